@@ -1,0 +1,1 @@
+"""Where work runs: compiled kernels, threads and progress. Nothing here knows about text."""

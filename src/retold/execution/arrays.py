@@ -1,0 +1,39 @@
+"""Names for the array types that kernels take, and the few column operations that stages share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Flags = NDArray[np.bool_]
+UInt8s = NDArray[np.uint8]
+UInt32s = NDArray[np.uint32]
+UInt64s = NDArray[np.uint64]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Records = NDArray[Any]
+"""A structured array: one named field for each column."""
+
+
+def bounds_of(lengths: Sequence[int] | Integers) -> Int64s:
+    """Where consecutive pieces start, and where the last one ends: [2, 3] gives [0, 2, 5]."""
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(np.asarray(lengths, np.int64), out=bounds[1:])
+    return bounds
+
+
+def concatenated_ranges(starts: Integers, lengths: Integers) -> Int64s:
+    """Starts [7, 2] with lengths [2, 3] give [7, 8, 2, 3, 4]."""
+    bounds = bounds_of(lengths)
+    return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+
+
+def partition(lengths: Integers, size: int) -> list[range]:
+    """Cut a row of items into consecutive ranges whose lengths add up to about `size`."""
+    share = bounds_of(lengths)[:-1] // size
+    cuts = [*np.flatnonzero(np.diff(share, prepend=-1)).tolist(), len(lengths)]
+    return [range(first, stop) for first, stop in pairwise(cuts)]

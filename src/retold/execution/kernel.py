@@ -1,0 +1,80 @@
+"""The one decorator that turns a hot loop into cached machine code."""
+
+import functools
+import hashlib
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+from numba.core import event
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+wide = cast("Callable[[object], int]", numba.int64)
+"""In a kernel, a 64-bit integer. Numba would compile a callee again for each other kind."""
+
+_PACKAGE = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(r"^from retold\.([\w.]+) import \(?\s*([\w, ]+)", re.MULTILINE)
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile `function` on its first call. It runs without the GIL and without bounds checks."""
+    return _compile(function, called_from_python=True)
+
+
+def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that only other kernels call. With no Python entry point, it compiles faster."""
+    return _compile(function, called_from_python=False)
+
+
+def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, R]:
+    # Numba names a cache entry after the function and checks it against that function's file
+    # alone. With the imported files in the name, an edit to any of them is a miss too.
+    function.__qualname__ += "_" + fingerprint(Path(function.__code__.co_filename))
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        cache=called_from_python,
+        error_model="numpy",
+        no_cpython_wrapper=not called_from_python,
+        no_cfunc_wrapper=True,
+    )
+    return cast("Callable[P, R]", compiled)
+
+
+@functools.cache
+def fingerprint(source: Path, package: Path = _PACKAGE) -> str:
+    """Digest a module and all that it imports from the package, directly or not."""
+    code = source.read_bytes()
+    digest = hashlib.blake2b(code, digest_size=6)
+    for module, names in _OWN_IMPORT.findall(code.decode()):
+        path = package.joinpath(*module.split("."))
+        for imported in [path / name for name in names.split(", ")] if path.is_dir() else [path]:
+            digest.update(fingerprint(imported.with_suffix(".py"), package).encode())
+    # Nor does the cache tell code with bounds checks from code without.
+    digest.update(b"checked" if numba.config.BOUNDSCHECK else b"")
+    return digest.hexdigest()
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the one slow start. Loading from the cache raises no event."""
+
+    announced = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        ours = compiling.data["dispatcher"].py_func.__module__.startswith("retold.")
+        if ours and not self.announced:
+            self.announced = True
+            logging.getLogger("retold").info(
+                "First run: compiling kernels for this computer. Later runs start at once."
+            )
+
+    def on_end(self, compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""From paths and Python collections to documents."""

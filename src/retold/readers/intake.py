@@ -1,0 +1,51 @@
+"""Lets documents into a job: checks their ids, and keeps count of what was skipped or guessed."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from retold.errors import InputError
+from retold.readers.document import Decoded, Document, Reading, Skipped
+
+_MOST_WARNINGS = 20
+_log = logging.getLogger("retold")
+
+
+@dataclass
+class Intake:
+    skipped: list[Skipped] = field(default_factory=list)
+    decoded: list[Decoded] = field(default_factory=list)
+
+    def admit(self, readings: Iterable[Reading]) -> Iterator[Document]:
+        """The documents of one set. Ids need only be unique within it."""
+        places: dict[str, str] = {}
+        skipped_before = len(self.skipped)
+        for reading in readings:
+            if isinstance(reading, Skipped):
+                self._skip(reading)
+            elif isinstance(reading, Decoded):
+                self.decoded.append(reading)
+            elif reading.id in places:
+                raise InputError(_repeated_id(reading, places[reading.id]))
+            else:
+                places[reading.id] = reading.place
+                yield reading
+        if not places and len(self.skipped) > skipped_before:
+            first = self.skipped[skipped_before]
+            raise InputError(f"No document could be read. {first.place}: {first.reason}.")
+
+    def _skip(self, skipped: Skipped) -> None:
+        self.skipped.append(skipped)
+        if len(self.skipped) <= _MOST_WARNINGS:
+            _log.warning("Skipped %s: %s.", skipped.place, skipped.reason)
+        elif len(self.skipped) == _MOST_WARNINGS + 1:
+            _log.warning("Further skipped inputs are counted, and listed in the HTML report.")
+
+
+def _repeated_id(document: Document, first_place: str) -> str:
+    if document.place == first_place:
+        return f"{first_place} is given twice. Name each file or folder once."
+    return (
+        f"The id {document.id!r} is used twice: at {first_place} and at {document.place}. "
+        "Make the ids unique, or number the rows with --id-field ''."
+    )

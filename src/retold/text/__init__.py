@@ -1,0 +1,1 @@
+"""From documents to tokens with offsets, and from tokens to shingles."""

@@ -1,0 +1,76 @@
+"""Text as an array of code points, and the part that each plays in a word."""
+
+import unicodedata
+
+import numpy as np
+
+from retold.execution.arrays import UInt8s, UInt32s
+from retold.execution.kernel import kernel
+
+# The kinds from MARK on continue a word, and those from DIGIT on also start one.
+UNCLASSIFIED, OTHER, BLANK, LINE_BREAK, HYPHEN, SOLO = range(6)
+SOFT_HYPHEN, INVISIBLE, MARK, DIGIT, LETTER = range(6, 11)
+
+# In scripts written without spaces, each character is a token: its kind is SOLO.
+_UNSPACED_SCRIPTS = (
+    *("CJK ", "IDEOGRAPHIC ", "HIRAGANA ", "KATAKANA", "HALFWIDTH KATAKANA", "HENTAIGANA "),
+    *("BOPOMOFO ", "YI ", "THAI ", "LAO ", "KHMER ", "MYANMAR ", "JAVANESE ", "BALINESE "),
+    *("TAI THAM ", "TAI LE ", "NEW TAI LUE ", "TAI VIET "),
+)
+# OCR and old print also break words with the not sign and the double oblique hyphen.
+_HYPHENS = "-\u2010\u2011\u00ac\u2e17"
+_LINE_BREAKS = "\n\r\f\v\x85\u2028"
+
+# Filled in as characters turn up: classifying all of Unicode would take a second at every start.
+_kinds = np.full(0x110000, UNCLASSIFIED, np.uint8)
+
+
+def code_points(text: str) -> UInt32s:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def kinds_of(codes: UInt32s) -> UInt8s:
+    kinds = np.empty(len(codes), np.uint8)
+    _look_up(_kinds, codes, kinds)
+    new = np.flatnonzero(kinds == UNCLASSIFIED)
+    if len(new):
+        for code in np.flatnonzero(np.bincount(codes[new])).tolist():
+            _kinds[code] = classify(chr(code))
+        kinds[new] = _kinds[codes[new]]
+    return kinds
+
+
+def classify(character: str) -> int:
+    if character == "\u00ad":
+        return SOFT_HYPHEN
+    if is_invisible(character):
+        return INVISIBLE
+    if character in _HYPHENS:
+        return HYPHEN
+    if character in _LINE_BREAKS:
+        return LINE_BREAK
+    category = unicodedata.category(character)
+    if character == "\t" or category == "Zs":
+        return BLANK
+    if category[0] not in "LMN":
+        return OTHER
+    # Half-width voicing signs are letters that normalise to marks.
+    if category[0] == "M" or character in "\uff9e\uff9f":
+        return MARK
+    if category != "Nd" and unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS):
+        return SOLO
+    return DIGIT if category[0] == "N" else LETTER
+
+
+def is_invisible(character: str) -> bool:
+    """Format characters (zero-width, soft hyphen, direction) and glyph variation selectors."""
+    return unicodedata.category(character) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(
+        character, ""
+    )
+
+
+@kernel
+def _look_up(table: UInt8s, codes: UInt32s, kinds: UInt8s) -> None:
+    # Unlike `table[codes]`, this does not first widen every code to 64 bits.
+    for position in range(len(codes)):
+        kinds[position] = table[codes[position]]

@@ -1,0 +1,85 @@
+"""The word rules. They run in plain Python, once for each distinct word of a batch."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+import Stemmer
+
+from retold.text import spelling
+from retold.text.settings import TextSettings
+from retold.text.splitting import LINE_END_HYPHEN
+
+DROPPED = ""
+
+
+class WordRules:
+    """Turns words as written into keys: the forms in which they are compared."""
+
+    def __init__(self, settings: TextSettings) -> None:
+        self.settings = settings
+        self._break_before = [re.compile(pattern) for pattern in settings.break_before_patterns]
+        self._break_after = [re.compile(pattern) for pattern in settings.break_after_patterns]
+        self._folds = _folds(settings)
+        # The lists are folded as the text is, so that their own case and spelling do not matter.
+        self._stop_words = set(map(self._respell, self._fold(settings.stop_words)))
+        forms = map(self._respell, self._fold(settings.lemmas))
+        self._lemmas = dict(zip(forms, self._fold(settings.lemmas.values()), strict=True))
+
+    @property
+    def breaks_words(self) -> bool:
+        return bool(self._break_before or self._break_after)
+
+    def pieces(self, word: str) -> list[tuple[int, int]]:
+        """The ranges into which the break patterns cut a word."""
+        cuts = {0, len(word)}
+        cuts.update(match.start() for rule in self._break_before for match in rule.finditer(word))
+        cuts.update(match.end() for rule in self._break_after for match in rule.finditer(word))
+        return list(pairwise(sorted(cuts)))
+
+    def keys(self, words: Iterable[str]) -> list[str]:
+        """The key of each word, or DROPPED."""
+        settings = self.settings
+        keys = self._fold(words)
+        if self._stop_words:
+            keys = [DROPPED if self._respell(key) in self._stop_words else key for key in keys]
+        if settings.min_word_length > 1:
+            keys = [key if len(key) >= settings.min_word_length else DROPPED for key in keys]
+        if self._lemmas:
+            keys = [key and self._lemmas.get(self._respell(key), key) for key in keys]
+        if settings.stem_language:
+            # Threads cannot share a stemmer, and its cache would only slow distinct words.
+            stems = Stemmer.Stemmer(settings.stem_language, 0).stemWords(keys)
+            keys = [stem or key for stem, key in zip(stems, keys, strict=True)]
+        # Last, because stemmers and length limits expect real spelling.
+        return list(map(self._respell, keys)) if settings.normalize == "early-modern" else keys
+
+    def _fold(self, words: Iterable[str]) -> list[str]:
+        for fold in self._folds:
+            words = map(fold, words)
+        return list(words)
+
+    def _respell(self, key: str) -> str:
+        return spelling.fold_early_modern(key) if self.settings.normalize == "early-modern" else key
+
+
+def _folds(settings: TextSettings) -> list[Callable[[str], str]]:
+    folds: list[Callable[[str], str]] = [_as_one_word]
+    folds += [
+        functools.partial(re.compile(pattern).sub, replacement)
+        for pattern, replacement in settings.replacement_patterns
+    ]
+    if settings.normalize != "none":
+        folds.append(spelling.standardise)
+    if settings.folds_case:
+        folds.append(str.casefold if settings.normalize == "none" else spelling.fold_case)
+    if settings.fold_marks:
+        folds.append(spelling.fold_marks)
+    if settings.omit_numerals:
+        folds.append(functools.partial(re.compile(r"\d+").sub, ""))
+    return folds
+
+
+def _as_one_word(word: str) -> str:
+    return word if word.isalnum() else spelling.remove_invisible(LINE_END_HYPHEN.sub("", word))

@@ -1,0 +1,70 @@
+"""Folds that make different spellings of a word equal. The results are keys, not words to read."""
+
+import re
+import unicodedata
+
+from retold.text.characters import is_invisible
+
+_STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"")
+
+# Accents of Latin, Greek and Cyrillic, and the optional points of Hebrew, Arabic and Syriac.
+# The vowel signs of Indic and South-East Asian scripts are marks too, but they spell the word.
+_OPTIONAL_MARKS = re.compile(
+    "[\u0300-\u036f\u0483-\u0489\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a"
+    "\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]"
+)
+
+_EARLY_MODERN = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        ("(?<=[aeiou])[\u0303\u0304]", "n"),  # a stroke over a vowel stands for a nasal: frō
+        ("[\u0300-\u036f]", ""),
+        ("æ|œ", "e"),
+        ("þ|ð", "th"),
+        ("vv", "w"),
+        ("v", "u"),
+        ("[jy]", "i"),
+        ("z", "s"),
+        ("m(?![aeiou])", "n"),  # the stroke does not say which nasal
+        ("ck", "c"),
+        ("(?<=[aeo])w", "u"),  # towne, toune
+        ("aun", "an"),  # commaund
+        ("ea|ie|ei", "e"),
+        ("oa", "o"),
+        (r"([^\W\d])\1+", r"\1"),
+        ("(?<=..)e(?=s?$)", ""),
+    ]
+]
+
+
+def remove_invisible(word: str) -> str:
+    if word.isascii() or word.isalnum():
+        return word
+    return "".join(character for character in word if not is_invisible(character))
+
+
+def standardise(word: str) -> str:
+    """One form for composed and decomposed accents, ligatures, long s, widths and quotes."""
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFKC", word).translate(_STRAIGHT_QUOTES)
+
+
+def fold_case(word: str) -> str:
+    """Case folding that leaves a standardised word standardised."""
+    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word.casefold())
+
+
+def fold_marks(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
+
+
+def fold_early_modern(word: str) -> str:
+    """`vnto` and `unto`, `hee` and `he`, `citie` and `city` each come out the same."""
+    word = unicodedata.normalize("NFD", word)
+    word = re.sub("ie(?=s?$)", "i", word)
+    for pattern, replacement in _EARLY_MODERN:
+        word = pattern.sub(replacement, word)
+    return word

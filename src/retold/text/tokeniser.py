@@ -1,0 +1,84 @@
+"""The one tokeniser: a batch of texts in, columns of tokens out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.text.characters import code_points
+from retold.text.hashing import hash_spans, hash_words, intern
+from retold.text.rules import WordRules
+from retold.text.splitting import SEPARATOR, split_by_pattern, split_words
+from retold.text.tags import blank_uncounted
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Distinct keys, each with its hash. A word number is a place in these."""
+
+    keys: list[str]
+    hashes: UInt64s
+
+    @staticmethod
+    def of(keys: Sequence[str], hashes: UInt64s) -> "tuple[Vocabulary, Int32s]":
+        """The vocabulary of keys that may repeat, and each key's number in it."""
+        numbers, firsts = intern(hashes)
+        return Vocabulary([keys[first] for first in firsts.tolist()], hashes[firsts]), numbers
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The tokens of several documents, end to end. Document d has `bounds[d]` to `bounds[d+1]`."""
+
+    vocabulary: Vocabulary
+    bounds: Int64s
+    words: Int32s
+    starts: Int32s
+    ends: Int32s
+    """With `starts`, a half-open range of code points in the token's own document."""
+
+
+def tokenise(texts: Sequence[str], rules: WordRules, rejoin_hyphens: bool = False) -> Tokens:
+    texts = [blank_uncounted(text, rules.settings) for text in texts]
+    origins = bounds_of([len(text) + len(SEPARATOR) for text in texts])
+    batch = SEPARATOR.join([*texts, ""])
+    codes = code_points(batch)
+    if rules.settings.word_pattern is None:
+        starts, ends = split_words(codes, rejoin_hyphens)
+    else:
+        starts, ends = split_by_pattern(texts, origins, rules.settings.word_pattern)
+
+    form_of_token, firsts = intern(hash_spans(codes, starts, ends))
+    spans = zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)
+    forms = [batch[start:end] for start, end in spans]
+    if rules.breaks_words and forms:
+        forms, form_of_token, starts, ends = _break_words(rules, forms, form_of_token, starts)
+
+    keys = rules.keys(forms)
+    vocabulary, word_of_form = Vocabulary.of(keys, hash_words(keys))
+    if not all(keys):
+        kept = np.array(list(map(bool, keys)))[form_of_token]
+        form_of_token, starts, ends = form_of_token[kept], starts[kept], ends[kept]
+
+    bounds = np.searchsorted(starts, origins.astype(np.int32))
+    origin = np.repeat(origins[:-1].astype(np.int32), np.diff(bounds))
+    return Tokens(vocabulary, bounds, word_of_form[form_of_token], starts - origin, ends - origin)
+
+
+def _break_words(
+    rules: WordRules, forms: list[str], form_of_token: Int32s, starts: Int32s
+) -> tuple[list[str], Int32s, Int32s, Int32s]:
+    """Replace each token by its pieces, which become the new forms."""
+    cuts = [rules.pieces(form) for form in forms]
+    pieces = [form[i:j] for form, ranges in zip(forms, cuts, strict=True) for i, j in ranges]
+    ranges = np.array([span for ranges in cuts for span in ranges], np.int32)
+    counts = np.array(list(map(len, cuts)))
+    piece = concatenated_ranges(bounds_of(counts)[form_of_token], counts[form_of_token])
+    word_starts = np.repeat(starts, counts[form_of_token])
+    return (
+        pieces,
+        piece.astype(np.int32),
+        word_starts + ranges[piece, 0],
+        word_starts + ranges[piece, 1],
+    )
