@@ -1,0 +1,1 @@
+"""Finds reused passages: seed, extend, join, measure, and gather into families."""

@@ -1,0 +1,117 @@
+"""From a corpus to its passages, measured, in families and in a fixed order."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Records
+from retold.execution.progress import report_progress
+from retold.execution.workers import Workers
+from retold.passages.boilerplate import label_boilerplate
+from retold.passages.corpus import Corpus
+from retold.passages.families import Copies, gather
+from retold.passages.field import Scope
+from retold.passages.pieces import shorter_side, swap_sides
+from retold.passages.scopes import Planner, whole_documents
+from retold.passages.search import Search
+from retold.passages.sentences import snap
+from retold.passages.settings import AlignSettings
+from retold.passages.similarity import dice
+from retold.passages.symbols import letters_of, words_of
+from retold.passages.templates import without_templates
+
+
+@dataclass(frozen=True)
+class Passages:
+    corpus: Corpus
+    spans: Records
+    """PIECE records whose ranges are positions in the corpus's tokens."""
+    similarity: Floats
+    family: Int64s
+    boilerplate: Flags
+    copies: Copies
+    capped_shingles: int
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @property
+    def words(self) -> Int32s:
+        return shorter_side(self.spans)
+
+    def take(self, rows: Int64s) -> "Passages":
+        return replace(
+            self,
+            spans=self.spans[rows],
+            similarity=self.similarity[rows],
+            family=self.family[rows],
+            boilerplate=self.boilerplate[rows],
+        )
+
+    def offsets(self, side: str) -> tuple[Int32s, Int32s]:
+        """One side's ranges in code points."""
+        tokens = self.corpus.tokens
+        return tokens.starts[self.spans[f"{side}_start"]], tokens.ends[
+            self.spans[f"{side}_end"] - 1
+        ]
+
+
+def find_passages(
+    corpus: Corpus,
+    settings: AlignSettings,
+    only_pairs: Sequence[tuple[int, int]] | None,
+    workers: Workers,
+) -> Passages:
+    preset = settings.constants()
+    symbols = letters_of(corpus.tokens) if preset.unit == "char" else words_of(corpus.tokens)
+    stretches = whole_documents(corpus, symbols, settings.series)
+    stretches = without_templates(corpus, symbols, stretches, settings, workers)
+    scopes = _scopes(corpus, Planner(corpus, stretches), only_pairs, settings.within)
+    search = Search(symbols, preset, settings.max_copies, symmetric=corpus.references is None)
+    spans, capped = search.run(scopes, workers)
+
+    report_progress("Gathering families")
+    for side in "ab":
+        start, end = f"{side}_start", f"{side}_end"
+        spans[start], spans[end] = symbols.to_tokens(spans[start], spans[end])
+    spans = spans[shorter_side(spans) >= preset.min_words]
+    if preset.snap:
+        snap(corpus, spans, stretches, preset.snap)
+    spans = _in_reading_order(corpus, spans)
+    family, copies = gather(spans)
+    boilerplate = label_boilerplate(copies, corpus.tokens.bounds)[family]
+    return Passages(corpus, spans, dice(corpus.tokens, spans), family, boilerplate, copies, capped)
+
+
+def _scopes(
+    corpus: Corpus, planner: Planner, only_pairs: Sequence[tuple[int, int]] | None, within: bool
+) -> list[Scope]:
+    if only_pairs is None:
+        return [planner.whole_corpus(), *([planner.inside(corpus.inputs)] if within else [])]
+    listed = {document for pair in only_pairs for document in pair if document in corpus.inputs}
+    scopes = planner.listed(pair for pair in only_pairs if pair[0] != pair[1])
+    return [*scopes, *([planner.inside(listed)] if within else [])]
+
+
+def _in_reading_order(corpus: Corpus, spans: Records) -> Records:
+    """Side a is the input, or the id that sorts first, or the earlier place in one document."""
+    involved = np.unique([spans["a"], spans["b"]]).tolist()
+    involved.sort(key=lambda n: (n not in corpus.inputs, _natural_key(corpus.documents[n].id)))
+    rank = np.zeros(len(corpus.documents), np.int64)
+    rank[involved] = np.arange(len(involved))
+    # The search leaves the later place of a document on side a.
+    backwards = rank[spans["a"]] >= rank[spans["b"]]
+    spans[backwards] = swap_sides(spans[backwards])
+    keys = [rank[spans["a"]], rank[spans["b"]]]
+    keys += [spans[column] for column in ("a_start", "b_start", "a_end", "b_end")]
+    order = np.lexsort(keys[::-1])
+    # Moving ends to whole words or sentences can make two passages one.
+    differs = np.any([np.diff(key[order], prepend=-1) != 0 for key in keys], axis=0)
+    return spans[order[differs]]
+
+
+def _natural_key(identifier: str) -> tuple[str, str]:
+    """Puts "2" before "10"."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), identifier), identifier

@@ -1,0 +1,47 @@
+"""Labels the families that are a wrapper around documents, such as a licence header."""
+
+import numpy as np
+
+from retold.execution.arrays import Flags, Int64s, bounds_of
+from retold.passages.families import Copies, documents_in
+from retold.passages.spans import union
+
+MANY_DOCUMENTS = 4
+# A copy is at an edge if this share of the document's other text, at most, lies beyond it.
+_EDGE = 0.1
+# A copy with next to nothing around it is a reprint of the whole document, and wraps nothing.
+_LEAST_BODY_WORDS = 10
+_LEAST_BODY_SHARE = 0.25
+_MOST_COPIES = 0.75
+
+
+def label_boilerplate(copies: Copies, document_bounds: Int64s) -> Flags:
+    """By family."""
+    before = copies.start - document_bounds[copies.document]
+    after = document_bounds[copies.document + 1] - copies.end
+    length, body = copies.end - copies.start, before + after
+    wraps = body >= np.maximum(_LEAST_BODY_WORDS, _LEAST_BODY_SHARE * length)
+    at_edge = wraps & (np.minimum(before, after) <= _EDGE * body)
+    wrapper = (documents_in(copies) >= MANY_DOCUMENTS) & _holds_for_most(copies, at_edge)
+
+    # Rarer versions of a header, and stray parts of one, form small families of their own.
+    inside = 2 * _overlap(copies, wrapper[copies.family]) > length
+    labelled: Flags = wrapper | _holds_for_most(copies, inside)
+    return labelled
+
+
+def _holds_for_most(copies: Copies, condition: Flags) -> Flags:
+    most: Flags = np.bincount(copies.family, condition) >= _MOST_COPIES * np.bincount(copies.family)
+    return most
+
+
+def _overlap(copies: Copies, chosen: Flags) -> Int64s:
+    """For each copy, how many of its tokens lie in a chosen one."""
+    spans = union(np.zeros(chosen.sum(), np.int64), copies.start[chosen], copies.end[chosen])
+    if not len(spans.start):
+        return np.zeros(len(chosen), np.int64)
+    edges = np.column_stack([spans.start, spans.end]).ravel()
+    covered_so_far = np.repeat(bounds_of(spans.end - spans.start), 2)[1:-1]
+    at_start, at_end = np.interp([copies.start, copies.end], edges, covered_so_far)
+    overlap: Int64s = np.rint(at_end - at_start).astype(np.int64)
+    return overlap

@@ -1,0 +1,76 @@
+"""The documents of one job with their tokens: the inputs, the reference set and the templates."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from retold.errors import InputError
+from retold.execution.arrays import Int64s
+from retold.execution.workers import Workers
+from retold.readers.document import Document
+from retold.text.batches import batches, concatenate
+from retold.text.rules import WordRules
+from retold.text.settings import TextSettings
+from retold.text.tokeniser import Tokens, tokenise
+
+# Positions are 32-bit, and the seed lists hold up to three entries for each.
+MOST_CHARACTERS = 2**31 // 3
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: list[Document]
+    tokens: Tokens
+    inputs: range
+    references: range | None
+    templates: range
+
+    @property
+    def compared(self) -> range:
+        """The inputs and the references."""
+        return range(self.templates.start)
+
+    def in_canonical_order(self, numbers: Iterable[int]) -> Int64s:
+        """Longest first. Ties go by content, so that the order of the inputs changes nothing."""
+        bounds, hashes, words = self.tokens.bounds, self.tokens.vocabulary.hashes, self.tokens.words
+
+        def key(number: int) -> tuple[int, int, str]:
+            start, end = bounds[number], bounds[number + 1]
+            sample = hashes[words[start : end : (end - start) // 1000 + 1]]
+            return start - end, zlib.crc32(sample.data), self.documents[number].id
+
+        return np.array(sorted(numbers, key=key), np.int64)
+
+
+def load_corpus(
+    inputs: Iterable[Document],
+    references: Iterable[Document] | None,
+    templates: Iterable[Document],
+    settings: TextSettings,
+    workers: Workers,
+) -> Corpus:
+    """Tokenises each batch while the next is being read."""
+    documents: list[Document] = []
+    sets: list[range] = []
+
+    def texts() -> Iterator[str]:
+        characters = 0
+        for source in (inputs, references or (), templates):
+            first = len(documents)
+            for document in source:
+                characters += len(document.text)
+                if characters > MOST_CHARACTERS:
+                    raise InputError(
+                        f"{document.place}: the inputs pass the limit of {MOST_CHARACTERS:,} "
+                        "characters for one run. Split them, and compare the parts with --against."
+                    )
+                documents.append(document)
+                yield document.text
+            sets.append(range(first, len(documents)))
+
+    tokenise_batch = partial(tokenise, rules=WordRules(settings), rejoin_hyphens=True)
+    tokens = concatenate(workers.map(tokenise_batch, batches(texts()), "Reading"))
+    return Corpus(documents, tokens, sets[0], None if references is None else sets[1], sets[2])

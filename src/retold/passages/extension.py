@@ -1,0 +1,257 @@
+"""Grows seeds into fragments: stretches that match closely, with edits and local reordering.
+
+From a seed's verbatim run, a walk moves outwards along side a, one symbol at a time, and looks for
+that symbol on side b near where the best path expects it. A match earns its surprise; reaching it
+by anything but the next step costs (see `Extension`). A small beam of paths is kept, and the walk
+ends where the best one peaked:
+
+    a:  the quick brown fox   at dawn   jumps over the dog | and so to bed
+    b:  the quick brown fox   jumps over the dog   at dawn | whereupon nothing
+
+The work is linear in the length of the fragment, and a seed inside a fragment is skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.execution.arrays import Floats, Int32s, Int64s, Records
+from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.passages.field import EVERY_PAIR, Field
+from retold.passages.pieces import PIECE
+from retold.passages.presets import Extension
+from retold.passages.seeds import Seeds
+
+BEAM_WIDTH = 6
+# A path this far behind the leader may still overtake it, with the run that it has just begun.
+_BEAM_SLACK = 6.0
+_REMEMBERED = 62
+
+_PATH = np.dtype(
+    [
+        ("a", "i8"),  # the last match, in steps from the seed's run on each side
+        ("b", "i8"),
+        ("far", "i8"),  # the furthest match on side b
+        ("taken", "i8"),  # bit n says that step `far - n` on side b is matched already
+        ("matched", "i8"),
+        ("run", "i8"),
+        ("longest_run", "i8"),
+        ("credit", "f8"),  # the score, plus the skip cost of all steps: comparable between paths
+    ]
+)
+
+
+class _Side(NamedTuple):
+    """Step n of a walk is at `origin + n * direction`, for n from 1 to `room`."""
+
+    origin: int
+    room: int
+
+
+class _Gain(NamedTuple):
+    a: int
+    b: int
+    matched: int
+    longest_run: int
+    score: float
+
+
+class _Scratch(NamedTuple):
+    beam: Records
+    shift_costs: Floats
+    claimed: Int64s
+    """By place in side b's stretch: the pair and side a's end of a fragment that covers it."""
+    links: Int32s
+    last_link: Int32s
+    """By place on side a: how many stretches it is linked with, and the latest."""
+
+
+def extend(
+    field: Field, stretch_of: Int32s, seeds: Seeds, rule: Extension, max_links: int, strong: float
+) -> tuple[Records, int]:
+    """The fragments, and how many seeds were passed over because their place had enough links."""
+    if not len(seeds.a):
+        return np.empty(0, PIECE), 0
+    stretches = stretch_of[[seeds.a.min(), seeds.a.max()]]
+    first, stop = int(field.bounds[stretches[0]]), int(field.bounds[stretches[1] + 1])
+    scratch = _Scratch(
+        np.zeros(2 * BEAM_WIDTH, _PATH),
+        rule.shift_cost * np.log1p(np.arange(256.0)),
+        np.zeros(np.diff(field.bounds).max(), np.int64),
+        np.zeros(stop - first, np.int32),
+        np.full(stop - first, -1, np.int32),
+    )
+    fragments = np.empty(len(seeds.a), PIECE)
+    count, passed_over = _extend_seeds(
+        field, stretch_of, seeds, rule, max_links, strong, first, scratch, fragments
+    )
+    return fragments[:count].copy(), passed_over
+
+
+@kernel
+def _extend_seeds(
+    field: Field,
+    stretch_of: Int32s,
+    seeds: Seeds,
+    rule: Extension,
+    max_links: int,
+    strong: float,
+    first: int,
+    scratch: _Scratch,
+    fragments: Records,
+) -> tuple[int, int]:
+    count = passed_over = pair = 0
+    a = b = -1
+    for seed in range(len(seeds.a)):
+        i, j = wide(seeds.a[seed]), wide(seeds.b[seed])
+        if a < 0 or j >= field.bounds[b + 1] or not field.bounds[a] <= i < field.bounds[a + 1]:
+            a, b = stretch_of[i], stretch_of[j]
+            pair += 1 << 32
+        origin = field.bounds[b]
+        if scratch.claimed[j - origin] > pair + i or field.ids[i] != field.ids[j]:
+            continue
+        if scratch.links[i - first] >= max_links and scratch.last_link[i - first] != b:
+            passed_over += 1
+            continue
+        fragment = fragments[count]
+        fragment["a"], fragment["b"] = a, b
+        _grow(field, i, j, rule, scratch, fragment)
+        for place in range(fragment["b_start"] - origin, fragment["b_end"] - origin):
+            scratch.claimed[place] = max(scratch.claimed[place], pair + fragment["a_end"])
+        if field.pairing == EVERY_PAIR and fragment["score"] >= strong:
+            for place in range(fragment["a_start"] - first, fragment["a_end"] - first):
+                scratch.links[place] += scratch.last_link[place] != b
+                scratch.last_link[place] = b
+        count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
+    return count, passed_over
+
+
+@inner_kernel
+def _grow(
+    field: Field, i: int, j: int, rule: Extension, scratch: _Scratch, fragment: Records
+) -> None:
+    a_low, a_high = field.bounds[fragment["a"]], field.bounds[fragment["a"] + 1]
+    b_low, b_high = field.bounds[fragment["b"]], field.bounds[fragment["b"] + 1]
+    while i > a_low and j > b_low and field.ids[i - 1] == field.ids[j - 1]:
+        i, j = i - 1, j - 1
+    b_high = min(b_high, i)  # inside one stretch, side b must end before side a starts
+    run, score = 0, 0.0
+    while i + run < a_high and j + run < b_high and field.ids[i + run] == field.ids[j + run]:
+        score += rule.scale * min(field.weights[i + run], field.weights[j + run])
+        run += 1
+
+    a, b = _Side(i + run - 1, a_high - i - run), _Side(j + run - 1, b_high - j - run)
+    ahead = _walk(field, a, b, wide(1), score, rule, scratch)
+    a, b = _Side(i, i - max(a_low, j + run + ahead.b)), _Side(j, j - b_low)
+    behind = _walk(field, a, b, wide(-1), score + ahead.score, rule, scratch)
+
+    fragment["a_start"], fragment["a_end"] = i - behind.a, i + run + ahead.a
+    fragment["b_start"], fragment["b_end"] = j - behind.b, j + run + ahead.b
+    fragment["matched"] = run + ahead.matched + behind.matched
+    fragment["run"] = max(run, max(ahead.longest_run, behind.longest_run))
+    fragment["score"] = fragment["best_part"] = score + ahead.score + behind.score
+
+
+@inner_kernel
+def _walk(
+    field: Field,
+    a: _Side,
+    b: _Side,
+    direction: int,
+    evidence: float,
+    rule: Extension,
+    scratch: _Scratch,
+) -> _Gain:
+    ids, weights, beam = field.ids, field.weights, scratch.beam
+    start = beam[0]
+    start["a"] = start["b"] = start["far"] = start["matched"] = 0
+    start["run"] = start["longest_run"] = 0
+    start["taken"], start["credit"] = -1, 0.0
+    paths, leader = 1, 0
+    best = _Gain(0, 0, 0, 0, 0.0)
+    for step in range(1, a.room + 1):
+        lead = beam[leader]
+        # A weak seed has earned little patience; most are chance, and this ends them quickly.
+        patience = min(rule.patience, rule.trust * (evidence + best.score))
+        if lead["credit"] - rule.skip_cost * step < best.score - patience:
+            break
+        i = a.origin + step * direction
+        expected = lead["b"] + step - lead["a"]
+        low = max(1, max(lead["b"] - rule.reach, lead["far"] - _REMEMBERED))
+        high = min(b.room, expected + rule.reach)
+        in_run = lead["a"] == step - 1 and lead["run"] > 1 and expected <= b.room
+        if in_run and ids[b.origin + expected * direction] == ids[i]:
+            low = high = expected  # a verbatim run goes on: there is no need to look around
+        found = paths
+        for target in range(low, high + 1):
+            j = b.origin + target * direction
+            if ids[j] == ids[i] and found < len(beam):
+                earned = rule.scale * min(weights[i], weights[j]) + rule.skip_cost
+                if _branch(beam, paths, step, target, earned, rule, scratch.shift_costs, found):
+                    found += beam[found]["credit"] > lead["credit"] - _BEAM_SLACK
+        if found == paths:
+            continue
+        paths, leader = _prune(beam, found)
+        lead = beam[leader]
+        score = lead["credit"] - rule.skip_cost * step
+        unbroken = best.a > 0 and lead["run"] > step - best.a
+        if lead["a"] == step and score > best.score + (0.0 if unbroken else rule.margin):
+            best = _Gain(step, lead["far"], lead["matched"], lead["longest_run"], score)
+    return best
+
+
+@inner_kernel
+def _branch(
+    beam: Records,
+    paths: int,
+    step: int,
+    target: int,
+    earned: float,
+    rule: Extension,
+    shift_costs: Floats,
+    into: int,
+) -> bool:
+    """Put in `beam[into]` the best way to the match (step, target), if any path may take it."""
+    chosen, credit = -1, -np.inf
+    for n in range(paths):
+        path = beam[n]
+        behind = path["far"] - target
+        if behind >= 0 and (behind > _REMEMBERED or path["taken"] >> behind & 1):
+            continue
+        along_a, along_b = step - path["a"], target - path["b"]
+        cost = 0.0
+        if along_a != 1 or along_b != 1:
+            cost = rule.break_cost + shift_costs[min(abs(along_b - along_a), len(shift_costs) - 1)]
+            cost += rule.back_cost if along_b < 0 else 0.0
+        if path["credit"] - cost > credit:
+            chosen, credit = n, path["credit"] - cost
+    if chosen < 0:
+        return False
+    parent, child = beam[chosen], beam[into]
+    advance = max(target - parent["far"], 0)
+    child["a"], child["b"], child["far"] = step, target, parent["far"] + advance
+    child["taken"] = parent["taken"] << advance if advance <= _REMEMBERED else 0
+    child["taken"] |= 1 << (child["far"] - target)
+    child["matched"] = parent["matched"] + 1
+    contiguous = parent["a"] == step - 1 and parent["b"] == target - 1
+    child["run"] = parent["run"] + 1 if contiguous else 1
+    child["longest_run"] = max(parent["longest_run"], child["run"])
+    child["credit"] = credit + earned
+    return True
+
+
+@inner_kernel
+def _prune(beam: Records, paths: int) -> tuple[int, int]:
+    """Drop the weakest paths until the beam is narrow enough. Returns its size and its leader."""
+    while True:
+        leader = weakest = 0
+        for n in range(1, paths):
+            if beam[n]["credit"] > beam[leader]["credit"]:
+                leader = n
+            if beam[n]["credit"] < beam[weakest]["credit"]:
+                weakest = n
+        hopeless = beam[weakest]["credit"] < beam[leader]["credit"] - _BEAM_SLACK
+        if paths <= BEAM_WIDTH and not hopeless:
+            return paths, leader
+        paths -= 1
+        beam[weakest] = beam[paths]

@@ -1,0 +1,72 @@
+"""Gathers passages into families: one passage in all its reprints.
+
+A passage joins its two sides, and two sides in one document are the same copy if they share at
+least half of the longer. A family is all that these links connect.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.execution.arrays import Int64s, Records
+from retold.execution.kernel import inner_kernel, kernel
+
+# Each span is compared with this many that start next, which keeps crowded places linear.
+_NEIGHBOURS = 200
+
+
+class Copies(NamedTuple):
+    """The distinct sides of passages, in tokens and in the order of the corpus."""
+
+    document: Int64s
+    start: Int64s
+    end: Int64s
+    family: Int64s
+
+
+def gather(passages: Records) -> tuple[Int64s, Copies]:
+    """Each passage's family, numbered from 0 in the order of `passages`."""
+    documents, starts, ends = (
+        np.concatenate([passages[f"a{suffix}"], passages[f"b{suffix}"]]).astype(np.int64)
+        for suffix in ("", "_start", "_end")
+    )
+    _, firsts, copy = np.unique(starts << 32 | ends, return_index=True, return_inverse=True)
+    a_copy, b_copy = copy[: len(passages)], copy[len(passages) :]
+    root = np.arange(len(firsts))
+    _connect(starts[firsts], ends[firsts], a_copy, b_copy, root)
+
+    roots, first_passage = np.unique(root[a_copy], return_index=True)
+    number = np.empty(len(firsts), np.int64)
+    number[roots[np.argsort(first_passage)]] = np.arange(len(roots))
+    family = number[root]
+    return family[a_copy], Copies(documents[firsts], starts[firsts], ends[firsts], family)
+
+
+def documents_in(copies: Copies) -> Int64s:
+    """For each family, the number of documents that hold it."""
+    return np.bincount(np.unique(copies.family << 32 | copies.document) >> 32)
+
+
+@kernel
+def _connect(starts: Int64s, ends: Int64s, a: Int64s, b: Int64s, parent: Int64s) -> None:
+    """Union-find over the copies. Leaves each one's root in `parent`."""
+    for passage in range(len(a)):
+        parent[_root(parent, a[passage])] = _root(parent, b[passage])
+    for copy in range(len(starts)):
+        length = ends[copy] - starts[copy]
+        for other in range(copy + 1, min(copy + 1 + _NEIGHBOURS, len(starts))):
+            if 2 * (starts[other] - starts[copy]) > length:
+                break
+            shared = min(ends[copy], ends[other]) - starts[other]
+            if 2 * shared >= max(length, ends[other] - starts[other]):
+                parent[_root(parent, other)] = _root(parent, copy)
+    for copy in range(len(parent)):
+        parent[copy] = _root(parent, copy)
+
+
+@inner_kernel
+def _root(parent: Int64s, node: int) -> int:
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node

@@ -1,0 +1,92 @@
+"""Joins fragments into passages across gaps too wide for the walk, and across moved sentences."""
+
+import numpy as np
+
+from retold.execution.arrays import Int64s, Records
+from retold.execution.kernel import inner_kernel, kernel
+from retold.passages.presets import Joining
+
+# Bounds the work for each piece where one place matches a great many others.
+_MOST_OPEN = 128
+
+
+def _in_order(pieces: Records) -> Records:
+    """Sorted by pair, then along side a."""
+    return pieces[np.lexsort((pieces["b_start"], pieces["a_start"], pieces["b"], pieces["a"]))]
+
+
+def join(pieces: Records, rule: Joining) -> Records:
+    pieces = _in_order(pieces)
+    # A join can bring a third piece within reach, so sweep until nothing changes.
+    while (count := _sweep(pieces, rule, np.empty(_MOST_OPEN, np.int64))) < len(pieces):
+        pieces = _in_order(pieces[:count])
+    return pieces
+
+
+@kernel
+def _sweep(pieces: Records, rule: Joining, open_passages: Int64s) -> int:
+    """Add each piece to the open passage that it fits best, or open a new one. Works in place."""
+    count = opened = 0
+    for n in range(len(pieces)):
+        piece = pieces[n]
+        still_open, chosen, cheapest = 0, -1, np.inf
+        for slot in range(opened):
+            passage = pieces[open_passages[slot]]
+            same_pair = passage["a"] == piece["a"] and passage["b"] == piece["b"]
+            if same_pair and piece["a_start"] - passage["a_end"] <= rule.a_gap:
+                cost = _join_cost(passage, piece, rule)
+                if cost < cheapest:
+                    chosen, cheapest = open_passages[slot], cost
+                open_passages[still_open] = open_passages[slot]
+                still_open += 1
+        opened = still_open
+        if chosen >= 0:
+            _absorb(pieces, chosen, piece, cheapest, rule)
+            continue
+        pieces[count] = piece
+        opened = min(opened + 1, len(open_passages))
+        open_passages[opened - 1] = count
+        count += 1
+    return count
+
+
+@inner_kernel
+def _join_cost(passage: Records, piece: Records, rule: Joining) -> float:
+    """Infinite if the two do not belong together. `piece` starts no earlier on side a."""
+    b_start = min(passage["b_start"], piece["b_start"])
+    b_end = max(passage["b_end"], piece["b_end"])
+    if piece["a"] == piece["b"] and b_end > passage["a_start"]:
+        return np.inf  # inside one stretch, the sides would overlap
+    a_gap = piece["a_start"] - min(passage["a_end"], piece["a_end"])
+    b_gap = max(passage["b_start"], piece["b_start"]) - min(passage["b_end"], piece["b_end"])
+    if a_gap < 0 and b_gap < 0:
+        return 0.0  # two readings of the same place
+    if b_gap > rule.b_gap or max(passage["b_end"] - piece["b_start"], -a_gap) > rule.move:
+        return np.inf
+    room = min(max(passage["a_end"], piece["a_end"]) - passage["a_start"], b_end - b_start)
+    surplus = passage["matched"] + piece["matched"] - room
+    if 2 * surplus > min(passage["matched"], piece["matched"]):
+        return np.inf  # the same words matched twice: a second copy, not a continuation
+    cost = rule.join_cost + rule.gap_cost * (max(a_gap, 0) + max(b_gap, 0))
+    return cost if cost < min(passage["score"], piece["score"]) else np.inf
+
+
+@inner_kernel
+def _absorb(pieces: Records, into: int, piece: Records, cost: float, rule: Joining) -> None:
+    passage = pieces[into]
+    weaker = piece if piece["score"] <= passage["score"] else passage
+    shared = max(min(passage["a_end"], piece["a_end"]) - piece["a_start"], 0)
+    fresh = 1 - shared / (weaker["a_end"] - weaker["a_start"])
+    if cost == 0 and fresh * weaker["score"] < rule.join_cost / 2:
+        # The weaker reading explains next to nothing more, so it must not move the ends.
+        if piece["score"] > passage["score"]:
+            pieces[into] = piece
+        return
+    passage["matched"] += piece["matched"] - (1 - fresh) * weaker["matched"]
+    gain = max(fresh * weaker["score"] - cost, 0)
+    passage["score"] = max(passage["score"], piece["score"]) + gain
+    passage["run"] = max(passage["run"], piece["run"])
+    passage["best_part"] = max(passage["best_part"], piece["best_part"])
+    passage["a_end"] = max(passage["a_end"], piece["a_end"])
+    passage["b_start"] = min(passage["b_start"], piece["b_start"])
+    passage["b_end"] = max(passage["b_end"], piece["b_end"])

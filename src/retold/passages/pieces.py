@@ -1,0 +1,34 @@
+"""The record that the aligner's stages hand on: a range on side a that matches one on side b."""
+
+import numpy as np
+
+from retold.execution.arrays import Int32s, Records
+
+PIECE = np.dtype(
+    [
+        ("a", "i4"),  # the two stretches; once the search is over, the two documents
+        ("b", "i4"),
+        ("a_start", "i4"),
+        ("a_end", "i4"),
+        ("b_start", "i4"),
+        ("b_end", "i4"),
+        ("matched", "i4"),  # symbols that have a twin on the other side
+        ("run", "i4"),  # the longest verbatim run
+        ("score", "f4"),
+        ("best_part", "f4"),  # the score of the strongest piece that was joined into this one
+    ]
+)
+
+
+def swap_sides(pieces: Records) -> Records:
+    swapped = pieces.copy()
+    for suffix in ("", "_start", "_end"):
+        swapped[f"a{suffix}"], swapped[f"b{suffix}"] = pieces[f"b{suffix}"], pieces[f"a{suffix}"]
+    return swapped
+
+
+def shorter_side(pieces: Records) -> Int32s:
+    lengths: Int32s = np.minimum(
+        pieces["a_end"] - pieces["a_start"], pieces["b_end"] - pieces["b_start"]
+    )
+    return lengths

@@ -1,0 +1,87 @@
+"""Turns `against`, `only_pairs`, `series` and `within` into scopes for the search."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from retold.errors import InputError
+from retold.execution.arrays import Records, concatenated_ranges
+from retold.passages.corpus import Corpus
+from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, STRETCH, Scope
+from retold.passages.symbols import Symbols
+from retold.readers.records import find_column
+
+
+class Planner:
+    def __init__(self, corpus: Corpus, stretches: Records) -> None:
+        """`stretches` must be in the order of their documents."""
+        self._corpus = corpus
+        self._stretches = stretches
+        self._bounds = np.searchsorted(stretches["document"], np.arange(len(corpus.documents) + 1))
+
+    def whole_corpus(self) -> Scope:
+        corpus = self._corpus
+        if corpus.references is not None:
+            return self.across(corpus.inputs, corpus.references)
+        return Scope(self._stretches_of(corpus.inputs), EVERY_PAIR)
+
+    def across(self, queries: Iterable[int], references: Iterable[int]) -> Scope:
+        earlier, later = self._stretches_of(references), self._stretches_of(queries)
+        return Scope(np.concatenate([earlier, later]), ACROSS_SIDES, len(earlier))
+
+    def inside(self, documents: Iterable[int]) -> Scope:
+        stretches = self._stretches_of(documents)
+        stretches["series"] = np.cumsum(np.diff(stretches["document"], prepend=-1) != 0)
+        return Scope(stretches, INSIDE_DOCUMENTS)
+
+    def listed(self, pairs: Iterable[tuple[int, int]]) -> list[Scope]:
+        """Pairs are grouped by their longer document, which is then seeded only once."""
+        lengths = np.diff(self._corpus.tokens.bounds).tolist()
+        queries_of: dict[int, list[int]] = defaultdict(list)
+        references_of: dict[int, list[int]] = defaultdict(list)
+        for a, b in pairs:
+            if self._corpus.references is None:
+                b, a = self._corpus.in_canonical_order([a, b]).tolist()
+            if lengths[a] > lengths[b]:
+                references_of[a].append(b)
+            else:
+                queries_of[b].append(a)
+        return [
+            *(self.across([a], references) for a, references in references_of.items()),
+            *(self.across(queries, [b]) for b, queries in queries_of.items()),
+        ]
+
+    def _stretches_of(self, documents: Iterable[int]) -> Records:
+        order = self._corpus.in_canonical_order(documents)
+        firsts = self._bounds[order]
+        return self._stretches[concatenated_ranges(firsts, self._bounds[order + 1] - firsts)]
+
+
+def whole_documents(corpus: Corpus, symbols: Symbols, series_field: str | None) -> Records:
+    bounds = symbols.from_tokens(corpus.tokens.bounds)
+    stretches = np.empty(len(corpus.documents), STRETCH)
+    stretches["document"] = np.arange(len(stretches))
+    stretches["start"], stretches["end"] = bounds[:-1], bounds[1:]
+    stretches["series"] = _series(corpus, series_field)
+    return stretches
+
+
+def _series(corpus: Corpus, field: str | None) -> list[int]:
+    """Equal numbers for documents that are never compared with each other."""
+    numbers: dict[Hashable, int] = {}
+    series = []
+    field_seen = False
+    for document in corpus.documents:
+        column = find_column(document.metadata, field) if field else None
+        value = None if column is None else document.metadata[column]
+        field_seen |= column is not None
+        key: Hashable = str(value)
+        if value is None or value == "":
+            # A file that is among both the inputs and the references is not its own source.
+            key = (document.place, document.id)
+        series.append(numbers.setdefault(key, len(numbers)))
+    if field and corpus.documents and not field_seen:
+        found = ", ".join(map(repr, corpus.documents[0].metadata)) or "none"
+        raise InputError(f"--series: no document has a field {field!r} (the first has: {found}).")
+    return series

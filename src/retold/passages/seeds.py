@@ -1,0 +1,250 @@
+"""Finds where to look: pairs of positions that start the same shingle.
+
+Each position starts one shingle, just long enough to be rare: "Leviathan swims" will do, while
+"it was one of the" needs more. Sorting their hashes brings the copies of a shingle together.
+
+A shingle with too many copies to pair them all is tried again at full length. If it is still too
+frequent, each copy is paired with a few representatives only. Seeds therefore number at most a
+constant times the positions, even in a text that repeats one phrase.
+"""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.execution.arrays import Floats, Int32s, Int64s, UInt64s
+from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.workers import Workers
+from retold.passages.field import ACROSS_SIDES, INSIDE_DOCUMENTS, Field, may_pair
+from retold.passages.presets import Seeding
+from retold.passages.symbols import Symbols
+from retold.text.hashing import scramble
+
+REPRESENTATIVES = 3
+NO_PARTNERS = -1
+_END_OF_LIST = np.iinfo(np.int32).max
+_POSITIONS_PER_TASK = 1 << 19
+_HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Partners(NamedTuple):
+    """For each position, where its list of possible partners starts in `lists`.
+
+    A list ascends, and is read up to the first entry that is not before the position itself.
+    """
+
+    list_of: Int32s
+    lists: Int32s
+    stretch_of: Int32s
+
+
+class Seeds(NamedTuple):
+    """Ordered by side b's stretch, then by position on side a."""
+
+    a: Int32s
+    b: Int32s
+
+
+class _Shingling(NamedTuple):
+    rarity: Floats
+    hashes: UInt64s
+    shortest: int
+    longest: int
+    surprise: float
+    position_mask: np.uint64
+    """A key is a shingle's hash with its position in these low bits: one number to sort."""
+
+
+def find_partners(
+    field: Field, symbols: Symbols, seeding: Seeding, max_copies: int, workers: Workers
+) -> tuple[Partners, int]:
+    """Also returns how many shingles were too frequent to pair in full."""
+    size = len(field.ids)
+    lengths = np.diff(field.bounds)
+    partners = Partners(
+        np.full(size, NO_PARTNERS, np.int32),
+        np.empty(3 * size, np.int32),
+        np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
+    )
+    searched = lengths.max() if field.pairing == INSIDE_DOCUMENTS else size
+    shingling = _Shingling(
+        symbols.rarity,
+        symbols.hashes,
+        seeding.shortest,
+        seeding.longest,
+        math.log(searched + 1) + seeding.selectivity,
+        np.uint64((1 << size.bit_length()) - 1),
+    )
+    mask = shingling.position_mask
+
+    positions = np.arange(size, dtype=np.int32)
+    keys = _sorted_keys(field, partners.stretch_of, shingling, positions, workers)
+    used, crowded = _list_copies(field, keys, mask, max_copies, partners, 0, positions)
+
+    positions = np.sort(positions[:crowded])
+    shingling = shingling._replace(shortest=seeding.longest)
+    keys = _sorted_keys(field, partners.stretch_of, shingling, positions, workers)
+    used, crowded = _list_copies(field, keys, mask, max_copies, partners, used, positions)
+
+    keys = _sorted_keys(field, partners.stretch_of, shingling, positions[:crowded], workers)
+    return partners, _list_representatives(field, keys, mask, partners, used)
+
+
+def seeds_of(field: Field, partners: Partners, stretches: range) -> Seeds:
+    """The seeds whose side a lies in `stretches`."""
+    first, stop = int(field.bounds[stretches.start]), int(field.bounds[stretches.stop])
+    room = 4 * (stop - first)
+    while True:
+        seeds = Seeds(np.empty(room, np.int32), np.empty(room, np.int32))
+        order = np.empty(room, np.int64)
+        count = _pair_up(field, partners, first, stop, seeds, order)
+        if count <= room:
+            break
+        room = count
+    order = order[:count]
+    order.sort()
+    order &= 0xFFFFFFFF
+    return Seeds(seeds.a[order], seeds.b[order])
+
+
+def _sorted_keys(
+    field: Field, stretch_of: Int32s, shingling: _Shingling, positions: Int32s, workers: Workers
+) -> UInt64s:
+    keys = np.empty(len(positions), np.uint64)
+    fill = partial(_hash_shingles, field, stretch_of, shingling)
+    step = _POSITIONS_PER_TASK
+    tasks = [slice(first, first + step) for first in range(0, len(keys), step)]
+    workers.map(lambda task: fill(positions[task], keys[task]), tasks)
+    keys.sort()
+    return keys
+
+
+@kernel
+def _hash_shingles(
+    field: Field, stretch_of: Int32s, shingling: _Shingling, positions: Int32s, keys: UInt64s
+) -> None:
+    for n in range(len(positions)):
+        start = positions[n]
+        stretch = stretch_of[start]
+        # Salted by document, shingles meet only their copies in the same one.
+        value = np.uint64(field.series[stretch] if field.pairing == INSIDE_DOCUMENTS else 0)
+        surprise = 0.0
+        for position in range(start, start + shingling.longest):
+            if position == field.bounds[stretch + 1]:
+                value = np.uint64(start)  # cut short by the end: matches nothing
+                break
+            symbol = field.ids[position]
+            value = value * _HASH_STEP + shingling.hashes[symbol]
+            surprise += shingling.rarity[symbol]
+            if surprise >= shingling.surprise and position - start + 1 >= shingling.shortest:
+                break
+        keys[n] = scramble(value) & ~shingling.position_mask | np.uint64(start)
+
+
+@kernel
+def _list_copies(
+    field: Field,
+    keys: UInt64s,
+    mask: np.uint64,
+    max_copies: int,
+    partners: Partners,
+    used: int,
+    crowded: Int32s,
+) -> tuple[int, int]:
+    """List the copies of each shingle as partners, or put them in `crowded` if they are too many.
+
+    Returns how much of `partners.lists` is now used, and how many positions are crowded.
+    """
+    crowded_count = first = 0
+    while first < len(keys):
+        stop = _end_of_copies(keys, first, mask)
+        copies = stop - first
+        pairs = copies * (copies - 1) // 2
+        if pairs and field.pairing == ACROSS_SIDES:
+            queries = 0
+            for copy in range(first, stop):
+                queries += field.is_query[partners.stretch_of[keys[copy] & mask]]
+            pairs = queries * (copies - queries)
+        if 2 * pairs > copies * (max_copies - 1):
+            for copy in range(first, stop):
+                crowded[crowded_count] = keys[copy] & mask
+                crowded_count += 1
+        elif pairs:
+            for copy in range(copies):
+                position = keys[first + copy] & mask
+                partners.lists[used + copy] = position
+                if copy:
+                    partners.list_of[position] = used
+            used += copies
+        first = stop
+    return used, crowded_count
+
+
+@kernel
+def _list_representatives(
+    field: Field, keys: UInt64s, mask: np.uint64, partners: Partners, used: int
+) -> int:
+    """Pair each shingle's copies with its first few, from different series and from each side.
+
+    A representative gets the list of all copies; the others get the list of representatives.
+    Returns the number of shingles that have copies to pair.
+    """
+    shingles = first = 0
+    while first < len(keys):
+        stop = _end_of_copies(keys, first, mask)
+        everyone, chosen = used, used + stop - first
+        used = side_begins = chosen
+        for copy in range(stop - first):
+            position = np.int32(keys[first + copy] & mask)
+            stretch = partners.stretch_of[position]
+            partners.lists[everyone + copy] = position
+            if used > side_begins:
+                previous = partners.stretch_of[partners.lists[side_begins]]
+                if field.is_query[stretch] != field.is_query[previous]:
+                    side_begins = used
+            wanted = used - side_begins < REPRESENTATIVES
+            if field.pairing != INSIDE_DOCUMENTS:
+                for other in range(side_begins, used):
+                    other_stretch = partners.stretch_of[partners.lists[other]]
+                    wanted &= field.series[other_stretch] != field.series[stretch]
+            partners.list_of[position] = everyone if wanted else chosen
+            if wanted:
+                partners.lists[used] = position
+                used += 1
+        shingles += used - chosen > 1
+        partners.lists[used] = _END_OF_LIST
+        used += 1
+        first = stop
+    return shingles
+
+
+@inner_kernel
+def _end_of_copies(keys: UInt64s, first: int, mask: np.uint64) -> int:
+    stop = first + 1
+    while stop < len(keys) and keys[stop] ^ keys[first] <= mask:
+        stop += 1
+    return stop
+
+
+@kernel
+def _pair_up(
+    field: Field, partners: Partners, first: int, stop: int, seeds: Seeds, order: Int64s
+) -> int:
+    """Write the seeds that fit, each with a sort key, and return how many there are in all."""
+    count = 0
+    for a in range(first, stop):
+        entry = partners.list_of[a]
+        if entry == NO_PARTNERS:
+            continue
+        while partners.lists[entry] < a:
+            b = partners.lists[entry]
+            entry += 1
+            stretch = partners.stretch_of[b]
+            if may_pair(field, partners.stretch_of[a], stretch):
+                if count < len(order):
+                    seeds.a[count], seeds.b[count] = a, b
+                    order[count] = np.int64(stretch) << 32 | count
+                count += 1
+    return count
