@@ -1,0 +1,47 @@
+"""Find reused text: which passages were copied, quoted or reworded from where.
+
+Only the names in `__all__` are public.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from retold.errors import InputError, OutputError, RetoldError, SettingsError
+
+if TYPE_CHECKING:
+    from retold.api.align import align
+    from retold.api.alignment import Alignment, Passage
+    from retold.api.read import read
+    from retold.readers.document import Document
+
+__version__ = "0.1.0"
+__all__ = [
+    "Alignment",
+    "Document",
+    "InputError",
+    "OutputError",
+    "Passage",
+    "RetoldError",
+    "SettingsError",
+    "align",
+    "read",
+]
+
+# Loaded on first use, so that `retold --help` does not wait for Numba and Arrow.
+_MODULE_OF = {
+    "Alignment": "retold.api.alignment",
+    "Document": "retold.readers.document",
+    "Passage": "retold.api.alignment",
+    "align": "retold.api.align",
+    "read": "retold.api.read",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'retold' has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

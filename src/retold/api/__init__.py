@@ -1,0 +1,1 @@
+"""The public functions and their results: they put readers, jobs and reports together."""

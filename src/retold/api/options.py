@@ -1,0 +1,141 @@
+"""Keyword arguments and settings files, checked and sorted into the settings of each stage."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict, TypeVar
+
+import msgspec
+
+from retold.errors import SettingsError
+from retold.execution.workers import Workers, usable_cores
+from retold.readers.lists import read_lemmas, read_stop_words, read_text
+
+Settings = TypeVar("Settings", bound=msgspec.Struct)
+
+_ALIASES = {"shingle_size": "ngram"}
+# In a settings file, a string under these keys is a path, taken from the file's own folder.
+_ONE_PATH = ("stop_words", "lemmas", "only_pairs")
+_MANY_PATHS = ("against", "ignore", "output")
+
+
+class ReadOptions(TypedDict, total=False):
+    text_field: str | Sequence[str]
+    id_field: str
+    encoding: str
+    strict: bool
+    max_document_mb: int
+
+
+class TextOptions(TypedDict, total=False):
+    unit: Literal["word", "char"]
+    ngram: int
+    normalize: Literal["none", "standard", "early-modern"]
+    stem: str
+    lemmas: Path | Mapping[str, str]
+    fold_marks: bool
+    stop_words: Path | Iterable[str]
+    # PAIR's word rules
+    word_pattern: str
+    replacement_patterns: Sequence[tuple[str, str]]
+    break_before_patterns: Sequence[str]
+    break_after_patterns: Sequence[str]
+    min_word_length: int
+    normalize_case: bool
+    omit_numerals: bool
+    shingle_size: int
+    start_tags: Sequence[str]
+    omit_tags: Sequence[Mapping[str, str]]
+
+
+class JobOptions(ReadOptions, TextOptions, total=False):
+    """What every job that reads and tokenises a collection takes."""
+
+    threads: int
+
+
+class _RunSettings(msgspec.Struct):
+    threads: Annotated[int, msgspec.Meta(ge=1, le=1024)] | None = None
+
+
+class Options:
+    """Arguments on top of a settings file. None means that an argument was not given."""
+
+    def __init__(
+        self, arguments: Mapping[str, Any], config: os.PathLike[str] | None, known: Iterable[str]
+    ) -> None:
+        known = set(known)
+        self.values: dict[str, Any] = {}
+        if config is not None:
+            self.values = _checked(load_config(Path(config)), known | {"output"}, f"{config}: ")
+        self.values |= _checked(arguments, known, "")
+
+    def settings(self, kind: type[Settings]) -> Settings:
+        given = {
+            name: _plain_value(name, self.values[name])
+            for name in kind.__struct_fields__
+            if name in self.values
+        }
+        try:
+            return msgspec.convert(given, kind)
+        except msgspec.ValidationError as error:
+            raise SettingsError(_explain(error, kind, given)) from None
+
+    def workers(self) -> Workers:
+        return Workers(self.settings(_RunSettings).threads or usable_cores())
+
+
+def load_config(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: not valid TOML: {error}.") from None
+    values = {key.replace("-", "_"): value for key, value in table.items()}
+    for key, value in values.items():
+        if key in _ONE_PATH and isinstance(value, str):
+            values[key] = path.parent / value
+        elif key in _MANY_PATHS:
+            names = value if isinstance(value, list) else [value]
+            if not all(isinstance(name, str) for name in names):
+                raise SettingsError(f"{path}: {key} must be a path or a list of paths.")
+            values[key] = [path.parent / name for name in names]
+    return values
+
+
+def _checked(values: Mapping[str, Any], known: set[str], origin: str) -> dict[str, Any]:
+    checked: dict[str, Any] = {}
+    for name, value in values.items():
+        if name not in known:
+            similar = difflib.get_close_matches(name, known, n=1)
+            hint = f"Did you mean {similar[0]!r}?" if similar else "Remove it."
+            raise SettingsError(f"{origin}unknown option {name!r}. {hint}")
+        if value is not None and checked.setdefault(_ALIASES.get(name, name), value) is not value:
+            raise SettingsError(f"{origin}ngram and shingle_size are the same option. Give one.")
+    return checked
+
+
+def _plain_value(name: str, value: Any) -> Any:
+    """Reads the files that stand for lists, and allows one name where several may be given."""
+    if isinstance(value, os.PathLike) and name in ("stop_words", "lemmas"):
+        return (read_lemmas if name == "lemmas" else read_stop_words)(Path(value))
+    if isinstance(value, str):
+        if name in ("stop_words", "lemmas"):
+            raise SettingsError(f"{name}: a str is always text. For a file, pass Path({value!r}).")
+        return [value] if name == "text_field" else value
+    return value
+
+
+def _explain(error: msgspec.ValidationError, kind: type[msgspec.Struct], given: Any) -> str:
+    """Rewords "Expected `int` >= 1 - at `$.ngram`" to lead with the option and its value."""
+    found = re.fullmatch(r"(.*) - at `\$\.(\w+)(.*)`", str(error), re.DOTALL)
+    if not found:
+        return str(error)
+    problem, name, inner = found.groups()
+    if problem.startswith("Invalid enum value"):
+        choices = re.findall(r"'([^']+)'", str(kind.__annotations__[name]))
+        problem = f"Choose from: {', '.join(choices)}"
+    shown = f"{name}{inner}" if inner else f"{name} = {given[name]!r}"
+    return f"Cannot use {shown}. {problem.replace('`', '')}."

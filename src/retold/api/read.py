@@ -1,0 +1,19 @@
+"""`retold.read`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Unpack
+
+from retold.api.options import Options, ReadOptions
+from retold.readers.document import Document, ReadSettings
+from retold.readers.files import Files
+
+
+def read(*paths: str | os.PathLike[str], **options: Unpack[ReadOptions]) -> Iterable[Document]:
+    """The documents in files, folders or globs, to iterate over or to pass to a job.
+
+    Nothing is read until then. Here, and only here, a `str` is a path.
+    """
+    settings = Options(options, None, ReadOptions.__annotations__).settings(ReadSettings)
+    return Files(tuple(map(Path, paths)), settings)

@@ -1,0 +1,80 @@
+"""Standard error: progress, warnings, errors and the closing summary."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from retold.errors import RetoldError, SettingsError
+from retold.execution.progress import watched_by
+from retold.reports.wording import printable
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+_console = Console(stderr=True)
+
+
+def say(message: str, style: str = "") -> None:
+    """Messages quote file names and ids, so they are never read as markup or control codes."""
+    _console.print(Text(printable(message).strip(), style), soft_wrap=True)
+
+
+def closing_summary(notes: Iterable[str], summary: str) -> None:
+    for note in notes:
+        say(note, "dim")
+    say(summary, "bold")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """Shows a command's warnings, and turns its errors into a line and an exit status."""
+    log, handler = logging.getLogger("retold"), _Messages()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    except RetoldError as error:
+        say(f"Error: {error}", "red")
+        raise typer.Exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED) from None
+    except MemoryError:
+        say("Error: out of memory. Split the inputs, and compare the parts with --against.", "red")
+        raise typer.Exit(FAILED) from None
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        # A kernel cannot be interrupted, and a normal exit would wait for its thread.
+        os._exit(INTERRUPTED)
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        log.removeHandler(handler)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Drawn only on a terminal, and gone when the work is."""
+    if not _console.is_terminal:
+        yield
+        return
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
+    with Progress(*columns, TimeElapsedColumn(), console=_console, transient=True) as bar:
+        task = bar.add_task("Reading", total=None)
+
+        def show(stage: str, done: int, total: int | None) -> None:
+            bar.tasks[task].total = total  # `update` cannot set it back to unknown
+            bar.tasks[task].finished_time = None
+            bar.update(task, description=printable(stage), completed=done)
+
+        with watched_by(show):
+            yield

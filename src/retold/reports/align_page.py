@@ -1,0 +1,135 @@
+"""The HTML report of an alignment: gathers its data, within a size that can be mailed."""
+
+from typing import Any
+
+import numpy as np
+
+import retold
+from retold.execution.arrays import Int64s
+from retold.passages.aligner import Passages
+from retold.passages.families import documents_in
+from retold.reports.changes import changed_lengths
+from retold.reports.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
+from retold.reports.pages import render
+from retold.reports.pairs import covered_by_document, most_telling
+from retold.reports.run import AlignRun
+from retold.reports.wording import counted, short_names
+
+TEXT_BYTES = 14_000_000
+MOST_PASSAGES = 40_000
+MOST_CHANGES = 400_000
+MOST_UNMATCHED_DOCUMENTS = 2_000
+_MOST_LISTED_INPUTS = 1_000
+_MOST_METADATA_FIELDS = 4
+_LONGEST_METADATA = 80
+
+
+def align_page(run: AlignRun) -> str:
+    passages, corpus = run.passages, run.passages.corpus
+    texts = choose_texts(passages, most_telling(passages, run.pairs)[:MOST_PASSAGES], TEXT_BYTES)
+    shown = passages.take(texts.rows)
+    others = [number for number in corpus.compared if number not in texts.parts]
+    documents = np.array(sorted([*texts.parts, *others[:MOST_UNMATCHED_DOCUMENTS]]), np.int64)
+    pairs, pair_of_passage = np.unique(run.pairs.of_passage[texts.rows], return_inverse=True)
+    changes, unmarked = _changes(shown)
+    data = {
+        "documents": _documents(run, documents, texts),
+        "pairs": _pairs(run, pairs, documents),
+        "passages": {"pair": pair_of_passage.tolist(), **_passages(shown), **changes},
+        "familySizes": documents_in(passages.copies)[shown.family].tolist(),
+    }
+    left_out = _left_out(run, texts, len(pairs), len(documents), unmarked)
+    real = ~passages.boilerplate
+    return render(
+        "align.html",
+        run=run,
+        data=data,
+        figures={
+            "documents": len(corpus.compared),
+            "pairs": int(np.count_nonzero(run.pairs.passages)),
+            "passages": int(real.sum()),
+            "families": len(np.unique(passages.family[real])),
+            "boilerplate": int(passages.boilerplate.sum()),
+        },
+        left_out=left_out,
+        most_listed=_MOST_LISTED_INPUTS,
+        version=retold.__version__,
+    )
+
+
+def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, Any]:
+    corpus = run.passages.corpus
+    documents = [corpus.documents[number] for number in numbers.tolist()]
+    return {
+        "name": short_names([document.id for document in documents]),
+        "about": [_about(document.metadata) for document in documents],
+        "isReference": [number not in corpus.inputs for number in numbers.tolist()],
+        "length": [len(document.text) for document in documents],
+        "words": np.diff(corpus.tokens.bounds)[numbers].tolist(),
+        "covered": covered_by_document(run.passages)[numbers].tolist(),
+        "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
+    }
+
+
+def _about(metadata: dict[str, Any]) -> str:
+    values = (str(value) for value in metadata.values() if isinstance(value, str | int | float))
+    short = [value for value in values if 0 < len(value) <= _LONGEST_METADATA]
+    return " · ".join(short[:_MOST_METADATA_FIELDS])
+
+
+def _pairs(run: AlignRun, chosen: Int64s, documents: Int64s) -> dict[str, Any]:
+    pairs = run.pairs
+    return {
+        "a": np.searchsorted(documents, pairs.a[chosen]).tolist(),
+        "b": np.searchsorted(documents, pairs.b[chosen]).tolist(),
+        "count": pairs.passages[chosen].tolist(),
+        "boilerplate": pairs.boilerplate[chosen].tolist(),
+        "aCovered": pairs.a_covered[chosen].tolist(),
+        "bCovered": pairs.b_covered[chosen].tolist(),
+        "longest": pairs.longest[chosen].tolist(),
+    }
+
+
+def _passages(passages: Passages) -> dict[str, Any]:
+    columns: dict[str, Any] = {
+        "words": passages.words,
+        "similarity": passages.similarity.round(3),
+        "family": passages.family + 1,
+        "boilerplate": passages.boilerplate.astype(np.int8),
+    }
+    for side in "ab":
+        columns[f"{side}Start"], columns[f"{side}End"] = passages.offsets(side)
+    return {name: column.tolist() for name, column in columns.items()}
+
+
+def _changes(passages: Passages) -> tuple[dict[str, list[list[int]]], int]:
+    """The changed words, and how many passages had too many of them for the room that is left."""
+    changes = changed_lengths(passages)
+    counts = np.array([len(a) + len(b) for a, b in zip(*changes.values(), strict=True)]) // 2
+    fewest_first = np.argsort(counts, kind="stable")
+    unmarked = fewest_first[np.cumsum(counts[fewest_first]) > MOST_CHANGES]
+    for row in unmarked.tolist():
+        changes["a"][row] = changes["b"][row] = []
+    return {f"{side}Changes": lengths for side, lengths in changes.items()}, len(unmarked)
+
+
+def _left_out(
+    run: AlignRun, texts: PageTexts, pairs: int, documents: int, unmarked: int
+) -> list[str]:
+    omissions = [
+        (
+            len(run.passages) - len(texts.rows),
+            "passage",
+            "{}: boilerplate first, then the shortest.",
+        ),
+        (len(run.pairs.a) - pairs, "pair", "{} that had only such passages."),
+        (len(run.passages.corpus.compared) - documents, "document", "{} with no passage shown."),
+        (
+            texts.partial_documents,
+            "document",
+            f"The unmatched text of {{}}, beyond {CONTEXT_CHARACTERS} characters around passages.",
+        ),
+        (texts.clipped_passages, "very long passage", "The later part of {}."),
+        (unmarked, "passage", "The marks on changed words in {}."),
+    ]
+    return [line.format(counted(count, noun)) for count, noun, line in omissions if count]

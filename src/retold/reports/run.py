@@ -1,0 +1,155 @@
+"""One finished `align` job: its rows, and what there is to say about it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from retold.execution.arrays import partition
+from retold.passages.aligner import Passages
+from retold.passages.settings import AlignSettings
+from retold.readers.intake import Intake
+from retold.reports.pairs import Pairs, pairs_of
+from retold.reports.wording import counted, some_of
+from retold.text.settings import TextSettings
+
+_COLUMNS = [
+    *[("a", pa.string()), ("a_start", pa.int64()), ("a_end", pa.int64())],
+    *[("b", pa.string()), ("b_start", pa.int64()), ("b_end", pa.int64())],
+    *[("words", pa.int64()), ("similarity", pa.float64())],
+    *[("family", pa.int64()), ("boilerplate", pa.bool_())],
+    *[("a_text", pa.string()), ("b_text", pa.string())],
+]
+_CONTEXT_COLUMNS = [
+    (f"{side}_{part}", pa.string()) for side in "ab" for part in ("before", "after")
+]
+_WORDS_A_BATCH = 500_000
+
+
+@dataclass(frozen=True)
+class AlignRun:
+    passages: Passages
+    settings: AlignSettings
+    text_settings: TextSettings
+    intake: Intake
+    listed_pairs: int | None
+
+    @property
+    def schema(self) -> pa.Schema:
+        return pa.schema(_COLUMNS + (_CONTEXT_COLUMNS if self.settings.context else []))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The texts are cut out a batch at a time: together they can be many times the corpus."""
+        weights = self.passages.words.astype(np.int64) + self.settings.context
+        return map(self.rows, partition(weights, _WORDS_A_BATCH))
+
+    def rows(self, numbers: Sequence[int]) -> pa.RecordBatch:
+        chosen = self.passages.take(np.array(numbers, np.int64))
+        documents, context = chosen.corpus.documents, self.settings.context
+        columns: dict[str, Any] = {
+            "words": chosen.words,
+            "similarity": chosen.similarity,
+            "family": chosen.family + 1,
+            "boilerplate": chosen.boilerplate,
+        }
+        for side in "ab":
+            starts, ends = chosen.offsets(side)
+            sources = [documents[number] for number in chosen.spans[side].tolist()]
+            places = list(zip(sources, starts.tolist(), ends.tolist(), strict=True))
+            columns[side] = [source.id for source in sources]
+            columns[f"{side}_start"], columns[f"{side}_end"] = starts, ends
+            columns[f"{side}_text"] = [source.text[i:j] for source, i, j in places]
+            if context:
+                columns[f"{side}_before"] = [s.text[max(i - context, 0) : i] for s, i, _ in places]
+                columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]
+        return pa.RecordBatch.from_pydict(columns, self.schema)
+
+    def html(self) -> str:
+        from retold.reports.align_page import align_page
+
+        return align_page(self)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return pairs_of(self.passages)
+
+    def headline(self) -> str:
+        passages = self.passages
+        documents = counted(len(passages.corpus.compared), "document")
+        if not len(passages):
+            return f"No reused passages in {documents}"
+        boilerplate = int(passages.boilerplate.sum())
+        return (
+            f"{counted(len(passages), 'passage')}"
+            f"{f' ({boilerplate:,} boilerplate)' if boilerplate else ''} "
+            f"in {counted(int(passages.family.max()) + 1, 'family', 'families')} "
+            f"and {counted(len(self.pairs.a), 'pair')}, from {documents}"
+        )
+
+    def advice(self) -> str:
+        """What to loosen when nothing was found."""
+        if len(self.passages.corpus.compared) == 1 and not self.settings.within:
+            return "There is only one document: --within finds repeats inside it."
+        looser = []
+        if (min_words := self.settings.constants().min_words) > 1:
+            looser.append(f"--min-words below {min_words} for shorter passages")
+        if self.settings.preset != "paraphrase":
+            looser.append("--preset paraphrase for reworded text")
+        if self.settings.preset != "ocr":
+            looser.append("--preset ocr for scans")
+        return f"Try {', or '.join(looser)}."
+
+    def notes(self) -> list[str]:
+        notes = []
+        corpus = self.passages.corpus
+        if skipped := self.intake.skipped:
+            notes.append(
+                f"Skipped {counted(len(skipped), 'unreadable input')}: "
+                f"{some_of([entry.place for entry in skipped])}. --strict makes that an error."
+            )
+        if decoded := self.intake.decoded:
+            notes.append(
+                f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
+                f"{some_of([f'{entry.place} ({entry.encoding})' for entry in decoded])}. "
+                "--encoding sets it."
+            )
+        if len(empty := np.flatnonzero(np.diff(corpus.tokens.bounds) == 0)):
+            where = " after a start tag" if self.text_settings.start_tags else ""
+            names = some_of([corpus.documents[number].id for number in empty.tolist()])
+            notes.append(f"No words{where} in {counted(len(empty), 'document')}: {names}.")
+        if capped := self.passages.capped_shingles:
+            notes.append(
+                f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: each "
+                "copy is linked to a few others, not to all. --max-copies raises the limit."
+            )
+        return notes
+
+    def settings_used(self) -> dict[str, Any]:
+        """The main options as they applied, and every other one that is not at its default."""
+        preset, corpus = self.settings.constants(), self.passages.corpus
+        used: dict[str, Any] = {
+            "preset": self.settings.preset,
+            "min_words": preset.min_words,
+            "unit": preset.unit,
+            "ngram": preset.seeding.shortest,
+            "normalize": self.text_settings.normalize,
+            "stem": self.text_settings.stem_language or "none",
+            "max_copies": self.settings.max_copies,
+        }
+        for settings in (self.settings, self.text_settings):
+            defaults = msgspec.to_builtins(type(settings)())
+            for name, value in msgspec.to_builtins(settings).items():
+                if value != defaults[name]:
+                    is_word_list = name in ("stop_words", "lemmas")
+                    used.setdefault(name, counted(len(value), "word") if is_word_list else value)
+        if corpus.references is not None:
+            used["against"] = counted(len(corpus.references), "document")
+        if self.listed_pairs is not None:
+            used["only_pairs"] = counted(self.listed_pairs, "pair")
+        if corpus.templates:
+            used["ignore"] = some_of([corpus.documents[number].id for number in corpus.templates])
+        return used

@@ -1,0 +1,30 @@
+"""Numbers, lists and untrusted strings as people read them."""
+
+import os
+import re
+from collections.abc import Sequence
+
+# Control codes could drive a terminal, and direction overrides could reorder what follows.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_NAMED = 3
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some_of(names: Sequence[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def printable(text: str) -> str:
+    """On one line, and safe for a terminal."""
+    return _UNPRINTABLE.sub("\ufffd", re.sub(r"\s+", " ", text))
+
+
+def short_names(ids: Sequence[str]) -> list[str]:
+    """The ids without the folder that they all share."""
+    shared = os.path.commonprefix(ids)  # noqa: RUF071 - ids need not be paths
+    folder = shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
+    return [identifier.removeprefix(folder) or identifier for identifier in ids]
