@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from retold.errors import InputError, OutputError, RetoldError, SettingsError
+from retold.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from retold.api.align import align
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from retold.api.read import read
     from retold.readers.document import Document
 
-__version__ = "0.1.0"
 __all__ = [
     "Alignment",
     "Document",

@@ -1,11 +1,12 @@
 """The entry point, which lists the commands."""
 
+import gc
 from typing import Annotated
 
 import typer
 
-import retold
 from retold.cli.align import align
+from retold.version import __version__
 
 app = typer.Typer(
     add_completion=False,
@@ -18,7 +19,7 @@ app.command(no_args_is_help=True)(align)
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"retold {retold.__version__}")
+        print(f"retold {__version__}")
         raise typer.Exit
 
 
@@ -32,4 +33,9 @@ def _options(
 
 
 def main() -> None:
-    app(prog_name="retold")
+    # Jobs make few reference cycles, and searching Numba's many objects for them slows the start.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="retold")
+    finally:
+        gc.freeze()

@@ -8,7 +8,9 @@ from retold.passages.spans import union
 
 MANY_DOCUMENTS = 4
 # A copy is at an edge if this share of the document's other text, at most, lies beyond it.
-_EDGE = 0.1
+# In a long book that is many chapters, hence the limit in words: about one full licence.
+_EDGE_SHARE = 0.1
+_EDGE_WORDS = 4000
 # A copy with next to nothing around it is a reprint of the whole document, and wraps nothing.
 _LEAST_BODY_WORDS = 10
 _LEAST_BODY_SHARE = 0.25
@@ -21,7 +23,7 @@ def label_boilerplate(copies: Copies, document_bounds: Int64s) -> Flags:
     after = document_bounds[copies.document + 1] - copies.end
     length, body = copies.end - copies.start, before + after
     wraps = body >= np.maximum(_LEAST_BODY_WORDS, _LEAST_BODY_SHARE * length)
-    at_edge = wraps & (np.minimum(before, after) <= _EDGE * body)
+    at_edge = wraps & (np.minimum(before, after) <= np.minimum(_EDGE_SHARE * body, _EDGE_WORDS))
     wrapper = (documents_in(copies) >= MANY_DOCUMENTS) & _holds_for_most(copies, at_edge)
 
     # Rarer versions of a header, and stray parts of one, form small families of their own.

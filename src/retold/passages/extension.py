@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int32s, Int64s, Records
+from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Records
 from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.passages.field import EVERY_PAIR, Field
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Extension
-from retold.passages.seeds import Seeds
+from retold.passages.seeds import REPRESENTATIVES, Partners, Seeds
 
 BEAM_WIDTH = 6
 # A path this far behind the leader may still overtake it, with the run that it has just begun.
@@ -63,16 +63,16 @@ class _Scratch(NamedTuple):
     """By place in side b's stretch: the pair and side a's end of a fragment that covers it."""
     links: Int32s
     last_link: Int32s
-    """By place on side a: how many stretches it is linked with, and the latest."""
+    """By place on side a: how much of its allowance of links is spent, and the latest link."""
 
 
 def extend(
-    field: Field, stretch_of: Int32s, seeds: Seeds, rule: Extension, max_links: int, strong: float
+    field: Field, partners: Partners, seeds: Seeds, rule: Extension, max_links: int, strong: float
 ) -> tuple[Records, int]:
     """The fragments, and how many seeds were passed over because their place had enough links."""
     if not len(seeds.a):
         return np.empty(0, PIECE), 0
-    stretches = stretch_of[[seeds.a.min(), seeds.a.max()]]
+    stretches = partners.stretch_of[[seeds.a.min(), seeds.a.max()]]
     first, stop = int(field.bounds[stretches[0]]), int(field.bounds[stretches[1] + 1])
     scratch = _Scratch(
         np.zeros(2 * BEAM_WIDTH, _PATH),
@@ -83,7 +83,7 @@ def extend(
     )
     fragments = np.empty(len(seeds.a), PIECE)
     count, passed_over = _extend_seeds(
-        field, stretch_of, seeds, rule, max_links, strong, first, scratch, fragments
+        field, partners, seeds, rule, max_links, strong, first, scratch, fragments
     )
     return fragments[:count].copy(), passed_over
 
@@ -91,7 +91,7 @@ def extend(
 @kernel
 def _extend_seeds(
     field: Field,
-    stretch_of: Int32s,
+    partners: Partners,
     seeds: Seeds,
     rule: Extension,
     max_links: int,
@@ -105,7 +105,7 @@ def _extend_seeds(
     for seed in range(len(seeds.a)):
         i, j = wide(seeds.a[seed]), wide(seeds.b[seed])
         if a < 0 or j >= field.bounds[b + 1] or not field.bounds[a] <= i < field.bounds[a + 1]:
-            a, b = stretch_of[i], stretch_of[j]
+            a, b = partners.stretch_of[i], partners.stretch_of[j]
             pair += 1 << 32
         origin = field.bounds[b]
         if scratch.claimed[j - origin] > pair + i or field.ids[i] != field.ids[j]:
@@ -119,11 +119,28 @@ def _extend_seeds(
         for place in range(fragment["b_start"] - origin, fragment["b_end"] - origin):
             scratch.claimed[place] = max(scratch.claimed[place], pair + fragment["a_end"])
         if field.pairing == EVERY_PAIR and fragment["score"] >= strong:
-            for place in range(fragment["a_start"] - first, fragment["a_end"] - first):
-                scratch.links[place] += scratch.last_link[place] != b
-                scratch.last_link[place] = b
+            _count_link(fragment, partners.much_copied, max_links, first, scratch)
         count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
     return count, passed_over
+
+
+@inner_kernel
+def _count_link(
+    fragment: Records, much_copied: Flags, max_links: int, first: int, scratch: _Scratch
+) -> None:
+    """Imperfect reprints share their slips too, and those rare shingles would link all to all.
+
+    So each place has an allowance of links, and a few use it up if the passage is much copied.
+    """
+    start, end = fragment["a_start"], fragment["a_end"]
+    crowded = 0
+    for place in range(start, end):
+        crowded += much_copied[place]
+    price = -(-max_links // REPRESENTATIVES) if 4 * crowded > end - start else 1
+    for place in range(start - first, end - first):
+        if scratch.last_link[place] != fragment["b"]:
+            scratch.last_link[place] = fragment["b"]
+            scratch.links[place] += price
 
 
 @inner_kernel

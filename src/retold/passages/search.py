@@ -75,7 +75,7 @@ class Search:
         preset = self.preset
         seeds = seeds_of(field, partners, stretches)
         fragments, capped = extend(
-            field, partners.stretch_of, seeds, preset.extension, self.max_copies, preset.accept
+            field, partners, seeds, preset.extension, self.max_copies, preset.accept
         )
         return Found(select(join(fragments, preset.joining), preset, self.symmetric), capped)
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int32s, Int64s, UInt64s
+from retold.execution.arrays import Flags, Floats, Int32s, Int64s, UInt64s
 from retold.execution.kernel import inner_kernel, kernel
 from retold.execution.workers import Workers
 from retold.passages.field import ACROSS_SIDES, INSIDE_DOCUMENTS, Field, may_pair
@@ -38,6 +38,8 @@ class Partners(NamedTuple):
     list_of: Int32s
     lists: Int32s
     stretch_of: Int32s
+    much_copied: Flags
+    """By position: its shingle is paired through representatives."""
 
 
 class Seeds(NamedTuple):
@@ -67,6 +69,7 @@ def find_partners(
         np.full(size, NO_PARTNERS, np.int32),
         np.empty(3 * size, np.int32),
         np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
+        np.zeros(size, np.bool_),
     )
     searched = lengths.max() if field.pairing == INSIDE_DOCUMENTS else size
     shingling = _Shingling(
@@ -88,6 +91,7 @@ def find_partners(
     keys = _sorted_keys(field, partners.stretch_of, shingling, positions, workers)
     used, crowded = _list_copies(field, keys, mask, max_copies, partners, used, positions)
 
+    partners.much_copied[positions[:crowded]] = True
     keys = _sorted_keys(field, partners.stretch_of, shingling, positions[:crowded], workers)
     return partners, _list_representatives(field, keys, mask, partners, used)
 

@@ -37,13 +37,13 @@ class Symbols:
         return positions if self.first_of_token is None else self.first_of_token[positions]
 
     def to_tokens(self, starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
-        """The ranges of whole words that lie at least half inside the ranges of symbols."""
+        """The ranges of whole words whose middles lie inside the ranges of symbols."""
         if self.first_of_token is None:
             return starts, ends
         doubled_middles = self.first_of_token[:-1] + self.first_of_token[1:]
         return (
-            np.searchsorted(doubled_middles, 2 * starts.astype(np.int64), "left"),
-            np.searchsorted(doubled_middles, 2 * ends.astype(np.int64), "right"),
+            np.searchsorted(doubled_middles, 2 * starts.astype(np.int64)),
+            np.searchsorted(doubled_middles, 2 * ends.astype(np.int64)),
         )
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from retold.errors import InputError
 from retold.readers.document import (
@@ -66,6 +66,6 @@ class Files:
 
     def _read_standard_input(self) -> Iterator[Reading]:
         """With no extension to go by, it is JSON Lines if it opens like an object."""
-        stream = io.BufferedReader(cast("io.RawIOBase", sys.stdin.buffer))
+        stream = io.BufferedReader(cast("Any", sys.stdin.buffer))
         reader = reader_for("-.jsonl" if _OPENS_JSON_OBJECT.match(stream.peek()) else "-.txt")
         yield from reader(Source("-", stream), self.settings)

@@ -1,6 +1,7 @@
 """Plain text: one file is one document."""
 
 import codecs
+import logging
 from collections.abc import Iterator
 
 from retold.readers.document import (
@@ -21,6 +22,9 @@ _MOST_CONTROLS_OTHERWISE = 0.04
 _STRAY_CONTROLS = 2
 _WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BYTE_ORDER_MARK = "\ufeff"
+
+# Its warning about undecodable bytes names no file. Ours, below, does.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -49,10 +53,12 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str | None]:
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8"])
     text, guessed = decoded.unicode_markup or "", decoded.original_encoding or "unknown"
-    if guessed.startswith("utf"):
+    if guessed.startswith("utf") and not decoded.contains_replacement_characters:
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
         return text, None
     _refuse_binary(data[:_SAMPLE], _MOST_CONTROLS_OTHERWISE)
+    if decoded.contains_replacement_characters:
+        raise UnreadableError("damaged text, or an unknown encoding; --encoding names it")
     return text, guessed
 
 

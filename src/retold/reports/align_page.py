@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-import retold
 from retold.execution.arrays import Int64s
 from retold.passages.aligner import Passages
 from retold.passages.families import documents_in
@@ -14,6 +13,7 @@ from retold.reports.pages import render
 from retold.reports.pairs import covered_by_document, most_telling
 from retold.reports.run import AlignRun
 from retold.reports.wording import counted, short_names
+from retold.version import __version__
 
 TEXT_BYTES = 14_000_000
 MOST_PASSAGES = 40_000
@@ -53,7 +53,7 @@ def align_page(run: AlignRun) -> str:
         },
         left_out=left_out,
         most_listed=_MOST_LISTED_INPUTS,
-        version=retold.__version__,
+        version=__version__,
     )
 
 

@@ -19,6 +19,7 @@ _EARLY_MODERN = [
     for pattern, replacement in [
         ("(?<=[aeiou])[\u0303\u0304]", "n"),  # a stroke over a vowel stands for a nasal: frō
         ("[\u0300-\u036f]", ""),
+        ("(ie|(?<=...)e[iy])(?=s?$)", "i"),  # citie, countrey
         ("æ|œ", "e"),
         ("þ|ð", "th"),
         ("vv", "w"),
@@ -64,7 +65,6 @@ def fold_marks(word: str) -> str:
 def fold_early_modern(word: str) -> str:
     """`vnto` and `unto`, `hee` and `he`, `citie` and `city` each come out the same."""
     word = unicodedata.normalize("NFD", word)
-    word = re.sub("ie(?=s?$)", "i", word)
     for pattern, replacement in _EARLY_MODERN:
         word = pattern.sub(replacement, word)
     return word
