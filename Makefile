@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-bounds lint benchmarks
+
+demo: .venv/runs
+	mkdir -p build
+	$(BIN)/retold align examples
+	$(BIN)/retold align examples -o build/report.html
+
+test: .venv/develops
+	$(BIN)/python -m pytest
+
+# Kernels run without bounds checks, so a stray index would go unnoticed in `test`.
+test-bounds: .venv/develops
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
+		$(BIN)/python -m pytest -q --ignore tests/cli --ignore tests/test_docs.py
+
+lint: .venv/develops
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/develops
+	$(BIN)/python benchmarks/run.py $(DATA)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/runs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/develops: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[all,dev]'
+	touch $@ .venv/runs

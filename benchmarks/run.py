@@ -1,0 +1,18 @@
+"""Runs the benchmarks, or those named, on a folder of unpacked reference data."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import passages
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in passages.BENCHMARKS}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
+arguments = parser.parse_args()
+for name in arguments.only:
+    with tempfile.TemporaryDirectory() as scratch:
+        for work, figure in BENCHMARKS[name](arguments.data, Path(scratch)):
+            print(f"{work:40} {figure}", flush=True)

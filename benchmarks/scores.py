@@ -1,0 +1,78 @@
+"""Scores passages against known answers."""
+
+import csv
+import math
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from xml.etree import ElementTree
+
+
+def by_pair(rows):
+    """Each pair of file names, in both directions, with the two ranges of its passages."""
+    pairs = defaultdict(set)
+    for row in rows:
+        a, b = (range(int(row[f"{side}_start"]), int(row[f"{side}_end"])) for side in "ab")
+        names = Path(row["a"]).name, Path(row["b"]).name
+        pairs[names].add((a, b))
+        pairs[names[::-1]].add((b, a))
+    return pairs
+
+
+def touching(passage, others):
+    return [
+        other
+        for other in others
+        if all(x.start < y.stop and y.start < x.stop for x, y in zip(passage, other, strict=True))
+    ]
+
+
+def covered(span, others):
+    return len(set(span).intersection(set().union(*others)))
+
+
+def known_passages(truth, rows, min_words=0):
+    """The share of known passages of which half is found, and the mean pieces that it takes."""
+    found = by_pair(rows)
+    with truth.open(encoding="utf-8", newline="") as file:
+        cases = list(csv.DictReader(file, delimiter="\t"))
+    cases = [case for case in cases if int(case.get("words", min_words)) >= min_words]
+    pieces = []
+    for case in cases:
+        known = [range(int(case[f"{s}_start"]), int(case[f"{s}_end"])) for s in "ab"]
+        hits = touching(known, found[case["a"], case["b"]])
+        if 2 * covered(known[0], [a for a, _ in hits]) >= len(known[0]):
+            pieces.append(len(hits))
+    return len(pieces) / len(cases), fmean(pieces or [0])
+
+
+def pan_truth(corpus, kinds="*"):
+    """The true cases of each listed pair in the folders that match `kinds`."""
+
+    def span(case, side):
+        start = int(case.get(f"{side}_offset"))
+        return range(start, start + int(case.get(f"{side}_length")))
+
+    truth = {}
+    for listing in corpus.glob(f"{kinds}/pairs"):
+        for a, b in map(str.split, listing.read_text().splitlines()):
+            tree = ElementTree.parse(listing.with_name(f"{Path(a).stem}-{Path(b).stem}.xml"))
+            cases = tree.findall("feature[@name='plagiarism']")
+            truth[a, b] = {(span(case, "this"), span(case, "source")) for case in cases}
+    return truth
+
+
+def plagdet(truth, rows):
+    """PAN's measure: F1 over characters, macro-averaged, lowered when a case is found in pieces."""
+
+    def share(passage, others):
+        hits = touching(passage, others)
+        inside = sum(covered(passage[side], [hit[side] for hit in hits]) for side in (0, 1))
+        return inside / sum(map(len, passage))
+
+    found = by_pair(rows)
+    cases = [(case, found[pair]) for pair in truth for case in truth[pair]]
+    precision = fmean(share(passage, truth[pair]) for pair in truth for passage in found[pair])
+    recall = fmean(share(case, passages) for case, passages in cases)
+    granularity = fmean(filter(None, (len(touching(case, passages)) for case, passages in cases)))
+    return 2 * precision * recall / (precision + recall) / math.log2(1 + granularity)

@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from prose import Prose
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+def require(present, what):
+    """Skips for want of a real part, except in CI, where everything must run."""
+    if not present:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def needs():
+    return require
+
+
+@pytest.fixture
+def prose():
+    return Prose(1)
+
+
+@pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """Unpacks a reference data set by name, and returns its folder."""
+    folder = tmp_path_factory.mktemp("data")
+
+    def unpacked(name):
+        archive = SHARED / "data" / f"{name}.tar.xz"
+        require(archive.exists(), f"the reference data in {archive.parent}")
+        if not (folder / name).exists():
+            subprocess.run(["tar", "-xJf", archive, "-C", folder], check=True)
+        return folder / name
+
+    return unpacked
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs `retold` as a process in the test's own folder."""
+
+    def run(*arguments, **options):
+        return subprocess.run(
+            [sys.executable, "-m", "retold", *map(str, arguments)],
+            **{"cwd": tmp_path, "capture_output": True, "encoding": "utf-8", **options},
+            timeout=300,
+            check=False,
+        )
+
+    return run
