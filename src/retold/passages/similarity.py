@@ -87,17 +87,26 @@ def _pair_runs(
 ) -> None:
     """Pair each free run of `least` or more tokens with the nearest equal: O(length x radius)."""
     drift = 0
-    for i in range(len(a)):
-        attempt = 0
-        while twin_of[i] < 0 and attempt <= 2 * radius:
-            attempt += 1
-            j = i + drift + (attempt // 2 if attempt % 2 else -(attempt // 2))
-            length = 0
-            while i + length < len(a) and 0 <= j + length < len(b):
-                if a[i + length] != b[j + length] or twin_of[i + length] >= 0 or taken[j + length]:
+    for i in range(len(a) - least + 1):
+        if twin_of[i] < 0:
+            expected, nearest, distance = i + drift, -1, radius + 1
+            for j in range(max(expected - radius, 0), min(expected + radius, len(b) - least) + 1):
+                if b[j] == a[i] and abs(j - expected) < distance:
+                    length = 0
+                    while length < least and _free_twins(
+                        a, b, twin_of, taken, i + length, j + length
+                    ):
+                        length += 1
+                    if length == least:
+                        nearest, distance = j, abs(j - expected)
+            for step in range(min(len(a) - i, len(b) - nearest) if nearest >= 0 else 0):
+                if not _free_twins(a, b, twin_of, taken, i + step, nearest + step):
                     break
-                length += 1
-            for step in range(length if length >= least else 0):
-                twin_of[i + step], taken[j + step] = j + step, True
+                twin_of[i + step], taken[nearest + step] = nearest + step, True
         if twin_of[i] >= 0:
             drift = twin_of[i] - i
+
+
+@inner_kernel
+def _free_twins(a: Int32s, b: Int32s, twin_of: Int32s, taken: Flags, i: int, j: int) -> bool:
+    return bool((a[i] == b[j]) & (twin_of[i] < 0) & ~taken[j])
