@@ -1,0 +1,53 @@
+"""The manual's examples run, and it mentions every flag and public name."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+
+import retold
+from retold.cli.app import app
+
+ROOT = Path(__file__).parent.parent
+MANUAL = "\n".join(
+    page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+)
+
+
+def blocks(language):
+    return sorted(re.findall(f"```{language}\n(.*?)```", MANUAL, re.DOTALL))
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("line", re.findall(r"^\$ retold (.*)", "".join(blocks("console")), re.M))
+def test_commands_find_something(command, line):
+    done = command(*shlex.split(line))
+    assert done.returncode == 0
+    assert re.match(r"[1-9]", done.stderr.splitlines()[-1])
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split()[-1])
+def test_python_examples_run(code):
+    exec(code, {})
+
+
+def test_the_settings_example_applies():
+    Path("retold.toml").write_text(blocks("toml")[0])
+    text = "head <body> one two three four <note>x</note> five six seven eight nine the ten"
+    assert retold.align([text, text], config=Path("retold.toml"))[0].words == 10
+
+
+def test_every_flag_and_public_name_is_documented():
+    commands = typer.main.get_command(app).commands.values()
+    options = [p.opts for command in commands for p in command.params if p.opts[0].startswith("-")]
+    assert len(options) > 20
+    assert [names for names in options if not any(f"`{name}" in MANUAL for name in names)] == []
+    assert [name for name in retold.__all__ if getattr(retold, name).__name__ not in MANUAL] == []
