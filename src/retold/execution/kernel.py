@@ -16,6 +16,8 @@ R = TypeVar("R")
 
 wide = cast("Callable[[object], int]", numba.int64)
 """In a kernel, a 64-bit integer. Numba would compile a callee again for each other kind."""
+unsigned = cast("Callable[[object], int]", numba.uint64)
+"""In a kernel, an index that is not checked for being negative. Add only other unsigned values."""
 
 _PACKAGE = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(r"^from retold\.([\w.]+) import \(?\s*([\w, ]+)", re.MULTILINE)

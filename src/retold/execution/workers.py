@@ -33,16 +33,24 @@ class Workers:
         stage: str | None = None,
     ) -> list[Result]:
         """Apply `function` to each partition, reporting progress under the name `stage`."""
+        return list(self.stream(function, partitions, stage))
+
+    def stream(
+        self,
+        function: Callable[[Partition], Result],
+        partitions: Iterable[Partition],
+        stage: str | None = None,
+    ) -> Iterator[Result]:
+        """Like `map`, but only a little ahead of the caller, who may stop early."""
         total = len(partitions) if isinstance(partitions, Sized) else None
         inline = self.threads == 1 or total == 1
-        results: list[Result] = []
         if stage:
             report_progress(stage, 0, total)
-        for result in map(function, partitions) if inline else self._threaded(function, partitions):
-            results.append(result)
+        results = map(function, partitions) if inline else self._threaded(function, partitions)
+        for done, result in enumerate(results, start=1):
+            yield result
             if stage:
-                report_progress(stage, len(results), total)
-        return results
+                report_progress(stage, done, total)
 
     def _threaded(
         self, function: Callable[[Partition], Result], partitions: Iterable[Partition]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.execution.arrays import Int64s, Records
-from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.components import root, unite
+from retold.execution.kernel import kernel
 
 # Each span is compared with this many that start next, which keeps crowded places linear.
 _NEIGHBOURS = 200
@@ -32,13 +33,13 @@ def gather(passages: Records) -> tuple[Int64s, Copies]:
     )
     _, firsts, copy = np.unique(starts << 32 | ends, return_index=True, return_inverse=True)
     a_copy, b_copy = copy[: len(passages)], copy[len(passages) :]
-    root = np.arange(len(firsts))
-    _connect(starts[firsts], ends[firsts], a_copy, b_copy, root)
+    root_of = np.arange(len(firsts))
+    _connect(starts[firsts], ends[firsts], a_copy, b_copy, root_of)
 
-    roots, first_passage = np.unique(root[a_copy], return_index=True)
+    roots, first_passage = np.unique(root_of[a_copy], return_index=True)
     number = np.empty(len(firsts), np.int64)
     number[roots[np.argsort(first_passage)]] = np.arange(len(roots))
-    family = number[root]
+    family = number[root_of]
     return family[a_copy], Copies(documents[firsts], starts[firsts], ends[firsts], family)
 
 
@@ -51,7 +52,7 @@ def documents_in(copies: Copies) -> Int64s:
 def _connect(starts: Int64s, ends: Int64s, a: Int64s, b: Int64s, parent: Int64s) -> None:
     """Union-find over the copies. Leaves each one's root in `parent`."""
     for passage in range(len(a)):
-        parent[_root(parent, a[passage])] = _root(parent, b[passage])
+        unite(parent, a[passage], b[passage])
     for copy in range(len(starts)):
         length = ends[copy] - starts[copy]
         for other in range(copy + 1, min(copy + 1 + _NEIGHBOURS, len(starts))):
@@ -59,14 +60,6 @@ def _connect(starts: Int64s, ends: Int64s, a: Int64s, b: Int64s, parent: Int64s)
                 break
             shared = min(ends[copy], ends[other]) - starts[other]
             if 2 * shared >= max(length, ends[other] - starts[other]):
-                parent[_root(parent, other)] = _root(parent, copy)
+                unite(parent, other, copy)
     for copy in range(len(parent)):
-        parent[copy] = _root(parent, copy)
-
-
-@inner_kernel
-def _root(parent: Int64s, node: int) -> int:
-    while parent[node] != node:
-        parent[node] = parent[parent[node]]
-        node = parent[node]
-    return node
+        parent[copy] = root(parent, copy)

@@ -32,8 +32,8 @@ def code_points(text: str) -> UInt32s:
 def kinds_of(codes: UInt32s) -> UInt8s:
     kinds = np.empty(len(codes), np.uint8)
     _look_up(_kinds, codes, kinds)
-    new = np.flatnonzero(kinds == UNCLASSIFIED)
-    if len(new):
+    if kinds.min(initial=OTHER) == UNCLASSIFIED:
+        new = np.flatnonzero(kinds == UNCLASSIFIED)
         for code in np.flatnonzero(np.bincount(codes[new])).tolist():
             _kinds[code] = classify(chr(code))
         kinds[new] = _kinds[codes[new]]

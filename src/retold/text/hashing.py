@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, UInt32s, UInt64s, bounds_of
-from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.arrays import Flags, Int32s, UInt8s, UInt32s, UInt64s, bounds_of
+from retold.execution.kernel import inner_kernel, kernel, unsigned
 from retold.text.characters import code_points
 
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
-_FIRST_TABLE_SIZE = 1 << 17
+_USUAL_VOCABULARY = 1 << 16
+_NOT_ASCII = 0x80
+_USUAL_WORD = 8
 
 
 @inner_kernel
@@ -35,11 +37,22 @@ def hash_spans(codes: UInt32s, starts: Int32s, ends: Int32s) -> UInt64s:
     return hashes
 
 
-def intern(hashes: UInt64s) -> tuple[Int32s, Int32s]:
+def hash_ascii_spans(
+    codes: UInt32s, starts: Int32s, ends: Int32s, lower_case: bool
+) -> tuple[UInt64s, Flags]:
+    """Hashes the spans that are all ASCII, perhaps in lower case, and flags the others."""
+    narrow = np.zeros(len(codes) + _USUAL_WORD, np.uint8)
+    _narrow(codes, ord("a") - ord("A") if lower_case else 0, narrow)
+    hashes, not_ascii = np.empty(len(starts), np.uint64), np.empty(len(starts), np.bool_)
+    _hash_ascii_spans(narrow, starts, ends, hashes, not_ascii)
+    return hashes, not_ascii
+
+
+def intern(hashes: UInt64s, expected: int = _USUAL_VOCABULARY) -> tuple[Int32s, Int32s]:
     """Number distinct hashes as they appear. Returns each one's number, and where each first is."""
     numbers, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
     # A table sized for the vocabulary stays in the CPU's cache; one sized for the text would not.
-    size = min(_FIRST_TABLE_SIZE, 4 << len(hashes).bit_length())
+    size = 2 << max(min(expected, len(hashes)) - 1, 1).bit_length()
     while True:
         slots = np.full(size, -1, np.int32)
         distinct = _intern(hashes, slots, np.empty(size // 2, np.uint64), numbers, firsts)
@@ -55,6 +68,33 @@ def _hash_spans(codes: UInt32s, starts: Int32s, ends: Int32s, hashes: UInt64s) -
         for position in range(starts[span], ends[span]):
             value = (value ^ np.uint64(codes[position])) * _FNV_PRIME
         hashes[span] = scramble(value)
+
+
+@kernel
+def _narrow(codes: UInt32s, case_shift: int, narrow: UInt8s) -> None:
+    for position in range(len(codes)):
+        code = codes[position]
+        narrow[position] = min(code + (case_shift if 0x41 <= code <= 0x5A else 0), _NOT_ASCII)
+
+
+@kernel
+def _hash_ascii_spans(
+    narrow: UInt8s, starts: Int32s, ends: Int32s, hashes: UInt64s, not_ascii: Flags
+) -> None:
+    """Always takes eight steps and picks the right one: a loop to the word's end mispredicts."""
+    values, bits = np.empty(_USUAL_WORD + 1, np.uint64), np.empty(_USUAL_WORD + 1, np.uint8)
+    for span in range(len(starts)):
+        value, seen = _FNV_OFFSET, np.uint8(0)
+        for step in range(_USUAL_WORD):
+            code = narrow[unsigned(starts[span] + step)]
+            value, seen = (value ^ np.uint64(code)) * _FNV_PRIME, seen | code
+            values[step + 1], bits[step + 1] = value, seen
+        last = unsigned(min(ends[span] - starts[span], _USUAL_WORD))
+        value, seen = values[last], bits[last]
+        for position in range(starts[span] + _USUAL_WORD, ends[span]):
+            code = narrow[unsigned(position)]
+            value, seen = (value ^ np.uint64(code)) * _FNV_PRIME, seen | code
+        hashes[span], not_ascii[span] = scramble(value), seen >= _NOT_ASCII
 
 
 @kernel

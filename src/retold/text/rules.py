@@ -31,6 +31,22 @@ class WordRules:
     def breaks_words(self) -> bool:
         return bool(self._break_before or self._break_after)
 
+    @property
+    def keeps_ascii_words(self) -> bool:
+        """Whether the key of an ASCII word is just that word, perhaps in lower case."""
+        settings = self.settings
+        return not (
+            self.breaks_words
+            or settings.word_pattern is not None
+            or settings.replacement_patterns
+            or settings.normalize == "early-modern"
+            or settings.omit_numerals
+            or settings.stop_words
+            or settings.min_word_length > 1
+            or settings.lemmas
+            or settings.stem_language
+        )
+
     def pieces(self, word: str) -> list[tuple[int, int]]:
         """The ranges into which the break patterns cut a word."""
         cuts = {0, len(word)}

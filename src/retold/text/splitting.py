@@ -1,4 +1,4 @@
-"""Finds where the words of a batch start and end. Both splitters fill the same arrays."""
+"""Finds where the words of a batch start and end. All splitters fill the same arrays."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt32s
-from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.kernel import inner_kernel, kernel, unsigned
 from retold.text.characters import (
     BLANK,
     DIGIT,
@@ -28,9 +28,15 @@ LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
 
 def split_words(codes: UInt32s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
     """The default splitter. `codes` must end with the separator."""
-    starts, ends = np.empty(len(codes), np.int32), np.empty(len(codes), np.int32)
-    count = _scan_words(kinds_of(codes), rejoin_hyphens, starts, ends)
-    return starts[:count], ends[:count]
+    edges = np.empty(2 * len(codes), np.int32)
+    count = _scan_words(kinds_of(codes), rejoin_hyphens, edges)
+    return edges[0:count:2].copy(), edges[1:count:2].copy()
+
+
+def split_characters(origins: Int64s) -> tuple[Int32s, Int32s]:
+    """Every character is a token. `origins` are the texts' places in the batch."""
+    starts = np.delete(np.arange(origins[-1], dtype=np.int32), origins[1:] - len(SEPARATOR))
+    return starts, starts + 1
 
 
 def split_by_pattern(texts: Sequence[str], origins: Int64s, pattern: str) -> tuple[Int32s, Int32s]:
@@ -46,37 +52,50 @@ def split_by_pattern(texts: Sequence[str], origins: Int64s, pattern: str) -> tup
 
 
 @kernel
-def _scan_words(kinds: UInt8s, rejoin_hyphens: bool, starts: Int32s, ends: Int32s) -> int:
+def _scan_words(kinds: UInt8s, rejoin_hyphens: bool, edges: Int32s) -> int:
     """A word is a run of letters, digits and marks, or one SOLO character with its marks.
 
-    Invisible characters inside it do not end it, and those after it are not part of it.
-    Linear. The final separator stops every inner loop.
+    Writes starts and ends in turn, and returns how many. Among plain letters, digits and
+    separators it just notes each change, with no branch to mispredict. Linear.
     """
+    first_tricky = HYPHEN if rejoin_hyphens else SOLO
     count = position = 0
     while position < len(kinds):
-        first = kinds[position]
-        position += 1
-        if first < DIGIT and first != SOLO:
-            continue
-        starts[count] = position - 1
-        end = position
-        last_kind = MARK if first == SOLO else LETTER
-        while True:
-            while SOFT_HYPHEN <= kinds[position] <= last_kind:
-                position += 1
-                if kinds[position - 1] >= MARK:
-                    end = position
-            if not rejoin_hyphens or first == SOLO or kinds[end - 1] == DIGIT:
-                break
-            if kinds[end] != HYPHEN and kinds[end] != SOFT_HYPHEN:
-                break
-            rest = _rest_on_next_line(kinds, end + 1)
-            if rest < 0:
-                break
-            position = rest
-        ends[count] = end
-        count += 1
+        inside = False
+        while position < len(kinds) and not first_tricky <= kinds[unsigned(position)] < DIGIT:
+            in_word = kinds[unsigned(position)] >= DIGIT
+            edges[unsigned(count)] = position
+            count += in_word != inside
+            inside = in_word
+            position += 1
+        if inside or (position < len(kinds) and kinds[position] == SOLO):
+            count -= inside
+            edges[count] = edges[count] if inside else position
+            edges[count + 1] = position = _end_of_word(kinds, edges[count], rejoin_hyphens)
+            count += 2
+        else:
+            position += 1
     return count
+
+
+@inner_kernel
+def _end_of_word(kinds: UInt8s, start: int, rejoin_hyphens: bool) -> int:
+    """Invisible characters inside a word do not end it, and those after it are not part of it.
+
+    The batch's final separator stops every loop.
+    """
+    solo = kinds[start] == SOLO
+    end = position = start + 1
+    while position >= 0:
+        while SOFT_HYPHEN <= kinds[position] <= (MARK if solo else LETTER):
+            position += 1
+            if kinds[position - 1] >= MARK:
+                end = position
+        hyphenated = kinds[end] == HYPHEN or kinds[end] == SOFT_HYPHEN
+        if solo or not rejoin_hyphens or not hyphenated or kinds[end - 1] == DIGIT:
+            break
+        position = _rest_on_next_line(kinds, end + 1)
+    return end
 
 
 @inner_kernel

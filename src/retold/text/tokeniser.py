@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of, concatenated_ranges
 from retold.text.characters import code_points
-from retold.text.hashing import hash_spans, hash_words, intern
+from retold.text.hashing import hash_ascii_spans, hash_spans, hash_words, intern
 from retold.text.rules import WordRules
-from retold.text.splitting import SEPARATOR, split_by_pattern, split_words
+from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
 from retold.text.tags import blank_uncounted
 
 
@@ -39,19 +40,47 @@ class Tokens:
     """With `starts`, a half-open range of code points in the token's own document."""
 
 
-def tokenise(texts: Sequence[str], rules: WordRules, rejoin_hyphens: bool = False) -> Tokens:
-    texts = [blank_uncounted(text, rules.settings) for text in texts]
-    origins = bounds_of([len(text) + len(SEPARATOR) for text in texts])
-    batch = SEPARATOR.join([*texts, ""])
-    codes = code_points(batch)
-    if rules.settings.word_pattern is None:
-        starts, ends = split_words(codes, rejoin_hyphens)
-    else:
-        starts, ends = split_by_pattern(texts, origins, rules.settings.word_pattern)
+class TokenHashes(NamedTuple):
+    """Tokens as the hashes of their keys alone. Document d has `bounds[d]` to `bounds[d+1]`."""
 
-    form_of_token, firsts = intern(hash_spans(codes, starts, ends))
-    spans = zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)
-    forms = [batch[start:end] for start, end in spans]
+    bounds: Int64s
+    hashes: UInt64s
+
+
+class _Batch:
+    """Texts end to end, each followed by the separator."""
+
+    def __init__(self, texts: Sequence[str], rules: WordRules) -> None:
+        self.texts = [blank_uncounted(text, rules.settings) for text in texts]
+        self.origins = bounds_of([len(text) + len(SEPARATOR) for text in self.texts])
+        self.joined = SEPARATOR.join([*self.texts, ""])
+        self.codes = code_points(self.joined)
+
+    def forms(self, starts: Int32s, ends: Int32s) -> tuple[list[str], Int32s]:
+        """The distinct words as written, and each token's number among them."""
+        numbers, firsts = intern(hash_spans(self.codes, starts, ends))
+        spans = zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)
+        return [self.joined[start:end] for start, end in spans], numbers
+
+    def bounds(self, starts: Int32s) -> Int64s:
+        return np.searchsorted(starts, self.origins.astype(np.int32))
+
+
+def tokenise(
+    texts: Sequence[str],
+    rules: WordRules,
+    rejoin_hyphens: bool = False,
+    every_character: bool = False,
+) -> Tokens:
+    batch = _Batch(texts, rules)
+    if every_character:
+        starts, ends = split_characters(batch.origins)
+    elif rules.settings.word_pattern is None:
+        starts, ends = split_words(batch.codes, rejoin_hyphens)
+    else:
+        starts, ends = split_by_pattern(batch.texts, batch.origins, rules.settings.word_pattern)
+
+    forms, form_of_token = batch.forms(starts, ends)
     if rules.breaks_words and forms:
         forms, form_of_token, starts, ends = _break_words(rules, forms, form_of_token, starts)
 
@@ -61,9 +90,31 @@ def tokenise(texts: Sequence[str], rules: WordRules, rejoin_hyphens: bool = Fals
         kept = np.array(list(map(bool, keys)))[form_of_token]
         form_of_token, starts, ends = form_of_token[kept], starts[kept], ends[kept]
 
-    bounds = np.searchsorted(starts, origins.astype(np.int32))
-    origin = np.repeat(origins[:-1].astype(np.int32), np.diff(bounds))
+    bounds = batch.bounds(starts)
+    origin = np.repeat(batch.origins[:-1].astype(np.int32), np.diff(bounds))
     return Tokens(vocabulary, bounds, word_of_form[form_of_token], starts - origin, ends - origin)
+
+
+def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
+    """The tokens of `tokenise`, for jobs that need no offsets.
+
+    Under the usual rules an ASCII word is hashed where it stands, and only the others pass
+    through a vocabulary. That is several times faster on English.
+    """
+    if not rules.keeps_ascii_words:
+        tokens = tokenise(texts, rules)
+        return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
+    batch = _Batch(texts, rules)
+    starts, ends = split_words(batch.codes, rejoin_hyphens=False)
+    hashes, not_ascii = hash_ascii_spans(batch.codes, starts, ends, rules.settings.folds_case)
+    others = np.flatnonzero(not_ascii)
+    forms, form_of_token = batch.forms(starts[others], ends[others])
+    keys = rules.keys(forms)
+    hashes[others] = hash_words(keys)[form_of_token]
+    if not all(keys):
+        dropped = others[~np.array(list(map(bool, keys)))[form_of_token]]
+        starts, hashes = np.delete(starts, dropped), np.delete(hashes, dropped)
+    return TokenHashes(batch.bounds(starts), hashes)
 
 
 def _break_words(

@@ -1,0 +1,1 @@
+"""Near-duplicate documents: shingle, count, sieve, join, group."""

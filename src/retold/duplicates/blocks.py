@@ -1,0 +1,109 @@
+"""The third stage: sieves out sets that cannot match, and packs the others into bit masks.
+
+A block is 64 consecutive codes, and a set holds a mask for each block that it touches. A copied
+passage of 640 shingles is so about ten masks, and two sets intersect 64 shingles at a step.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.duplicates.counting import POSITION_BITS, SINGLE
+from retold.duplicates.shingling import ShingledBatch
+from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
+from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.execution.workers import Workers
+
+_BLOCK_BITS = 6
+_PLACE_BITS = POSITION_BITS - _BLOCK_BITS
+_BANDS = 32
+
+
+class BlockSets(NamedTuple):
+    """Set s has the masks `starts[s]` to `stops[s]`, rarest block first."""
+
+    starts: Int64s
+    stops: Int64s
+    sizes: Int64s
+    repeated: Int64s
+    """How many of a set's shingles are in its masks. No other set has the rest."""
+    blocks: Int32s
+    masks: UInt64s
+
+    def take(self, numbers: Int64s) -> "BlockSets":
+        starts, stops, sizes, repeated = (column[numbers] for column in self[:4])
+        return BlockSets(starts, stops, sizes, repeated, self.blocks, self.masks)
+
+    def places(self) -> int:
+        """The length of a bit set that `place_of` can index."""
+        return int((self.blocks & (1 << _PLACE_BITS) - 1).max(initial=0)) + 1
+
+
+def pack(batches: list[ShingledBatch], least: Int64s, workers: Workers) -> BlockSets:
+    """A set for each document, which is empty if under `least` of its shingles are repeated.
+
+    Takes the batches out of the list, to free their memory as it goes.
+    """
+    firsts = bounds_of([len(batch.fingerprints) for batch in batches]).tolist()
+
+    def pack_batch(number: int) -> Sequence[np.ndarray]:
+        return _packed(waiting.pop(number), least[firsts[number] : firsts[number + 1]])
+
+    waiting = dict(enumerate(batches))
+    batches.clear()
+    parts = workers.map(pack_batch, list(waiting), "Sieving")
+    counts, sizes, repeated, blocks, masks = map(np.concatenate, zip(*parts, strict=True))
+    bounds = bounds_of(counts)
+    return BlockSets(bounds[:-1], bounds[1:], sizes, repeated, blocks, masks)
+
+
+def _packed(batch: ShingledBatch, least: Int64s) -> Sequence[np.ndarray]:
+    codes = np.empty_like(batch.values)
+    _put_in_order(batch.values, batch.positions, codes)
+    repeated = np.empty(len(least), np.int64)
+    keys, masks = np.empty(len(codes), np.int64), np.empty(len(codes), np.uint64)
+    count = _gather_runs(codes, batch.bounds, least, repeated, keys, masks)
+    order = np.argsort(keys[:count])
+    keys, masks = keys[order], masks[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    counts = np.bincount(keys[firsts] >> 32, minlength=len(least))
+    blocks = keys[firsts].astype(np.int32)
+    return counts, np.diff(batch.bounds), repeated, blocks, np.bitwise_or.reduceat(masks, firsts)
+
+
+@inner_kernel
+def place_of(block: int) -> int:
+    """A block without its band. Each position has one band, so bands can share a bit set."""
+    return unsigned(block & (1 << _PLACE_BITS) - 1)
+
+
+@kernel
+def _put_in_order(values: UInt64s, positions: Int32s, ordered: UInt64s) -> None:
+    for entry in range(len(values)):
+        ordered[unsigned(positions[entry])] = values[entry]
+
+
+@kernel
+def _gather_runs(
+    codes: UInt64s, bounds: Int64s, least: Int64s, repeated: Int64s, keys: Int64s, masks: UInt64s
+) -> int:
+    """Writes a mask, keyed by document and block, for each run of a block within its band."""
+    latest = np.zeros(_BANDS + 1, np.int64)
+    keys[:1] = -1
+    count = 0
+    for document in range(len(least)):
+        own = codes[bounds[document] : bounds[document + 1]]
+        found = 0
+        for place in range(len(own)):
+            found += own[place] != SINGLE
+        repeated[document] = found if found >= least[document] else 0
+        for place in range(len(own) if repeated[document] else 0):
+            code = np.int64(own[place])
+            if code != SINGLE:
+                key, band = document << 32 | code >> _BLOCK_BITS, unsigned(code >> POSITION_BITS)
+                if keys[unsigned(latest[band])] != key:
+                    keys[count], masks[count], latest[band] = key, 0, count
+                    count += 1
+                masks[unsigned(latest[band])] |= np.uint64(1) << np.uint64(code & 63)
+    return count

@@ -1,0 +1,52 @@
+"""Documents with equal shingle sets. One of them stands for all in the join."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.duplicates.join import Pairs
+from retold.execution.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.text.hashing import intern
+
+
+class Copies(NamedTuple):
+    """Distinct set s is in the documents `members[bounds[s] : bounds[s + 1]]`, preferred first."""
+
+    bounds: Int64s
+    members: Int64s
+
+    @staticmethod
+    def among(documents: Int64s, fingerprints: UInt64s) -> "Copies":
+        """Sets are numbered by their first appearance in `documents`."""
+        numbers, firsts = intern(fingerprints[documents])
+        bounds = bounds_of(np.bincount(numbers, minlength=len(firsts)))
+        return Copies(bounds, documents[np.argsort(numbers, kind="stable")])
+
+    @property
+    def counts(self) -> Int64s:
+        return np.diff(self.bounds)
+
+    @property
+    def firsts(self) -> Int64s:
+        return self.members[self.bounds[:-1]]
+
+    def inner_pair_count(self) -> int:
+        return int((self.counts * (self.counts - 1) // 2).sum())
+
+    def inner_pairs(self) -> Pairs:
+        places = np.arange(len(self.members))
+        later = np.repeat(self.bounds[1:], self.counts) - places - 1
+        a, b = np.repeat(self.members, later), self.members[concatenated_ranges(places + 1, later)]
+        return Pairs(a.astype(np.int32), b.astype(np.int32), np.ones(len(a)))
+
+    def expanded_count(self, pairs: Pairs) -> int:
+        return int(self.counts[pairs.a] @ self.counts[pairs.b])
+
+    def expanded(self, pairs: Pairs) -> Pairs:
+        """From pairs of sets to all pairs of their documents."""
+        for _side in "ab":
+            counts = self.counts[pairs.b]
+            documents = self.members[concatenated_ranges(self.bounds[pairs.b], counts)]
+            others, similarity = np.repeat(pairs.a, counts), np.repeat(pairs.similarity, counts)
+            pairs = Pairs(documents.astype(np.int32), others, similarity)
+        return pairs

@@ -1,0 +1,49 @@
+"""From matching pairs to groups, each with one member that is kept."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.duplicates.join import Pairs
+from retold.execution.arrays import Floats, Int64s
+from retold.execution.components import components
+from retold.execution.kernel import kernel
+
+
+class Keepers(NamedTuple):
+    """For each item, the one kept for it, which may be itself, and their similarity."""
+
+    keeper: Int64s
+    similarity: Floats
+
+
+def claimed_by_first(pairs: Pairs, count: int) -> Keepers:
+    """In order, an item that nobody has claimed is kept, and claims its free matches.
+
+    Pairs have a < b, and are sorted by a. So each dropped item matches its own keeper, and no
+    two keepers match.
+    """
+    keepers = Keepers(np.arange(count), np.ones(count))
+    _claim_in_order(pairs, keepers)
+    return keepers
+
+
+def claimed_by_best_reference(pairs: Pairs, count: int) -> Keepers:
+    """Each a goes to its most similar b; of equals, to the first."""
+    ranked = pairs.take(np.lexsort((pairs.b, -pairs.similarity, pairs.a)))
+    best = ranked.take(np.diff(ranked.a, prepend=-1) != 0)
+    keepers = Keepers(np.arange(count), np.ones(count))
+    keepers.keeper[best.a], keepers.similarity[best.a] = best.b, best.similarity
+    return keepers
+
+
+def first_of_component(pairs: Pairs, count: int) -> Int64s:
+    return components(pairs.a.astype(np.int64), pairs.b.astype(np.int64), count)
+
+
+@kernel
+def _claim_in_order(pairs: Pairs, keepers: Keepers) -> None:
+    for pair in range(len(pairs.a)):
+        a, b = pairs.a[pair], pairs.b[pair]
+        if keepers.keeper[a] == a and keepers.keeper[b] == b:
+            keepers.keeper[b], keepers.similarity[b] = a, pairs.similarity[pair]

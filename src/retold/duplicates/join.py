@@ -1,0 +1,174 @@
+"""The fifth stage: all matching pairs of sets, or just enough of them to form the groups.
+
+Sets are numbered in the order in which they are preferred, and a reference set comes last.
+"""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.duplicates.blocks import BlockSets
+from retold.duplicates.matching import Scratch, find_matches
+from retold.duplicates.measures import Measure
+from retold.duplicates.postings import Postings, lists_met_by
+from retold.execution.arrays import Flags, Floats, Int32s, Int64s, partition
+from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.workers import Workers
+
+_PROBES_A_PART = 2_000
+_PAIRS_A_CALL = 100_000
+
+
+class Pairs(NamedTuple):
+    a: Int32s
+    b: Int32s
+    similarity: Floats
+
+    @staticmethod
+    def empty(count: int) -> "Pairs":
+        return Pairs(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
+
+    @staticmethod
+    def joined(parts: Sequence["Pairs"]) -> "Pairs":
+        return Pairs(*map(np.concatenate, zip(Pairs.empty(0), *parts, strict=True)))
+
+    def take(self, rows: Int64s | Flags | slice) -> "Pairs":
+        return Pairs(self.a[rows], self.b[rows], self.similarity[rows])
+
+
+class _TooManyPairsError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Join:
+    sets: BlockSets
+    postings: Postings
+    measure: Measure
+    probing: int
+    """The sets before this one look for matches: all of them, or all but the references."""
+    workers: Workers
+
+    def all_pairs(self, limit: int) -> Pairs | None:
+        """Each pair once, with a < b; or None, as soon as there are over `limit`."""
+        try:
+            return self._probe(limit, best_only=False)
+        except _TooManyPairsError:
+            return None
+
+    def best_pairs(self) -> Pairs:
+        """For each probing set, its most similar match; of equals, the first."""
+        return self._probe(self.probing, best_only=True)
+
+    def claiming_pairs(self, transitive: bool) -> Pairs:
+        """The pairs that decide the groups: at most one for each set, however large a group is."""
+        pairs, claimed = Pairs.empty(self.probing), np.zeros(self.probing, np.bool_)
+        postings = self.postings._replace(
+            stops=self.postings.stops.copy(), entries=self.postings.entries.copy()
+        )
+        scratch = Scratch.for_sets(self.sets)
+        count = _claim(self.sets, postings, self.measure, transitive, scratch, claimed, pairs)
+        return pairs.take(slice(count))
+
+    def _probe(self, limit: int, best_only: bool) -> Pairs:
+        own = threading.local()
+        counts: list[int] = []
+
+        def probe(part: range) -> Pairs:
+            if not hasattr(own, "scratch"):
+                own.scratch = Scratch.for_sets(self.sets)
+                own.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.sets.sizes))
+            found, first = [], part.start
+            while first < part.stop:
+                if sum(counts) > limit:
+                    raise _TooManyPairsError
+                first, count = _collect(
+                    *(self.sets, self.postings, self.measure, first, part.stop),
+                    *(best_only, own.scratch, own.pairs),
+                )
+                found.append(own.pairs.take(np.arange(count)))
+                counts.append(count)
+            return Pairs.joined(found)
+
+        probes = np.diff(self.postings.probe_bounds[: self.probing + 1])
+        size = max(_PROBES_A_PART, int(probes.sum()) // 1000)
+        pairs = Pairs.joined(self.workers.map(probe, partition(probes, size), "Comparing"))
+        if len(pairs.a) > limit:
+            raise _TooManyPairsError
+        return pairs
+
+
+@kernel
+def _collect(
+    sets: BlockSets,
+    postings: Postings,
+    measure: Measure,
+    first: int,
+    stop: int,
+    best_only: bool,
+    scratch: Scratch,
+    pairs: Pairs,
+) -> tuple[int, int]:
+    """Stops early when `pairs` is nearly full. Returns the next set, and the pairs written."""
+    count = 0
+    for own in range(first, stop):
+        if count > _PAIRS_A_CALL:
+            return own, count
+        for match in range(find_matches(sets, postings, measure, own, own, scratch)):
+            other, score = scratch.found[match], scratch.similarities[match]
+            if best_only and match:
+                if (score, -other) < (pairs.similarity[count - 1], -pairs.b[count - 1]):
+                    continue
+                count -= 1
+            pairs.a[count], pairs.b[count], pairs.similarity[count] = own, other, score
+            count += 1
+    return stop, count
+
+
+@kernel
+def _claim(
+    sets: BlockSets,
+    postings: Postings,
+    measure: Measure,
+    transitive: bool,
+    scratch: Scratch,
+    claimed: Flags,
+    pairs: Pairs,
+) -> int:
+    """Each set still free claims its free matches; if `transitive`, these then claim theirs.
+
+    Claimed sets leave the lists, so the later members of a huge group meet almost nothing.
+    """
+    count = 0
+    for keeper in range(len(claimed)):
+        if claimed[keeper]:
+            continue
+        claimed[keeper] = True
+        own, next_claimant = keeper, count
+        while own >= 0:
+            _unlist_claimed(postings, own, claimed)
+            for match in range(find_matches(sets, postings, measure, own, keeper, scratch)):
+                pairs.a[count], pairs.b[count] = own, scratch.found[match]
+                pairs.similarity[count] = scratch.similarities[match]
+                claimed[scratch.found[match]] = True
+                count += 1
+            own = pairs.b[next_claimant] if transitive and next_claimant < count else -1
+            next_claimant += 1
+    return count
+
+
+@inner_kernel
+def _unlist_claimed(postings: Postings, own: int, claimed: Flags) -> None:
+    """Closes up the lists that `own` is about to scan."""
+    for own_list in postings.probe_lists[
+        postings.probe_bounds[own] : postings.probe_bounds[own + 1]
+    ]:
+        for which in lists_met_by(own_list):
+            stop = postings.starts[which]
+            for place in range(postings.starts[which], postings.stops[which]):
+                postings.entries[stop] = postings.entries[place]
+                stop += not claimed[postings.entries[place]["set"]]
+            postings.stops[which] = stop

@@ -1,0 +1,123 @@
+"""Finds the sets that reach the threshold with one given set, and measures them exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.duplicates.blocks import BlockSets, place_of
+from retold.duplicates.measures import Measure, least_shared, similarity
+from retold.duplicates.postings import Postings, lists_met_by
+from retold.execution.arrays import Floats, Int32s, Int64s, UInt64s
+from retold.execution.kernel import inner_kernel, kernel, unsigned
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory, for one pass over the sets."""
+
+    bits: UInt64s
+    """The shingles of the set in hand; all clear between calls."""
+    last_probed_by: Int32s
+    found: Int32s
+    similarities: Floats
+
+    @staticmethod
+    def for_sets(sets: BlockSets) -> "Scratch":
+        count = len(sets.sizes)
+        bits = np.zeros(sets.places(), np.uint64)
+        return Scratch(
+            bits, np.full(count, -1, np.int32), np.empty(count, np.int32), np.empty(count)
+        )
+
+
+def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Floats:
+    """The similarity of each pair, however low. It is quickest if equal `a` are together."""
+    similarities = np.empty(len(a))
+    _measure_pairs(sets, measure, a, b, np.zeros(sets.places(), np.uint64), similarities)
+    return similarities
+
+
+@inner_kernel
+def find_matches(
+    sets: BlockSets, postings: Postings, measure: Measure, own: int, after: int, scratch: Scratch
+) -> int:
+    """Puts the listed matches of `own` with numbers above `after` in `scratch`; returns how many."""
+    candidates = _candidates(sets.sizes, postings, measure, own, after, scratch)
+    if not candidates:
+        return 0
+    count, size = 0, sets.sizes[own]
+    _toggle(sets, own, scratch.bits)
+    for other in scratch.found[:candidates]:
+        least = least_shared(measure, size, sets.sizes[other])
+        shared = _shared(sets, other, scratch.bits, least)
+        score = similarity(measure, shared, size, sets.sizes[other])
+        if shared >= least and score >= measure.threshold:
+            scratch.found[count], scratch.similarities[count] = other, score
+            count += 1
+    _toggle(sets, own, scratch.bits)
+    return count
+
+
+@inner_kernel
+def _candidates(
+    sizes: Int64s, postings: Postings, measure: Measure, own: int, after: int, scratch: Scratch
+) -> int:
+    """Where two sets first meet, neither can share more than it has remaining."""
+    count = 0
+    for number in range(postings.probe_bounds[own], postings.probe_bounds[own + 1]):
+        probe, own_list = postings.probes[number], postings.probe_lists[number]
+        for which in lists_met_by(own_list):
+            for place in range(postings.stops[which] - 1, postings.starts[which] - 1, -1):
+                entry = postings.entries[unsigned(place)]
+                if entry["set"] <= after:
+                    break
+                other = unsigned(entry["set"])
+                if entry["mask"] & probe["mask"] and scratch.last_probed_by[other] != own:
+                    scratch.last_probed_by[other] = own
+                    most = min(entry["remaining"], probe["remaining"])
+                    scratch.found[unsigned(count)] = other
+                    count += most >= least_shared(measure, sizes[own], sizes[other])
+    return count
+
+
+@inner_kernel
+def _toggle(sets: BlockSets, own: int, bits: UInt64s) -> None:
+    for place in range(sets.starts[own], sets.stops[own]):
+        bits[place_of(sets.blocks[unsigned(place)])] ^= sets.masks[unsigned(place)]
+
+
+@inner_kernel
+def _shared(sets: BlockSets, other: int, bits: UInt64s, least: float) -> int:
+    """How many shingles of `other` are in `bits`; or some number under `least`, once that is sure.
+
+    Rare shingles come first, and they are the ones most likely to be missing.
+    """
+    possible = sets.repeated[other]
+    for place in range(sets.starts[other], sets.stops[other]):
+        present = bits[place_of(sets.blocks[unsigned(place)])]
+        possible -= _count_bits(sets.masks[unsigned(place)] & ~present)
+        if possible < least:
+            break
+    return int(possible)
+
+
+@inner_kernel
+def _count_bits(bits: np.uint64) -> int:
+    """LLVM knows this idiom, and makes it one instruction."""
+    count = 0
+    while bits:
+        bits &= bits - np.uint64(1)
+        count += 1
+    return count
+
+
+@kernel
+def _measure_pairs(
+    sets: BlockSets, measure: Measure, a: Int64s, b: Int64s, bits: UInt64s, similarities: Floats
+) -> None:
+    for pair in range(len(a)):
+        if pair == 0 or a[pair] != a[pair - 1]:
+            _toggle(sets, a[pair], bits)
+        shared = _shared(sets, b[pair], bits, 0.0)
+        similarities[pair] = similarity(measure, shared, sets.sizes[a[pair]], sets.sizes[b[pair]])
+        if pair + 1 == len(a) or a[pair] != a[pair + 1]:
+            _toggle(sets, a[pair], bits)

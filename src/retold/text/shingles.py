@@ -1,0 +1,120 @@
+"""Shingles of a fixed length, and the set of them in each document.
+
+A shingle's hash is `scramble` of the polynomial with its symbols' hashes as coefficients, at
+`_BASE` and modulo 2**64. Signatures and stored files hold it, so it must never change.
+"""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from retold.execution.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.execution.kernel import kernel, unsigned
+from retold.text.characters import code_points
+from retold.text.hashing import hash_spans, scramble
+from retold.text.rules import WordRules
+from retold.text.tokeniser import TokenHashes, Tokens, hash_tokens, tokenise
+
+_BASE = np.uint64(0x9E3779B97F4A7C15)
+
+
+class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
+    unit: Literal["word", "char"] = "word"
+    ngram: Annotated[int, msgspec.Meta(ge=1, le=100)] = 5
+
+
+class ShingleSets(NamedTuple):
+    """Distinct shingles as they first appear. Document d has `bounds[d]` to `bounds[d + 1]`."""
+
+    bounds: Int64s
+    hashes: UInt64s
+
+
+class Symbols(NamedTuple):
+    """What shingles are made of: words or characters, each a part of one token."""
+
+    sequence: TokenHashes
+    tokens: Tokens
+    token_of_symbol: Int64s
+
+
+def shingle_sets(texts: Sequence[str], rules: WordRules, settings: ShingleSettings) -> ShingleSets:
+    if settings.unit == "word":
+        sequence = hash_tokens(texts, rules)
+    else:
+        sequence = symbols_of(texts, rules, settings).sequence
+    bounds, hashes = shingles(sequence, settings.ngram)
+    longest = int(np.diff(bounds).max(initial=0))
+    count = _drop_repeats(bounds, hashes, np.empty(_slots_for(longest), np.uint64))
+    return ShingleSets(bounds, hashes[:count])
+
+
+def symbols_of(texts: Sequence[str], rules: WordRules, settings: ShingleSettings) -> Symbols:
+    """Characters are those of the words' keys; or, if nothing is normalised, all of the text's."""
+    by_character = settings.unit == "char"
+    as_written = by_character and rules.settings.normalize == "none"
+    tokens = tokenise(texts, rules, every_character=as_written)
+    if not by_character:
+        hashes = tokens.vocabulary.hashes[tokens.words]
+        return Symbols(TokenHashes(tokens.bounds, hashes), tokens, np.arange(len(hashes)))
+    key_bounds = bounds_of(list(map(len, tokens.vocabulary.keys)))
+    places = np.arange(key_bounds[-1], dtype=np.int32)
+    letters = hash_spans(code_points("".join(tokens.vocabulary.keys)), places, places + 1)
+    lengths = np.diff(key_bounds)[tokens.words]
+    hashes = letters[concatenated_ranges(key_bounds[tokens.words], lengths)]
+    sequence = TokenHashes(bounds_of(lengths)[tokens.bounds], hashes)
+    return Symbols(sequence, tokens, np.repeat(np.arange(len(lengths)), lengths))
+
+
+def shingles(sequence: TokenHashes, length: int) -> tuple[Int64s, UInt64s]:
+    """Bounds and hashes of all shingles, in order. A shorter text is one, an empty text none."""
+    symbols = np.diff(sequence.bounds)
+    bounds = bounds_of(np.maximum(symbols - length + 1, np.minimum(symbols, 1)))
+    hashes = np.empty(bounds[-1], np.uint64)
+    _hash_shingles(sequence, length, np.uint64(pow(int(_BASE), length, 2**64)), bounds, hashes)
+    return bounds, hashes
+
+
+def _slots_for(count: int) -> int:
+    return 4 << count.bit_length()
+
+
+@kernel
+def _hash_shingles(
+    sequence: TokenHashes, length: int, oldest_weight: np.uint64, bounds: Int64s, hashes: UInt64s
+) -> None:
+    for document in range(len(bounds) - 1):
+        symbols = sequence.hashes[sequence.bounds[document] : sequence.bounds[document + 1]]
+        own = hashes[bounds[document] : bounds[document + 1]]
+        value = np.uint64(0)
+        for symbol in symbols[:length]:
+            value = value * _BASE + symbol
+        own[:1] = scramble(value)
+        entering = symbols[length:]
+        for step in range(len(entering)):
+            value = value * _BASE + (entering[step] - symbols[step] * oldest_weight)
+            own[step + 1] = scramble(value)
+
+
+@kernel
+def _drop_repeats(bounds: Int64s, hashes: UInt64s, slots: UInt64s) -> int:
+    """Closes up `hashes` and `bounds` in place, by linear probing. Returns how many are left."""
+    count = start = 0
+    for document in range(len(bounds) - 1):
+        own = hashes[start : bounds[document + 1]]
+        size = 4
+        while size < 4 * len(own):
+            size *= 2
+        slots[:size] = 0
+        for value in own:
+            marked = value | np.uint64(1)  # never 0, which is a free slot
+            slot = np.int64(value >> np.uint64(1)) & (size - 1)
+            while slots[unsigned(slot)] != 0 and slots[unsigned(slot)] != marked:
+                slot = (slot + 1) & (size - 1)
+            hashes[unsigned(count)] = value
+            count += slots[unsigned(slot)] == 0
+            slots[unsigned(slot)] = marked
+        start, bounds[document + 1] = bounds[document + 1], count
+    return count
