@@ -23,6 +23,7 @@ lint: .venv/develops
 	$(BIN)/lint-imports
 
 benchmarks: .venv/develops
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[peers]'
 	$(BIN)/python benchmarks/run.py $(DATA)
 
 $(BIN)/python:

@@ -4,9 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import duplicates
 import passages
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in passages.BENCHMARKS}
+BENCHMARKS = {
+    benchmark.__name__: benchmark for benchmark in [*passages.BENCHMARKS, *duplicates.BENCHMARKS]
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)

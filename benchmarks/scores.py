@@ -1,4 +1,4 @@
-"""Scores passages against known answers."""
+"""Scores passages and pairs against known answers."""
 
 import csv
 import math
@@ -76,3 +76,20 @@ def plagdet(truth, rows):
     recall = fmean(share(case, passages) for case, passages in cases)
     granularity = fmean(filter(None, (len(touching(case, passages)) for case, passages in cases)))
     return 2 * precision * recall / (precision + recall) / math.log2(1 + granularity)
+
+
+def pairs(truth, found):
+    """Of the unordered pairs in the first two columns of two TSV files."""
+
+    def pairs_in(path):
+        with path.open(encoding="utf-8", newline="") as file:
+            rows = csv.reader(file, delimiter="\t")
+            next(rows)
+            return {hash(frozenset(row[:2])) for row in rows}
+
+    true, got = pairs_in(truth), pairs_in(found)
+    right = len(true & got)
+    return (
+        f"precision {right / max(len(got), 1):.3f}, recall {right / max(len(true), 1):.3f} "
+        f"({len(got) - right} extra, {len(true) - right} missed)"
+    )

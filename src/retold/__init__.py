@@ -1,4 +1,5 @@
-"""Find reused text: which passages were copied, quoted or reworded from where.
+"""Find reused text: which passages were copied, quoted or reworded from where,
+and which documents are near-duplicates.
 
 Only the names in `__all__` are public.
 """
@@ -12,18 +13,27 @@ from retold.version import __version__ as __version__
 if TYPE_CHECKING:
     from retold.api.align import align
     from retold.api.alignment import Alignment, Passage
+    from retold.api.dedup import dedup
+    from retold.api.duplicates import Duplicates, Member, Pair, Pairs
     from retold.api.read import read
+    from retold.api.signatures import minhash
     from retold.readers.document import Document
 
 __all__ = [
     "Alignment",
     "Document",
+    "Duplicates",
     "InputError",
+    "Member",
     "OutputError",
+    "Pair",
+    "Pairs",
     "Passage",
     "RetoldError",
     "SettingsError",
     "align",
+    "dedup",
+    "minhash",
     "read",
 ]
 
@@ -31,8 +41,14 @@ __all__ = [
 _MODULE_OF = {
     "Alignment": "retold.api.alignment",
     "Document": "retold.readers.document",
+    "Duplicates": "retold.api.duplicates",
+    "Member": "retold.api.duplicates",
+    "Pair": "retold.api.duplicates",
+    "Pairs": "retold.api.duplicates",
     "Passage": "retold.api.alignment",
     "align": "retold.api.align",
+    "dedup": "retold.api.dedup",
+    "minhash": "retold.api.signatures",
     "read": "retold.api.read",
 }
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 from prose import Prose, between
 
 import retold
-from retold.reports import align_page
+from retold.reports.passages import page as align_page
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 HOSTILE = '</script><img src=x onerror="document.title=1"><!-- {{ 7 }}'

@@ -52,7 +52,7 @@ def test_a_failure_midway_leaves_every_old_file_and_no_draft(result, tmp_path, m
     for path in paths:
         path.write_text("old")
     with pytest.raises(retold.OutputError, match=r"second\.csv: cannot write: No space left"):
-        outputs.write_files(result._run, paths)
+        outputs.write_files([outputs.output_of(result._run, path) for path in paths])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
 
 

@@ -13,10 +13,10 @@ from retold.passages.corpus import load_corpus
 from retold.passages.listed_pairs import ListedPair, listed_pairs, resolve
 from retold.passages.presets import PresetName
 from retold.passages.settings import AlignSettings
-from retold.readers.collection import Collection, readings_of
+from retold.readers.collection import Collection, Documents
 from retold.readers.document import Document, ReadSettings
 from retold.readers.intake import Intake
-from retold.reports.run import AlignRun
+from retold.reports.passages.run import AlignRun
 from retold.text.settings import TextSettings
 
 OPTION_NAMES = frozenset(
@@ -91,7 +91,7 @@ def align(
     intake = Intake()
 
     def admit(collection: Collection, name: str) -> Iterator[Document]:
-        return intake.admit(readings_of(collection, name, reading))
+        return intake.admit(Documents(collection, name, reading).readings())
 
     references = admit(given.values["against"], "against") if "against" in given.values else None
     templates = admit(given.values.get("ignore", []), "ignore")

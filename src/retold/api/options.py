@@ -12,19 +12,24 @@ import msgspec
 
 from retold.errors import SettingsError
 from retold.execution.workers import Workers, usable_cores
+from retold.readers.document import FormatName
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
+from retold.readers.remote import Url, location
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 _ALIASES = {"shingle_size": "ngram"}
 # In a settings file, a string under these keys is a path, taken from the file's own folder.
-_ONE_PATH = ("stop_words", "lemmas", "only_pairs")
+_ONE_PATH = ("stop_words", "lemmas", "only_pairs", "pairs", "keep")
+# Where results go is the command's business, but a function may be given the same file.
+_COMMAND_ONLY = {"output", "pairs", "keep"}
 _MANY_PATHS = ("against", "ignore", "output")
 
 
 class ReadOptions(TypedDict, total=False):
     text_field: str | Sequence[str]
     id_field: str
+    format: FormatName
     encoding: str
     strict: bool
     max_document_mb: int
@@ -70,7 +75,8 @@ class Options:
         known = set(known)
         self.values: dict[str, Any] = {}
         if config is not None:
-            self.values = _checked(load_config(Path(config)), known | {"output"}, f"{config}: ")
+            values = _checked(load_config(Path(config)), known | _COMMAND_ONLY, f"{config}: ")
+            self.values = {name: value for name, value in values.items() if name in known}
         self.values |= _checked(arguments, known, "")
 
     def settings(self, kind: type[Settings]) -> Settings:
@@ -97,12 +103,22 @@ def load_config(path: Path) -> dict[str, Any]:
     for key, value in values.items():
         if key in _ONE_PATH and isinstance(value, str):
             values[key] = path.parent / value
+        elif key in ("pairs", "keep"):
+            raise SettingsError(f"{path}: {key} must be a path.")
         elif key in _MANY_PATHS:
             names = value if isinstance(value, list) else [value]
             if not all(isinstance(name, str) for name in names):
                 raise SettingsError(f"{path}: {key} must be a path or a list of paths.")
-            values[key] = [path.parent / name for name in names]
+            values[key] = [
+                path.parent / name if key == "output" else _from_folder(path.parent, name)
+                for name in names
+            ]
     return values
+
+
+def _from_folder(folder: Path, name: str) -> Path | Url:
+    place = location(name)
+    return place if isinstance(place, Url) else folder / place
 
 
 def _checked(values: Mapping[str, Any], known: set[str], origin: str) -> dict[str, Any]:
@@ -125,7 +141,8 @@ def _plain_value(name: str, value: Any) -> Any:
         if name in ("stop_words", "lemmas"):
             raise SettingsError(f"{name}: a str is always text. For a file, pass Path({value!r}).")
         return [value] if name == "text_field" else value
-    return value
+    # A NumPy number, such as a threshold from `linspace`.
+    return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 def _explain(error: msgspec.ValidationError, kind: type[msgspec.Struct], given: Any) -> str:

@@ -1,100 +1,46 @@
 """`retold align`."""
 
-import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, Paths, taking
 
-from retold.cli import flags
-from retold.cli.flags import flag
-
-_PANEL = "Passages"
-
-
-def align(
-    command: typer.Context,
-    paths: flags.Paths,
-    output: flags.Output = None,
-    config: flags.Config = None,
-    threads: flags.Threads = None,
-    against: Annotated[
-        list[Path] | None,
-        flag("Compare the inputs with this reference set only; repeatable.", "PATH", _PANEL),
-    ] = None,
-    only_pairs: Annotated[
-        Path | None, flag("Compare only these: two ids or file names a line.", "FILE", _PANEL)
-    ] = None,
-    preset: Annotated[
-        str | None, flag("default (quotation, light editing), paraphrase or ocr.", "NAME", _PANEL)
-    ] = None,
-    min_words: Annotated[
-        int | None, flag("The shortest passage. Default: 7, or 25 for paraphrase.", "N", _PANEL)
-    ] = None,
-    context: Annotated[
-        int | None, flag("Add this many characters before and after each side.", "N", _PANEL)
-    ] = None,
-    ignore: Annotated[
-        list[Path] | None, flag("Template text that never counts; repeatable.", "PATH", _PANEL)
-    ] = None,
-    series: Annotated[
-        str | None, flag("Skip pairs with the same value in this field.", "FIELD", _PANEL)
-    ] = None,
-    within: Annotated[
-        bool | None, flag("Also find repeats inside one document.", None, _PANEL, "--within")
-    ] = None,
-    max_copies: Annotated[
-        int | None,
-        flag(
-            "Link all copies up to this many, and beyond it each to a few. Default: 30.",
-            "N",
-            _PANEL,
+_PASSAGES = Panel(
+    "Passages",
+    {
+        "against": Flag(list[str], "PATH", "Compare with this reference set only; repeatable."),
+        "only_pairs": Flag(Path, "FILE", "Compare only these: two ids or file names a line."),
+        "preset": Flag(str, "NAME", "default (quotation, light editing), paraphrase or ocr."),
+        "min_words": Flag(int, "N", "The shortest passage. Default: 7, or 25 for paraphrase."),
+        "context": Flag(int, "N", "Add this many characters before and after each side."),
+        "ignore": Flag(list[str], "PATH", "Template text that never counts; repeatable."),
+        "series": Flag(str, "FIELD", "Skip pairs with the same value in this field."),
+        "within": Flag(bool, "", "Also find repeats inside one document."),
+        "max_copies": Flag(
+            int, "N", "Link all copies up to this many, and beyond it each to a few. Default: 30."
         ),
-    ] = None,
-    unit: flags.Unit = None,
-    ngram: flags.Ngram = None,
-    normalize: flags.Normalize = None,
-    stem: flags.Stem = None,
-    lemmas: flags.Lemmas = None,
-    fold_marks: flags.FoldMarks = None,
-    stop_words: flags.StopWords = None,
-    text_field: flags.TextField = None,
-    id_field: flags.IdField = None,
-    encoding: flags.Encoding = None,
-    strict: flags.Strict = None,
-    max_document_mb: flags.MaxDocumentMb = None,
-) -> None:
+    },
+)
+
+
+@taking(GENERAL, _PASSAGES, TEXT, READING)
+def align(paths: Paths, **flags: Any) -> None:
     """Find the passages that documents share.
 
     Example: retold align books -o report.html -o passages.jsonl
     """
-    arguments = {name: value for name, value in locals().items() if name in command.params}
-    from retold.cli.console import running
+    # Imported late, so that --help and usage errors do not wait for Numba.
+    from retold.cli.console import progress_bar, running
 
-    with running():
-        _run(arguments.pop("paths"), arguments.pop("config"), arguments)
+    with running() as summarise:
+        from retold.api import align as job
+        from retold.cli.invocation import Invocation
+        from retold.reports.passages.terminal import show_alignment
 
-
-def _run(paths: list[Path], config: Path | None, arguments: dict[str, Any]) -> None:
-    started = time.perf_counter()
-    # Imported late, so that --help and usage errors do not wait for Numba and Arrow.
-    from retold.api import align as job
-    from retold.api.options import Options
-    from retold.cli.console import closing_summary, progress_bar
-    from retold.cli.destinations import Destinations
-    from retold.readers.document import ReadSettings
-    from retold.reports.terminal import show_alignment
-
-    options = Options(arguments, config, job.OPTION_NAMES | {"output"})
-    destinations = Destinations(options.values.pop("output", []))
-    reading = options.settings(ReadSettings)
-    for name in options.values.keys() & {"against", "ignore"}:
-        options.values[name] = destinations.inputs(options.values[name], reading)
-    destinations.protect(options.values.values())
-    with progress_bar():
-        run = job.align(destinations.inputs(paths, reading), **options.values)._run
-        destinations.write_files(run)
-    destinations.write_standard_output(run, lambda console: show_alignment(run, console))
-    summary = f"{run.headline()} ({time.perf_counter() - started:.1f} s)."
-    ending = destinations.written() if len(run.passages) else run.advice()
-    closing_summary(run.notes(), f"{summary} {ending}")
+        call = Invocation(flags, job.OPTION_NAMES)
+        inputs = call.inputs(paths, read_once=True)
+        with progress_bar():
+            run = job.align(inputs, **call.options)._run
+            call.write_files(run)
+        call.write_standard_output(run, lambda console: show_alignment(run, console))
+        summarise(run.notes(), run.headline(), call.written() if len(run) else run.advice())

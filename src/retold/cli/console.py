@@ -3,12 +3,12 @@
 import logging
 import os
 import sys
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from retold.errors import RetoldError, SettingsError
@@ -25,25 +25,29 @@ def say(message: str, style: str = "") -> None:
     _console.print(Text(printable(message).strip(), style), soft_wrap=True)
 
 
-def closing_summary(notes: Iterable[str], summary: str) -> None:
-    for note in notes:
-        say(note, "dim")
-    say(summary, "bold")
-
-
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
 
 
 @contextmanager
-def running() -> Iterator[None]:
-    """Shows a command's warnings, and turns its errors into a line and an exit status."""
+def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
+    """Shows a command's warnings, and turns its errors into a line and an exit status.
+
+    Gives the function that writes the closing summary.
+    """
+    started = time.perf_counter()
+
+    def summarise(notes: Iterable[str], headline: str, ending: str) -> None:
+        for note in notes:
+            say(note, "dim")
+        say(f"{headline} ({time.perf_counter() - started:.1f} s). {ending}", "bold")
+
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
-        yield
+        yield summarise
     except RetoldError as error:
         say(f"Error: {error}", "red")
         raise typer.Exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED) from None
@@ -67,6 +71,8 @@ def progress_bar() -> Iterator[None]:
     if not _console.is_terminal:
         yield
         return
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
     with Progress(*columns, TimeElapsedColumn(), console=_console, transient=True) as bar:
         task = bar.add_task("Reading", total=None)

@@ -1,59 +1,96 @@
 """The flags that commands share. Their default is None, so that a settings file can fill them."""
 
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 
-def flag(help_text: str, metavar: str | None, panel: str | None = None, *names: str) -> Any:
-    return typer.Option(
-        *names, help=help_text, metavar=metavar, rich_help_panel=panel, show_default=False
-    )
+class Flag(NamedTuple):
+    kind: Any
+    metavar: str
+    help: str
+    short: str = ""
+
+
+class Panel(NamedTuple):
+    title: str | None
+    flags: Mapping[str, Flag]
 
 
 Paths = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="PATH...", help="Files, folders or globs; - is standard input.", readable=False
-    ),
+    list[str],
+    typer.Argument(metavar="PATH...", help="Files, folders, globs or URLs; - is standard input."),
 ]
-Output = Annotated[
-    list[Path] | None,
-    flag(
-        "Write .html, .jsonl, .csv, .tsv or .parquet; repeatable. Without it: a readable view "
-        "on a terminal, JSON Lines in a pipe.",
-        "FILE",
-        None,
-        "--output",
-        "-o",
-    ),
-]
-Config = Annotated[Path | None, flag("A TOML file of options. Flags override it.", "FILE")]
-Threads = Annotated[int | None, flag("Default: all cores.", "N")]
 
-TextField = Annotated[
-    list[str] | None, flag("A table's text column; repeatable. Default: text.", "NAME", "Reading")
-]
-IdField = Annotated[
-    str | None, flag("A table's id column; '' numbers the rows. Default: id.", "NAME", "Reading")
-]
-Encoding = Annotated[str | None, flag("The files' encoding. Default: detected.", "NAME", "Reading")]
-Strict = Annotated[
-    bool | None,
-    flag("Stop at an unreadable file instead of skipping it.", None, "Reading", "--strict"),
-]
-MaxDocumentMb = Annotated[int | None, flag("The largest document. Default: 200.", "N", "Reading")]
+GENERAL = Panel(
+    None,
+    {
+        "output": Flag(
+            list[Path],
+            "FILE",
+            "Write .html, .jsonl, .csv, .tsv or .parquet; repeatable. Without it: a readable "
+            "view on a terminal, JSON Lines in a pipe.",
+            "-o",
+        ),
+        "config": Flag(Path, "FILE", "A TOML file of options. Flags override it."),
+        "threads": Flag(int, "N", "Default: all cores."),
+    },
+)
+READING = Panel(
+    "Reading",
+    {
+        "text_field": Flag(list[str], "NAME", "A table's text column; repeatable. Default: text."),
+        "id_field": Flag(str, "NAME", "A table's id column; '' numbers the rows. Default: id."),
+        "format": Flag(str, "NAME", "Read every input as text, jsonl, json, csv, tsv or parquet."),
+        "encoding": Flag(str, "NAME", "The files' encoding. Default: detected."),
+        "strict": Flag(bool, "", "Stop at an unreadable file instead of skipping it."),
+        "max_document_mb": Flag(int, "N", "The largest document. Default: 200."),
+    },
+)
+TEXT = Panel(
+    "Text",
+    {
+        "unit": Flag(str, "word|char", "Match words, or their letters."),
+        "ngram": Flag(int, "N", "The words or letters in a shingle."),
+        "normalize": Flag(
+            str, "MODE", "none, standard (case and Unicode forms; the default) or early-modern."
+        ),
+        "stem": Flag(str, "LANGUAGE", "Compare stems: english, german, … or none."),
+        "lemmas": Flag(Path, "FILE", "A table of form and lemma."),
+        "fold_marks": Flag(bool, "", "Ignore accents and vowel points."),
+        "stop_words": Flag(Path, "FILE", "Words to pass over."),
+    },
+)
 
-Unit = Annotated[str | None, flag("Match words, or their letters.", "word|char", "Text")]
-Ngram = Annotated[int | None, flag("The fewest words or letters in a shingle.", "N", "Text")]
-Normalize = Annotated[
-    str | None,
-    flag("none, standard (case and Unicode forms; the default) or early-modern.", "MODE", "Text"),
-]
-Stem = Annotated[str | None, flag("Compare stems: english, german, … or none.", "LANGUAGE", "Text")]
-Lemmas = Annotated[Path | None, flag("A table of form and lemma.", "FILE", "Text")]
-FoldMarks = Annotated[
-    bool | None, flag("Ignore accents and vowel points.", None, "Text", "--fold-marks")
-]
-StopWords = Annotated[Path | None, flag("Words to pass over.", "FILE", "Text")]
+
+def taking(*panels: Panel) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Declares flags to Typer, for a command that receives them as `**flags`."""
+
+    def declare(command: Callable[..., None]) -> Callable[..., None]:
+        *parameters, _ = inspect.signature(command, eval_str=True).parameters.values()
+        for panel in panels:
+            parameters += [
+                _parameter(name, flag, panel.title) for name, flag in panel.flags.items()
+            ]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return declare
+
+
+def _parameter(name: str, flag: Flag, panel: str | None) -> inspect.Parameter:
+    option = typer.Option(
+        *filter(None, ["--" + name.replace("_", "-"), flag.short]),
+        help=flag.help,
+        metavar=flag.metavar or " ",
+        rich_help_panel=panel,
+        show_default=False,
+    )
+    annotation: object = Annotated[flag.kind | None, option]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

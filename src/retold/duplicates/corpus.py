@@ -13,13 +13,10 @@ from retold.errors import InputError
 from retold.execution.arrays import Int64s
 from retold.execution.workers import Workers
 from retold.readers.document import Document
-from retold.text.batches import BATCH_CHARACTERS, batches
+from retold.text.batches import batches
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
-
-# A character makes as much work as a word does.
-_BATCH_CHARACTERS = {"word": BATCH_CHARACTERS, "char": BATCH_CHARACTERS // 4}
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ def load_corpus(
     text, shingling, banding = settings
     shingle = partial(shingle_batch, rules=WordRules(text), settings=shingling, banding=banding)
     shingled, total = [], 0
-    parts = batches(texts(), _BATCH_CHARACTERS[shingling.unit])
+    parts = batches(texts(), shingling.batch_characters)
     for batch in workers.stream(shingle, parts, "Reading"):
         shingled.append(batch)
         total += len(batch.values)

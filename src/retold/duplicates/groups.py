@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.join import Pairs
-from retold.execution.arrays import Floats, Int64s
+from retold.execution.arrays import Flags, Floats, Int64s
 from retold.execution.components import components
 from retold.execution.kernel import kernel
 
@@ -15,6 +15,32 @@ class Keepers(NamedTuple):
 
     keeper: Int64s
     similarity: Floats
+
+
+class Groups(NamedTuple):
+    """A row for each input in a group: groups in the order of their keepers, the keeper first."""
+
+    members: Int64s
+    numbers: Int64s
+    keepers: Int64s
+    similarity: Floats
+    sizes: Int64s
+    """Not a column: the rows of each group."""
+
+    @staticmethod
+    def of(keepers: Keepers, inputs: int) -> "Groups":
+        """Items from `inputs` on are references, and get no row."""
+        grouped = keepers.keeper != np.arange(len(keepers.keeper))
+        grouped[keepers.keeper[grouped]] = True
+        members = np.flatnonzero(grouped[:inputs])
+        members = members[np.lexsort((keepers.keeper[members] != members, keepers.keeper[members]))]
+        kept = keepers.keeper[members]
+        _, numbers, sizes = np.unique(kept, return_inverse=True, return_counts=True)
+        return Groups(members, numbers, kept, keepers.similarity[members], sizes)
+
+    @property
+    def dropped(self) -> Flags:
+        return np.not_equal(self.members, self.keepers)
 
 
 def claimed_by_first(pairs: Pairs, count: int) -> Keepers:

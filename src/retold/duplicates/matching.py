@@ -40,7 +40,7 @@ def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Fl
 def find_matches(
     sets: BlockSets, postings: Postings, measure: Measure, own: int, after: int, scratch: Scratch
 ) -> int:
-    """Puts the listed matches of `own` with numbers above `after` in `scratch`; returns how many."""
+    """Puts the listed matches of `own` that are above `after` in `scratch`. Returns how many."""
     candidates = _candidates(sets.sizes, postings, measure, own, after, scratch)
     if not candidates:
         return 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.settings import DedupSettings
-from retold.execution.arrays import Int64s
+from retold.execution.arrays import Floats, Int64s
 from retold.execution.kernel import inner_kernel
 
 JACCARD, DICE, CONTAINMENT = range(3)
@@ -29,11 +29,15 @@ class Measure(NamedTuple):
     def least_with_larger(self, sizes: Int64s) -> Int64s:
         """What a set shares with any match that is at least its own size."""
         share = self.share if self.kind == CONTAINMENT else 2 * self.share
-        return np.ceil(share * sizes).astype(np.int64)
+        return _whole_shingles(share * sizes)
 
     def least_with_any(self, sizes: Int64s) -> Int64s:
         share = 0 if self.kind == CONTAINMENT else self.share / (1 - self.share)
-        return np.maximum(np.ceil(share * sizes).astype(np.int64), 1)
+        return _whole_shingles(share * sizes)
+
+
+def _whole_shingles(least: Floats) -> Int64s:
+    return np.array(np.ceil(least).clip(min=1), np.int64)
 
 
 @inner_kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import UInt32s, UInt64s
+from retold.execution.arrays import Int64s, UInt32s, UInt64s
 from retold.execution.kernel import kernel
 from retold.text.hashing import scramble
 from retold.text.shingles import ShingleSets
@@ -43,7 +43,7 @@ def signatures(sets: ShingleSets, permutations: int) -> UInt32s:
     stream = hashlib.shake_128(b"retold minhash").digest(8 * permutations)
     factors, terms = np.frombuffer(stream, "<u4").reshape(-1, 2).T.astype(np.uint32, order="C")
     result = np.full((len(sets.bounds) - 1, permutations), 2**32 - 1, np.uint32)
-    _sign(sets.bounds, sets.hashes.astype(np.uint32), factors | 1, terms, result)
+    _sign(sets.bounds, sets.hashes.astype(np.uint32), factors | np.uint32(1), terms, result)
     return result
 
 
@@ -55,7 +55,7 @@ def band_keys(signed: UInt32s, banding: Banding) -> UInt64s:
 
 @kernel
 def _sign(
-    bounds: np.ndarray, hashes: UInt32s, factors: UInt32s, terms: UInt32s, result: UInt32s
+    bounds: Int64s, hashes: UInt32s, factors: UInt32s, terms: UInt32s, result: UInt32s
 ) -> None:
     for document in range(len(result)):
         signature = result[document]

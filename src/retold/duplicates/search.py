@@ -110,7 +110,7 @@ class Search:
 def _in_order_of_preference(corpus: Corpus, settings: DedupSettings) -> Int64s:
     """The documents that have shingles: inputs before references, and the preferred first."""
     documents = np.flatnonzero(corpus.sizes)
-    keys = [documents >= corpus.inputs.stop]
+    keys = [(documents >= corpus.inputs.stop).astype(np.int64)]
     if settings.measure == "containment":
         keys.append(-corpus.sizes[documents])
     if settings.prefer == "longest":

@@ -10,7 +10,7 @@ from retold.execution.arrays import Records, concatenated_ranges
 from retold.passages.corpus import Corpus
 from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, STRETCH, Scope
 from retold.passages.symbols import Symbols
-from retold.readers.records import find_column
+from retold.readers.rows import find_column
 
 
 class Planner:

@@ -8,9 +8,12 @@ from typing import Any, Protocol, TypeAlias
 import msgspec
 
 from retold.errors import InputError
-from retold.readers.document import Document, Reading, ReadSettings, Skipped
+from retold.readers.document import Document, Reading, ReadSettings
 from retold.readers.files import Files
-from retold.readers.records import document_from_row, well_formed
+from retold.readers.remote import Url
+from retold.readers.rows import Part, Rows, flattened, is_missing, well_formed
+
+_ROWS_A_BATCH = 1024
 
 
 class ArrowTable(Protocol):
@@ -22,68 +25,107 @@ Collection: TypeAlias = Item | Mapping[Any, str | None] | ArrowTable | Iterable[
 """A text, a path, a mapping of id to text, a table, or an iterable of texts, paths or rows."""
 
 
-def readings_of(collection: Collection, name: str, settings: ReadSettings) -> Iterator[Reading]:
-    """Items without an id of their own are numbered from 0, like the collection itself.
+class Documents:
+    """A collection as it was when it was passed, to be read as often as a job needs.
 
+    Items without an id of their own are numbered from 0, like the collection itself.
     `name` is what error messages call the collection.
     """
-    items: Iterable[Any]
-    if isinstance(collection, str | os.PathLike | Document | Files):
-        items = [collection]
-    elif isinstance(collection, Mapping):
-        items = (_named_text(key, text) for key, text in collection.items())
-    elif hasattr(collection, "__arrow_c_stream__"):
-        items = _table_rows(collection)
-    elif isinstance(collection, Iterable) and not isinstance(collection, bytes):
-        items = collection
-    else:
-        raise InputError(_not_documents(collection))
-    for number, item in enumerate(items):
-        if isinstance(item, os.PathLike):
-            item = Files((Path(item),), settings)
-        if isinstance(item, Files):
-            yield from item.readings()
+
+    def __init__(self, collection: Collection, name: str, settings: ReadSettings) -> None:
+        self._name, self._settings = name, settings
+        # A row that was passed in is like a file that was named: it must be readable.
+        self._strictly = msgspec.structs.replace(settings, strict=True)
+        self._items = _items(collection)
+        if isinstance(self._items, list):
+            self._items = [self._listed(item) for item in self._items]
+
+    def readings(self, lean: bool = False) -> Iterator[Reading]:
+        """If `lean`, documents need not have their metadata."""
+        return flattened(self.parts(lean), lean)
+
+    def parts(self, lean: bool) -> Iterator[Part]:
+        if isinstance(self._items, list):
+            for number, item in enumerate(self._items):
+                if isinstance(item, Files):
+                    yield from item.parts(lean)
+                else:
+                    yield self._part(item, number)
+            return
+        import pyarrow as pa
+
+        for first in range(0, len(self._items) or 1, _ROWS_A_BATCH):
+            chunk = self._items.slice(first, _ROWS_A_BATCH).combine_chunks()
+            numbers = range(first, first + len(chunk))
+            if pa.types.is_struct(chunk.type):
+                yield self._rows(pa.RecordBatch.from_struct_array(chunk), numbers)
+            else:
+                yield from map(self._part, chunk.to_pylist(), numbers)
+
+    def local_files(self) -> Iterator[Path]:
+        for item in self._items if isinstance(self._items, list) else []:
+            if isinstance(item, Files):
+                yield from item.local_files()
+
+    def _listed(self, item: object) -> object:
+        """Lists files now, so that a report written into their folder is not read later."""
+        if isinstance(item, os.PathLike | Url):
+            item = Files((item if isinstance(item, Url) else Path(item),), self._settings)
+        return item.pinned() if isinstance(item, Files) else item
+
+    def _part(self, item: object, number: int) -> Document | Rows:
+        place = f"{self._name}[{number}]"
+        if isinstance(item, Mapping):
+            row = {str(key): well_formed(v) if isinstance(v, str) else v for key, v in item.items()}
+            return self._rows([row], range(number, number + 1))
+        if isinstance(item, Document):
+            identifier, text, metadata = str(item.id), item.text, item.metadata
+            place = item.place or place
+        elif isinstance(item, str) or is_missing(item):
+            identifier, text, metadata = str(number), item if isinstance(item, str) else "", {}
         else:
-            yield _checked(_document(item, number, f"{name}[{number}]", settings), settings)
+            raise InputError(f"{place}: {_not_documents(item)}")
+        if len(text) > self._settings.max_document_bytes:
+            raise InputError(f"{place}: {self._settings.too_large}.")
+        return Document(well_formed(identifier), well_formed(text), metadata, place)
+
+    def _rows(self, data: object, numbers: range) -> Rows:
+        places = [f"{self._name}[{number}]" for number in numbers]
+        return Rows(data, places, list(map(str, numbers)), self._strictly)
 
 
-def _document(item: object, number: int, place: str, settings: ReadSettings) -> Document:
-    if isinstance(item, Document):
-        return item if item.place else msgspec.structs.replace(item, place=place)
-    if item is None or isinstance(item, str):
-        return Document(str(number), item or "", place=place)
-    if not isinstance(item, Mapping):
-        raise InputError(f"{place}: {_not_documents(item)}")
-    row = document_from_row({str(key): item[key] for key in item}, place, str(number), settings)
-    if isinstance(row, Skipped):
-        raise InputError(f"{row.place}: {row.reason}.")
-    return row
+def _items(collection: Any) -> Any:
+    """A list, or an Arrow chunked array."""
+    if isinstance(collection, str | os.PathLike | Document | Files):
+        return [collection]
+    if isinstance(collection, Mapping):
+        return [_named_text(key, text) for key, text in collection.items()]
+    if hasattr(collection, "__arrow_c_stream__") or hasattr(collection, "__arrow_c_array__"):
+        return _arrow_items(collection)
+    if isinstance(collection, Iterable) and not isinstance(collection, bytes):
+        return list(collection)
+    raise InputError(_not_documents(collection))
 
 
 def _named_text(key: object, text: object) -> Document:
-    if text is not None and not isinstance(text, str):
+    if not isinstance(text, str) and not is_missing(text):
         raise InputError(f"The text for {key!r} is of type {type(text).__name__}, not a string.")
-    return Document(str(key), text or "")
+    return Document(str(key), text if isinstance(text, str) else "")
 
 
-def _checked(document: Document, settings: ReadSettings) -> Document:
-    if len(document.text) > settings.max_document_bytes:
-        raise InputError(f"{document.place}: {settings.too_large}.")
-    return msgspec.structs.replace(
-        document, id=well_formed(str(document.id)), text=well_formed(document.text)
-    )
-
-
-def _table_rows(table: object) -> Iterator[Any]:
-    """Rows of a table as mappings, or the values of a single column."""
+def _arrow_items(table: Any) -> Any:
     import pyarrow as pa
 
     try:
-        columns = pa.chunked_array(table)
+        return pa.chunked_array(
+            table if hasattr(table, "__arrow_c_stream__") else [pa.array(table)]
+        )
     except (pa.ArrowException, TypeError, ValueError) as error:
-        raise InputError(f"The table cannot be converted to Arrow: {error}.") from None
-    for chunk in columns.chunks:
-        yield from chunk.to_pylist()
+        if not hasattr(table, "notna"):
+            raise InputError(f"The table cannot be converted to Arrow: {error}.") from None
+    # A pandas column may mix types, as ids often do. Arrow's may not.
+    values = table.astype(object).where(table.notna(), None)
+    return values.to_dict("records") if values.ndim == 2 else values.tolist()
 
 
 def _not_documents(value: object) -> str:

@@ -1,16 +1,17 @@
-"""What every reader takes and gives. A new format is one `Reader` and a line in `formats.py`."""
+"""What every reader takes and gives."""
 
 import codecs
 import io
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from retold.errors import SettingsError
 
 MEGABYTE = 1_000_000
+
+FormatName = Literal["text", "jsonl", "json", "csv", "tsv", "parquet"]
 
 
 class Document(msgspec.Struct, frozen=True):
@@ -29,6 +30,9 @@ class Skipped(msgspec.Struct, frozen=True):
     place: str
     reason: str
 
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}."
+
 
 class Decoded(msgspec.Struct, frozen=True):
     """A file that was not Unicode, and the encoding that was guessed for it."""
@@ -40,6 +44,7 @@ class Decoded(msgspec.Struct, frozen=True):
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     text_field: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = ("text",)
     id_field: str = "id"
+    format: FormatName | None = None
     encoding: str | None = None
     strict: bool = False
     max_document_mb: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 200
@@ -69,7 +74,8 @@ class UnreadableError(Exception):
 class Source:
     name: str
     stream: io.BufferedReader
+    lean: bool = False
+    """Only texts and ids are wanted, so metadata may be left unread."""
 
 
 Reading = Document | Skipped | Decoded
-Reader = Callable[[Source, ReadSettings], Iterator[Reading]]

@@ -31,13 +31,12 @@ class Intake:
                 places[reading.id] = reading.place
                 yield reading
         if not places and len(self.skipped) > skipped_before:
-            first = self.skipped[skipped_before]
-            raise InputError(f"No document could be read. {first.place}: {first.reason}.")
+            raise InputError(f"No document could be read. {self.skipped[skipped_before]}")
 
     def _skip(self, skipped: Skipped) -> None:
         self.skipped.append(skipped)
         if len(self.skipped) <= _MOST_WARNINGS:
-            _log.warning("Skipped %s: %s.", skipped.place, skipped.reason)
+            _log.warning("Skipped %s", skipped)
         elif len(self.skipped) == _MOST_WARNINGS + 1:
             _log.warning("Further skipped inputs are counted, and listed in the HTML report.")
 

@@ -1,78 +1,90 @@
 """JSON Lines: one object a line, one document an object."""
 
 import codecs
-import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from retold.readers.document import (
-    Decoded,
-    Reading,
-    ReadSettings,
-    Skipped,
-    Source,
-    UnreadableError,
-)
+from retold.readers.blocks import byte_blocks
+from retold.readers.document import Decoded, ReadSettings, Skipped, Source, UnreadableError
 from retold.readers.plain import decode
-from retold.readers.records import document_from_row, find_column, well_formed
+from retold.readers.rows import Part, Rows, Written, find_column, well_formed
 
-_decode_line = msgspec.json.Decoder().decode
+_decode_record = msgspec.json.Decoder().decode
 
 
-def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    guessed_before = False
-    for number, line in enumerate(_lines(source, settings), start=1):
-        place = f"{source.name}:{number}"
-        try:
-            row = _decode_line(line)
-        except (ValueError, RecursionError):
-            if not line.strip():
+def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
+    records, first = JsonRecords(source, settings), 1
+    for block in byte_blocks(source, settings):
+        lines = block.splitlines() if b"\r" in block else block.removesuffix(b"\n").split(b"\n")
+        yield from records.parts(enumerate(lines, start=first))
+        first += len(lines)
+
+
+class JsonRecords:
+    """Parses one file's records, a batch at a time, and numbers them."""
+
+    def __init__(self, source: Source, settings: ReadSettings) -> None:
+        self._name, self._settings = source.name, settings
+        self._count = 0
+        self._guessed = False
+
+    def parts(self, records: Iterable[tuple[int, bytes]]) -> Iterator[Part]:
+        """`records` come with their line numbers."""
+        rows, places, default_ids, written = [], [], [], []
+        for line, record in records:
+            if not record or record.isspace():
                 continue
+            self._count += 1
+            place = f"{self._name}:{line}"
             try:
-                row, guessed = _decode_leniently(line)
+                row, record, guessed = self._parse(record)
             except UnreadableError as error:
                 yield Skipped(place, str(error))
                 continue
-            if guessed and not guessed_before:
-                guessed_before = True
-                yield Decoded(source.name, guessed)
+            if guessed and not self._guessed:
+                self._guessed = True
+                yield Decoded(self._name, guessed)
+            rows.append(row)
+            places.append(place)
+            default_ids.append(place if line == self._count else f"{self._name}:{self._count}")
+            written.append(record)
+        yield Rows(rows, places, default_ids, self._settings, Written("json", b"", written))
+
+    def _parse(self, record: bytes) -> tuple[dict[str, Any], bytes, str | None]:
+        """The row, the record in UTF-8, and the encoding if that had to be guessed."""
+        if len(record) > self._settings.max_document_bytes:
+            raise UnreadableError(self._settings.too_large)
+        guessed = None
+        try:
+            row = _decode_record(record)
+        except (ValueError, RecursionError):
+            text, guessed = decode(record.removeprefix(codecs.BOM_UTF8), None)
+            row, record = _decode_leniently(text), text.encode()
         if not isinstance(row, dict):
-            yield Skipped(place, 'not a JSON object; each line should be like {"text": "…"}')
-            continue
-        id_column = find_column(row, settings.id_field)
+            raise UnreadableError('not a JSON object; each record should be like {"text": "…"}')
+        id_column = find_column(row, self._settings.id_field)
         if isinstance(row.get(id_column), float):
             # Read again with fractions as typed, so that the id 1.10 does not become 1.1.
-            row[id_column] = _decode_leniently(line, fraction=str)[0].get(id_column)
-        yield document_from_row(row, place, place, settings)
+            row[id_column] = _decode_leniently(record.decode(), fraction=str).get(id_column)
+        return row, record, guessed
 
 
-def _lines(source: Source, settings: ReadSettings) -> Iterator[bytes]:
-    """The lines in UTF-8, or in their own single-byte encoding if none was named."""
-    wide = source.stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    encoding = settings.encoding or ("utf-16" if wide else None)
-    # Latin-1 passes bytes through unchanged, and the wrapper knows all three line ends.
-    lines = io.TextIOWrapper(source.stream, encoding or "latin-1")
+def _decode_leniently(text: str, fraction: type = float) -> Any:
+    """Other writers emit what strict JSON forbids: NaN, lone surrogates, raw tabs."""
     try:
-        while line := lines.readline(settings.max_document_bytes + 1):
-            if len(line) > settings.max_document_bytes:
-                raise UnreadableError(f"a line is {settings.too_large}")
-            yield line.encode("utf-8" if encoding else "latin-1").removeprefix(codecs.BOM_UTF8)
-    except UnicodeError as error:
-        raise UnreadableError(f"not valid {encoding} ({error}); check --encoding") from None
-
-
-def _decode_leniently(line: bytes, fraction: type = float) -> tuple[Any, str | None]:
-    """Other writers emit what strict JSON forbids: NaN, lone surrogates, raw tabs, Latin-1."""
-    text, guessed = decode(line, None)
-    try:
-        row = json.loads(text, parse_float=fraction, strict=False)
+        return _well_formed_throughout(json.loads(text, parse_float=fraction, strict=False))
     except json.JSONDecodeError as error:
         raise UnreadableError(f"not valid JSON ({error.msg}: column {error.pos + 1})") from None
     except (ValueError, RecursionError):
         raise UnreadableError("JSON that is nested too deeply or has too long a number") from None
-    if isinstance(row, dict):
-        row = {key: well_formed(v) if isinstance(v, str) else v for key, v in row.items()}
-    return row, guessed
+
+
+def _well_formed_throughout(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {well_formed(key): _well_formed_throughout(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_well_formed_throughout, value))
+    return well_formed(value) if isinstance(value, str) else value

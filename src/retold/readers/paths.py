@@ -17,6 +17,15 @@ class InputFile(NamedTuple):
     named_directly: bool
     """If so, it must be readable. One that was only found in a folder may be skipped."""
 
+    @property
+    def name(self) -> str:
+        # A file's name need not be valid Unicode, but an id must.
+        return os.fsencode(self.path).decode("utf-8", "backslashreplace")
+
+    @property
+    def file_name(self) -> str:
+        return self.path.name
+
 
 def expand(path: Path) -> list[InputFile | Skipped]:
     if path == STANDARD_INPUT:

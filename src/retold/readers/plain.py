@@ -20,7 +20,7 @@ _CONTROL_BYTES = bytes([*range(9), *range(14, 26), *range(28, 32)])
 _MOST_CONTROLS_IN_UNICODE = 0.25
 _MOST_CONTROLS_OTHERWISE = 0.04
 _STRAY_CONTROLS = 2
-_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BYTE_ORDER_MARK = "\ufeff"
 
 # Its warning about undecodable bytes names no file. Ours, below, does.
@@ -46,7 +46,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str | None]:
             raise UnreadableError(f"not valid {encoding} ({error}); check --encoding") from None
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
         return text.removeprefix(_BYTE_ORDER_MARK), None
-    if data in (b"", codecs.BOM_UTF8, *_WIDE_BOMS):
+    if data in (b"", codecs.BOM_UTF8, *WIDE_BOMS):
         return "", None  # the library takes an empty result for a failure
 
     from bs4 import UnicodeDammit  # slow to import, and tables in UTF-8 never need it

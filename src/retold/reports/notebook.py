@@ -1,16 +1,21 @@
-"""The view of an alignment in a notebook: a small table of its most telling passages."""
+"""The first rows of any table, for a notebook."""
 
-from retold.reports.changes import excerpts
+from collections.abc import Sequence
+
+from retold.reports.outputs import Table
 from retold.reports.pages import render
-from retold.reports.pairs import most_telling
-from retold.reports.run import AlignRun
 
-_MOST_PASSAGES = 10
-_EXCERPT_CHARACTERS = 400
+_MOST_ROWS = 20
 
 
-def notebook_view(run: AlignRun) -> str:
-    numbers = most_telling(run.passages, run.pairs)[:_MOST_PASSAGES]
-    rows = run.rows(numbers.tolist()).to_pylist()
-    sides = excerpts(run.passages.take(numbers), _EXCERPT_CHARACTERS)
-    return render("notebook.html", run=run, rows=list(zip(rows, sides, strict=True)))
+def table_view(table: Table, headline: str, advice: str = "", notes: Sequence[str] = ()) -> str:
+    columns = table.rows(range(min(len(table), _MOST_ROWS)))
+    return render(
+        "table-notebook.html",
+        headline=headline,
+        advice=advice,
+        notes=notes,
+        names=table.schema,
+        rows=list(zip(*(columns[name] for name in table.schema), strict=True)),
+        count=len(table),
+    )

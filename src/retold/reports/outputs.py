@@ -1,41 +1,68 @@
-"""Puts a result into files, which appear whole or not at all."""
+"""Puts results into files, which appear whole or not at all."""
 
 import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Protocol
-
-import pyarrow as pa
+from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
 
 from retold.errors import OutputError, SettingsError
 from retold.execution.progress import report_progress
+from retold.readers.formats import extension_of
+from retold.readers.streams import open_compressed
 from retold.reports import tables
+from retold.reports.tables import Columns, Schema
 
 
-class Result(Protocol):
+class Table(Protocol):
     @property
-    def schema(self) -> pa.Schema: ...
-    def batches(self) -> Iterator[pa.RecordBatch]: ...
+    def schema(self) -> Schema: ...
+    def __len__(self) -> int: ...
+    def rows(self, numbers: Sequence[int]) -> Columns: ...
+    def batches(self) -> Iterator[Columns]: ...
+
+
+@runtime_checkable
+class _HasPage(Protocol):
     def html(self) -> str: ...
+
+
+class Output(NamedTuple):
+    path: Path
+    write: Callable[[str, BinaryIO], None]
+    """Takes the extension, and the open file."""
 
 
 _TABLE_WRITERS: dict[str, Callable[..., None]] = {
     ".jsonl": tables.write_json_lines,
+    ".ndjson": tables.write_json_lines,
+    ".json": tables.write_json,
     ".csv": partial(tables.write_delimited, delimiter=","),
     ".tsv": partial(tables.write_delimited, delimiter="\t"),
     ".parquet": tables.write_parquet,
 }
-_EXTENSIONS = [*_TABLE_WRITERS, ".html"]
+TABLE_FORMATS = tuple(_TABLE_WRITERS)
+REPORT_FORMATS = (*TABLE_FORMATS, ".html")
 
 
-def check_writable(path: Path) -> None:
+def output_of(table: Table, path: Path) -> Output:
+    def write(extension: str, file: BinaryIO) -> None:
+        if extension == ".html" and isinstance(table, _HasPage):
+            file.write(table.html().encode())
+        else:
+            _TABLE_WRITERS[extension](table.schema, table.batches(), file)
+
+    check_writable(path, REPORT_FORMATS if isinstance(table, _HasPage) else TABLE_FORMATS)
+    return Output(path, write)
+
+
+def check_writable(path: Path, extensions: Sequence[str]) -> None:
     """Fails now, rather than after the work, if `path` could not be written."""
-    if path.suffix.lower() not in _EXTENSIONS:
-        raise SettingsError(f"{path}: the extension picks the format: {', '.join(_EXTENSIONS)}.")
+    if extension_of(path.name)[0] not in extensions:
+        raise SettingsError(f"{path}: the extension picks the format: {', '.join(extensions)}.")
     with _blaming(path):
         if path.is_dir():
             raise OutputError(f"{path}: cannot write: it is a folder. Name a file.")
@@ -45,28 +72,26 @@ def check_writable(path: Path) -> None:
             draft.touch()
 
 
-def write_files(result: Result, paths: Sequence[Path]) -> None:
+def write_files(outputs: Sequence[Output]) -> None:
     """Every file is complete before any takes its place."""
-    for path in paths:
-        check_writable(path)
     with ExitStack() as stack:
-        drafts = {path: stack.enter_context(_draft_of(path)) for path in paths}
-        for path, draft in drafts.items():
+        drafts = [stack.enter_context(_draft_of(output.path)) for output in outputs]
+        for (path, write), draft in zip(outputs, drafts, strict=True):
             report_progress(f"Writing {path.name}")
-            with _blaming(path), draft.open("xb") as file:
-                _write(result, path.suffix.lower(), file)
-        for path, draft in drafts.items():
+            extension, compression = extension_of(path.name)
+            with (
+                _blaming(path),
+                draft.open("xb") as raw,
+                open_compressed(raw, compression, "wb")
+                if compression
+                else nullcontext(raw) as file,
+            ):
+                write(extension, file)
+        for (path, _), draft in zip(outputs, drafts, strict=True):
             with _blaming(path):
                 if path.exists():
                     shutil.copymode(path, draft)
                 draft.replace(path.resolve())
-
-
-def _write(result: Result, extension: str, file: BinaryIO) -> None:
-    if extension == ".html":
-        file.write(result.html().encode())
-    else:
-        _TABLE_WRITERS[extension](result.schema, result.batches(), file)
 
 
 @contextmanager

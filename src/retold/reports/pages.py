@@ -8,6 +8,9 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from retold.reports.wording import similarity_figure
+from retold.version import __version__
+
 _ASSETS = Path(__file__).with_name("assets")
 
 
@@ -31,4 +34,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals["asset"] = lambda name: Markup((_ASSETS / name).read_text("utf-8"))
     environment.filters["script_data"] = lambda value: Markup(script_data(value).decode())
+    environment.globals["version"] = __version__
+    environment.filters["number"] = "{:,}".format
+    environment.filters["similarity"] = similarity_figure
     return environment

@@ -1,50 +1,84 @@
-"""Writes batches of rows as JSON Lines, CSV, TSV or Parquet."""
+"""Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
-import csv
-import io
-from collections.abc import Iterable
-from typing import BinaryIO
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
 
 import msgspec
-import pyarrow as pa
+
+Schema = Mapping[str, type]
+"""Each column's name and type: str, int, float or bool. A str may also be None."""
+Columns = Mapping[str, Sequence[Any]]
 
 # Valid in JSON as they are, but many programs would split a line at them.
 _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u2029"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
-def write_json_lines(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: BinaryIO) -> None:
-    encoder = msgspec.json.Encoder()
-    for batch in batches:
-        lines = encoder.encode_lines(batch.to_pylist())
-        for line_end, escaped in _OTHER_LINE_ENDS.items():
-            lines = lines.replace(line_end, escaped)
+def json_lines(records: Sequence[object]) -> bytes:
+    lines = msgspec.json.Encoder(enc_hook=str).encode_lines(records)
+    for line_end, escaped in () if lines.isascii() else _OTHER_LINE_ENDS.items():
+        lines = lines.replace(line_end, escaped)
+    return lines
+
+
+def write_json_lines(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
+    for lines in _as_json_lines(schema, batches):
         file.write(lines)
 
 
+def write_json(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
+    write_json_array((lines.splitlines() for lines in _as_json_lines(schema, batches)), file)
+
+
+def write_json_array(batches: Iterable[Sequence[bytes]], file: BinaryIO) -> None:
+    file.write(b"[")
+    for number, records in enumerate(filter(None, batches)):
+        file.write((b",\n" if number else b"\n") + b",\n".join(records))
+    file.write(b"\n]\n")
+
+
 def write_delimited(
-    schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: BinaryIO, delimiter: str
+    schema: Schema, batches: Iterable[Columns], file: BinaryIO, delimiter: str
 ) -> None:
-    text = io.TextIOWrapper(file, "utf-8", newline="")
-    rows = csv.writer(text, delimiter=delimiter)
-    rows.writerow(schema.names)
+    """By column, which is several times faster than the `csv` module on millions of pairs."""
+    file.write(f"{delimiter.join(schema)}\n".encode())
     for batch in batches:
-        rows.writerows(
-            zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True)
-        )
-    text.detach()
+        cells = [_cells(batch[name], kind, delimiter) for name, kind in schema.items()]
+        file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]).encode())
 
 
-def write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: BinaryIO) -> None:
+def write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
     from pyarrow import parquet
 
-    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+    with parquet.ParquetWriter(file, to_arrow(schema, []).schema, compression="zstd") as writer:
         for batch in batches:
-            writer.write_batch(batch)
+            writer.write_table(to_arrow(schema, [batch]))
 
 
-def _cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+def to_arrow(schema: Schema, batches: Iterable[Columns]) -> Any:
+    import pyarrow as pa  # slow to import, and the text formats do without it
+
+    fields = pa.schema([(name, _ARROW_TYPES[kind]) for name, kind in schema.items()])
+    return pa.Table.from_batches(
+        [pa.record_batch(dict(batch), fields) for batch in batches], fields
+    )
+
+
+def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes]:
+    row = msgspec.defstruct("Row", list(schema), gc=False)
+    return (json_lines(list(map(row, *(batch[name] for name in schema)))) for batch in batches)
+
+
+def _cells(values: Sequence[Any], kind: type, delimiter: str) -> Sequence[str]:
+    if kind is not str:
+        return msgspec.json.encode(values)[1:-1].decode().split(",") if values else []
+    needs_quotes = re.compile(f'[{delimiter}"\r\n]').search
+    cell_of = {}
+    for value in set(values):
+        text = value or ""
+        # A leading apostrophe keeps a spreadsheet from running text as a formula.
+        text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+        cell_of[value] = '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
+    return list(map(cell_of.__getitem__, values))

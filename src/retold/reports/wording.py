@@ -13,6 +13,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def similarity_figure(similarity: float) -> str:
+    """Only what is exactly 1 reads as 1."""
+    return f"{similarity if similarity == 1 else min(similarity, 0.999):.3f}"
+
+
 def some_of(names: Sequence[str]) -> str:
     rest = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -24,6 +24,11 @@ class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
     unit: Literal["word", "char"] = "word"
     ngram: Annotated[int, msgspec.Meta(ge=1, le=100)] = 5
 
+    @property
+    def batch_characters(self) -> int:
+        """Small enough for a batch's arrays to be reused by the next, and stay in the cache."""
+        return 1_000_000 if self.unit == "word" else 300_000
+
 
 class ShingleSets(NamedTuple):
     """Distinct shingles as they first appear. Document d has `bounds[d]` to `bounds[d + 1]`."""

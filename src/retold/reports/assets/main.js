@@ -30,12 +30,6 @@ addEventListener("keydown", (event) => {
   if (event.key === "Escape") location.hash = "";
 });
 
-byId("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-});
-
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 drawOverview(model);

@@ -7,19 +7,17 @@ import numpy as np
 from retold.execution.arrays import Int64s
 from retold.passages.aligner import Passages
 from retold.passages.families import documents_in
-from retold.reports.changes import changed_lengths
-from retold.reports.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
 from retold.reports.pages import render
-from retold.reports.pairs import covered_by_document, most_telling
-from retold.reports.run import AlignRun
+from retold.reports.passages.changes import changed_lengths
+from retold.reports.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
+from retold.reports.passages.pairs import covered_by_document, most_telling
+from retold.reports.passages.run import AlignRun
 from retold.reports.wording import counted, short_names
-from retold.version import __version__
 
 TEXT_BYTES = 14_000_000
 MOST_PASSAGES = 40_000
 MOST_CHANGES = 400_000
 MOST_UNMATCHED_DOCUMENTS = 2_000
-_MOST_LISTED_INPUTS = 1_000
 _MOST_METADATA_FIELDS = 4
 _LONGEST_METADATA = 80
 
@@ -52,8 +50,6 @@ def align_page(run: AlignRun) -> str:
             "boilerplate": int(passages.boilerplate.sum()),
         },
         left_out=left_out,
-        most_listed=_MOST_LISTED_INPUTS,
-        version=__version__,
     )
 
 

@@ -6,8 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from retold.passages.aligner import Passages
-from retold.reports.changes import Excerpt, excerpts
-from retold.reports.run import AlignRun
+from retold.reports.passages.changes import Excerpt, excerpts
+from retold.reports.passages.run import AlignRun
 from retold.reports.wording import counted, printable
 
 _MOST_PAIRS = 10

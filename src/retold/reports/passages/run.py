@@ -5,28 +5,33 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
-import pyarrow as pa
 
 from retold.execution.arrays import partition
 from retold.passages.aligner import Passages
 from retold.passages.settings import AlignSettings
 from retold.readers.intake import Intake
-from retold.reports.pairs import Pairs, pairs_of
+from retold.reports.notes import changed_settings, reading_notes
+from retold.reports.passages.pairs import Pairs, pairs_of
+from retold.reports.tables import Columns, Schema
 from retold.reports.wording import counted, some_of
 from retold.text.settings import TextSettings
 
-_COLUMNS = [
-    *[("a", pa.string()), ("a_start", pa.int64()), ("a_end", pa.int64())],
-    *[("b", pa.string()), ("b_start", pa.int64()), ("b_end", pa.int64())],
-    *[("words", pa.int64()), ("similarity", pa.float64())],
-    *[("family", pa.int64()), ("boilerplate", pa.bool_())],
-    *[("a_text", pa.string()), ("b_text", pa.string())],
-]
-_CONTEXT_COLUMNS = [
-    (f"{side}_{part}", pa.string()) for side in "ab" for part in ("before", "after")
-]
+_COLUMNS = {
+    "a": str,
+    "a_start": int,
+    "a_end": int,
+    "b": str,
+    "b_start": int,
+    "b_end": int,
+    "words": int,
+    "similarity": float,
+    "family": int,
+    "boilerplate": bool,
+    "a_text": str,
+    "b_text": str,
+}
+_CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
 _WORDS_A_BATCH = 500_000
 
 
@@ -39,37 +44,40 @@ class AlignRun:
     listed_pairs: int | None
 
     @property
-    def schema(self) -> pa.Schema:
-        return pa.schema(_COLUMNS + (_CONTEXT_COLUMNS if self.settings.context else []))
+    def schema(self) -> Schema:
+        return _COLUMNS | (_CONTEXT_COLUMNS if self.settings.context else {})
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
+    def __len__(self) -> int:
+        return len(self.passages)
+
+    def batches(self) -> Iterator[Columns]:
         """The texts are cut out a batch at a time: together they can be many times the corpus."""
         weights = self.passages.words.astype(np.int64) + self.settings.context
         return map(self.rows, partition(weights, _WORDS_A_BATCH))
 
-    def rows(self, numbers: Sequence[int]) -> pa.RecordBatch:
+    def rows(self, numbers: Sequence[int]) -> Columns:
         chosen = self.passages.take(np.array(numbers, np.int64))
         documents, context = chosen.corpus.documents, self.settings.context
         columns: dict[str, Any] = {
-            "words": chosen.words,
-            "similarity": chosen.similarity,
-            "family": chosen.family + 1,
-            "boilerplate": chosen.boilerplate,
+            "words": chosen.words.tolist(),
+            "similarity": chosen.similarity.tolist(),
+            "family": (chosen.family + 1).tolist(),
+            "boilerplate": chosen.boilerplate.tolist(),
         }
         for side in "ab":
-            starts, ends = chosen.offsets(side)
+            starts, ends = (offsets.tolist() for offsets in chosen.offsets(side))
             sources = [documents[number] for number in chosen.spans[side].tolist()]
-            places = list(zip(sources, starts.tolist(), ends.tolist(), strict=True))
+            places = list(zip(sources, starts, ends, strict=True))
             columns[side] = [source.id for source in sources]
             columns[f"{side}_start"], columns[f"{side}_end"] = starts, ends
             columns[f"{side}_text"] = [source.text[i:j] for source, i, j in places]
             if context:
                 columns[f"{side}_before"] = [s.text[max(i - context, 0) : i] for s, i, _ in places]
                 columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]
-        return pa.RecordBatch.from_pydict(columns, self.schema)
+        return columns
 
     def html(self) -> str:
-        from retold.reports.align_page import align_page
+        from retold.reports.passages.page import align_page
 
         return align_page(self)
 
@@ -104,23 +112,10 @@ class AlignRun:
         return f"Try {', or '.join(looser)}."
 
     def notes(self) -> list[str]:
-        notes = []
         corpus = self.passages.corpus
-        if skipped := self.intake.skipped:
-            notes.append(
-                f"Skipped {counted(len(skipped), 'unreadable input')}: "
-                f"{some_of([entry.place for entry in skipped])}. --strict makes that an error."
-            )
-        if decoded := self.intake.decoded:
-            notes.append(
-                f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
-                f"{some_of([f'{entry.place} ({entry.encoding})' for entry in decoded])}. "
-                "--encoding sets it."
-            )
-        if len(empty := np.flatnonzero(np.diff(corpus.tokens.bounds) == 0)):
-            where = " after a start tag" if self.text_settings.start_tags else ""
-            names = some_of([corpus.documents[number].id for number in empty.tolist()])
-            notes.append(f"No words{where} in {counted(len(empty), 'document')}: {names}.")
+        empty = np.flatnonzero(np.diff(corpus.tokens.bounds) == 0).tolist()
+        wordless = [corpus.documents[number].id for number in empty]
+        notes = reading_notes(self.intake, wordless, self.text_settings)
         if capped := self.passages.capped_shingles:
             notes.append(
                 f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: each "
@@ -140,12 +135,8 @@ class AlignRun:
             "stem": self.text_settings.stem_language or "none",
             "max_copies": self.settings.max_copies,
         }
-        for settings in (self.settings, self.text_settings):
-            defaults = msgspec.to_builtins(type(settings)())
-            for name, value in msgspec.to_builtins(settings).items():
-                if value != defaults[name]:
-                    is_word_list = name in ("stop_words", "lemmas")
-                    used.setdefault(name, counted(len(value), "word") if is_word_list else value)
+        for name, value in changed_settings(self.settings, self.text_settings).items():
+            used.setdefault(name, value)
         if corpus.references is not None:
             used["against"] = counted(len(corpus.references), "document")
         if self.listed_pairs is not None:

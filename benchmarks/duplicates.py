@@ -1,0 +1,103 @@
+"""Speed and exactness of `retold dedup`. Each benchmark yields (what was measured, the figure)."""
+
+import json
+import random
+import re
+import string
+import sys
+
+import peers
+import scores
+from timing import RETOLD, YARDSTICK, once, side_by_side
+
+# The truth files' own idea of a word: no Unicode folding, and unspaced scripts are not split.
+TRUTH_WORDS = 'word_pattern = "[^\\\\W_]{}"\nnormalize = "none"\nnormalize_case = true\n'
+
+
+def dedup(corpus, scratch, *options):
+    return [*RETOLD, "dedup", corpus, "--pairs", scratch / "retold.tsv", *options]
+
+
+def known_answers(data, scratch):
+    for truth in sorted([*data.glob("records/*.truth-*.tsv"), *data.glob("*.truth-*.tsv")]):
+        name, threshold = truth.stem.split(".truth-")
+        command = dedup(truth.with_name(f"{name}.jsonl"), scratch, "--threshold", threshold)
+        (scratch / "words.toml").write_text(TRUTH_WORDS.format("" if "zh" in name else "+"))
+        for words, options in [("default", []), ("truth's", ["--config", scratch / "words.toml"])]:
+            once([*command, *options])
+            yield (
+                f"{name} at {threshold}, {words} words",
+                scores.pairs(truth, scratch / "retold.tsv"),
+            )
+
+
+def beside_peers(label, corpus, scratch):
+    commands = {
+        "retold": dedup(corpus, scratch),
+        "minhash": [
+            *RETOLD,
+            "dedup",
+            corpus,
+            "--method=minhash",
+            "--pairs",
+            scratch / "minhash.tsv",
+        ],
+        **{
+            name: [sys.executable, peers.__file__, name, corpus, scratch / f"{name}.tsv"]
+            for name in peers.PEERS
+        },
+    }
+    once(commands["minhash"])  # compiles the kernels
+    *costs, yardstick = side_by_side(*commands.values(), [*YARDSTICK, corpus])
+    for name, cost in zip(commands, costs, strict=True):
+        agreement = scores.pairs(scratch / "retold.tsv", scratch / f"{name}.tsv")
+        yield (
+            f"{label}: {name}",
+            f"{cost}, {cost.seconds / yardstick.seconds:.2f} yardsticks; {agreement}",
+        )
+
+
+def debdocs(data, scratch):
+    yield from beside_peers("debdocs", data / "debdocs.jsonl", scratch)
+
+
+def ordinary_text(data, scratch):
+    """News stories, and the texts of `pan` up to 35 MB in all."""
+    corpus = scratch / "ordinary.jsonl"
+    with corpus.open("wb") as file:
+        file.write((data / "records/reuters.jsonl").read_bytes())
+        for path in sorted(data.glob("pan/src/*.txt")):
+            if file.tell() < 35_000_000:
+                row = {"id": path.name, "text": path.read_text("utf-8-sig")}
+                file.write(json.dumps(row).encode() + b"\n")
+    yield from beside_peers(f"{corpus.stat().st_size / 1e6:.0f} MB of prose", corpus, scratch)
+
+
+def ten_times(data, scratch):
+    """Each further copy is in a cipher of its own, so it brings no duplicates of the others."""
+    original, larger = data / "records/reuters.jsonl", scratch / "larger.jsonl"
+    with larger.open("w") as file:
+        for copy in range(10):
+            plain = string.ascii_lowercase + string.digits
+            cipher = str.maketrans(plain, "".join(random.Random(copy).sample(plain, len(plain))))
+            with original.open() as lines:
+                for row in map(json.loads, lines):
+                    text = row["text"].lower().translate(cipher)
+                    print(json.dumps({"id": f"{copy}/{row['id']}", "text": text}), file=file)
+    small, large = side_by_side(dedup(original, scratch), dedup(larger, scratch))
+    ratios = f"{large.seconds / small.seconds:.1f}× the time, {large.megabytes / small.megabytes:.1f}× the memory"
+    yield "ten times reuters", f"{ratios} ({large}; once: {small})"
+
+
+def large_groups(data, scratch):
+    words = re.findall(r"\w+", (data / "records/reuters.jsonl").read_text()[:2000])[:100]
+    for label, ending in [("identical", "end"), ("near-identical", "{}")]:
+        with (scratch / "copies.jsonl").open("w") as file:
+            for number in range(200_000):
+                print(json.dumps({"text": " ".join([*words, ending.format(number)])}), file=file)
+        command = [*RETOLD, "dedup", scratch / "copies.jsonl"]
+        once(command)
+        yield f"200,000 {label} texts", side_by_side(command)[0]
+
+
+BENCHMARKS = [known_answers, debdocs, ordinary_text, ten_times, large_groups]

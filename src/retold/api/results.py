@@ -1,0 +1,66 @@
+"""What the results of all jobs have in common."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, overload
+
+from retold.readers.intake import Intake
+from retold.reports.outputs import Table, output_of, write_files
+from retold.reports.tables import Columns, to_arrow
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Row = TypeVar("Row")
+
+
+class Result(Sequence[Row]):
+    """A sequence of typed rows, which are made as they are asked for."""
+
+    def __init__(self, table: Table, row: Callable[..., Row]) -> None:
+        self._table, self._row = table, row
+
+    def to_arrow(self) -> "pa.Table":
+        return to_arrow(self._table.schema, self._table.batches())
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """The extension picks the format. The file appears whole or not at all."""
+        write_files([output_of(self._table, Path(path))])
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __iter__(self) -> Iterator[Row]:
+        for batch in self._table.batches():
+            yield from self._rows(batch)
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        chosen = range(len(self))[index]
+        rows = list(self._rows(self._table.rows([chosen] if isinstance(chosen, int) else chosen)))
+        return rows[0] if isinstance(chosen, int) else rows
+
+    def _rows(self, batch: Columns) -> Iterator[Row]:
+        return map(self._row, *(batch[name] for name in self._table.schema))
+
+
+class JobResult(Result[Row]):
+    def __init__(
+        self, table: Table, row: Callable[..., Row], intake: Intake, notes: Callable[[], list[str]]
+    ) -> None:
+        super().__init__(table, row)
+        self._intake, self._notes = intake, notes
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The files and records that could not be read, each with the reason."""
+        return {entry.place: entry.reason for entry in self._intake.skipped}
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know: inputs skipped, encodings guessed, limits met."""
+        return self._notes()

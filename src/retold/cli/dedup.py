@@ -1,0 +1,53 @@
+"""`retold dedup`."""
+
+from pathlib import Path
+from typing import Any
+
+from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, Paths, taking
+
+_DUPLICATES = Panel(
+    "Near-duplicates",
+    {
+        "threshold": Flag(float, "X", "The least similarity, above 0 and up to 1. Default: 0.8."),
+        "measure": Flag(str, "NAME", "jaccard (the default), dice or containment."),
+        "against": Flag(
+            list[str], "PATH", "Drop only what matches this reference set; repeatable."
+        ),
+        "keep": Flag(Path, "FILE", "Write the surviving records, with all their columns."),
+        "prefer": Flag(str, "first|longest", "Which document of a group to keep. Default: first."),
+        "transitive": Flag(bool, "", "Let a chain of matches form one group."),
+        "pairs": Flag(Path, "FILE", "Write every matching pair."),
+        "max_pairs": Flag(int, "N", "Refuse to write more pairs. Default: 10 million."),
+        "method": Flag(str, "exact|minhash", "Default: exact."),
+    },
+)
+
+
+@taking(GENERAL, _DUPLICATES, TEXT, READING)
+def dedup(paths: Paths, **flags: Any) -> None:
+    """Find near-duplicate documents, by their shingles of five words.
+
+    Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
+    """
+    from retold.cli.console import progress_bar, running
+
+    with running() as summarise:
+        from retold.api import dedup as job
+        from retold.cli.invocation import Invocation
+        from retold.reports.duplicates.terminal import show_duplicates
+        from retold.reports.outputs import output_of
+        from retold.reports.wording import counted
+
+        call = Invocation(flags, job.OPTION_NAMES, tables=["pairs", "keep"])
+        pairs, keep = call.tables.get("pairs"), call.tables.get("keep")
+        inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
+        with progress_bar():
+            run = job.dedup(inputs, **call.options)._run
+            further = [output_of(run.pair_table, pairs)] if pairs else []
+            call.write_files(run, [*further, *([run.kept_output(keep)] if keep else [])])
+        call.write_standard_output(run, lambda console: show_duplicates(run, console))
+        notes = run.notes()
+        if keep and run.intake.skipped:
+            skipped = counted(len(run.intake.skipped), "skipped input")
+            notes.append(f"{keep} holds nothing of the {skipped}.")
+        summarise(notes, run.headline(), f"{call.written()} {'' if len(run) else run.advice()}")

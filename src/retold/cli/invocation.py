@@ -1,0 +1,129 @@
+"""One command's options, inputs and outputs, and the rule that it never overwrites an input."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from retold.api.options import Options
+from retold.errors import OutputError, SettingsError
+from retold.readers.document import ReadSettings
+from retold.readers.files import Files
+from retold.readers.formats import extension_of
+from retold.readers.paths import InputFile, expand
+from retold.readers.remote import Url, location
+from retold.reports import outputs
+from retold.reports.outputs import Output, Table
+from retold.reports.tables import write_json_lines
+
+_STANDARD_OUTPUT = Path("-")
+_OTHER_INPUTS = ("against", "ignore")
+_HEAD_BYTES = 4096
+_OPENING_OF_A_RESULT = re.compile(
+    rb'<!doctype html>.{,80}<meta name="generator" content="retold '
+    rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\n|a.b.similarity\n"
+    rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+\}'
+    rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',
+    re.DOTALL,
+)
+
+
+class Invocation:
+    def __init__(
+        self, flags: dict[str, Any], known: Iterable[str], tables: Sequence[str] = ()
+    ) -> None:
+        """`tables` are the flags besides -o that name a file to write."""
+        config = flags.pop("config")
+        given = Options(flags, config, {*known, "output", *tables})
+        self._reading = given.settings(ReadSettings)
+        named = given.values.pop("output", [])
+        self.tables: dict[str, Path] = {
+            name: given.values.pop(name) for name in tables if name in given.values
+        }
+        self.options = given.values
+        """The arguments for the job's function."""
+        self._reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
+        self._on_terminal = not named and sys.stdout.isatty()
+        self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
+        self._check_outputs()
+        self._protect(
+            value for value in [config, *self.options.values()] if isinstance(value, Path)
+        )
+
+    @property
+    def shows_texts(self) -> bool:
+        return self._on_terminal or any(extension_of(p.name)[0] == ".html" for p in self._reports)
+
+    def inputs(self, paths: Sequence[str], read_once: bool) -> Files:
+        """Also turns the paths in the options into inputs."""
+        for name in self.options.keys() & _OTHER_INPUTS:
+            self.options[name] = self._files(self.options[name], read_once)
+        return self._files(paths, read_once)
+
+    def write_files(self, table: Table, further: Sequence[Output] = ()) -> None:
+        outputs.write_files([*(outputs.output_of(table, path) for path in self._reports), *further])
+
+    def write_standard_output(self, table: Table, show: Callable[[Console], None]) -> None:
+        if self._on_terminal:
+            show(Console())
+        elif self._in_pipe:
+            try:
+                write_json_lines(table.schema, table.batches(), sys.stdout.buffer)
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
+
+    def written(self) -> str:
+        files = [*self._reports, *self.tables.values()]
+        return f"Wrote {', '.join(map(str, files))}." if files else ""
+
+    def _check_outputs(self) -> None:
+        for path in self._reports:
+            outputs.check_writable(path, outputs.REPORT_FORMATS)
+        taken = {path.resolve() for path in self._reports}
+        for path in self.tables.values():
+            outputs.check_writable(path, outputs.TABLE_FORMATS)
+            if path.resolve() in taken:
+                raise SettingsError(f"{path} is named for two different outputs. Name another.")
+            taken.add(path.resolve())
+        self._existing = [path for path in [*self._reports, *self.tables.values()] if path.exists()]
+
+    def _files(self, arguments: Sequence[str | Path | Url], read_once: bool) -> Files:
+        """Run again in the same folder, a command replaces its last result rather than read it."""
+        places = tuple(item if isinstance(item, Url) else location(item) for item in arguments)
+        local = [place for place in places if isinstance(place, Path)] if self._existing else []
+        found = [entry for path in local for entry in expand(path) if isinstance(entry, InputFile)]
+        earlier_results = frozenset(
+            entry.path
+            for entry in found
+            if self._is_output(entry.path) and not entry.named_directly and _is_result(entry.path)
+        )
+        self._protect(entry.path for entry in found if entry.path not in earlier_results)
+        return Files(places, self._reading, earlier_results, read_once)
+
+    def _protect(self, inputs: Iterable[Path]) -> None:
+        for path in filter(self._is_output, inputs):
+            raise SettingsError(
+                f"{path} is an input, and an output would overwrite it. Name another."
+            )
+
+    def _is_output(self, path: Path) -> bool:
+        with suppress(OSError):
+            # Standard input may be redirected from the very file.
+            own = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
+            return any(os.path.samestat(own, output.stat()) for output in self._existing)
+        return False
+
+
+def _is_result(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        return not head or bool(_OPENING_OF_A_RESULT.match(head))
+    return False

@@ -1,0 +1,61 @@
+"""JSON: an array of objects, or objects one after another, as in JSON Lines under this name."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from retold.readers.blocks import LINE_ENDS, TextBlocks
+from retold.readers.document import ReadSettings, Source, UnreadableError
+from retold.readers.json_lines import JsonRecords
+from retold.readers.rows import Part
+
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_end_of_value = json.JSONDecoder(strict=False).raw_decode
+
+
+def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
+    blocks = TextBlocks(source, settings, ends=(*LINE_ENDS, b",", b" "))
+    records, scanner = JsonRecords(source, settings), _Scanner()
+    for block in blocks:
+        yield from records.parts(scanner.records(block))
+        if len(scanner.rest) > settings.max_document_bytes:
+            problem = f"{settings.too_large}. Or it is {scanner.problem}"
+            raise UnreadableError(f"the record at line {scanner.line} is {problem}")
+    yield from records.parts(scanner.records(""))
+    if scanner.rest:
+        raise UnreadableError(scanner.problem)
+    if scanner.open_arrays:
+        raise UnreadableError("not valid JSON: its brackets do not pair up. Is it cut short?")
+    yield from blocks.guesses
+
+
+class _Scanner:
+    """Cuts a stream of text into records. One that a block ends in waits in `rest`."""
+
+    def __init__(self) -> None:
+        self.rest, self.line, self.open_arrays, self.problem = "", 1, 0, ""
+        self._tried = 0
+
+    def records(self, block: str) -> Iterator[tuple[int, bytes]]:
+        """An empty block marks the end."""
+        text = self.rest = self.rest + block
+        if block and len(text) < 2 * self._tried:
+            return  # a long record is parsed again only when it has doubled
+        end = 0
+        while gap := _BETWEEN_RECORDS.match(text, end):
+            start = gap.end()
+            self.line += gap[0].count("\n")
+            self.open_arrays += gap[0].count("[") - gap[0].count("]")
+            try:
+                end = _end_of_value(text, start)[1]
+            except json.JSONDecodeError as error:
+                line = self.line + text.count("\n", start, error.pos)
+                self.problem = f"not valid JSON ({error.msg}: line {line})"
+                break
+            except (ValueError, RecursionError):
+                self.problem = "JSON that is nested too deeply or has too long a number"
+                break
+            yield self.line, text[start:end].encode()
+            self.line += text.count("\n", start, end)
+        self.rest = text[start:]
+        self._tried = len(self.rest)

@@ -1,0 +1,40 @@
+"""Parquet, a batch of rows at a time."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from retold.readers.document import ReadSettings, Source, UnreadableError
+from retold.readers.rows import Part, Rows, find_column, missing_column, needed_columns
+from retold.readers.streams import seekable
+
+_BATCH_BYTES = 4_000_000
+# A size on disk says little about a column of repeated values.
+_MOST_ROWS_A_BATCH = 4096
+
+
+def read_parquet(source: Source, settings: ReadSettings) -> Iterator[Part]:
+    with seekable(source.stream) as stream:
+        try:
+            table = parquet.ParquetFile(stream, buffer_size=_BATCH_BYTES, pre_buffer=False)
+            yield from _batches(table, source, settings)
+        except pa.ArrowException as error:
+            raise UnreadableError(f"not a readable Parquet file ({error})") from None
+
+
+def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings) -> Iterator[Rows]:
+    schema, facts = table.schema_arrow, table.metadata
+    for field in settings.text_field:
+        if find_column(schema.names, field) is None:
+            raise UnreadableError(missing_column(field, schema.names))
+    size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
+    rows = min(_BATCH_BYTES * facts.num_rows // (size + 1) + 1, _MOST_ROWS_A_BATCH)
+    columns = needed_columns(schema.names, settings) if source.lean else None
+    # Even a table with no rows has columns to write back.
+    yield Rows(pa.RecordBatch.from_pylist([], schema), [], [], settings)
+    done = 0
+    for batch in table.iter_batches(rows, columns=columns, use_threads=False):
+        places = [f"{source.name}:{done + row + 1}" for row in range(len(batch))]
+        yield Rows(batch, places, places, settings)
+        done += len(batch)

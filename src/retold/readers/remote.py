@@ -1,0 +1,93 @@
+"""Inputs named by a URL, through fsspec."""
+
+import glob
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from retold.errors import InputError
+from retold.readers.document import UnreadableError
+from retold.readers.streams import pulled
+
+_PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
+_LOCAL = re.compile("(file|local)://")
+_WEB = ("http://", "https://")
+
+
+@dataclass(frozen=True)
+class Url:
+    address: str
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    name: str
+    path: str
+    """Within its file system."""
+    system: Any
+    named_directly: bool
+
+    @property
+    def file_name(self) -> str:
+        return urlsplit(self.path).path if self.path.startswith(_WEB) else self.path
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        # Not every web server answers requests for a range, so a page is read in one go.
+        options = {"block_size": 0} if self.path.startswith(_WEB) else {}
+        try:
+            file = self.system.open(self.path, "rb", **options)
+        except Exception as error:  # each store has errors of its own
+            raise UnreadableError(_reason(error)) from None
+        with file:
+            yield pulled(file.read, "the transfer failed")
+
+
+def location(argument: str | os.PathLike[str]) -> Path | Url:
+    if not isinstance(argument, str) or not _PROTOCOL.match(argument):
+        return Path(argument)
+    return Path(_LOCAL.sub("", argument, 1)) if _LOCAL.match(argument) else Url(argument)
+
+
+def expand_url(url: Url) -> list[RemoteFile]:
+    address = url.address
+    try:
+        import fsspec
+
+        system, path = fsspec.url_to_fs(address)
+        # To fsspec a web page is a folder of its links, and a query string is a pattern.
+        if path.startswith(_WEB) or system.isfile(path):
+            return [RemoteFile(address, path, system, named_directly=True)]
+        tops = system.glob(path) if glob.has_magic(path) else [path]
+        found = {
+            file
+            for top in tops
+            for file in system.find(top)
+            if "/." not in "/" + file.removeprefix(top) and not _is_hidden(top, path)
+        }
+    except ImportError as error:
+        raise InputError(
+            f"{address}: {error}. Web addresses need: pip install 'fsspec[http]'"
+        ) from None
+    except Exception as error:
+        raise InputError(f"{address}: {_reason(error)}.") from None
+    if not found:
+        raise InputError(f"{address}: no such file or folder.")
+    return [
+        RemoteFile(system.unstrip_protocol(file), file, system, False) for file in sorted(found)
+    ]
+
+
+def _is_hidden(match: str, pattern: str) -> bool:
+    return match.count("/.") > pattern.count("/.") or (match[:1] == "." != pattern[:1])
+
+
+def _reason(error: BaseException) -> str:
+    cause = error.__cause__ or error
+    return "no such file" if isinstance(cause, FileNotFoundError) else f"cannot be opened ({cause})"

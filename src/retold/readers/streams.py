@@ -1,0 +1,87 @@
+"""Byte streams: decompressed, recorded for a second reading, or made seekable."""
+
+import io
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any, Literal
+
+from retold.readers.document import UnreadableError
+
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
+
+
+class _Pulled(io.RawIOBase):
+    def __init__(self, read: Callable[[int], bytes], failure: str) -> None:
+        self._read, self._failure = read, failure
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._read(len(buffer))
+        except (UnreadableError, MemoryError):
+            raise
+        except Exception as error:  # each codec and remote store has errors of its own
+            raise UnreadableError(f"{self._failure} ({error})") from None
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def pulled(read: Callable[[int], bytes], failure: str) -> io.BufferedReader:
+    """A stream over `read`, whose errors are reported as `failure`."""
+    return io.BufferedReader(_Pulled(read, failure))
+
+
+def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) -> Any:
+    """Closing the result may close `stream`."""
+    if compression == "zstd":
+        import pyarrow as pa
+
+        wrap = pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream
+        return wrap(stream, compression)
+    if compression == "gzip":
+        import gzip
+
+        # Without a name and a time, the same data gives the same bytes.
+        return gzip.GzipFile("", mode, compresslevel=6, fileobj=stream, mtime=0)
+    import bz2
+    import lzma
+
+    return (bz2.BZ2File if compression == "bzip2" else lzma.LZMAFile)(stream, mode)
+
+
+def decompressed(stream: io.BufferedReader, compression: str) -> io.BufferedReader:
+    failure = f"not {compression} data, or damaged or cut short"
+    return pulled(open_compressed(stream, compression, "rb").read, failure)
+
+
+@contextmanager
+def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    if stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        yield copy
+
+
+class Recording:
+    """Copies a pipe to a temporary file as it is read, so that it can be read again."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self._pipe, self._copy = pipe, tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._copy.close)
+
+    def from_start(self) -> io.BufferedReader:
+        self._copy.seek(0)
+        return pulled(self._read, "cannot be read, or kept in the temporary folder")
+
+    def _read(self, size: int) -> bytes:
+        if not (data := self._copy.read(size)):
+            self._copy.write(data := self._pipe.read(size))
+        return data

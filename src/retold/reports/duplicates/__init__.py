@@ -1,0 +1,1 @@
+"""The rows and views of near-duplicates."""

@@ -1,0 +1,167 @@
+"""One finished `dedup` job: its rows, and what there is to say about it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from retold.duplicates.groups import Groups
+from retold.duplicates.join import Pairs
+from retold.duplicates.minhash import Banding
+from retold.duplicates.search import Search
+from retold.duplicates.settings import DedupSettings
+from retold.errors import OutputError, SettingsError
+from retold.execution.arrays import Flags
+from retold.readers.intake import Intake
+from retold.reports.duplicates.sources import Sources
+from retold.reports.notes import changed_settings, reading_notes
+from retold.reports.outputs import TABLE_FORMATS, Output, check_writable
+from retold.reports.records import write_records
+from retold.reports.tables import Columns, Schema
+from retold.reports.wording import counted
+from retold.text.settings import TextSettings
+from retold.text.shingles import ShingleSettings
+
+_ROWS_A_BATCH = 20_000
+
+
+class _InBatches:
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        raise NotImplementedError
+
+    def batches(self) -> Iterator[Columns]:
+        everything = range(len(self))
+        return (self.rows(everything[n : n + _ROWS_A_BATCH]) for n in everything[::_ROWS_A_BATCH])
+
+
+@dataclass(frozen=True)
+class PairTable(_InBatches):
+    schema: ClassVar[Schema] = {"a": str, "b": str, "similarity": float}
+    ids: list[str]
+    pairs: Pairs
+
+    def __len__(self) -> int:
+        return len(self.pairs.a)
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        a, b, similarity = (column.tolist() for column in self.pairs.take(np.array(numbers, int)))
+        name = self.ids.__getitem__
+        return {"a": list(map(name, a)), "b": list(map(name, b)), "similarity": similarity}
+
+
+@dataclass(frozen=True)
+class DedupRun(_InBatches):
+    schema: ClassVar[Schema] = {"id": str, "group": int, "duplicate_of": str, "similarity": float}
+    search: Search
+    groups: Groups
+    sources: Sources
+    settings: DedupSettings
+    text_settings: TextSettings
+    shingling: ShingleSettings
+    banding: Banding | None
+    intake: Intake
+
+    def __len__(self) -> int:
+        return len(self.groups.members)
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        ids, groups, chosen = self.sources.corpus.ids, self.groups, np.array(numbers, int)
+        members, keepers = groups.members[chosen].tolist(), groups.keepers[chosen].tolist()
+        return {
+            "id": [ids[member] for member in members],
+            "group": (groups.numbers[chosen] + 1).tolist(),
+            "duplicate_of": [
+                None if keeper == member else ids[keeper]
+                for member, keeper in zip(members, keepers, strict=True)
+            ],
+            "similarity": groups.similarity[chosen].tolist(),
+        }
+
+    @cached_property
+    def keep_mask(self) -> Flags:
+        keep = np.ones(len(self.sources.corpus.inputs), np.bool_)
+        keep[self.groups.members[self.groups.dropped]] = False
+        return keep
+
+    @cached_property
+    def pair_table(self) -> PairTable:
+        pairs = self.search.pairs(self.settings.max_pairs)
+        if pairs is None:
+            largest = counted(int(self.groups.sizes.max()), "document")
+            raise OutputError(
+                f"There are over {self.settings.max_pairs:,} pairs: the largest group has "
+                f"{largest}. The groups (-o) need no pairs; or raise --max-pairs."
+            )
+        return PairTable(self.sources.corpus.ids, pairs)
+
+    def kept_output(self, path: Path) -> Output:
+        check_writable(path, TABLE_FORMATS)
+        if path.exists() and self.sources.include(path):
+            raise SettingsError(f"{path} is an input, and would be overwritten. Name another file.")
+        return Output(
+            path, partial(write_records, partial(self.sources.kept_records, self.keep_mask))
+        )
+
+    def html(self) -> str:
+        from retold.reports.duplicates.page import dedup_page
+
+        return dedup_page(self)
+
+    def headline(self) -> str:
+        corpus, dropped = self.sources.corpus, int(self.groups.dropped.sum())
+        documents = counted(len(corpus.inputs), "document")
+        if corpus.references is not None:
+            references = counted(len(corpus.references), "reference")
+            return f"{dropped:,} of {documents} match one of {references}"
+        if not dropped:
+            return f"No near-duplicates among {documents}"
+        return (
+            f"{counted(dropped, 'near-duplicate')} in {counted(len(self.groups.sizes), 'group')}; "
+            f"{len(corpus.inputs) - dropped:,} of {documents} kept"
+        )
+
+    def advice(self) -> str:
+        """What to loosen when nothing was found."""
+        looser = [f"--threshold below {self.settings.threshold:g}"]
+        if self.shingling.unit == "word":
+            looser.append("--unit char for short texts")
+        if self.settings.measure != "containment":
+            looser.append("--measure containment for excerpts")
+        return f"Try {', or '.join(looser)}."
+
+    @property
+    def expected_recall(self) -> float:
+        return self.banding.recall(self.settings.jaccard_threshold) if self.banding else 1.0
+
+    def notes(self) -> list[str]:
+        corpus = self.sources.corpus
+        wordless = [corpus.ids[number] for number in np.flatnonzero(corpus.sizes == 0).tolist()]
+        notes = reading_notes(self.intake, wordless, self.text_settings)
+        if self.banding:
+            notes.append(
+                f"MinHash with {counted(self.banding.bands, 'band')} of {self.banding.rows}: "
+                f"expected recall {self.expected_recall:.1%} at the threshold, and more above it. "
+                "Every pair is verified."
+            )
+        return notes
+
+    def settings_used(self) -> dict[str, Any]:
+        """The main options as they applied, and every other one that is not at its default."""
+        settings, references = self.settings, self.sources.corpus.references
+        return {
+            "threshold": settings.threshold,
+            "measure": settings.measure,
+            "method": settings.method,
+            "prefer": settings.prefer,
+            "unit": self.shingling.unit,
+            "ngram": self.shingling.ngram,
+            "normalize": self.text_settings.normalize,
+            **changed_settings(settings, self.text_settings),
+            **({} if references is None else {"against": counted(len(references), "document")}),
+        }

@@ -1,0 +1,43 @@
+"""What every job tells its reader about the inputs and the settings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from retold.readers.intake import Intake
+from retold.reports.wording import counted, some_of
+from retold.text.settings import TextSettings
+
+
+def reading_notes(intake: Intake, wordless: Sequence[str], settings: TextSettings) -> list[str]:
+    notes = []
+    if skipped := intake.skipped:
+        notes.append(
+            f"Skipped {counted(len(skipped), 'unreadable input')}: "
+            f"{some_of([entry.place for entry in skipped])}. --strict makes that an error."
+        )
+    if decoded := intake.decoded:
+        notes.append(
+            f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
+            f"{some_of([f'{entry.place} ({entry.encoding})' for entry in decoded])}. "
+            "--encoding sets it."
+        )
+    if wordless:
+        where = " after a start tag" if settings.start_tags else ""
+        notes.append(
+            f"No words{where} in {counted(len(wordless), 'document')}: {some_of(wordless)}."
+        )
+    return notes
+
+
+def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:
+    """Every option that is not at its default."""
+    changed = {}
+    for settings in records:
+        defaults = msgspec.to_builtins(type(settings)())
+        for name, value in msgspec.to_builtins(settings).items():
+            if value != defaults[name]:
+                is_word_list = name in ("stop_words", "lemmas")
+                changed[name] = counted(len(value), "word") if is_word_list else value
+    return changed
