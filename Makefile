@@ -24,6 +24,7 @@ lint: .venv/develops
 
 benchmarks: .venv/develops
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[peers]'
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python benchmarks/run.py $(DATA)
 
 $(BIN)/python:
@@ -31,8 +32,10 @@ $(BIN)/python:
 
 .venv/runs: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/develops: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[all,dev]'
+	$(BIN)/python -m compileall -q src
 	touch $@ .venv/runs

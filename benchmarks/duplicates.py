@@ -85,7 +85,8 @@ def ten_times(data, scratch):
                     text = row["text"].lower().translate(cipher)
                     print(json.dumps({"id": f"{copy}/{row['id']}", "text": text}), file=file)
     small, large = side_by_side(dedup(original, scratch), dedup(larger, scratch))
-    ratios = f"{large.seconds / small.seconds:.1f}× the time, {large.megabytes / small.megabytes:.1f}× the memory"
+    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+    ratios = f"{time:.1f}× the time, {memory:.1f}× the memory"
     yield "ten times reuters", f"{ratios} ({large}; once: {small})"
 
 

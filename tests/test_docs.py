@@ -6,7 +6,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-import typer
 
 import retold
 from retold.cli.app import app
@@ -46,7 +45,7 @@ def test_the_settings_example_applies():
 
 
 def test_every_flag_and_public_name_is_documented():
-    commands = typer.main.get_command(app).commands.values()
+    commands = app.commands.values()
     options = [p.opts for command in commands for p in command.params if p.opts[0].startswith("-")]
     assert len(options) > 20
     assert [names for names in options if not any(f"`{name}" in MANUAL for name in names)] == []

@@ -124,5 +124,5 @@ def test_a_closed_pipe_is_no_error(command, passage):
 def test_help_loads_no_heavy_library(command):
     done = command("align", "--help", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     assert "min-words" in done.stdout
-    assert "typer" in done.stderr
+    assert "click" in done.stderr
     assert not re.search("numba|numpy|pyarrow", done.stderr)

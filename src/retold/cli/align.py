@@ -1,19 +1,20 @@
 """`retold align`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, Paths, taking
+from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command, paths_argument
 
 _PASSAGES = Panel(
     "Passages",
     {
-        "against": Flag(list[str], "PATH", "Compare with this reference set only; repeatable."),
+        "against": Flag(str, "PATH", "Compare with this reference set only.", repeatable=True),
         "only_pairs": Flag(Path, "FILE", "Compare only these: two ids or file names a line."),
         "preset": Flag(str, "NAME", "default (quotation, light editing), paraphrase or ocr."),
         "min_words": Flag(int, "N", "The shortest passage. Default: 7, or 25 for paraphrase."),
         "context": Flag(int, "N", "Add this many characters before and after each side."),
-        "ignore": Flag(list[str], "PATH", "Template text that never counts; repeatable."),
+        "ignore": Flag(str, "PATH", "Template text that never counts.", repeatable=True),
         "series": Flag(str, "FIELD", "Skip pairs with the same value in this field."),
         "within": Flag(bool, "", "Also find repeats inside one document."),
         "max_copies": Flag(
@@ -23,9 +24,12 @@ _PASSAGES = Panel(
 )
 
 
-@taking(GENERAL, _PASSAGES, TEXT, READING)
-def align(paths: Paths, **flags: Any) -> None:
+@command(_PASSAGES, GENERAL, TEXT, READING)
+@paths_argument
+def align(paths: Sequence[str], **flags: Any) -> None:
     """Find the passages that documents share.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
 
     Example: retold align books -o report.html -o passages.jsonl
     """
@@ -35,12 +39,11 @@ def align(paths: Paths, **flags: Any) -> None:
     with running() as summarise:
         from retold.api import align as job
         from retold.cli.invocation import Invocation
-        from retold.reports.passages.terminal import show_alignment
 
         call = Invocation(flags, job.OPTION_NAMES)
         inputs = call.inputs(paths, read_once=True)
         with progress_bar():
             run = job.align(inputs, **call.options)._run
             call.write_files(run)
-        call.write_standard_output(run, lambda console: show_alignment(run, console))
+        call.write_standard_output(run, run.show)
         summarise(run.notes(), run.headline(), call.written() if len(run) else run.advice())

@@ -1,45 +1,32 @@
 """The entry point, which lists the commands."""
 
 import gc
+import os
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from retold.cli.align import align
 from retold.cli.dedup import dedup
 from retold.version import __version__
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+@click.group(
+    commands=[align, dedup],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (align, dedup):
-    app.command(no_args_is_help=True)(command)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"retold {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Find reused text: which passages were copied, quoted or reworded from where."""
+@click.version_option(__version__, message="retold %(version)s")
+def app() -> None:
+    """Find reused text: copied, quoted or reworded passages, and near-duplicate documents."""
 
 
 def main() -> None:
     # Jobs make few reference cycles, and searching Numba's many objects for them slows the start.
     gc.set_threshold(200_000)
-    # After each kernel a worker waits this long for the reading thread to yield the GIL.
+    # After each kernel, a worker waits this long for the reading thread to yield the GIL.
     sys.setswitchinterval(0.0005)
+    # retold does no linear algebra, and NumPy would start a thread a core for it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="retold")
     finally:

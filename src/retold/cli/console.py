@@ -6,23 +6,35 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-
-import typer
-from rich.console import Console
-from rich.text import Text
+from functools import cache
+from typing import TYPE_CHECKING
 
 from retold.errors import RetoldError, SettingsError
 from retold.execution.progress import watched_by
 from retold.reports.wording import printable
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
-_console = Console(stderr=True)
+
+@cache
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=True)
 
 
 def say(message: str, style: str = "") -> None:
     """Messages quote file names and ids, so they are never read as markup or control codes."""
-    _console.print(Text(printable(message).strip(), style), soft_wrap=True)
+    line = printable(message).strip()
+    if sys.stderr.isatty():
+        _console().print(
+            line, style=style, markup=False, emoji=False, highlight=False, soft_wrap=True
+        )
+    else:
+        print(line, file=sys.stderr)  # Rich is slow to import
 
 
 class _Messages(logging.Handler):
@@ -50,10 +62,10 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
         yield summarise
     except RetoldError as error:
         say(f"Error: {error}", "red")
-        raise typer.Exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED) from None
+        sys.exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED)
     except MemoryError:
         say("Error: out of memory. Split the inputs, and compare the parts with --against.", "red")
-        raise typer.Exit(FAILED) from None
+        sys.exit(FAILED)
     except KeyboardInterrupt:
         say("Interrupted.")
         # A kernel cannot be interrupted, and a normal exit would wait for its thread.
@@ -68,13 +80,13 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
 @contextmanager
 def progress_bar() -> Iterator[None]:
     """Drawn only on a terminal, and gone when the work is."""
-    if not _console.is_terminal:
+    if not sys.stderr.isatty():
         yield
         return
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
-    with Progress(*columns, TimeElapsedColumn(), console=_console, transient=True) as bar:
+    with Progress(*columns, TimeElapsedColumn(), console=_console(), transient=True) as bar:
         task = bar.add_task("Reading", total=None)
 
         def show(stage: str, done: int, total: int | None) -> None:

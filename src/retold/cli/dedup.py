@@ -1,18 +1,17 @@
 """`retold dedup`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, Paths, taking
+from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command, paths_argument
 
 _DUPLICATES = Panel(
     "Near-duplicates",
     {
         "threshold": Flag(float, "X", "The least similarity, above 0 and up to 1. Default: 0.8."),
         "measure": Flag(str, "NAME", "jaccard (the default), dice or containment."),
-        "against": Flag(
-            list[str], "PATH", "Drop only what matches this reference set; repeatable."
-        ),
+        "against": Flag(str, "PATH", "Drop only what matches this reference set.", repeatable=True),
         "keep": Flag(Path, "FILE", "Write the surviving records, with all their columns."),
         "prefer": Flag(str, "first|longest", "Which document of a group to keep. Default: first."),
         "transitive": Flag(bool, "", "Let a chain of matches form one group."),
@@ -23,9 +22,12 @@ _DUPLICATES = Panel(
 )
 
 
-@taking(GENERAL, _DUPLICATES, TEXT, READING)
-def dedup(paths: Paths, **flags: Any) -> None:
+@command(_DUPLICATES, GENERAL, TEXT, READING)
+@paths_argument
+def dedup(paths: Sequence[str], **flags: Any) -> None:
     """Find near-duplicate documents, by their shingles of five words.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
 
     Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
     """
@@ -34,7 +36,6 @@ def dedup(paths: Paths, **flags: Any) -> None:
     with running() as summarise:
         from retold.api import dedup as job
         from retold.cli.invocation import Invocation
-        from retold.reports.duplicates.terminal import show_duplicates
         from retold.reports.outputs import output_of
         from retold.reports.wording import counted
 
@@ -45,7 +46,7 @@ def dedup(paths: Paths, **flags: Any) -> None:
             run = job.dedup(inputs, **call.options)._run
             further = [output_of(run.pair_table, pairs)] if pairs else []
             call.write_files(run, [*further, *([run.kept_output(keep)] if keep else [])])
-        call.write_standard_output(run, lambda console: show_duplicates(run, console))
+        call.write_standard_output(run, run.show)
         notes = run.notes()
         if keep and run.intake.skipped:
             skipped = counted(len(run.intake.skipped), "skipped input")

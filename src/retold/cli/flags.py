@@ -1,39 +1,35 @@
 """The flags that commands share. Their default is None, so that a settings file can fill them."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import typer
+import click
 
 
 class Flag(NamedTuple):
-    kind: Any
+    kind: type
     metavar: str
     help: str
+    repeatable: bool = False
     short: str = ""
 
 
 class Panel(NamedTuple):
-    title: str | None
+    title: str
     flags: Mapping[str, Flag]
 
 
-Paths = Annotated[
-    list[str],
-    typer.Argument(metavar="PATH...", help="Files, folders, globs or URLs; - is standard input."),
-]
-
 GENERAL = Panel(
-    None,
+    "General",
     {
         "output": Flag(
-            list[Path],
+            Path,
             "FILE",
-            "Write .html, .jsonl, .csv, .tsv or .parquet; repeatable. Without it: a readable "
-            "view on a terminal, JSON Lines in a pipe.",
-            "-o",
+            "Write .html, .jsonl, .json, .csv, .tsv or .parquet. Without it: a readable view on "
+            "a terminal, JSON Lines in a pipe.",
+            repeatable=True,
+            short="-o",
         ),
         "config": Flag(Path, "FILE", "A TOML file of options. Flags override it."),
         "threads": Flag(int, "N", "Default: all cores."),
@@ -42,7 +38,7 @@ GENERAL = Panel(
 READING = Panel(
     "Reading",
     {
-        "text_field": Flag(list[str], "NAME", "A table's text column; repeatable. Default: text."),
+        "text_field": Flag(str, "NAME", "A table's text column. Default: text.", repeatable=True),
         "id_field": Flag(str, "NAME", "A table's id column; '' numbers the rows. Default: id."),
         "format": Flag(str, "NAME", "Read every input as text, jsonl, json, csv, tsv or parquet."),
         "encoding": Flag(str, "NAME", "The files' encoding. Default: detected."),
@@ -65,32 +61,44 @@ TEXT = Panel(
     },
 )
 
+paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 
-def taking(*panels: Panel) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Declares flags to Typer, for a command that receives them as `**flags`."""
 
-    def declare(command: Callable[..., None]) -> Callable[..., None]:
-        *parameters, _ = inspect.signature(command, eval_str=True).parameters.values()
-        for panel in panels:
-            parameters += [
-                _parameter(name, flag, panel.title) for name, flag in panel.flags.items()
-            ]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return command
+class _Command(click.Command):
+    """Lists its flags panel by panel."""
+
+    panels: tuple[Panel, ...] = ()
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {option.name: option.get_help_record(ctx) for option in self.params}
+        for panel in self.panels:
+            with formatter.section(panel.title):
+                formatter.write_dl([record for name in panel.flags if (record := records[name])])
+
+
+def command(*panels: Panel) -> Callable[[Callable[..., None]], click.Command]:
+    """Makes a command of a function that receives the panels' flags as keyword arguments."""
+
+    def declare(function: Callable[..., None]) -> click.Command:
+        declared = click.command(cls=_Command, no_args_is_help=True)(function)
+        declared.panels = panels
+        declared.params += [_option(*item) for panel in panels for item in panel.flags.items()]
+        return declared
 
     return declare
 
 
-def _parameter(name: str, flag: Flag, panel: str | None) -> inspect.Parameter:
-    option = typer.Option(
-        *filter(None, ["--" + name.replace("_", "-"), flag.short]),
-        help=flag.help,
-        metavar=flag.metavar or " ",
-        rich_help_panel=panel,
-        show_default=False,
-    )
-    annotation: object = Annotated[flag.kind | None, option]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+def _option(name: str, flag: Flag) -> click.Option:
+    def given_or_none(ctx: click.Context, option: click.Parameter, value: Any) -> Any:
+        return (list(value) or None) if flag.repeatable else value
+
+    return click.Option(
+        [*filter(None, [flag.short]), "--" + name.replace("_", "-")],
+        type=flag.kind,
+        is_flag=flag.kind is bool or None,
+        default=None,
+        multiple=flag.repeatable,
+        metavar=flag.metavar or None,
+        help=flag.help + (" Repeatable." if flag.repeatable else ""),
+        callback=given_or_none,
     )

@@ -8,8 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from retold.api.options import Options
 from retold.errors import OutputError, SettingsError
 from retold.readers.document import ReadSettings
@@ -68,9 +66,9 @@ class Invocation:
     def write_files(self, table: Table, further: Sequence[Output] = ()) -> None:
         outputs.write_files([*(outputs.output_of(table, path) for path in self._reports), *further])
 
-    def write_standard_output(self, table: Table, show: Callable[[Console], None]) -> None:
+    def write_standard_output(self, table: Table, show: Callable[[], None]) -> None:
         if self._on_terminal:
-            show(Console())
+            show()
         elif self._in_pipe:
             try:
                 write_json_lines(table.schema, table.batches(), sys.stdout.buffer)

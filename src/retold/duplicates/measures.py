@@ -1,11 +1,12 @@
 """The similarity of two sets, and how many shingles they must share to reach a threshold."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retold.duplicates.settings import DedupSettings
-from retold.execution.arrays import Floats, Int64s
+from retold.execution.arrays import Int64s
 from retold.execution.kernel import inner_kernel
 
 JACCARD, DICE, CONTAINMENT = range(3)
@@ -36,7 +37,7 @@ class Measure(NamedTuple):
         return _whole_shingles(share * sizes)
 
 
-def _whole_shingles(least: Floats) -> Int64s:
+def _whole_shingles(least: NDArray[Any]) -> Int64s:
     return np.array(np.ceil(least).clip(min=1), np.int64)
 
 

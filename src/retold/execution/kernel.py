@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -40,12 +41,24 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
     compiled = numba.njit(
         function,
         nogil=True,
-        cache=called_from_python,
         error_model="numpy",
         no_cpython_wrapper=not called_from_python,
         no_cfunc_wrapper=True,
     )
+    if called_from_python:
+        compiled._cache = _QuickCache(function)
     return cast("Callable[P, R]", compiled)
+
+
+class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's own cache readies the whole compiler before it loads anything, and imports SciPy
+    if that is installed: up to half a second. Cached code needs only the runtime."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
 
 
 @functools.cache

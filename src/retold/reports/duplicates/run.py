@@ -108,6 +108,11 @@ class DedupRun(_InBatches):
             path, partial(write_records, partial(self.sources.kept_records, self.keep_mask))
         )
 
+    def show(self) -> None:
+        from retold.reports.duplicates.terminal import show_duplicates
+
+        show_duplicates(self)
+
     def html(self) -> str:
         from retold.reports.duplicates.page import dedup_page
 

@@ -12,7 +12,8 @@ _MOST_GROUPS = 10
 _MOST_MEMBERS = 4
 
 
-def show_duplicates(run: DedupRun, console: Console) -> None:
+def show_duplicates(run: DedupRun) -> None:
+    console = Console()
     corpus = run.sources.corpus
     largest = largest_groups(run.groups, _MOST_GROUPS, _MOST_MEMBERS)
     texts = run.sources.texts(group.keeper for group in largest)

@@ -76,6 +76,11 @@ class AlignRun:
                 columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]
         return columns
 
+    def show(self) -> None:
+        from retold.reports.passages.terminal import show_alignment
+
+        show_alignment(self)
+
     def html(self) -> str:
         from retold.reports.passages.page import align_page
 

@@ -16,7 +16,8 @@ _EXCERPT_CHARACTERS = 360
 _SHARED, _CHANGED, _ASIDE = "green", "yellow underline", "dim"
 
 
-def show_alignment(run: AlignRun, console: Console) -> None:
+def show_alignment(run: AlignRun) -> None:
+    console = Console()
     passages, pairs = run.passages, run.pairs
     best = np.argsort(-pairs.shared_words, kind="stable")[
         : min(_MOST_PAIRS, np.count_nonzero(pairs.passages))
