@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import pytest
+from oracles import scramble
 
 from retold.text import characters
 from retold.text.batches import batches, concatenate
@@ -109,12 +110,11 @@ def test_splitter_agrees_with_a_regular_expression():
 
 def test_word_hash_is_the_documented_one():
     def oracle(word):
-        value = 0xCBF29CE484222325
-        for character in word:
-            value = (value ^ ord(character)) * 0x100000001B3 % 2**64
-        value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % 2**64
-        value = (value ^ value >> 27) * 0x94D049BB133111EB % 2**64
-        return value ^ value >> 31
+        data = word.encode()
+        value = len(data) * 0x9E3779B97F4A7C15 % 2**64
+        for start in range(0, len(data), 8):
+            value = scramble(value ^ int.from_bytes(data[start : start + 8], "little"))
+        return value
 
     rng = random.Random(2)
     words = ["".join(rng.choices("abcé字😀", k=rng.randrange(12))) for _ in range(300)]

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 
 import click
 
@@ -24,10 +25,13 @@ def main() -> None:
     # Jobs make few reference cycles, and searching Numba's many objects for them slows the start.
     gc.set_threshold(200_000)
     # After each kernel, a worker waits this long for the reading thread to yield the GIL.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     # retold does no linear algebra, and NumPy would start a thread a core for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="retold")
-    finally:
-        gc.freeze()
+    except SystemExit as ending:
+        # Taking Numba's modules apart one by one would add a tenth to a short job.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(ending.code if isinstance(ending.code, int) else 1)

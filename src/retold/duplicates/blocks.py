@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.counting import POSITION_BITS, SINGLE
-from retold.duplicates.shingling import ShingledBatch
+from retold.duplicates.shingling import PLACE_BITS, PLACE_MASK, ShingledBatch
 from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
 from retold.execution.kernel import inner_kernel, kernel, unsigned
 from retold.execution.workers import Workers
 
 _BLOCK_BITS = 6
-_PLACE_BITS = POSITION_BITS - _BLOCK_BITS
+_SLOT_BITS = POSITION_BITS - _BLOCK_BITS
 _BANDS = 32
 
 
@@ -35,9 +35,16 @@ class BlockSets(NamedTuple):
         starts, stops, sizes, repeated = (column[numbers] for column in self[:4])
         return BlockSets(starts, stops, sizes, repeated, self.blocks, self.masks)
 
-    def places(self) -> int:
-        """The length of a bit set that `place_of` can index."""
-        return int((self.blocks & (1 << _PLACE_BITS) - 1).max(initial=0)) + 1
+    def slots(self) -> int:
+        """The length of a bit set that `slot_of` can index."""
+        return int((self.blocks & (1 << _SLOT_BITS) - 1).max(initial=0)) + 1
+
+
+class _Runs(NamedTuple):
+    keys: Int64s
+    masks: UInt64s
+    latest: Int64s
+    """By band, the run that is being added to."""
 
 
 def pack(batches: list[ShingledBatch], least: Int64s, workers: Workers) -> BlockSets:
@@ -59,13 +66,16 @@ def pack(batches: list[ShingledBatch], least: Int64s, workers: Workers) -> Block
 
 
 def _packed(batch: ShingledBatch, least: Int64s) -> Sequence[np.ndarray]:
-    codes = np.empty_like(batch.values)
-    _put_in_order(batch.values, batch.positions, codes)
+    codes = np.empty(batch.bounds[-1], np.uint64)
+    for number, chunk in enumerate(batch.chunks):
+        _put_in_place(chunk.entries, codes[number << PLACE_BITS :])
     repeated = np.empty(len(least), np.int64)
-    keys, masks = np.empty(len(codes), np.int64), np.empty(len(codes), np.uint64)
-    count = _gather_runs(codes, batch.bounds, least, repeated, keys, masks)
-    order = np.argsort(keys[:count])
-    keys, masks = keys[order], masks[order]
+    room = len(codes) + 1
+    runs = _Runs(
+        np.empty(room, np.int64), np.empty(room, np.uint64), np.zeros(_BANDS + 1, np.int64)
+    )
+    order = np.argsort(runs.keys[: _gather_runs(codes, batch.bounds, least, repeated, runs)])
+    keys, masks = runs.keys[order], runs.masks[order]
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     counts = np.bincount(keys[firsts] >> 32, minlength=len(least))
     blocks = keys[firsts].astype(np.int32)
@@ -73,24 +83,24 @@ def _packed(batch: ShingledBatch, least: Int64s) -> Sequence[np.ndarray]:
 
 
 @inner_kernel
-def place_of(block: int) -> int:
+def slot_of(block: int) -> int:
     """A block without its band. Each position has one band, so bands can share a bit set."""
-    return unsigned(block & (1 << _PLACE_BITS) - 1)
+    return unsigned(block & (1 << _SLOT_BITS) - 1)
 
 
 @kernel
-def _put_in_order(values: UInt64s, positions: Int32s, ordered: UInt64s) -> None:
-    for entry in range(len(values)):
-        ordered[unsigned(positions[entry])] = values[entry]
+def _put_in_place(entries: UInt64s, codes: UInt64s) -> None:
+    for entry in entries:
+        codes[entry & PLACE_MASK] = entry >> np.uint64(PLACE_BITS)
 
 
 @kernel
 def _gather_runs(
-    codes: UInt64s, bounds: Int64s, least: Int64s, repeated: Int64s, keys: Int64s, masks: UInt64s
+    codes: UInt64s, bounds: Int64s, least: Int64s, repeated: Int64s, runs: _Runs
 ) -> int:
     """Writes a mask, keyed by document and block, for each run of a block within its band."""
-    latest = np.zeros(_BANDS + 1, np.int64)
-    keys[:1] = -1
+    keys, masks, latest = runs
+    keys[0] = -1
     count = 0
     for document in range(len(least)):
         own = codes[bounds[document] : bounds[document + 1]]

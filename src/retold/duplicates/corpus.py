@@ -58,7 +58,7 @@ def load_corpus(
     parts = batches(texts(), shingling.batch_characters)
     for batch in workers.stream(shingle, parts, "Reading"):
         shingled.append(batch)
-        total += len(batch.values)
+        total += int(batch.bounds[-1])
         if total > MOST_SHINGLES:
             raise InputError(
                 f"The inputs pass the limit of {MOST_SHINGLES:,} shingles for one run. "

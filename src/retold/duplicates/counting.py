@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.duplicates.shingling import ShingledBatch
-from retold.execution.arrays import Int32s, Int64s, UInt32s, UInt64s, bounds_of, partition
+from retold.duplicates.shingling import PLACE_BITS, PLACE_MASK, Chunk
+from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of, partition
 from retold.execution.kernel import kernel, unsigned
 from retold.execution.workers import Workers
 from retold.text.hashing import intern
@@ -23,45 +23,50 @@ SINGLE = 0
 _SHINGLES_A_PART = 40_000
 
 
-def replace_hashes_by_codes(batches: Sequence[ShingledBatch], workers: Workers) -> None:
-    origins = bounds_of([len(batch.values) for batch in batches])[:-1].astype(np.uint32)
-    bucket_bounds = np.array([batch.bucket_bounds for batch in batches])
+def replace_hashes_by_codes(chunks: Sequence[Chunk], workers: Workers) -> None:
+    origins = bounds_of([len(chunk.entries) for chunk in chunks])
+    bucket_bounds = np.array([chunk.bucket_bounds for chunk in chunks])
 
     def count(buckets: range) -> None:
         starts, stops = bucket_bounds[:, buckets.start], bucket_bounds[:, buckets.stop]
-        slices = list(map(slice, starts.tolist(), stops.tolist()))
-        pieces = [batch.values[own] for batch, own in zip(batches, slices, strict=True)]
-        positions = [batch.positions[own] for batch, own in zip(batches, slices, strict=True)]
-        piece_bounds = bounds_of(stops - starts)
-        values = np.concatenate(pieces)
-        numbers, firsts = intern(values, expected=len(values))
-        codes = np.zeros(len(firsts), np.uint64)
-        _count(numbers, codes)
-        _encode(firsts, np.concatenate(positions), piece_bounds, origins, codes)
+        spans = zip(chunks, starts.tolist(), stops.tolist(), strict=True)
+        pieces = [chunk.entries[start:stop] for chunk, start, stop in spans]
+        piece_bounds, entries = bounds_of(stops - starts), np.concatenate(pieces)
+        hashes = entries >> np.uint64(PLACE_BITS)
+        if len(buckets) > 1:
+            sizes = np.diff(bucket_bounds[:, buckets.start : buckets.stop + 1])
+            bucket = np.resize(np.array(buckets, np.uint64), sizes.size).repeat(sizes.ravel())
+            hashes |= bucket << np.uint64(64 - PLACE_BITS)
+        numbers, firsts = intern(hashes, expected=len(hashes))
+        _encode(numbers, firsts, piece_bounds, origins, np.zeros(len(firsts), np.int64), entries)
         for piece, start in zip(pieces, piece_bounds.tolist(), strict=False):
-            codes.take(numbers[start : start + len(piece)], out=piece, mode="clip")
+            piece[:] = entries[start : start + len(piece)]
 
     sizes = np.diff(bucket_bounds.sum(axis=0))
     workers.map(count, partition(sizes, _SHINGLES_A_PART), "Counting shingles")
 
 
 @kernel
-def _count(numbers: Int32s, counts: UInt64s) -> None:
-    for number in numbers:
-        counts[unsigned(number)] += np.uint64(1)
-
-
-@kernel
 def _encode(
-    firsts: Int32s, positions: Int32s, piece_bounds: Int64s, origins: UInt32s, counts: UInt64s
+    numbers: Int32s,
+    firsts: Int32s,
+    piece_bounds: Int64s,
+    origins: Int64s,
+    codes: Int64s,
+    entries: UInt64s,
 ) -> None:
-    """Turns each count into a code. The bands are 2 documents, 3–4, 5–8, 9–16 and so on."""
+    """`codes` first holds the counts. The bands are 2 documents, 3–4, 5–8, 9–16 and so on."""
+    for number in numbers:
+        codes[unsigned(number)] += 1
     piece = 0
     for number in range(len(firsts)):
         while firsts[number] >= piece_bounds[piece + 1]:
             piece += 1
         band = 0
-        while (np.int64(counts[number]) - 1) >> band:
+        while (codes[number] - 1) >> band:
             band += 1
-        position = origins[piece] + positions[unsigned(firsts[number])]
-        counts[number] = band << POSITION_BITS | position if band else SINGLE
+        position = origins[piece] + np.int64(entries[unsigned(firsts[number])] & PLACE_MASK)
+        codes[number] = band << POSITION_BITS | position if band else SINGLE
+    for entry in range(len(entries)):
+        code = np.uint64(codes[unsigned(numbers[entry])] << PLACE_BITS)
+        entries[entry] = code | entries[entry] & PLACE_MASK

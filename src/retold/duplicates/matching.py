@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.blocks import BlockSets, place_of
+from retold.duplicates.blocks import BlockSets, slot_of
 from retold.duplicates.measures import Measure, least_shared, similarity
 from retold.duplicates.postings import Postings, lists_met_by
 from retold.execution.arrays import Floats, Int32s, Int64s, UInt64s
+from retold.execution.bits import count_bits
 from retold.execution.kernel import inner_kernel, kernel, unsigned
 
 
@@ -23,7 +24,7 @@ class Scratch(NamedTuple):
     @staticmethod
     def for_sets(sets: BlockSets) -> "Scratch":
         count = len(sets.sizes)
-        bits = np.zeros(sets.places(), np.uint64)
+        bits = np.zeros(sets.slots(), np.uint64)
         return Scratch(
             bits, np.full(count, -1, np.int32), np.empty(count, np.int32), np.empty(count)
         )
@@ -32,7 +33,7 @@ class Scratch(NamedTuple):
 def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Floats:
     """The similarity of each pair, however low. It is quickest if equal `a` are together."""
     similarities = np.empty(len(a))
-    _measure_pairs(sets, measure, a, b, np.zeros(sets.places(), np.uint64), similarities)
+    _measure_pairs(sets, measure, a, b, np.zeros(sets.slots(), np.uint64), similarities)
     return similarities
 
 
@@ -82,7 +83,7 @@ def _candidates(
 @inner_kernel
 def _toggle(sets: BlockSets, own: int, bits: UInt64s) -> None:
     for place in range(sets.starts[own], sets.stops[own]):
-        bits[place_of(sets.blocks[unsigned(place)])] ^= sets.masks[unsigned(place)]
+        bits[slot_of(sets.blocks[unsigned(place)])] ^= sets.masks[unsigned(place)]
 
 
 @inner_kernel
@@ -93,21 +94,11 @@ def _shared(sets: BlockSets, other: int, bits: UInt64s, least: float) -> int:
     """
     possible = sets.repeated[other]
     for place in range(sets.starts[other], sets.stops[other]):
-        present = bits[place_of(sets.blocks[unsigned(place)])]
-        possible -= _count_bits(sets.masks[unsigned(place)] & ~present)
+        present = bits[slot_of(sets.blocks[unsigned(place)])]
+        possible -= count_bits(sets.masks[unsigned(place)] & ~present)
         if possible < least:
             break
     return int(possible)
-
-
-@inner_kernel
-def _count_bits(bits: np.uint64) -> int:
-    """LLVM knows this idiom, and makes it one instruction."""
-    count = 0
-    while bits:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
 
 
 @kernel

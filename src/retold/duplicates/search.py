@@ -39,7 +39,7 @@ class Search:
         self._copies = Copies.among(_in_order_of_preference(corpus, settings), fingerprints)
         band_keys = _band_keys(batches)
 
-        replace_hashes_by_codes(batches, workers)
+        replace_hashes_by_codes([chunk for batch in batches for chunk in batch.chunks], workers)
         firsts = self._copies.firsts
         least = corpus.sizes + 1
         least[firsts] = measure.least_with_any(corpus.sizes[firsts])

@@ -10,7 +10,6 @@ from typing import ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import caching, event
-from numba.core.runtime import rtsys
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,7 +24,11 @@ _OWN_IMPORT = re.compile(r"^from retold\.([\w.]+) import \(?\s*([\w, ]+)", re.MU
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile `function` on its first call. It runs without the GIL and without bounds checks."""
+    """Compile `function` on its first call.
+
+    It runs without the GIL and without bounds checks. It cannot allocate: with no reference
+    counts to keep, it compiles, loads and runs faster.
+    """
     return _compile(function, called_from_python=True)
 
 
@@ -44,6 +47,7 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
         error_model="numpy",
         no_cpython_wrapper=not called_from_python,
         no_cfunc_wrapper=True,
+        _nrt=False,
     )
     if called_from_python:
         compiled._cache = _QuickCache(function)
@@ -52,10 +56,9 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's own cache readies the whole compiler before it loads anything, and imports SciPy
-    if that is installed: up to half a second. Cached code needs only the runtime."""
+    if that is installed: up to half a second. Cached kernels need none of it."""
 
     def load_overload(self, signature: object, context: object) -> object:
-        rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
         return None

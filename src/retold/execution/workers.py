@@ -15,6 +15,10 @@ Result = TypeVar("Result")
 # Enough to keep threads busy behind one slow partition, without reading a stream far ahead.
 _QUEUED_PER_THREAD = 8
 
+# Once glibc has freed a block this large, it keeps that much for reuse. Otherwise it hands each
+# batch's arrays back to the system, and the next batch pays to touch them anew.
+bytes(30_000_000)
+
 
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):

@@ -1,6 +1,7 @@
 """JSON Lines: one object a line, one document an object."""
 
 import codecs
+import io
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,7 +19,7 @@ _decode_record = msgspec.json.Decoder().decode
 def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
     records, first = JsonRecords(source, settings), 1
     for block in byte_blocks(source, settings):
-        lines = block.splitlines() if b"\r" in block else block.removesuffix(b"\n").split(b"\n")
+        lines = block.splitlines() if b"\r" in block else io.BytesIO(block).readlines()  # faster
         yield from records.parts(enumerate(lines, start=first))
         first += len(lines)
 

@@ -55,7 +55,7 @@ def as_text(value: object) -> str | None:
 
 def _as_json(batch: Records) -> Sequence[bytes]:
     if batch.written and batch.written.syntax == "json":
-        return batch.written.records
+        return list(map(bytes.strip, batch.written.records))
     return json_lines(as_dictionaries(batch.data)).splitlines()
 
 

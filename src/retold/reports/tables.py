@@ -1,7 +1,7 @@
 """Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import msgspec
@@ -13,6 +13,7 @@ Columns = Mapping[str, Sequence[Any]]
 # Valid in JSON as they are, but many programs would split a line at them.
 _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u2029"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_REMEMBERED_CELLS = 20_000
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
@@ -44,8 +45,13 @@ def write_delimited(
 ) -> None:
     """By column, which is several times faster than the `csv` module on millions of pairs."""
     file.write(f"{delimiter.join(schema)}\n".encode())
+    # Ids come again and again.
+    cell = lru_cache(_REMEMBERED_CELLS)(partial(_text_cell, delimiter))
     for batch in batches:
-        cells = [_cells(batch[name], kind, delimiter) for name, kind in schema.items()]
+        cells = [
+            map(cell, batch[name]) if kind is str else _number_cells(batch[name])
+            for name, kind in schema.items()
+        ]
         file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]).encode())
 
 
@@ -71,14 +77,14 @@ def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes
     return (json_lines(list(map(row, *(batch[name] for name in schema)))) for batch in batches)
 
 
-def _cells(values: Sequence[Any], kind: type, delimiter: str) -> Sequence[str]:
-    if kind is not str:
-        return msgspec.json.encode(values)[1:-1].decode().split(",") if values else []
-    needs_quotes = re.compile(f'[{delimiter}"\r\n]').search
-    cell_of = {}
-    for value in set(values):
-        text = value or ""
-        # A leading apostrophe keeps a spreadsheet from running text as a formula.
-        text = f"'{text}" if text.startswith(_FORMULA_STARTS) else text
-        cell_of[value] = '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
-    return list(map(cell_of.__getitem__, values))
+def _number_cells(values: Sequence[Any]) -> list[str]:
+    return msgspec.json.encode(values)[1:-1].decode().split(",") if values else []
+
+
+def _text_cell(delimiter: str, value: str | None) -> str:
+    text = value or ""
+    if text.startswith(_FORMULA_STARTS):
+        text = f"'{text}"  # keeps a spreadsheet from running it
+    if delimiter in text or '"' in text or "\n" in text or "\r" in text:
+        return '"' + text.replace('"', '""') + '"'
+    return text

@@ -1,6 +1,7 @@
 """The hash of a word, and interning by it. Stored files will hold it, so it must never change.
 
-A word's hash is 64-bit FNV-1a over its code points, each taken whole, followed by `scramble`.
+A word's hash starts as its length in UTF-8 bytes times `_FACTOR`. Each eight bytes, as a
+little-endian number, are XORed in, and `scramble` follows. The last are padded with zeros.
 """
 
 from collections.abc import Sequence
@@ -9,13 +10,12 @@ import numpy as np
 
 from retold.execution.arrays import Flags, Int32s, UInt8s, UInt32s, UInt64s, bounds_of
 from retold.execution.kernel import inner_kernel, kernel, unsigned
-from retold.text.characters import code_points
 
-_FNV_OFFSET = np.uint64(0xCBF29CE484222325)
-_FNV_PRIME = np.uint64(0x100000001B3)
+_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _USUAL_VOCABULARY = 1 << 16
 _NOT_ASCII = 0x80
-_USUAL_WORD = 8
+_TOP_BITS = np.uint64(0x8080808080808080)
+_CHUNK = 8
 
 
 @inner_kernel
@@ -27,25 +27,24 @@ def scramble(value: np.uint64) -> np.uint64:
 
 
 def hash_words(words: Sequence[str]) -> UInt64s:
-    bounds = bounds_of(list(map(len, words))).astype(np.int32)
-    return hash_spans(code_points("".join(words)), bounds[:-1], bounds[1:])
-
-
-def hash_spans(codes: UInt32s, starts: Int32s, ends: Int32s) -> UInt64s:
-    hashes = np.empty(len(starts), np.uint64)
-    _hash_spans(codes, starts, ends, hashes)
-    return hashes
+    encoded = [word.encode("utf-8", "surrogatepass") for word in words]
+    bounds = bounds_of(list(map(len, encoded))).astype(np.int32)
+    data = np.frombuffer(bytearray().join([*encoded, bytes(_CHUNK)]), np.uint8)
+    return _hashed(data, bounds[:-1], bounds[1:], 1)[0]
 
 
 def hash_ascii_spans(
     codes: UInt32s, starts: Int32s, ends: Int32s, lower_case: bool
 ) -> tuple[UInt64s, Flags]:
     """Hashes the spans that are all ASCII, perhaps in lower case, and flags the others."""
-    narrow = np.zeros(len(codes) + _USUAL_WORD, np.uint8)
+    narrow = np.empty(len(codes) + _CHUNK, np.uint8)
     _narrow(codes, ord("a") - ord("A") if lower_case else 0, narrow)
-    hashes, not_ascii = np.empty(len(starts), np.uint64), np.empty(len(starts), np.bool_)
-    _hash_ascii_spans(narrow, starts, ends, hashes, not_ascii)
-    return hashes, not_ascii
+    return _hashed(narrow, starts, ends, 1)
+
+
+def fingerprint_spans(codes: UInt32s, starts: Int32s, ends: Int32s) -> UInt64s:
+    """Equal for equal spans, but not their words' hashes. `codes` must go on after the last."""
+    return _hashed(codes.view(np.uint8), starts, ends, codes.itemsize)[0]
 
 
 def intern(hashes: UInt64s, expected: int = _USUAL_VOCABULARY) -> tuple[Int32s, Int32s]:
@@ -61,13 +60,13 @@ def intern(hashes: UInt64s, expected: int = _USUAL_VOCABULARY) -> tuple[Int32s, 
         size *= 4
 
 
-@kernel
-def _hash_spans(codes: UInt32s, starts: Int32s, ends: Int32s, hashes: UInt64s) -> None:
-    for span in range(len(starts)):
-        value = _FNV_OFFSET
-        for position in range(starts[span], ends[span]):
-            value = (value ^ np.uint64(codes[position])) * _FNV_PRIME
-        hashes[span] = scramble(value)
+def _hashed(data: UInt8s, starts: Int32s, ends: Int32s, width: int) -> tuple[UInt64s, Flags]:
+    """The last chunk of a span is read whole, so `data` must go on for that long."""
+    chunk_at: UInt64s = np.ndarray(max(len(data) - _CHUNK + 1, 0), "<u8", data, strides=1)
+    chunk_at.flags.writeable = chunk_at.flags.aligned = False  # one type, so one compilation
+    hashes, not_ascii = np.empty(len(starts), np.uint64), np.empty(len(starts), np.bool_)
+    _hash_spans(chunk_at, starts, ends, width, hashes, not_ascii)
+    return hashes, not_ascii
 
 
 @kernel
@@ -78,23 +77,18 @@ def _narrow(codes: UInt32s, case_shift: int, narrow: UInt8s) -> None:
 
 
 @kernel
-def _hash_ascii_spans(
-    narrow: UInt8s, starts: Int32s, ends: Int32s, hashes: UInt64s, not_ascii: Flags
+def _hash_spans(
+    chunk_at: UInt64s, starts: Int32s, ends: Int32s, width: int, hashes: UInt64s, not_ascii: Flags
 ) -> None:
-    """Always takes eight steps and picks the right one: a loop to the word's end mispredicts."""
-    values, bits = np.empty(_USUAL_WORD + 1, np.uint64), np.empty(_USUAL_WORD + 1, np.uint8)
     for span in range(len(starts)):
-        value, seen = _FNV_OFFSET, np.uint8(0)
-        for step in range(_USUAL_WORD):
-            code = narrow[unsigned(starts[span] + step)]
-            value, seen = (value ^ np.uint64(code)) * _FNV_PRIME, seen | code
-            values[step + 1], bits[step + 1] = value, seen
-        last = unsigned(min(ends[span] - starts[span], _USUAL_WORD))
-        value, seen = values[last], bits[last]
-        for position in range(starts[span] + _USUAL_WORD, ends[span]):
-            code = narrow[unsigned(position)]
-            value, seen = (value ^ np.uint64(code)) * _FNV_PRIME, seen | code
-        hashes[span], not_ascii[span] = scramble(value), seen >= _NOT_ASCII
+        position, left = starts[span] * width, (ends[span] - starts[span]) * width
+        value, seen = np.uint64(left) * _FACTOR, np.uint64(0)
+        while left > 0:
+            surplus_bits = np.uint64(8 * max(_CHUNK - left, 0))
+            chunk = chunk_at[unsigned(position)] << surplus_bits >> surplus_bits
+            value, seen = scramble(value ^ chunk), seen | chunk
+            position, left = position + _CHUNK, left - _CHUNK
+        hashes[span], not_ascii[span] = value, seen & _TOP_BITS != 0
 
 
 @kernel

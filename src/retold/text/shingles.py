@@ -13,7 +13,7 @@ import numpy as np
 from retold.execution.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
 from retold.execution.kernel import kernel, unsigned
 from retold.text.characters import code_points
-from retold.text.hashing import hash_spans, scramble
+from retold.text.hashing import hash_words, scramble
 from retold.text.rules import WordRules
 from retold.text.tokeniser import TokenHashes, Tokens, hash_tokens, tokenise
 
@@ -27,7 +27,7 @@ class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def batch_characters(self) -> int:
         """Small enough for a batch's arrays to be reused by the next, and stay in the cache."""
-        return 1_000_000 if self.unit == "word" else 300_000
+        return 1_500_000 if self.unit == "word" else 400_000
 
 
 class ShingleSets(NamedTuple):
@@ -65,8 +65,8 @@ def symbols_of(texts: Sequence[str], rules: WordRules, settings: ShingleSettings
         hashes = tokens.vocabulary.hashes[tokens.words]
         return Symbols(TokenHashes(tokens.bounds, hashes), tokens, np.arange(len(hashes)))
     key_bounds = bounds_of(list(map(len, tokens.vocabulary.keys)))
-    places = np.arange(key_bounds[-1], dtype=np.int32)
-    letters = hash_spans(code_points("".join(tokens.vocabulary.keys)), places, places + 1)
+    codes, numbers = np.unique(code_points("".join(tokens.vocabulary.keys)), return_inverse=True)
+    letters = hash_words(list(map(chr, codes.tolist())))[numbers]
     lengths = np.diff(key_bounds)[tokens.words]
     hashes = letters[concatenated_ranges(key_bounds[tokens.words], lengths)]
     sequence = TokenHashes(bounds_of(lengths)[tokens.bounds], hashes)

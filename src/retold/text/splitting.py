@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt32s
-from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s
+from retold.execution.bits import positions_of
+from retold.execution.kernel import inner_kernel, kernel
 from retold.text.characters import (
     BLANK,
     DIGIT,
@@ -27,10 +28,17 @@ LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
 
 
 def split_words(codes: UInt32s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
-    """The default splitter. `codes` must end with the separator."""
-    edges = np.empty(2 * len(codes), np.int32)
-    count = _scan_words(kinds_of(codes), rejoin_hyphens, edges)
-    return edges[0:count:2].copy(), edges[1:count:2].copy()
+    """The default splitter. `codes` must end with the separator.
+
+    A word is a run of letters, digits and marks, or one SOLO character with its marks.
+    """
+    kinds = kinds_of(codes)
+    # Nearly all words are plain runs of letters and digits, which whole arrays find at once.
+    inside = np.concatenate([[False], kinds >= DIGIT])
+    starts_word, ends_word = inside[1:] > inside[:-1], inside[1:] < inside[:-1]
+    tricky = positions_of((kinds >= (HYPHEN if rejoin_hyphens else SOLO)) > inside[1:])
+    _mend_words(kinds, tricky, rejoin_hyphens, starts_word, ends_word)
+    return positions_of(starts_word), positions_of(ends_word)
 
 
 def split_characters(origins: Int64s) -> tuple[Int32s, Int32s]:
@@ -52,30 +60,19 @@ def split_by_pattern(texts: Sequence[str], origins: Int64s, pattern: str) -> tup
 
 
 @kernel
-def _scan_words(kinds: UInt8s, rejoin_hyphens: bool, edges: Int32s) -> int:
-    """A word is a run of letters, digits and marks, or one SOLO character with its marks.
-
-    Writes starts and ends in turn, and returns how many. Among plain letters, digits and
-    separators it just notes each change, with no branch to mispredict. Linear.
-    """
-    first_tricky = HYPHEN if rejoin_hyphens else SOLO
-    count = position = 0
-    while position < len(kinds):
-        inside = False
-        while position < len(kinds) and not first_tricky <= kinds[unsigned(position)] < DIGIT:
-            in_word = kinds[unsigned(position)] >= DIGIT
-            edges[unsigned(count)] = position
-            count += in_word != inside
-            inside = in_word
-            position += 1
-        if inside or (position < len(kinds) and kinds[position] == SOLO):
-            count -= inside
-            edges[count] = edges[count] if inside else position
-            edges[count + 1] = position = _end_of_word(kinds, edges[count], rejoin_hyphens)
-            count += 2
-        else:
-            position += 1
-    return count
+def _mend_words(
+    kinds: UInt8s, tricky: Int32s, rejoin_hyphens: bool, starts_word: Flags, ends_word: Flags
+) -> None:
+    """Corrects the flags of the words that hold, or end at, a tricky character. Linear."""
+    done = 0
+    for position in tricky:
+        for start in range(max(position - 1, done), position + 1):
+            if start >= done and (kinds[start] >= DIGIT or kinds[start] == SOLO):
+                starts_word[start] |= kinds[start] == SOLO
+                done = _end_of_word(kinds, start, rejoin_hyphens)
+                for inner in range(start + 1, done):
+                    starts_word[inner] = ends_word[inner] = False
+                starts_word[done], ends_word[done] = kinds[done] >= DIGIT, True
 
 
 @inner_kernel

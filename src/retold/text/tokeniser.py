@@ -8,7 +8,7 @@ import numpy as np
 
 from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of, concatenated_ranges
 from retold.text.characters import code_points
-from retold.text.hashing import hash_ascii_spans, hash_spans, hash_words, intern
+from retold.text.hashing import fingerprint_spans, hash_ascii_spans, hash_words, intern
 from retold.text.rules import WordRules
 from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
 from retold.text.tags import blank_uncounted
@@ -58,7 +58,7 @@ class _Batch:
 
     def forms(self, starts: Int32s, ends: Int32s) -> tuple[list[str], Int32s]:
         """The distinct words as written, and each token's number among them."""
-        numbers, firsts = intern(hash_spans(self.codes, starts, ends))
+        numbers, firsts = intern(fingerprint_spans(self.codes, starts, ends))
         spans = zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)
         return [self.joined[start:end] for start, end in spans], numbers
 

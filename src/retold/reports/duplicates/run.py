@@ -25,7 +25,7 @@ from retold.reports.wording import counted
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
 
-_ROWS_A_BATCH = 20_000
+_ROWS_A_BATCH = 5_000
 
 
 class _InBatches:
