@@ -21,6 +21,11 @@ def needs():
 
 
 @pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def prose():
     return Prose(1)
 

@@ -1,10 +1,7 @@
 import json
 import os
-import pty
 import re
 import subprocess
-import sys
-from contextlib import suppress
 
 import pytest
 from prose import between
@@ -27,18 +24,8 @@ def test_a_pipe_gets_json_lines_and_the_summary_goes_to_standard_error(command, 
     assert "1 passage in 1 family and 1 pair, from 2 documents" in done.stderr
 
 
-def test_a_terminal_gets_a_view_in_which_text_stays_text(passage, tmp_path):
-    screen, terminal = pty.openpty()
-    arguments = [sys.executable, "-m", "retold", "align", "texts"]
-    environment = {**os.environ, "TERM": "xterm", "COLUMNS": "200"}
-    with subprocess.Popen(
-        arguments, cwd=tmp_path, stdout=terminal, stderr=terminal, env=environment
-    ):
-        os.close(terminal)
-        shown = b""
-        with suppress(OSError):
-            while chunk := os.read(screen, 65536):
-                shown += chunk
+def test_a_terminal_gets_a_view_in_which_text_stays_text(on_terminal, passage):
+    shown = on_terminal("align", "texts")
     assert b"texts/a.txt" in shown
     assert b"[bold]" in shown
     assert b"\x1b]0;" not in shown

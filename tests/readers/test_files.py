@@ -12,10 +12,7 @@ TEXT = (
     "« nous irons ailleurs : la journée ne fait que commencer et il fait beau. »\rFin\n"
 )
 
-
-@pytest.fixture(autouse=True)
-def _in_own_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def save(name, data):

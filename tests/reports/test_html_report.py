@@ -1,41 +1,13 @@
 """Clicks through the report in a real browser."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from prose import Prose, between
 
 import retold
 from retold.reports.passages import page as align_page
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 HOSTILE = '</script><img src=x onerror="document.title=1"><!-- {{ 7 }}'
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    needs(chromium, "Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a result's report. The test fails if the page throws, or asks for anything else."""
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda request: "report.html" in request.url or trouble.append(request.url))
-
-    def opened(result):
-        result.write(tmp_path / "report.html")
-        page.goto((tmp_path / "report.html").as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert not trouble
 
 
 @pytest.fixture(scope="module")

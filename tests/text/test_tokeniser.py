@@ -10,7 +10,7 @@ from retold.text.batches import batches, concatenate
 from retold.text.hashing import hash_words, intern
 from retold.text.rules import WordRules
 from retold.text.settings import OmittedSpan, TextSettings
-from retold.text.tokeniser import tokenise
+from retold.text.tokeniser import hash_tokens, tokenise
 
 
 def tokens_of(text, rejoin=True, **settings):
@@ -101,11 +101,23 @@ def test_splitter_agrees_with_a_regular_expression():
     }
     rng = random.Random(1)
     for _ in range(1000):
-        text = "".join(rng.choices("aaİ7\u0301字\u200b\u00ad-- \n\r.😀\0", k=rng.randrange(30)))
+        text = "".join(rng.choices("aaİ7\u0301字\u200b\u00ad-- \n\r.😀\0", k=rng.randrange(150)))
         kinds = "".join(letter_of[characters.classify(character)] for character in text)
         for rejoin, oracle in oracles.items():
             expected = [text[slice(*match.span())] for match in re.finditer(oracle, kinds)]
             assert [written for written, _ in tokens_of(text, rejoin)] == expected
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"normalize": "none"}, {"fold_marks": True}, {"stem": "english"}]
+)
+def test_hashing_in_place_gives_the_hashes_of_the_keys(settings):
+    rng, rules = random.Random(4), WordRules(TextSettings(**settings))
+    alphabet = "aAZz@[s9   İßﬁ\u0301\u0640字\u200b-\n😀"
+    texts = ["".join(rng.choices(alphabet[: rng.choice([8, 11, 99])], k=n)) for n in range(200)]
+    tokens, hashed = tokenise(texts, rules), hash_tokens(texts, rules)
+    assert hashed.bounds.tolist() == tokens.bounds.tolist()
+    assert hashed.hashes.tolist() == tokens.vocabulary.hashes[tokens.words].tolist()
 
 
 def test_word_hash_is_the_documented_one():

@@ -2,17 +2,12 @@
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, UInt64s
-from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.execution.arrays import Int32s, UInt64s
+from retold.execution.kernel import inner_kernel, unsigned
 
-
-def positions_of(flags: Flags) -> Int32s:
-    """Like `np.flatnonzero`, but several times faster where flags are neither dense nor rare."""
-    packed = np.zeros(len(flags) // 64 + 1, "<u8")
-    packed.view(np.uint8)[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
-    positions = np.empty(np.count_nonzero(flags), np.int32)
-    _list_bits(packed, positions)
-    return positions
+_LOW_BITS = np.uint64(0x0101010101010101)
+# Multiplying by this moves the low bits of eight bytes into the top byte.
+_GATHER = np.uint64(0x0102040810204080)
 
 
 @inner_kernel
@@ -25,13 +20,21 @@ def count_bits(bits: np.uint64) -> int:
     return count
 
 
-@kernel
-def _list_bits(packed: UInt64s, positions: Int32s) -> None:
+@inner_kernel
+def list_flagged(eights: UInt64s, bit: int, positions: Int32s) -> int:
+    """Lists the bytes that have `bit` set, and returns how many. They come eight to a number.
+
+    It takes 64 bytes at a time as one mask, so it mispredicts once for them and not for each.
+    """
     count = 0
-    for place in range(len(packed)):
-        bits = packed[place]
+    for place in range(len(eights) // 8):
+        bits = np.uint64(0)
+        for part in range(8):
+            flagged = eights[unsigned(8 * place + part)] >> np.uint64(bit) & _LOW_BITS
+            bits |= flagged * _GATHER >> np.uint64(56) << np.uint64(8 * part)
         while bits:
             below_lowest = ~bits & (bits - np.uint64(1))
             positions[unsigned(count)] = 64 * place + count_bits(below_lowest)
             bits &= bits - np.uint64(1)
             count += 1
+    return count

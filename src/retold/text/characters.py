@@ -31,8 +31,7 @@ def code_points(text: str) -> UInt32s:
 
 def kinds_of(codes: UInt32s) -> UInt8s:
     kinds = np.empty(len(codes), np.uint8)
-    _look_up(_kinds, codes, kinds)
-    if kinds.min(initial=OTHER) == UNCLASSIFIED:
+    if _look_up(_kinds, codes, kinds) == UNCLASSIFIED:
         new = np.flatnonzero(kinds == UNCLASSIFIED)
         for code in np.flatnonzero(np.bincount(codes[new])).tolist():
             _kinds[code] = classify(chr(code))
@@ -69,8 +68,15 @@ def is_invisible(character: str) -> bool:
     )
 
 
+_kinds[:128] = [classify(chr(code)) for code in range(128)]
+
+
 @kernel
-def _look_up(table: UInt8s, codes: UInt32s, kinds: UInt8s) -> None:
-    # Unlike `table[codes]`, this does not first widen every code to 64 bits.
+def _look_up(table: UInt8s, codes: UInt32s, kinds: UInt8s) -> int:
+    """Returns the lowest kind. Unlike `table[codes]`, it does not first widen every code."""
     for position in range(len(codes)):
         kinds[position] = table[codes[position]]
+    lowest = np.uint8(LETTER)
+    for position in range(len(kinds)):
+        lowest = min(lowest, kinds[position])
+    return int(lowest)

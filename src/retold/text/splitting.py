@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s
-from retold.execution.bits import positions_of
-from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt32s, UInt64s
+from retold.execution.bits import list_flagged
+from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.text.characters import (
     BLANK,
     DIGIT,
@@ -26,6 +26,8 @@ SEPARATOR = "\0"
 LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
 """What to delete from a word that `split_words` rejoined."""
 
+_STARTS, _ENDS, _TRICKY = range(3)
+
 
 def split_words(codes: UInt32s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
     """The default splitter. `codes` must end with the separator.
@@ -33,12 +35,11 @@ def split_words(codes: UInt32s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
     A word is a run of letters, digits and marks, or one SOLO character with its marks.
     """
     kinds = kinds_of(codes)
-    # Nearly all words are plain runs of letters and digits, which whole arrays find at once.
-    inside = np.concatenate([[False], kinds >= DIGIT])
-    starts_word, ends_word = inside[1:] > inside[:-1], inside[1:] < inside[:-1]
-    tricky = positions_of((kinds >= (HYPHEN if rejoin_hyphens else SOLO)) > inside[1:])
-    _mend_words(kinds, tricky, rejoin_hyphens, starts_word, ends_word)
-    return positions_of(starts_word), positions_of(ends_word)
+    # In whole 64s, so that they can be read as bits.
+    flags = np.zeros(len(kinds) + -len(kinds) % 64, np.uint8)
+    edges = np.empty((2, len(kinds)), np.int32)
+    count = _find_words(kinds, rejoin_hyphens, flags, flags.view("<u8"), edges[0], edges[1])
+    return edges[0, :count], edges[1, :count]
 
 
 def split_characters(origins: Int64s) -> tuple[Int32s, Int32s]:
@@ -60,19 +61,46 @@ def split_by_pattern(texts: Sequence[str], origins: Int64s, pattern: str) -> tup
 
 
 @kernel
-def _mend_words(
-    kinds: UInt8s, tricky: Int32s, rejoin_hyphens: bool, starts_word: Flags, ends_word: Flags
-) -> None:
+def _find_words(
+    kinds: UInt8s,
+    rejoin_hyphens: bool,
+    flags: UInt8s,
+    eights: UInt64s,
+    starts: Int32s,
+    ends: Int32s,
+) -> int:
+    """Flags the plain runs of letters and digits in one vectorised pass, then mends the few words
+    with tricky characters. No branch depends on a word's length. `eights` is a view of `flags`.
+    """
+    first_tricky = HYPHEN if rejoin_hyphens else SOLO
+    flags[0] = _flags_of(BLANK, kinds[0], first_tricky)
+    later_kinds, later_flags = kinds[1:], flags[1:]
+    for position in range(len(later_kinds)):
+        later_flags[position] = _flags_of(kinds[position], later_kinds[position], first_tricky)
+    _mend_words(kinds, starts[: list_flagged(eights, wide(_TRICKY), starts)], rejoin_hyphens, flags)
+    list_flagged(eights, wide(_STARTS), starts)
+    return list_flagged(eights, wide(_ENDS), ends)
+
+
+@inner_kernel
+def _flags_of(before: int, kind: int, first_tricky: int) -> int:
+    was_inside, inside = before >= DIGIT, kind >= DIGIT
+    tricky = (kind >= first_tricky) > inside
+    return (inside > was_inside) << _STARTS | (inside < was_inside) << _ENDS | tricky << _TRICKY
+
+
+@inner_kernel
+def _mend_words(kinds: UInt8s, tricky: Int32s, rejoin_hyphens: bool, flags: UInt8s) -> None:
     """Corrects the flags of the words that hold, or end at, a tricky character. Linear."""
     done = 0
     for position in tricky:
         for start in range(max(position - 1, done), position + 1):
             if start >= done and (kinds[start] >= DIGIT or kinds[start] == SOLO):
-                starts_word[start] |= kinds[start] == SOLO
+                flags[start] |= (kinds[start] == SOLO) << _STARTS
                 done = _end_of_word(kinds, start, rejoin_hyphens)
                 for inner in range(start + 1, done):
-                    starts_word[inner] = ends_word[inner] = False
-                starts_word[done], ends_word[done] = kinds[done] >= DIGIT, True
+                    flags[inner] = 0
+                flags[done] = 1 << _ENDS | (kinds[done] >= DIGIT) << _STARTS
 
 
 @inner_kernel
