@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 
 import pytest
@@ -101,10 +102,12 @@ def test_a_second_run_does_not_read_the_first_ones_results(command, passage):
 
 
 def test_a_closed_pipe_is_no_error(command, passage):
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = command("align", "texts", capture_output=False, stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.shutdown(socket.SHUT_WR)  # unlike a pipe, broken whoever else holds the other end
+        done = command(
+            "align", "texts", capture_output=False, stdout=writer, stderr=subprocess.PIPE
+        )
     assert (done.returncode, done.stderr) == (0, "")
 
 

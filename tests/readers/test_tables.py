@@ -64,6 +64,7 @@ def test_block_size_changes_nothing(block, monkeypatch):
         "b.json": json.dumps(rows, indent=2),
         "c.json": "\n".join(map(json.dumps, rows)),
         "a.jsonl": "\r\n".join(map(json.dumps, rows)),
+        "b.jsonl": json.dumps(rows, indent=2),
         "a.csv": f'id,text\r\n007,"{FRENCH}"\r\n2,"two ""quoted""\nlines"\r\n',
     }
     assert [read(*file) for file in files.items()] == [EXPECTED] * len(files)

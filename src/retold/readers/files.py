@@ -27,7 +27,7 @@ from retold.readers.remote import RemoteFile, Url, expand_url
 from retold.readers.rows import Part, flattened
 from retold.readers.streams import Recording, decompressed, pulled
 
-_OPENS_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
+_OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(?P<array>\[\s*)?\{\s*"')
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Files:
             format_name = settings.format or format_of(extension)
             with self._open(entry) as raw:
                 stream = decompressed(raw, compression) if compression else raw
-                reader = reader_for(format_name or _format_without_name(stream, extension))
+                reader = reader_for(_format_by_opening(stream, format_name, extension))
                 yield from reader(Source(entry.name, stream, lean), settings)
         except UnreadableError as error:
             yield Skipped(entry.name, str(error))
@@ -103,7 +103,11 @@ class Files:
         return self._recordings[path].from_start()
 
 
-def _format_without_name(stream: io.BufferedReader, extension: str) -> FormatName:
-    """A pipe has no extension to go by. It is JSON Lines if it opens like an object."""
-    is_pipe = not extension and not stream.seekable()
-    return "jsonl" if is_pipe and _OPENS_JSON_OBJECT.match(stream.peek()) else "text"
+def _format_by_opening(
+    stream: io.BufferedReader, named: FormatName | None, extension: str
+) -> FormatName:
+    """A pipe has no extension to go by, and people call a JSON array JSON Lines."""
+    is_pipe = not named and not extension and not stream.seekable()
+    if (is_pipe or named == "jsonl") and (opening := _OPENS_JSON.match(stream.peek())):
+        return "json" if opening["array"] else "jsonl"
+    return named or "text"
