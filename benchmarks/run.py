@@ -6,16 +6,24 @@ from pathlib import Path
 
 import duplicates
 import passages
+import two_texts
 
 BENCHMARKS = {
-    benchmark.__name__: benchmark for benchmark in [*passages.BENCHMARKS, *duplicates.BENCHMARKS]
+    benchmark.__name__: benchmark
+    for benchmark in [*passages.BENCHMARKS, *duplicates.BENCHMARKS, *two_texts.BENCHMARKS]
 }
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path)
-parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
-arguments = parser.parse_args()
-for name in arguments.only:
-    with tempfile.TemporaryDirectory() as scratch:
-        for work, figure in BENCHMARKS[name](arguments.data, Path(scratch)):
-            print(f"{work:40} {figure}", flush=True)
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            for work, figure in BENCHMARKS[name](arguments.data, Path(scratch)):
+                print(f"{work:40} {figure}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

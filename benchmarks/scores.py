@@ -3,6 +3,7 @@
 import csv
 import math
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
 from xml.etree import ElementTree
@@ -79,6 +80,12 @@ def plagdet(truth, rows):
 
 
 def pairs(truth, found):
+    """In a process of its own, or its memory would count towards every later command's peak."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(_pairs, truth, found).result()
+
+
+def _pairs(truth, found):
     """Of the unordered pairs in the first two columns of two TSV files."""
 
     def pairs_in(path):

@@ -13,50 +13,71 @@ from retold.version import __version__ as __version__
 if TYPE_CHECKING:
     from retold.api.align import align
     from retold.api.alignment import Alignment, Passage
+    from retold.api.clouds import CloudMatch, ShingleCloud, shingle_cloud
+    from retold.api.compare import compare
+    from retold.api.comparison import Comparison, Match
     from retold.api.dedup import dedup
     from retold.api.duplicates import Duplicates, Member, Pair, Pairs
+    from retold.api.intersection import Intersection, Region, regions
     from retold.api.read import read
     from retold.api.signatures import minhash
+    from retold.api.tiles import Tile, Tiling, highlight, tile
     from retold.readers.document import Document
 
 __all__ = [
     "Alignment",
+    "CloudMatch",
+    "Comparison",
     "Document",
     "Duplicates",
     "InputError",
+    "Intersection",
+    "Match",
     "Member",
     "OutputError",
     "Pair",
     "Pairs",
     "Passage",
+    "Region",
     "RetoldError",
     "SettingsError",
+    "ShingleCloud",
+    "Tile",
+    "Tiling",
     "align",
+    "compare",
     "dedup",
+    "highlight",
     "minhash",
     "read",
+    "regions",
+    "shingle_cloud",
+    "tile",
 ]
 
-# Loaded on first use, so that `retold --help` does not wait for Numba and Arrow.
-_MODULE_OF = {
-    "Alignment": "retold.api.alignment",
-    "Document": "retold.readers.document",
-    "Duplicates": "retold.api.duplicates",
-    "Member": "retold.api.duplicates",
-    "Pair": "retold.api.duplicates",
-    "Pairs": "retold.api.duplicates",
-    "Passage": "retold.api.alignment",
-    "align": "retold.api.align",
-    "dedup": "retold.api.dedup",
-    "minhash": "retold.api.signatures",
-    "read": "retold.api.read",
+# Loaded on first use, so that `retold --help` does not wait for Numba.
+_NAMES_IN = {
+    "api.align": ["align"],
+    "api.alignment": ["Alignment", "Passage"],
+    "api.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
+    "api.compare": ["compare"],
+    "api.comparison": ["Comparison", "Match"],
+    "api.dedup": ["dedup"],
+    "api.duplicates": ["Duplicates", "Member", "Pair", "Pairs"],
+    "api.intersection": ["Intersection", "Region", "regions"],
+    "api.read": ["read"],
+    "api.signatures": ["minhash"],
+    "api.tiles": ["Tile", "Tiling", "highlight", "tile"],
+    "readers.document": ["Document"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'retold' has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            value = globals()[name] = getattr(import_module(f"retold.{module}"), name)
+            return value
+    raise AttributeError(f"module 'retold' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

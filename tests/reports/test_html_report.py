@@ -145,3 +145,11 @@ def test_jumps_land_in_texts_too_long_to_lay_out_at_once(show, prose):
         page.keyboard.press(key)
         for side in range(2):
             expect(page.locator("mark.selected").nth(side)).to_be_in_viewport(ratio=0.2)
+
+
+def test_a_comparison_opens_at_its_pair(show):
+    page = show(retold.compare("GATTACAGG", "CCATTACAT", "tiles", unit="char"))
+    expect(page.locator("#pair mark")).to_have_text(["ATTACA", "ATTACA"])
+    expect(page.locator("#pair .status")).to_contain_text("6 characters")
+    page.keyboard.press("Escape")
+    expect(page.locator(".settings")).to_contain_text("tiles")

@@ -35,9 +35,7 @@ class ReadOptions(TypedDict, total=False):
     max_document_mb: int
 
 
-class TextOptions(TypedDict, total=False):
-    unit: Literal["word", "char"]
-    ngram: int
+class WordOptions(TypedDict, total=False):
     normalize: Literal["none", "standard", "early-modern"]
     stem: str
     lemmas: Path | Mapping[str, str]
@@ -51,9 +49,14 @@ class TextOptions(TypedDict, total=False):
     min_word_length: int
     normalize_case: bool
     omit_numerals: bool
-    shingle_size: int
     start_tags: Sequence[str]
     omit_tags: Sequence[Mapping[str, str]]
+
+
+class TextOptions(WordOptions, total=False):
+    unit: Literal["word", "char"]
+    ngram: int
+    shingle_size: int
 
 
 class JobOptions(ReadOptions, TextOptions, total=False):
@@ -92,6 +95,13 @@ class Options:
 
     def workers(self) -> Workers:
         return Workers(self.settings(_RunSettings).threads or usable_cores())
+
+
+def settings_from(kind: type[Settings], **arguments: Any) -> Settings:
+    try:
+        return msgspec.convert(arguments, kind)
+    except msgspec.ValidationError:  # the long way explains the error, or mends it
+        return Options(arguments, None, arguments).settings(kind)
 
 
 def load_config(path: Path) -> dict[str, Any]:
@@ -141,6 +151,8 @@ def _plain_value(name: str, value: Any) -> Any:
         if name in ("stop_words", "lemmas"):
             raise SettingsError(f"{name}: a str is always text. For a file, pass Path({value!r}).")
         return [value] if name == "text_field" else value
+    if name == "stop_words" and isinstance(value, Iterable):
+        return list(value)
     # A NumPy number, such as a threshold from `linspace`.
     return value.item() if getattr(value, "ndim", None) == 0 else value
 

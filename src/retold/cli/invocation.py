@@ -17,7 +17,6 @@ from retold.readers.paths import InputFile, expand
 from retold.readers.remote import Url, location
 from retold.reports import outputs
 from retold.reports.outputs import Output, Table
-from retold.reports.tables import write_json_lines
 
 _STANDARD_OUTPUT = Path("-")
 _OTHER_INPUTS = ("against", "ignore")
@@ -71,7 +70,7 @@ class Invocation:
             show()
         elif self._in_pipe:
             try:
-                write_json_lines(table.schema, table.batches(), sys.stdout.buffer)
+                outputs.write_to_pipe(table, sys.stdout.buffer)
                 sys.stdout.buffer.flush()
             except BrokenPipeError:
                 raise

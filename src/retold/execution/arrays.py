@@ -19,11 +19,11 @@ Records = NDArray[Any]
 """A structured array: one named field for each column."""
 
 
-def bounds_of(lengths: Sequence[int] | Integers) -> Int64s:
+def bounds_of(lengths: Sequence[int] | Integers | Flags) -> Int64s:
     """Where consecutive pieces start, and where the last one ends: [2, 3] gives [0, 2, 5]."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(np.asarray(lengths, np.int64), out=bounds[1:])
-    return bounds
+    bounds[1:] = lengths
+    return np.add.accumulate(bounds, out=bounds)
 
 
 def concatenated_ranges(starts: Integers, lengths: Integers) -> Int64s:

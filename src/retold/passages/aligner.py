@@ -79,6 +79,10 @@ def find_passages(
     spans = spans[shorter_side(spans) >= preset.min_words]
     if preset.snap:
         snap(corpus, spans, stretches, preset.snap)
+    return measured(corpus, spans, capped)
+
+
+def measured(corpus: Corpus, spans: Records, capped: int = 0) -> Passages:
     spans = _in_reading_order(corpus, spans)
     family, copies = gather(spans)
     boilerplate = label_boilerplate(copies, corpus.tokens.bounds)[family]

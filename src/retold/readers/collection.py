@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -10,6 +11,7 @@ import msgspec
 from retold.errors import InputError
 from retold.readers.document import Document, Reading, ReadSettings
 from retold.readers.files import Files
+from retold.readers.intake import Intake
 from retold.readers.remote import Url
 from retold.readers.rows import Part, Rows, flattened, is_missing, well_formed
 
@@ -92,6 +94,17 @@ class Documents:
     def _rows(self, data: object, numbers: range) -> Rows:
         places = [f"{self._name}[{number}]" for number in numbers]
         return Rows(data, places, list(map(str, numbers)), self._strictly)
+
+
+def only_document(
+    collection: Collection, name: str, settings: ReadSettings, intake: Intake | None = None
+) -> Document:
+    readings = Documents(collection, name, settings).readings()
+    documents = list(islice((intake or Intake()).admit(readings), 2))
+    if len(documents) != 1:
+        holds = "more than one document" if documents else "no document"
+        raise InputError(f"{name} holds {holds}. Give one text; align compares many.")
+    return documents[0]
 
 
 def _items(collection: Any) -> Any:

@@ -30,6 +30,11 @@ class _HasPage(Protocol):
     def html(self) -> str: ...
 
 
+@runtime_checkable
+class _HasScores(Protocol):
+    def json(self) -> object: ...
+
+
 class Output(NamedTuple):
     path: Path
     write: Callable[[str, BinaryIO], None]
@@ -52,11 +57,21 @@ def output_of(table: Table, path: Path) -> Output:
     def write(extension: str, file: BinaryIO) -> None:
         if extension == ".html" and isinstance(table, _HasPage):
             file.write(table.html().encode())
+        elif extension == ".json" and isinstance(table, _HasScores):
+            write_to_pipe(table, file)
         else:
             _TABLE_WRITERS[extension](table.schema, table.batches(), file)
 
     check_writable(path, REPORT_FORMATS if isinstance(table, _HasPage) else TABLE_FORMATS)
     return Output(path, write)
+
+
+def write_to_pipe(table: Table, file: BinaryIO) -> None:
+    """JSON Lines: the rows, or one object if the result has scores besides."""
+    if isinstance(table, _HasScores):
+        file.write(tables.json_lines([table.json()]))
+    else:
+        tables.write_json_lines(table.schema, table.batches(), file)
 
 
 def check_writable(path: Path, extensions: Sequence[str]) -> None:

@@ -1,6 +1,9 @@
 """Text as an array of code points, and the part that each plays in a word."""
 
+import functools
+import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 
@@ -19,24 +22,41 @@ _UNSPACED_SCRIPTS = (
 )
 # OCR and old print also break words with the not sign and the double oblique hyphen.
 _HYPHENS = "-\u2010\u2011\u00ac\u2e17"
+_REPEATED_CLASS = re.compile(r"(\[(?:[^]\\]|\\.)+\]|\\[wdS])\+")
 _LINE_BREAKS = "\n\r\f\v\x85\u2028"
-
-# Filled in as characters turn up: classifying all of Unicode would take a second at every start.
-_kinds = np.full(0x110000, UNCLASSIFIED, np.uint8)
 
 
 def code_points(text: str) -> UInt32s:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
-def kinds_of(codes: UInt32s) -> UInt8s:
-    kinds = np.empty(len(codes), np.uint8)
-    if _look_up(_kinds, codes, kinds) == UNCLASSIFIED:
-        new = np.flatnonzero(kinds == UNCLASSIFIED)
-        for code in np.flatnonzero(np.bincount(codes[new])).tolist():
-            _kinds[code] = classify(chr(code))
-        kinds[new] = _kinds[codes[new]]
-    return kinds
+class Classifier:
+    """Learns kinds as characters turn up: all of Unicode would take a second at every start."""
+
+    def __init__(self, classify: Callable[[str], int]) -> None:
+        self._classify, self._kinds = classify, np.zeros(0x110000, np.uint8)
+        # The first character ends each text of a batch, and so must end a word.
+        self._kinds[:128] = [OTHER, *(classify(chr(code)) for code in range(1, 128))]
+
+    def kinds_of(self, codes: UInt32s) -> UInt8s:
+        kinds = np.empty(len(codes), np.uint8)
+        if _look_up(self._kinds, codes, kinds) == UNCLASSIFIED:
+            new = np.flatnonzero(kinds == UNCLASSIFIED)
+            for code in np.flatnonzero(np.bincount(codes[new])).tolist():
+                self._kinds[code] = self._classify(chr(code))
+            kinds[new] = self._kinds[codes[new]]
+        return kinds
+
+
+@functools.lru_cache(16)
+def classifier_for(word_pattern: str | None, delete_punctuation: bool) -> Classifier | None:
+    """None for a pattern that is more than one class of characters, repeated."""
+    if word_pattern is None:
+        return Classifier(_classify_without_punctuation if delete_punctuation else classify)
+    if not _REPEATED_CLASS.fullmatch(word_pattern):
+        return None
+    in_word = re.compile(word_pattern).match
+    return Classifier(lambda character: LETTER if in_word(character) else OTHER)
 
 
 def classify(character: str) -> int:
@@ -61,14 +81,19 @@ def classify(character: str) -> int:
     return DIGIT if category[0] == "N" else LETTER
 
 
+def _classify_without_punctuation(character: str) -> int:
+    return INVISIBLE if is_punctuation(character) else classify(character)
+
+
+def is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PS"
+
+
 def is_invisible(character: str) -> bool:
     """Format characters (zero-width, soft hyphen, direction) and glyph variation selectors."""
     return unicodedata.category(character) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(
         character, ""
     )
-
-
-_kinds[:128] = [classify(chr(code)) for code in range(128)]
 
 
 @kernel

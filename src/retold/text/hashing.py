@@ -27,10 +27,13 @@ def scramble(value: np.uint64) -> np.uint64:
 
 
 def hash_words(words: Sequence[str]) -> UInt64s:
-    encoded = [word.encode("utf-8", "surrogatepass") for word in words]
-    bounds = bounds_of(list(map(len, encoded))).astype(np.int32)
-    data = np.frombuffer(bytearray().join([*encoded, bytes(_CHUNK)]), np.uint8)
-    return _hashed(data, bounds[:-1], bounds[1:], 1)[0]
+    joined = "".join(words)
+    data = np.frombuffer(joined.encode("utf-8", "surrogatepass") + bytes(_CHUNK), np.uint8)
+    bounds = bounds_of(list(map(len, words)))
+    if not joined.isascii():
+        bounds = np.flatnonzero(data & 0xC0 != 0x80)[bounds]  # the bytes that start a character
+    edges = bounds.astype(np.int32)
+    return _hashed(data, edges[:-1], edges[1:], 1)[0]
 
 
 def hash_ascii_spans(

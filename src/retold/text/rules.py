@@ -8,6 +8,7 @@ from itertools import pairwise
 import Stemmer
 
 from retold.text import spelling
+from retold.text.characters import classifier_for
 from retold.text.settings import TextSettings
 from retold.text.splitting import LINE_END_HYPHEN
 
@@ -19,6 +20,7 @@ class WordRules:
 
     def __init__(self, settings: TextSettings) -> None:
         self.settings = settings
+        self.classifier = classifier_for(settings.word_pattern, settings.delete_punctuation)
         self._break_before = [re.compile(pattern) for pattern in settings.break_before_patterns]
         self._break_after = [re.compile(pattern) for pattern in settings.break_after_patterns]
         self._folds = _folds(settings)
@@ -38,6 +40,7 @@ class WordRules:
         return not (
             self.breaks_words
             or settings.word_pattern is not None
+            or settings.delete_punctuation
             or settings.replacement_patterns
             or settings.normalize == "early-modern"
             or settings.omit_numerals
@@ -72,9 +75,16 @@ class WordRules:
         return list(map(self._respell, keys)) if settings.normalize == "early-modern" else keys
 
     def _fold(self, words: Iterable[str]) -> list[str]:
+        settings = self.settings
+        if settings.replacement_patterns or settings.omit_numerals:
+            return list(map(self._fold_fully, words))
+        plainly = str.lower if settings.folds_case else str
+        return [plainly(w) if w.isascii() and w.isalnum() else self._fold_fully(w) for w in words]
+
+    def _fold_fully(self, word: str) -> str:
         for fold in self._folds:
-            words = map(fold, words)
-        return list(words)
+            word = fold(word)
+        return word
 
     def _respell(self, key: str) -> str:
         return spelling.fold_early_modern(key) if self.settings.normalize == "early-modern" else key
@@ -82,6 +92,8 @@ class WordRules:
 
 def _folds(settings: TextSettings) -> list[Callable[[str], str]]:
     folds: list[Callable[[str], str]] = [_as_one_word]
+    if settings.delete_punctuation:
+        folds.append(spelling.remove_punctuation)
     folds += [
         functools.partial(re.compile(pattern).sub, replacement)
         for pattern, replacement in settings.replacement_patterns

@@ -22,6 +22,8 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     start_tags: tuple[Tag, ...] = ()
     omit_tags: tuple[OmittedSpan, ...] = ()
     word_pattern: str | None = None
+    delete_punctuation: bool = False
+    """It leaves no space: `don't` is `dont`. Approximate intersection reads words so."""
     break_before_patterns: tuple[str, ...] = ()
     break_after_patterns: tuple[str, ...] = ()
     replacement_patterns: tuple[tuple[str, str], ...] = ()

@@ -10,10 +10,10 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from retold.execution.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.execution.arrays import Int64s, UInt64s, bounds_of
 from retold.execution.kernel import kernel, unsigned
-from retold.text.characters import code_points
-from retold.text.hashing import hash_words, scramble
+from retold.text.hashing import scramble
+from retold.text.letters import letters_of
 from retold.text.rules import WordRules
 from retold.text.tokeniser import TokenHashes, Tokens, hash_tokens, tokenise
 
@@ -64,22 +64,28 @@ def symbols_of(texts: Sequence[str], rules: WordRules, settings: ShingleSettings
     if not by_character:
         hashes = tokens.vocabulary.hashes[tokens.words]
         return Symbols(TokenHashes(tokens.bounds, hashes), tokens, np.arange(len(hashes)))
-    key_bounds = bounds_of(list(map(len, tokens.vocabulary.keys)))
-    codes, numbers = np.unique(code_points("".join(tokens.vocabulary.keys)), return_inverse=True)
-    letters = hash_words(list(map(chr, codes.tolist())))[numbers]
-    lengths = np.diff(key_bounds)[tokens.words]
-    hashes = letters[concatenated_ranges(key_bounds[tokens.words], lengths)]
-    sequence = TokenHashes(bounds_of(lengths)[tokens.bounds], hashes)
-    return Symbols(sequence, tokens, np.repeat(np.arange(len(lengths)), lengths))
+    alphabet, bounds, numbers = letters_of(tokens)
+    sequence = TokenHashes(bounds[tokens.bounds], alphabet.hashes[numbers])
+    return Symbols(sequence, tokens, np.repeat(np.arange(len(tokens.words)), np.diff(bounds)))
 
 
 def shingles(sequence: TokenHashes, length: int) -> tuple[Int64s, UInt64s]:
     """Bounds and hashes of all shingles, in order. A shorter text is one, an empty text none."""
-    symbols = np.diff(sequence.bounds)
+    symbols = sequence.bounds[1:] - sequence.bounds[:-1]
     bounds = bounds_of(np.maximum(symbols - length + 1, np.minimum(symbols, 1)))
+    return bounds, _hashed(sequence, length, bounds)
+
+
+def hash_runs(symbols: UInt64s, length: int) -> UInt64s:
+    """The shingles of one sequence. A shorter one has none."""
+    bounds = np.array([0, max(len(symbols) - length + 1, 0)])
+    return _hashed(TokenHashes(np.array([0, len(symbols)]), symbols), length, bounds)
+
+
+def _hashed(sequence: TokenHashes, length: int, bounds: Int64s) -> UInt64s:
     hashes = np.empty(bounds[-1], np.uint64)
     _hash_shingles(sequence, length, np.uint64(pow(int(_BASE), length, 2**64)), bounds, hashes)
-    return bounds, hashes
+    return hashes
 
 
 def _slots_for(count: int) -> int:

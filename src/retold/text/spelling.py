@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
+from itertools import filterfalse
 
-from retold.text.characters import is_invisible
+from retold.text.characters import is_invisible, is_punctuation
 
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"")
 
@@ -42,6 +43,10 @@ def remove_invisible(word: str) -> str:
     if word.isascii() or word.isalnum():
         return word
     return "".join(character for character in word if not is_invisible(character))
+
+
+def remove_punctuation(word: str) -> str:
+    return word if word.isalnum() else "".join(filterfalse(is_punctuation, word))
 
 
 def standardise(word: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt32s, UInt64s
+from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt64s
 from retold.execution.bits import list_flagged
 from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.text.characters import (
@@ -17,7 +17,6 @@ from retold.text.characters import (
     MARK,
     SOFT_HYPHEN,
     SOLO,
-    kinds_of,
 )
 
 SEPARATOR = "\0"
@@ -29,12 +28,11 @@ LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
 _STARTS, _ENDS, _TRICKY = range(3)
 
 
-def split_words(codes: UInt32s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
-    """The default splitter. `codes` must end with the separator.
+def split_words(kinds: UInt8s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
+    """The default splitter. `kinds` must end with the separator.
 
     A word is a run of letters, digits and marks, or one SOLO character with its marks.
     """
-    kinds = kinds_of(codes)
     # In whole 64s, so that they can be read as bits.
     flags = np.zeros(len(kinds) + -len(kinds) % 64, np.uint8)
     edges = np.empty((2, len(kinds)), np.int32)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.execution.arrays import Flags, Int32s, Int64s, UInt64s, bounds_of, concatenated_ranges
 from retold.text.characters import code_points
 from retold.text.hashing import fingerprint_spans, hash_ascii_spans, hash_words, intern
 from retold.text.rules import WordRules
@@ -39,6 +39,10 @@ class Tokens:
     ends: Int32s
     """With `starts`, a half-open range of code points in the token's own document."""
 
+    def only(self, kept: Flags) -> "Tokens":
+        columns = self.words[kept], self.starts[kept], self.ends[kept]
+        return Tokens(self.vocabulary, bounds_of(kept)[self.bounds], *columns)
+
 
 class TokenHashes(NamedTuple):
     """Tokens as the hashes of their keys alone. Document d has `bounds[d]` to `bounds[d+1]`."""
@@ -63,7 +67,7 @@ class _Batch:
         return [self.joined[start:end] for start, end in spans], numbers
 
     def bounds(self, starts: Int32s) -> Int64s:
-        return np.searchsorted(starts, self.origins.astype(np.int32))
+        return starts.searchsorted(self.origins.astype(np.int32))
 
 
 def tokenise(
@@ -75,10 +79,12 @@ def tokenise(
     batch = _Batch(texts, rules)
     if every_character:
         starts, ends = split_characters(batch.origins)
-    elif rules.settings.word_pattern is None:
-        starts, ends = split_words(batch.codes, rejoin_hyphens)
+    elif rules.classifier:
+        starts, ends = split_words(rules.classifier.kinds_of(batch.codes), rejoin_hyphens)
     else:
-        starts, ends = split_by_pattern(batch.texts, batch.origins, rules.settings.word_pattern)
+        starts, ends = split_by_pattern(
+            batch.texts, batch.origins, rules.settings.word_pattern or ""
+        )
 
     forms, form_of_token = batch.forms(starts, ends)
     if rules.breaks_words and forms:
@@ -91,7 +97,7 @@ def tokenise(
         form_of_token, starts, ends = form_of_token[kept], starts[kept], ends[kept]
 
     bounds = batch.bounds(starts)
-    origin = np.repeat(batch.origins[:-1].astype(np.int32), np.diff(bounds))
+    origin = batch.origins[:-1].astype(np.int32).repeat(bounds[1:] - bounds[:-1])
     return Tokens(vocabulary, bounds, word_of_form[form_of_token], starts - origin, ends - origin)
 
 
@@ -101,11 +107,11 @@ def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
     Under the usual rules an ASCII word is hashed where it stands, and only the others pass
     through a vocabulary. That is several times faster on English.
     """
-    if not rules.keeps_ascii_words:
+    if not (rules.keeps_ascii_words and rules.classifier):
         tokens = tokenise(texts, rules)
         return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
     batch = _Batch(texts, rules)
-    starts, ends = split_words(batch.codes, rejoin_hyphens=False)
+    starts, ends = split_words(rules.classifier.kinds_of(batch.codes), rejoin_hyphens=False)
     hashes, not_ascii = hash_ascii_spans(batch.codes, starts, ends, rules.settings.folds_case)
     others = np.flatnonzero(not_ascii)
     forms, form_of_token = batch.forms(starts[others], ends[others])

@@ -33,4 +33,5 @@ addEventListener("keydown", (event) => {
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 drawOverview(model);
+if (!location.hash && model.openingView) history.replaceState(null, "", model.openingView);
 route();

@@ -71,7 +71,8 @@ function loadModel(data) {
     family.passages.push(passage);
     if (passage.similarity > family.typical.similarity) family.typical = passage;
   }
-  return { documents, pairs, families: [...families.values()] };
+  const { tokenName, openingView } = data;
+  return { documents, pairs, families: [...families.values()], tokenName, openingView };
 }
 
 function textOf(passage, side, most = Infinity) {

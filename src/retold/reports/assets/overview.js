@@ -58,7 +58,7 @@ function familyCell({ passages, typical }) {
     const items = passages.slice(0, MOST_COPIES_LISTED).map((passage) => h("li", {},
       h("a", { href: linkTo(passage.pair, passage) },
         h("bdi", {}, passage.pair.a.name), " and ", h("bdi", {}, passage.pair.b.name)),
-      ` · ${counted(passage.words, "word")}, ${percent(passage.similarity)} alike`));
+      ` · ${counted(passage.words, model.tokenName)}, ${percent(passage.similarity)} alike`));
     const rest = passages.length - items.length;
     details.append(h("ul", {}, items, rest > 0 && h("li", {}, `and ${number(rest)} more`)));
   }, { once: true });

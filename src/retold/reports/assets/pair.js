@@ -38,7 +38,7 @@ class PairView {
   }
 
   heading({ doc, side }) {
-    const shared = `${percent(this.pair[`${side}Share`])} of ${counted(doc.words, "word")} shared`;
+    const shared = `${percent(this.pair[`${side}Share`])} of ${counted(doc.words, model.tokenName)} shared`;
     return h("header", {},
       h("h2", {}, h("span", {}, side.toUpperCase()), h("bdi", {}, doc.name)),
       h("p", {}, doc.about && [h("bdi", {}, doc.about), " · "], shared));
@@ -66,7 +66,7 @@ class PairView {
   highlight(passage) {
     this.selected = passage;
     for (const part of [this.strip, ...this.panes]) part.select(passage);
-    const facts = [counted(passage.words, "word"), `${percent(passage.similarity)} alike`];
+    const facts = [counted(passage.words, model.tokenName), `${percent(passage.similarity)} alike`];
     if (passage.familySize > 2) facts.push(`in ${number(passage.familySize)} documents`);
     if (passage.boilerplate) facts.push("boilerplate");
     const omitted = this.pair.count + this.pair.boilerplate - this.pair.passages.length;

@@ -18,7 +18,7 @@ function positionStrip(pair, passages, choose) {
     const middle = STRIP_HEIGHT / 2;
     const outline = `M${a0} ${top} C${a0} ${middle} ${b0} ${middle} ${b0} ${bottom} H${b1} C${b1} ${middle} ${a1} ${middle} ${a1} ${top} Z`;
     return svg("g", { ...passageStyle(passage), onclick: () => choose(passage) },
-      svg("title", {}, counted(passage.words, "word")),
+      svg("title", {}, counted(passage.words, model.tokenName)),
       svg("path", { d: outline }), bar(a0, a1, 0), bar(b0, b1, bottom));
   }
 

@@ -34,6 +34,8 @@ def align_page(run: AlignRun) -> str:
         "documents": _documents(run, documents, texts),
         "pairs": _pairs(run, pairs, documents),
         "passages": {"pair": pair_of_passage.tolist(), **_passages(shown), **changes},
+        "tokenName": run.token_name,
+        "openingView": run.opening_view,
         "familySizes": documents_in(passages.copies)[shown.family].tolist(),
     }
     left_out = _left_out(run, texts, len(pairs), len(documents), unmarked)

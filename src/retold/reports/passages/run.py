@@ -47,6 +47,15 @@ class AlignRun:
     def schema(self) -> Schema:
         return _COLUMNS | (_CONTEXT_COLUMNS if self.settings.context else {})
 
+    @property
+    def token_name(self) -> str:
+        return "word"
+
+    @property
+    def opening_view(self) -> str:
+        """The address at which the HTML report opens, if not the overview."""
+        return ""
+
     def __len__(self) -> int:
         return len(self.passages)
 

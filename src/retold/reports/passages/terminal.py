@@ -1,12 +1,14 @@
 """The readable view of an alignment: the pairs that share most, with their longest passages."""
 
+from itertools import pairwise
+
 import numpy as np
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from retold.passages.aligner import Passages
-from retold.reports.passages.changes import Excerpt, excerpts
+from retold.reports.passages.changes import Excerpt, changed_lengths, excerpts
 from retold.reports.passages.run import AlignRun
 from retold.reports.wording import counted, printable
 
@@ -14,6 +16,8 @@ _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
 _EXCERPT_CHARACTERS = 360
 _SHARED, _CHANGED, _ASIDE = "green", "yellow underline", "dim"
+_LEGEND = Text.assemble(("Shared", _SHARED), " and ", ("changed", _CHANGED), " text.")
+_WHOLE_CHARACTERS = 2000
 
 
 def show_alignment(run: AlignRun) -> None:
@@ -29,28 +33,54 @@ def show_alignment(run: AlignRun) -> None:
         shown += len(longest)
         console.print(_pair_table(run, pair, passages.take(np.sort(rows[longest]))))
     if shown:
-        console.print(Text.assemble(("Shared", _SHARED), " and ", ("changed", _CHANGED), " words."))
+        console.print(_LEGEND)
     if shown < len(passages):
         console.print(
-            f"Shown: {shown:,} of {counted(len(passages), 'passage')}, without boilerplate. "
+            f"Shown: {shown:,} of {counted(len(passages), 'passage')}"
+            f"{', without boilerplate' if passages.boilerplate.any() else ''}. "
             "For all, add -o report.html or -o passages.csv.",
             highlight=False,
         )
 
 
-def _pair_table(run: AlignRun, pair: int, passages: Passages) -> Table:
-    pairs, corpus = run.pairs, passages.corpus
-    table = Table(box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
-    table.add_column(Text(counted(int(pairs.passages[pair]), "passage"), _ASIDE), width=14)
+def show_comparison(run: AlignRun) -> None:
+    """Short texts are shown whole, and long ones as their longest passages."""
+    passages, documents = run.passages, run.passages.corpus.documents
+    if not len(run) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
+        show_alignment(run)
+        return
+    table, cells = _headed_table(run, 0), []
+    for (side, changes), document in zip(changed_lengths(passages).items(), documents, strict=True):
+        # One character for another, so that offsets hold.
+        text = Text("".join(c if c == "\n" else printable(c) for c in document.text), _ASIDE)
+        for start, end, lengths in zip(*passages.offsets(side), changes, strict=True):
+            cuts = [start, *(start + np.cumsum(lengths, dtype=int)), end]
+            for number, (first, stop) in enumerate(pairwise(cuts)):
+                text.stylize(f"not dim {_CHANGED if number % 2 else _SHARED}", first, stop)
+        cells.append(text)
+    table.add_row(*cells)
+    Console().print(table, _LEGEND)
+
+
+def _headed_table(run: AlignRun, pair: int, *leading: Column) -> Table:
+    pairs, corpus = run.pairs, run.passages.corpus
+    table = Table(*leading, box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
     for document, covered in ((pairs.a[pair], pairs.a_covered), (pairs.b[pair], pairs.b_covered)):
-        share = covered[pair] / (
-            corpus.tokens.bounds[document + 1] - corpus.tokens.bounds[document]
-        )
+        size = int(corpus.tokens.bounds[document + 1] - corpus.tokens.bounds[document])
+        share = f"{covered[pair] / size:.1%} of {counted(size, run.token_name)} shared"
         name = printable(corpus.documents[document].id)
-        header = Text.assemble((name, "bold"), (f"\n{share:.1%} shared", _ASIDE))
-        table.add_column(header, ratio=1, overflow="fold")
+        table.add_column(
+            Text.assemble((name, "bold"), (f"\n{share}", _ASIDE)), ratio=1, overflow="fold"
+        )
+    return table
+
+
+def _pair_table(run: AlignRun, pair: int, passages: Passages) -> Table:
+    count = Text(counted(int(run.pairs.passages[pair]), "passage"), _ASIDE)
+    table = _headed_table(run, pair, Column(count, width=16))
     for row, sides in enumerate(excerpts(passages, _EXCERPT_CHARACTERS)):
-        size = f"{counted(int(passages.words[row]), 'word')}\n{passages.similarity[row]:.0%} alike"
+        size = counted(int(passages.words[row]), run.token_name)
+        size += f"\n{passages.similarity[row]:.0%} alike"
         cells = [
             _highlighted(excerpt, passages, row, side, run.settings.context)
             for side, excerpt in zip("ab", sides, strict=True)

@@ -1,0 +1,1 @@
+"""Two texts: shingle clouds, tiles and regions."""

@@ -1,0 +1,106 @@
+"""One finished comparison of two texts. It is shown as an alignment with a single pair."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from retold.reports.notes import changed_settings
+from retold.reports.passages.pairs import Pairs, pairs_of
+from retold.reports.passages.run import AlignRun
+from retold.reports.tables import Columns, Schema
+from retold.reports.wording import counted
+
+_NOUNS = {"passages": "passage", "shingles": "match", "tiles": "tile", "regions": "region"}
+_LOOSER = {
+    "shingles": "a lower --ngram or --min-ones",
+    "tiles": "a lower --min-tile",
+    "regions": "a lower --continuous-pairs",
+}
+
+
+@dataclass(frozen=True)
+class CompareRun(AlignRun):
+    method: str
+    method_settings: dict[str, Any]
+    matched_tokens: int | None
+    rationed: bool
+
+    @property
+    def schema(self) -> Schema:
+        return {k: v for k, v in super().schema.items() if k not in ("family", "boilerplate")}
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        return {k: v for k, v in super().rows(numbers).items() if k in self.schema}
+
+    @property
+    def token_name(self) -> str:
+        return "character" if self.method_settings.get("unit") == "char" else "word"
+
+    @property
+    def opening_view(self) -> str:
+        return "#pair/0" if len(self) else ""
+
+    @property
+    def sizes(self) -> list[int]:
+        return list(np.diff(self.passages.corpus.tokens.bounds).tolist())
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        pairs = pairs_of(self.passages)
+        if self.matched_tokens is None or not len(self):
+            return pairs
+        a, b = (np.array([min(self.matched_tokens, size)]) for size in self.sizes)
+        return pairs._replace(a_covered=a, b_covered=b)
+
+    @property
+    def containments(self) -> list[float]:
+        covered = self.pairs.a_covered, self.pairs.b_covered
+        return [
+            int(own.sum()) / max(size, 1) for own, size in zip(covered, self.sizes, strict=True)
+        ]
+
+    def json(self) -> object:
+        """The scores, with the rows inside."""
+        a, b = self.passages.corpus.documents
+        row = msgspec.defstruct("Row", list(self.schema))
+        columns = self.rows(range(len(self)))
+        return {
+            "a": a.id,
+            "b": b.id,
+            "method": self.method,
+            **dict(zip(("containment_a", "containment_b"), self.containments, strict=True)),
+            **dict(zip(("a_tokens", "b_tokens"), self.sizes, strict=True)),
+            "matches": list(map(row, *(columns[name] for name in self.schema))),
+        }
+
+    def show(self) -> None:
+        from retold.reports.passages.terminal import show_comparison
+
+        show_comparison(self)
+
+    def headline(self) -> str:
+        noun, (a, b) = _NOUNS[self.method], self.containments
+        found = counted(len(self), noun, "matches" if noun == "match" else "")
+        return f"{found}: {a:.1%} of A is in B, and {b:.1%} of B in A"
+
+    def advice(self) -> str:
+        return f"Try {_LOOSER[self.method]}." if self.method in _LOOSER else super().advice()
+
+    def notes(self) -> list[str]:
+        rationed = (
+            "The texts are so long or repetitive that not every start of a region was followed."
+        )
+        return super().notes() + [rationed] * self.rationed
+
+    def settings_used(self) -> dict[str, Any]:
+        if self.method == "passages":
+            return {"method": self.method, **super().settings_used()}
+        return {
+            "method": self.method,
+            **self.method_settings,
+            **changed_settings(self.text_settings),
+        }
