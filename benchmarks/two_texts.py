@@ -36,13 +36,9 @@ def _timed(name, texts, options):
 
     texts = editions(*texts) if isinstance(texts[1], int) else texts
     call(*SENTENCES)
+    repeats = 1 if name == "difflib" else 21 if len(texts[0]) < 1_000_000 else 3
     calls = 1000 if len(texts[0]) < 1000 else 1
-    seconds = (
-        median(
-            timeit.repeat(lambda: call(*texts), number=calls, repeat=1 if name == "difflib" else 5)
-        )
-        / calls
-    )
+    seconds = median(timeit.repeat(lambda: call(*texts), number=calls, repeat=repeats)) / calls
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
     return f"{1000 * seconds:,.{2 if calls > 1 else 0}f} ms, {megabytes:.0f} MB"
 

@@ -30,7 +30,7 @@ def _beside_the_examples(tmp_path, monkeypatch):
 def test_commands_find_something(command, line):
     done = command(*shlex.split(line))
     assert done.returncode == 0
-    assert re.match(r"[1-9]", done.stderr.splitlines()[-1])
+    assert re.match(r"[1-9]", (done.stdout if "--needle" in line else done.stderr).splitlines()[-1])
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split()[-1])

@@ -116,6 +116,14 @@ def test_hashing_in_place_gives_the_hashes_of_the_keys(settings):
     alphabet = "aAZz@[s9   İßﬁ\u0301\u0640字\u200b-\n😀"
     texts = ["".join(rng.choices(alphabet[: rng.choice([8, 11, 99])], k=n)) for n in range(200)]
     tokens, hashed = tokenise(texts, rules), hash_tokens(texts, rules)
+    assert tokens.vocabulary.hashes.tolist() == hash_words(tokens.vocabulary.keys).tolist()
+    written = [
+        texts[n][tokens.starts[t] : tokens.ends[t]]
+        for n in range(200)
+        for t in range(*tokens.bounds[n : n + 2])
+    ]
+    assert [tokens.vocabulary.keys[word] for word in tokens.words] == rules.keys(written)
+    assert all(rules.keys(written))
     assert hashed.bounds.tolist() == tokens.bounds.tolist()
     assert hashed.hashes.tolist() == tokens.vocabulary.hashes[tokens.words].tolist()
 

@@ -2,16 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.execution.arrays import (
+    Flags,
+    Int32s,
+    Int64s,
+    Integers,
+    UInt64s,
+    bounds_of,
+    concatenated_ranges,
+)
 from retold.text.characters import code_points
 from retold.text.hashing import fingerprint_spans, hash_ascii_spans, hash_words, intern
 from retold.text.rules import WordRules
 from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
 from retold.text.tags import blank_uncounted
+
+Column = TypeVar("Column", bound=Integers)
 
 
 @dataclass(frozen=True)
@@ -52,22 +62,81 @@ class TokenHashes(NamedTuple):
 
 
 class _Batch:
-    """Texts end to end, each followed by the separator."""
+    """Texts end to end, each followed by the separator, and the spans of their tokens."""
 
-    def __init__(self, texts: Sequence[str], rules: WordRules) -> None:
-        self.texts = [blank_uncounted(text, rules.settings) for text in texts]
-        self.origins = bounds_of([len(text) + len(SEPARATOR) for text in self.texts])
-        self.joined = SEPARATOR.join([*self.texts, ""])
-        self.codes = code_points(self.joined)
+    def __init__(
+        self, texts: Sequence[str], rules: WordRules, rejoin_hyphens: bool, every_character: bool
+    ) -> None:
+        texts = [blank_uncounted(text, rules.settings) for text in texts]
+        self._rules = rules
+        self._origins = bounds_of([len(text) + len(SEPARATOR) for text in texts])
+        self._joined = SEPARATOR.join([*texts, ""])
+        self._codes = code_points(self._joined)
+        if every_character:
+            spans = split_characters(self._origins)
+        elif rules.classifier:
+            spans = split_words(rules.classifier.kinds_of(self._codes), rejoin_hyphens)
+        else:
+            spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
+        self._starts, self._ends = spans
 
-    def forms(self, starts: Int32s, ends: Int32s) -> tuple[list[str], Int32s]:
-        """The distinct words as written, and each token's number among them."""
-        numbers, firsts = intern(fingerprint_spans(self.codes, starts, ends))
-        spans = zip(starts[firsts].tolist(), ends[firsts].tolist(), strict=True)
-        return [self.joined[start:end] for start, end in spans], numbers
+    def by_vocabulary(self) -> Tokens:
+        """Applies the rules to each distinct word as written."""
+        forms, form_of_token = self._forms(slice(None))
+        if self._rules.breaks_words and forms:
+            broken = _break_words(self._rules, forms, form_of_token, self._starts)
+            forms, form_of_token, self._starts, self._ends = broken
+        keys = self._rules.keys(forms)
+        vocabulary, word_of_form = Vocabulary.of(keys, hash_words(keys))
+        words = word_of_form.take(form_of_token)
+        if not all(keys):
+            words = self._keep(np.array(list(map(bool, keys)))[form_of_token], words)
+        return self._tokens(vocabulary, words)
 
-    def bounds(self, starts: Int32s) -> Int64s:
-        return starts.searchsorted(self.origins.astype(np.int32))
+    def by_hashes(self) -> Tokens:
+        hashes = self.hashes()
+        words, firsts = intern(hashes)
+        return self._tokens(
+            Vocabulary(self._rules.keys(self._written(firsts)), hashes[firsts]), words
+        )
+
+    def hashes(self) -> UInt64s:
+        """For rules that keep ASCII words: those are hashed where they stand, and only the
+        others pass through a vocabulary. That is several times faster on English."""
+        lower_case = self._rules.settings.folds_case
+        hashes, not_ascii = hash_ascii_spans(self._codes, self._starts, self._ends, lower_case)
+        if not len(others := not_ascii.nonzero()[0]):
+            return hashes
+        forms, form_of_token = self._forms(others)
+        keys = self._rules.keys(forms)
+        hashes[others] = hash_words(keys)[form_of_token]
+        if all(keys):
+            return hashes
+        kept = np.ones(len(hashes), np.bool_)
+        kept[others] = np.array(list(map(bool, keys)))[form_of_token]
+        return self._keep(kept, hashes)
+
+    def bounds(self) -> Int64s:
+        return self._starts.searchsorted(self._origins.astype(np.int32))
+
+    def _forms(self, tokens: Int64s | slice) -> tuple[list[str], Int32s]:
+        """The distinct words among `tokens` as written, and each token's number among them."""
+        starts, ends = self._starts[tokens], self._ends[tokens]
+        numbers, firsts = intern(fingerprint_spans(self._codes, starts, ends))
+        return self._written(firsts if isinstance(tokens, slice) else tokens[firsts]), numbers
+
+    def _written(self, tokens: Integers) -> list[str]:
+        spans = zip(self._starts[tokens].tolist(), self._ends[tokens].tolist(), strict=True)
+        return [self._joined[start:end] for start, end in spans]
+
+    def _keep(self, kept: Flags, column: Column) -> Column:
+        self._starts, self._ends = self._starts[kept], self._ends[kept]
+        return cast("Column", column[kept])
+
+    def _tokens(self, vocabulary: Vocabulary, words: Int32s) -> Tokens:
+        bounds = self.bounds()
+        origin = self._origins[:-1].astype(np.int32).repeat(bounds[1:] - bounds[:-1])
+        return Tokens(vocabulary, bounds, words, self._starts - origin, self._ends - origin)
 
 
 def tokenise(
@@ -76,51 +145,20 @@ def tokenise(
     rejoin_hyphens: bool = False,
     every_character: bool = False,
 ) -> Tokens:
-    batch = _Batch(texts, rules)
-    if every_character:
-        starts, ends = split_characters(batch.origins)
-    elif rules.classifier:
-        starts, ends = split_words(rules.classifier.kinds_of(batch.codes), rejoin_hyphens)
-    else:
-        starts, ends = split_by_pattern(
-            batch.texts, batch.origins, rules.settings.word_pattern or ""
-        )
-
-    forms, form_of_token = batch.forms(starts, ends)
-    if rules.breaks_words and forms:
-        forms, form_of_token, starts, ends = _break_words(rules, forms, form_of_token, starts)
-
-    keys = rules.keys(forms)
-    vocabulary, word_of_form = Vocabulary.of(keys, hash_words(keys))
-    if not all(keys):
-        kept = np.array(list(map(bool, keys)))[form_of_token]
-        form_of_token, starts, ends = form_of_token[kept], starts[kept], ends[kept]
-
-    bounds = batch.bounds(starts)
-    origin = batch.origins[:-1].astype(np.int32).repeat(bounds[1:] - bounds[:-1])
-    return Tokens(vocabulary, bounds, word_of_form[form_of_token], starts - origin, ends - origin)
+    batch = _Batch(texts, rules, rejoin_hyphens, every_character)
+    # A rejoined word may be ASCII, but its key lacks the hyphen.
+    in_place = rules.keeps_ascii_words and not rejoin_hyphens
+    return batch.by_hashes() if in_place else batch.by_vocabulary()
 
 
 def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
-    """The tokens of `tokenise`, for jobs that need no offsets.
-
-    Under the usual rules an ASCII word is hashed where it stands, and only the others pass
-    through a vocabulary. That is several times faster on English.
-    """
-    if not (rules.keeps_ascii_words and rules.classifier):
-        tokens = tokenise(texts, rules)
-        return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
-    batch = _Batch(texts, rules)
-    starts, ends = split_words(rules.classifier.kinds_of(batch.codes), rejoin_hyphens=False)
-    hashes, not_ascii = hash_ascii_spans(batch.codes, starts, ends, rules.settings.folds_case)
-    others = np.flatnonzero(not_ascii)
-    forms, form_of_token = batch.forms(starts[others], ends[others])
-    keys = rules.keys(forms)
-    hashes[others] = hash_words(keys)[form_of_token]
-    if not all(keys):
-        dropped = others[~np.array(list(map(bool, keys)))[form_of_token]]
-        starts, hashes = np.delete(starts, dropped), np.delete(hashes, dropped)
-    return TokenHashes(batch.bounds(starts), hashes)
+    """The tokens of `tokenise`, for jobs that need neither offsets nor keys."""
+    batch = _Batch(texts, rules, rejoin_hyphens=False, every_character=False)
+    if rules.keeps_ascii_words:
+        hashes = batch.hashes()
+        return TokenHashes(batch.bounds(), hashes)
+    tokens = batch.by_vocabulary()
+    return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
 
 
 def _break_words(

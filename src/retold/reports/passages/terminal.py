@@ -1,5 +1,6 @@
 """The readable view of an alignment: the pairs that share most, with their longest passages."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -52,7 +53,8 @@ def show_comparison(run: AlignRun) -> None:
     table, cells = _headed_table(run, 0), []
     for (side, changes), document in zip(changed_lengths(passages).items(), documents, strict=True):
         # One character for another, so that offsets hold.
-        text = Text("".join(c if c == "\n" else printable(c) for c in document.text), _ASIDE)
+        unwrapped = re.sub(r"(?<!\n)\n(?!\r?\n)", " ", document.text)
+        text = Text("".join(c if c == "\n" else printable(c) for c in unwrapped), _ASIDE)
         for start, end, lengths in zip(*passages.offsets(side), changes, strict=True):
             cuts = [start, *(start + np.cumsum(lengths, dtype=int)), end]
             for number, (first, stop) in enumerate(pairwise(cuts)):
