@@ -6,11 +6,13 @@ from pathlib import Path
 
 import duplicates
 import passages
+import readers
 import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in [*passages.BENCHMARKS, *duplicates.BENCHMARKS, *two_texts.BENCHMARKS]
+    for module in (passages, duplicates, two_texts, readers)
+    for benchmark in module.BENCHMARKS
 }
 
 

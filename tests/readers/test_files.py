@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+import samples
 
 import retold
 
@@ -16,8 +17,7 @@ pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def save(name, data):
-    Path(name).parent.mkdir(exist_ok=True, parents=True)
-    Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
+    samples.save(name, data)
     return name
 
 

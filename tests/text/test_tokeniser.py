@@ -63,7 +63,8 @@ def test_default_words(text, expected):
         ({"replacement_patterns": (("vv", "w"), ("(.)e$", r"\1"))}, "vvorde", "word"),
         ({"word_pattern": r"(\w|['’&])*"}, "don’t don't &c.", "don't don't &c"),
         ({"start_tags": ("<b>", "<a>")}, "no <a> one <b> two", "one b two"),
-        ({"start_tags": ("<body>",)}, "no such tag", ""),
+        ({"start_tags": ("BEGIN",)}, "no such tag", ""),
+        ({"start_tags": ("<body>",)}, "markup is read already", "markup is read already"),
         ({"omit_tags": (OmittedSpan("<n>", "</n>"),)}, "a<n>x\ny</n> b <n>open", "a b"),
     ],
 )
@@ -85,7 +86,12 @@ def test_early_modern_spelling_meets_todays():
     old = "Vnto the citie hee came frō his owne countrey vvith ioy, ſaying loue is beautifull"
     new = "Unto the city he came from his own country with joy, saying love is beautiful"
     assert keys(old, normalize="early-modern") == keys(new, normalize="early-modern")
-    assert len(set(keys("cat cot cut bed bad bid", normalize="early-modern"))) == 6
+    pairs = """dayes days whome whom commeth cometh cōmon common wherof whereof offring offering
+    iudgement judgment yeere year battell battle publike public Cæsar Caesar wt with lye lie
+    mencion mention wildernesse wilderness certeine certain colledge college"""
+    folded = keys(pairs, normalize="early-modern")
+    assert folded[::2] == folded[1::2]
+    assert len(set(keys("cat cot cut bed bad bid the they it yet", normalize="early-modern"))) == 10
 
 
 def test_splitter_agrees_with_a_regular_expression():

@@ -29,6 +29,9 @@ class Passage:
     """The family is in many documents and keeps to their starts or ends."""
     a_text: str
     b_text: str
+    a_locator: str = ""
+    b_locator: str = ""
+    """Where each side starts in its source: a page, an XML id or a URL."""
     a_before: str = ""
     """This and the next three are filled if `context` was given."""
     a_after: str = ""
@@ -37,7 +40,7 @@ class Passage:
 
 
 class Alignment(JobResult[Passage]):
-    """The passages that `align` found, ordered by their documents' ids and then by place."""
+    """The passages that `align` found, ordered by their documents' dates and ids, and by place."""
 
     def __init__(self, run: AlignRun) -> None:
         super().__init__(run, Passage, run.intake, run.notes)

@@ -20,6 +20,8 @@ class Match:
     similarity: float
     a_text: str
     b_text: str
+    a_locator: str = ""
+    b_locator: str = ""
 
 
 class Comparison(JobResult[Match]):

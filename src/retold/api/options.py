@@ -6,13 +6,13 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar
 
 import msgspec
 
 from retold.errors import SettingsError
 from retold.execution.workers import Workers, usable_cores
-from retold.readers.document import FormatName
+from retold.readers.document import FormatName, ReadSettings
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
 from retold.readers.remote import Url, location
 
@@ -20,7 +20,7 @@ Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 _ALIASES = {"shingle_size": "ngram"}
 # In a settings file, a string under these keys is a path, taken from the file's own folder.
-_ONE_PATH = ("stop_words", "lemmas", "only_pairs", "pairs", "keep")
+_ONE_PATH = ("stop_words", "lemmas", "metadata", "only_pairs", "pairs", "keep")
 # Where results go is the command's business, but a function may be given the same file.
 _COMMAND_ONLY = {"output", "pairs", "keep"}
 _MANY_PATHS = ("against", "ignore", "output")
@@ -33,6 +33,13 @@ class ReadOptions(TypedDict, total=False):
     encoding: str
     strict: bool
     max_document_mb: int
+    max_depth: int
+    notes: bool
+    all_text: bool
+    metadata: Path
+    start_tags: Sequence[str]
+    omit_tags: Sequence[Mapping[str, str]]
+    threads: int
 
 
 class WordOptions(TypedDict, total=False):
@@ -62,12 +69,6 @@ class TextOptions(WordOptions, total=False):
 class JobOptions(ReadOptions, TextOptions, total=False):
     """What every job that reads and tokenises a collection takes."""
 
-    threads: int
-
-
-class _RunSettings(msgspec.Struct):
-    threads: Annotated[int, msgspec.Meta(ge=1, le=1024)] | None = None
-
 
 class Options:
     """Arguments on top of a settings file. None means that an argument was not given."""
@@ -94,7 +95,7 @@ class Options:
             raise SettingsError(_explain(error, kind, given)) from None
 
     def workers(self) -> Workers:
-        return Workers(self.settings(_RunSettings).threads or usable_cores())
+        return Workers(self.settings(ReadSettings).threads or usable_cores())
 
 
 def settings_from(kind: type[Settings], **arguments: Any) -> Settings:
@@ -147,10 +148,12 @@ def _plain_value(name: str, value: Any) -> Any:
     """Reads the files that stand for lists, and allows one name where several may be given."""
     if isinstance(value, os.PathLike) and name in ("stop_words", "lemmas"):
         return (read_lemmas if name == "lemmas" else read_stop_words)(Path(value))
+    if isinstance(value, os.PathLike) and name == "metadata":
+        return os.fspath(value)
     if isinstance(value, str):
         if name in ("stop_words", "lemmas"):
             raise SettingsError(f"{name}: a str is always text. For a file, pass Path({value!r}).")
-        return [value] if name == "text_field" else value
+        return [value] if name in ("text_field", "start_tags") else value
     if name == "stop_words" and isinstance(value, Iterable):
         return list(value)
     # A NumPy number, such as a threshold from `linspace`.

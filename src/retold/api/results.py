@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from retold.readers.intake import Intake
 from retold.reports.outputs import Table, output_of, write_files
@@ -18,7 +20,8 @@ Row = TypeVar("Row")
 class Result(Sequence[Row]):
     """A sequence of typed rows, which are made as they are asked for."""
 
-    def __init__(self, table: Table, row: Callable[..., Row]) -> None:
+    def __init__(self, table: Table, row: Any) -> None:
+        """`row` is the rows' dataclass."""
         self._table, self._row = table, row
 
     def to_arrow(self) -> "pa.Table":
@@ -45,7 +48,9 @@ class Result(Sequence[Row]):
         return rows[0] if isinstance(chosen, int) else rows
 
     def _rows(self, batch: Columns) -> Iterator[Row]:
-        return map(self._row, *(batch[name] for name in self._table.schema))
+        """A field that the table lacks keeps its default."""
+        columns = (batch.get(field.name, repeat(field.default)) for field in fields(self._row))
+        return map(self._row, *columns)
 
 
 class JobResult(Result[Row]):

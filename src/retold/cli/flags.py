@@ -35,15 +35,33 @@ GENERAL = Panel(
         "threads": Flag(int, "N", "Default: all cores."),
     },
 )
+TABLE_ONLY = Panel(
+    GENERAL.title,
+    {
+        **GENERAL.flags,
+        "output": GENERAL.flags["output"]._replace(
+            help=GENERAL.flags["output"].help.replace(".html, ", "")
+        ),
+    },
+)
+"""For commands that have no HTML report."""
 READING = Panel(
     "Reading",
     {
         "text_field": Flag(str, "NAME", "A table's text column. Default: text.", repeatable=True),
         "id_field": Flag(str, "NAME", "A table's id column; '' numbers the rows. Default: id."),
-        "format": Flag(str, "NAME", "Read every input as text, jsonl, json, csv, tsv or parquet."),
+        "format": Flag(
+            str,
+            "NAME",
+            "Read inputs as text, xml, html, warc, pdf, docx, jsonl, json, csv, tsv or parquet.",
+        ),
+        "metadata": Flag(Path, "FILE", "A table of title, author, date and more, by id or file."),
+        "notes": Flag(bool, "", "Read the notes of XML and TEI too, each after its paragraph."),
+        "all_text": Flag(bool, "", "Read a web page's navigation and comments too."),
         "encoding": Flag(str, "NAME", "The files' encoding. Default: detected."),
         "strict": Flag(bool, "", "Stop at an unreadable file instead of skipping it."),
         "max_document_mb": Flag(int, "N", "The largest document. Default: 200."),
+        "max_depth": Flag(int, "N", "The deepest nesting of elements. Default: 2,000."),
     },
 )
 TEXT = Panel(

@@ -16,7 +16,7 @@ from retold.readers.formats import extension_of
 from retold.readers.paths import InputFile, expand
 from retold.readers.remote import Url, location
 from retold.reports import outputs
-from retold.reports.outputs import Output, Table
+from retold.reports.outputs import Batches, Output
 
 _STANDARD_OUTPUT = Path("-")
 _OTHER_INPUTS = ("against", "ignore")
@@ -32,7 +32,11 @@ _OPENING_OF_A_RESULT = re.compile(
 
 class Invocation:
     def __init__(
-        self, flags: dict[str, Any], known: Iterable[str], tables: Sequence[str] = ()
+        self,
+        flags: dict[str, Any],
+        known: Iterable[str],
+        tables: Sequence[str] = (),
+        has_page: bool = True,
     ) -> None:
         """`tables` are the flags besides -o that name a file to write."""
         config = flags.pop("config")
@@ -47,7 +51,7 @@ class Invocation:
         self._reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
         self._on_terminal = not named and sys.stdout.isatty()
         self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
-        self._check_outputs()
+        self._check_outputs(outputs.REPORT_FORMATS if has_page else outputs.TABLE_FORMATS)
         self._protect(
             value for value in [config, *self.options.values()] if isinstance(value, Path)
         )
@@ -62,10 +66,10 @@ class Invocation:
             self.options[name] = self._files(self.options[name], read_once)
         return self._files(paths, read_once)
 
-    def write_files(self, table: Table, further: Sequence[Output] = ()) -> None:
+    def write_files(self, table: Batches, further: Sequence[Output] = ()) -> None:
         outputs.write_files([*(outputs.output_of(table, path) for path in self._reports), *further])
 
-    def write_standard_output(self, table: Table, show: Callable[[], None]) -> None:
+    def write_standard_output(self, table: Batches, show: Callable[[], None]) -> None:
         if self._on_terminal:
             show()
         elif self._in_pipe:
@@ -81,9 +85,9 @@ class Invocation:
         files = [*self._reports, *self.tables.values()]
         return f"Wrote {', '.join(map(str, files))}." if files else ""
 
-    def _check_outputs(self) -> None:
+    def _check_outputs(self, formats: Sequence[str]) -> None:
         for path in self._reports:
-            outputs.check_writable(path, outputs.REPORT_FORMATS)
+            outputs.check_writable(path, formats)
         taken = {path.resolve() for path in self._reports}
         for path in self.tables.values():
             outputs.check_writable(path, outputs.TABLE_FORMATS)

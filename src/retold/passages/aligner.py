@@ -21,6 +21,8 @@ from retold.passages.settings import AlignSettings
 from retold.passages.similarity import dice
 from retold.passages.symbols import letters_of, words_of
 from retold.passages.templates import without_templates
+from retold.readers.dates import date_of
+from retold.readers.document import Document
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,9 @@ def _scopes(
 
 
 def _in_reading_order(corpus: Corpus, spans: Records) -> Records:
-    """Side a is the input, or the id that sorts first, or the earlier place in one document."""
+    """Side a is the input, or the text that comes first, or the earlier place in one document."""
     involved = np.unique([spans["a"], spans["b"]]).tolist()
-    involved.sort(key=lambda n: (n not in corpus.inputs, _natural_key(corpus.documents[n].id)))
+    involved.sort(key=lambda n: (n not in corpus.inputs, _precedence(corpus.documents[n])))
     rank = np.zeros(len(corpus.documents), np.int64)
     rank[involved] = np.arange(len(involved))
     # The search leaves the later place of a document on side a.
@@ -116,6 +118,8 @@ def _in_reading_order(corpus: Corpus, spans: Records) -> Records:
     return spans[order[differs]]
 
 
-def _natural_key(identifier: str) -> tuple[str, str]:
-    """Puts "2" before "10"."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), identifier), identifier
+def _precedence(document: Document) -> tuple[object, ...]:
+    """By date, the undated last; then by id, with "2" before "10"."""
+    date = date_of(document.metadata)
+    natural = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), document.id)
+    return date is None, date, natural, document.id

@@ -1,8 +1,9 @@
 """Everything that Python callers may pass as documents."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -10,12 +11,14 @@ import msgspec
 
 from retold.errors import InputError
 from retold.readers.document import Document, Reading, ReadSettings
-from retold.readers.files import Files
+from retold.readers.files import Files, parts_of
 from retold.readers.intake import Intake
 from retold.readers.remote import Url
 from retold.readers.rows import Part, Rows, flattened, is_missing, well_formed
+from retold.readers.sidecar import with_metadata
 
 _ROWS_A_BATCH = 1024
+_JOB_SETTINGS = ("start_tags", "omit_tags", "threads")
 
 
 class ArrowTable(Protocol):
@@ -42,17 +45,24 @@ class Documents:
         if isinstance(self._items, list):
             self._items = [self._listed(item) for item in self._items]
 
-    def readings(self, lean: bool = False) -> Iterator[Reading]:
-        """If `lean`, documents need not have their metadata."""
-        return flattened(self.parts(lean), lean)
+    def readings(
+        self, lean: bool = False, wanted: Container[str] | None = None
+    ) -> Iterable[Reading]:
+        """If `lean`, documents need not have their metadata; nor come at all if not `wanted`."""
+        readings: Iterable[Reading] = flattened(self.parts(lean, wanted), lean)
+        files = [item.settings for item in self._listed_items() if isinstance(item, Files)]
+        for settings in {s.metadata: s for s in [*files, self._settings]}.values():
+            readings = with_metadata(readings, settings)
+        return readings
 
-    def parts(self, lean: bool) -> Iterator[Part]:
+    def parts(self, lean: bool, wanted: Container[str] | None = None) -> Iterator[Part]:
         if isinstance(self._items, list):
-            for number, item in enumerate(self._items):
-                if isinstance(item, Files):
-                    yield from item.parts(lean)
+            numbered = enumerate(self._items)
+            for are_files, run in groupby(numbered, lambda item: isinstance(item[1], Files)):
+                if are_files:
+                    yield from parts_of([files for _, files in run], lean, wanted)
                 else:
-                    yield self._part(item, number)
+                    yield from (self._part(item, number) for number, item in run)
             return
         import pyarrow as pa
 
@@ -65,31 +75,37 @@ class Documents:
                 yield from map(self._part, chunk.to_pylist(), numbers)
 
     def local_files(self) -> Iterator[Path]:
-        for item in self._items if isinstance(self._items, list) else []:
+        for item in self._listed_items():
             if isinstance(item, Files):
                 yield from item.local_files()
+
+    def _listed_items(self) -> list[object]:
+        return self._items if isinstance(self._items, list) else []
 
     def _listed(self, item: object) -> object:
         """Lists files now, so that a report written into their folder is not read later."""
         if isinstance(item, os.PathLike | Url):
             item = Files((item if isinstance(item, Url) else Path(item),), self._settings)
-        return item.pinned() if isinstance(item, Files) else item
+        if not isinstance(item, Files):
+            return item
+        # These belong to the job, also where `retold.read` has settings of its own.
+        jobs = {name: value for name in _JOB_SETTINGS if (value := getattr(self._settings, name))}
+        return replace(item, settings=msgspec.structs.replace(item.settings, **jobs)).pinned()
 
     def _part(self, item: object, number: int) -> Document | Rows:
         place = f"{self._name}[{number}]"
         if isinstance(item, Mapping):
             row = {str(key): well_formed(v) if isinstance(v, str) else v for key, v in item.items()}
             return self._rows([row], range(number, number + 1))
-        if isinstance(item, Document):
-            identifier, text, metadata = str(item.id), item.text, item.metadata
-            place = item.place or place
-        elif isinstance(item, str) or is_missing(item):
-            identifier, text, metadata = str(number), item if isinstance(item, str) else "", {}
-        else:
+        if isinstance(item, str) or is_missing(item):
+            item = Document(str(number), item if isinstance(item, str) else "")
+        elif not isinstance(item, Document):
             raise InputError(f"{place}: {_not_documents(item)}")
-        if len(text) > self._settings.max_document_bytes:
+        place = item.place or place
+        if len(item.text) > self._settings.max_document_bytes:
             raise InputError(f"{place}: {self._settings.too_large}.")
-        return Document(well_formed(identifier), well_formed(text), metadata, place)
+        identifier, text = well_formed(str(item.id)), well_formed(item.text)
+        return Document(identifier, text, item.metadata, place, item.locators)
 
     def _rows(self, data: object, numbers: range) -> Rows:
         places = [f"{self._name}[{number}]" for number in numbers]

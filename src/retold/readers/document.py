@@ -2,16 +2,22 @@
 
 import codecs
 import io
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from bisect import bisect_right
+from operator import itemgetter
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 
 from retold.errors import SettingsError
+from retold.execution.processes import Processes
+from retold.readers.tags import OmittedSpan, Tag
 
 MEGABYTE = 1_000_000
 
-FormatName = Literal["text", "jsonl", "json", "csv", "tsv", "parquet"]
+FormatName = Literal[
+    "text", "jsonl", "json", "csv", "tsv", "parquet",
+    "xml", "tei", "html", "warc", "wet", "pdf", "docx",
+]  # fmt: skip
 
 
 class Document(msgspec.Struct, frozen=True):
@@ -22,6 +28,13 @@ class Document(msgspec.Struct, frozen=True):
     metadata: dict[str, Any] = msgspec.field(default_factory=dict)
     place: str = ""
     """Where it was read, such as `letters.jsonl:12`."""
+    locators: tuple[tuple[int, str], ...] = ()
+    """Ascending offsets, each with where the text from there on stands in its source."""
+
+    def locate(self, offset: int) -> str:
+        """A PDF's page, the nearest page break and id in XML, or a web archive's URL; or ""."""
+        found = bisect_right(self.locators, offset, key=itemgetter(0))
+        return self.locators[found - 1][1] if found else ""
 
 
 class Skipped(msgspec.Struct, frozen=True):
@@ -41,6 +54,16 @@ class Decoded(msgspec.Struct, frozen=True):
     encoding: str
 
 
+class Notice(msgspec.Struct, frozen=True):
+    """Something that was left out of a file that could be read."""
+
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}."
+
+
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     text_field: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = ("text",)
     id_field: str = "id"
@@ -48,6 +71,14 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     encoding: str | None = None
     strict: bool = False
     max_document_mb: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 200
+    max_depth: Annotated[int, msgspec.Meta(ge=1)] = 2000
+    notes: bool = False
+    all_text: bool = False
+    metadata: str | None = None
+    """The path of a table."""
+    start_tags: tuple[Tag, ...] = ()
+    omit_tags: tuple[OmittedSpan, ...] = ()
+    threads: Annotated[int, msgspec.Meta(ge=1, le=1024)] | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -70,12 +101,12 @@ class UnreadableError(Exception):
     """Raised by a reader, with the reason, when the rest of a file is of no use."""
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     name: str
     stream: io.BufferedReader
     lean: bool = False
     """Only texts and ids are wanted, so metadata may be left unread."""
+    processes: Processes = Processes(1)
 
 
-Reading = Document | Skipped | Decoded
+Reading = Document | Skipped | Decoded | Notice

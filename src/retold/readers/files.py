@@ -2,32 +2,33 @@
 
 import io
 import os
-import re
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Container, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from retold.errors import InputError
-from retold.readers.document import (
-    Document,
-    FormatName,
-    ReadSettings,
-    Skipped,
-    Source,
-    UnreadableError,
-)
-from retold.readers.formats import extension_of, format_of, reader_for
+from retold.execution.processes import ProcessDiedError, Processes
+from retold.execution.workers import Workers, usable_cores
+from retold.readers.document import Document, ReadSettings, Skipped, Source, UnreadableError
+from retold.readers.formats import ONE_DOCUMENT, named_format, read_file
 from retold.readers.intake import Intake
 from retold.readers.paths import STANDARD_INPUT, InputFile, expand
 from retold.readers.remote import RemoteFile, Url, expand_url
 from retold.readers.rows import Part, flattened
-from retold.readers.streams import Recording, decompressed, pulled
+from retold.readers.sidecar import with_metadata
+from retold.readers.streams import Recording, pulled
 
-_OPENS_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(?P<array>\[\s*)?\{\s*"')
+Entry = InputFile | RemoteFile | Skipped
+
+_MARKUP = ("xml", "tei", "html", "docx")
+# Starting helper processes takes about as long as reading this much.
+_BYTES_WORTH_HELPERS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -40,56 +41,38 @@ class Files:
     """Files in the folders that are no input, such as the last run's report."""
     read_once: bool = False
     """If so, a pipe need not be recorded."""
-    _listing: list[InputFile | RemoteFile | Skipped] | None = field(default=None, repr=False)
+    _listing: list[Entry] | None = field(default=None, repr=False)
     _recordings: dict[Path, Recording] = field(default_factory=dict, repr=False)
 
     def __iter__(self) -> Iterator[Document]:
-        return Intake().admit(flattened(self.parts(lean=False), lean=False))
+        return self.documents(Intake(warns_of_notices=True))
+
+    def documents(self, intake: Intake | None) -> Iterator[Document]:
+        """Without `intake`, as for a second reading, nothing is checked or reported."""
+        readings = with_metadata(flattened(parts_of([self], lean=False), False), self.settings)
+        return intake.admit(readings) if intake else (r for r in readings if type(r) is Document)
 
     def pinned(self) -> "Files":
         """The files that are there now, whatever is added later."""
-        return replace(self, _listing=self._entries())
+        return replace(self, _listing=self.entries())
 
     def local_files(self) -> Iterator[Path]:
-        return (entry.path for entry in self._entries() if isinstance(entry, InputFile))
+        return (entry.path for entry in self.entries() if isinstance(entry, InputFile))
 
-    def _entries(self) -> list[InputFile | RemoteFile | Skipped]:
+    def entries(self) -> list[Entry]:
         return self._listing or [
             entry
             for path in self.paths
             for entry in (expand_url(path) if isinstance(path, Url) else expand(path))
-            if not (isinstance(entry, InputFile) and entry.path in self.left_out)
+            if not (isinstance(entry, InputFile) and self._is_no_input(entry.path))
         ]
 
-    def parts(self, lean: bool) -> Iterator[Part]:
-        strictly = msgspec.structs.replace(self.settings, strict=True)
-        # Listed first, so that a mistyped last argument fails before any long work.
-        for entry in self._entries():
-            named = not isinstance(entry, Skipped) and entry.named_directly
-            settings = strictly if named else self.settings
-            for part in (
-                [entry] if isinstance(entry, Skipped) else self._read(entry, settings, lean)
-            ):
-                if settings.strict and isinstance(part, Skipped):
-                    raise InputError(str(part))
-                yield part
+    def _is_no_input(self, path: Path) -> bool:
+        table = self.settings.metadata and Path(self.settings.metadata)
+        is_table = table and path.name == table.name and path.resolve() == table.resolve()
+        return bool(is_table) or path in self.left_out
 
-    def _read(
-        self, entry: InputFile | RemoteFile, settings: ReadSettings, lean: bool
-    ) -> Iterator[Part]:
-        extension, compression = extension_of(entry.file_name)
-        try:
-            format_name = settings.format or format_of(extension)
-            with self._open(entry) as raw:
-                stream = decompressed(raw, compression) if compression else raw
-                reader = reader_for(_format_by_opening(stream, format_name, extension))
-                yield from reader(Source(entry.name, stream, lean), settings)
-        except UnreadableError as error:
-            yield Skipped(entry.name, str(error))
-        except OSError as error:
-            yield Skipped(entry.name, error.strerror or str(error))
-
-    def _open(self, entry: InputFile | RemoteFile) -> AbstractContextManager[io.BufferedReader]:
+    def open(self, entry: InputFile | RemoteFile) -> AbstractContextManager[io.BufferedReader]:
         if isinstance(entry, RemoteFile):
             return entry.open()
         path = entry.path
@@ -103,11 +86,84 @@ class Files:
         return self._recordings[path].from_start()
 
 
-def _format_by_opening(
-    stream: io.BufferedReader, named: FormatName | None, extension: str
-) -> FormatName:
-    """A pipe has no extension to go by, and people call a JSON array JSON Lines."""
-    is_pipe = not named and not extension and not stream.seekable()
-    if (is_pipe or named == "jsonl") and (opening := _OPENS_JSON.match(stream.peek())):
-        return "json" if opening["array"] else "jsonl"
-    return named or "text"
+class _File(NamedTuple):
+    files: Files
+    entry: Entry
+    format: str | None
+
+    @property
+    def strict(self) -> bool:
+        named = not isinstance(self.entry, Skipped) and self.entry.named_directly
+        return named or self.files.settings.strict
+
+    @property
+    def markup_bytes(self) -> int:
+        """Its size, if it is a local file whose parser holds the GIL."""
+        if self.format in _MARKUP and isinstance(self.entry, InputFile):
+            with suppress(OSError):
+                return self.entry.path.stat().st_size if self.entry.path.is_file() else 0
+        return 0
+
+    def by(self, helpers: Processes) -> list[Part]:
+        assert isinstance(self.entry, InputFile)
+        try:
+            return helpers.call(_all_parts, self._replace(files=Files((), self.files.settings)))
+        except ProcessDiedError:
+            return [Skipped(self.entry.name, "the process that was reading it ended")]
+
+    def parts(self, processes: Processes, lean: bool) -> Iterator[Part]:
+        files, entry, _ = self
+        if isinstance(entry, Skipped):
+            yield entry
+            return
+        settings = files.settings
+        if self.strict:
+            settings = msgspec.structs.replace(settings, strict=True)
+        try:
+            with files.open(entry) as stream:
+                source = Source(entry.name, stream, lean, processes)
+                yield from read_file(entry.file_name, source, settings)
+        except UnreadableError as error:
+            yield Skipped(entry.name, str(error))
+        except OSError as error:
+            yield Skipped(entry.name, error.strerror or str(error))
+
+
+def _all_parts(file: _File) -> list[Part]:
+    return list(file.parts(Processes(1), lean=False))
+
+
+def parts_of(
+    sets: Sequence[Files], lean: bool, wanted: Container[str] | None = None
+) -> Iterator[Part]:
+    """Given `wanted` ids, a file that can only be another document is not opened."""
+    # Listed first, so that a mistyped last argument fails before any long work.
+    listed = list(_listed(sets, wanted))
+    cores = sets[0].settings.threads or usable_cores()
+    sizes = [file.markup_bytes for file in listed] if cores > 1 else []
+    in_helpers = sum(sizes) - max(sizes, default=0) > _BYTES_WORTH_HELPERS
+    ahead = [f.format == "pdf" or (in_helpers and sizes[n] > 0) for n, f in enumerate(listed)]
+    # Two pools, because a PDF leaves its process under a memory limit.
+    with closing(Processes(cores)) as processes, closing(Processes(cores)) as helpers:
+
+        def read(file: _File) -> list[Part]:
+            return list(file.parts(processes, lean)) if file.format == "pdf" else file.by(helpers)
+
+        read_ahead = Workers(cores).stream(read, compress(listed, ahead))
+        for file, is_ahead in zip(listed, ahead, strict=True):
+            strict = file.strict
+            for part in next(read_ahead) if is_ahead else file.parts(processes, lean):
+                if strict and isinstance(part, Skipped):
+                    raise InputError(str(part))
+                yield part
+
+
+def _listed(sets: Sequence[Files], wanted: Container[str] | None) -> Iterator[_File]:
+    for files in sets:
+        for entry in files.entries():
+            if isinstance(entry, Skipped):
+                yield _File(files, entry, None)
+                continue
+            named = named_format(entry.file_name, files.settings)
+            if wanted is None or named not in ONE_DOCUMENT or entry.name in wanted:
+                yield _File(files, entry, named)

@@ -1,5 +1,7 @@
-"""Chooses the reader for a file by its extension. A new format is one `Reader` and a line here."""
+"""Chooses the reader for a file. A new format is one `Reader` and a line in each table here."""
 
+import io
+import re
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import PurePath
@@ -7,7 +9,7 @@ from typing import cast
 
 from retold.readers.document import FormatName, ReadSettings, Source, UnreadableError
 from retold.readers.rows import Part
-from retold.readers.streams import COMPRESSIONS
+from retold.readers.streams import COMPRESSIONS, decompressed
 
 Reader = Callable[[Source, ReadSettings], Iterator[Part]]
 
@@ -19,6 +21,13 @@ _READERS: dict[FormatName, str] = {
     "csv": "delimited.read_csv",
     "tsv": "delimited.read_tsv",
     "parquet": "parquet.read_parquet",
+    "xml": "markup.xml.read_xml",
+    "tei": "markup.xml.read_xml",
+    "html": "markup.html.read_html",
+    "docx": "markup.docx.read_docx",
+    "pdf": "pdf.read_pdf",
+    "warc": "warc.read_warc",
+    "wet": "warc.read_warc",
 }
 _FORMATS: dict[str, FormatName] = {
     ".txt": "text",
@@ -28,9 +37,36 @@ _FORMATS: dict[str, FormatName] = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".parquet": "parquet",
+    ".xml": "xml",
+    ".tei": "xml",
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".docx": "docx",
+    ".pdf": "pdf",
+    ".warc": "warc",
+    ".wet": "warc",
+    ".wat": "warc",
 }
+ONE_DOCUMENT = frozenset({"text", "xml", "tei", "html", "docx", "pdf"})
 # Read as plain text, these would give matches of their syntax.
-_UNSUPPORTED = frozenset({".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".xls", ".xlsx"})
+_UNSUPPORTED = frozenset({".doc", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".pptx"})
+
+_OPENING = re.compile(
+    rb"(?P<pdf>%PDF-\d)|(?P<docx>PK\x03\x04)|(?P<warc>WARC/\d\.\d+\r?\n)"
+    rb"|(?P<office>\xd0\xcf\x11\xe0)|(?P<gzip>\x1f\x8b\x08)|(?P<rtf>\{\\rtf)"
+    rb'|(?:\xef\xbb\xbf)?\s*(?:(?P<json>\[\s*\{\s*")|(?P<jsonl>\{\s*")'
+    rb"|(?P<html>(?i:(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html\b)))|(?P<xml><\?xml\s|<TEI\b))"
+)
+_NEVER_TEXT = {
+    "pdf": "a PDF; rename it, or give --format pdf",
+    "docx": "a ZIP archive; if it is a Word document, rename it, or give --format docx",
+    "office": "an encrypted or old Office file; save it as .docx without a password",
+    "gzip": "compressed with gzip; add .gz to its name",
+    "rtf": "an RTF document; save it as .docx",
+}
+_EXPECTED = {"pdf": "a PDF", "docx": "a Word document", "warc": "a web archive"}
+_FOUND = {"html": "a web page", "xml": "XML", "json": "JSON", "jsonl": "JSON", **_EXPECTED}
 
 
 def extension_of(name: str) -> tuple[str, str | None]:
@@ -40,12 +76,39 @@ def extension_of(name: str) -> tuple[str, str | None]:
     return (PurePath(path.stem) if compression else path).suffix, compression
 
 
-def format_of(extension: str) -> FormatName | None:
-    if extension in _UNSUPPORTED:
-        raise UnreadableError(f"cannot read {extension} files; save it as plain text or CSV")
-    return _FORMATS.get(extension)
+def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
+    named = settings.format or _FORMATS.get(extension_of(file_name)[0])
+    return "warc" if named == "wet" else named
 
 
-def reader_for(format_name: FormatName) -> Reader:
-    module, function = _READERS[format_name].split(".")
-    return cast("Reader", getattr(import_module(f"retold.readers.{module}"), function))
+def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
+    extension, compression = extension_of(file_name)
+    if extension in _UNSUPPORTED and not settings.format:
+        raise UnreadableError(f"cannot read {extension} files; save it as .docx, .txt or .csv")
+    named, stream = named_format(file_name, settings), source.stream
+    if compression or (named in (None, "warc") and _opening_of(stream) == "gzip"):
+        stream = decompressed(stream, compression or "gzip")
+    is_pipe = not extension and not source.stream.seekable()
+    module, _, function = _READERS[_format_of(stream, named, is_pipe)].rpartition(".")
+    reader = cast("Reader", getattr(import_module(f"retold.readers.{module}"), function))
+    return reader(source._replace(stream=stream), settings)
+
+
+def _opening_of(stream: io.BufferedReader) -> str:
+    opening = _OPENING.match(stream.peek())
+    return opening.lastgroup or "" if opening else ""
+
+
+def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: bool) -> FormatName:
+    """The opening decides where the name does not, and exposes a name that is wrong."""
+    found = _opening_of(stream)
+    if found in ("json", "jsonl") and (named == "jsonl" or (is_pipe and not named)):
+        return cast("FormatName", found)  # people call a JSON array JSON Lines
+    if not named and found in ("pdf", "docx", "warc", "html", "xml"):
+        return cast("FormatName", found)
+    if found != named and found in _NEVER_TEXT:
+        raise UnreadableError(f"it is {_NEVER_TEXT[found]}")
+    if named in _EXPECTED and found != named and not (named == "pdf" and b"%PDF-" in stream.peek()):
+        actual = _FOUND.get(found) or ("something else" if stream.peek() else "empty")
+        raise UnreadableError(f"not {_EXPECTED[named]}, but {actual}; --format names its format")
+    return named or "text"

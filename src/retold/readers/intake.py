@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from retold.errors import InputError
-from retold.readers.document import Decoded, Document, Reading, Skipped
+from retold.readers.document import Decoded, Document, Notice, Reading, Skipped
 
 _MOST_WARNINGS = 20
 _log = logging.getLogger("retold")
@@ -15,16 +15,17 @@ _log = logging.getLogger("retold")
 class Intake:
     skipped: list[Skipped] = field(default_factory=list)
     decoded: list[Decoded] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    warns_of_notices: bool = False
+    """For readers who get no summary."""
 
     def admit(self, readings: Iterable[Reading]) -> Iterator[Document]:
         """The documents of one set. Ids need only be unique within it."""
         places: dict[str, str] = {}
         skipped_before = len(self.skipped)
         for reading in readings:
-            if isinstance(reading, Skipped):
-                self._skip(reading)
-            elif isinstance(reading, Decoded):
-                self.decoded.append(reading)
+            if not isinstance(reading, Document):
+                self._note(reading)
             elif reading.id in places:
                 raise InputError(_repeated_id(reading, places[reading.id]))
             else:
@@ -32,6 +33,16 @@ class Intake:
                 yield reading
         if not places and len(self.skipped) > skipped_before:
             raise InputError(f"No document could be read. {self.skipped[skipped_before]}")
+
+    def _note(self, reading: Skipped | Decoded | Notice) -> None:
+        if isinstance(reading, Skipped):
+            self._skip(reading)
+        elif isinstance(reading, Decoded):
+            self.decoded.append(reading)
+        else:
+            self.notices.append(reading)
+            if self.warns_of_notices and len(self.notices) <= _MOST_WARNINGS:
+                _log.warning("%s", reading)
 
     def _skip(self, skipped: Skipped) -> None:
         self.skipped.append(skipped)

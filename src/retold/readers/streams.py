@@ -1,16 +1,17 @@
 """Byte streams: decompressed, recorded for a second reading, or made seekable."""
 
 import io
-import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any, Literal
 
-from retold.readers.document import UnreadableError
+from retold.readers.document import ReadSettings, UnreadableError
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
+_CHUNK_BYTES = 1 << 20
 
 
 class _Pulled(io.RawIOBase):
@@ -38,7 +39,7 @@ def pulled(read: Callable[[int], bytes], failure: str) -> io.BufferedReader:
 
 def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) -> Any:
     """Closing the result may close `stream`."""
-    if compression == "zstd":
+    if compression in ("zstd", "brotli"):
         import pyarrow as pa
 
         wrap = pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream
@@ -54,18 +55,29 @@ def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) ->
     return (bz2.BZ2File if compression == "bzip2" else lzma.LZMAFile)(stream, mode)
 
 
-def decompressed(stream: io.BufferedReader, compression: str) -> io.BufferedReader:
+def decompressed(stream: IO[bytes], compression: str) -> io.BufferedReader:
     failure = f"not {compression} data, or damaged or cut short"
     return pulled(open_compressed(stream, compression, "rb").read, failure)
 
 
+def chunks(stream: IO[bytes], one_document: ReadSettings | None) -> Iterator[bytes]:
+    """If the stream is `one_document`, it is refused as soon as it passes their limit."""
+    size = 0
+    while chunk := stream.read(_CHUNK_BYTES):
+        size += len(chunk)
+        if one_document and size > one_document.max_document_bytes:
+            raise UnreadableError(one_document.too_large)
+        yield chunk
+
+
 @contextmanager
-def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+def seekable(stream: IO[bytes], one_document: ReadSettings | None = None) -> Iterator[IO[bytes]]:
+    """As a file with a name."""
     if stream.seekable():
         yield stream
         return
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(stream, copy)
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "copy").open("w+b") as copy:
+        copy.writelines(chunks(stream, one_document))
         copy.seek(0)
         yield copy
 

@@ -9,8 +9,12 @@ from retold.readers.intake import Intake
 from retold.reports.wording import counted, some_of
 from retold.text.settings import TextSettings
 
+_MOST_NOTICES = 5
 
-def reading_notes(intake: Intake, wordless: Sequence[str], settings: TextSettings) -> list[str]:
+
+def reading_notes(
+    intake: Intake, wordless: Sequence[str] = (), settings: TextSettings | None = None
+) -> list[str]:
     notes = []
     if skipped := intake.skipped:
         notes.append(
@@ -23,8 +27,11 @@ def reading_notes(intake: Intake, wordless: Sequence[str], settings: TextSetting
             f"{some_of([f'{entry.place} ({entry.encoding})' for entry in decoded])}. "
             "--encoding sets it."
         )
+    notes += map(str, intake.notices[:_MOST_NOTICES])
+    if (rest := len(intake.notices) - _MOST_NOTICES) > 0:
+        notes.append(f"Such remarks apply to {counted(rest, 'more file')}; see the HTML report.")
     if wordless:
-        where = " after a start tag" if settings.start_tags else ""
+        where = " after a start tag" if settings and settings.start_tags else ""
         notes.append(
             f"No words{where} in {counted(len(wordless), 'document')}: {some_of(wordless)}."
         )

@@ -14,15 +14,19 @@ from retold.execution.progress import report_progress
 from retold.readers.formats import extension_of
 from retold.readers.streams import open_compressed
 from retold.reports import tables
+from retold.reports.documents import DocumentTable
 from retold.reports.tables import Columns, Schema
 
 
-class Table(Protocol):
+class Batches(Protocol):
     @property
     def schema(self) -> Schema: ...
+    def batches(self) -> Iterator[Columns]: ...
+
+
+class Table(Batches, Protocol):
     def __len__(self) -> int: ...
     def rows(self, numbers: Sequence[int]) -> Columns: ...
-    def batches(self) -> Iterator[Columns]: ...
 
 
 @runtime_checkable
@@ -53,11 +57,16 @@ TABLE_FORMATS = tuple(_TABLE_WRITERS)
 REPORT_FORMATS = (*TABLE_FORMATS, ".html")
 
 
-def output_of(table: Table, path: Path) -> Output:
+def output_of(table: Batches, path: Path) -> Output:
     def write(extension: str, file: BinaryIO) -> None:
         if extension == ".html" and isinstance(table, _HasPage):
             file.write(table.html().encode())
-        elif extension == ".json" and isinstance(table, _HasScores):
+        elif extension == ".json" and isinstance(table, DocumentTable):
+            lines = (tables.json_lines(batch).splitlines() for batch in table.records())
+            tables.write_json_array(lines, file)
+        elif (extension in (".jsonl", ".ndjson") and isinstance(table, DocumentTable)) or (
+            extension == ".json" and isinstance(table, _HasScores)
+        ):
             write_to_pipe(table, file)
         else:
             _TABLE_WRITERS[extension](table.schema, table.batches(), file)
@@ -66,10 +75,12 @@ def output_of(table: Table, path: Path) -> Output:
     return Output(path, write)
 
 
-def write_to_pipe(table: Table, file: BinaryIO) -> None:
+def write_to_pipe(table: Batches, file: BinaryIO) -> None:
     """JSON Lines: the rows, or one object if the result has scores besides."""
     if isinstance(table, _HasScores):
         file.write(tables.json_lines([table.json()]))
+    elif isinstance(table, DocumentTable):
+        file.writelines(map(tables.json_lines, table.records()))
     else:
         tables.write_json_lines(table.schema, table.batches(), file)
 

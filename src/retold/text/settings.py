@@ -7,13 +7,7 @@ import msgspec
 import Stemmer
 
 from retold.errors import SettingsError
-
-Tag = Annotated[str, msgspec.Meta(min_length=1)]
-
-
-class OmittedSpan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    start: Tag
-    end: Tag
+from retold.readers.tags import OmittedSpan, Tag
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from itertools import filterfalse
 
 from retold.text.characters import is_invisible, is_punctuation
@@ -15,28 +16,34 @@ _OPTIONAL_MARKS = re.compile(
     "\u0640\u064b-\u065f\u0670\u06d6-\u06ed\u0730-\u074a\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]"
 )
 
-_EARLY_MODERN = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        ("(?<=[aeiou])[\u0303\u0304]", "n"),  # a stroke over a vowel stands for a nasal: frō
-        ("[\u0300-\u036f]", ""),
-        ("(ie|(?<=...)e[iy])(?=s?$)", "i"),  # citie, countrey
-        ("æ|œ", "e"),
-        ("þ|ð", "th"),
-        ("vv", "w"),
-        ("v", "u"),
-        ("[jy]", "i"),
-        ("z", "s"),
-        ("m(?![aeiou])", "n"),  # the stroke does not say which nasal
-        ("ck", "c"),
-        ("(?<=[aeo])w", "u"),  # towne, toune
-        ("aun", "an"),  # commaund
-        ("ea|ie|ei", "e"),
-        ("oa", "o"),
-        (r"([^\W\d])\1+", r"\1"),
-        ("(?<=..)e(?=s?$)", ""),
-    ]
+_RESPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    ("[\u0303\u0304](?<=[aeiou].)", "n"),  # a stroke over a vowel stands for a nasal: frō
+    ("[\u0300-\u036f]", ""),
+    ("^w(t|ᵗ|th)$", "with"),
+    ("^[yþ]t$", "that"),
+    ("þ|ð", "th"),
+    ("ae|æ|œ", "e"),
+    ("vv", "w"),
+    ("v", "u"),
+    ("j|(?<=.)y|^y(?![aeiou])", "i"),
+    ("z", "s"),
+    ("(?<=[aeo])w", "u"),  # towne, toune
+    ("aun", "an"),  # commaund
+    ("(?<=..)our", "or"),
+    ("(?<=...)[cs]ion", "tion"),
+    ("ck|(?<=...i)k|que$", "c"),
+    ("dg", "g"),
+    ("(?<=n)ce", "se"),
+    ("(?<=...)ai", "ei"),  # battaile, certaine
+    ("(?<=...)eil", "el"),
+    ("(?<=[^aeiou])ie(?=[^sn]|s.|n[^g])|ea", "e"),  # field, feeld
+    ("oa", "o"),
+    ("(?<=..)m", "n"),  # the stroke does not say which nasal
+    # Printers put an e anywhere after the first vowel: wherof, offring, onely, dayes.
+    ("(?<=[aeiou]).+", lambda rest: rest[0].replace("e", "")),
+    (r"([^\W\d])\1+", r"\1"),
 ]
+_EARLY_MODERN = [(re.compile(pattern), replacement) for pattern, replacement in _RESPELLINGS]
 
 
 def remove_invisible(word: str) -> str:

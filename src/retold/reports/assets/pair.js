@@ -37,10 +37,10 @@ class PairView {
         h("button", { type: "button", onclick: () => this.step(1) }, "Next")));
   }
 
-  heading({ doc, side }) {
+  heading({ doc, side, locator }) {
     const shared = `${percent(this.pair[`${side}Share`])} of ${counted(doc.words, model.tokenName)} shared`;
     return h("header", {},
-      h("h2", {}, h("span", {}, side.toUpperCase()), h("bdi", {}, doc.name)),
+      h("h2", {}, h("span", {}, side.toUpperCase()), h("bdi", {}, doc.name), locator),
       h("p", {}, doc.about && [h("bdi", {}, doc.about), " · "], shared));
   }
 

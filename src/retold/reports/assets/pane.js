@@ -49,6 +49,7 @@ class Pane {
   constructor(doc, side, passages, choose) {
     Object.assign(this, { doc, side, choose, marks: new Map(passages.map((p) => [p, []])) });
     this.element = h("div", { class: "text", tabindex: 0, role: "region", "aria-label": doc.name });
+    this.locator = h("bdi", { class: "locator", title: "Where the chosen passage starts in its source" });
     this.layers = layers(passages, side);
     this.nextLayer = 0;
     const marked = this.layers.reduce((sum, { start, end }) => sum + end - start + 2 * CONTEXT, 0);
@@ -137,6 +138,7 @@ class Pane {
   select(passage) {
     for (const mark of this.element.querySelectorAll(".selected")) mark.classList.remove("selected");
     for (const mark of this.marks.get(passage)) mark.classList.add("selected");
+    this.locator.textContent = passage[`${this.side}Locator`] ?? "";
   }
 
   /** Where a passage lies, in pixels from the top of the window. */

@@ -11,6 +11,7 @@ from retold.reports.duplicates.differences import differences
 from retold.reports.duplicates.largest import largest_groups, opening
 from retold.reports.duplicates.run import DedupRun
 from retold.reports.pages import render
+from retold.reports.wording import described
 from retold.text.rules import WordRules
 
 _MOST_GROUPS = 30
@@ -36,12 +37,14 @@ def dedup_page(run: DedupRun) -> str:
     largest = largest_groups(groups, _MOST_GROUPS, _MOST_MEMBERS)
     compared = _affordable(run, bars)
     involved = [*groups.members[compared].tolist(), *groups.keepers[compared].tolist()]
-    texts = run.sources.texts([*involved, *(group.keeper for group in largest)])
+    documents = run.sources.documents([*involved, *(group.keeper for group in largest)])
+    texts = {number: document.text for number, document in documents.items()}
     rules = WordRules(run.text_settings)
     return render(
         "dedup.html",
         run=run,
         ids=corpus.ids,
+        about={number: described(document.metadata) for number, document in documents.items()},
         against=corpus.references is not None,
         dropped=int(groups.dropped.sum()),
         bars=bars,

@@ -33,21 +33,20 @@ class Sources:
                         return True
         return False
 
-    def texts(self, numbers: Iterable[int]) -> dict[int, str]:
-        wanted, texts = set(numbers), {}
+    def documents(self, numbers: Iterable[int]) -> dict[int, Document]:
+        numbers, found = set(numbers), {}
         corpus = self.corpus
         for source, own in [(self.inputs, corpus.inputs), (self.references, corpus.references)]:
-            last = max((number for number in wanted if number in (own or ())), default=None)
-            if source is None or own is None or last is None:
-                continue
-            documents = (r for r in source.readings(lean=True) if isinstance(r, Document))
-            for number, document in zip(range(own.start, last + 1), documents, strict=False):
-                if number in wanted:
-                    self._check(document, number)
-                    texts[number] = document.text
-        if len(texts) < len(wanted):
+            wanted = {corpus.ids[number]: number for number in numbers if number in (own or ())}
+            for reading in source.readings(wanted=set(wanted)) if source and wanted else ():
+                if isinstance(reading, Document) and reading.id in wanted:
+                    self._check(reading, number := wanted.pop(reading.id))
+                    found[number] = reading
+                    if not wanted:
+                        break
+        if len(found) < len(numbers):
             raise _changed("The input")
-        return texts
+        return found
 
     def kept_records(self, keep: Flags) -> Iterator[Records]:
         """A document that is not a table's row becomes one of its id, text and metadata."""

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from retold.reports.duplicates.largest import largest_groups, opening
 from retold.reports.duplicates.run import DedupRun
-from retold.reports.wording import counted, printable, similarity_figure
+from retold.reports.wording import counted, described, printable, similarity_figure
 
 _MOST_GROUPS = 10
 _MOST_MEMBERS = 4
@@ -16,17 +16,16 @@ def show_duplicates(run: DedupRun) -> None:
     console = Console()
     corpus = run.sources.corpus
     largest = largest_groups(run.groups, _MOST_GROUPS, _MOST_MEMBERS)
-    texts = run.sources.texts(group.keeper for group in largest)
+    keepers = run.sources.documents(group.keeper for group in largest)
     role = "kept" if corpus.references is None else "reference"
     for group in largest:
         table = Table.grid(padding=(0, 2), expand=True)
         table.add_column(justify="right", width=9)
         table.add_column(ratio=1, overflow="fold")
         table.add_row(Text(role, "green"), Text(printable(corpus.ids[group.keeper]), "bold"))
-        quoted = Text(
-            printable(opening(texts[group.keeper])), "dim", no_wrap=True, overflow="ellipsis"
-        )
-        table.add_row("", quoted)
+        keeper = keepers[group.keeper]
+        for line in filter(None, [described(keeper.metadata), opening(keeper.text)]):
+            table.add_row("", Text(printable(line), "dim", no_wrap=True, overflow="ellipsis"))
         for member, similarity in group.weakest:
             figure = Text(similarity_figure(similarity), "yellow")
             table.add_row(figure, Text(printable(corpus.ids[member])))

@@ -12,14 +12,12 @@ from retold.reports.passages.changes import changed_lengths
 from retold.reports.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
 from retold.reports.passages.pairs import covered_by_document, most_telling
 from retold.reports.passages.run import AlignRun
-from retold.reports.wording import counted, short_names
+from retold.reports.wording import counted, described, short_names
 
 TEXT_BYTES = 14_000_000
 MOST_PASSAGES = 40_000
 MOST_CHANGES = 400_000
 MOST_UNMATCHED_DOCUMENTS = 2_000
-_MOST_METADATA_FIELDS = 4
-_LONGEST_METADATA = 80
 
 
 def align_page(run: AlignRun) -> str:
@@ -60,19 +58,13 @@ def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, An
     documents = [corpus.documents[number] for number in numbers.tolist()]
     return {
         "name": short_names([document.id for document in documents]),
-        "about": [_about(document.metadata) for document in documents],
+        "about": [described(document.metadata) for document in documents],
         "isReference": [number not in corpus.inputs for number in numbers.tolist()],
         "length": [len(document.text) for document in documents],
         "words": np.diff(corpus.tokens.bounds)[numbers].tolist(),
         "covered": covered_by_document(run.passages)[numbers].tolist(),
         "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
     }
-
-
-def _about(metadata: dict[str, Any]) -> str:
-    values = (str(value) for value in metadata.values() if isinstance(value, str | int | float))
-    short = [value for value in values if 0 < len(value) <= _LONGEST_METADATA]
-    return " · ".join(short[:_MOST_METADATA_FIELDS])
 
 
 def _pairs(run: AlignRun, chosen: Int64s, documents: Int64s) -> dict[str, Any]:
@@ -97,7 +89,12 @@ def _passages(passages: Passages) -> dict[str, Any]:
     }
     for side in "ab":
         columns[f"{side}Start"], columns[f"{side}End"] = passages.offsets(side)
-    return {name: column.tolist() for name, column in columns.items()}
+    lists = {name: column.tolist() for name, column in columns.items()}
+    documents = passages.corpus.documents
+    for side in "ab" if any(document.locators for document in documents) else "":
+        starts = zip(passages.spans[side].tolist(), lists[f"{side}Start"], strict=True)
+        lists[f"{side}Locator"] = [documents[number].locate(start) for number, start in starts]
+    return lists
 
 
 def _changes(passages: Passages) -> tuple[dict[str, list[list[int]]], int]:

@@ -31,6 +31,7 @@ _COLUMNS = {
     "a_text": str,
     "b_text": str,
 }
+_LOCATOR_COLUMNS = {"a_locator": str, "b_locator": str}
 _CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
 _WORDS_A_BATCH = 500_000
 
@@ -45,7 +46,12 @@ class AlignRun:
 
     @property
     def schema(self) -> Schema:
-        return _COLUMNS | (_CONTEXT_COLUMNS if self.settings.context else {})
+        locators = _LOCATOR_COLUMNS if self._has_locators else {}
+        return _COLUMNS | locators | (_CONTEXT_COLUMNS if self.settings.context else {})
+
+    @cached_property
+    def _has_locators(self) -> bool:
+        return any(document.locators for document in self.passages.corpus.documents)
 
     @property
     def token_name(self) -> str:
@@ -80,6 +86,8 @@ class AlignRun:
             columns[side] = [source.id for source in sources]
             columns[f"{side}_start"], columns[f"{side}_end"] = starts, ends
             columns[f"{side}_text"] = [source.text[i:j] for source, i, j in places]
+            if self._has_locators:
+                columns[f"{side}_locator"] = [source.locate(i) for source, i, _ in places]
             if context:
                 columns[f"{side}_before"] = [s.text[max(i - context, 0) : i] for s, i, _ in places]
                 columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]

@@ -11,7 +11,7 @@ from rich.text import Text
 from retold.passages.aligner import Passages
 from retold.reports.passages.changes import Excerpt, changed_lengths, excerpts
 from retold.reports.passages.run import AlignRun
-from retold.reports.wording import counted, printable
+from retold.reports.wording import counted, described, printable
 
 _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
@@ -71,9 +71,9 @@ def _headed_table(run: AlignRun, pair: int, *leading: Column) -> Table:
         size = int(corpus.tokens.bounds[document + 1] - corpus.tokens.bounds[document])
         share = f"{covered[pair] / size:.1%} of {counted(size, run.token_name)} shared"
         name = printable(corpus.documents[document].id)
-        table.add_column(
-            Text.assemble((name, "bold"), (f"\n{share}", _ASIDE)), ratio=1, overflow="fold"
-        )
+        about = printable(described(corpus.documents[document].metadata))
+        below = "".join(f"\n{line}" for line in (about, share) if line)
+        table.add_column(Text.assemble((name, "bold"), (below, _ASIDE)), ratio=1, overflow="fold")
     return table
 
 
@@ -92,9 +92,11 @@ def _pair_table(run: AlignRun, pair: int, passages: Passages) -> Table:
 
 
 def _highlighted(excerpt: Excerpt, passages: Passages, row: int, side: str, context: int) -> Text:
-    source = passages.corpus.documents[passages.spans[side][row]].text
+    document = passages.corpus.documents[passages.spans[side][row]]
     start, end = (int(offsets[row]) for offsets in passages.offsets(side))
-    text = Text()
+    source, text = document.text, Text()
+    if locator := document.locate(start):
+        text.append(f"{printable(locator)}\n", "cyan")
     text.append(printable(source[max(start - context, 0) : start]), _ASIDE)
     for number, part in enumerate(excerpt.parts):
         text.append(printable(part), _CHANGED if number % 2 else _SHARED)

@@ -1,0 +1,102 @@
+"""Web pages: their main text, or all of it."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from html import unescape
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
+
+from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
+from retold.readers.markup.parsing import too_deep
+from retold.readers.plain import decode, whole
+from retold.readers.tags import uncounted_in_source
+
+# The names of `meta` elements, best first.
+_META = {
+    "title": ("citation_title", "og:title", "dc.title"),
+    "author": ("citation_author", "author", "dc.creator"),
+    "date": (
+        "citation_publication_date",
+        "article:published_time",
+        "datepublished",
+        "dc.date",
+        "date",
+    ),
+}
+_META_TAG = re.compile(r"<meta\s[^<>]*", re.IGNORECASE)
+_META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.]+)""", re.IGNORECASE)
+_CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
+_LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*("[^"\\]{4,40}")')
+_TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
+# These have no end tag, or need none.
+_UNCLOSED = """area base br col dd dt embed hr img input li link meta option p param source td th tr
+track wbr a circle line path polygon rect stop use"""
+_NEVER_NESTED = frozenset(_UNCLOSED.split())
+
+
+def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
+    if guessed:
+        yield Decoded(source.name, guessed)
+    text, metadata = page_of(markup, settings)
+    if not text and not settings.all_text:
+        yield Notice(source.name, "the page has no main text; --all-text reads the rest")
+    yield Document(source.name, text, metadata, source.name)
+
+
+def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
+    """The text and the metadata."""
+    _check_depth(markup, settings)
+    tree = HTMLTree.parse(markup)
+    metadata = _metadata(tree, markup)
+    if ranges := list(uncounted_in_source(markup, settings.start_tags, settings.omit_tags, re.I)):
+        starts, ends = zip(*ranges, strict=True)
+        kept = zip([0, *ends], [*starts, len(markup)], strict=True)
+        _check_depth(markup := " ".join(markup[start:end] for start, end in kept), settings)
+        tree = HTMLTree.parse(markup)
+    every = settings.all_text
+    text = extract_plain_text(
+        tree,
+        main_content=not every,
+        comments=every,
+        post_meta=every,
+        alt_texts=False,
+        list_bullets=False,
+    )
+    return text, metadata
+
+
+def _check_depth(markup: str, settings: ReadSettings) -> None:
+    """Before parsing, because parsing and extraction take time in the square of the depth."""
+    spare = settings.max_depth - markup.count("<")
+    if spare >= 0 or spare + markup.count("</") >= 0:
+        return
+    opened: list[str] = []
+    counts: Counter[str] = Counter()
+    for tag in _TAG.findall(markup):
+        if (tag := tag.lower())[0] != "/":
+            if tag not in _NEVER_NESTED:
+                opened.append(tag)
+                counts[tag] += 1
+                if len(opened) > settings.max_depth:
+                    raise too_deep(settings)
+        elif counts.get(name := tag[1:]):
+            while (closed := opened.pop()) != name:
+                counts[closed] -= 1
+            counts[name] -= 1
+
+
+def _metadata(tree: HTMLTree, markup: str) -> dict[str, str]:
+    given: dict[str, str] = {}
+    # Not from the tree, whose lists of elements take time in the square of their length.
+    for tag in _META_TAG.findall(markup):
+        if (name := _META_NAME.search(tag)) and (content := _CONTENT.search(tag)):
+            given.setdefault(name[1].lower(), unescape(content[content.lastindex or 0]))
+    found = {field: next(filter(None, map(given.get, names)), "") for field, names in _META.items()}
+    found["title"] = found["title"] or tree.title or ""
+    if not found["date"] and (linked := _LINKED_DATA_DATE.search(markup)):
+        found["date"] = json.loads(linked[1], strict=False)
+    return {field: " ".join(value.split()) for field, value in found.items() if value.strip()}

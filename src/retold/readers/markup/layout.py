@@ -1,0 +1,81 @@
+"""Turns the pieces of a marked-up text into the text itself.
+
+A reader collects character data as it comes, indentation and all, with signs between that say
+what the tags meant. The signs are control codes, which XML cannot hold.
+"""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+
+PARAGRAPH, LINE = "\x01", "\x02"
+GLUE = "\x03"
+"""The word goes on, whatever space or line break is around."""
+PART_START, PART_END = "\x04", "\x05"
+"""Around a part of a word. Indentation between two parts is no space."""
+FIELD_START, FIELD_END = "\x06", "\x07"
+"""Around an element of unknown meaning. Two in a row are not one word."""
+_MARK = "\x08"
+
+_SPENT_SIGNS = (PART_START + PART_END + FIELD_START + FIELD_END).encode()
+_AFTER_GLUE = f" {LINE}{_MARK}"
+_BEFORE_GLUE = _AFTER_GLUE + "-‐¬⸗\xad"
+_PARTS_IN_A_ROW = re.compile(f"{PART_END}[ \t]*\n[ \t\n]*{PART_START}")
+_FIELDS_IN_A_ROW = re.compile(f"{FIELD_END}([ \t\n{_MARK}]*){FIELD_START}")
+_BREAKS = re.compile(f"\n[\n {PARAGRAPH}]+")
+_SPACED_MARKS = re.compile(f"{_MARK}[\n {_MARK}{PARAGRAPH}]+")
+
+
+class Mark(str):
+    """A piece that takes no room, and notes that a page or an element with an id starts here."""
+
+    __slots__ = ("kind", "label")
+    kind: int
+    label: str
+
+    def __new__(cls, kind: int, label: str) -> "Mark":
+        mark = super().__new__(cls, _MARK)
+        mark.kind, mark.label = kind, label
+        return mark
+
+
+def laid_out(pieces: Sequence[str], between_fields: str = " ") -> tuple[str, list[int]]:
+    """The text, and the offset of each `Mark`."""
+    text = _PARTS_IN_A_ROW.sub("", "".join(pieces))
+    text = _FIELDS_IN_A_ROW.sub(lambda match: between_fields + match[1], text)
+    text = _glued(_singly_spaced(text))
+    text = f"\n{text}\n".replace(LINE, "\n").replace(PARAGRAPH, "\n" + PARAGRAPH)
+    text = _SPACED_MARKS.sub(_marks_last, text).replace("  ", " ")
+    text = _BREAKS.sub(_one_break, text).replace(" \n", "\n").lstrip("\n")
+    stretches = text.split(_MARK)
+    text = "".join(stretches).rstrip("\n")
+    return text, [min(end, len(text)) for end in accumulate(map(len, stretches[:-1]))]
+
+
+def _singly_spaced(text: str) -> str:
+    """As bytes, for speed, and because only XML's own white space may go."""
+    return b" ".join(text.encode().translate(None, _SPENT_SIGNS).split()).decode()
+
+
+def _glued(text: str) -> str:
+    stretches = f"{PARAGRAPH}{text}{PARAGRAPH}".split(GLUE)
+    return "".join(map(_trimmed, stretches))
+
+
+def _trimmed(stretch: str) -> str:
+    if _MARK not in stretch:
+        return stretch.lstrip(_AFTER_GLUE).rstrip(_BEFORE_GLUE)
+    rest = stretch.lstrip(_AFTER_GLUE)
+    kept = rest.rstrip(_BEFORE_GLUE)
+    before, after = stretch.count(_MARK, 0, len(stretch) - len(rest)), rest.count(_MARK, len(kept))
+    return _MARK * before + kept + _MARK * after
+
+
+def _marks_last(match: re.Match[str]) -> str:
+    """A mark belongs to the word after it."""
+    spaces = match[0].replace(_MARK, "")
+    return (spaces.replace(" ", "") or spaces[:1]) + _MARK * (len(match[0]) - len(spaces))
+
+
+def _one_break(match: re.Match[str]) -> str:
+    return "\n\n" if PARAGRAPH in match[0] else "\n"

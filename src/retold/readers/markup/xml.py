@@ -1,0 +1,44 @@
+"""XML and TEI: one file is one document."""
+
+from collections.abc import Iterator
+
+from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
+from retold.readers.markup.parsing import Parser, explained
+from retold.readers.markup.tei import TextBuilder
+from retold.readers.plain import decode, whole
+from retold.readers.tags import uncounted_in_source
+
+_MOST_NAMED = 3
+
+
+def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
+    if guessed:
+        yield Decoded(source.name, guessed)
+    builder = TextBuilder(settings)
+    unread = _parse(markup, builder, settings)
+    if unread:
+        names = ", ".join(unread[:_MOST_NAMED]) + ", …" * (len(unread) > _MOST_NAMED)
+        yield Notice(source.name, f"left out entities that the file does not hold: {names}")
+    text, locators = builder.finish()
+    yield Document(source.name, text, builder.metadata(), source.name, tuple(locators))
+
+
+def _parse(markup: str, builder: TextBuilder, settings: ReadSettings) -> list[str]:
+    """Returns the entities that could not be read."""
+    # A blank line above the declaration is an error to XML, but not to people.
+    body = markup.lstrip()
+    if not body:
+        return []
+    parser = Parser(builder.pieces.append, body)
+    parser.expat.StartElementHandler, parser.expat.EndElementHandler = builder.start, builder.end
+    done = 0
+    with explained(markup.count("\n", 0, len(markup) - len(body))):
+        for start, end in uncounted_in_source(body, settings.start_tags, settings.omit_tags):
+            parser.expat.Parse(body[done:start])
+            with builder.omitting():
+                parser.expat.Parse(body[start:end])
+            done = end
+        parser.expat.Parse(body[done:], True)
+    parser.close()
+    return list(parser.unread_entities)

@@ -1,0 +1,72 @@
+"""PDF: one file is one document, and its pages are shared out among helper processes."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import accumulate, chain
+
+from retold.execution.processes import ProcessDiedError
+from retold.execution.workers import Workers
+from retold.readers.document import (
+    MEGABYTE,
+    Document,
+    Notice,
+    Reading,
+    ReadSettings,
+    Source,
+    UnreadableError,
+)
+from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, PdfError, read_pages
+from retold.readers.rows import well_formed
+from retold.readers.streams import seekable
+
+_PAGES_A_TASK = 32
+_TAIL_BYTES = 4096
+_MEMORY_A_BYTE = 3
+_BASE_MEMORY = 200 * MEGABYTE
+# One line end, so that a word hyphenated across two pages is rejoined.
+_BETWEEN_PAGES = "\n"
+
+
+def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    with seekable(source.stream, settings) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        # PDFium would rebuild what it can, and give a part of the text without a word.
+        if b"%%EOF" not in file.read():
+            raise UnreadableError("a PDF that is cut short; copy or download it again")
+        texts: list[str] = []
+        scanned = characters = 0
+        for pages in _batches(os.path.abspath(file.name), source, settings):  # noqa: PTH100
+            texts += map(well_formed, pages.texts)
+            scanned += pages.scanned
+            characters += sum(map(len, pages.texts))
+            if characters > settings.max_document_bytes:
+                raise UnreadableError(f"its text is {settings.too_large}")
+    if not characters:
+        raise UnreadableError("a PDF without text, such as a scan; it needs OCR")
+    if scanned:
+        yield Notice(source.name, f"no text on {scanned:,} of {len(texts):,} pages; scans need OCR")
+    starts = accumulate((len(text) + len(_BETWEEN_PAGES) for text in texts[:-1]), initial=0)
+    locators = tuple((start, f"page {number}") for number, start in enumerate(starts, start=1))
+    metadata = {field: well_formed(value) for field, value in pages.metadata.items()}
+    yield Document(source.name, _BETWEEN_PAGES.join(texts), metadata, source.name, locators)
+
+
+def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[Pages]:
+    read = partial(_batch, path, source, settings)
+    opening = read(0)
+    rest = range(_PAGES_A_TASK, opening.total, _PAGES_A_TASK)
+    return chain([opening], Workers(source.processes.count).stream(read, rest))
+
+
+def _batch(path: str, source: Source, settings: ReadSettings, first: int) -> Pages:
+    memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
+    try:
+        return source.processes.call(read_pages, path, first, first + _PAGES_A_TASK, memory)
+    except PdfError as error:
+        raise UnreadableError(str(error)) from None
+    except (ProcessDiedError, MemoryError):
+        raise UnreadableError(
+            f"a damaged PDF, or a page passed the limit of {SECONDS_A_PAGE} seconds or of "
+            f"{memory // MEGABYTE:,} MB of memory, which --max-document-mb raises"
+        ) from None

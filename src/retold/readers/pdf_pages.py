@@ -1,0 +1,69 @@
+"""Takes text from a PDF. It runs in a helper process, which it puts under limits."""
+
+import re
+import signal
+import sys
+from typing import NamedTuple
+
+SECONDS_A_PAGE = 30
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
+# PDFium puts one of these for a hyphen at a line end, and leaves out the line end.
+_LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
+
+
+class Pages(NamedTuple):
+    texts: list[str]
+    scanned: int
+    """How many of them have pictures but no text."""
+    total: int
+    metadata: dict[str, str]
+
+
+class PdfError(Exception):
+    pass
+
+
+def read_pages(path: str, first: int, stop: int, memory: int) -> Pages:
+    import pypdfium2 as pdfium
+
+    _limit(memory, SECONDS_A_PAGE)
+    try:
+        with pdfium.PdfDocument(path) as pdf:
+            texts, scanned = [], 0
+            for number in range(first, min(stop, len(pdf))):
+                _limit(memory, SECONDS_A_PAGE)
+                page = pdf[number]
+                text = page.get_textpage().get_text_range()
+                texts.append(_LINE_END_HYPHEN.sub("", text).replace("\r\n", "\n").strip())
+                scanned += not texts[-1] and any(True for _ in page.get_objects(max_depth=1))
+                page.close()
+            return Pages(texts, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise PdfError("encrypted; save a copy without the password") from None
+        raise PdfError(f"a damaged PDF ({str(error).rstrip('.')})") from None
+    finally:
+        _limit(memory, 0)
+
+
+def _limit(memory: int, seconds: int) -> None:
+    """Past either, the system ends this process."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+        soft = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def _metadata(given: dict[str, str]) -> dict[str, str]:
+    date = _DATE.match(given.get("CreationDate", ""))
+    found = {
+        "title": given.get("Title", ""),
+        "author": given.get("Author", ""),
+        "date": "-".join(filter(None, date.groups())) if date else "",
+    }
+    return {field: " ".join(value.split()) for field, value in found.items() if value.strip()}

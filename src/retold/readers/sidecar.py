@@ -1,0 +1,93 @@
+"""`--metadata`: a table with a row of metadata for each document."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import Any
+
+import msgspec
+
+from retold.errors import InputError
+from retold.readers.document import (
+    Document,
+    Notice,
+    Reading,
+    ReadSettings,
+    Skipped,
+    Source,
+    UnreadableError,
+)
+from retold.readers.formats import ONE_DOCUMENT, named_format, read_file
+from retold.readers.rows import flattened, is_missing
+
+_KEY_COLUMNS = ("id", "file", "filename", "path")
+_STANDARD_FIELDS = ("title", "author", "date")
+
+
+def with_metadata(readings: Iterable[Reading], settings: ReadSettings) -> Iterable[Reading]:
+    return _joined(readings, Path(settings.metadata), settings) if settings.metadata else readings
+
+
+def _joined(readings: Iterable[Reading], path: Path, settings: ReadSettings) -> Iterator[Reading]:
+    rows = _rows(path, settings)
+    without_row, example = 0, ""
+    for reading in readings:
+        if isinstance(reading, Document):
+            row = next((rows[name] for name in _names(reading.id, path) if name in rows), None)
+            if row is None:
+                without_row, example = without_row + 1, example or reading.id
+            else:
+                reading = msgspec.structs.replace(reading, metadata=reading.metadata | row)
+        yield reading
+    if without_row:
+        more = f" and {without_row - 1:,} more" * (without_row > 1)
+        yield Notice(str(path), f"no row for {example}{more}")
+
+
+def _names(identifier: str, table: Path) -> Iterator[str]:
+    """What a row may call a document, most exact first."""
+    yield identifier
+    with suppress(ValueError):
+        yield PurePath(os.path.relpath(identifier, table.parent)).as_posix()
+    path = PurePath(identifier)
+    yield from ("/".join(path.parts[first:]) for first in range(1, len(path.parts)))
+    yield path.stem
+
+
+def _rows(path: Path, settings: ReadSettings) -> dict[str, dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {}
+    for record in _records(path, settings):
+        name = record.text.strip().replace("\\", "/").removeprefix("./")
+        if name in rows:
+            raise InputError(f"{record.place}: a second row for {name!r}. Keep one.")
+        if name:
+            values = record.metadata.items()
+            rows[name] = {_field(k): v for k, v in values if not is_missing(v) and v != ""}
+    return rows
+
+
+def _field(column: str) -> str:
+    return plain if (plain := column.strip().casefold()) in _STANDARD_FIELDS else column
+
+
+def _records(path: Path, settings: ReadSettings) -> list[Document]:
+    """Read as a table whose text column is the one that names the documents."""
+    if named_format(path.name, ReadSettings()) in (None, "warc", *ONE_DOCUMENT):
+        raise InputError(f"{path}: --metadata takes a table: CSV, TSV, JSON Lines or Parquet.")
+    for column in dict.fromkeys(filter(None, [settings.id_field, *_KEY_COLUMNS])):
+        keyed = ReadSettings(text_field=(column,), id_field="", strict=True)
+        try:
+            with path.open("rb") as stream:
+                parts = read_file(path.name, Source(str(path), stream), keyed)
+                readings = list(flattened(parts, lean=False))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}.") from None
+        except (UnreadableError, InputError) as error:
+            if "no column" in str(error):
+                continue
+            raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
+        for skipped in (reading for reading in readings if isinstance(reading, Skipped)):
+            raise InputError(str(skipped))
+        return [reading for reading in readings if isinstance(reading, Document)]
+    raise InputError(f"{path}: no column names the documents. Call it id, file, filename or path.")

@@ -1,0 +1,81 @@
+"""`start_tags` and `omit_tags`: the ranges of a string that do not count."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import msgspec
+
+Tag = Annotated[str, msgspec.Meta(min_length=1)]
+
+_BARE_ELEMENT = re.compile(r"<(/?[\w:.-]+)>")
+
+
+class OmittedSpan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    start: Tag
+    end: Tag
+
+
+def is_markup(tag: str) -> bool:
+    return tag.startswith("<")
+
+
+def uncounted_in_text(
+    text: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan]
+) -> Iterator[tuple[int, int]]:
+    """A text need not have a start tag that is markup: its reader may have used that up."""
+    start = _start(text, start_tags, 0, required=not any(map(is_markup, start_tags)))
+    yield 0, start
+    yield from _omitted(text, start, omit_tags, 0)
+
+
+def uncounted_in_source(
+    source: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan], flags: int = 0
+) -> Iterator[tuple[int, int]]:
+    """For XML and HTML, by the tags that are markup. No range ends inside a tag."""
+    markup = list(filter(is_markup, start_tags))
+    start = _start(source, markup, flags, required=len(markup) == len(start_tags))
+    omitted = _omitted(source, start, [span for span in omit_tags if is_markup(span.start)], flags)
+    done = 0
+    for first, stop in [(0, start), *omitted]:
+        if source.rfind("<", first, stop) > source.rfind(">", first, stop):
+            stop = source.find(">", stop) + 1 or len(source)
+        if stop > max(first, done):
+            yield max(first, done), (done := stop)
+
+
+def _pattern(tag: str) -> str:
+    """`<note>` also stands for `<note n="1">`."""
+    bare = _BARE_ELEMENT.fullmatch(tag)
+    return rf"<{re.escape(bare[1])}(?:\s[^<>]*)?(?<!/)>" if bare else re.escape(tag)
+
+
+def _start(text: str, tags: Sequence[str], flags: int, required: bool) -> int:
+    if not tags:
+        return 0
+    found = re.search("|".join(map(_pattern, tags)), text, flags)
+    return found.end() if found else len(text) if required else 0
+
+
+def _omitted(
+    text: str, position: int, spans: Sequence[OmittedSpan], flags: int
+) -> Iterator[tuple[int, int]]:
+    starts = re.compile("|".join(f"({_pattern(span.start)})" for span in spans) or "(?!)", flags)
+    while spans and (opening := starts.search(text, position)):
+        position = _end(text, opening, spans[(opening.lastindex or 1) - 1], flags)
+        yield opening.start(), position
+
+
+def _end(text: str, opening: re.Match[str], span: OmittedSpan, flags: int) -> int:
+    """An element ends at its own end tag, not a nested one's. Without one, the text ends it."""
+    pattern, depth = f"({_pattern(span.end)})", 1
+    element = _BARE_ELEMENT.fullmatch(span.end)
+    if element and span.start.startswith(name := f"<{element[1][1:]}"):
+        pattern += f"|{_pattern(name + '>')}"
+        if empty := re.compile("<[^<>]*/>").match(text, opening.start()):
+            return empty.end()
+    for tag in re.compile(pattern, flags).finditer(text, opening.end()):
+        depth += -1 if tag[1] else 1
+        if not depth:
+            return tag.end()
+    return len(text)

@@ -1,0 +1,35 @@
+import zlib
+
+import pytest
+from samples import document, docx, pdf, save, word_paragraph
+
+import retold
+
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
+
+def test_word_gives_tables_and_footnotes_and_accepts_tracked_changes():
+    body = (
+        "<w:p><w:r><w:t>Sen</w:t></w:r><w:del><w:r><w:delText>x</w:delText></w:r></w:del>"
+        "<w:ins><w:r><w:t>tence</w:t><w:tab/><w:instrText>PAGE</w:instrText><w:t>one</w:t></w:r>"
+        f"</w:ins></w:p><w:tbl><w:tr><w:tc>{word_paragraph('Cell')}</w:tc></w:tr></w:tbl>"
+    )
+    footnotes = f"<w:footnote>{word_paragraph('Footnote')}</w:footnote>"
+    assert document("a.docx", docx(body, footnotes)).text == "Sentence\tone\n\nCell\n\nFootnote"
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_pdf_knows_its_pages_and_metadata(threads):
+    read = document("a.pdf", pdf(*([f"leaf{n}."] for n in range(1, 101))), threads=threads)
+    for number in (1, 32, 33, 100):
+        assert read.locate(read.text.index(f"leaf{number}.")) == f"page {number}"
+    assert read.metadata == {"title": "On Lights", "author": "The Keeper", "date": "1901-02-03"}
+
+
+def test_a_word_hyphenated_in_a_pdf_is_whole():
+    assert "lighthouse" in document("a.pdf", pdf(["the light-", "house stands"])).text
+
+
+def test_a_partly_scanned_pdf_says_so():
+    path = save("a.pdf", pdf(["words"], zlib.compress(b"0 0 99 99 re f")))
+    assert "no text on 1 of 2 pages" in retold.align(path).notes[0]
