@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import time
 from collections import Counter
 from statistics import mean, median
@@ -44,13 +45,19 @@ def main_text_f1(data):
 def markup(data, scratch):
     yield "editions/tei", _megabytes_a_second(data / "editions/tei")
     yield "web/html", _megabytes_a_second(data / "web/html")
+    for folder, copies in [("editions/tei", 30), ("web/html", 50)]:
+        many = scratch / folder
+        for copy in range(copies):
+            shutil.copytree(data / folder, many / str(copy))
+        size = sum(path.stat().st_size for path in many.glob("*/*")) / 1e6
+        [cost] = side_by_side([*RETOLD, "read", many])
+        yield f"{folder}, {size:.0f} MB, as a process", f"{size / cost.seconds:.0f} MB/s; {cost}"
     yield "web/html, main text", f"F1 {main_text_f1(data / 'web'):.3f}"
 
 
 def pdfs(data, scratch):
     """The books are printed by Chromium, which must be on the PATH."""
     import html
-    import shutil
 
     from playwright.sync_api import sync_playwright
 
