@@ -12,7 +12,7 @@ from retold.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from retold.api.align import align
-    from retold.api.alignment import Alignment, Passage
+    from retold.api.alignment import Alignment, Overmatch, Passage
     from retold.api.clouds import CloudMatch, ShingleCloud, shingle_cloud
     from retold.api.compare import compare
     from retold.api.comparison import Comparison, Match
@@ -35,6 +35,7 @@ __all__ = [
     "Match",
     "Member",
     "OutputError",
+    "Overmatch",
     "Pair",
     "Pairs",
     "Passage",
@@ -58,7 +59,7 @@ __all__ = [
 # Loaded on first use, so that `retold --help` does not wait for Numba.
 _NAMES_IN = {
     "api.align": ["align"],
-    "api.alignment": ["Alignment", "Passage"],
+    "api.alignment": ["Alignment", "Overmatch", "Passage"],
     "api.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
     "api.compare": ["compare"],
     "api.comparison": ["Comparison", "Match"],

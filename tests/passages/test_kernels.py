@@ -11,10 +11,11 @@ import pytest
 
 from retold.execution.workers import Workers
 from retold.passages import extension, families, joining, seeds, selection, similarity, spans
-from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, Field
+from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, Field, side_of
 from retold.passages.pieces import PIECE
 from retold.passages.presets import DEFAULT, OCR, PARAPHRASE, Seeding
-from retold.passages.symbols import letters_of, words_of
+from retold.passages.sides import Sides
+from retold.passages.symbols import WEIGHT_UNIT, letters_of, words_of
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import tokenise
@@ -31,7 +32,7 @@ def random_tokens(rng, documents, length, vocabulary):
 def field_of(ids, weights, bounds, pairing=EVERY_PAIR, series=None, first_query=0):
     numbers = np.arange(len(bounds) - 1, dtype=np.int32)
     series = numbers if series is None else np.array(series, np.int32)
-    ids, weights = np.array(ids, np.int32), np.array(weights, np.float32)
+    ids, weights = np.array(ids, np.int32), np.array(weights, np.uint8)
     return Field(ids, weights, np.array(bounds), numbers, series, numbers >= first_query, pairing)
 
 
@@ -61,7 +62,7 @@ def test_weights_and_letters(case):
         for n, word in enumerate(words):
             distances = [n - m for m in range(n) if words[m] == word]
             expected.append(min(symbols.rarity[word], 10, *(math.log(d) + 0.5 for d in distances)))
-    assert symbols.weights.tolist() == pytest.approx(expected, abs=1e-5)
+    assert symbols.weights.tolist() == [round(weight / WEIGHT_UNIT) for weight in expected]
 
     spelled = "".join(tokens.vocabulary.keys[word] for word in tokens.words)
     assert letters_of(tokens).ids.tolist() == list(map(sorted(set(spelled)).index, spelled))
@@ -154,7 +155,7 @@ def walk_oracle(field, a, b, evidence, rule):
             targets = [expected]
         children = []
         for target in targets:
-            earned = rule.scale * float(min(field.weights[i], field.weights[b[target - 1]]))
+            earned = rule.scale * WEIGHT_UNIT * int(min(field.weights[[i, b[target - 1]]]))
             ways = []
             for path in beam:
                 if target not in path.taken and target >= max(path.taken) - 62:
@@ -194,16 +195,15 @@ def test_extension(case, preset):
     b = [*halves[0], 200, *run, 201, *halves[1]]
     before = edited(halves[0])
     a = [*before, 300, *run, 301, *edited(halves[1])]
-    # Side b is always the lighter, so that no two paths tie.
-    weights = [rng.uniform(3, 9) for _ in b] + [10] * len(a)
+    # Side b is always the lighter, so that paths seldom tie.
+    weights = [rng.randrange(48, 144) for _ in b] + [160] * len(a)
     field = field_of(b + a, weights, [0, len(b), len(b) + len(a)])
     i, j = len(b) + len(before) + 1, len(halves[0]) + 1
     seed = seeds.Seeds(np.array([i + 1, i + 2], np.int32), np.array([j + 1, j + 2], np.int32))
-    stretch_of = np.repeat(field.document, np.diff(field.bounds))
-    partners = seeds.Partners(stretch_of, stretch_of, stretch_of, stretch_of < 0)
-    (found,), _ = extension.extend(field, partners, seed, rule, 30, 1.0)
+    sides = Sides(side_of(field), side_of(field), same=True)
+    (found,), _ = extension.extend(sides, seed, rule, extension.Links(30, 1.0, np.empty(0, bool)))
 
-    score = rule.scale * sum(weights[j : j + 4])
+    score = rule.scale * WEIGHT_UNIT * sum(weights[j : j + 4])
     ahead = walk_oracle(field, range(i + 4, len(weights)), range(j + 4, len(b)), score, rule)
     score += ahead[2]
     behind = walk_oracle(field, range(i - 1, len(b) - 1, -1), range(j - 1, -1, -1), score, rule)

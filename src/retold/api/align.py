@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from retold.api.alignment import Alignment
-from retold.api.options import JobOptions, Options
+from retold.api.options import AlignOptions, Options
 from retold.errors import SettingsError
 from retold.passages.aligner import find_passages
 from retold.passages.corpus import load_corpus
@@ -25,7 +25,7 @@ OPTION_NAMES = frozenset(
         "only_pairs",
         "ignore",
         *AlignSettings.__struct_fields__,
-        *JobOptions.__annotations__,
+        *AlignOptions.__annotations__,
     }
 )
 
@@ -43,7 +43,7 @@ def align(
     within: bool | None = None,
     max_copies: int | None = None,
     config: Path | None = None,
-    **options: Unpack[JobOptions],
+    **options: Unpack[AlignOptions],
 ) -> Alignment:
     """Find the passages that documents share.
 
@@ -54,7 +54,7 @@ def align(
         documents: The texts to compare with each other, or with `against`.
         against: A reference set. Side b is then from it, and neither set is compared with itself.
         only_pairs: Compare just these pairs of ids or file names, or those listed in this file.
-        preset: "default" for quotation and light editing, "paraphrase" or "ocr".
+        preset: "default" for quotation and light editing, "paraphrase", "ocr" or "pair".
         min_words: The fewest words on a passage's shorter side: 7, or 25 for "paraphrase".
         context: Also give this many characters before and after each side.
         ignore: Template text that never counts, such as an assignment sheet.
@@ -62,7 +62,7 @@ def align(
         within: Also find repeats inside one document.
         max_copies: Link all copies of a passage up to this many (30); beyond, each to a few.
         config: A TOML file that holds any of the options. Arguments override it.
-        **options: The reading and text options, and `threads`.
+        **options: The reading and text options, PAIR's limits, and `threads`.
 
     Raises:
         RetoldError: An option is wrong, or an input cannot be read.
@@ -80,7 +80,7 @@ def align(
     }
     given = Options({**arguments, **options}, config, OPTION_NAMES)
     settings = given.settings(AlignSettings)
-    given.values.setdefault("stem", settings.constants().stem)
+    given.values = settings.text_defaults() | given.values
     text, reading, workers = (
         given.settings(TextSettings),
         given.settings(ReadSettings),

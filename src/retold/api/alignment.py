@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from retold.api.results import JobResult
+from retold.api.results import JobResult, Result
 from retold.reports.passages.run import AlignRun
 
 
@@ -39,12 +39,30 @@ class Passage:
     b_after: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Overmatch:
+    """Two documents that share so much that they were flagged as duplicates, and not aligned."""
+
+    a: str
+    b: str
+    shingles: int
+    """The distinct shingles that both have."""
+    a_share: float
+    """The share of a's shingles that b has too."""
+    b_share: float
+
+
 class Alignment(JobResult[Passage]):
     """The passages that `align` found, ordered by their documents' dates and ids, and by place."""
 
     def __init__(self, run: AlignRun) -> None:
         super().__init__(run, Passage, run.intake, run.notes)
         self._run = run
+
+    @property
+    def duplicates(self) -> Result[Overmatch]:
+        """Empty unless PAIR's overmatch test is on."""
+        return Result(self._run.flagged, Overmatch)
 
     def __repr__(self) -> str:
         return f"<Alignment: {self._run.headline()}>"

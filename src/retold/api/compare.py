@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from retold.api.comparison import Comparison
-from retold.api.options import JobOptions, Options
+from retold.api.options import AlignOptions, Options
 from retold.errors import SettingsError
 from retold.execution.arrays import Records
 from retold.pairwise import methods
@@ -19,6 +19,7 @@ from retold.passages.aligner import find_passages, measured
 from retold.passages.corpus import Corpus, load_corpus
 from retold.passages.pieces import PIECE
 from retold.passages.presets import PresetName
+from retold.passages.search import Found
 from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, only_document
 from retold.readers.document import Document, ReadSettings
@@ -34,7 +35,7 @@ _OPTIONS_OF = {
     "regions": ("num_mismatches", "continuous_pairs"),
 }
 _METHOD_OPTIONS = {name for names in _OPTIONS_OF.values() for name in names}
-OPTION_NAMES = frozenset({"method", *_METHOD_OPTIONS, *JobOptions.__annotations__})
+OPTION_NAMES = frozenset({"method", *_METHOD_OPTIONS, *AlignOptions.__annotations__})
 
 
 def compare(
@@ -50,7 +51,7 @@ def compare(
     num_mismatches: int | None = None,
     continuous_pairs: int | None = None,
     config: Path | None = None,
-    **options: Unpack[JobOptions],
+    **options: Unpack[AlignOptions],
 ) -> Comparison:
     """Find what two texts share, and how much of each that is.
 
@@ -79,7 +80,7 @@ def compare(
         owners = [name for name, own in _OPTIONS_OF.items() if min(foreign) in own]
         raise SettingsError(f"{min(foreign)} applies only to --method {' or '.join(owners)}.")
     aligning = given.settings(AlignSettings) if choice.method == "passages" else AlignSettings()
-    given.values.setdefault("stem", aligning.constants().stem)
+    given.values = aligning.text_defaults() | given.values
     given.values["delete_punctuation"] = choice.method == "regions"
     text, reading, intake = given.settings(TextSettings), given.settings(ReadSettings), Intake()
     documents = [_document(a, "a", reading, intake), _document(b, "b", reading, intake)]
@@ -95,7 +96,7 @@ def compare(
     assert sequences.tokens is not None
     ranges, settings = _matched(sequences, choice, given)
     corpus = Corpus(documents, sequences.tokens, range(1), range(1, 2), range(2, 2))
-    passages = measured(corpus, _pieces(ranges, int(sequences.bounds[1])))
+    passages = measured(corpus, Found(_pieces(ranges, int(sequences.bounds[1]))))
     used = {"unit": choice.unit, **{n: getattr(settings, n) for n in _OPTIONS_OF[choice.method]}}
     return Comparison(
         CompareRun(passages, aligning, text, intake, None, choice.method, used, *ranges[4:])

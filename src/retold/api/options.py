@@ -20,9 +20,10 @@ Settings = TypeVar("Settings", bound=msgspec.Struct)
 
 _ALIASES = {"shingle_size": "ngram"}
 # In a settings file, a string under these keys is a path, taken from the file's own folder.
-_ONE_PATH = ("stop_words", "lemmas", "metadata", "only_pairs", "pairs", "keep")
+_ONE_PATH = ("stop_words", "lemmas", "metadata", "only_pairs")
+_ALWAYS_A_PATH = ("pairs", "keep", "duplicates", "data_directory", "query_docs")
 # Where results go is the command's business, but a function may be given the same file.
-_COMMAND_ONLY = {"output", "pairs", "keep"}
+_COMMAND_ONLY = {"output", "pairs", "keep", "duplicates"}
 _MANY_PATHS = ("against", "ignore", "output")
 
 
@@ -70,6 +71,35 @@ class JobOptions(ReadOptions, TextOptions, total=False):
     """What every job that reads and tokenises a collection takes."""
 
 
+class PairOptions(TypedDict, total=False):
+    min_bilateral_overlap: float
+    min_unilateral_overlap: float
+    max_gap: int
+    min_pair_shingles: int
+    check_overmatch: bool
+    max_doc_shingles_matches: int
+    max_doc_percent_matches: float
+    min_doc_length_match_test: int
+
+
+class AlignOptions(JobOptions, PairOptions, total=False):
+    """What every job that finds passages takes."""
+
+
+class TableOptions(TypedDict, total=False):
+    num_shingle_buckets: int
+    bloom_capacity: int
+    bloom_error: float
+
+
+# One file of PAIR's parameters serves every job, and each takes those that it has a use for.
+_OF_PAIR = {
+    *PairOptions.__annotations__,
+    *TableOptions.__annotations__,
+    *("data_directory", "document_queue", "shingle_server_port", "keep_queries", "query_docs"),
+}
+
+
 class Options:
     """Arguments on top of a settings file. None means that an argument was not given."""
 
@@ -79,7 +109,9 @@ class Options:
         known = set(known)
         self.values: dict[str, Any] = {}
         if config is not None:
-            values = _checked(load_config(Path(config)), known | _COMMAND_ONLY, f"{config}: ")
+            values = _checked(
+                load_config(Path(config)), known | _COMMAND_ONLY | _OF_PAIR, f"{config}: "
+            )
             self.values = {name: value for name, value in values.items() if name in known}
         self.values |= _checked(arguments, known, "")
 
@@ -112,10 +144,12 @@ def load_config(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path}: not valid TOML: {error}.") from None
     values = {key.replace("-", "_"): value for key, value in table.items()}
     for key, value in values.items():
-        if key in _ONE_PATH and isinstance(value, str):
+        if key in _ONE_PATH + _ALWAYS_A_PATH and isinstance(value, str):
             values[key] = path.parent / value
-        elif key in ("pairs", "keep"):
+        elif key in _ALWAYS_A_PATH:
             raise SettingsError(f"{path}: {key} must be a path.")
+        elif key == "document_queue":
+            values[key] = _queued(path, value)
         elif key in _MANY_PATHS:
             names = value if isinstance(value, list) else [value]
             if not all(isinstance(name, str) for name in names):
@@ -125,6 +159,20 @@ def load_config(path: Path) -> dict[str, Any]:
                 for name in names
             ]
     return values
+
+
+class _Queued(msgspec.Struct, forbid_unknown_fields=True):
+    name: str
+    file: str
+
+
+def _queued(config: Path, entries: object) -> list[tuple[str, Path | Url]]:
+    try:
+        queue = msgspec.convert(entries, list[_Queued])
+    except msgspec.ValidationError:
+        example = '[{ name = "Second Inaugural", file = "1865.xml" }]'
+        raise SettingsError(f"{config}: document_queue must look like {example}.") from None
+    return [(entry.name, _from_folder(config.parent, entry.file)) for entry in queue]
 
 
 def _from_folder(folder: Path, name: str) -> Path | Url:

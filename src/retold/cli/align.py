@@ -6,12 +6,12 @@ from typing import Any
 
 from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command, paths_argument
 
-_PASSAGES = Panel(
+PASSAGES = Panel(
     "Passages",
     {
         "against": Flag(str, "PATH", "Compare with this reference set only.", repeatable=True),
         "only_pairs": Flag(Path, "FILE", "Compare only these: two ids or file names a line."),
-        "preset": Flag(str, "NAME", "default (quotation, light editing), paraphrase or ocr."),
+        "preset": Flag(str, "NAME", "default (quotation, light editing), paraphrase, ocr or pair."),
         "min_words": Flag(int, "N", "The shortest passage. Default: 7, or 25 for paraphrase."),
         "context": Flag(int, "N", "Add this many characters before and after each side."),
         "ignore": Flag(str, "PATH", "Template text that never counts.", repeatable=True),
@@ -20,11 +20,12 @@ _PASSAGES = Panel(
         "max_copies": Flag(
             int, "N", "Link all copies up to this many, and beyond it each to a few. Default: 30."
         ),
+        "duplicates": Flag(Path, "FILE", "Write the pairs that PAIR's overmatch test flags."),
     },
 )
 
 
-@command(_PASSAGES, GENERAL, TEXT, READING)
+@command(PASSAGES, GENERAL, TEXT, READING)
 @paths_argument
 def align(paths: Sequence[str], **flags: Any) -> None:
     """Find the passages that documents share.
@@ -40,10 +41,10 @@ def align(paths: Sequence[str], **flags: Any) -> None:
         from retold.api import align as job
         from retold.cli.invocation import Invocation
 
-        call = Invocation(flags, job.OPTION_NAMES)
+        call = Invocation(flags, job.OPTION_NAMES, tables=["duplicates"])
         inputs = call.inputs(paths, read_once=True)
         with progress_bar():
             run = job.align(inputs, **call.options)._run
-            call.write_files(run)
+            call.write_files(run, call.outputs_of(duplicates=run.flagged))
         call.write_standard_output(run, run.show)
         summarise(run.notes(), run.headline(), call.written() if len(run) else run.advice())

@@ -17,7 +17,7 @@ _COMPARISON = Panel(
         "min_containment": Flag(
             float, "X", f"Exit with status {NOT_CONTAINED} if less than this share of A is in B."
         ),
-        "preset": Flag(str, "NAME", "For passages: default, paraphrase or ocr."),
+        "preset": Flag(str, "NAME", "For passages: default, paraphrase, ocr or pair."),
         "min_words": Flag(int, "N", "For passages: the shortest. Default: 7."),
         "min_ones": Flag(int, "N", "For shingles: the fewest in a match. Default: 3."),
         "max_zeros": Flag(int, "N", "For shingles: the most missing in a row. Default: 1."),

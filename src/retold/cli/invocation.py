@@ -23,7 +23,7 @@ _OTHER_INPUTS = ("against", "ignore")
 _HEAD_BYTES = 4096
 _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
-    rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\n|a.b.similarity\n"
+    rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\n|a.b.similarity\n|a.b.shingles."
     rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+\}'
     rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',
     re.DOTALL,
@@ -65,6 +65,10 @@ class Invocation:
         for name in self.options.keys() & _OTHER_INPUTS:
             self.options[name] = self._files(self.options[name], read_once)
         return self._files(paths, read_once)
+
+    def outputs_of(self, **tables: Batches) -> list[Output]:
+        """Those of the tables whose flag was given."""
+        return [outputs.output_of(tables[name], path) for name, path in self.tables.items()]
 
     def write_files(self, table: Batches, further: Sequence[Output] = ()) -> None:
         outputs.write_files([*(outputs.output_of(table, path) for path in self._reports), *further])

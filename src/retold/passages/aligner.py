@@ -11,15 +11,16 @@ from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.passages.boilerplate import label_boilerplate
 from retold.passages.corpus import Corpus
+from retold.passages.cutting import cut_to_limits
 from retold.passages.families import Copies, gather
 from retold.passages.field import Scope
 from retold.passages.pieces import shorter_side, swap_sides
 from retold.passages.scopes import Planner, whole_documents
-from retold.passages.search import Search
+from retold.passages.search import Found, Search
 from retold.passages.sentences import snap
 from retold.passages.settings import AlignSettings
 from retold.passages.similarity import dice
-from retold.passages.symbols import letters_of, words_of
+from retold.passages.symbols import symbols_of, to_tokens
 from retold.passages.templates import without_templates
 from retold.readers.dates import date_of
 from retold.readers.document import Document
@@ -35,6 +36,8 @@ class Passages:
     boilerplate: Flags
     copies: Copies
     capped_shingles: int
+    duplicates: Records
+    """DUPLICATE records: the pairs of documents that were flagged instead of aligned."""
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -67,28 +70,43 @@ def find_passages(
     workers: Workers,
 ) -> Passages:
     preset = settings.constants()
-    symbols = letters_of(corpus.tokens) if preset.unit == "char" else words_of(corpus.tokens)
+    symbols = symbols_of(corpus.tokens, preset.unit)
     stretches = whole_documents(corpus, symbols, settings.series)
     stretches = without_templates(corpus, symbols, stretches, settings, workers)
     scopes = _scopes(corpus, Planner(corpus, stretches), only_pairs, settings.within)
     search = Search(symbols, preset, settings.max_copies, symmetric=corpus.references is None)
-    spans, capped = search.run(scopes, workers)
+    found = search.run(scopes, workers)
+    for column in ("a_start", "a_end", "b_start", "b_end"):
+        found.pieces[column] = to_tokens(symbols.first_of_token, found.pieces[column])
+    return finished(corpus, found, stretches, settings, workers)
 
+
+def finished(
+    corpus: Corpus, found: Found, stretches: Records, settings: AlignSettings, workers: Workers
+) -> Passages:
+    """From what a search found, in tokens."""
     report_progress("Gathering families")
-    for side in "ab":
-        start, end = f"{side}_start", f"{side}_end"
-        spans[start], spans[end] = symbols.to_tokens(spans[start], spans[end])
+    preset, spans = settings.constants(), found.pieces
+    if limits := settings.limits():
+        spans = cut_to_limits(corpus.tokens, spans, limits, settings.max_copies, workers)
     spans = spans[shorter_side(spans) >= preset.min_words]
     if preset.snap:
         snap(corpus, spans, stretches, preset.snap)
-    return measured(corpus, spans, capped)
+    return measured(corpus, found._replace(pieces=spans))
 
 
-def measured(corpus: Corpus, spans: Records, capped: int = 0) -> Passages:
-    spans = _in_reading_order(corpus, spans)
+def measured(corpus: Corpus, found: Found) -> Passages:
+    rank = _ranks(corpus, found)
+    spans = _in_reading_order(found.pieces, rank)
     family, copies = gather(spans)
-    boilerplate = label_boilerplate(copies, corpus.tokens.bounds)[family]
-    return Passages(corpus, spans, dice(corpus.tokens, spans), family, boilerplate, copies, capped)
+    boilerplate = label_boilerplate(copies, corpus)[family]
+    similarity, duplicates = (
+        dice(corpus.tokens, spans),
+        _duplicates_in_order(found.duplicates, rank),
+    )
+    return Passages(
+        corpus, spans, similarity, family, boilerplate, copies, found.capped, duplicates
+    )
 
 
 def _scopes(
@@ -101,12 +119,25 @@ def _scopes(
     return [*scopes, *([planner.inside(listed)] if within else [])]
 
 
-def _in_reading_order(corpus: Corpus, spans: Records) -> Records:
-    """Side a is the input, or the text that comes first, or the earlier place in one document."""
-    involved = np.unique([spans["a"], spans["b"]]).tolist()
+def _ranks(corpus: Corpus, found: Found) -> Int64s:
+    """By document. Side a is the input, or the text that comes first."""
+    sides = [rows[side] for rows in (found.pieces, found.duplicates) for side in "ab"]
+    involved = np.flatnonzero(np.bincount(np.concatenate(sides))).tolist()
     involved.sort(key=lambda n: (n not in corpus.inputs, _precedence(corpus.documents[n])))
     rank = np.zeros(len(corpus.documents), np.int64)
     rank[involved] = np.arange(len(involved))
+    return rank
+
+
+def _duplicates_in_order(rows: Records, rank: Int64s) -> Records:
+    if not len(rows):
+        return rows
+    backwards = rank[rows["a"]] > rank[rows["b"]]
+    rows[backwards] = rows[backwards][["b", "a", "shingles", "b_share", "a_share"]]
+    return rows[np.lexsort((rank[rows["b"]], rank[rows["a"]]))]
+
+
+def _in_reading_order(spans: Records, rank: Int64s) -> Records:
     # The search leaves the later place of a document on side a.
     backwards = rank[spans["a"]] >= rank[spans["b"]]
     spans[backwards] = swap_sides(spans[backwards])

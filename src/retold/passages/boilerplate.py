@@ -3,6 +3,7 @@
 import numpy as np
 
 from retold.execution.arrays import Flags, Int64s, bounds_of
+from retold.passages.corpus import Corpus
 from retold.passages.families import Copies, documents_in
 from retold.passages.spans import union
 
@@ -17,13 +18,14 @@ _LEAST_BODY_SHARE = 0.25
 _MOST_COPIES = 0.75
 
 
-def label_boilerplate(copies: Copies, document_bounds: Int64s) -> Flags:
+def label_boilerplate(copies: Copies, corpus: Corpus) -> Flags:
     """By family."""
-    before = copies.start - document_bounds[copies.document]
-    after = document_bounds[copies.document + 1] - copies.end
-    length, body = copies.end - copies.start, before + after
+    before, length = corpus.places(copies.document, copies.start), copies.end - copies.start
+    body = corpus.lengths[copies.document] - length
     wraps = body >= np.maximum(_LEAST_BODY_WORDS, _LEAST_BODY_SHARE * length)
-    at_edge = wraps & (np.minimum(before, after) <= np.minimum(_EDGE_SHARE * body, _EDGE_WORDS))
+    at_edge = wraps & (
+        np.minimum(before, body - before) <= np.minimum(_EDGE_SHARE * body, _EDGE_WORDS)
+    )
     wrapper = (documents_in(copies) >= MANY_DOCUMENTS) & _holds_for_most(copies, at_edge)
 
     # Rarer versions of a header, and stray parts of one, form small families of their own.

@@ -4,11 +4,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from retold.errors import InputError
-from retold.execution.arrays import Int64s
+from retold.execution.arrays import Int64s, Integers
 from retold.execution.workers import Workers
 from retold.readers.document import Document
 from retold.text.batches import batches, concatenate
@@ -20,6 +21,15 @@ from retold.text.tokeniser import Tokens, tokenise
 MOST_CHARACTERS = 2**31 // 3
 
 
+class Excerpts(NamedTuple):
+    """For a corpus that holds only the tokens around its passages."""
+
+    lengths: Int64s
+    """By document, all its tokens."""
+    places: Int64s
+    """By token, how many come before it in its document."""
+
+
 @dataclass(frozen=True)
 class Corpus:
     documents: list[Document]
@@ -27,6 +37,17 @@ class Corpus:
     inputs: range
     references: range | None
     templates: range
+    excerpts: Excerpts | None = None
+
+    @property
+    def lengths(self) -> Int64s:
+        return self.excerpts.lengths if self.excerpts else np.diff(self.tokens.bounds)
+
+    def places(self, documents: Integers, positions: Integers) -> Integers:
+        """How many tokens come before each position in its document."""
+        if self.excerpts:
+            return self.excerpts.places[positions]
+        return positions - self.tokens.bounds[documents]
 
     @property
     def compared(self) -> range:

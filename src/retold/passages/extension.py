@@ -15,17 +15,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Records
+from retold.execution.arrays import Flags, Floats, Int32s, Records
 from retold.execution.kernel import inner_kernel, kernel, wide
-from retold.passages.field import EVERY_PAIR, Field
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Extension
-from retold.passages.seeds import REPRESENTATIVES, Partners, Seeds
+from retold.passages.seeds import REPRESENTATIVES
+from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
+from retold.passages.symbols import WEIGHT_UNIT
 
 BEAM_WIDTH = 6
 # A path this far behind the leader may still overtake it, with the run that it has just begun.
 _BEAM_SLACK = 6.0
 _REMEMBERED = 62
+_SHIFT_COSTS = np.log1p(np.arange(256.0))
 
 _PATH = np.dtype(
     [
@@ -41,7 +43,7 @@ _PATH = np.dtype(
 )
 
 
-class _Side(NamedTuple):
+class _Way(NamedTuple):
     """Step n of a walk is at `origin + n * direction`, for n from 1 to `room`."""
 
     origin: int
@@ -56,78 +58,81 @@ class _Gain(NamedTuple):
     score: float
 
 
+class Links(NamedTuple):
+    """The allowance of links that each place on side a has, where all is compared with all."""
+
+    most: int
+    strong: float
+    """The score from which a fragment counts as a link."""
+    much_copied: Flags
+    """By place. If it is empty, there is no allowance."""
+
+
 class _Scratch(NamedTuple):
     beam: Records
     shift_costs: Floats
-    claimed: Int64s
-    """By place in side b's stretch: the pair and side a's end of a fragment that covers it."""
-    links: Int32s
+    claimed: Int32s
+    """By place in side b's stretch: side a's end of a fragment that covers it."""
+    first: int
+    spent: Int32s
     last_link: Int32s
-    """By place on side a: how much of its allowance of links is spent, and the latest link."""
+    """By place on side a, from `first`: how much of its allowance is spent, and the latest link."""
 
 
-def extend(
-    field: Field, partners: Partners, seeds: Seeds, rule: Extension, max_links: int, strong: float
-) -> tuple[Records, int]:
+def extend(sides: Sides, seeds: Seeds, rule: Extension, links: Links) -> tuple[Records, int]:
     """The fragments, and how many seeds were passed over because their place had enough links."""
-    if not len(seeds.a):
-        return np.empty(0, PIECE), 0
-    stretches = partners.stretch_of[[seeds.a.min(), seeds.a.max()]]
-    first, stop = int(field.bounds[stretches[0]]), int(field.bounds[stretches[1] + 1])
+    pairs = stretch_pairs(sides, seeds)
+    first, stop = sides.a.bounds[[pairs.a.min(), pairs.a.max() + 1]].tolist()
     scratch = _Scratch(
         np.zeros(2 * BEAM_WIDTH, _PATH),
-        rule.shift_cost * np.log1p(np.arange(256.0)),
-        np.zeros(np.diff(field.bounds).max(), np.int64),
+        rule.shift_cost * _SHIFT_COSTS,
+        room_for_claims(sides, pairs),
+        first,
         np.zeros(stop - first, np.int32),
         np.full(stop - first, -1, np.int32),
     )
     fragments = np.empty(len(seeds.a), PIECE)
-    count, passed_over = _extend_seeds(
-        field, partners, seeds, rule, max_links, strong, first, scratch, fragments
-    )
+    count, passed_over = _extend_seeds(sides, pairs, seeds, rule, links, scratch, fragments)
     return fragments[:count].copy(), passed_over
 
 
 @kernel
 def _extend_seeds(
-    field: Field,
-    partners: Partners,
+    sides: Sides,
+    pairs: StretchPairs,
     seeds: Seeds,
     rule: Extension,
-    max_links: int,
-    strong: float,
-    first: int,
+    links: Links,
     scratch: _Scratch,
     fragments: Records,
 ) -> tuple[int, int]:
-    count = passed_over = pair = 0
-    a = b = -1
-    for seed in range(len(seeds.a)):
-        i, j = wide(seeds.a[seed]), wide(seeds.b[seed])
-        if a < 0 or j >= field.bounds[b + 1] or not field.bounds[a] <= i < field.bounds[a + 1]:
-            a, b = partners.stretch_of[i], partners.stretch_of[j]
-            pair += 1 << 32
-        origin = field.bounds[b]
-        if scratch.claimed[j - origin] > pair + i or field.ids[i] != field.ids[j]:
-            continue
-        if scratch.links[i - first] >= max_links and scratch.last_link[i - first] != b:
-            passed_over += 1
-            continue
-        fragment = fragments[count]
-        fragment["a"], fragment["b"] = a, b
-        _grow(field, i, j, rule, scratch, fragment)
-        for place in range(fragment["b_start"] - origin, fragment["b_end"] - origin):
-            scratch.claimed[place] = max(scratch.claimed[place], pair + fragment["a_end"])
-        if field.pairing == EVERY_PAIR and fragment["score"] >= strong:
-            _count_link(fragment, partners.much_copied, max_links, first, scratch)
-        count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
+    count = passed_over = 0
+    claimed, first = scratch.claimed, scratch.first
+    for pair in range(len(pairs.a)):
+        a, b, own = pairs.a[pair], pairs.b[pair], range(pairs.bounds[pair], pairs.bounds[pair + 1])
+        origin = sides.b.bounds[b]
+        for seed in own:
+            claimed[seeds.b[seed] - origin] = 0
+        for seed in own:
+            i, j = wide(seeds.a[seed]), wide(seeds.b[seed])
+            if claimed[j - origin] > i or sides.a.ids[i] != sides.b.ids[j]:
+                continue
+            if scratch.spent[i - first] >= links.most and scratch.last_link[i - first] != b:
+                passed_over += 1
+                continue
+            fragment = fragments[count]
+            fragment["a"], fragment["b"] = a, b
+            _grow(sides, i, j, rule, scratch, fragment)
+            for place in range(fragment["b_start"] - origin, fragment["b_end"] - origin):
+                claimed[place] = max(claimed[place], fragment["a_end"])
+            if len(links.much_copied) and fragment["score"] >= links.strong:
+                _count_link(fragment, links, scratch)
+            count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
     return count, passed_over
 
 
 @inner_kernel
-def _count_link(
-    fragment: Records, much_copied: Flags, max_links: int, first: int, scratch: _Scratch
-) -> None:
+def _count_link(fragment: Records, links: Links, scratch: _Scratch) -> None:
     """Imperfect reprints share their slips too, and those rare shingles would link all to all.
 
     So each place has an allowance of links, and a few use it up if the passage is much copied.
@@ -135,32 +140,34 @@ def _count_link(
     start, end = fragment["a_start"], fragment["a_end"]
     crowded = 0
     for place in range(start, end):
-        crowded += much_copied[place]
-    price = -(-max_links // REPRESENTATIVES) if 4 * crowded > end - start else 1
-    for place in range(start - first, end - first):
+        crowded += links.much_copied[place]
+    price = -(-links.most // REPRESENTATIVES) if 4 * crowded > end - start else 1
+    for place in range(start - scratch.first, end - scratch.first):
         if scratch.last_link[place] != fragment["b"]:
             scratch.last_link[place] = fragment["b"]
-            scratch.links[place] += price
+            scratch.spent[place] += price
 
 
 @inner_kernel
 def _grow(
-    field: Field, i: int, j: int, rule: Extension, scratch: _Scratch, fragment: Records
+    sides: Sides, i: int, j: int, rule: Extension, scratch: _Scratch, fragment: Records
 ) -> None:
-    a_low, a_high = field.bounds[fragment["a"]], field.bounds[fragment["a"] + 1]
-    b_low, b_high = field.bounds[fragment["b"]], field.bounds[fragment["b"] + 1]
-    while i > a_low and j > b_low and field.ids[i - 1] == field.ids[j - 1]:
+    a_ids, b_ids = sides.a.ids, sides.b.ids
+    a_low, a_high = sides.a.bounds[fragment["a"]], sides.a.bounds[fragment["a"] + 1]
+    b_low, b_high = sides.b.bounds[fragment["b"]], sides.b.bounds[fragment["b"] + 1]
+    while i > a_low and j > b_low and a_ids[i - 1] == b_ids[j - 1]:
         i, j = i - 1, j - 1
-    b_high = min(b_high, i)  # inside one stretch, side b must end before side a starts
+    b_high = min(b_high, i) if sides.same else b_high
     run, score = 0, 0.0
-    while i + run < a_high and j + run < b_high and field.ids[i + run] == field.ids[j + run]:
-        score += rule.scale * min(field.weights[i + run], field.weights[j + run])
+    while i + run < a_high and j + run < b_high and a_ids[i + run] == b_ids[j + run]:
+        score += _worth(sides, i + run, j + run, rule)
         run += 1
 
-    a, b = _Side(i + run - 1, a_high - i - run), _Side(j + run - 1, b_high - j - run)
-    ahead = _walk(field, a, b, wide(1), score, rule, scratch)
-    a, b = _Side(i, i - max(a_low, j + run + ahead.b)), _Side(j, j - b_low)
-    behind = _walk(field, a, b, wide(-1), score + ahead.score, rule, scratch)
+    a, b = _Way(i + run - 1, a_high - i - run), _Way(j + run - 1, b_high - j - run)
+    ahead = _walk(sides, a, b, wide(1), score, rule, scratch)
+    a_low = max(a_low, j + run + ahead.b) if sides.same else a_low
+    a, b = _Way(i, i - a_low), _Way(j, j - b_low)
+    behind = _walk(sides, a, b, wide(-1), score + ahead.score, rule, scratch)
 
     fragment["a_start"], fragment["a_end"] = i - behind.a, i + run + ahead.a
     fragment["b_start"], fragment["b_end"] = j - behind.b, j + run + ahead.b
@@ -170,16 +177,21 @@ def _grow(
 
 
 @inner_kernel
+def _worth(sides: Sides, i: int, j: int, rule: Extension) -> float:
+    return float(rule.scale * WEIGHT_UNIT * min(sides.a.weights[i], sides.b.weights[j]))
+
+
+@inner_kernel
 def _walk(
-    field: Field,
-    a: _Side,
-    b: _Side,
+    sides: Sides,
+    a: _Way,
+    b: _Way,
     direction: int,
     evidence: float,
     rule: Extension,
     scratch: _Scratch,
 ) -> _Gain:
-    ids, weights, beam = field.ids, field.weights, scratch.beam
+    a_ids, b_ids, beam = sides.a.ids, sides.b.ids, scratch.beam
     start = beam[0]
     start["a"] = start["b"] = start["far"] = start["matched"] = 0
     start["run"] = start["longest_run"] = 0
@@ -197,13 +209,13 @@ def _walk(
         low = max(1, max(lead["b"] - rule.reach, lead["far"] - _REMEMBERED))
         high = min(b.room, expected + rule.reach)
         in_run = lead["a"] == step - 1 and lead["run"] > 1 and expected <= b.room
-        if in_run and ids[b.origin + expected * direction] == ids[i]:
+        if in_run and b_ids[b.origin + expected * direction] == a_ids[i]:
             low = high = expected  # a verbatim run goes on: there is no need to look around
         found = paths
         for target in range(low, high + 1):
             j = b.origin + target * direction
-            if ids[j] == ids[i] and found < len(beam):
-                earned = rule.scale * min(weights[i], weights[j]) + rule.skip_cost
+            if b_ids[j] == a_ids[i] and found < len(beam):
+                earned = _worth(sides, i, j, rule) + rule.skip_cost
                 if _branch(beam, paths, step, target, earned, rule, scratch.shift_costs, found):
                     found += beam[found]["credit"] > lead["credit"] - _BEAM_SLACK
         if found == paths:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, Records, bounds_of
+from retold.execution.arrays import Flags, Int32s, Int64s, Records, UInt8s, bounds_of
 from retold.execution.kernel import inner_kernel
-from retold.passages.symbols import Symbols, Weights
+from retold.passages.sides import Side
+from retold.passages.symbols import Symbols
 
 STRETCH = np.dtype([("document", "i4"), ("start", "i8"), ("end", "i8"), ("series", "i4")])
 """A range of symbols that a passage may span: a document, or a part between ignored templates."""
@@ -27,7 +28,7 @@ class Field(NamedTuple):
     """A scope's symbols end to end. Stretch s has positions `bounds[s]` to `bounds[s + 1]`."""
 
     ids: Int32s
-    weights: Weights
+    weights: UInt8s
     bounds: Int64s
     document: Int32s
     series: Int32s
@@ -47,6 +48,12 @@ def lay_out(scope: Scope, symbols: Symbols) -> Field:
         np.arange(len(stretches)) >= scope.first_query,
         scope.pairing,
     )
+
+
+def side_of(field: Field) -> Side:
+    _, document = np.unique(field.document, return_inverse=True)
+    sizes = np.bincount(document, np.diff(field.bounds)).astype(np.int64)
+    return Side(field.ids, field.weights, field.bounds, field.document, sizes[document])
 
 
 @inner_kernel

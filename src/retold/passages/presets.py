@@ -8,7 +8,7 @@ words, or letters when the unit is `char`.
 from typing import Literal, NamedTuple
 
 Unit = Literal["word", "char"]
-PresetName = Literal["default", "paraphrase", "ocr"]
+PresetName = Literal["default", "paraphrase", "ocr", "pair"]
 
 
 class Seeding(NamedTuple):
@@ -62,6 +62,27 @@ class Summary(NamedTuple):
     """No one close passage may hold this share of the score."""
 
 
+class Growth(NamedTuple):
+    """PAIR's limits on a pair of ranges, by their sets of distinct shingles."""
+
+    shingle: int
+    bilateral: float
+    unilateral: float
+    """The least shared part of the two sets' union, and of each set."""
+    max_gap: int
+    """The most shingles in a row that the other range lacks."""
+    least_shared: int
+
+
+class Overmatch(NamedTuple):
+    """Two documents are duplicates if they share more than so many shingles, or such a share."""
+
+    shingles: int
+    share: float
+    shortest_text: int
+    """A text with fewer shingles is exempt."""
+
+
 class Preset(NamedTuple):
     unit: Unit
     stem: str | None
@@ -76,6 +97,9 @@ class Preset(NamedTuple):
     summary: Summary | None = None
     best_source_only: bool = False
     """Drop a passage when either side, not only both, lies inside stronger ones of its pair."""
+    growth: Growth | None = None
+    """If given, this takes the place of extending, joining and selecting."""
+    overmatch: Overmatch | None = None
 
 
 DEFAULT = Preset(
@@ -123,4 +147,19 @@ OCR = Preset(
     accept=45.0,
 )  # fmt: skip
 
-PRESETS: dict[PresetName, Preset] = {"default": DEFAULT, "paraphrase": PARAPHRASE, "ocr": OCR}
+PAIR_GROWTH = Growth(shingle=3, bilateral=0.5, unilateral=0.5, max_gap=5, least_shared=2)
+NO_LIMITS = Growth(shingle=3, bilateral=0.0, unilateral=0.0, max_gap=2**31, least_shared=1)
+PAIR_OVERMATCH = Overmatch(shingles=10_000, share=0.5, shortest_text=5000)
+# PAIR reads bytes, and takes every one above ASCII for a letter.
+PAIR_WORDS = {
+    "word_pattern": r"[&A-Za-z0-9\x7f-\U0010ffff][&A-Za-z0-9\x7f-\U0010ffff';]*",
+    "omit_numerals": True,
+}
+PAIR = DEFAULT._replace(min_words=1, growth=PAIR_GROWTH, overmatch=PAIR_OVERMATCH)
+
+PRESETS: dict[PresetName, Preset] = {
+    "default": DEFAULT,
+    "paraphrase": PARAPHRASE,
+    "ocr": OCR,
+    "pair": PAIR,
+}

@@ -63,11 +63,11 @@ def whole_documents(corpus: Corpus, symbols: Symbols, series_field: str | None) 
     stretches = np.empty(len(corpus.documents), STRETCH)
     stretches["document"] = np.arange(len(stretches))
     stretches["start"], stretches["end"] = bounds[:-1], bounds[1:]
-    stretches["series"] = _series(corpus, series_field)
+    stretches["series"] = series_of(corpus, series_field)
     return stretches
 
 
-def _series(corpus: Corpus, field: str | None) -> list[int]:
+def series_of(corpus: Corpus, field: str | None) -> list[int]:
     """Equal numbers for documents that are never compared with each other."""
     numbers: dict[Hashable, int] = {}
     series = []

@@ -7,32 +7,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Records, partition
+from retold.execution.arrays import Flags, Records, partition
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
-from retold.passages.extension import extend
-from retold.passages.field import Field, Scope, lay_out
+from retold.passages.extension import Links, extend
+from retold.passages.field import EVERY_PAIR, Field, Scope, lay_out, side_of
+from retold.passages.growth import grow_pairs
 from retold.passages.joining import join
+from retold.passages.overmatch import DUPLICATE, set_aside
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Preset
 from retold.passages.seeds import Partners, find_partners, seeds_of
 from retold.passages.selection import select
+from retold.passages.sides import Seeds, Sides
 from retold.passages.symbols import Symbols
 
 _SYMBOLS_PER_TASK = 200_000
 _STAGE = "Aligning"
+_NONE_COPIED = np.empty(0, np.bool_)
 
 
 class Found(NamedTuple):
     pieces: Records
-    """`a` and `b` are documents, and the ranges are positions in the corpus's symbols."""
-    capped: int
+    capped: int = 0
     """Shingles that were too frequent to be followed to all their copies."""
+    duplicates: Records = np.empty(0, DUPLICATE)
 
     @staticmethod
     def total(parts: "Sequence[Found]") -> "Found":
-        pieces = np.concatenate([np.empty(0, PIECE), *(part.pieces for part in parts)])
-        return Found(pieces, sum(part.capped for part in parts))
+        return Found(
+            _concatenated([part.pieces for part in parts], PIECE),
+            sum(part.capped for part in parts),
+            _concatenated([part.duplicates for part in parts], DUPLICATE),
+        )
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,10 @@ class Search:
     """False when side a is known to be the one that borrows."""
 
     def run(self, scopes: Sequence[Scope], workers: Workers) -> Found:
-        """Threads share out the parts of a large scope, and small scopes whole."""
+        """In the result, `a` and `b` are documents, and ranges are of the corpus's symbols.
+
+        Threads share out the parts of a large scope, and small scopes whole.
+        """
         scopes = [scope for scope in scopes if len(scope.stretches)]
         large = [scope for scope in scopes if _size(scope) > 4 * _SYMBOLS_PER_TASK]
         small = [scope for scope in scopes if _size(scope) <= 4 * _SYMBOLS_PER_TASK]
@@ -53,6 +63,25 @@ class Search:
             found += workers.map(partial(self._search, workers=Workers(1)), small, _STAGE)
         return Found.total(found)
 
+    def grow(self, sides: Sides, seeds: Seeds, much_copied: Flags = _NONE_COPIED) -> Found:
+        """From seeds to fragments, whose `a` and `b` are stretches."""
+        preset, duplicates = self.preset, np.empty(0, DUPLICATE)
+        if preset.overmatch and len(seeds.a):
+            seeds, duplicates = set_aside(sides, seeds, preset.overmatch, preset.seeding.shortest)
+        if not len(seeds.a):
+            return Found(np.empty(0, PIECE), 0, duplicates)
+        if preset.growth:
+            return Found(grow_pairs(sides, seeds, preset.growth), 0, duplicates)
+        links = Links(self.max_copies, preset.accept, much_copied)
+        return Found(*extend(sides, seeds, preset.extension, links), duplicates)
+
+    def choose(self, found: Found) -> Found:
+        """From fragments to passages. PAIR's pairs are finished as they are."""
+        if self.preset.growth or not len(found.pieces):
+            return found
+        joined = join(found.pieces, self.preset.joining)
+        return found._replace(pieces=select(joined, self.preset, self.symmetric))
+
     def _search(self, scope: Scope, workers: Workers, stage: str | None = None) -> Found:
         if stage:
             report_progress("Seeding")
@@ -60,25 +89,40 @@ class Search:
         partners, capped = find_partners(
             field, self.symbols, self.preset.seeding, self.max_copies, workers
         )
+        side = side_of(field)
+        align = partial(self._align, field, Sides(side, side, same=True), partners)
         # Later stretches have more earlier ones to pair with, so they are started first.
-        tasks = partition(np.diff(field.bounds), _SYMBOLS_PER_TASK)[::-1]
-        found = Found.total(workers.map(partial(self._align, field, partners), tasks, stage))
-        shift = scope.stretches["start"] - field.bounds[:-1]
-        for side in "ab":
-            stretch = found.pieces[side].copy()
-            found.pieces[side] = field.document[stretch]
-            found.pieces[f"{side}_start"] += shift[stretch]
-            found.pieces[f"{side}_end"] += shift[stretch]
-        return Found(found.pieces, capped + found.capped)
+        found = Found.total(workers.map(align, tasks_of(field)[::-1], stage))
+        for name in "ab":
+            move_into_corpus(found.pieces, name, scope, field)
+        return found._replace(capped=capped + found.capped)
 
-    def _align(self, field: Field, partners: Partners, stretches: range) -> Found:
-        preset = self.preset
-        seeds = seeds_of(field, partners, stretches)
-        fragments, capped = extend(
-            field, partners, seeds, preset.extension, self.max_copies, preset.accept
-        )
-        return Found(select(join(fragments, preset.joining), preset, self.symmetric), capped)
+    def _align(self, field: Field, sides: Sides, partners: Partners, stretches: range) -> Found:
+        much_copied = partners.much_copied if field.pairing == EVERY_PAIR else _NONE_COPIED
+        return self.choose(self.grow(sides, seeds_of(field, partners, stretches), much_copied))
+
+
+def tasks_of(field: Field) -> list[range]:
+    """Ranges of stretches that make whole documents."""
+    edges = [0, *(np.flatnonzero(np.diff(field.document)) + 1).tolist(), len(field.document)]
+    tasks = partition(np.diff(field.bounds[edges]), _SYMBOLS_PER_TASK)
+    return [range(edges[task.start], edges[task.stop]) for task in tasks]
+
+
+def move_into_corpus(pieces: Records, side: str, scope: Scope, field: Field) -> None:
+    """In place: from stretches and places in the field, to documents and places in the corpus."""
+    stretch = pieces[side].copy()
+    shift = scope.stretches["start"][stretch] - field.bounds[stretch]
+    pieces[side] = field.document[stretch]
+    pieces[f"{side}_start"] += shift
+    pieces[f"{side}_end"] += shift
 
 
 def _size(scope: Scope) -> int:
     return int((scope.stretches["end"] - scope.stretches["start"]).sum())
+
+
+def _concatenated(parts: list[Records], kind: np.dtype[np.void]) -> Records:
+    """As plain bytes, because NumPy is slow to work out that the fields agree."""
+    plain = [part.view(np.uint8) for part in parts]
+    return np.concatenate([np.empty(0, np.uint8), *plain]).view(kind)

@@ -15,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.execution.arrays import Flags, Floats, Int32s, Int64s, UInt64s
-from retold.execution.kernel import inner_kernel, kernel
+from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.execution.workers import Workers
 from retold.passages.field import ACROSS_SIDES, INSIDE_DOCUMENTS, Field, may_pair
 from retold.passages.presets import Seeding
+from retold.passages.sides import Seeds
 from retold.passages.symbols import Symbols
-from retold.text.hashing import scramble
+from retold.text.hashing import intern, scramble
 
 REPRESENTATIVES = 3
 NO_PARTNERS = -1
@@ -42,11 +43,11 @@ class Partners(NamedTuple):
     """By position: its shingle is paired through representatives."""
 
 
-class Seeds(NamedTuple):
-    """Ordered by side b's stretch, then by position on side a."""
+class Sample(NamedTuple):
+    """For a field that stands for a larger one: where its shingles start, and that one's size."""
 
-    a: Int32s
-    b: Int32s
+    positions: Int32s
+    searched: int
 
 
 class _Shingling(NamedTuple):
@@ -60,7 +61,12 @@ class _Shingling(NamedTuple):
 
 
 def find_partners(
-    field: Field, symbols: Symbols, seeding: Seeding, max_copies: int, workers: Workers
+    field: Field,
+    symbols: Symbols,
+    seeding: Seeding,
+    max_copies: int,
+    workers: Workers,
+    sample: Sample | None = None,
 ) -> tuple[Partners, int]:
     """Also returns how many shingles were too frequent to pair in full."""
     size = len(field.ids)
@@ -72,19 +78,14 @@ def find_partners(
         np.zeros(size, np.bool_),
     )
     searched = lengths.max() if field.pairing == INSIDE_DOCUMENTS else size
-    shingling = _Shingling(
-        symbols.rarity,
-        symbols.hashes,
-        seeding.shortest,
-        seeding.longest,
-        math.log(searched + 1) + seeding.selectivity,
-        np.uint64((1 << size.bit_length()) - 1),
-    )
+    positions, searched = sample or Sample(np.arange(size, dtype=np.int32), searched)
+    shingling = _shingling(field, symbols, seeding, searched)
     mask = shingling.position_mask
 
-    positions = np.arange(size, dtype=np.int32)
     keys = _sorted_keys(field, partners.stretch_of, shingling, positions, workers)
     used, crowded = _list_copies(field, keys, mask, max_copies, partners, 0, positions)
+    if not crowded:
+        return partners, 0
 
     positions = np.sort(positions[:crowded])
     shingling = shingling._replace(shortest=seeding.longest)
@@ -94,6 +95,17 @@ def find_partners(
     partners.much_copied[positions[:crowded]] = True
     keys = _sorted_keys(field, partners.stretch_of, shingling, positions[:crowded], workers)
     return partners, _list_representatives(field, keys, mask, partners, used)
+
+
+def distinct_shingles(
+    field: Field, symbols: Symbols, seeding: Seeding, searched: int
+) -> tuple[Int32s, Int32s]:
+    """The starts and lengths of the shingles that `find_partners` begins with, once each."""
+    hashes, lengths = np.empty(len(field.ids), np.uint64), np.empty(len(field.ids), np.int32)
+    _measure_shingles(field, _shingling(field, symbols, seeding, searched), hashes, lengths)
+    starts = intern(hashes, len(hashes))[1]
+    starts = starts[lengths[starts] > 0]
+    return starts, lengths[starts]
 
 
 def seeds_of(field: Field, partners: Partners, stretches: range) -> Seeds:
@@ -111,6 +123,17 @@ def seeds_of(field: Field, partners: Partners, stretches: range) -> Seeds:
     order.sort()
     order &= 0xFFFFFFFF
     return Seeds(seeds.a[order], seeds.b[order])
+
+
+def _shingling(field: Field, symbols: Symbols, seeding: Seeding, searched: int) -> _Shingling:
+    return _Shingling(
+        symbols.rarity,
+        symbols.hashes,
+        seeding.shortest,
+        seeding.longest,
+        math.log(searched + 1) + seeding.selectivity,
+        np.uint64((1 << len(field.ids).bit_length()) - 1),
+    )
 
 
 def _sorted_keys(
@@ -133,18 +156,38 @@ def _hash_shingles(
         start = positions[n]
         stretch = stretch_of[start]
         # Salted by document, shingles meet only their copies in the same one.
-        value = np.uint64(field.series[stretch] if field.pairing == INSIDE_DOCUMENTS else 0)
-        surprise = 0.0
-        for position in range(start, start + shingling.longest):
-            if position == field.bounds[stretch + 1]:
-                value = np.uint64(start)  # cut short by the end: matches nothing
-                break
-            symbol = field.ids[position]
-            value = value * _HASH_STEP + shingling.hashes[symbol]
-            surprise += shingling.rarity[symbol]
-            if surprise >= shingling.surprise and position - start + 1 >= shingling.shortest:
-                break
-        keys[n] = scramble(value) & ~shingling.position_mask | np.uint64(start)
+        salt = np.uint64(field.series[stretch] if field.pairing == INSIDE_DOCUMENTS else 0)
+        value, _ = _shingle_at(field.ids, wide(start), field.bounds[stretch + 1], salt, shingling)
+        keys[n] = value & ~shingling.position_mask | np.uint64(start)
+
+
+@kernel
+def _measure_shingles(
+    field: Field, shingling: _Shingling, hashes: UInt64s, lengths: Int32s
+) -> None:
+    for stretch in range(len(field.bounds) - 1):
+        end = field.bounds[stretch + 1]
+        for start in range(field.bounds[stretch], end):
+            hashes[start], lengths[start] = _shingle_at(
+                field.ids, start, end, np.uint64(0), shingling
+            )
+
+
+@inner_kernel
+def _shingle_at(
+    ids: Int32s, start: int, end: int, value: np.uint64, shingling: _Shingling
+) -> tuple[np.uint64, int]:
+    """Its hash and its length. One that the end cuts short has none, and matches nothing."""
+    surprise, length = 0.0, 0
+    while length < shingling.longest:
+        if start + length == end:
+            return scramble(np.uint64(start)), 0
+        symbol = ids[start + length]
+        value = value * _HASH_STEP + shingling.hashes[symbol]
+        surprise, length = surprise + shingling.rarity[symbol], length + 1
+        if surprise >= shingling.surprise and length >= shingling.shortest:
+            break
+    return scramble(value), length
 
 
 @kernel

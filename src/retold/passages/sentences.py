@@ -38,7 +38,7 @@ def _first_break(corpus: Corpus, document: int, places: range, limit: int) -> in
     tokens, text = corpus.tokens, corpus.documents[document].text
     for place in places:
         if place == limit or _SENTENCE_BREAK.search(
-            text, tokens.ends[place - 1], tokens.starts[place]
+            text[tokens.ends[place - 1] : tokens.starts[place]]
         ):
             return place
     return places.start

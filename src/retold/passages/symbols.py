@@ -1,17 +1,22 @@
 """What the aligner matches: a corpus's words or their letters, each weighed by its surprise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from retold.execution.arrays import Floats, Int32s, Int64s, Integers, UInt64s, bounds_of
+from retold.execution.arrays import Floats, Int32s, Int64s, Integers, UInt8s, UInt64s, bounds_of
 from retold.execution.kernel import kernel
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 from retold.text.tokeniser import Tokens
 
-Weights = NDArray[np.float32]
+WEIGHT_UNIT = 1 / 16
+"""In nats. Indexes store weights, so this must not change."""
+UNWEIGHED = 255
+
+Census = Callable[[UInt64s], tuple[Int64s, int]]
+"""How often some symbols occur outside the corpus, and among how many."""
 
 # A short corpus cannot tell common words from rare, but in every language short words are common.
 # That guess counts for as much as this many tokens.
@@ -25,7 +30,7 @@ _REPEAT_SURPRISE = 0.5
 @dataclass(frozen=True)
 class Symbols:
     ids: Int32s
-    weights: Weights
+    weights: UInt8s
     """Each symbol's surprise where it stands."""
     rarity: Floats
     hashes: UInt64s
@@ -36,33 +41,32 @@ class Symbols:
     def from_tokens(self, positions: Integers) -> Integers:
         return positions if self.first_of_token is None else self.first_of_token[positions]
 
-    def to_tokens(self, starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
-        """The ranges of whole words whose middles lie inside the ranges of symbols."""
-        if self.first_of_token is None:
-            return starts, ends
-        doubled_middles = self.first_of_token[:-1] + self.first_of_token[1:]
-        return (
-            np.searchsorted(doubled_middles, 2 * starts.astype(np.int64)),
-            np.searchsorted(doubled_middles, 2 * ends.astype(np.int64)),
-        )
+
+def to_tokens(first_of_token: Int64s | None, places: Integers) -> Integers:
+    """The ends of ranges of symbols, as those of the whole words whose middles lie inside."""
+    if first_of_token is None or not len(places):
+        return places
+    token = first_of_token[1:-1].searchsorted(places, "right")
+    past_middle = first_of_token[token] + first_of_token[token + 1] < 2 * places.astype(np.int64)
+    moved: Integers = token + past_middle
+    return moved
 
 
-def words_of(tokens: Tokens) -> Symbols:
-    lengths = np.array(list(map(len, tokens.vocabulary.keys)), np.int64)
-    counts = np.bincount(tokens.words, minlength=len(lengths))
-    guess = 0.1 * 0.35 ** np.clip(lengths, 2, 7)
+def symbols_of(tokens: Tokens, unit: str, elsewhere: Census | None = None) -> Symbols:
+    return (letters_of if unit == "char" else words_of)(tokens, elsewhere)
+
+
+def words_of(tokens: Tokens, elsewhere: Census | None = None) -> Symbols:
+    hashes = tokens.vocabulary.hashes
+    counts, total = _counted(tokens.words, hashes, elsewhere)
+    guess = 0.1 * 0.35 ** np.clip(np.array(list(map(len, tokens.vocabulary.keys))), 2, 7)
     # The two copies in a match say nothing about how often their words turn up by chance.
-    share = (np.maximum(counts - 2, 0) + _PRIOR_TOKENS * guess) / (
-        len(tokens.words) + _PRIOR_TOKENS
-    )
-    rarity = -np.log(share)
-    weights = np.empty(len(tokens.words), np.float32)
-    last_seen = np.full(len(lengths), -1, np.int64)
-    _weigh(tokens.words, tokens.bounds, np.minimum(rarity, _MOST_WORD_WEIGHT), last_seen, weights)
-    return Symbols(tokens.words, weights, rarity, tokens.vocabulary.hashes, None)
+    rarity = -np.log((np.maximum(counts - 2, 0) + _PRIOR_TOKENS * guess) / (total + _PRIOR_TOKENS))
+    weights = _in_units(rarity, _MOST_WORD_WEIGHT).take(tokens.words)
+    return Symbols(tokens.words, np.minimum(weights, freshness(tokens)), rarity, hashes, None)
 
 
-def letters_of(tokens: Tokens) -> Symbols:
+def letters_of(tokens: Tokens, elsewhere: Census | None = None) -> Symbols:
     """The letters of the keys with nothing between, so that split and joined words match."""
     keys = tokens.vocabulary.keys
     alphabet, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
@@ -70,29 +74,49 @@ def letters_of(tokens: Tokens) -> Symbols:
     first_of_token = bounds_of(np.diff(key_bounds)[tokens.words])
     ids = np.empty(first_of_token[-1], np.int32)
     _spell(tokens.words, key_bounds, spelled.astype(np.int32), ids)
-    rarity = -np.log(
-        (np.bincount(ids, minlength=len(alphabet)) + 1) / (len(ids) + len(alphabet) + 1)
-    )
     hashes = hash_words(list(map(chr, alphabet.tolist())))
-    weights = np.minimum(rarity, _MOST_LETTER_WEIGHT).astype(np.float32)[ids]
-    return Symbols(ids, weights, rarity, hashes, first_of_token)
+    counts, total = _counted(ids, hashes, elsewhere)
+    rarity = -np.log((counts + 1) / (total + len(alphabet) + 1))
+    return Symbols(ids, _in_units(rarity, _MOST_LETTER_WEIGHT)[ids], rarity, hashes, first_of_token)
+
+
+def freshness(tokens: Tokens) -> UInt8s:
+    """The most that each token may weigh, in any corpus.
+
+    A word that its document used a moment ago is no surprise, however rare it is elsewhere.
+    """
+    weights = np.empty(len(tokens.words), np.uint8)
+    last_seen = np.full(len(tokens.vocabulary.hashes), -1, np.int64)
+    _weigh(tokens.words, tokens.bounds, _WEIGHT_AT_DISTANCE, last_seen, weights)
+    return weights
+
+
+def _counted(ids: Int32s, hashes: UInt64s, elsewhere: Census | None) -> tuple[Int64s, int]:
+    counts, total = elsewhere(hashes) if elsewhere else (0, 0)
+    return counts + np.bincount(ids, minlength=len(hashes)), total + len(ids)
+
+
+def _in_units(surprise: Floats, most: float) -> UInt8s:
+    weights: UInt8s = np.rint(np.minimum(surprise, most) / WEIGHT_UNIT).astype(np.uint8)
+    return weights
+
+
+_WEIGHT_AT_DISTANCE = _in_units(
+    np.log(np.arange(1, np.exp(_MOST_WORD_WEIGHT - _REPEAT_SURPRISE))) + _REPEAT_SURPRISE,
+    _MOST_WORD_WEIGHT,
+)
 
 
 @kernel
 def _weigh(
-    words: Int32s, bounds: Int64s, rarity: Floats, last_seen: Int64s, weights: Weights
+    words: Int32s, bounds: Int64s, at_distance: UInt8s, last_seen: Int64s, weights: UInt8s
 ) -> None:
-    """A word that its document used a moment ago is no surprise, however rare it is elsewhere."""
     for document in range(len(bounds) - 1):
         for position in range(bounds[document], bounds[document + 1]):
-            word = words[position]
-            weight = rarity[word]
-            if last_seen[word] >= bounds[document]:
-                weight = min(
-                    weight, np.log(np.float32(position - last_seen[word])) + _REPEAT_SURPRISE
-                )
-            weights[position] = weight
-            last_seen[word] = position
+            last = last_seen[words[position]]
+            is_recent = last >= bounds[document] and position - last <= len(at_distance)
+            weights[position] = at_distance[position - last - 1] if is_recent else UNWEIGHED
+            last_seen[words[position]] = position
 
 
 @kernel

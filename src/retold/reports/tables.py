@@ -1,6 +1,7 @@
 """Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
@@ -15,6 +16,33 @@ _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _REMEMBERED_CELLS = 20_000
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+
+
+@dataclass(frozen=True)
+class ColumnTable:
+    """A table that is held whole."""
+
+    schema: Schema
+    columns: Columns
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def batches(self) -> Iterator[Columns]:
+        return iter([self.columns] if len(self) else [])
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        return {name: [column[n] for n in numbers] for name, column in self.columns.items()}
+
+
+def records_of(schema: Schema, batch: Columns) -> list[Any]:
+    """Rows that encode as JSON objects."""
+    return list(map(_record_type(tuple(schema)), *(batch[name] for name in schema)))
+
+
+@lru_cache(32)
+def _record_type(names: tuple[str, ...]) -> type[msgspec.Struct]:
+    return msgspec.defstruct("Row", names, gc=False)
 
 
 def json_lines(records: Sequence[object]) -> bytes:
@@ -73,8 +101,7 @@ def to_arrow(schema: Schema, batches: Iterable[Columns]) -> Any:
 
 
 def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes]:
-    row = msgspec.defstruct("Row", list(schema), gc=False)
-    return (json_lines(list(map(row, *(batch[name] for name in schema)))) for batch in batches)
+    return (json_lines(records_of(schema, batch)) for batch in batches)
 
 
 def _number_cells(values: Sequence[Any]) -> list[str]:

@@ -71,6 +71,8 @@ def _find_words(
     with tricky characters. No branch depends on a word's length. `eights` is a view of `flags`.
     """
     first_tricky = HYPHEN if rejoin_hyphens else SOLO
+    if not len(kinds):
+        return 0
     flags[0] = _flags_of(BLANK, kinds[0], first_tricky)
     later_kinds, later_flags = kinds[1:], flags[1:]
     for position in range(len(later_kinds)):

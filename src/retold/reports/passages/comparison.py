@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from retold.reports.notes import changed_settings
 from retold.reports.passages.pairs import Pairs, pairs_of
 from retold.reports.passages.run import AlignRun
-from retold.reports.tables import Columns, Schema
+from retold.reports.tables import Columns, Schema, records_of
 from retold.reports.wording import counted
 
 _NOUNS = {"passages": "passage", "shingles": "match", "tiles": "tile", "regions": "region"}
@@ -46,7 +45,7 @@ class CompareRun(AlignRun):
 
     @property
     def sizes(self) -> list[int]:
-        return list(np.diff(self.passages.corpus.tokens.bounds).tolist())
+        return list(self.passages.corpus.lengths.tolist())
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -58,6 +57,8 @@ class CompareRun(AlignRun):
 
     @property
     def containments(self) -> list[float]:
+        if len(self.flagged):
+            return list(self.passages.duplicates[["a_share", "b_share"]][0].item())
         covered = self.pairs.a_covered, self.pairs.b_covered
         return [
             int(own.sum()) / max(size, 1) for own, size in zip(covered, self.sizes, strict=True)
@@ -66,15 +67,14 @@ class CompareRun(AlignRun):
     def json(self) -> object:
         """The scores, with the rows inside."""
         a, b = self.passages.corpus.documents
-        row = msgspec.defstruct("Row", list(self.schema))
-        columns = self.rows(range(len(self)))
         return {
             "a": a.id,
             "b": b.id,
             "method": self.method,
             **dict(zip(("containment_a", "containment_b"), self.containments, strict=True)),
             **dict(zip(("a_tokens", "b_tokens"), self.sizes, strict=True)),
-            "matches": list(map(row, *(columns[name] for name in self.schema))),
+            **({"duplicate": True} if len(self.flagged) else {}),
+            "matches": records_of(self.schema, self.rows(range(len(self)))),
         }
 
     def show(self) -> None:
@@ -85,6 +85,10 @@ class CompareRun(AlignRun):
     def headline(self) -> str:
         noun, (a, b) = _NOUNS[self.method], self.containments
         found = counted(len(self), noun, "matches" if noun == "match" else "")
+        if len(self.flagged):
+            return (
+                f"Flagged as duplicates: {a:.1%} of A's shingles are in B, and {b:.1%} of B's in A"
+            )
         return f"{found}: {a:.1%} of A is in B, and {b:.1%} of B in A"
 
     def advice(self) -> str:

@@ -61,7 +61,7 @@ def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, An
         "about": [described(document.metadata) for document in documents],
         "isReference": [number not in corpus.inputs for number in numbers.tolist()],
         "length": [len(document.text) for document in documents],
-        "words": np.diff(corpus.tokens.bounds)[numbers].tolist(),
+        "words": corpus.lengths[numbers].tolist(),
         "covered": covered_by_document(run.passages)[numbers].tolist(),
         "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
     }

@@ -9,11 +9,12 @@ import numpy as np
 
 from retold.execution.arrays import partition
 from retold.passages.aligner import Passages
+from retold.passages.presets import PAIR_WORDS
 from retold.passages.settings import AlignSettings
 from retold.readers.intake import Intake
 from retold.reports.notes import changed_settings, reading_notes
 from retold.reports.passages.pairs import Pairs, pairs_of
-from retold.reports.tables import Columns, Schema
+from retold.reports.tables import Columns, ColumnTable, Schema
 from retold.reports.wording import counted, some_of
 from retold.text.settings import TextSettings
 
@@ -33,6 +34,7 @@ _COLUMNS = {
 }
 _LOCATOR_COLUMNS = {"a_locator": str, "b_locator": str}
 _CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
+_FLAGGED_COLUMNS = {"a": str, "b": str, "shingles": int, "a_share": float, "b_share": float}
 _WORDS_A_BATCH = 500_000
 
 
@@ -107,6 +109,15 @@ class AlignRun:
     def pairs(self) -> Pairs:
         return pairs_of(self.passages)
 
+    @cached_property
+    def flagged(self) -> ColumnTable:
+        """The pairs that the overmatch test took for duplicates."""
+        rows, documents = self.passages.duplicates, self.passages.corpus.documents
+        columns = {name: rows[name].tolist() for name in _FLAGGED_COLUMNS}
+        for side in "ab":
+            columns[side] = [documents[number].id for number in columns[side]]
+        return ColumnTable(_FLAGGED_COLUMNS, columns)
+
     def headline(self) -> str:
         passages = self.passages
         documents = counted(len(passages.corpus.compared), "document")
@@ -124,6 +135,8 @@ class AlignRun:
         """What to loosen when nothing was found."""
         if len(self.passages.corpus.compared) == 1 and not self.settings.within:
             return "There is only one document: --within finds repeats inside it."
+        if len(self.flagged):
+            return ""
         looser = []
         if (min_words := self.settings.constants().min_words) > 1:
             looser.append(f"--min-words below {min_words} for shorter passages")
@@ -135,9 +148,18 @@ class AlignRun:
 
     def notes(self) -> list[str]:
         corpus = self.passages.corpus
-        empty = np.flatnonzero(np.diff(corpus.tokens.bounds) == 0).tolist()
+        empty = np.flatnonzero(corpus.lengths == 0).tolist()
         wordless = [corpus.documents[number].id for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
+        if len(self.flagged):
+            names = [
+                f"{a} = {b}"
+                for a, b in zip(self.flagged.columns["a"], self.flagged.columns["b"], strict=True)
+            ]
+            notes.append(
+                f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning them: "
+                f"{some_of(names)}. --duplicates lists them; check_overmatch = false aligns them."
+            )
         if capped := self.passages.capped_shingles:
             notes.append(
                 f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: each "
@@ -157,6 +179,11 @@ class AlignRun:
             "stem": self.text_settings.stem_language or "none",
             "max_copies": self.settings.max_copies,
         }
+        used |= (
+            {"word_pattern": "PAIR's"}
+            if self.text_settings.word_pattern == PAIR_WORDS["word_pattern"]
+            else {}
+        )
         for name, value in changed_settings(self.settings, self.text_settings).items():
             used.setdefault(name, value)
         if corpus.references is not None:

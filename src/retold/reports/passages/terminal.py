@@ -68,7 +68,7 @@ def _headed_table(run: AlignRun, pair: int, *leading: Column) -> Table:
     pairs, corpus = run.pairs, run.passages.corpus
     table = Table(*leading, box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
     for document, covered in ((pairs.a[pair], pairs.a_covered), (pairs.b[pair], pairs.b_covered)):
-        size = int(corpus.tokens.bounds[document + 1] - corpus.tokens.bounds[document])
+        size = int(corpus.lengths[document])
         share = f"{covered[pair] / size:.1%} of {counted(size, run.token_name)} shared"
         name = printable(corpus.documents[document].id)
         about = printable(described(corpus.documents[document].metadata))

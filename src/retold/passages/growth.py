@@ -1,0 +1,258 @@
+"""PAIR's growth rule: from one shared shingle, take in the nearest others while limits hold.
+
+A pair has four candidates: the nearest shared shingle after its range on side a, after that on
+side b, and likewise before them. Each comes with its occurrence nearest to the other range. The
+first that keeps the enlarged pair within `Growth`'s limits is absorbed, and all are tried again:
+
+    a:  [ab bc] cx xe ef      `ef` is the next that b has, and two absent shingles come before it
+    b:  [ab bc] cd de ef
+
+The limits are on sets of distinct shingles, which a small hash table keeps up to date. The work
+is linear in a pair's length, and a seed inside a finished pair is skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.execution.arrays import Int32s, Int64s, Records
+from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.passages.pieces import PIECE
+from retold.passages.presets import Growth
+from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
+from retold.text.hashing import scramble
+
+_A, _B = range(2)
+_NONE = -1
+_FIRST_TABLE = 1 << 12
+_HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
+_POSITION = 0xFFFFFFFF
+
+# The places in `_Sets.tally`. The first two are the distinct shingles of each side.
+_SHARED, _STAMP, _FILLED = range(2, 5)
+
+
+class _Sets(NamedTuple):
+    """The shingles in the two ranges, by linear probing. A slot with an old stamp is free."""
+
+    shingles: Int64s
+    stamps: Int64s
+    counts: Int32s
+    """By slot and side."""
+    tally: Int64s
+
+
+class _Pair(NamedTuple):
+    """The arrays are by side. Ranges are of shingles, and include their last."""
+
+    ids: tuple[Int32s, Int32s]
+    hits: tuple[Int64s, Int64s]
+    """Sorted, each with its place on that side in the high bits and on the other in the low."""
+    stretch: Int64s
+    grown: Int64s
+    apart: bool
+    """Side b must end before side a starts."""
+
+
+def grow_pairs(sides: Sides, seeds: Seeds, rule: Growth) -> Records:
+    pairs = stretch_pairs(sides, seeds)
+    a, b = seeds.a.astype(np.int64), seeds.b.astype(np.int64)
+    by_b = b << 32 | a
+    by_b = by_b[np.lexsort((by_b, np.repeat(np.arange(len(pairs.a)), np.diff(pairs.bounds))))]
+    hits, ranges = (a << 32 | b, by_b), np.empty((2, 2, 2), np.int64)
+    pair = _Pair((sides.a.ids, sides.b.ids), hits, ranges[0], ranges[1], False)
+    claimed, found, size = room_for_claims(sides, pairs), np.zeros(len(a), PIECE), _FIRST_TABLE
+    while True:
+        table = np.zeros((2, size), np.int64)
+        sets = _Sets(table[0], table[1], np.empty((size, 2), np.int32), np.zeros(5, np.int64))
+        if (count := _grow_all(sides, pairs, pair, rule, sets, claimed, found)) != _NONE:
+            return found[:count].copy()
+        size *= 16
+
+
+@kernel
+def _grow_all(
+    sides: Sides,
+    pairs: StretchPairs,
+    every: _Pair,
+    rule: Growth,
+    sets: _Sets,
+    claimed: Int32s,
+    found: Records,
+) -> int:
+    """Returns how many were found, or _NONE if `sets` is too small."""
+    count, stretch, grown = 0, every.stretch, every.grown
+    for number in range(len(pairs.a)):
+        a, b, own = (
+            pairs.a[number],
+            pairs.b[number],
+            slice(pairs.bounds[number], pairs.bounds[number + 1]),
+        )
+        hits = every.hits[_A][own], every.hits[_B][own]
+        pair = _Pair(every.ids, hits, stretch, grown, sides.same and a == b)
+        stretch[_A, 0], stretch[_A, 1] = sides.a.bounds[a], sides.a.bounds[a + 1] - rule.shingle
+        stretch[_B, 0], stretch[_B, 1] = sides.b.bounds[b], sides.b.bounds[b + 1] - rule.shingle
+        origin = stretch[_B, 0]
+        for hit in hits[_A]:
+            claimed[(hit & _POSITION) - origin] = 0
+        for hit in hits[_A]:
+            i, j = hit >> 32, hit & _POSITION
+            if claimed[j - origin] > i or not _start(pair, i, j, rule, sets):
+                continue
+            while _absorb_one(pair, rule, sets):
+                pass
+            if _is_full(sets):
+                return _NONE
+            for place in range(grown[_B, 0] - origin, grown[_B, 1] + 1 - origin):
+                claimed[place] = max(claimed[place], grown[_A, 1] + 1)
+            piece = found[count]
+            piece["a"], piece["a_start"], piece["a_end"] = (
+                a,
+                grown[_A, 0],
+                grown[_A, 1] + rule.shingle,
+            )
+            piece["b"], piece["b_start"], piece["b_end"] = (
+                b,
+                grown[_B, 0],
+                grown[_B, 1] + rule.shingle,
+            )
+            count += sets.tally[_SHARED] >= rule.least_shared
+    return count
+
+
+@inner_kernel
+def _start(pair: _Pair, i: int, j: int, rule: Growth, sets: _Sets) -> bool:
+    if i > pair.stretch[_A, 1] or j > pair.stretch[_B, 1] or (pair.apart and j + rule.shingle > i):
+        return False
+    pair.grown[_A, 0] = pair.grown[_A, 1] = i
+    pair.grown[_B, 0] = pair.grown[_B, 1] = j
+    tally = sets.tally
+    tally[_A] = tally[_B] = tally[_SHARED] = tally[_FILLED] = 0
+    tally[_STAMP] += 1
+    for side in range(2):
+        _count(sets, _shingle(pair, side, pair.grown[side, 0], rule), side, wide(1))
+    return bool(tally[_SHARED])
+
+
+@inner_kernel
+def _absorb_one(pair: _Pair, rule: Growth, sets: _Sets) -> bool:
+    for candidate in range(4):
+        side, step = candidate % 2, 1 if candidate < 2 else -1
+        own, other = _candidate(pair, side, step, rule)
+        if own != _NONE and _absorb(pair, side, own, other, rule, sets):
+            return True
+    return False
+
+
+@inner_kernel
+def _candidate(pair: _Pair, side: int, step: int, rule: Growth) -> tuple[int, int]:
+    """The nearest shared shingle beyond one end, if the gap allows it, and its twin."""
+    end, hits = (step + 1) // 2, pair.hits[side]
+    edge, low, high = pair.grown[side, end], pair.grown[1 - side, 0], pair.grown[1 - side, 1]
+    own, other = edge + step, pair.grown[1 - side, end] + step
+    # A much-copied shingle has only some of its hits, but a verbatim run must go on through it.
+    inside = edge != pair.stretch[side, end] and other - step != pair.stretch[1 - side, end]
+    if not inside or _shingle(pair, side, own, rule) != _shingle(pair, 1 - side, other, rule):
+        nearest = _first_from(hits, edge + end << 32) + end - 1
+        if not 0 <= nearest < len(hits):
+            return _NONE, _NONE
+        own, other = hits[nearest] >> 32, _NONE
+    if abs(own - edge) - 1 > rule.max_gap or own > pair.stretch[side, 1]:
+        return _NONE, _NONE
+    after = _first_from(hits, own << 32 | low)
+    for hit in hits[max(after - 1, 0) : after + 1]:
+        place = hit & _POSITION
+        if hit >> 32 == own and place <= pair.stretch[1 - side, 1]:
+            further = _distance(place, low, high) - _distance(other, low, high)
+            if other == _NONE or further < 0 or (further == 0 and step * (place - other) > 0):
+                other = place
+    return (_NONE if other == _NONE else own), other
+
+
+@inner_kernel
+def _absorb(pair: _Pair, side: int, own: int, other: int, rule: Growth, sets: _Sets) -> bool:
+    """Enlarge the pair to hold the hit, unless that breaks a limit."""
+    grown, tally = pair.grown, sets.tally
+    i, j = (own, other) if side == _A else (other, own)
+    if pair.apart and max(grown[_B, 1], j) + rule.shingle > min(grown[_A, 0], i):
+        return False
+    own_reached = _spread(pair, side, own, wide(1), rule, sets)
+    other_reached = _spread(pair, 1 - side, other, wide(1), rule, sets)
+    shared = tally[_SHARED]
+    if (
+        own_reached == own
+        and other_reached == other
+        and not _is_full(sets)
+        and shared / (tally[_A] + tally[_B] - shared) >= rule.bilateral
+        and shared / max(tally[_A], tally[_B]) >= rule.unilateral
+    ):
+        grown[_A, 0], grown[_A, 1] = min(grown[_A, 0], i), max(grown[_A, 1], i)
+        grown[_B, 0], grown[_B, 1] = min(grown[_B, 0], j), max(grown[_B, 1], j)
+        return True
+    _spread(pair, side, own_reached, wide(-1), rule, sets)
+    _spread(pair, 1 - side, other_reached, wide(-1), rule, sets)
+    return False
+
+
+@inner_kernel
+def _spread(pair: _Pair, side: int, target: int, change: int, rule: Growth, sets: _Sets) -> int:
+    """Count the shingles from a range out to `target` in or out. Returns the last one reached.
+
+    Counting in stops short at too long a gap. The target is shared, or is about to be.
+    """
+    place = min(max(target, pair.grown[side, 0]), pair.grown[side, 1])
+    absent = 0
+    while place != target and (change < 0 or (absent <= rule.max_gap and not _is_full(sets))):
+        place += 1 if target > place else -1
+        is_shared = _count(sets, _shingle(pair, side, place, rule), side, change)
+        absent = 0 if is_shared else absent + 1
+    return place
+
+
+@inner_kernel
+def _count(sets: _Sets, shingle: int, side: int, change: int) -> bool:
+    """Returns whether the other side has the shingle."""
+    mask, tally, counts = len(sets.stamps) - 1, sets.tally, sets.counts
+    slot = shingle & mask
+    while sets.stamps[slot] == tally[_STAMP] and sets.shingles[slot] != shingle:
+        slot = (slot + 1) & mask
+    if sets.stamps[slot] != tally[_STAMP]:
+        sets.stamps[slot], sets.shingles[slot] = tally[_STAMP], shingle
+        counts[slot, _A] = counts[slot, _B] = 0
+        tally[_FILLED] += 1
+    came_or_went = counts[slot, side] == (0 if change > 0 else 1)
+    counts[slot, side] += change
+    in_other = bool(counts[slot, 1 - side])
+    tally[side] += change * came_or_went
+    tally[_SHARED] += change * (came_or_went and in_other)
+    return in_other
+
+
+@inner_kernel
+def _is_full(sets: _Sets) -> bool:
+    return bool(2 * sets.tally[_FILLED] > len(sets.stamps))
+
+
+@inner_kernel
+def _shingle(pair: _Pair, side: int, place: int, rule: Growth) -> int:
+    value = np.uint64(0)
+    for symbol in pair.ids[side][place : place + rule.shingle]:
+        value = value * _HASH_STEP + np.uint64(symbol)
+    return wide(scramble(value))
+
+
+@inner_kernel
+def _distance(place: int, low: int, high: int) -> int:
+    return max(low - place, max(place - high, 0))
+
+
+@inner_kernel
+def _first_from(hits: Int64s, value: int) -> int:
+    low, high = 0, len(hits)
+    while low < high:
+        middle = (low + high) // 2
+        if hits[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
