@@ -5,13 +5,14 @@ import tempfile
 from pathlib import Path
 
 import duplicates
+import index
 import passages
 import readers
 import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers)
+    for module in (passages, duplicates, two_texts, readers, index)
     for benchmark in module.BENCHMARKS
 }
 

@@ -1,12 +1,15 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 from prose import Prose
 
 SHARED = Path(__file__).parents[2] / "shared"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 def require(present, what):
@@ -18,6 +21,14 @@ def require(present, what):
 @pytest.fixture(scope="session")
 def needs():
     return require
+
+
+@pytest.fixture(scope="module")
+def browser(needs):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    needs(chromium, "Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

@@ -26,11 +26,13 @@ def _beside_the_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("line", re.findall(r"^\$ retold (.*)", "".join(blocks("console")), re.M))
-def test_commands_find_something(command, line):
-    done = command(*shlex.split(line))
-    assert done.returncode == 0
-    assert re.match(r"[1-9]", (done.stdout if "--needle" in line else done.stderr).splitlines()[-1])
+@pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.splitlines()[0])
+def test_commands_find_something(command, block):
+    for line in re.findall(r"^\$ retold (.*)", block, re.M):
+        done = command(*shlex.split(line))
+        assert done.returncode == 0
+        shown = done.stdout if "--needle" in line else done.stderr
+        assert re.match(r"[1-9]", shown.splitlines()[-1])
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split()[-1])
@@ -39,13 +41,15 @@ def test_python_examples_run(code):
 
 
 def test_the_settings_example_applies():
-    Path("retold.toml").write_text(blocks("toml")[0])
+    Path("retold.toml").write_text(next(b for b in blocks("toml") if "omit_tags" in b))
     text = "head <body> one two three four <note>x</note> five six seven eight nine the ten"
     assert retold.align([text, text], config=Path("retold.toml"))[0].words == 10
 
 
 def test_every_flag_and_public_name_is_documented():
-    commands = app.commands.values()
+    commands = [
+        c for top in app.commands.values() for c in getattr(top, "commands", {0: top}).values()
+    ]
     options = [p.opts for command in commands for p in command.params if p.opts[0].startswith("-")]
     assert len(options) > 20
     assert [names for names in options if not any(f"`{name}" in MANUAL for name in names)] == []

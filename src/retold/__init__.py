@@ -18,20 +18,28 @@ if TYPE_CHECKING:
     from retold.api.comparison import Comparison, Match
     from retold.api.dedup import dedup
     from retold.api.duplicates import Duplicates, Member, Pair, Pairs
+    from retold.api.index import Index
+    from retold.api.index_results import Addition, Entry
     from retold.api.intersection import Intersection, Region, regions
     from retold.api.read import read
+    from retold.api.results import Listing
     from retold.api.signatures import minhash
     from retold.api.tiles import Tile, Tiling, highlight, tile
     from retold.readers.document import Document
+    from retold.web.server import serve
 
 __all__ = [
+    "Addition",
     "Alignment",
     "CloudMatch",
     "Comparison",
     "Document",
     "Duplicates",
+    "Entry",
+    "Index",
     "InputError",
     "Intersection",
+    "Listing",
     "Match",
     "Member",
     "OutputError",
@@ -52,6 +60,7 @@ __all__ = [
     "minhash",
     "read",
     "regions",
+    "serve",
     "shingle_cloud",
     "tile",
 ]
@@ -65,11 +74,15 @@ _NAMES_IN = {
     "api.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],
     "api.duplicates": ["Duplicates", "Member", "Pair", "Pairs"],
+    "api.index": ["Index"],
+    "api.index_results": ["Addition", "Entry"],
     "api.intersection": ["Intersection", "Region", "regions"],
     "api.read": ["read"],
+    "api.results": ["Listing"],
     "api.signatures": ["minhash"],
     "api.tiles": ["Tile", "Tiling", "highlight", "tile"],
     "readers.document": ["Document"],
+    "web.server": ["serve"],
 }
 
 

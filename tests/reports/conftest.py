@@ -1,17 +1,4 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-
-
-@pytest.fixture(scope="module")
-def browser(needs):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    needs(chromium, "Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

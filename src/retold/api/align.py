@@ -17,6 +17,7 @@ from retold.readers.collection import Collection, Documents
 from retold.readers.document import Document, ReadSettings
 from retold.readers.intake import Intake
 from retold.reports.passages.run import AlignRun
+from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
 OPTION_NAMES = frozenset(
@@ -95,7 +96,8 @@ def align(
 
     references = admit(given.values["against"], "against") if "against" in given.values else None
     templates = admit(given.values.get("ignore", []), "ignore")
-    corpus = load_corpus(admit(documents, "documents"), references, templates, text, workers)
+    inputs = admit(documents, "documents")
+    corpus = load_corpus(inputs, references, templates, WordRules(text), workers)
     pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
     passages = find_passages(corpus, settings, pairs, workers)
     return Alignment(

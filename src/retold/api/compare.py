@@ -86,7 +86,7 @@ def compare(
     documents = [_document(a, "a", reading, intake), _document(b, "b", reading, intake)]
 
     if choice.method == "passages":
-        corpus = load_corpus(documents[:1], documents[1:], [], text, given.workers())
+        corpus = load_corpus(documents[:1], documents[1:], [], WordRules(text), given.workers())
         passages = find_passages(corpus, aligning, None, given.workers())
         return Comparison(
             CompareRun(passages, aligning, text, intake, None, "passages", {}, None, False)

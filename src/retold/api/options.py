@@ -18,7 +18,7 @@ from retold.readers.remote import Url, location
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
 
-_ALIASES = {"shingle_size": "ngram"}
+_ALIASES = {"shingle_size": "ngram", "shingle_server_port": "port"}
 # In a settings file, a string under these keys is a path, taken from the file's own folder.
 _ONE_PATH = ("stop_words", "lemmas", "metadata", "only_pairs")
 _ALWAYS_A_PATH = ("pairs", "keep", "duplicates", "data_directory", "query_docs")
@@ -96,7 +96,8 @@ class TableOptions(TypedDict, total=False):
 _OF_PAIR = {
     *PairOptions.__annotations__,
     *TableOptions.__annotations__,
-    *("data_directory", "document_queue", "shingle_server_port", "keep_queries", "query_docs"),
+    *("data_directory", "document_queue", "keep_queries", "query_docs"),
+    *("host", "port", "token", "read_only", "max_upload_mb"),
 }
 
 
@@ -183,12 +184,15 @@ def _from_folder(folder: Path, name: str) -> Path | Url:
 def _checked(values: Mapping[str, Any], known: set[str], origin: str) -> dict[str, Any]:
     checked: dict[str, Any] = {}
     for name, value in values.items():
-        if name not in known:
+        if name not in known and _ALIASES.get(name) not in known:
             similar = difflib.get_close_matches(name, known, n=1)
             hint = f"Did you mean {similar[0]!r}?" if similar else "Remove it."
             raise SettingsError(f"{origin}unknown option {name!r}. {hint}")
         if value is not None and checked.setdefault(_ALIASES.get(name, name), value) is not value:
-            raise SettingsError(f"{origin}ngram and shingle_size are the same option. Give one.")
+            alias = next(a for a, own in _ALIASES.items() if name in (a, own))
+            raise SettingsError(
+                f"{origin}{_ALIASES[alias]} and {alias} are the same option. Give one."
+            )
     return checked
 
 

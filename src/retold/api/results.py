@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from retold.readers.intake import Intake
 from retold.reports.outputs import Table, output_of, write_files
-from retold.reports.tables import Columns, to_arrow
+from retold.reports.tables import Columns, ColumnTable, to_arrow
+from retold.reports.wording import counted
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -69,3 +70,24 @@ class JobResult(Result[Row]):
     def notes(self) -> list[str]:
         """What a reader should know: inputs skipped, encodings guessed, limits met."""
         return self._notes()
+
+
+class Listing(JobResult[Row]):
+    """A result that is its rows and no more."""
+
+    def __init__(
+        self, row: Any, rows: Sequence[Sequence[Any]], noun: str, intake: Intake, notes: list[str]
+    ) -> None:
+        """Each of `rows` starts with the values of the fields of the dataclass `row`."""
+        schema = {f.name: f.type if f.type in (int, float, bool) else str for f in fields(row)}
+        columns = {name: [values[n] for values in rows] for n, name in enumerate(schema)}
+        super().__init__(ColumnTable(schema, columns), row, intake, notes.copy)
+        self._headline = counted(len(rows), noun)
+
+    def __repr__(self) -> str:
+        return f"<Listing: {self._headline}>"
+
+    def _repr_html_(self) -> str:
+        from retold.reports.notebook import table_view
+
+        return table_view(self._table, self._headline, notes=self.notes)

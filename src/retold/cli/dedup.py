@@ -6,7 +6,7 @@ from typing import Any
 
 from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command, paths_argument
 
-_DUPLICATES = Panel(
+DUPLICATES = Panel(
     "Near-duplicates",
     {
         "threshold": Flag(float, "X", "The least similarity, above 0 and up to 1. Default: 0.8."),
@@ -22,7 +22,7 @@ _DUPLICATES = Panel(
 )
 
 
-@command(_DUPLICATES, GENERAL, TEXT, READING)
+@command(DUPLICATES, GENERAL, TEXT, READING)
 @paths_argument
 def dedup(paths: Sequence[str], **flags: Any) -> None:
     """Find near-duplicate documents, by their shingles of five words.

@@ -19,6 +19,9 @@ class Panel(NamedTuple):
     title: str
     flags: Mapping[str, Flag]
 
+    def without(self, *names: str) -> "Panel":
+        return Panel(self.title, {k: flag for k, flag in self.flags.items() if k not in names})
+
 
 GENERAL = Panel(
     "General",
@@ -45,6 +48,7 @@ TABLE_ONLY = Panel(
     },
 )
 """For commands that have no HTML report."""
+NO_OUTPUT = GENERAL.without("output")
 READING = Panel(
     "Reading",
     {
@@ -94,11 +98,13 @@ class _Command(click.Command):
                 formatter.write_dl([record for name in panel.flags if (record := records[name])])
 
 
-def command(*panels: Panel) -> Callable[[Callable[..., None]], click.Command]:
+def command(
+    *panels: Panel, name: str | None = None
+) -> Callable[[Callable[..., None]], click.Command]:
     """Makes a command of a function that receives the panels' flags as keyword arguments."""
 
     def declare(function: Callable[..., None]) -> click.Command:
-        declared = click.command(cls=_Command, no_args_is_help=True)(function)
+        declared = click.command(name, cls=_Command, no_args_is_help=True)(function)
         declared.panels = panels
         declared.params += [_option(*item) for panel in panels for item in panel.flags.items()]
         return declared

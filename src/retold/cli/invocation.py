@@ -23,6 +23,7 @@ _OTHER_INPUTS = ("against", "ignore")
 _HEAD_BYTES = 4096
 _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
+    rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
     rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\n|a.b.similarity\n|a.b.shingles."
     rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+\}'
     rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',
@@ -84,6 +85,17 @@ class Invocation:
                 raise
             except OSError as error:
                 raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
+
+    def write_table(self, table: outputs.Table) -> None:
+        """For a result that has no view of its own."""
+
+        def show() -> None:
+            from retold.reports.terminal import show_table
+
+            show_table(table)
+
+        self.write_files(table)
+        self.write_standard_output(table, show)
 
     def written(self) -> str:
         files = [*self._reports, *self.tables.values()]

@@ -14,7 +14,6 @@ from retold.execution.workers import Workers
 from retold.readers.document import Document
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
-from retold.text.settings import TextSettings
 from retold.text.tokeniser import Tokens, tokenise
 
 # Positions are 32-bit, and the seed lists hold up to three entries for each.
@@ -55,22 +54,23 @@ class Corpus:
         return range(self.templates.start)
 
     def in_canonical_order(self, numbers: Iterable[int]) -> Int64s:
-        """Longest first. Ties go by content, so that the order of the inputs changes nothing."""
-        bounds, hashes, words = self.tokens.bounds, self.tokens.vocabulary.hashes, self.tokens.words
+        """By content, so that the order of the inputs changes nothing."""
+        order = sorted(numbers, key=lambda n: (content_key(self.tokens, n), self.documents[n].id))
+        return np.array(order, np.int64)
 
-        def key(number: int) -> tuple[int, int, str]:
-            start, end = bounds[number], bounds[number + 1]
-            sample = hashes[words[start : end : (end - start) // 1000 + 1]]
-            return start - end, zlib.crc32(sample.data), self.documents[number].id
 
-        return np.array(sorted(numbers, key=key), np.int64)
+def content_key(tokens: Tokens, document: int) -> int:
+    """Sorts the longest first, and others by their words. Indexes store it."""
+    start, end = tokens.bounds[document : document + 2].tolist()
+    sample = tokens.vocabulary.hashes[tokens.words[start : end : (end - start) // 1000 + 1]]
+    return int(start - end) << 32 | zlib.crc32(sample.data)
 
 
 def load_corpus(
     inputs: Iterable[Document],
     references: Iterable[Document] | None,
     templates: Iterable[Document],
-    settings: TextSettings,
+    rules: WordRules,
     workers: Workers,
 ) -> Corpus:
     """Tokenises each batch while the next is being read."""
@@ -92,6 +92,6 @@ def load_corpus(
                 yield document.text
             sets.append(range(first, len(documents)))
 
-    tokenise_batch = partial(tokenise, rules=WordRules(settings), rejoin_hyphens=True)
+    tokenise_batch = partial(tokenise, rules=rules, rejoin_hyphens=True)
     tokens = concatenate(workers.map(tokenise_batch, batches(texts()), "Reading"))
     return Corpus(documents, tokens, sets[0], None if references is None else sets[1], sets[2])

@@ -17,6 +17,7 @@ import numpy as np
 
 from retold.execution.arrays import Int32s, Int64s, Records
 from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.execution.searching import first_from
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Growth
 from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
@@ -153,13 +154,13 @@ def _candidate(pair: _Pair, side: int, step: int, rule: Growth) -> tuple[int, in
     # A much-copied shingle has only some of its hits, but a verbatim run must go on through it.
     inside = edge != pair.stretch[side, end] and other - step != pair.stretch[1 - side, end]
     if not inside or _shingle(pair, side, own, rule) != _shingle(pair, 1 - side, other, rule):
-        nearest = _first_from(hits, edge + end << 32) + end - 1
+        nearest = first_from(hits, edge + end << 32) + end - 1
         if not 0 <= nearest < len(hits):
             return _NONE, _NONE
         own, other = hits[nearest] >> 32, _NONE
     if abs(own - edge) - 1 > rule.max_gap or own > pair.stretch[side, 1]:
         return _NONE, _NONE
-    after = _first_from(hits, own << 32 | low)
+    after = first_from(hits, own << 32 | low)
     for hit in hits[max(after - 1, 0) : after + 1]:
         place = hit & _POSITION
         if hit >> 32 == own and place <= pair.stretch[1 - side, 1]:
@@ -244,15 +245,3 @@ def _shingle(pair: _Pair, side: int, place: int, rule: Growth) -> int:
 @inner_kernel
 def _distance(place: int, low: int, high: int) -> int:
     return max(low - place, max(place - high, 0))
-
-
-@inner_kernel
-def _first_from(hits: Int64s, value: int) -> int:
-    low, high = 0, len(hits)
-    while low < high:
-        middle = (low + high) // 2
-        if hits[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Records, partition
+from retold.execution.arrays import Flags, Records, bounds_of, partition
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.passages.extension import Links, extend
@@ -92,7 +92,7 @@ class Search:
         side = side_of(field)
         align = partial(self._align, field, Sides(side, side, same=True), partners)
         # Later stretches have more earlier ones to pair with, so they are started first.
-        found = Found.total(workers.map(align, tasks_of(field)[::-1], stage))
+        found = Found.total(workers.map(align, tasks_of(scope.stretches)[::-1], stage))
         for name in "ab":
             move_into_corpus(found.pieces, name, scope, field)
         return found._replace(capped=capped + found.capped)
@@ -102,10 +102,11 @@ class Search:
         return self.choose(self.grow(sides, seeds_of(field, partners, stretches), much_copied))
 
 
-def tasks_of(field: Field) -> list[range]:
+def tasks_of(stretches: Records) -> list[range]:
     """Ranges of stretches that make whole documents."""
-    edges = [0, *(np.flatnonzero(np.diff(field.document)) + 1).tolist(), len(field.document)]
-    tasks = partition(np.diff(field.bounds[edges]), _SYMBOLS_PER_TASK)
+    edges = [*np.flatnonzero(np.diff(stretches["document"], prepend=-1)).tolist(), len(stretches)]
+    bounds = bounds_of(stretches["end"] - stretches["start"])
+    tasks = partition(np.diff(bounds[edges]), _SYMBOLS_PER_TASK)
     return [range(edges[task.start], edges[task.stop]) for task in tasks]
 
 

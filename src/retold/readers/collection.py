@@ -13,6 +13,7 @@ from retold.errors import InputError
 from retold.readers.document import Document, Reading, ReadSettings
 from retold.readers.files import Files, parts_of
 from retold.readers.intake import Intake
+from retold.readers.paths import InputFile
 from retold.readers.remote import Url
 from retold.readers.rows import Part, Rows, flattened, is_missing, well_formed
 from retold.readers.sidecar import with_metadata
@@ -34,11 +35,13 @@ class Documents:
     """A collection as it was when it was passed, to be read as often as a job needs.
 
     Items without an id of their own are numbered from 0, like the collection itself.
-    `name` is what error messages call the collection.
+    `name` is what error messages call the collection. Files found in `outside` are passed over.
     """
 
-    def __init__(self, collection: Collection, name: str, settings: ReadSettings) -> None:
-        self._name, self._settings = name, settings
+    def __init__(
+        self, collection: Collection, name: str, settings: ReadSettings, outside: Path | None = None
+    ) -> None:
+        self._name, self._settings, self._outside = name, settings, outside
         # A row that was passed in is like a file that was named: it must be readable.
         self._strictly = msgspec.structs.replace(settings, strict=True)
         self._items = _items(collection)
@@ -54,6 +57,19 @@ class Documents:
         for settings in {s.metadata: s for s in [*files, self._settings]}.values():
             readings = with_metadata(readings, settings)
         return readings
+
+    def with_short_ids(self) -> Iterator[Reading]:
+        """Ids that come from a path do not depend on the working folder."""
+        files = (item for item in self._listed_items() if isinstance(item, Files))
+        entries = (entry for own in files for entry in own.entries())
+        short = {e.name: e.short_name for e in entries if isinstance(e, InputFile)}
+        for reading in self.readings():
+            if isinstance(reading, Document):
+                name = reading.id if reading.id in short else reading.id.rpartition(":")[0]
+                if name in short and f"{reading.place}:".startswith(f"{name}:"):
+                    identifier = short[name] + reading.id.removeprefix(name)
+                    reading = msgspec.structs.replace(reading, id=identifier)
+            yield reading
 
     def parts(self, lean: bool, wanted: Container[str] | None = None) -> Iterator[Part]:
         if isinstance(self._items, list):
@@ -90,7 +106,8 @@ class Documents:
             return item
         # These belong to the job, also where `retold.read` has settings of its own.
         jobs = {name: value for name in _JOB_SETTINGS if (value := getattr(self._settings, name))}
-        return replace(item, settings=msgspec.structs.replace(item.settings, **jobs)).pinned()
+        settings = msgspec.structs.replace(item.settings, **jobs)
+        return replace(item, settings=settings).pinned(self._outside)
 
     def _part(self, item: object, number: int) -> Document | Rows:
         place = f"{self._name}[{number}]"

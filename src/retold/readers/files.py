@@ -6,6 +6,7 @@ import sys
 from collections.abc import Container, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -52,15 +53,27 @@ class Files:
         readings = with_metadata(flattened(parts_of([self], lean=False), False), self.settings)
         return intake.admit(readings) if intake else (r for r in readings if type(r) is Document)
 
-    def pinned(self) -> "Files":
-        """The files that are there now, whatever is added later."""
-        return replace(self, _listing=self.entries())
+    def pinned(self, outside: Path | None = None) -> "Files":
+        """The files that are there now, whatever is added later; none found in `outside`."""
+        listing = self.entries()
+        if outside and os.path.isdir(outside):  # noqa: PTH112 - unlike Path's, it never raises
+            inside = cache(lambda folder: folder.resolve().is_relative_to(outside.resolve()))
+            listing = [
+                entry
+                for entry in listing
+                if not isinstance(entry, InputFile)
+                or entry.named_directly
+                or not inside(entry.path.parent)
+            ]
+        return replace(self, _listing=listing)
 
     def local_files(self) -> Iterator[Path]:
         return (entry.path for entry in self.entries() if isinstance(entry, InputFile))
 
     def entries(self) -> list[Entry]:
-        return self._listing or [
+        if self._listing is not None:
+            return self._listing
+        return [
             entry
             for path in self.paths
             for entry in (expand_url(path) if isinstance(path, Url) else expand(path))

@@ -16,11 +16,22 @@ class InputFile(NamedTuple):
     path: Path
     named_directly: bool
     """If so, it must be readable. One that was only found in a folder may be skipped."""
+    argument: Path
+    """The file, folder or pattern that led to it."""
 
     @property
     def name(self) -> str:
-        # A file's name need not be valid Unicode, but an id must.
-        return os.fsencode(self.path).decode("utf-8", "backslashreplace")
+        return _as_id(self.path)
+
+    @property
+    def short_name(self) -> str:
+        """Its path from the argument's last component on, or from the first with a wildcard."""
+        own, given = self.path.parts, self.argument.parts
+        if own[: len(given)] != given:
+            kept = own[list(map(glob.has_magic, given)).index(True) :]
+        else:
+            kept = Path(os.path.abspath(self.argument)).name, *own[len(given) :]  # noqa: PTH100
+        return _as_id("/".join(filter(None, kept)))
 
     @property
     def file_name(self) -> str:
@@ -29,25 +40,31 @@ class InputFile(NamedTuple):
 
 def expand(path: Path) -> list[InputFile | Skipped]:
     if path == STANDARD_INPUT:
-        return [InputFile(path, named_directly=True)]
+        return [InputFile(path, True, path)]
     if os.path.isdir(path):  # noqa: PTH112 - unlike Path's, these tests never raise
-        found = list(_walk(path, frozenset()))
+        found = list(_walk(path, path, frozenset()))
         if not found:
             raise InputError(f"{path}: the folder holds no files (hidden ones are left out).")
         return found
     if os.path.lexists(path):
-        return [InputFile(path, named_directly=True)]
+        return [InputFile(path, True, path)]
     matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     if not matches:
         raise InputError(f"{path}: no such file or folder.")
     # A pattern such as `**` matches both a folder and the files in it.
-    return list(dict.fromkeys(entry for match in matches for entry in _walk(match, frozenset())))
+    walked = (entry for match in matches for entry in _walk(match, path, frozenset()))
+    return list(dict.fromkeys(walked))
 
 
-def _walk(path: Path, ancestors: frozenset[Path]) -> Iterator[InputFile | Skipped]:
+def _as_id(path: Path | str) -> str:
+    """A file's name need not be valid Unicode, but an id must."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[InputFile | Skipped]:
     try:
         if path.is_file():
-            yield InputFile(path, named_directly=False)
+            yield InputFile(path, False, argument)
         elif not path.is_dir():
             yield Skipped(str(path), "a broken link or a special file")
         elif (real := path.resolve()) in ancestors:
@@ -55,6 +72,6 @@ def _walk(path: Path, ancestors: frozenset[Path]) -> Iterator[InputFile | Skippe
         else:
             for child in sorted(path.iterdir()):
                 if not child.name.startswith("."):
-                    yield from _walk(child, ancestors | {real})
+                    yield from _walk(child, argument, ancestors | {real})
     except OSError as error:
         yield Skipped(str(path), error.strerror or str(error))

@@ -9,6 +9,10 @@ from retold.readers.intake import Intake
 from retold.reports.wording import counted, some_of
 from retold.text.settings import TextSettings
 
+OUTDATED_INDEX = (
+    "Some words are now tokenised otherwise than when the index was written, so matches may be "
+    "missed. `retold index rebuild` mends that."
+)
 _MOST_NOTICES = 5
 
 

@@ -26,6 +26,11 @@ def similarity_figure(similarity: float) -> str:
     return f"{similarity if similarity == 1 else min(similarity, 0.999):.3f}"
 
 
+def percent(share: float) -> str:
+    """Only what is exactly 0 reads as 0."""
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
 def some_of(names: Sequence[str]) -> str:
     rest = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

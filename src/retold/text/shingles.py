@@ -50,7 +50,11 @@ def shingle_sets(texts: Sequence[str], rules: WordRules, settings: ShingleSettin
         sequence = hash_tokens(texts, rules)
     else:
         sequence = symbols_of(texts, rules, settings).sequence
-    bounds, hashes = shingles(sequence, settings.ngram)
+    return distinct(sequence, settings.ngram)
+
+
+def distinct(sequence: TokenHashes, length: int) -> ShingleSets:
+    bounds, hashes = shingles(sequence, length)
     longest = int(np.diff(bounds).max(initial=0))
     count = _drop_repeats(bounds, hashes, np.empty(_slots_for(longest), np.uint64))
     return ShingleSets(bounds, hashes[:count])

@@ -81,10 +81,11 @@ function familiesTable() {
 }
 
 function documentsTable() {
+  const borrowers = new Set(model.pairs.filter((pair) => pair.b.isReference).map((pair) => pair.a));
   const share = (doc) => (doc.words ? doc.covered / doc.words : 0);
   return sortableTable({
     columns: [
-      { title: "Document", value: (doc) => doc.name, cell: (doc) => nameCell(doc) },
+      { title: "Document", value: (doc) => doc.name, cell: (doc) => nameCell(doc, borrowers.has(doc) && `#sources/${doc.index}`) },
       { title: "Words", numeric: true, value: (doc) => doc.words },
       { title: "Shares with", numeric: true, value: (doc) => doc.partners },
       { title: "In passages", numeric: true, value: share, cell: (doc) => shareCell(share(doc)) },

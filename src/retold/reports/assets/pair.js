@@ -3,8 +3,8 @@
 const READING_HEIGHT = 90;
 
 class PairView {
-  constructor(root, pair, first, redraw, withBoilerplate = !pair.count || Boolean(first?.boilerplate)) {
-    Object.assign(this, { pair, redraw });
+  constructor(root, pair, first, redraw, back, withBoilerplate = !pair.count || Boolean(first?.boilerplate)) {
+    Object.assign(this, { pair, redraw, back });
     const wanted = pair.passages.filter((passage) => withBoilerplate || !passage.boilerplate);
     this.passages = wanted.length ? wanted : pair.passages;
     this.strip = positionStrip(pair, this.passages, (passage) => this.select(passage));
@@ -27,7 +27,7 @@ class PairView {
       byId("pair-boilerplate").focus();
     };
     return h("nav", { class: "controls" },
-      h("a", { href: "#" }, "← Overview"),
+      h("a", { href: this.back.hash }, this.back.label),
       this.status,
       pair.count > 0 && pair.boilerplate > 0 && h("label", {},
         h("input", { type: "checkbox", id: "pair-boilerplate", checked: withBoilerplate, onchange: toggle }),

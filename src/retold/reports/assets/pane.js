@@ -20,8 +20,8 @@ const reflowed = (text) => text
   .replace(/\r(?!\n)|\f/g, "\n")
   .replace(/(\n\r?\n)([\r\n]+)/g, (_, blankLine, more) => blankLine + " ".repeat(more.length));
 
-/** Cuts a side where any passage starts or ends. Each cut lists its passages, shortest first. */
-function layers(passages, side) {
+/** Cuts a side where any passage starts or ends. Each cut lists its passages in `order`. */
+function layers(passages, side, order) {
   const [start, end] = [`${side}Start`, `${side}End`];
   const edges = [...new Set(passages.flatMap((p) => [p[start], p[end]]))].sort((x, y) => x - y);
   const waiting = [...passages].sort((x, y) => y[start] - x[start]);
@@ -29,7 +29,7 @@ function layers(passages, side) {
   return edges.slice(0, -1).flatMap((edge, n) => {
     open = open.filter((p) => p[end] > edge);
     while (waiting.at(-1)?.[start] === edge) open.push(waiting.pop());
-    open.sort((x, y) => x[end] - x[start] - (y[end] - y[start]));
+    open.sort((x, y) => order(x, y) || x[end] - x[start] - (y[end] - y[start]));
     return open.length ? { start: edge, end: edges[n + 1], passages: open } : [];
   });
 }
@@ -45,17 +45,20 @@ function changesOf(passage, side) {
 }
 
 class Pane {
-  /** `choose` is called with the passages under a mark that was clicked, and the click. */
-  constructor(doc, side, passages, choose) {
-    Object.assign(this, { doc, side, choose, marks: new Map(passages.map((p) => [p, []])) });
+  /**
+   * `choose` is called with the passages under a mark that was clicked, and the click.
+   * Where passages overlap, the first by `order`, or else the shortest, gives its `style`.
+   */
+  constructor(doc, side, passages, choose, { style = passageStyle, order = () => 0, folds = true } = {}) {
+    Object.assign(this, { doc, side, choose, style, marks: new Map(passages.map((p) => [p, []])) });
     this.element = h("div", { class: "text", tabindex: 0, role: "region", "aria-label": doc.name });
     this.locator = h("bdi", { class: "locator", title: "Where the chosen passage starts in its source" });
-    this.layers = layers(passages, side);
+    this.layers = layers(passages, side, order);
     this.nextLayer = 0;
     const marked = this.layers.reduce((sum, { start, end }) => sum + end - start + 2 * CONTEXT, 0);
     this.element.classList.toggle("long", marked > LONG_TEXT);
     let position = 0;
-    for (const [start, end] of this.windows()) {
+    for (const [start, end] of folds ? this.windows() : [[0, doc.length]]) {
       this.element.append(...this.folded(position, start), ...this.shown(start, end));
       position = end;
     }
@@ -122,7 +125,9 @@ class Pane {
   }
 
   mark(text, start, end, passages) {
-    const mark = h("mark", { ...passageStyle(passages[0]), onclick: (event) => this.choose(passages, event) });
+    const mark = h("mark", { ...this.style(passages[0]), onclick: (event) => this.choose(passages, event) });
+    mark.classList.toggle("continued", this.lastMark?.end === start && this.lastMark.passage === passages[0]);
+    this.lastMark = { end, passage: passages[0] };
     let position = start;
     for (const change of changesOf(passages[0], this.side)) {
       const [from, to] = [Math.max(change[0], start), Math.min(change[1], end)];

@@ -66,6 +66,9 @@ class CompareRun(AlignRun):
 
     def json(self) -> object:
         """The scores, with the rows inside."""
+        return {**self.scores(), "matches": records_of(self.schema, self.rows(range(len(self))))}
+
+    def scores(self) -> dict[str, Any]:
         a, b = self.passages.corpus.documents
         return {
             "a": a.id,
@@ -74,7 +77,6 @@ class CompareRun(AlignRun):
             **dict(zip(("containment_a", "containment_b"), self.containments, strict=True)),
             **dict(zip(("a_tokens", "b_tokens"), self.sizes, strict=True)),
             **({"duplicate": True} if len(self.flagged) else {}),
-            "matches": records_of(self.schema, self.rows(range(len(self)))),
         }
 
     def show(self) -> None:

@@ -21,8 +21,22 @@ MOST_UNMATCHED_DOCUMENTS = 2_000
 
 
 def align_page(run: AlignRun) -> str:
+    passages, real = run.passages, ~run.passages.boilerplate
+    data, left_out = page_data(run, TEXT_BYTES)
+    figures = {
+        "documents": len(passages.corpus.compared),
+        "pairs": int(np.count_nonzero(run.pairs.passages)),
+        "passages": int(real.sum()),
+        "families": len(np.unique(passages.family[real])),
+        "boilerplate": int(passages.boilerplate.sum()),
+    }
+    return render("align.html", run=run, data=data, figures=figures, left_out=left_out)
+
+
+def page_data(run: AlignRun, text_bytes: int) -> tuple[dict[str, Any], list[str]]:
+    """What model.js loads, and what had to be left out of it."""
     passages, corpus = run.passages, run.passages.corpus
-    texts = choose_texts(passages, most_telling(passages, run.pairs)[:MOST_PASSAGES], TEXT_BYTES)
+    texts = choose_texts(passages, most_telling(passages, run.pairs)[:MOST_PASSAGES], text_bytes)
     shown = passages.take(texts.rows)
     others = [number for number in corpus.compared if number not in texts.parts]
     documents = np.array(sorted([*texts.parts, *others[:MOST_UNMATCHED_DOCUMENTS]]), np.int64)
@@ -36,21 +50,7 @@ def align_page(run: AlignRun) -> str:
         "openingView": run.opening_view,
         "familySizes": documents_in(passages.copies)[shown.family].tolist(),
     }
-    left_out = _left_out(run, texts, len(pairs), len(documents), unmarked)
-    real = ~passages.boilerplate
-    return render(
-        "align.html",
-        run=run,
-        data=data,
-        figures={
-            "documents": len(corpus.compared),
-            "pairs": int(np.count_nonzero(run.pairs.passages)),
-            "passages": int(real.sum()),
-            "families": len(np.unique(passages.family[real])),
-            "boilerplate": int(passages.boilerplate.sum()),
-        },
-        left_out=left_out,
-    )
+    return data, _left_out(run, texts, len(pairs), len(documents), unmarked)
 
 
 def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, Any]:
@@ -81,11 +81,14 @@ def _pairs(run: AlignRun, chosen: Int64s, documents: Int64s) -> dict[str, Any]:
 
 
 def _passages(passages: Passages) -> dict[str, Any]:
+    spans = passages.spans
     columns: dict[str, Any] = {
         "words": passages.words,
         "similarity": passages.similarity.round(3),
         "family": passages.family + 1,
         "boilerplate": passages.boilerplate.astype(np.int8),
+        "aFirstWord": passages.corpus.places(spans["a"], spans["a_start"]),
+        "aWords": spans["a_end"] - spans["a_start"],
     }
     for side in "ab":
         columns[f"{side}Start"], columns[f"{side}End"] = passages.offsets(side)

@@ -13,7 +13,7 @@ from retold.reports.pages import script_data
 CONTEXT_CHARACTERS = 160
 # The page does not fold a shorter gap, so its text must be there. As in pane.js.
 _SHORTEST_FOLD = 240
-_SAMPLED_CHARACTERS = 2000
+_SAMPLES, _SAMPLE_CHARACTERS = 8, 250
 
 
 @dataclass(frozen=True)
@@ -83,5 +83,6 @@ def _bytes_by_document(spans: Spans, cost: Floats) -> Floats:
 
 
 def _bytes_a_character(text: str) -> float:
-    sample = text[:: len(text) // _SAMPLED_CHARACTERS + 1]
+    starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS))
+    sample = "".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
     return len(script_data(sample)) / len(sample)

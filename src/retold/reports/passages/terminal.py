@@ -11,7 +11,7 @@ from rich.text import Text
 from retold.passages.aligner import Passages
 from retold.reports.passages.changes import Excerpt, changed_lengths, excerpts
 from retold.reports.passages.run import AlignRun
-from retold.reports.wording import counted, described, printable
+from retold.reports.wording import counted, described, percent, printable
 
 _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
@@ -69,7 +69,7 @@ def _headed_table(run: AlignRun, pair: int, *leading: Column) -> Table:
     table = Table(*leading, box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
     for document, covered in ((pairs.a[pair], pairs.a_covered), (pairs.b[pair], pairs.b_covered)):
         size = int(corpus.lengths[document])
-        share = f"{covered[pair] / size:.1%} of {counted(size, run.token_name)} shared"
+        share = f"{percent(covered[pair] / size)} of {counted(size, run.token_name)} shared"
         name = printable(corpus.documents[document].id)
         about = printable(described(corpus.documents[document].metadata))
         below = "".join(f"\n{line}" for line in (about, share) if line)

@@ -1,0 +1,272 @@
+"""`retold.Index`. Each method imports what it needs, so that opening an index is quick."""
+
+from __future__ import annotations
+
+import builtins
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from msgspec.structs import replace as with_fields
+
+from retold.api import index_options
+from retold.api.index_options import FIXED, OPTION_NAMES, IndexOptions, options_of
+from retold.api.index_results import Addition, Entry
+from retold.api.options import Options
+from retold.errors import InputError, SettingsError
+from retold.index.catalogue import Catalogue, Manifest, Row, reading
+from retold.index.errors import DamagedError, UnknownDocumentError
+from retold.index.folder import Folder, Purpose, Snapshot
+from retold.readers.collection import Collection, Documents, only_document
+from retold.readers.document import Document, ReadSettings
+from retold.readers.intake import Intake
+from retold.readers.rows import well_formed
+
+if TYPE_CHECKING:
+    from retold.api.alignment import Alignment
+    from retold.api.duplicates import Pair
+    from retold.api.results import Listing
+    from retold.passages.corpus import Corpus
+
+Ids = str | Iterable[str]
+
+
+class Index:
+    """A corpus that is indexed once, kept in a folder, and asked about any new document.
+
+    There is nothing to close. Threads and processes may share an index, and each call sees every
+    change that was finished before it.
+
+    Args:
+        path: The folder. The first `add` makes it. Default: `data_directory` in `config`.
+        config: A TOML file that holds any of the options. Arguments override it.
+        **options: Defaults for the methods. The first `add` fixes the preset and the text options.
+
+    Raises:
+        RetoldError: The index is damaged or too new, or the options conflict with its own.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        config: Path | None = None,
+        **options: Unpack[IndexOptions],
+    ) -> None:
+        self._options = Options(options, config, OPTION_NAMES)
+        path = self._options.values.get("data_directory") if path is None else path
+        if path is None or path == "":
+            raise SettingsError("Name the index's folder, or give data_directory in the settings.")
+        self._folder = Folder(Path(path))
+        self._agreed: Purpose | None = None
+        if snapshot := self._folder.snapshot():
+            self._given({}, snapshot)
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    def add(
+        self,
+        documents: Collection = None,
+        *,
+        replace: bool = False,
+        **options: Unpack[IndexOptions],
+    ) -> Addition:
+        """Add all the documents or, if anything goes wrong, none.
+
+        One that is already there with the same id and text is passed over. A file's id is its path
+        from the last component of the one given. Texts without ids are numbered from 0.
+
+        Args:
+            documents: Default: the `document_queue` of the settings file.
+            replace: Let a document take the place of another text that has its id.
+        """
+        from retold.index.writer import Writer, locked
+        from retold.reports.notes import reading_notes
+
+        intake = Intake()
+        # Wrong options and missing files are refused before the folder is made.
+        snapshot = self._folder.snapshot() or self._unmade(options)
+        settings = self._reading(self._given(options, snapshot), snapshot)
+        to_add = self._to_add(documents, settings, intake)
+        with locked(self._folder):
+            latest = self._folder.snapshot() or snapshot
+            if latest.purpose.settings.text != snapshot.purpose.settings.text:
+                raise SettingsError(f"{self.path} has just been made with other text options.")
+            writer = Writer(self._folder, latest, self._given(options, latest).workers())
+            done = writer.add(intake.admit(to_add), replace)
+        skipped = {entry.place: entry.reason for entry in intake.skipped}
+        notes = reading_notes(intake, done.wordless, latest.purpose.settings.text)
+        return Addition(done.added, done.replaced, done.unchanged, skipped, notes)
+
+    def remove(self, *ids: Ids) -> None:
+        """Remove all these documents or, if an id is unknown, none."""
+        from retold.index.writer import Writer, locked
+
+        self._snapshot()
+        with locked(self._folder):
+            writer = Writer(self._folder, self._snapshot(), self._options.workers())
+            writer.remove(name for some in ids for name in _listed(some))
+
+    def query(
+        self, documents: Collection, *, exclude: Ids = (), **options: Unpack[IndexOptions]
+    ) -> Alignment:
+        """Find where the documents' passages come from. Side a is the query.
+
+        Args:
+            documents: A text, a `Path`, or any collection.
+            exclude: The ids of stored documents that are to be no source.
+            **options: As for `retold.align`: `min_words`, `ignore`, PAIR's limits and others.
+        """
+        from retold.api.alignment import Alignment
+        from retold.index.query import query_index
+        from retold.reports.passages.query import QueryRun
+
+        (snapshot, excluded), intake = self._state(exclude), Intake()
+        given, stored = self._given(options, snapshot), snapshot.purpose.settings
+        settings = index_options.aligning(given, stored)
+        queries = self._queries(documents, given.values.get("ignore", []), given, snapshot, intake)
+        passages = query_index(snapshot, queries, settings, excluded, given.workers())
+        ignored = [queries.documents[number].id for number in queries.templates]
+        facts = snapshot.manifest.documents, snapshot.is_outdated, [row.id for row in excluded]
+        return Alignment(QueryRun(passages, settings, stored.text, intake, None, *facts, ignored))
+
+    def similar(
+        self, documents: Collection, *, exclude: Ids = (), **options: Unpack[IndexOptions]
+    ) -> Listing[Pair]:
+        """Find the stored documents, `b`, that are near-duplicates of these, `a`.
+
+        `threshold` (0.8) and `measure` ("jaccard") are those of `retold.dedup`.
+        """
+        from retold.api.duplicates import Pair
+        from retold.api.results import Listing
+        from retold.duplicates.measures import Measure
+        from retold.duplicates.settings import DedupSettings
+        from retold.index.similar import find_similar
+        from retold.reports.notes import OUTDATED_INDEX, reading_notes
+
+        (snapshot, excluded), intake = self._state(exclude), Intake()
+        given = self._given(options, snapshot)
+        measure = Measure.of(given.settings(DedupSettings))
+        queries = self._queries(documents, [], given, snapshot, intake)
+        found = find_similar(snapshot, queries.tokens, measure, excluded, given.workers())
+        rows = [(queries.documents[query].id, stored, score) for query, stored, score in found]
+        wordless = [d.id for d, n in zip(queries.documents, queries.lengths, strict=True) if not n]
+        notes = reading_notes(intake, wordless) + [OUTDATED_INDEX] * snapshot.is_outdated
+        return Listing(Pair, rows, "pair", intake, notes)
+
+    def list(self) -> Listing[Entry]:
+        """The documents, by id."""
+        from retold.api.results import Listing
+
+        self._snapshot()
+        with reading(self.path) as catalogue:
+            return Listing(Entry, catalogue.rows(), "document", Intake(), [])
+
+    def get(self, id: str) -> Document:
+        """A stored document, with its text and metadata."""
+        snapshot, [row] = self._state(id)
+        return snapshot.opened[row.segment].segment.document(row.number)
+
+    def check(self) -> None:
+        """Read every byte of the index, and raise `InputError` if any is damaged."""
+        from retold.index.checking import check_index
+
+        self._snapshot()
+        check_index(self._folder, self._options.workers())
+
+    def rebuild(self) -> None:
+        """Index the stored texts afresh. This also mends damage that has spared them."""
+        from retold.index.writer import Writer, locked
+
+        self._snapshot()
+        with locked(self._folder):
+            Writer(self._folder, self._snapshot(), self._options.workers()).rebuild()
+
+    def __len__(self) -> int:
+        snapshot = self._folder.snapshot()
+        return snapshot.manifest.documents if snapshot else 0
+
+    def __contains__(self, id: object) -> bool:
+        if not isinstance(id, str) or not self._folder.holds_index():
+            return False
+        with reading(self.path) as catalogue:
+            return catalogue.find(well_formed(id)) is not None
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    def _snapshot(self) -> Snapshot:
+        return self._state(())[0]
+
+    def _state(self, ids: Ids) -> tuple[Snapshot, builtins.list[Row]]:
+        """The latest commit, and where these documents are in it."""
+        if not self._folder.holds_index():
+            raise InputError(f"{self.path}: there is no index yet. `retold index add` makes one.")
+        with reading(self.path) as catalogue:
+            snapshot = self._folder.snapshot_in(catalogue)
+            return snapshot, [_row(catalogue, snapshot, name) for name in _listed(ids)]
+
+    def _unmade(self, options: Any) -> Snapshot:
+        given = options_of(self._options.values | options_of(options).values)
+        return Snapshot(Purpose(index_options.new_settings(given)), Manifest(0, 0, ()), {})
+
+    def _given(self, options: Any, snapshot: Snapshot) -> Options:
+        """A call's options on top of the index's own, without those that are fixed."""
+        own, stored = options_of(options), snapshot.purpose.settings
+        if snapshot.manifest.generation:
+            index_options.refuse_conflicts(own, stored)
+            if self._agreed is not snapshot.purpose:
+                index_options.refuse_conflicts(self._options, stored)
+                self._agreed = snapshot.purpose
+        values = self._options.values | own.values
+        return options_of({name: value for name, value in values.items() if name not in FIXED})
+
+    def _reading(self, given: Options, snapshot: Snapshot) -> ReadSettings:
+        return index_options.reading(given, snapshot.purpose.settings)
+
+    def _queries(
+        self,
+        inputs: Collection,
+        templates: Collection,
+        given: Options,
+        snapshot: Snapshot,
+        intake: Intake,
+    ) -> Corpus:
+        from retold.passages.corpus import load_corpus
+
+        settings, rules = self._reading(given, snapshot), snapshot.purpose.tokeniser.rules
+
+        def admit(collection: Collection, name: str) -> Iterator[Document]:
+            return intake.admit(Documents(collection, name, settings, self.path).readings())
+
+        documents, ignored = admit(inputs, "documents"), admit(templates, "ignore")
+        return load_corpus(documents, None, ignored, rules, given.workers())
+
+    def _to_add(self, documents: Collection, settings: ReadSettings, intake: Intake) -> Any:
+        if documents is not None:
+            return Documents(documents, "documents", settings, self.path).with_short_ids()
+        if "document_queue" not in self._options.values:
+            raise SettingsError(
+                "Name the documents to add, or give document_queue in the settings."
+            )
+        return (
+            with_fields(only_document([file], f"document_queue: {name}", settings, intake), id=name)
+            for name, file in self._options.values["document_queue"]
+        )
+
+
+def _listed(ids: Ids) -> list[str]:
+    names = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    return [well_formed(str(name)) for name in names]
+
+
+def _row(catalogue: Catalogue, snapshot: Snapshot, identifier: str) -> Row:
+    if (row := catalogue.find(identifier)) is None:
+        raise UnknownDocumentError(identifier)
+    opened = snapshot.opened.get(row.segment)
+    if not opened or not 0 <= row.number < opened.listed.documents:
+        raise DamagedError(catalogue.path, f"it has lost the place of {identifier!r}")
+    return row

@@ -1,0 +1,27 @@
+"""What the methods of an `Index` return."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A document in an index."""
+
+    id: str
+    words: int
+    characters: int
+    title: str | None
+    author: str | None
+    date: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    """What one `add` did, by id."""
+
+    added: list[str]
+    replaced: list[str]
+    unchanged: list[str]
+    skipped: dict[str, str]
+    """The files and records that could not be read, each with the reason."""
+    notes: list[str]

@@ -1,0 +1,183 @@
+"""The SQLite file that says which segments and documents make up the index: its commit point.
+
+It uses a rollback journal, so that readers need no right to write, and a folder at rest can be
+copied. Each operation has a connection of its own, so any thread or process may call.
+"""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from retold.errors import InputError, OutputError
+from retold.index.errors import DamagedError, check_version
+from retold.index.files import Stamp
+from retold.index.settings import IndexSettings
+
+CATALOGUE = "catalogue.sqlite"
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"rtld")
+_WAIT_SECONDS = 600
+# Without free pages, a rollback restores every byte, and the seal still holds.
+_SCHEMA = f"""
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA application_id = {_APPLICATION_ID};
+    PRAGMA user_version = {FORMAT_VERSION};
+    CREATE TABLE facts (name TEXT PRIMARY KEY, checksum INTEGER, json BLOB);
+    CREATE TABLE documents (
+        id TEXT PRIMARY KEY, words INTEGER, characters INTEGER, title TEXT, author TEXT, date TEXT,
+        segment TEXT, number INTEGER, digest BLOB
+    ) WITHOUT ROWID;
+"""
+_MATCHING = """FROM documents WHERE ?1 = '' OR
+    instr(casefold(id || ' ' || coalesce(title, '') || ' ' || coalesce(author, '')), ?1)"""
+_NOT_DAMAGE = {
+    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL),
+    *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY),
+}
+
+Fact = TypeVar("Fact")
+
+
+class Row(NamedTuple):
+    id: str
+    words: int
+    characters: int
+    title: str | None
+    author: str | None
+    date: str | None
+    segment: str
+    number: int
+    digest: bytes
+    """Of the text."""
+
+
+class Listed(msgspec.Struct, frozen=True):
+    """A segment, and which of its documents no longer count."""
+
+    stamp: Stamp
+    documents: int
+    characters: int
+    removed: tuple[int, ...] = ()
+    removed_characters: int = 0
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    generation: int
+    """Counts commits."""
+    probe: int
+    """How some probe words were tokenised when the segments were written."""
+    segments: tuple[Listed, ...]
+
+    @property
+    def documents(self) -> int:
+        return sum(listed.documents - len(listed.removed) for listed in self.segments)
+
+
+class Catalogue:
+    """One transaction."""
+
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path, self._connection = path, connection
+
+    def checksums(self) -> tuple[int, int]:
+        """Of the manifest and of the settings: enough to tell whether they have changed."""
+        found = dict(self._connection.execute("SELECT name, checksum FROM facts"))
+        return found.get("manifest", -1), found.get("settings", -1)
+
+    def manifest(self) -> Manifest:
+        return self._fact("manifest", Manifest)
+
+    def settings(self) -> IndexSettings:
+        return self._fact("settings", IndexSettings)
+
+    def find(self, identifier: str) -> Row | None:
+        return next(iter(self._rows("FROM documents WHERE id = ?", identifier)), None)
+
+    def rows(self, search: str = "", offset: int = 0, limit: int = -1) -> list[Row]:
+        """By id. `search` is sought in the id, the title and the author."""
+        return self._rows(
+            f"{_MATCHING} ORDER BY id LIMIT ?2 OFFSET ?3", search.casefold(), limit, offset
+        )
+
+    def count(self, search: str) -> int:
+        [[count]] = self._connection.execute(f"SELECT count(*) {_MATCHING}", [search.casefold()])
+        return int(count)
+
+    def checksum(self) -> int:
+        return zlib.crc32(self._connection.serialize())
+
+    def set_fact(self, name: str, value: msgspec.Struct) -> None:
+        data = msgspec.json.encode(value)
+        self._connection.execute(
+            "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", (name, zlib.crc32(data), data)
+        )
+
+    def change(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
+        run = self._connection.executemany
+        run("DELETE FROM documents WHERE id = ?", ([row.id] for row in removed))
+        run("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", added)
+
+    def check_identity(self) -> None:
+        application, version, pages, page_size = (
+            self._connection.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "page_count", "page_size")
+        )
+        if application != _APPLICATION_ID:
+            raise DamagedError(self.path, "it is empty, or not the catalogue of an index")
+        check_version(self.path, version, FORMAT_VERSION)
+        if self.path.stat().st_size < pages * page_size:
+            raise DamagedError(self.path, "it is cut short")
+
+    def _rows(self, clauses: str, *values: object) -> list[Row]:
+        rows = self._connection.execute(f"SELECT * {clauses}", values).fetchall()
+        return msgspec.convert(rows, list[Row])
+
+    def _fact(self, name: str, kind: type[Fact]) -> Fact:
+        query = "SELECT checksum, json FROM facts WHERE name = ?"
+        for checksum, data in self._connection.execute(query, [name]):
+            if isinstance(data, bytes) and zlib.crc32(data) == checksum:
+                return msgspec.json.decode(data, type=kind)
+        raise DamagedError(self.path, f"its record {name!r} does not match its checksum")
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Catalogue]:
+    path = folder / CATALOGUE
+    # Where it may, a reader opens for writing: it must be able to undo a killed writer's work.
+    with _connected(path, "rw", InputError) as connection:
+        connection.execute("BEGIN")
+        catalogue = Catalogue(path, connection)
+        catalogue.check_identity()
+        yield catalogue
+
+
+@contextmanager
+def committing(path: Path) -> Iterator[Catalogue]:
+    """Makes the file if it is not there. The changes last if the block ends without an error."""
+    is_new = not path.exists()
+    with _connected(path, "rwc", OutputError) as connection:
+        connection.execute("PRAGMA synchronous = EXTRA")
+        if is_new:
+            connection.executescript(_SCHEMA)
+        connection.execute("BEGIN IMMEDIATE")
+        yield Catalogue(path, connection)
+        connection.execute("COMMIT")
+
+
+@contextmanager
+def _connected(path: Path, mode: str, failure: type[Exception]) -> Iterator[sqlite3.Connection]:
+    address = f"{path.absolute().as_uri()}?mode={mode}"
+    try:
+        connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+        with closing(connection):
+            connection.create_function("casefold", 1, str.casefold)
+            yield connection
+    except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
+            raise failure(f"{path}: {error}.") from None
+        raise DamagedError(path, str(error)) from None

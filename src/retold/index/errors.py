@@ -1,0 +1,33 @@
+"""The kinds of failure that a server answers differently. To users, all are `InputError`s."""
+
+from pathlib import Path
+
+from retold.errors import InputError
+
+
+class UnknownDocumentError(InputError):
+    def __init__(self, identifier: str) -> None:
+        super().__init__(f"The index has no document {identifier!r}. `retold index list` has ids.")
+
+
+class ConflictError(InputError):
+    """An id is taken by another text."""
+
+
+class LimitError(InputError):
+    """A query would take too much work."""
+
+
+class DamagedError(InputError):
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(f"{path} is damaged: {problem}. Restore the index, or make it again.")
+
+
+def check_version(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise InputError(
+            f"{path} has format version {found}, and this retold reads up to {known}. "
+            "Upgrade retold."
+        )
+    if found < 1:
+        raise DamagedError(path, f"there is no format version {found}")

@@ -1,0 +1,119 @@
+"""A file of named arrays, with a format version and a checksum over every byte.
+
+    magic (8 bytes) | version (4) | length of the header (4) | header (JSON) | section | …
+
+Numbers are little-endian. The header and each section are padded with zeros to 64 bytes. The
+header holds each section's CRC-32, and the catalogue holds the header's.
+"""
+
+import mmap
+import os
+import struct
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from retold.index.errors import DamagedError, check_version
+
+FORMAT_VERSION = 1
+_MAGIC = b"retold\x00S"
+_PREFIX = struct.Struct("<8sII")
+_ALIGNMENT = 64
+
+
+class Stamp(msgspec.Struct, frozen=True):
+    """What identifies a file, and vouches for its header."""
+
+    name: str
+    size: int
+    checksum: int
+
+
+class Section(msgspec.Struct, frozen=True, array_like=True):
+    dtype: str
+    start: int
+    """From the end of the header."""
+    size: int
+    checksum: int
+
+
+class _Header(msgspec.Struct):
+    facts: dict[str, int]
+    sections: dict[str, Section]
+
+
+def write_sections(path: Path, arrays: Mapping[str, Any], facts: dict[str, int]) -> Stamp:
+    sections, pieces, size = {}, [], 0
+    for name, array in arrays.items():
+        stored = array.astype(array.dtype.newbyteorder("<"), order="C", copy=False)
+        padding = bytes(-stored.nbytes % _ALIGNMENT)
+        checksum = zlib.crc32(padding, zlib.crc32(stored))
+        sections[name] = Section(stored.dtype.str, size, stored.nbytes, checksum)
+        pieces += [stored, padding]
+        size += stored.nbytes + len(padding)
+    header = msgspec.json.encode(_Header(facts, sections))
+    opening = _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(header)) + header
+    opening += bytes(-len(opening) % _ALIGNMENT)
+    write_durably(path, [opening, *pieces])
+    return Stamp(path.name, len(opening) + size, zlib.crc32(opening))
+
+
+def write_durably(path: Path, pieces: Iterable[Any]) -> None:
+    with path.open("wb") as file:
+        file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes new names last. Windows has no need of it, and cannot open a folder."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+class SectionFile:
+    """Opening reads the header alone. The mapping outlives the file's name."""
+
+    def __init__(self, folder: Path, stamp: Stamp) -> None:
+        self.path, self._size = folder / stamp.name, stamp.size
+        with self.path.open("rb") as file:
+            prefix = file.read(_PREFIX.size)
+            if len(prefix) == _PREFIX.size and prefix.startswith(_MAGIC):
+                check_version(self.path, _PREFIX.unpack(prefix)[1], FORMAT_VERSION)
+            self._expect_size(os.fstat(file.fileno()).st_size)
+            # Numba would compile every kernel again for arrays that are read-only.
+            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        header_end = _PREFIX.size + _PREFIX.unpack(prefix)[2]
+        self._origin = header_end + -header_end % _ALIGNMENT
+        if zlib.crc32(memoryview(self._map)[: self._origin]) != stamp.checksum:
+            raise DamagedError(self.path, "its header does not match its checksum")
+        header = msgspec.json.decode(self._map[_PREFIX.size : header_end], type=_Header)
+        self.facts, self.sections = header.facts, header.sections
+
+    def view(self, name: str) -> memoryview:
+        section = self.sections[name]
+        return memoryview(self._map)[self._origin + section.start :][: section.size]
+
+    def check_size(self) -> None:
+        """Reading a mapping past the end of its file would kill the process."""
+        self._expect_size(self._map.size())
+
+    def check(self, name: str) -> None:
+        section = self.sections[name]
+        self.check_size()
+        padded = section.size + -section.size % _ALIGNMENT
+        data = memoryview(self._map)[self._origin + section.start :][:padded]
+        if zlib.crc32(data) != section.checksum:
+            raise DamagedError(self.path, f"its section {name!r} does not match its checksum")
+
+    def _expect_size(self, size: int) -> None:
+        if size != self._size:
+            problem = "cut short" if size < self._size else "too long"
+            raise DamagedError(self.path, f"it is {problem}, at {size:,} of {self._size:,} bytes")

@@ -1,0 +1,134 @@
+"""An index's folder, and the state that it is in. Opening needs neither NumPy nor Numba."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from retold.errors import InputError
+from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, reading
+from retold.index.errors import DamagedError
+from retold.index.files import SectionFile
+from retold.index.seal import SEAL, read_seal
+from retold.index.settings import IndexSettings
+
+if TYPE_CHECKING:
+    from retold.index.segment import Segment
+    from retold.index.tokenising import Tokeniser
+
+LOCK = "writer.lock"
+KEPT_QUERIES = "query_docs"
+DISPOSABLE = re.compile(r"[0-9a-f]{16}\.segment|catalogue\.\w+\.part(-journal)?")
+"""Names that a writer may delete, unless the catalogue lists them."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    listed: Listed
+    file: SectionFile
+
+    @cached_property
+    def segment(self) -> "Segment":
+        from retold.index.segment import Segment
+
+        return Segment(self.file, self.listed.removed)
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """The settings, and what is slow to derive from them."""
+
+    settings: IndexSettings
+
+    @cached_property
+    def tokeniser(self) -> "Tokeniser":
+        from retold.index.tokenising import Tokeniser
+
+        return Tokeniser(self.settings.text)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The index as one commit left it. Later commits do not disturb it."""
+
+    purpose: Purpose
+    manifest: Manifest
+    opened: dict[str, Opened]
+    checksums: tuple[int, int] = (-1, -1)
+
+    @property
+    def segments(self) -> "list[Segment]":
+        return [opened.segment for opened in self.opened.values()]
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether words are now tokenised otherwise, as with a newer stemmer."""
+        return bool(self.opened) and self.manifest.probe != self.purpose.tokeniser.probe
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._latest: Snapshot | None = None
+
+    def holds_index(self) -> bool:
+        """False if one could be made here."""
+        if os.path.exists(self.path / CATALOGUE):  # noqa: PTH110 - unlike Path's, it never raises
+            return True
+        try:
+            names = [child.name for child in self.path.iterdir()]
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be an index: {error.strerror}.") from None
+        has_segments = any(name.endswith(".segment") for name in names)
+        was_made = read_seal(self.path)[0] > 0 if SEAL in names else has_segments
+        if (self.path / CATALOGUE).exists():
+            return True  # a writer has just made it
+        if was_made:
+            raise DamagedError(self.path / CATALOGUE, "it is missing")
+        own = (LOCK, SEAL, KEPT_QUERIES)
+        if any(
+            name[0] != "." and name not in own and not DISPOSABLE.fullmatch(name) for name in names
+        ):
+            raise InputError(
+                f"{self.path} is not an index, and holds other files. The index's folder comes "
+                "first; for a new index, name a new or empty one."
+            )
+        return False
+
+    def snapshot(self) -> Snapshot | None:
+        if not self.holds_index():
+            return None
+        with reading(self.path) as catalogue:
+            return self.snapshot_in(catalogue)
+
+    def snapshot_in(self, catalogue: Catalogue) -> Snapshot:
+        """No writer can commit while `catalogue` is open, so none can delete what it lists."""
+        latest, checksums = self._latest, catalogue.checksums()
+        if (self.path / SEAL).exists():  # without it, the index can still be rebuilt
+            read_seal(self.path)
+        if latest is None or latest.checksums != checksums:
+            same_settings = latest and latest.checksums[1] == checksums[1]
+            purpose = latest.purpose if latest and same_settings else Purpose(catalogue.settings())
+            manifest, known = catalogue.manifest(), latest.opened if latest else {}
+            opened = {each.stamp.name: self._open(each, known) for each in manifest.segments}
+            latest = self._latest = Snapshot(purpose, manifest, opened, checksums)
+        for each in latest.opened.values():
+            each.file.check_size()
+        return latest
+
+    def _open(self, listed: Listed, known: dict[str, Opened]) -> Opened:
+        if (opened := known.get(listed.stamp.name)) and opened.listed == listed:
+            return opened
+        path = self.path / listed.stamp.name
+        if not DISPOSABLE.fullmatch(listed.stamp.name):
+            raise DamagedError(self.path / CATALOGUE, "it names a file that is no segment")
+        try:
+            return Opened(listed, SectionFile(self.path, listed.stamp))
+        except FileNotFoundError:
+            raise DamagedError(path, "it is missing") from None
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}.") from None

@@ -1,0 +1,111 @@
+"""Text and offsets in small zlib blocks, so that a passage is read without its whole document."""
+
+import zlib
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from retold.execution.arrays import Int64s, bounds_of
+from retold.execution.workers import Workers
+from retold.index.arrays import trusted
+from retold.index.errors import DamagedError
+from retold.index.files import SectionFile
+
+# Both are part of the format.
+_BLOCK_CHARACTERS = 16_384
+_BLOCK_TOKENS = 2048
+_LEVEL = 1
+_BLOCKS_A_TASK = 64
+_REMEMBERED_BLOCKS = 64
+
+
+def pack_text(name: str, text: str, workers: Workers) -> dict[str, Any]:
+    def block(start: int) -> bytes:
+        return text[start : start + _BLOCK_CHARACTERS].encode()
+
+    return _packed(name, block, range(0, len(text), _BLOCK_CHARACTERS), workers)
+
+
+def pack_offsets(name: str, starts: Int64s, ends: Int64s, workers: Workers) -> dict[str, Any]:
+    """A block is its first offset (8 bytes), a width (1), and the steps to each start and end."""
+
+    def block(first: int) -> bytes:
+        own = slice(first, first + _BLOCK_TOKENS)
+        edges = np.column_stack([starts[own], ends[own]]).ravel()
+        steps = np.diff(edges, prepend=edges[0])
+        width = np.min_scalar_type(steps.max()).itemsize
+        opening = int(edges[0]).to_bytes(8, "little") + bytes([width])
+        return opening + steps.astype(f"<u{width}").tobytes()
+
+    return _packed(name, block, range(0, len(starts), _BLOCK_TOKENS), workers)
+
+
+def _packed(
+    name: str, block: Callable[[int], bytes], starts: range, workers: Workers
+) -> dict[str, Any]:
+    def compress(task: range) -> list[bytes]:
+        return [zlib.compress(block(start), _LEVEL) for start in task]
+
+    tasks = [starts[n : n + _BLOCKS_A_TASK] for n in range(0, len(starts), _BLOCKS_A_TASK)]
+    blocks = [data for part in workers.map(compress, tasks) for data in part]
+    data = np.frombuffer(b"".join(blocks), np.uint8)
+    return {name: data, f"{name}.blocks": bounds_of(list(map(len, blocks)))}
+
+
+def _reader(file: SectionFile, name: str) -> Callable[[int], bytes]:
+    return partial(_unpacked, file, name, trusted(file, f"{name}.blocks"))
+
+
+def _unpacked(file: SectionFile, name: str, bounds: Int64s, block: int) -> bytes:
+    file.check_size()
+    try:
+        return zlib.decompress(file.view(name)[bounds[block] : bounds[block + 1]])
+    except zlib.error:
+        raise DamagedError(file.path, f"its section {name!r} cannot be unpacked") from None
+
+
+class PackedText:
+    def __init__(self, file: SectionFile, name: str) -> None:
+        read = _reader(file, name)
+        self._block = lru_cache(_REMEMBERED_BLOCKS)(lambda block: read(block).decode())
+
+    def between(self, start: int, stop: int) -> str:
+        origins = range(start - start % _BLOCK_CHARACTERS, stop, _BLOCK_CHARACTERS)
+        return "".join(
+            self._block(origin // _BLOCK_CHARACTERS)[max(start - origin, 0) : stop - origin]
+            for origin in (origins if start < stop else ())
+        )
+
+
+class LazyText:
+    """Stands for a stored document's text, where only its length and some slices are needed."""
+
+    def __init__(self, packed: PackedText, start: int, stop: int) -> None:
+        self._packed, self._range = packed, range(start, stop)
+
+    def __len__(self) -> int:
+        return len(self._range)
+
+    def __getitem__(self, part: slice) -> str:
+        wanted = self._range[part]
+        return self._packed.between(wanted.start, wanted.stop)
+
+
+class PackedOffsets:
+    def __init__(self, file: SectionFile, name: str) -> None:
+        self._read = _reader(file, name)
+
+    def of(self, tokens: Int64s) -> Int64s:
+        """For each token, its start and its end."""
+        blocks, slots = np.unique(tokens // _BLOCK_TOKENS, return_inverse=True)
+        edges = np.empty((len(blocks), 2 * _BLOCK_TOKENS), np.int64)
+        for block, own in zip(blocks.tolist(), edges, strict=True):
+            data = self._read(block)
+            steps = np.frombuffer(data, f"<u{data[8]}", offset=9)
+            own[: len(steps)] = steps
+            own[0] = int.from_bytes(data[:8], "little")
+            np.add.accumulate(own[: len(steps)], out=own[: len(steps)])
+        rows: Int64s = slots * _BLOCK_TOKENS + tokens % _BLOCK_TOKENS
+        return edges.reshape(-1, 2)[rows]

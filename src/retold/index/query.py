@@ -1,0 +1,124 @@
+"""The aligner of `align --against`, with an index as the reference set."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from retold.errors import SettingsError
+from retold.execution.arrays import Flags, Int64s, Records, UInt64s
+from retold.execution.workers import Workers
+from retold.index.catalogue import Row
+from retold.index.excerpts import with_sources
+from retold.index.folder import Snapshot
+from retold.index.seeding import Searched, find_seeds
+from retold.index.segment import Segment
+from retold.index.strand import Strand
+from retold.passages.aligner import Passages, finished
+from retold.passages.corpus import Corpus
+from retold.passages.field import ACROSS_SIDES, Scope, lay_out, side_of
+from retold.passages.scopes import series_of, whole_documents
+from retold.passages.search import Found, Search, move_into_corpus, tasks_of
+from retold.passages.settings import AlignSettings
+from retold.passages.sides import Sides
+from retold.passages.symbols import symbols_of, to_tokens
+from retold.passages.templates import without_templates
+
+
+def query_index(
+    snapshot: Snapshot,
+    queries: Corpus,
+    settings: AlignSettings,
+    excluded: Sequence[Row],
+    workers: Workers,
+) -> Passages:
+    preset = settings.constants()
+    strands = [segment.strand(preset.unit) for segment in snapshot.segments]
+    gram = max((strand.postings.filing.gram for strand in strands), default=1)
+    if preset.seeding.shortest < gram:
+        raise SettingsError(
+            f"min_words = {preset.min_words} is too short for this index, whose seeds have {gram} "
+            f"{'words' if preset.unit == 'word' else 'letters'}. Give it to the first add."
+        )
+    symbols = symbols_of(queries.tokens, preset.unit, partial(_census, strands))
+    stretches = whole_documents(queries, symbols, None)
+    stretches = without_templates(queries, symbols, stretches, settings, workers)
+    stretches = stretches[stretches["document"] < len(queries.inputs)]
+    searched = _searched(snapshot, preset.unit, symbols.hashes, excluded)
+
+    search = Search(symbols, preset, settings.max_copies, symmetric=False)
+    size = sum(strand.size for strand in strands)
+    size += int((stretches["end"] - stretches["start"]).sum())
+    tasks = tasks_of(stretches) if searched else []
+    scopes = [Scope(stretches[task.start : task.stop], ACROSS_SIDES) for task in tasks]
+    found = Found.total(workers.map(partial(_search, search, searched, size), scopes, "Aligning"))
+    for column in ("a_start", "a_end"):
+        found.pieces[column] = to_tokens(symbols.first_of_token, found.pieces[column])
+
+    corpus, found, stretches = with_sources(queries, stretches, searched, found, preset.snap + 1)
+    if settings.series:
+        series = np.array(series_of(corpus, settings.series))
+        pieces, duplicates = (_across(series, rows) for rows in (found.pieces, found.duplicates))
+        found = found._replace(pieces=pieces, duplicates=duplicates)
+    return finished(corpus, found, stretches, settings, workers)
+
+
+def left_out_of(snapshot: Snapshot, excluded: Sequence[Row]) -> list[Flags]:
+    """By segment, the documents that are removed or excluded."""
+    flags = {name: opened.segment.removed.copy() for name, opened in snapshot.opened.items()}
+    for row in excluded:
+        flags[row.segment][row.number] = True
+    return list(flags.values())
+
+
+def _census(strands: list[Strand], hashes: UInt64s) -> tuple[Int64s, int]:
+    counts = np.zeros(len(hashes), np.int64)
+    for strand in strands:
+        ids = strand.ids_of(hashes)
+        counts[ids >= 0] += strand.counts[ids[ids >= 0]]
+    return counts, sum(strand.size for strand in strands)
+
+
+def _searched(
+    snapshot: Snapshot, unit: str, hashes: UInt64s, excluded: Sequence[Row]
+) -> list[Searched]:
+    searched, first_document = [], 0
+    for segment, left_out in zip(snapshot.segments, left_out_of(snapshot, excluded), strict=True):
+        ids = segment.strand(unit).ids_of(hashes)
+        searched.append(Searched.of(segment, unit, left_out, ids, first_document))
+        first_document += len(segment)
+    return searched
+
+
+def _search(search: Search, searched: list[Searched], size: int, scope: Scope) -> Found:
+    """In the result, side b is in the tokens of its segment."""
+    field = lay_out(scope, search.symbols)
+    seeds, capped = find_seeds(field, search, searched, size)
+    query, parts = side_of(field), []
+    for each, own in zip(searched, seeds, strict=True):
+        if len(own.a):
+            side = query._replace(ids=each.ids_of_query.take(field.ids))
+            part = search.grow(Sides(side, each.strand.side, same=False), own)
+            part.pieces["b"] += each.first_document
+            part.duplicates["b"] += each.first_document
+            parts.append(part)
+    found = search.choose(Found.total(parts))
+    move_into_corpus(found.pieces, "a", scope, field)
+    pieces = found.pieces
+    if search.preset.unit == "char":
+        for each in searched:
+            _into_tokens(pieces, each.segment, each.first_document)
+    return Found(pieces[pieces["b_start"] < pieces["b_end"]], capped, found.duplicates)
+
+
+def _into_tokens(pieces: Records, segment: Segment, first_document: int) -> None:
+    document = pieces["b"] - first_document
+    own = np.flatnonzero((document >= 0) & (document < len(segment)))
+    # The clip is for a damaged file.
+    low, high = segment.words.bounds[document[own]], segment.words.bounds[document[own] + 1]
+    for column in ("b_start", "b_end"):
+        pieces[column][own] = to_tokens(segment.first_of_token, pieces[column][own]).clip(low, high)
+
+
+def _across(series: Int64s, rows: Records) -> Records:
+    return rows.compress(series[rows["a"]] != series[rows["b"]])

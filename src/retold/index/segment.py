@@ -1,0 +1,194 @@
+"""A segment: some documents with their tokens and postings, in a file that never changes."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+
+from retold.errors import InputError
+from retold.execution.arrays import Int64s, UInt64s, bounds_of, partition
+from retold.execution.progress import report_progress
+from retold.execution.workers import Workers
+from retold.index import catalogue
+from retold.index.arrays import mapped, trusted
+from retold.index.files import SectionFile, write_sections
+from retold.index.packed import LazyText, PackedOffsets, PackedText, pack_offsets, pack_text
+from retold.index.settings import IndexSettings
+from retold.index.strand import Row, Strand, strand_sections
+from retold.passages.corpus import content_key
+from retold.passages.symbols import UNWEIGHED, freshness, letters_of
+from retold.readers.document import Document
+from retold.readers.rows import find_column, is_missing
+from retold.text.batches import batches, concatenate
+from retold.text.rules import WordRules
+from retold.text.shingles import distinct
+from retold.text.tokeniser import TokenHashes, Tokens, tokenise
+
+_TOKENS_A_TASK = 300_000
+
+
+class _Record(msgspec.Struct, array_like=True):
+    id: str
+    metadata: dict[str, Any]
+    locators: tuple[tuple[int, str], ...]
+
+
+def record_of(document: Document) -> str:
+    """All that is stored of a document besides its text."""
+    try:
+        record = _Record(document.id, document.metadata, document.locators)
+        return msgspec.json.encode(record, enc_hook=str).decode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{document.place}: its metadata cannot be stored: {error}.") from None
+
+
+def digest_of(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()[:16]
+
+
+def write_segment(
+    folder: Path,
+    documents: Sequence[Document],
+    settings: IndexSettings,
+    rules: WordRules,
+    workers: Workers,
+) -> tuple[catalogue.Listed, list[catalogue.Row]]:
+    texts, records = [document.text for document in documents], list(map(record_of, documents))
+    tokenise_batch = partial(tokenise, rules=rules, rejoin_hyphens=True)
+    tokens = concatenate(workers.map(tokenise_batch, list(batches(texts)), "Tokenising"))
+    report_progress("Indexing")
+    arrays, facts = _searchable(tokens, settings, workers)
+    text_bounds, lengths = bounds_of(list(map(len, texts))), np.diff(tokens.bounds)
+    origins = text_bounds[:-1].repeat(lengths)
+    arrays |= {
+        **_shingle_sets(tokens, settings.similar_shingle, workers),
+        "content_keys": np.array([content_key(tokens, n) for n in range(len(texts))], np.int64),
+        "text.bounds": text_bounds,
+        "records.bounds": bounds_of(list(map(len, records))),
+        **pack_text("text", "".join(texts), workers),
+        **pack_text("records", "".join(records), workers),
+        **pack_offsets("offsets", origins + tokens.starts, origins + tokens.ends, workers),
+    }
+    stamp = write_sections(folder / f"{secrets.token_hex(8)}.segment", arrays, facts)
+    rows = [
+        row_of(document, words, stamp.name, number)
+        for number, (document, words) in enumerate(zip(documents, lengths.tolist(), strict=True))
+    ]
+    return catalogue.Listed(stamp, len(texts), int(text_bounds[-1])), rows
+
+
+def row_of(document: Document, words: int, segment: str, number: int) -> catalogue.Row:
+    columns = (find_column(document.metadata, name) for name in ("title", "author", "date"))
+    values = (None if column is None else document.metadata[column] for column in columns)
+    title, author, date = (None if is_missing(value) else str(value) for value in values)
+    identifier, text = document.id, document.text
+    return catalogue.Row(
+        identifier, words, len(text), title, author, date, segment, number, digest_of(text)
+    )
+
+
+def _searchable(
+    tokens: Tokens, settings: IndexSettings, workers: Workers
+) -> tuple[dict[str, Any], dict[str, int]]:
+    """A symbol's rarity changes as the index grows, so only the query's side is weighed by it."""
+    words = Row(tokens.words, tokens.vocabulary.hashes, freshness(tokens), tokens.bounds)
+    arrays, facts = strand_sections("word", words, settings, workers)
+    if settings.unit == "char":
+        letters = letters_of(tokens)
+        weights = np.full(len(letters.ids), UNWEIGHED, np.uint8)
+        bounds = letters.from_tokens(tokens.bounds).astype(np.int64)
+        row = Row(letters.ids, letters.hashes, weights, bounds)
+        more_arrays, more_facts = strand_sections("char", row, settings, workers)
+        arrays |= {**more_arrays, "char.first_of_token": letters.first_of_token}
+        facts |= more_facts
+    return arrays, facts
+
+
+def _shingle_sets(tokens: Tokens, length: int, workers: Workers) -> dict[str, Any]:
+    def measure(documents: range) -> tuple[Int64s, UInt64s]:
+        bounds = tokens.bounds[documents.start : documents.stop + 1]
+        hashes = tokens.vocabulary.hashes[tokens.words[bounds[0] : bounds[-1]]]
+        sets = distinct(TokenHashes(bounds - bounds[0], hashes), length)
+        return np.diff(sets.bounds), np.append(sets.hashes, np.uint64(0))[sets.bounds[:-1]]
+
+    parts = workers.map(measure, partition(np.diff(tokens.bounds), _TOKENS_A_TASK))
+    sizes, firsts = map(np.concatenate, zip(*parts, strict=True))
+    return {"shingles.sizes": sizes, "shingles.firsts": firsts}
+
+
+class Segment:
+    """Each part is read, and checked, when it is first needed."""
+
+    def __init__(self, file: SectionFile, removed: Sequence[int]) -> None:
+        self.file = file
+        self.text_bounds: Int64s = trusted(file, "text.bounds")
+        self.removed = np.zeros(len(self.text_bounds) - 1, np.bool_)
+        self.removed[list(removed)] = True
+
+    def __len__(self) -> int:
+        return len(self.removed)
+
+    def strand(self, unit: str) -> Strand:
+        return self.words if unit == "word" else self._letters
+
+    @cached_property
+    def words(self) -> Strand:
+        return Strand(self.file, "word", self.removed)
+
+    @cached_property
+    def first_of_token(self) -> Int64s | None:
+        name = "char.first_of_token"
+        return mapped(self.file, name) if name in self.file.sections else None
+
+    @cached_property
+    def content_keys(self) -> Int64s:
+        return trusted(self.file, "content_keys")
+
+    @cached_property
+    def set_sizes(self) -> Int64s:
+        """By document, its distinct shingles."""
+        return trusted(self.file, "shingles.sizes")
+
+    @cached_property
+    def first_shingles(self) -> UInt64s:
+        return trusted(self.file, "shingles.firsts")
+
+    @cached_property
+    def offsets(self) -> PackedOffsets:
+        """They count from the start of the segment's first text."""
+        return PackedOffsets(self.file, "offsets")
+
+    def lazy_document(self, number: int) -> Document:
+        """Its text can only be measured and sliced."""
+        start, stop = self._record_bounds[number : number + 2].tolist()
+        record = msgspec.json.decode(self._records.between(start, stop), type=_Record)
+        text = LazyText(self._text, *self.text_bounds[number : number + 2].tolist())
+        return Document(record.id, cast("str", text), record.metadata, "", record.locators)
+
+    def document(self, number: int) -> Document:
+        document = self.lazy_document(number)
+        return msgspec.structs.replace(document, text=document.text[:])
+
+    def documents(self) -> Iterator[Document]:
+        return map(self.document, np.flatnonzero(~self.removed).tolist())
+
+    @cached_property
+    def _letters(self) -> Strand:
+        return Strand(self.file, "char", self.removed)
+
+    @cached_property
+    def _text(self) -> PackedText:
+        return PackedText(self.file, "text")
+
+    @cached_property
+    def _records(self) -> PackedText:
+        return PackedText(self.file, "records")
+
+    @cached_property
+    def _record_bounds(self) -> Int64s:
+        return trusted(self.file, "records.bounds")

@@ -1,0 +1,69 @@
+"""What an index is made for, and whether a caller's options agree with that."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import msgspec
+
+from retold.errors import SettingsError
+from retold.passages.presets import DEFAULT
+from retold.passages.settings import AlignSettings
+from retold.text.settings import TextSettings
+
+SIMILAR_SHINGLE = 5
+
+
+class TableSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """For each segment. Left unset, the sizes follow from its data."""
+
+    num_shingle_buckets: Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None = None
+    bloom_capacity: Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None = None
+    bloom_error: Annotated[float, msgspec.Meta(ge=1e-9, lt=1)] = 0.1
+
+
+class IndexSettings(msgspec.Struct, frozen=True):
+    text: TextSettings
+    align: AlignSettings
+    """Its preset, unit and ngram are fixed. The rest are defaults for queries."""
+    tables: TableSettings
+
+    @property
+    def unit(self) -> str:
+        return self.align.constants().unit
+
+    @property
+    def similar_shingle(self) -> int:
+        return (self.align.ngram if self.unit == "word" else None) or SIMILAR_SHINGLE
+
+    def gram(self, unit: str) -> int:
+        """The shortest shingle that can be looked up."""
+        seeding = self.align.constants().seeding if unit == self.unit else DEFAULT.seeding
+        return seeding.shortest
+
+    def fixed(self) -> dict[str, Any]:
+        """By option, in a form in which equal effects compare equal."""
+        return {
+            "preset": self.align.preset,
+            "unit": self.unit,
+            "ngram": self.gram(self.unit),
+            **msgspec.structs.asdict(self.text),
+            "normalize_case": self.text.folds_case,
+            "stem": self.text.stem_language or "none",
+            "stop_words": frozenset(self.text.stop_words),
+            **msgspec.structs.asdict(self.tables),
+        }
+
+    def refuse_conflicts(self, asked: "IndexSettings", given: Iterable[str]) -> None:
+        own, other = self.fixed(), asked.fixed()
+        conflicts = [name for name in own if name in given and own[name] != other[name]]
+        if conflicts:
+            made_with = ", ".join(_difference(name, own[name], other[name]) for name in conflicts)
+            raise SettingsError(
+                f"The index was made with {made_with}. Leave that out, or make another index."
+            )
+
+
+def _difference(name: str, own: object, other: object) -> str:
+    if isinstance(own, tuple | frozenset | dict):
+        return f"{'other' if own else 'no'} {name}"
+    return f"{name} = {own!r}, not {other!r}" if own is not None else f"no {name}"

@@ -1,0 +1,56 @@
+"""One finished query of an index. Its references are only the documents that were matched."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from retold.reports.notes import OUTDATED_INDEX
+from retold.reports.passages.pairs import covered_by_document
+from retold.reports.passages.run import AlignRun
+from retold.reports.wording import counted, percent, some_of
+
+
+@dataclass(frozen=True)
+class QueryRun(AlignRun):
+    stored_documents: int
+    is_outdated: bool
+    excluded: list[str]
+    ignored: list[str]
+
+    @property
+    def opening_view(self) -> str:
+        return "#sources/0" if len(self.passages.corpus.inputs) == 1 and len(self) else ""
+
+    @property
+    def words(self) -> int:
+        corpus = self.passages.corpus
+        return int(corpus.lengths[: len(corpus.inputs)].sum())
+
+    @property
+    def reused(self) -> float:
+        """The share of the queries' words that lie in a passage, boilerplate aside."""
+        covered = covered_by_document(self.passages)[: len(self.passages.corpus.inputs)]
+        return int(covered.sum()) / max(self.words, 1)
+
+    def headline(self) -> str:
+        if not len(self):
+            return f"No passages from the index's {counted(self.stored_documents, 'document')}"
+        sources = counted(len(set(self.pairs.b.tolist())), "source")
+        words = counted(self.words, "word")
+        return f"{counted(len(self), 'passage')} from {sources}: {percent(self.reused)} of {words}"
+
+    def advice(self) -> str:
+        preset = self.settings.constants()
+        if len(self.flagged) or not self.stored_documents or preset.min_words <= 3:
+            return ""
+        return f"Try --min-words below {preset.min_words} for shorter passages."
+
+    def notes(self) -> list[str]:
+        return super().notes() + [OUTDATED_INDEX] * self.is_outdated
+
+    def settings_used(self) -> dict[str, Any]:
+        lists = {"exclude": self.excluded, "ignore": self.ignored}
+        return {
+            **super().settings_used(),
+            "against": f"an index of {counted(self.stored_documents, 'document')}",
+            **{name: some_of(names) for name, names in lists.items() if names},
+        }

@@ -1,0 +1,36 @@
+"""Any table on a terminal."""
+
+from rich.console import Console
+from rich.table import Table as Drawing
+from rich.text import Text
+
+from retold.reports.outputs import Table
+from retold.reports.wording import counted, printable, similarity_figure
+
+_MOST_ROWS = 200
+
+
+def show_table(table: Table) -> None:
+    """Columns that are empty are left out."""
+    columns = table.rows(range(min(len(table), _MOST_ROWS)))
+    names = [name for name in table.schema if any(v not in (None, "") for v in columns[name])]
+    drawing, console = Drawing(box=None, pad_edge=False, header_style="dim"), Console()
+    for name in names:
+        is_text = table.schema[name] is str
+        drawing.add_column(
+            name, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
+        )
+    for row in zip(*(columns[name] for name in names), strict=True):
+        drawing.add_row(*(Text(_cell(value)) for value in row))
+    if names:
+        console.print(drawing)
+    if len(table) > _MOST_ROWS:
+        console.print(
+            Text(f"Shown: {_MOST_ROWS} of {counted(len(table), 'row')}. For all, add -o FILE.")
+        )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return similarity_figure(value)
+    return f"{value:,}" if type(value) is int else printable(str(value or ""))

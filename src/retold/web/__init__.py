@@ -1,0 +1,1 @@
+"""The web applications, and the parts that they share."""

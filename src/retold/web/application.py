@@ -1,0 +1,96 @@
+"""What every application has: one page, errors as JSON, and a description of its routes."""
+
+import base64
+import hashlib
+import re
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.requests import ClientDisconnect
+
+from retold.errors import OutputError, RetoldError
+from retold.index.errors import ConflictError, DamagedError, LimitError, UnknownDocumentError
+from retold.readers.rows import well_formed
+from retold.version import __version__
+
+_STATUS_OF = {
+    UnknownDocumentError: 404,
+    ConflictError: 409,
+    LimitError: 413,
+    DamagedError: 500,
+    OutputError: 500,
+}
+
+
+def application(title: str, page: str) -> FastAPI:
+    # FastAPI's own pages of documentation load their scripts from other sites.
+    app = FastAPI(title=title, version=__version__, docs_url=None, redoc_url=None)
+    app.add_exception_handler(RetoldError, _explained)
+    app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
+    headers = {"Content-Security-Policy": _policy(page)}
+
+    @app.get("/", include_in_schema=False)
+    async def front_page() -> Response:
+        return HTMLResponse(page, headers=headers)
+
+    @app.get("/healthz")
+    async def health() -> dict[str, str]:
+        """Answers once the server is ready. It needs no token."""
+        return {"status": "ok"}
+
+    return app
+
+
+def answer(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value, enc_hook=str), status, media_type="application/json")
+
+
+def documented(response: Any, request: Any = None) -> dict[str, Any]:
+    """A route's part of the OpenAPI description, from the types of its bodies."""
+    content = {"application/json": {"schema": _schema(response)}}
+    parts: dict[str, Any] = {"responses": {"200": {"content": content}}}
+    if request:
+        form = _schema(request)
+        for name in request.TEXTS:
+            form["properties"]["file" if name == "text" else name] = {
+                "type": "string",
+                "format": "binary",
+            }
+        bodies = {"application/json": _schema(request), "multipart/form-data": form}
+        parts["requestBody"] = {
+            "required": True,
+            "content": {k: {"schema": v} for k, v in bodies.items()},
+        }
+    return parts
+
+
+def _schema(kind: Any) -> Any:
+    """With its parts written out in place, so that it needs no list of components."""
+    [schema], parts = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def inlined(node: Any) -> Any:
+        if isinstance(node, dict):
+            node = parts[node["$ref"]] if "$ref" in node else node
+            return {key: inlined(value) for key, value in node.items()}
+        return list(map(inlined, node)) if isinstance(node, list) else node
+
+    return inlined(schema)
+
+
+async def _explained(request: Request, error: Exception) -> Response:
+    return answer({"detail": well_formed(str(error))}, _STATUS_OF.get(type(error), 400))
+
+
+def _policy(page: str) -> str:
+    """Only the page's own scripts run, and they can reach nothing but this server."""
+    scripts = re.findall(r'<script type="module">(.*?)</script>', page, re.DOTALL)
+    digests = (
+        base64.b64encode(hashlib.sha256(code.encode()).digest()).decode() for code in scripts
+    )
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    return (
+        f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    )

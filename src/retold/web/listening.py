@@ -1,0 +1,78 @@
+"""Runs an application on an address that is safe for it."""
+
+import ipaddress
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+import msgspec
+import uvicorn
+from starlette.types import ASGIApp
+
+from retold.errors import OutputError, SettingsError
+from retold.readers.document import MEGABYTE
+from retold.web.guard import Guard
+
+_MOST_CONNECTIONS = 500
+_SECONDS_TO_FINISH = 5
+
+
+class Listening(msgspec.Struct, frozen=True, kw_only=True):
+    host: Annotated[str, msgspec.Meta(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8000
+    token: str = msgspec.field(default_factory=lambda: os.environ.get("RETOLD_TOKEN", ""))
+    max_upload_mb: Annotated[int, msgspec.Meta(ge=1, le=700)] = 20
+
+    def __post_init__(self) -> None:
+        if not all("!" <= character <= "~" for character in self.token):
+            raise SettingsError("A token is ASCII letters, digits and punctuation, without spaces.")
+
+
+@contextmanager
+def bound(settings: Listening) -> Iterator[socket.socket]:
+    host, port = settings.host.strip("[]"), settings.port
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise SettingsError(f"Cannot use host = {settings.host!r}: {error}.") from None
+    family, kind, protocol, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    if not settings.token and not ipaddress.ip_address(address[0]).is_loopback:
+        raise SettingsError(
+            f"Other computers can reach {settings.host}, so it needs a token. "
+            "Set RETOLD_TOKEN, or give --token."
+        )
+    # asyncio turns off Nagle's 40 ms delay only if the socket names its protocol.
+    with socket.socket(family, kind, protocol) as listener:
+        try:
+            if os.name == "posix":
+                listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind(address)
+            listener.listen()
+        except OSError as error:
+            raise OutputError(
+                f"Cannot listen on {host} port {port}: {error.strerror}. --port names another."
+            ) from None
+        yield listener
+
+
+def run(app: ASGIApp, listener: socket.socket, settings: Listening, what: str) -> None:
+    """Until Ctrl-C."""
+    host, port = listener.getsockname()[:2]
+    config = uvicorn.Config(
+        Guard(app, settings.host, settings.token, settings.max_upload_mb * MEGABYTE),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        lifespan="off",
+        ws="none",
+        limit_concurrency=_MOST_CONNECTIONS,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    logging.getLogger("retold").warning("Serving %s at %s until Ctrl-C.", what, address)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,94 @@
+"""What the search server's routes take and give. No field names a file or holds a pattern."""
+
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+
+from retold.api.alignment import Overmatch, Passage
+from retold.api.comparison import Match
+from retold.api.index_results import Entry
+from retold.pairwise.methods import Method
+from retold.passages.presets import PresetName
+
+_Small = Annotated[int, msgspec.Meta(ge=0, le=1000)]
+
+
+class Asking(msgspec.Struct, forbid_unknown_fields=True):
+    TEXTS: ClassVar[tuple[str, ...]] = ("text",)
+    """The fields for which a file may be uploaded."""
+
+    def options(self, *others: str) -> dict[str, Any]:
+        """The fields that are given, besides the texts and `others`."""
+        fields = msgspec.structs.asdict(self)
+        return {k: v for k, v in fields.items() if v is not None and k not in self.TEXTS + others}
+
+
+class Query(Asking):
+    text: str | None = None
+    id: str | None = None
+    exclude: list[str] = []
+    min_words: int | None = None
+    context: _Small | None = None
+    min_bilateral_overlap: float | None = None
+    min_unilateral_overlap: float | None = None
+    max_gap: _Small | None = None
+    min_pair_shingles: int | None = None
+    check_overmatch: bool | None = None
+    max_doc_shingles_matches: int | None = None
+    max_doc_percent_matches: float | None = None
+    min_doc_length_match_test: int | None = None
+
+
+class TwoTexts(Asking):
+    TEXTS = ("a", "b")
+    a: str | None = None
+    b: str | None = None
+    method: Method | None = None
+    preset: PresetName | None = None
+    min_words: int | None = None
+    ngram: int | None = None
+    min_ones: int | None = None
+    max_zeros: int | None = None
+    min_tile: int | None = None
+
+
+class NewDocument(Asking):
+    text: str | None = None
+    id: Annotated[str, msgspec.Meta(min_length=1, max_length=1000)] | None = None
+    metadata: dict[str, Any] = {}
+    replace: bool = False
+
+
+class Sources(msgspec.Struct):
+    passages: list[Passage]
+    duplicates: list[Overmatch]
+    words: int
+    reused: float
+    notes: list[str]
+
+
+class Compared(msgspec.Struct):
+    a: str
+    b: str
+    method: Method
+    containment_a: float
+    containment_b: float
+    a_tokens: int
+    b_tokens: int
+    matches: list[Match]
+    notes: list[str]
+
+
+class Entries(msgspec.Struct):
+    documents: list[Entry]
+    total: int
+
+
+class Stored(msgspec.Struct):
+    id: str
+    text: str
+    metadata: dict[str, Any]
+
+
+class Removed(msgspec.Struct):
+    removed: str

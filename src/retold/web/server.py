@@ -1,0 +1,88 @@
+"""`retold.serve`."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Unpack
+
+import msgspec
+
+from retold.api import index_options
+from retold.api.index import Index
+from retold.api.index_options import IndexOptions
+from retold.api.options import Options
+from retold.errors import InputError
+from retold.execution.processes import Processes
+from retold.index.folder import KEPT_QUERIES
+from retold.reports.wording import counted
+from retold.web.listening import Listening, bound, run
+from retold.web.search import Desk, search_application
+
+_WARM_UP_CHARACTERS = 2000
+
+
+class _Serving(msgspec.Struct, frozen=True):
+    read_only: bool = False
+    keep_queries: bool | None = None
+
+
+_OWN_OPTIONS = {*Listening.__struct_fields__, *_Serving.__struct_fields__, "query_docs"}
+
+
+def serve(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    host: str | None = None,
+    port: int | None = None,
+    token: str | None = None,
+    read_only: bool | None = None,
+    max_upload_mb: int | None = None,
+    keep_queries: bool | None = None,
+    query_docs: Path | None = None,
+    config: Path | None = None,
+    **options: Unpack[IndexOptions],
+) -> None:
+    """Serve an index over HTTP, as JSON routes and as a web page, until interrupted.
+
+    Args:
+        path: The index's folder, or an empty one. Default: `data_directory` in `config`.
+        host: 127.0.0.1. An address that other computers can reach needs a token.
+        port: 8000, or `shingle_server_port` in `config`. 0 takes any that is free.
+        token: What clients must send as a bearer token. Default: the variable RETOLD_TOKEN.
+        read_only: Let nobody add or remove documents.
+        max_upload_mb: The largest request, and the most text in one: 20.
+        keep_queries: Keep each query as a file, in the folder `query_docs` inside the index's.
+        query_docs: Keep them in this folder instead.
+        config: A TOML file that holds any of the options. Arguments override it.
+        **options: As for `retold.Index`.
+    """
+    arguments = {
+        "host": host,
+        "port": port,
+        "token": token,
+        "read_only": read_only,
+        "max_upload_mb": max_upload_mb,
+        "keep_queries": keep_queries,
+        "query_docs": query_docs,
+    }
+    given = Options({**arguments, **options}, config, _OWN_OPTIONS | index_options.OPTION_NAMES)
+    listening, serving = given.settings(Listening), given.settings(_Serving)
+    index = Index(path, **{k: v for k, v in given.values.items() if k not in _OWN_OPTIONS})
+    keeps = "query_docs" in given.values if serving.keep_queries is None else serving.keep_queries
+    kept_in = Path(given.values.get("query_docs", index.path / KEPT_QUERIES)) if keeps else None
+    if not index.path.is_dir():
+        raise InputError(f"{index.path}: no such folder. `retold index add` makes an index.")
+
+    with bound(listening) as listener, closing(Processes(2)) as helpers:
+        if not serving.read_only and not index._folder.holds_index():
+            index.add([])
+        _warm_up(index)
+        reading = index_options.reading(given, index._snapshot().purpose.settings)
+        desk = Desk(index, reading, serving.read_only, listening.max_upload_mb, kept_in, helpers)
+        run(search_application(desk), listener, listening, counted(len(index), "document"))
+
+
+def _warm_up(index: Index) -> None:
+    """Loads the kernels and the segments' tables, so that the first client does not wait."""
+    for segment in index._snapshot().segments:
+        index.query(segment.lazy_document(0).text[:_WARM_UP_CHARACTERS])
