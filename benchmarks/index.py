@@ -76,7 +76,8 @@ def _opening(folder):
 
     started = time.perf_counter()
     retold.Index(folder)
-    return f"{(time.perf_counter() - started) * 1e3:.1f} ms, with {len(list(folder.glob('*.segment')))} segments"
+    seconds = time.perf_counter() - started
+    return f"{seconds * 1e3:.1f} ms; segments: {len(list(folder.glob('*.segment')))}"
 
 
 def _crowd(port, queries, texts):

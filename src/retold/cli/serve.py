@@ -22,11 +22,12 @@ _SEARCHING = Panel(
             int, "N", "The largest request, and the most text in one. Default: 20."
         ),
         "keep_queries": Flag(bool, "", "Keep each query as a file in DIR/query_docs."),
+        "threads": Flag(int, "N", "Queries at once. Default: all cores, up to 8."),
     },
 )
 
 
-@command(LISTENING, _SEARCHING, NO_OUTPUT)
+@command(LISTENING, _SEARCHING, NO_OUTPUT.without("threads"))
 @click.argument("folder", metavar="DIR", required=False)
 def serve(folder: str | None, **flags: Any) -> None:
     """Serve an index to browsers and programs, until Ctrl-C.

@@ -6,8 +6,10 @@ from retold.errors import InputError
 
 
 class UnknownDocumentError(InputError):
-    def __init__(self, identifier: str) -> None:
-        super().__init__(f"The index has no document {identifier!r}. `retold index list` has ids.")
+    """Takes the id."""
+
+    def __str__(self) -> str:
+        return f"The index has no document {self.args[0]!r}."
 
 
 class ConflictError(InputError):
@@ -19,8 +21,11 @@ class LimitError(InputError):
 
 
 class DamagedError(InputError):
-    def __init__(self, path: Path, problem: str) -> None:
-        super().__init__(f"{path} is damaged: {problem}. Restore the index, or make it again.")
+    """Takes the file and the problem."""
+
+    def __str__(self) -> str:
+        path, problem = self.args
+        return f"{path} is damaged: {problem}. Restore the index, or make it again."
 
 
 def check_version(path: Path, found: int, known: int) -> None:

@@ -14,11 +14,11 @@ from retold.index.errors import DamagedError
 from retold.index.files import SectionFile
 
 # Both are part of the format.
-_BLOCK_CHARACTERS = 16_384
-_BLOCK_TOKENS = 2048
+_BLOCK_CHARACTERS = 4096
+_BLOCK_TOKENS = 512
 _LEVEL = 1
-_BLOCKS_A_TASK = 64
-_REMEMBERED_BLOCKS = 64
+_BLOCKS_A_TASK = 256
+_REMEMBERED_BLOCKS = 256
 
 
 def pack_text(name: str, text: str, workers: Workers) -> dict[str, Any]:
@@ -30,14 +30,16 @@ def pack_text(name: str, text: str, workers: Workers) -> dict[str, Any]:
 
 def pack_offsets(name: str, starts: Int64s, ends: Int64s, workers: Workers) -> dict[str, Any]:
     """A block is its first offset (8 bytes), a width (1), and the steps to each start and end."""
+    steps = np.empty((len(starts), 2), np.uint32)
+    np.subtract(starts[1:], ends[:-1], out=steps[1:, 0], casting="unsafe")
+    np.subtract(ends, starts, out=steps[:, 1], casting="unsafe")
+    steps[::_BLOCK_TOKENS, 0] = 0
 
     def block(first: int) -> bytes:
-        own = slice(first, first + _BLOCK_TOKENS)
-        edges = np.column_stack([starts[own], ends[own]]).ravel()
-        steps = np.diff(edges, prepend=edges[0])
-        width = np.min_scalar_type(steps.max()).itemsize
-        opening = int(edges[0]).to_bytes(8, "little") + bytes([width])
-        return opening + steps.astype(f"<u{width}").tobytes()
+        own = steps[first : first + _BLOCK_TOKENS]
+        width = np.min_scalar_type(own.max()).itemsize
+        opening = int(starts[first]).to_bytes(8, "little") + bytes([width])
+        return opening + own.astype(f"<u{width}").tobytes()
 
     return _packed(name, block, range(0, len(starts), _BLOCK_TOKENS), workers)
 
@@ -98,14 +100,14 @@ class PackedOffsets:
         self._read = _reader(file, name)
 
     def of(self, tokens: Int64s) -> Int64s:
-        """For each token, its start and its end."""
-        blocks, slots = np.unique(tokens // _BLOCK_TOKENS, return_inverse=True)
-        edges = np.empty((len(blocks), 2 * _BLOCK_TOKENS), np.int64)
-        for block, own in zip(blocks.tolist(), edges, strict=True):
+        """For each token, its start and its end. Tokens in ascending order are quickest."""
+        blocks = tokens // _BLOCK_TOKENS
+        is_new = np.diff(blocks, prepend=-1) != 0
+        edges = np.zeros((np.count_nonzero(is_new), 2 * _BLOCK_TOKENS), np.int64)
+        for block, own in zip(blocks[is_new].tolist(), edges, strict=True):
             data = self._read(block)
             steps = np.frombuffer(data, f"<u{data[8]}", offset=9)
             own[: len(steps)] = steps
             own[0] = int.from_bytes(data[:8], "little")
-            np.add.accumulate(own[: len(steps)], out=own[: len(steps)])
-        rows: Int64s = slots * _BLOCK_TOKENS + tokens % _BLOCK_TOKENS
-        return edges.reshape(-1, 2)[rows]
+        rows: Int64s = (is_new.cumsum() - 1) * _BLOCK_TOKENS + tokens % _BLOCK_TOKENS
+        return edges.cumsum(axis=1).reshape(-1, 2).take(rows, axis=0)

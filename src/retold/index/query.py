@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from retold.errors import SettingsError
-from retold.execution.arrays import Flags, Int64s, Records, UInt64s
+from retold.execution.arrays import Flags, Int32s, Int64s, Records, UInt64s
 from retold.execution.workers import Workers
 from retold.index.catalogue import Row
 from retold.index.excerpts import with_sources
@@ -40,11 +40,12 @@ def query_index(
             f"min_words = {preset.min_words} is too short for this index, whose seeds have {gram} "
             f"{'words' if preset.unit == 'word' else 'letters'}. Give it to the first add."
         )
-    symbols = symbols_of(queries.tokens, preset.unit, partial(_census, strands))
+    census = _Census(strands)
+    symbols = symbols_of(queries.tokens, preset.unit, census)
     stretches = whole_documents(queries, symbols, None)
     stretches = without_templates(queries, symbols, stretches, settings, workers)
     stretches = stretches[stretches["document"] < len(queries.inputs)]
-    searched = _searched(snapshot, preset.unit, symbols.hashes, excluded)
+    searched = _searched(snapshot, preset.unit, census.ids, excluded)
 
     search = Search(symbols, preset, settings.max_copies, symmetric=False)
     size = sum(strand.size for strand in strands)
@@ -71,21 +72,28 @@ def left_out_of(snapshot: Snapshot, excluded: Sequence[Row]) -> list[Flags]:
     return list(flags.values())
 
 
-def _census(strands: list[Strand], hashes: UInt64s) -> tuple[Int64s, int]:
-    counts = np.zeros(len(hashes), np.int64)
-    for strand in strands:
-        ids = strand.ids_of(hashes)
-        counts[ids >= 0] += strand.counts[ids[ids >= 0]]
-    return counts, sum(strand.size for strand in strands)
+class _Census:
+    """Counts the query's symbols in the index, and keeps their ids in each segment."""
+
+    def __init__(self, strands: list[Strand]) -> None:
+        self._strands = strands
+        self.ids: list[Int32s] = []
+
+    def __call__(self, hashes: UInt64s) -> tuple[Int64s, int]:
+        self.ids = [strand.ids_of(hashes) for strand in self._strands]
+        counts = np.zeros(len(hashes), np.int64)
+        for strand, ids in zip(self._strands, self.ids, strict=True):
+            counts[ids >= 0] += strand.counts[ids[ids >= 0]]
+        return counts, sum(strand.size for strand in self._strands)
 
 
 def _searched(
-    snapshot: Snapshot, unit: str, hashes: UInt64s, excluded: Sequence[Row]
+    snapshot: Snapshot, unit: str, ids: list[Int32s], excluded: Sequence[Row]
 ) -> list[Searched]:
     searched, first_document = [], 0
-    for segment, left_out in zip(snapshot.segments, left_out_of(snapshot, excluded), strict=True):
-        ids = segment.strand(unit).ids_of(hashes)
-        searched.append(Searched.of(segment, unit, left_out, ids, first_document))
+    left_out = left_out_of(snapshot, excluded)
+    for segment, flags, own in zip(snapshot.segments, left_out, ids, strict=True):
+        searched.append(Searched.of(segment, unit, flags, own, first_document))
         first_document += len(segment)
     return searched
 

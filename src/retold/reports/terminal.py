@@ -5,9 +5,11 @@ from rich.table import Table as Drawing
 from rich.text import Text
 
 from retold.reports.outputs import Table
-from retold.reports.wording import counted, printable, similarity_figure
+from retold.reports.wording import counted, printable, shortened, similarity_figure
 
 _MOST_ROWS = 200
+_PROSE = ("title", "author", "subject", "text")
+_LONGEST_PROSE = 60
 
 
 def show_table(table: Table) -> None:
@@ -21,7 +23,7 @@ def show_table(table: Table) -> None:
             name, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
         )
     for row in zip(*(columns[name] for name in names), strict=True):
-        drawing.add_row(*(Text(_cell(value)) for value in row))
+        drawing.add_row(*(Text(_cell(*cell)) for cell in zip(names, row, strict=True)))
     if names:
         console.print(drawing)
     if len(table) > _MOST_ROWS:
@@ -30,7 +32,8 @@ def show_table(table: Table) -> None:
         )
 
 
-def _cell(value: object) -> str:
+def _cell(name: str, value: object) -> str:
     if isinstance(value, float):
         return similarity_figure(value)
-    return f"{value:,}" if type(value) is int else printable(str(value or ""))
+    text = f"{value:,}" if type(value) is int else printable(str(value or ""))
+    return shortened(text, _LONGEST_PROSE) if name in _PROSE else text

@@ -15,7 +15,7 @@ from retold.index.errors import ConflictError, DamagedError, LimitError, Unknown
 from retold.readers.rows import well_formed
 from retold.version import __version__
 
-_STATUS_OF = {
+_STATUS_OF: dict[type, int] = {
     UnknownDocumentError: 404,
     ConflictError: 409,
     LimitError: 413,
@@ -44,7 +44,9 @@ def application(title: str, page: str) -> FastAPI:
 
 
 def answer(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value, enc_hook=str), status, media_type="application/json")
+    """Bytes are JSON already."""
+    body = value if isinstance(value, bytes) else msgspec.json.encode(value)
+    return Response(body, status, media_type="application/json")
 
 
 def documented(response: Any, request: Any = None) -> dict[str, Any]:

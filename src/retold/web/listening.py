@@ -5,7 +5,7 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Annotated
 
 import msgspec
@@ -59,7 +59,7 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
 
 
 def run(app: ASGIApp, listener: socket.socket, settings: Listening, what: str) -> None:
-    """Until Ctrl-C."""
+    """Ctrl-C lets open requests finish, and then raises `KeyboardInterrupt`."""
     host, port = listener.getsockname()[:2]
     config = uvicorn.Config(
         Guard(app, settings.host, settings.token, settings.max_upload_mb * MEGABYTE),
@@ -74,5 +74,4 @@ def run(app: ASGIApp, listener: socket.socket, settings: Listening, what: str) -
     )
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     logging.getLogger("retold").warning("Serving %s at %s until Ctrl-C.", what, address)
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    uvicorn.Server(config).run([listener])

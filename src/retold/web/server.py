@@ -1,7 +1,8 @@
 """`retold.serve`."""
 
+import logging
 import os
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Unpack
 
@@ -12,13 +13,12 @@ from retold.api.index import Index
 from retold.api.index_options import IndexOptions
 from retold.api.options import Options
 from retold.errors import InputError
-from retold.execution.processes import Processes
 from retold.index.folder import KEPT_QUERIES
 from retold.reports.wording import counted
 from retold.web.listening import Listening, bound, run
-from retold.web.search import Desk, search_application
-
-_WARM_UP_CHARACTERS = 2000
+from retold.web.search import search_application
+from retold.web.search_desk import Desk
+from retold.web.search_work import Served, warm_up
 
 
 class _Serving(msgspec.Struct, frozen=True):
@@ -73,16 +73,14 @@ def serve(
     if not index.path.is_dir():
         raise InputError(f"{index.path}: no such folder. `retold index add` makes an index.")
 
-    with bound(listening) as listener, closing(Processes(2)) as helpers:
+    with bound(listening) as listener, suppress(KeyboardInterrupt):
         if not serving.read_only and not index._folder.holds_index():
             index.add([])
-        _warm_up(index)
-        reading = index_options.reading(given, index._snapshot().purpose.settings)
-        desk = Desk(index, reading, serving.read_only, listening.max_upload_mb, kept_in, helpers)
-        run(search_application(desk), listener, listening, counted(len(index), "document"))
-
-
-def _warm_up(index: Index) -> None:
-    """Loads the kernels and the segments' tables, so that the first client does not wait."""
-    for segment in index._snapshot().segments:
-        index.query(segment.lazy_document(0).text[:_WARM_UP_CHARACTERS])
+        snapshot = index._snapshot()
+        served = Served(index.path.resolve(), index._given({}, snapshot).values)
+        reading = index_options.reading(given, snapshot.purpose.settings)
+        desk = Desk(served, reading, serving.read_only, listening.max_upload_mb, kept_in)
+        with closing(desk):
+            logging.getLogger("retold").info("Starting, which takes longer the first time.")
+            desk.light.warm_up(warm_up, served)
+            run(search_application(desk), listener, listening, counted(len(index), "document"))

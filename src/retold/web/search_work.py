@@ -1,0 +1,114 @@
+"""What the search server's worker processes do. Each function returns the body of an answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from retold.api.compare import compare
+from retold.api.index import Index
+from retold.api.index_results import Entry
+from retold.index.catalogue import reading
+from retold.readers.document import Document
+from retold.reports.passages.page import page_data
+from retold.reports.passages.pairs import most_telling
+from retold.reports.passages.run import AlignRun
+from retold.reports.tables import records_of
+from retold.web import messages
+
+MOST_ROWS = 10_000
+_MOST_CHARACTERS_IN_ROWS = 50_000_000
+_PAGE_TEXT_BYTES = 6_000_000
+_WARM_UP_CHARACTERS = 2000
+
+Showing = Callable[[Any, list[str]], object]
+"""From a finished run, and notes on the uploads, to an answer."""
+
+_encode = msgspec.json.Encoder(enc_hook=str).encode
+_opened: dict[Path, Index] = {}
+
+
+@dataclass(frozen=True)
+class Served:
+    path: Path
+    options: dict[str, Any]
+
+    @property
+    def index(self) -> Index:
+        if self.path not in _opened:
+            _opened[self.path] = Index(self.path, **{**self.options, "threads": 1})
+        return _opened[self.path]
+
+
+def warm_up(served: Served) -> None:
+    """Loads the kernels and the segments' tables, so that the first client does not wait."""
+    for segment in served.index._snapshot().segments[:1]:
+        served.index.query(segment.lazy_document(0).text[:_WARM_UP_CHARACTERS])
+
+
+def query(
+    served: Served, documents: list[Document], options: Any, show: Showing, notes: list[str]
+) -> bytes:
+    return _encode(show(served.index.query(documents, **options)._run, notes))
+
+
+def compare_two(
+    a: list[Document], b: list[Document], options: Any, show: Showing, notes: list[str]
+) -> bytes:
+    return _encode(show(compare(a, b, threads=1, **options)._run, notes))
+
+
+def add(served: Served, documents: list[Document], replace: bool, notes: list[str]) -> bytes:
+    done = served.index.add(documents, replace=replace)
+    done.notes.extend(notes)
+    return _encode(done)
+
+
+def remove(served: Served, identifier: str) -> bytes:
+    served.index.remove(identifier)
+    return _encode(messages.Removed(identifier))
+
+
+def entries(served: Served, search: str, offset: int, limit: int) -> bytes:
+    with reading(served.path) as catalogue:
+        rows, total = catalogue.rows(search, offset, limit), catalogue.count(search)
+    return _encode(messages.Entries([Entry(*row[:6]) for row in rows], total))
+
+
+def stored(served: Served, identifier: str) -> bytes:
+    document = served.index.get(identifier)
+    return _encode(messages.Stored(document.id, document.text, document.metadata))
+
+
+def as_sources(run: Any, notes: list[str]) -> messages.Sources:
+    passages, notes = _rows(run, notes)
+    duplicates = records_of(run.flagged.schema, run.flagged.columns)
+    return messages.Sources(passages, duplicates, run.words, run.reused, notes)
+
+
+def as_comparison(run: Any, notes: list[str]) -> object:
+    matches, notes = _rows(run, notes)
+    return {**run.scores(), "matches": matches, "notes": notes}
+
+
+def for_page(run: AlignRun, notes: list[str]) -> object:
+    data, _ = page_data(run, _PAGE_TEXT_BYTES)
+    if (shown := len(data["passages"]["pair"])) < len(run):
+        notes = [*notes, f"Only {shown:,} of {len(run):,} passages fit on this page."]
+    return {"data": data, "headline": run.headline(), "notes": notes + run.notes()}
+
+
+def _rows(run: AlignRun, notes: list[str]) -> tuple[list[Any], list[str]]:
+    """As many as an answer may hold, and the notes."""
+    (a_starts, a_ends), (b_starts, b_ends) = map(run.passages.offsets, "ab")
+    sizes = (a_ends - a_starts).astype(np.int64) + b_ends - b_starts + 4 * run.settings.context
+    chosen = np.arange(len(run))
+    if len(run) > MOST_ROWS or sizes.sum() > _MOST_CHARACTERS_IN_ROWS:
+        ranked = most_telling(run.passages, run.pairs)[:MOST_ROWS]
+        chosen = np.sort(ranked[sizes[ranked].cumsum() - sizes[ranked] < _MOST_CHARACTERS_IN_ROWS])
+    if len(chosen) < len(run):
+        notes = [*notes, f"Only {len(chosen):,} of {len(run):,} passages fit in one answer."]
+    return records_of(run.schema, run.rows(chosen.tolist())), notes + run.notes()
