@@ -61,6 +61,8 @@ def test_pairs_settings_file_names_the_folder_and_the_documents(command, tmp_pat
     for arguments in (config, ["ix", *config], ["ix"]):
         found = rows(command("index", "query", *arguments, "essay.txt"))
         assert [row["b"] for row in found] == ["The Source"]
+    assert "esay.txt: no such" in command("index", "add", "esay.txt", "essay.txt", *config).stderr
+    (tmp_path / "other").mkdir()
     assert command("index", "add", "other", "essay.txt", *config).returncode == 0
     assert [row["id"] for row in rows(command("index", "list", "other"))] == ["essay.txt"]
 

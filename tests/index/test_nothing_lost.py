@@ -187,8 +187,12 @@ def test_an_older_catalogue_does_not_cost_newer_segments(texts):
     shutil.copy("other/catalogue.sqlite", "old")
     retold.Index("other").add({"later": "two"})
     shutil.copy("old", "other/catalogue.sqlite")
-    with pytest.raises(retold.InputError, match="older than"):
-        retold.Index("other").add({"more": "three"})
+    for call in (
+        lambda: retold.Index("other").add({"more": "three"}),
+        retold.Index("other").rebuild,
+    ):
+        with pytest.raises(retold.InputError, match="older than"):
+            call()
     assert len(list(Path("other").glob("*.segment"))) == 2
 
 

@@ -75,6 +75,7 @@ def test_much_copied_text_and_boilerplate_are_as_in_align(index, prose):
     licence, refrain = prose(40), prose(12)
     sources = {str(n): f"{licence} {between(f'm{n}', refrain, prose)}" for n in range(60)}
     query = {"q": f"{licence} " + " ".join(between(f"q{n}", refrain, prose) for n in range(40))}
+    query["longer"] = " ".join(between(f"r{n}", refrain, prose) for n in range(50))
     index.add(sources)
     found, expected = index.query(query), retold.align(query, against=sources)
     assert list(found) == list(expected)
@@ -97,6 +98,7 @@ def test_exclude_ignore_and_series(index, prose):
         return [passage.b for passage in index.query(query, **options)]
 
     assert sources() == ["1", "2", "3"]
+    assert not index.query("nothing of the kind", series="class", exclude=None)
     assert sources(exclude="1") == ["2", "3"]
     assert sources(ignore=sheet, exclude=["1"]) == ["2"]
     assert sources(series="class") == ["1", "3"]

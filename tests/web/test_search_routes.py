@@ -43,6 +43,16 @@ def test_a_query_gives_the_rows_of_the_index(call, folder):
 def test_a_near_copy_is_flagged_when_asked(call):
     answer = call("POST", "/api/query", {"text": Prose(7)(6000), "check_overmatch": True})[1]
     assert ([row["b"] for row in answer["duplicates"]], answer["passages"]) == (["long"], [])
+    assert answer["reused"] == 1
+
+
+def test_a_bare_file_is_named_by_its_id(call):
+    assert call("POST", "/api/documents", b"text")[0] == 400
+    assert call("POST", '/api/documents?id=a%0A.xml&metadata={"k":1}', b"<p>one</p>")[0] == 200
+    stored = {"id": "a\n.xml", "text": "one", "metadata": {"k": 1}}
+    assert call("GET", "/api/documents/a%0A.xml") == (200, stored)
+    assert call("DELETE", "/api/documents/a%0A.xml")[0] == 200
+    assert call("GET", "/api/documents?limit=-1")[0] == 400
 
 
 @pytest.mark.parametrize(

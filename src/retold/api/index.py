@@ -189,11 +189,14 @@ class Index:
         snapshot = self._folder.snapshot()
         return snapshot.manifest.documents if snapshot else 0
 
+    def __iter__(self) -> Iterator[str]:
+        return (entry.id for entry in (self.list() if len(self) else ()))
+
     def __contains__(self, id: object) -> bool:
-        if not isinstance(id, str) or not self._folder.holds_index():
+        if not self._folder.holds_index():
             return False
         with reading(self.path) as catalogue:
-            return catalogue.find(well_formed(id)) is not None
+            return catalogue.find(well_formed(str(id))) is not None
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
@@ -258,7 +261,9 @@ class Index:
         )
 
 
-def _listed(ids: Ids) -> list[str]:
+def _listed(ids: Ids | None) -> list[str]:
+    if ids is None:
+        return []
     names = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
     return [well_formed(str(name)) for name in names]
 

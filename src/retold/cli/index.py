@@ -1,6 +1,8 @@
 """`retold index` and its commands."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +22,7 @@ _ADDING = Panel(
     {
         "replace": Flag(bool, "", "Let a document replace another text that has its id."),
         "preset": PASSAGES.flags["preset"],
-        "min_words": Flag(int, "N", "The queries' default for the shortest passage."),
+        "min_words": Flag(int, "N", "At the first add: the queries' shortest passage."),
     },
 )
 _QUERYING = Panel(
@@ -56,7 +58,7 @@ def add(arguments: Sequence[str], replace: bool | None, **flags: Any) -> None:
         from retold.reports.wording import counted
 
         call = _invocation(flags)
-        folder, paths = _split(arguments, call, may_be_new=True)
+        folder, paths = _split(arguments, call)
         index = _open(folder, call)
         with progress_bar():
             done = index.add(call.inputs(paths, True) if paths else None, replace=bool(replace))
@@ -188,28 +190,27 @@ def _open(folder: str | None, call: "Invocation") -> "Index":
 
 
 def _split(
-    arguments: Sequence[str], call: "Invocation", needs: str = "", may_be_new: bool = False
+    arguments: Sequence[str], call: "Invocation", needs: str = ""
 ) -> tuple[str | None, Sequence[str]]:
     """DIR, unless the settings file stands in for it, and the rest."""
-    has_folder = bool(arguments) and (
-        "data_directory" not in call.options or _is_index(arguments[0], may_be_new)
-    )
+    default = call.options.get("data_directory")
+    has_folder = bool(arguments) and (default is None or _starts_with_index(arguments, default))
     folder, rest = (arguments[0], arguments[1:]) if has_folder else (None, arguments)
     if needs and not rest:
         raise click.UsageError(f"Give DIR, and then at least one {needs}.")
     return folder, rest
 
 
-def _is_index(argument: str, may_be_new: bool) -> bool:
-    from retold.errors import InputError
+def _starts_with_index(arguments: Sequence[str], default: Path) -> bool:
+    """Once the settings file's index exists, a name that does not is a mistyped input."""
     from retold.index.catalogue import CATALOGUE
-    from retold.readers.paths import expand
-    from retold.readers.remote import location
 
-    path = location(argument)
-    if not isinstance(path, Path):
-        return False
-    try:
-        return (path / CATALOGUE).exists() or (may_be_new and not expand(path))
-    except (InputError, OSError):  # it stands for no file
-        return may_be_new
+    first = Path(arguments[0])
+    with suppress(OSError, ValueError):
+        if (first / CATALOGUE).exists() or first.resolve() == default.resolve():
+            return True
+        if first.exists():
+            return not any(first.iterdir())
+        is_a_name = not re.search(r"[*?[]|://|^-$", arguments[0])
+        return is_a_name and len(arguments) > 1 and not default.exists()
+    return False

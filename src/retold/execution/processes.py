@@ -58,7 +58,9 @@ class Processes:
         if self._closed:
             raise ProcessDiedError
         with suppress(Empty):
-            return self._idle.get_nowait()
+            while (idle := self._idle.get_nowait()).poll() is not None:
+                self._stop(idle)
+            return idle
         process = subprocess.Popen(
             [sys.executable, "-I", "-c", _START.format(__name__), *sys.path],
             stdin=subprocess.PIPE,

@@ -21,11 +21,11 @@ class LimitError(InputError):
 
 
 class DamagedError(InputError):
-    """Takes the file and the problem."""
+    """Takes the file, the problem, and perhaps a better remedy than the usual one."""
 
     def __str__(self) -> str:
-        path, problem = self.args
-        return f"{path} is damaged: {problem}. Restore the index, or make it again."
+        path, problem, remedy, *_ = *self.args, "Restore the index, or make it again"
+        return f"{path} is damaged: {problem}. {remedy}."
 
 
 def check_version(path: Path, found: int, known: int) -> None:

@@ -17,7 +17,7 @@ from retold.index.strand import Strand
 from retold.passages.aligner import Passages, finished
 from retold.passages.corpus import Corpus
 from retold.passages.field import ACROSS_SIDES, Scope, lay_out, side_of
-from retold.passages.scopes import series_of, whole_documents
+from retold.passages.scopes import Planner, series_of, whole_documents
 from retold.passages.search import Found, Search, move_into_corpus, tasks_of
 from retold.passages.settings import AlignSettings
 from retold.passages.sides import Sides
@@ -50,15 +50,17 @@ def query_index(
     search = Search(symbols, preset, settings.max_copies, symmetric=False)
     size = sum(strand.size for strand in strands)
     size += int((stretches["end"] - stretches["start"]).sum())
-    tasks = tasks_of(stretches) if searched else []
-    scopes = [Scope(stretches[task.start : task.stop], ACROSS_SIDES) for task in tasks]
+    ordered = Planner(queries, stretches).across(queries.inputs, ()).stretches
+    tasks = tasks_of(ordered) if searched else []
+    scopes = [Scope(ordered[task.start : task.stop], ACROSS_SIDES) for task in tasks]
     found = Found.total(workers.map(partial(_search, search, searched, size), scopes, "Aligning"))
     for column in ("a_start", "a_end"):
         found.pieces[column] = to_tokens(symbols.first_of_token, found.pieces[column])
 
     corpus, found, stretches = with_sources(queries, stretches, searched, found, preset.snap + 1)
     if settings.series:
-        series = np.array(series_of(corpus, settings.series))
+        is_default = settings.series == snapshot.purpose.settings.align.series
+        series = np.array(series_of(corpus, settings.series, is_default or not corpus.references))
         pieces, duplicates = (_across(series, rows) for rows in (found.pieces, found.duplicates))
         found = found._replace(pieces=pieces, duplicates=duplicates)
     return finished(corpus, found, stretches, settings, workers)

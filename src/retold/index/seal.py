@@ -13,6 +13,7 @@ from retold.index.errors import DamagedError, check_version
 from retold.index.files import write_durably
 
 SEAL = "catalogue.seal"
+_REMEDY = "Delete it, and run `retold index rebuild`"
 _FORMAT_VERSION = 1
 _MAGIC = b"retold\x00C"
 _FIELDS = struct.Struct("<8sIQI")
@@ -30,23 +31,23 @@ def read_seal(folder: Path) -> tuple[int, int]:
     """Its generation and checksum."""
     path = folder / SEAL
     if not path.exists():
-        raise DamagedError(path, "it is missing")
+        raise DamagedError(path, "it is missing", "`retold index rebuild` mends that")
     data = path.read_bytes()
     fields = data[: _FIELDS.size]
     if len(fields) < _FIELDS.size:
-        raise DamagedError(path, "it is cut short")
+        raise DamagedError(path, "it is cut short", _REMEDY)
     magic, version, generation, checksum = _FIELDS.unpack(fields)
     if magic == _MAGIC:
         check_version(path, version, _FORMAT_VERSION)
     if data[_FIELDS.size :] != zlib.crc32(fields).to_bytes(4, "little"):
-        raise DamagedError(path, "it does not match its checksum")
+        raise DamagedError(path, "it does not match its checksum", _REMEDY)
     return generation, checksum
 
 
-def check_seal(catalogue: Catalogue) -> None:
+def check_seal(catalogue: Catalogue, contents_too: bool = True) -> None:
     own = catalogue.manifest().generation
     generation, checksum = read_seal(catalogue.path.parent)
     if generation > own:
         raise DamagedError(catalogue.path, "it is older than the files beside it")
-    if generation == own and checksum != catalogue.checksum():
+    if contents_too and generation == own and checksum != catalogue.checksum():
         raise DamagedError(catalogue.path, "it does not match its checksum")

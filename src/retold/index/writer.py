@@ -23,7 +23,7 @@ from retold.index.catalogue import CATALOGUE, Listed, Manifest, Row, committing,
 from retold.index.errors import ConflictError, UnknownDocumentError
 from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
-from retold.index.seal import check_seal, write_seal
+from retold.index.seal import SEAL, check_seal, write_seal
 from retold.index.segment import digest_of, record_of, write_segment
 from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.document import Document
@@ -104,6 +104,10 @@ class Writer:
 
     def rebuild(self) -> None:
         """It needs only the manifest, the settings and the stored texts to be whole."""
+        if (self._folder.path / SEAL).exists():
+            with reading(self._folder.path) as catalogue:
+                # An old catalogue would have newer segments deleted.
+                check_seal(catalogue, contents_too=False)
         with self._changing(new_catalogue=True) as change:
             self._rewrite(self._snapshot.manifest.segments, change)
 

@@ -67,7 +67,7 @@ def whole_documents(corpus: Corpus, symbols: Symbols, series_field: str | None) 
     return stretches
 
 
-def series_of(corpus: Corpus, field: str | None) -> list[int]:
+def series_of(corpus: Corpus, field: str | None, may_lack: bool = False) -> list[int]:
     """Equal numbers for documents that are never compared with each other."""
     numbers: dict[Hashable, int] = {}
     series = []
@@ -81,7 +81,7 @@ def series_of(corpus: Corpus, field: str | None) -> list[int]:
             # A file that is among both the inputs and the references is not its own source.
             key = (document.place, document.id)
         series.append(numbers.setdefault(key, len(numbers)))
-    if field and corpus.documents and not field_seen:
+    if field and corpus.documents and not (field_seen or may_lack):
         found = ", ".join(map(repr, corpus.documents[0].metadata)) or "none"
         raise InputError(f"--series: no document has a field {field!r} (the first has: {found}).")
     return series

@@ -82,6 +82,14 @@ def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
 
 
 def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
+    format_name, source = opened_as(file_name, source, settings)
+    module, _, function = _READERS[format_name].rpartition(".")
+    reader = cast("Reader", getattr(import_module(f"retold.readers.{module}"), function))
+    return reader(source, settings)
+
+
+def opened_as(file_name: str, source: Source, settings: ReadSettings) -> tuple[FormatName, Source]:
+    """A file's format, and its stream without any compression."""
     extension, compression = extension_of(file_name)
     if extension in _UNSUPPORTED and not settings.format:
         raise UnreadableError(f"cannot read {extension} files; save it as .docx, .txt or .csv")
@@ -89,9 +97,7 @@ def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterato
     if compression or (named in (None, "warc") and _opening_of(stream) == "gzip"):
         stream = decompressed(stream, compression or "gzip")
     is_pipe = not extension and not source.stream.seekable()
-    module, _, function = _READERS[_format_of(stream, named, is_pipe)].rpartition(".")
-    reader = cast("Reader", getattr(import_module(f"retold.readers.{module}"), function))
-    return reader(source._replace(stream=stream), settings)
+    return _format_of(stream, named, is_pipe), source._replace(stream=stream)
 
 
 def _opening_of(stream: io.BufferedReader) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from retold.errors import InputError
 from retold.readers.document import Decoded, Document, Notice, Reading, Skipped
@@ -55,6 +56,8 @@ class Intake:
 def _repeated_id(document: Document, first_place: str) -> str:
     if document.place == first_place:
         return f"{first_place} is given twice. Name each file or folder once."
+    if PurePath(document.place).name == document.id:
+        return f"{first_place} and {document.place} would have one id. Name their folders instead."
     return (
         f"The id {document.id!r} is used twice: at {first_place} and at {document.place}. "
         "Make the ids unique, or number the rows with --id-field ''."

@@ -45,6 +45,13 @@ _RESPELLINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
 ]
 _EARLY_MODERN = [(re.compile(pattern), replacement) for pattern, replacement in _RESPELLINGS]
 
+_LIKE_LETTERS = str.maketrans(
+    {"v": "u", "w": "u", "j": "i", "y": "i", "z": "s", "k": "c", "æ": "e", "œ": "e", "ˍ": ""}
+    | {"þ": "th", "ð": "th", "ø": "o", "ł": "l", "ѣ": "е", "і": "и", "ѳ": "ф"}
+)
+_NASAL_STROKE = re.compile("(?<=[aeiou])[\u0303\u0304]")
+_SILENT_OR_DOUBLED = re.compile(r"([^\W\d])(?=\1)|(?<=\w\w\w)[eъ]\b|(?<=\w\w\w)e(?=s\b)")
+
 
 def remove_invisible(word: str) -> str:
     if word.isascii() or word.isalnum():
@@ -72,6 +79,14 @@ def fold_marks(word: str) -> str:
     if word.isascii():
         return word
     return unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word)))
+
+
+def skeletons(keys: list[str]) -> list[str]:
+    """Without what varies in the old spelling of most European languages. Cruder than
+    `fold_early_modern`, and quick, for a job that also weighs near misses."""
+    joined = unicodedata.normalize("NFD", "\0".join(keys))
+    joined = _OPTIONAL_MARKS.sub("", _NASAL_STROKE.sub("n", joined)).translate(_LIKE_LETTERS)
+    return _SILENT_OR_DOUBLED.sub("", joined).split("\0")[: len(keys)]
 
 
 def fold_early_modern(word: str) -> str:

@@ -7,7 +7,9 @@ from typing import Any
 
 import msgspec
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
 
 from retold.errors import OutputError, RetoldError
@@ -24,10 +26,18 @@ _STATUS_OF: dict[type, int] = {
 }
 
 
+class _AnyId(PathConvertor):
+    regex = "(?s:.+)"  # also slashes and line ends
+
+
+register_url_convertor("any", _AnyId())
+
+
 def application(title: str, page: str) -> FastAPI:
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(title=title, version=__version__, docs_url=None, redoc_url=None)
     app.add_exception_handler(RetoldError, _explained)
+    app.add_exception_handler(RequestValidationError, _refused)
     app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
     headers = {"Content-Security-Policy": _policy(page)}
 
@@ -83,6 +93,11 @@ def _schema(kind: Any) -> Any:
 
 async def _explained(request: Request, error: Exception) -> Response:
     return answer({"detail": well_formed(str(error))}, _STATUS_OF.get(type(error), 400))
+
+
+async def _refused(request: Request, error: Any) -> Response:
+    first = error.errors()[0]
+    return answer({"detail": f"Cannot use {first['loc'][-1]}: {first['msg']}."}, 400)
 
 
 def _policy(page: str) -> str:

@@ -37,28 +37,37 @@ async def parsed(request: Request, kind: type[Fields]) -> tuple[Fields, list[Upl
                 if isinstance(value, UploadFile):
                     name = re.split(r"[/\\]", value.filename or "")[-1] or field
                     uploads.append(Upload(field, name, await value.read()))
-                elif field.lstrip().startswith("{"):
-                    raise InputError("Send JSON with the header Content-Type: application/json.")
+                elif not field.isidentifier():  # curl calls anything a form
+                    raise InputError(
+                        "The request is not the form that its Content-Type says. "
+                        "Give application/json for JSON, or application/octet-stream for a file."
+                    )
                 else:
                     named.append((field, value))
     elif media_type == "application/json":
         values = _json_object(await request.body())
     elif data := await request.body():
-        uploads.append(Upload("file", "upload", data))
-    lists = (
-        {f.name for f in msgspec.structs.fields(kind) if get_origin(f.type) is list}
-        if named
-        else ()
-    )
-    for field, value in named:
-        values[field] = [*values.get(field, []), value] if field in lists else value
+        uploads.append(Upload("file", request.query_params.get("id", ""), data))
+    values = _typed(named, kind) | values if named else values
     try:
         return msgspec.convert(values, kind, strict=False), uploads
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(f"Cannot use the request: {error}.".replace("$.", "")) from None
 
 
-def _json_object(body: bytes) -> dict[str, Any]:
+def _typed(named: list[tuple[str, str]], kind: type[msgspec.Struct]) -> dict[str, Any]:
+    """In a form, a list is a repeated field, and a mapping is JSON."""
+    kinds = {field.name: get_origin(field.type) for field in msgspec.structs.fields(kind)}
+    values: dict[str, Any] = {}
+    for name, value in named:
+        if kinds.get(name) is list:
+            values.setdefault(name, []).append(value)
+        else:
+            values[name] = _json_object(value) if kinds.get(name) is dict else value
+    return values
+
+
+def _json_object(body: bytes | str) -> dict[str, Any]:
     try:
         # Unlike msgspec, this reads a lone surrogate, which browsers send for half an emoji.
         values = json.loads(body)

@@ -42,11 +42,11 @@ def search_application(desk: Desk) -> FastAPI:
         """Add a text or uploaded files: all, or none."""
         return answer(await desk.add(request))
 
-    @app.get("/api/documents/{id:path}", openapi_extra=documented(messages.Stored))
+    @app.get("/api/documents/{id:any}", openapi_extra=documented(messages.Stored))
     async def get_document(id: str) -> Response:
         return answer(await desk.light.run(work.stored, desk.served, id))
 
-    @app.delete("/api/documents/{id:path}", openapi_extra=documented(messages.Removed))
+    @app.delete("/api/documents/{id:any}", openapi_extra=documented(messages.Removed))
     async def remove_document(id: str) -> Response:
         return answer(await desk.remove(id))
 

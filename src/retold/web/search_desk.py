@@ -68,7 +68,7 @@ class Desk:
     async def add(self, request: Request) -> bytes:
         self._check_writable()
         asked, uploads = await parsed(request, messages.NewDocument)
-        if asked.id is None and not uploads:
+        if asked.id is None and not any(upload.name for upload in uploads):
             raise InputError('Give the document an "id" and a "text", or upload a file.')
         documents, notes = await self._documents(asked.text, asked.id, uploads)
         documents = [replace(d, metadata=d.metadata | asked.metadata) for d in documents]
@@ -95,7 +95,7 @@ class Desk:
             raise InputError(f'Give either "{field}" or an uploaded file.')
         if text is not None:
             return [Document(name or "query", well_formed(text))], []
-        files, intake = [(upload.name, upload.data) for upload in uploads], Intake()
+        files, intake = [(upload.name or "query", upload.data) for upload in uploads], Intake()
         readings = await self._uploading.run(read_uploads, files, self.reading, self.max_upload_mb)
         documents = list(intake.admit(readings))
         if name is not None and len(documents) > 1:

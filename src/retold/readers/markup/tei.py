@@ -35,8 +35,9 @@ _LINES = "l speaker item row dateline salute signed castItem addrLine line li tr
 _SPACED = "cell stage label space td th"
 _IN_WORDS = """hi seg c m unclear supplied add corr reg sic orig abbr damage restore emph lem rdg
 mod retrace anchor span b i em strong sub sup italic bold sc emphasis"""
-_LEFT_OUT = """teiHeader fw del figDesc desc facsimile standOff metamark surplus index certainty
-script style binaryObject"""
+LEFT_OUT = """teiHeader fw del figDesc desc facsimile standOff metamark surplus index certainty
+script style binaryObject""".split()  # noqa: SIM905
+NOTES = ("note", "footnote", "fn")
 _AROUND = {
     name: sign
     for names, sign in [(_PARAGRAPHS, PARAGRAPH), (_LINES, LINE), (_SPACED, " "), (_IN_WORDS, "")]
@@ -65,6 +66,8 @@ class TextBuilder:
 
     def __init__(self, settings: ReadSettings) -> None:
         self.pieces: list[str] = []
+        self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
+        """The parser's line, and its offset in bytes."""
         self._settings = settings
         self._open: list[_Open] = []
         self._readings: list[list[tuple[str, int, int]]] = []
@@ -73,8 +76,8 @@ class TextBuilder:
         self._is_tei = False
         self._facts: dict[str, tuple[int, str]] = {}
         self._rules: dict[str, Callable[[str, Attributes], str | Callable[[_Open], None]]] = {
-            **dict.fromkeys(_LEFT_OUT.split(), lambda *_: self._leave_out),
-            **dict.fromkeys(["note", "footnote", "fn"], lambda *_: self._set_note_aside),
+            **dict.fromkeys(LEFT_OUT, lambda *_: self._leave_out),
+            **dict.fromkeys(NOTES, lambda *_: self._set_note_aside),
             **dict.fromkeys(["lb", "pb", "cb", "milestone"], self._break),
             **dict.fromkeys(["choice", "app"], self._alternatives),
             **dict.fromkeys(["expan", "subst"], lambda *_: self._unindent),
@@ -110,7 +113,7 @@ class TextBuilder:
         element = self._open.pop()
         if isinstance(close := element.close, str):
             self.pieces.append(close)
-            if close == PARAGRAPH and self._notes and not self._inside("note", "footnote", "fn"):
+            if close == PARAGRAPH and self._notes and not self._inside(*NOTES):
                 self.pieces += self._notes
                 self._notes = []
         else:
@@ -143,6 +146,13 @@ class TextBuilder:
     def metadata(self) -> dict[str, str]:
         names = ("title", "author", "date")
         return {name: self._facts[name][1] for name in names if name in self._facts}
+
+    def is_block(self, name: str) -> bool:
+        """Whether it may stand by itself, as a paragraph or a line does."""
+        sign = _AROUND.get(name)
+        return sign in (PARAGRAPH, LINE) or (
+            sign is None and not self._is_tei and name not in self._rules
+        )
 
     def _inside(self, *names: str) -> bool:
         return any(element.name in names for element in self._open)

@@ -16,24 +16,24 @@ def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     if guessed:
         yield Decoded(source.name, guessed)
     builder = TextBuilder(settings)
-    unread = _parse(markup, builder, settings)
-    if unread:
-        names = ", ".join(unread[:_MOST_NAMED]) + ", …" * (len(unread) > _MOST_NAMED)
-        yield Notice(source.name, f"left out entities that the file does not hold: {names}")
+    yield from parse(source.name, markup, builder, settings)
     text, locators = builder.finish()
     yield Document(source.name, text, builder.metadata(), source.name, tuple(locators))
 
 
-def _parse(markup: str, builder: TextBuilder, settings: ReadSettings) -> list[str]:
-    """Returns the entities that could not be read."""
+def parse(name: str, markup: str, builder: TextBuilder, settings: ReadSettings) -> list[Notice]:
     # A blank line above the declaration is an error to XML, but not to people.
     body = markup.lstrip()
     if not body:
         return []
     parser = Parser(builder.pieces.append, body)
     parser.expat.StartElementHandler, parser.expat.EndElementHandler = builder.start, builder.end
-    done = 0
-    with explained(markup.count("\n", 0, len(markup) - len(body))):
+    done, lines_before = 0, markup.count("\n", 0, len(markup) - len(body))
+    builder.position = lambda: (
+        lines_before + parser.expat.CurrentLineNumber,
+        parser.expat.CurrentByteIndex,
+    )
+    with explained(lines_before):
         for start, end in uncounted_in_source(body, settings.start_tags, settings.omit_tags):
             parser.expat.Parse(body[done:start])
             with builder.omitting():
@@ -41,4 +41,6 @@ def _parse(markup: str, builder: TextBuilder, settings: ReadSettings) -> list[st
             done = end
         parser.expat.Parse(body[done:], True)
     parser.close()
-    return list(parser.unread_entities)
+    unread = list(parser.unread_entities)
+    names = ", ".join(unread[:_MOST_NAMED]) + ", …" * (len(unread) > _MOST_NAMED)
+    return [Notice(name, f"left out entities that the file does not hold: {names}")] * bool(unread)

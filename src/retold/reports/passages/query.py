@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from retold.reports.notes import OUTDATED_INDEX
 from retold.reports.passages.pairs import covered_by_document
 from retold.reports.passages.run import AlignRun
@@ -27,11 +29,20 @@ class QueryRun(AlignRun):
 
     @property
     def reused(self) -> float:
-        """The share of the queries' words that lie in a passage, boilerplate aside."""
-        covered = covered_by_document(self.passages)[: len(self.passages.corpus.inputs)]
+        """The share of the queries' words that lie in a passage, boilerplate aside.
+
+        A query that is flagged as a duplicate counts with at least the share that it was flagged for.
+        """
+        corpus, flagged = self.passages.corpus, self.passages.duplicates
+        covered = covered_by_document(self.passages)[: len(corpus.inputs)]
+        words = np.rint(flagged["a_share"] * corpus.lengths[flagged["a"]]).astype(np.int64)
+        np.maximum.at(covered, flagged["a"], words)
         return int(covered.sum()) / max(self.words, 1)
 
     def headline(self) -> str:
+        if len(self.flagged):
+            others = counted(len(self), "other passage")
+            return f"{counted(len(self.flagged), 'duplicate')} in the index, and {others}"
         if not len(self):
             return f"No passages from the index's {counted(self.stored_documents, 'document')}"
         sources = counted(len(set(self.pairs.b.tolist())), "source")

@@ -47,7 +47,7 @@ function documentsSection(section) {
     } catch (error) {
       if (error.status !== 409) throw error;
       say("Nothing was added.");
-      if (await ask(error.message.replace(/, so nothing.*/, ". Replace what has changed?"), "Replace")) await add(files, true);
+      if (await ask(error.message.replace(/, so nothing.*/, ". Replace it, and any other of these files that has changed?"), "Replace")) await add(files, true);
     }
   }
 

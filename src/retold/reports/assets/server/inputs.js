@@ -39,7 +39,8 @@ function sourceBox(label, placeholder) {
   const text = h("textarea", { "aria-label": label, placeholder, dir: "auto" });
   const chosen = h("div", { class: "chosen", hidden: true });
   const element = h("div", { class: "source-box" }, text, chosen);
-  function take([first = null]) {
+  function take([first = null, ...others]) {
+    say(others.length ? `One file at a time: only ${first.name} was taken.` : "");
     file = first;
     [text.hidden, chosen.hidden] = [Boolean(file), !file];
     chosen.replaceChildren(h("bdi", {}, file?.name), h("button", { type: "button", onclick: () => take([]) }, "Clear"));
