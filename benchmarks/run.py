@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import duplicates
+import editions
 import index
 import passages
 import readers
@@ -12,7 +13,7 @@ import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers, index)
+    for module in (passages, duplicates, two_texts, readers, index, editions)
     for benchmark in module.BENCHMARKS
 }
 

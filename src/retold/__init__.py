@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from retold.api.comparison import Comparison, Match
     from retold.api.dedup import dedup
     from retold.api.duplicates import Duplicates, Member, Pair, Pairs
+    from retold.api.edition_results import Decision, EditionLinks, Link, Proposal
+    from retold.api.editions import EditionProject, link_editions
     from retold.api.index import Index
     from retold.api.index_results import Addition, Entry
     from retold.api.intersection import Intersection, Region, regions
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from retold.api.signatures import minhash
     from retold.api.tiles import Tile, Tiling, highlight, tile
     from retold.readers.document import Document
+    from retold.web.review import review_editions
     from retold.web.server import serve
 
 __all__ = [
@@ -33,12 +36,16 @@ __all__ = [
     "Alignment",
     "CloudMatch",
     "Comparison",
+    "Decision",
     "Document",
     "Duplicates",
+    "EditionLinks",
+    "EditionProject",
     "Entry",
     "Index",
     "InputError",
     "Intersection",
+    "Link",
     "Listing",
     "Match",
     "Member",
@@ -47,6 +54,7 @@ __all__ = [
     "Pair",
     "Pairs",
     "Passage",
+    "Proposal",
     "Region",
     "RetoldError",
     "SettingsError",
@@ -57,9 +65,11 @@ __all__ = [
     "compare",
     "dedup",
     "highlight",
+    "link_editions",
     "minhash",
     "read",
     "regions",
+    "review_editions",
     "serve",
     "shingle_cloud",
     "tile",
@@ -74,6 +84,8 @@ _NAMES_IN = {
     "api.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],
     "api.duplicates": ["Duplicates", "Member", "Pair", "Pairs"],
+    "api.edition_results": ["Decision", "EditionLinks", "Link", "Proposal"],
+    "api.editions": ["EditionProject", "link_editions"],
     "api.index": ["Index"],
     "api.index_results": ["Addition", "Entry"],
     "api.intersection": ["Intersection", "Region", "regions"],
@@ -82,6 +94,7 @@ _NAMES_IN = {
     "api.signatures": ["minhash"],
     "api.tiles": ["Tile", "Tiling", "highlight", "tile"],
     "readers.document": ["Document"],
+    "web.review": ["review_editions"],
     "web.server": ["serve"],
 }
 

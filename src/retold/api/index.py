@@ -16,12 +16,12 @@ from retold.api.index_results import Addition, Entry
 from retold.api.options import Options
 from retold.errors import InputError, SettingsError
 from retold.index.catalogue import Catalogue, Manifest, Row, reading
-from retold.index.errors import DamagedError, UnknownDocumentError
 from retold.index.folder import Folder, Purpose, Snapshot
 from retold.readers.collection import Collection, Documents, only_document
 from retold.readers.document import Document, ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.rows import well_formed
+from retold.storage.errors import DamagedError, UnknownDocumentError
 
 if TYPE_CHECKING:
     from retold.api.alignment import Alignment

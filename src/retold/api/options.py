@@ -21,7 +21,7 @@ Settings = TypeVar("Settings", bound=msgspec.Struct)
 _ALIASES = {"shingle_size": "ngram", "shingle_server_port": "port"}
 # In a settings file, a string under these keys is a path, taken from the file's own folder.
 _ONE_PATH = ("stop_words", "lemmas", "metadata", "only_pairs")
-_ALWAYS_A_PATH = ("pairs", "keep", "duplicates", "data_directory", "query_docs")
+_ALWAYS_A_PATH = ("pairs", "keep", "duplicates", "data_directory", "query_docs", "project")
 # Where results go is the command's business, but a function may be given the same file.
 _COMMAND_ONLY = {"output", "pairs", "keep", "duplicates"}
 _MANY_PATHS = ("against", "ignore", "output")
@@ -205,7 +205,7 @@ def _plain_value(name: str, value: Any) -> Any:
     if isinstance(value, str):
         if name in ("stop_words", "lemmas"):
             raise SettingsError(f"{name}: a str is always text. For a file, pass Path({value!r}).")
-        return [value] if name in ("text_field", "start_tags") else value
+        return [value] if name in ("text_field", "start_tags", "element") else value
     if name == "stop_words" and isinstance(value, Iterable):
         return list(value)
     # A NumPy number, such as a threshold from `linspace`.

@@ -38,6 +38,7 @@ class Invocation:
         known: Iterable[str],
         tables: Sequence[str] = (),
         has_page: bool = True,
+        formats: Sequence[str] = outputs.REPORT_FORMATS,
     ) -> None:
         """`tables` are the flags besides -o that name a file to write."""
         config = flags.pop("config")
@@ -49,17 +50,17 @@ class Invocation:
         }
         self.options = given.values
         """The arguments for the job's function."""
-        self._reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
+        self.reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
         self._on_terminal = not named and sys.stdout.isatty()
         self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
-        self._check_outputs(outputs.REPORT_FORMATS if has_page else outputs.TABLE_FORMATS)
+        self._check_outputs(formats if has_page else outputs.TABLE_FORMATS)
         self._protect(
             value for value in [config, *self.options.values()] if isinstance(value, Path)
         )
 
     @property
     def shows_texts(self) -> bool:
-        return self._on_terminal or any(extension_of(p.name)[0] == ".html" for p in self._reports)
+        return self._on_terminal or any(extension_of(p.name)[0] == ".html" for p in self.reports)
 
     def inputs(self, paths: Sequence[str], read_once: bool) -> Files:
         """Also turns the paths in the options into inputs."""
@@ -72,7 +73,7 @@ class Invocation:
         return [outputs.output_of(tables[name], path) for name, path in self.tables.items()]
 
     def write_files(self, table: Batches, further: Sequence[Output] = ()) -> None:
-        outputs.write_files([*(outputs.output_of(table, path) for path in self._reports), *further])
+        outputs.write_files([*(outputs.output_of(table, path) for path in self.reports), *further])
 
     def write_standard_output(self, table: Batches, show: Callable[[], None]) -> None:
         if self._on_terminal:
@@ -98,19 +99,19 @@ class Invocation:
         self.write_standard_output(table, show)
 
     def written(self) -> str:
-        files = [*self._reports, *self.tables.values()]
+        files = [*self.reports, *self.tables.values()]
         return f"Wrote {', '.join(map(str, files))}." if files else ""
 
     def _check_outputs(self, formats: Sequence[str]) -> None:
-        for path in self._reports:
+        for path in self.reports:
             outputs.check_writable(path, formats)
-        taken = {path.resolve() for path in self._reports}
+        taken = {path.resolve() for path in self.reports}
         for path in self.tables.values():
             outputs.check_writable(path, outputs.TABLE_FORMATS)
             if path.resolve() in taken:
                 raise SettingsError(f"{path} is named for two different outputs. Name another.")
             taken.add(path.resolve())
-        self._existing = [path for path in [*self._reports, *self.tables.values()] if path.exists()]
+        self._existing = [path for path in [*self.reports, *self.tables.values()] if path.exists()]
 
     def _files(self, arguments: Sequence[str | Path | Url], read_once: bool) -> Files:
         """Run again in the same folder, a command replaces its last result rather than read it."""

@@ -7,26 +7,25 @@ copied. Each operation has a connection of its own, so any thread or process may
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
 from retold.errors import InputError, OutputError
-from retold.index.errors import DamagedError, check_version
 from retold.index.files import Stamp
 from retold.index.settings import IndexSettings
+from retold.storage.database import Format, connected
+from retold.storage.errors import DamagedError
 
 CATALOGUE = "catalogue.sqlite"
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"rtld")
-_WAIT_SECONDS = 600
+_FORMAT = Format(b"rtld", 1, "the catalogue of an index")
 # Without free pages, a rollback restores every byte, and the seal still holds.
 _SCHEMA = f"""
     PRAGMA auto_vacuum = FULL;
-    PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = {FORMAT_VERSION};
+    PRAGMA application_id = {int.from_bytes(_FORMAT.mark)};
+    PRAGMA user_version = {_FORMAT.version};
     CREATE TABLE facts (name TEXT PRIMARY KEY, checksum INTEGER, json BLOB);
     CREATE TABLE documents (
         id TEXT PRIMARY KEY, words INTEGER, characters INTEGER, title TEXT, author TEXT, date TEXT,
@@ -35,10 +34,6 @@ _SCHEMA = f"""
 """
 _MATCHING = """FROM documents WHERE ?1 = '' OR
     instr(casefold(id || ' ' || coalesce(title, '') || ' ' || coalesce(author, '')), ?1)"""
-_NOT_DAMAGE = {
-    *(sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL),
-    *(sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM, sqlite3.SQLITE_READONLY),
-}
 
 Fact = TypeVar("Fact")
 
@@ -122,17 +117,6 @@ class Catalogue:
         run("DELETE FROM documents WHERE id = ?", ([row.id] for row in removed))
         run("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", added)
 
-    def check_identity(self) -> None:
-        application, version, pages, page_size = (
-            self._connection.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version", "page_count", "page_size")
-        )
-        if application != _APPLICATION_ID:
-            raise DamagedError(self.path, "it is empty, or not the catalogue of an index")
-        check_version(self.path, version, FORMAT_VERSION)
-        if self.path.stat().st_size < pages * page_size:
-            raise DamagedError(self.path, "it is cut short")
-
     def _rows(self, clauses: str, *values: object) -> list[Row]:
         rows = self._connection.execute(f"SELECT * {clauses}", values).fetchall()
         return msgspec.convert(rows, list[Row])
@@ -148,36 +132,20 @@ class Catalogue:
 @contextmanager
 def reading(folder: Path) -> Iterator[Catalogue]:
     path = folder / CATALOGUE
-    # Where it may, a reader opens for writing: it must be able to undo a killed writer's work.
-    with _connected(path, "rw", InputError) as connection:
+    with connected(path, "rw", InputError) as connection:
         connection.execute("BEGIN")
-        catalogue = Catalogue(path, connection)
-        catalogue.check_identity()
-        yield catalogue
+        _FORMAT.check(connection, path)
+        yield Catalogue(path, connection)
 
 
 @contextmanager
 def committing(path: Path) -> Iterator[Catalogue]:
     """Makes the file if it is not there. The changes last if the block ends without an error."""
     is_new = not path.exists()
-    with _connected(path, "rwc", OutputError) as connection:
+    with connected(path, "rwc", OutputError) as connection:
         connection.execute("PRAGMA synchronous = EXTRA")
         if is_new:
             connection.executescript(_SCHEMA)
         connection.execute("BEGIN IMMEDIATE")
         yield Catalogue(path, connection)
         connection.execute("COMMIT")
-
-
-@contextmanager
-def _connected(path: Path, mode: str, failure: type[Exception]) -> Iterator[sqlite3.Connection]:
-    address = f"{path.absolute().as_uri()}?mode={mode}"
-    try:
-        connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
-        with closing(connection):
-            connection.create_function("casefold", 1, str.casefold)
-            yield connection
-    except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _NOT_DAMAGE:
-            raise failure(f"{path}: {error}.") from None
-        raise DamagedError(path, str(error)) from None

@@ -4,10 +4,10 @@ import numpy as np
 
 from retold.execution.workers import Workers
 from retold.index.catalogue import CATALOGUE, reading
-from retold.index.errors import DamagedError
 from retold.index.files import SectionFile
 from retold.index.folder import Folder
 from retold.index.seal import check_seal
+from retold.storage.errors import DamagedError
 
 
 def check_index(folder: Folder, workers: Workers) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 
 import msgspec
 
-from retold.index.errors import DamagedError, check_version
+from retold.storage.errors import DamagedError, check_version
 
 FORMAT_VERSION = 1
 _MAGIC = b"retold\x00S"

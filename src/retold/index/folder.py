@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from retold.errors import InputError
 from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, reading
-from retold.index.errors import DamagedError
 from retold.index.files import SectionFile
 from retold.index.seal import SEAL, read_seal
 from retold.index.settings import IndexSettings
+from retold.storage.errors import DamagedError
 
 if TYPE_CHECKING:
     from retold.index.segment import Segment

@@ -10,8 +10,8 @@ import numpy as np
 from retold.execution.arrays import Int64s, bounds_of
 from retold.execution.workers import Workers
 from retold.index.arrays import trusted
-from retold.index.errors import DamagedError
 from retold.index.files import SectionFile
+from retold.storage.errors import DamagedError
 
 # Both are part of the format.
 _BLOCK_CHARACTERS = 4096

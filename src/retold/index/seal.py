@@ -9,8 +9,8 @@ import zlib
 from pathlib import Path
 
 from retold.index.catalogue import Catalogue
-from retold.index.errors import DamagedError, check_version
 from retold.index.files import write_durably
+from retold.storage.errors import DamagedError, check_version
 
 SEAL = "catalogue.seal"
 _REMEDY = "Delete it, and run `retold index rebuild`"

@@ -14,7 +14,6 @@ from retold.execution.arrays import Flags, Int32s, Int64s, bounds_of
 from retold.execution.kernel import kernel, wide
 from retold.execution.searching import first_from
 from retold.execution.workers import Workers
-from retold.index.errors import LimitError
 from retold.index.postings import Haystack, Hits, Shingles, candidates, copies
 from retold.index.segment import Segment
 from retold.index.strand import Strand
@@ -22,6 +21,7 @@ from retold.passages.field import ACROSS_SIDES, Field
 from retold.passages.search import Search
 from retold.passages.seeds import Sample, distinct_shingles, find_partners, seeds_of
 from retold.passages.sides import Seeds
+from retold.storage.errors import LimitError
 
 # A query may have `max_copies` hits for each of its shingles, within these bounds.
 _LEAST_HITS_ALLOWED = 500_000

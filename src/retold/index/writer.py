@@ -20,13 +20,13 @@ from retold.errors import InputError, OutputError, RetoldError
 from retold.execution.workers import Workers
 from retold.index import merging
 from retold.index.catalogue import CATALOGUE, Listed, Manifest, Row, committing, reading
-from retold.index.errors import ConflictError, UnknownDocumentError
 from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
 from retold.index.seal import SEAL, check_seal, write_seal
 from retold.index.segment import digest_of, record_of, write_segment
 from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.document import Document
+from retold.storage.errors import ConflictError, UnknownDocumentError
 
 _QUIET_WAIT_SECONDS = 2
 _log = logging.getLogger("retold")

@@ -39,6 +39,11 @@ class _HasScores(Protocol):
     def json(self) -> object: ...
 
 
+@runtime_checkable
+class _HasTei(Protocol):
+    def tei(self, folder: Path) -> str: ...
+
+
 class Output(NamedTuple):
     path: Path
     write: Callable[[str, BinaryIO], None]
@@ -55,12 +60,15 @@ _TABLE_WRITERS: dict[str, Callable[..., None]] = {
 }
 TABLE_FORMATS = tuple(_TABLE_WRITERS)
 REPORT_FORMATS = (*TABLE_FORMATS, ".html")
+EDITION_FORMATS = (*REPORT_FORMATS, ".xml")
 
 
 def output_of(table: Batches, path: Path) -> Output:
     def write(extension: str, file: BinaryIO) -> None:
         if extension == ".html" and isinstance(table, _HasPage):
             file.write(table.html().encode())
+        elif extension == ".xml" and isinstance(table, _HasTei):
+            file.write(table.tei(path.resolve().parent).encode())
         elif extension == ".json" and isinstance(table, DocumentTable):
             lines = (tables.json_lines(batch).splitlines() for batch in table.records())
             tables.write_json_array(lines, file)
@@ -71,7 +79,8 @@ def output_of(table: Batches, path: Path) -> Output:
         else:
             _TABLE_WRITERS[extension](table.schema, table.batches(), file)
 
-    check_writable(path, REPORT_FORMATS if isinstance(table, _HasPage) else TABLE_FORMATS)
+    formats = REPORT_FORMATS if isinstance(table, _HasPage) else TABLE_FORMATS
+    check_writable(path, EDITION_FORMATS if isinstance(table, _HasTei) else formats)
     return Output(path, write)
 
 

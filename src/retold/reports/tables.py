@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 Schema = Mapping[str, type]
-"""Each column's name and type: str, int, float or bool. A str may also be None."""
+"""Each column's name and type: str, int, float or bool. A value may also be None."""
 Columns = Mapping[str, Sequence[Any]]
 
 # Valid in JSON as they are, but many programs would split a line at them.
@@ -105,7 +105,8 @@ def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes
 
 
 def _number_cells(values: Sequence[Any]) -> list[str]:
-    return msgspec.json.encode(values)[1:-1].decode().split(",") if values else []
+    cells = msgspec.json.encode(values)[1:-1].decode().replace("null", "")
+    return cells.split(",") if values else []
 
 
 def _text_cell(delimiter: str, value: str | None) -> str:

@@ -13,12 +13,12 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
 
 from retold.errors import OutputError, RetoldError
-from retold.index.errors import ConflictError, DamagedError, LimitError, UnknownDocumentError
 from retold.readers.rows import well_formed
+from retold.storage.errors import ConflictError, DamagedError, LimitError, UnknownError
 from retold.version import __version__
 
 _STATUS_OF: dict[type, int] = {
-    UnknownDocumentError: 404,
+    UnknownError: 404,
     ConflictError: 409,
     LimitError: 413,
     DamagedError: 500,
@@ -92,7 +92,8 @@ def _schema(kind: Any) -> Any:
 
 
 async def _explained(request: Request, error: Exception) -> Response:
-    return answer({"detail": well_formed(str(error))}, _STATUS_OF.get(type(error), 400))
+    status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), 400)
+    return answer({"detail": well_formed(str(error))}, status)
 
 
 async def _refused(request: Request, error: Any) -> Response:

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from retold.errors import InputError, OutputError
 from retold.execution.processes import Processes
-from retold.index.errors import LimitError
 from retold.readers.document import (
     MEGABYTE,
     Document,
@@ -25,6 +24,7 @@ from retold.readers.document import (
 from retold.readers.formats import read_file
 from retold.readers.rows import flattened
 from retold.readers.streams import pulled
+from retold.storage.errors import LimitError
 
 # What a document counts for besides its text, so that a million empty rows are refused too.
 _CHARACTERS_A_DOCUMENT = 100

@@ -31,7 +31,7 @@ class QueryRun(AlignRun):
     def reused(self) -> float:
         """The share of the queries' words that lie in a passage, boilerplate aside.
 
-        A query that is flagged as a duplicate counts with at least the share that it was flagged for.
+        A query flagged as a duplicate counts with at least the share that it was flagged for.
         """
         corpus, flagged = self.passages.corpus, self.passages.duplicates
         covered = covered_by_document(self.passages)[: len(corpus.inputs)]

@@ -1,5 +1,21 @@
 // Talks to the server, and to the user when the server wants a token or a change needs consent.
 
+const say = (message) => (byId("message").textContent = message);
+
+/** Runs `work` for an event, with `button` disabled meanwhile and any failure shown. */
+const attempting = (work, button = null) => async (event) => {
+  event?.preventDefault?.();
+  say("");
+  if (button) button.disabled = true;
+  try {
+    await work(event);
+  } catch (error) {
+    say(error.message);
+  } finally {
+    if (button) button.disabled = false;
+  }
+};
+
 /** Resolves to the value of `input`, or true, if the user agrees; and otherwise to null. */
 function ask(question, agree, input = null) {
   return new Promise((resolve) => {

@@ -1,21 +1,5 @@
 // The ways to hand in a text: type it, paste it, choose a file or drop one.
 
-const say = (message) => (byId("message").textContent = message);
-
-/** Runs `work` for an event, with `button` disabled meanwhile and any failure shown. */
-const attempting = (work, button = null) => async (event) => {
-  event?.preventDefault?.();
-  say("");
-  if (button) button.disabled = true;
-  try {
-    await work(event);
-  } catch (error) {
-    say(error.message);
-  } finally {
-    if (button) button.disabled = false;
-  }
-};
-
 /** A button that lets the user choose files; they may also be dropped on `zone`. */
 function filePicker(label, zone, take, multiple = false) {
   const input = h("input", { type: "file", hidden: true, multiple, onchange: () => {

@@ -5,7 +5,11 @@ from pathlib import Path
 from retold.errors import InputError
 
 
-class UnknownDocumentError(InputError):
+class UnknownError(InputError):
+    """Nothing has that id."""
+
+
+class UnknownDocumentError(UnknownError):
     """Takes the id."""
 
     def __str__(self) -> str:
@@ -13,7 +17,7 @@ class UnknownDocumentError(InputError):
 
 
 class ConflictError(InputError):
-    """An id is taken by another text."""
+    """An id is taken by another text, or somebody else has changed the same thing."""
 
 
 class LimitError(InputError):
@@ -24,7 +28,7 @@ class DamagedError(InputError):
     """Takes the file, the problem, and perhaps a better remedy than the usual one."""
 
     def __str__(self) -> str:
-        path, problem, remedy, *_ = *self.args, "Restore the index, or make it again"
+        path, problem, remedy, *_ = *self.args, "Restore it, or make it again"
         return f"{path} is damaged: {problem}. {remedy}."
 
 

@@ -1,0 +1,161 @@
+"""`retold.link_editions` and `retold.EditionProject`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import Annotated, Unpack
+
+import msgspec
+
+from retold.api.edition_results import Decision, EditionLinks, Proposal
+from retold.api.options import Options, ReadOptions, WordOptions
+from retold.api.results import Listing
+from retold.editions.collation import Collation
+from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, Subject, login_name
+from retold.editions.edition import USUAL_ELEMENTS, read_edition
+from retold.editions.links import find_links
+from retold.editions.project import Project
+from retold.editions.sources import source_changes
+from retold.errors import SettingsError
+from retold.readers.collection import Collection
+from retold.readers.document import ReadSettings
+from retold.readers.intake import Intake
+from retold.reports.editions.export import copies_of, refuse_overwriting
+from retold.reports.editions.run import EditionsRun
+from retold.reports.outputs import output_of, write_files
+from retold.text.rules import WordRules
+from retold.text.settings import TextSettings
+
+
+class EditionOptions(ReadOptions, WordOptions, total=False):
+    """How the two editions are read and tokenised."""
+
+
+class _Units(msgspec.Struct, frozen=True):
+    element: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = USUAL_ELEMENTS
+
+
+OPTION_NAMES = frozenset({"element", "project", *EditionOptions.__annotations__})
+
+
+def link_editions(
+    a: Collection,
+    b: Collection,
+    *,
+    element: str | Sequence[str] | None = None,
+    project: str | os.PathLike[str] | None = None,
+    config: Path | None = None,
+    **options: Unpack[EditionOptions],
+) -> EditionLinks:
+    """Link the units of two editions, despite moves, splits, merges and rewording.
+
+    Args:
+        a: The earlier edition. The units of an XML file are its chosen elements, and those of any
+            other single text its paragraphs. Of a collection, each document is a unit.
+        b: The later edition.
+        element: The names of the XML elements that are units: "p" and "ab".
+        project: A folder to keep the links in, for review. The decisions made there apply.
+        config: A TOML file that holds any of the options. Arguments override it.
+        **options: The reading and word options, and `threads`.
+
+    Raises:
+        RetoldError: An option is wrong, an edition cannot be read, or it repeats an id.
+    """
+    given = Options({"element": element, "project": project, **options}, config, OPTION_NAMES)
+    settings, reading = given.settings(TextSettings), given.settings(ReadSettings)
+    elements, intake = given.settings(_Units).element, Intake()
+    first = read_edition(a, "a", elements, reading, intake)
+    second = read_edition(b, "b", elements, reading, intake)
+    store = Project(Path(given.values["project"])) if "project" in given.values else None
+    if store:
+        store.take_in(first, second)
+    links = find_links(first, second, WordRules(settings), given.workers())
+    collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
+    collation = store.store(collation, settings) if store else collation
+    return EditionLinks(EditionsRun(collation, settings, intake))
+
+
+class EditionProject:
+    """The links of two editions, with the decisions that people have made about them.
+
+    `link_editions(..., project=path)` makes one. There is nothing to close: a decision is on disk
+    when its call returns. Threads, processes and the review app may share a project.
+
+    Args:
+        path: The project's folder.
+        who: The name that decisions are recorded under. Default: the login name.
+
+    Raises:
+        RetoldError: There is no project, or it is damaged or too new.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, who: str | None = None) -> None:
+        self._project, self._who = Project(Path(path)), who or login_name()
+        self._project.current()
+
+    @property
+    def path(self) -> Path:
+        return self._project.folder
+
+    def links(self) -> EditionLinks:
+        """With the links that people have added, and without those that they have rejected."""
+        collation = self._project.current()
+        changes = source_changes(*collation.editions)
+        return EditionLinks(EditionsRun(collation, self._project.settings, Intake(), changes))
+
+    def proposals(self, *, a: str | None = None, b: str | None = None) -> Listing[Proposal]:
+        """For one unit, the best few that it is not linked to. The first call takes longer."""
+        if (a is None) == (b is None):
+            raise SettingsError("Name one unit: a= or b=.")
+        links, collation = self._project.proposals(int(a is None), a or b or "")
+        rows = [(*collation.ids_of(link), link.similarity) for link in links]
+        return Listing(Proposal, rows, "proposal", Intake(), [])
+
+    def confirm(self, a: str, b: str) -> None:
+        """Confirm the link between two units, or add one."""
+        self._project.decide(Subject(a, b, "verdict"), CONFIRMED, self._who)
+
+    def reject(self, a: str, b: str) -> None:
+        """Delete the link between two units, and keep later linkings from making it."""
+        self._project.decide(Subject(a, b, "verdict"), REJECTED, self._who)
+
+    def note(self, text: str, *, a: str | None = None, b: str | None = None) -> None:
+        """Set the note on a unit or, given both ids, on their link. An empty text removes it."""
+        self._project.decide(Subject(a or "", b or "", "note"), text.strip(), self._who)
+
+    def undo(self) -> Decision:
+        """Take back this person's last decision that still stands, and return it."""
+        return _decision(self._project.undo(self._who), stands=False)
+
+    def history(self) -> Listing[Decision]:
+        """Every decision, the oldest first."""
+        log = self._project.current().log
+        rows = [astuple(_decision(entry, log.stands(entry))) for entry in log.entries]
+        return Listing(Decision, rows, "decision", Intake(), [])
+
+    def export(
+        self, *paths: str | os.PathLike[str], copies: str | os.PathLike[str] | None = None
+    ) -> EditionLinks:
+        """Write the links: TEI stand-off to .xml, the report to .html, or a table.
+
+        Args:
+            copies: A folder for a copy of each edition that has generated ids, with those ids in
+                it. The TEI then points to the copies.
+        """
+        run = self.links()._run
+        copied = {} if copies is None else copies_of(self._project, run.collation, Path(copies))
+        run = replace(run, copies={side: copy.path.resolve() for side, copy in copied.items()})
+        outputs = [*(output_of(run, Path(path)) for path in paths), *copied.values()]
+        refuse_overwriting(run.collation, outputs)
+        write_files(outputs)
+        return EditionLinks(run)
+
+    def __repr__(self) -> str:
+        return f"EditionProject({str(self.path)!r})"
+
+
+def _decision(entry: Entry, stands: bool) -> Decision:
+    note = entry.value if entry.action == "noted" else None
+    ids = entry.a or None, entry.b or None
+    return Decision(entry.number, entry.action, *ids, note, entry.who, entry.when, stands)

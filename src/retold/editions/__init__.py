@@ -1,0 +1,1 @@
+"""Links two editions unit by unit, and keeps people's decisions about those links."""

@@ -1,0 +1,144 @@
+"""Two editions with their links as they stand, once people's decisions are applied."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+
+from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, checksum_of
+from retold.editions.edition import Edition
+from retold.editions.links import UnitLink
+
+Pair = tuple[int, int]
+_MOST_IN_A_ROW = 8
+
+
+class Row(NamedTuple):
+    """Units that belong side by side. Down the rows, each edition reads in its own order."""
+
+    a: range
+    b: range
+
+
+@dataclass(frozen=True, eq=False)
+class Collation:
+    a: Edition
+    b: Edition
+    known: dict[Pair, UnitLink]
+    """Every link that the linker found or that a person ever made."""
+    log: Log
+
+    @property
+    def editions(self) -> tuple[Edition, Edition]:
+        return self.a, self.b
+
+    @cached_property
+    def verdicts(self) -> dict[Pair, Entry]:
+        return {
+            (self.a.numbers[entry.a], self.b.numbers[entry.b]): entry
+            for entry in self.log.standing.values()
+            if entry.field == "verdict" and entry.value and self.has_units_of(entry)
+        }
+
+    @cached_property
+    def links(self) -> dict[Pair, UnitLink]:
+        links = {pair: link for pair, link in self.known.items() if link.certainty is not None}
+        for pair, verdict in self.verdicts.items():
+            if verdict.value == REJECTED:
+                links.pop(pair, None)
+            elif verdict.value == CONFIRMED:
+                links[pair] = self.known[pair]
+        return dict(sorted(links.items()))
+
+    @cached_property
+    def partners(self) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+        """Of the units of a, and of b, that have any."""
+        of_a, of_b = defaultdict(list), defaultdict(list)
+        for a, b in self.links:
+            of_a[a].append(b)
+            of_b[b].append(a)
+        return dict(of_a), dict(of_b)
+
+    @cached_property
+    def in_order(self) -> dict[Pair, None]:
+        """The most links that do not cross. The others count as moved."""
+        pairs = list(self.links)
+        return dict.fromkeys(pairs[n] for n in _longest_rise([b for _, b in pairs]))
+
+    @cached_property
+    def queue(self) -> list[UnitLink]:
+        """The links that nobody has confirmed, the least certain first."""
+        unconfirmed = (link for pair, link in self.links.items() if pair not in self.verdicts)
+        return sorted(unconfirmed, key=lambda link: link.certainty or 0)
+
+    def ids_of(self, link: UnitLink) -> tuple[str, str]:
+        return self.a.units[link.a].id, self.b.units[link.b].id
+
+    def kind(self, link: UnitLink) -> str:
+        of_a, of_b = (len(self.partners[n].get(u, ())) for n, u in enumerate((link.a, link.b)))
+        if max(of_a, of_b) > 1:
+            return "split" if of_a >= of_b else "merged"
+        return "same" if link.is_same else "revised"
+
+    def unlinked(self, side: int) -> list[int]:
+        linked = self.partners[side]
+        return [n for n in range(len(self.editions[side].units)) if n not in linked]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        rows, a, b = list[Row](), range(0), range(0)
+        for x, y in [*self.in_order, (len(self.a.units), len(self.b.units))]:
+            if x < a.stop or y < b.stop:
+                a, b = range(a.start, x + 1), range(b.start, y + 1)
+                continue
+            rows += _cut(a, b, _MOST_IN_A_ROW)
+            if x > a.stop or y > b.stop:
+                rows += _cut(range(a.stop, x), range(b.stop, y), 1)
+            a, b = range(x, x + 1), range(y, y + 1)
+        return rows
+
+    def row_of(self, side: int, unit: int) -> int:
+        return bisect_right(self.rows, unit, key=lambda row: row[side].stop)
+
+    def has_units_of(self, entry: Entry) -> bool:
+        sides = zip((entry.a, entry.b), self.editions, strict=True)
+        return all(not name or name in edition.numbers for name, edition in sides)
+
+    def texts_of(self, a: str, b: str) -> list[str]:
+        sides = zip((a, b), self.editions, strict=True)
+        return [edition.units[edition.numbers[name]].text for name, edition in sides if name]
+
+    def trouble_with(self, entry: Entry) -> str:
+        """Whether one of its units is "gone" or has been "edited" since."""
+        if not self.has_units_of(entry):
+            return "gone"
+        return "" if checksum_of(self.texts_of(entry.a, entry.b)) == entry.checksum else "edited"
+
+    @cached_property
+    def troubled(self) -> dict[Entry, str]:
+        entries = (entry for entry in self.log.standing.values() if entry.value)
+        return {entry: trouble for entry in entries if (trouble := self.trouble_with(entry))}
+
+
+def _cut(a: range, b: range, most: int) -> Iterable[Row]:
+    if 0 < len(a) <= most >= len(b):
+        return [Row(a, b)]
+    parts = ([side[n : n + most] for n in range(0, len(side), most)] for side in (a, b))
+    return (Row(x or a[len(a) :], y or b[len(b) :]) for x, y in zip_longest(*parts))
+
+
+def _longest_rise(values: list[int]) -> list[int]:
+    """The places of a longest subsequence that never falls, by patience sorting."""
+    tops: list[int] = []
+    top_places, before = [-1], []
+    for place, value in enumerate(values):
+        pile = bisect_right(tops, value)
+        tops[pile : pile + 1], top_places[pile + 1 : pile + 2] = [value], [place]
+        before.append(top_places[pile])
+    places = [top_places[-1]]
+    while places[-1] >= 0:
+        places.append(before[places[-1]])
+    return places[-2::-1]

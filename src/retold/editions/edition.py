@@ -1,0 +1,178 @@
+"""One edition as a list of units with ids: XML elements, paragraphs, or the rows of a table."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from retold.errors import InputError
+from retold.readers.collection import Collection, Documents
+from retold.readers.document import Decoded, Document, ReadSettings, Source, UnreadableError
+from retold.readers.files import Files
+from retold.readers.formats import opened_as
+from retold.readers.intake import Intake
+from retold.readers.markup.units import Unit, UnitBuilder
+from retold.readers.markup.xml import parse
+from retold.readers.paths import InputFile
+from retold.readers.plain import decode, whole
+
+USUAL_ELEMENTS = ("p", "ab")
+_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")
+_LINE_END = re.compile(r"[\r\n]+")
+_NOTABLE_SHARE = 0.2
+_PLACES_TRIED, _LEAST_KEPT = 3, 0.6
+
+
+@dataclass
+class Edition:
+    name: str
+    units: list[Unit]
+    title: str = ""
+    path: Path | None = None
+    digest: str = ""
+    """Of the file's bytes."""
+    markup: str | None = None
+    """The source, if it is XML."""
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {unit.id: number for number, unit in enumerate(self.units)}
+
+    @cached_property
+    def has_generated_ids(self) -> bool:
+        return any(unit.generated for unit in self.units)
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_edition(
+    source: Collection, side: str, elements: Sequence[str], settings: ReadSettings, intake: Intake
+) -> Edition:
+    path = None
+    try:
+        path = _only_file(source)
+        settings = source.settings if isinstance(source, Files) and path else settings
+        # First, so that a change during the reading is noticed later.
+        digest = digest_of(path) if path else ""
+        edition = _from_xml(path, elements, settings, intake) if path else None
+    except (UnreadableError, OSError) as error:
+        raise InputError(
+            f"{path or side.upper()}: {getattr(error, 'strerror', None) or error}."
+        ) from None
+    edition = edition or _from_documents(source, side, settings, intake)
+    edition.path, edition.digest = path and path.resolve(), digest
+    _refuse_repeated_ids(edition)
+    edition.units = [unit for unit in edition.units if unit.text]
+    if not edition.units:
+        raise InputError(f"{edition.name} holds no text.")
+    _generate_ids(edition, side)
+    return edition
+
+
+def _only_file(source: Collection) -> Path | None:
+    paths = source.paths if isinstance(source, Files) else [source]
+    match paths:
+        case [Path() as path] if path.is_file():
+            return path
+    return None
+
+
+def _from_xml(
+    path: Path, elements: Sequence[str], settings: ReadSettings, intake: Intake
+) -> Edition | None:
+    """None if the file is something else."""
+    name = InputFile(path, True, path).name
+    with path.open("rb") as stream:
+        format_name, source = opened_as(path.name, Source(name, stream), settings)
+        if format_name not in ("xml", "tei"):
+            return None
+        markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
+    intake.decoded += [Decoded(name, guessed)] if guessed else []
+    builder = UnitBuilder(settings, elements)
+    intake.notices += parse(name, markup, builder, settings)
+    edition = Edition(name, builder.units(), builder.metadata().get("title", ""), markup=markup)
+    inside, outside = sum(len(unit.text) for unit in edition.units), builder.outside.total()
+    if outside > _NOTABLE_SHARE * (inside + outside):
+        chosen = " or ".join(f"<{element}>" for element in elements)
+        [(most, _)] = builder.outside.most_common(1)
+        if not inside:
+            raise InputError(f"{name} has no text in {chosen}. Try --element {most}.")
+        edition.notes.append(
+            f"{outside / (inside + outside):.0%} of {name} is in no {chosen}, and was not linked. "
+            f"Most of that is in <{most}>; --element chooses the units."
+        )
+    return edition
+
+
+def _from_documents(
+    source: Collection, side: str, settings: ReadSettings, intake: Intake
+) -> Edition:
+    documents = list(intake.admit(Documents(source, side.upper(), settings).readings()))
+    if len(documents) != 1:
+        name = os.fspath(source) if isinstance(source, os.PathLike) else side.upper()
+        return Edition(name, [Unit(document.id, document.text.strip()) for document in documents])
+    [document] = documents
+    name = side.upper() if isinstance(source, str) else document.id
+    return Edition(name, _paragraphs(document), str(document.metadata.get("title") or ""))
+
+
+def _paragraphs(document: Document) -> list[Unit]:
+    """Between blank lines; or, in a text that has none, each line."""
+    text = document.text
+    breaks = list((_BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_END).finditer(text))
+    starts = [0, *(gap.end() for gap in breaks)]
+    ends = [*(gap.start() for gap in breaks), len(text)]
+    return [
+        Unit("", text[start:end].strip(), page=document.locate(start))
+        for start, end in zip(starts, ends, strict=True)
+    ]
+
+
+def _refuse_repeated_ids(edition: Edition) -> None:
+    first: dict[str, Unit] = {}
+    for unit in edition.units:
+        if unit.id and first.setdefault(unit.id, unit) is not unit:
+            raise InputError(
+                f"{edition.name}: the id {unit.id!r} is used twice, at lines {first[unit.id].line} "
+                f"and {unit.line}. Links could not tell the two apart, so change one."
+            )
+
+
+def _generate_ids(edition: Edition, side: str) -> None:
+    """From the unit's words, so that an id outlasts edits to other units."""
+    taken, copies = {unit.id for unit in edition.units}, Counter[str]()
+    for unit in edition.units:
+        if not unit.id:
+            digest = hashlib.sha256(" ".join(unit.text.split()).encode()).hexdigest()
+            unit.id = stem = f"{side}-{digest[:10]}"
+            while unit.id in taken:
+                copies[stem] += 1
+                unit.id = f"{stem}-{copies[stem] + 1}"
+            taken.add(unit.id)
+            unit.generated = True
+
+
+def inherit_ids(edition: Edition, earlier: Edition) -> None:
+    """A unit that was edited in its place keeps the id that was generated for it."""
+    present, place = {unit.id for unit in edition.units}, -1
+    for unit in edition.units:
+        if unit.generated and unit.id not in earlier.numbers:
+            for old in earlier.units[place + 1 : place + 1 + _PLACES_TRIED]:
+                if old.generated and old.id not in present and _is_edit_of(old, unit):
+                    unit.id = old.id
+                    present.add(old.id)
+                    break
+        place = earlier.numbers.get(unit.id, place)
+
+
+def _is_edit_of(old: Unit, new: Unit) -> bool:
+    x, y = (set(zip(t, t[1:], t[2:], t[3:], strict=False)) for t in (old.text, new.text))
+    return len(x & y) > _LEAST_KEPT * len(x | y)

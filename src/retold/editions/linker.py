@@ -1,0 +1,122 @@
+"""Decides which stretches of two editions are the same text, the surest first.
+
+Each round proposes pairs among the text that no link has claimed, aligns them, and accepts the
+best that do not collide. Later rounds have the earlier links to go by, and ask for less. A link's
+margin is its evidence plus how well it fits between its neighbours: log odds that it is right.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.editions import order
+from retold.editions.calibration import calibrated, first_guess
+from retold.editions.claims import claim, free_stretches, unbroken
+from retold.editions.pairing import EDGES, OVERLAP, UNPAIRED, align_all, has_words, positions_in
+from retold.editions.retrieval import Features, Shortlists, Stretches, beside, ranges_of
+from retold.editions.words import Editions
+from retold.execution.arrays import Floats, Int32s, Records
+from retold.execution.progress import report_progress
+from retold.execution.workers import Workers
+
+# The margin that a link needs in each of the first rounds, and whether all free text is searched.
+_ROUNDS = [(15, True), (8, True), (4, False), (4, False), (2, True)]
+_LEAST_MARGIN = 1
+_MOST_ROUNDS = 30
+_CALIBRATING_ROUNDS = 2
+_CANDIDATES = 3
+_SURE_EVIDENCE = 15
+_HOPELESS_EVIDENCE = -15
+_MOST_SAMPLED = 5000
+_MOVING = 3
+"""In nats: the odds against a move, besides the choice of a place."""
+
+
+class Linked(NamedTuple):
+    overlaps: Records
+    margins: Floats
+    partner: Int32s
+    """By word, its twin in the other edition."""
+
+
+def link(editions: Editions, workers: Workers) -> Linked:
+    return _Linker(editions, workers).run()
+
+
+class _Linker:
+    def __init__(self, editions: Editions, workers: Workers) -> None:
+        self._editions, self._workers, self._features = editions, workers, Features(editions)
+        self._model = first_guess(editions)
+        self._partner = np.full(len(editions.words.key), UNPAIRED, np.int32)
+        self._claimed = np.zeros(len(editions.words.key), np.bool_)
+        self._links = self._pool = np.empty(0, OVERLAP)
+        self._far = _MOVING + math.log(len(editions.pieces))
+
+    def run(self) -> Linked:
+        newest = self._links
+        for number in range(_MOST_ROUNDS):
+            report_progress("Linking", min(number, len(_ROUNDS)), len(_ROUNDS) + 1)
+            needed, searching = _ROUNDS[number] if number < len(_ROUNDS) else (_LEAST_MARGIN, False)
+            a, b = free_stretches(self._editions, self._claimed)
+            if not len(a.start) or not len(b.start):
+                break
+            self._propose(a, b, newest, searching)
+            newest = self._accept(needed)
+            self._drop_misfits()
+            if number < _CALIBRATING_ROUNDS and len(self._links):
+                self._model = calibrated(self._editions, self._links, self._partner)
+            if number >= len(_ROUNDS) and not len(newest):
+                break
+        return Linked(self._links, self._margins(self._links), self._partner)
+
+    def _propose(self, a: Stretches, b: Stretches, newest: Records, searching: bool) -> None:
+        pairs = beside(self._links if searching else newest, a, b)
+        if searching:
+            nearest = Shortlists(self._features, a, b).nearest(_CANDIDATES, self._workers)
+            if not len(self._links):
+                self._calibrate_on(ranges_of(a, b, nearest.mutual))
+            pairs, self._pool = np.concatenate([pairs, nearest.pairs]), self._pool[:0]
+        overlaps = self._aligned(ranges_of(a, b, np.unique(pairs)))
+        hopeful = (overlaps["evidence"] > _HOPELESS_EVIDENCE) & has_words(overlaps)
+        self._pool = np.concatenate([self._pool, overlaps[hopeful]])
+
+    def _calibrate_on(self, likely: Records) -> None:
+        likely = likely[:: len(likely) // _MOST_SAMPLED + 1]
+        for _ in range(2):
+            partner = self._partner.copy()
+            overlaps = self._aligned(likely, partner)
+            sure = overlaps[overlaps["evidence"] > _SURE_EVIDENCE]
+            self._model = calibrated(self._editions, sure, partner)
+
+    def _accept(self, needed: float) -> Records:
+        pool, margins = self._pool, self._margins(self._pool)
+        # Of two copies of a passage, the right one has the better neighbours.
+        support = self._model.trust * order.chain_support(pool)
+        priority = margins + support
+        ranked = np.flatnonzero(margins > needed)
+        ranked = ranked[np.argsort(-priority[ranked], kind="stable")]
+        accepted = ranked[claim(pool[ranked], self._claimed.copy())]
+        new = unbroken(self._aligned(pool[accepted], self._partner), self._partner)
+        claim(new, self._claimed)
+        self._links = np.concatenate([self._links, new])
+        self._pool = pool[claim(pool, self._claimed, only_testing=True)]
+        return new
+
+    def _drop_misfits(self) -> None:
+        """Later links can show an earlier one to be out of place."""
+        fitting = self._margins(self._links) >= 0
+        freed = positions_in(self._links[~fitting], "ab")
+        self._partner[freed], self._claimed[freed] = UNPAIRED, False
+        self._links = self._links[fitting]
+
+    def _margins(self, overlaps: Records) -> Floats:
+        edges = self._editions.b_start, len(self._partner)
+        fit = order.fit(overlaps, self._links, edges, self._far)
+        cuts = sum(self._editions.words.cut[overlaps[edge]] for edge in EDGES)
+        # What the edges cost is not in doubt.
+        margins: Floats = self._model.trust * (overlaps["evidence"] + cuts) - cuts + fit
+        return margins
+
+    def _aligned(self, ranges: Records, partner: Int32s | None = None) -> Records:
+        return align_all(self._editions.words, self._model, ranges, self._workers, partner)

@@ -1,0 +1,102 @@
+"""From overlaps of words to links between units."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from retold.editions.edition import Edition
+from retold.editions.linker import Linked, link
+from retold.editions.pairing import UNPAIRED, positions_in
+from retold.editions.words import Editions, prepare
+from retold.execution.arrays import Floats, Int32s, Int64s
+from retold.execution.workers import Workers
+from retold.readers.markup.units import Unit
+from retold.text.rules import WordRules
+
+PHRASE = np.dtype(("<i4", 4))
+"""Start and end in unit a's text, then in unit b's."""
+_MIDDLING_MARGIN = 5
+
+
+class UnitLink(msgspec.Struct, frozen=True, gc=False):
+    a: int
+    b: int
+    """Each counts from its own edition's start."""
+    similarity: float
+    certainty: float | None
+    """None if the linker did not find it."""
+    is_same: bool
+    """Whether the two units have the same words in the same order."""
+    phrases: bytes
+
+
+def words_of(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> Editions:
+    return prepare([u.text for u in a.units], [u.text for u in b.units], rules, workers)
+
+
+def find_links(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> list[UnitLink]:
+    editions = words_of(a, b, rules, workers)
+    links = links_of(editions, link(editions, workers))
+    return sorted([*links, *_twins(a.units, b.units, links)], key=lambda each: (each.a, each.b))
+
+
+def links_of(editions: Editions, linked: Linked) -> list[UnitLink]:
+    """Similarity is Dice's coefficient of the equal, paired words. What a unit shares with its
+    other links does not count against it, so both halves of a split can score 1."""
+    overlaps, sizes = linked.overlaps, np.diff(editions.tokens.bounds)
+    a, b = (editions.units_at(overlaps[f"{side}_start"]) for side in "ab")
+    pairs, owner = np.unique(a << 32 | b, return_inverse=True)
+    margins, words = np.zeros(len(pairs)), np.zeros(len(pairs))
+    np.maximum.at(margins, owner, linked.margins)
+    for side, units, own in (("a", a, pairs >> 32), ("b", b, pairs & 0xFFFFFFFF)):
+        lengths = overlaps[f"{side}_end"] - overlaps[f"{side}_start"]
+        unclaimed = sizes - np.bincount(units, lengths, len(sizes))
+        words += np.bincount(owner, lengths) + unclaimed[own]
+    phrases, shared = _phrases(editions, linked, owner)
+    similarity: Floats = 2 * shared / words
+    is_same = (similarity == 1) & [len(some) == PHRASE.itemsize for some in phrases]
+    columns = (
+        (
+            pairs >> 32,
+            (pairs & 0xFFFFFFFF) - editions.a_units,
+            np.where(similarity == 1, 1, similarity.round(4).clip(max=0.9999)),
+            (margins / (margins + _MIDDLING_MARGIN)).round(4),
+            is_same & (shared == sizes[pairs >> 32]) & (shared == sizes[pairs & 0xFFFFFFFF]),
+        )
+        if len(pairs)
+        else ()
+    )
+    return list(map(UnitLink, *(column.tolist() for column in columns), phrases))
+
+
+def _phrases(editions: Editions, linked: Linked, owner: Int64s) -> tuple[list[bytes], Int64s]:
+    """For each link: its runs of equal, paired words, and how many words those are."""
+    tokens, order = editions.tokens, np.lexsort((linked.overlaps["a_start"], owner))
+    overlaps, count = linked.overlaps[order], owner.max(initial=-1) + 1
+    a = positions_in(overlaps, "a")
+    b: Int32s = linked.partner[a]
+    is_equal = (b != UNPAIRED) & (tokens.words[a] == tokens.words[b])
+    owner = owner[order].repeat(overlaps["a_end"] - overlaps["a_start"])[is_equal]
+    a, b = a[is_equal], b[is_equal]
+    opens = np.ones(len(a), np.bool_)
+    opens[1:] = (np.diff(a) != 1) | (np.diff(b) != 1) | (np.diff(owner) != 0)
+    closes = np.roll(opens, -1)
+    edges = [e for s in (a, b) for e in (tokens.starts[s[opens]], tokens.ends[s[closes]])]
+    runs = np.column_stack(edges).astype(PHRASE.base)
+    bounds = owner[opens].searchsorted(np.arange(count + 1)).tolist()
+    phrases = [runs[bounds[n] : bounds[n + 1]].tobytes() for n in range(count)]
+    return phrases, np.bincount(owner, minlength=count)
+
+
+def _twins(a: Sequence[Unit], b: Sequence[Unit], links: list[UnitLink]) -> list[UnitLink]:
+    """Units such as "* * *" give no evidence, but are the same where both editions have them."""
+    a_free = set(range(len(a))) - {each.a for each in links}
+    b_free, twins = set(range(len(b))) - {each.b for each in links}, []
+    for x, y in [(-1, -1), *((each.a, each.b) for each in links)]:
+        while (x := x + 1) in a_free and (y := y + 1) in b_free and a[x].text == b[y].text:
+            whole = np.array([0, len(a[x].text)] * 2, PHRASE.base).tobytes()
+            twins.append(UnitLink(x, y, 1.0, 0.5, True, whole))
+            a_free.remove(x)
+            b_free.remove(y)
+    return twins

@@ -1,0 +1,73 @@
+"""What the order of the text says about a link: texts mostly go on where they left off."""
+
+import numpy as np
+
+from retold.execution.arrays import Floats, Int64s, Records
+from retold.execution.kernel import kernel
+
+_NEARBY_WORDS = 300
+_MOST_NEIGHBOURS = 64
+_FADING = 0.8
+_SKIPPING = 4.5
+"""In nats, for passing over a sentence or so. A longer stretch costs only a little more."""
+
+
+def jump_costs(a_gap: Int64s, b_gap: Int64s, far: float) -> Floats:
+    """In nats, for passing over so many words on each side. `far` is that of going anywhere."""
+    cost = sum(
+        np.minimum(gap.clip(0) / 2, _SKIPPING + np.log1p(gap.clip(0) / 40))
+        for gap in (a_gap, b_gap)
+    )
+    costs: Floats = np.where((a_gap < 0) | (b_gap < 0), far, np.minimum(cost, far))
+    return costs
+
+
+def fit(overlaps: Records, links: Records, edges: tuple[int, int], far: float) -> Floats:
+    """How much cheaper the jumps between `links` become with each overlap among them.
+
+    An overlap may be one of the links. `edges` are where the editions end.
+    """
+    ends = np.zeros(2, links.dtype)
+    ends["a_start"] = ends["a_end"] = 0, edges[0]
+    ends["b_start"] = ends["b_end"] = edges
+    links = np.concatenate([ends[:1], links, ends[1:]])
+
+    def jump(before: Records, after: Records) -> Floats:
+        return jump_costs(
+            after["a_start"] - before["a_end"], after["b_start"] - before["b_end"], far
+        )
+
+    gains = []
+    for side in "ab":
+        ordered = links[np.argsort(links[f"{side}_start"], kind="stable")]
+        before = ordered[
+            ordered[f"{side}_end"].searchsorted(overlaps[f"{side}_start"], "right") - 1
+        ]
+        after = ordered[ordered[f"{side}_start"].searchsorted(overlaps[f"{side}_end"])]
+        gains.append(jump(before, after) - jump(before, overlaps) - jump(overlaps, after))
+    gain: Floats = (gains[0] + gains[1]) / 2
+    return gain
+
+
+def chain_support(overlaps: Records) -> Floats:
+    """The evidence of the best runs of overlaps before and after each, fading with distance."""
+    support = np.zeros(len(overlaps))
+    starts, ends = (
+        np.column_stack([overlaps[f"a_{e}"], overlaps[f"b_{e}"]]).astype(np.int64)
+        for e in ("start", "end")
+    )
+    for first, last in ((starts, ends), (-ends, -starts)):
+        order, own = np.argsort(first[:, 0], kind="stable"), np.zeros(len(overlaps))
+        _carry(first[order], last[order], overlaps["evidence"][order].astype(np.float64), own)
+        support[order] += own
+    return support
+
+
+@kernel
+def _carry(starts: Int64s, ends: Int64s, evidence: Floats, support: Floats) -> None:
+    for n in range(len(evidence)):
+        for earlier in range(max(n - _MOST_NEIGHBOURS, 0), n):
+            a_gap, b_gap = starts[n, 0] - ends[earlier, 0], starts[n, 1] - ends[earlier, 1]
+            if min(a_gap, b_gap) > -4 and a_gap + b_gap < _NEARBY_WORDS:
+                closeness = _FADING / (1 + (abs(a_gap) + abs(b_gap)) / 30)
+                support[n] = max(support[n], closeness * (support[earlier] + evidence[earlier]))

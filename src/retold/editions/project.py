@@ -1,0 +1,169 @@
+"""A project: the links of two editions, and the rules by which people change them."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from retold.editions.collation import Collation, Pair
+from retold.editions.decisions import Entry, Log, Subject, checksum_of
+from retold.editions.edition import Edition, inherit_ids
+from retold.editions.finder import Finder, measured
+from retold.editions.links import UnitLink, words_of
+from retold.editions.project_file import ProjectFile, holds_project, opened
+from retold.errors import InputError, OutputError
+from retold.execution.workers import Workers, usable_cores
+from retold.readers.rows import well_formed
+from retold.storage.errors import ConflictError, UnknownError
+from retold.text.rules import WordRules
+from retold.text.settings import TextSettings
+
+LONGEST_NOTE = 20_000
+_PROPOSALS = 5
+
+
+class Project:
+    """Threads and processes may share one. Each call sees every change finished before it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.settings = folder, TextSettings()
+        self._lock, self._generation = threading.RLock(), 0
+        self._collation = Collation(Edition("", []), Edition("", []), {}, Log())
+        self._finder: Finder | None = None
+
+    def current(self) -> Collation:
+        with self._opened() as (_, collation):
+            return collation
+
+    def markup(self, side: str) -> str | None:
+        with self._opened() as (file, _):
+            return file.markup(side)
+
+    def finder(self) -> tuple[Finder, Collation]:
+        """It is built when first asked for, and again after each linking."""
+        with self._lock:
+            collation = self.current()
+            if not self._finder:
+                rules = WordRules(self.settings)
+                words = words_of(collation.a, collation.b, rules, Workers(usable_cores()))
+                self._finder = Finder(words, rules)
+            return self._finder, collation
+
+    def proposals(self, side: int, name: str) -> tuple[list[UnitLink], Collation]:
+        """Units that this one is not linked to, and might be."""
+        finder, collation = self.finder()
+        unit, partners = number_of(collation, side, name), collation.partners[side]
+        own_start, other_start = (0, len(collation.a.units))[:: -1 if side else 1]
+        row = collation.row_of(side, unit)
+        near = [n for each in collation.rows[max(row - 2, 0) : row + 3] for n in each[1 - side]]
+        count = _PROPOSALS + len(partners.get(unit, ()))
+        found = finder.proposals(own_start + unit, count, [other_start + n for n in near])
+        fresh = [link for link in found if link.phrases and (link.a, link.b) not in collation.links]
+        return fresh[:_PROPOSALS], collation
+
+    def link_between(self, collation: Collation, pair: Pair) -> UnitLink:
+        """What these two units share, whether or not they are linked."""
+        texts = collation.a.units[pair[0]].text, collation.b.units[pair[1]].text
+        return collation.known.get(pair) or measured(*pair, texts, WordRules(self.settings))
+
+    def decide(self, subject: Subject, value: str, who: str, seen: int | None = None) -> None:
+        """`seen` is the subject's revision as the person saw it."""
+        if len(value) > LONGEST_NOTE:
+            raise InputError(f"The note has {len(value):,} characters; {LONGEST_NOTE:,} may.")
+        with self._opened(writing=True) as (file, collation):
+            sides = enumerate(subject[:2])
+            is_link = subject.field == "verdict" or (subject.a and subject.b)
+            units = [number_of(collation, side, name) for side, name in sides if name or is_link]
+            if not units:
+                raise InputError("Name a unit of a, of b, or of both.")
+            if seen is not None and seen != collation.log.revision(subject):
+                raise _conflict(collation.log.latest.get(subject))
+            if is_link and (pair := (units[0], units[1])) not in collation.known:
+                file.add_links([self.link_between(collation, pair)])
+            texts = collation.texts_of(subject.a, subject.b)
+            file.append(_entry(collation.log, subject, value, who, 0, checksum_of(texts)))
+
+    def undo(self, who: str, number: int | None = None) -> Entry:
+        """Takes back this person's last decision, which must be `number` if that is given."""
+        with self._opened(writing=True) as (file, collation):
+            log, last = collation.log, collation.log.last_by(well_formed(who))
+            if number is not None and number != (last.number if last else 0):
+                raise ConflictError("That is no longer your last decision. Nothing was undone.")
+            if not last:
+                raise InputError(f"{who} has no decision to undo.")
+            file.append(_entry(log, last.subject, "", who, last.number, last.checksum))
+            return last
+
+    def take_in(self, a: Edition, b: Edition) -> None:
+        """Before linking again: checks that the decisions will still mean the same."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OutputError(f"{self.folder}: cannot make a folder: {error.strerror}.") from None
+        if not holds_project(self.folder):
+            return
+        old = self.current()
+        if old.log.entries and _is_source_of(a, old.b) and not _is_source_of(a, old.a):
+            raise InputError(
+                f"{self.folder} has {a.name} as B. Swap the two, or name another project."
+            )
+        inherit_ids(a, old.a)
+        inherit_ids(b, old.b)
+
+    def store(self, found: Collation, settings: TextSettings) -> Collation:
+        with self._lock, opened(self.folder, writing=True, making=True) as file:
+            self.settings = settings
+            collation = replace(found, known=dict(found.known), log=Log(file.entries(0)))
+            for entry in collation.log.latest.values():
+                if entry.a and entry.b and collation.has_units_of(entry):
+                    pair = found.a.numbers[entry.a], found.b.numbers[entry.b]
+                    collation.known[pair] = self.link_between(collation, pair)
+            file.replace_editions(found.a, found.b, settings)
+            file.add_links(collation.known.values())
+        return collation
+
+    @contextmanager
+    def _opened(self, writing: bool = False) -> Iterator[tuple[ProjectFile, Collation]]:
+        if not holds_project(self.folder):
+            raise InputError(
+                f"{self.folder} is no project. `retold editions link A B --project DIR` makes one."
+            )
+        with self._lock, opened(self.folder, writing) as file:
+            if file.generation() != self._generation:
+                a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)
+                self._collation = Collation(a, b, _by_pair(links), Log())
+                self.settings, self._finder = file.text_settings(), None
+                self._generation = file.generation()
+            old = self._collation
+            if entries := file.entries(after=len(old.log.entries)):
+                known = old.known | _by_pair(file.links(only_by_people=True))
+                self._collation = replace(old, known=known, log=Log([*old.log.entries, *entries]))
+            yield file, self._collation
+
+
+def number_of(collation: Collation, side: int, name: str) -> int:
+    edition = collation.editions[side]
+    if name not in edition.numbers:
+        raise UnknownError(f"{'AB'[side]}, {edition.name}, has no unit {name!r}.")
+    return edition.numbers[name]
+
+
+def _by_pair(links: list[UnitLink]) -> dict[Pair, UnitLink]:
+    return {(link.a, link.b): link for link in links}
+
+
+def _is_source_of(new: Edition, old: Edition) -> bool:
+    return bool(new.path) and (new.path == old.path or new.digest == old.digest)
+
+
+def _entry(log: Log, subject: Subject, value: str, who: str, undoes: int, checksum: int) -> Entry:
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    said = well_formed(value), well_formed(who)
+    return Entry(len(log.entries) + 1, *subject, *said, now, undoes, checksum)
+
+
+def _conflict(entry: Entry | None) -> ConflictError:
+    by = f"{entry.who} changed this at {entry.when}" if entry else "This has changed"
+    return ConflictError(f"{by}, so your change was not saved. Look again first.")

@@ -1,0 +1,138 @@
+"""The SQLite file of a project. It holds the units too, so that it outlives its sources."""
+
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import astuple
+
+from retold.editions.decisions import Entry
+from retold.editions.edition import Edition
+from retold.editions.links import UnitLink
+from retold.errors import InputError, OutputError
+from retold.readers.markup.units import Unit
+from retold.storage.database import Format, connected
+from retold.text.settings import TextSettings
+
+FILE_NAME = "project.sqlite"
+FORMAT = Format(b"rted", 1, "an editions project")
+_SCHEMA = """
+    CREATE TABLE linking (generation INTEGER, text_settings TEXT);
+    CREATE TABLE editions (
+        side TEXT PRIMARY KEY, name TEXT, title TEXT, path BLOB, digest TEXT, notes TEXT,
+        markup BLOB
+    );
+    CREATE TABLE units (
+        side TEXT, number INTEGER, id TEXT, text TEXT, inlines TEXT, page TEXT, line INTEGER,
+        tag_at INTEGER, generated INTEGER, PRIMARY KEY (side, number)
+    );
+    CREATE TABLE links (
+        a INTEGER, b INTEGER, similarity REAL, certainty REAL, is_same INTEGER, phrases BLOB,
+        PRIMARY KEY (a, b)
+    );
+    CREATE INDEX by_people ON links (a, b) WHERE certainty IS NULL;
+    CREATE TABLE decisions (
+        number INTEGER PRIMARY KEY, a TEXT, b TEXT, field TEXT, value TEXT, who TEXT, time TEXT,
+        undoes INTEGER, checksum INTEGER
+    );
+    INSERT INTO linking VALUES (0, '{}')
+"""
+
+
+class ProjectFile:
+    """One transaction."""
+
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self._folder = folder
+        self._run, self._run_many = connection.execute, connection.executemany
+
+    def generation(self) -> int:
+        """Counts linkings."""
+        return int(self._run("SELECT generation FROM linking").fetchone()[0])
+
+    def text_settings(self) -> TextSettings:
+        [[stored]] = self._run("SELECT text_settings FROM linking")
+        return msgspec.json.decode(stored, type=TextSettings)
+
+    def edition(self, side: str) -> Edition:
+        query = "SELECT name, title, path, digest, notes FROM editions WHERE side = ?"
+        [[name, title, path, digest, notes]] = self._run(query, [side])
+        query = """SELECT id, text, inlines, page, line, tag_at, generated
+            FROM units WHERE side = ? ORDER BY number"""
+        decode = msgspec.json.decode
+        rows = [(*row[:2], decode(row[2]), *row[3:]) for row in self._run(query, [side])]
+        units = msgspec.convert(rows, list[Unit], strict=False)
+        source = path and Path(os.path.normpath(self._folder / os.fsdecode(path)))
+        return Edition(name, units, title, source, digest, notes=decode(notes))
+
+    def markup(self, side: str) -> str | None:
+        [[packed]] = self._run("SELECT markup FROM editions WHERE side = ?", [side])
+        return packed and zlib.decompress(packed).decode()
+
+    def links(self, only_by_people: bool) -> list[UnitLink]:
+        query = f"SELECT * FROM links {'WHERE certainty IS NULL' * only_by_people} ORDER BY a, b"
+        return msgspec.convert(self._run(query).fetchall(), list[UnitLink], strict=False)
+
+    def entries(self, after: int) -> list[Entry]:
+        rows = self._run("SELECT * FROM decisions WHERE number > ? ORDER BY number", [after])
+        return [Entry(*row) for row in rows]
+
+    def append(self, entry: Entry) -> None:
+        self._run("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry))
+
+    def add_links(self, links: Iterable[UnitLink]) -> None:
+        self._run_many("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", map(astuple, links))
+
+    def replace_editions(self, a: Edition, b: Edition, settings: TextSettings) -> None:
+        """The links go with the old units. The decisions stay."""
+        for table in ("editions", "units", "links"):
+            self._run(f"DELETE FROM {table}")
+        self._run(
+            "UPDATE linking SET generation = generation + 1, text_settings = ?", [_json(settings)]
+        )
+        for side, edition in (("a", a), ("b", b)):
+            # Relative, so that a project can move together with its sources.
+            path = edition.path and os.fsencode(os.path.relpath(edition.path, self._folder))
+            markup = edition.markup and zlib.compress(edition.markup.encode(), 1)
+            facts = edition.name, edition.title, path, edition.digest, _json(edition.notes)
+            self._run("INSERT INTO editions VALUES (?, ?, ?, ?, ?, ?, ?)", (side, *facts, markup))
+            self._run_many(
+                "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    (side, number, unit.id, unit.text, _json(unit.inlines), *astuple(unit)[3:])
+                    for number, unit in enumerate(edition.units)
+                ),
+            )
+
+
+def holds_project(folder: Path) -> bool:
+    """A first linking that was killed leaves a file that is empty once it has been read."""
+    path = folder / FILE_NAME
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
+        return False
+    with connected(path, "rw", InputError) as connection:
+        connection.execute("PRAGMA user_version")
+    return path.stat().st_size > 0
+
+
+@contextmanager
+def opened(folder: Path, writing: bool = False, making: bool = False) -> Iterator[ProjectFile]:
+    """The changes last if the block ends without an error."""
+    path, failure = folder / FILE_NAME, OutputError if writing else InputError
+    with connected(path, "rwc" if making else "rw", failure) as connection:
+        connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        if making and not path.stat().st_size:
+            FORMAT.create(connection, _SCHEMA)
+        else:
+            FORMAT.check(connection, path)
+        yield ProjectFile(folder.resolve(), connection)
+        connection.execute("COMMIT")
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

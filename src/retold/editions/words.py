@@ -1,0 +1,130 @@
+"""Both editions as one row of words, with what the linker needs to know of each."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retold.execution.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of
+from retold.execution.workers import Workers
+from retold.passages.symbols import WEIGHT_UNIT, freshness
+from retold.text.batches import batches, concatenate
+from retold.text.characters import code_points
+from retold.text.hashing import hash_words, intern
+from retold.text.rules import WordRules
+from retold.text.spelling import skeletons
+from retold.text.tokeniser import Tokens, Vocabulary, tokenise
+
+Scores = NDArray[np.float32]
+
+LONGEST_PIECE = 128
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+# What it costs for linked text to start or stop at a place, in nats.
+_AT_UNIT, _AT_SENTENCE, _AT_CLAUSE, _AT_COMMA, _ANYWHERE = 0.0, 1.5, 2.0, 3.5, 5.5
+_PUNCTUATION = {".!?。！？।؟": _AT_SENTENCE, ":;；：·": _AT_CLAUSE, ",/，、—(": _AT_COMMA}
+_LOOK_BEHIND = 3
+_PRIOR_WORDS, _PRIOR_PAIRS = 1000, 20
+_MOST_SURPRISE = 10.0
+
+
+class Words(NamedTuple):
+    """By position, edition a first."""
+
+    key: Int32s
+    letters: UInt64s
+    """A bit for each pair of neighbouring letters in the key."""
+    surprise: Scores
+    cut: Scores
+    """The cost of a link's edge just before this word. It has one more entry, for the end."""
+
+
+class Editions(NamedTuple):
+    tokens: Tokens
+    """Its documents are the units."""
+    words: Words
+    a_units: int
+    pieces: Int64s
+    """Bounds. A piece is a unit, or a part of a long one."""
+
+    @property
+    def b_start(self) -> int:
+        return int(self.tokens.bounds[self.a_units])
+
+    def units_at(self, positions: Integers) -> Int64s:
+        """Units are numbered through both editions."""
+        return self.tokens.bounds.searchsorted(positions, "right") - 1
+
+
+def prepare(a: Sequence[str], b: Sequence[str], rules: WordRules, workers: Workers) -> Editions:
+    parts = workers.map(partial(_tokens_and_cuts, rules), batches([*a, *b]), "Reading")
+    spelled = concatenate([tokens for tokens, _ in parts])
+    keys = skeletons(spelled.vocabulary.keys)
+    vocabulary, numbers = Vocabulary.of(keys, hash_words(keys))
+    tokens = Tokens(
+        vocabulary, spelled.bounds, numbers[spelled.words], spelled.starts, spelled.ends
+    )
+    cut = np.concatenate([*(cuts for _, cuts in parts), [_AT_UNIT]], dtype=np.float32)
+    sides = [0, int(tokens.bounds[len(a)]), len(tokens.words)]
+    surprise = np.concatenate([_surprise(tokens, first, stop) for first, stop in pairwise(sides)])
+    words = Words(tokens.words, _letter_pairs(vocabulary.keys)[tokens.words], surprise, cut)
+    return Editions(tokens, words, len(a), _pieces(tokens.bounds, cut))
+
+
+def _tokens_and_cuts(rules: WordRules, texts: list[str]) -> tuple[Tokens, Scores]:
+    tokens, codes = tokenise(texts, rules, rejoin_hyphens=True), code_points("".join(texts))
+    cost_of = np.full(0x10000, _ANYWHERE, np.float32)
+    for marks, cost in _PUNCTUATION.items():
+        cost_of[code_points(marks)] = cost
+    origins = bounds_of(list(map(len, texts)))[:-1].repeat(np.diff(tokens.bounds))
+    starts, previous_ends = origins + tokens.starts, np.roll(origins + tokens.ends, 1)
+    cut = np.full(len(starts), _ANYWHERE, np.float32)
+    for step in range(_LOOK_BEHIND):
+        places = np.minimum(previous_ends + step, starts)
+        np.minimum(cut, cost_of.take(codes.take(places, mode="clip"), mode="clip"), out=cut)
+    cut[tokens.bounds[:-1][np.diff(tokens.bounds) > 0]] = _AT_UNIT
+    return tokens, cut
+
+
+def _surprise(tokens: Tokens, first: int, stop: int) -> Scores:
+    """How unlikely each word is where it stands: given its frequency, and the words before it."""
+    words = tokens.words[first:stop]
+    # A short edition says little about frequencies, but short words are the common ones.
+    guess = 0.1 * 0.35 ** np.clip(np.array(list(map(len, tokens.vocabulary.keys)), int), 2, 7)
+    counts = np.bincount(words, minlength=len(guess))
+    chance = ((counts + _PRIOR_WORDS * guess) / (len(words) + _PRIOR_WORDS))[words]
+    previous = np.roll(words, 1)
+    pair, _ = intern(
+        (previous.astype(np.uint64) << 32 | words.astype(np.uint64)) * _MIX >> 8, len(words)
+    )
+    following = (np.bincount(pair)[pair] - 1 + _PRIOR_PAIRS * chance) / (
+        counts[previous] + _PRIOR_PAIRS
+    )
+    chance = (chance + following) / 2
+    whole = Tokens(tokens.vocabulary, np.array([0, len(words)]), words, words, words)
+    recent = freshness(whole) * np.float32(WEIGHT_UNIT) + 1
+    surprise: Scores = np.minimum(-np.log(chance), recent, dtype=np.float32)
+    return surprise.clip(max=_MOST_SURPRISE)
+
+
+def _letter_pairs(keys: list[str]) -> UInt64s:
+    """A key's first and last letters also pair with the space around it."""
+    codes = code_points(" ".join(["", *keys, ""])).astype(np.uint64)
+    bits = np.uint64(1) << ((codes[:-1] * np.uint64(31) + codes[1:]) * _MIX >> np.uint64(58))
+    starts = bounds_of([len(key) + 1 for key in keys])[:-1]
+    return np.bitwise_or.reduceat(bits, starts) if keys else bits[:0]
+
+
+def _pieces(bounds: Int64s, cut: Scores) -> Int64s:
+    """Long units are cut where that costs least."""
+    edges = []
+    for unit in np.flatnonzero(np.diff(bounds) > LONGEST_PIECE).tolist():
+        start, end = bounds[unit : unit + 2].tolist()
+        while end - start > LONGEST_PIECE:
+            low = start + LONGEST_PIECE // 3
+            high = min(start + LONGEST_PIECE, end - LONGEST_PIECE // 3)
+            start = low + int(cut[low:high].argmin())
+            edges.append(start)
+    return np.union1d(bounds, np.array(edges, np.int64))

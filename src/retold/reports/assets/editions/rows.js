@@ -1,0 +1,93 @@
+// Draws a row: the units of A, their links, and the units of B.
+
+const HUES = [235, 150, 310, 190, 20, 275];
+const MOVED_HUE = 70;
+const HIT_HUE = 95;
+const STYLES = [
+  ["raised", /\bsup(erscript)?\b/],
+  ["lowered", /\bsub(script)?\b/],
+  ["bold", /\b(b|bold|strong|head|speaker|label)\b/],
+  ["capitals", /\b(sc|small-?caps)\b/i],
+  ["italic", /\b(hi|i|em|emph|italics?|foreign|title|term|stage)\b/],
+  ["tagged", /./],
+];
+
+const placeOf = (side, unit) => `${"AB"[side]}\u00a0${number(unit + 1)}`;
+
+/**
+ * The text with its markup and its marks, which may overlap each other. A mark is [start, end, hue].
+ * Offsets count code points.
+ */
+function markedText({ text, inlines = [] }, marks) {
+  const letters = Array.from(text);
+  const [hues, styles, notes] = [Array(letters.length), Array(letters.length), new Map()];
+  for (const [start, end, hue] of marks) hues.fill(hue, start, end);
+  for (const [start, end, name, detail = ""] of inlines) {
+    if (name === "note") {
+      notes.set(start, [...(notes.get(start) ?? []), detail]);
+      continue;
+    }
+    const [style] = STYLES.find(([, pattern]) => pattern.test(`${name} ${detail}`));
+    for (let at = start; at < end; at++) styles[at] = `${styles[at] ?? ""} ${style}`;
+  }
+  const notesAt = (at) => (notes.get(at) ?? []).map((note) => h("span", { class: "source-note" }, note));
+  const paragraph = h("p", { dir: "auto" }, notesAt(0));
+  for (let start = 0, end = 1; start < letters.length; end++) {
+    const goesOn = hues[end] === hues[start] && styles[end] === styles[start] && !notes.has(end);
+    if (goesOn && end < letters.length) continue;
+    let piece = letters.slice(start, end).join("");
+    if (hues[start]) piece = h("mark", { style: `--hue: ${hues[start]}` }, piece);
+    if (styles[start]) piece = h("span", { class: styles[start] }, piece);
+    paragraph.append(piece, ...notesAt(end));
+    start = end;
+  }
+  return paragraph;
+}
+
+/**
+ * `app` says where a unit's label leads, `hrefOf(side, unit)`, and may `decorate(element, thing)`
+ * each unit and link.
+ */
+function rowElement({ units, links }, app) {
+  const hueOf = (link, index) => (link.moved ? MOVED_HUE : HUES[index % HUES.length]);
+  const noteOf = ({ note }) => note && h("p", { class: "note", dir: "auto" }, note);
+  const decorated = (element, thing) => (app.decorate?.(element, thing), element);
+
+  function unitElement(unit, side) {
+    const marks = [];
+    links.forEach((link, index) => {
+      if (link.numbers[side] !== unit.number) return;
+      for (let at = 2 * side; at < link.phrases.length; at += 4) {
+        marks.push([link.phrases[at], link.phrases[at + 1], hueOf(link, index)]);
+      }
+    });
+    for (let at = 0; at < unit.hits?.length; at += 2) marks.push([unit.hits[at], unit.hits[at + 1], HIT_HUE]);
+    return decorated(h("section", { class: unit.unlinked ? "unit unlinked" : "unit", "data-place": `${side}/${unit.number}` },
+      h("header", {},
+        h("a", { href: app.hrefOf(side, unit.number) }, placeOf(side, unit.number)),
+        h("bdi", {}, unit.id), unit.page && h("bdi", {}, unit.page),
+        unit.unlinked && h("b", {}, side ? "added" : "dropped")),
+      markedText(unit, marks), noteOf(unit)), { unit, side });
+  }
+
+  function linkElement(link, index) {
+    const ends = link.numbers.map((unit, side) => h("a", { href: `#parallel/${side}/${unit}` }, placeOf(side, unit)));
+    return decorated(h("div", { class: "link", style: `--hue: ${hueOf(link, index)}` },
+      h("p", {}, h("b", {}, link.kind ?? "not linked"), h("span", { title: "Similarity" }, percent(link.similarity))),
+      h("p", { class: link.moved ? "moved" : null }, ends[0], link.moved ? "moved" : "–", ends[1]),
+      link.verdict && h("p", { class: link.verdict, title: new Date(link.when).toLocaleString() }, link.verdict, h("bdi", {}, link.who)),
+      noteOf(link)), { link });
+  }
+
+  const [a, b] = units.map((some, side) => h("div", {}, some.map((unit) => unitElement(unit, side))));
+  return h("article", { class: "row" }, a, h("div", { class: "between" }, links.map(linkElement)), b);
+}
+
+/** `go` takes the page's `earlier` or `later`. */
+function paging({ first, items, total, earlier, later }, noun, go) {
+  const button = (label, target) =>
+    h("button", { type: "button", hidden: target === null, onclick: () => go(target) }, label);
+  const range = items.length < total ? `${number(first + 1)}–${number(first + items.length)} of ` : "";
+  return h("p", { class: "more paging" },
+    button("← Earlier", earlier), h("span", { role: "status" }, range + counted(total, noun)), button("Later →", later));
+}

@@ -1,0 +1,1 @@
+"""The links of two editions as a table, a page, a terminal view and TEI."""

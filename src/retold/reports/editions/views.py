@@ -1,0 +1,110 @@
+"""What the report and the review app draw: rows of units side by side, with their links."""
+
+from collections.abc import Iterable
+
+import msgspec
+import numpy as np
+
+from retold.editions.collation import Collation, Row
+from retold.editions.decisions import Subject
+from retold.editions.links import PHRASE, UnitLink
+from retold.readers.markup.units import Inline
+
+
+class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
+    id: str
+    number: int
+    text: str
+    inlines: tuple[Inline, ...] = ()
+    page: str = ""
+    unlinked: bool = False
+    note: str = ""
+    note_revision: int = 0
+    hits: list[int] | None = None
+    """Start and end of each place that a search found."""
+
+
+class LinkView(msgspec.Struct, omit_defaults=True, gc=False):
+    ids: tuple[str, str]
+    numbers: tuple[int, int]
+    similarity: float
+    phrases: list[int]
+    certainty: float | None = None
+    kind: str = ""
+    """Empty if the units are not linked."""
+    moved: bool = False
+    verdict: str = ""
+    who: str = ""
+    when: str = ""
+    note: str = ""
+    verdict_revision: int = 0
+    note_revision: int = 0
+
+
+class RowView(msgspec.Struct, gc=False):
+    units: tuple[list[UnitView], list[UnitView]]
+    links: list[LinkView]
+
+
+class Overview(msgspec.Struct):
+    names: list[str]
+    sizes: list[int]
+    runs: list[list[int]]
+    """Links that follow each other: first and last in a, first and last in b, and 1 if moved."""
+    unlinked: list[list[int]]
+
+
+class Views:
+    def __init__(self, collation: Collation) -> None:
+        self._collation, self._log = collation, collation.log
+
+    def row(self, row: Row) -> RowView:
+        """With every link of its units, also those that lead elsewhere."""
+        of_a, of_b = self._collation.partners
+        pairs = [(a, b) for a in row.a for b in of_a.get(a, ())]
+        pairs += [(a, b) for b in row.b for a in of_b.get(b, ()) if a not in row.a]
+        return self._row(row.a, row.b, [self._collation.links[pair] for pair in pairs])
+
+    def pair(self, link: UnitLink) -> RowView:
+        return self._row([link.a], [link.b], [link])
+
+    def alone(self, side: int, unit: int) -> RowView:
+        return self._row([] if side else [unit], [unit] if side else [], [])
+
+    def overview(self) -> Overview:
+        collation, runs = self._collation, list[list[int]]()
+        for a, b in collation.links:
+            moved = (a, b) not in collation.in_order
+            if runs and runs[-1][4] == moved and a - runs[-1][1] <= 1 and 0 <= b - runs[-1][3] <= 1:
+                runs[-1][1], runs[-1][3] = a, b
+            else:
+                runs.append([a, a, b, b, int(moved)])
+        names = [edition.name for edition in collation.editions]
+        sizes = [len(edition.units) for edition in collation.editions]
+        return Overview(names, sizes, runs, [collation.unlinked(0), collation.unlinked(1)])
+
+    def _row(self, a: Iterable[int], b: Iterable[int], links: list[UnitLink]) -> RowView:
+        units = [self._unit(0, n) for n in a], [self._unit(1, n) for n in b]
+        return RowView(units, list(map(self._link, links)))
+
+    def _unit(self, side: int, number: int) -> UnitView:
+        unit = self._collation.editions[side].units[number]
+        note = Subject("", unit.id, "note") if side else Subject(unit.id, "", "note")
+        view = UnitView(unit.id, number, unit.text, unit.inlines, unit.page)
+        view.unlinked = number not in self._collation.partners[side]
+        view.note, view.note_revision = self._log.value(*note), self._log.revision(note)
+        return view
+
+    def _link(self, link: UnitLink) -> LinkView:
+        collation, log, pair = self._collation, self._log, (link.a, link.b)
+        ids = collation.ids_of(link)
+        phrases = np.frombuffer(link.phrases, PHRASE.base).tolist()
+        view = LinkView(ids, pair, link.similarity, phrases, link.certainty)
+        if pair in collation.links:
+            view.kind, view.moved = collation.kind(link), pair not in collation.in_order
+        if verdict := collation.verdicts.get(pair):
+            view.verdict, view.who, view.when = verdict.value, verdict.who, verdict.when
+        view.note = log.value(*ids, "note")
+        view.note_revision = log.revision(Subject(*ids, "note"))
+        view.verdict_revision = log.revision(Subject(*ids, "verdict"))
+        return view

@@ -1,0 +1,1 @@
+"""What stored formats share: SQLite connections, versions, and the ways they fail."""

@@ -1,0 +1,182 @@
+"""What each view of the review app shows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from retold.editions.collation import Collation, Row
+from retold.editions.decisions import CONFIRMED, REJECTED, Entry
+from retold.editions.finder import Finder
+from retold.editions.project import Project
+from retold.editions.sources import source_changes
+from retold.reports.editions.run import troubles_of
+from retold.reports.editions.views import Overview, RowView, Views
+from retold.storage.errors import UnknownError
+
+Item = TypeVar("Item")
+
+_A_PAGE = 30
+_MOST_SOUGHT = 8
+
+
+class State(msgspec.Struct):
+    overview: Overview
+    progress: dict[str, int]
+    warnings: list[str]
+    undo: dict[str, Any] | None
+
+
+class Page(msgspec.Struct):
+    items: Sequence[object]
+    first: int
+    total: int
+    earlier: object = None
+    later: object = None
+    """What to ask for, for the page before this one and the one after."""
+
+
+class UnitPage(msgspec.Struct):
+    unit: RowView
+    links: list[RowView]
+    proposals: list[RowView]
+    found: list[RowView]
+    rejected: list[RowView]
+
+
+class Desk:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def warm_up(self) -> None:
+        self.unit(0, 0, "")
+
+    def state(self, who: str) -> State:
+        collation = self._project.current()
+        verdicts = Counter(entry.value for entry in collation.verdicts.values())
+        progress = {name: verdicts[name] for name in (CONFIRMED, REJECTED)}
+        progress["open"] = len(collation.queue)
+        warnings = source_changes(*collation.editions) + troubles_of(collation)
+        last = collation.log.last_by(who)
+        undo = _described(collation, last) if last else None
+        return State(_overview(collation), progress, warnings, undo)
+
+    def parallel(self, side: int, unit: int) -> Page:
+        """The page of rows that has this unit."""
+        collation = self._project.current()
+        rows, views = collation.rows, Views(collation)
+        page = _page(rows, collation.row_of(side, unit) // _A_PAGE, views.row)
+        stop = page.first + len(page.items)
+        page.earlier = _unit_in(rows[page.first - 1]) if page.first else None
+        page.later = _unit_in(rows[stop]) if stop < len(rows) else None
+        return page
+
+    def queue(self, number: int) -> Page:
+        collation = self._project.current()
+        return _page(collation.queue, number, Views(collation).pair)
+
+    def unit(self, side: int, unit: int, text: str) -> UnitPage:
+        """`text` is sought in the other edition, for units to link by hand."""
+        finder, collation = self._project.finder()
+        units, views = collation.editions[side].units, Views(collation)
+        if unit >= len(units):
+            raise UnknownError(f"{'AB'[side]} has only {len(units):,} units.")
+        proposals, _ = self._project.proposals(side, units[unit].id)
+        others = (n for own, n in _hits(finder, collation, text) if own != side)
+        sought = [
+            (other, unit) if side else (unit, other) for other in islice(others, _MOST_SOUGHT)
+        ]
+        decided = [pair for pair in collation.verdicts if pair[side] == unit]
+        linked = [(n, unit) if side else (unit, n) for n in collation.partners[side].get(unit, ())]
+        return UnitPage(
+            views.alone(side, unit),
+            [views.pair(collation.links[pair]) for pair in linked],
+            [views.pair(link) for link in proposals if (link.a, link.b) not in decided],
+            [views.pair(self._project.link_between(collation, pair)) for pair in sought],
+            [views.pair(collation.known[pair]) for pair in decided if pair not in collation.links],
+        )
+
+    def search(self, text: str, among: str, number: int) -> Page:
+        finder, collation = self._project.finder()
+        hits = _hits(finder, collation, text)
+        units = list(hits if text.strip() else _every_unit(collation))
+        if among == "unlinked":
+            units = [(side, n) for side, n in units if n not in collation.partners[side]]
+        elif among == "noted":
+            units = list(filter(set(_noted_units(collation)).__contains__, units))
+
+        def with_hits(unit: tuple[int, int]) -> RowView:
+            row = Views(collation).alone(*unit)
+            row.units[unit[0]][0].hits = hits.get(unit, np.empty(0)).ravel().tolist()
+            return row
+
+        return _page(units, number, with_hits)
+
+    def history(self, number: int, troubled: bool) -> Page:
+        collation = self._project.current()
+        entries = list(collation.troubled if troubled else collation.log.entries)[::-1]
+        return _page(entries, number, partial(_described, collation))
+
+
+@lru_cache(1)
+def _overview(collation: Collation) -> Overview:
+    return Views(collation).overview()
+
+
+def _page(items: Sequence[Item], number: int, view: Callable[[Item], object]) -> Page:
+    last = max(len(items) - 1, 0) // _A_PAGE
+    number = min(number, last)
+    first = number * _A_PAGE
+    earlier, later = number - 1 if number else None, number + 1 if number < last else None
+    return Page(list(map(view, items[first : first + _A_PAGE])), first, len(items), earlier, later)
+
+
+def _unit_in(row: Row) -> str:
+    return f"0/{row.a[0]}" if row.a else f"1/{row.b[0]}"
+
+
+def _hits(finder: Finder, collation: Collation, text: str) -> dict[tuple[int, int], Any]:
+    """By side and unit, the spans of the phrase. A unit's id, or A 12 or B 12, finds it too."""
+    hits: dict[tuple[int, int], Any] = {}
+    name, middle = text.strip().removeprefix("#"), len(collation.a.units)
+    for side, edition in enumerate(collation.editions):
+        place = name.upper().removeprefix("AB"[side]).strip()
+        if name in edition.numbers:
+            hits[side, edition.numbers[name]] = np.empty(0)
+        elif place != name and place.isdecimal() and 0 < float(place) <= len(edition.units):
+            hits[side, int(place) - 1] = np.empty(0)
+    units, starts, ends = finder.occurrences(text)
+    spans, (units, firsts) = np.column_stack([starts, ends]), np.unique(units, return_index=True)
+    bounds = [*firsts.tolist(), len(spans)]
+    for n, unit in enumerate(units.tolist()):
+        hits[(0, unit) if unit < middle else (1, unit - middle)] = spans[bounds[n] : bounds[n + 1]]
+    return hits
+
+
+def _every_unit(collation: Collation) -> Iterator[tuple[int, int]]:
+    return ((side, n) for side in (0, 1) for n in range(len(collation.editions[side].units)))
+
+
+def _noted_units(collation: Collation) -> Iterator[tuple[int, int]]:
+    for entry in collation.log.standing.values():
+        if entry.field == "note" and entry.value:
+            numbers = _numbers_of(collation, entry)
+            yield from ((side, n) for side, n in enumerate(numbers) if n is not None)
+
+
+def _numbers_of(collation: Collation, entry: Entry) -> tuple[int | None, int | None]:
+    return collation.a.numbers.get(entry.a), collation.b.numbers.get(entry.b)
+
+
+def _described(collation: Collation, entry: Entry) -> dict[str, Any]:
+    return {
+        **msgspec.structs.asdict(entry),
+        "action": entry.action,
+        "numbers": _numbers_of(collation, entry),
+        "stands": collation.log.stands(entry),
+        "trouble": collation.troubled.get(entry, ""),
+    }
