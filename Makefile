@@ -14,7 +14,7 @@ test: .venv/develops
 # Kernels run without bounds checks, so a stray index would go unnoticed in `test`.
 test-bounds: .venv/develops
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
-		$(BIN)/python -m pytest -q --ignore tests/cli --ignore tests/reports --ignore tests/test_docs.py
+		$(BIN)/python -m pytest -q -m "not outer"
 
 lint: .venv/develops
 	$(BIN)/ruff check .

@@ -18,6 +18,12 @@ def require(present, what):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "command", "on_terminal", "server"} & set(item.fixturenames):
+            item.add_marker("outer")
+
+
 @pytest.fixture(scope="session")
 def needs():
     return require

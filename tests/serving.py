@@ -13,6 +13,12 @@ class Client:
     def __init__(self, port):
         self.port, self.address = port, f"http://127.0.0.1:{port}/"
 
+    @classmethod
+    def of(cls, process):
+        """Waits for the server to say where it listens."""
+        ports = (re.search(r"http://127.0.0.1:(\d+)/", line) for line in process.stderr)
+        return cls(int(next(filter(None, ports))[1]))
+
     def __call__(self, method, path, body=None, files=(), **headers):
         """The status and the answer. `files` are (field, file name or None, bytes)."""
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
@@ -42,9 +48,21 @@ def serving(*arguments):
     command = [sys.executable, "-m", "retold", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            ports = (re.search(r"http://127.0.0.1:(\d+)/", line) for line in process.stderr)
-            yield Client(int(next(filter(None, ports))[1]))
+            yield Client.of(process)
         finally:
             process.send_signal(signal.SIGINT)
             log = process.stderr.read()
     assert (process.returncode, "Traceback" in log) == (0, False), log
+
+
+@contextmanager
+def opened(browser, server):
+    """Fails if the page throws, or asks anything of another server."""
+    page, trouble = browser.new_page(), []
+    page.on("pageerror", trouble.append)
+    page.on("request", lambda asked: asked.url.startswith(server.address) or trouble.append(asked))
+    page.goto(server.address)
+    yield page
+    assert not page.locator("img").count()
+    page.close()
+    assert not trouble

@@ -1,11 +1,9 @@
 """Clicks through each view of the search server's page."""
 
-from contextlib import contextmanager
-
 import pytest
 from playwright.sync_api import expect
 from prose import Prose, between
-from serving import serving
+from serving import opened, serving
 
 import retold
 
@@ -21,19 +19,6 @@ def folder(tmp_path_factory):
     index.add({"first": between("x", FIRST, prose), HOSTILE: between("y", SECOND, prose)})
     index.add({f"more {n:02}": f"filler {n}" for n in range(60)})
     return index.path
-
-
-@contextmanager
-def opened(browser, server):
-    """Fails if the page throws, or asks anything of another server."""
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda asked: asked.url.startswith(server.address) or trouble.append(asked))
-    page.goto(server.address)
-    yield page
-    assert not page.locator("img").count()
-    page.close()
-    assert not trouble
 
 
 @pytest.fixture(scope="module")

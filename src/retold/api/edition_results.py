@@ -1,9 +1,13 @@
 """What `retold.link_editions` and `retold.EditionProject` return."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from retold.api.results import JobResult
+from retold.reports.editions.export import refuse_overwriting
 from retold.reports.editions.run import EditionsRun
+from retold.reports.outputs import output_of, write_files
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,12 @@ class EditionLinks(JobResult[Link]):
     def __init__(self, run: EditionsRun) -> None:
         super().__init__(run, Link, run.intake, run.notes)
         self._run = run
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """The extension picks the format. The file appears whole or not at all."""
+        outputs = [output_of(self._run, Path(path))]
+        refuse_overwriting(self._run.collation, outputs)
+        write_files(outputs)
 
     def texts(self, link: Link | Proposal) -> tuple[str | None, str | None]:
         """Those of the link's two units."""

@@ -13,7 +13,7 @@ from retold.api.options import Options, ReadOptions, WordOptions
 from retold.api.results import Listing
 from retold.editions.collation import Collation
 from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, Subject, login_name
-from retold.editions.edition import USUAL_ELEMENTS, read_edition
+from retold.editions.edition import USUAL_ELEMENTS, read_editions
 from retold.editions.links import find_links
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
@@ -65,8 +65,7 @@ def link_editions(
     given = Options({"element": element, "project": project, **options}, config, OPTION_NAMES)
     settings, reading = given.settings(TextSettings), given.settings(ReadSettings)
     elements, intake = given.settings(_Units).element, Intake()
-    first = read_edition(a, "a", elements, reading, intake)
-    second = read_edition(b, "b", elements, reading, intake)
+    first, second = read_editions(a, b, elements, reading, intake)
     store = Project(Path(given.values["project"])) if "project" in given.values else None
     if store:
         store.take_in(first, second)

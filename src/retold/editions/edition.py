@@ -5,11 +5,17 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
+
 from retold.errors import InputError
+from retold.execution.processes import ProcessDiedError, Processes
+from retold.execution.workers import usable_cores
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import Decoded, Document, ReadSettings, Source, UnreadableError
 from retold.readers.files import Files
@@ -24,6 +30,7 @@ USUAL_ELEMENTS = ("p", "ab")
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")
 _LINE_END = re.compile(r"[\r\n]+")
 _NOTABLE_SHARE = 0.2
+_WORTH_A_HELPER = 2_000_000
 _PLACES_TRIED, _LEAST_KEPT = 3, 0.6
 
 
@@ -53,20 +60,47 @@ def digest_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def read_editions(
+    a: Collection, b: Collection, elements: Sequence[str], settings: ReadSettings, intake: Intake
+) -> tuple[Edition, Edition]:
+    """The XML parser holds the GIL, so a large b is read in a helper process meanwhile."""
+    path, own = _only_file(b), b.settings if isinstance(b, Files) else settings
+    is_large = path and path.suffix.lower() == ".xml" and path.stat().st_size > _WORTH_A_HELPER
+    if not is_large or (settings.threads or usable_cores()) == 1:
+        first = read_edition(a, "a", elements, settings, intake)
+        return first, read_edition(b, "b", elements, settings, intake)
+    with ThreadPoolExecutor(1) as thread, closing(Processes(1)) as helper:
+        reading = thread.submit(helper.call, _read_apart, path, elements, own)
+        first = read_edition(a, "a", elements, settings, intake)
+        try:
+            second, units, remarks = reading.result()
+        except ProcessDiedError:
+            raise InputError(f"{path}: reading it took too much memory.") from None
+    second.units = msgspec.msgpack.decode(units, type=list[Unit])
+    intake.decoded += remarks.decoded
+    intake.notices += remarks.notices
+    return first, second
+
+
+def _read_apart(
+    path: Path, elements: Sequence[str], settings: ReadSettings
+) -> tuple[Edition, bytes, Intake]:
+    """The units travel packed, which is many times faster than pickling them."""
+    edition = read_edition(path, "b", elements, settings, intake := Intake())
+    return replace(edition, units=[]), msgspec.msgpack.encode(edition.units), intake
+
+
 def read_edition(
     source: Collection, side: str, elements: Sequence[str], settings: ReadSettings, intake: Intake
 ) -> Edition:
-    path = None
+    path = _only_file(source)
+    settings = source.settings if isinstance(source, Files) and path else settings
     try:
-        path = _only_file(source)
-        settings = source.settings if isinstance(source, Files) and path else settings
         # First, so that a change during the reading is noticed later.
         digest = digest_of(path) if path else ""
         edition = _from_xml(path, elements, settings, intake) if path else None
     except (UnreadableError, OSError) as error:
-        raise InputError(
-            f"{path or side.upper()}: {getattr(error, 'strerror', None) or error}."
-        ) from None
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
     edition = edition or _from_documents(source, side, settings, intake)
     edition.path, edition.digest = path and path.resolve(), digest
     _refuse_repeated_ids(edition)
@@ -79,8 +113,8 @@ def read_edition(
 
 def _only_file(source: Collection) -> Path | None:
     paths = source.paths if isinstance(source, Files) else [source]
-    match paths:
-        case [Path() as path] if path.is_file():
+    with suppress(OSError):
+        if len(paths) == 1 and isinstance(path := paths[0], Path) and path.is_file():
             return path
     return None
 

@@ -31,7 +31,7 @@ class Finder:
         self._a, self._b = free_stretches(editions, np.zeros(len(editions.words.key), np.bool_))
         self._shortlists = None
         if len(self._a.start) and len(self._b.start):
-            self._shortlists = Shortlists(Features(editions), self._a, self._b)
+            self._shortlists = Shortlists(Features(editions), self._a, self._b, _INLINE)
 
     def proposals(self, unit: int, count: int, likely: Iterable[int] = ()) -> list[UnitLink]:
         """The best first. The units that are `likely` are tried even without rare words."""

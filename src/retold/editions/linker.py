@@ -28,7 +28,7 @@ _CALIBRATING_ROUNDS = 2
 _CANDIDATES = 3
 _SURE_EVIDENCE = 15
 _HOPELESS_EVIDENCE = -15
-_MOST_SAMPLED = 5000
+_MOST_SAMPLED = 3000
 _MOVING = 3
 """In nats: the odds against a move, besides the choice of a place."""
 
@@ -73,7 +73,9 @@ class _Linker:
     def _propose(self, a: Stretches, b: Stretches, newest: Records, searching: bool) -> None:
         pairs = beside(self._links if searching else newest, a, b)
         if searching:
-            nearest = Shortlists(self._features, a, b).nearest(_CANDIDATES, self._workers)
+            nearest = Shortlists(self._features, a, b, self._workers).nearest(
+                _CANDIDATES, self._workers
+            )
             if not len(self._links):
                 self._calibrate_on(ranges_of(a, b, nearest.mutual))
             pairs, self._pool = np.concatenate([pairs, nearest.pairs]), self._pool[:0]

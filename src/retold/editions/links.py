@@ -9,7 +9,7 @@ from retold.editions.edition import Edition
 from retold.editions.linker import Linked, link
 from retold.editions.pairing import UNPAIRED, positions_in
 from retold.editions.words import Editions, prepare
-from retold.execution.arrays import Floats, Int32s, Int64s
+from retold.execution.arrays import Int32s, Int64s
 from retold.execution.workers import Workers
 from retold.readers.markup.units import Unit
 from retold.text.rules import WordRules
@@ -19,7 +19,7 @@ PHRASE = np.dtype(("<i4", 4))
 _MIDDLING_MARGIN = 5
 
 
-class UnitLink(msgspec.Struct, frozen=True, gc=False):
+class UnitLink(msgspec.Struct, frozen=True, array_like=True, gc=False):
     a: int
     b: int
     """Each counts from its own edition's start."""
@@ -47,25 +47,21 @@ def links_of(editions: Editions, linked: Linked) -> list[UnitLink]:
     overlaps, sizes = linked.overlaps, np.diff(editions.tokens.bounds)
     a, b = (editions.units_at(overlaps[f"{side}_start"]) for side in "ab")
     pairs, owner = np.unique(a << 32 | b, return_inverse=True)
+    a_units, b_units = pairs >> 32, pairs & 0xFFFFFFFF
     margins, words = np.zeros(len(pairs)), np.zeros(len(pairs))
     np.maximum.at(margins, owner, linked.margins)
-    for side, units, own in (("a", a, pairs >> 32), ("b", b, pairs & 0xFFFFFFFF)):
+    for side, units, own in (("a", a, a_units), ("b", b, b_units)):
         lengths = overlaps[f"{side}_end"] - overlaps[f"{side}_start"]
         unclaimed = sizes - np.bincount(units, lengths, len(sizes))
         words += np.bincount(owner, lengths) + unclaimed[own]
     phrases, shared = _phrases(editions, linked, owner)
-    similarity: Floats = 2 * shared / words
-    is_same = (similarity == 1) & [len(some) == PHRASE.itemsize for some in phrases]
+    is_one_run = np.array(list(map(len, phrases))) == PHRASE.itemsize
     columns = (
-        (
-            pairs >> 32,
-            (pairs & 0xFFFFFFFF) - editions.a_units,
-            np.where(similarity == 1, 1, similarity.round(4).clip(max=0.9999)),
-            (margins / (margins + _MIDDLING_MARGIN)).round(4),
-            is_same & (shared == sizes[pairs >> 32]) & (shared == sizes[pairs & 0xFFFFFFFF]),
-        )
-        if len(pairs)
-        else ()
+        a_units,
+        b_units - editions.a_units,
+        np.floor(20_000 * shared / words) / 10_000,  # downwards, so that 1 means no difference
+        (margins / (margins + _MIDDLING_MARGIN)).round(4),
+        is_one_run & (shared == sizes[a_units]) & (shared == sizes[b_units]),
     )
     return list(map(UnitLink, *(column.tolist() for column in columns), phrases))
 

@@ -12,7 +12,15 @@ import numpy as np
 
 from retold.editions.pairing import OVERLAP
 from retold.editions.words import Editions, Scores
-from retold.execution.arrays import Int32s, Int64s, Records, concatenated_ranges
+from retold.execution.arrays import (
+    Int32s,
+    Int64s,
+    Records,
+    UInt64s,
+    bounds_of,
+    concatenated_ranges,
+    partition,
+)
 from retold.execution.kernel import kernel
 from retold.execution.workers import Workers
 from retold.text.hashing import hash_words
@@ -20,7 +28,9 @@ from retold.text.hashing import hash_words
 _AFFIX = 4
 _POSTINGS_A_STRETCH = 1500
 _NEIGHBOURS, _TOUCHING_WORDS, _NEARBY_WORDS = 3, 12, 300
-_A_TASK = 4000
+_A_TASK, _WORDS_A_TASK = 4000, 50_000
+_RIVALS = 0.5
+"""The share of the best score that another stretch needs to be worth aligning."""
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _OWNER_MASK = np.uint64((1 << 26) - 1)
 """An entry has a feature's hash in its high bits, and a stretch in these."""
@@ -50,8 +60,9 @@ class _Lists(NamedTuple):
 
 class _Tables(NamedTuple):
     features_of: _Lists
-    postings: _Lists
-    """Of the other side."""
+    postings: Int64s
+    """For each feature, where its holders on the other side start and end."""
+    holders: Int32s
     rarity: Scores
     sizes: Scores
 
@@ -59,65 +70,81 @@ class _Tables(NamedTuple):
 class Features:
     def __init__(self, editions: Editions) -> None:
         self._keys, vocabulary = editions.words.key, editions.tokens.vocabulary
-        self._whole = vocabulary.hashes
         self._first = hash_words([f"<{key[:_AFFIX]}" for key in vocabulary.keys])
-        self._last = hash_words([f"{key[-_AFFIX:]}>" for key in vocabulary.keys])
+        last = hash_words([f"{key[-_AFFIX:]}>" for key in vocabulary.keys])
+        self._of_word = np.column_stack([vocabulary.hashes, self._first, last]) & ~_OWNER_MASK
+        # The postings of commoner words would be too long to follow.
+        self._is_rare = np.bincount(self._keys, minlength=len(last)) < 2 * _POSTINGS_A_STRETCH
 
-    def of(self, a: Stretches, b: Stretches) -> tuple[Int32s, Int32s]:
+    def of(self, a: Stretches, b: Stretches, workers: Workers) -> tuple[Int32s, Int32s]:
         """Each distinct pair of feature and stretch, by feature. b's stretches follow a's."""
         starts, ends = np.concatenate([a.start, b.start]), np.concatenate([a.end, b.end])
-        keys = self._keys[concatenated_ranges(starts, ends - starts)]
-        entries = np.empty((4, len(keys)), np.uint64)
-        for row, hashes in zip(entries, (self._whole, self._first, self._last), strict=False):
-            hashes.take(keys, out=row)
-        entries[3] = (entries[1] * _MIX + np.roll(entries[1], -1)) * _MIX
+        tasks = partition(ends - starts, _WORDS_A_TASK)
+        entries = np.concatenate(workers.map(partial(self._entries, starts, ends), tasks))
+        entries.sort()
+        owners = (entries.astype(np.uint32) & np.uint32(_OWNER_MASK)).view(np.int32)
         entries &= ~_OWNER_MASK
-        entries |= np.arange(len(starts), dtype=np.uint64).repeat(ends - starts)
-        flat = entries.ravel()
-        flat.sort()
-        is_new = np.append(True, flat[1:] != flat[:-1])
-        owners = (flat.astype(np.uint32)[is_new] & np.uint32(_OWNER_MASK)).view(np.int32)
-        flat &= ~_OWNER_MASK
-        return np.append(False, flat[1:] != flat[:-1])[is_new].cumsum(dtype=np.int32), owners
+        return np.append(False, entries[1:] != entries[:-1]).cumsum(dtype=np.int32), owners
+
+    def _entries(self, starts: Int64s, ends: Int64s, task: range) -> UInt64s:
+        starts, lengths = starts[task], ends[task] - starts[task]
+        keys = self._keys[concatenated_ranges(starts, lengths)]
+        owners = np.arange(task.start, task.stop, dtype=np.uint64).repeat(lengths)
+        first, rare = self._first[keys], self._is_rare[keys]
+        second = np.roll(first, -1)
+        second[lengths.cumsum() - 1] = 0
+        of_pairs = (first * _MIX + second) * _MIX & ~_OWNER_MASK | owners
+        entries = np.append(of_pairs, self._of_word[keys[rare]] | owners[rare, None])
+        entries.sort()
+        return entries.compress(np.append(True, entries[1:] != entries[:-1]))
 
 
 class Shortlists:
     """Stretches are numbered through both editions, a first. Neither may be without any."""
 
-    def __init__(self, features: Features, a: Stretches, b: Stretches) -> None:
+    def __init__(self, features: Features, a: Stretches, b: Stretches, workers: Workers) -> None:
         self._middle, count = len(a.start), len(a.start) + len(b.start)
-        feature, owner = features.of(a, b)
-        in_b = owner >= self._middle
-        holders = np.bincount(feature)
-        in_both = np.bincount(feature[in_b], minlength=len(holders)) % holders > 0
-        rarity = np.log1p(count / holders).astype(np.float32)
-        sizes = np.sqrt(np.bincount(owner, rarity[feature]) + _LEAST_SIZE).astype(np.float32)
+        feature, owner = features.of(a, b, workers)
+        holders, in_a = np.bincount(feature), np.bincount(feature, owner < self._middle)
+        in_both = (in_a > 0) & (in_a < holders)
+        rarity = np.log1p(count / holders)
+        sizes = np.sqrt(np.bincount(owner, rarity.repeat(holders)) + _LEAST_SIZE).astype(np.float32)
         # Numbered by frequency, a stretch's features sort with the rarest first.
         shared = np.flatnonzero(in_both)
-        shared = shared[np.argsort(holders[shared], kind="stable")]
-        rank_of = np.zeros(len(holders), np.int32)
-        rank_of[shared] = np.arange(len(shared))
-        kept = in_both[feature]
-        rank, owner, in_b = rank_of[feature[kept]], owner[kept], in_b[kept]
-        features_of = _lists(owner, rank, count)
+        shared = shared[
+            np.argsort(holders[shared].clip(max=0xFFFF).astype(np.uint16), kind="stable")
+        ]
+        rank = np.zeros(len(holders), np.int64)
+        rank[shared] = np.arange(len(shared))
+        keys = owner[in_both.repeat(holders)].astype(np.int64) << 32
+        keys |= rank[in_both].repeat(holders[in_both])
+        keys.sort()
+        features_of = _Lists(keys.searchsorted(np.arange(count + 1) << 32), keys.astype(np.int32))
+        # A feature's holders stand together already, with those of a first.
+        start, end = (bounds_of(holders)[shared + step] for step in (0, 1))
+        middle, weights = start + in_a[shared].astype(np.int64), rarity[shared].astype(np.float32)
         self._tables = [
-            _Tables(features_of, _lists(rank[s], owner[s], len(shared)), rarity[shared], sizes)
-            for s in (in_b, ~in_b)
+            _Tables(features_of, np.column_stack(edges), owner, weights, sizes)
+            for edges in ((middle, end), (start, middle))
         ]
 
-    def best_for(self, stretches: range, count: int) -> Int32s:
+    def best_for(self, stretches: range, count: int, share: float = 0.0) -> Int32s:
         """A row for each of these stretches of one side: the best first, and -1 for none."""
         tables = self._tables[stretches.start >= self._middle]
         best = np.full((len(stretches), count), -1, np.int32)
         sums, touched = np.zeros_like(tables.sizes), np.empty(len(tables.sizes), np.int32)
-        _rank(tables, stretches.start, best, sums, touched, np.empty(count, np.float32))
+        scores = np.zeros(best.shape, np.float32)
+        _rank(tables, stretches.start, best, scores, sums, touched)
+        best[scores < share * scores[:, :1]] = -1
         return best
 
     def nearest(self, count: int, workers: Workers) -> Nearest:
         """For each stretch of a, and of b, the `count` best of the other side."""
         sides = range(self._middle), range(self._middle, len(self._tables[0].sizes))
         tasks = [side[n : n + _A_TASK] for side in sides for n in range(0, len(side), _A_TASK)]
-        best = np.concatenate(workers.map(partial(self.best_for, count=count), tasks))
+        best = np.concatenate(
+            workers.map(partial(self.best_for, count=count, share=_RIVALS), tasks)
+        )
         own, place = np.nonzero(best >= 0)
         other = best[own, place]
         pairs = np.minimum(own, other) << 32 | np.maximum(own, other) - self._middle
@@ -152,30 +179,24 @@ def _next_free(free: Stretches, places: Int32s, direction: int) -> tuple[Int64s,
     return numbers, np.abs(edges[numbers] - places[:, None])
 
 
-def _lists(owners: Int32s, items: Int32s, count: int) -> _Lists:
-    keys = owners.astype(np.int64)
-    keys <<= 32
-    keys |= items
-    keys.sort()
-    return _Lists(keys.searchsorted(np.arange(count + 1) << 32), keys.astype(np.int32))
-
-
 @kernel
 def _rank(
-    tables: _Tables, first: int, best: Int32s, sums: Scores, touched: Int32s, tops: Scores
+    tables: _Tables, first: int, best: Int32s, scores: Scores, sums: Scores, touched: Int32s
 ) -> None:
-    (bounds, features), postings, rarity, sizes = tables
+    (bounds, features), postings, all_holders, rarity, sizes = tables
     for row in range(len(best)):
         count = followed = 0
         for feature in features[bounds[first + row] : bounds[first + row + 1]]:
-            holders = postings.items[postings.bounds[feature] : postings.bounds[feature + 1]]
-            for other in holders[: max(_POSTINGS_A_STRETCH - followed, 0)]:
+            holders = all_holders[postings[feature, 0] : postings[feature, 1]]
+            for other in holders[: _POSTINGS_A_STRETCH - followed]:
                 if sums[other] == 0:
                     touched[count] = other
                     count += 1
                 sums[other] += rarity[feature]
             followed += len(holders)
-        tops[:] = 0
+            if followed >= _POSTINGS_A_STRETCH:
+                break
+        tops = scores[row]
         for other in touched[:count]:
             score, place = sums[other] / sizes[other], len(tops)
             sums[other] = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +68,9 @@ def prepare(a: Sequence[str], b: Sequence[str], rules: WordRules, workers: Worke
     )
     cut = np.concatenate([*(cuts for _, cuts in parts), [_AT_UNIT]], dtype=np.float32)
     sides = [0, int(tokens.bounds[len(a)]), len(tokens.words)]
-    surprise = np.concatenate([_surprise(tokens, first, stop) for first, stop in pairwise(sides)])
+    surprise = np.concatenate(
+        workers.map(partial(_surprise, tokens), list(starmap(slice, pairwise(sides))))
+    )
     words = Words(tokens.words, _letter_pairs(vocabulary.keys)[tokens.words], surprise, cut)
     return Editions(tokens, words, len(a), _pieces(tokens.bounds, cut))
 
@@ -88,17 +90,16 @@ def _tokens_and_cuts(rules: WordRules, texts: list[str]) -> tuple[Tokens, Scores
     return tokens, cut
 
 
-def _surprise(tokens: Tokens, first: int, stop: int) -> Scores:
+def _surprise(tokens: Tokens, side: slice) -> Scores:
     """How unlikely each word is where it stands: given its frequency, and the words before it."""
-    words = tokens.words[first:stop]
+    words = tokens.words[side]
     # A short edition says little about frequencies, but short words are the common ones.
     guess = 0.1 * 0.35 ** np.clip(np.array(list(map(len, tokens.vocabulary.keys)), int), 2, 7)
     counts = np.bincount(words, minlength=len(guess))
     chance = ((counts + _PRIOR_WORDS * guess) / (len(words) + _PRIOR_WORDS))[words]
     previous = np.roll(words, 1)
-    pair, _ = intern(
-        (previous.astype(np.uint64) << 32 | words.astype(np.uint64)) * _MIX >> 8, len(words)
-    )
+    hashes = (previous.astype(np.uint64) << 32 | words.astype(np.uint64)) * _MIX
+    pair, _ = intern(hashes ^ hashes >> 32, len(words) // 2)
     following = (np.bincount(pair)[pair] - 1 + _PRIOR_PAIRS * chance) / (
         counts[previous] + _PRIOR_PAIRS
     )

@@ -18,6 +18,7 @@ FIELD_START, FIELD_END = "\x06", "\x07"
 _MARK = "\x08"
 
 _SPENT_SIGNS = (PART_START + PART_END + FIELD_START + FIELD_END).encode()
+_TO_SPACES = bytes.maketrans(b"\t\n\v\f\r", b" " * 5)
 _AFTER_GLUE = f" {LINE}{_MARK}"
 _BEFORE_GLUE = _AFTER_GLUE + "-‐¬⸗\xad"
 _PARTS_IN_A_ROW = re.compile(f"{PART_END}[ \t]*\n[ \t\n]*{PART_START}")
@@ -54,7 +55,11 @@ def laid_out(pieces: Sequence[str], between_fields: str = " ") -> tuple[str, lis
 
 def _singly_spaced(text: str) -> str:
     """As bytes, for speed, and because only XML's own white space may go."""
-    return b" ".join(text.encode().translate(None, _SPENT_SIGNS).split()).decode()
+    data = text.encode().translate(_TO_SPACES, _SPENT_SIGNS)
+    for spaces in (b" " * 16, b" " * 4, b"  "):
+        while spaces in data:
+            data = data.replace(spaces, b" ")
+    return data.strip().decode()
 
 
 def _glued(text: str) -> str:

@@ -26,7 +26,7 @@ class Inline(msgspec.Struct, frozen=True, array_like=True):
     detail: str = ""
 
 
-class Unit(msgspec.Struct, gc=False):
+class Unit(msgspec.Struct, array_like=True, gc=False):
     id: str
     """Empty if the source gives none."""
     text: str
@@ -131,7 +131,8 @@ def _inlines(text: str, origin: int, marks: list[tuple[int, Mark]]) -> Iterator[
             opened.append((place, mark.label))
         elif mark.kind in (_CLOSES, _NOTE):
             # A mark has moved on to the next word.
-            place -= text[place - 1 : place].isspace()
+            while text[place - 1 : place].isspace():
+                place -= 1
             if mark.kind == _NOTE:
                 yield Inline(place, place, "note", mark.label)
             elif opened:

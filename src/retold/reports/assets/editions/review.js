@@ -33,7 +33,7 @@ async function redraw(inPlace, scrolling = true) {
   if (inPlace) return restore(scrolling);
   scrollTo(0, 0);
   if (place) selectPlace(place);
-  else select(stops()[0]);
+  else select(stops()[0], false);
   if (typing) document.querySelector("#view input").focus();
 }
 

@@ -3,6 +3,7 @@
 const HUES = [235, 150, 310, 190, 20, 275];
 const MOVED_HUE = 70;
 const HIT_HUE = 95;
+const CONTEXT = 160;
 const STYLES = [
   ["raised", /\bsup(erscript)?\b/],
   ["lowered", /\bsub(script)?\b/],
@@ -14,12 +15,27 @@ const STYLES = [
 
 const placeOf = (side, unit) => `${"AB"[side]}\u00a0${number(unit + 1)}`;
 
+/** By start, the end of each long stretch that is far from every mark. */
+function foldsOf(letters, marks) {
+  const folds = new Map();
+  const edges = [...(marks.length ? marks : [[0, CONTEXT]])].sort((x, y) => x[0] - y[0]);
+  let start = 0;
+  for (const [first, stop] of [...edges, [letters.length + CONTEXT, 0]]) {
+    const end = first - CONTEXT;
+    const spaceNear = (at) => at && at + Math.max(letters.slice(at, at + 20).indexOf(" "), 0);
+    if (end - start > 2 * CONTEXT) folds.set(spaceNear(start), spaceNear(end));
+    start = Math.max(start, stop + CONTEXT);
+  }
+  return folds;
+}
+
 /**
  * The text with its markup and its marks, which may overlap each other. A mark is [start, end, hue].
  * Offsets count code points.
  */
-function markedText({ text, inlines = [] }, marks) {
+function markedText({ text, inlines = [] }, marks, folded) {
   const letters = Array.from(text);
+  const folds = folded ? foldsOf(letters, marks) : new Map();
   const [hues, styles, notes] = [Array(letters.length), Array(letters.length), new Map()];
   for (const [start, end, hue] of marks) hues.fill(hue, start, end);
   for (const [start, end, name, detail = ""] of inlines) {
@@ -33,7 +49,13 @@ function markedText({ text, inlines = [] }, marks) {
   const notesAt = (at) => (notes.get(at) ?? []).map((note) => h("span", { class: "source-note" }, note));
   const paragraph = h("p", { dir: "auto" }, notesAt(0));
   for (let start = 0, end = 1; start < letters.length; end++) {
-    const goesOn = hues[end] === hues[start] && styles[end] === styles[start] && !notes.has(end);
+    if (folds.has(start)) {
+      const unfold = () => paragraph.replaceWith(markedText({ text, inlines }, marks, false));
+      paragraph.append(h("button", { type: "button", class: "fold", title: "Show all", onclick: unfold }, "…"));
+      start = end = folds.get(start);
+      continue;
+    }
+    const goesOn = hues[end] === hues[start] && styles[end] === styles[start] && !notes.has(end) && !folds.has(end);
     if (goesOn && end < letters.length) continue;
     let piece = letters.slice(start, end).join("");
     if (hues[start]) piece = h("mark", { style: `--hue: ${hues[start]}` }, piece);
@@ -48,7 +70,7 @@ function markedText({ text, inlines = [] }, marks) {
  * `app` says where a unit's label leads, `hrefOf(side, unit)`, and may `decorate(element, thing)`
  * each unit and link.
  */
-function rowElement({ units, links }, app) {
+function rowElement({ units, links }, app, folded = false) {
   const hueOf = (link, index) => (link.moved ? MOVED_HUE : HUES[index % HUES.length]);
   const noteOf = ({ note }) => note && h("p", { class: "note", dir: "auto" }, note);
   const decorated = (element, thing) => (app.decorate?.(element, thing), element);
@@ -67,7 +89,7 @@ function rowElement({ units, links }, app) {
         h("a", { href: app.hrefOf(side, unit.number) }, placeOf(side, unit.number)),
         h("bdi", {}, unit.id), unit.page && h("bdi", {}, unit.page),
         unit.unlinked && h("b", {}, side ? "added" : "dropped")),
-      markedText(unit, marks), noteOf(unit)), { unit, side });
+      markedText(unit, marks, folded), noteOf(unit)), { unit, side });
   }
 
   function linkElement(link, index) {

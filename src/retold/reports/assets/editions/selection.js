@@ -33,7 +33,8 @@ function selectPlace(place) {
   const unit = [...document.querySelectorAll("#view .unit")].find((element) => element.dataset.place === place);
   const [side, own] = place.split("/").map(Number);
   const links = [...(unit?.closest(".row").querySelectorAll(".link") ?? [])];
-  select(links.find((element) => things.get(element).link.numbers[side] === own) ?? unit ?? stops()[0]);
+  select(links.find((element) => things.get(element).link.numbers[side] === own) ?? unit ?? stops()[0], false);
+  if (unit && unit.getBoundingClientRect().top > innerHeight / 2) unit.scrollIntoView();
 }
 
 /** Returns what restores the selection: to the same thing or, if that is gone, to what took its place. */

@@ -2,7 +2,7 @@
 
 const app = { hrefOf: (side, unit) => `#unit/${side}/${unit}`, decorate };
 const get = (view, values) => call("GET", `/page/${view}?${new URLSearchParams(values)}`);
-const drawn = (rows) => rows.map((row) => rowElement(row, app));
+const drawn = (rows, folded = true) => rows.map((row) => rowElement(row, app, folded));
 const hint = (text) => h("p", { class: "hint" }, text);
 const go = (...parts) => (location.hash = parts.join("/"));
 const encoded = (text) => encodeURIComponent(text.toWellFormed());
@@ -29,7 +29,7 @@ function decisionName({ numbers, a, b }, linked = true) {
 const VIEWS = {
   async parallel(side = 0, unit = 0) {
     const page = await get("parallel", { side, unit });
-    return { here: page.items, place: `${side}/${unit}`, content: [drawn(page.items), paging(page, "row", (place) => go("parallel", place))] };
+    return { here: page.items, place: `${side}/${unit}`, content: [drawn(page.items, false), paging(page, "row", (place) => go("parallel", place))] };
   },
 
   async queue(number = 0) {
@@ -43,9 +43,9 @@ const VIEWS = {
     const page = await get("unit", { side, unit, text });
     const section = (title, rows, otherwise = null) =>
       (rows.length || otherwise) && h("section", { "aria-label": title }, h("h2", {}, title), rows.length ? drawn(rows) : hint(otherwise));
-    return { here: [page.unit], place: `${side}/${unit}`, content: [
+    return { here: [page.unit], content: [
       h("p", { class: "hint" }, h("a", { href: `#parallel/${side}/${unit}` }, "← In the parallel text")),
-      drawn([page.unit]),
+      h("div", { class: "whole" }, drawn([page.unit])),
       searchForm(text, `Find a unit of ${"BA"[side]} to link: words, id or number`, (other) => go("unit", side, unit, other)),
       text && section("Found", page.found, "Nothing was found."),
       section("Links", page.links, "It has none."),
