@@ -41,6 +41,13 @@ def test_spelling_does_not_hide_a_link(a, b):
     assert pairs(links) == {("0", "0")}
 
 
+def test_a_collection_of_one_keeps_its_id(tmp_path):
+    (tmp_path / "b.jsonl").write_text('{"id": "y", "text": "one two\\n\\nthree four"}')
+    assert pairs(retold.link_editions({"x": "one two three four"}, tmp_path / "b.jsonl")) == {
+        ("x", "y")
+    }
+
+
 def test_unrelated_editions_have_no_links():
     a, b = ([prose(40) for _ in range(300)] for prose in (Prose(1), Prose(2)))
     assert not pairs(retold.link_editions(a, b))

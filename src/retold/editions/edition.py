@@ -25,6 +25,8 @@ from retold.readers.markup.units import Unit, UnitBuilder
 from retold.readers.markup.xml import parse
 from retold.readers.paths import InputFile
 from retold.readers.plain import decode, whole
+from retold.readers.remote import Url
+from retold.readers.rows import well_formed
 
 USUAL_ELEMENTS = ("p", "ab")
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")
@@ -150,8 +152,14 @@ def _from_documents(
     source: Collection, side: str, settings: ReadSettings, intake: Intake
 ) -> Edition:
     documents = list(intake.admit(Documents(source, side.upper(), settings).readings()))
-    if len(documents) != 1:
-        name = os.fspath(source) if isinstance(source, os.PathLike) else side.upper()
+    paths = source.paths if isinstance(source, Files) else [source]
+    is_file = len(paths) == 1 and isinstance(paths[0], os.PathLike | Url)
+    # A table's only row is still a row, and its place says so.
+    is_one_text = isinstance(source, str | Document) or (
+        is_file and len(documents) == 1 and documents[0].place == documents[0].id
+    )
+    if not is_one_text:
+        name = well_formed(str(paths[0])) if is_file else side.upper()
         return Edition(name, [Unit(document.id, document.text.strip()) for document in documents])
     [document] = documents
     name = side.upper() if isinstance(source, str) else document.id
