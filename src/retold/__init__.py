@@ -11,6 +11,7 @@ from retold.errors import InputError, OutputError, RetoldError, SettingsError
 from retold.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from retold import mail
     from retold.api.align import align
     from retold.api.alignment import Alignment, Overmatch, Passage
     from retold.api.clouds import CloudMatch, ShingleCloud, shingle_cloud
@@ -66,6 +67,7 @@ __all__ = [
     "dedup",
     "highlight",
     "link_editions",
+    "mail",
     "minhash",
     "read",
     "regions",
@@ -100,6 +102,8 @@ _NAMES_IN = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "mail":
+        return import_module("retold.mail")
     for module, names in _NAMES_IN.items():
         if name in names:
             value = globals()[name] = getattr(import_module(f"retold.{module}"), name)

@@ -1,5 +1,8 @@
 """The errors that retold raises on purpose. Each names its cause and, if it can, the next step."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RetoldError(Exception):
     """Base class of every error that retold raises on purpose."""
@@ -15,3 +18,14 @@ class InputError(RetoldError):
 
 class OutputError(RetoldError):
     """A result could not be written."""
+
+
+@contextmanager
+def missing_extra(extra: str, what: str) -> Iterator[None]:
+    """Around the import of a library that a plain install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise RetoldError(
+            f"{what} needs {error.name}. Install it with: pip install 'retold[{extra}]'"
+        ) from None

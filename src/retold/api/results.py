@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from types import UnionType
+from typing import TYPE_CHECKING, Any, TypeVar, get_args, overload
 
 from retold.readers.intake import Intake
 from retold.reports.outputs import Table, output_of, write_files
@@ -56,10 +57,15 @@ class Result(Sequence[Row]):
 
 class JobResult(Result[Row]):
     def __init__(
-        self, table: Table, row: Callable[..., Row], intake: Intake, notes: Callable[[], list[str]]
+        self,
+        table: Table,
+        row: Callable[..., Row],
+        intake: Intake,
+        notes: Callable[[], list[str]],
+        headline: str = "",
     ) -> None:
         super().__init__(table, row)
-        self._intake, self._notes = intake, notes
+        self._intake, self._notes, self._headline = intake, notes, headline
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -71,6 +77,14 @@ class JobResult(Result[Row]):
         """What a reader should know: inputs skipped, encodings guessed, limits met."""
         return self._notes()
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._headline}>"
+
+    def _repr_html_(self) -> str:
+        from retold.reports.notebook import table_view
+
+        return table_view(self._table, self._headline, notes=self.notes)
+
 
 class Listing(JobResult[Row]):
     """A result that is its rows and no more."""
@@ -79,15 +93,12 @@ class Listing(JobResult[Row]):
         self, row: Any, rows: Sequence[Sequence[Any]], noun: str, intake: Intake, notes: list[str]
     ) -> None:
         """Each of `rows` starts with the values of the fields of the dataclass `row`."""
-        schema = {f.name: f.type if f.type in (int, float, bool) else str for f in fields(row)}
+        schema = {field.name: _without_none(field.type) for field in fields(row)}
         columns = {name: [values[n] for values in rows] for n, name in enumerate(schema)}
-        super().__init__(ColumnTable(schema, columns), row, intake, notes.copy)
-        self._headline = counted(len(rows), noun)
+        super().__init__(
+            ColumnTable(schema, columns), row, intake, notes.copy, counted(len(rows), noun)
+        )
 
-    def __repr__(self) -> str:
-        return f"<Listing: {self._headline}>"
 
-    def _repr_html_(self) -> str:
-        from retold.reports.notebook import table_view
-
-        return table_view(self._table, self._headline, notes=self.notes)
+def _without_none(kind: Any) -> Any:
+    return get_args(kind)[0] if isinstance(kind, UnionType) else kind

@@ -57,7 +57,7 @@ READING = Panel(
         "format": Flag(
             str,
             "NAME",
-            "Read inputs as text, xml, html, warc, pdf, docx, jsonl, json, csv, tsv or parquet.",
+            "One of text, xml, html, warc, pdf, docx, mail, jsonl, json, csv, tsv or parquet.",
         ),
         "metadata": Flag(Path, "FILE", "A table of title, author, date and more, by id or file."),
         "notes": Flag(bool, "", "Read the notes of XML and TEI too, each after its paragraph."),

@@ -3,10 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from retold.api.options import Options
 from retold.errors import OutputError, SettingsError
@@ -51,6 +51,7 @@ class Invocation:
         self.options = given.values
         """The arguments for the job's function."""
         self.reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
+        self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
         self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
         self._check_outputs(formats if has_page else outputs.TABLE_FORMATS)
@@ -79,21 +80,27 @@ class Invocation:
         if self._on_terminal:
             show()
         elif self._in_pipe:
-            try:
-                outputs.write_to_pipe(table, sys.stdout.buffer)
-                sys.stdout.buffer.flush()
-            except BrokenPipeError:
-                raise
-            except OSError as error:
-                raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
+            with _standard_output() as file:
+                outputs.write_to_pipe(table, file)
 
-    def write_table(self, table: outputs.Table) -> None:
-        """For a result that has no view of its own."""
+    def write_lines(self, lines: Iterable[str], going_on: bool = False) -> None:
+        """For a command that prints lines, unless `-o -` asks for rows."""
+        if not self._wants_rows:
+            with suppress(*[BrokenPipeError] * going_on), _standard_output() as file:
+                file.writelines(map(str.encode, lines))
+
+    def write_named_outputs(self, table: Batches) -> None:
+        self.write_files(table)
+        if self._wants_rows:
+            self.write_standard_output(table, print)
+
+    def write_table(self, table: outputs.Table, shown: Sequence[str] = ()) -> None:
+        """For a result that has no view of its own. A terminal has only the columns `shown`."""
 
         def show() -> None:
             from retold.reports.terminal import show_table
 
-            show_table(table)
+            show_table(table, only=shown)
 
         self.write_files(table)
         self.write_standard_output(table, show)
@@ -138,6 +145,17 @@ class Invocation:
             own = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
             return any(os.path.samestat(own, output.stat()) for output in self._existing)
         return False
+
+
+@contextmanager
+def _standard_output() -> Iterator[BinaryIO]:
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
 
 
 def _is_result(path: Path) -> bool:

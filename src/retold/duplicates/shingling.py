@@ -41,8 +41,11 @@ class ShingledBatch(NamedTuple):
 def shingle_batch(
     texts: Sequence[str], rules: WordRules, settings: ShingleSettings, banding: Banding | None
 ) -> ShingledBatch:
-    sets = shingle_sets(texts, rules, settings)
-    fingerprints = np.empty(len(texts), np.uint64)
+    return laid_out(shingle_sets(texts, rules, settings), banding)
+
+
+def laid_out(sets: ShingleSets, banding: Banding | None) -> ShingledBatch:
+    fingerprints = np.empty(len(sets.bounds) - 1, np.uint64)
     _add_up(sets, fingerprints)
     chunks = []
     for first in range(0, len(sets.hashes) or 1, 1 << PLACE_BITS):

@@ -15,7 +15,7 @@ from retold.editions.edition import Edition
 from retold.editions.links import UnitLink
 from retold.errors import InputError, OutputError
 from retold.readers.markup.units import Unit
-from retold.storage.database import Format, connected
+from retold.storage.database import Format, connected, has_content
 from retold.text.settings import TextSettings
 
 FILE_NAME = "project.sqlite"
@@ -110,13 +110,7 @@ class ProjectFile:
 
 
 def holds_project(folder: Path) -> bool:
-    """A first linking that was killed leaves a file that is empty once it has been read."""
-    path = folder / FILE_NAME
-    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
-        return False
-    with connected(path, "rw", InputError) as connection:
-        connection.execute("PRAGMA user_version")
-    return path.stat().st_size > 0
+    return has_content(folder / FILE_NAME)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ MEGABYTE = 1_000_000
 
 FormatName = Literal[
     "text", "jsonl", "json", "csv", "tsv", "parquet",
-    "xml", "tei", "html", "warc", "wet", "pdf", "docx",
+    "xml", "tei", "html", "warc", "wet", "pdf", "docx", "mail", "eml", "mbox",
 ]  # fmt: skip
 
 
@@ -45,6 +45,10 @@ class Skipped(msgspec.Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.reason}."
+
+
+class Malformed(Skipped, frozen=True):
+    """A message in a mailbox. Strangers wrote it, so even a named file goes on after it."""
 
 
 class Decoded(msgspec.Struct, frozen=True):

@@ -16,7 +16,14 @@ import msgspec
 from retold.errors import InputError
 from retold.execution.processes import ProcessDiedError, Processes
 from retold.execution.workers import Workers, usable_cores
-from retold.readers.document import Document, ReadSettings, Skipped, Source, UnreadableError
+from retold.readers.document import (
+    Document,
+    Malformed,
+    ReadSettings,
+    Skipped,
+    Source,
+    UnreadableError,
+)
 from retold.readers.formats import ONE_DOCUMENT, named_format, read_file
 from retold.readers.intake import Intake
 from retold.readers.paths import STANDARD_INPUT, InputFile, expand
@@ -27,7 +34,7 @@ from retold.readers.streams import Recording, pulled
 
 Entry = InputFile | RemoteFile | Skipped
 
-_MARKUP = ("xml", "tei", "html", "docx")
+_MARKUP = ("xml", "tei", "html", "docx", "eml")
 # Starting helper processes takes about as long as reading this much.
 _BYTES_WORTH_HELPERS = 8_000_000
 
@@ -166,7 +173,9 @@ def parts_of(
         for file, is_ahead in zip(listed, ahead, strict=True):
             strict = file.strict
             for part in next(read_ahead) if is_ahead else file.parts(processes, lean):
-                if strict and isinstance(part, Skipped):
+                if isinstance(part, Skipped) and (
+                    file.files.settings.strict if type(part) is Malformed else strict
+                ):
                     raise InputError(str(part))
                 yield part
 

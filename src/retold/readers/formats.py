@@ -28,6 +28,9 @@ _READERS: dict[FormatName, str] = {
     "pdf": "pdf.read_pdf",
     "warc": "warc.read_warc",
     "wet": "warc.read_warc",
+    "eml": "mail.mailbox.read_eml",
+    "mbox": "mail.mailbox.read_mbox",
+    "mail": "mail.mailbox.read_mbox",
 }
 _FORMATS: dict[str, FormatName] = {
     ".txt": "text",
@@ -47,8 +50,11 @@ _FORMATS: dict[str, FormatName] = {
     ".warc": "warc",
     ".wet": "warc",
     ".wat": "warc",
+    ".eml": "eml",
+    ".mbox": "mbox",
+    ".mbx": "mbox",
 }
-ONE_DOCUMENT = frozenset({"text", "xml", "tei", "html", "docx", "pdf"})
+ONE_DOCUMENT = frozenset({"text", "xml", "tei", "html", "docx", "pdf", "eml"})
 # Read as plain text, these would give matches of their syntax.
 _UNSUPPORTED = frozenset({".doc", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".pptx"})
 
@@ -57,6 +63,8 @@ _OPENING = re.compile(
     rb"|(?P<office>\xd0\xcf\x11\xe0)|(?P<gzip>\x1f\x8b\x08)|(?P<rtf>\{\\rtf)"
     rb'|(?:\xef\xbb\xbf)?\s*(?:(?P<json>\[\s*\{\s*")|(?P<jsonl>\{\s*")'
     rb"|(?P<html>(?i:(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html\b)))|(?P<xml><\?xml\s|<TEI\b))"
+    rb"|(?P<mail>(?:From \S+ [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*+)*?"
+    rb"(?i:received|return-path|delivered-to|message-id|mime-version):)"
 )
 _NEVER_TEXT = {
     "pdf": "a PDF; rename it, or give --format pdf",
@@ -77,7 +85,12 @@ def extension_of(name: str) -> tuple[str, str | None]:
 
 
 def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
-    named = settings.format or _FORMATS.get(extension_of(file_name)[0])
+    by_extension = _FORMATS.get(extension_of(file_name)[0])
+    named = (
+        by_extension
+        if (settings.format, by_extension) == ("mail", "eml")
+        else settings.format or by_extension
+    )
     return "warc" if named == "wet" else named
 
 
@@ -110,7 +123,7 @@ def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: boo
     found = _opening_of(stream)
     if found in ("json", "jsonl") and (named == "jsonl" or (is_pipe and not named)):
         return cast("FormatName", found)  # people call a JSON array JSON Lines
-    if not named and found in ("pdf", "docx", "warc", "html", "xml"):
+    if not named and found in ("pdf", "docx", "warc", "html", "xml", "mail"):
         return cast("FormatName", found)
     if found != named and found in _NEVER_TEXT:
         raise UnreadableError(f"it is {_NEVER_TEXT[found]}")

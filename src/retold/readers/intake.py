@@ -4,9 +4,12 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any, TypeVar
 
 from retold.errors import InputError
 from retold.readers.document import Decoded, Document, Notice, Reading, Skipped
+
+Item = TypeVar("Item")
 
 _MOST_WARNINGS = 20
 _log = logging.getLogger("retold")
@@ -34,6 +37,14 @@ class Intake:
                 yield reading
         if not places and len(self.skipped) > skipped_before:
             raise InputError(f"No document could be read. {self.skipped[skipped_before]}")
+
+    def sift(self, readings: Iterable[Any], kind: type[Item]) -> Iterator[Item]:
+        """Like `admit`, for things that are not documents, and whose ids may repeat."""
+        for reading in readings:
+            if isinstance(reading, kind):
+                yield reading
+            else:
+                self._note(reading)
 
     def _note(self, reading: Skipped | Decoded | Notice) -> None:
         if isinstance(reading, Skipped):

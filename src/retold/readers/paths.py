@@ -70,7 +70,11 @@ def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[In
         elif (real := path.resolve()) in ancestors:
             yield Skipped(str(path), "a link back to a folder above it")
         else:
-            for child in sorted(path.iterdir()):
+            children = sorted(path.iterdir())
+            if {"cur", "new", "tmp"} <= {child.name for child in children}:
+                # In a Maildir, tmp has what is still being delivered, and files are the server's.
+                children = [child for child in children if child.is_dir() and child.name != "tmp"]
+            for child in children:
                 if not child.name.startswith("."):
                     yield from _walk(child, argument, ancestors | {real})
     except OSError as error:

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-Schema = Mapping[str, type]
-"""Each column's name and type: str, int, float or bool. A value may also be None."""
+Schema = Mapping[str, Any]
+"""Each column's name and type: str, int, float, bool, or a list of one. A value may be None."""
 Columns = Mapping[str, Sequence[Any]]
 
 # Valid in JSON as they are, but many programs would split a line at them.
@@ -16,6 +16,19 @@ _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _REMEMBERED_CELLS = 20_000
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_ROWS_A_BATCH = 5_000
+
+
+class InBatches:
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        raise NotImplementedError
+
+    def batches(self) -> Iterator[Columns]:
+        everything = range(len(self))
+        return (self.rows(everything[n : n + _ROWS_A_BATCH]) for n in everything[::_ROWS_A_BATCH])
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,9 @@ def write_delimited(
     cell = lru_cache(_REMEMBERED_CELLS)(partial(_text_cell, delimiter))
     for batch in batches:
         cells = [
-            map(cell, batch[name]) if kind is str else _number_cells(batch[name])
+            _number_cells(batch[name])
+            if kind in (int, float, bool)
+            else map(cell, batch[name] if kind is str else map(joined, batch[name]))
             for name, kind in schema.items()
         ]
         file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]).encode())
@@ -94,10 +109,16 @@ def write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) ->
 def to_arrow(schema: Schema, batches: Iterable[Columns]) -> Any:
     import pyarrow as pa  # slow to import, and the text formats do without it
 
-    fields = pa.schema([(name, _ARROW_TYPES[kind]) for name, kind in schema.items()])
+    types = {kind: pa.type_for_alias(name) for kind, name in _ARROW_TYPES.items()}
+    types |= {list[str]: pa.list_(types[str]), list[int]: pa.list_(types[int])}
+    fields = pa.schema([(name, types[kind]) for name, kind in schema.items()])
     return pa.Table.from_batches(
         [pa.record_batch(dict(batch), fields) for batch in batches], fields
     )
+
+
+def joined(values: Iterable[object]) -> str:
+    return "; ".join(map(str, values))
 
 
 def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """SQLite files that know their kind and version, and whose failures are explained."""
 
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from retold.errors import InputError
 from retold.storage.errors import DamagedError, check_version
 
 _WAIT_SECONDS = 600
@@ -41,6 +43,15 @@ class Format(NamedTuple):
         check_version(path, version, self.version)
         if path.stat().st_size < pages * page_size:
             raise DamagedError(path, "it is cut short")
+
+
+def has_content(path: Path) -> bool:
+    """A first writer that was killed leaves a file that is empty once it has been read."""
+    if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
+        return False
+    with connected(path, "rw", InputError) as connection:
+        connection.execute("PRAGMA user_version")
+    return path.stat().st_size > 0
 
 
 @contextmanager

@@ -32,7 +32,7 @@ class DamagedError(InputError):
         return f"{path} is damaged: {problem}. {remedy}."
 
 
-def check_version(path: Path, found: int, known: int) -> None:
+def check_version(path: Path | str, found: int, known: int) -> None:
     if found > known:
         raise InputError(
             f"{path} has format version {found}, and this retold reads up to {known}. "

@@ -1,6 +1,6 @@
 """One finished `dedup` job: its rows, and what there is to say about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -20,28 +20,14 @@ from retold.reports.duplicates.sources import Sources
 from retold.reports.notes import changed_settings, reading_notes
 from retold.reports.outputs import TABLE_FORMATS, Output, check_writable
 from retold.reports.records import write_records
-from retold.reports.tables import Columns, Schema
+from retold.reports.tables import Columns, InBatches, Schema
 from retold.reports.wording import counted
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
 
-_ROWS_A_BATCH = 5_000
-
-
-class _InBatches:
-    def __len__(self) -> int:
-        raise NotImplementedError
-
-    def rows(self, numbers: Sequence[int]) -> Columns:
-        raise NotImplementedError
-
-    def batches(self) -> Iterator[Columns]:
-        everything = range(len(self))
-        return (self.rows(everything[n : n + _ROWS_A_BATCH]) for n in everything[::_ROWS_A_BATCH])
-
 
 @dataclass(frozen=True)
-class PairTable(_InBatches):
+class PairTable(InBatches):
     schema: ClassVar[Schema] = {"a": str, "b": str, "similarity": float}
     ids: list[str]
     pairs: Pairs
@@ -56,7 +42,7 @@ class PairTable(_InBatches):
 
 
 @dataclass(frozen=True)
-class DedupRun(_InBatches):
+class DedupRun(InBatches):
     schema: ClassVar[Schema] = {"id": str, "group": int, "duplicate_of": str, "similarity": float}
     search: Search
     groups: Groups

@@ -1,0 +1,248 @@
+"""`retold.mail.read` and `retold.mail.open_store`."""
+
+import math
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+import numpy as np
+
+from retold.api.mail_inputs import MailOptions, Messages, network_of, readings_of, seconds_in
+from retold.api.mail_results import Added, Campaign, Complaint, Found, Similar
+from retold.api.options import Options, settings_from
+from retold.api.results import JobResult, Listing
+from retold.complaints import changes, keys, questions
+from retold.complaints.backend import Backend, NoStoreError, StoreSettings, Transaction
+from retold.complaints.campaigns import summaries
+from retold.complaints.embedded import Embedded
+from retold.complaints.matching import similar_messages
+from retold.complaints.records import Prepared, prepared, stored_facts
+from retold.complaints.wording import shingles_of
+from retold.duplicates.settings import DedupSettings
+from retold.errors import InputError, OutputError, SettingsError, missing_extra
+from retold.execution.workers import Workers, usable_cores
+from retold.readers.document import ReadSettings
+from retold.readers.intake import Intake
+from retold.readers.mail.many import as_it_is
+from retold.reports.mail.campaigns import CampaignTable
+from retold.reports.mail.pairs import SimilarTable
+from retold.reports.notes import reading_notes
+from retold.reports.wording import counted
+
+_A_COMMIT = 200
+_USUAL_PREFIX = "retold:"
+
+
+def read(messages: Messages, **options: Unpack[MailOptions]) -> Listing[Complaint]:
+    """Read feedback reports and ordinary mail.
+
+    Args:
+        messages: A `Path` to a message, an mbox, a Maildir or a folder; a message as `bytes`,
+            `str` or `email.message.Message`; or a list or mapping of these.
+        **options: `strict` makes a malformed message an error. Otherwise it is in `.skipped`.
+    """
+    intake, names = Intake(), [field.name for field in fields(Complaint)]
+    documents = intake.admit(readings_of(messages, _reading(options), as_it_is))
+    rows = [[{**d.metadata, "id": d.id, "text": d.text}[name] for name in names] for d in documents]
+    return Listing(Complaint, rows, "message", intake, reading_notes(intake))
+
+
+def open_store(
+    store: str | os.PathLike[str],
+    *,
+    prefix: str | None = None,
+    threshold: float | None = None,
+    ngram: int | None = None,
+) -> "Store":
+    """A store of complaints. The first `add` makes it, and fixes `threshold` and `ngram`.
+
+    Args:
+        store: A folder, or the URL of a Redis: `redis://`, `rediss://` or `unix://`.
+        prefix: What all its keys in Redis start with: "retold:".
+        threshold: The Dice coefficient at which a message joins a campaign: 0.6.
+        ngram: The words in a shingle: 6.
+    """
+    given = {name: v for name, v in (("threshold", threshold), ("ngram", ngram)) if v is not None}
+    return Store(_backend(store, prefix), given)
+
+
+class Store:
+    """Made by `open_store`. Threads and processes may share a store."""
+
+    def __init__(self, backend: Backend, given: dict[str, Any]) -> None:
+        self._backend, self._given = backend, given
+        self._proposed = settings_from(StoreSettings, **given)
+
+    def add(self, messages: Messages, **options: Unpack[MailOptions]) -> Listing[Added]:
+        """Give each message its lasting number and its campaign. One seen before keeps both.
+
+        It takes what `read` takes. After a failure, the same call completes the job.
+        """
+        intake = Intake()
+        rows = [row for batch in self._adding(messages, options, intake) for row in batch]
+        return Listing(Added, rows, "message", intake, reading_notes(intake))
+
+    def similar(
+        self,
+        *numbers: int | Iterable[int],
+        threshold: float | None = None,
+        max_pairs: int = 10_000_000,
+    ) -> JobResult[Similar]:
+        """What these messages are like, the most similar first; or, without any, every pair once.
+
+        Args:
+            threshold: The least Dice coefficient. Default: the store's.
+            max_pairs: With more pairs than this, it raises `OutputError`.
+        """
+        asked = [int(n) for own in numbers for n in (own if isinstance(own, Iterable) else [own])]
+        with self._opened() as (store, stored):
+            least = stored.threshold if threshold is None else threshold
+            settings = settings_from(
+                DedupSettings, threshold=least, measure="dice", max_pairs=max_pairs
+            )
+            found = _like(store, asked, settings) if numbers else _all_pairs(store, settings)
+            selves, a, b, similarity = found
+            facts = stored_facts(store, np.union1d(a, b).tolist())
+        ids = {number: own.id for number, own in facts.items()}
+        table = SimilarTable(ids, selves, a, b, similarity)
+        return JobResult(table, Similar, Intake(), list, counted(len(table), "pair"))
+
+    def find(
+        self, phrase: str | None = None, *, source_ip: str | None = None, sender: str | None = None
+    ) -> Listing[Found]:
+        """The messages that meet all that is given.
+
+        Args:
+            phrase: Words of the text. Fewer than a shingle's mean reading every message.
+            source_ip: An address, or a network such as "192.0.2.0/24".
+            sender: An address or a domain.
+        """
+        phrase, sender = (phrase or "").strip(), (sender or "").strip(" <>").lstrip("@").lower()
+        if not (phrase or source_ip or sender):
+            raise SettingsError("Give a phrase, a source IP address or a sender.")
+        network = network_of(source_ip) if source_ip else None
+        with self._opened() as (store, settings):
+            sought = questions.Sought(phrase or None, network, sender or None)
+            found = list(questions.find(store, sought, settings.ngram))
+            campaigns = store.campaigns_of([number for number, _, _ in found])
+        rows = [
+            (f.id, number, campaign, f.date, f.source_ip, f.sender, f.subject, text)
+            for (number, f, text), campaign in zip(found, campaigns, strict=True)
+            if campaign
+        ]
+        return Listing(Found, rows, "message", Intake(), [])
+
+    def campaigns(self, *, min_size: int = 1) -> JobResult[Campaign]:
+        """The largest first. `.write("report.html")` draws them on a timeline."""
+        with self._opened() as (store, settings):
+            found = list(summaries(store, max(min_size, 1)))
+        table = CampaignTable.of(found, settings, min_size)
+        return JobResult(table, Campaign, Intake(), list, table.headline())
+
+    def expire(self, older_than: str | timedelta) -> int:
+        """Remove the complaints that arrived longer ago, as in "30d". Returns how many."""
+        before = math.ceil(time.time() - seconds_in(older_than))
+        with self._opened():
+            pass  # a store that is not there is not made
+        with self._backend.transaction(writing=True) as store:
+            return changes.expire(store, before)
+
+    def close(self) -> None:
+        """Let go of connections and files. Nothing is lost without it."""
+        self._backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __len__(self) -> int:
+        with suppress(NoStoreError), self._opened() as (store, _):
+            return store.count()
+        return 0
+
+    def __repr__(self) -> str:
+        return f"<Store: {self._backend.name}>"
+
+    def _adding(
+        self, messages: Messages, options: Any, intake: Intake
+    ) -> Iterator[list[tuple[Any, ...]]]:
+        """Rows of `Added`, as they are committed."""
+        arriving = intake.sift(readings_of(messages, _reading(options), prepared), Prepared)
+        while batch := list(islice(arriving, _A_COMMIT)):
+            rows = []
+            with self._opened(writing=True) as (store, settings):
+                sets = shingles_of([message.compared for message in batch], settings.ngram)
+                for message, shingles in zip(batch, sets, strict=True):
+                    filed = changes.add(store, message, shingles, settings.threshold)
+                    rows.append((message.facts.id, *filed.place, filed.similarity, filed.is_new))
+            yield rows
+
+    @contextmanager
+    def _opened(self, writing: bool = False) -> Iterator[tuple[Transaction, StoreSettings]]:
+        with self._backend.transaction(writing) as store:
+            settings = store.settings() or (store.settings(self._proposed) if writing else None)
+            if not settings:
+                raise NoStoreError(self._backend.name)
+            for name, value in self._given.items():
+                if value != (own := getattr(settings, name)):
+                    raise SettingsError(
+                        f"{self._backend.name} was made with {name} = {own}, and cannot use "
+                        f"{value}. Leave it out, or name another store."
+                    )
+            yield store, settings
+
+
+def _reading(options: Any) -> ReadSettings:
+    return Options(options, None, MailOptions.__annotations__).settings(ReadSettings)
+
+
+def _backend(store: str | os.PathLike[str], prefix: str | None) -> Backend:
+    scheme = re.match(r"(\w+):/", store) if isinstance(store, str) else None
+    if not scheme or len(scheme[1]) == 1:
+        if prefix is not None or store == "":
+            raise SettingsError("A store is a folder or a redis:// URL. Only a URL takes a prefix.")
+        return Embedded(Path(store))
+    if scheme[1] not in ("redis", "rediss", "unix") or prefix == "":
+        raise SettingsError(
+            "A store is a folder, or a redis:// URL with a prefix that is not empty."
+        )
+    with missing_extra("redis", "A store in Redis"):
+        from retold.complaints.in_redis import InRedis
+    return InRedis(str(store), prefix or _USUAL_PREFIX)
+
+
+def _like(store: Transaction, numbers: list[int], settings: DedupSettings) -> tuple[Any, ...]:
+    selves, rows = [], list[tuple[int, int, float]]()
+    for number in dict.fromkeys(numbers):
+        [blob] = store.blobs("shingles", [number]) if 0 < number < 2**62 else [None]
+        if blob is None:
+            raise InputError(f"The store has no message {number}. It may have expired.")
+        like = similar_messages(store, keys.unpacked(blob), settings.threshold) if blob else {}
+        selves += [number] if like.pop(number, None) else []
+        rows += [(number, other, like[other]) for other in sorted(like, key=lambda n: -like[n])]
+        if len(rows) > settings.max_pairs:
+            raise _too_many(settings)
+    return selves, *(np.array([row[n] for row in rows], (int, int, float)[n]) for n in range(3))
+
+
+def _all_pairs(store: Transaction, settings: DedupSettings) -> tuple[Any, ...]:
+    numbers, pairs = questions.all_pairs(store, settings, Workers(usable_cores()))
+    if pairs is None:
+        raise _too_many(settings)
+    return numbers.tolist(), numbers[pairs.a], numbers[pairs.b], pairs.similarity
+
+
+def _too_many(settings: DedupSettings) -> OutputError:
+    return OutputError(
+        f"There are over {settings.max_pairs:,} pairs. `retold mail campaigns` needs none; "
+        "or raise --max-pairs."
+    )

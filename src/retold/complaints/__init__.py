@@ -1,0 +1,1 @@
+"""Groups spam complaints into campaigns, in a store on disk or in Redis."""

@@ -1,0 +1,63 @@
+"""What the messages of each campaign have in common."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from retold.complaints import keys
+from retold.complaints.backend import Transaction
+from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
+from retold.execution.arrays import UInt64s
+
+_SAMPLE = 12
+
+
+@dataclass(frozen=True)
+class Summary:
+    number: int
+    members: dict[int, Facts]
+    typical: int
+    """Of a sample, the message that is most like the others."""
+    texts: dict[int, str]
+    """Of that sample."""
+
+    def counts(self, field: str) -> Counter[str]:
+        values = (getattr(facts, field) for facts in self.members.values())
+        return Counter(v for own in values if own for v in ([own] if isinstance(own, str) else own))
+
+    @property
+    def first(self) -> Facts:
+        return min(self.members.values(), key=lambda facts: facts.time)
+
+    @property
+    def last(self) -> Facts:
+        return max(self.members.values(), key=lambda facts: facts.time)
+
+
+def summaries(store: Transaction, min_size: int) -> Iterator[Summary]:
+    for batch in in_batches(store.campaigns()):
+        members = dict(zip(batch, store.members(batch), strict=True))
+        members = {campaign: own for campaign, own in members.items() if len(own) >= min_size}
+        facts = stored_facts(store, [number for own in members.values() for number in own])
+        sampled = [n for own in members.values() for n in own[:: -(-len(own) // _SAMPLE)]]
+        texts = stored_texts(store, sampled)
+        sets = dict(zip(sampled, map(keys.unpacked, store.blobs("shingles", sampled)), strict=True))
+        for campaign, own in members.items():
+            if sample := {n: texts[n] for n in own if n in texts and n in facts}:
+                typical = _most_typical({number: sets[number] for number in sample})
+                yield Summary(campaign, {n: facts[n] for n in own if n in facts}, typical, sample)
+
+
+def _most_typical(sets: dict[int, UInt64s]) -> int:
+    if len(sets) < 3:
+        return min(sets)
+    distinct, counts = np.unique(np.concatenate(list(sets.values())), return_counts=True)
+    mean_size = counts.sum() / len(sets)
+    return max(
+        sets,
+        key=lambda n: (
+            counts[distinct.searchsorted(sets[n])].sum() / (len(sets[n]) + mean_size or 1)
+        ),
+    )

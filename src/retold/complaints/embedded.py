@@ -1,0 +1,196 @@
+"""A store in a folder. Its SQLite file is the commit point, and lists the files of postings."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from retold.complaints import keys
+from retold.complaints.backend import Arrival, Blob, NoStoreError, Place, Postings, StoreSettings
+from retold.complaints.runs import OWNER, Listed, RunFiles, entries_of, postings_in
+from retold.errors import InputError, OutputError
+from retold.execution.arrays import Flags, UInt64s
+from retold.storage.database import Format, connected, has_content
+
+FILE_NAME = "complaints.sqlite"
+_FORMAT = Format(b"rtml", 1, "a store of complaints")
+_SCHEMA = """
+    CREATE TABLE settings (json TEXT);
+    CREATE TABLE campaigns (number INTEGER PRIMARY KEY AUTOINCREMENT, template BLOB);
+    CREATE TABLE messages (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, campaign INTEGER, digest BLOB UNIQUE,
+        time INTEGER, facts BLOB, shingles BLOB, text BLOB
+    );
+    CREATE INDEX members ON messages (campaign);
+    CREATE INDEX ages ON messages (time);
+    CREATE TABLE runs (name TEXT, entries INTEGER);
+    CREATE TABLE fresh (entries BLOB)
+"""
+_MOST_FRESH = 30_000
+"""Entries wait in the SQLite file until there are this many, so that most adds write no other."""
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Embedded:
+    def __init__(self, folder: Path) -> None:
+        self.name, self._folder, self._files = str(folder), folder, RunFiles(folder)
+
+    @contextmanager
+    def transaction(self, writing: bool = False) -> Iterator["_Transaction"]:
+        path, failure = self._folder / FILE_NAME, OutputError if writing else InputError
+        try:
+            if writing:
+                self._folder.mkdir(parents=True, exist_ok=True)
+            elif not has_content(path):
+                raise NoStoreError(self.name)
+            with connected(path, "rwc" if writing else "rw", failure) as connection:
+                # EXTRA also syncs the folder, and so the names of new files of postings.
+                connection.execute("PRAGMA synchronous = EXTRA")
+                connection.execute("PRAGMA secure_delete = ON")
+                connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                if path.stat().st_size:
+                    _FORMAT.check(connection, path)
+                else:
+                    _FORMAT.create(connection, _SCHEMA)
+                transaction = _Transaction(connection, self._files)
+                yield transaction
+                has_new_files = writing and transaction.finish()
+                connection.execute("COMMIT")
+                if has_new_files:
+                    connection.execute("BEGIN IMMEDIATE")
+                    self._files.sweep(_Transaction(connection, self._files).listed)
+        except OSError as error:
+            raise failure(f"{self._folder}: {error.strerror}.") from None
+
+    def close(self) -> None:
+        self._files.opened({})
+
+
+class _Transaction:
+    def __init__(self, connection: sqlite3.Connection, files: RunFiles) -> None:
+        self._run, self._files = connection.execute, files
+        self._added = list[UInt64s]()
+        self._has_removed = self._has_new_files = False
+
+    @cached_property
+    def listed(self) -> Listed:
+        return dict(self._run("SELECT name, entries FROM runs ORDER BY rowid"))
+
+    @cached_property
+    def _fresh(self) -> UInt64s:
+        return np.sort(keys.unpacked(b"".join(self._column("SELECT entries FROM fresh"))))
+
+    def settings(self, proposed: StoreSettings | None = None) -> StoreSettings | None:
+        for stored in self._column("SELECT json FROM settings"):
+            return msgspec.json.decode(stored, type=StoreSettings)
+        if proposed:
+            self._run("INSERT INTO settings VALUES (?)", [msgspec.json.encode(proposed).decode()])
+        return proposed
+
+    def look_up(self, digest: bytes) -> tuple[Place | None, int]:
+        """The epoch never passes, since writers take turns."""
+        row = self._run(
+            "SELECT number, campaign FROM messages WHERE digest = ?", [digest]
+        ).fetchone()
+        return row and Place(*row), 0
+
+    def postings(self, keys: UInt64s, most: int) -> Postings:
+        return postings_in([*self._files.opened(self.listed), self._fresh], keys, most)
+
+    def blobs(self, kind: Blob, numbers: Sequence[int]) -> list[bytes | None]:
+        return self._values("campaigns" if kind == "template" else "messages", kind, numbers)
+
+    def add(self, arrival: Arrival, epoch: int) -> Place | None:
+        blobs, campaign = arrival.blobs, arrival.campaign
+        if not campaign:
+            campaign = self._insert("campaigns", blobs["shingles"])
+        values = blobs["facts"], blobs["shingles"], blobs["text"]
+        number = self._insert("messages", campaign, arrival.digest, arrival.time, *values)
+        entries = np.append(
+            entries_of(arrival.keys, number), entries_of(arrival.template_keys, campaign)
+        )
+        entries.sort()
+        self._added.append(entries)
+        self._fresh = np.insert(self._fresh, self._fresh.searchsorted(entries), entries)
+        if len(self._fresh) > _MOST_FRESH:
+            self._list(self._files.extended(self.listed, self._fresh))
+        return Place(number, campaign)
+
+    def count(self) -> int:
+        return int(self._column("SELECT count(*) FROM messages")[0])
+
+    def numbers(self, before: int | None = None) -> list[int]:
+        limit = 2**62 if before is None else before
+        return sorted(self._column("SELECT number FROM messages WHERE time < ?", limit))
+
+    def campaigns(self) -> list[int]:
+        return self._column("SELECT number FROM campaigns ORDER BY number")
+
+    def members(self, campaigns: Sequence[int]) -> list[list[int]]:
+        query = "SELECT number FROM messages WHERE campaign = ? ORDER BY number"
+        return [self._column(query, campaign) for campaign in campaigns]
+
+    def campaigns_of(self, numbers: Sequence[int]) -> list[int | None]:
+        return self._values("messages", "campaign", numbers)
+
+    def remove(self, keys_of: dict[int, UInt64s]) -> int:
+        self._has_removed = True
+        return self._run(
+            f"DELETE FROM messages WHERE number {_AMONG}", [json.dumps([*keys_of])]
+        ).rowcount
+
+    def remove_if_empty(self, keys_of: dict[int, UInt64s]) -> None:
+        is_empty = "NOT EXISTS (SELECT 1 FROM messages WHERE campaign = campaigns.number)"
+        query = f"DELETE FROM campaigns WHERE number {_AMONG} AND {is_empty}"
+        self._run(query, [json.dumps([*keys_of])])
+
+    def finish(self) -> bool:
+        """Returns whether the list of files has changed."""
+        if self._has_removed:
+            messages, campaigns = np.array(self.numbers(), int), np.array(self.campaigns(), int)
+
+            def is_kept(run: UInt64s) -> Flags:
+                owners, middle = (run & OWNER).astype(np.int64), run.searchsorted(keys.OF_CAMPAIGN)
+                return np.append(
+                    np.isin(owners[:middle], messages), np.isin(owners[middle:], campaigns)
+                )
+
+            self._list(
+                self._files.filtered(self._files.extended(self.listed, self._fresh), is_kept)
+            )
+        if self._added:
+            self._run("INSERT INTO fresh VALUES (?)", [keys.packed(np.concatenate(self._added))])
+        return self._has_new_files
+
+    def _list(self, listed: Listed) -> None:
+        """They have taken in the fresh entries."""
+        self._run("DELETE FROM fresh")
+        self._run("DELETE FROM runs")
+        for row in listed.items():
+            self._run("INSERT INTO runs VALUES (?, ?)", row)
+        self.listed, self._fresh, self._added, self._has_new_files = (
+            listed,
+            self._fresh[:0],
+            [],
+            True,
+        )
+
+    def _insert(self, table: str, *values: object) -> int:
+        return (
+            self._run(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid
+            or 0
+        )
+
+    def _column(self, query: str, *values: object) -> list[Any]:
+        return [value for (value,) in self._run(query, values)]
+
+    def _values(self, table: str, column: str, numbers: Sequence[int]) -> list[Any]:
+        query = f"SELECT number, {column} FROM {table} WHERE number {_AMONG}"
+        found = dict(self._run(query, [json.dumps(numbers)]))
+        return list(map(found.get, numbers))

@@ -1,0 +1,42 @@
+"""The keys of the inverse index, and what is filed under them.
+
+A campaign is filed under its template's shingles, and a message only under those that its
+campaign's template lacks. So 20,000 near-copies take little more room in the index than one.
+A template's shingles are in two parts, its core and the rest; `matching.py` says why.
+"""
+
+import numpy as np
+
+from retold.execution.arrays import UInt64s
+from retold.text.hashing import hash_words
+
+OF_CAMPAIGN = np.uint64(1 << 63)
+"""Set in the keys whose owners are campaigns."""
+_REST, _OWN = np.uint64(0x2545F4914F6CDD1D), np.uint64(0x1B873593CC9E2D51)
+
+
+def core(shingles: UInt64s) -> UInt64s:
+    return shingles | OF_CAMPAIGN
+
+
+def rest(shingles: UInt64s) -> UInt64s:
+    return shingles ^ _REST | OF_CAMPAIGN
+
+
+def own(shingles: UInt64s) -> UInt64s:
+    return (shingles ^ _OWN) & ~OF_CAMPAIGN
+
+
+def of_terms(source_ip: str | None, sender: str | None) -> UInt64s:
+    """A sender may be a domain alone."""
+    terms = [f"ip {source_ip}"] if source_ip else []
+    terms += [f"from {name}" for name in {sender, sender.rpartition("@")[2]}] if sender else []
+    return own(hash_words(terms))
+
+
+def packed(shingles: UInt64s) -> bytes:
+    return shingles.astype("<u8").tobytes()
+
+
+def unpacked(data: bytes | None) -> UInt64s:
+    return np.frombuffer(data or b"", "<u8", len(data or b"") // 8)

@@ -1,0 +1,109 @@
+"""Finds what a set of shingles is like, exactly, without following long postings.
+
+Two sets with a Dice coefficient of t share at least t of the smaller one. So any part of the
+smaller that is a little over 1 − t of it, its core, must meet the other. A new message therefore
+looks for all its shingles in the templates' cores, and for its own core in their rest. Cores are
+chosen to be rare, so a footer that thousands of campaigns share is never followed.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.complaints import keys
+from retold.complaints.backend import Blob, Transaction
+from retold.execution.arrays import Flags, Int64s, UInt64s, bounds_of
+
+ALL = 2**31
+_SHORT = 24
+"""Postings up to this long are followed without looking for rarer ones."""
+_SPARE = 0.05
+"""A core is larger than it must be by this share. A match then meets it often, and chance once."""
+_ROUNDING = 1e-9
+_A_BATCH = 500
+
+
+class Match(NamedTuple):
+    campaign: int
+    """0 if no template reaches the threshold."""
+    similarity: float | None
+    template: UInt64s
+    core: Flags
+    """Which of the message's shingles would be its core."""
+
+
+def best_campaign(store: Transaction, shingles: UInt64s, threshold: float) -> Match:
+    """Of equally good ones, the oldest."""
+    size, spare = len(shingles), min(_SPARE, threshold)
+    core = np.arange(size) <= (1 - threshold + spare) * size
+    found = store.postings(np.append(keys.core(shingles), keys.rest(shingles[core])), _SHORT)
+    owners = found.owners
+    if found.counts.max(initial=0) > _SHORT:
+        holders = found.counts[:size] + store.postings(keys.rest(shingles), 0).counts
+        core[np.argsort(holders, kind="stable")] = core.copy()
+        sought = np.append(keys.core(shingles[found.counts[:size] > 0]), keys.rest(shingles[core]))
+        owners = store.postings(sought, ALL).owners
+    candidates, hits = np.unique(owners, return_counts=True)
+    candidates = candidates[hits >= spare * _least_shared(size, threshold) - _ROUNDING]
+    best = Match(0, None, shingles[:0], core)
+    for scored in _scored(store, "template", candidates.tolist(), shingles, threshold):
+        best = Match(*scored, core) if scored[1] > (best.similarity or 0) else best
+    return best
+
+
+def similar_messages(store: Transaction, shingles: UInt64s, threshold: float) -> dict[int, float]:
+    """By number. The commonest shingles are taken as shared rather than looked up."""
+    least, holders = _least_shared(len(shingles), threshold), holder_counts(store, shingles)
+    skipped = min(least - 1, int(np.count_nonzero(holders > _SHORT)))
+    sought = shingles[np.argsort(holders)[: len(shingles) - skipped]]
+    candidates = messages_with(store, sought, least - skipped)
+    return {n: dice for n, dice, _ in _scored(store, "shingles", candidates, shingles, threshold)}
+
+
+def holder_counts(store: Transaction, shingles: UInt64s) -> Int64s:
+    sought = np.concatenate([kind(shingles) for kind in (keys.core, keys.rest, keys.own)])
+    counts: Int64s = store.postings(sought, 0).counts.reshape(3, -1).sum(axis=0)
+    return counts
+
+
+def messages_with(store: Transaction, shingles: UInt64s, least: int) -> list[int]:
+    """Ascending: all that have `least` of the shingles, and some that have not."""
+    own = _hits(store, keys.own(shingles))
+    shared = _hits(store, np.append(keys.core(shingles), keys.rest(shingles)))
+    campaigns = [campaign for campaign, hits in shared.items() if hits >= least]
+    numbers = {number for members in store.members(campaigns) for number in members}
+    most = max(shared.values(), default=0)
+    unsure = [
+        number for number, hits in own.items() if hits + most >= least and number not in numbers
+    ]
+    for number, campaign in zip(unsure, store.campaigns_of(unsure), strict=True):
+        if campaign and own[number] + shared.get(campaign, 0) >= least:
+            numbers.add(number)
+    return sorted(numbers)
+
+
+def _hits(store: Transaction, sought: UInt64s) -> dict[int, int]:
+    owners, hits = np.unique(store.postings(sought, ALL).owners, return_counts=True)
+    return dict(zip(owners.tolist(), hits.tolist(), strict=True))
+
+
+def _least_shared(size: int, threshold: float) -> int:
+    """With a set of any size."""
+    return max(math.ceil(threshold / (2 - threshold) * size - _ROUNDING), 1)
+
+
+def _scored(
+    store: Transaction, kind: Blob, numbers: Sequence[int], shingles: UInt64s, threshold: float
+) -> Iterator[tuple[int, float, UInt64s]]:
+    """`shingles` are sorted."""
+    for first in range(0, len(numbers), _A_BATCH):
+        batch = numbers[first : first + _A_BATCH]
+        sets = list(map(keys.unpacked, store.blobs(kind, batch)))
+        theirs, bounds = np.concatenate(sets), bounds_of(list(map(len, sets)))
+        is_shared = shingles.take(shingles.searchsorted(theirs), mode="clip") == theirs
+        dice = 2 * np.diff(bounds_of(is_shared)[bounds]) / (len(shingles) + np.diff(bounds))
+        yield from (
+            own for own in zip(batch, dice.tolist(), sets, strict=True) if own[1] >= threshold
+        )

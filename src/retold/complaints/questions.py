@@ -1,0 +1,90 @@
+"""Asks a store for all its similar pairs, and for the messages that hold a phrase."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.complaints import keys
+from retold.complaints.backend import Transaction
+from retold.complaints.masking import stable_part
+from retold.complaints.matching import ALL, holder_counts, messages_with
+from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
+from retold.complaints.wording import Wording
+from retold.duplicates.corpus import Corpus
+from retold.duplicates.join import Pairs
+from retold.duplicates.search import Search
+from retold.duplicates.settings import DedupSettings
+from retold.duplicates.shingling import laid_out
+from retold.execution.arrays import Int64s, UInt64s, bounds_of
+from retold.execution.workers import Workers
+from retold.text.shingles import ShingleSets, hash_runs
+from retold.text.tokeniser import hash_tokens
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+class Sought(NamedTuple):
+    phrase: str | None
+    network: Network | None
+    sender: str | None
+    """An address or a domain, in lower case."""
+
+    def admits(self, facts: Facts) -> bool:
+        ip, sender = facts.source_ip, facts.sender or ""
+        return (not self.network or bool(ip and ipaddress.ip_address(ip) in self.network)) and (
+            self.sender in (None, sender, sender.rpartition("@")[2])
+        )
+
+
+def all_pairs(
+    store: Transaction, settings: DedupSettings, workers: Workers
+) -> tuple[Int64s, Pairs | None]:
+    """The messages that have text, and the pairs of places among them: None if too many."""
+    numbers, sizes, batches = list[int](), list[int](), []
+    for batch in in_batches(store.numbers()):
+        blobs = {
+            n: blob for n, blob in zip(batch, store.blobs("shingles", batch), strict=True) if blob
+        }
+        lengths = [len(blob) // 8 for blob in blobs.values()]
+        hashes = keys.unpacked(b"".join(blobs.values())).copy()
+        batches.append(laid_out(ShingleSets(bounds_of(lengths), hashes), None))
+        numbers += blobs
+        sizes += lengths
+    if not numbers:
+        return np.empty(0, np.int64), Pairs.joined([])
+    corpus = Corpus(
+        list(map(str, numbers)), np.array(sizes), np.array(sizes), range(len(sizes)), None
+    )
+    return np.array(numbers), Search(corpus, batches, settings, workers).pairs(settings.max_pairs)
+
+
+def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, Facts, str]]:
+    """A phrase counts if it is there as typed, or as wordings are compared."""
+    words = hash_tokens([stable_part(sought.phrase or "")], Wording()).hashes
+    typed = r"\s+".join(map(re.escape, (sought.phrase or "").split()))
+    as_typed = re.compile(rf"(?<!\w){typed}(?!\w)", re.IGNORECASE).search
+    for batch in in_batches(_candidates(store, sought, hash_runs(words, ngram))):
+        facts = {n: own for n, own in stored_facts(store, batch).items() if sought.admits(own)}
+        texts = stored_texts(store, list(facts))
+        bounds, theirs = hash_tokens(list(map(stable_part, texts.values())), Wording())
+        for place, (number, text) in enumerate(texts.items()):
+            own = theirs[bounds[place] : bounds[place + 1]].tobytes()
+            if not sought.phrase or (len(words) and words.tobytes() in own) or as_typed(text):
+                yield number, facts[number], text
+
+
+def _candidates(store: Transaction, sought: Sought, shingles: UInt64s) -> list[int]:
+    """Whatever the index cannot narrow down means reading every message."""
+    is_one_address = sought.network and sought.network.num_addresses == 1
+    ip = str(sought.network.network_address) if sought.network and is_one_address else None
+    terms = keys.of_terms(ip, sought.sender)
+    lists = [store.postings(terms[n : n + 1], ALL).owners.tolist() for n in range(len(terms))]
+    if len(shingles):
+        # Some may be missing where a recipient was masked.
+        holders = holder_counts(store, shingles)
+        rarest = np.where(holders > 0, holders, ALL).argmin()
+        lists.append(messages_with(store, shingles[[rarest]], 1))
+    return sorted(set(lists[0]).intersection(*lists[1:])) if lists else store.numbers()

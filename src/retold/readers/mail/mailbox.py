@@ -1,0 +1,81 @@
+"""A single message or an mbox: each message is a document, with the text that it reports."""
+
+import re
+from collections.abc import Iterator
+from io import BufferedReader
+from itertools import chain, islice
+
+from retold.readers.document import (
+    Document,
+    Malformed,
+    Reading,
+    ReadSettings,
+    Source,
+    UnreadableError,
+)
+from retold.readers.mail.reports import document_of
+from retold.readers.plain import whole
+
+_SEPARATOR = re.compile(rb"From \S.*\d:\d\d")
+_FIELD = re.compile(rb"[!-9;-~]+:")
+_ENCLOSES = re.compile(rb"^content-type:\s*(message|text)/rfc822", re.IGNORECASE | re.MULTILINE)
+_QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_LAST_BLANK_LINE = re.compile(rb"(?<=\n)\r?\n\Z")
+_PART_HEADER_BYTES = 600
+_LONGEST_LINE = 1 << 20
+
+
+def read_eml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    yield document_of(whole(source, settings), source.name)
+
+
+def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    """Also for a single message whose file name says nothing, as from a Maildir or a pipe."""
+    if not source.stream.peek().lstrip(b"\xef\xbb\xbf\r\n").startswith(b"From "):
+        yield from read_eml(source, settings)
+        return
+    messages = _messages(source.stream, settings.max_document_bytes)
+    first_two = list(islice(messages, 2))
+    is_single = len(first_two) == 1 and not re.search(r"(?i)mbo?x(\.\w+)?$", source.name)
+    for number, data in enumerate(chain(first_two, messages), 1):
+        name = source.name if is_single else f"{source.name}:{number}"
+        try:
+            yield _document(data if is_single else _as_it_arrived(data), name, settings)
+        except UnreadableError as error:
+            if is_single:
+                raise
+            yield Malformed(name, str(error))
+
+
+def _document(data: bytes, name: str, settings: ReadSettings) -> Document:
+    if not data:
+        raise UnreadableError(settings.too_large)
+    return document_of(data, name)
+
+
+def _as_it_arrived(data: bytes) -> bytes:
+    return _QUOTED_FROM.sub(rb"\1", _LAST_BLANK_LINE.sub(b"", data))
+
+
+def _messages(stream: BufferedReader, most_bytes: int) -> Iterator[bytes]:
+    """One that is too large comes empty. Not every writer quotes a body's "From " lines."""
+    message, too_large = bytearray(), False
+    while line := stream.readline(_LONGEST_LINE):
+        if line.startswith(b"From ") and _SEPARATOR.match(line) and message.strip():
+            following = stream.readline(_LONGEST_LINE)
+            if _starts_message(bytes(message[-_PART_HEADER_BYTES:]), following):
+                yield b"" if too_large else bytes(message)
+                message, too_large = bytearray(), False
+            line += following
+        message += line
+        if len(message) > most_bytes:
+            too_large = True
+            del message[:-_PART_HEADER_BYTES]
+    yield b"" if too_large else bytes(message)
+
+
+def _starts_message(before: bytes, following: bytes) -> bool:
+    """An enclosed message may have a separator too, and a malformed one may have no field."""
+    last_block = re.split(rb"\n\r?\n", before.rstrip())[-1]
+    after_blank_line = before.endswith((b"\n\n", b"\n\r\n"))
+    return bool(after_blank_line or _FIELD.match(following)) and not _ENCLOSES.search(last_block)

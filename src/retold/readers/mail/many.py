@@ -1,0 +1,66 @@
+"""Reads many small files of mail in helper processes, while the caller files what has come."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from itertools import groupby
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from retold.errors import InputError
+from retold.execution.processes import ProcessDiedError, Processes
+from retold.execution.workers import Workers, usable_cores
+from retold.readers.document import Reading, ReadSettings
+from retold.readers.files import Entry, Files, parts_of
+from retold.readers.paths import STANDARD_INPUT, InputFile
+from retold.readers.rows import flattened
+
+Result = TypeVar("Result")
+
+_A_TASK = 50
+_WORTH_HELPERS = 300
+_SMALL_BYTES = 2_000_000
+
+
+def read_mailboxes(
+    entries: list[Entry], settings: ReadSettings, finish: Callable[[Reading], Result]
+) -> Iterator[Result]:
+    """`finish` runs beside the reading, so it must be a function that a helper can import."""
+    cores = settings.threads or usable_cores()
+    with closing(Processes(cores)) as helpers:
+
+        def by_helper(task: list[Entry]) -> list[Result]:
+            try:
+                return helpers.call(_all_of, task, settings, finish)
+            except ProcessDiedError:
+                raise InputError("The process that was reading the mail ended.") from None
+
+        for are_small, own in groupby(entries, _is_small):
+            if len(run := list(own)) > _WORTH_HELPERS and are_small and cores > 1:
+                tasks = [run[first : first + _A_TASK] for first in range(0, len(run), _A_TASK)]
+                for results in Workers(cores).stream(by_helper, tasks):
+                    yield from results
+            else:
+                yield from map(finish, _readings(run, settings))
+
+
+def as_it_is(reading: Reading) -> Reading:
+    return reading
+
+
+def _all_of(
+    entries: list[Entry], settings: ReadSettings, finish: Callable[[Reading], Result]
+) -> list[Result]:
+    return list(map(finish, _readings(entries, settings)))
+
+
+def _readings(entries: list[Entry], settings: ReadSettings) -> Iterator[Reading]:
+    files = Files((), replace(settings, threads=1), read_once=True, _listing=entries)
+    return flattened(parts_of([files], lean=False), False)
+
+
+def _is_small(entry: Entry) -> bool:
+    with suppress(OSError):
+        if isinstance(entry, InputFile) and entry.path != STANDARD_INPUT:
+            return entry.path.is_file() and entry.path.stat().st_size < _SMALL_BYTES
+    return False

@@ -1,0 +1,162 @@
+"""A message's parts, fields and texts, as tolerant as mail programs are."""
+
+import email
+import email.errors
+import email.header
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from email.message import Message
+
+from retold.readers.mail.visible import visible_text
+from retold.readers.plain import decode_page
+
+_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\n]*\n)?")
+_FIELD = re.compile(rb"[!-9;-~]+:")
+_ENCODED_WORDS = re.compile(
+    r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
+)
+_HTML = re.compile(
+    r"\s*<(?:!doctype html|(?:x-)?html|head|meta|body|table|div|font|center)\b", re.IGNORECASE
+)
+_LINK = re.compile(r"\bhttps?://\S+")
+# Senders name the narrow charset, and use the wide one.
+_WIDER = {
+    **dict.fromkeys(["us-ascii", "iso-8859-1"], "cp1252"),
+    **dict.fromkeys(["shift_jis", "shift-jis", "x-sjis"], "cp932"),
+    **dict.fromkeys(["euc-kr", "ks_c_5601-1987"], "cp949"),
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "big5": "cp950",
+    "iso-2022-jp": "iso2022_jp_ext",
+}
+_LONGEST_FIELD = 4000
+_DEEPEST_ENCLOSURE = 4
+_STUB = 0.3
+"""An alternative with under this share of another's words is a stub."""
+
+
+class Part(Message):
+    """An enclosed message stays bytes. `email` would parse it at once, even if it is base64."""
+
+    def get_content_maintype(self) -> str:
+        return super().get_content_maintype().replace("message", "application")
+
+    def set_raw(self, name: str, value: str) -> None:
+        # Parsing a field's parameters takes time in the square of its length.
+        super().set_raw(name.strip().lower(), value[:_LONGEST_FIELD])
+
+    @property
+    def media_type(self) -> str:
+        return self.get_content_type().split()[0]
+
+    @property
+    def data(self) -> bytes:
+        data = self.get_payload(decode=True)
+        return data if isinstance(data, bytes) else b""
+
+    @property
+    def children(self) -> "list[Part]":
+        return self.get_payload() if self.is_multipart() else []  # type: ignore[return-value]
+
+    @property
+    def encloses_message(self) -> bool:
+        return (
+            self.media_type.partition("/")[2].startswith(("rfc822", "global"))
+            and "status" not in self.media_type
+        ) or (self.media_type.startswith("application/") and self._is_named(".eml"))
+
+    def leaves(self) -> "Iterator[Part]":
+        for child in self.children:
+            yield from child.leaves()
+        if not self.is_multipart():
+            yield self
+
+    def fields(self, *names: str) -> list[str]:
+        """Decoded and on one line, in the order of `names`, which are in lower case."""
+        raw = [(names.index(name), value) for name, value in self.raw_items() if name in names]
+        texts = (self._field_text(value) for _, value in sorted(raw, key=lambda item: item[0]))
+        return list(filter(None, texts))
+
+    def field(self, *names: str) -> str:
+        return next(iter(self.fields(*names)), "")
+
+    def _field_text(self, value: str) -> str:
+        if not value.isascii():
+            value = text_of(value.encode("utf-8", "surrogateescape"), self.get_content_charset())
+        return " ".join(_ENCODED_WORDS.sub(_decoded_words, value).split())
+
+    def _is_named(self, extension: str) -> bool:
+        return (self.get_filename() or "").lower().endswith(extension)
+
+
+def without_envelope(data: bytes) -> bytes:
+    """The "From " line belongs to the mailbox, not to the message."""
+    opening = _ENVELOPE.match(data)
+    return data[opening.end() if opening else 0 :]
+
+
+def starts_with_field(data: bytes) -> bool:
+    return bool(_FIELD.match(data))
+
+
+def parsed(data: bytes) -> Part:
+    return email.message_from_bytes(without_envelope(data), Part)
+
+
+def text_of(data: bytes, charset: str | None) -> str:
+    """The charset may be wrong or unknown, and UTF-8 is hard to mistake."""
+    if data.isascii() and b"\x1b" not in data and b"\0" not in data and charset != "utf-7":
+        return data.decode()
+    charset = _WIDER.get(charset or "", charset)
+    is_stateful = data.isascii() or (charset or "").startswith(("utf-16", "utf-32"))
+    with suppress(LookupError, ValueError):
+        if is_stateful:
+            return (
+                data.decode(charset or "iso2022_jp_ext", "replace")
+                .encode(errors="replace")
+                .decode()
+            )
+    return decode_page(data + b"\n", None, charset) or ""
+
+
+def body_of(part: Part, depth: int = 0) -> tuple[str, list[str]]:
+    """What a reader sees, with the messages that it encloses; and where its HTML links lead."""
+    if part.children:
+        bodies = [body_of(child, depth) for child in part.children]
+        links = [link for _, own in bodies for link in own]
+        if part.media_type == "multipart/alternative":
+            return _shown([text for text, _ in bodies]), links
+        return "\n\n".join(text for text, _ in bodies if text), links
+    if part.encloses_message:
+        inner = parsed(part.data) if depth < _DEEPEST_ENCLOSURE else Part()
+        return body_of(inner, depth + 1)
+    if part.media_type not in ("text/plain", "text/html") and not _has_lost_its_parts(part):
+        return "", []
+    text = text_of(part.data, part.get_content_charset())
+    if part.media_type == "text/html" or _HTML.match(text):
+        return visible_text(text)
+    return text.replace("\r\n", "\n").strip(), []
+
+
+def _has_lost_its_parts(part: Part) -> bool:
+    """Its boundary never occurs. Mail programs then show the body as it is."""
+    return part.media_type.startswith("multipart/")
+
+
+def _shown(alternatives: list[str]) -> str:
+    """Mail programs show the last, so senders put their padding in the others."""
+    sizes = [len(_LINK.sub("", text).split()) for text in alternatives]
+    fitting = (t for t, n in zip(alternatives, sizes, strict=True) if n >= _STUB * max(sizes))
+    return [*filter(None, fitting)][-1] if any(alternatives) else ""
+
+
+def _decoded_words(match: re.Match[str]) -> str:
+    try:
+        parts = email.header.decode_header(" ".join(match[0].split()))
+    except email.errors.MessageError:
+        return match[0]
+    return "".join(
+        text_of(part, charset).rstrip("\n") if isinstance(part, bytes) else part
+        for part, charset in parts
+    )

@@ -1,0 +1,1 @@
+"""Pairs of complaints and campaigns, as tables, lines and a page."""
