@@ -8,13 +8,11 @@ import shutil
 import signal
 import subprocess
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from statistics import median
 from urllib.request import Request, urlopen
 
 import distant
-from timing import RETOLD, YARDSTICK, once, side_by_side
+from timing import RETOLD, YARDSTICK, apart, once, side_by_side
 
 LINK = [*RETOLD, "editions", "link"]
 
@@ -38,12 +36,6 @@ def scored(folder, found):
         early = sum((row[0], row[1]) not in true for row in queue[: len(queue) // 20])
         figures += f"; {early / len(got - true):.0%} of the wrong in the queue's first 5%"
     return figures
-
-
-def apart(function, *arguments):
-    """Or its memory would count towards every later command's peak."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def units_of(path):
@@ -137,7 +129,7 @@ def _response_times(address):
 
     def decide(n):
         subject = {"a": f"a{n}", "b": f"b{n}", "field": "verdict"}
-        ask("decide", {**subject, "value": "rejected", "who": "x", "seen": 0})
+        ask("decide", {**subject, "value": "rejected", "who": "x", "seen": [1, 0]})
         ask("state?who=x")
         ask("queue?page=0")
 

@@ -7,13 +7,14 @@ from pathlib import Path
 import duplicates
 import editions
 import index
+import mail
 import passages
 import readers
 import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers, index, editions)
+    for module in (passages, duplicates, two_texts, readers, index, editions, mail)
     for benchmark in module.BENCHMARKS
 }
 

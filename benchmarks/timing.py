@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -41,3 +43,9 @@ def side_by_side(*commands):
     """The median cost of each. They take turns, so that a slow spell hits all alike."""
     rounds = [[once(command) for command in commands] for _ in range(REPEATS)]
     return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+
+
+def apart(function, *arguments):
+    """In a fresh process, or its memory would count towards every later command's peak."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()

@@ -23,6 +23,7 @@ def blocks(language):
 @pytest.fixture(autouse=True)
 def _beside_the_examples(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(ROOT / "docs/complaints", tmp_path / "docs/complaints")
     monkeypatch.chdir(tmp_path)
 
 
@@ -53,4 +54,5 @@ def test_every_flag_and_public_name_is_documented():
     options = [p.opts for command in commands for p in command.params if p.opts[0].startswith("-")]
     assert len(options) > 20
     assert [names for names in options if not any(f"`{name}" in MANUAL for name in names)] == []
-    assert [name for name in retold.__all__ if getattr(retold, name).__name__ not in MANUAL] == []
+    public = [getattr(own, name) for own in (retold, retold.mail) for name in own.__all__]
+    assert [thing for thing in public if thing.__name__ not in MANUAL] == []

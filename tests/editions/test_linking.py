@@ -34,6 +34,7 @@ def test_plain_text_is_linked_by_paragraph(between):
         ("Vnd Gott ſprach, Es werde Liecht", "Und Gott sprach: Es werde Licht!"),
         ("学而时习之，不亦说乎", "學而時習之，不亦說乎"),
         ("* * *", "* * *"),
+        ("Dein Name werde geheiliget.", "geheiligt werde dein Name."),
     ],
 )
 def test_spelling_does_not_hide_a_link(a, b):

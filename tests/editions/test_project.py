@@ -69,6 +69,23 @@ def test_a_generated_id_outlasts_a_correction(tmp_path):
         assert (first.a, None, "dropped", False) in summary(links)
 
 
+def test_decisions_stay_with_their_copy_of_a_short_line(tmp_path):
+    lines = [text for unit in A.values() for text in (unit, "Come hether.")]
+    b = "\n".join(lines)
+    first = retold.link_editions(b, b, project=tmp_path)
+    retold.EditionProject(tmp_path).note("here", a=first[3].a)
+    for lines[3] in ("Come hether.", "Come hither."):
+        links = retold.link_editions("\n".join(["Come hether.", *lines]), b, project=tmp_path)
+        assert [(link.a, link.b) for link in links if link.a_note] == [(first[3].a, first[3].b)]
+
+
+def test_linking_again_keeps_the_elements(tmp_path):
+    (path := tmp_path / "a.xml").write_text("<d><head>A heading</head><p>Some text</p></d>")
+    links = retold.link_editions(path, path, element=["p", "head", "haed"], project=tmp_path)
+    assert "has no <haed>" in links.notes[0]
+    assert len(retold.link_editions(path, path, project=tmp_path)) == 2
+
+
 def test_swapped_editions_are_refused(project, tmp_path):
     project.confirm("same", "kept")
     with pytest.raises(retold.InputError, match="Swap the two"):
@@ -179,6 +196,9 @@ def test_copies_carry_the_generated_ids_and_sources_stay_as_they_are(tmp_path):
         with pytest.raises(retold.SettingsError, match="would be overwritten"):
             export()
     assert a.read_bytes() == before
+    (tmp_path / "copies/b.xml").write_text("edited since")
+    with pytest.raises(retold.SettingsError, match="would be overwritten"):
+        project.export(copies=tmp_path / "copies")
 
 
 @pytest.mark.parametrize(

@@ -80,6 +80,17 @@ def test_the_queue_is_worked_through_by_keys(page, project):
     expect(page.get_by_text("Confirm or add the link")).to_be_visible()
 
 
+def test_nothing_is_decided_unseen(page):
+    page.set_viewport_size({"width": 900, "height": 400})
+    page.evaluate("scrollTo(0, 9999)")
+    page.keyboard.type("cq")
+    page.get_by_text("least certain first").wait_for()
+    page.get_by_role("button", name="Reject").first.dblclick(delay=300)
+    page.keyboard.press("/")
+    page.get_by_role("searchbox").wait_for()
+    expect(page.locator("#progress")).to_contain_text("0 confirmed, 1 rejected")
+
+
 def test_links_are_deleted_proposed_found_and_added(page, project):
     link(page, 1, 1).get_by_text("Confirm").click()
     expect(link(page, 1, 1)).to_contain_text("confirmedone")
@@ -124,7 +135,7 @@ def test_two_tabs_cannot_overwrite_each_other(page, browser, served, project):
         link(other, 1, 1).get_by_text("Confirm").click()
         expect(link(other, 1, 1)).to_contain_text("confirmed")
         link(page, 1, 1).get_by_text("Reject").click()
-        expect(page.get_by_role("alert")).to_contain_text("one changed this")
+        expect(page.get_by_role("alert")).to_contain_text("one has changed this")
         expect(link(page, 1, 1)).to_contain_text("confirmed")
         link(other, 1, 1).get_by_text("Note").click()
         write_note(other, "theirs")
@@ -143,7 +154,9 @@ def test_a_changed_source_is_announced_until_it_is_linked_again(page, project):
     page.reload()
     expect(page.locator("#warnings")).to_contain_text("b.xml has changed")
     retold.link_editions(*paths, project=project.path)
-    page.reload()
+    page.keyboard.press("c")
+    expect(page.get_by_role("alert")).to_contain_text("linked again")
+    assert project.links()[0].confirmed_by is None
     expect(page.get_by_text("a late addition")).to_be_visible()
     expect(page.locator("#warnings")).to_be_empty()
 
@@ -155,9 +168,12 @@ def test_a_decision_survives_a_kill(project):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             client = Client.of(process)
-            assert client("POST", "/page/decide", decision | {"seen": 0}, Origin="null")[0] == 403
-            assert client("POST", "/page/decide", decision | {"seen": 0, "b": "x"})[0] == 404
-            assert client("POST", "/page/decide", decision | {"seen": 0})[0] == 200
+            seen = [client("GET", "/page/state?who=")[1]["generation"], 0]
+            assert (
+                client("POST", "/page/decide", decision | {"seen": seen}, Origin="null")[0] == 403
+            )
+            assert client("POST", "/page/decide", decision | {"seen": seen, "b": "x"})[0] == 404
+            assert client("POST", "/page/decide", decision | {"seen": seen})[0] == 200
         finally:
             process.kill()
     assert ("gone", "new") in pairs(retold.EditionProject(project.path).links())

@@ -54,7 +54,8 @@ def link_editions(
         a: The earlier edition. The units of an XML file are its chosen elements, and those of any
             other single text its paragraphs. Of a collection, each document is a unit.
         b: The later edition.
-        element: The names of the XML elements that are units: "p" and "ab".
+        element: The names of the XML elements that are units: those of the project, or "p" and
+            "ab". With "l", the units of a plain text are its lines.
         project: A folder to keep the links in, for review. The decisions made there apply.
         config: A TOML file that holds any of the options. Arguments override it.
         **options: The reading and word options, and `threads`.
@@ -65,13 +66,15 @@ def link_editions(
     given = Options({"element": element, "project": project, **options}, config, OPTION_NAMES)
     settings, reading = given.settings(TextSettings), given.settings(ReadSettings)
     elements, intake = given.settings(_Units).element, Intake()
-    first, second = read_editions(a, b, elements, reading, intake)
     store = Project(Path(given.values["project"])) if "project" in given.values else None
+    if store and "element" not in given.values:
+        elements = tuple(store.elements()) or elements
+    first, second = read_editions(a, b, elements, reading, intake)
     if store:
         store.take_in(first, second)
     links = find_links(first, second, WordRules(settings), given.workers())
     collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
-    collation = store.store(collation, settings) if store else collation
+    collation = store.store(collation, settings, elements) if store else collation
     return EditionLinks(EditionsRun(collation, settings, intake))
 
 

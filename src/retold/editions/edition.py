@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from retold.editions.ids import generate_ids
 from retold.errors import InputError
 from retold.execution.processes import ProcessDiedError, Processes
 from retold.execution.workers import usable_cores
@@ -33,7 +33,6 @@ _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n)
 _LINE_END = re.compile(r"[\r\n]+")
 _NOTABLE_SHARE = 0.2
 _WORTH_A_HELPER = 2_000_000
-_PLACES_TRIED, _LEAST_KEPT = 3, 0.6
 
 
 @dataclass
@@ -103,13 +102,13 @@ def read_edition(
         edition = _from_xml(path, elements, settings, intake) if path else None
     except (UnreadableError, OSError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
-    edition = edition or _from_documents(source, side, settings, intake)
+    edition = edition or _from_documents(source, side, "l" in elements, settings, intake)
     edition.path, edition.digest = path and path.resolve(), digest
     _refuse_repeated_ids(edition)
     edition.units = [unit for unit in edition.units if unit.text]
     if not edition.units:
         raise InputError(f"{edition.name} holds no text.")
-    _generate_ids(edition, side)
+    generate_ids(edition.units, side)
     return edition
 
 
@@ -145,11 +144,13 @@ def _from_xml(
             f"{outside / (inside + outside):.0%} of {name} is in no {chosen}, and was not linked. "
             f"Most of that is in <{most}>; --element chooses the units."
         )
+    if builder.unmet and tuple(elements) != USUAL_ELEMENTS:
+        edition.notes.append(f"{name} has no <{'>, <'.join(sorted(builder.unmet))}>.")
     return edition
 
 
 def _from_documents(
-    source: Collection, side: str, settings: ReadSettings, intake: Intake
+    source: Collection, side: str, by_line: bool, settings: ReadSettings, intake: Intake
 ) -> Edition:
     documents = list(intake.admit(Documents(source, side.upper(), settings).readings()))
     paths = source.paths if isinstance(source, Files) else [source]
@@ -163,13 +164,17 @@ def _from_documents(
         return Edition(name, [Unit(document.id, document.text.strip()) for document in documents])
     [document] = documents
     name = side.upper() if isinstance(source, str) else document.id
-    return Edition(name, _paragraphs(document), str(document.metadata.get("title") or ""))
+    return Edition(name, _paragraphs(document, by_line), str(document.metadata.get("title") or ""))
 
 
-def _paragraphs(document: Document) -> list[Unit]:
+def _paragraphs(document: Document, by_line: bool) -> list[Unit]:
     """Between blank lines; or, in a text that has none, each line."""
     text = document.text
-    breaks = list((_BLANK_LINE if _BLANK_LINE.search(text.strip()) else _LINE_END).finditer(text))
+    breaks = list(
+        (_LINE_END if by_line or not _BLANK_LINE.search(text.strip()) else _BLANK_LINE).finditer(
+            text
+        )
+    )
     starts = [0, *(gap.end() for gap in breaks)]
     ends = [*(gap.start() for gap in breaks), len(text)]
     return [
@@ -186,35 +191,3 @@ def _refuse_repeated_ids(edition: Edition) -> None:
                 f"{edition.name}: the id {unit.id!r} is used twice, at lines {first[unit.id].line} "
                 f"and {unit.line}. Links could not tell the two apart, so change one."
             )
-
-
-def _generate_ids(edition: Edition, side: str) -> None:
-    """From the unit's words, so that an id outlasts edits to other units."""
-    taken, copies = {unit.id for unit in edition.units}, Counter[str]()
-    for unit in edition.units:
-        if not unit.id:
-            digest = hashlib.sha256(" ".join(unit.text.split()).encode()).hexdigest()
-            unit.id = stem = f"{side}-{digest[:10]}"
-            while unit.id in taken:
-                copies[stem] += 1
-                unit.id = f"{stem}-{copies[stem] + 1}"
-            taken.add(unit.id)
-            unit.generated = True
-
-
-def inherit_ids(edition: Edition, earlier: Edition) -> None:
-    """A unit that was edited in its place keeps the id that was generated for it."""
-    present, place = {unit.id for unit in edition.units}, -1
-    for unit in edition.units:
-        if unit.generated and unit.id not in earlier.numbers:
-            for old in earlier.units[place + 1 : place + 1 + _PLACES_TRIED]:
-                if old.generated and old.id not in present and _is_edit_of(old, unit):
-                    unit.id = old.id
-                    present.add(old.id)
-                    break
-        place = earlier.numbers.get(unit.id, place)
-
-
-def _is_edit_of(old: Unit, new: Unit) -> bool:
-    x, y = (set(zip(t, t[1:], t[2:], t[3:], strict=False)) for t in (old.text, new.text))
-    return len(x & y) > _LEAST_KEPT * len(x | y)

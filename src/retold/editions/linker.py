@@ -13,6 +13,7 @@ import numpy as np
 from retold.editions import order
 from retold.editions.calibration import calibrated, first_guess
 from retold.editions.claims import claim, free_stretches, unbroken
+from retold.editions.gaps import fill_gaps
 from retold.editions.pairing import EDGES, OVERLAP, UNPAIRED, align_all, has_words, positions_in
 from retold.editions.retrieval import Features, Shortlists, Stretches, beside, ranges_of
 from retold.editions.words import Editions
@@ -68,7 +69,10 @@ class _Linker:
                 self._model = calibrated(self._editions, self._links, self._partner)
             if number >= len(_ROUNDS) and not len(newest):
                 break
-        return Linked(self._links, self._margins(self._links), self._partner)
+        margins = self._margins(self._links)
+        late = fill_gaps(self._editions, self._links, self._claimed, self._partner)
+        margins = np.append(margins, np.full(len(late), _LEAST_MARGIN / 2))
+        return Linked(np.append(self._links, late), margins, self._partner)
 
     def _propose(self, a: Stretches, b: Stretches, newest: Records, searching: bool) -> None:
         pairs = beside(self._links if searching else newest, a, b)

@@ -1,16 +1,18 @@
 """A project: the links of two editions, and the rules by which people change them."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from retold.editions.collation import Collation, Pair
 from retold.editions.decisions import Entry, Log, Subject, checksum_of
-from retold.editions.edition import Edition, inherit_ids
+from retold.editions.edition import Edition
 from retold.editions.finder import Finder, measured
+from retold.editions.ids import inherit_ids
 from retold.editions.links import UnitLink, words_of
 from retold.editions.project_file import ProjectFile, holds_project, opened
 from retold.errors import InputError, OutputError
@@ -24,12 +26,19 @@ LONGEST_NOTE = 20_000
 _PROPOSALS = 5
 
 
+class Seen(NamedTuple):
+    """What a person had before them: which linking, and which revision of the subject."""
+
+    generation: int
+    revision: int
+
+
 class Project:
     """Threads and processes may share one. Each call sees every change finished before it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.settings = folder, TextSettings()
-        self._lock, self._generation = threading.RLock(), 0
+        self._lock, self.generation = threading.RLock(), 0
         self._collation = Collation(Edition("", []), Edition("", []), {}, Log())
         self._finder: Finder | None = None
 
@@ -68,17 +77,18 @@ class Project:
         texts = collation.a.units[pair[0]].text, collation.b.units[pair[1]].text
         return collation.known.get(pair) or measured(*pair, texts, WordRules(self.settings))
 
-    def decide(self, subject: Subject, value: str, who: str, seen: int | None = None) -> None:
-        """`seen` is the subject's revision as the person saw it."""
+    def decide(self, subject: Subject, value: str, who: str, seen: Seen | None = None) -> None:
         if len(value) > LONGEST_NOTE:
             raise InputError(f"The note has {len(value):,} characters; {LONGEST_NOTE:,} may.")
         with self._opened(writing=True) as (file, collation):
+            if seen and seen.generation != self.generation:
+                raise ConflictError("The editions have been linked again. Look again first.")
             sides = enumerate(subject[:2])
             is_link = subject.field == "verdict" or (subject.a and subject.b)
             units = [number_of(collation, side, name) for side, name in sides if name or is_link]
             if not units:
                 raise InputError("Name a unit of a, of b, or of both.")
-            if seen is not None and seen != collation.log.revision(subject):
+            if seen and seen.revision != collation.log.revision(subject):
                 raise _conflict(collation.log.latest.get(subject))
             if is_link and (pair := (units[0], units[1])) not in collation.known:
                 file.add_links([self.link_between(collation, pair)])
@@ -96,6 +106,13 @@ class Project:
             file.append(_entry(log, last.subject, "", who, last.number, last.checksum))
             return last
 
+    def elements(self) -> list[str]:
+        """Those that were the units last time, if there was one."""
+        if not holds_project(self.folder):
+            return []
+        with opened(self.folder) as file:
+            return file.elements()
+
     def take_in(self, a: Edition, b: Edition) -> None:
         """Before linking again: checks that the decisions will still mean the same."""
         try:
@@ -109,10 +126,10 @@ class Project:
             raise InputError(
                 f"{self.folder} has {a.name} as B. Swap the two, or name another project."
             )
-        inherit_ids(a, old.a)
-        inherit_ids(b, old.b)
+        inherit_ids(a.units, old.a.units, "a")
+        inherit_ids(b.units, old.b.units, "b")
 
-    def store(self, found: Collation, settings: TextSettings) -> Collation:
+    def store(self, found: Collation, settings: TextSettings, elements: Sequence[str]) -> Collation:
         with self._lock, opened(self.folder, writing=True, making=True) as file:
             self.settings = settings
             collation = replace(found, known=dict(found.known), log=Log(file.entries(0)))
@@ -120,7 +137,7 @@ class Project:
                 if entry.a and entry.b and collation.has_units_of(entry):
                     pair = found.a.numbers[entry.a], found.b.numbers[entry.b]
                     collation.known[pair] = self.link_between(collation, pair)
-            file.replace_editions(found.a, found.b, settings)
+            file.replace_editions(found.a, found.b, settings, elements)
             file.add_links(collation.known.values())
         return collation
 
@@ -131,11 +148,11 @@ class Project:
                 f"{self.folder} is no project. `retold editions link A B --project DIR` makes one."
             )
         with self._lock, opened(self.folder, writing) as file:
-            if file.generation() != self._generation:
+            if file.generation() != self.generation:
                 a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)
                 self._collation = Collation(a, b, _by_pair(links), Log())
                 self.settings, self._finder = file.text_settings(), None
-                self._generation = file.generation()
+                self.generation = file.generation()
             old = self._collation
             if entries := file.entries(after=len(old.log.entries)):
                 known = old.known | _by_pair(file.links(only_by_people=True))
@@ -165,5 +182,5 @@ def _entry(log: Log, subject: Subject, value: str, who: str, undoes: int, checks
 
 
 def _conflict(entry: Entry | None) -> ConflictError:
-    by = f"{entry.who} changed this at {entry.when}" if entry else "This has changed"
+    by = f"{entry.who} has changed this" if entry else "This has changed"
     return ConflictError(f"{by}, so your change was not saved. Look again first.")

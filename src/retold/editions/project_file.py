@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from retold.text.settings import TextSettings
 FILE_NAME = "project.sqlite"
 FORMAT = Format(b"rted", 1, "an editions project")
 _SCHEMA = """
-    CREATE TABLE linking (generation INTEGER, text_settings TEXT);
+    CREATE TABLE linking (generation INTEGER, text_settings TEXT, elements TEXT);
     CREATE TABLE editions (
         side TEXT PRIMARY KEY, name TEXT, title TEXT, path BLOB, digest TEXT, notes TEXT,
         markup BLOB
@@ -39,7 +39,7 @@ _SCHEMA = """
         number INTEGER PRIMARY KEY, a TEXT, b TEXT, field TEXT, value TEXT, who TEXT, time TEXT,
         undoes INTEGER, checksum INTEGER
     );
-    INSERT INTO linking VALUES (0, '{}')
+    INSERT INTO linking VALUES (0, '{}', '[]')
 """
 
 
@@ -57,6 +57,10 @@ class ProjectFile:
     def text_settings(self) -> TextSettings:
         [[stored]] = self._run("SELECT text_settings FROM linking")
         return msgspec.json.decode(stored, type=TextSettings)
+
+    def elements(self) -> list[str]:
+        [[stored]] = self._run("SELECT elements FROM linking")
+        return msgspec.json.decode(stored, type=list[str])
 
     def edition(self, side: str) -> Edition:
         query = "SELECT name, title, path, digest, notes FROM editions WHERE side = ?"
@@ -87,12 +91,15 @@ class ProjectFile:
     def add_links(self, links: Iterable[UnitLink]) -> None:
         self._run_many("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", map(astuple, links))
 
-    def replace_editions(self, a: Edition, b: Edition, settings: TextSettings) -> None:
+    def replace_editions(
+        self, a: Edition, b: Edition, settings: TextSettings, elements: Sequence[str]
+    ) -> None:
         """The links go with the old units. The decisions stay."""
         for table in ("editions", "units", "links"):
             self._run(f"DELETE FROM {table}")
         self._run(
-            "UPDATE linking SET generation = generation + 1, text_settings = ?", [_json(settings)]
+            "UPDATE linking SET generation = generation + 1, text_settings = ?, elements = ?",
+            [_json(settings), _json(elements)],
         )
         for side, edition in (("a", a), ("b", b)):
             # Relative, so that a project can move together with its sources.

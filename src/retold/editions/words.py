@@ -76,6 +76,7 @@ def prepare(a: Sequence[str], b: Sequence[str], rules: WordRules, workers: Worke
 
 
 def _tokens_and_cuts(rules: WordRules, texts: list[str]) -> tuple[Tokens, Scores]:
+    texts = [text.replace("∣", "\xad") for text in texts]  # how EEBO marks a word broken by a line
     tokens, codes = tokenise(texts, rules, rejoin_hyphens=True), code_points("".join(texts))
     cost_of = np.full(0x10000, _ANYWHERE, np.float32)
     for marks, cost in _PUNCTUATION.items():

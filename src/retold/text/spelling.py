@@ -51,6 +51,7 @@ _LIKE_LETTERS = str.maketrans(
 )
 _NASAL_STROKE = re.compile("(?<=[aeiou])[\u0303\u0304]")
 _SILENT_OR_DOUBLED = re.compile(r"([^\W\d])(?=\1)|(?<=\w\w\w)[eъ]\b|(?<=\w\w\w)e(?=s\b)")
+_SPELLED_LIGATURE = re.compile(r"[ao]e(?=\w\w)")
 
 
 def remove_invisible(word: str) -> str:
@@ -86,7 +87,7 @@ def skeletons(keys: list[str]) -> list[str]:
     `fold_early_modern`, and quick, for a job that also weighs near misses."""
     joined = unicodedata.normalize("NFD", "\0".join(keys))
     joined = _OPTIONAL_MARKS.sub("", _NASAL_STROKE.sub("n", joined)).translate(_LIKE_LETTERS)
-    return _SILENT_OR_DOUBLED.sub("", joined).split("\0")[: len(keys)]
+    return _SILENT_OR_DOUBLED.sub("", _SPELLED_LIGATURE.sub("e", joined)).split("\0")[: len(keys)]
 
 
 def fold_early_modern(word: str) -> str:

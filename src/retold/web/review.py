@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from retold.api.options import Options
 from retold.editions.decisions import Field, Subject, login_name
-from retold.editions.project import Project
+from retold.editions.project import Project, Seen
 from retold.errors import InputError
 from retold.readers.rows import well_formed
 from retold.reports.pages import render
@@ -32,7 +32,7 @@ class _Change(msgspec.Struct, forbid_unknown_fields=True):
     field: Field
     value: str
     who: _Name
-    seen: int
+    seen: Seen
 
 
 class _Undoing(msgspec.Struct, forbid_unknown_fields=True):

@@ -25,6 +25,7 @@ _MOST_SOUGHT = 8
 
 
 class State(msgspec.Struct):
+    generation: int
     overview: Overview
     progress: dict[str, int]
     warnings: list[str]
@@ -63,7 +64,7 @@ class Desk:
         warnings = source_changes(*collation.editions) + troubles_of(collation)
         last = collation.log.last_by(who)
         undo = _described(collation, last) if last else None
-        return State(_overview(collation), progress, warnings, undo)
+        return State(self._project.generation, _overview(collation), progress, warnings, undo)
 
     def parallel(self, side: int, unit: int) -> Page:
         """The page of rows that has this unit."""

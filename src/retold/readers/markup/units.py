@@ -54,6 +54,7 @@ class UnitBuilder(TextBuilder):
         self.outside: Counter[str] = Counter()
         """By element, the characters that are in no unit."""
         self._elements = {name.rpartition(":")[2] for name in elements}
+        self.unmet = set(self._elements)
         self._passed_over = {*LEFT_OUT, *(() if settings.notes else NOTES)} - self._elements
         self._hidden = 0
         self._units: list[_Pending] = []
@@ -71,6 +72,7 @@ class UnitBuilder(TextBuilder):
         elif self._hidden:
             return
         elif name in self._elements:
+            self.unmet.discard(name)
             identifier = (attributes.get("xml:id") or attributes.get("id") or "").strip()
             unit = Unit(identifier, "", (), self._page, *self.position())
             self._units.append(_Pending(unit, len(self._open), len(self.pieces), []))

@@ -1,11 +1,13 @@
 """Which files an export writes besides the links, and which it never may."""
 
+import hashlib
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from retold.editions.collation import Collation
+from retold.editions.edition import digest_of
 from retold.editions.project import Project
 from retold.errors import OutputError, SettingsError
 from retold.readers.formats import extension_of
@@ -22,14 +24,20 @@ def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int,
     stems = [_stem(edition.path) if edition.path else "text" for edition in collation.editions]
     if stems[0].casefold() == stems[1].casefold():
         stems = [f"{stems[0]}-a", f"{stems[1]}-b"]
-    return {
-        side: Output(
-            folder / f"{stems[side]}.xml",
-            partial(_write, copy_with_ids(edition, project.markup("ab"[side]))),
-        )
-        for side, edition in enumerate(collation.editions)
-        if edition.has_generated_ids
-    }
+    copies = {}
+    for side, edition in enumerate(collation.editions):
+        if edition.has_generated_ids:
+            path, data = (
+                folder / f"{stems[side]}.xml",
+                copy_with_ids(edition, project.markup("ab"[side])),
+            )
+            # Nobody named this file, and it may be somebody's work.
+            if path.is_file() and digest_of(path) != hashlib.sha256(data).hexdigest():
+                raise SettingsError(
+                    f"{path} would be overwritten. Remove it, or name another folder."
+                )
+            copies[side] = Output(path, partial(_write, data))
+    return copies
 
 
 def refuse_overwriting(collation: Collation, outputs: list[Output]) -> None:

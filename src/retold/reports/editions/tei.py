@@ -94,11 +94,11 @@ class _StandOff:
         """Rejections are notes too, so that no reader of the file can take one for a link."""
         for entry in self._entries:
             kind = "link" if entry.a and entry.b else "unit"
-            is_gone = not self._run.collation.has_units_of(entry)
-            if entry.field == "note" or entry.value == REJECTED or is_gone:
+            trouble = self._run.collation.troubled.get(entry, "")
+            if entry.field == "note" or entry.value == REJECTED or trouble:
                 attributes = {
                     "type": kind if entry.field == "note" else entry.value,
-                    "subtype": "gone" if is_gone else "",
+                    "subtype": trouble,
                     "target": self._target(entry.a, entry.b),
                 }
                 text = escape(entry.value) if entry.field == "note" else ""

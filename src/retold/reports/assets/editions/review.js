@@ -7,13 +7,13 @@ function inTurn(work) {
   turns = turns.then(attempting(work));
 }
 
-function showState({ overview, progress, warnings, undo: last }, here) {
+function showState({ overview, progress, warnings, undo: last, generation: linking }, here) {
   const decided = progress.confirmed + progress.rejected;
   byId("progress").replaceChildren(h("progress", { value: decided, max: decided + progress.open || 1, "aria-label": "Decided" }),
     `${number(progress.confirmed)} confirmed, ${number(progress.rejected)} rejected, ${number(progress.open)} open`);
   byId("warnings").replaceChildren(...warnings.map((warning) => h("p", { class: "notice" }, warning)));
   byId("map").replaceChildren(mapElement(overview, here));
-  lastDecision = last;
+  [lastDecision, generation] = [last, linking];
   byId("undo").disabled = !last;
   byId("undo").textContent = last ? `Undo: ${last.action} ${decisionName(last, false).join("")}` : "Undo";
 }
@@ -28,12 +28,14 @@ async function redraw(inPlace, scrolling = true) {
   byId("view").replaceChildren(h("div", {}, content));
   for (const tab of document.querySelectorAll(".tabs a")) {
     tab.ariaCurrent = tab.hash.startsWith(`#${name}`) ? "page" : null;
-    if (name === "parallel" && tab.ariaCurrent) tab.hash = location.hash || "#parallel";
+    if (tab.ariaCurrent) tab.hash = location.hash || "#parallel";
   }
   if (inPlace) return restore(scrolling);
   scrollTo(0, 0);
-  if (place) selectPlace(place);
+  if (isGoingBack) select(stops().at(-1));
+  else if (place && parts.length) selectPlace(place);
   else select(stops()[0], false);
+  isGoingBack = false;
   if (typing) document.querySelector("#view input").focus();
 }
 
@@ -56,18 +58,21 @@ const KEYS = {
   a: () => open("unit", 0),
   b: () => open("unit", 1),
   p: () => open("parallel"),
-  q: () => go("queue"),
+  q: () => document.querySelector('.tabs a[href^="#queue"]').click(),
+  d: () => byId("differences").click(),
   u: undo,
   "/": () => (document.querySelector("#view input[type=search]") ?? { focus: () => go("search") }).focus(),
   "?": () => byId("keys").showModal(),
 };
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("input, textarea, select") || document.querySelector("dialog[open]");
+  const isTyping = event.target.closest("input:not([type=checkbox]), textarea, select") || document.querySelector("dialog[open]");
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
   event.preventDefault();
   // A key that is held down may move on, but never decides.
-  if (!event.repeat || "jk".includes(event.key)) inTurn(KEYS[event.key]);
+  if (!event.repeat || "jk".includes(event.key)) {
+    inTurn(() => (!"jkcxnabp".includes(event.key) || isSelectionInView()) && KEYS[event.key]());
+  }
 });
 addEventListener("hashchange", () => inTurn(() => redraw(false)));
 byId("undo").addEventListener("click", () => inTurn(undo));

@@ -3,6 +3,7 @@
 const HUES = [235, 150, 310, 190, 20, 275];
 const MOVED_HUE = 70;
 const HIT_HUE = 95;
+const DOUBTFUL = 0.8;
 const CONTEXT = 160;
 const STYLES = [
   ["raised", /\bsup(erscript)?\b/],
@@ -59,6 +60,7 @@ function markedText({ text, inlines = [] }, marks, folded) {
     if (goesOn && end < letters.length) continue;
     let piece = letters.slice(start, end).join("");
     if (hues[start]) piece = h("mark", { style: `--hue: ${hues[start]}` }, piece);
+    else if (/[\p{L}\p{N}]/u.test(piece)) piece = h("span", { class: "own" }, piece);
     if (styles[start]) piece = h("span", { class: styles[start] }, piece);
     paragraph.append(piece, ...notesAt(end));
     start = end;
@@ -95,7 +97,8 @@ function rowElement({ units, links }, app, folded = false) {
   function linkElement(link, index) {
     const ends = link.numbers.map((unit, side) => h("a", { href: `#parallel/${side}/${unit}` }, placeOf(side, unit)));
     return decorated(h("div", { class: "link", style: `--hue: ${hueOf(link, index)}` },
-      h("p", {}, h("b", {}, link.kind ?? "not linked"), h("span", { title: "Similarity" }, percent(link.similarity))),
+      h("p", {}, h("b", {}, link.kind ?? "not linked"), h("span", {}, `${percent(link.similarity)} alike`)),
+      link.certainty < DOUBTFUL && !link.verdict && h("p", {}, "certainty", h("span", {}, link.certainty.toFixed(2))),
       h("p", { class: link.moved ? "moved" : null }, ends[0], link.moved ? "moved" : "–", ends[1]),
       link.verdict && h("p", { class: link.verdict, title: new Date(link.when).toLocaleString() }, link.verdict, h("bdi", {}, link.who)),
       noteOf(link)), { link });

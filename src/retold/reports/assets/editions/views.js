@@ -46,7 +46,7 @@ const VIEWS = {
     return { here: [page.unit], content: [
       h("p", { class: "hint" }, h("a", { href: `#parallel/${side}/${unit}` }, "← In the parallel text")),
       h("div", { class: "whole" }, drawn([page.unit])),
-      searchForm(text, `Find a unit of ${"BA"[side]} to link: words, id or number`, (other) => go("unit", side, unit, other)),
+      searchForm(text, `Find a unit of ${"BA"[side]} to link: a phrase, an id, or ${"BA"[side]} 12`, (other) => go("unit", side, unit, other)),
       text && section("Found", page.found, "Nothing was found."),
       section("Links", page.links, "It has none."),
       section("Proposals", page.proposals, "No other unit is like it."),
@@ -60,7 +60,8 @@ const VIEWS = {
       Object.entries(choices).map(([value, label]) => h("option", { value, selected: value === among }, label)));
     const asks = text || among !== "all";
     return { typing: !asks, content: [
-      searchForm(text, "Words in any spelling, an id, or A 12", (other) => go("search", choice.value, 0, other), choice),
+      searchForm(text, "A phrase in any spelling, an id, or A 12", (other) => go("search", choice.value, 0, other), choice),
+      text && !page.total && hint("Search looks for whole words, in the order given."),
       asks && [...drawn(page.items), paging(page, "unit", (other) => go("search", among, other, encoded(text)))]] };
   },
 

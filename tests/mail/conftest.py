@@ -1,0 +1,39 @@
+import shutil
+
+import pytest
+import redis
+from local_redis import running_redis
+
+import retold
+
+
+@pytest.fixture(scope="session")
+def redis_port(needs):
+    needs(shutil.which("redis-server"), "redis-server on the PATH")
+    with running_redis() as (port, _):
+        yield port
+
+
+@pytest.fixture
+def client(redis_port):
+    with redis.Redis("127.0.0.1", redis_port) as own:
+        own.flushall()
+        yield own
+
+
+@pytest.fixture
+def url(client, redis_port):
+    return f"redis://127.0.0.1:{redis_port}/0"
+
+
+@pytest.fixture(params=["folder", "redis"])
+def place(request, tmp_path, monkeypatch):
+    # Small enough for files of postings to be written and merged.
+    monkeypatch.setattr("retold.complaints.embedded._MOST_FRESH", 300)
+    return str(tmp_path / "store") if request.param == "folder" else request.getfixturevalue("url")
+
+
+@pytest.fixture
+def store(place):
+    with retold.mail.open_store(place) as own:
+        yield own

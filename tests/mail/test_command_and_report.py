@@ -1,0 +1,57 @@
+import json
+
+from mails import arf, mail
+from playwright.sync_api import expect
+
+import retold
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def test_the_commands(command, place, prose, tmp_path):
+    text = prose(30)
+    files = {"a.eml": arf(mail(text)), "bad.eml": b"junk", "b.eml": mail(f"{text} more")}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    added = command("mail", "add", place, *files)
+    assert (added.stdout, added.returncode) == ("a.eml => 1\nb.eml => 2\n", 1)
+    assert "bad.eml: not a mail message" in added.stderr
+    piped = command("mail", "add", place, "-", "-o", "-", input=mail("other").decode())
+    assert json.loads(piped.stdout) == {
+        "id": "-",
+        "number": 3,
+        "campaign": 2,
+        "similarity": None,
+        "is_new": True,
+    }
+    classic = command("mail", "similar", place, 2, 3, "--classic").stdout
+    assert classic == "2 / 2 == 100.0000\n2 / 1 == 98.0392\n3 / 3 == 100.0000\n"
+    assert json.loads(command("mail", "similar", place).stdout)["b"] == "b.eml"
+    assert (
+        json.loads(command("mail", "find", place, "--source-ip", "192.0.2.1").stdout)["id"]
+        == "a.eml"
+    )
+    command("mail", "campaigns", place, "-o", "campaigns.csv")
+    assert (tmp_path / "campaigns.csv").read_text().splitlines()[1].endswith(",1; 2")
+    assert "3 complaints removed" in command("mail", "expire", place, "--older-than", "0s").stderr
+
+
+def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose):
+    opening, ending, store = prose(40), prose(40), retold.mail.open_store(tmp_path / "store")
+    for name, colour in (("kestrel", "red"), ("heron", "green"), ("plover", "red")):
+        address = f"{name}@example.com"
+        text = f"Dear {name} {opening} {colour} {ending} {HOSTILE} bittern@example.org"
+        link = f"http://shop.example/token-42?to={name}%40example.com"
+        store.add(mail(f"{text} {link}", address, From=address, Subject=f"{name}, {HOSTILE}"))
+    store.campaigns().write(report := tmp_path / "report.html")
+    source = report.read_text().lower()
+    assert not [
+        s for s in ("kestrel", "heron", "plover", "bittern", "token-42", "http:") if s in source
+    ]
+    page = browser.new_page()
+    page.goto(report.as_uri())
+    expect(page.locator(".about mark")).to_have_text("red")
+    expect(page.locator(".about small")).to_have_text("green")
+    expect(page.locator(".about p")).to_contain_text(f"{HOSTILE} …@example[.]org shop[.]example/…")
+    assert page.locator("img, a[href]").count() == 0
+    assert page.locator("summary .bars path").get_attribute("d")
