@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
 .PHONY: demo test test-bounds lint benchmarks
 
@@ -9,12 +10,12 @@ demo: .venv/runs
 	$(BIN)/retold align examples -o build/report.html
 
 test: .venv/develops
-	$(BIN)/python -m pytest
+	$(PYTEST)
 
 # Kernels run without bounds checks, so a stray index would go unnoticed in `test`.
 test-bounds: .venv/develops
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
-		$(BIN)/python -m pytest -q -m "not outer"
+		$(PYTEST) -q -m "not outer"
 
 lint: .venv/develops
 	$(BIN)/ruff check .
