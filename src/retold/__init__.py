@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from retold.api.duplicates import Duplicates, Member, Pair, Pairs
     from retold.api.edition_results import Decision, EditionLinks, Link, Proposal
     from retold.api.editions import EditionProject, link_editions
+    from retold.api.images import ImageDuplicates, ImageMember, ImagePair, dedup_images
     from retold.api.index import Index
     from retold.api.index_results import Addition, Entry
     from retold.api.intersection import Intersection, Region, regions
@@ -43,6 +44,9 @@ __all__ = [
     "EditionLinks",
     "EditionProject",
     "Entry",
+    "ImageDuplicates",
+    "ImageMember",
+    "ImagePair",
     "Index",
     "InputError",
     "Intersection",
@@ -65,6 +69,7 @@ __all__ = [
     "align",
     "compare",
     "dedup",
+    "dedup_images",
     "highlight",
     "link_editions",
     "mail",
@@ -88,6 +93,7 @@ _NAMES_IN = {
     "api.duplicates": ["Duplicates", "Member", "Pair", "Pairs"],
     "api.edition_results": ["Decision", "EditionLinks", "Link", "Proposal"],
     "api.editions": ["EditionProject", "link_editions"],
+    "api.images": ["ImageDuplicates", "ImageMember", "ImagePair", "dedup_images"],
     "api.index": ["Index"],
     "api.index_results": ["Addition", "Entry"],
     "api.intersection": ["Intersection", "Region", "regions"],

@@ -32,8 +32,9 @@ def test_only_keys_under_the_prefix_are_touched(client, url):
     open_store(url).add(MESSAGES[:3])
     before = {key: client.dump(key) for key in client.scan_iter()}
     store = open_store(url, prefix="desk[1]*:")
-    store.add(MESSAGES)
-    assert store.expire("0s") == 300
+    store.add([*MESSAGES, mail(prose(5000))])
+    assert client.keys("desk*:g:*")
+    assert store.expire("0s") == 301
     after = {key: client.dump(key) for key in client.scan_iter()}
     assert (after.pop(b"desk[1]*:store") is not None, after) == (True, before)
 

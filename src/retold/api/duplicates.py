@@ -6,7 +6,8 @@ from pathlib import Path
 
 from retold.api.results import JobResult, Result
 from retold.execution.arrays import Flags
-from retold.reports.duplicates.run import DedupRun, PairTable
+from retold.reports.duplicates.run import DedupRun
+from retold.reports.duplicates.tables import PairTable
 from retold.reports.outputs import write_files
 from retold.reports.wording import counted
 

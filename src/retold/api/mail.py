@@ -18,13 +18,12 @@ from retold.api.mail_inputs import MailOptions, Messages, network_of, readings_o
 from retold.api.mail_results import Added, Campaign, Complaint, Found, Similar
 from retold.api.options import Options, settings_from
 from retold.api.results import JobResult, Listing
-from retold.complaints import changes, keys, questions
+from retold.complaints import changes, keys
 from retold.complaints.backend import Backend, NoStoreError, StoreSettings, Transaction
 from retold.complaints.campaigns import summaries
 from retold.complaints.embedded import Embedded
 from retold.complaints.matching import similar_messages
 from retold.complaints.records import Prepared, prepared, stored_facts
-from retold.complaints.wording import shingles_of
 from retold.duplicates.settings import DedupSettings
 from retold.errors import InputError, OutputError, SettingsError, missing_extra
 from retold.execution.workers import Workers, usable_cores
@@ -124,6 +123,8 @@ class Store:
             source_ip: An address, or a network such as "192.0.2.0/24".
             sender: An address or a domain.
         """
+        from retold.complaints import questions
+
         phrase, sender = (phrase or "").strip(), (sender or "").strip(" <>").lstrip("@").lower()
         if not (phrase or source_ip or sender):
             raise SettingsError("Give a phrase, a source IP address or a sender.")
@@ -178,6 +179,9 @@ class Store:
         """Rows of `Added`, as they are committed."""
         arriving = intake.sift(readings_of(messages, _reading(options), prepared), Prepared)
         while batch := list(islice(arriving, _A_COMMIT)):
+            # Only now, so that the helpers read on while Numba loads.
+            from retold.complaints.wording import shingles_of
+
             rows = []
             with self._opened(writing=True) as (store, settings):
                 sets = shingles_of([message.compared for message in batch], settings.ngram)
@@ -235,6 +239,8 @@ def _like(store: Transaction, numbers: list[int], settings: DedupSettings) -> tu
 
 
 def _all_pairs(store: Transaction, settings: DedupSettings) -> tuple[Any, ...]:
+    from retold.complaints import questions
+
     numbers, pairs = questions.all_pairs(store, settings, Workers(usable_cores()))
     if pairs is None:
         raise _too_many(settings)

@@ -12,6 +12,7 @@ from retold.cli.classic import gst, shinglecloud
 from retold.cli.compare import compare
 from retold.cli.dedup import dedup
 from retold.cli.editions import editions
+from retold.cli.images import images
 from retold.cli.index import index
 from retold.cli.mail import mail
 from retold.cli.read import read
@@ -20,7 +21,7 @@ from retold.version import __version__
 
 
 @click.group(
-    commands=[align, dedup, compare, index, serve, editions, mail, read, shinglecloud, gst],
+    commands=[align, dedup, images, compare, index, serve, editions, mail, read, shinglecloud, gst],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="retold %(version)s")

@@ -24,8 +24,8 @@ _HEAD_BYTES = 4096
 _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
     rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
-    rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\n|a.b.similarity\n|a.b.shingles."
-    rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+\}'
+    rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
+    rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+[,}]'
     rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',
     re.DOTALL,
 )
@@ -94,7 +94,9 @@ class Invocation:
         if self._wants_rows:
             self.write_standard_output(table, print)
 
-    def write_table(self, table: outputs.Table, shown: Sequence[str] = ()) -> None:
+    def write_table(
+        self, table: outputs.Table, shown: Sequence[str] = (), further: Sequence[Output] = ()
+    ) -> None:
         """For a result that has no view of its own. A terminal has only the columns `shown`."""
 
         def show() -> None:
@@ -102,7 +104,7 @@ class Invocation:
 
             show_table(table, only=shown)
 
-        self.write_files(table)
+        self.write_files(table, further)
         self.write_standard_output(table, show)
 
     def written(self) -> str:

@@ -75,11 +75,10 @@ class InRedis:
         return place and Place(*map(int, place.split())), int(epoch or 0)
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
-        answers = self._postings(args=[self._prefix, _packed(keys), most])
-        pairs, owners = (np.fromstring(answer, np.int64, sep=" ") for answer in answers)
+        places, held, owners = self._postings(args=[self._prefix, _packed(keys), most])
         counts = np.zeros(len(keys), np.int64)
-        counts[pairs[::2]] = pairs[1::2]
-        return Postings(counts, owners)
+        counts[np.frombuffer(places, "<u4")] = np.frombuffer(held, "<u4")
+        return Postings(counts, np.fromstring(owners, np.int64, sep=" "))
 
     def blobs(self, kind: Blob | str, numbers: Sequence[int]) -> list[bytes | None]:
         if kind == "template":

@@ -5,10 +5,12 @@ campaign's template lacks. So 20,000 near-copies take little more room in the in
 A template's shingles are in two parts, its core and the rest; `matching.py` says why.
 """
 
+from hashlib import blake2b
+
 import numpy as np
 
 from retold.execution.arrays import UInt64s
-from retold.text.hashing import hash_words
+from retold.readers.rows import well_formed
 
 OF_CAMPAIGN = np.uint64(1 << 63)
 """Set in the keys whose owners are campaigns."""
@@ -31,7 +33,9 @@ def of_terms(source_ip: str | None, sender: str | None) -> UInt64s:
     """A sender may be a domain alone."""
     terms = [f"ip {source_ip}"] if source_ip else []
     terms += [f"from {name}" for name in {sender, sender.rpartition("@")[2]}] if sender else []
-    return own(hash_words(terms))
+    return own(
+        unpacked(b"".join(blake2b(well_formed(t).encode(), digest_size=8).digest() for t in terms))
+    )
 
 
 def packed(shingles: UInt64s) -> bytes:

@@ -11,7 +11,7 @@ from retold.reports.wording import counted, printable, shortened, similarity_fig
 
 _MOST_ROWS = 200
 _PROSE = ("title", "author", "subject", "text")
-_LABELS = ("number", "campaign")
+_LABELS = ("number", "campaign", "group")
 _LONGEST_PROSE = 60
 
 
@@ -19,11 +19,11 @@ def show_table(table: Table, most: int = _MOST_ROWS, only: Sequence[str] = ()) -
     """Columns that are empty are left out."""
     columns = table.rows(range(min(len(table), most)))
     names = [
-        name for name in only or table.schema if any(v not in (None, "") for v in columns[name])
+        name for name in only or table.schema if any(v not in (None, "", []) for v in columns[name])
     ]
     drawing, console = Drawing(box=None, pad_edge=False, header_style="dim"), Console()
     for name in names:
-        is_text = table.schema[name] is str
+        is_text = table.schema[name] not in (int, float, bool)
         drawing.add_column(
             name, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
         )
@@ -36,6 +36,8 @@ def show_table(table: Table, most: int = _MOST_ROWS, only: Sequence[str] = ()) -
 
 
 def _cell(name: str, value: object) -> str:
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
     if isinstance(value, float):
         return similarity_figure(value)
     text = (

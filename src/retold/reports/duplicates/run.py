@@ -9,14 +9,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from retold.duplicates.groups import Groups
-from retold.duplicates.join import Pairs
 from retold.duplicates.minhash import Banding
 from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
-from retold.errors import OutputError, SettingsError
+from retold.errors import SettingsError
 from retold.execution.arrays import Flags
 from retold.readers.intake import Intake
 from retold.reports.duplicates.sources import Sources
+from retold.reports.duplicates.tables import GroupTable, PairTable, headline, too_many_pairs
 from retold.reports.notes import changed_settings, reading_notes
 from retold.reports.outputs import TABLE_FORMATS, Output, check_writable
 from retold.reports.records import write_records
@@ -27,23 +27,8 @@ from retold.text.shingles import ShingleSettings
 
 
 @dataclass(frozen=True)
-class PairTable(InBatches):
-    schema: ClassVar[Schema] = {"a": str, "b": str, "similarity": float}
-    ids: list[str]
-    pairs: Pairs
-
-    def __len__(self) -> int:
-        return len(self.pairs.a)
-
-    def rows(self, numbers: Sequence[int]) -> Columns:
-        a, b, similarity = (column.tolist() for column in self.pairs.take(np.array(numbers, int)))
-        name = self.ids.__getitem__
-        return {"a": list(map(name, a)), "b": list(map(name, b)), "similarity": similarity}
-
-
-@dataclass(frozen=True)
 class DedupRun(InBatches):
-    schema: ClassVar[Schema] = {"id": str, "group": int, "duplicate_of": str, "similarity": float}
+    schema: ClassVar[Schema] = GroupTable.schema
     search: Search
     groups: Groups
     sources: Sources
@@ -57,17 +42,7 @@ class DedupRun(InBatches):
         return len(self.groups.members)
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        ids, groups, chosen = self.sources.corpus.ids, self.groups, np.array(numbers, int)
-        members, keepers = groups.members[chosen].tolist(), groups.keepers[chosen].tolist()
-        return {
-            "id": [ids[member] for member in members],
-            "group": (groups.numbers[chosen] + 1).tolist(),
-            "duplicate_of": [
-                None if keeper == member else ids[keeper]
-                for member, keeper in zip(members, keepers, strict=True)
-            ],
-            "similarity": groups.similarity[chosen].tolist(),
-        }
+        return GroupTable(self.sources.corpus.ids, self.groups).rows(numbers)
 
     @cached_property
     def keep_mask(self) -> Flags:
@@ -79,11 +54,7 @@ class DedupRun(InBatches):
     def pair_table(self) -> PairTable:
         pairs = self.search.pairs(self.settings.max_pairs)
         if pairs is None:
-            largest = counted(int(self.groups.sizes.max()), "document")
-            raise OutputError(
-                f"There are over {self.settings.max_pairs:,} pairs: the largest group has "
-                f"{largest}. The groups (-o) need no pairs; or raise --max-pairs."
-            )
+            raise too_many_pairs(self.settings.max_pairs, self.groups, "document")
         return PairTable(self.sources.corpus.ids, pairs)
 
     def kept_output(self, path: Path) -> Output:
@@ -105,17 +76,9 @@ class DedupRun(InBatches):
         return dedup_page(self)
 
     def headline(self) -> str:
-        corpus, dropped = self.sources.corpus, int(self.groups.dropped.sum())
-        documents = counted(len(corpus.inputs), "document")
-        if corpus.references is not None:
-            references = counted(len(corpus.references), "reference")
-            return f"{dropped:,} of {documents} match one of {references}"
-        if not dropped:
-            return f"No near-duplicates among {documents}"
-        return (
-            f"{counted(dropped, 'near-duplicate')} in {counted(len(self.groups.sizes), 'group')}; "
-            f"{len(corpus.inputs) - dropped:,} of {documents} kept"
-        )
+        corpus = self.sources.corpus
+        references = None if corpus.references is None else len(corpus.references)
+        return headline(self.groups, len(corpus.inputs), references, "document")
 
     def advice(self) -> str:
         """What to loosen when nothing was found."""

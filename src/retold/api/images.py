@@ -1,0 +1,105 @@
+"""`retold.dedup_images`, and its result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from retold.api.duplicates import Member, Pair
+from retold.api.options import Options
+from retold.api.results import JobResult
+from retold.duplicates.groups import Groups
+from retold.errors import missing_extra
+from retold.execution.arrays import Flags
+from retold.readers.files import Files
+from retold.readers.intake import Intake
+from retold.reports.wording import counted
+
+if TYPE_CHECKING:
+    from retold.reports.pictures.run import ImagesRun
+
+_Picture: TypeAlias = os.PathLike[str] | bytes
+Pictures: TypeAlias = _Picture | Files | Iterable[_Picture] | Mapping[str, _Picture]
+OPTION_NAMES = frozenset(
+    {"against", "threshold", "max_pairs", "max_megapixels", "strict", "threads"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ImageMember(Member):
+    differences: list[str]
+    """From the one kept: any of mirrored, rotated, cropped, scaled and framed."""
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class ImagePair(Pair):
+    """`a` is the better copy, or the input if `b` is a reference."""
+
+    differences: list[str]
+
+
+class ImageDuplicates(JobResult[ImageMember]):
+    """The pictures that are in a group: group by group, the one kept first."""
+
+    def __init__(self, run: ImagesRun) -> None:
+        super().__init__(run, ImageMember, run.intake, run.notes, run.headline())
+        self._run = run
+
+    @property
+    def keep_mask(self) -> Flags:
+        """For each input picture that could be read, in order, whether it is kept."""
+        return self._run.keep_mask.copy()
+
+    @property
+    def pairs(self) -> JobResult[ImagePair]:
+        """Raises `OutputError` if there are more than `max_pairs`."""
+        table = self._run.pair_table
+        return JobResult(table, ImagePair, Intake(), list, counted(len(table), "pair"))
+
+
+def dedup_images(
+    pictures: Pictures,
+    *,
+    against: Pictures | None = None,
+    threshold: float | None = None,
+    max_pairs: int | None = None,
+    max_megapixels: int | None = None,
+    strict: bool | None = None,
+    threads: int | None = None,
+    config: Path | None = None,
+) -> ImageDuplicates:
+    """Find the pictures that are copies of each other, and choose the best of each group to keep.
+
+    Args:
+        pictures: A `Path` to a file, folder or glob; bytes; or a list or mapping of these.
+        against: A reference set. A picture is then dropped only for matching one of these.
+        threshold: The least share of their common area in which two copies agree: 0.6.
+        max_pairs: The most rows that the result's `pairs` may have: a million.
+        max_megapixels: The largest picture to decode: 100.
+        strict: Stop at an unreadable picture in a folder, instead of skipping it.
+        config: A TOML file that holds any of the options. Arguments override it.
+
+    Raises:
+        RetoldError: An option is wrong, an input cannot be read, or the `images` extra is missing.
+    """
+    with missing_extra("images", "Comparing pictures"):
+        from retold.pictures.album import PictureSettings, load_album, sources_of
+        from retold.pictures.search import Search
+        from retold.reports.pictures.run import ImagesRun
+
+    limits = {"max_pairs": max_pairs, "max_megapixels": max_megapixels, "strict": strict}
+    arguments = {"against": against, "threshold": threshold, "threads": threads, **limits}
+    given, intake = Options(arguments, config, OPTION_NAMES), Intake()
+    settings, workers = given.settings(PictureSettings), given.workers()
+    has_references = "against" in given.values
+    references = sources_of(given.values["against"], "against") if has_references else None
+    album = load_album(sources_of(pictures, "pictures"), references, settings, intake, workers)
+    inputs = album.inputs if has_references else None
+    search = Search(album.features, album.rows, inputs, settings.threshold, workers)
+    groups = Groups.of(search.keepers(), album.inputs)
+    return ImageDuplicates(ImagesRun(album, search, groups, settings, has_references, intake))

@@ -1,0 +1,1 @@
+"""Finds pictures that are copies of each other, however cropped, framed or turned."""

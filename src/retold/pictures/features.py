@@ -1,0 +1,142 @@
+"""What is kept of a picture: global hashes, ORB features (Rublee et al. 2011) and a thumbnail."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from retold.execution.arrays import Int32s, UInt8s, UInt64s
+
+Reals = NDArray[np.float32]
+
+SIDE = 288
+THUMBNAIL, COLOURS = 64, 8
+POINTS = 200
+ORIENTATIONS = 8
+"""Bit 0 flips left and right, bit 1 flips top and bottom, and bit 2 then swaps the axes."""
+_FRAME_TOLERANCE, _LEAST_INSIDE = 14, 0.35
+_WAVES = np.cos(np.pi / THUMBNAIL * np.outer(np.arange(1, 17), np.arange(THUMBNAIL) + 0.5))
+_CENTRE = np.hanning(THUMBNAIL + 2)[1:-1]
+# Each cell has thresholds of its own, so that a blank picture's code follows its colour closely.
+_LEVELS = (np.arange(5) + np.arange(48)[:, None] * 0.618 % 1) * 256 / 5
+
+
+class Features(NamedTuple):
+    """A row for each picture. All but `size` leave out any plain frame."""
+
+    size: Int32s
+    """Width and height in pixels."""
+    inside: Reals
+    """The shares of width and height that are inside the frame."""
+    thumbnail: UInt8s
+    colours: UInt8s
+    shape_hashes: UInt64s
+    colour_hashes: UInt64s
+    """By orientation, 256 bits."""
+    found: Int32s
+    """How many of the points are in use."""
+    points: NDArray[np.complex64]
+    """From the top left, with the longer side as 1."""
+    descriptors: UInt64s
+    """Of the points as they are and of their mirror images, 256 bits each."""
+
+    @staticmethod
+    def room_for(count: int) -> "Features":
+        shapes: list[tuple[Any, ...]] = [
+            (np.int32, 2),
+            (np.float32, 2),
+            (np.uint8, THUMBNAIL, THUMBNAIL),
+            (np.uint8, COLOURS, COLOURS, 3),
+            (np.uint64, ORIENTATIONS, 4),
+            (np.uint64, ORIENTATIONS, 4),
+            (np.int32,),
+            (np.complex64, POINTS),
+            (np.uint64, 2, POINTS, 4),
+        ]
+        return Features(*(np.zeros((count, *shape), kind) for kind, *shape in shapes))
+
+
+def describe(rgb: UInt8s, size: tuple[int, int], features: Features, row: int) -> None:
+    whole = rgb.shape[1::-1]
+    rgb = _without_frame(rgb)
+    height, width = rgb.shape[:2]
+    scale = SIDE / max(width, height)
+    fitted = max(round(width * scale), 1), max(round(height * scale), 1)
+    grey = _resized(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), fitted)
+    features.size[row], features.inside[row] = size, np.divide((width, height), whole)
+    features.thumbnail[row] = (
+        cv2.GaussianBlur(_resized(grey, (2 * THUMBNAIL,) * 2), (0, 0), 0.8)
+        .reshape(THUMBNAIL, 2, THUMBNAIL, 2)
+        .mean((1, 3))
+        .round()
+    )
+    features.colours[row] = _resized(rgb, (COLOURS, COLOURS))
+    features.shape_hashes[row] = _shape_hashes(features.thumbnail[row])
+    features.colour_hashes[row] = _colour_hashes(features.colours[row])
+    points, descriptors = _local_features(grey)
+    features.found[row] = count = len(points)
+    features.points[row, :count], features.descriptors[row, :, :count] = points, descriptors
+
+
+def _resized(pixels: Any, size: tuple[int, ...]) -> Any:
+    is_smaller = size[0] <= pixels.shape[1] and size[1] <= pixels.shape[0]
+    return cv2.resize(
+        pixels, size, interpolation=cv2.INTER_AREA if is_smaller else cv2.INTER_LINEAR
+    )
+
+
+def _without_frame(rgb: UInt8s) -> UInt8s:
+    """A picture that is mostly blank is not a small one in a frame."""
+    corner = rgb[0, 0].astype(np.int16)
+    lowest, highest = (corner - _FRAME_TOLERANCE).tolist(), (corner + _FRAME_TOLERANCE).tolist()
+    is_frame = cv2.inRange(rgb, tuple(lowest), tuple(highest))
+    # JPEG leaves ripples in a frame, near the picture.
+    rows, columns = (
+        np.flatnonzero(cv2.reduce(is_frame, axis, cv2.REDUCE_AVG) < 200) for axis in (1, 0)
+    )
+    if not len(rows) or not len(columns):
+        return rgb
+    inside = rgb[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    margins = np.array(
+        [[rows[0], len(rgb) - 1 - rows[-1]], [columns[0], rgb.shape[1] - 1 - columns[-1]]]
+    )
+    is_even = (np.abs(margins[:, 0] - margins[:, 1]) <= 2 + margins.max(1) // 8).all()
+    return inside if is_even and inside.size >= _LEAST_INSIDE * rgb.size else rgb
+
+
+def _oriented(square: Any) -> list[Any]:
+    flipped = [square, square[:, ::-1], square[::-1], square[::-1, ::-1]]
+    return flipped + [own.swapaxes(0, 1) for own in flipped]
+
+
+def _shape_hashes(thumbnail: UInt8s) -> UInt64s:
+    """The signs of the lowest frequencies. The edges, where captions go, count least."""
+    window = np.outer(_CENTRE, _CENTRE)
+    centred = (thumbnail - np.average(thumbnail, weights=window)) * window
+    return _packed(_WAVES @ np.array(_oriented(centred)) @ _WAVES.T > 0)
+
+
+def _colour_hashes(colours: UInt8s) -> UInt64s:
+    cells = np.array(_oriented(colours.reshape(4, 2, 4, 2, 3).mean((1, 3))))
+    bits = (cells.reshape(ORIENTATIONS, -1, 1) > _LEVELS).reshape(ORIENTATIONS, -1)
+    return _packed(np.hstack([bits, bits[:, :16]]))
+
+
+def _packed(bits: Any) -> UInt64s:
+    return np.packbits(bits.reshape(ORIENTATIONS, 256), axis=1).view(np.uint64)
+
+
+def _local_features(grey: UInt8s) -> tuple[Any, Any]:
+    orb = cv2.ORB.create(POINTS, 1.2, 6, edgeThreshold=12, fastThreshold=10)
+    found, descriptors = orb.detectAndCompute(grey, None) if min(grey.shape) > 30 else ((), None)
+    if not found:
+        return np.empty(0), np.empty((2, 0, 4))
+    places, right = cv2.KeyPoint.convert(found), grey.shape[1] - 1
+    for point in found:
+        point.pt, point.angle = (right - point.pt[0], point.pt[1]), (180 - point.angle) % 360
+    # With no edge to keep clear of, it drops no point, and the rows still correspond.
+    orb.setEdgeThreshold(0)
+    _, mirrored = orb.compute(cv2.flip(grey, 1), found)
+    both = np.array([descriptors, mirrored])[:, :POINTS].view(np.uint64)
+    return (np.array(places[:POINTS]) + 0.5) @ [1, 1j] / SIDE, both

@@ -1,0 +1,90 @@
+"""The candidate index: finds codes of 256 bits that differ little, in linear time.
+
+Codes are sorted by a random choice of their bits, and each is compared with the next few. Close
+codes agree on a long prefix for some of the choices (Charikar 2002). However crowded a place in
+the order is, the work there is the same.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s
+from retold.execution.bits import count_bits
+from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.execution.workers import Workers
+
+_KEY_BITS, _PLACE_BITS = 34, 30
+_WINDOW = 4
+MOST_CODES = 1 << _PLACE_BITS
+
+
+class Codes(NamedTuple):
+    bits: UInt64s
+    owner: Int32s
+    is_upright: Flags
+    """Two codes that are both of a turned or mirrored picture say nothing new."""
+
+
+def votes(codes: Codes, orders: int, most_distance: int, workers: Workers) -> tuple[Int64s, Int64s]:
+    """Pairs of owners, the lower in the high 32 bits; and how many codes chose each."""
+    together = np.empty(0, np.int64)
+    for found in workers.stream(
+        partial(_close_pairs, codes, most_distance), range(orders), "Indexing"
+    ):
+        together = np.append(together, found)
+        together.sort()
+        together = together[np.diff(together, prepend=-1) != 0]
+    x, y = codes.owner[together >> 32].astype(np.int64), codes.owner[together & 0xFFFFFFFF]
+    return np.unique(np.minimum(x, y) << 32 | np.maximum(x, y), return_counts=True)
+
+
+def _close_pairs(codes: Codes, most_distance: int, seed: int) -> Int64s:
+    """Of places among the codes."""
+    chosen = np.random.default_rng(seed).permutation(256)[:_KEY_BITS]
+    # For each byte of a code and each of its values, the bits that it gives to the key.
+    table = np.zeros((32, 256), np.uint64)
+    for rank, bit in enumerate(chosen.tolist()):
+        table[bit // 8] |= (np.arange(256, dtype=np.uint64) >> bit % 8 & 1) << 63 - rank
+    keys, found = np.empty(len(codes.owner), np.uint64), np.empty(len(codes.owner), np.int64)
+    _make_keys(codes.bits.view(np.uint8), table, keys)
+    keys.sort()
+    return found[: _scan(codes, keys, most_distance, found)].copy()
+
+
+@inner_kernel
+def distance(x: UInt64s, y: UInt64s) -> int:
+    return (
+        count_bits(x[0] ^ y[0])
+        + count_bits(x[1] ^ y[1])
+        + count_bits(x[2] ^ y[2])
+        + count_bits(x[3] ^ y[3])
+    )
+
+
+@kernel
+def _make_keys(codes: UInt8s, table: UInt64s, keys: UInt64s) -> None:
+    for place in range(len(keys)):
+        key = np.uint64(place)
+        for byte in range(32):
+            key |= table[byte, codes[place, byte]]
+        keys[place] = key
+
+
+@kernel
+def _scan(codes: Codes, keys: UInt64s, most_distance: int, found: Int64s) -> int:
+    """Lists each code with the nearest of those that follow it."""
+    count, mask = 0, np.uint64(MOST_CODES - 1)
+    for rank in range(len(keys)):
+        own, best, least = wide(keys[rank] & mask), -1, most_distance + 1
+        for key in keys[rank + 1 : rank + 1 + _WINDOW]:
+            other = wide(key & mask)
+            apart = distance(codes.bits[own], codes.bits[other])
+            is_news = codes.is_upright[own] or codes.is_upright[other]
+            if apart < least and is_news and codes.owner[own] != codes.owner[other]:
+                best, least = other, apart
+        if best >= 0:
+            found[count] = min(own, best) << 32 | max(own, best)
+            count += 1
+    return count

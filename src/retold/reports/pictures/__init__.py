@@ -1,0 +1,1 @@
+"""Groups of pictures as tables and as a gallery."""
