@@ -9,12 +9,13 @@ import editions
 import index
 import mail
 import passages
+import pictures
 import readers
 import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers, index, editions, mail)
+    for module in (passages, duplicates, two_texts, readers, index, editions, mail, pictures)
     for benchmark in module.BENCHMARKS
 }
 

@@ -15,6 +15,8 @@ _BLOCK = THUMBNAIL // COLOURS
 _LEAST_BLOCKS = 10
 _BLANK_VARIANCE = 4.0
 _LEAST_CORRELATION = 0.7
+_LEAST_IN_CENTRE = 0.1
+"""If less agrees there, the rest is a frame, however wide."""
 _MOSTLY_BLANK = 0.65
 _MOST_COLOUR_DIFFERENCE = 12
 
@@ -22,22 +24,24 @@ _MOST_COLOUR_DIFFERENCE = 12
 @inner_kernel
 def agreement(features: Features, a: int, b: int, affine: Floats) -> float:
     """`affine` takes a's unit square to b's: x = [0] x + [1] y + [2], y = [3] x + [4] y + [5]."""
-    detailed = agreeing = blank = same_colour = 0
+    detailed = agreeing = blank = same_colour = central = central_agreeing = 0
+    own, other = features.thumbnail[a], features.thumbnail[b]
     for row in range(COLOURS):
         for column in range(COLOURS):
-            variance, correlation = _block(
-                features.thumbnail[a], features.thumbnail[b], row, column, affine
-            )
+            variance, correlation = _block(own, other, row, column, affine)
+            if variance < 0:
+                continue
             if variance >= _BLANK_VARIANCE:
-                detailed, agreeing = detailed + 1, agreeing + (correlation > _LEAST_CORRELATION)
-            elif variance >= 0:
+                agrees = correlation > _LEAST_CORRELATION
+                detailed, agreeing = detailed + 1, agreeing + agrees
+            else:
                 x, y = _mapped(affine, (column + 0.5) / COLOURS, (row + 0.5) / COLOURS)
                 theirs = features.colours[b, _cell(y), _cell(x)]
-                blank, same_colour = (
-                    blank + 1,
-                    same_colour + _is_same(features.colours[a, row, column], theirs),
-                )
-    if detailed + blank < _LEAST_BLOCKS:
+                agrees = _is_same(features.colours[a, row, column], theirs)
+                blank, same_colour = blank + 1, same_colour + agrees
+            if min(row, column) >= COLOURS // 4 and max(row, column) < 3 * COLOURS // 4:
+                central, central_agreeing = central + 1, central_agreeing + agrees
+    if detailed + blank < _LEAST_BLOCKS or central_agreeing < _LEAST_IN_CENTRE * central:
         return 0.0
     if blank <= _MOSTLY_BLANK * (detailed + blank):
         return agreeing / detailed

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int64s, Records
+from retold.execution.arrays import Floats, Int64s
 from retold.execution.kernel import inner_kernel, kernel
 from retold.pictures.agreement import agreement
 from retold.pictures.features import ORIENTATIONS, Features
 from retold.pictures.geometry import Scratch, fit, match
 from retold.pictures.neighbours import distance
 
-COMPARISON = np.dtype([("similarity", "f8"), ("affine", "f8", 6)])
-"""`affine` takes the first picture's unit square to the second's."""
 CLOSE_SHAPES, CLOSE_COLOURS = 80, 8
 _CONCLUSIVE = 0.95
 _LEAST_POINTS = 6
@@ -22,13 +20,14 @@ _FLIPS = [
 _ORIENTED = np.array([x + y for x, y in _FLIPS] + [y + x for x, y in _FLIPS], np.float64)
 
 
-def compare(features: Features, pairs: Int64s) -> Records:
-    """Each pair has its first picture in the high 32 bits."""
-    results = np.zeros(len(pairs), COMPARISON)
+def compare(features: Features, pairs: Int64s) -> list[tuple[float, Floats]]:
+    """Each pair has its first picture in the high 32 bits.
+
+    Gives its similarity, and the map from the first's unit square to the second's.
+    """
     similarity, affines = np.zeros(len(pairs)), np.zeros((len(pairs), 6))
     _compare(features, pairs, Scratch.new(), np.empty((2, 6)), similarity, affines)
-    results["similarity"], results["affine"] = similarity, affines
-    return results
+    return list(zip(similarity.tolist(), affines, strict=True))
 
 
 @kernel

@@ -65,13 +65,10 @@ def describe(rgb: UInt8s, size: tuple[int, int], features: Features, row: int) -
     fitted = max(round(width * scale), 1), max(round(height * scale), 1)
     grey = _resized(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), fitted)
     features.size[row], features.inside[row] = size, np.divide((width, height), whole)
-    features.thumbnail[row] = (
-        cv2.GaussianBlur(_resized(grey, (2 * THUMBNAIL,) * 2), (0, 0), 0.8)
-        .reshape(THUMBNAIL, 2, THUMBNAIL, 2)
-        .mean((1, 3))
-        .round()
-    )
-    features.colours[row] = _resized(rgb, (COLOURS, COLOURS))
+    # Blurred, so that it matters little where between its pixels another thumbnail is laid.
+    doubled = cv2.GaussianBlur(_resized(grey, (2 * THUMBNAIL, 2 * THUMBNAIL)), (0, 0), 0.8)
+    features.thumbnail[row] = _resized(doubled, (THUMBNAIL, THUMBNAIL))
+    features.colours[row] = _resized(cv2.resize(rgb, (THUMBNAIL, THUMBNAIL)), (COLOURS, COLOURS))
     features.shape_hashes[row] = _shape_hashes(features.thumbnail[row])
     features.colour_hashes[row] = _colour_hashes(features.colours[row])
     points, descriptors = _local_features(grey)

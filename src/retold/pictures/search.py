@@ -7,13 +7,14 @@ being compared with that picture itself.
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from retold.duplicates import groups
 from retold.duplicates.groups import Keepers
 from retold.duplicates.join import Pairs
-from retold.execution.arrays import Flags, Floats, Int64s, Records, UInt64s
+from retold.execution.arrays import Flags, Floats, Int64s, UInt64s
 from retold.execution.components import components
 from retold.execution.workers import Workers
 from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES, compare
@@ -45,6 +46,7 @@ class Search:
         self._features, self._rows, self._inputs = features, readable, inputs
         self._threshold, self._workers = threshold, workers
         self._known: dict[int, float] = {}
+        self._affines: dict[int, bytes] = {}
         self._graph: list[set[int]] = [set() for _ in readable]
         everything = np.arange(len(readable))
         featureless = everything[features.found[readable] < _FEW_POINTS]
@@ -81,22 +83,17 @@ class Search:
         return Pairs.joined(found)
 
     def affines(self, a: Int64s, b: Int64s) -> Floats:
-        """From the lower-numbered of each pair to the other."""
-        affines: Floats = self._compared(
-            np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-        )["affine"]
-        return affines
+        """From a to b, which is a later copy of it or the same picture."""
+        pairs = (a << 32 | b).tolist()
+        packed = b"".join(self._affines.get(pair, bytes(48)) for pair in pairs)
+        return np.frombuffer(packed).reshape(-1, 6).copy()
 
     def _try(
         self, bits: UInt64s, pictures: Int64s, orders: int, most_distance: int, least: int
     ) -> None:
         pairs, counts = votes(self._codes(bits, pictures), orders, most_distance, self._workers)
         pairs = _best_of_each(pairs[counts >= least], counts[counts >= least])
-        pairs = np.array([pair for pair in pairs.tolist() if pair not in self._known], np.int64)
-        for pair, score in zip(
-            pairs.tolist(), self._compared(pairs)["similarity"].tolist(), strict=True
-        ):
-            self._known[pair] = score
+        for pair, score in zip(pairs.tolist(), self._scores(pairs.tolist()), strict=True):
             if score >= self._threshold:
                 self._graph[pair >> 32].add(pair & _LOW)
                 self._graph[pair & _LOW].add(pair >> 32)
@@ -113,10 +110,17 @@ class Search:
             orientation == 0,
         )
 
-    def _compared(self, pairs: Int64s) -> Records:
-        rows = self._rows[pairs >> 32] << 32 | self._rows[pairs & _LOW]
+    def _scores(self, pairs: list[int]) -> list[float]:
+        """Each pair is compared once."""
+        new = np.array([pair for pair in pairs if pair not in self._known], np.int64)
+        rows = self._rows[new >> 32] << 32 | self._rows[new & _LOW]
         tasks = np.array_split(rows, len(rows) // _A_TASK + 1)
-        return np.concatenate(self._workers.map(partial(compare, self._features), tasks))
+        results = chain(*self._workers.map(partial(compare, self._features), tasks))
+        for pair, (score, affine) in zip(new.tolist(), results, strict=True):
+            if score >= self._threshold:
+                self._affines[pair] = affine.tobytes()
+            self._known[pair] = score
+        return list(map(self._known.__getitem__, pairs))
 
     def _with_references(self) -> Pairs:
         sources = [n for n in range(self._inputs or 0) if self._graph[n]]
@@ -142,11 +146,7 @@ class Search:
         ]:
             seen.update(others)
             pairs = [min(own, n) << 32 | max(own, n) for n in others]
-            if new := [pair for pair in pairs if pair not in self._known]:
-                self._known.update(
-                    zip(new, self._compared(np.array(new))["similarity"].tolist(), strict=True)
-                )
-            scores = dict(zip(others, map(self._known.__getitem__, pairs), strict=True))
+            scores = dict(zip(others, self._scores(pairs), strict=True))
             reached = [n for n in others if scores[n] >= self._threshold]
             yield from ((n, scores[n]) for n in reached)
 
