@@ -78,7 +78,7 @@ def dedup_images(
     Args:
         pictures: A `Path` to a file, folder or glob; bytes; or a list or mapping of these.
         against: A reference set. A picture is then dropped only for matching one of these.
-        threshold: The least share of their common area in which two copies agree: 0.6.
+        threshold: The least share of their common area in which two copies agree: 0.7.
         max_pairs: The most rows that the result's `pairs` may have: a million.
         max_megapixels: The largest picture to decode: 100.
         strict: Stop at an unreadable picture in a folder, instead of skipping it.

@@ -12,7 +12,7 @@ _PICTURES = Panel(
         "against": DUPLICATES.flags["against"],
         "pairs": DUPLICATES.flags["pairs"],
         "max_pairs": Flag(int, "N", "Refuse to write more pairs. Default: a million."),
-        "threshold": Flag(float, "X", "The least share in which two copies agree. Default: 0.6."),
+        "threshold": Flag(float, "X", "The least share in which two copies agree. Default: 0.7."),
         "max_megapixels": Flag(int, "N", "The largest picture to decode. Default: 100."),
         "strict": READING.flags["strict"],
     },

@@ -15,7 +15,7 @@ _BLOCK = THUMBNAIL // COLOURS
 _LEAST_BLOCKS = 10
 _BLANK_VARIANCE = 4.0
 _LEAST_CORRELATION = 0.7
-_LEAST_IN_CENTRE = 0.1
+_LEAST_IN_CENTRE = 0.3
 """If less agrees there, the rest is a frame, however wide."""
 _MOSTLY_BLANK = 0.65
 _MOST_COLOUR_DIFFERENCE = 12

@@ -23,7 +23,7 @@ from retold.readers.rows import well_formed
 
 
 class PictureSettings(msgspec.Struct, frozen=True, kw_only=True):
-    threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.6
+    threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.7
     max_pairs: Annotated[int, msgspec.Meta(ge=0, le=10**12)] = 1_000_000
     max_megapixels: Annotated[int, msgspec.Meta(ge=1)] = 100
     strict: bool = False
