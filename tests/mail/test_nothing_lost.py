@@ -75,7 +75,7 @@ def test_a_full_redis_refuses_whole_complaints(client, url):
     "form",
     [
         "redis://me:s3cret@{}",
-        "redis://{}/0?password=s3cret",
+        "redis://{}/0?password=a@s3cret",
         "redis://:s3cret/#x@{}",
         "redis://:x@s3cret@{}",
     ],

@@ -147,6 +147,12 @@ def test_an_mbox_goes_on_after_a_malformed_message(tmp_path):
         read(path, strict=True)
 
 
+def test_a_piped_message_is_not_cut_at_its_own_from_line(tmp_path):
+    text = "Sale\n\nFrom Monday at 10:30 we open.\nNote: bring cash"
+    (tmp_path / "piped").write_bytes(b"From x Mon Jan 1 00:00:00 2024\n" + mail(text))
+    assert [complaint.text for complaint in read(tmp_path / "piped")] == [text]
+
+
 def test_a_maildir_is_an_input_of_other_jobs(tmp_path, prose):
     text = prose(50)
     files = {

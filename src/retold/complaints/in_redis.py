@@ -24,9 +24,10 @@ _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
 class InRedis:
     def __init__(self, url: str, prefix: str) -> None:
         # Up to the last @, since people leave a password's special characters unquoted.
-        self.name = re.sub(r"(?s)(?<=://).*@", "", url).partition("?")[0]
+        address = re.split(r"[?&]password=", url)[0]
+        self.name = re.sub(r"(?s)(?<=://).*@", "", address).partition("?")[0]
         self._prefix = prefix
-        if re.search(r"[/?#].*@", url.partition("://")[2].partition("?password=")[0]):
+        if re.search(r"[/?#].*@", address.partition("://")[2]):
             raise SettingsError(f"{self.name}: write / ? # in a password as %2F %3F %23.")
         try:
             self._redis: Any = redis.Redis.from_url(

@@ -16,8 +16,9 @@ from retold.readers.document import (
 from retold.readers.mail.reports import document_of
 from retold.readers.plain import whole
 
-_SEPARATOR = re.compile(rb"From \S.*\d:\d\d")
+_SEPARATOR = re.compile(rb"From .{1,300} (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{3,20}\d:\d\d")
 _FIELD = re.compile(rb"[!-9;-~]+:")
+_USUAL_FIRST_FIELD = re.compile(rb"(?i)(received|return-path|delivered-to|from|x-[\w-]+):")
 _ENCLOSES = re.compile(rb"^content-type:\s*(message|text)/rfc822", re.IGNORECASE | re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _LAST_BLANK_LINE = re.compile(rb"(?<=\n)\r?\n\Z")
@@ -61,9 +62,9 @@ def _messages(stream: BufferedReader, most_bytes: int) -> Iterator[bytes]:
     """One that is too large comes empty. Not every writer quotes a body's "From " lines."""
     message, too_large = bytearray(), False
     while line := stream.readline(_LONGEST_LINE):
-        if line.startswith(b"From ") and _SEPARATOR.match(line) and message.strip():
+        if line.startswith(b"From ") and message and not message.isspace():
             following = stream.readline(_LONGEST_LINE)
-            if _starts_message(bytes(message[-_PART_HEADER_BYTES:]), following):
+            if _starts_message(bytes(message[-_PART_HEADER_BYTES:]), line, following):
                 yield b"" if too_large else bytes(message)
                 message, too_large = bytearray(), False
             line += following
@@ -74,8 +75,12 @@ def _messages(stream: BufferedReader, most_bytes: int) -> Iterator[bytes]:
     yield b"" if too_large else bytes(message)
 
 
-def _starts_message(before: bytes, following: bytes) -> bool:
+def _starts_message(before: bytes, line: bytes, following: bytes) -> bool:
     """An enclosed message may have a separator too, and a malformed one may have no field."""
     last_block = re.split(rb"\n\r?\n", before.rstrip())[-1]
     after_blank_line = before.endswith((b"\n\n", b"\n\r\n"))
-    return bool(after_blank_line or _FIELD.match(following)) and not _ENCLOSES.search(last_block)
+    if _SEPARATOR.match(line):
+        is_likely = after_blank_line or _FIELD.match(following)
+    else:
+        is_likely = after_blank_line and _USUAL_FIRST_FIELD.match(following)
+    return bool(is_likely) and not _ENCLOSES.search(last_block)
