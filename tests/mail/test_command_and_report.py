@@ -41,8 +41,16 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
     for name, colour in (("kestrel", "red"), ("heron", "green"), ("plover", "red")):
         address = f"{name}@example.com"
         text = f"Dear {name} {opening} {colour} {ending} {HOSTILE} bittern@example.org"
-        link = f"http://shop.example/token-42?to={name}%40example.com"
-        store.add(mail(f"{text} {link}", address, From=address, Subject=f"{name}, {HOSTILE}"))
+        link = f"http://shop.example/token-42?to={name}%40example.com a.example/u?token-42"
+        link += f" http://{name}.shop.example/token-42"
+        store.add(
+            mail(
+                f"{text} {link}",
+                address,
+                From=f"b-{name}=example.com@example.net",
+                Subject=f"{name}, {HOSTILE}",
+            )
+        )
     store.campaigns().write(report := tmp_path / "report.html")
     source = report.read_text().lower()
     assert not [

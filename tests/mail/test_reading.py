@@ -99,6 +99,9 @@ def test_every_real_report(data):
         '<div style="font-size:0">x<span style="font-size:14px">buy now</span></div>',
         "<title>x</title><script>if (a<b) c()</script><p hidden>x<p>buy now",
         "<font color=white>buy now",
+        "<style>/* c */ .aB{display:none} .aB{color:red}</style><i class=aB>x</i>buy now",
+        "<style>p b{background:#003}</style><p><b style=color:#fff>buy</b> now",
+        "buy <img alt='a > b'><i style='color:rgba(0,0,0,0)'>x</i>now",
         "<!--#unclosed>buy now",
     ],
 )
@@ -157,11 +160,12 @@ def test_a_maildir_is_an_input_of_other_jobs(tmp_path, prose):
     text = prose(50)
     files = {
         "cur/1.host:2,S": arf(mail(text), Received="x"),
-        "new/2.host": mail(text, Message_ID="<1>"),
+        ".Junk/cur/2.host": mail(text, Message_ID="<1>"),
     }
     for name, data in (files | {"tmp/3.host": mail(text), "dovecot-uidlist": b"3 V1"}).items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(data)
+    (tmp_path / "new").mkdir()
     assert [member.similarity for member in retold.dedup(tmp_path)] == [1, 1]
     assert [passage.a_text for passage in retold.align(tmp_path)] == [text]
     assert (len(read(tmp_path)), read(tmp_path).skipped) == (2, {})
@@ -190,6 +194,16 @@ def test_no_damage_stops_the_reading():
     found = read([*messages, deep])
     assert len(found.to_arrow()) + len(found.skipped) == len(messages) + 1
     assert "nest too deep" in found.skipped[str(len(messages))]
+
+
+def test_an_mbox_named_eml_is_remarked_on(tmp_path):
+    (tmp_path / "a.eml").write_bytes(mbox(SPAM, SPAM))
+    assert "name it .mbox" in read(tmp_path / "a.eml").notes[0]
+
+
+def test_addresses_beyond_ascii():
+    [found] = read(mail("http://bücher.example/a", From="'o'neil@bücher.example'"))
+    assert (found.sender, found.link_domains) == ("o'neil@bücher.example", ["bücher.example"])
 
 
 def test_a_str_is_never_a_path():

@@ -73,6 +73,10 @@ VARIANTS = {
         ),
         mail("Dear heron7, we hold a prize for heron7@example.org today", "heron7@example.org"),
     ),
+    "a name that is a word": (
+        mail("Dear Will, you will like it", "Will <w1@example.com>"),
+        mail("Dear 山田太郎, you will like it", "山田 太郎 <y1@example.com>"),
+    ),
     "tokens": (
         mail("Your code a8f3k29x is at http://a1.shop.example/u?id=17 order 8839201 now"),
         mail("Your code 77bq0z1m is at https://zz.shop.example/v/99 order 1120394 now"),
@@ -129,7 +133,8 @@ def test_find(store, prose):
 
     assert numbers(phrase) == [1, 3]
     assert numbers("six seven") == [1, 3, 4]
-    assert numbers("to desk@example.org")[0] == numbers("desk@example.org")[0] == 2
+    assert numbers("write to desk@example.org") == numbers("desk@example.org") == [2]
+    assert numbers("write to other@example.org") == numbers("write 18005550199") == []
     assert numbers(source_ip="2001:DB8:0::1") == numbers(sender="@Other.example") == [2]
     assert numbers(phrase, source_ip="192.0.2.8/30", sender="offers@example.net") == [3]
     assert numbers(prose(9)) == numbers("ix seve") == []

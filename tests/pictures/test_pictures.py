@@ -72,6 +72,14 @@ def test_what_is_added_to_different_pictures_makes_no_match(edit):
     assert not pairs([saved(edit(picture, random.Random(1))) for picture in pictures])
 
 
+def test_a_wide_frame_and_white_logos():
+    assert pairs([saved(PICTURE), saved(ImageOps.expand(PICTURE.resize((200, 150)), 100, "black"))])
+    logos = [Image.new("RGBA", PICTURE.size, "white") for _ in range(2)]
+    for seed, logo in enumerate(logos):
+        logo.putalpha(drawing(seed).convert("L"))
+    assert not pairs([saved(logo, "PNG") for logo in logos])
+
+
 def test_featureless_copies_match():
     slope = Image.linear_gradient("L").convert("RGB")
     originals = [slope, Image.new("RGB", (300, 200), "teal"), Image.new("RGB", (1, 1), "white")]

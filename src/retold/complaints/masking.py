@@ -14,6 +14,11 @@ _ROLE_NAMES = """info sales admin administrator support webmaster postmaster con
 office abuse user users list lists news friend friends customer member members subscriber
 recipient recipients undisclosed valued the and you your our all for with service help team home"""
 _ROLES = frozenset(_ROLE_NAMES.split())
+_WORD_NAMES = """will may mark bill rich grant best long young day price page king love hope joy
+chase cash post small good more new west north south rose art pat ray guy bank white black green"""
+_ALSO_WORDS = frozenset(_WORD_NAMES.split())
+_UNSPACED = "\u2e80"
+"""Chinese, Japanese and Korean start here. Their names are short, and run on into the text."""
 _INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _SPELLED_OUT = re.compile(r"\b[a-z]([ ._*-])[a-z]\1[a-z](?:\1[a-z])+\b", re.IGNORECASE)
 _PUBLIC_SECOND_LEVEL = re.compile(r"(?:co|com|net|org|ne|or|ac|gov|edu)\.[a-z]{2}")
@@ -27,11 +32,21 @@ def masked(text: str, recipients: Sequence[str]) -> str:
     for address, name in boxes.items():
         box = address.partition("@")[0]
         names |= {box, address.replace("@", "="), *re.findall(r"[^\W\d]+", f"{name} {box}".lower())}
-    names = {name for name in names - _ROLES if len(name) > 2 and name in lower}
-    if not names:
-        return text
-    choices = "|".join(map(re.escape, sorted(names, key=lambda n: (-len(n), n))[:_MOST_NAMES]))
-    return re.sub(rf"(?i)(?<![^\W_])(?<!@)(?:{choices})(?![^\W_])(?![\w-]*\.\w{{2,}})", MASK, text)
+    names = {name for name in names - _ROLES if name in lower and _is_telling(name)}
+    patterns = map(_pattern_for, sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES])
+    return re.sub("|".join(patterns), MASK, text) if names else text
+
+
+def _is_telling(name: str) -> bool:
+    return len(name) > (1 if name >= _UNSPACED else 2)
+
+
+def _pattern_for(name: str) -> str:
+    """A site's own name stays, even if it is the recipient's too."""
+    if name >= _UNSPACED:
+        return re.escape(name)
+    word = name.title() if name in _ALSO_WORDS else f"(?i:{re.escape(name)})"
+    return rf"(?<![^\W_])(?<!@){word}(?![^\W_])(?![\w-]*\.\w{{2,}}+(?!\.\w))"
 
 
 def stable_part(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+import string
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import laid_out
 from retold.execution.arrays import Int64s, UInt64s, bounds_of
 from retold.execution.workers import Workers
+from retold.readers.mail.addresses import LINK
 from retold.text.shingles import ShingleSets, hash_runs
 from retold.text.tokeniser import hash_tokens
 
@@ -66,14 +68,27 @@ def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, 
     words = hash_tokens([stable_part(sought.phrase or "")], Wording()).hashes
     typed = r"\s+".join(map(re.escape, (sought.phrase or "").split()))
     as_typed = re.compile(rf"(?<!\w){typed}(?!\w)", re.IGNORECASE).search
+    exact = _uncompared(sought.phrase or "")
     for batch in in_batches(_candidates(store, sought, hash_runs(words, ngram))):
         facts = {n: own for n, own in stored_facts(store, batch).items() if sought.admits(own)}
         texts = stored_texts(store, list(facts))
         bounds, theirs = hash_tokens(list(map(stable_part, texts.values())), Wording())
         for place, (number, text) in enumerate(texts.items()):
             own = theirs[bounds[place] : bounds[place + 1]].tobytes()
-            if not sought.phrase or (len(words) and words.tobytes() in own) or as_typed(text):
+            is_there = (
+                len(words) and words.tobytes() in own and all(p in text.lower() for p in exact)
+            )
+            if not sought.phrase or is_there or as_typed(text):
                 yield number, facts[number], text
+
+
+def _uncompared(phrase: str) -> list[str]:
+    """Its links, addresses and codes. Scores pass over them, but whoever seeks one means it."""
+    parts = [part.strip(string.punctuation) for part in phrase.lower().split()]
+    bounds, _ = hash_tokens(list(map(stable_part, parts)), Wording())
+    return [
+        p for p, words in zip(parts, np.diff(bounds), strict=True) if not words or LINK.match(p)
+    ]
 
 
 def _candidates(store: Transaction, sought: Sought, shingles: UInt64s) -> list[int]:

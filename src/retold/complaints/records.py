@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from retold.complaints.backend import Transaction
-from retold.complaints.masking import masked, stable_part
+from retold.complaints.masking import MASK, masked, stable_part
 from retold.readers.document import Document, Reading
 
 _A_BATCH = 500
@@ -25,6 +25,7 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
     subject: str | None = None
     sender: str | None = None
     sender_is_recipient: bool = False
+    """Or names one, as an address for bounces does."""
     link_domains: tuple[str, ...] = ()
 
     @property
@@ -71,7 +72,7 @@ def in_batches(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
 
 def _facts(document: Document) -> Facts:
     given, now = document.metadata, int(time.time())
-    recipients = given["recipients"]
+    recipients, sender = given["recipients"], given["sender"] or ""
     return Facts(
         document.id,
         given["kind"],
@@ -80,6 +81,6 @@ def _facts(document: Document) -> Facts:
         given["source_ip"],
         given["subject"] and masked(given["subject"], recipients),
         given["sender"],
-        any(recipient.endswith(f"<{given['sender']}>") for recipient in recipients),
-        tuple(given["link_domains"]),
+        MASK in masked(sender, recipients) or "=" in sender,
+        tuple(masked(domain, recipients) for domain in given["link_domains"]),
     )

@@ -15,7 +15,7 @@ THUMBNAIL, COLOURS = 64, 8
 POINTS = 200
 ORIENTATIONS = 8
 """Bit 0 flips left and right, bit 1 flips top and bottom, and bit 2 then swaps the axes."""
-_FRAME_TOLERANCE, _LEAST_INSIDE = 14, 0.35
+_FRAME_TOLERANCE, _LEAST_INSIDE, _LEAST_IF_FILLED = 14, 0.35, 0.15
 _WAVES = np.cos(np.pi / THUMBNAIL * np.outer(np.arange(1, 17), np.arange(THUMBNAIL) + 0.5))
 _CENTRE = np.hanning(THUMBNAIL + 2)[1:-1]
 # Each cell has thresholds of its own, so that a blank picture's code follows its colour closely.
@@ -99,7 +99,9 @@ def _without_frame(rgb: UInt8s) -> UInt8s:
         [[rows[0], len(rgb) - 1 - rows[-1]], [columns[0], rgb.shape[1] - 1 - columns[-1]]]
     )
     is_even = (np.abs(margins[:, 0] - margins[:, 1]) <= 2 + margins.max(1) // 8).all()
-    return inside if is_even and inside.size >= _LEAST_INSIDE * rgb.size else rgb
+    is_filled = is_frame[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].mean() < 255 / 4
+    least = _LEAST_IF_FILLED if is_filled else _LEAST_INSIDE
+    return inside if is_even and inside.size >= least * rgb.size else rgb
 
 
 def _oriented(square: Any) -> list[Any]:

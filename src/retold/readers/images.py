@@ -15,6 +15,7 @@ _SUFFIXES = """.jpg .jpeg .jpe .jfif .png .webp .gif .tif .tiff .bmp .heic .heif
 .dng .cr2 .cr3 .nef .arw .psd"""
 SUFFIXES = frozenset(_SUFFIXES.split())
 """A file with one of these is meant to be a picture, whether or not it can be read."""
+_NEARLY_WHITE = 235
 _LARGE_PIXELS = 20_000_000
 _one_large_at_a_time = threading.Lock()
 
@@ -65,7 +66,7 @@ def decoded(
 
 
 def _in_rgb(image: Image.Image, factor: int) -> Image.Image:
-    """What is transparent becomes white."""
+    """What is transparent becomes white, unless that would hide all the rest."""
     if image.mode.startswith(("I", "F")):
         # Pillow would clip these, and files do not say how many of their bits they use.
         values = np.nan_to_num(np.asarray(image.convert("F").reduce(factor)), posinf=0, neginf=0)
@@ -78,4 +79,7 @@ def _in_rgb(image: Image.Image, factor: int) -> Image.Image:
             .convert("RGB")
         )
     small = (image if image.mode == "RGBA" else image.convert("RGBA")).reduce(factor)
-    return Image.alpha_composite(Image.new("RGBA", small.size, "white"), small).convert("RGB")
+    on_white = Image.alpha_composite(Image.new("RGBA", small.size, "white"), small)
+    if np.asarray(on_white).min() >= _NEARLY_WHITE > np.asarray(small)[..., 3].min():
+        return Image.alpha_composite(Image.new("RGBA", small.size, "black"), small).convert("RGB")
+    return on_white.convert("RGB")

@@ -71,11 +71,12 @@ def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[In
             yield Skipped(str(path), "a link back to a folder above it")
         else:
             children = sorted(path.iterdir())
-            if {"cur", "new", "tmp"} <= {child.name for child in children}:
+            if is_maildir := {"cur", "new", "tmp"} <= {child.name for child in children}:
                 # In a Maildir, tmp has what is still being delivered, and files are the server's.
                 children = [child for child in children if child.is_dir() and child.name != "tmp"]
             for child in children:
-                if not child.name.startswith("."):
+                # A Maildir's own folders have names such as .Junk.
+                if not child.name.startswith(".") or (is_maildir and (child / "cur").is_dir()):
                     yield from _walk(child, argument, ancestors | {real})
     except OSError as error:
         yield Skipped(str(path), error.strerror or str(error))

@@ -8,13 +8,13 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 # Both patterns open with a plain character, which `re` can scan for quickly.
-_AT_DOMAIN = re.compile(r"[@%](?:(?<=@)|40)(?:[\w-]{1,63}\.){1,8}[a-zA-Z][\w-]*", re.ASCII)
+_AT_DOMAIN = re.compile(r"[@%](?:(?<=@)|40)(?:[\wÀ-ɏ-]{1,63}\.){1,8}[a-zA-Z][\w-]*", re.ASCII)
 # ASCII only, because Japanese goes on after a link without a space.
 LINK = re.compile(
-    r"[hHfFwW](?<!\w.)(?i:(?:ttps?|tp)://(?:[^\s/@<>]{,200}@)?|(?<=w)ww\.)([\w.%-]+)[!#-;=?-~]*",
+    r"[hHfFwW](?<!\w.)(?i:(?:ttps?|tp)://(?:[^\s/@<>]{,200}@)?|(?<=w)ww\.)([\wÀ-ɏ.%-]+)[!#-;=?-~]*",
     re.ASCII,
 )
-_IN_MAILBOX = string.ascii_letters + string.digits + "_.+=%-"
+_IN_MAILBOX = string.ascii_letters + string.digits + "_.+=%-'"
 _LONGEST_MAILBOX = 100
 _IP = re.compile(r"(?i)(?:ipv6:)?([0-9a-f.:]+)")
 _NAME_AFTER = re.compile(r"\s*\(([^()]*)\)")
@@ -42,7 +42,7 @@ def addresses_in(text: str) -> Iterator[tuple[int, int]]:
     end = 0
     for found in _AT_DOMAIN.finditer(text):
         before = text[max(found.start() - _LONGEST_MAILBOX, end) : found.start()]
-        if length := len(before) - len(before.rstrip(_IN_MAILBOX)):
+        if length := len(before[len(before.rstrip(_IN_MAILBOX)) :].lstrip("'")):
             yield found.start() - length, (end := found.end())
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from io import BufferedReader
+from io import BytesIO
 from itertools import chain, islice
+from typing import IO
 
 from retold.readers.document import (
     Document,
     Malformed,
+    Notice,
     Reading,
     ReadSettings,
     Source,
@@ -27,7 +29,11 @@ _LONGEST_LINE = 1 << 20
 
 
 def read_eml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    yield document_of(whole(source, settings), source.name)
+    data = whole(source, settings)
+    is_enveloped = data.startswith(b"From ") and b"\nFrom " in data
+    if is_enveloped and len(list(_messages(BytesIO(data), len(data)))) > 1:
+        yield Notice(source.name, "read as one message; if it is an mbox, name it .mbox")
+    yield document_of(data, source.name)
 
 
 def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -58,7 +64,7 @@ def _as_it_arrived(data: bytes) -> bytes:
     return _QUOTED_FROM.sub(rb"\1", _LAST_BLANK_LINE.sub(b"", data))
 
 
-def _messages(stream: BufferedReader, most_bytes: int) -> Iterator[bytes]:
+def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[bytes]:
     """One that is too large comes empty. Not every writer quotes a body's "From " lines."""
     message, too_large = bytearray(), False
     while line := stream.readline(_LONGEST_LINE):
@@ -80,7 +86,7 @@ def _starts_message(before: bytes, line: bytes, following: bytes) -> bool:
     last_block = re.split(rb"\n\r?\n", before.rstrip())[-1]
     after_blank_line = before.endswith((b"\n\n", b"\n\r\n"))
     if _SEPARATOR.match(line):
-        is_likely = after_blank_line or _FIELD.match(following)
+        is_likely = after_blank_line or bool(_FIELD.match(following))
     else:
-        is_likely = after_blank_line and _USUAL_FIRST_FIELD.match(following)
-    return bool(is_likely) and not _ENCLOSES.search(last_block)
+        is_likely = after_blank_line and bool(_USUAL_FIRST_FIELD.match(following))
+    return is_likely and not _ENCLOSES.search(last_block)

@@ -136,7 +136,7 @@ def body_of(part: Part, depth: int = 0) -> tuple[str, list[str]]:
     text = text_of(part.data, part.get_content_charset())
     if part.media_type == "text/html" or _HTML.match(text):
         return visible_text(text)
-    return text.replace("\r\n", "\n").strip(), []
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip(), []
 
 
 def _has_lost_its_parts(part: Part) -> bool:

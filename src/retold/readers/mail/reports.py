@@ -47,6 +47,7 @@ def document_of(data: bytes, name: str) -> Document:
             raise UnreadableError("not a mail message: it does not start with a mail's header")
         kind, message, feedback = _report_in(outer)
         text, links = body_of(message)
+        inner = [parsed(part.data) for part in message.leaves() if part.encloses_message]
     except RecursionError:
         raise UnreadableError("a malformed message: its parts nest too deep") from None
     except (ValueError, TypeError, LookupError) as error:
@@ -54,6 +55,8 @@ def document_of(data: bytes, name: str) -> Document:
     senders = mailboxes([*message.fields("from"), feedback.get("original-mail-from", "")])
     recipients = message.fields(*_RECIPIENTS, _HOTMAIL_FIELD)
     recipients += [feedback.get(field, "") for field in ("original-rcpt-to", "removal-recipient")]
+    # Spam that was forwarded or bounced has recipients of its own.
+    recipients += [field for own in inner for field in own.fields(*_RECIPIENTS)]
     facts = {
         "kind": kind,
         "feedback_type": feedback.get("feedback-type", "").lower().partition(" ")[0] or None,
@@ -77,7 +80,9 @@ def _report_in(outer: Part) -> _Report:
     enclosed = next((_enclosed(part) for part in parts if part.encloses_message), None)
     feedback = next((p for p in parts if p.media_type == "message/feedback-report"), None)
     if feedback is not None or str(outer.get_param("report-type")).lower() == "feedback-report":
-        block = parsed(feedback.data if feedback is not None else b"")
+        block = parsed(
+            re.sub(rb"\n(\r?\n)+", b"\n", feedback.data) if feedback is not None else b""
+        )
         fields = {name: ", ".join(block.fields(name)) for name in set(block.keys())}
         if fields.get("feedback-type", "").lower() == "xarf":
             return _xarf(parts, fields)

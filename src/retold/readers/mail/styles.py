@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 _COLOURS = {"white": "ffffff", "black": "000000", "red": "ff0000", "blue": "0000ff"}
 _STYLE_SHEET = re.compile(r"<style[^<>]*>([^<]*(?:<!--[^<]*)?)", re.IGNORECASE)
+_TRANSPARENT = re.compile(r"transparent|rgba\([^()]*,\s*0(\.0*)?\s*\)")
 _LENGTH = re.compile(r"([\d.]+)\s*(px|pt|r?em|%)?")
 _LEAST_READABLE = {"px": 2.5, "pt": 2, "em": 0.15, "rem": 0.15, "%": 15, None: 0.01}
 _LEAST_CONTRAST = 12
@@ -29,14 +30,21 @@ def rules_in(markup: str) -> dict[str, str]:
     rules: dict[str, str] = {}
     depth, selectors = 0, ""
     sheets = "".join(_STYLE_SHEET.findall(markup)).replace("<!--", "").lower()
+    sheets = re.sub(r"(?s)/\*.*?(\*/|$)", "", sheets)
     for text, brace in re.findall(r"([^{}]*)([{}]|$)", sheets):
         if brace == "{" and not depth:
             selectors = text
         elif brace == "}" and depth == 1 and "@" not in selectors:
-            for selector in selectors.split(",")[:20]:
-                rules[selector.strip()] = text[:1000]
+            for selector in map(str.strip, selectors.split(",")[:20]):
+                rules[selector] = f"{rules.get(selector, '')};{text}"[-1000:]
         depth = max(depth + (brace == "{") - (brace == "}"), 0)
     return rules
+
+
+def page_look(rules: Mapping[str, str]) -> Look:
+    """Only simple selectors are followed. If another sets a background, any text might be on it."""
+    unfollowed = (rule for key, rule in rules.items() if not re.fullmatch(r"\w*([.#][\w-]+)?", key))
+    return Look(background=None) if any("background" in rule for rule in unfollowed) else Look()
 
 
 def declarations(tag: str, given: Mapping[str, str], rules: Mapping[str, str]) -> str:
@@ -46,6 +54,7 @@ def declarations(tag: str, given: Mapping[str, str], rules: Mapping[str, str]) -
     parts += [f"background:{given['bgcolor']}"] if given.get("bgcolor") else []
     parts += ["background:url"] if given.get("background") else []
     if rules:
+        given = {name: value.lower() for name, value in given.items()}
         own = [f".{name}" for name in given.get("class", "").split()] + [f"#{given.get('id')}"]
         parts += [rules[key] for key in (tag, *own, *(tag + each for each in own)) if key in rules]
     return ";".join([*parts, given.get("style", "")]).lower()
@@ -75,7 +84,7 @@ def restyled(look: Look, declarations: str) -> Look | None:
         _is_tiny(size) if size else look.is_tiny,
         visibility != "visible"
         if visibility
-        else look.is_invisible or style.get("color") == "transparent",
+        else look.is_invisible or bool(_TRANSPARENT.fullmatch(style.get("color", ""))),
     )
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping
 from html import unescape
 from typing import NamedTuple
 
-from retold.readers.mail.styles import Look, blends_in, declarations, restyled, rules_in
+from retold.readers.mail.styles import Look, blends_in, declarations, page_look, restyled, rules_in
 
 _COMMENT = re.compile(r"<!(?=--).*?-->", re.DOTALL)
-_TAG = re.compile(r"""<([a-z!?/](?:="[^"<]*"|[^<>])*+)>""", re.IGNORECASE)
+_TAG = re.compile(r"""<([a-z!?/](?:="[^"<]*"|='[^'<]*'|[^<>])*+)>""", re.IGNORECASE)
 _AFTER_NAME = re.compile(r"[\s/]")
 _ATTRIBUTE = re.compile(r"""([^\s=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")
 _BLOCK_NAMES = """address article aside blockquote br center dd div dl dt fieldset footer form h1 h2
@@ -39,7 +39,7 @@ def visible_text(markup: str) -> tuple[str, list[str]]:
     known = {source: _tag(source, rules) for source in dict.fromkeys(parts[::2])}
     tags = list(map(known.__getitem__, parts[::2]))
     shown, standing_out = [first], [first]
-    for tag, look, text in zip(tags, _looks(tags), parts[1::2], strict=True):
+    for tag, look, text in zip(tags, _looks(tags, page_look(rules)), parts[1::2], strict=True):
         if look is not None:
             text = tag.around if look.is_tiny or look.is_invisible else tag.around + text
             shown.append(text)
@@ -61,9 +61,9 @@ def _tag(source: str, rules: Mapping[str, str]) -> _Tag:
     )
 
 
-def _looks(tags: list[_Tag]) -> Iterator[Look | None]:
+def _looks(tags: list[_Tag], page: Look) -> Iterator[Look | None]:
     """Of the text after each tag."""
-    names, looks, opened = [""], list[Look | None]([Look()]), Counter[str]()
+    names, looks, opened = [""], list[Look | None]([page]), Counter[str]()
     for name, is_end, _, style, _ in tags:
         if (is_end and opened[name]) or (name == names[-1] and name in _ENDED_BY_THE_NEXT):
             while True:

@@ -20,6 +20,9 @@ from retold.reports.wording import printable, shortened
 _MOST_CAMPAIGNS, _MOST_VALUES, _MOST_VARIANTS = 100, 6, 3
 _MOST_WORDS, _LONGEST_VARIANT = 350, 60
 _BINS = 90
+_MASK_AS_WORD = "_recipient_"
+_PATH = re.compile(r"(\w\.[a-zA-Z]{2,20})[/?][!-~]+")
+_CODE = re.compile(r"(?<![\w+/])(?=[\w+/]{0,40}\d)[A-Za-z0-9+/]{16,}=*")
 # Scripts without spaces differ character by character.
 _WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]{1,80})")
 
@@ -66,8 +69,13 @@ def campaigns_page(table: CampaignTable) -> str:
 
 def inert(text: str) -> str:
     """A link's path and any address may identify the recipient, whatever the headers said."""
-    text = LINK.sub(lambda link: _defanged(link[1]) + "/…" * (link.end() > link.end(1) + 1), text)
-    return with_addresses_replaced(text, lambda own: "…@" + _defanged(re.split("@|%40", own)[-1]))
+    text = LINK.sub(_cut_to_host, text.replace(MASK, _MASK_AS_WORD))
+    text = with_addresses_replaced(text, lambda own: "…@" + _defanged(re.split("@|%40", own)[-1]))
+    return _CODE.sub("…", _PATH.sub(r"\1/…", text)).replace(_MASK_AS_WORD, MASK)
+
+
+def _cut_to_host(link: re.Match[str]) -> str:
+    return _defanged(link[1]) + "/…" * (link.end() > link.end(1) + 1)
 
 
 def _defanged(host: str) -> str:
