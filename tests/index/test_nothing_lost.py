@@ -228,13 +228,15 @@ def test_rebuilding_mends_postings_and_the_catalogue(texts):
 def test_no_damage_crashes_a_query(prose, monkeypatch, preset):
     monkeypatch.setattr(arrays, "_ALWAYS_CHECKED_BYTES", -1)  # as if every section were large
     texts, rng, answered = [prose(150) for _ in range(5)], random.Random(0), 0
+    # A segment's name decides the order of the files, and with it where the damage falls.
+    monkeypatch.setattr("secrets.token_hex", lambda size: rng.randbytes(size).hex())
     retold.Index("index", preset=preset).add(texts)
     retold.Index("index").remove("4")
     for path in stored_files():
         data = path.read_bytes()
         # Where SQLite has put something, rather than in its empty space.
         places = [found.start() for found in re.finditer(b"[^\0]", data)]
-        for _ in range(60):
+        for _ in range(100):
             damaged, place = bytearray(data), rng.choice(places)
             damaged[place : place + 40] = rng.choice([rng.randbytes(40), b"\xff" * 40, bytes(40)])
             path.write_bytes(damaged[: len(data)])
