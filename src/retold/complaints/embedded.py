@@ -50,14 +50,8 @@ class Embedded:
             elif not has_content(path):
                 raise NoStoreError(self.name)
             with connected(path, "rwc" if writing else "rw", failure) as connection:
-                # EXTRA also syncs the folder, and so the names of new files of postings.
-                connection.execute("PRAGMA synchronous = EXTRA")
                 connection.execute("PRAGMA secure_delete = ON")
-                connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                if path.stat().st_size:
-                    _FORMAT.check(connection, path)
-                else:
-                    _FORMAT.create(connection, _SCHEMA)
+                _FORMAT.begin(connection, path, writing, _SCHEMA)
                 transaction = _Transaction(connection, self._files)
                 yield transaction
                 has_new_files = writing and transaction.finish()

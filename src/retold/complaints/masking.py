@@ -5,6 +5,7 @@ Stores hold hashes of the result, so a change to these rules is a change of thei
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from retold.readers.mail.addresses import LINK, mailboxes, with_addresses_replaced
 
@@ -26,7 +27,7 @@ _PUBLIC_SECOND_LEVEL = re.compile(r"(?:co|com|net|org|ne|or|ac|gov|edu)\.[a-z]{2
 
 def masked(text: str, recipients: Sequence[str]) -> str:
     """Without the recipients' addresses, mailbox names and own names."""
-    boxes, text = mailboxes(recipients), _INVISIBLE.sub("", text)
+    boxes, text = _mailboxes(tuple(recipients)), _INVISIBLE.sub("", text)
     text = with_addresses_replaced(text, lambda own: MASK if _plain(own) in boxes else own)
     lower, names = text.lower(), {"redacted"}
     for address, name in boxes.items():
@@ -35,6 +36,12 @@ def masked(text: str, recipients: Sequence[str]) -> str:
     names = {name for name in names - _ROLES if name in lower and _is_telling(name)}
     patterns = map(_pattern_for, sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES])
     return re.sub("|".join(patterns), MASK, text) if names else text
+
+
+@lru_cache(1)
+def _mailboxes(recipients: tuple[str, ...]) -> dict[str, str]:
+    """A message's text, subject, sender and each link domain are masked in turn."""
+    return mailboxes(recipients)
 
 
 def _is_telling(name: str) -> bool:

@@ -46,11 +46,11 @@ class Log:
     def __init__(self, entries: Sequence[Entry] = ()) -> None:
         self.entries = entries
         self.latest = {entry.subject: entry for entry in entries}
-        self.undone = {entry.undoes for entry in entries}
+        undone = {entry.undoes for entry in entries}
         self.standing = {
             entry.subject: entry
             for entry in entries
-            if not entry.undoes and entry.number not in self.undone
+            if not entry.undoes and entry.number not in undone
         }
         """By subject, the entry that holds."""
 

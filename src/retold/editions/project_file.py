@@ -125,12 +125,7 @@ def opened(folder: Path, writing: bool = False, making: bool = False) -> Iterato
     """The changes last if the block ends without an error."""
     path, failure = folder / FILE_NAME, OutputError if writing else InputError
     with connected(path, "rwc" if making else "rw", failure) as connection:
-        connection.execute("PRAGMA synchronous = EXTRA")
-        connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-        if making and not path.stat().st_size:
-            FORMAT.create(connection, _SCHEMA)
-        else:
-            FORMAT.check(connection, path)
+        FORMAT.begin(connection, path, writing, _SCHEMA if making else "")
         yield ProjectFile(folder.resolve(), connection)
         connection.execute("COMMIT")
 

@@ -26,7 +26,17 @@ class Format(NamedTuple):
     version: int
     what: str
 
-    def create(self, connection: sqlite3.Connection, schema: str) -> None:
+    def begin(self, connection: sqlite3.Connection, path: Path, writing: bool, schema: str) -> None:
+        """Starts a transaction. Given a `schema`, an empty file becomes one of this format."""
+        # EXTRA also syncs the folder, and so the names of any new files in it.
+        connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        if schema and not path.stat().st_size:
+            self._create(connection, schema)
+        else:
+            self.check(connection, path)
+
+    def _create(self, connection: sqlite3.Connection, schema: str) -> None:
         """Within the open transaction, which `executescript` would end."""
         connection.execute(f"PRAGMA application_id = {int.from_bytes(self.mark)}")
         connection.execute(f"PRAGMA user_version = {self.version}")
