@@ -24,6 +24,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(folder):
     with serving("serve", folder, "--port", 0) as client:
+        # Kernels may have to compile, which takes longer than the browser waits.
+        assert client("POST", "/page/query", {"text": ESSAY})[0] == 200
         yield client
 
 
