@@ -201,7 +201,9 @@ def test_extension(case, preset):
     i, j = len(b) + len(before) + 1, len(halves[0]) + 1
     seed = seeds.Seeds(np.array([i + 1, i + 2], np.int32), np.array([j + 1, j + 2], np.int32))
     sides = Sides(side_of(field), side_of(field), same=True)
-    (found,), _ = extension.extend(sides, seed, rule, extension.Links(30, 1.0, np.empty(0, bool)))
+    (found,), _ = extension.extend(
+        sides, seed, rule, extension.Links(30, 1.0, extension.Allowance.of(0))
+    )
 
     score = rule.scale * WEIGHT_UNIT * sum(weights[j : j + 4])
     ahead = walk_oracle(field, range(i + 4, len(weights)), range(j + 4, len(b)), score, rule)

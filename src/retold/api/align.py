@@ -1,30 +1,37 @@
 """`retold.align`."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from retold.api.alignment import Alignment
-from retold.api.options import AlignOptions, Options
+from retold.api.options import SCALE_OPTIONS, AlignOptions, Options
+from retold.api.scale import Sets, scale_of, within_budget
 from retold.errors import SettingsError
-from retold.passages.aligner import find_passages
-from retold.passages.corpus import load_corpus
+from retold.passages.aligner import Passages, find_passages
+from retold.passages.corpus import Room, load_corpus
 from retold.passages.listed_pairs import ListedPair, listed_pairs, resolve
 from retold.passages.presets import PresetName
 from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, Documents
-from retold.readers.document import Document, ReadSettings
+from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.reports.passages.run import AlignRun
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from retold.spilling.job import Job
+
+_Outcome = tuple[Passages, list[tuple[int, int]] | None]
 
 OPTION_NAMES = frozenset(
     {
         "against",
         "only_pairs",
         "ignore",
+        *SCALE_OPTIONS,
         *AlignSettings.__struct_fields__,
         *AlignOptions.__annotations__,
     }
@@ -43,6 +50,9 @@ def align(
     series: str | None = None,
     within: bool | None = None,
     max_copies: int | None = None,
+    memory: int | str | None = None,
+    work_dir: Path | str | None = None,
+    cluster: Any = None,
     config: Path | None = None,
     **options: Unpack[AlignOptions],
 ) -> Alignment:
@@ -62,6 +72,9 @@ def align(
         series: Skip pairs of documents that have the same value in this field.
         within: Also find repeats inside one document.
         max_copies: Link all copies of a passage up to this many (30); beyond, each to a few.
+        memory: The most to use, in bytes or such as "8G". A larger job works through files.
+        work_dir: A folder or URL for those files. A job that was stopped goes on from them.
+        cluster: A Dask client, or a scheduler's address. The job then runs on its workers.
         config: A TOML file that holds any of the options. Arguments override it.
         **options: The reading and text options, PAIR's limits, and `threads`.
 
@@ -78,30 +91,41 @@ def align(
         "series": series,
         "within": within,
         "max_copies": max_copies,
+        "memory": memory,
+        "work_dir": work_dir,
+        "cluster": cluster,
     }
     given = Options({**arguments, **options}, config, OPTION_NAMES)
     settings = given.settings(AlignSettings)
     given.values = settings.text_defaults() | given.values
-    text, reading, workers = (
-        given.settings(TextSettings),
-        given.settings(ReadSettings),
-        given.workers(),
+    text, reading = given.settings(TextSettings), given.settings(ReadSettings)
+    scale, listed = scale_of(given), _listed(given.values.get("only_pairs"))
+    room = Room(scale.budget.room, settings.constants().unit)
+
+    sets: list[Documents | None] = [Documents(documents, "documents", reading), None]
+    if "against" in given.values:
+        sets[1] = Documents(given.values["against"], "against", reading)
+    sets.append(Documents(given.values.get("ignore", []), "ignore", reading))
+
+    def in_memory(sets: Sets, intake: Intake) -> _Outcome:
+        inputs, others, templates = (intake.admit(own.readings()) if own else None for own in sets)
+        rules = WordRules(text)
+        corpus = load_corpus(inputs or (), others, templates or (), rules, scale.workers, room)
+        pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
+        return find_passages(corpus, settings, pairs, scale.workers), pairs
+
+    def spilled(job: "Job", intake: Intake) -> _Outcome:
+        from retold.passages.spilled.stages import find_stored_passages, store_corpus
+
+        corpus = store_corpus(job, sets, text, settings, intake)
+        pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
+        return find_stored_passages(job, corpus, settings, pairs), pairs
+
+    (passages, pairs), intake, job = within_budget(
+        scale, sets, [text, settings, listed], room.bytes_a_character, in_memory, spilled
     )
-    listed = _listed(given.values.get("only_pairs"))
-
-    intake = Intake()
-
-    def admit(collection: Collection, name: str) -> Iterator[Document]:
-        return intake.admit(Documents(collection, name, reading).readings())
-
-    references = admit(given.values["against"], "against") if "against" in given.values else None
-    templates = admit(given.values.get("ignore", []), "ignore")
-    inputs = admit(documents, "documents")
-    corpus = load_corpus(inputs, references, templates, WordRules(text), workers)
-    pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
-    passages = find_passages(corpus, settings, pairs, workers)
     return Alignment(
-        AlignRun(passages, settings, text, intake, None if pairs is None else len(pairs))
+        AlignRun(passages, settings, text, intake, None if pairs is None else len(pairs), job=job)
     )
 
 

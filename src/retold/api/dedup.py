@@ -1,15 +1,17 @@
 """`retold.dedup`."""
 
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from retold.api.duplicates import Duplicates
-from retold.api.options import JobOptions, Options
-from retold.duplicates.corpus import load_corpus
+from retold.api.options import SCALE_OPTIONS, JobOptions, Options
+from retold.api.scale import Sets, scale_of, within_budget
+from retold.duplicates.corpus import Corpus, least_bytes_a_character, load_corpus
 from retold.duplicates.groups import Groups
 from retold.duplicates.minhash import Banding
-from retold.duplicates.search import Search
+from retold.duplicates.search import Search, search_in_memory
 from retold.duplicates.settings import DedupSettings, MeasureName, MethodName, Preference
+from retold.duplicates.shingling import Shingling
 from retold.errors import SettingsError
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
@@ -19,7 +21,12 @@ from retold.reports.duplicates.sources import Sources
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
 
-OPTION_NAMES = frozenset({"against", *DedupSettings.__struct_fields__, *JobOptions.__annotations__})
+if TYPE_CHECKING:
+    from retold.spilling.job import Job
+
+OPTION_NAMES = frozenset(
+    {"against", *SCALE_OPTIONS, *DedupSettings.__struct_fields__, *JobOptions.__annotations__}
+)
 
 
 def dedup(
@@ -32,6 +39,9 @@ def dedup(
     prefer: Preference | None = None,
     transitive: bool | None = None,
     max_pairs: int | None = None,
+    memory: int | str | None = None,
+    work_dir: Path | str | None = None,
+    cluster: Any = None,
     config: Path | None = None,
     **options: Unpack[JobOptions],
 ) -> Duplicates:
@@ -49,6 +59,9 @@ def dedup(
         prefer: Keep the "first" document of a group, or the "longest".
         transitive: Let a chain of matches form one group, however unlike its ends are.
         max_pairs: The most rows that the result's `pairs` may have: 10 million.
+        memory: The most to use, in bytes or such as "8G". A larger job works through files.
+        work_dir: A folder or URL for those files. A job that was stopped goes on from them.
+        cluster: A Dask client, or a scheduler's address. The job then runs on its workers.
         config: A TOML file that holds any of the options. Arguments override it.
         **options: The reading and text options, and `threads`.
 
@@ -63,28 +76,42 @@ def dedup(
         "prefer": prefer,
         "transitive": transitive,
         "max_pairs": max_pairs,
+        "memory": memory,
+        "work_dir": work_dir,
+        "cluster": cluster,
     }
     given = Options({**arguments, **options}, config, OPTION_NAMES)
     settings, shingling = given.settings(DedupSettings), given.settings(ShingleSettings)
     text, reading = given.settings(TextSettings), given.settings(ReadSettings)
-    workers = given.workers()
+    scale = scale_of(given)
     if settings.transitive and "against" in given.values:
         raise SettingsError("--against does not compare the inputs, so --transitive cannot apply.")
     by_minhash = settings.method == "minhash"
     banding = Banding.for_threshold(settings.jaccard_threshold) if by_minhash else None
 
-    intake = Intake()
     inputs = Documents(documents, "documents", reading)
     references = None
     if "against" in given.values:
         references = Documents(given.values["against"], "against", reading)
-    corpus, batches = load_corpus(
-        intake.admit(inputs.readings(lean=True)),
-        intake.admit(references.readings(lean=True)) if references else None,
-        (text, shingling, banding),
-        workers,
+    rules = Shingling(text, shingling, banding)
+
+    def in_memory(sets: Sets, intake: Intake) -> tuple[Corpus, Search, Groups]:
+        own, others = (intake.admit(each.readings(lean=True)) if each else None for each in sets)
+        corpus, batches = load_corpus(own or (), others, rules, scale.workers, scale.budget.room)
+        search = search_in_memory(corpus, batches, settings, scale.workers, scale.budget.room)
+        return corpus, search, search.groups()
+
+    def spilled(job: "Job", intake: Intake) -> tuple[Corpus, Search, Groups]:
+        from retold.duplicates.spilled.stages import search_spilled
+
+        corpus, search = search_spilled(job, [inputs, references], rules, settings, intake)
+        return corpus, search, search.groups()
+
+    cost = least_bytes_a_character(rules)
+    (corpus, search, groups), intake, job = within_budget(
+        scale, [inputs, references], [rules, settings], cost, in_memory, spilled
     )
-    search = Search(corpus, batches, settings, workers)
-    groups = Groups.of(search.keepers(), len(corpus.inputs))
     sources = Sources(corpus, inputs, references)
-    return Duplicates(DedupRun(search, groups, sources, settings, text, shingling, banding, intake))
+    return Duplicates(
+        DedupRun(search, groups, sources, settings, text, shingling, banding, intake, job)
+    )

@@ -25,6 +25,7 @@ _ALWAYS_A_PATH = ("pairs", "keep", "duplicates", "data_directory", "query_docs",
 # Where results go is the command's business, but a function may be given the same file.
 _COMMAND_ONLY = {"output", "pairs", "keep", "duplicates"}
 _MANY_PATHS = ("against", "ignore", "output")
+SCALE_OPTIONS = ("memory", "work_dir", "cluster")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -96,6 +97,7 @@ class TableOptions(TypedDict, total=False):
 _OF_PAIR = {
     *PairOptions.__annotations__,
     *TableOptions.__annotations__,
+    *SCALE_OPTIONS,
     *("data_directory", "document_queue", "keep_queries", "query_docs"),
     *("host", "port", "token", "read_only", "max_upload_mb"),
 }
@@ -149,6 +151,8 @@ def load_config(path: Path) -> dict[str, Any]:
             values[key] = path.parent / value
         elif key in _ALWAYS_A_PATH:
             raise SettingsError(f"{path}: {key} must be a path.")
+        elif key == "work_dir" and isinstance(value, str):
+            values[key] = _from_folder(path.parent, value)
         elif key == "document_queue":
             values[key] = _queued(path, value)
         elif key in _MANY_PATHS:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command, paths_argument
+from retold.cli.flags import GENERAL, READING, SCALE, TEXT, Flag, Panel, command, paths_argument
 
 PASSAGES = Panel(
     "Passages",
@@ -25,7 +25,7 @@ PASSAGES = Panel(
 )
 
 
-@command(PASSAGES, GENERAL, TEXT, READING)
+@command(PASSAGES, GENERAL, TEXT, READING, SCALE)
 @paths_argument
 def align(paths: Sequence[str], **flags: Any) -> None:
     """Find the passages that documents share.
@@ -39,12 +39,15 @@ def align(paths: Sequence[str], **flags: Any) -> None:
 
     with running() as summarise:
         from retold.api import align as job
-        from retold.cli.invocation import Invocation
+        from retold.cli.invocation import Invocation, last_use_of
 
         call = Invocation(flags, job.OPTION_NAMES, tables=["duplicates"])
         inputs = call.inputs(paths, read_once=True)
         with progress_bar():
             run = job.align(inputs, **call.options)._run
-            call.write_files(run, call.outputs_of(duplicates=run.flagged))
-        call.write_standard_output(run, run.show)
-        summarise(run.notes(), run.headline(), call.written() if len(run) else run.advice())
+        with last_use_of(run.job):
+            with progress_bar("Writing"):
+                call.write_files(run, call.outputs_of(duplicates=run.flagged))
+            call.write_standard_output(run, run.show)
+            notes, headline = run.notes(), run.headline()
+        summarise(notes, headline, call.written() if len(run) else run.advice())

@@ -64,7 +64,7 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
         say(f"Error: {error}", "red")
         sys.exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED)
     except MemoryError:
-        say("Error: out of memory. Split the inputs, and compare the parts with --against.", "red")
+        say("Error: out of memory. For align and dedup, give a smaller --memory.", "red")
         sys.exit(FAILED)
     except KeyboardInterrupt:
         say("Interrupted.")
@@ -78,7 +78,7 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
+def progress_bar(stage: str = "Reading") -> Iterator[None]:
     """Drawn only on a terminal, and gone when the work is."""
     if not sys.stderr.isatty():
         yield
@@ -87,7 +87,7 @@ def progress_bar() -> Iterator[None]:
 
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
     with Progress(*columns, TimeElapsedColumn(), console=_console(), transient=True) as bar:
-        task = bar.add_task("Reading", total=None)
+        task = bar.add_task(stage, total=None)
 
         def show(stage: str, done: int, total: int | None) -> None:
             bar.tasks[task].total = total  # `update` cannot set it back to unknown

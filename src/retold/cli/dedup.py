@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command, paths_argument
+from retold.cli.flags import GENERAL, READING, SCALE, TEXT, Flag, Panel, command, paths_argument
 
 DUPLICATES = Panel(
     "Near-duplicates",
@@ -22,7 +22,7 @@ DUPLICATES = Panel(
 )
 
 
-@command(DUPLICATES, GENERAL, TEXT, READING)
+@command(DUPLICATES, GENERAL, TEXT, READING, SCALE)
 @paths_argument
 def dedup(paths: Sequence[str], **flags: Any) -> None:
     """Find near-duplicate documents, by their shingles of five words.
@@ -35,7 +35,7 @@ def dedup(paths: Sequence[str], **flags: Any) -> None:
 
     with running() as summarise:
         from retold.api import dedup as job
-        from retold.cli.invocation import Invocation
+        from retold.cli.invocation import Invocation, last_use_of
         from retold.reports.outputs import output_of
         from retold.reports.wording import counted
 
@@ -44,9 +44,11 @@ def dedup(paths: Sequence[str], **flags: Any) -> None:
         inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
         with progress_bar():
             run = job.dedup(inputs, **call.options)._run
-            further = [output_of(run.pair_table, pairs)] if pairs else []
-            call.write_files(run, [*further, *([run.kept_output(keep)] if keep else [])])
-        call.write_standard_output(run, run.show)
+        with last_use_of(run.job):
+            with progress_bar("Writing"):
+                further = [output_of(run.pair_table, pairs)] if pairs else []
+                call.write_files(run, [*further, *([run.kept_output(keep)] if keep else [])])
+            call.write_standard_output(run, run.show)
         notes = run.notes()
         if keep and run.intake.skipped:
             skipped = counted(len(run.intake.skipped), "skipped input")

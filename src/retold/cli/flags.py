@@ -83,6 +83,17 @@ TEXT = Panel(
     },
 )
 
+SCALE = Panel(
+    "Large jobs",
+    {
+        "memory": Flag(
+            str, "SIZE", "Such as 8G; a larger job works through files. Default: 60% of all."
+        ),
+        "work_dir": Flag(str, "DIR", "Where such files go, and a stopped job goes on from."),
+        "cluster": Flag(str, "ADDRESS", "Run on the workers of this Dask scheduler."),
+    },
+)
+
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 
 

@@ -4,9 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from retold.api.options import Options
 from retold.errors import OutputError, SettingsError
@@ -17,6 +17,9 @@ from retold.readers.paths import InputFile, expand
 from retold.readers.remote import Url, location
 from retold.reports import outputs
 from retold.reports.outputs import Batches, Output
+
+if TYPE_CHECKING:
+    from retold.spilling.job import Job
 
 _STANDARD_OUTPUT = Path("-")
 _OTHER_INPUTS = ("against", "ignore")
@@ -147,6 +150,15 @@ class Invocation:
             own = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
             return any(os.path.samestat(own, output.stat()) for output in self._existing)
         return False
+
+
+@contextmanager
+def last_use_of(job: "Job | None") -> Iterator[None]:
+    """Removes a job's work files afterwards; but if writing fails, it can go on from them."""
+    with job.resumable() if job else nullcontext():
+        yield
+    if job:
+        job.close()
 
 
 @contextmanager

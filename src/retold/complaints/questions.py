@@ -16,7 +16,7 @@ from retold.complaints.records import Facts, in_batches, stored_facts, stored_te
 from retold.complaints.wording import Wording
 from retold.duplicates.corpus import Corpus
 from retold.duplicates.join import Pairs
-from retold.duplicates.search import Search
+from retold.duplicates.search import search_in_memory
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import laid_out
 from retold.execution.arrays import Int64s, UInt64s, bounds_of
@@ -60,7 +60,8 @@ def all_pairs(
     corpus = Corpus(
         list(map(str, numbers)), np.array(sizes), np.array(sizes), range(len(sizes)), None
     )
-    return np.array(numbers), Search(corpus, batches, settings, workers).pairs(settings.max_pairs)
+    search = search_in_memory(corpus, batches, settings, workers)
+    return np.array(numbers), search.pairs(settings.max_pairs)
 
 
 def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, Facts, str]]:

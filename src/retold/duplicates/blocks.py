@@ -4,20 +4,24 @@ A block is 64 consecutive codes, and a set holds a mask for each block that it t
 passage of 640 shingles is so about ten masks, and two sets intersect 64 shingles at a step.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.counting import POSITION_BITS, SINGLE
-from retold.duplicates.shingling import PLACE_BITS, PLACE_MASK, ShingledBatch
+from retold.duplicates.shingling import ShingledBatch
 from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
 from retold.execution.kernel import inner_kernel, kernel, unsigned
 from retold.execution.workers import Workers
+from retold.text.repeats import PLACE_BITS, PLACE_MASK, POSITION_BITS, SINGLE
 
 _BLOCK_BITS = 6
-_SLOT_BITS = POSITION_BITS - _BLOCK_BITS
 _BANDS = 32
+_BAND_SHIFT = POSITION_BITS - _BLOCK_BITS
+_DOCUMENT_SHIFT = _BAND_SHIFT + 5
+_SLOT_BITS = 26
+MOST_SLOTS = 1 << _SLOT_BITS
+MOST_SHINGLES = (MOST_SLOTS << _BLOCK_BITS) - 1
+"""In memory, where a block's slot is its position."""
 
 
 class BlockSets(NamedTuple):
@@ -40,6 +44,15 @@ class BlockSets(NamedTuple):
         return int((self.blocks & (1 << _SLOT_BITS) - 1).max(initial=0)) + 1
 
 
+class Packed(NamedTuple):
+    """The masks of some documents, end to end."""
+
+    counts: Int64s
+    repeated: Int64s
+    blocks: Int64s
+    masks: UInt64s
+
+
 class _Runs(NamedTuple):
     keys: Int64s
     masks: UInt64s
@@ -54,8 +67,14 @@ def pack(batches: list[ShingledBatch], least: Int64s, workers: Workers) -> Block
     """
     firsts = bounds_of([len(batch.fingerprints) for batch in batches]).tolist()
 
-    def pack_batch(number: int) -> Sequence[np.ndarray]:
-        return _packed(waiting.pop(number), least[firsts[number] : firsts[number + 1]])
+    def pack_batch(number: int) -> tuple[np.ndarray, ...]:
+        batch = waiting.pop(number)
+        codes = np.empty(batch.bounds[-1], np.uint64)
+        for place, chunk in enumerate(batch.chunks):
+            _put_in_place(chunk.entries, codes[place << PLACE_BITS :])
+        own = sieved(codes, batch.bounds, least[firsts[number] : firsts[number + 1]])
+        blocks = own.blocks >> _BAND_SHIFT << _SLOT_BITS | own.blocks & MOST_SLOTS - 1
+        return own.counts, np.diff(batch.bounds), own.repeated, blocks.astype(np.int32), own.masks
 
     waiting = dict(enumerate(batches))
     batches.clear()
@@ -65,21 +84,19 @@ def pack(batches: list[ShingledBatch], least: Int64s, workers: Workers) -> Block
     return BlockSets(bounds[:-1], bounds[1:], sizes, repeated, blocks, masks)
 
 
-def _packed(batch: ShingledBatch, least: Int64s) -> Sequence[np.ndarray]:
-    codes = np.empty(batch.bounds[-1], np.uint64)
-    for number, chunk in enumerate(batch.chunks):
-        _put_in_place(chunk.entries, codes[number << PLACE_BITS :])
+def sieved(codes: UInt64s, bounds: Int64s, least: Int64s) -> Packed:
+    """Document d has the codes from `bounds[d]` to `bounds[d + 1]`."""
     repeated = np.empty(len(least), np.int64)
-    room = len(codes) + 1
+    room = bounds[-1] - bounds[0] + 1
     runs = _Runs(
         np.empty(room, np.int64), np.empty(room, np.uint64), np.zeros(_BANDS + 1, np.int64)
     )
-    order = np.argsort(runs.keys[: _gather_runs(codes, batch.bounds, least, repeated, runs)])
+    order = np.argsort(runs.keys[: _gather_runs(codes, bounds, least, repeated, runs)])
     keys, masks = runs.keys[order], runs.masks[order]
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    counts = np.bincount(keys[firsts] >> 32, minlength=len(least))
-    blocks = keys[firsts].astype(np.int32)
-    return counts, np.diff(batch.bounds), repeated, blocks, np.bitwise_or.reduceat(masks, firsts)
+    counts = np.bincount(keys[firsts] >> _DOCUMENT_SHIFT, minlength=len(least))
+    blocks = keys[firsts] & (1 << _DOCUMENT_SHIFT) - 1
+    return Packed(counts, repeated, blocks, np.bitwise_or.reduceat(masks, firsts))
 
 
 @inner_kernel
@@ -111,7 +128,8 @@ def _gather_runs(
         for place in range(len(own) if repeated[document] else 0):
             code = np.int64(own[place])
             if code != SINGLE:
-                key, band = document << 32 | code >> _BLOCK_BITS, unsigned(code >> POSITION_BITS)
+                key = document << _DOCUMENT_SHIFT | code >> _BLOCK_BITS
+                band = unsigned(code >> POSITION_BITS)
                 if keys[unsigned(latest[band])] != key:
                     keys[count], masks[count], latest[band] = key, 0, count
                     count += 1

@@ -1,29 +1,30 @@
 """The documents of one job as shingles. Their texts are not kept."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from retold.duplicates.counting import MOST_SHINGLES
-from retold.duplicates.minhash import Banding
-from retold.duplicates.shingling import ShingledBatch, shingle_batch
-from retold.errors import InputError
+from retold.duplicates.blocks import MOST_SHINGLES
+from retold.duplicates.shingling import ShingledBatch, Shingling, shingle_batch
 from retold.execution.arrays import Int64s
 from retold.execution.workers import Workers
 from retold.readers.document import Document
+from retold.spilling.budget import TooLargeError
 from retold.text.batches import batches
 from retold.text.rules import WordRules
-from retold.text.settings import TextSettings
-from retold.text.shingles import ShingleSettings
+
+_BYTES_A_SHINGLE = 12
+_BYTES_A_DOCUMENT = 400
+_BYTES_A_BAND = 80
 
 
 @dataclass(frozen=True)
 class Corpus:
     """Documents are numbered as they were read: the inputs, then any references."""
 
-    ids: list[str]
+    ids: Sequence[str]
     lengths: Int64s
     """In characters."""
     sizes: Int64s
@@ -32,11 +33,17 @@ class Corpus:
     references: range | None
 
 
+def least_bytes_a_character(shingling: Shingling) -> float:
+    """What `load_corpus` is all but sure to need."""
+    return _BYTES_A_SHINGLE / (8 if shingling.shingles.unit == "word" else 3)
+
+
 def load_corpus(
     inputs: Iterable[Document],
     references: Iterable[Document] | None,
-    settings: tuple[TextSettings, ShingleSettings, Banding | None],
+    shingling: Shingling,
     workers: Workers,
+    room: int,
 ) -> tuple[Corpus, list[ShingledBatch]]:
     """Shingles each batch while the next is being read."""
     ids: list[str] = []
@@ -52,18 +59,16 @@ def load_corpus(
                 yield document.text
             sets.append(range(first, len(ids)))
 
-    text, shingling, banding = settings
-    shingle = partial(shingle_batch, rules=WordRules(text), settings=shingling, banding=banding)
+    shingle = partial(shingle_batch, rules=WordRules(shingling.text), shingling=shingling)
+    bands = shingling.banding.bands if shingling.banding else 0
+    a_document = _BYTES_A_DOCUMENT + _BYTES_A_BAND * bands
     shingled, total = [], 0
-    parts = batches(texts(), shingling.batch_characters)
+    parts = batches(texts(), shingling.shingles.batch_characters)
     for batch in workers.stream(shingle, parts, "Reading"):
         shingled.append(batch)
         total += int(batch.bounds[-1])
-        if total > MOST_SHINGLES:
-            raise InputError(
-                f"The inputs pass the limit of {MOST_SHINGLES:,} shingles for one run. "
-                "Split them, and compare the parts with --against."
-            )
+        if total > MOST_SHINGLES or total * _BYTES_A_SHINGLE + len(ids) * a_document > room:
+            raise TooLargeError
     sizes = np.concatenate([np.diff(batch.bounds) for batch in shingled])
     against = None if references is None else sets[1]
     return Corpus(ids, np.array(lengths, np.int64), sizes, sets[0], against), shingled

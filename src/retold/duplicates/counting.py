@@ -8,19 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.duplicates.shingling import PLACE_BITS, PLACE_MASK, Chunk
-from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of, partition
+from retold.execution.arrays import Int32s, Int64s, bounds_of, partition
 from retold.execution.kernel import kernel, unsigned
 from retold.execution.workers import Workers
-from retold.text.hashing import intern
+from retold.text.repeats import ENTRIES_A_COUNT, Chunk, Pieces, encode
 
-POSITION_BITS = 32
-MOST_SHINGLES = 2**POSITION_BITS - 1
-SINGLE = 0
-"""The code of every shingle that only one document has."""
-
-# Few enough for their hash table to stay in a core's own cache.
-_SHINGLES_A_PART = 40_000
+BUCKET_BITS = 8
 
 
 def replace_hashes_by_codes(chunks: Sequence[Chunk], workers: Workers) -> None:
@@ -30,43 +23,32 @@ def replace_hashes_by_codes(chunks: Sequence[Chunk], workers: Workers) -> None:
     def count(buckets: range) -> None:
         starts, stops = bucket_bounds[:, buckets.start], bucket_bounds[:, buckets.stop]
         spans = zip(chunks, starts.tolist(), stops.tolist(), strict=True)
-        pieces = [chunk.entries[start:stop] for chunk, start, stop in spans]
-        piece_bounds, entries = bounds_of(stops - starts), np.concatenate(pieces)
-        hashes = entries >> np.uint64(PLACE_BITS)
+        own, bucket = [chunk.entries[start:stop] for chunk, start, stop in spans], None
         if len(buckets) > 1:
             sizes = np.diff(bucket_bounds[:, buckets.start : buckets.stop + 1])
             bucket = np.resize(np.array(buckets, np.uint64), sizes.size).repeat(sizes.ravel())
-            hashes |= bucket << np.uint64(64 - PLACE_BITS)
-        numbers, firsts = intern(hashes, expected=len(hashes))
-        _encode(numbers, firsts, piece_bounds, origins, np.zeros(len(firsts), np.int64), entries)
-        for piece, start in zip(pieces, piece_bounds.tolist(), strict=False):
-            piece[:] = entries[start : start + len(piece)]
+        pieces = Pieces(np.concatenate(own), stops - starts, origins, bucket)
+        encode(pieces, bands)
+        for piece, start in zip(own, bounds_of(pieces.sizes).tolist(), strict=False):
+            piece[:] = pieces.entries[start : start + len(piece)]
 
     sizes = np.diff(bucket_bounds.sum(axis=0))
-    workers.map(count, partition(sizes, _SHINGLES_A_PART), "Counting shingles")
+    workers.map(count, partition(sizes, ENTRIES_A_COUNT), "Counting shingles")
+
+
+def bands(numbers: Int32s, distinct: int) -> Int64s:
+    """Band 0 is one document; the next are 2, 3–4, 5–8, 9–16 and so on."""
+    counts = np.zeros(distinct, np.int64)
+    _count_into_bands(numbers, counts)
+    return counts
 
 
 @kernel
-def _encode(
-    numbers: Int32s,
-    firsts: Int32s,
-    piece_bounds: Int64s,
-    origins: Int64s,
-    codes: Int64s,
-    entries: UInt64s,
-) -> None:
-    """`codes` first holds the counts. The bands are 2 documents, 3–4, 5–8, 9–16 and so on."""
+def _count_into_bands(numbers: Int32s, counts: Int64s) -> None:
     for number in numbers:
-        codes[unsigned(number)] += 1
-    piece = 0
-    for number in range(len(firsts)):
-        while firsts[number] >= piece_bounds[piece + 1]:
-            piece += 1
+        counts[unsigned(number)] += 1
+    for number in range(len(counts)):
         band = 0
-        while (codes[number] - 1) >> band:
+        while (counts[number] - 1) >> band:
             band += 1
-        position = origins[piece] + np.int64(entries[unsigned(firsts[number])] & PLACE_MASK)
-        codes[number] = band << POSITION_BITS | position if band else SINGLE
-    for entry in range(len(entries)):
-        code = np.uint64(codes[unsigned(numbers[entry])] << PLACE_BITS)
-        entries[entry] = code | entries[entry] & PLACE_MASK
+        counts[number] = band

@@ -55,12 +55,16 @@ def claimed_by_first(pairs: Pairs, count: int) -> Keepers:
 
 
 def claimed_by_best_reference(pairs: Pairs, count: int) -> Keepers:
-    """Each a goes to its most similar b; of equals, to the first."""
-    ranked = pairs.take(np.lexsort((pairs.b, -pairs.similarity, pairs.a)))
-    best = ranked.take(np.diff(ranked.a, prepend=-1) != 0)
+    best = best_of(pairs)
     keepers = Keepers(np.arange(count), np.ones(count))
     keepers.keeper[best.a], keepers.similarity[best.a] = best.b, best.similarity
     return keepers
+
+
+def best_of(pairs: Pairs) -> Pairs:
+    """For each a, its most similar b; of equals, the first."""
+    ranked = pairs.take(np.lexsort((pairs.b, -pairs.similarity, pairs.a)))
+    return ranked.take(np.diff(ranked.a, prepend=-1) != 0)
 
 
 def first_of_component(pairs: Pairs, count: int) -> Int64s:

@@ -6,18 +6,20 @@ Sets are numbered in the order in which they are preferred, and a reference set 
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from retold.duplicates.blocks import BlockSets
-from retold.duplicates.matching import Scratch, find_matches
+from retold.duplicates.matching import Scratch, find_matches, measure_pairs
 from retold.duplicates.measures import Measure
 from retold.duplicates.postings import Postings, lists_met_by
 from retold.execution.arrays import Flags, Floats, Int32s, Int64s, partition
 from retold.execution.kernel import inner_kernel, kernel
 from retold.execution.workers import Workers
 
+# Listing all pairs uses every core, so it is tried first. Past this many, groups are large.
+PAIRS_TRIED, _PAIRS_TRIED_A_SET = 1_000_000, 8
 _PROBES_A_PART = 2_000
 _PAIRS_A_CALL = 100_000
 
@@ -39,6 +41,18 @@ class Pairs(NamedTuple):
         return Pairs(self.a[rows], self.b[rows], self.similarity[rows])
 
 
+class AnyJoin(Protocol):
+    """A join in memory, or one over shards."""
+
+    def first_pairs(self) -> Pairs | None:
+        """All pairs, unless groups are so large that another way to them is quicker."""
+
+    def all_pairs(self, limit: int) -> Pairs | None: ...
+    def best_pairs(self) -> Pairs: ...
+    def claiming_pairs(self, transitive: bool) -> Pairs: ...
+    def similarities(self, a: Int64s, b: Int64s) -> Floats: ...
+
+
 class _TooManyPairsError(Exception):
     pass
 
@@ -51,6 +65,9 @@ class Join:
     probing: int
     """The sets before this one look for matches: all of them, or all but the references."""
     workers: Workers
+
+    def first_pairs(self) -> Pairs | None:
+        return self.all_pairs(PAIRS_TRIED + _PAIRS_TRIED_A_SET * self.probing)
 
     def all_pairs(self, limit: int) -> Pairs | None:
         """Each pair once, with a < b; or None, as soon as there are over `limit`."""
@@ -65,13 +82,19 @@ class Join:
 
     def claiming_pairs(self, transitive: bool) -> Pairs:
         """The pairs that decide the groups: at most one for each set, however large a group is."""
-        pairs, claimed = Pairs.empty(self.probing), np.zeros(self.probing, np.bool_)
+        count = len(self.sets.sizes)
+        pairs, claimed = Pairs.empty(count), np.zeros(count, np.bool_)
         postings = self.postings._replace(
             stops=self.postings.stops.copy(), entries=self.postings.entries.copy()
         )
         scratch = Scratch.for_sets(self.sets)
-        count = _claim(self.sets, postings, self.measure, transitive, scratch, claimed, pairs)
+        count = _claim(
+            self.sets, postings, self.measure, self.probing, transitive, scratch, claimed, pairs
+        )
         return pairs.take(slice(count))
+
+    def similarities(self, a: Int64s, b: Int64s) -> Floats:
+        return measure_pairs(self.sets, self.measure, a, b)
 
     def _probe(self, limit: int, best_only: bool) -> Pairs:
         own = threading.local()
@@ -133,6 +156,7 @@ def _claim(
     sets: BlockSets,
     postings: Postings,
     measure: Measure,
+    probing: int,
     transitive: bool,
     scratch: Scratch,
     claimed: Flags,
@@ -143,7 +167,7 @@ def _claim(
     Claimed sets leave the lists, so the later members of a huge group meet almost nothing.
     """
     count = 0
-    for keeper in range(len(claimed)):
+    for keeper in range(probing):
         if claimed[keeper]:
             continue
         claimed[keeper] = True

@@ -12,8 +12,9 @@ import numpy as np
 
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.measures import Measure
-from retold.execution.arrays import Int64s, Records, UInt64s, bounds_of, concatenated_ranges
-from retold.execution.kernel import inner_kernel
+from retold.execution.arrays import Flags, Int64s, Records, UInt64s, bounds_of, concatenated_ranges
+from retold.execution.bits import count_bits
+from retold.execution.kernel import inner_kernel, kernel, unsigned
 
 # `remaining` counts the set's shingles from this block on. List 2k holds the cores that have key
 # k, and list 2k + 1 the outer parts of prefixes.
@@ -32,21 +33,49 @@ class Postings(NamedTuple):
     """Within a list, in the order of their sets."""
 
 
-def prefix_postings(sets: BlockSets, measure: Measure, first_listed: int) -> Postings:
-    """Sets before `first_listed` only probe."""
-    counts = sets.stops - sets.starts
-    owners = np.repeat(np.arange(len(counts)), counts)
-    places = concatenated_ranges(sets.starts, counts)
+class Prefixes(NamedTuple):
+    """A row for each mask that is in a set's prefix."""
+
+    owners: Int64s
+    places: Int64s
+    remaining: Int64s
+    outer: Flags
+
+
+def prefix_lengths(sets: BlockSets, measure: Measure) -> Int64s:
+    """In masks."""
+    lengths = np.empty_like(sets.sizes)
+    _measure_prefixes(sets, measure.least_with_any(sets.sizes), lengths)
+    return lengths
+
+
+def bytes_to_join(masks: Int64s, postings: Int64s) -> Int64s:
+    """By set, at the peak of building the lists."""
+    return 200 + 40 * masks + 120 * postings
+
+
+def prefixes_of(sets: BlockSets, measure: Measure) -> Prefixes:
+    lengths = prefix_lengths(sets, measure)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    places = concatenated_ranges(sets.starts, lengths)
     before = bounds_of(np.bitwise_count(sets.masks[places]))
-    remaining = before[np.cumsum(counts)][owners] - before[:-1]
-    prefix = np.flatnonzero(remaining >= measure.least_with_any(sets.sizes)[owners])
-    owners, places, remaining = owners[prefix], places[prefix], remaining[prefix]
+    remaining = (sets.repeated + before[bounds_of(lengths)[:-1]])[owners] - before[:-1]
     outer = remaining < measure.least_with_larger(sets.sizes)[owners]
+    return Prefixes(owners, places, remaining, outer)
+
+
+def postings_of(
+    sets: BlockSets, band_keys: UInt64s | None, measure: Measure, first_listed: int
+) -> Postings:
+    """Sets before `first_listed` only probe."""
+    if band_keys is not None:
+        return _band_postings(sets, band_keys, first_listed)
+    owners, places, remaining, outer = prefixes_of(sets, measure)
     probes = _records(sets.masks[places], owners, remaining)
-    return _inverted(probes, sets.blocks[places], outer, len(counts), first_listed)
+    return _inverted(probes, sets.blocks[places], outer, len(sets.sizes), first_listed)
 
 
-def band_postings(sets: BlockSets, band_keys: UInt64s, first_listed: int) -> Postings:
+def _band_postings(sets: BlockSets, band_keys: UInt64s, first_listed: int) -> Postings:
     """For MinHash: sets are candidates if their signatures agree in a band."""
     owners = np.repeat(np.arange(len(band_keys)), band_keys.shape[1])
     probes = _records(np.ones(len(owners), np.uint64), owners, sets.repeated[owners])
@@ -71,6 +100,16 @@ def _inverted(
     bounds = bounds_of(np.bincount(lists[listed], minlength=2 * len(counts)))
     probe_bounds = bounds_of(np.bincount(probes["set"], minlength=sets))
     return Postings(probe_bounds, probes, lists, bounds[:-1], bounds[1:].copy(), probes[order])
+
+
+@kernel
+def _measure_prefixes(sets: BlockSets, least: Int64s, lengths: Int64s) -> None:
+    for own in range(len(lengths)):
+        remaining, place = sets.repeated[own], sets.starts[own]
+        while place < sets.stops[own] and remaining >= least[own]:
+            remaining -= count_bits(sets.masks[unsigned(place)])
+            place += 1
+        lengths[own] = place - sets.starts[own]
 
 
 @inner_kernel

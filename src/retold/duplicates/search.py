@@ -1,5 +1,7 @@
 """Runs the stages, and turns their answers about distinct sets into answers about documents."""
 
+import math
+
 import numpy as np
 
 from retold.duplicates import groups
@@ -7,59 +9,77 @@ from retold.duplicates.blocks import pack
 from retold.duplicates.copies import Copies
 from retold.duplicates.corpus import Corpus
 from retold.duplicates.counting import replace_hashes_by_codes
-from retold.duplicates.groups import Keepers
-from retold.duplicates.join import Join, Pairs
-from retold.duplicates.matching import measure_pairs
+from retold.duplicates.groups import Groups, Keepers
+from retold.duplicates.join import AnyJoin, Join, Pairs
 from retold.duplicates.measures import Measure
-from retold.duplicates.postings import band_postings, prefix_postings
+from retold.duplicates.postings import bytes_to_join, postings_of, prefix_lengths
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import ShingledBatch
 from retold.execution.arrays import Int64s, UInt64s
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
+from retold.spilling.budget import TooLargeError
 
-# Listing all pairs uses every core, so it is tried first. Past this many, groups are large.
-_PAIRS_TRIED, _PAIRS_TRIED_A_SET = 1_000_000, 8
 # Sets a reference apart from an equal input: those two are a pair, not copies.
 _REFERENCE_SALT = np.uint64(0x5851F42D4C957F2D)
 
 
+def search_in_memory(
+    corpus: Corpus,
+    batches: list[ShingledBatch],
+    settings: DedupSettings,
+    workers: Workers,
+    room: float = math.inf,
+) -> "Search":
+    measure, band_keys = Measure.of(settings), _band_keys(batches)
+    fingerprints = np.concatenate([batch.fingerprints for batch in batches])
+    copies = copies_among(np.flatnonzero(corpus.sizes), fingerprints, corpus, settings)
+
+    replace_hashes_by_codes([chunk for batch in batches for chunk in batch.chunks], workers)
+    firsts = copies.firsts
+    least = corpus.sizes + 1
+    least[firsts] = measure.least_with_any(corpus.sizes[firsts])
+    sets = pack(batches, least, workers)
+
+    report_progress("Indexing")
+    joined = np.flatnonzero(sets.repeated[firsts])
+    documents = firsts[joined]
+    sets = sets.take(documents)
+    if bytes_to_join(sets.stops - sets.starts, prefix_lengths(sets, measure)).sum() > room:
+        raise TooLargeError
+    probing = int(np.count_nonzero(documents < corpus.inputs.stop))
+    first_listed = 0 if corpus.references is None else probing
+    band_keys = None if band_keys is None else band_keys[documents]
+    postings = postings_of(sets, band_keys, measure, first_listed)
+    return Search(corpus, settings, copies, joined, Join(sets, postings, measure, probing, workers))
+
+
+def copies_among(
+    documents: Int64s, fingerprints: UInt64s, corpus: Corpus, settings: DedupSettings
+) -> Copies:
+    """Sets are numbered with inputs before references, and the preferred first."""
+    fingerprints[corpus.inputs.stop :] ^= _REFERENCE_SALT
+    keys = [(documents >= corpus.inputs.stop).astype(np.int64)]
+    if settings.measure == "containment":
+        keys.append(-corpus.sizes[documents])
+    if settings.prefer == "longest":
+        keys.append(-corpus.lengths[documents])
+    return Copies.among(documents[np.lexsort(keys[::-1])], fingerprints)
+
+
 class Search:
     def __init__(
-        self,
-        corpus: Corpus,
-        batches: list[ShingledBatch],
-        settings: DedupSettings,
-        workers: Workers,
+        self, corpus: Corpus, settings: DedupSettings, copies: Copies, joined: Int64s, join: AnyJoin
     ) -> None:
-        self._corpus, self._settings = corpus, settings
-        measure = Measure.of(settings)
-        fingerprints = np.concatenate([batch.fingerprints for batch in batches])
-        fingerprints[corpus.inputs.stop :] ^= _REFERENCE_SALT
-        self._copies = Copies.among(_in_order_of_preference(corpus, settings), fingerprints)
-        band_keys = _band_keys(batches)
+        """`joined` are the distinct sets that the sieve let through to the `join`."""
+        self._corpus, self._settings, self._copies = corpus, settings, copies
+        self._joined, self._join = joined, join
+        self._set_pairs = join.first_pairs()
 
-        replace_hashes_by_codes([chunk for batch in batches for chunk in batch.chunks], workers)
-        firsts = self._copies.firsts
-        least = corpus.sizes + 1
-        least[firsts] = measure.least_with_any(corpus.sizes[firsts])
-        sets = pack(batches, least, workers)
+    def groups(self) -> Groups:
+        return Groups.of(self._keepers(), len(self._corpus.inputs))
 
-        report_progress("Indexing")
-        self._joined = np.flatnonzero(sets.repeated[firsts])
-        """The distinct sets that the sieve let through."""
-        documents = firsts[self._joined]
-        sets = sets.take(documents)
-        probing = int(np.count_nonzero(documents < corpus.inputs.stop))
-        first_listed = 0 if corpus.references is None else probing
-        if band_keys is None:
-            postings = prefix_postings(sets, measure, first_listed)
-        else:
-            postings = band_postings(sets, band_keys[documents], first_listed)
-        self._join = Join(sets, postings, measure, probing, workers)
-        self._set_pairs = self._join.all_pairs(_PAIRS_TRIED + _PAIRS_TRIED_A_SET * probing)
-
-    def keepers(self) -> Keepers:
+    def _keepers(self) -> Keepers:
         """For each document. Copies share the fate of their set."""
         copies, corpus = self._copies, self._corpus
         of_set = Keepers(np.arange(len(copies.counts)), np.ones(len(copies.counts)))
@@ -101,21 +121,8 @@ class Search:
             return groups.claimed_by_first(pairs, count)
         keepers = Keepers(groups.first_of_component(pairs, count), np.empty(count))
         order = np.argsort(keepers.keeper, kind="stable")
-        keepers.similarity[order] = measure_pairs(
-            join.sets, join.measure, keepers.keeper[order], order
-        )
+        keepers.similarity[order] = join.similarities(keepers.keeper[order], order)
         return keepers
-
-
-def _in_order_of_preference(corpus: Corpus, settings: DedupSettings) -> Int64s:
-    """The documents that have shingles: inputs before references, and the preferred first."""
-    documents = np.flatnonzero(corpus.sizes)
-    keys = [(documents >= corpus.inputs.stop).astype(np.int64)]
-    if settings.measure == "containment":
-        keys.append(-corpus.sizes[documents])
-    if settings.prefer == "longest":
-        keys.append(-corpus.lengths[documents])
-    return documents[np.lexsort(keys[::-1])]
 
 
 def _band_keys(batches: list[ShingledBatch]) -> UInt64s | None:

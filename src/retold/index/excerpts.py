@@ -57,7 +57,7 @@ def with_sources(
         np.concatenate([own_lengths, sources.end - sources.start]),
         np.concatenate([own_places, positions - sources.start[owner]]),
     )
-    documents = queries.documents[:inputs] + sources.documents
+    documents = [*queries.documents[:inputs], *sources.documents]
     references, templates = range(inputs, len(documents)), range(len(documents), len(documents))
     more = np.zeros(len(numbers), STRETCH)
     more["start"], more["end"] = tokens.bounds[inputs:-1], tokens.bounds[inputs + 1 :]

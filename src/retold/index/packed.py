@@ -81,20 +81,6 @@ class PackedText:
         )
 
 
-class LazyText:
-    """Stands for a stored document's text, where only its length and some slices are needed."""
-
-    def __init__(self, packed: PackedText, start: int, stop: int) -> None:
-        self._packed, self._range = packed, range(start, stop)
-
-    def __len__(self) -> int:
-        return len(self._range)
-
-    def __getitem__(self, part: slice) -> str:
-        wanted = self._range[part]
-        return self._packed.between(wanted.start, wanted.stop)
-
-
 class PackedOffsets:
     def __init__(self, file: SectionFile, name: str) -> None:
         self._read = _reader(file, name)

@@ -21,7 +21,7 @@ from retold.passages.scopes import Planner, series_of, whole_documents
 from retold.passages.search import Found, Search, move_into_corpus, tasks_of
 from retold.passages.settings import AlignSettings
 from retold.passages.sides import Sides
-from retold.passages.symbols import symbols_of, to_tokens
+from retold.passages.symbols import Symbols, Tally, symbols_of, to_tokens
 from retold.passages.templates import without_templates
 
 
@@ -47,13 +47,15 @@ def query_index(
     stretches = stretches[stretches["document"] < len(queries.inputs)]
     searched = _searched(snapshot, preset.unit, census.ids, excluded)
 
-    search = Search(symbols, preset, settings.max_copies, symmetric=False)
+    search = Search(preset, settings.max_copies, symmetric=False)
     size = sum(strand.size for strand in strands)
     size += int((stretches["end"] - stretches["start"]).sum())
     ordered = Planner(queries, stretches).across(queries.inputs, ()).stretches
     tasks = tasks_of(ordered) if searched else []
     scopes = [Scope(ordered[task.start : task.stop], ACROSS_SIDES) for task in tasks]
-    found = Found.total(workers.map(partial(_search, search, searched, size), scopes, "Aligning"))
+    found = Found.total(
+        workers.map(partial(_search, symbols, search, searched, size), scopes, "Aligning")
+    )
     for column in ("a_start", "a_end"):
         found.pieces[column] = to_tokens(symbols.first_of_token, found.pieces[column])
 
@@ -81,12 +83,12 @@ class _Census:
         self._strands = strands
         self.ids: list[Int32s] = []
 
-    def __call__(self, hashes: UInt64s) -> tuple[Int64s, int]:
+    def __call__(self, hashes: UInt64s, own: Tally) -> Tally:
         self.ids = [strand.ids_of(hashes) for strand in self._strands]
-        counts = np.zeros(len(hashes), np.int64)
+        counts = own.counts.copy()
         for strand, ids in zip(self._strands, self.ids, strict=True):
             counts[ids >= 0] += strand.counts[ids[ids >= 0]]
-        return counts, sum(strand.size for strand in self._strands)
+        return Tally(counts, own.total + sum(strand.size for strand in self._strands), own.distinct)
 
 
 def _searched(
@@ -100,10 +102,12 @@ def _searched(
     return searched
 
 
-def _search(search: Search, searched: list[Searched], size: int, scope: Scope) -> Found:
+def _search(
+    symbols: Symbols, search: Search, searched: list[Searched], size: int, scope: Scope
+) -> Found:
     """In the result, side b is in the tokens of its segment."""
-    field = lay_out(scope, search.symbols)
-    seeds, capped = find_seeds(field, search, searched, size)
+    field = lay_out(scope, symbols)
+    seeds, capped = find_seeds(field, symbols, search, searched, size)
     query, parts = side_of(field), []
     for each, own in zip(searched, seeds, strict=True):
         if len(own.a):

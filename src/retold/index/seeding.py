@@ -21,6 +21,7 @@ from retold.passages.field import ACROSS_SIDES, Field
 from retold.passages.search import Search
 from retold.passages.seeds import Sample, distinct_shingles, find_partners, seeds_of
 from retold.passages.sides import Seeds
+from retold.passages.symbols import Symbols
 from retold.storage.errors import LimitError
 
 # A query may have `max_copies` hits for each of its shingles, within these bounds.
@@ -55,9 +56,11 @@ class Seeded(NamedTuple):
     """Shingles that were not followed to all their copies."""
 
 
-def find_seeds(query: Field, search: Search, searched: list[Searched], size: int) -> Seeded:
+def find_seeds(
+    query: Field, symbols: Symbols, search: Search, searched: list[Searched], size: int
+) -> Seeded:
     """`size` counts the symbols of the index and of all queries."""
-    seeding, symbols = search.preset.seeding, search.symbols
+    seeding = search.preset.seeding
     starts, lengths = distinct_shingles(query, symbols, seeding, size)
     shingles = [Shingles(each.ids_of_query.take(query.ids), starts, lengths) for each in searched]
     allowed = max(search.max_copies * len(starts), _LEAST_HITS_ALLOWED)
@@ -74,7 +77,7 @@ def find_seeds(query: Field, search: Search, searched: list[Searched], size: int
 
     # One more symbol stands for all that the query lacks.
     hashes, rarity = np.append(symbols.hashes, np.uint64(0)), np.append(symbols.rarity, 0.0)
-    symbols, sample = replace(symbols, hashes=hashes, rarity=rarity), Sample(positions, size)
+    symbols, sample = replace(symbols, hashes=hashes, rarity=rarity), Sample(size, positions)
     partners, capped = find_partners(field, symbols, seeding, search.max_copies, Workers(1), sample)
     seeds = seeds_of(field, partners, range(len(order), len(field.document)))
 

@@ -5,46 +5,31 @@ import secrets
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from retold.errors import InputError
 from retold.execution.arrays import Int64s, UInt64s, bounds_of, partition
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.index import catalogue
 from retold.index.arrays import mapped, trusted
 from retold.index.files import SectionFile, write_sections
-from retold.index.packed import LazyText, PackedOffsets, PackedText, pack_offsets, pack_text
+from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_text
 from retold.index.settings import IndexSettings
 from retold.index.strand import Row, Strand, strand_sections
 from retold.passages.corpus import content_key
 from retold.passages.symbols import UNWEIGHED, freshness, letters_of
 from retold.readers.document import Document
 from retold.readers.rows import find_column, is_missing
+from retold.readers.stored import lazy_document, record_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.shingles import distinct
 from retold.text.tokeniser import TokenHashes, Tokens, tokenise
 
 _TOKENS_A_TASK = 300_000
-
-
-class _Record(msgspec.Struct, array_like=True):
-    id: str
-    metadata: dict[str, Any]
-    locators: tuple[tuple[int, str], ...]
-
-
-def record_of(document: Document) -> str:
-    """All that is stored of a document besides its text."""
-    try:
-        record = _Record(document.id, document.metadata, document.locators)
-        return msgspec.json.encode(record, enc_hook=str).decode()
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"{document.place}: its metadata cannot be stored: {error}.") from None
 
 
 def digest_of(text: str) -> bytes:
@@ -166,9 +151,8 @@ class Segment:
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""
         start, stop = self._record_bounds[number : number + 2].tolist()
-        record = msgspec.json.decode(self._records.between(start, stop), type=_Record)
-        text = LazyText(self._text, *self.text_bounds[number : number + 2].tolist())
-        return Document(record.id, cast("str", text), record.metadata, "", record.locators)
+        text_range = self.text_bounds[number : number + 2].tolist()
+        return lazy_document(self._records.between(start, stop), self._text, *text_range)
 
     def document(self, number: int) -> Document:
         document = self.lazy_document(number)

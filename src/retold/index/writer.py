@@ -23,9 +23,10 @@ from retold.index.catalogue import CATALOGUE, Listed, Manifest, Row, committing,
 from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
 from retold.index.seal import SEAL, check_seal, write_seal
-from retold.index.segment import digest_of, record_of, write_segment
+from retold.index.segment import digest_of, write_segment
 from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.document import Document
+from retold.readers.stored import record_of
 from retold.storage.errors import ConflictError, UnknownDocumentError
 
 _QUIET_WAIT_SECONDS = 2

@@ -15,11 +15,10 @@ from retold.passages.cutting import cut_to_limits
 from retold.passages.families import Copies, gather
 from retold.passages.field import Scope
 from retold.passages.pieces import shorter_side, swap_sides
-from retold.passages.scopes import Planner, whole_documents
+from retold.passages.scopes import Planner, grouped, whole_documents
 from retold.passages.search import Found, Search
 from retold.passages.sentences import snap
 from retold.passages.settings import AlignSettings
-from retold.passages.similarity import dice
 from retold.passages.symbols import symbols_of, to_tokens
 from retold.passages.templates import without_templates
 from retold.readers.dates import date_of
@@ -30,7 +29,7 @@ from retold.readers.document import Document
 class Passages:
     corpus: Corpus
     spans: Records
-    """PIECE records whose ranges are positions in the corpus's tokens."""
+    """PIECE records whose ranges are of tokens, as the corpus numbers them."""
     similarity: Floats
     family: Int64s
     boilerplate: Flags
@@ -57,10 +56,7 @@ class Passages:
 
     def offsets(self, side: str) -> tuple[Int32s, Int32s]:
         """One side's ranges in code points."""
-        tokens = self.corpus.tokens
-        return tokens.starts[self.spans[f"{side}_start"]], tokens.ends[
-            self.spans[f"{side}_end"] - 1
-        ]
+        return self.corpus.offsets(self.spans, side)
 
 
 def find_passages(
@@ -74,8 +70,8 @@ def find_passages(
     stretches = whole_documents(corpus, symbols, settings.series)
     stretches = without_templates(corpus, symbols, stretches, settings, workers)
     scopes = _scopes(corpus, Planner(corpus, stretches), only_pairs, settings.within)
-    search = Search(symbols, preset, settings.max_copies, symmetric=corpus.references is None)
-    found = search.run(scopes, workers)
+    search = Search(preset, settings.max_copies, symmetric=corpus.references is None)
+    found = search.run(symbols, scopes, workers)
     for column in ("a_start", "a_end", "b_start", "b_end"):
         found.pieces[column] = to_tokens(symbols.first_of_token, found.pieces[column])
     return finished(corpus, found, stretches, settings, workers)
@@ -86,13 +82,21 @@ def finished(
 ) -> Passages:
     """From what a search found, in tokens."""
     report_progress("Gathering families")
-    preset, spans = settings.constants(), found.pieces
+    spans = trimmed(corpus, found.pieces, stretches, settings, workers)
+    return measured(corpus, found._replace(pieces=spans))
+
+
+def trimmed(
+    corpus: Corpus, spans: Records, stretches: Records, settings: AlignSettings, workers: Workers
+) -> Records:
+    """Within PAIR's limits, long enough, and perhaps out to the ends of sentences."""
+    preset = settings.constants()
     if limits := settings.limits():
         spans = cut_to_limits(corpus.tokens, spans, limits, settings.max_copies, workers)
     spans = spans[shorter_side(spans) >= preset.min_words]
     if preset.snap:
         snap(corpus, spans, stretches, preset.snap)
-    return measured(corpus, found._replace(pieces=spans))
+    return spans
 
 
 def measured(corpus: Corpus, found: Found) -> Passages:
@@ -100,10 +104,7 @@ def measured(corpus: Corpus, found: Found) -> Passages:
     spans = _in_reading_order(found.pieces, rank)
     family, copies = gather(spans)
     boilerplate = label_boilerplate(copies, corpus)[family]
-    similarity, duplicates = (
-        dice(corpus.tokens, spans),
-        _duplicates_in_order(found.duplicates, rank),
-    )
+    similarity, duplicates = corpus.similarity(spans), _duplicates_in_order(found.duplicates, rank)
     return Passages(
         corpus, spans, similarity, family, boilerplate, copies, found.capped, duplicates
     )
@@ -115,7 +116,7 @@ def _scopes(
     if only_pairs is None:
         return [planner.whole_corpus(), *([planner.inside(corpus.inputs)] if within else [])]
     listed = {document for pair in only_pairs for document in pair if document in corpus.inputs}
-    scopes = planner.listed(pair for pair in only_pairs if pair[0] != pair[1])
+    scopes = [planner.across(*group) for group in grouped(corpus, only_pairs)]
     return [*scopes, *([planner.inside(listed)] if within else [])]
 
 

@@ -41,11 +41,12 @@ def _holds_for_most(copies: Copies, condition: Flags) -> Flags:
 
 def _overlap(copies: Copies, chosen: Flags) -> Int64s:
     """For each copy, how many of its tokens lie in a chosen one."""
-    spans = union(np.zeros(chosen.sum(), np.int64), copies.start[chosen], copies.end[chosen])
+    spans = union(copies.document[chosen], copies.start[chosen], copies.end[chosen])
     if not len(spans.start):
         return np.zeros(len(chosen), np.int64)
-    edges = np.column_stack([spans.start, spans.end]).ravel()
-    covered_so_far = np.repeat(bounds_of(spans.end - spans.start), 2)[1:-1]
-    at_start, at_end = np.interp([copies.start, copies.end], edges, covered_so_far)
-    overlap: Int64s = np.rint(at_end - at_start).astype(np.int64)
+    places = copies.document << 32 | np.array([copies.start, copies.end])
+    starts, lengths = spans.group << 32 | spans.start, spans.end - spans.start
+    span = np.maximum(starts.searchsorted(places, "right") - 1, 0)
+    at_start, at_end = bounds_of(lengths)[span] + np.clip(places - starts[span], 0, lengths[span])
+    overlap: Int64s = at_end - at_start
     return overlap

@@ -1,23 +1,44 @@
 """The documents of one job with their tokens: the inputs, the reference set and the templates."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from retold.errors import InputError
-from retold.execution.arrays import Int64s, Integers
+from retold.execution.arrays import Floats, Int32s, Int64s, Integers, Records
 from retold.execution.workers import Workers
+from retold.passages.similarity import dice
 from retold.readers.document import Document
+from retold.spilling.budget import TooLargeError
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.tokeniser import Tokens, tokenise
 
 # Positions are 32-bit, and the seed lists hold up to three entries for each.
 MOST_CHARACTERS = 2**31 // 3
+
+
+class Room(NamedTuple):
+    """The bytes that a job may take in memory."""
+
+    size: int
+    unit: str
+
+    @property
+    def bytes_a_character(self) -> int:
+        """What `holds` is all but sure to ask for."""
+        return 45 if self.unit == "char" else 8
+
+    def holds(self, documents: int, characters: int, tokens: int) -> bool:
+        symbols = 45 * characters if self.unit == "char" else 60 * tokens
+        return (
+            characters <= MOST_CHARACTERS
+            and 1000 * documents + 2 * characters + symbols <= self.size
+        )
 
 
 class Excerpts(NamedTuple):
@@ -31,14 +52,22 @@ class Excerpts(NamedTuple):
 
 @dataclass(frozen=True)
 class Corpus:
-    documents: list[Document]
+    documents: Sequence[Document]
     tokens: Tokens
     inputs: range
     references: range | None
     templates: range
     excerpts: Excerpts | None = None
 
-    @property
+    @cached_property
+    def ids(self) -> Sequence[str]:
+        return [document.id for document in self.documents]
+
+    @cached_property
+    def has_locators(self) -> bool:
+        return any(document.locators for document in self.documents)
+
+    @cached_property
     def lengths(self) -> Int64s:
         return self.excerpts.lengths if self.excerpts else np.diff(self.tokens.bounds)
 
@@ -48,6 +77,18 @@ class Corpus:
             return self.excerpts.places[positions]
         return positions - self.tokens.bounds[documents]
 
+    def offsets(self, passages: Records, side: str) -> tuple[Int32s, Int32s]:
+        """One side's ranges in code points."""
+        starts, ends = passages[f"{side}_start"], passages[f"{side}_end"]
+        return self.tokens.starts[starts], self.tokens.ends[ends - 1]
+
+    def similarity(self, passages: Records) -> Floats:
+        return dice(self.tokens, passages)
+
+    def tokens_of(self, passages: Records) -> tuple[Tokens, Records]:
+        """At least those of the passages, and the passages as ranges of these."""
+        return self.tokens, passages
+
     @property
     def compared(self) -> range:
         """The inputs and the references."""
@@ -55,7 +96,7 @@ class Corpus:
 
     def in_canonical_order(self, numbers: Iterable[int]) -> Int64s:
         """By content, so that the order of the inputs changes nothing."""
-        order = sorted(numbers, key=lambda n: (content_key(self.tokens, n), self.documents[n].id))
+        order = sorted(numbers, key=lambda n: (content_key(self.tokens, n), self.ids[n]))
         return np.array(order, np.int64)
 
 
@@ -72,26 +113,36 @@ def load_corpus(
     templates: Iterable[Document],
     rules: WordRules,
     workers: Workers,
+    room: Room | None = None,
 ) -> Corpus:
     """Tokenises each batch while the next is being read."""
     documents: list[Document] = []
     sets: list[range] = []
 
+    characters = 0
+
     def texts() -> Iterator[str]:
-        characters = 0
+        nonlocal characters
         for source in (inputs, references or (), templates):
             first = len(documents)
             for document in source:
                 characters += len(document.text)
+                if room and not room.holds(len(documents), characters, 0):
+                    raise TooLargeError
                 if characters > MOST_CHARACTERS:
                     raise InputError(
                         f"{document.place}: the inputs pass the limit of {MOST_CHARACTERS:,} "
-                        "characters for one run. Split them, and compare the parts with --against."
+                        "characters for one query. Split them."
                     )
                 documents.append(document)
                 yield document.text
             sets.append(range(first, len(documents)))
 
     tokenise_batch = partial(tokenise, rules=rules, rejoin_hyphens=True)
-    tokens = concatenate(workers.map(tokenise_batch, batches(texts()), "Reading"))
-    return Corpus(documents, tokens, sets[0], None if references is None else sets[1], sets[2])
+    parts, count = [], 0
+    for part in workers.stream(tokenise_batch, batches(texts()), "Reading"):
+        parts.append(part)
+        if room and not room.holds(len(documents), characters, count := count + len(part.words)):
+            raise TooLargeError
+    against = None if references is None else sets[1]
+    return Corpus(documents, concatenate(parts), sets[0], against, sets[2])

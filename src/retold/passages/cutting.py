@@ -22,8 +22,10 @@ def cut_to_limits(
         stretches["end"][:, column] = passages[f"{side}_end"]
     seeding = Seeding(limits.shingle, limits.shingle, 0.0)
     preset = PAIR._replace(seeding=seeding, growth=limits, overmatch=None)
-    search = Search(words_of(tokens), preset, max_copies, symmetric=False)
-    pairs = search.run([Scope(stretches.ravel(), INSIDE_DOCUMENTS)], workers).pieces
+    search = Search(preset, max_copies, symmetric=False)
+    pairs = search.run(
+        words_of(tokens), [Scope(stretches.ravel(), INSIDE_DOCUMENTS)], workers
+    ).pieces
     whole, across = passages[pairs["a"]], np.ones(len(pairs), np.bool_)
     for side in "ab":
         start, end = f"{side}_start", f"{side}_end"

@@ -58,14 +58,23 @@ class _Gain(NamedTuple):
     score: float
 
 
-class Links(NamedTuple):
-    """The allowance of links that each place on side a has, where all is compared with all."""
+class Allowance(NamedTuple):
+    """By place on side a, where all is compared with all. Each may have only so many links."""
 
+    much_copied: Flags
+    spent: Int32s
+
+    @staticmethod
+    def of(size: int) -> "Allowance":
+        return Allowance(np.zeros(size, np.bool_), np.zeros(size, np.int32))
+
+
+class Links(NamedTuple):
     most: int
     strong: float
     """The score from which a fragment counts as a link."""
-    much_copied: Flags
-    """By place. If it is empty, there is no allowance."""
+    allowance: Allowance
+    """If it is empty, links are not counted."""
 
 
 class _Scratch(NamedTuple):
@@ -83,12 +92,13 @@ def extend(sides: Sides, seeds: Seeds, rule: Extension, links: Links) -> tuple[R
     """The fragments, and how many seeds were passed over because their place had enough links."""
     pairs = stretch_pairs(sides, seeds)
     first, stop = sides.a.bounds[[pairs.a.min(), pairs.a.max() + 1]].tolist()
+    spent = links.allowance.spent
     scratch = _Scratch(
         np.zeros(2 * BEAM_WIDTH, _PATH),
         rule.shift_cost * _SHIFT_COSTS,
         room_for_claims(sides, pairs),
         first,
-        np.zeros(stop - first, np.int32),
+        spent[first:stop] if len(spent) else np.zeros(stop - first, np.int32),
         np.full(stop - first, -1, np.int32),
     )
     fragments = np.empty(len(seeds.a), PIECE)
@@ -125,7 +135,7 @@ def _extend_seeds(
             _grow(sides, i, j, rule, scratch, fragment)
             for place in range(fragment["b_start"] - origin, fragment["b_end"] - origin):
                 claimed[place] = max(claimed[place], fragment["a_end"])
-            if len(links.much_copied) and fragment["score"] >= links.strong:
+            if len(links.allowance.spent) and fragment["score"] >= links.strong:
                 _count_link(fragment, links, scratch)
             count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
     return count, passed_over
@@ -140,7 +150,7 @@ def _count_link(fragment: Records, links: Links, scratch: _Scratch) -> None:
     start, end = fragment["a_start"], fragment["a_end"]
     crowded = 0
     for place in range(start, end):
-        crowded += links.much_copied[place]
+        crowded += links.allowance.much_copied[place]
     price = -(-links.most // REPRESENTATIVES) if 4 * crowded > end - start else 1
     for place in range(start - scratch.first, end - scratch.first):
         if scratch.last_link[place] != fragment["b"]:

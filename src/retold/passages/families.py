@@ -31,16 +31,18 @@ def gather(passages: Records) -> tuple[Int64s, Copies]:
         np.concatenate([passages[f"a{suffix}"], passages[f"b{suffix}"]]).astype(np.int64)
         for suffix in ("", "_start", "_end")
     )
-    _, firsts, copy = np.unique(starts << 32 | ends, return_index=True, return_inverse=True)
+    openings = np.unique(documents << 32 | starts, return_inverse=True)[1]
+    _, firsts, copy = np.unique(openings << 32 | ends, return_index=True, return_inverse=True)
+    documents, starts, ends = documents[firsts], starts[firsts], ends[firsts]
     a_copy, b_copy = copy[: len(passages)], copy[len(passages) :]
     root_of = np.arange(len(firsts))
-    _connect(starts[firsts], ends[firsts], a_copy, b_copy, root_of)
+    _connect(documents << 32 | starts, documents << 32 | ends, a_copy, b_copy, root_of)
 
     roots, first_passage = np.unique(root_of[a_copy], return_index=True)
     number = np.empty(len(firsts), np.int64)
     number[roots[np.argsort(first_passage)]] = np.arange(len(roots))
     family = number[root_of]
-    return family[a_copy], Copies(documents[firsts], starts[firsts], ends[firsts], family)
+    return family[a_copy], Copies(documents, starts, ends, family)
 
 
 def documents_in(copies: Copies) -> Int64s:

@@ -22,6 +22,8 @@ class Scope(NamedTuple):
     pairing: int
     first_query: int = 0
     """For ACROSS_SIDES: the stretches before this one are compared with the rest."""
+    searched: int | None = None
+    """For a part of a larger scope: how many symbols a shingle must be rare among."""
 
 
 class Field(NamedTuple):

@@ -39,7 +39,7 @@ class _Names:
     """Looks documents up by id or, failing that, by the end of their path."""
 
     def __init__(self, corpus: Corpus, numbers: range) -> None:
-        self._by_id = {corpus.documents[number].id: number for number in numbers}
+        self._by_id = {corpus.ids[number]: number for number in numbers}
         self._by_file_name: dict[str, list[str]] = defaultdict(list)
         for identifier in self._by_id:
             self._by_file_name[_parts(identifier)[-1]].append(identifier)

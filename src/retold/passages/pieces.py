@@ -22,8 +22,9 @@ PIECE = np.dtype(
 
 def swap_sides(pieces: Records) -> Records:
     swapped = pieces.copy()
-    for suffix in ("", "_start", "_end"):
-        swapped[f"a{suffix}"], swapped[f"b{suffix}"] = pieces[f"b{suffix}"], pieces[f"a{suffix}"]
+    for a in pieces.dtype.names or ():
+        if a.partition("_")[0] == "a":
+            swapped[a], swapped[f"b{a[1:]}"] = pieces[f"b{a[1:]}"], pieces[a]
     return swapped
 
 

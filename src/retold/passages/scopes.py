@@ -1,7 +1,7 @@
 """Turns `against`, `only_pairs`, `series` and `within` into scopes for the search."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from retold.execution.arrays import Records, concatenated_ranges
 from retold.passages.corpus import Corpus
 from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, STRETCH, Scope
 from retold.passages.symbols import Symbols
+from retold.readers.document import Document
 from retold.readers.rows import find_column
+
+Group = tuple[list[int], list[int]]
+"""Queries, and the references that they are compared with."""
 
 
 class Planner:
@@ -35,27 +39,28 @@ class Planner:
         stretches["series"] = np.cumsum(np.diff(stretches["document"], prepend=-1) != 0)
         return Scope(stretches, INSIDE_DOCUMENTS)
 
-    def listed(self, pairs: Iterable[tuple[int, int]]) -> list[Scope]:
-        """Pairs are grouped by their longer document, which is then seeded only once."""
-        lengths = np.diff(self._corpus.tokens.bounds).tolist()
-        queries_of: dict[int, list[int]] = defaultdict(list)
-        references_of: dict[int, list[int]] = defaultdict(list)
-        for a, b in pairs:
-            if self._corpus.references is None:
-                b, a = self._corpus.in_canonical_order([a, b]).tolist()
-            if lengths[a] > lengths[b]:
-                references_of[a].append(b)
-            else:
-                queries_of[b].append(a)
-        return [
-            *(self.across([a], references) for a, references in references_of.items()),
-            *(self.across(queries, [b]) for b, queries in queries_of.items()),
-        ]
-
     def _stretches_of(self, documents: Iterable[int]) -> Records:
         order = self._corpus.in_canonical_order(documents)
         firsts = self._bounds[order]
         return self._stretches[concatenated_ranges(firsts, self._bounds[order + 1] - firsts)]
+
+
+def grouped(corpus: Corpus, pairs: Iterable[tuple[int, int]]) -> list[Group]:
+    """Pairs are grouped by their longer document, which is then seeded only once."""
+    lengths = corpus.lengths
+    queries_of: dict[int, list[int]] = defaultdict(list)
+    references_of: dict[int, list[int]] = defaultdict(list)
+    for a, b in (pair for pair in pairs if pair[0] != pair[1]):
+        if corpus.references is None:
+            b, a = corpus.in_canonical_order([a, b]).tolist()
+        if lengths[a] > lengths[b]:
+            references_of[a].append(b)
+        else:
+            queries_of[b].append(a)
+    return [
+        *(([a], references) for a, references in references_of.items()),
+        *((queries, [b]) for b, queries in queries_of.items()),
+    ]
 
 
 def whole_documents(corpus: Corpus, symbols: Symbols, series_field: str | None) -> Records:
@@ -69,19 +74,25 @@ def whole_documents(corpus: Corpus, symbols: Symbols, series_field: str | None) 
 
 def series_of(corpus: Corpus, field: str | None, may_lack: bool = False) -> list[int]:
     """Equal numbers for documents that are never compared with each other."""
-    numbers: dict[Hashable, int] = {}
-    series = []
-    field_seen = False
-    for document in corpus.documents:
-        column = find_column(document.metadata, field) if field else None
-        value = None if column is None else document.metadata[column]
-        field_seen |= column is not None
-        key: Hashable = str(value)
-        if value is None or value == "":
-            # A file that is among both the inputs and the references is not its own source.
-            key = (document.place, document.id)
-        series.append(numbers.setdefault(key, len(numbers)))
-    if field and corpus.documents and not (field_seen or may_lack):
-        found = ", ".join(map(repr, corpus.documents[0].metadata)) or "none"
-        raise InputError(f"--series: no document has a field {field!r} (the first has: {found}).")
-    return series
+    documents, numbers = corpus.documents, dict[str, int]()
+    if field and documents and not (may_lack or has_series(documents, field)):
+        raise missing_series(field, documents[0])
+    return [numbers.setdefault(series_key(each, field), len(numbers)) for each in documents]
+
+
+def series_key(document: Document, field: str | None) -> str:
+    column = find_column(document.metadata, field) if field else None
+    value = None if column is None else document.metadata[column]
+    if value is None or value == "":
+        # A file that is among both the inputs and the references is not its own source.
+        return f"{len(document.place)} {document.place}{document.id}"
+    return f"= {value}"
+
+
+def has_series(documents: Iterable[Document], field: str) -> bool:
+    return any(find_column(each.metadata, field) is not None for each in documents)
+
+
+def missing_series(field: str, first: Document) -> InputError:
+    found = ", ".join(map(repr, first.metadata)) or "none"
+    return InputError(f"--series: no document has a field {field!r} (the first has: {found}).")

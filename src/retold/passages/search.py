@@ -7,24 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Records, bounds_of, partition
+from retold.execution.arrays import Records, bounds_of, partition
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
-from retold.passages.extension import Links, extend
+from retold.passages.extension import Allowance, Links, extend
 from retold.passages.field import EVERY_PAIR, Field, Scope, lay_out, side_of
 from retold.passages.growth import grow_pairs
 from retold.passages.joining import join
 from retold.passages.overmatch import DUPLICATE, set_aside
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Preset
-from retold.passages.seeds import Partners, find_partners, seeds_of
+from retold.passages.seeds import Sample, find_partners, seeds_of
 from retold.passages.selection import select
 from retold.passages.sides import Seeds, Sides
 from retold.passages.symbols import Symbols
 
 _SYMBOLS_PER_TASK = 200_000
 _STAGE = "Aligning"
-_NONE_COPIED = np.empty(0, np.bool_)
+_NO_ALLOWANCE = Allowance.of(0)
 
 
 class Found(NamedTuple):
@@ -44,13 +44,12 @@ class Found(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    symbols: Symbols
     preset: Preset
     max_copies: int
     symmetric: bool
     """False when side a is known to be the one that borrows."""
 
-    def run(self, scopes: Sequence[Scope], workers: Workers) -> Found:
+    def run(self, symbols: Symbols, scopes: Sequence[Scope], workers: Workers) -> Found:
         """In the result, `a` and `b` are documents, and ranges are of the corpus's symbols.
 
         Threads share out the parts of a large scope, and small scopes whole.
@@ -58,12 +57,12 @@ class Search:
         scopes = [scope for scope in scopes if len(scope.stretches)]
         large = [scope for scope in scopes if _size(scope) > 4 * _SYMBOLS_PER_TASK]
         small = [scope for scope in scopes if _size(scope) <= 4 * _SYMBOLS_PER_TASK]
-        found = [self._search(scope, workers, _STAGE) for scope in large]
+        found = [self._search(symbols, scope, workers, _STAGE) for scope in large]
         if small:
-            found += workers.map(partial(self._search, workers=Workers(1)), small, _STAGE)
+            found += workers.map(partial(self._search, symbols, workers=Workers(1)), small, _STAGE)
         return Found.total(found)
 
-    def grow(self, sides: Sides, seeds: Seeds, much_copied: Flags = _NONE_COPIED) -> Found:
+    def grow(self, sides: Sides, seeds: Seeds, allowance: Allowance | None = None) -> Found:
         """From seeds to fragments, whose `a` and `b` are stretches."""
         preset, duplicates = self.preset, np.empty(0, DUPLICATE)
         if preset.overmatch and len(seeds.a):
@@ -72,7 +71,7 @@ class Search:
             return Found(np.empty(0, PIECE), 0, duplicates)
         if preset.growth:
             return Found(grow_pairs(sides, seeds, preset.growth), 0, duplicates)
-        links = Links(self.max_copies, preset.accept, much_copied)
+        links = Links(self.max_copies, preset.accept, allowance or _NO_ALLOWANCE)
         return Found(*extend(sides, seeds, preset.extension, links), duplicates)
 
     def choose(self, found: Found) -> Found:
@@ -82,24 +81,28 @@ class Search:
         joined = join(found.pieces, self.preset.joining)
         return found._replace(pieces=select(joined, self.preset, self.symmetric))
 
-    def _search(self, scope: Scope, workers: Workers, stage: str | None = None) -> Found:
+    def _search(
+        self, symbols: Symbols, scope: Scope, workers: Workers, stage: str | None = None
+    ) -> Found:
         if stage:
             report_progress("Seeding")
-        field = lay_out(scope, self.symbols)
+        field = lay_out(scope, symbols)
         partners, capped = find_partners(
-            field, self.symbols, self.preset.seeding, self.max_copies, workers
+            field, symbols, self.preset.seeding, self.max_copies, workers, Sample(scope.searched)
         )
-        side = side_of(field)
-        align = partial(self._align, field, Sides(side, side, same=True), partners)
+        side, allowance = side_of(field), None
+        if field.pairing == EVERY_PAIR:
+            allowance = Allowance(partners.much_copied, np.zeros(len(field.ids), np.int32))
+
+        def align(stretches: range) -> Found:
+            seeds = seeds_of(field, partners, stretches)
+            return self.choose(self.grow(Sides(side, side, same=True), seeds, allowance))
+
         # Later stretches have more earlier ones to pair with, so they are started first.
         found = Found.total(workers.map(align, tasks_of(scope.stretches)[::-1], stage))
         for name in "ab":
             move_into_corpus(found.pieces, name, scope, field)
         return found._replace(capped=capped + found.capped)
-
-    def _align(self, field: Field, sides: Sides, partners: Partners, stretches: range) -> Found:
-        much_copied = partners.much_copied if field.pairing == EVERY_PAIR else _NONE_COPIED
-        return self.choose(self.grow(sides, seeds_of(field, partners, stretches), much_copied))
 
 
 def tasks_of(stretches: Records) -> list[range]:

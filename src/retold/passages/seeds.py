@@ -44,10 +44,10 @@ class Partners(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """For a field that stands for a larger one: where its shingles start, and that one's size."""
+    """For a field that stands for a larger one: that one's size, and where shingles start."""
 
-    positions: Int32s
-    searched: int
+    searched: int | None
+    positions: Int32s | None = None
 
 
 class _Shingling(NamedTuple):
@@ -66,7 +66,7 @@ def find_partners(
     seeding: Seeding,
     max_copies: int,
     workers: Workers,
-    sample: Sample | None = None,
+    sample: Sample,
 ) -> tuple[Partners, int]:
     """Also returns how many shingles were too frequent to pair in full."""
     size = len(field.ids)
@@ -77,8 +77,8 @@ def find_partners(
         np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
         np.zeros(size, np.bool_),
     )
-    searched = lengths.max() if field.pairing == INSIDE_DOCUMENTS else size
-    positions, searched = sample or Sample(np.arange(size, dtype=np.int32), searched)
+    searched = sample.searched or (lengths.max() if field.pairing == INSIDE_DOCUMENTS else size)
+    positions = np.arange(size, dtype=np.int32) if sample.positions is None else sample.positions
     shingling = _shingling(field, symbols, seeding, searched)
     mask = shingling.position_mask
 
@@ -106,6 +106,23 @@ def distinct_shingles(
     starts = intern(hashes, len(hashes))[1]
     starts = starts[lengths[starts] > 0]
     return starts, lengths[starts]
+
+
+def hashes_at(
+    starts: Int32s, field: Field, symbols: Symbols, seeding: Seeding, searched: int, origin: int
+) -> UInt64s:
+    """For a part of a field of `searched` symbols, from its place `origin` on. `starts` ascend.
+
+    Where that field could be held in memory, they keep just the bits that its keys would. So even
+    the same shingles collide, and the results are the same.
+    """
+    dropped = np.uint64(searched.bit_length() if searched < 2**30 else 0)
+    shingling, hashes = (
+        _shingling(field, symbols, seeding, searched),
+        np.empty(len(starts), np.uint64),
+    )
+    _hash_part(field, shingling, starts, origin, dropped, hashes)
+    return hashes
 
 
 def seeds_of(field: Field, partners: Partners, stretches: range) -> Seeds:
@@ -159,6 +176,28 @@ def _hash_shingles(
         salt = np.uint64(field.series[stretch] if field.pairing == INSIDE_DOCUMENTS else 0)
         value, _ = _shingle_at(field.ids, wide(start), field.bounds[stretch + 1], salt, shingling)
         keys[n] = value & ~shingling.position_mask | np.uint64(start)
+
+
+@kernel
+def _hash_part(
+    field: Field,
+    shingling: _Shingling,
+    starts: Int32s,
+    origin: int,
+    dropped: np.uint64,
+    hashes: UInt64s,
+) -> None:
+    stretch = 0
+    for n in range(len(starts)):
+        start = wide(starts[n])
+        while field.bounds[stretch + 1] <= start:
+            stretch += 1
+        value, length = _shingle_at(
+            field.ids, start, field.bounds[stretch + 1], np.uint64(0), shingling
+        )
+        hashes[n] = (
+            (value >> dropped) * _HASH_STEP if length else scramble(np.uint64(origin + start))
+        )
 
 
 @kernel
@@ -289,6 +328,11 @@ def _pair_up(
             b = partners.lists[entry]
             entry += 1
             stretch = partners.stretch_of[b]
+            # The list may be long, and only its references can be partners, of queries alone.
+            if field.pairing == ACROSS_SIDES and (
+                field.is_query[stretch] or not field.is_query[partners.stretch_of[a]]
+            ):
+                break
             if may_pair(field, partners.stretch_of[a], stretch):
                 if count < len(order):
                     seeds.a[count], seeds.b[count] = a, b

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from retold.execution.arrays import Records
+from retold.execution.arrays import Int64s, Records
 from retold.passages.corpus import Corpus
 
 _SENTENCE_BREAK = re.compile(r"[.!?…؟।]\S{0,3}\s|[。！？]|\n[ \t\r]*\n")
@@ -22,7 +22,7 @@ def snap(corpus: Corpus, passages: Records, stretches: Records, reach: int) -> N
     two_documents = passages["a"] != passages["b"]
     for end, outwards in (("start", -1), ("end", 1)):
         inside = np.arange(_VERBATIM_END) if end == "start" else -1 - np.arange(_VERBATIM_END)
-        a, b = (words.take(passages[f"{s}_{end}"][:, None] + inside, mode="clip") for s in "ab")
+        a, b = (words[_clipped(passages, side, end, inside)] for side in "ab")
         reworded = np.flatnonzero((a != b).any(axis=1) & two_documents)
         for side in "ab":
             edges, documents = passages[f"{side}_{end}"], passages[side]
@@ -31,6 +31,13 @@ def snap(corpus: Corpus, passages: Records, stretches: Records, reach: int) -> N
             for n in reworded.tolist():
                 places = range(edges[n], edges[n] + outwards * (reach + 1), outwards)
                 edges[n] = _first_break(corpus, documents[n], places, limits[n])
+
+
+def _clipped(passages: Records, side: str, end: str, steps: Int64s) -> Int64s:
+    """The places so many steps from one end, but none outside the passage."""
+    starts, ends, own = (passages[f"{side}_{name}"][:, None] for name in ("start", "end", end))
+    places: Int64s = np.clip(own + steps, starts, ends - 1)
+    return places
 
 
 def _first_break(corpus: Corpus, document: int, places: range, limit: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +16,6 @@ WEIGHT_UNIT = 1 / 16
 """In nats. Indexes store weights, so this must not change."""
 UNWEIGHED = 255
 
-Census = Callable[[UInt64s], tuple[Int64s, int]]
-"""How often some symbols occur outside the corpus, and among how many."""
-
 # A short corpus cannot tell common words from rare, but in every language short words are common.
 # That guess counts for as much as this many tokens.
 _PRIOR_TOKENS = 2000
@@ -25,6 +23,17 @@ _PRIOR_TOKENS = 2000
 _MOST_WORD_WEIGHT = 10.0
 _MOST_LETTER_WEIGHT = 6.0
 _REPEAT_SURPRISE = 0.5
+
+
+class Tally(NamedTuple):
+    counts: Int64s
+    """By symbol, among `total` in all."""
+    total: int
+    distinct: int
+
+
+Census = Callable[[UInt64s, Tally], Tally]
+"""From the hashes and tally of a corpus's symbols, to their tally in a larger whole."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +61,13 @@ def to_tokens(first_of_token: Int64s | None, places: Integers) -> Integers:
     return moved
 
 
-def symbols_of(tokens: Tokens, unit: str, elsewhere: Census | None = None) -> Symbols:
-    return (letters_of if unit == "char" else words_of)(tokens, elsewhere)
+def symbols_of(tokens: Tokens, unit: str, census: Census | None = None) -> Symbols:
+    return (letters_of if unit == "char" else words_of)(tokens, census)
 
 
-def words_of(tokens: Tokens, elsewhere: Census | None = None) -> Symbols:
+def words_of(tokens: Tokens, census: Census | None = None) -> Symbols:
     hashes = tokens.vocabulary.hashes
-    counts, total = _counted(tokens.words, hashes, elsewhere)
+    counts, total, _ = _counted(tokens.words, hashes, census)
     guess = 0.1 * 0.35 ** np.clip(np.array(list(map(len, tokens.vocabulary.keys))), 2, 7)
     # The two copies in a match say nothing about how often their words turn up by chance.
     rarity = -np.log((np.maximum(counts - 2, 0) + _PRIOR_TOKENS * guess) / (total + _PRIOR_TOKENS))
@@ -66,7 +75,7 @@ def words_of(tokens: Tokens, elsewhere: Census | None = None) -> Symbols:
     return Symbols(tokens.words, np.minimum(weights, freshness(tokens)), rarity, hashes, None)
 
 
-def letters_of(tokens: Tokens, elsewhere: Census | None = None) -> Symbols:
+def letters_of(tokens: Tokens, census: Census | None = None) -> Symbols:
     """The letters of the keys with nothing between, so that split and joined words match."""
     keys = tokens.vocabulary.keys
     alphabet, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
@@ -75,8 +84,8 @@ def letters_of(tokens: Tokens, elsewhere: Census | None = None) -> Symbols:
     ids = np.empty(first_of_token[-1], np.int32)
     _spell(tokens.words, key_bounds, spelled.astype(np.int32), ids)
     hashes = hash_words(list(map(chr, alphabet.tolist())))
-    counts, total = _counted(ids, hashes, elsewhere)
-    rarity = -np.log((counts + 1) / (total + len(alphabet) + 1))
+    counts, total, distinct = _counted(ids, hashes, census)
+    rarity = -np.log((counts + 1) / (total + distinct + 1))
     return Symbols(ids, _in_units(rarity, _MOST_LETTER_WEIGHT)[ids], rarity, hashes, first_of_token)
 
 
@@ -91,9 +100,9 @@ def freshness(tokens: Tokens) -> UInt8s:
     return weights
 
 
-def _counted(ids: Int32s, hashes: UInt64s, elsewhere: Census | None) -> tuple[Int64s, int]:
-    counts, total = elsewhere(hashes) if elsewhere else (0, 0)
-    return counts + np.bincount(ids, minlength=len(hashes)), total + len(ids)
+def _counted(ids: Int32s, hashes: UInt64s, census: Census | None) -> Tally:
+    own = Tally(np.bincount(ids, minlength=len(hashes)), len(ids), len(hashes))
+    return census(hashes, own) if census else own
 
 
 def _in_units(surprise: Floats, most: float) -> UInt8s:

@@ -13,7 +13,12 @@ from retold.passages.symbols import Symbols
 
 
 def without_templates(
-    corpus: Corpus, symbols: Symbols, stretches: Records, settings: AlignSettings, workers: Workers
+    corpus: Corpus,
+    symbols: Symbols,
+    stretches: Records,
+    settings: AlignSettings,
+    workers: Workers,
+    searched: int | None = None,
 ) -> Records:
     lengths = np.diff(corpus.tokens.bounds)[corpus.templates]
     if not lengths.any():
@@ -24,9 +29,8 @@ def without_templates(
     preset = AlignSettings(unit=close.unit, min_words=least).constants()
     scope = Planner(corpus, stretches).across(corpus.compared, corpus.templates)
     scope.stretches["series"] = scope.stretches["document"]
-    found = (
-        Search(symbols, preset, settings.max_copies, symmetric=False).run([scope], workers).pieces
-    )
+    search = Search(preset, settings.max_copies, symmetric=False)
+    found = search.run(symbols, [scope._replace(searched=searched)], workers).pieces
     if preset.unit == "char":
         return _cut_out(stretches, found["a_start"], found["a_end"])
 

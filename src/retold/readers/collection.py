@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from itertools import groupby, islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Protocol, TypeAlias
 import msgspec
 
 from retold.errors import InputError
-from retold.readers.document import Document, Reading, ReadSettings
+from retold.readers.document import Document, Reading, ReadSettings, Skipped
 from retold.readers.files import Files, parts_of
 from retold.readers.intake import Intake
 from retold.readers.paths import InputFile
@@ -47,21 +48,22 @@ class Documents:
         self._items = _items(collection)
         if isinstance(self._items, list):
             self._items = [self._listed(item) for item in self._items]
+        every = [*(files.settings for files in self._files()), settings]
+        self._sidecars = list({own.metadata: own for own in every if own.metadata}.values())
+        self._folder = Path()
 
     def readings(
         self, lean: bool = False, wanted: Container[str] | None = None
     ) -> Iterable[Reading]:
         """If `lean`, documents need not have their metadata; nor come at all if not `wanted`."""
         readings: Iterable[Reading] = flattened(self.parts(lean, wanted), lean)
-        files = [item.settings for item in self._listed_items() if isinstance(item, Files)]
-        for settings in {s.metadata: s for s in [*files, self._settings]}.values():
-            readings = with_metadata(readings, settings)
+        for settings in self._sidecars:
+            readings = with_metadata(readings, settings, self._folder)
         return readings
 
     def with_short_ids(self) -> Iterator[Reading]:
         """Ids that come from a path do not depend on the working folder."""
-        files = (item for item in self._listed_items() if isinstance(item, Files))
-        entries = (entry for own in files for entry in own.entries())
+        entries = (entry for own in self._files() for entry in own.entries())
         short = {e.name: e.short_name for e in entries if isinstance(e, InputFile)}
         for reading in self.readings():
             if isinstance(reading, Document):
@@ -91,12 +93,51 @@ class Documents:
                 yield from map(self._part, chunk.to_pylist(), numbers)
 
     def local_files(self) -> Iterator[Path]:
-        for item in self._listed_items():
-            if isinstance(item, Files):
-                yield from item.local_files()
+        return (path for files in self._files() for path in files.local_files())
 
-    def _listed_items(self) -> list[object]:
-        return self._items if isinstance(self._items, list) else []
+    def estimated_size(self) -> int:
+        """The bytes of text in its files."""
+        return sum(own.estimated_size(entry) for own in self._files() for entry in own.entries())
+
+    def portable_files(self) -> list[Files] | None:
+        """All of it, if another process could read it: no text that was passed in, and no pipe."""
+        files = self._files()
+        entries = (entry for own in files for entry in own.entries())
+        is_pipe = (isinstance(entry, InputFile) and not entry.status for entry in entries)
+        return None if len(files) < len(self._items) or any(is_pipe) else files
+
+    def identity(self) -> list[object] | None:
+        """What changes if the documents do; or None, if there is no telling."""
+        if (files := self.portable_files()) is None:
+            return None
+        tables = [Path(settings.metadata or "") for settings in self._sidecars]
+        found = [entry for own in files for entry in own.entries()]
+        entries = [*found, *(InputFile(table, True, table) for table in tables)]
+        statuses = [e if isinstance(e, Skipped) else (e.name, e.status) for e in entries]
+        if any(isinstance(status, tuple) and not status[1] for status in statuses):
+            return None
+        settings = [msgspec.structs.replace(own.settings, threads=None) for own in files]
+        return [statuses, settings, [len(own.entries()) for own in files], list(map(str, tables))]
+
+    def with_files(self, files: Files) -> "Documents":
+        """A slice of it."""
+        sliced = copy(self)
+        sliced._items, sliced._folder = [files], files.folder
+        return sliced
+
+    def to_be_read_again(self) -> "Documents":
+        """What this one reads of a pipe, the original can still read."""
+        again = copy(self)
+        if isinstance(self._items, list):
+            again._items = [
+                replace(item, read_once=False) if isinstance(item, Files) else item
+                for item in self._items
+            ]
+        return again
+
+    def _files(self) -> list[Files]:
+        items = self._items if isinstance(self._items, list) else []
+        return [item for item in items if isinstance(item, Files)]
 
     def _listed(self, item: object) -> object:
         """Lists files now, so that a report written into their folder is not read later."""

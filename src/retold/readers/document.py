@@ -105,12 +105,22 @@ class UnreadableError(Exception):
     """Raised by a reader, with the reason, when the rest of a file is of no use."""
 
 
+class Portion(NamedTuple):
+    """A range of a table's file: bytes of JSON Lines, or row groups of Parquet."""
+
+    start: int
+    stop: int
+    lines_before: int
+    records_before: int
+
+
 class Source(NamedTuple):
     name: str
     stream: io.BufferedReader
     lean: bool = False
     """Only texts and ids are wanted, so metadata may be left unread."""
     processes: Processes = Processes(1)
+    portion: Portion | None = None
 
 
 Reading = Document | Skipped | Decoded | Notice

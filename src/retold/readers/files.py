@@ -19,18 +19,19 @@ from retold.execution.workers import Workers, usable_cores
 from retold.readers.document import (
     Document,
     Malformed,
+    Portion,
     ReadSettings,
     Skipped,
     Source,
     UnreadableError,
 )
-from retold.readers.formats import ONE_DOCUMENT, named_format, read_file
+from retold.readers.formats import ONE_DOCUMENT, named_format, read_file, text_a_byte
 from retold.readers.intake import Intake
 from retold.readers.paths import STANDARD_INPUT, InputFile, expand
 from retold.readers.remote import RemoteFile, Url, expand_url
 from retold.readers.rows import Part, flattened
 from retold.readers.sidecar import with_metadata
-from retold.readers.streams import Recording, pulled
+from retold.readers.streams import Recording, limited, pulled
 
 Entry = InputFile | RemoteFile | Skipped
 
@@ -49,6 +50,10 @@ class Files:
     """Files in the folders that are no input, such as the last run's report."""
     read_once: bool = False
     """If so, a pipe need not be recorded."""
+    folder: Path = Path()
+    """What relative paths start from."""
+    portion: Portion | None = None
+    """Of the only file."""
     _listing: list[Entry] | None = field(default=None, repr=False)
     _recordings: dict[Path, Recording] = field(default_factory=dict, repr=False)
 
@@ -92,18 +97,29 @@ class Files:
         is_table = table and path.name == table.name and path.resolve() == table.resolve()
         return bool(is_table) or path in self.left_out
 
-    def open(self, entry: InputFile | RemoteFile) -> AbstractContextManager[io.BufferedReader]:
+    def estimated_size(self, entry: Entry) -> int:
+        """In bytes of text."""
+        if isinstance(entry, Skipped) or not (status := entry.status):
+            return 0
+        return int(status[0] * text_a_byte(entry.file_name, self.settings))
+
+    def open(
+        self, entry: InputFile | RemoteFile, start: int = 0
+    ) -> AbstractContextManager[io.BufferedReader]:
         if isinstance(entry, RemoteFile):
-            return entry.open()
-        path = entry.path
+            return entry.open(start)
+        path = self.folder / entry.path
         if path not in self._recordings:
             if path != STANDARD_INPUT and (self.read_once or os.path.isfile(path)):  # noqa: PTH113
-                return path.open("rb")
+                file = path.open("rb")
+                if start:
+                    file.seek(start)
+                return file
             pipe = sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb")
             if self.read_once:
                 return nullcontext(pulled(pipe.read, "cannot be read"))
             self._recordings[path] = Recording(pipe)
-        return self._recordings[path].from_start()
+        return self._recordings[path].from_start(last=self.read_once)
 
 
 class _File(NamedTuple):
@@ -140,8 +156,10 @@ class _File(NamedTuple):
         if self.strict:
             settings = msgspec.structs.replace(settings, strict=True)
         try:
-            with files.open(entry) as stream:
-                source = Source(entry.name, stream, lean, processes)
+            in_bytes = files.portion if self.format == "jsonl" else None
+            with files.open(entry, in_bytes.start if in_bytes else 0) as file:
+                stream = limited(file, in_bytes.stop - in_bytes.start) if in_bytes else file
+                source = Source(entry.name, stream, lean, processes, files.portion)
                 yield from read_file(entry.file_name, source, settings)
         except UnreadableError as error:
             yield Skipped(entry.name, str(error))

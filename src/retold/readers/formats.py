@@ -55,6 +55,9 @@ _FORMATS: dict[str, FormatName] = {
     ".mbx": "mbox",
 }
 ONE_DOCUMENT = frozenset({"text", "xml", "tei", "html", "docx", "pdf", "eml"})
+# Roughly, the bytes of text for each of a file's.
+_TEXT_A_BYTE = {"parquet": 1.5, "xml": 0.5, "tei": 0.5, "html": 0.1, "warc": 0.1, "pdf": 0.02}
+_COMPRESSION = 3
 # Read as plain text, these would give matches of their syntax.
 _UNSUPPORTED = frozenset({".doc", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".pptx"})
 
@@ -94,6 +97,11 @@ def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
     return "warc" if named == "wet" else named
 
 
+def text_a_byte(file_name: str, settings: ReadSettings) -> float:
+    factor = _TEXT_A_BYTE.get(named_format(file_name, settings) or "", 1)
+    return factor * (_COMPRESSION if extension_of(file_name)[1] else 1)
+
+
 def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
     format_name, source = opened_as(file_name, source, settings)
     module, _, function = _READERS[format_name].rpartition(".")
@@ -103,6 +111,8 @@ def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterato
 
 def opened_as(file_name: str, source: Source, settings: ReadSettings) -> tuple[FormatName, Source]:
     """A file's format, and its stream without any compression."""
+    if source.portion:  # its file was examined when it was cut
+        return named_format(file_name, settings) or "jsonl", source
     extension, compression = extension_of(file_name)
     if extension in _UNSUPPORTED and not settings.format:
         raise UnreadableError(f"cannot read {extension} files; save it as .docx, .txt or .csv")

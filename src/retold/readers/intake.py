@@ -22,6 +22,8 @@ class Intake:
     notices: list[Notice] = field(default_factory=list)
     warns_of_notices: bool = False
     """For readers who get no summary."""
+    warned: int = 0
+    """Of so many skipped inputs, by an earlier attempt at the job."""
 
     def admit(self, readings: Iterable[Reading]) -> Iterator[Document]:
         """The documents of one set. Ids need only be unique within it."""
@@ -31,12 +33,18 @@ class Intake:
             if not isinstance(reading, Document):
                 self._note(reading)
             elif reading.id in places:
-                raise InputError(_repeated_id(reading, places[reading.id]))
+                raise repeated_id(reading.id, places[reading.id], reading.place)
             else:
                 places[reading.id] = reading.place
                 yield reading
-        if not places and len(self.skipped) > skipped_before:
-            raise InputError(f"No document could be read. {self.skipped[skipped_before]}")
+        self._expect_documents(len(places), skipped_before)
+
+    def note_all(self, remarks: Iterable[Any], documents: int) -> None:
+        """For a set that was read elsewhere, and had so many `documents`."""
+        skipped_before = len(self.skipped)
+        for remark in remarks:
+            self._note(remark)
+        self._expect_documents(documents, skipped_before)
 
     def sift(self, readings: Iterable[Any], kind: type[Item]) -> Iterator[Item]:
         """Like `admit`, for things that are not documents, and whose ids may repeat."""
@@ -45,6 +53,10 @@ class Intake:
                 yield reading
             else:
                 self._note(reading)
+
+    def _expect_documents(self, documents: int, skipped_before: int) -> None:
+        if not documents and len(self.skipped) > skipped_before:
+            raise InputError(f"No document could be read. {self.skipped[skipped_before]}")
 
     def _note(self, reading: Skipped | Decoded | Notice) -> None:
         if isinstance(reading, Skipped):
@@ -58,18 +70,20 @@ class Intake:
 
     def _skip(self, skipped: Skipped) -> None:
         self.skipped.append(skipped)
+        if len(self.skipped) <= self.warned:
+            return
         if len(self.skipped) <= _MOST_WARNINGS:
             _log.warning("Skipped %s", skipped)
         elif len(self.skipped) == _MOST_WARNINGS + 1:
             _log.warning("Further skipped inputs are counted, and listed in the HTML report.")
 
 
-def _repeated_id(document: Document, first_place: str) -> str:
-    if document.place == first_place:
-        return f"{first_place} is given twice. Name each file or folder once."
-    if PurePath(document.place).name == document.id:
-        return f"{first_place} and {document.place} would have one id. Name their folders instead."
-    return (
-        f"The id {document.id!r} is used twice: at {first_place} and at {document.place}. "
+def repeated_id(identifier: str, first: str, second: str) -> InputError:
+    if first == second:
+        return InputError(f"{first} is given twice. Name each file or folder once.")
+    if PurePath(second).name == identifier:
+        return InputError(f"{first} and {second} would have one id. Name their folders instead.")
+    return InputError(
+        f"The id {identifier!r} is used twice: at {first} and at {second}. "
         "Make the ids unique, or number the rows with --id-field ''."
     )

@@ -18,6 +18,7 @@ _decode_record = msgspec.json.Decoder().decode
 
 def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
     records, first = JsonRecords(source, settings), 1
+    first += source.portion.lines_before if source.portion else 0
     for block in byte_blocks(source, settings):
         lines = block.splitlines() if b"\r" in block else io.BytesIO(block).readlines()  # faster
         yield from records.parts(enumerate(lines, start=first))
@@ -29,7 +30,7 @@ class JsonRecords:
 
     def __init__(self, source: Source, settings: ReadSettings) -> None:
         self._name, self._settings = source.name, settings
-        self._count = 0
+        self._count = source.portion.records_before if source.portion else 0
         self._guessed = False
 
     def parts(self, records: Iterable[tuple[int, bytes]]) -> Iterator[Part]:

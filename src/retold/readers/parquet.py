@@ -33,8 +33,10 @@ def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings)
     columns = needed_columns(schema.names, settings) if source.lean else None
     # Even a table with no rows has columns to write back.
     yield Rows(pa.RecordBatch.from_pylist([], schema), [], [], settings)
-    done = 0
-    for batch in table.iter_batches(rows, columns=columns, use_threads=False):
+    done, groups = 0, None
+    if portion := source.portion:
+        done, groups = portion.records_before, range(portion.start, portion.stop)
+    for batch in table.iter_batches(rows, groups, columns, use_threads=False):
         places = [f"{source.name}:{done + row + 1}" for row in range(len(batch))]
         yield Rows(batch, places, places, settings)
         done += len(batch)

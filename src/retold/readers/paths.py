@@ -2,6 +2,8 @@
 
 import glob
 import os
+import re
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +12,8 @@ from retold.errors import InputError
 from retold.readers.document import Skipped
 
 STANDARD_INPUT = Path("-")
+WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
+"""The name of a job's work folder, which is no input."""
 
 
 class InputFile(NamedTuple):
@@ -36,6 +40,20 @@ class InputFile(NamedTuple):
     @property
     def file_name(self) -> str:
         return self.path.name
+
+    @property
+    def status(self) -> tuple[int, str] | None:
+        """Its size, and what changes when it does. A pipe has neither."""
+        try:
+            own = self.path.stat()
+        except OSError:
+            return None
+        if self.path == STANDARD_INPUT or not stat.S_ISREG(own.st_mode):
+            return None
+        # A name such as /dev/stdin means another file in another process.
+        if self.path.absolute().parts[1] in ("dev", "proc") and self.path.resolve() != self.path:
+            return None
+        return own.st_size, f"{own.st_mtime_ns} {own.st_ctime_ns}"
 
 
 def expand(path: Path) -> list[InputFile | Skipped]:
@@ -67,6 +85,8 @@ def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[In
             yield InputFile(path, False, argument)
         elif not path.is_dir():
             yield Skipped(str(path), "a broken link or a special file")
+        elif WORK_FOLDER.fullmatch(path.name):
+            return
         elif (real := path.resolve()) in ancestors:
             yield Skipped(str(path), "a link back to a folder above it")
         else:

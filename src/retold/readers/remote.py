@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,12 +37,22 @@ class RemoteFile:
     def file_name(self) -> str:
         return urlsplit(self.path).path if self.path.startswith(_WEB) else self.path
 
+    @property
+    def status(self) -> tuple[int, str] | None:
+        """Its size, and what changes when it does. A web server cannot be relied on for either."""
+        with suppress(Exception):
+            if not self.path.startswith(_WEB):
+                return int(self.system.size(self.path)), str(self.system.ukey(self.path))
+        return None
+
     @contextmanager
-    def open(self) -> Iterator[io.BufferedReader]:
+    def open(self, start: int = 0) -> Iterator[io.BufferedReader]:
         # Not every web server answers requests for a range, so a page is read in one go.
         options = {"block_size": 0} if self.path.startswith(_WEB) else {}
         try:
             file = self.system.open(self.path, "rb", **options)
+            if start:
+                file.seek(start)
         except Exception as error:  # each store has errors of its own
             raise UnreadableError(_reason(error)) from None
         with file:

@@ -25,31 +25,47 @@ _KEY_COLUMNS = ("id", "file", "filename", "path")
 _STANDARD_FIELDS = ("title", "author", "date")
 
 
-def with_metadata(readings: Iterable[Reading], settings: ReadSettings) -> Iterable[Reading]:
-    return _joined(readings, Path(settings.metadata), settings) if settings.metadata else readings
+class Unlisted(Notice, frozen=True):
+    """Documents for which the table has no row."""
+
+    example: str
+    count: int
+
+    @staticmethod
+    def of(table: str, example: str, count: int) -> "Unlisted":
+        more = f" and {count - 1:,} more" * (count > 1)
+        return Unlisted(table, f"no row for {example}{more}", example, count)
 
 
-def _joined(readings: Iterable[Reading], path: Path, settings: ReadSettings) -> Iterator[Reading]:
-    rows = _rows(path, settings)
+def with_metadata(
+    readings: Iterable[Reading], settings: ReadSettings, folder: Path = Path()
+) -> Iterable[Reading]:
+    """Relative paths start from `folder`."""
+    return _joined(readings, settings, folder) if settings.metadata else readings
+
+
+def _joined(readings: Iterable[Reading], settings: ReadSettings, folder: Path) -> Iterator[Reading]:
+    table = Path(settings.metadata or "")
+    rows = _rows(folder / table, settings)
     without_row, example = 0, ""
     for reading in readings:
         if isinstance(reading, Document):
-            row = next((rows[name] for name in _names(reading.id, path) if name in rows), None)
+            names = _names(reading.id, table, folder)
+            row = next((rows[name] for name in names if name in rows), None)
             if row is None:
                 without_row, example = without_row + 1, example or reading.id
             else:
                 reading = msgspec.structs.replace(reading, metadata=reading.metadata | row)
         yield reading
     if without_row:
-        more = f" and {without_row - 1:,} more" * (without_row > 1)
-        yield Notice(str(path), f"no row for {example}{more}")
+        yield Unlisted.of(str(table), example, without_row)
 
 
-def _names(identifier: str, table: Path) -> Iterator[str]:
+def _names(identifier: str, table: Path, folder: Path) -> Iterator[str]:
     """What a row may call a document, most exact first."""
     yield identifier
     with suppress(ValueError):
-        yield PurePath(os.path.relpath(identifier, table.parent)).as_posix()
+        yield PurePath(os.path.relpath(folder / identifier, folder / table.parent)).as_posix()
     path = PurePath(identifier)
     yield from ("/".join(path.parts[first:]) for first in range(1, len(path.parts)))
     yield path.stem

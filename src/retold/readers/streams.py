@@ -37,6 +37,16 @@ def pulled(read: Callable[[int], bytes], failure: str) -> io.BufferedReader:
     return io.BufferedReader(_Pulled(read, failure))
 
 
+def limited(stream: IO[bytes], size: int) -> io.BufferedReader:
+    def read(wanted: int) -> bytes:
+        nonlocal size
+        data = stream.read(min(wanted, size))
+        size -= len(data)
+        return data
+
+    return pulled(read, "cannot be read")
+
+
 def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) -> Any:
     """Closing the result may close `stream`."""
     if compression in ("zstd", "brotli"):
@@ -88,12 +98,17 @@ class Recording:
     def __init__(self, pipe: IO[bytes]) -> None:
         self._pipe, self._copy = pipe, tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._copy.close)
+        self._is_last = False
 
-    def from_start(self) -> io.BufferedReader:
+    def from_start(self, last: bool) -> io.BufferedReader:
+        """The `last` reading adds nothing to the copy."""
+        self._is_last = last
         self._copy.seek(0)
         return pulled(self._read, "cannot be read, or kept in the temporary folder")
 
     def _read(self, size: int) -> bytes:
         if not (data := self._copy.read(size)):
-            self._copy.write(data := self._pipe.read(size))
+            data = self._pipe.read(size)
+            if not self._is_last:
+                self._copy.write(data)
         return data

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from retold.reports.wording import counted
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
 
+if TYPE_CHECKING:
+    from retold.spilling.job import Job
+
 
 @dataclass(frozen=True)
 class DedupRun(InBatches):
@@ -37,6 +40,7 @@ class DedupRun(InBatches):
     shingling: ShingleSettings
     banding: Banding | None
     intake: Intake
+    job: "Job | None"
 
     def __len__(self) -> int:
         return len(self.groups.members)

@@ -16,7 +16,7 @@ from retold.reports.wording import counted
 @dataclass(frozen=True)
 class PairTable(InBatches):
     schema: ClassVar[Schema] = {"a": str, "b": str, "similarity": float}
-    ids: list[str]
+    ids: Sequence[str]
     pairs: Pairs
 
     def __len__(self) -> int:
@@ -31,7 +31,7 @@ class PairTable(InBatches):
 @dataclass(frozen=True)
 class GroupTable:
     schema: ClassVar[Schema] = {"id": str, "group": int, "duplicate_of": str, "similarity": float}
-    ids: list[str]
+    ids: Sequence[str]
     groups: Groups
 
     def rows(self, numbers: Sequence[int]) -> Columns:

@@ -18,10 +18,10 @@ class Excerpt(NamedTuple):
 
 def changed_lengths(passages: Passages) -> dict[str, list[list[int]]]:
     """By side and passage, the lengths of its stretches, as in `Excerpt`, without the last."""
-    tokens, result = passages.corpus.tokens, {}
-    for side, side_twins in zip("ab", twins(tokens, passages.spans), strict=True):
+    (tokens, spans), result = passages.corpus.tokens_of(passages.spans), {}
+    for side, side_twins in zip("ab", twins(tokens, spans), strict=True):
         passage, firsts, stops = runs(side_twins, has_twin=False)
-        origin = passages.spans[f"{side}_start"][passage]
+        origin = spans[f"{side}_start"][passage]
         starts, ends = tokens.starts[origin + firsts], tokens.ends[origin + stops - 1]
         opens_passage = np.diff(passage, prepend=-1) != 0
         previous = np.where(opens_passage, tokens.starts[origin], np.roll(ends, 1))

@@ -1,5 +1,6 @@
 """The HTML report of an alignment: gathers its data, within a size that can be mailed."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -38,8 +39,8 @@ def page_data(run: AlignRun, text_bytes: int) -> tuple[dict[str, Any], list[str]
     passages, corpus = run.passages, run.passages.corpus
     texts = choose_texts(passages, most_telling(passages, run.pairs)[:MOST_PASSAGES], text_bytes)
     shown = passages.take(texts.rows)
-    others = [number for number in corpus.compared if number not in texts.parts]
-    documents = np.array(sorted([*texts.parts, *others[:MOST_UNMATCHED_DOCUMENTS]]), np.int64)
+    others = islice((n for n in corpus.compared if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS)
+    documents = np.array(sorted([*texts.parts, *others]), np.int64)
     pairs, pair_of_passage = np.unique(run.pairs.of_passage[texts.rows], return_inverse=True)
     changes, unmarked = _changes(shown)
     data = {
@@ -94,7 +95,7 @@ def _passages(passages: Passages) -> dict[str, Any]:
         columns[f"{side}Start"], columns[f"{side}End"] = passages.offsets(side)
     lists = {name: column.tolist() for name, column in columns.items()}
     documents = passages.corpus.documents
-    for side in "ab" if any(document.locators for document in documents) else "":
+    for side in "ab" if passages.corpus.has_locators else "":
         starts = zip(passages.spans[side].tolist(), lists[f"{side}Start"], strict=True)
         lists[f"{side}Locator"] = [documents[number].locate(start) for number, start in starts]
     return lists

@@ -1,9 +1,9 @@
 """One finished `align` job: its rows, and what there is to say about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from retold.reports.passages.pairs import Pairs, pairs_of
 from retold.reports.tables import Columns, ColumnTable, Schema
 from retold.reports.wording import counted, some_of
 from retold.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from retold.spilling.job import Job
 
 _COLUMNS = {
     "a": str,
@@ -45,15 +48,12 @@ class AlignRun:
     text_settings: TextSettings
     intake: Intake
     listed_pairs: int | None
+    job: "Job | None" = field(default=None, kw_only=True)
 
     @property
     def schema(self) -> Schema:
-        locators = _LOCATOR_COLUMNS if self._has_locators else {}
+        locators = _LOCATOR_COLUMNS if self.passages.corpus.has_locators else {}
         return _COLUMNS | locators | (_CONTEXT_COLUMNS if self.settings.context else {})
-
-    @cached_property
-    def _has_locators(self) -> bool:
-        return any(document.locators for document in self.passages.corpus.documents)
 
     @property
     def token_name(self) -> str:
@@ -88,7 +88,7 @@ class AlignRun:
             columns[side] = [source.id for source in sources]
             columns[f"{side}_start"], columns[f"{side}_end"] = starts, ends
             columns[f"{side}_text"] = [source.text[i:j] for source, i, j in places]
-            if self._has_locators:
+            if chosen.corpus.has_locators:
                 columns[f"{side}_locator"] = [source.locate(i) for source, i, _ in places]
             if context:
                 columns[f"{side}_before"] = [s.text[max(i - context, 0) : i] for s, i, _ in places]
@@ -149,7 +149,7 @@ class AlignRun:
     def notes(self) -> list[str]:
         corpus = self.passages.corpus
         empty = np.flatnonzero(corpus.lengths == 0).tolist()
-        wordless = [corpus.documents[number].id for number in empty]
+        wordless = [corpus.ids[number] for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         if len(self.flagged):
             names = [

@@ -1,0 +1,55 @@
+"""Decides whether a job runs in memory, or through files and perhaps on a cluster."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from retold.api.options import Options
+from retold.errors import SettingsError
+from retold.readers.collection import Documents
+from retold.readers.intake import Intake
+from retold.readers.remote import Url, location
+from retold.spilling.budget import Scale, TooLargeError, bytes_in
+
+if TYPE_CHECKING:
+    from retold.spilling.job import Job
+
+Outcome = TypeVar("Outcome")
+Sets = Sequence[Documents | None]
+
+
+def scale_of(given: Options) -> Scale:
+    memory, folder, cluster = map(given.values.get, ("memory", "work_dir", "cluster"))
+    if isinstance(folder, str) and folder:
+        folder = location(folder)
+    elif isinstance(folder, os.PathLike):
+        folder = Path(folder)
+    elif not isinstance(folder, Url | None):
+        raise SettingsError(f"Cannot use work_dir = {folder!r}. Give a folder or a URL.")
+    return Scale(None if memory is None else bytes_in(memory), folder, cluster, given.workers())
+
+
+def within_budget(
+    scale: Scale,
+    sets: Sets,
+    settings: Sequence[object],
+    bytes_a_character: float,
+    in_memory: Callable[[Sets, Intake], Outcome],
+    spilled: "Callable[[Job, Intake], Outcome]",
+) -> "tuple[Outcome, Intake, Job | None]":
+    """Files' sizes tell only roughly, so `in_memory` may yet raise `TooLargeError`."""
+    intake = Intake()
+    size = sum(own.estimated_size() for own in sets if own)
+    if scale.cluster is None and size * bytes_a_character <= scale.budget.room:
+        try:
+            return in_memory([own and own.to_be_read_again() for own in sets], intake), intake, None
+        except TooLargeError:
+            intake = Intake(warned=len(intake.skipped))
+
+    from retold.spilling.job import Job
+
+    identities = [own.identity() if own else [] for own in sets]
+    job = Job(scale, None if None in identities else [settings, identities])
+    with job.resumable():
+        return spilled(job, intake), intake, job

@@ -1,0 +1,1 @@
+"""`dedup` through files, for a corpus that does not fit in memory."""

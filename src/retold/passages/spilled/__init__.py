@@ -1,0 +1,1 @@
+"""`align` through files, for a corpus that does not fit in memory."""

@@ -1,0 +1,101 @@
+"""One job's folder of parts. A part appears whole or not at all, so it is its own finished mark."""
+
+import errno
+import os
+import re
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from retold.errors import OutputError
+from retold.spilling.parts import Contents, Part, write_part
+
+_OWN_FILE = re.compile(r"([a-z]+(?:-[a-z\d]+)*)\.(part|[\da-f]{12}\.draft)")
+_SWEEPS = 3
+
+
+@dataclass(frozen=True)
+class Workspace:
+    system: Any
+    """An fsspec file system."""
+    folder: str
+
+    def __str__(self) -> str:
+        return self.folder if self.is_local else str(self.system.unstrip_protocol(self.folder))
+
+    @property
+    def is_local(self) -> bool:
+        return bool(getattr(self.system, "local_file", False))
+
+    def __contains__(self, name: str) -> bool:
+        self.system.invalidate_cache()
+        return bool(self.system.exists(self._path(name)))
+
+    def __getitem__(self, name: str) -> Part:
+        return Part(self.system, self._path(name))
+
+    def write(self, name: str, contents: Contents) -> None:
+        draft = f"{self.folder}/{name}.{secrets.token_hex(6)}.draft"
+        try:
+            with self.system.open(draft, "wb") as file:
+                write_part(file, contents)
+                if self.is_local:
+                    file.flush()
+                    os.fsync(file.fileno())
+            self.system.mv(draft, self._path(name))
+        except OSError as error:
+            with suppress(OSError):
+                self.system.rm_file(draft)
+            raise self.unwritable(error) from None
+
+    def unwritable(self, error: OSError) -> OutputError:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "Make room and run the job again, or name" if is_full else "Name"
+        return OutputError(
+            f"{self}: cannot write work files: {error.strerror or error}. "
+            f"{remedy} another --work-dir."
+        )
+
+    def finished(self) -> set[str]:
+        return {found[1] for found in self._own_files() if found[2] == "part"}
+
+    def delete(self, names: Iterable[str]) -> None:
+        """For parts that are no task's own, and that no stage will read again."""
+        for name in names:
+            self._delete(f"{name}.part")
+
+    def hollow_out(self, names: Iterable[str]) -> None:
+        """Frees the disk of tasks' parts that no stage will read again, and keeps them as marks."""
+        for name in names:
+            self.write(name, {})
+
+    def delete_drafts(self) -> None:
+        for found in self._own_files():
+            if found[2] != "part":
+                self._delete(found[0])
+
+    def remove(self) -> None:
+        """Leaves any file that is not retold's, and then the folder too."""
+        for _ in range(_SWEEPS):  # a task that was still running may have added a part
+            for found in self._own_files():
+                self._delete(found[0])
+            with suppress(OSError):
+                self.system.rmdir(self.folder)
+                return
+
+    def _own_files(self) -> list[re.Match[str]]:
+        self.system.invalidate_cache()
+        try:
+            paths = self.system.ls(self.folder, detail=False)
+        except OSError:
+            return []
+        return list(filter(None, (_OWN_FILE.fullmatch(path.rsplit("/")[-1]) for path in paths)))
+
+    def _delete(self, file: str) -> None:
+        with suppress(OSError):
+            self.system.rm_file(f"{self.folder}/{file}")
+
+    def _path(self, name: str) -> str:
+        return f"{self.folder}/{name}.part"
