@@ -7,6 +7,7 @@ from pathlib import Path
 import duplicates
 import editions
 import index
+import large
 import mail
 import passages
 import pictures
@@ -15,7 +16,7 @@ import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers, index, editions, mail, pictures)
+    for module in (passages, duplicates, two_texts, readers, index, editions, mail, pictures, large)
     for benchmark in module.BENCHMARKS
 }
 

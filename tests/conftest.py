@@ -2,11 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 from prose import Prose
+
+from retold.spilling.budget import Budget
+from retold.spilling.job import Job
 
 SHARED = Path(__file__).parents[2] / "shared"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -40,6 +44,25 @@ def browser(needs):
 @pytest.fixture
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def room_for(monkeypatch, tmp_path):
+    """From then on, every job works through files, with so many bytes for each task."""
+
+    def spill(size):
+        start = Job.__init__
+
+        def started(job, *arguments):
+            start(job, *arguments)
+            job.room = size
+
+        monkeypatch.setattr(Budget, "room", -1)
+        monkeypatch.setattr(Job, "__init__", started)
+        monkeypatch.setattr(os, "fsync", lambda _: None)
+        monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+    return spill
 
 
 @pytest.fixture

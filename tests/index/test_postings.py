@@ -11,6 +11,7 @@ from retold.index.files import SectionFile, write_sections
 from retold.index.postings import Haystack, Shingles, candidates, copies, file_positions
 from retold.index.seeding import _fair_share
 from retold.index.settings import TableSettings
+from retold.readers.stored import lazy_document
 
 
 def random_search(seed):
@@ -87,7 +88,7 @@ def test_packed_text_and_offsets_come_back(tmp_path):
     arrays = packed.pack_text("t", text, Workers(2))
     arrays |= packed.pack_offsets("o", edges[::2], edges[1::2], Workers(2))
     file = SectionFile(tmp_path, write_sections(tmp_path / "f", arrays, {}))
-    lazy = packed.LazyText(packed.PackedText(file, "t"), 7, len(text))
+    lazy = lazy_document('["a", {}, []]', packed.PackedText(file, "t"), 7, len(text)).text
     for _ in range(100):
         part = slice(rng.randrange(51_000), rng.choice([None, 16_377, rng.randrange(51_000)]))
         assert lazy[part] == text[7:][part]

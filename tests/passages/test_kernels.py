@@ -125,7 +125,9 @@ def test_seeds(case, pairing):
     first_query = 4 if pairing == ACROSS_SIDES else 0
     field = field_of(symbols.ids, symbols.weights, tokens.bounds, pairing, series, first_query)
     seeding, max_copies = Seeding(2, 4, 1.0), rng.choice([2, 6, 1000])
-    partners, _ = seeds.find_partners(field, symbols, seeding, max_copies, Workers(1))
+    partners, _ = seeds.find_partners(
+        field, symbols, seeding, max_copies, Workers(1), seeds.Sample()
+    )
     found = seeds.seeds_of(field, partners, range(8))
     pairs = list(zip(found.a.tolist(), found.b.tolist(), strict=True))
     assert sorted(pairs) == sorted(seeds_oracle(field, symbols.rarity, seeding, max_copies))
@@ -314,7 +316,8 @@ def test_families_and_coverage(case):
 
     label = list(range(len(pieces)))
     for m, n in itertools.combinations(range(len(pieces)), 2):
-        if any(same_copy(side(pieces[m], x), side(pieces[n], y)) for x in "ab" for y in "ab"):
+        sides = [(x, y) for x in "ab" for y in "ab" if pieces[m][x] == pieces[n][y]]
+        if any(same_copy(side(pieces[m], x), side(pieces[n], y)) for x, y in sides):
             label = [label[m] if old == label[n] else old for old in label]
     numbers = {}
     assert families.gather(pieces)[0].tolist() == [

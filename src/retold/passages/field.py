@@ -40,7 +40,7 @@ class Field(NamedTuple):
 
 def lay_out(scope: Scope, symbols: Symbols) -> Field:
     stretches = scope.stretches
-    spans = list(map(slice, stretches["start"].tolist(), stretches["end"].tolist()))
+    spans = list(map(slice, stretches["start"].tolist(), stretches["end"].tolist())) or [slice(0)]
     return Field(
         np.concatenate([symbols.ids[span] for span in spans]),
         np.concatenate([symbols.weights[span] for span in spans]),

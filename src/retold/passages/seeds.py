@@ -46,7 +46,7 @@ class Partners(NamedTuple):
 class Sample(NamedTuple):
     """For a field that stands for a larger one: that one's size, and where shingles start."""
 
-    searched: int | None
+    searched: int | None = None
     positions: Int32s | None = None
 
 

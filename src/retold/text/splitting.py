@@ -53,7 +53,7 @@ def split_by_pattern(texts: Sequence[str], origins: Int64s, pattern: str) -> tup
         np.fromiter((match.span() for match in find(text)), np.dtype((np.int32, 2))) + origin
         for text, origin in zip(texts, origins.tolist(), strict=False)
     ]
-    spans = np.concatenate(pieces)
+    spans = np.concatenate([np.empty((0, 2), np.int32), *pieces])
     spans = spans[spans[:, 0] < spans[:, 1]]
     return spans[:, 0].copy(), spans[:, 1].copy()
 
