@@ -6,12 +6,14 @@ import time
 import pytest
 from prose import Prose
 
+PARTS = {"start": ["job"], "reading": ["segment-0-0-1"], "counting": ["count-0", "short-0"]}
+
 
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
-    """4 MB of JSON Lines: enough for a job in 20M to have many parts, and be caught midway."""
+    """2 MB of JSON Lines: enough for a job in 10M to have many parts, and be caught midway."""
     prose, texts = Prose(3), []
-    for number in range(2000):
+    for number in range(1000):
         earlier = prose.random.choice(texts) if number % 5 == 4 else None
         texts.append(prose.reworded(earlier, 0.01) if earlier else prose(400))
     path = tmp_path_factory.mktemp("corpus") / "corpus.jsonl"
@@ -25,20 +27,20 @@ def job(request, corpus):
     """A command's arguments, and the CSV that it gives in memory."""
     arguments, output = [request.param, str(corpus)], corpus.with_name(f"{request.param}.csv")
     subprocess.run([sys.executable, "-m", "retold", *arguments, "-o", output], check=True)
-    assert output.read_text().count("\n") > 300
+    assert output.read_text().count("\n") > 150
     return arguments, output.read_bytes()
 
 
 @pytest.fixture
 def midway(tmp_path):
-    """Starts `retold`, and returns its process once `work` holds a part that matches."""
+    """Starts `retold`, and returns its process once it has reached a stage."""
     processes = []
 
-    def start(pattern, *arguments):
+    def start(stage, *arguments):
         command = [sys.executable, "-m", "retold", *map(str, arguments)]
         process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
         processes.append(process)
-        while not any(tmp_path.glob(f"work/*/{pattern}.part")):
+        while not any(any(tmp_path.glob(f"work/*/{part}.part")) for part in PARTS[stage]):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.002)
         return process
@@ -46,4 +48,5 @@ def midway(tmp_path):
     yield start
     for process in processes:
         process.kill()
-        process.communicate()
+        process.wait()
+        process.stderr.close()

@@ -12,7 +12,7 @@ import retold
 from retold.spilling import cluster
 
 pytestmark = pytest.mark.outer
-SPILLED = ["--memory", "40M", "--work-dir", "work", "-o", "out.csv"]
+SPILLED = ["--memory", "4M", "--work-dir", "work", "-o", "out.csv"]
 
 
 @pytest.fixture(scope="module")
@@ -48,10 +48,10 @@ def test_the_driver_reads_no_input(function, corpus, client, tmp_path, monkeypat
 
 
 def test_a_work_folder_by_url(corpus, client, tmp_path):
-    work = f"dir::file://{tmp_path}"
     texts = [json.loads(line) for line in corpus.open()][:200]
     found = retold.dedup(texts, cluster=client, work_dir=f"file://{tmp_path}")
     assert list(found) == list(retold.dedup(texts))
+    assert any(tmp_path.glob("*/sieve-0.part"))
 
 
 def test_a_giant_group_is_shared_out(client, prose, tmp_path):
@@ -65,7 +65,7 @@ def test_a_giant_group_is_shared_out(client, prose, tmp_path):
 
 
 def test_a_worker_is_killed_midway(job, dask, midway, tmp_path):
-    process = midway("segment-0-0-1", *job[0], *SPILLED, "--cluster", dask.address)
+    process = midway("reading", *job[0], *SPILLED, "--cluster", dask.address)
     dask.workers.pop(0).kill()
     assert process.poll() is None
     status = process.wait()
@@ -76,14 +76,14 @@ def test_a_worker_is_killed_midway(job, dask, midway, tmp_path):
 
 def test_the_driver_is_killed_and_resumed(job, dask, midway, command, tmp_path):
     arguments = [*job[0], *SPILLED, "--cluster", dask.address]
-    midway("count*-0", *arguments).kill()
+    midway("counting", *arguments).kill()
     assert "Resuming" in command(*arguments).stderr
     assert (tmp_path / "out.csv").read_bytes() == job[1]
 
 
 def test_the_scheduler_is_killed(corpus, midway, tmp_path):
     with running_dask(1) as own:
-        process = midway("segment-0-0-1", "dedup", corpus, *SPILLED, "--cluster", own.address)
+        process = midway("reading", "dedup", corpus, *SPILLED, "--cluster", own.address)
         own.scheduler.kill()
         said = process.communicate(timeout=100)[1]
     assert process.returncode == 1
@@ -110,6 +110,13 @@ def test_an_unreachable_scheduler(is_listening, monkeypatch):
 def test_a_folder_that_workers_cannot_see(corpus, client):
     with pytest.raises(retold.RetoldError, match="A worker cannot see"):
         retold.dedup(corpus, cluster=client, work_dir="memory://work")
+
+
+def test_the_dashboards_address_is_no_scheduler(client, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    port = client.scheduler_info()["services"]["dashboard"]
+    with pytest.raises(retold.RetoldError, match="No Dask scheduler answers"):
+        retold.align(["a"], cluster=f"127.0.0.1:{port}")
 
 
 def test_a_workers_error_is_the_usual_one(client, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 import retold
 
-SPILLED = ["--memory", "20M", "--work-dir", "work", "-o", "out.csv"]
+SPILLED = ["--memory", "10M", "--work-dir", "work", "-o", "out.csv"]
 
 
 def killed(process):
@@ -19,7 +19,7 @@ def killed(process):
     assert process.wait() == -signal.SIGKILL
 
 
-@pytest.mark.parametrize("stage", ["segment-0-0-1", "count*-0"])
+@pytest.mark.parametrize("stage", ["reading", "counting"])
 def test_a_killed_job_goes_on_where_it_stopped(stage, job, midway, command, tmp_path):
     arguments, expected = job
     killed(midway(stage, *arguments, *SPILLED))
@@ -63,7 +63,7 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
 @pytest.mark.parametrize("change", ["input", "setting"])
 def test_changes_are_noticed(change, job, corpus, midway, command, tmp_path):
     arguments = [job[0][0], shutil.copy(corpus, tmp_path)]
-    killed(midway("count*-0", *arguments, *SPILLED))
+    killed(midway("counting", *arguments, *SPILLED))
     [unfinished] = (tmp_path / "work").iterdir()
     if change == "input":
         own = tmp_path / corpus.name
@@ -81,7 +81,7 @@ def test_changes_are_noticed(change, job, corpus, midway, command, tmp_path):
 
 
 def test_ctrl_c_keeps_the_parts_and_says_so(job, midway, tmp_path):
-    process = midway("segment-0-0-1", *job[0], *SPILLED)
+    process = midway("reading", *job[0], *SPILLED)
     process.send_signal(signal.SIGINT)
     said = process.communicate()[1]
     assert process.returncode == 130
@@ -112,7 +112,7 @@ def test_a_full_disk_is_a_clear_error(job, tmp_path):
 
 
 def test_a_damaged_part_is_a_clear_error(job, midway, command, tmp_path):
-    killed(midway("count*-0", *job[0], *SPILLED))
+    killed(midway("counting", *job[0], *SPILLED))
     [part] = tmp_path.glob("work/*/segment-0-0-1.part")
     os.truncate(part, part.stat().st_size // 2)
     done = command(*job[0], *SPILLED)
@@ -124,7 +124,7 @@ def test_a_damaged_part_is_a_clear_error(job, midway, command, tmp_path):
 def test_only_its_own_files_are_removed(job, midway, tmp_path):
     (work := tmp_path / "work").mkdir()
     (work / "notes.part").write_text("mine")
-    process = midway("job", *job[0], *SPILLED)
+    process = midway("start", *job[0], *SPILLED)
     [own] = work.glob("retold-work-*")
     (own / "thesis.txt").write_text("mine too")
     assert process.wait() == 0
@@ -132,7 +132,7 @@ def test_only_its_own_files_are_removed(job, midway, tmp_path):
 
 
 def test_the_same_job_twice_at_once(job, midway, command, tmp_path):
-    first = midway("job", *job[0], *SPILLED)
+    first = midway("start", *job[0], *SPILLED)
     assert "unfinished" not in command(*job[0], *SPILLED[:-1], "second.csv").stderr
     assert first.wait() == 0
     assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "second.csv").read_bytes() == job[1]

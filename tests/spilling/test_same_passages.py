@@ -92,7 +92,15 @@ def test_files_of_several_kinds(room_for, tmp_path):
 
 
 @pytest.mark.parametrize("documents", [[], [""], ["", "..."], ["one", "two words"]])
-@pytest.mark.parametrize("options", [{}, {"against": []}, {"against": [""], "ignore": ["a b"]}, {"against": [], "word_pattern": "[a-z]+"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"against": []},
+        {"against": [""], "ignore": ["a b"]},
+        {"against": [], "word_pattern": "[a-z]+"},
+    ],
+)
 def test_next_to_nothing(documents, options, room_for, tmp_path):
     def outcomes():
         aligned = retold.align(documents, within=True, **options)

@@ -58,6 +58,8 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    # It prints a traceback for each fault that then reaches us as an error.
+    logging.getLogger("distributed.client").disabled = True
     try:
         yield summarise
     except RetoldError as error:

@@ -21,7 +21,7 @@ from retold.errors import OutputError, SettingsError
 from retold.execution.kernel import fingerprint
 from retold.readers.paths import WORK_FOLDER
 from retold.readers.remote import Url
-from retold.spilling.workspace import Workspace
+from retold.spilling.workspace import LOCK, Workspace
 from retold.version import __version__
 
 _log = logging.getLogger("retold")
@@ -56,8 +56,6 @@ class Claim:
     def release(self, keep: bool) -> None:
         if self._lock:
             self._lock.release()
-            with suppress(OSError):
-                Path(self._lock.lock_file).unlink()
         if not keep:
             self.work.remove()
 
@@ -90,7 +88,7 @@ class Claim:
 
 
 def _lock_of(work: Workspace) -> FileLock:
-    return FileLock(f"{work.folder}/lock", timeout=0, thread_local=False)
+    return FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
 
 
 def _parent_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSystem, str]:

@@ -1,9 +1,10 @@
 """Runs tasks on a Dask cluster. Scheduling, and the retries after a worker dies, are Dask's."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -90,23 +91,34 @@ class Cluster:
                 "retold[cluster] on its scheduler and workers."
             ) from None
         except (CancelledError, OSError, RuntimeError) as error:
-            cause = str(error).splitlines()[-1:] or [type(error).__name__]
+            cause = (str(error).splitlines() or [type(error).__name__])[-1].split(". ")[0]
             raise RetoldError(
-                f"Lost the cluster at {self._address}: {cause[0].rstrip('.')}. "
-                "Run the job again to go on."
+                f"Lost the cluster at {self._address}: {cause.rstrip('.')}. Run the job again."
             ) from None
 
 
 def _connected(address: Any) -> Any:
     if not isinstance(address, str) or not address.strip():
         raise SettingsError("cluster takes a Dask client, or an address such as tcp://host:8786.")
+    client = Future[Any]()
+
+    def connect() -> None:
+        try:
+            client.set_result(
+                distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            )
+        except Exception as error:
+            client.set_exception(error)
+
+    # Dask's time limit leaves out its greeting, to which another kind of server never replies.
+    threading.Thread(target=connect, daemon=True).start()
     try:
-        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return client.result(2 * CONNECT_SECONDS)
     except (ValueError, TypeError) as error:
         raise SettingsError(
             f"Cannot use cluster = {address!r}: {error}. Give an address such as tcp://host:8786."
         ) from None
-    except OSError:
+    except (OSError, MemoryError):  # another protocol's reply reads as a huge length
         raise RetoldError(
             f"No Dask scheduler answers at {address}. Check the address, or start one with: "
             "dask scheduler"

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from retold.errors import InputError, RetoldError
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
-from retold.spilling.budget import SHARE, Budget, Scale
+from retold.spilling.budget import OWN_BYTES, SHARE, Budget, Scale
 from retold.spilling.claim import Claim, code_version
 from retold.spilling.parts import Contents
 from retold.spilling.workspace import Workspace
@@ -58,6 +58,9 @@ class Job:
             self.work.write("job", {"version": code_version()})
         if not self._cluster:
             _log.info("Too large for --memory %s: working through %s.", self.budget, self.work)
+        if self.budget.memory < OWN_BYTES + self.budget.room:
+            least = Budget(OWN_BYTES + self.budget.room)
+            _log.warning("The job may take %s, since Python itself needs most of that.", least)
 
     @property
     def is_on_cluster(self) -> bool:

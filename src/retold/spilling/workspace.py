@@ -14,6 +14,7 @@ from retold.spilling.parts import Contents, Part, write_part
 
 _OWN_FILE = re.compile(r"([a-z]+(?:-[a-z\d]+)*)\.(part|[\da-f]{12}\.draft)")
 _SWEEPS = 3
+LOCK = "lock"
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Workspace:
         for _ in range(_SWEEPS):  # a task that was still running may have added a part
             for found in self._own_files():
                 self._delete(found[0])
+            self._delete(LOCK)
             with suppress(OSError):
                 self.system.rmdir(self.folder)
                 return
