@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo test test-bounds lint benchmarks
+.PHONY: demo test test-bounds test-wheel lint benchmarks
 
 demo: .venv/runs
 	mkdir -p build
@@ -16,6 +16,9 @@ test: .venv/develops
 test-bounds: .venv/develops
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
 		$(PYTEST) -q -m "not outer"
+
+test-wheel: | $(BIN)/python
+	$(BIN)/python tests/installed.py
 
 lint: .venv/develops
 	$(BIN)/ruff check .

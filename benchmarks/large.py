@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import large_corpora
 from local_dask import running_dask
-from timing import RETOLD, apart, once, side_by_side
+from timing import REPEATS, RETOLD, apart, once, side_by_side
 
 
 @contextmanager
@@ -63,18 +63,19 @@ def many_times_books(data, scratch):
     def aligned(copies):
         folder = scratch / str(copies)
         apart(large_corpora.times_books, data / "books", copies, folder)
-        command = [*RETOLD, "align", folder, "-o", scratch / f"{copies}.parquet", "--memory", "2G"]
+        command = [*RETOLD, "align", folder, "-o", scratch / f"{copies}.jsonl", "--memory", "2G"]
         return [*command, "--work-dir", scratch / "work"], sum(map(_size, folder.iterdir()))
 
     once([*(plain := aligned(1)[0]), "--memory", "300M"])
     for copies in (10, 40):
         command, size = aligned(copies)
         with disk_watched(scratch / "work") as sizes:
-            small, large = side_by_side(plain, command)
+            small, large = side_by_side(plain, command, repeats=REPEATS if copies == 10 else 1)
         yield (
             f"{copies} times books in 2G",
             f"{large}, {large.seconds / small.seconds:.1f}× the time of once ({small}), "
-            f"{size / 1e6 / large.seconds:.0f} MB/s, scratch {max(sizes) / size:.1f}×",
+            f"{size / 1e6 / large.seconds:.0f} MB/s, scratch {max(sizes) / size:.1f}×, "
+            f"{_rows(scratch / f'{copies}.jsonl') / _rows(scratch / '1.jsonl'):.1f}× the passages",
         )
 
 
@@ -97,6 +98,11 @@ def two_workers(data, scratch):
                 f"{fast.seconds:.1f} s, {slow.seconds / fast.seconds:.2f}× as fast as one "
                 f"({slow.seconds:.1f} s); {agreement(*outputs)} as without a cluster",
             )
+
+
+def _rows(path):
+    with path.open("rb") as file:
+        return sum(1 for _ in file)
 
 
 def _size(path):

@@ -16,9 +16,11 @@ def texts_of(books):
 
 def cipher(number):
     """Text in one cipher shares next to nothing with text in another. The first is plain."""
-    letters = string.ascii_lowercase
-    mixed = "".join(random.Random(number).sample(letters, 26)) if number else letters
-    return str.maketrans(letters + letters.upper(), mixed + mixed.upper())
+    letters, digits, rng = string.ascii_lowercase, string.digits, random.Random(number)
+    mixed = "".join(rng.sample(letters, 26)) if number else letters
+    # With its dates and page numbers unchanged, a book's index would match itself in any cipher.
+    figures = "".join(rng.sample(digits, 10)) if number else digits
+    return str.maketrans(letters + letters.upper() + digits, mixed + mixed.upper() + figures)
 
 
 def times_books(books, copies, folder):

@@ -39,9 +39,9 @@ def once(command, **environment):
     return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6)
 
 
-def side_by_side(*commands):
+def side_by_side(*commands, repeats=REPEATS):
     """The median cost of each. They take turns, so that a slow spell hits all alike."""
-    rounds = [[once(command) for command in commands] for _ in range(REPEATS)]
+    rounds = [[once(command) for command in commands] for _ in range(repeats)]
     return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
 
 

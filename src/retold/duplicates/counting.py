@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, bounds_of, partition
+from retold.execution.arrays import Int32s, Int64s, bounds_of, joined, partition
 from retold.execution.kernel import kernel, unsigned
 from retold.execution.workers import Workers
 from retold.text.repeats import ENTRIES_A_COUNT, Chunk, Pieces, encode
@@ -27,10 +27,11 @@ def replace_hashes_by_codes(chunks: Sequence[Chunk], workers: Workers) -> None:
         if len(buckets) > 1:
             sizes = np.diff(bucket_bounds[:, buckets.start : buckets.stop + 1])
             bucket = np.resize(np.array(buckets, np.uint64), sizes.size).repeat(sizes.ravel())
-        pieces = Pieces(np.concatenate(own), stops - starts, origins, bucket)
+        pieces = Pieces(joined(own), stops - starts, origins, bucket)
         encode(pieces, bands)
+        codes = pieces.entries.data  # for the reason that `joined` gives
         for piece, start in zip(own, bounds_of(pieces.sizes).tolist(), strict=False):
-            piece[:] = pieces.entries[start : start + len(piece)]
+            piece.data[:] = codes[start : start + len(piece)]
 
     sizes = np.diff(bucket_bounds.sum(axis=0))
     workers.map(count, partition(sizes, ENTRIES_A_COUNT), "Counting shingles")

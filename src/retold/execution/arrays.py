@@ -37,3 +37,8 @@ def partition(lengths: Integers, size: int) -> list[range]:
     share = bounds_of(lengths)[:-1] // size
     cuts = [*np.flatnonzero(np.diff(share, prepend=-1)).tolist(), len(lengths)]
     return [range(first, stop) for first, stop in pairwise(cuts)]
+
+
+def joined(pieces: Sequence[UInt64s]) -> UInt64s:
+    """For many short pieces in a thread: `np.concatenate` would hand the GIL over for each."""
+    return np.frombuffer(bytearray().join([piece.data for piece in pieces]), np.uint64)

@@ -1,7 +1,7 @@
 """Finds where to look: pairs of positions that start the same shingle.
 
 Each position starts one shingle, just long enough to be rare: "Leviathan swims" will do, while
-"it was one of the" needs more. Sorting their hashes brings the copies of a shingle together.
+"it was one of the" needs more. Grouping their hashes brings the copies of a shingle together.
 
 A shingle with too many copies to pair them all is tried again at full length. If it is still too
 frequent, each copy is paired with a few representatives only. Seeds therefore number at most a
@@ -9,7 +9,6 @@ constant times the positions, even in a text that repeats one phrase.
 """
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from retold.execution.arrays import Flags, Floats, Int32s, Int64s, UInt64s
 from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.execution.workers import Workers
 from retold.passages.field import ACROSS_SIDES, INSIDE_DOCUMENTS, Field, may_pair
+from retold.passages.grouping import grouped_keys
 from retold.passages.presets import Seeding
 from retold.passages.sides import Seeds
 from retold.passages.symbols import Symbols
@@ -26,7 +26,6 @@ from retold.text.hashing import intern, scramble
 REPRESENTATIVES = 3
 NO_PARTNERS = -1
 _END_OF_LIST = np.iinfo(np.int32).max
-_POSITIONS_PER_TASK = 1 << 19
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -57,7 +56,7 @@ class _Shingling(NamedTuple):
     longest: int
     surprise: float
     position_mask: np.uint64
-    """A key is a shingle's hash with its position in these low bits: one number to sort."""
+    """A key is a shingle's hash with its position in these low bits."""
 
 
 def find_partners(
@@ -82,18 +81,18 @@ def find_partners(
     shingling = _shingling(field, symbols, seeding, searched)
     mask = shingling.position_mask
 
-    keys = _sorted_keys(field, partners.stretch_of, shingling, positions, workers)
+    keys = _grouped_keys(field, partners.stretch_of, shingling, positions, workers)
     used, crowded = _list_copies(field, keys, mask, max_copies, partners, 0, positions)
     if not crowded:
         return partners, 0
 
     positions = np.sort(positions[:crowded])
     shingling = shingling._replace(shortest=seeding.longest)
-    keys = _sorted_keys(field, partners.stretch_of, shingling, positions, workers)
+    keys = _grouped_keys(field, partners.stretch_of, shingling, positions, workers)
     used, crowded = _list_copies(field, keys, mask, max_copies, partners, used, positions)
 
     partners.much_copied[positions[:crowded]] = True
-    keys = _sorted_keys(field, partners.stretch_of, shingling, positions[:crowded], workers)
+    keys = _grouped_keys(field, partners.stretch_of, shingling, positions[:crowded], workers)
     return partners, _list_representatives(field, keys, mask, partners, used)
 
 
@@ -153,16 +152,17 @@ def _shingling(field: Field, symbols: Symbols, seeding: Seeding, searched: int) 
     )
 
 
-def _sorted_keys(
+def _grouped_keys(
     field: Field, stretch_of: Int32s, shingling: _Shingling, positions: Int32s, workers: Workers
 ) -> UInt64s:
-    keys = np.empty(len(positions), np.uint64)
-    fill = partial(_hash_shingles, field, stretch_of, shingling)
-    step = _POSITIONS_PER_TASK
-    tasks = [slice(first, first + step) for first in range(0, len(keys), step)]
-    workers.map(lambda task: fill(positions[task], keys[task]), tasks)
-    keys.sort()
-    return keys
+    """`positions` ascend, at least among the copies of each shingle."""
+
+    def keys_of(own: Int32s) -> UInt64s:
+        keys = np.empty(len(own), np.uint64)
+        _hash_shingles(field, stretch_of, shingling, own, keys)
+        return keys
+
+    return grouped_keys(keys_of, positions, int(shingling.position_mask).bit_length(), workers)
 
 
 @kernel

@@ -20,7 +20,7 @@ def byte_blocks(
         # A last carriage return may yet be followed by its line feed.
         cut = 1 + max(chunk.rfind(end, 0, len(chunk) - (end == b"\r")) for end in ends)
         if cut:
-            yield b"".join([*pieces, chunk[:cut]])
+            yield b"".join([*pieces, memoryview(chunk)[:cut]])
             pieces = []
         pieces.append(chunk[cut:])
         if sum(map(len, pieces)) > settings.max_document_bytes:

@@ -88,6 +88,7 @@ def write_delimited(
     file.write(f"{delimiter.join(schema)}\n".encode())
     # Ids come again and again.
     cell = lru_cache(_REMEMBERED_CELLS)(partial(_text_cell, delimiter))
+    row = [*["", delimiter] * (len(schema) - 1), "", "\n"]
     for batch in batches:
         cells = [
             _number_cells(batch[name])
@@ -95,7 +96,10 @@ def write_delimited(
             else map(cell, batch[name] if kind is str else map(joined, batch[name]))
             for name, kind in schema.items()
         ]
-        file.write("\n".join([*map(delimiter.join, zip(*cells, strict=True)), ""]).encode())
+        pieces = row * len(batch[next(iter(schema))])
+        for number, column in enumerate(cells):
+            pieces[2 * number :: len(row)] = column
+        file.write("".join(pieces).encode())
 
 
 def write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:

@@ -27,7 +27,8 @@ _LINE_BREAKS = "\n\r\f\v\x85\u2028"
 
 
 def code_points(text: str) -> UInt32s:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    """NumPy widens a string twice as fast as the UTF-32 codec does."""
+    return np.array([text]).view(np.uint32)[: len(text)]
 
 
 class Classifier:

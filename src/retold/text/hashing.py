@@ -8,14 +8,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, UInt8s, UInt32s, UInt64s, bounds_of
+from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
 from retold.execution.kernel import inner_kernel, kernel, unsigned
 
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _USUAL_VOCABULARY = 1 << 16
-_NOT_ASCII = 0x80
+_HYPHEN, _NOT_ASCII, _AFTER_A_SPAN = 0x2D, 0x80, 0x81
 _TOP_BITS = np.uint64(0x8080808080808080)
 _CHUNK = 8
+_SPANS_A_ROUND = 1024
 
 
 @inner_kernel
@@ -36,13 +37,26 @@ def hash_words(words: Sequence[str]) -> UInt64s:
     return _hashed(data, edges[:-1], edges[1:], 1)[0]
 
 
-def hash_ascii_spans(
-    codes: UInt32s, starts: Int32s, ends: Int32s, lower_case: bool
-) -> tuple[UInt64s, Flags]:
-    """Hashes the spans that are all ASCII, perhaps in lower case, and flags the others."""
+def narrowed(codes: UInt32s, lower_case: bool) -> UInt8s:
+    """A byte for each code point: its own, or one beyond ASCII if it needs the word rules.
+
+    A hyphen does, since the key of a rejoined word lacks it.
+    """
     narrow = np.empty(len(codes) + _CHUNK, np.uint8)
     _narrow(codes, ord("a") - ord("A") if lower_case else 0, narrow)
+    return narrow
+
+
+def hash_ascii_spans(narrow: UInt8s, starts: Int32s, ends: Int32s) -> tuple[UInt64s, Flags]:
+    """Hashes the spans that are all ASCII, and flags the others."""
     return _hashed(narrow, starts, ends, 1)
+
+
+def ascii_spans(narrow: UInt8s, starts: Int32s, ends: Int32s) -> list[str]:
+    """As strings, in a tenth of the time that slicing takes."""
+    gathered = np.empty(int((ends - starts).sum()) + len(starts), np.uint8)
+    _gather(narrow, starts, ends, gathered)
+    return str(gathered.data, "latin-1").split(chr(_AFTER_A_SPAN))[:-1]
 
 
 def fingerprint_spans(codes: UInt32s, starts: Int32s, ends: Int32s) -> UInt64s:
@@ -68,30 +82,64 @@ def _hashed(data: UInt8s, starts: Int32s, ends: Int32s, width: int) -> tuple[UIn
     chunk_at: UInt64s = np.ndarray(max(len(data) - _CHUNK + 1, 0), "<u8", data, strides=1)
     chunk_at.flags.writeable = chunk_at.flags.aligned = False  # one type, so one compilation
     hashes, not_ascii = np.empty(len(starts), np.uint64), np.empty(len(starts), np.bool_)
-    _hash_spans(chunk_at, starts, ends, width, hashes, not_ascii)
+    _hash_spans(
+        chunk_at, starts, ends, width, np.empty(_SPANS_A_ROUND, np.int64), hashes, not_ascii
+    )
     return hashes, not_ascii
 
 
 @kernel
 def _narrow(codes: UInt32s, case_shift: int, narrow: UInt8s) -> None:
     for position in range(len(codes)):
-        code = codes[position]
-        narrow[position] = min(code + (case_shift if 0x41 <= code <= 0x5A else 0), _NOT_ASCII)
+        code = np.uint8(min(codes[position], np.uint32(_NOT_ASCII)))
+        folded = np.uint8(code + (case_shift if 0x41 <= code <= 0x5A else 0))
+        narrow[position] = np.uint8(_NOT_ASCII) if code == _HYPHEN else folded
+
+
+@kernel
+def _gather(narrow: UInt8s, starts: Int32s, ends: Int32s, gathered: UInt8s) -> None:
+    place = 0
+    for span in range(len(starts)):
+        for byte in narrow[starts[span] : ends[span]]:
+            gathered[place] = byte
+            place += 1
+        gathered[place] = _AFTER_A_SPAN
+        place += 1
 
 
 @kernel
 def _hash_spans(
-    chunk_at: UInt64s, starts: Int32s, ends: Int32s, width: int, hashes: UInt64s, not_ascii: Flags
+    chunk_at: UInt64s,
+    starts: Int32s,
+    ends: Int32s,
+    width: int,
+    longer: Int64s,
+    hashes: UInt64s,
+    not_ascii: Flags,
 ) -> None:
-    for span in range(len(starts)):
-        position, left = starts[span] * width, (ends[span] - starts[span]) * width
-        value, seen = np.uint64(left) * _FACTOR, np.uint64(0)
-        while left > 0:
-            surplus_bits = np.uint64(8 * max(_CHUNK - left, 0))
-            chunk = chunk_at[unsigned(position)] << surplus_bits >> surplus_bits
-            value, seen = scramble(value ^ chunk), seen | chunk
-            position, left = position + _CHUNK, left - _CHUNK
-        hashes[span], not_ascii[span] = value, seen & _TOP_BITS != 0
+    """First chunks come first, and longer spans later: a branch on a word's length mispredicts."""
+    for first in range(0, len(starts), len(longer)):
+        count = 0
+        for place in range(first, min(first + len(longer), len(starts))):
+            span = unsigned(place)
+            size = (ends[span] - starts[span]) * width
+            chunk = _first_bytes(chunk_at[unsigned(starts[span] * width)], size)
+            hashes[span] = scramble(np.uint64(size) * _FACTOR ^ chunk)
+            not_ascii[span] = chunk & _TOP_BITS != 0
+            longer[unsigned(count)] = place
+            count += size > _CHUNK
+        for place in longer[:count]:
+            span = unsigned(place)
+            for position in range(starts[span] * width + _CHUNK, ends[span] * width, _CHUNK):
+                chunk = _first_bytes(chunk_at[unsigned(position)], ends[span] * width - position)
+                hashes[span] = scramble(hashes[span] ^ chunk)
+                not_ascii[span] |= chunk & _TOP_BITS != 0
+
+
+@inner_kernel
+def _first_bytes(chunk: np.uint64, count: int) -> np.uint64:
+    half = np.uint64(4 * max(_CHUNK - count, 0))  # a shift by all 64 bits is undefined
+    return chunk & ~np.uint64(0) >> half >> half
 
 
 @kernel

@@ -11,12 +11,20 @@ from retold.execution.arrays import (
     Int32s,
     Int64s,
     Integers,
+    UInt8s,
     UInt64s,
     bounds_of,
     concatenated_ranges,
 )
 from retold.text.characters import code_points
-from retold.text.hashing import fingerprint_spans, hash_ascii_spans, hash_words, intern
+from retold.text.hashing import (
+    ascii_spans,
+    fingerprint_spans,
+    hash_ascii_spans,
+    hash_words,
+    intern,
+    narrowed,
+)
 from retold.text.rules import WordRules
 from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
 from retold.text.tags import blank_uncounted
@@ -94,27 +102,31 @@ class _Batch:
         return self._tokens(vocabulary, words)
 
     def by_hashes(self) -> Tokens:
-        hashes = self.hashes()
+        hashes, narrow = self.hashes()
         words, firsts = intern(hashes)
-        return self._tokens(
-            Vocabulary(self._rules.keys(self._written(firsts)), hashes[firsts]), words
-        )
+        keys = ascii_spans(narrow, self._starts[firsts], self._ends[firsts])
+        if others := [word for word, key in enumerate(keys) if not key.isascii()]:
+            for word, key in zip(
+                others, self._rules.keys(self._written(firsts[others])), strict=True
+            ):
+                keys[word] = key
+        return self._tokens(Vocabulary(keys, hashes[firsts]), words)
 
-    def hashes(self) -> UInt64s:
+    def hashes(self) -> tuple[UInt64s, UInt8s]:
         """For rules that keep ASCII words: those are hashed where they stand, and only the
         others pass through a vocabulary. That is several times faster on English."""
-        lower_case = self._rules.settings.folds_case
-        hashes, not_ascii = hash_ascii_spans(self._codes, self._starts, self._ends, lower_case)
+        narrow = narrowed(self._codes, self._rules.settings.folds_case)
+        hashes, not_ascii = hash_ascii_spans(narrow, self._starts, self._ends)
         if not len(others := not_ascii.nonzero()[0]):
-            return hashes
+            return hashes, narrow
         forms, form_of_token = self._forms(others)
         keys = self._rules.keys(forms)
         hashes[others] = hash_words(keys)[form_of_token]
         if all(keys):
-            return hashes
+            return hashes, narrow
         kept = np.ones(len(hashes), np.bool_)
         kept[others] = np.array(list(map(bool, keys)))[form_of_token]
-        return self._keep(kept, hashes)
+        return self._keep(kept, hashes), narrow
 
     def bounds(self) -> Int64s:
         return self._starts.searchsorted(self._origins.astype(np.int32))
@@ -146,16 +158,14 @@ def tokenise(
     every_character: bool = False,
 ) -> Tokens:
     batch = _Batch(texts, rules, rejoin_hyphens, every_character)
-    # A rejoined word may be ASCII, but its key lacks the hyphen.
-    in_place = rules.keeps_ascii_words and not rejoin_hyphens
-    return batch.by_hashes() if in_place else batch.by_vocabulary()
+    return batch.by_hashes() if rules.keeps_ascii_words else batch.by_vocabulary()
 
 
 def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
     """The tokens of `tokenise`, for jobs that need neither offsets nor keys."""
     batch = _Batch(texts, rules, rejoin_hyphens=False, every_character=False)
     if rules.keeps_ascii_words:
-        hashes = batch.hashes()
+        hashes, _ = batch.hashes()
         return TokenHashes(batch.bounds(), hashes)
     tokens = batch.by_vocabulary()
     return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])

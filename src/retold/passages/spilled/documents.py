@@ -1,7 +1,7 @@
 """Stored documents, which are read as they are asked for, and their texts only in slices."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import overload
 
 from retold.execution.arrays import Int64s
@@ -36,22 +36,27 @@ class StoredDocuments(Sequence[Document]):
 
     def _read(self, number: int) -> Document:
         segment = self._shelf.bounds.searchsorted(number, "right") - 1
-        part, own = (
-            self._segment(self._shelf.segments[segment]),
-            number - self._shelf.bounds[segment],
-        )
+        part = self._segment(self._shelf.segments[segment])
+        own = number - self._shelf.bounds[segment]
         record, text = part.rows("document bounds", own, own + 2).T.tolist()
-        return lazy_document(str(part.rows("records", *record).data, "utf-8"), _Texts(part), *text)
+        facts = str(part.rows("records", *record).data, "utf-8")
+        return lazy_document(facts, _Text(part, *text), *text)
 
 
-class _Texts:
-    def __init__(self, segment: Part) -> None:
-        self._segment = segment
+class _Text:
+    """One document's share of its segment's texts."""
+
+    def __init__(self, segment: Part, start: int, stop: int) -> None:
+        self._segment, self._pages = segment, range(start // PAGE, (stop - 1) // PAGE + 1)
+
+    @cached_property
+    def _bounds(self) -> Int64s:
+        return self._segment.rows("pages", self._pages.start, self._pages.stop + 1)
 
     def between(self, start: int, stop: int) -> str:
         if start >= stop:
             return ""
         first, last = start // PAGE, (stop - 1) // PAGE
-        bounds = self._segment.rows("pages", first, last + 2)
-        pages = str(self._segment.rows("text", bounds[0], bounds[-1]).data, "utf-8")
+        bounds = self._bounds[first - self._pages.start : last + 2 - self._pages.start]
+        pages = str(self._segment.rows("text", int(bounds[0]), int(bounds[-1])).data, "utf-8")
         return pages[start - first * PAGE : stop - first * PAGE]

@@ -1,0 +1,91 @@
+"""Installs retold outside the checkout, makes it read-only, and tries it: `make test-wheel`.
+
+An argument names another source than a fresh wheel, such as git+file:///path/to/clone.
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from serving import Client
+
+ROOT = Path(__file__).resolve().parents[1]
+PIP = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
+# Without this, root writes wherever it likes.
+BOUND_BY_MODES = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
+RETOLD = [*BOUND_BY_MODES, "venv/bin/retold"]
+
+
+def run(*command, status=0):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == status, (command, done.stderr)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done.stdout + done.stderr
+
+
+def install(requirement):
+    run("chmod", "-R", "u+w", "venv")
+    run("venv/bin/python", *PIP, "install", requirement)
+    run("chmod", "-R", "a-w", "venv")
+
+
+def try_the_main_job():
+    run(*RETOLD, "align", "examples", "-o", "report.html")
+    assert "2-newspaper.txt" in Path("report.html").read_text()
+    again = run(*RETOLD, "align", "examples")
+    assert '"a_text"' in again
+    assert "compiling" not in again
+    assert not any(Path("venv").rglob("*.nbi"))
+
+
+def try_the_server():
+    run(*RETOLD, "index", "add", "index", "examples")
+    command = [*RETOLD, "serve", "index", "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            call, text = Client.of(process), Path("examples/4-sermon.txt").read_text()
+            assert b"<script" in call("GET", "/")[1]
+            assert call("POST", "/api/query", {"text": text})[1]["passages"]
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert process.returncode == 0
+
+
+def try_the_extras(are_installed):
+    """Nothing listens on port 1, so with its extra a command gets as far as saying that."""
+    for extra, command, then in [
+        ("images", ["images", "examples/1-keepers-log.txt"], "1-keepers-log.txt"),
+        ("redis", ["mail", "campaigns", "redis://127.0.0.1:1"], "127.0.0.1:1"),
+        ("cluster", ["dedup", "examples", "--cluster", "127.0.0.1:1"], "No Dask scheduler"),
+        ("remote", ["read", "http://127.0.0.1:1/a.txt"], "127.0.0.1:1"),
+    ]:
+        said = run(*RETOLD, *command, status=1)
+        assert (f"retold[{extra}]" in said) != are_installed, said
+        assert then in said or not are_installed, said
+
+
+def main(source=None):
+    shutil.copytree(ROOT / "examples", "examples")
+    if source is None:
+        run(sys.executable, *PIP, "wheel", "--no-deps", ROOT)
+        source = next(Path.cwd().glob("*.whl")).as_uri()
+    run(sys.executable, "-m", "venv", "venv")
+    for name in ("PYTHONPATH", "NUMBA_CACHE_DIR"):
+        os.environ.pop(name, None)
+    os.environ["XDG_CACHE_HOME"] = str(Path("cache").absolute())
+    for extras in ("", "[all]"):
+        install(f"retold{extras} @ {source}")
+        try_the_main_job()
+        try_the_server()
+        try_the_extras(are_installed=bool(extras))
+        print(f"retold{extras} works from {source}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        main(*sys.argv[1:])

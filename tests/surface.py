@@ -1,0 +1,72 @@
+"""Lists all that programs may rely on: names, arguments, fields and flags.
+
+`python tests/surface.py > tests/surface.txt` pins an addition.
+"""
+
+import inspect
+import typing
+
+import retold
+from retold.cli.app import app
+
+MADE_BY_USERS = ("Document", "EditionProject", "Index")
+"""Only retold makes instances of the other classes."""
+
+
+def commands(group=app, name="retold"):
+    for own in group.commands.values():
+        if hasattr(own, "commands"):
+            yield from commands(own, f"{name} {own.name}")
+        else:
+            yield f"{name} {own.name}", own
+
+
+def _flags():
+    for name, command in commands():
+        flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
+        yield f"{name}: {' '.join(sorted(flags))}"
+
+
+def _arguments(function):
+    """Those that may go by position, in order; then those that go only by name."""
+    in_order, by_name = [], []
+    for own in inspect.signature(function).parameters.values():
+        if own.kind is own.VAR_KEYWORD:
+            hint = own.annotation
+            hint = eval(hint, function.__globals__) if isinstance(hint, str) else hint
+            by_name += typing.get_args(hint)[0].__annotations__
+        elif own.kind is own.KEYWORD_ONLY:
+            by_name.append(own.name)
+        elif own.name != "self":
+            in_order.append(str(own.replace(annotation=own.empty)))
+    return f"({', '.join([*in_order, *(f'{name}=' for name in sorted(by_name))])})"
+
+
+def _members(kind):
+    for base in kind.__mro__:
+        if base.__module__.startswith("retold"):
+            own = {*vars(base), *vars(base).get("__annotations__", ())}
+            yield from (name for name in own if not name.startswith("_"))
+
+
+def _names():
+    for module in (retold, retold.mail):
+        for name in module.__all__:
+            thing, full = getattr(module, name), f"{module.__name__}.{name}"
+            if inspect.isfunction(thing):
+                yield full + _arguments(thing)
+            elif inspect.isclass(thing):
+                if name in MADE_BY_USERS:
+                    yield full + _arguments(thing.__init__ if name != "Document" else thing)
+                members = sorted(set(_members(thing)))
+                methods = [own for own in members if inspect.isfunction(getattr(thing, own, None))]
+                yield f"{full}: {' '.join(own for own in members if own not in methods)}".strip()
+                yield from (f"{full}.{own}{_arguments(getattr(thing, own))}" for own in methods)
+
+
+def surface():
+    return "".join(f"{line}\n" for line in [*_flags(), *_names()])
+
+
+if __name__ == "__main__":
+    print(surface(), end="")
