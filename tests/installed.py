@@ -42,6 +42,11 @@ def try_the_main_job():
     assert not any(Path("venv").rglob("*.nbi"))
 
 
+def try_without_a_home():
+    homeless = ["env", "XDG_CACHE_HOME=/dev/null/cache", *RETOLD]
+    assert "NUMBA_CACHE_DIR" in run(*homeless, "dedup", "examples")
+
+
 def try_the_server():
     run(*RETOLD, "index", "add", "index", "examples")
     command = [*RETOLD, "serve", "index", "--port", "0"]
@@ -80,6 +85,7 @@ def main(source=None):
     for extras in ("", "[all]"):
         install(f"retold{extras} @ {source}")
         try_the_main_job()
+        try_without_a_home()
         try_the_server()
         try_the_extras(are_installed=bool(extras))
         print(f"retold{extras} works from {source}")

@@ -91,7 +91,9 @@ def sieved(codes: UInt64s, bounds: Int64s, least: Int64s) -> Packed:
     runs = _Runs(
         np.empty(room, np.int64), np.empty(room, np.uint64), np.zeros(_BANDS + 1, np.int64)
     )
-    order = np.argsort(runs.keys[: _gather_runs(codes, bounds, least, repeated, runs)])
+    order = np.argsort(
+        runs.keys[: _gather_runs(codes, bounds, least, repeated, runs)], kind="stable"
+    )
     keys, masks = runs.keys[order], runs.masks[order]
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     counts = np.bincount(keys[firsts] >> _DOCUMENT_SHIFT, minlength=len(least))

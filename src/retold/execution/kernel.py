@@ -5,6 +5,7 @@ import hashlib
 import logging
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
@@ -50,7 +51,8 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
         _nrt=False,
     )
     if called_from_python:
-        compiled._cache = _QuickCache(function)
+        with suppress(RuntimeError):  # no folder can be written to, so each run compiles
+            compiled._cache = _QuickCache(function)
     return cast("Callable[P, R]", compiled)
 
 
@@ -87,9 +89,11 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         ours = compiling.data["dispatcher"].py_func.__module__.startswith("retold.")
         if ours and not self.announced:
             self.announced = True
-            logging.getLogger("retold").info(
-                "First run: compiling kernels for this computer. Later runs start at once."
-            )
+            if isinstance(compiling.data["dispatcher"]._cache, _QuickCache):
+                notice = "First run: compiling kernels for this computer. Later runs start at once."
+            else:
+                notice = "Compiling kernels. To keep them, name a folder in NUMBA_CACHE_DIR."
+            logging.getLogger("retold").info(notice)
 
     def on_end(self, compiling: event.Event) -> None:
         pass

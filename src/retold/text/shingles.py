@@ -26,8 +26,8 @@ class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def batch_characters(self) -> int:
-        """Small enough for a batch's arrays to be reused by the next, and stay in the cache."""
-        return 1_500_000 if self.unit == "word" else 400_000
+        """Small enough for a batch's arrays to be reused by the next."""
+        return 3_000_000 if self.unit == "word" else 400_000
 
 
 class ShingleSets(NamedTuple):
