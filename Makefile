@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: demo test test-bounds test-wheel lint benchmarks
+.PHONY: demo test test-bounds test-wheel lint reference benchmarks
 
 demo: .venv/runs
 	mkdir -p build
@@ -25,6 +25,10 @@ lint: .venv/develops
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/develops
+	$(BIN)/python tests/reference.py > docs/reference.md
+	$(BIN)/python tests/surface.py > tests/surface.txt
 
 benchmarks: .venv/develops
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[peers]'

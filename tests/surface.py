@@ -1,6 +1,6 @@
 """Lists all that programs may rely on: names, arguments, fields and flags.
 
-`python tests/surface.py > tests/surface.txt` pins an addition.
+`make reference` pins an addition in `surface.txt`. Nothing may ever leave that file.
 """
 
 import inspect
@@ -33,7 +33,7 @@ def _arguments(function):
     for own in inspect.signature(function).parameters.values():
         if own.kind is own.VAR_KEYWORD:
             hint = own.annotation
-            hint = eval(hint, function.__globals__) if isinstance(hint, str) else hint
+            hint = eval(hint, vars(inspect.getmodule(function))) if isinstance(hint, str) else hint
             by_name += typing.get_args(hint)[0].__annotations__
         elif own.kind is own.KEYWORD_ONLY:
             by_name.append(own.name)
@@ -49,19 +49,20 @@ def _members(kind):
             yield from (name for name in own if not name.startswith("_"))
 
 
-def _names():
+def public():
     for module in (retold, retold.mail):
-        for name in module.__all__:
-            thing, full = getattr(module, name), f"{module.__name__}.{name}"
-            if inspect.isfunction(thing):
-                yield full + _arguments(thing)
-            elif inspect.isclass(thing):
-                if name in MADE_BY_USERS:
-                    yield full + _arguments(thing.__init__ if name != "Document" else thing)
-                members = sorted(set(_members(thing)))
-                methods = [own for own in members if inspect.isfunction(getattr(thing, own, None))]
-                yield f"{full}: {' '.join(own for own in members if own not in methods)}".strip()
-                yield from (f"{full}.{own}{_arguments(getattr(thing, own))}" for own in methods)
+        yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__)
+
+
+def _names():
+    for name, thing in public():
+        if inspect.isfunction(thing) or thing.__name__ in MADE_BY_USERS:
+            yield name + _arguments(thing)
+        if inspect.isclass(thing):
+            members = sorted(set(_members(thing)))
+            methods = [own for own in members if inspect.isfunction(getattr(thing, own, None))]
+            yield f"{name}: {' '.join(own for own in members if own not in methods)}".strip()
+            yield from (f"{name}.{own}{_arguments(getattr(thing, own))}" for own in methods)
 
 
 def surface():

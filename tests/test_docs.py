@@ -1,4 +1,4 @@
-"""The manual's examples run, and it mentions every flag and public name."""
+"""The manual's examples run, and it agrees with the code."""
 
 import re
 import shlex
@@ -6,14 +6,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+import reference
+import surface
 
 import retold
-from retold.cli.app import app
 
 ROOT = Path(__file__).parent.parent
-MANUAL = "\n".join(
-    page.read_text("utf-8") for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 
 
 def blocks(language):
@@ -49,12 +49,23 @@ def test_the_settings_example_applies():
     assert retold.align([text, text], config=Path("retold.toml"))[0].words == 10
 
 
-def test_every_flag_and_public_name_is_documented():
-    commands = [
-        c for top in app.commands.values() for c in getattr(top, "commands", {0: top}).values()
-    ]
-    options = [p.opts for command in commands for p in command.params if p.opts[0].startswith("-")]
-    assert len(options) > 20
-    assert [names for names in options if not any(f"`{name}" in MANUAL for name in names)] == []
-    public = [getattr(own, name) for own in (retold, retold.mail) for name in own.__all__]
-    assert [thing for thing in public if thing.__name__ not in MANUAL] == []
+def test_the_public_surface_is_pinned():
+    assert surface.surface() == (ROOT / "tests/surface.txt").read_text("utf-8")
+
+
+def test_the_reference_is_current():
+    assert reference.reference() == (ROOT / "docs/reference.md").read_text("utf-8")
+
+
+def test_every_public_name_is_documented():
+    assert [name for name, thing in surface.public() if thing.__name__ not in MANUAL] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (path or page.name)
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]

@@ -10,7 +10,16 @@ import numpy as np
 import pytest
 
 from retold.execution.workers import Workers
-from retold.passages import extension, families, joining, seeds, selection, similarity, spans
+from retold.passages import (
+    extension,
+    families,
+    grouping,
+    joining,
+    seeds,
+    selection,
+    similarity,
+    spans,
+)
 from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, Field, side_of
 from retold.passages.pieces import PIECE
 from retold.passages.presets import DEFAULT, OCR, PARAPHRASE, Seeding
@@ -66,6 +75,31 @@ def test_weights_and_letters(case):
 
     spelled = "".join(tokens.vocabulary.keys[word] for word in tokens.words)
     assert letters_of(tokens).ids.tolist() == list(map(sorted(set(spelled)).index, spelled))
+
+
+@pytest.mark.parametrize("case", range(5))
+def test_grouped_keys(case, monkeypatch):
+    monkeypatch.setattr(grouping, "_KEYS_A_TASK", 300)
+    monkeypatch.setattr(grouping, "_KEYS_A_BUCKET", 50)
+    rng, positions = np.random.default_rng(case), np.arange(2000, dtype=np.int32)
+    hashes = rng.integers(0, 2**53, 2000, np.uint64)[rng.zipf(1.1, 2000) % 2000]
+    keys, expected = hashes << np.uint64(11) | positions.astype(np.uint64), defaultdict(list)
+    for key in keys.tolist():
+        expected[key >> 11].append(key)
+    found = grouping.grouped_keys(keys.take, positions, 11, Workers(2)).tolist()
+    groups = [list(own) for _, own in itertools.groupby(found, lambda key: key >> 11)]
+    assert sorted(groups) == sorted(own for own in expected.values() if len(own) > 1)
+
+
+@pytest.mark.parametrize("case", range(5))
+def test_a_part_of_a_field_hashes_equal_shingles_alike(case):
+    symbols = words_of(tokens := random_tokens(random.Random(case), 4, 60, 3))
+    field, seeding = field_of(symbols.ids, symbols.weights, tokens.bounds), DEFAULT.seeding
+    starts = np.arange(len(field.ids), dtype=np.int32)
+    hashes = seeds.hashes_at(starts, field, symbols, seeding._replace(shortest=4, longest=4), 9, 0)
+    ends = np.repeat(tokens.bounds[1:], np.diff(tokens.bounds))
+    shingles = [tuple(field.ids[n : n + 4]) if n + 4 <= ends[n] else n for n in starts.tolist()]
+    assert list(map(hashes.tolist().index, hashes.tolist())) == list(map(shingles.index, shingles))
 
 
 def seeds_oracle(field, rarity, seeding, max_copies):

@@ -50,22 +50,28 @@ class CloudMatch(msgspec.Struct, frozen=True, gc=False):
 class ShingleCloud:
     """The markers of a haystack, its matches, and their totals."""
 
+    markers: str
+    matched_shingles: int
+    matched_tokens: int
+    containment_needle: float
+    containment_haystack: float
+    needle_tokens: int
+    needle_shingles: int
+    haystack_tokens: int
+    haystack_shingles: int
+
     def __init__(
         self, sequences: Sequences, magic: Flags, settings: cloud.CloudSettings, sort: bool
     ) -> None:
-        self._sequences, self._magic, self._ngram, self._sort = (
-            sequences,
-            magic,
-            settings.ngram,
-            sort,
-        )
+        self._sequences, self._magic = sequences, magic
+        self._ngram, self._sort = settings.ngram, sort
         self._cloud = cloud.shingle_cloud(sequences.symbols, sequences.bounds, magic, settings)
         self._sizes = sequences.bounds[1:] - sequences.bounds[:-1]
         *groups, self.needle_tokens = self._sizes.tolist()
-        self.haystack_tokens: int = sum(groups)
-        self.needle_shingles: int = max(self.needle_tokens - settings.ngram + 1, 0)
-        self.haystack_shingles: int = sum(max(size - settings.ngram + 1, 0) for size in groups)
-        self.markers: str = self._cloud.markers.tobytes().decode()
+        self.haystack_tokens = sum(groups)
+        self.needle_shingles = max(self.needle_tokens - settings.ngram + 1, 0)
+        self.haystack_shingles = sum(max(size - settings.ngram + 1, 0) for size in groups)
+        self.markers = self._cloud.markers.tobytes().decode()
         self.matched_shingles = int(self._cloud.matches.ones.sum())
         self.matched_tokens = int(self._cloud.matches.tokens.sum())
         self.containment_needle = share(self.matched_tokens, self.needle_tokens)

@@ -7,6 +7,7 @@ import click
 
 from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command
 from retold.cli.serve import LISTENING
+from retold.reports.extensions import EDITION_FORMATS
 
 if TYPE_CHECKING:
     from retold.reports.editions.run import EditionsRun
@@ -53,7 +54,6 @@ def link(a: str, b: str, **flags: Any) -> None:
     with running() as summarise:
         from retold.api import editions as job
         from retold.cli.invocation import Invocation
-        from retold.reports.outputs import EDITION_FORMATS
 
         wants_tei = _is_tei(flags["output"])
         call = Invocation(flags, job.OPTION_NAMES, formats=EDITION_FORMATS)
@@ -92,7 +92,6 @@ def export(folder: str, copies: Path | None, output: list[Path] | None) -> None:
     with running() as summarise:
         from retold.api.editions import EditionProject
         from retold.cli.invocation import Invocation
-        from retold.reports.outputs import EDITION_FORMATS
 
         call = Invocation({"output": output, "config": None}, (), formats=EDITION_FORMATS)
         run = EditionProject(folder).export(*call.reports, copies=copies)._run

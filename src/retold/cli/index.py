@@ -11,6 +11,7 @@ import click
 from retold.cli.align import PASSAGES
 from retold.cli.dedup import DUPLICATES
 from retold.cli.flags import GENERAL, NO_OUTPUT, READING, TABLE_ONLY, TEXT, Flag, Panel, command
+from retold.reports.extensions import TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.index import Index
@@ -98,7 +99,7 @@ def similar(arguments: Sequence[str], exclude: list[str] | None, **flags: Any) -
     from retold.cli.console import progress_bar, running
 
     with running() as summarise:
-        call = _invocation(flags, has_page=False)
+        call = _invocation(flags, formats=TABLE_FORMATS)
         folder, paths = _split(arguments, call, needs="PATH")
         inputs = call.inputs(paths, read_once=True)
         with progress_bar():
@@ -132,7 +133,7 @@ def list_documents(folder: str | None, **flags: Any) -> None:
     from retold.cli.console import running
 
     with running() as summarise:
-        call = _invocation(flags, has_page=False)
+        call = _invocation(flags, formats=TABLE_FORMATS)
         entries = _open(folder, call).list()
         call.write_table(entries._table)
         summarise([], entries._headline, call.written())

@@ -16,6 +16,7 @@ from retold.readers.formats import extension_of
 from retold.readers.paths import InputFile, expand
 from retold.readers.remote import Url, location
 from retold.reports import outputs
+from retold.reports.extensions import REPORT_FORMATS, TABLE_FORMATS
 from retold.reports.outputs import Batches, Output
 
 if TYPE_CHECKING:
@@ -40,8 +41,7 @@ class Invocation:
         flags: dict[str, Any],
         known: Iterable[str],
         tables: Sequence[str] = (),
-        has_page: bool = True,
-        formats: Sequence[str] = outputs.REPORT_FORMATS,
+        formats: Sequence[str] = REPORT_FORMATS,
     ) -> None:
         """`tables` are the flags besides -o that name a file to write."""
         config = flags.pop("config")
@@ -57,7 +57,7 @@ class Invocation:
         self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
         self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
-        self._check_outputs(formats if has_page else outputs.TABLE_FORMATS)
+        self._check_outputs(formats)
         self._protect(
             value for value in [config, *self.options.values()] if isinstance(value, Path)
         )
@@ -119,7 +119,7 @@ class Invocation:
             outputs.check_writable(path, formats)
         taken = {path.resolve() for path in self.reports}
         for path in self.tables.values():
-            outputs.check_writable(path, outputs.TABLE_FORMATS)
+            outputs.check_writable(path, TABLE_FORMATS)
             if path.resolve() in taken:
                 raise SettingsError(f"{path} is named for two different outputs. Name another.")
             taken.add(path.resolve())

@@ -9,6 +9,7 @@ import click
 from retold.cli.dedup import DUPLICATES
 from retold.cli.flags import GENERAL, READING, TABLE_ONLY, Flag, Panel, command, paths_argument
 from retold.errors import InputError
+from retold.reports.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.mail import Store
@@ -141,7 +142,7 @@ def campaigns(store: str, **flags: Any) -> None:
     with running() as summarise:
         from retold.reports.mail.campaigns import CampaignTable
 
-        call = _invocation(flags, has_page=True)
+        call = _invocation(flags, REPORT_FORMATS)
         table = cast("CampaignTable", _open(store, call, "prefix").campaigns(**call.options)._table)
         call.write_files(table)
         call.write_standard_output(table, table.show)
@@ -173,13 +174,13 @@ def mail() -> None:
     """
 
 
-def _invocation(flags: dict[str, Any], has_page: bool = False) -> "Invocation":
+def _invocation(flags: dict[str, Any], formats: Sequence[str] = TABLE_FORMATS) -> "Invocation":
     """One settings file serves all the commands, and each takes what it has a flag for."""
     from retold.cli.invocation import Invocation
 
     own = set(flags)
     known = {"threads", *_READING.flags, *_PREFIX, *_ADDING, *_COMPARING, *_FINDING, *_SIZE, *_AGE}
-    call = Invocation(flags, known, has_page=has_page)
+    call = Invocation(flags, known, formats=formats)
     call.options = {name: value for name, value in call.options.items() if name in own}
     return call
 

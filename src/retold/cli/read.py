@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from retold.cli.flags import READING, TABLE_ONLY, command, paths_argument
+from retold.reports.extensions import TABLE_FORMATS
 
 
 def _options_of_jobs() -> set[str]:
@@ -36,7 +37,7 @@ def read(paths: Sequence[str], **flags: Any) -> None:
         call = Invocation(
             flags,
             _options_of_jobs() if flags["config"] else ReadOptions.__annotations__,
-            has_page=False,
+            formats=TABLE_FORMATS,
         )
         inputs = call.inputs(paths, read_once=not flags["output"])
         intake, lengths = Intake(), list[int]()

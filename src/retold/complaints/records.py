@@ -10,6 +10,7 @@ import msgspec
 
 from retold.complaints.backend import Transaction
 from retold.complaints.masking import MASK, masked, stable_part
+from retold.readers.dates import iso_time
 from retold.readers.document import Document, Reading
 
 _A_BATCH = 500
@@ -30,7 +31,7 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def date(self) -> str:
-        return datetime.fromtimestamp(self.time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return iso_time(datetime.fromtimestamp(self.time, UTC))
 
 
 class Prepared(NamedTuple):

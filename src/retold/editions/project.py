@@ -17,6 +17,7 @@ from retold.editions.links import UnitLink, words_of
 from retold.editions.project_file import ProjectFile, holds_project, opened
 from retold.errors import InputError, OutputError
 from retold.execution.workers import Workers, usable_cores
+from retold.readers.dates import iso_time
 from retold.readers.rows import well_formed
 from retold.storage.errors import ConflictError, UnknownError
 from retold.text.rules import WordRules
@@ -176,7 +177,7 @@ def _is_source_of(new: Edition, old: Edition) -> bool:
 
 
 def _entry(log: Log, subject: Subject, value: str, who: str, undoes: int, checksum: int) -> Entry:
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    now = iso_time(datetime.now(UTC))
     said = well_formed(value), well_formed(who)
     return Entry(len(log.entries) + 1, *subject, *said, now, undoes, checksum)
 

@@ -13,6 +13,7 @@ from retold.execution.arrays import Int32s, Int64s, UInt64s, joined
 from retold.execution.kernel import kernel, unsigned
 from retold.execution.workers import Workers
 from retold.text.hashing import intern
+from retold.text.repeats import find_bucket_ends
 
 _KEYS_A_TASK = 1 << 18
 _KEYS_A_BUCKET = 1 << 15
@@ -50,12 +51,8 @@ def grouped_keys(
 
 @kernel
 def _deal(keys: UInt64s, shift: np.uint64, dealt: _Dealt) -> None:
-    """A stable counting sort. Each bucket fills from its end, which so becomes its start."""
     bounds = dealt.bucket_bounds
-    for key in keys:
-        bounds[key >> shift] += 1
-    for bucket in range(len(bounds) - 1):
-        bounds[bucket + 1] += bounds[bucket]
+    find_bucket_ends(keys, shift, bounds)
     for place in range(len(keys) - 1, -1, -1):
         key = keys[unsigned(place)]
         bounds[key >> shift] -= 1

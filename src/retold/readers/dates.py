@@ -1,7 +1,8 @@
-"""Puts dates in order, as catalogues, headers and people write them."""
+"""Puts dates in order, as catalogues, headers and people write them; and writes our own."""
 
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from retold.readers.rows import find_column
@@ -11,6 +12,10 @@ _YEAR_FIRST = re.compile(r"(-?\d{3,4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?(?:[T ](
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _DAY = re.compile(r"(?<![\d:])\d\d?(?![\d:])")
 _MONTH = re.compile(rf"\b({'|'.join(_MONTHS)})", re.IGNORECASE | re.ASCII)
+
+
+def iso_time(in_utc: datetime) -> str:
+    return in_utc.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def date_of(metadata: Mapping[str, Any]) -> tuple[int, int, int, str] | None:

@@ -15,6 +15,7 @@ from retold.readers.formats import extension_of
 from retold.readers.streams import open_compressed
 from retold.reports import tables
 from retold.reports.documents import DocumentTable
+from retold.reports.extensions import EDITION_FORMATS, REPORT_FORMATS, TABLE_FORMATS
 from retold.reports.tables import Columns, Schema
 
 
@@ -58,9 +59,6 @@ _TABLE_WRITERS: dict[str, Callable[..., None]] = {
     ".tsv": partial(tables.write_delimited, delimiter="\t"),
     ".parquet": tables.write_parquet,
 }
-TABLE_FORMATS = tuple(_TABLE_WRITERS)
-REPORT_FORMATS = (*TABLE_FORMATS, ".html")
-EDITION_FORMATS = (*REPORT_FORMATS, ".xml")
 
 
 def output_of(table: Batches, path: Path) -> Output:

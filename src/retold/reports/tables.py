@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
+from operator import is_
 from typing import Any, BinaryIO
 
 import msgspec
@@ -14,7 +15,6 @@ Columns = Mapping[str, Sequence[Any]]
 # Valid in JSON as they are, but many programs would split a line at them.
 _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u2029"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_REMEMBERED_CELLS = 20_000
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 _ROWS_A_BATCH = 5_000
 
@@ -86,14 +86,12 @@ def write_delimited(
 ) -> None:
     """By column, which is several times faster than the `csv` module on millions of pairs."""
     file.write(f"{delimiter.join(schema)}\n".encode())
-    # Ids come again and again.
-    cell = lru_cache(_REMEMBERED_CELLS)(partial(_text_cell, delimiter))
     row = [*["", delimiter] * (len(schema) - 1), "", "\n"]
     for batch in batches:
         cells = [
             _number_cells(batch[name])
             if kind in (int, float, bool)
-            else map(cell, batch[name] if kind is str else map(joined, batch[name]))
+            else _text_cells(delimiter, batch[name] if kind is str else [*map(joined, batch[name])])
             for name, kind in schema.items()
         ]
         pieces = row * len(batch[next(iter(schema))])
@@ -132,6 +130,12 @@ def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes
 def _number_cells(values: Sequence[Any]) -> list[str]:
     cells = msgspec.json.encode(values)[1:-1].decode().replace("null", "")
     return cells.split(",") if values else []
+
+
+def _text_cells(delimiter: str, values: Sequence[str | None]) -> Sequence[Any]:
+    """Ids come again and again, and seldom need any change."""
+    cells = {value: _text_cell(delimiter, value) for value in set(values)}
+    return values if all(map(is_, cells, cells.values())) else list(map(cells.get, values))
 
 
 def _text_cell(delimiter: str, value: str | None) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
-from retold.execution.kernel import kernel, unsigned
+from retold.execution.kernel import inner_kernel, kernel, unsigned
 from retold.text.hashing import intern
 
 PLACE_BITS = 20
@@ -66,14 +66,19 @@ def encode(pieces: Pieces, grading: Grading) -> None:
     _encode(numbers, firsts, bounds_of(pieces.sizes), pieces.origins, codes, pieces.entries)
 
 
-@kernel
-def _deal(hashes: UInt64s, shift: np.uint64, chunk: Chunk) -> None:
-    """A counting sort. Each bucket fills from its end, which so becomes its start."""
-    bounds = chunk.bucket_bounds
-    for value in hashes:
+@inner_kernel
+def find_bucket_ends(values: UInt64s, shift: np.uint64, bounds: Int64s) -> None:
+    """For a counting sort that fills each bucket from its end, which so becomes its start."""
+    for value in values:
         bounds[value >> shift] += 1
     for bucket in range(len(bounds) - 1):
         bounds[bucket + 1] += bounds[bucket]
+
+
+@kernel
+def _deal(hashes: UInt64s, shift: np.uint64, chunk: Chunk) -> None:
+    bounds = chunk.bucket_bounds
+    find_bucket_ends(hashes, shift, bounds)
     for place in range(len(hashes) - 1, -1, -1):
         value = hashes[unsigned(place)]
         bucket = value >> shift

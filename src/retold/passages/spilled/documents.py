@@ -1,7 +1,8 @@
 """Stored documents, which are read as they are asked for, and their texts only in slices."""
 
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import overload
 
 from retold.execution.arrays import Int64s
@@ -13,6 +14,9 @@ from retold.spilling.shelf import Shelf
 
 _REMEMBERED_DOCUMENTS = 2_000
 _REMEMBERED_SEGMENTS = 2_000
+_REMEMBERED_WINDOWS = 200
+_WINDOW = 16
+"""In pages."""
 
 
 class StoredDocuments(Sequence[Document]):
@@ -21,6 +25,7 @@ class StoredDocuments(Sequence[Document]):
         self._shelf, self._numbers = shelf, numbers
         self._segment = lru_cache(_REMEMBERED_SEGMENTS)(shelf.work.__getitem__)
         self._document = lru_cache(_REMEMBERED_DOCUMENTS)(self._read)
+        self._window = lru_cache(_REMEMBERED_WINDOWS)(_read_pages)
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -40,23 +45,29 @@ class StoredDocuments(Sequence[Document]):
         own = number - self._shelf.bounds[segment]
         record, text = part.rows("document bounds", own, own + 2).T.tolist()
         facts = str(part.rows("records", *record).data, "utf-8")
-        return lazy_document(facts, _Text(part, *text), *text)
+        pages = range(text[0] // PAGE, (text[1] - 1) // PAGE + 1)
+        return lazy_document(facts, _Text(part, pages, self._window), *text)
 
 
+@dataclass(frozen=True)
 class _Text:
-    """One document's share of its segment's texts."""
+    """One document's pages among its segment's texts."""
 
-    def __init__(self, segment: Part, start: int, stop: int) -> None:
-        self._segment, self._pages = segment, range(start // PAGE, (stop - 1) // PAGE + 1)
-
-    @cached_property
-    def _bounds(self) -> Int64s:
-        return self._segment.rows("pages", self._pages.start, self._pages.stop + 1)
+    segment: Part
+    pages: range
+    window: Callable[[Part, range], str]
 
     def between(self, start: int, stop: int) -> str:
         if start >= stop:
             return ""
         first, last = start // PAGE, (stop - 1) // PAGE
-        bounds = self._bounds[first - self._pages.start : last + 2 - self._pages.start]
-        pages = str(self._segment.rows("text", int(bounds[0]), int(bounds[-1])).data, "utf-8")
-        return pages[start - first * PAGE : stop - first * PAGE]
+        # The next slice is usually near, so the pages around this one are read too.
+        pages = self.pages[(first - self.pages.start) // _WINDOW * _WINDOW :][: _WINDOW + 1]
+        read = self.window if last in pages else _read_pages
+        pages = pages if last in pages else range(first, last + 1)
+        return read(self.segment, pages)[start - pages.start * PAGE : stop - pages.start * PAGE]
+
+
+def _read_pages(segment: Part, pages: range) -> str:
+    bounds = segment.rows("pages", pages.start, pages.stop + 1)
+    return str(segment.rows("text", bounds[0], bounds[-1]).data, "utf-8")

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
+from retold.readers.dates import iso_time
 from retold.readers.document import Document, UnreadableError
 from retold.readers.mail.addresses import first_ip, link_domains, mailboxes
 from retold.readers.mail.mime import (
@@ -147,5 +148,5 @@ def _first_time(fields: Iterable[str]) -> str | None:
             time = parsedate_to_datetime(field.rpartition(";")[2])
             time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
             if time > datetime.fromtimestamp(0, UTC):
-                return time.strftime("%Y-%m-%dT%H:%M:%SZ")
+                return iso_time(time)
     return None

@@ -17,8 +17,9 @@ from retold.execution.arrays import Flags
 from retold.readers.intake import Intake
 from retold.reports.duplicates.sources import Sources
 from retold.reports.duplicates.tables import GroupTable, PairTable, headline, too_many_pairs
+from retold.reports.extensions import TABLE_FORMATS
 from retold.reports.notes import changed_settings, reading_notes
-from retold.reports.outputs import TABLE_FORMATS, Output, check_writable
+from retold.reports.outputs import Output, check_writable
 from retold.reports.records import write_records
 from retold.reports.tables import Columns, InBatches, Schema
 from retold.reports.wording import counted

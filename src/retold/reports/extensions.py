@@ -1,0 +1,5 @@
+"""The extensions that each kind of result can be written under."""
+
+TABLE_FORMATS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
+REPORT_FORMATS = (*TABLE_FORMATS, ".html")
+EDITION_FORMATS = (*REPORT_FORMATS, ".xml")
