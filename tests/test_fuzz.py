@@ -1,4 +1,4 @@
-"""Seeded random and damaged input. `FUZZ_ROUNDS=100 make test-bounds` tries 100 times as much."""
+"""Seeded random and damaged input. `FUZZ_ROUNDS=100 make test-bounds` tries 100 more seeds."""
 
 import gzip
 import io
@@ -34,7 +34,7 @@ TEXT_OPTIONS = [
 ]
 
 
-@pytest.fixture(params=range(int(os.environ.get("FUZZ_ROUNDS", 1))))
+@pytest.fixture(params=[8, 9, 24, *range(100, 100 + int(os.environ.get("FUZZ_ROUNDS", 0)))])
 def rng(request):
     return random.Random(request.param)
 

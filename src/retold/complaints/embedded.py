@@ -50,6 +50,7 @@ class Embedded:
             elif not has_content(path):
                 raise NoStoreError(self.name)
             with connected(path, "rwc" if writing else "rw", failure) as connection:
+                connection.row_factory = _without_nulls
                 connection.execute("PRAGMA secure_delete = ON")
                 _FORMAT.begin(connection, path, writing, _SCHEMA)
                 transaction = _Transaction(connection, self._files)
@@ -64,6 +65,13 @@ class Embedded:
 
     def close(self) -> None:
         self._files.opened({})
+
+
+def _without_nulls(_: sqlite3.Cursor, row: tuple[Any, ...]) -> tuple[Any, ...]:
+    """None is ever stored. SQLite reads a damaged record as nulls, and says nothing."""
+    if None in row:
+        raise sqlite3.DataError("a record has lost a value")
+    return row
 
 
 class _Transaction:

@@ -19,7 +19,7 @@ def read_parquet(source: Source, settings: ReadSettings) -> Iterator[Part]:
         try:
             table = parquet.ParquetFile(stream, buffer_size=_BATCH_BYTES, pre_buffer=False)
             yield from _batches(table, source, settings)
-        except pa.ArrowException as error:
+        except (pa.ArrowException, UnicodeDecodeError) as error:
             raise UnreadableError(f"not a readable Parquet file ({error})") from None
 
 
@@ -29,7 +29,7 @@ def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings)
         if find_column(schema.names, field) is None:
             raise UnreadableError(missing_column(field, schema.names))
     size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-    rows = min(_BATCH_BYTES * facts.num_rows // (size + 1) + 1, _MOST_ROWS_A_BATCH)
+    rows = min(_BATCH_BYTES * abs(facts.num_rows) // (abs(size) + 1) + 1, _MOST_ROWS_A_BATCH)
     columns = needed_columns(schema.names, settings) if source.lean else None
     # Even a table with no rows has columns to write back.
     yield Rows(pa.RecordBatch.from_pylist([], schema), [], [], settings)

@@ -82,9 +82,9 @@ def expand_url(url: Url) -> list[RemoteFile]:
             if "/." not in "/" + file.removeprefix(top) and not _is_hidden(top, path)
         }
     except ImportError as error:
-        raise InputError(
-            f"{address}: {error}. Web addresses need: pip install 'fsspec[http]'"
-        ) from None
+        is_web = any(scheme in address for scheme in _WEB)
+        lack = "web addresses need: pip install 'retold[remote]'" if is_web else f"{error}."
+        raise InputError(f"{address}: {lack}") from None
     except Exception as error:
         raise InputError(f"{address}: {_reason(error)}.") from None
     if not found:

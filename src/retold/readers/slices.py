@@ -89,7 +89,7 @@ class Slicer:
         import pyarrow as pa
         from pyarrow import parquet
 
-        with suppress(OSError, pa.ArrowException):  # the reader will say what is wrong
+        with suppress(OSError, ValueError, pa.ArrowException):  # the reader will say what is wrong
             facts = parquet.read_metadata(entry.path)
             groups = [facts.row_group(number) for number in range(facts.num_row_groups)]
             rows = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
