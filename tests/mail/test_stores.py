@@ -12,6 +12,7 @@ from prose import Prose
 
 import retold
 from retold.complaints import matching
+from retold.complaints.masking import masked
 from retold.mail import open_store
 
 
@@ -217,3 +218,7 @@ def test_real_spam(data, tmp_path):
     }
     assert len(known & found) >= 0.95 * len(known)
     assert not [pair for pair in found if sum("easy_ham" in name for name in pair) == 1]
+
+
+def test_a_mailbox_named_after_a_site_masks_no_domain():
+    assert masked("xvju at shop.com", ["<xvju.com@example.net>"]) == "[recipient] at shop.com"

@@ -33,6 +33,7 @@ def test_a_page_gives_its_metadata_in_the_encoding_that_it_declares():
     [
         ("Content-Encoding: gzip", gzip.compress(PAGE)),
         ("Content-Encoding: gzip", PAGE),
+        ("Content-Encoding: gzip", b"".join(map(gzip.compress, [PAGE[:99], b"", PAGE[99:]]))),
         ("Content-Encoding: deflate", zlib.compress(PAGE)),
         ("Content-Encoding: deflate", zlib.compress(PAGE, wbits=-15)),
         ("Content-Encoding: br", pa.compress(PAGE, "brotli", asbytes=True)),

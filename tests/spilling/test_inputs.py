@@ -82,3 +82,9 @@ def test_a_late_fault_is_placed_alike(fault, rows, room_for, tmp_path):
     with pytest.raises(retold.InputError) as found:
         retold.dedup(path)
     assert str(found.value) == str(expected.value)
+
+
+@pytest.mark.parametrize("folder", ["no-such-protocol://work", __file__ + "/work"])
+def test_a_small_job_checks_its_work_folder_too(folder):
+    with pytest.raises(retold.RetoldError, match=r"work.dir"):
+        retold.dedup(["a"], work_dir=folder)

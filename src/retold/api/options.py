@@ -23,7 +23,13 @@ _ALIASES = {"shingle_size": "ngram", "shingle_server_port": "port"}
 _ONE_PATH = ("stop_words", "lemmas", "metadata", "only_pairs")
 _ALWAYS_A_PATH = ("pairs", "keep", "duplicates", "data_directory", "query_docs", "project")
 # Where results go is the command's business, but a function may be given the same file.
-_COMMAND_ONLY = {"output", "pairs", "keep", "duplicates"}
+_COMMAND_ONLY = {
+    "output": "write()",
+    "pairs": "pairs",
+    "keep": "write_kept()",
+    "duplicates": "duplicates",
+}
+"""Each with the member of a result that serves instead."""
 _MANY_PATHS = ("against", "ignore", "output")
 SCALE_OPTIONS = ("memory", "work_dir", "cluster")
 
@@ -113,7 +119,7 @@ class Options:
         self.values: dict[str, Any] = {}
         if config is not None:
             values = _checked(
-                load_config(Path(config)), known | _COMMAND_ONLY | _OF_PAIR, f"{config}: "
+                load_config(Path(config)), known | _COMMAND_ONLY.keys() | _OF_PAIR, f"{config}: "
             )
             self.values = {name: value for name, value in values.items() if name in known}
         self.values |= _checked(arguments, known, "")
@@ -191,6 +197,8 @@ def _checked(values: Mapping[str, Any], known: set[str], origin: str) -> dict[st
         if name not in known and _ALIASES.get(name) not in known:
             similar = difflib.get_close_matches(name, known, n=1)
             hint = f"Did you mean {similar[0]!r}?" if similar else "Remove it."
+            if name in _COMMAND_ONLY:
+                hint = f"Use the result's .{_COMMAND_ONLY[name]}."
             raise SettingsError(f"{origin}unknown option {name!r}. {hint}")
         if value is not None and checked.setdefault(_ALIASES.get(name, name), value) is not value:
             alias = next(a for a, own in _ALIASES.items() if name in (a, own))

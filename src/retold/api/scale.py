@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from retold.api.options import Options
-from retold.errors import SettingsError
+from retold.errors import OutputError, SettingsError
 from retold.readers.collection import Documents
 from retold.readers.intake import Intake
 from retold.readers.remote import Url, location
@@ -27,7 +27,24 @@ def scale_of(given: Options) -> Scale:
         folder = Path(folder)
     elif not isinstance(folder, Url | None):
         raise SettingsError(f"Cannot use work_dir = {folder!r}. Give a folder or a URL.")
+    if folder:
+        _check_usable(folder)
     return Scale(None if memory is None else bytes_in(memory), folder, cluster, given.workers())
+
+
+def _check_usable(folder: Path | Url) -> None:
+    """Even for a job that will not need it, so that a small trial shows the mistake."""
+    if isinstance(folder, Url):
+        from retold.spilling.claim import file_system_of
+
+        file_system_of(folder)
+        return
+    whole = folder.absolute()
+    existing = next(filter(os.path.exists, [whole, *whole.parents]))
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise OutputError(
+            f"{existing} is no folder that can be written to. Name another --work-dir."
+        )
 
 
 def within_budget(

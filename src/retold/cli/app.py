@@ -12,6 +12,7 @@ from retold.cli.classic import gst, shinglecloud
 from retold.cli.compare import compare
 from retold.cli.dedup import dedup
 from retold.cli.editions import editions
+from retold.cli.flags import Commands
 from retold.cli.images import images
 from retold.cli.index import index
 from retold.cli.mail import mail
@@ -21,6 +22,7 @@ from retold.version import __version__
 
 
 @click.group(
+    cls=Commands,
     commands=[align, dedup, images, compare, index, serve, editions, mail, read, shinglecloud, gst],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from retold.cli.flags import GENERAL, READING, TEXT, Flag, Panel, command
+from retold.cli.flags import GENERAL, READING, TEXT, Commands, Flag, Panel, command
 from retold.cli.serve import LISTENING
 from retold.reports.extensions import EDITION_FORMATS
 
@@ -103,7 +103,7 @@ def export(folder: str, copies: Path | None, output: list[Path] | None) -> None:
         summarise(notes, run.headline(), call.written())
 
 
-@click.group(commands=[link, review, export])
+@click.group(cls=Commands, commands=[link, review, export])
 def editions() -> None:
     """Link two editions paragraph by paragraph, review the links, and export them."""
 

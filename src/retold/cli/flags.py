@@ -109,6 +109,15 @@ class _Command(click.Command):
                 formatter.write_dl([record for name in panel.flags if (record := records[name])])
 
 
+class Commands(click.Group):
+    """Lists them in their own order, and wraps a summary where Click would cut it short."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(name, own.get_short_help_str(200)) for name, own in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
+
 def command(
     *panels: Panel, name: str | None = None
 ) -> Callable[[Callable[..., None]], click.Command]:

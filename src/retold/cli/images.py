@@ -9,7 +9,9 @@ from retold.cli.flags import GENERAL, READING, Flag, Panel, command, paths_argum
 _PICTURES = Panel(
     "Pictures",
     {
-        "against": DUPLICATES.flags["against"],
+        "against": DUPLICATES.flags["against"]._replace(
+            help="Compare with this reference set only."
+        ),
         "pairs": DUPLICATES.flags["pairs"],
         "max_pairs": Flag(int, "N", "Refuse to write more pairs. Default: a million."),
         "threshold": Flag(float, "X", "The least share in which two copies agree. Default: 0.7."),

@@ -10,7 +10,17 @@ import click
 
 from retold.cli.align import PASSAGES
 from retold.cli.dedup import DUPLICATES
-from retold.cli.flags import GENERAL, NO_OUTPUT, READING, TABLE_ONLY, TEXT, Flag, Panel, command
+from retold.cli.flags import (
+    GENERAL,
+    NO_OUTPUT,
+    READING,
+    TABLE_ONLY,
+    TEXT,
+    Commands,
+    Flag,
+    Panel,
+    command,
+)
 from retold.reports.extensions import TABLE_FORMATS
 
 if TYPE_CHECKING:
@@ -169,7 +179,7 @@ def rebuild(folder: str | None, **flags: Any) -> None:
         summarise([], f"{counted(len(index), 'document')} indexed afresh", "")
 
 
-@click.group(commands=[add, query, similar, remove, list_documents, check, rebuild])
+@click.group(cls=Commands, commands=[add, query, similar, remove, list_documents, check, rebuild])
 def index() -> None:
     """Keep a corpus in a lasting index, and ask it about new documents.
 

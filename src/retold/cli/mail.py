@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from retold.cli.dedup import DUPLICATES
-from retold.cli.flags import GENERAL, READING, TABLE_ONLY, Flag, Panel, command, paths_argument
+from retold.cli.flags import (
+    GENERAL,
+    READING,
+    TABLE_ONLY,
+    Commands,
+    Flag,
+    Panel,
+    command,
+    paths_argument,
+)
 from retold.errors import InputError
 from retold.reports.extensions import REPORT_FORMATS, TABLE_FORMATS
 
@@ -22,6 +31,8 @@ _READING = Panel(
     {name: READING.flags[name] for name in ("strict", "max_document_mb")},
 )
 _TABLE, _REPORT = TABLE_ONLY.without("threads"), GENERAL.without("threads")
+_ROWS = TABLE_ONLY.flags["output"]._replace(help="Also write rows: a table, or - for JSON Lines.")
+_LINES_OR_TABLE = Panel(TABLE_ONLY.title, {**TABLE_ONLY.flags, "output": _ROWS})
 _ADDING = {
     "threshold": Flag(
         float, "X", "For a new store: the score that joins a campaign. Default: 0.6."
@@ -62,7 +73,7 @@ def read(paths: Sequence[str], **flags: Any) -> None:
         _fail_if_named(complaints.skipped, paths)
 
 
-@command(Panel("Store", _ADDING | _PREFIX), TABLE_ONLY, _READING)
+@command(Panel("Store", _ADDING | _PREFIX), _LINES_OR_TABLE, _READING)
 @_store
 @paths_argument
 def add(store: str, paths: Sequence[str], **flags: Any) -> None:
@@ -166,7 +177,7 @@ def expire(store: str, **flags: Any) -> None:
         summarise([], f"{counted(removed, 'complaint')} removed", f"{len(opened):,} left.")
 
 
-@click.group(commands=[read, add, similar, find, campaigns, expire])
+@click.group(cls=Commands, commands=[read, add, similar, find, campaigns, expire])
 def mail() -> None:
     """Read spam complaints, and group them into campaigns.
 

@@ -13,7 +13,8 @@ MASK = "[recipient]"
 _MOST_NAMES = 20
 _ROLE_NAMES = """info sales admin administrator support webmaster postmaster contact mail email
 office abuse user users list lists news friend friends customer member members subscriber
-recipient recipients undisclosed valued the and you your our all for with service help team home"""
+recipient recipients undisclosed valued the and you your our all for with service help team home
+com net org edu gov biz www"""
 _ROLES = frozenset(_ROLE_NAMES.split())
 _WORD_NAMES = """will may mark bill rich grant best long young day price page king love hope joy
 chase cash post small good more new west north south rose art pat ray guy bank white black green"""

@@ -1,5 +1,6 @@
 """Everything that Python callers may pass as documents."""
 
+import logging
 import os
 from collections.abc import Container, Iterable, Iterator, Mapping
 from copy import copy
@@ -47,6 +48,7 @@ class Documents:
         self._strictly = msgspec.structs.replace(settings, strict=True)
         self._items = _items(collection)
         if isinstance(self._items, list):
+            _warn_of_paths(self._items, name)
             self._items = [self._listed(item) for item in self._items]
         every = [*(files.settings for files in self._files()), settings]
         self._sidecars = list({own.metadata: own for own in every if own.metadata}.values())
@@ -192,6 +194,13 @@ def _items(collection: Any) -> Any:
     if isinstance(collection, Iterable) and not isinstance(collection, bytes):
         return list(collection)
     raise InputError(_not_documents(collection))
+
+
+def _warn_of_paths(items: list[Any], name: str) -> None:
+    if items and all(isinstance(item, str) and os.path.exists(item) for item in items):  # noqa: PTH110
+        logging.getLogger("retold").warning(
+            "%s: a str is always text. To read the file, pass Path(%r).", name, items[0]
+        )
 
 
 def _named_text(key: object, text: object) -> Document:

@@ -59,7 +59,16 @@ ONE_DOCUMENT = frozenset({"text", "xml", "tei", "html", "docx", "pdf", "eml"})
 _TEXT_A_BYTE = {"parquet": 1.5, "xml": 0.5, "tei": 0.5, "html": 0.1, "warc": 0.1, "pdf": 0.02}
 _COMPRESSION = 3
 # Read as plain text, these would give matches of their syntax.
-_UNSUPPORTED = frozenset({".doc", ".odt", ".rtf", ".epub", ".xls", ".xlsx", ".pptx"})
+_UNSUPPORTED = {
+    **dict.fromkeys(
+        [".doc", ".odt", ".rtf", ".pages", ".gdoc", ".epub", ".xls", ".xlsx", ".pptx"],
+        "save it as .docx, .txt or .csv",
+    ),
+    **dict.fromkeys(
+        [".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".heic", ".webp"],
+        "a picture of text needs OCR first",
+    ),
+}
 
 _OPENING = re.compile(
     rb"(?P<pdf>%PDF-\d)|(?P<docx>PK\x03\x04)|(?P<warc>WARC/\d\.\d+\r?\n)"
@@ -115,7 +124,7 @@ def opened_as(file_name: str, source: Source, settings: ReadSettings) -> tuple[F
         return named_format(file_name, settings) or "jsonl", source
     extension, compression = extension_of(file_name)
     if extension in _UNSUPPORTED and not settings.format:
-        raise UnreadableError(f"cannot read {extension} files; save it as .docx, .txt or .csv")
+        raise UnreadableError(f"cannot read {extension} files; {_UNSUPPORTED[extension]}")
     named, stream = named_format(file_name, settings), source.stream
     if compression or (named in (None, "warc") and _opening_of(stream) == "gzip"):
         stream = decompressed(stream, compression or "gzip")

@@ -19,6 +19,8 @@ def read_parquet(source: Source, settings: ReadSettings) -> Iterator[Part]:
         try:
             table = parquet.ParquetFile(stream, buffer_size=_BATCH_BYTES, pre_buffer=False)
             yield from _batches(table, source, settings)
+        except MemoryError:
+            raise  # Arrow's own is one of its exceptions too, but no fault of the file's
         except (pa.ArrowException, UnicodeDecodeError) as error:
             raise UnreadableError(f"not a readable Parquet file ({error})") from None
 

@@ -6,6 +6,7 @@ import sys
 from typing import NamedTuple
 
 SECONDS_A_PAGE = 30
+_BLANK = ("", "anonymous", "unknown", "untitled")
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
 # PDFium puts one of these for a hyphen at a line end, and leaves out the line end.
 _LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
@@ -66,4 +67,7 @@ def _metadata(given: dict[str, str]) -> dict[str, str]:
         "author": given.get("Author", ""),
         "date": "-".join(filter(None, date.groups())) if date else "",
     }
-    return {field: " ".join(value.split()) for field, value in found.items() if value.strip()}
+    found = {field: " ".join(value.split()) for field, value in found.items()}
+    return {
+        field: value for field, value in found.items() if value.lower().strip("()") not in _BLANK
+    }

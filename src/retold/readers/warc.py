@@ -26,6 +26,7 @@ Headers = dict[str, str]
 
 _WITH_CONTENT = ("response", "resource", "conversion")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "")
+_GZIP = b"\x1f\x8b"
 _CHARSET = re.compile(r"charset\W+([\w:.-]+)", re.IGNORECASE)
 _SUCCESS = re.compile(rb"HTTP/\S+ +2\d\d")
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[^\S\n]*(?:;[^\n]*)?\n")
@@ -132,11 +133,21 @@ def _unpacked(body: bytes, content: Headers, settings: ReadSettings) -> bytes:
     # "deflate" is sent both with and without zlib's header.
     has_header = packing != "deflate" or int.from_bytes(body[:2]) % 31 == 0
     window = zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS
-    unpacker = zlib.decompressobj(window)
-    waiting = [body]
+    unpacker, source, rest = zlib.decompressobj(window), io.BytesIO(body), b""
 
     def read(size: int) -> bytes:
-        return unpacker.decompress(waiting.pop() if waiting else unpacker.unconsumed_tail, size)
+        """Unlike `gzip`, it gives what there is of a body that the crawler cut short."""
+        nonlocal unpacker, rest
+        while rest := rest or source.read(io.DEFAULT_BUFFER_SIZE):
+            if unpacker.eof:
+                if not (rest := rest + source.read(1)).startswith(_GZIP):
+                    break
+                unpacker = zlib.decompressobj(window)  # for a further member
+            data = unpacker.decompress(rest, size)
+            rest = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
+            if data:
+                return data
+        return b"" if unpacker.eof else unpacker.decompress(b"", size)
 
     return b"".join(chunks(pulled(read, f"its body is not {packing} data"), settings))
 

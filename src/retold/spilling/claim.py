@@ -38,7 +38,7 @@ class Claim:
     def __init__(self, work_dir: Path | Url | None, identity: object | None) -> None:
         """Without an `identity`, the inputs cannot be recognised again."""
         self.is_worth_keeping = work_dir is not None and identity is not None
-        self._system, self._parent = _parent_of(work_dir)
+        self._system, self._parent = file_system_of(work_dir)
         described = msgspec.json.encode([code_version(), identity], order="sorted")
         key = hashlib.blake2b(described, digest_size=8).hexdigest()
         if identity is None or not self._take(key):
@@ -91,7 +91,7 @@ def _lock_of(work: Workspace) -> FileLock:
     return FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
 
 
-def _parent_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSystem, str]:
+def file_system_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSystem, str]:
     if not isinstance(work_dir, Url):
         return fsspec.filesystem("file"), (work_dir or _private_folder()).absolute().as_posix()
     try:

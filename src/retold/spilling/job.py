@@ -60,7 +60,9 @@ class Job:
             _log.info("Too large for --memory %s: working through %s.", self.budget, self.work)
         if self.budget.memory < OWN_BYTES + self.budget.room:
             least = Budget(OWN_BYTES + self.budget.room)
-            _log.warning("The job may take %s, since Python itself needs most of that.", least)
+            _log.warning(
+                "Python itself takes %s, so the job may need %s.", Budget(OWN_BYTES), least
+            )
 
     @property
     def is_on_cluster(self) -> bool:

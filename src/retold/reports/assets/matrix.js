@@ -39,8 +39,13 @@ function sharingMatrix({ documents, pairs }) {
     cells.set(`${pair.a.index} ${pair.b.index}`, { pair, share: pair.aShare });
   }
   const sharing = documents.filter((doc) => doc.partners);
-  const order = neighbourly(sharing, cells);
-  const size = Math.max(17, Math.min(46, Math.floor(600 / order.length)));
+  // With a reference set, only its documents are columns, and only the inputs are rows.
+  const references = sharing.filter((doc) => doc.isReference);
+  const rows = neighbourly(sharing.filter((doc) => !doc.isReference), cells);
+  const columns = references.length ? neighbourly(references, cells) : rows;
+  const shown = new Set([...rows, ...columns]).size;
+  const size = Math.max(17, Math.min(46, Math.floor(600 / Math.max(rows.length, columns.length))));
+  const numbered = (n) => (columns === rows ? String(n + 1) : "");
 
   function square(row, column) {
     const cell = cells.get(`${row.index} ${column.index}`);
@@ -53,15 +58,15 @@ function sharingMatrix({ documents, pairs }) {
 
   const table = h("table", { class: "matrix", style: `--cell: ${size}px`, onkeydown: moveInMatrix },
     h("thead", {}, h("tr", {}, h("th"),
-      order.map((doc, n) => h("th", { scope: "col", title: doc.name }, String(n + 1))))),
-    h("tbody", {}, order.map((row, n) => h("tr", {},
-      h("th", { scope: "row", title: row.name }, h("bdi", {}, row.name), h("span", {}, String(n + 1))),
-      order.map((column) => square(row, column))))));
+      columns.map((doc, n) => h("th", { scope: "col", title: doc.name }, numbered(n) || h("bdi", {}, doc.name))))),
+    h("tbody", {}, rows.map((row, n) => h("tr", {},
+      h("th", { scope: "row", title: row.name }, h("bdi", {}, row.name), h("span", {}, numbered(n))),
+      columns.map((column) => square(row, column))))));
   const first = table.querySelector("a");
   if (!first) return null;
   first.tabIndex = 0;
   return h("div", {}, h("div", { class: "scrolls" }, table), h("p", { class: "legend" },
     LEVELS.map(([, label], level) => h("span", {}, h("i", { class: `level-${level}` }), label)),
-    sharing.length > order.length &&
-      h("span", {}, `These are the ${order.length} of ${number(sharing.length)} documents that share most.`)));
+    sharing.length > shown &&
+      h("span", {}, `These are the ${shown} of ${number(sharing.length)} documents that share most.`)));
 }

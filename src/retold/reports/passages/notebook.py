@@ -4,6 +4,7 @@ from retold.reports.pages import render
 from retold.reports.passages.changes import excerpts
 from retold.reports.passages.pairs import most_telling
 from retold.reports.passages.run import AlignRun
+from retold.reports.wording import percent
 
 _MOST_PASSAGES = 10
 _EXCERPT_CHARACTERS = 400
@@ -16,4 +17,6 @@ def notebook_view(run: AlignRun) -> str:
         dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
     ]
     sides = excerpts(run.passages.take(numbers), _EXCERPT_CHARACTERS)
-    return render("align-notebook.html", run=run, rows=list(zip(rows, sides, strict=True)))
+    return render(
+        "align-notebook.html", run=run, percent=percent, rows=list(zip(rows, sides, strict=True))
+    )

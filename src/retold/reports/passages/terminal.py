@@ -82,7 +82,7 @@ def _pair_table(run: AlignRun, pair: int, passages: Passages) -> Table:
     table = _headed_table(run, pair, Column(count, width=16))
     for row, sides in enumerate(excerpts(passages, _EXCERPT_CHARACTERS)):
         size = counted(int(passages.words[row]), run.token_name)
-        size += f"\n{passages.similarity[row]:.0%} alike"
+        size += f"\n{percent(passages.similarity[row])} alike"
         cells = [
             _highlighted(excerpt, passages, row, side, run.settings.context)
             for side, excerpt in zip("ab", sides, strict=True)

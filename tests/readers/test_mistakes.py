@@ -1,0 +1,32 @@
+"""What ends up in people's folders and arguments by accident."""
+
+from pathlib import Path
+
+import pytest
+from samples import save
+
+import retold
+
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
+
+def test_a_class_folder():
+    for name in ("essay.txt", "~$essay.docx", "Thumbs.db", "desktop.ini", "a.gdoc", "b.JPG"):
+        save(f"class/{name}", "some words")
+    result = retold.dedup(Path("class"))
+    assert len(result.keep_mask) == 1
+    assert list(result.skipped) == ["class/a.gdoc", "class/b.JPG"]
+    assert "OCR" in result.skipped["class/b.JPG"]
+
+
+def test_a_path_as_a_string_is_text_with_a_warning(caplog):
+    save("a.txt", "one")
+    retold.dedup(["a.txt", "other\0"])
+    assert "Path(" not in caplog.text
+    retold.dedup("a.txt")
+    assert "pass Path('a.txt')" in caplog.text
+
+
+def test_an_output_flag_as_an_argument():
+    with pytest.raises(retold.SettingsError, match=r"result's \.write_kept"):
+        retold.dedup(["a"], keep="clean.jsonl")
