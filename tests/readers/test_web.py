@@ -43,7 +43,7 @@ def test_a_page_gives_its_metadata_in_the_encoding_that_it_declares():
         ),
         ("Content-Type: text/html; charset=latin-1", page(TEXT).encode("latin-1")),
     ],
-    ids=["gzip", "unpacked", "zlib", "deflate", "brotli", "chunked", "charset"],
+    ids=["gzip", "unpacked", "members", "zlib", "deflate", "brotli", "chunked", "charset"],
 )
 def test_archived_bodies_are_decoded(header, body):
     read = document("a.warc.gz", gzip.compress(warc_record(body, header)))
