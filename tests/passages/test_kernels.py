@@ -6,9 +6,11 @@ import random
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 
+from retold.execution.lanes import LANES, equal_lanes
 from retold.execution.workers import Workers
 from retold.passages import (
     extension,
@@ -361,3 +363,18 @@ def test_families_and_coverage(case):
     places = [{at for p in pieces if p["b"] == b for at in side(p, "a")} for b in range(3)]
     found = spans.covered(pieces["b"], pieces["a_start"], pieces["a_end"], 3)
     assert found.tolist() == list(map(len, places))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_lanes_are_compared_in_both_directions_up_to_the_ends_of_the_array(case):
+    rng = random.Random(case)
+    values = np.array(rng.choices(range(3), k=rng.choice([1, 31, 32, 33, 100])), np.int32)
+    for first, direction in itertools.product(range(len(values)), (1, -1)):
+        window = values[first::direction][: rng.randint(0, 50)].tolist()
+        expected = sum((value == 1) << lane for lane, value in enumerate(window[:LANES]))
+        assert _equal_lanes(values, first, direction, len(window), np.int32(1)) == expected
+
+
+@numba.njit
+def _equal_lanes(values, first, direction, count, value):
+    return equal_lanes(values, first, direction, count, value)

@@ -18,6 +18,8 @@ Integers = NDArray[np.integer[Any]]
 Records = NDArray[Any]
 """A structured array: one named field for each column."""
 
+_ROWS_WORTH_A_SLICE = 200
+
 
 def bounds_of(lengths: Sequence[int] | Integers | Flags) -> Int64s:
     """Where consecutive pieces start, and where the last one ends: [2, 3] gives [0, 2, 5]."""
@@ -30,6 +32,14 @@ def concatenated_ranges(starts: Integers, lengths: Integers) -> Int64s:
     """Starts [7, 2] with lengths [2, 3] give [7, 8, 2, 3, 4]."""
     bounds = bounds_of(lengths)
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
+
+
+def rows_in_ranges(rows: Records, starts: Integers, lengths: Integers) -> Records:
+    """The rows that `concatenated_ranges` numbers. Long ranges are quicker to copy as slices."""
+    if lengths.sum() <= _ROWS_WORTH_A_SLICE * len(lengths):
+        return rows[concatenated_ranges(starts, lengths)]
+    ranges = zip(starts.tolist(), lengths.tolist(), strict=True)
+    return np.concatenate([rows[start : start + length] for start, length in ranges])
 
 
 def partition(lengths: Integers, size: int) -> list[range]:

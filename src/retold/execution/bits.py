@@ -21,6 +21,11 @@ def count_bits(bits: np.uint64) -> int:
 
 
 @inner_kernel
+def lowest_bit(bits: int | np.uint64) -> int:
+    return count_bits(~np.uint64(bits) & (np.uint64(bits) - np.uint64(1)))
+
+
+@inner_kernel
 def list_flagged(eights: UInt64s, bit: int, positions: Int32s) -> int:
     """Lists the bytes that have `bit` set, and returns how many. They come eight to a number.
 
@@ -33,8 +38,7 @@ def list_flagged(eights: UInt64s, bit: int, positions: Int32s) -> int:
             flagged = eights[unsigned(8 * place + part)] >> np.uint64(bit) & _LOW_BITS
             bits |= flagged * _GATHER >> np.uint64(56) << np.uint64(8 * part)
         while bits:
-            below_lowest = ~bits & (bits - np.uint64(1))
-            positions[unsigned(count)] = 64 * place + count_bits(below_lowest)
+            positions[unsigned(count)] = 64 * place + lowest_bit(bits)
             bits &= bits - np.uint64(1)
             count += 1
     return count

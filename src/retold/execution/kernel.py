@@ -34,7 +34,10 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel that only other kernels call. With no Python entry point, it compiles faster."""
+    """A kernel that only other kernels call, and so needs no Python entry point.
+
+    It is always inlined: a call would copy every field of each array in its named tuples.
+    """
     return _compile(function, called_from_python=False)
 
 
@@ -48,6 +51,7 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
         error_model="numpy",
         no_cpython_wrapper=not called_from_python,
         no_cfunc_wrapper=True,
+        forceinline=not called_from_python,
         _nrt=False,
     )
     if called_from_python:

@@ -16,7 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.execution.arrays import Flags, Floats, Int32s, Records
-from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.execution.bits import lowest_bit
+from retold.execution.kernel import inner_kernel, kernel, unsigned, wide
+from retold.execution.lanes import LANES, equal_lanes
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Extension
 from retold.passages.seeds import REPRESENTATIVES
@@ -188,7 +190,9 @@ def _grow(
 
 @inner_kernel
 def _worth(sides: Sides, i: int, j: int, rule: Extension) -> float:
-    return float(rule.scale * WEIGHT_UNIT * min(sides.a.weights[i], sides.b.weights[j]))
+    return float(
+        rule.scale * WEIGHT_UNIT * min(sides.a.weights[unsigned(i)], sides.b.weights[unsigned(j)])
+    )
 
 
 @inner_kernel
@@ -209,25 +213,30 @@ def _walk(
     paths, leader = 1, 0
     best = _Gain(0, 0, 0, 0, 0.0)
     for step in range(1, a.room + 1):
-        lead = beam[leader]
+        lead = beam[unsigned(leader)]
         # A weak seed has earned little patience; most are chance, and this ends them quickly.
         patience = min(rule.patience, rule.trust * (evidence + best.score))
         if lead["credit"] - rule.skip_cost * step < best.score - patience:
             break
         i = a.origin + step * direction
+        symbol = a_ids[unsigned(i)]
         expected = lead["b"] + step - lead["a"]
         low = max(1, max(lead["b"] - rule.reach, lead["far"] - _REMEMBERED))
         high = min(b.room, expected + rule.reach)
         in_run = lead["a"] == step - 1 and lead["run"] > 1 and expected <= b.room
-        if in_run and b_ids[b.origin + expected * direction] == a_ids[i]:
+        if in_run and b_ids[unsigned(b.origin + expected * direction)] == symbol:
             low = high = expected  # a verbatim run goes on: there is no need to look around
         found = paths
-        for target in range(low, high + 1):
-            j = b.origin + target * direction
-            if b_ids[j] == a_ids[i] and found < len(beam):
-                earned = _worth(sides, i, j, rule) + rule.skip_cost
+        while low <= high:
+            first = b.origin + low * direction
+            matches = equal_lanes(b_ids, first, direction, high + 1 - low, symbol)
+            while matches and found < len(beam):
+                target = low + lowest_bit(matches)
+                matches &= matches - 1
+                earned = _worth(sides, i, b.origin + target * direction, rule) + rule.skip_cost
                 if _branch(beam, paths, step, target, earned, rule, scratch.shift_costs, found):
                     found += beam[found]["credit"] > lead["credit"] - _BEAM_SLACK
+            low += LANES
         if found == paths:
             continue
         paths, leader = _prune(beam, found)
@@ -260,13 +269,16 @@ def _branch(
         along_a, along_b = step - path["a"], target - path["b"]
         cost = 0.0
         if along_a != 1 or along_b != 1:
-            cost = rule.break_cost + shift_costs[min(abs(along_b - along_a), len(shift_costs) - 1)]
+            cost = (
+                rule.break_cost
+                + shift_costs[unsigned(min(abs(along_b - along_a), len(shift_costs) - 1))]
+            )
             cost += rule.back_cost if along_b < 0 else 0.0
         if path["credit"] - cost > credit:
             chosen, credit = n, path["credit"] - cost
     if chosen < 0:
         return False
-    parent, child = beam[chosen], beam[into]
+    parent, child = beam[unsigned(chosen)], beam[unsigned(into)]
     advance = max(target - parent["far"], 0)
     child["a"], child["b"], child["far"] = step, target, parent["far"] + advance
     child["taken"] = parent["taken"] << advance if advance <= _REMEMBERED else 0
@@ -284,12 +296,12 @@ def _prune(beam: Records, paths: int) -> tuple[int, int]:
     """Drop the weakest paths until the beam is narrow enough. Returns its size and its leader."""
     while True:
         leader = weakest = 0
+        most = least = beam[0]["credit"]
         for n in range(1, paths):
-            if beam[n]["credit"] > beam[leader]["credit"]:
-                leader = n
-            if beam[n]["credit"] < beam[weakest]["credit"]:
-                weakest = n
-        hopeless = beam[weakest]["credit"] < beam[leader]["credit"] - _BEAM_SLACK
+            credit = beam[n]["credit"]
+            leader, most = n if credit > most else leader, max(most, credit)
+            weakest, least = n if credit < least else weakest, min(least, credit)
+        hopeless = least < most - _BEAM_SLACK
         if paths <= BEAM_WIDTH and not hopeless:
             return paths, leader
         paths -= 1

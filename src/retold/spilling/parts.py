@@ -16,7 +16,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
 from retold.errors import OutputError
-from retold.execution.arrays import Integers, Records, bounds_of, concatenated_ranges
+from retold.execution.arrays import Integers, Records, bounds_of, rows_in_ranges
 
 Value = TypeVar("Value")
 Contents = Mapping[str, Any]
@@ -100,7 +100,7 @@ class Part:
                 self._fill(read, file, name, origin)
                 if has_gaps:
                     lengths = np.diff(bounds[first : stop + 1])
-                    target[:] = read[concatenated_ranges(starts[first:stop] - origin, lengths)]
+                    target[:] = rows_in_ranges(read, starts[first:stop] - origin, lengths)
         return rows
 
     def _empty(self, name: str, count: int) -> Records:

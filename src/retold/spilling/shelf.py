@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from retold.errors import InputError
-from retold.execution.arrays import Int64s, Integers, Records, bounds_of, concatenated_ranges
+from retold.execution.arrays import Int64s, Integers, Records, bounds_of, rows_in_ranges
 from retold.execution.workers import Workers
 from retold.readers.collection import Documents
 from retold.readers.document import Decoded, Document, Notice, Reading, Skipped
@@ -103,9 +103,9 @@ class Shelf:
         located = list(self.located(parts, bounds, ascending))
         order = ascending.searchsorted(documents)
         counts = np.concatenate([stops - starts for _, starts, stops in located])
-        rows = concatenated_ranges(bounds_of(counts)[order], counts[order])
+        wanted = bounds_of(counts)[order], counts[order]
         return counts[order], [
-            np.concatenate([part.ranges(name, *own) for part, *own in located])[rows]
+            rows_in_ranges(np.concatenate([p.ranges(name, *own) for p, *own in located]), *wanted)
             for name in columns
         ]
 

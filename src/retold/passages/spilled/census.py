@@ -13,13 +13,14 @@ from retold.passages.symbols import Tally
 from retold.spilling.job import Job
 from retold.spilling.parts import Contents
 from retold.spilling.workspace import Workspace
+from retold.text.hashing import intern
 
 _BUCKET_BITS = 12
 _BYTES_A_ROW = 80
 
 
 class Table(NamedTuple):
-    """The symbols of some segments, by hash."""
+    """The symbols of some segments."""
 
     hashes: UInt64s
     counts: Int64s
@@ -28,10 +29,14 @@ class Table(NamedTuple):
     distinct: int
 
     def tally(self, hashes: UInt64s, _: Tally) -> Tally:
-        return Tally(self.counts[self.hashes.searchsorted(hashes)], self.total, self.distinct)
+        return Tally(self.counts[self._rows(hashes)], self.total, self.distinct)
 
     def numbers_of(self, hashes: UInt64s) -> Int32s:
-        return self.numbers[self.hashes.searchsorted(hashes)]
+        return self.numbers[self._rows(hashes)]
+
+    def _rows(self, hashes: UInt64s) -> Int32s:
+        numbers, firsts = intern(np.concatenate([self.hashes, hashes]), len(self.hashes) + 1)
+        return firsts[numbers[len(self.hashes) :]]
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,9 @@ class Census:
             for part, first in zip(parts, self.first_numbers.tolist(), strict=False):
                 rows.append(part.rows("rows", *part.rows("bounds", segment, segment + 2)))
                 rows[-1][:, 1] += first
-        order = np.argsort(joined := np.concatenate(hashes), kind="stable")
-        counts, numbers = np.concatenate(rows)[order].T
+        joined, (counts, numbers) = np.concatenate(hashes), np.concatenate(rows).T
         distinct = int(self.first_numbers[-1])
-        return Table(joined[order], counts, numbers.astype(np.int32), self.total, distinct)
+        return Table(joined, counts, numbers.astype(np.int32), self.total, distinct)
 
 
 def columns(hashes: UInt64s, counts: Int64s) -> Contents:

@@ -14,8 +14,8 @@ from retold.spilling.shelf import Shelf
 
 _REMEMBERED_DOCUMENTS = 2_000
 _REMEMBERED_SEGMENTS = 2_000
-_REMEMBERED_WINDOWS = 200
-_WINDOW = 16
+_REMEMBERED_WINDOWS = 800
+_WINDOW = 4
 """In pages."""
 
 
@@ -25,7 +25,7 @@ class StoredDocuments(Sequence[Document]):
         self._shelf, self._numbers = shelf, numbers
         self._segment = lru_cache(_REMEMBERED_SEGMENTS)(shelf.work.__getitem__)
         self._document = lru_cache(_REMEMBERED_DOCUMENTS)(self._read)
-        self._window = lru_cache(_REMEMBERED_WINDOWS)(_read_pages)
+        self._window = lru_cache(_REMEMBERED_WINDOWS)(_decoded)
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -46,7 +46,8 @@ class StoredDocuments(Sequence[Document]):
         record, text = part.rows("document bounds", own, own + 2).T.tolist()
         facts = str(part.rows("records", *record).data, "utf-8")
         pages = range(text[0] // PAGE, (text[1] - 1) // PAGE + 1)
-        return lazy_document(facts, _Text(part, pages, self._window), *text)
+        bounds = part.rows("pages", pages.start, pages.stop + 1)
+        return lazy_document(facts, _Text(part, pages, bounds, self._window), *text)
 
 
 @dataclass(frozen=True)
@@ -55,19 +56,21 @@ class _Text:
 
     segment: Part
     pages: range
-    window: Callable[[Part, range], str]
+    byte_bounds: Int64s
+    window: Callable[[Part, int, int], str]
 
     def between(self, start: int, stop: int) -> str:
         if start >= stop:
             return ""
-        first, last = start // PAGE, (stop - 1) // PAGE
-        # The next slice is usually near, so the pages around this one are read too.
-        pages = self.pages[(first - self.pages.start) // _WINDOW * _WINDOW :][: _WINDOW + 1]
-        read = self.window if last in pages else _read_pages
-        pages = pages if last in pages else range(first, last + 1)
-        return read(self.segment, pages)[start - pages.start * PAGE : stop - pages.start * PAGE]
+        first, last = (place // PAGE - self.pages.start for place in (start, stop - 1))
+        read: Callable[[Part, int, int], str] = _decoded
+        # The next slice is often near, so the pages around this one are read too.
+        if last - (aligned := first - first % _WINDOW) <= _WINDOW:
+            read, first, last = self.window, aligned, min(aligned + _WINDOW, len(self.pages) - 1)
+        text = read(self.segment, self.byte_bounds.item(first), self.byte_bounds.item(last + 1))
+        origin = self.pages[first] * PAGE
+        return text[start - origin : stop - origin]
 
 
-def _read_pages(segment: Part, pages: range) -> str:
-    bounds = segment.rows("pages", pages.start, pages.stop + 1)
-    return str(segment.rows("text", bounds[0], bounds[-1]).data, "utf-8")
+def _decoded(segment: Part, start: int, stop: int) -> str:
+    return str(segment.rows("text", start, stop).data, "utf-8")
