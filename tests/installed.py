@@ -1,6 +1,6 @@
 """Installs retold outside the checkout, makes it read-only, and tries it: `make test-wheel`.
 
-An argument names another source than a fresh wheel, such as git+file:///path/to/clone.
+An argument names another source than a fresh wheel, such as git+file://localhost/path/to/clone.
 """
 
 import os

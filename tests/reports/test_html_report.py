@@ -78,6 +78,14 @@ def test_pair_view_marks_jumps_and_unfolds(show, library):
     expect(left.locator("mark.boilerplate")).to_have_count(1)
 
 
+def test_references_are_the_columns_of_the_matrix_and_inputs_its_rows(show, prose):
+    sources = {"atlas": prose(40), "bestiary": prose(40)}
+    page = show(retold.align({"essay": " and ".join(sources.values())}, against=sources))
+    expect(page.locator(".matrix tbody th")).to_have_text(["essay"])
+    assert sorted(page.locator(".matrix thead bdi").all_text_contents()) == list(sources)
+    expect(page.locator(".matrix td a")).to_have_count(2)
+
+
 def test_the_keyboard_is_enough(show, library):
     page = show(library)
     page.locator(".matrix a[tabindex='0']").focus()

@@ -12,7 +12,7 @@ from retold.duplicates.measures import Measure
 from retold.duplicates.postings import prefix_lengths
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.spilled import shards
-from retold.execution.arrays import bounds_of
+from retold.execution.arrays import bounds_of, rows_in_ranges
 from retold.execution.workers import Workers
 from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.spilled import blocks, pairing
@@ -109,6 +109,16 @@ def test_first_of_each_series(rng):
         firsts.setdefault(code, {}).setdefault(series, place)
     expected = [place for own in firsts.values() for place in [*own.values()][:REPRESENTATIVES]]
     assert blocks.first_of_each_series(candidates)["place"].tolist() == expected
+
+
+@pytest.mark.parametrize("longest", [1, 10, 2000])
+def test_rows_in_short_and_long_ranges(rng, longest):
+    rows, starts = rng.random((5000, 2)), rng.integers(0, 3000, 20)
+    lengths = rng.integers(0, longest, 20)
+    expected = [
+        row for i, n in zip(starts, lengths, strict=True) for row in rows[i : i + n].tolist()
+    ]
+    assert rows_in_ranges(rows, starts, lengths).tolist() == expected
 
 
 @pytest.mark.parametrize("protocol", ["file", "memory"])
