@@ -4,6 +4,7 @@ import pytest
 from samples import document, docx, pdf, save, word_paragraph
 
 import retold
+from retold.execution.processes import Processes
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 
@@ -24,6 +25,14 @@ def test_a_pdf_knows_its_pages_and_metadata(threads):
     for number in (1, 32, 33, 100):
         assert read.locate(read.text.index(f"leaf{number}.")) == f"page {number}"
     assert read.metadata == {"title": "On Lights", "author": "The Keeper", "date": "1901-02-03"}
+
+
+def test_a_long_pdf_is_opened_a_bounded_number_of_times(monkeypatch):
+    calls, call = [], Processes.call
+    monkeypatch.setattr(Processes, "call", lambda *given: calls.append(given) or call(*given))
+    leaves = [f"leaf{n}." for n in range(4000)]
+    assert document("a.pdf", pdf(*([leaf] for leaf in leaves))).text.split() == leaves
+    assert 1 < len(calls) <= 65
 
 
 def test_a_word_hyphenated_in_a_pdf_is_whole():

@@ -21,6 +21,8 @@ from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
 
 _PAGES_A_TASK = 32
+# Each task opens the file, and PDFium may walk through all earlier pages to find its first.
+_MOST_TASKS = 64
 _TAIL_BYTES = 4096
 _MEMORY_A_BYTE = 3
 _BASE_MEMORY = 200 * MEGABYTE
@@ -54,15 +56,16 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[Pages]:
     read = partial(_batch, path, source, settings)
-    opening = read(0)
-    rest = range(_PAGES_A_TASK, opening.total, _PAGES_A_TASK)
+    opening = read(range(_PAGES_A_TASK))
+    size = max(_PAGES_A_TASK, opening.total // _MOST_TASKS + 1)
+    rest = [range(first, first + size) for first in range(_PAGES_A_TASK, opening.total, size)]
     return chain([opening], Workers(source.processes.count).stream(read, rest))
 
 
-def _batch(path: str, source: Source, settings: ReadSettings, first: int) -> Pages:
+def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> Pages:
     memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
     try:
-        return source.processes.call(read_pages, path, first, first + _PAGES_A_TASK, memory)
+        return source.processes.call(read_pages, path, pages.start, pages.stop, memory)
     except PdfError as error:
         raise UnreadableError(str(error)) from None
     except (ProcessDiedError, MemoryError):
