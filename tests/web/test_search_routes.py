@@ -137,8 +137,11 @@ def test_uploads_are_bounded_however_they_come(call):
     assert call("POST", "/api/query", b"", Content_Length="2000001")[0] == 413
     assert call("POST", "/api/query", iter([b"a " * 1_000_001]))[0] == 413
     bomb = gzip.compress(b'{"text": "%s"}\n' % (b"a " * 1000) * 20_000)
-    status, answer = call("POST", "/api/query", files=[("file", "rows.jsonl.gz", bomb)])
-    assert (status, "--max-upload-mb" in answer["detail"]) == (413, True)
+    for name, data in [("rows.jsonl.gz", bomb), ("one.txt.gz", gzip.compress(b"a " * 11_000_000))]:
+        status, answer = call("POST", "/api/query", files=[("file", name, data)])
+        assert (status, "--max-upload-mb" in answer["detail"]) == (413, True)
+    status, answer = call("POST", "/api/query", files=[("file", "a.xml", b"<p>" * 3000)])
+    assert (status, "--" in answer["detail"]) == (413, False)
 
 
 @pytest.mark.parametrize(

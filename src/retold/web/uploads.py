@@ -29,6 +29,8 @@ from retold.storage.errors import LimitError
 # What a document counts for besides its text, so that a million empty rows are refused too.
 _CHARACTERS_A_DOCUMENT = 100
 _LONGEST_NAME = 80
+# Markup may be many times its text.
+_UNPACKED_A_BYTE, _MOST_UNPACKED_MB = 10, 2000
 
 
 def read_uploads(
@@ -36,10 +38,12 @@ def read_uploads(
 ) -> list[Reading]:
     """`most_mb` limits their text together."""
     readings, room = [], most_mb * MEGABYTE
+    unpacked = min(_UNPACKED_A_BYTE * most_mb, _MOST_UNPACKED_MB)
+    settings = replace(settings, strict=True, max_document_mb=unpacked)
     with closing(Processes(1)) as processes:
         for name, data in files:
             source = Source(name, pulled(io.BytesIO(data).read, "cannot be read"), False, processes)
-            for reading in _readings(source, replace(settings, strict=True)):
+            for reading in _readings(source, settings):
                 readings.append(reading)
                 if isinstance(reading, Document):
                     room -= len(reading.text) + _CHARACTERS_A_DOCUMENT
@@ -66,7 +70,14 @@ def _readings(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     try:
         for reading in flattened(read_file(source.name, source, settings), lean=False):
             if isinstance(reading, Skipped):
-                raise InputError(str(reading))
+                raise _refusal(str(reading))
             yield reading
     except UnreadableError as error:
-        raise InputError(f"{source.name}: {error}.") from None
+        raise _refusal(f"{source.name}: {error}.") from None
+
+
+def _refusal(message: str) -> Exception:
+    """The readers name flags that the server does not have."""
+    own = message.replace("--max-document-mb", "--max-upload-mb")
+    own = own.replace("; --max-depth raises it", "")
+    return InputError(message) if own == message else LimitError(own)
