@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import NamedTuple
 REPEATS = 3
 RETOLD = [sys.executable, "-m", "retold"]
 YARDSTICK = [sys.executable, Path(__file__).with_name("yardstick.py")]
+_MEASURED = [sys.executable, "-S", Path(__file__).with_name("measured.py")]
 
 
 class Cost(NamedTuple):
@@ -24,19 +24,15 @@ class Cost(NamedTuple):
 
 
 def once(command, **environment):
-    """Peak memory is never below this process's own at the fork, so keep this one small."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
+    done = subprocess.run(
+        list(map(str, [*_MEASURED, *command])),
+        capture_output=True,
         env={**os.environ, **environment},
-    ) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed:\n{messages.decode()}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6)
+        check=False,
+    )
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr.decode()}")
+    return Cost(*map(float, done.stdout.split()))
 
 
 def side_by_side(*commands, repeats=REPEATS):
@@ -46,6 +42,6 @@ def side_by_side(*commands, repeats=REPEATS):
 
 
 def apart(function, *arguments):
-    """In a fresh process, or its memory would count towards every later command's peak."""
+    """In a fresh process, which gives its memory back."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

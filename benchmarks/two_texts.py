@@ -6,11 +6,11 @@ King James Bibles.
 
 import difflib
 import re
-import resource
 import timeit
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from pathlib import Path
 from statistics import median
+
+from timing import apart
 
 SENTENCES = "This is some text that you want to search through", "some text you want to find"
 
@@ -39,17 +39,19 @@ def _timed(name, texts, options):
     repeats = 1 if name == "difflib" else 21 if len(texts[0]) < 1_000_000 else 3
     calls = 1000 if len(texts[0]) < 1000 else 1
     seconds = median(timeit.repeat(lambda: call(*texts), number=calls, repeat=repeats)) / calls
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    # Unlike getrusage, this does not count the parent's memory.
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    megabytes = int(peak[1]) * 1024 / 1e6
     return f"{1000 * seconds:,.{2 if calls > 1 else 0}f} ms, {megabytes:.0f} MB"
 
 
 def timed(name, texts, **options):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_timed, name, texts, options).result()
+    return apart(_timed, name, texts, options)
 
 
 def two_texts(data, scratch):
     for name in ("tile", "shingle_cloud", "regions"):
+        timed(name, SENTENCES)  # compiles
         yield f"{name}, two sentences", timed(name, SENTENCES)
         for words in (100_000, 1_000_000):
             yield f"{name}, {words:,} words", timed(name, (data, words))
