@@ -1,5 +1,6 @@
 """However a job is stopped, it ends with the same output or a clear error."""
 
+import errno
 import os
 import resource
 import shutil
@@ -7,9 +8,12 @@ import signal
 import subprocess
 import sys
 
+import fsspec
 import pytest
 
 import retold
+from retold.errors import OutputError
+from retold.spilling.workspace import WriteBehind
 
 SPILLED = ["--memory", "10M", "--work-dir", "work", "-o", "out.csv"]
 
@@ -37,7 +41,7 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
     (small := tmp_path / "small.jsonl").write_text("".join(corpus.open().readlines()[:60]))
     expected, written = list(function(small)), []
     room_for(500_000)
-    write, allowed = retold.spilling.workspace.Workspace.write, 0
+    write, allowed = WriteBehind.write, 0
 
     def limited(work, name, contents):
         nonlocal allowed
@@ -48,7 +52,7 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
         allowed -= bool(is_progress)
         written.extend([name] if is_progress else [])
 
-    monkeypatch.setattr(retold.spilling.workspace.Workspace, "write", limited)
+    monkeypatch.setattr(WriteBehind, "write", limited)
     found = None
     while found is None:
         allowed = 1
@@ -142,3 +146,19 @@ def test_a_pipe_that_outgrows_memory(job, corpus, command, tmp_path):
     done = command(job[0][0], "-", "--format", "jsonl", *SPILLED, input=corpus.read_text())
     assert "working through" in done.stderr
     assert (tmp_path / "out.csv").read_bytes() == job[1]
+
+
+def test_no_part_appears_after_one_that_the_disk_refused(monkeypatch, tmp_path):
+    answers = iter([None, OSError(errno.ENOSPC, "No space left"), None])
+
+    def fsync(_):
+        if error := next(answers):
+            raise error
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    work = WriteBehind(fsspec.filesystem("file"), str(tmp_path))
+    for name in ("first", "second", "third"):
+        work.write(name, {"name": name})
+    with pytest.raises(OutputError, match="Make room"):
+        work.wait()
+    assert work.finished() == {"first"}

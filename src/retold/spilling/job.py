@@ -4,18 +4,18 @@ import logging
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from retold.errors import InputError, RetoldError
+from retold.errors import InputError, OutputError, RetoldError
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.spilling.budget import OWN_BYTES, SHARE, Budget, Scale
 from retold.spilling.claim import Claim, code_version
 from retold.spilling.parts import Contents
-from retold.spilling.workspace import Workspace
+from retold.spilling.workspace import Workspace, WriteBehind
 
 if TYPE_CHECKING:
     from retold.spilling.cluster import Cluster
@@ -93,7 +93,8 @@ class Job:
         if self._cluster and not here:
             done = self._cluster.run(partial(_on_worker, self.work, function), waiting)
         else:
-            done = self.workers.stream(partial(_in_turn, self._turns, self.work, function), waiting)
+            in_turn = partial(_in_turn, self._turns, self.work, function)
+            done = map(WriteBehind.wait, self.workers.stream(in_turn, waiting))
         for count, name in enumerate(names):
             report_progress(label, count, len(names))
             if name not in finished:
@@ -132,15 +133,22 @@ def _end(cluster: "Cluster | None", claim: Claim, keep: bool) -> None:
     claim.release(keep)
 
 
-def _perform(work: Workspace, function: Callable[..., Contents], named: _Named) -> None:
-    work.write(named.name, function(work, named.task))
+def _perform(work: Workspace, function: Callable[..., Contents], named: _Named) -> WriteBehind:
+    own = WriteBehind(work.system, work.folder)
+    try:
+        own.write(named.name, function(own, named.task))
+    except BaseException:
+        with suppress(OutputError):
+            own.wait()
+        raise
+    return own
 
 
 def _in_turn(
     turns: threading.Semaphore, work: Workspace, function: Callable[..., Contents], named: _Named
-) -> None:
+) -> WriteBehind:
     with turns:
-        _perform(work, function, named)
+        return _perform(work, function, named)
 
 
 def _on_worker(work: Workspace, function: Callable[..., Contents], named: _Named) -> None:
@@ -150,4 +158,4 @@ def _on_worker(work: Workspace, function: Callable[..., Contents], named: _Named
         raise RetoldError("A worker has another version of retold. Install the same on all.")
     # Dask runs a task again when the worker that did it dies.
     if named.name not in work:
-        _perform(work, function, named)
+        _perform(work, function, named).wait()

@@ -4,9 +4,11 @@ import errno
 import os
 import re
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from retold.errors import OutputError
@@ -38,18 +40,7 @@ class Workspace:
         return Part(self.system, self._path(name))
 
     def write(self, name: str, contents: Contents) -> None:
-        draft = f"{self.folder}/{name}.{secrets.token_hex(6)}.draft"
-        try:
-            with self.system.open(draft, "wb") as file:
-                write_part(file, contents)
-                if self.is_local:
-                    file.flush()
-                    os.fsync(file.fileno())
-            self.system.mv(draft, self._path(name))
-        except OSError as error:
-            with suppress(OSError):
-                self.system.rm_file(draft)
-            raise self.unwritable(error) from None
+        self._publish(self._draft(name, contents), name)
 
     def unwritable(self, error: OSError) -> OutputError:
         is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -87,6 +78,28 @@ class Workspace:
                 self.system.rmdir(self.folder)
                 return
 
+    def _draft(self, name: str, contents: Contents) -> str:
+        draft = f"{self.folder}/{name}.{secrets.token_hex(6)}.draft"
+        with self._dropped_on_error(draft), self.system.open(draft, "wb") as file:
+            write_part(file, contents)
+        return draft
+
+    def _publish(self, draft: str, name: str) -> None:
+        with self._dropped_on_error(draft):
+            if self.is_local:
+                with Path(draft).open("r+b") as file:
+                    os.fsync(file.fileno())
+            self.system.mv(draft, self._path(name))
+
+    @contextmanager
+    def _dropped_on_error(self, draft: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            with suppress(OSError):
+                self.system.rm_file(draft)
+            raise self.unwritable(error) from None
+
     def _own_files(self) -> list[re.Match[str]]:
         self.system.invalidate_cache()
         try:
@@ -101,3 +114,27 @@ class Workspace:
 
     def _path(self, name: str) -> str:
         return f"{self.folder}/{name}.part"
+
+
+@dataclass(frozen=True)
+class WriteBehind(Workspace):
+    """For one task, which so does not wait for the disk. Its parts appear later, in their order."""
+
+    _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
+    _published: list[Future[None]] = field(default_factory=list)
+
+    def write(self, name: str, contents: Contents) -> None:
+        draft, earlier = self._draft(name, contents), self._published[-1:]
+
+        def publish() -> None:
+            # A later part would vouch for one that failed.
+            for part in earlier:
+                part.result()
+            self._publish(draft, name)
+
+        self._published.append(self._thread.submit(publish))
+
+    def wait(self) -> None:
+        self._thread.shutdown()
+        for part in self._published:
+            part.result()
