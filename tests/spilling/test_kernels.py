@@ -15,6 +15,7 @@ from retold.duplicates.spilled import shards
 from retold.execution.arrays import bounds_of, rows_in_ranges
 from retold.execution.workers import Workers
 from retold.passages.seeds import REPRESENTATIVES
+from retold.passages.sides import Side
 from retold.passages.spilled import blocks, pairing
 from retold.spilling import shuffle
 from retold.spilling.budget import Scale
@@ -99,6 +100,28 @@ def test_matches(rng):
         for row, code in enumerate(sought.tolist())
         if code in listed
     ]
+
+
+@pytest.mark.parametrize("same", [False, True])
+def test_the_seeds_of_two_blocks(rng, same):
+    def block():
+        bounds = bounds_of(rng.integers(0, 12, 9))
+        side = Side(*np.empty((2, 0), np.int32), bounds, np.arange(9, dtype=np.int32), bounds)
+        codes = rng.integers(0, 9, bounds[-1], np.uint64)
+        places = np.argsort(codes, kind="stable").astype(np.int32)
+        whole = blocks.Block(side, rng.integers(0, 4, 9, np.uint64), bounds)
+        return whole, blocks.Listing(codes[places], places), np.arange(9).repeat(np.diff(bounds))
+
+    a, sought, of_a = first = block()
+    b, offered, of_b = first if same else block()
+    matches = pairing._matches(sought.codes, offered.codes)
+    (seeds,) = pairing._seeds(a, b, sought, offered, matches)
+    assert list(zip(of_b[seeds.b], *seeds, strict=True)) == sorted(
+        (of_b[j], i, j)
+        for code, i in zip(*sought, strict=True)
+        for other, j in zip(*offered, strict=True)
+        if code == other and a.series[of_a[i]] != b.series[of_b[j]] and (j < i or not same)
+    )
 
 
 def test_first_of_each_series(rng):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int64s, Records, UInt64s, concatenated_ranges, partition
-from retold.execution.kernel import kernel
+from retold.execution.arrays import Flags, Int32s, Int64s, Integers, Records, UInt64s, partition
+from retold.execution.kernel import inner_kernel, kernel, unsigned
 from retold.passages.extension import Allowance
 from retold.passages.search import Found, Search
 from retold.passages.sides import Seeds, Sides
@@ -35,7 +35,7 @@ class Blocks:
 class _Matches(NamedTuple):
     """Row n of one listing has the code of `counts[n]` rows of another, from `firsts[n]` on."""
 
-    rows: Int64s
+    rows: Integers
     firsts: Int64s
     counts: Int64s
 
@@ -105,32 +105,30 @@ def _sought(listing: Listing, representatives: Records, size: int) -> Listing:
 
 
 def _matches(sought: UInt64s, offered: UInt64s) -> _Matches:
-    matches = _Matches(*(np.empty(len(sought), np.int64) for _ in range(3)))
-    count = _match(sought, offered, matches)
-    return _Matches(*(column[:count] for column in matches))
+    table = np.empty((3, len(sought)), np.int64)
+    count = _match(sought, offered, _Matches(*table))
+    return _Matches(*table[:, :count])
 
 
 def _seeds(
     a: Block, b: Block, sought: Listing, offered: Listing, matches: _Matches
 ) -> Iterator[Seeds]:
     """A few whole documents of side a at a time."""
-    order = np.sort(
-        sought.places[matches.rows].astype(np.int64) << 32 | np.arange(len(matches.rows))
-    )
-    places, order = (order >> 32).astype(np.int32), order & 0xFFFFFFFF
+    keys = sought.places[matches.rows].astype(np.int64) << 32 | np.arange(len(matches.rows))
+    keys.sort()
+    places, order = (keys >> 32).astype(np.int32), keys & 0xFFFFFFFF
     firsts, counts = matches.firsts[order], matches.counts[order]
-    del order
+    del keys, order
     documents = a.side.bounds[:-1][np.diff(a.side.document, prepend=-1) != 0]
     edges = np.unique([*places.searchsorted(documents.astype(np.int32)), len(places)])
     for step in partition(np.add.reduceat(counts, edges[:-1]), _SEEDS_A_STEP):
         own = slice(edges[step.start], edges[step.stop])
-        i = places[own].repeat(counts[own])
-        j = offered.places[concatenated_ranges(firsts[own], counts[own])]
-        stretch = b.stretch_of(j)
-        is_seed = a.series[a.stretch_of(places[own])].repeat(counts[own]) != b.series[stretch]
-        seeds = np.flatnonzero(is_seed & (j < i) if a is b else is_seed)
-        seeds = np.sort(stretch[seeds] << 32 | seeds) & 0xFFFFFFFF
-        yield Seeds(i[seeds], j[seeds])
+        step_matches, room = _Matches(places[own], firsts[own], counts[own]), counts[own].sum()
+        seeds, order = Seeds(*np.empty((2, room), np.int32)), np.empty(room, np.int64)
+        order = order[: _pair_up(a, b, a is b, step_matches, offered.places, seeds, order)]
+        order.sort()
+        order &= 0xFFFFFFFF
+        yield Seeds(seeds.a[order], seeds.b[order])
 
 
 def _chosen(search: Search, grown: Found, a: Block, b: Block) -> Found:
@@ -161,3 +159,31 @@ def _match(sought: UInt64s, offered: UInt64s, matches: _Matches) -> int:
         matches.rows[count], matches.firsts[count], matches.counts[count] = row, first, stop - first
         count += stop > first
     return count
+
+
+@kernel
+def _pair_up(
+    a: Block, b: Block, same: bool, matches: _Matches, offered: Int32s, seeds: Seeds, order: Int64s
+) -> int:
+    """The rows of `matches` are ascending places. Gives each seed a sort key, and counts them."""
+    count, own = 0, _stretch_at(a.side.bounds, matches.rows[0])
+    for row in range(len(matches.rows)):
+        i, first = matches.rows[row], matches.firsts[row]
+        while a.side.bounds[own + 1] <= i:
+            own += 1
+        for j in offered[first : first + matches.counts[row]]:
+            stretch = _stretch_at(b.side.bounds, j)
+            seeds.a[count], seeds.b[count], order[count] = i, j, stretch << 32 | count
+            count += (a.series[own] != b.series[stretch]) & ((j < i) | (not same))
+    return count
+
+
+@inner_kernel
+def _stretch_at(bounds: Int64s, place: int) -> int:
+    """Bisects without a branch, which would be guessed wrong half of the time."""
+    low, size = 0, len(bounds) - 1
+    while size > 1:
+        half = size // 2
+        low += half * (bounds[unsigned(low + half)] <= place)
+        size -= half
+    return low
