@@ -135,10 +135,7 @@ def seeds_of(field: Field, partners: Partners, stretches: range) -> Seeds:
         if count <= room:
             break
         room = count
-    order = order[:count]
-    order.sort()
-    order &= 0xFFFFFFFF
-    return Seeds(seeds.a[order], seeds.b[order])
+    return seeds.sorted_by(order[:count])
 
 
 def _shingling(field: Field, symbols: Symbols, seeding: Seeding, searched: int) -> _Shingling:

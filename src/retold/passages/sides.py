@@ -31,6 +31,12 @@ class Seeds(NamedTuple):
     a: Int32s
     b: Int32s
 
+    def sorted_by(self, keys: Int64s) -> "Seeds":
+        """A key is side b's stretch above a seed's row. The keys are overwritten."""
+        keys.sort()
+        keys &= 0xFFFFFFFF
+        return Seeds(self.a[keys], self.b[keys])
+
 
 class StretchPairs(NamedTuple):
     """Pair p has the seeds from `bounds[p]` to `bounds[p + 1]`."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.execution.arrays import Flags, Int32s, Int64s, Integers, Records, UInt64s, partition
-from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.execution.kernel import kernel
+from retold.execution.searching import first_from
 from retold.passages.extension import Allowance
 from retold.passages.search import Found, Search
 from retold.passages.sides import Seeds, Sides
@@ -125,10 +126,8 @@ def _seeds(
         own = slice(edges[step.start], edges[step.stop])
         step_matches, room = _Matches(places[own], firsts[own], counts[own]), counts[own].sum()
         seeds, order = Seeds(*np.empty((2, room), np.int32)), np.empty(room, np.int64)
-        order = order[: _pair_up(a, b, a is b, step_matches, offered.places, seeds, order)]
-        order.sort()
-        order &= 0xFFFFFFFF
-        yield Seeds(seeds.a[order], seeds.b[order])
+        count = _pair_up(a, b, a is b, step_matches, offered.places, seeds, order)
+        yield seeds.sorted_by(order[:count])
 
 
 def _chosen(search: Search, grown: Found, a: Block, b: Block) -> Found:
@@ -166,24 +165,13 @@ def _pair_up(
     a: Block, b: Block, same: bool, matches: _Matches, offered: Int32s, seeds: Seeds, order: Int64s
 ) -> int:
     """The rows of `matches` are ascending places. Gives each seed a sort key, and counts them."""
-    count, own = 0, _stretch_at(a.side.bounds, matches.rows[0])
+    count, own = 0, first_from(a.side.bounds, matches.rows[0] + 1) - 1
     for row in range(len(matches.rows)):
         i, first = matches.rows[row], matches.firsts[row]
         while a.side.bounds[own + 1] <= i:
             own += 1
         for j in offered[first : first + matches.counts[row]]:
-            stretch = _stretch_at(b.side.bounds, j)
+            stretch = first_from(b.side.bounds, j + 1) - 1
             seeds.a[count], seeds.b[count], order[count] = i, j, stretch << 32 | count
             count += (a.series[own] != b.series[stretch]) & ((j < i) | (not same))
     return count
-
-
-@inner_kernel
-def _stretch_at(bounds: Int64s, place: int) -> int:
-    """Bisects without a branch, which would be guessed wrong half of the time."""
-    low, size = 0, len(bounds) - 1
-    while size > 1:
-        half = size // 2
-        low += half * (bounds[unsigned(low + half)] <= place)
-        size -= half
-    return low
