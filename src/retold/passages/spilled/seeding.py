@@ -74,7 +74,7 @@ def _lay_out(store: Store, searched: int, work: Workspace, segment: int) -> Cont
     seeding, places = store.settings.constants().seeding, np.arange(len(field.ids), dtype=np.int32)
     hashes = hashes_at(places, field, loaded.symbols, seeding, searched, segment << 32)
     return {
-        "ids": loaded.numbers[field.ids],
+        "ids": loaded.table.numbers_of(loaded.symbols.hashes)[field.ids],
         "weights": field.weights,
         "field bounds": field.bounds[field.document.searchsorted(range(len(loaded.documents) + 1))],
         **_deal(work, f"field-{segment}", store, hashes),

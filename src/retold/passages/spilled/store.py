@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, Records, bounds_of
+from retold.execution.arrays import Int64s, Records, bounds_of
 from retold.passages.corpus import Corpus
 from retold.passages.field import STRETCH
 from retold.passages.settings import AlignSettings
-from retold.passages.spilled.census import Census
+from retold.passages.spilled.census import Census, Table
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.symbols import Symbols, symbols_of
 from retold.spilling.parts import Part
@@ -25,8 +25,8 @@ class Loaded(NamedTuple):
     corpus: Corpus
     symbols: Symbols
     stretches: Records
-    numbers: Int32s
-    """By symbol id, its number in the whole corpus."""
+    table: Table
+    """The census of their segments."""
 
     @property
     def origins(self) -> Int64s:
@@ -67,7 +67,7 @@ class Store:
         stretches = self.stretches(documents)
         for column in ("start", "end"):
             stretches[column] += symbols.from_tokens(tokens.bounds)[stretches["document"]]
-        return Loaded(documents, corpus, symbols, stretches, table.numbers_of(symbols.hashes))
+        return Loaded(documents, corpus, symbols, stretches, table)
 
     def stretches(self, documents: Int64s) -> Records:
         """A stretch's document is a place in `documents`, and its range is within that document."""
