@@ -31,6 +31,7 @@ def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings)
         if find_column(schema.names, field) is None:
             raise UnreadableError(missing_column(field, schema.names))
     size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
+    # A damaged footer may give negative counts.
     rows = min(_BATCH_BYTES * abs(facts.num_rows) // (abs(size) + 1) + 1, _MOST_ROWS_A_BATCH)
     columns = needed_columns(schema.names, settings) if source.lean else None
     # Even a table with no rows has columns to write back.
