@@ -13,7 +13,7 @@ from retold.readers.document import Skipped
 
 STANDARD_INPUT = Path("-")
 # Windows hides these too, by an attribute that a copy loses. "~$" marks an open Office file.
-_HIDDEN = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini)$", re.IGNORECASE)
+HIDDEN = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini)$", re.IGNORECASE)
 WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
 """The name of a job's work folder, which is no input."""
 
@@ -98,7 +98,7 @@ def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[In
                 children = [child for child in children if child.is_dir() and child.name != "tmp"]
             for child in children:
                 # A Maildir's own folders have names such as .Junk.
-                if not _HIDDEN.match(child.name) or (is_maildir and (child / "cur").is_dir()):
+                if not HIDDEN.match(child.name) or (is_maildir and (child / "cur").is_dir()):
                     yield from _walk(child, argument, ancestors | {real})
     except OSError as error:
         yield Skipped(str(path), error.strerror or str(error))

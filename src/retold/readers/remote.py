@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from retold.errors import InputError
 from retold.readers.document import UnreadableError
+from retold.readers.paths import HIDDEN, WORK_FOLDER
 from retold.readers.streams import pulled
 
 _PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
@@ -79,7 +80,7 @@ def expand_url(url: Url) -> list[RemoteFile]:
             file
             for top in tops
             for file in system.find(top)
-            if "/." not in "/" + file.removeprefix(top) and not _is_hidden(top, path)
+            if not _is_left_out(file.removeprefix(top)) and not _is_hidden(top, path)
         }
     except ImportError as error:
         is_web = any(scheme in address for scheme in _WEB)
@@ -92,6 +93,11 @@ def expand_url(url: Url) -> list[RemoteFile]:
     return [
         RemoteFile(system.unstrip_protocol(file), file, system, False) for file in sorted(found)
     ]
+
+
+def _is_left_out(path_in_folder: str) -> bool:
+    names = path_in_folder.split("/")
+    return any(HIDDEN.match(name) or WORK_FOLDER.fullmatch(name) for name in names)
 
 
 def _is_hidden(match: str, pattern: str) -> bool:
