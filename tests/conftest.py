@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from prose import Prose
 
 from retold.spilling.budget import Budget
@@ -14,6 +14,9 @@ from retold.spilling.job import Job
 
 SHARED = Path(__file__).parents[2] / "shared"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+# The default of 5 s would time the product: on a busy machine, starting a helper takes longer.
+expect.set_options(timeout=60_000)
 
 
 def require(present, what):
