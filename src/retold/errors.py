@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from retold.urls import redacted
+
 
 class RetoldError(Exception):
     """Base class of every error that retold raises on purpose."""
+
+    def __init__(self, *facts: object) -> None:
+        # Here, since a message may quote any argument, and any argument may be a URL.
+        super().__init__(*(redacted(fact) if isinstance(fact, str) else fact for fact in facts))
 
 
 class SettingsError(RetoldError, ValueError):

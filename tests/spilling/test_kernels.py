@@ -156,4 +156,5 @@ def test_any_rows_of_a_part(rng, protocol, tmp_path):
         assert np.array_equal(part.take("rows", taken), rows[taken])
         assert np.array_equal(part.ranges("rows", starts, stops), np.concatenate(expected))
     assert (part.value("before", str), part["none"].shape) == ("text", (0, 2))
-    work.remove()
+    work.clear()
+    work.remove_if_empty()

@@ -20,6 +20,7 @@ from retold.index.folder import Folder, Purpose, Snapshot
 from retold.readers.collection import Collection, Documents, only_document
 from retold.readers.document import Document, ReadSettings
 from retold.readers.intake import Intake
+from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
 from retold.storage.errors import DamagedError, UnknownDocumentError
 
@@ -58,7 +59,7 @@ class Index:
         path = self._options.values.get("data_directory") if path is None else path
         if path is None or path == "":
             raise SettingsError("Name the index's folder, or give data_directory in the settings.")
-        self._folder = Folder(Path(path))
+        self._folder = Folder(local_only(Path(path)))
         self._agreed: Purpose | None = None
         if snapshot := self._folder.snapshot():
             self._given({}, snapshot)

@@ -9,7 +9,7 @@ from retold.api.options import Options
 from retold.errors import OutputError, SettingsError
 from retold.readers.collection import Documents
 from retold.readers.intake import Intake
-from retold.readers.remote import Url, location
+from retold.readers.remote import Url, local_only, location
 from retold.spilling.budget import Scale, TooLargeError, bytes_in
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def scale_of(given: Options) -> Scale:
     if isinstance(folder, str) and folder:
         folder = location(folder)
     elif isinstance(folder, os.PathLike):
-        folder = Path(folder)
+        folder = local_only(Path(folder))
     elif not isinstance(folder, Url | None):
         raise SettingsError(f"Cannot use work_dir = {folder!r}. Give a folder or a URL.")
     if folder:

@@ -18,6 +18,7 @@ from retold.editions.project_file import ProjectFile, holds_project, opened
 from retold.errors import InputError, OutputError
 from retold.execution.workers import Workers, usable_cores
 from retold.readers.dates import iso_time
+from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
 from retold.storage.errors import ConflictError, UnknownError
 from retold.text.rules import WordRules
@@ -38,7 +39,7 @@ class Project:
     """Threads and processes may share one. Each call sees every change finished before it."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.settings = folder, TextSettings()
+        self.folder, self.settings = local_only(folder), TextSettings()
         self._lock, self.generation = threading.RLock(), 0
         self._collation = Collation(Edition("", []), Edition("", []), {}, Log())
         self._finder: Finder | None = None

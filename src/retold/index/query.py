@@ -1,6 +1,7 @@
 """The aligner of `align --against`, with an index as the reference set."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,7 @@ from retold.passages.settings import AlignSettings
 from retold.passages.sides import Sides
 from retold.passages.symbols import Symbols, Tally, symbols_of, to_tokens
 from retold.passages.templates import without_templates
+from retold.readers.date_columns import Evidence
 
 
 def query_index(
@@ -65,6 +67,7 @@ def query_index(
         series = np.array(series_of(corpus, settings.series, is_default or not corpus.references))
         pieces, duplicates = (_across(series, rows) for rows in (found.pieces, found.duplicates))
         found = found._replace(pieces=pieces, duplicates=duplicates)
+    corpus = replace(corpus, indexed_dates=partial(_date_evidence, snapshot))
     return finished(corpus, found, stretches, settings, workers)
 
 
@@ -74,6 +77,10 @@ def left_out_of(snapshot: Snapshot, excluded: Sequence[Row]) -> list[Flags]:
     for row in excluded:
         flags[row.segment][row.number] = True
     return list(flags.values())
+
+
+def _date_evidence(snapshot: Snapshot) -> Evidence:
+    return sum((segment.date_evidence for segment in snapshot.segments), Evidence())
 
 
 class _Census:

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -21,9 +22,10 @@ from retold.index.settings import IndexSettings
 from retold.index.strand import Row, Strand, strand_sections
 from retold.passages.corpus import content_key
 from retold.passages.symbols import UNWEIGHED, freshness, letters_of
+from retold.readers.date_columns import Evidence, evidence_in
 from retold.readers.document import Document
 from retold.readers.rows import find_column, is_missing
-from retold.readers.stored import lazy_document, record_of
+from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.shingles import distinct
@@ -147,6 +149,12 @@ class Segment:
     def offsets(self) -> PackedOffsets:
         """They count from the start of the segment's first text."""
         return PackedOffsets(self.file, "offsets")
+
+    @cached_property
+    def date_evidence(self) -> Evidence:
+        bounds = self._record_bounds.tolist()
+        metadata = metadata_in(self._records.between(0, bounds[-1]), bounds)
+        return evidence_in(("", own) for own in compress(metadata, ~self.removed))[0]
 
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""

@@ -1,6 +1,5 @@
 """From a corpus to its passages, measured, in families and in a fixed order."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +9,7 @@ from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Records
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.passages.boilerplate import label_boilerplate
+from retold.passages.chronology import Doubts, chronological_ranks
 from retold.passages.corpus import Corpus
 from retold.passages.cutting import cut_to_limits
 from retold.passages.families import Copies, gather
@@ -21,8 +21,6 @@ from retold.passages.sentences import snap
 from retold.passages.settings import AlignSettings
 from retold.passages.symbols import symbols_of, to_tokens
 from retold.passages.templates import without_templates
-from retold.readers.dates import date_of
-from retold.readers.document import Document
 
 
 @dataclass(frozen=True)
@@ -37,6 +35,7 @@ class Passages:
     capped_shingles: int
     duplicates: Records
     """DUPLICATE records: the pairs of documents that were flagged instead of aligned."""
+    date_doubts: Doubts
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -100,13 +99,14 @@ def trimmed(
 
 
 def measured(corpus: Corpus, found: Found) -> Passages:
-    rank = _ranks(corpus, found)
+    a, b = (np.concatenate([found.pieces[side], found.duplicates[side]]) for side in "ab")
+    rank, doubts = chronological_ranks(corpus, a, b)
     spans = _in_reading_order(found.pieces, rank)
     family, copies = gather(spans)
     boilerplate = label_boilerplate(copies, corpus)[family]
     similarity, duplicates = corpus.similarity(spans), _duplicates_in_order(found.duplicates, rank)
     return Passages(
-        corpus, spans, similarity, family, boilerplate, copies, found.capped, duplicates
+        corpus, spans, similarity, family, boilerplate, copies, found.capped, duplicates, doubts
     )
 
 
@@ -118,16 +118,6 @@ def _scopes(
     listed = {document for pair in only_pairs for document in pair if document in corpus.inputs}
     scopes = [planner.across(*group) for group in grouped(corpus, only_pairs)]
     return [*scopes, *([planner.inside(listed)] if within else [])]
-
-
-def _ranks(corpus: Corpus, found: Found) -> Int64s:
-    """By document. Side a is the input, or the text that comes first."""
-    sides = [rows[side] for rows in (found.pieces, found.duplicates) for side in "ab"]
-    involved = np.flatnonzero(np.bincount(np.concatenate(sides))).tolist()
-    involved.sort(key=lambda n: (n not in corpus.inputs, _precedence(corpus.documents[n])))
-    rank = np.zeros(len(corpus.documents), np.int64)
-    rank[involved] = np.arange(len(involved))
-    return rank
 
 
 def _duplicates_in_order(rows: Records, rank: Int64s) -> Records:
@@ -148,10 +138,3 @@ def _in_reading_order(spans: Records, rank: Int64s) -> Records:
     # Moving ends to whole words or sentences can make two passages one.
     differs = np.any([np.diff(key[order], prepend=-1) != 0 for key in keys], axis=0)
     return spans[order[differs]]
-
-
-def _precedence(document: Document) -> tuple[object, ...]:
-    """By date, the undated last; then by id, with "2" before "10"."""
-    date = date_of(document.metadata)
-    natural = re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), document.id)
-    return date is None, date, natural, document.id

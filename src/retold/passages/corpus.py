@@ -1,7 +1,7 @@
 """The documents of one job with their tokens: the inputs, the reference set and the templates."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from retold.errors import InputError
 from retold.execution.arrays import Floats, Int32s, Int64s, Integers, Records
 from retold.execution.workers import Workers
 from retold.passages.similarity import dice
+from retold.readers.date_columns import Evidence, Record
 from retold.readers.document import Document
 from retold.spilling.budget import TooLargeError
 from retold.text.batches import batches, concatenate
@@ -58,6 +59,8 @@ class Corpus:
     references: range | None
     templates: range
     excerpts: Excerpts | None = None
+    indexed_dates: Callable[[], Evidence] | None = None
+    """If the references are only the matches in an index: how all its dates are written."""
 
     @cached_property
     def ids(self) -> Sequence[str]:
@@ -70,6 +73,10 @@ class Corpus:
     @cached_property
     def lengths(self) -> Int64s:
         return self.excerpts.lengths if self.excerpts else np.diff(self.tokens.bounds)
+
+    def records(self, documents: range) -> Iterator[Record]:
+        """Of one whole set."""
+        return ((self.documents[n].place, self.documents[n].metadata) for n in documents)
 
     def places(self, documents: Integers, positions: Integers) -> Integers:
         """How many tokens come before each position in its document."""

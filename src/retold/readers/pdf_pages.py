@@ -5,6 +5,8 @@ import signal
 import sys
 from typing import NamedTuple
 
+from retold.readers.dates import FILE_CREATED
+
 SECONDS_A_PAGE = 30
 _BLANK = ("", "anonymous", "unknown", "untitled")
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
@@ -65,7 +67,7 @@ def _metadata(given: dict[str, str]) -> dict[str, str]:
     found = {
         "title": given.get("Title", ""),
         "author": given.get("Author", ""),
-        "date": "-".join(filter(None, date.groups())) if date else "",
+        FILE_CREATED: "-".join(filter(None, date.groups())) if date else "",
     }
     found = {field: " ".join(value.split()) for field, value in found.items()}
     return {

@@ -6,33 +6,40 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from retold.errors import InputError
+from retold.errors import InputError, SettingsError
 from retold.readers.document import UnreadableError
 from retold.readers.paths import HIDDEN, WORK_FOLDER
 from retold.readers.streams import pulled
+from retold.urls import public_name, redacted
 
 _PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
+_PROTOCOL_AS_FOLDER = re.compile(r"(\w[\w+-]+::)*[a-z][\w+-]+:")
 _LOCAL = re.compile("(file|local)://")
 _WEB = ("http://", "https://")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Url:
     address: str
+    """It may hold secrets, so it is only for opening."""
+
+    def __repr__(self) -> str:
+        return public_name(self.address)
 
 
 @dataclass(frozen=True)
 class RemoteFile:
     name: str
-    path: str
+    path: str = field(repr=False)
     """Within its file system."""
-    system: Any
+    system: Any = field(repr=False)
     named_directly: bool
+    argument: Url
 
     @property
     def file_name(self) -> str:
@@ -55,15 +62,22 @@ class RemoteFile:
             if start:
                 file.seek(start)
         except Exception as error:  # each store has errors of its own
-            raise UnreadableError(_reason(error)) from None
+            raise UnreadableError(_reason(error, self.argument)) from None
         with file:
-            yield pulled(file.read, "the transfer failed")
+            yield pulled(file.read, "the transfer failed", self.argument.address)
 
 
 def location(argument: str | os.PathLike[str]) -> Path | Url:
     if not isinstance(argument, str) or not _PROTOCOL.match(argument):
         return Path(argument)
     return Path(_LOCAL.sub("", argument, 1)) if _LOCAL.match(argument) else Url(argument)
+
+
+def local_only(path: Path) -> Path:
+    """Refuses a URL, which would otherwise become folders that are named after its secrets."""
+    if any(map(_PROTOCOL_AS_FOLDER.fullmatch, path.parts)) and not os.path.isdir(path.parent):  # noqa: PTH112
+        raise SettingsError(f"{path}: only inputs and --work-dir may be URLs. Give a local path.")
+    return path
 
 
 def expand_url(url: Url) -> list[RemoteFile]:
@@ -74,7 +88,7 @@ def expand_url(url: Url) -> list[RemoteFile]:
         system, path = fsspec.url_to_fs(address)
         # To fsspec a web page is a folder of its links, and a query string is a pattern.
         if path.startswith(_WEB) or system.isfile(path):
-            return [RemoteFile(address, path, system, named_directly=True)]
+            return [RemoteFile(str(url), path, system, True, url)]
         tops = system.glob(path) if glob.has_magic(path) else [path]
         found = {
             file
@@ -85,13 +99,14 @@ def expand_url(url: Url) -> list[RemoteFile]:
     except ImportError as error:
         is_web = any(scheme in address for scheme in _WEB)
         lack = "web addresses need: pip install 'retold[remote]'" if is_web else f"{error}."
-        raise InputError(f"{address}: {lack}") from None
+        raise InputError(f"{url}: {lack}") from None
     except Exception as error:
-        raise InputError(f"{address}: {_reason(error)}.") from None
+        raise InputError(f"{url}: {_reason(error, url)}.") from None
     if not found:
-        raise InputError(f"{address}: no such file or folder.")
+        raise InputError(f"{url}: no such file or folder.")
     return [
-        RemoteFile(system.unstrip_protocol(file), file, system, False) for file in sorted(found)
+        RemoteFile(public_name(system.unstrip_protocol(file)), file, system, False, url)
+        for file in sorted(found)
     ]
 
 
@@ -104,6 +119,8 @@ def _is_hidden(match: str, pattern: str) -> bool:
     return match.count("/.") > pattern.count("/.") or (match[:1] == "." != pattern[:1])
 
 
-def _reason(error: BaseException) -> str:
+def _reason(error: BaseException, url: Url) -> str:
     cause = error.__cause__ or error
-    return "no such file" if isinstance(cause, FileNotFoundError) else f"cannot be opened ({cause})"
+    if isinstance(cause, FileNotFoundError):
+        return "no such file"
+    return f"cannot be opened ({redacted(str(cause), url.address)})"

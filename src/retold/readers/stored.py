@@ -1,5 +1,7 @@
 """A document that was put away: its record, and its text, which is read only in slices."""
 
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, Protocol, cast
 
 import msgspec
@@ -39,6 +41,12 @@ def record_of(document: Document) -> str:
         return msgspec.json.encode(record, enc_hook=str).decode()
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{document.place}: its metadata cannot be stored: {error}.") from None
+
+
+def metadata_in(records: str | memoryview, bounds: Sequence[int]) -> Iterator[dict[str, Any]]:
+    """Of many records, end to end."""
+    decode = msgspec.json.Decoder(_Record).decode
+    return (decode(records[start:stop]).metadata for start, stop in pairwise(bounds))
 
 
 def lazy_document(record: str, texts: Texts, start: int, stop: int) -> Document:

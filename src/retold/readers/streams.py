@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from retold.readers.document import ReadSettings, UnreadableError
+from retold.urls import redacted
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
 _CHUNK_BYTES = 1 << 20
 
 
 class _Pulled(io.RawIOBase):
-    def __init__(self, read: Callable[[int], bytes], failure: str) -> None:
-        self._read, self._failure = read, failure
+    def __init__(self, read: Callable[[int], bytes], failure: str, url: str) -> None:
+        self._read, self._failure, self._url = read, failure, url
 
     def readable(self) -> bool:
         return True
@@ -27,14 +28,14 @@ class _Pulled(io.RawIOBase):
         except (UnreadableError, MemoryError):
             raise
         except Exception as error:  # each codec and remote store has errors of its own
-            raise UnreadableError(f"{self._failure} ({error})") from None
+            raise UnreadableError(f"{self._failure} ({redacted(str(error), self._url)})") from None
         buffer[: len(data)] = data
         return len(data)
 
 
-def pulled(read: Callable[[int], bytes], failure: str) -> io.BufferedReader:
-    """A stream over `read`, whose errors are reported as `failure`."""
-    return io.BufferedReader(_Pulled(read, failure))
+def pulled(read: Callable[[int], bytes], failure: str, url: str = "") -> io.BufferedReader:
+    """A stream over `read`, whose errors are reported as `failure`, without secrets of `url`."""
+    return io.BufferedReader(_Pulled(read, failure, url))
 
 
 def limited(stream: IO[bytes], size: int) -> io.BufferedReader:

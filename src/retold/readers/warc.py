@@ -21,6 +21,7 @@ from retold.readers.document import (
 from retold.readers.markup.html import page_of
 from retold.readers.plain import decode_page
 from retold.readers.streams import chunks, decompressed, pulled
+from retold.urls import without_credentials
 
 Headers = dict[str, str]
 
@@ -160,6 +161,6 @@ def _page(
     if text is None:
         raise _NoPageError
     text, metadata = (text, {}) if _media_type(content) == "text/plain" else page_of(text, settings)
-    url = record.get("warc-target-uri", "").strip("<>")
+    url = without_credentials(record.get("warc-target-uri", "").strip("<>"))
     metadata |= {"url": url, "crawled": record.get("warc-date", "")}
     return Document(place, text, metadata, place, ((0, url),) if url else ())

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from retold.readers.intake import Intake
-from retold.reports.wording import counted, some_of
+from retold.reports.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
 
 OUTDATED_INDEX = (
@@ -14,6 +14,7 @@ OUTDATED_INDEX = (
     "missed. `retold index rebuild` mends that."
 )
 _MOST_NOTICES = 5
+_LONGEST_DATE = 40
 
 
 def reading_notes(
@@ -38,6 +39,29 @@ def reading_notes(
         where = " after a start tag" if settings and settings.start_tags else ""
         notes.append(
             f"No words{where} in {counted(len(wordless), 'document')}: {some_of(wordless)}."
+        )
+    return notes
+
+
+def date_notes(
+    unsettled: Sequence[tuple[str, str]], unreadable: Sequence[tuple[str, str]]
+) -> list[str]:
+    """Both are of ids with their dates."""
+
+    def named(documents: Sequence[tuple[str, str]]) -> list[str]:
+        return [f"{name} ({shortened(date, _LONGEST_DATE)})" for name, date in documents]
+
+    notes = []
+    if unsettled:
+        notes.append(
+            "The dates do not settle whether the day or the month comes first, and the order "
+            f"depends on it. It is a guess that {' is earlier than '.join(named(unsettled))}. "
+            "Write the dates as YYYY-MM-DD."
+        )
+    if unreadable:
+        notes.append(
+            f"Cannot read the date of {counted(len(unreadable), 'document')}: "
+            f"{some_of(named(unreadable))}. The undated come last. Write dates as YYYY-MM-DD."
         )
     return notes
 

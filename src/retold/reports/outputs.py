@@ -12,6 +12,7 @@ from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
 from retold.errors import OutputError, SettingsError
 from retold.execution.progress import report_progress
 from retold.readers.formats import extension_of
+from retold.readers.remote import local_only
 from retold.readers.streams import open_compressed
 from retold.reports import tables
 from retold.reports.documents import DocumentTable
@@ -94,7 +95,7 @@ def write_to_pipe(table: Batches, file: BinaryIO) -> None:
 
 def check_writable(path: Path, extensions: Sequence[str]) -> None:
     """Fails now, rather than after the work, if `path` could not be written."""
-    if extension_of(path.name)[0] not in extensions:
+    if extension_of(local_only(path).name)[0] not in extensions:
         raise SettingsError(f"{path}: the extension picks the format: {', '.join(extensions)}.")
     with _blaming(path):
         if path.is_dir():

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
+from retold.readers.dates import FILE_CREATED
 from retold.readers.rows import find_column
 
 # Control codes could drive a terminal, and direction overrides could reorder what follows.
@@ -42,7 +43,8 @@ def described(metadata: Mapping[str, Any]) -> str:
     values = [
         shortened(_TIME_OF_DAY.sub("", str(value)), _LONGEST_VALUE)
         for name in dict.fromkeys([*first, *metadata])
-        if isinstance(value := metadata[name], str | int | float | date)
+        if name != FILE_CREATED  # without its name, it would pass for the text's date
+        and isinstance(value := metadata[name], str | int | float | date)
         and 0 < len(str(value)) <= (_LONGEST_MAIN_VALUE if name in first else _LONGEST_VALUE)
     ]
     return " · ".join(values[:_MOST_VALUES])

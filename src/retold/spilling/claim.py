@@ -21,7 +21,9 @@ from retold.errors import OutputError, SettingsError
 from retold.execution.kernel import fingerprint
 from retold.readers.paths import WORK_FOLDER
 from retold.readers.remote import Url
+from retold.spilling.lease import Lease
 from retold.spilling.workspace import LOCK, Workspace
+from retold.urls import redacted
 from retold.version import __version__
 
 _log = logging.getLogger("retold")
@@ -54,41 +56,68 @@ class Claim:
             )
 
     def release(self, keep: bool) -> None:
-        if self._lock:
-            self._lock.release()
+        # The parts go first: once the folder is free, they may be another run's.
+        try:
+            if not keep and not self._hold.is_lost():
+                self.work.clear()
+        finally:
+            self._hold.release()
         if not keep:
-            self.work.remove()
+            self.work.remove_if_empty()
+
+    def check(self) -> None:
+        if self._hold.is_lost():
+            raise OutputError(
+                f"{self.work}: another run has taken over the work files, or they were deleted. "
+                "Run the job again."
+            )
 
     def _take(self, key: str) -> bool:
         """Fails if the very same job is running, or its result is still in use."""
         self.work = Workspace(self._system, f"{self._parent.rstrip('/')}/retold-work-{key}")
-        self._lock = _lock_of(self.work) if self.work.is_local else None
+        self._hold = _hold_on(self.work)
         try:
             self._system.makedirs(self.work.folder, exist_ok=True)
-            if self._lock:
-                self._lock.acquire()
-        except Timeout:
-            return False
-        except OSError as error:
+            return self._hold.acquire()
+        except Exception as error:  # each store has errors of its own
             raise self.work.unwritable(error) from None
-        return True
 
     def _abandoned(self) -> list[Workspace]:
         abandoned = []
         with suppress(OSError):
             for path in self._system.ls(self._parent, detail=False):
                 other = Workspace(self._system, path.rstrip("/"))
-                if WORK_FOLDER.fullmatch(other.folder.rsplit("/")[-1]) and other != self.work:
-                    with suppress(Timeout):
-                        if other.is_local:
-                            with _lock_of(other):
-                                pass
-                        abandoned.append(other)
+                is_work = WORK_FOLDER.fullmatch(other.folder.rsplit("/")[-1])
+                if is_work and other != self.work and not _hold_on(other).is_held_by_another():
+                    abandoned.append(other)
         return abandoned
 
 
-def _lock_of(work: Workspace) -> FileLock:
-    return FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
+class _Lock:
+    """What a `Lease` does, for a local folder."""
+
+    def __init__(self, work: Workspace) -> None:
+        self._lock = FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
+
+    def acquire(self) -> bool:
+        with suppress(Timeout):
+            self._lock.acquire()
+        return self._lock.is_locked
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def is_lost(self) -> bool:
+        return False
+
+    def is_held_by_another(self) -> bool:
+        with suppress(Timeout), self._lock:
+            return False
+        return True
+
+
+def _hold_on(work: Workspace) -> _Lock | Lease:
+    return _Lock(work) if work.is_local else Lease(work, _private_folder())
 
 
 def file_system_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSystem, str]:
@@ -96,8 +125,9 @@ def file_system_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSyst
         return fsspec.filesystem("file"), (work_dir or _private_folder()).absolute().as_posix()
     try:
         system, path = fsspec.url_to_fs(work_dir.address)
-    except (ImportError, ValueError, OSError) as error:
-        raise SettingsError(f"Cannot use work_dir = {work_dir.address!r}: {error}.") from None
+    except Exception as error:  # each store has errors of its own
+        reason = redacted(str(error), work_dir.address)
+        raise SettingsError(f"Cannot use work_dir = {str(work_dir)!r}: {reason}.") from None
     return system, path
 
 

@@ -87,6 +87,7 @@ class Job:
         here: bool = False,
     ) -> Iterator[str]:
         """Like `run`, but the caller may stop early. `here` keeps the tasks off any cluster."""
+        self._claim.check()
         names, finished = [f"{stage}-{n}" for n in range(len(tasks))], self.work.finished()
         named = (_Named(name, task) for name, task in zip(names, tasks, strict=True))
         waiting = [each for each in named if each.name not in finished]

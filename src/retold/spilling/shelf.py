@@ -66,11 +66,14 @@ class Shelf:
     bounds: Int64s
     sets: list[range]
 
-    def column(self, name: str, documents: range | None = None) -> Records:
-        """Of all segments, or of those that make up `documents`."""
+    def segments_of(self, documents: range | None) -> list[str]:
+        """Those that make up `documents`, or all."""
         named = zip(self.segments, self.bounds.tolist(), strict=False)
-        own = [segment for segment, first in named if documents is None or first in documents]
-        return np.concatenate([self.work[segment][name] for segment in own or self.segments[:1]])
+        return [segment for segment, first in named if documents is None or first in documents]
+
+    def column(self, name: str, documents: range | None = None) -> Records:
+        own = self.segments_of(documents) or self.segments[:1]
+        return np.concatenate([self.work[segment][name] for segment in own])
 
     def ids(self) -> Ids:
         return Ids(self.column("ids"), bounds_of(self.column("id lengths")))

@@ -13,6 +13,7 @@ from typing import Any
 
 from retold.errors import OutputError
 from retold.spilling.parts import Contents, Part, write_part
+from retold.urls import public_name, redacted
 
 _OWN_FILE = re.compile(r"([a-z]+(?:-[a-z\d]+)*)\.(part|[\da-f]{12}\.draft)")
 _SWEEPS = 3
@@ -26,27 +27,35 @@ class Workspace:
     folder: str
 
     def __str__(self) -> str:
-        return self.folder if self.is_local else str(self.system.unstrip_protocol(self.folder))
+        return self.folder if self.is_local else public_name(self._url)
 
     @property
     def is_local(self) -> bool:
         return bool(getattr(self.system, "local_file", False))
 
     def __contains__(self, name: str) -> bool:
-        self.system.invalidate_cache()
-        return bool(self.system.exists(self._path(name)))
+        return self.has_file(f"{name}.part")
 
     def __getitem__(self, name: str) -> Part:
         return Part(self.system, self._path(name))
 
+    def has_file(self, file: str) -> bool:
+        self.system.invalidate_cache()
+        return bool(self.system.exists(f"{self.folder}/{file}"))
+
+    def files(self) -> list[str]:
+        self.system.invalidate_cache()
+        return [path.rsplit("/")[-1] for path in self.system.ls(self.folder, detail=False)]
+
     def write(self, name: str, contents: Contents) -> None:
         self._publish(self._draft(name, contents), name)
 
-    def unwritable(self, error: OSError) -> OutputError:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    def unwritable(self, error: Exception) -> OutputError:
+        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
         remedy = "Make room and run the job again, or name" if is_full else "Name"
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         return OutputError(
-            f"{self}: cannot write work files: {error.strerror or error}. "
+            f"{self}: cannot write work files: {redacted(reason, self._url)}. "
             f"{remedy} another --work-dir."
         )
 
@@ -68,15 +77,21 @@ class Workspace:
             if found[2] != "part":
                 self._delete(found[0])
 
-    def remove(self) -> None:
-        """Leaves any file that is not retold's, and then the folder too."""
+    def clear(self) -> None:
+        """Leaves any file that is not retold's."""
         for _ in range(_SWEEPS):  # a task that was still running may have added a part
             for found in self._own_files():
                 self._delete(found[0])
-            self._delete(LOCK)
-            with suppress(OSError):
-                self.system.rmdir(self.folder)
-                return
+
+    def remove_if_empty(self) -> None:
+        with suppress(OSError):
+            if self.files() == [LOCK]:
+                self._delete(LOCK)
+            self.system.rmdir(self.folder)
+
+    @property
+    def _url(self) -> str:
+        return str(self.system.unstrip_protocol(self.folder))
 
     def _draft(self, name: str, contents: Contents) -> str:
         draft = f"{self.folder}/{name}.{secrets.token_hex(6)}.draft"
@@ -101,12 +116,10 @@ class Workspace:
             raise self.unwritable(error) from None
 
     def _own_files(self) -> list[re.Match[str]]:
-        self.system.invalidate_cache()
         try:
-            paths = self.system.ls(self.folder, detail=False)
+            return list(filter(None, map(_OWN_FILE.fullmatch, self.files())))
         except OSError:
             return []
-        return list(filter(None, (_OWN_FILE.fullmatch(path.rsplit("/")[-1]) for path in paths)))
 
     def _delete(self, file: str) -> None:
         with suppress(OSError):

@@ -2,9 +2,13 @@
 
 Another web site can make the user's browser send requests here. Those carry that site's Origin;
 or, if its name has been pointed at this address, its Host. It cannot know the token.
+
+A proxy makes anybody's request come from this computer, and may rewrite its Host. Without a token,
+a request is therefore refused if anything shows that it was passed on.
 """
 
 import ipaddress
+import re
 import secrets
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -17,6 +21,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from retold.readers.document import MEGABYTE
 
 _HOLD_NO_DATA = ("/", "/healthz")
+_PROXY_HEADER = re.compile(
+    r"via|cdn-loop|(x-)?forwarded(-.*)?|x-(original|envoy)-.*|tailscale-.*"
+    r"|(.*-)?(real|client|connecting)-ip"
+)
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"x-frame-options", b"DENY"),
@@ -53,19 +61,35 @@ class Guard:
             await self._app(scope, counting, with_headers)
 
     def _admit(self, scope: Scope, headers: Headers) -> None:
-        host = headers.get("host", "").lower()
         is_open = scope["method"] in ("GET", "HEAD") and scope["path"] in _HOLD_NO_DATA
-        if not self._token and not self._is_own(host):
-            raise HTTPException(403, "Without a token, this server answers only as localhost.")
-        own_origins = (f"http://{host}", f"https://{host}")
-        foreign = headers.get("origin", own_origins[0]).lower() not in own_origins
+        if not self._token and (sign := self._sign_of_elsewhere(scope, headers, is_open)):
+            raise HTTPException(
+                403,
+                f"This request {sign}, so it may have come through a proxy or from another web "
+                "site. Without a token, this server answers only direct requests to localhost. "
+                "Behind a proxy, start it with RETOLD_TOKEN or --token.",
+            )
         embedded = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        if foreign or (embedded and not is_open):
+        if _names_another_site(headers, "origin") or (embedded and not is_open):
             raise HTTPException(403, "Other web sites may not use this server.")
         if self._token and not is_open and not self._has_token(headers):
             challenge = {"WWW-Authenticate": "Bearer"}
             raise HTTPException(401, "Send the token as: Authorization: Bearer TOKEN", challenge)
         self._check_size(int(headers.get("content-length", 0)))
+
+    def _sign_of_elsewhere(self, scope: Scope, headers: Headers, is_open: bool) -> str:
+        if name := next(filter(_PROXY_HEADER.fullmatch, headers), None):
+            return f"has the header {name.title()}"
+        if not self._is_own(headers.get("host", "").lower()):
+            return "names another Host"
+        if _names_another_site(headers, "origin"):
+            return "has a foreign Origin"
+        if is_open:  # a link on any site may lead to the page
+            return ""
+        if _names_another_site(headers, "referer"):
+            return "has a foreign Referer"
+        # A bare proxy_pass in nginx adds no header, and shows only in this.
+        return "uses HTTP/1.0" if scope["http_version"] == "1.0" else ""
 
     def _is_own(self, host: str) -> bool:
         with suppress(ValueError):
@@ -85,3 +109,8 @@ class Guard:
                 f"The request is over the limit of {self._most_bytes // MEGABYTE} MB; "
                 "--max-upload-mb raises it.",
             )
+
+
+def _names_another_site(headers: Headers, name: str) -> bool:
+    own = tuple(f"{scheme}://{headers.get('host', '').lower()}/" for scheme in ("http", "https"))
+    return any(not f"{value.lower()}/".startswith(own) for value in headers.getlist(name))

@@ -14,6 +14,7 @@ from retold.api.index_options import IndexOptions
 from retold.api.options import Options
 from retold.errors import InputError
 from retold.index.folder import KEPT_QUERIES
+from retold.readers.remote import local_only
 from retold.reports.wording import counted
 from retold.web.listening import Listening, bound, run
 from retold.web.search import search_application
@@ -70,6 +71,7 @@ def serve(
     index = Index(path, **{k: v for k, v in given.values.items() if k not in _OWN_OPTIONS})
     keeps = "query_docs" in given.values if serving.keep_queries is None else serving.keep_queries
     kept_in = Path(given.values.get("query_docs", index.path / KEPT_QUERIES)) if keeps else None
+    kept_in = kept_in and local_only(kept_in)
     if not index.path.is_dir():
         raise InputError(f"{index.path}: no such folder. `retold index add` makes an index.")
 

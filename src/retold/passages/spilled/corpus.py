@@ -1,6 +1,6 @@
 """The corpus as the driver and the reports see it: a few numbers a document, and no tokens."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +11,8 @@ from retold.passages.corpus import Corpus
 from retold.passages.spans import Spans, union
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.spilled.excerpts import excerpts_of, sides_of
+from retold.readers.date_columns import Record
+from retold.readers.stored import metadata_in
 from retold.spilling.shelf import Shelf
 from retold.text.tokeniser import Tokens
 
@@ -45,6 +47,12 @@ class StoredCorpus(Corpus):
     @cached_property
     def _content_keys(self) -> Int64s:
         return self.shelf.column("content keys")
+
+    def records(self, documents: range) -> Iterator[Record]:
+        for name in self.shelf.segments_of(documents):
+            part = self.shelf.work[name]
+            metadata = metadata_in(part["records"].data, part["document bounds"][:, 0].tolist())
+            yield from zip(part.value("places", list[str]), metadata, strict=True)
 
     def places(self, documents: Integers, positions: Integers) -> Integers:
         return positions

@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 
+from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Document, ReadSettings, Source, UnreadableError
 from retold.readers.markup.parsing import Parser, explained, too_deep
 from retold.readers.streams import seekable
@@ -15,7 +16,7 @@ from retold.readers.streams import seekable
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Tracked removals, a second copy for old programs, readings above characters, and tab stops.
 _LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr"})
-_PROPERTIES = {"title": "title", "creator": "author", "created": "date"}
+_PROPERTIES = {"title": "title", "creator": "author", "created": FILE_CREATED}
 # Word's markup packs to a fiftieth at best.
 _MOST_COMPRESSION = 200
 _ANY_COMPRESSION_UP_TO = 10_000_000

@@ -27,7 +27,7 @@ _META = {
     ),
 }
 _META_TAG = re.compile(r"<meta\s[^<>]*", re.IGNORECASE)
-_META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.]+)""", re.IGNORECASE)
+_META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.-]+)""", re.IGNORECASE)
 _CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
 _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*("[^"\\]{4,40}")')
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")

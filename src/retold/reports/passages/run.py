@@ -12,7 +12,7 @@ from retold.passages.aligner import Passages
 from retold.passages.presets import PAIR_WORDS
 from retold.passages.settings import AlignSettings
 from retold.readers.intake import Intake
-from retold.reports.notes import changed_settings, reading_notes
+from retold.reports.notes import changed_settings, date_notes, reading_notes
 from retold.reports.passages.pairs import Pairs, pairs_of
 from retold.reports.tables import Columns, ColumnTable, Schema
 from retold.reports.wording import counted, some_of
@@ -151,6 +151,7 @@ class AlignRun:
         empty = np.flatnonzero(corpus.lengths == 0).tolist()
         wordless = [corpus.ids[number] for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
+        notes += date_notes(*self.passages.date_doubts)
         if len(self.flagged):
             names = [
                 f"{a} = {b}"
