@@ -38,6 +38,7 @@ def dedup(
     method: MethodName | None = None,
     prefer: Preference | None = None,
     transitive: bool | None = None,
+    no_symbols: bool | None = None,
     max_pairs: int | None = None,
     memory: int | str | None = None,
     work_dir: Path | str | None = None,
@@ -58,6 +59,7 @@ def dedup(
         method: "exact", or "minhash", which may miss a few pairs.
         prefer: Keep the "first" document of a group, or the "longest".
         transitive: Let a chain of matches form one group, however unlike its ends are.
+        no_symbols: Compare words alone. Otherwise signs such as `+`, `%` and emoji count too.
         max_pairs: The most rows that the result's `pairs` may have: 10 million.
         memory: The most to use, in bytes or such as "8G". A larger job works through files.
         work_dir: A folder or URL for those files. A job that was stopped goes on from them.
@@ -75,6 +77,7 @@ def dedup(
         "method": method,
         "prefer": prefer,
         "transitive": transitive,
+        "no_symbols": no_symbols,
         "max_pairs": max_pairs,
         "memory": memory,
         "work_dir": work_dir,
@@ -93,7 +96,7 @@ def dedup(
     references = None
     if "against" in given.values:
         references = Documents(given.values["against"], "against", reading)
-    rules = Shingling(text, shingling, banding)
+    rules = Shingling(text, shingling, banding, signs=not settings.no_symbols)
 
     def in_memory(sets: Sets, intake: Intake) -> tuple[Corpus, Search, Groups]:
         own, others = (intake.admit(each.readings(lean=True)) if each else None for each in sets)

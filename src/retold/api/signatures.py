@@ -26,13 +26,13 @@ def minhash(
 ) -> UInt32s:
     """MinHash signatures: a row of `permutations` numbers for each document, in order.
 
-    The share of places in which two rows agree estimates the Jaccard index that `dedup` measures.
-    Rows made with the same options can be compared, whenever and wherever they were made.
+    The share of places in which two rows agree estimates the Jaccard index of their shingles of
+    words. Rows made with the same options can be compared, whenever and wherever they were made.
     """
     known = {"permutations", *JobOptions.__annotations__}
     given = Options({"permutations": permutations, **options}, None, known)
     count, shingling = given.settings(_Settings).permutations, given.settings(ShingleSettings)
-    rules = WordRules(given.settings(TextSettings))
+    rules = WordRules(given.settings(TextSettings), by_script=False)
     readings = Documents(documents, "documents", given.settings(ReadSettings)).readings(lean=True)
     texts = (document.text for document in Intake().admit(readings))
     return np.concatenate(

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retold.cli.flags import GENERAL, READING, SCALE, TEXT, Flag, Panel, command, paths_argument
+from retold.cli.flags import (
+    GENERAL,
+    NO_SYMBOLS,
+    READING,
+    SCALE,
+    TEXT,
+    Flag,
+    Panel,
+    command,
+    paths_argument,
+)
 
 DUPLICATES = Panel(
     "Near-duplicates",
@@ -15,6 +25,7 @@ DUPLICATES = Panel(
         "keep": Flag(Path, "FILE", "Write the surviving records, with all their columns."),
         "prefer": Flag(str, "first|longest", "Which document of a group to keep. Default: first."),
         "transitive": Flag(bool, "", "Let a chain of matches form one group."),
+        "no_symbols": NO_SYMBOLS,
         "pairs": Flag(Path, "FILE", "Write every matching pair."),
         "max_pairs": Flag(int, "N", "Refuse to write more pairs. Default: 10 million."),
         "method": Flag(str, "exact|minhash", "Default: exact."),

@@ -82,6 +82,7 @@ TEXT = Panel(
         "stop_words": Flag(Path, "FILE", "Words to pass over."),
     },
 )
+NO_SYMBOLS = Flag(bool, "", "Compare words alone, without signs such as + or emoji.")
 
 SCALE = Panel(
     "Large jobs",

@@ -13,7 +13,6 @@ from retold.execution.workers import Workers
 from retold.readers.document import Document
 from retold.spilling.budget import TooLargeError
 from retold.text.batches import batches
-from retold.text.rules import WordRules
 
 _BYTES_A_SHINGLE = 12
 _BYTES_A_DOCUMENT = 400
@@ -59,7 +58,7 @@ def load_corpus(
                 yield document.text
             sets.append(range(first, len(ids)))
 
-    shingle = partial(shingle_batch, rules=WordRules(shingling.text), shingling=shingling)
+    shingle = partial(shingle_batch, rules=shingling.rules(), shingling=shingling)
     bands = shingling.banding.bands if shingling.banding else 0
     a_document = _BYTES_A_DOCUMENT + _BYTES_A_BAND * bands
     shingled, total = [], 0

@@ -17,6 +17,7 @@ class DedupSettings(msgspec.Struct, frozen=True, kw_only=True):
     method: MethodName = "exact"
     prefer: Preference = "first"
     transitive: bool = False
+    no_symbols: bool = False
     max_pairs: Annotated[int, msgspec.Meta(ge=0, le=10**12)] = 10_000_000
 
     def __post_init__(self) -> None:

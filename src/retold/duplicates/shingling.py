@@ -19,6 +19,10 @@ class Shingling(NamedTuple):
     text: TextSettings
     shingles: ShingleSettings
     banding: Banding | None
+    signs: bool
+
+    def rules(self) -> WordRules:
+        return WordRules(self.text, self.signs)
 
 
 class ShingledBatch(NamedTuple):

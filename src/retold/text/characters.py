@@ -14,7 +14,7 @@ from retold.execution.kernel import kernel
 UNCLASSIFIED, OTHER, BLANK, LINE_BREAK, HYPHEN, SOLO = range(6)
 SOFT_HYPHEN, INVISIBLE, MARK, DIGIT, LETTER = range(6, 11)
 
-# In scripts written without spaces, each character is a token: its kind is SOLO.
+# In scripts written without spaces, each character is split off: its kind is SOLO.
 _UNSPACED_SCRIPTS = (
     *("CJK ", "IDEOGRAPHIC ", "HIRAGANA ", "KATAKANA", "HALFWIDTH KATAKANA", "HENTAIGANA "),
     *("BOPOMOFO ", "YI ", "THAI ", "LAO ", "KHMER ", "MYANMAR ", "JAVANESE ", "BALINESE "),
@@ -23,6 +23,8 @@ _UNSPACED_SCRIPTS = (
 # OCR and old print also break words with the not sign and the double oblique hyphen.
 _HYPHENS = "-\u2010\u2011\u00ac\u2e17"
 _REPEATED_CLASS = re.compile(r"(\[(?:[^]\\]|\\.)+\]|\\[wdS])\+")
+# Letters and marks by their category, but they show nothing: Unicode calls them ignorable.
+FILLERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
 _LINE_BREAKS = "\n\r\f\v\x85\u2028"
 
 
@@ -50,10 +52,19 @@ class Classifier:
 
 
 @functools.lru_cache(16)
-def classifier_for(word_pattern: str | None, delete_punctuation: bool) -> Classifier | None:
+def classifier_for(
+    word_pattern: str | None, delete_punctuation: bool, skip_fillers: bool
+) -> Classifier | None:
     """None for a pattern that is more than one class of characters, repeated."""
+
+    def classify_default(character: str) -> int:
+        is_skipped = (delete_punctuation and is_punctuation(character)) or (
+            skip_fillers and character in FILLERS
+        )
+        return INVISIBLE if is_skipped else classify(character)
+
     if word_pattern is None:
-        return Classifier(_classify_without_punctuation if delete_punctuation else classify)
+        return Classifier(classify_default)
     if not _REPEATED_CLASS.fullmatch(word_pattern):
         return None
     in_word = re.compile(word_pattern).match
@@ -82,10 +93,6 @@ def classify(character: str) -> int:
     return DIGIT if category[0] == "N" else LETTER
 
 
-def _classify_without_punctuation(character: str) -> int:
-    return INVISIBLE if is_punctuation(character) else classify(character)
-
-
 def is_punctuation(character: str) -> bool:
     return unicodedata.category(character)[0] in "PS"
 
@@ -95,6 +102,14 @@ def is_invisible(character: str) -> bool:
     return unicodedata.category(character) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(
         character, ""
     )
+
+
+@kernel
+def any_between(codes: UInt32s, low: int, high: int) -> bool:
+    found = False
+    for position in range(len(codes)):
+        found |= np.uint32(codes[position] - np.uint32(low)) <= np.uint32(high - low)
+    return found
 
 
 @kernel

@@ -16,14 +16,26 @@ DROPPED = ""
 
 
 class WordRules:
-    """Turns words as written into keys: the forms in which they are compared."""
+    """Turns words as written into keys: the forms in which they are compared.
 
-    def __init__(self, settings: TextSettings) -> None:
+    Args:
+        signs: Whether signs and emoji are tokens too. A `word_pattern` has the last say on that.
+        by_script: Whether to apply the rules for particular scripts: look-alikes, fillers, Thai
+            and kana tokens, Arabic variants and Turkish i. Stored signatures are made without.
+    """
+
+    def __init__(self, settings: TextSettings, signs: bool = False, by_script: bool = True) -> None:
         self.settings = settings
-        self.classifier = classifier_for(settings.word_pattern, settings.delete_punctuation)
+        default_words = settings.word_pattern is None
+        self.finds_signs = signs and default_words and not settings.delete_punctuation
+        self.joins_unspaced = by_script and default_words
+        self.restores_lookalikes = by_script and settings.normalize != "none"
+        self.classifier = classifier_for(
+            settings.word_pattern, settings.delete_punctuation, skip_fillers=by_script
+        )
         self._break_before = [re.compile(pattern) for pattern in settings.break_before_patterns]
         self._break_after = [re.compile(pattern) for pattern in settings.break_after_patterns]
-        self._folds = _folds(settings)
+        self._folds = _folds(settings, by_script)
         # The lists are folded as the text is, so that their own case and spelling do not matter.
         self._stop_words = set(map(self._respell, self._fold(settings.stop_words)))
         forms = map(self._respell, self._fold(settings.lemmas))
@@ -90,8 +102,10 @@ class WordRules:
         return spelling.fold_early_modern(key) if self.settings.normalize == "early-modern" else key
 
 
-def _folds(settings: TextSettings) -> list[Callable[[str], str]]:
+def _folds(settings: TextSettings, by_script: bool) -> list[Callable[[str], str]]:
     folds: list[Callable[[str], str]] = [_as_one_word]
+    if by_script:
+        folds.append(spelling.close_up)
     if settings.delete_punctuation:
         folds.append(spelling.remove_punctuation)
     folds += [
@@ -102,6 +116,10 @@ def _folds(settings: TextSettings) -> list[Callable[[str], str]]:
         folds.append(spelling.standardise)
     if settings.folds_case:
         folds.append(str.casefold if settings.normalize == "none" else spelling.fold_case)
+    if by_script and settings.normalize != "none":
+        folds.append(spelling.fold_arabic_variants)
+        if settings.folds_case:
+            folds.append(spelling.fold_turkish_i)
     if settings.fold_marks:
         folds.append(spelling.fold_marks)
     if settings.omit_numerals:

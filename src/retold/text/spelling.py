@@ -5,9 +5,14 @@ import unicodedata
 from collections.abc import Callable
 from itertools import filterfalse
 
-from retold.text.characters import is_invisible, is_punctuation
+from retold.text.characters import FILLERS, is_invisible, is_punctuation
+from retold.text.unspaced import is_unspaced
 
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"")
+
+# What Persian, Urdu and Arabic keyboards type for one letter or digit. A tatweel only stretches.
+_ARABIC_VARIANTS = str.maketrans("یىک۰۱۲۳۴۵۶۷۸۹", "ييك٠١٢٣٤٥٦٧٨٩", "\u0640")
+_NO_FILLERS = str.maketrans("", "", FILLERS)
 
 # Accents of Latin, Greek and Cyrillic, and the optional points of Hebrew, Arabic and Syriac.
 # The vowel signs of Indic and South-East Asian scripts are marks too, but they spell the word.
@@ -60,6 +65,13 @@ def remove_invisible(word: str) -> str:
     return "".join(character for character in word if not is_invisible(character))
 
 
+def close_up(word: str) -> str:
+    """Without fillers, and without the spaces and line ends inside a Thai or kana token."""
+    if word.isascii():
+        return word
+    return ("".join(word.split()) if is_unspaced(word[0]) else word).translate(_NO_FILLERS)
+
+
 def remove_punctuation(word: str) -> str:
     return word if word.isalnum() else "".join(filterfalse(is_punctuation, word))
 
@@ -74,6 +86,15 @@ def standardise(word: str) -> str:
 def fold_case(word: str) -> str:
     """Case folding that leaves a standardised word standardised."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word.casefold())
+
+
+def fold_arabic_variants(word: str) -> str:
+    return word if word.isascii() else word.translate(_ARABIC_VARIANTS)
+
+
+def fold_turkish_i(word: str) -> str:
+    """After case folding. `I` is the capital of `i` or of `ı`, and a word cannot say which."""
+    return word if word.isascii() else word.replace("ı", "i").replace("i\u0307", "i")
 
 
 def fold_marks(word: str) -> str:

@@ -16,6 +16,7 @@ from retold.execution.arrays import (
     bounds_of,
     concatenated_ranges,
 )
+from retold.execution.kernel import kernel
 from retold.text.characters import code_points
 from retold.text.hashing import (
     ascii_spans,
@@ -25,9 +26,12 @@ from retold.text.hashing import (
     intern,
     narrowed,
 )
+from retold.text.lookalikes import restore
 from retold.text.rules import WordRules
+from retold.text.signs import find_signs, key_of
 from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
 from retold.text.tags import blank_uncounted
+from retold.text.unspaced import join_unspaced
 
 Column = TypeVar("Column", bound=Integers)
 
@@ -80,10 +84,18 @@ class _Batch:
         self._origins = bounds_of([len(text) + len(SEPARATOR) for text in texts])
         self._joined = SEPARATOR.join([*texts, ""])
         self._codes = code_points(self._joined)
+        if rules.restores_lookalikes and not every_character and len(restore(self._codes)):
+            self._joined = str(self._codes.data, "utf-32-le", "surrogatepass")
+        self._signs = np.empty(0, np.int32)
         if every_character:
             spans = split_characters(self._origins)
         elif rules.classifier:
-            spans = split_words(rules.classifier.kinds_of(self._codes), rejoin_hyphens)
+            kinds = rules.classifier.kinds_of(self._codes)
+            spans = split_words(kinds, rejoin_hyphens)
+            if rules.joins_unspaced:
+                spans = join_unspaced(self._codes, kinds, *spans)
+            if rules.finds_signs:
+                self._signs = find_signs(self._codes, kinds)
         else:
             spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
         self._starts, self._ends = spans
@@ -128,8 +140,24 @@ class _Batch:
         kept[others] = np.array(list(map(bool, keys)))[form_of_token]
         return self._keep(kept, hashes), narrow
 
+    def with_signs(self, column: Column, of_signs: Column) -> Column:
+        """A column of the words, with the signs' values in their places."""
+        if not len(of_signs):
+            return column
+        merged = np.empty(len(column) + len(of_signs), column.dtype)
+        _merge(self._starts, column, self._signs, of_signs, merged)
+        return cast("Column", merged)
+
+    def signs(self) -> tuple[Vocabulary, Int32s]:
+        """The distinct signs, and each one's number among them."""
+        numbers, firsts = intern(fingerprint_spans(self._codes, self._signs, self._signs + 1), 256)
+        keys = [key_of(self._joined[place]) for place in self._signs[firsts].tolist()]
+        vocabulary, number_of_form = Vocabulary.of(keys, hash_words(keys))
+        return vocabulary, number_of_form[numbers]
+
     def bounds(self) -> Int64s:
-        return self._starts.searchsorted(self._origins.astype(np.int32))
+        origins = self._origins.astype(np.int32)
+        return self._starts.searchsorted(origins) + self._signs.searchsorted(origins)
 
     def _forms(self, tokens: Int64s | slice) -> tuple[list[str], Int32s]:
         """The distinct words among `tokens` as written, and each token's number among them."""
@@ -146,9 +174,19 @@ class _Batch:
         return cast("Column", column[kept])
 
     def _tokens(self, vocabulary: Vocabulary, words: Int32s) -> Tokens:
-        bounds = self.bounds()
+        bounds, starts, ends = self.bounds(), self._starts, self._ends
+        if len(self._signs):
+            signs, numbers = self.signs()
+            words = self.with_signs(words, numbers + np.int32(len(vocabulary.keys)))
+            starts, ends = (
+                self.with_signs(starts, self._signs),
+                self.with_signs(ends, self._signs + 1),
+            )
+            vocabulary = Vocabulary(
+                vocabulary.keys + signs.keys, np.concatenate([vocabulary.hashes, signs.hashes])
+            )
         origin = self._origins[:-1].astype(np.int32).repeat(bounds[1:] - bounds[:-1])
-        return Tokens(vocabulary, bounds, words, self._starts - origin, self._ends - origin)
+        return Tokens(vocabulary, bounds, words, starts - origin, ends - origin)
 
 
 def tokenise(
@@ -166,6 +204,9 @@ def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
     batch = _Batch(texts, rules, rejoin_hyphens=False, every_character=False)
     if rules.keeps_ascii_words:
         hashes, _ = batch.hashes()
+        if rules.finds_signs:
+            signs, numbers = batch.signs()
+            hashes = batch.with_signs(hashes, signs.hashes[numbers])
         return TokenHashes(batch.bounds(), hashes)
     tokens = batch.by_vocabulary()
     return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
@@ -187,3 +228,18 @@ def _break_words(
         word_starts + ranges[piece, 0],
         word_starts + ranges[piece, 1],
     )
+
+
+@kernel
+def _merge(
+    word_starts: Int32s, of_words: Integers, signs: Int32s, of_signs: Integers, merged: Integers
+) -> None:
+    """By position. A raised digit follows the word that it is part of."""
+    word = 0
+    for sign in range(len(signs)):
+        while word < len(word_starts) and word_starts[word] <= signs[sign]:
+            merged[word + sign] = of_words[word]
+            word += 1
+        merged[word + sign] = of_signs[sign]
+    for rest in range(word, len(word_starts)):
+        merged[rest + len(signs)] = of_words[rest]

@@ -27,7 +27,6 @@ from retold.spilling.parts import Contents
 from retold.spilling.shelf import Storing, shelve
 from retold.spilling.workspace import Workspace
 from retold.text.batches import batches
-from retold.text.rules import WordRules
 
 _BYTES_A_CHARACTER = {"word": 10, "char": 40}
 # Bands only put shingles in a good order, so the counts of frequent ones need not be exact.
@@ -66,7 +65,7 @@ def _shingle(
 ) -> Contents:
     shingle = partial(
         shingle_batch,
-        rules=WordRules(shingling.text),
+        rules=shingling.rules(),
         shingling=shingling,
         bucket_bits=shuffle.BUCKET_BITS,
     )

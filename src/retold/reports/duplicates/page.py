@@ -39,7 +39,7 @@ def dedup_page(run: DedupRun) -> str:
     involved = [*groups.members[compared].tolist(), *groups.keepers[compared].tolist()]
     documents = run.sources.documents([*involved, *(group.keeper for group in largest)])
     texts = {number: document.text for number, document in documents.items()}
-    rules = WordRules(run.text_settings)
+    rules = WordRules(run.text_settings, signs=not run.settings.no_symbols)
     return render(
         "dedup.html",
         run=run,

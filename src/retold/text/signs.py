@@ -1,0 +1,222 @@
+"""Finds the signs that carry meaning: operators, currencies, emoji and raised digits.
+
+Sentence punctuation and layout are no signs, so one text in two formats has the same ones. The
+characters that serve both, such as the `*` of `12*4` and of `*stress*`, are told by their
+neighbours. Signs come between the words, and change none of them.
+"""
+
+import unicodedata
+
+import numpy as np
+
+from retold.execution.arrays import Int32s, UInt8s, UInt32s
+from retold.execution.kernel import inner_kernel, kernel
+from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
+
+# The roles from ALWAYS on are operators, next to which a bracket or a minus counts too.
+NO_SIGN, POINT, BANG, OPEN, CLOSE, RAISED, BULLET = range(OTHER, OTHER + 7)
+ALWAYS, PLUS, MINUS, STAR, EQUALS, GREATER, HASH, BAR, TILDE = range(BULLET + 1, BULLET + 10)
+
+_ROLES = {
+    character: role
+    for characters, role in [
+        (".:", POINT),
+        ("!", BANG),
+        ("([", OPEN),
+        (")]", CLOSE),
+        ("■□▪▫●○◦◆◇►▸▶❖➢➣➤➔∙◼◾", BULLET),
+        ("%‰‱&@/^§′‼⁉〽", ALWAYS),
+        ("+", PLUS),
+        ("-‐‒–", MINUS),
+        ("*", STAR),
+        ("=", EQUALS),
+        (">", GREATER),
+        ("#", HASH),
+        ("|", BAR),
+        ("~", TILDE),
+        ("¬\ufffc\ufffd\u2800", NO_SIGN),  # a scanner's hyphen; what stands for a gap or an error
+    ]
+    for character in characters
+}
+_ONE_MINUS = str.maketrans("‐‒–−", "----")
+_TABLE_RULES, _SKIN_TONES = range(0x2500, 0x25A0), range(0x1F3FB, 0x1F400)
+_RULE_LENGTH = 4
+_FULL_STOP, _COLON, _SEMICOLON = map(ord, ".:;")
+
+
+def role_of(character: str) -> int:
+    form = unicodedata.decomposition(character)
+    if form.startswith(("<wide>", "<small>")):
+        character = unicodedata.normalize("NFKC", character)
+    category = unicodedata.category(character[0])
+    if character in _ROLES:
+        return _ROLES[character]
+    if category == "No" and form.startswith(("<super>", "<sub>")):
+        return RAISED
+    is_sign = category in ("Sm", "Sc", "So") or ord(character[0]) in _SKIN_TONES
+    return ALWAYS if is_sign and ord(character[0]) not in _TABLE_RULES else NO_SIGN
+
+
+_CLASSIFIER = Classifier(role_of)
+
+
+def find_signs(codes: UInt32s, kinds: UInt8s) -> Int32s:
+    """Their positions. Each text must end with code 0."""
+    roles = _CLASSIFIER.kinds_of(codes)
+    positions = np.flatnonzero(roles > NO_SIGN).astype(np.int32)
+    signs = np.empty_like(positions)
+    return signs[: _keep_signs(codes, kinds, roles, positions, signs)]
+
+
+def key_of(sign: str) -> str:
+    """No word has such a key: a raised digit stays raised, and ™ does not become letters."""
+    standard = unicodedata.normalize("NFKC", sign)
+    return sign if any(map(str.isalnum, standard)) else standard.translate(_ONE_MINUS)
+
+
+@kernel
+def _keep_signs(
+    codes: UInt32s, kinds: UInt8s, roles: UInt8s, positions: Int32s, signs: Int32s
+) -> int:
+    """Takes each run of one character as a whole. Returns the number of signs."""
+    count = end = line_end = 0
+    margin = -1  # the last bullet or quote mark that opened a line
+    in_table = False
+    for start in positions:
+        if start < end:
+            continue
+        role, end = roles[start], start + 1
+        while codes[end] == codes[start]:
+            end += 1
+        # Position -1 holds the last text's code 0, and so serves as the edge of the first.
+        left, right = _past_blanks(kinds, start - 1, -1), _past_blanks(kinds, end, 1)
+        opens = _is_edge(codes, kinds, left) or left == margin
+        if role == BAR and start >= line_end:
+            line_end = end
+            while not _is_edge(codes, kinds, line_end):
+                line_end += 1
+            in_table = opens and roles[_past_blanks(kinds, line_end - 1, -1)] == BAR
+        follows_sign = count > 0 and signs[count - 1] == left and roles[left] >= ALWAYS
+        if role == BAR and in_table:
+            continue
+        if _is_sign(codes, kinds, roles, start, end, left, right, opens, follows_sign):
+            for position in range(start, end):
+                signs[count] = position
+                count += 1
+        elif opens and role >= BULLET:
+            margin = end - 1
+    return count
+
+
+@inner_kernel
+def _is_sign(
+    codes: UInt32s,
+    kinds: UInt8s,
+    roles: UInt8s,
+    start: int,
+    end: int,
+    left: int,
+    right: int,
+    opens: bool,
+    follows_sign: bool,
+) -> bool:
+    """For the run from `start` to `end`. `left` and `right` are its neighbours past any blanks."""
+    role, length = roles[start], end - start
+    before, after = kinds[start - 1], kinds[end]
+    if role == ALWAYS or role == RAISED:
+        return True
+    if role == POINT:  # 1.5, 2:3 and .5, but not a sentence's end
+        bare = codes[start] == _FULL_STOP and (before == BLANK or opens or follows_sign)
+        return length == 1 and after == DIGIT and (before == DIGIT or bare)
+    if role == BANG:
+        return bool(roles[end] == EQUALS)
+    if role == OPEN or role == CLOSE:
+        eyes = codes[start - 2 if start > 1 and roles[start - 1] == MINUS else start - 1]
+        if (eyes == _COLON or eyes == _SEMICOLON) and after < DIGIT:
+            return True  # :) and :-(
+        return follows_sign if role == OPEN else _is_operator(codes, kinds, roles, end, right)
+    closes = _is_edge(codes, kinds, right)
+    spaced_before, spaced_after = left < start - 1 or opens, right > end or closes
+    if role == BULLET:
+        return not opens or closes
+    if role == GREATER:  # in a mail, it quotes a line
+        return not opens or (length == 1 and after == DIGIT)
+    if length >= _RULE_LENGTH:
+        return False
+    if role == PLUS:
+        is_corner = _is_rule(roles, end, 1) or _is_rule(roles, start - 1, -1)
+        return not is_corner and not (opens and spaced_after)
+    if role == EQUALS:
+        return length == 1 or not (opens or closes)
+    if role == HASH:
+        return before >= MARK or (length == 1 and after >= DIGIT)
+    if role == TILDE:
+        return length == 1
+    if role == BAR:
+        is_rule = _is_rule(roles, end, 1) or _is_rule(roles, start - 1, -1)
+        return not is_rule and (length == 2 or not (spaced_before and spaced_after))
+    if role == STAR:
+        has_left = kinds[left] >= MARK or roles[left] == CLOSE
+        has_right = kinds[right] >= DIGIT or (length == 1 and roles[right] >= OPEN)
+        has_right &= roles[right] != CLOSE and roles[right] != STAR
+        return not opens and has_left and has_right and spaced_before == spaced_after
+    return length == 1 and _is_minus(codes, kinds, roles, start, left, right, opens, follows_sign)
+
+
+@inner_kernel
+def _is_minus(
+    codes: UInt32s,
+    kinds: UInt8s,
+    roles: UInt8s,
+    start: int,
+    left: int,
+    right: int,
+    opens: bool,
+    follows_sign: bool,
+) -> bool:
+    """As against a hyphen, a dash or a bullet."""
+    before, after = kinds[start - 1], kinds[start + 1]
+    if kinds[left] == DIGIT and kinds[right] == DIGIT:
+        return True
+    if roles[start + 1] == GREATER or roles[start + 1] == EQUALS:
+        return True
+    if follows_sign and kinds[right] >= DIGIT:
+        return before == BLANK or roles[left] != PLUS  # but C++-style
+    if before >= MARK:  # 3x-7, a-b and the grade A-, but not e-mail or pre- and post-war
+        is_variable = before == LETTER and kinds[start - 2] != LETTER and kinds[start - 2] != MARK
+        return is_variable and (after != LETTER or kinds[start + 2] < MARK)
+    is_number = after == DIGIT or roles[start + 1] == ALWAYS
+    is_number |= codes[start + 1] == _FULL_STOP and kinds[start + 2] == DIGIT
+    is_operand = after == LETTER or roles[start + 1] == OPEN
+    stands_apart = opens or before == BLANK or roles[start - 1] == OPEN
+    return (is_number and before <= LINE_BREAK) or (is_operand and stands_apart and not opens)
+
+
+@inner_kernel
+def _is_operator(codes: UInt32s, kinds: UInt8s, roles: UInt8s, end: int, right: int) -> bool:
+    """Whether what follows a closing bracket applies to all that is in it."""
+    role = roles[right]
+    if role == STAR:  # not the end of *(stress)*
+        operand = _past_blanks(kinds, right + 1, 1)
+        is_even = (right > end) == (operand > right + 1)
+        return is_even and (kinds[operand] >= DIGIT or roles[operand] == OPEN)
+    return bool(role == ALWAYS or role == RAISED)
+
+
+@inner_kernel
+def _is_rule(roles: UInt8s, position: int, step: int) -> bool:
+    """Whether a table's rule starts here: `--`, `==` or `:-`."""
+    is_line = roles[position] == MINUS or roles[position] == EQUALS or roles[position] == POINT
+    return is_line and (roles[position + step] == MINUS or roles[position + step] == EQUALS)
+
+
+@inner_kernel
+def _past_blanks(kinds: UInt8s, position: int, step: int) -> int:
+    while kinds[position] == BLANK:
+        position += step
+    return position
+
+
+@inner_kernel
+def _is_edge(codes: UInt32s, kinds: UInt8s, position: int) -> bool:
+    return bool(kinds[position] == LINE_BREAK or codes[position] == 0)

@@ -1,0 +1,84 @@
+"""Joins the letters of Thai, kana and their like into tokens about as long as an English word.
+
+Nothing shows where their words end, and a dictionary would cut a copy differently after each
+typing error. So tokens are cut at letters that often open or close a word. A cut depends on its two
+neighbours alone, and not on spaces or line ends, so a copy is cut as its source is.
+"""
+
+import functools
+import unicodedata
+
+import numpy as np
+
+from retold.execution.arrays import Int32s, UInt8s, UInt32s
+from retold.execution.kernel import kernel, wide
+from retold.text.characters import BLANK, INVISIBLE, LINE_BREAK, SOFT_HYPHEN, SOLO
+
+# By script: the characters that open a token, and those that close one. They were chosen so that
+# translated messages have about as many tokens as their English originals have words.
+_CUTS = {
+    "THAI ": ("เแโใไ", "ะๆฯ์ีงก"),
+    "LAO ": ("ເແໂໃໄ", "ະໆຯ໌ີງກ"),
+    "KHMER ": ("ប", "់ំះងនយ"),
+    "MYANMAR ": ("", "း့်"),
+    # Particles, without their voicing marks, so that composed and decomposed text is cut alike.
+    "HIRAGANA ": ("", "はをかのにへとても"),
+    "KATAKANA": ("", "ハヲノンスルト"),
+}
+_SCRIPT_BITS, _OPENS, _CLOSES, _FOLLOWS, _STACKS = 0b111, 8, 16, 32, 64
+_STACKING_MARKS = "\u17d2\u1039"  # they put the next letter under this one
+_RANGES = (range(0xE00, 0x1800), range(0x3040, 0x3100), range(0xFF66, 0xFFA0))
+_TABLE_SIZE = 0x10000
+
+
+def join_unspaced(
+    codes: UInt32s, kinds: UInt8s, starts: Int32s, ends: Int32s
+) -> tuple[Int32s, Int32s]:
+    """From tokens of one letter with its marks. The arrays are reused."""
+    if not (kinds == SOLO).any():
+        return starts, ends
+    count = _join(codes, kinds, roles(), starts, ends)
+    return starts[:count], ends[:count]
+
+
+def is_unspaced(character: str) -> bool:
+    return ord(character) < _TABLE_SIZE and bool(roles()[ord(character)])
+
+
+@functools.cache
+def roles() -> UInt8s:
+    """By code point: its script's number, from 1, and its part in cutting."""
+    table = np.zeros(_TABLE_SIZE, np.uint8)
+    for code in (code for codes in _RANGES for code in codes):
+        base = unicodedata.normalize("NFKD", chr(code))[0]
+        name = unicodedata.name(base, "")
+        for number, (prefix, (opening, closing)) in enumerate(_CUTS.items(), 1):
+            if name.startswith(prefix):
+                follows = "LETTER SMALL" in name or "PROLONGED" in name
+                table[code] = number | _OPENS * (base in opening) | _CLOSES * (base in closing)
+                table[code] |= _FOLLOWS * follows | _STACKS * (base in _STACKING_MARKS)
+    return table
+
+
+@kernel
+def _join(codes: UInt32s, kinds: UInt8s, table: UInt8s, starts: Int32s, ends: Int32s) -> int:
+    """Returns how many tokens are left. A run of closing letters stays with what it closes."""
+    count = script = 0
+    closed = stacks = False
+    for token in range(len(starts)):
+        start, end = starts[token], ends[token]
+        is_listed = kinds[start] == SOLO and codes[start] < len(table)
+        role = wide(table[codes[start]]) if is_listed else 0
+        parts = 0
+        for code in codes[start : end if role else start]:
+            parts |= wide(table[code]) if code < len(table) else 0
+        closes = parts & _CLOSES != 0
+        goes_on = role & _SCRIPT_BITS == script and not role & _OPENS and (closes or not closed)
+        joins = script != 0 and role != 0 and (goes_on or stacks or role & _FOLLOWS != 0)
+        for kind in kinds[ends[count - 1] if joins else start : start]:
+            joins &= kind == BLANK or kind == LINE_BREAK or kind == SOFT_HYPHEN or kind == INVISIBLE
+        if not joins:
+            starts[count], script = start, role & _SCRIPT_BITS
+            count += 1
+        ends[count - 1], closed, stacks = end, closes, parts & _STACKS != 0
+    return count
