@@ -1,6 +1,6 @@
 """Keeps the secrets in URLs out of ids, messages and stored files.
 
-A password or a store's signature only grants access, so it is left out. A user name or a token may
+A password or a signature only grants access, so it is left out. A user name or a token may
 also choose the file, as in `/download?token=…`, so a digest stands in for those:
 
     https://ann:pw@host/a.txt?v=2&token=abc  →  https://~<digest>@host/a.txt?v=2
@@ -20,13 +20,15 @@ _NEXT_IN_CHAIN = re.compile(rf"::(?={_OPENING})")
 _PARTS = re.compile(
     rf"(?P<opening>{_OPENING})"
     # People leave /, ? and # in a password unescaped. What tells is that it is no port.
-    r"(?:(?P<user_info>[^/?#]*|[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*)@)?(?P<rest>.*)",
+    r"(?:(?P<user_info>[^/?#]*|[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*(?:@[^/?#]*)?)@)?"
+    r"(?P<rest>.*)",
     re.DOTALL,
 )
 _PARAMETER = re.compile(r"([?&;#])([^?&;#=/]*)(?:=([^&#]*))?")
 _WEB = ("http", "https")
-# Before the @ these have a repository, or a path and a revision. A Redis words its own errors.
-_OWN_SYNTAX = ("github", "git", "redis", "rediss")
+# Before the @ these have a repository, or a path and a revision.
+_OWN_SYNTAX = ("github", "git")
+_IN_EXAMPLES = "://:password@host:"
 
 # By a parameter that shows whose signature it is, all the parameters of that signature.
 _SIGNATURES = {
@@ -36,13 +38,15 @@ _SIGNATURES = {
     "googleaccessid": "googleaccessid|signature|expires",
     "key-pair-id": "key-pair-id|signature|expires|policy",
     "sv": "sig|s[vrpetis]|s(rt|pr|ip|dd|es|cid|[ad]?u?oid)|sk(oid|tid|[tesv])|rsc[cdelt]",
+    "signature": "signature|expires?|expiry|exp",
+    "sig": "sig|expires?|expiry|exp",
 }
 _PASSWORD = re.compile(r"(.*[-_.])?(pass|pwd?)|.*pass(word|wd|phrase|code)")
 _TOKEN = re.compile(
     r".*(token|secret|signature|credential|session|accesskey).*|.*key"
     r"|(.*[-_.])?(auth|authorization|sig|hmac|jwt|bearer|ticket|sas|sid)|code"
 )
-_RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}", re.IGNORECASE | re.ASCII)
+_RANDOM = re.compile(r"(?=[a-z]{,19}\d)(?=\d{,19}[a-z])[a-z\d]{20}", re.IGNORECASE | re.ASCII)
 _DIGEST = re.compile(r"~[\da-f]{12}")
 # Slow, since a token may be short enough to guess at.
 _ROUNDS = 20_000
@@ -62,6 +66,11 @@ def public_name(url: str) -> str:
         link.opening + (f"{_digest(*link.tokens)}@" if link.tokens else "") + link.rest
         for link in _chain(url, guess=True)
     )
+
+
+def holds_password(url: str) -> bool:
+    """Or a signature."""
+    return "://" in url and any(link.passwords for link in _chain(url, guess=False))
 
 
 def without_credentials(url: str) -> str:
@@ -89,7 +98,8 @@ def _chain(url: str, guess: bool) -> Iterator[_Sifted]:
 
 def _sifted(url: str, guess: bool) -> _Sifted:
     parts = _PARTS.fullmatch(url)
-    if not parts or (scheme := url.partition(":")[0].lower()) in _OWN_SYNTAX:
+    scheme = url.partition(":")[0].lower()
+    if not parts or scheme in _OWN_SYNTAX or url.startswith(scheme + _IN_EXAMPLES):
         return _Sifted("", url, [], [])
     rest, passwords, tokens = _sifted_parameters(parts["rest"], guess)
     if parts["user_info"] is not None:
@@ -104,7 +114,8 @@ def _sifted(url: str, guess: bool) -> _Sifted:
 
 def _sifted_parameters(address: str, guess: bool) -> tuple[str, list[str], list[str]]:
     """What is left of it, its passwords and its tokens."""
-    found = list(_PARAMETER.finditer(address))
+    first = re.search("[?;#]|$", address)  # before it, an & is part of a file's name
+    found = list(_PARAMETER.finditer(address, first.start() if first else 0))
     names = [unquote(each[2]).lower() for each in found]
     signatures = [pattern for mark, pattern in _SIGNATURES.items() if mark in names]
     if "sig" not in names and not any(name.endswith("signature") for name in names):
@@ -121,7 +132,7 @@ def _sifted_parameters(address: str, guess: bool) -> tuple[str, list[str], list[
         elif (is_named and _TOKEN.fullmatch(name)) or _holds_secret(unquote(value), guess):
             tokens.append(value)
         else:
-            is_now_first = mark == "&" and "?" not in kept and "?" in address[: each.start()]
+            is_now_first = mark == "&" and "?" not in kept and "?" in address
             kept += "?" + each[0][1:] if is_now_first else each[0]
     return kept + address[end:], passwords, tokens
 

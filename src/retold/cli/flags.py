@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import click
 
+from retold.urls import redacted
+
 
 class Flag(NamedTuple):
     kind: type
@@ -112,6 +114,13 @@ class _Command(click.Command):
 
 class Commands(click.Group):
     """Lists them in their own order, and wraps a summary where Click would cut it short."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:  # it may quote a misplaced argument
+            error.message = redacted(error.message)
+            raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows = [(name, own.get_short_help_str(200)) for name, own in self.commands.items()]

@@ -166,6 +166,9 @@ class Segment:
         document = self.lazy_document(number)
         return msgspec.structs.replace(document, text=document.text[:])
 
+    def ids(self) -> Iterator[str]:
+        return (self.lazy_document(number).id for number in np.flatnonzero(~self.removed).tolist())
+
     def documents(self) -> Iterator[Document]:
         return map(self.document, np.flatnonzero(~self.removed).tolist())
 

@@ -26,7 +26,7 @@ from retold.index.seal import SEAL, check_seal, write_seal
 from retold.index.segment import digest_of, write_segment
 from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.document import Document
-from retold.readers.stored import record_of
+from retold.readers.stored import ids_without_passwords, record_of
 from retold.storage.errors import ConflictError, UnknownDocumentError
 
 _QUIET_WAIT_SECONDS = 2
@@ -109,8 +109,12 @@ class Writer:
             with reading(self._folder.path) as catalogue:
                 # An old catalogue would have newer segments deleted.
                 check_seal(catalogue, contents_too=False)
+        segments = self._snapshot.segments
+        ids = ids_without_passwords(name for segment in segments for name in segment.ids())
         with self._changing(new_catalogue=True) as change:
-            self._rewrite(self._snapshot.manifest.segments, change)
+            change.retired = self._snapshot.manifest.segments
+            documents = (document for segment in segments for document in segment.documents())
+            self._write((replace(own, id=ids.get(own.id, own.id)) for own in documents), change)
 
     def _check(self) -> None:
         """A new seal must not vouch for old damage."""

@@ -9,8 +9,8 @@ import numpy as np
 
 from retold.execution.arrays import Int64s, Integers
 from retold.passages.corpus import Corpus
-from retold.readers.date_columns import Evidence, evidence_in, possible
-from retold.readers.dates import DAY_FIRST, MONTH_FIRST, meanings_of, written_date
+from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
+from retold.readers.dates import DAY_FIRST, MONTH_FIRST, meanings_in, written_date
 
 
 class Doubts(NamedTuple):
@@ -26,14 +26,14 @@ def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64
     Inputs come first; then by date, the undated last; then by id, with "2" before "10".
     """
     involved = np.flatnonzero(np.bincount(np.concatenate([a, b]))).tolist()
-    ids, written = {}, {}
+    ids, written, meanings = {}, {}, {}
     for number in involved:
         document = corpus.documents[number]
         ids[number], written[number] = document.id, written_date(document.metadata)
-    meanings = {number: meanings_of(date) for number, date in written.items()}
+        meanings[number] = meanings_in(document.metadata)
     times = {number: next(iter(own.values())) for number, own in meanings.items() if own}
     swapped = {}
-    ambiguous = [number for number, own in meanings.items() if len(set(own.values())) > 1]
+    ambiguous = [number for number, own in meanings.items() if is_ambiguous(own)]
     for number, evidence in _evidence_for(corpus, ambiguous):
         conventions = possible(meanings[number], evidence)
         times[number] = meanings[number][conventions[0]]
@@ -57,7 +57,7 @@ def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64
         first = [(order[x], order[y]) for x, y in np.unique(sides, axis=0)[:1].tolist()]
         neighbours = ((x, y) for x, y in pairwise(order) if other[x] > other[y])
         unsettled = [(ids[n], written[n]) for n in next(chain(first, neighbours), ())]
-    unreadable = [n for n in by_id if n not in times and re.search(r"\d", written[n])]
+    unreadable = [n for n in by_id if n not in times and re.search(r"[^\D0]", written[n])]
     return rank, Doubts(unsettled, [(ids[n], written[n]) for n in unreadable])
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from retold.readers.dates import Meanings, meanings_of, written_date
+from retold.readers.dates import CONVENTION, Meanings, meanings_in
 
 Evidence: TypeAlias = Counter[str]
 """By convention, how many dates can be read only by it."""
@@ -22,7 +22,7 @@ def evidence_in(
     whole, own = Counter[str](), {}
     tables = defaultdict[str, Evidence](Counter)
     for position, (place, metadata) in enumerate(records):
-        conventions = list(meanings_of(written_date(metadata)))
+        conventions = list(meanings_in(metadata))
         if len(conventions) == 1 and conventions[0]:
             whole[conventions[0]] += 1
             tables[_ROW_NUMBER.sub("", place)][conventions[0]] += 1
@@ -37,3 +37,16 @@ def possible(meanings: Meanings, nearest_first: Sequence[Evidence]) -> list[str]
         if shown := [convention for convention in meanings if evidence[convention]]:
             return sorted(shown, key=evidence.__getitem__, reverse=True)
     return list(meanings)
+
+
+def is_ambiguous(meanings: Meanings) -> bool:
+    return len(set(meanings.values())) > 1
+
+
+def note_conventions(rows: Collection[dict[str, Any]]) -> None:
+    """Writes into each row with an ambiguous date what the others settle."""
+    ambiguous = [(row, own) for row in rows if is_ambiguous(own := meanings_in(row))]
+    evidence = evidence_in(("", row) for row in rows)[0] if ambiguous else Evidence()
+    for row, meanings in ambiguous:
+        if len(conventions := possible(meanings, [evidence])) == 1:
+            row[CONVENTION] = conventions[0]

@@ -17,6 +17,8 @@ from retold.readers.rows import find_column, is_missing
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 FILE_CREATED = "file_created"
 """The metadata field for when a file or its template was made, which is not its text's date."""
+CONVENTION = "date_convention"
+"""The metadata field for how to read an ambiguous date, once it is apart from its column."""
 
 Meanings = Mapping[str, float]
 """By convention, the likeliest first, the Unix time at which a date begins."""
@@ -32,7 +34,7 @@ _ZONES = {
     "z": 0, "ut": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3,
     "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
     "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
-}
+}  # fmt: skip
 _LONGEST = 200
 
 _NUMBER = re.compile(r"[-+]?\d{1,20}(\.\d+)?(e\+?\d\d?)?")
@@ -66,10 +68,17 @@ def written_date(metadata: Mapping[str, Any]) -> str:
     return f"{year} {field('month')} {field('day')}".strip() if year else ""
 
 
+def meanings_in(metadata: Mapping[str, Any]) -> Meanings:
+    meanings, settled = meanings_of(written_date(metadata)), str(metadata.get(CONVENTION))
+    return {settled: meanings[settled]} if settled in meanings else meanings
+
+
 @lru_cache(4096)
 def meanings_of(written: str) -> Meanings:
     """Empty if it is no date. A time without a zone is in UTC."""
     text = written[:_LONGEST].casefold().replace("−", "-")
+    if not re.search(r"[^\D0]", text) and text != "0":  # databases write 0000-00-00 for none
+        return {}
     if _NUMBER.fullmatch(text):
         return _of_number(float(text))
     with suppress(ValueError):

@@ -75,8 +75,11 @@ def location(argument: str | os.PathLike[str]) -> Path | Url:
 
 def local_only(path: Path) -> Path:
     """Refuses a URL, which would otherwise become folders that are named after its secrets."""
-    if any(map(_PROTOCOL_AS_FOLDER.fullmatch, path.parts)) and not os.path.isdir(path.parent):  # noqa: PTH112
-        raise SettingsError(f"{path}: only inputs and --work-dir may be URLs. Give a local path.")
+    is_url = any(map(_PROTOCOL_AS_FOLDER.fullmatch, path.parts))
+    if is_url and not os.path.isdir(path.parent):  # noqa: PTH112 - unlike Path's, it never raises
+        raise SettingsError(
+            f"{public_name(str(path))}: only inputs and --work-dir may be URLs. Give a local path."
+        )
     return path
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from retold.errors import InputError
+from retold.readers.date_columns import note_conventions
 from retold.readers.document import (
     Document,
     Notice,
@@ -80,6 +81,8 @@ def _rows(path: Path, settings: ReadSettings) -> dict[str, dict[str, Any]]:
         if name:
             values = record.metadata.items()
             rows[name] = {_field(k): v for k, v in values if not is_missing(v) and v != ""}
+    # The rows that settle the dates may be about documents that are not in the job.
+    note_conventions(rows.values())
     return rows
 
 

@@ -1,13 +1,21 @@
 """A document that was put away: its record, and its text, which is read only in slices."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, Protocol, cast
 
 import msgspec
 
 from retold.errors import InputError
+from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Document
+from retold.urls import holds_password, public_name
+
+_VERSION = 2
+# As the readers wrote them. No PDF file is older than 1993.
+_OF_A_PDF = re.compile(r"(199[3-9]|2\d{3})-\d\d-\d\d")
+_OF_A_WORD_FILE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)?")
 
 
 class Texts(Protocol):
@@ -20,6 +28,7 @@ class _Record(msgspec.Struct, array_like=True):
     id: str
     metadata: dict[str, Any]
     locators: tuple[tuple[int, str], ...]
+    version: int = 1
 
 
 class _LazyText:
@@ -37,7 +46,7 @@ class _LazyText:
 def record_of(document: Document) -> str:
     """All but the text, as JSON. Indexes store it."""
     try:
-        record = _Record(document.id, document.metadata, document.locators)
+        record = _Record(document.id, document.metadata, document.locators, _VERSION)
         return msgspec.json.encode(record, enc_hook=str).decode()
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{document.place}: its metadata cannot be stored: {error}.") from None
@@ -52,6 +61,30 @@ def metadata_in(records: str | memoryview, bounds: Sequence[int]) -> Iterator[di
 def lazy_document(record: str, texts: Texts, start: int, stop: int) -> Document:
     """Its text can only be measured and sliced."""
     own = msgspec.json.decode(record, type=_Record)
-    return Document(
-        own.id, cast("str", _LazyText(texts, start, stop)), own.metadata, "", own.locators
-    )
+    text = cast("str", _LazyText(texts, start, stop))
+    if own.version == 1 and _has_the_files_date(own):
+        own.metadata[FILE_CREATED] = own.metadata.pop("date")
+    return Document(own.id, text, own.metadata, "", own.locators)
+
+
+def ids_without_passwords(ids: Iterable[str]) -> dict[str, str]:
+    """For each that is a URL with a password or a signature, the id that it would get now."""
+    stored, renamed = dict.fromkeys(ids), {}
+    for old in list(filter(holds_password, stored)):
+        url = re.sub(r":\d+$", "", old)  # the number of a table's row
+        new = first = public_name(url) + old.removeprefix(url)
+        copies = 1
+        while new in stored:  # one file was added under several signatures
+            new = f"{first} ({(copies := copies + 1)})"
+        stored[new], renamed[old] = None, new
+    return renamed
+
+
+def _has_the_files_date(record: _Record) -> bool:
+    """Version 1 gave it as `date`. Any further field shows that a table gave the metadata."""
+    if not record.metadata.keys() <= {"title", "author", "date"}:
+        return False
+    date = str(record.metadata.get("date"))
+    if record.locators[:1] == ((0, "page 1"),) and not record.id.lower().endswith((".xml", ".tei")):
+        return bool(_OF_A_PDF.fullmatch(date))
+    return ".docx" in record.id.lower() and bool(_OF_A_WORD_FILE.fullmatch(date))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from retold.readers.dates import FILE_CREATED
+from retold.readers.dates import CONVENTION, FILE_CREATED
 from retold.readers.rows import find_column
 
 # Control codes could drive a terminal, and direction overrides could reorder what follows.
@@ -43,7 +43,7 @@ def described(metadata: Mapping[str, Any]) -> str:
     values = [
         shortened(_TIME_OF_DAY.sub("", str(value)), _LONGEST_VALUE)
         for name in dict.fromkeys([*first, *metadata])
-        if name != FILE_CREATED  # without its name, it would pass for the text's date
+        if name not in (FILE_CREATED, CONVENTION)  # without their names, these would mislead
         and isinstance(value := metadata[name], str | int | float | date)
         and 0 < len(str(value)) <= (_LONGEST_MAIN_VALUE if name in first else _LONGEST_VALUE)
     ]

@@ -69,8 +69,10 @@ class Guard:
                 "site. Without a token, this server answers only direct requests to localhost. "
                 "Behind a proxy, start it with RETOLD_TOKEN or --token.",
             )
-        embedded = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
-        if _names_another_site(headers, "origin") or (embedded and not is_open):
+        site = headers.get("sec-fetch-site", "none")
+        # Where a proxy rewrites Host, only the browser knows that the Origin is the page's own.
+        foreign = site != "same-origin" and _names_another_site(headers, "origin")
+        if foreign or (site not in ("none", "same-origin") and not is_open):
             raise HTTPException(403, "Other web sites may not use this server.")
         if self._token and not is_open and not self._has_token(headers):
             challenge = {"WWW-Authenticate": "Bearer"}
@@ -84,11 +86,10 @@ class Guard:
             return "names another Host"
         if _names_another_site(headers, "origin"):
             return "has a foreign Origin"
-        if is_open:  # a link on any site may lead to the page
-            return ""
-        if _names_another_site(headers, "referer"):
+        follows_a_link = is_open and headers.get("sec-fetch-mode") == "navigate"
+        if _names_another_site(headers, "referer") and not follows_a_link:
             return "has a foreign Referer"
-        # A bare proxy_pass in nginx adds no header, and shows only in this.
+        # A bare proxy_pass in nginx adds no header, and may show only in this.
         return "uses HTTP/1.0" if scope["http_version"] == "1.0" else ""
 
     def _is_own(self, host: str) -> bool:

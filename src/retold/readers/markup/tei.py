@@ -45,7 +45,7 @@ _AROUND = {
 }
 _PREFERRED_READINGS = ("corr", "reg", "expan", "lem")
 _ROOTS = ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2")
-_DATE_SOURCES = ("creation", "sourceDesc", "editionStmt")
+_DATE_SOURCES = ("creation", "sourceDesc")
 _LETTERS = re.compile("letter|char")
 _SHALLOW = 4
 
