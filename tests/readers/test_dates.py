@@ -33,7 +33,7 @@ FORMS = {
 
 def table(name, dates, unmatched=()):
     """Those with `dates` share a passage."""
-    prose = Prose(len(name))
+    prose = Prose(sum(name.encode()))
     rows = [{"id": k, "text": between(k, PASSAGE, prose), "date": v} for k, v in dates.items()]
     rows += [{"id": f"{name}{date}", "text": prose(50), "date": date} for date in unmatched]
     return save(name, "".join(json.dumps(row) + "\n" for row in rows))

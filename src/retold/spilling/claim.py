@@ -88,7 +88,8 @@ class Claim:
             for path in self._system.ls(self._parent, detail=False):
                 other = Workspace(self._system, path.rstrip("/"))
                 is_work = WORK_FOLDER.fullmatch(other.folder.rsplit("/")[-1])
-                if is_work and other != self.work and not _hold_on(other).is_held_by_another():
+                has_parts = is_work and other != self.work and other.finished()
+                if has_parts and not _hold_on(other).is_held_by_another():
                     abandoned.append(other)
         return abandoned
 
