@@ -1,0 +1,158 @@
+"""Lays one graphic over another, pixel for pixel, and looks for a mark that only one has.
+
+Scaling, compressing and a change of tone leave small errors along every edge alike. A changed digit
+leaves a large one in one place. So the limit for a difference follows the usual error at an edge.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from retold.execution.arrays import Flags, Floats, UInt8s
+from retold.pictures.features import resized
+
+_BLUR = 0.8
+_RIM = 3
+"""Pixels at the rim are not compared: blurring and warping take them from outside."""
+_EDGE = 24
+_LEAST_DIFFERENCE, _MOST_NOISE, _ABOVE_NOISE = 16.0, 64.0, 4.5
+_LEAST_GAIN = 0.4
+_SAMPLES = 4000
+_MOST_SHAPES = 6
+_MOST_BAR = 0.25
+
+
+def is_symbol(grey: UInt8s) -> bool:
+    """Whether it has so few shapes that turning it makes another: b and d, or two arrows."""
+    shapes = cv2.connectedComponents((_steps(grey) > 2 * _EDGE).view(np.uint8))[0] - 1
+    return 0 < shapes <= _MOST_SHAPES
+
+
+def differ(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: float = 1) -> bool:
+    """`affine` takes a's unit square to b's. If `may_move`, it need only be near the truth."""
+    to_b = _scaling(b) @ np.vstack([affine.reshape(2, 3), [0, 0, 1]]) @ np.linalg.inv(_scaling(a))
+    if abs(np.linalg.det(to_b)) < 1:
+        a, b, to_b = b, a, np.linalg.inv(to_b)
+    # From here on a is the coarser, and b is brought down to it.
+    scales = np.maximum(np.hypot(to_b[:2, 0], to_b[:2, 1]), 1)
+    small = resized(b, tuple(np.maximum(np.round(b.shape[::-1] / scales), 1).astype(int).tolist()))
+    to_b = _scaling(small) @ np.linalg.inv(_scaling(b)) @ to_b
+    if may_move:
+        to_b = to_b @ _correction(a, _warped(small, to_b, a))
+    other, is_common = _warped(small, to_b, a), _covered(small, to_b, a)
+    box = _without_margins(a, other, is_common)
+    if not is_common[box].any():
+        return False
+    own, other = (cv2.GaussianBlur(x[box].astype(np.float32), (5, 5), _BLUR) for x in (a, other))
+    return _has_mark(own, other, is_common[box], leeway)
+
+
+def _scaling(pixels: Any) -> Floats:
+    """From the unit square to the centres of pixels."""
+    return np.array([[pixels.shape[1], 0, -0.5], [0, pixels.shape[0], -0.5], [0, 0, 1]])
+
+
+def _warped(b: UInt8s, to_b: Floats, a: UInt8s) -> Any:
+    if a.shape == b.shape and np.allclose(to_b, np.eye(3)):
+        return b
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(b, to_b[:2], a.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _covered(b: UInt8s, to_b: Floats, a: UInt8s) -> Flags:
+    inner, rim = np.zeros_like(b), min(_RIM, min(b.shape) // 32)
+    inner[rim + 1 : -rim - 1, rim + 1 : -rim - 1] = 1
+    is_covered: Flags = _warped(inner, to_b, a) > 0
+    is_covered[:rim] = is_covered[len(a) - rim :] = False
+    is_covered[:, :rim] = is_covered[:, a.shape[1] - rim :] = False
+    return is_covered
+
+
+def _correction(a: UInt8s, b: UInt8s) -> Floats:
+    """The small further map from a to b on which most of a's corners agree."""
+    step = -(-max(a.shape) // 400)
+    corners = cv2.goodFeaturesToTrack(a[::step, ::step], 100, 0.05, 8)
+    if corners is None or len(corners) < 6:
+        return np.eye(3)
+    corners = corners * np.float32(step)
+    moved, is_found, _ = cv2.calcOpticalFlowPyrLK(a, b, corners, corners.copy(), maxLevel=2)
+    corners, moved = corners[is_found > 0], moved[is_found > 0]
+    if len(corners) < 6 or np.quantile(np.abs(moved - corners).max(1), 0.7) < 0.15:
+        return np.eye(3)
+    estimate = cv2.estimateAffine2D if len(corners) >= 20 else cv2.estimateAffinePartial2D
+    found: Any = estimate(corners, moved, ransacReprojThreshold=0.7)[0]
+    if found is None or np.abs(found[:, :2] - np.eye(2)).max() > 0.04:
+        return np.eye(3)
+    return np.vstack([found, [0, 0, 1]])
+
+
+def _steps(pixels: Any) -> Any:
+    return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+
+
+def _without_margins(a: UInt8s, b: UInt8s, is_common: Flags) -> tuple[slice, slice]:
+    """Leaves out two plain frames of unlike colours."""
+    left, top, width, height = cv2.boundingRect(is_common.view(np.uint8))
+    if width and abs(int(a[top, left]) - int(b[top, left])) > _EDGE:
+        edges = (np.maximum(_steps(a), _steps(b)) > _EDGE) & is_common
+        left, top, width, height = cv2.boundingRect(edges.view(np.uint8))
+    return slice(top, top + height), slice(left, left + width)
+
+
+def _has_mark(a: Any, b: Any, is_common: Flags, leeway: float) -> bool:
+    is_common = is_common & ~_under_bars(cv2.absdiff(a, b) > _MOST_NOISE, is_common)
+    is_edge = (np.maximum(_steps(a), _steps(b)) > _EDGE) & is_common
+    edges, everywhere = _some_of(is_edge), _some_of(is_common)
+    if not len(everywhere):
+        return False
+    error = a - _made_like(a, b, np.append(edges, everywhere))
+    noise = np.quantile(np.abs(error.flat[edges]), 0.75) if len(edges) else 0
+    limit = leeway * min(max(_ABOVE_NOISE * noise, _LEAST_DIFFERENCE), _MOST_NOISE)
+    differs = (np.abs(error) > limit) & is_common
+    return bool(differs.any()) and not _is_watermark(error, differs, float(np.ptp(a)))
+
+
+def _some_of(flags: Flags) -> Any:
+    places = np.flatnonzero(flags)
+    return places[:: len(places) // _SAMPLES + 1]
+
+
+def _made_like(a: Any, b: Any, places: Any) -> Any:
+    """b with a's tone and sharpness, by least squares at the places where they mostly agree."""
+    bends = cv2.Laplacian(b, cv2.CV_32F)
+    wanted, tones = a.flat[places].astype(np.float64), b.flat[places].astype(np.float64)
+    terms = np.column_stack([np.ones_like(tones), tones, bends.flat[places]])
+    # Held loosely to no change, since a blank picture settles nothing.
+    prior, is_used = np.diag([1e-3, 100, 100]), np.ones(len(places), np.bool_)
+    for _ in range(3):
+        used = terms[is_used]
+        weights = np.linalg.solve(used.T @ used + prior, used.T @ (wanted - tones)[is_used])
+        error = np.abs(wanted - tones - terms @ weights)
+        is_used = error <= max(2 * np.sqrt(np.mean(error[is_used] ** 2)), _EDGE)
+    offset, gain, sharpening = weights.tolist()
+    if not _LEAST_GAIN < 1 + gain < 1 / _LEAST_GAIN:
+        return b
+    return cv2.addWeighted(b, 1 + gain, bends, sharpening, offset).clip(0, 255)
+
+
+def _under_bars(differs: Flags, is_common: Flags) -> Flags:
+    """Where a caption's bar runs right across the top or the bottom of one."""
+    covered = np.zeros((len(differs), 1), np.bool_)
+    widths = np.count_nonzero(is_common, axis=1)
+    shares = np.count_nonzero(differs & is_common, axis=1) / np.maximum(widths, 1)
+    for rows in (np.flatnonzero(widths), np.flatnonzero(widths)[::-1]):
+        across = np.flatnonzero(shares[rows[: int(_MOST_BAR * len(rows))]] > 0.6)
+        if len(across) and across[0] <= _RIM and len(across) > 0.6 * across[-1]:
+            covered[rows[: across[-1] + 2 * _RIM]] = True
+    return covered
+
+
+def _is_watermark(error: Any, differs: Flags, contrast: float) -> bool:
+    """Large, translucent lettering: many shapes, all lighter or all darker."""
+    values, (height, width) = error[differs], differs.shape
+    if min(np.mean(values > 0), np.mean(values < 0)) > 0.02 or np.ptp(error) > 0.65 * contrast:
+        return False
+    shapes = cv2.connectedComponentsWithStats(differs.view(np.uint8))[2][1:]
+    large = shapes[shapes[:, cv2.CC_STAT_HEIGHT] > 0.05 * min(width, height)]
+    return len(large) >= 5 and max(cv2.boundingRect(differs.view(np.uint8))[2:]) > 0.5 * width

@@ -1,0 +1,73 @@
+"""Where each picture of a job is, and how to read it once more."""
+
+import hashlib
+import io
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
+
+from retold.errors import InputError
+from retold.readers.document import ReadSettings, Skipped, UnreadableError
+from retold.readers.files import Entry, Files
+from retold.readers.images import Frame, frames
+from retold.readers.rows import well_formed
+
+
+class Source(NamedTuple):
+    id: str
+    content: bytes | tuple[Files, Entry]
+    must_be_readable: bool
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.id).suffix.lower()
+
+    def frames(self, side: int, most_megapixels: int) -> Generator[Frame]:
+        with self.opened() as file:
+            yield from frames(file, self.suffix, side, most_megapixels)
+
+    def digest(self) -> bytes:
+        with self.opened() as file:
+            return hashlib.sha256(file.read()).digest()
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        """As a file that can seek."""
+        try:
+            with self._stream() as stream:
+                yield stream if stream.seekable() else io.BytesIO(stream.read())
+        except OSError as error:
+            raise UnreadableError(error.strerror or str(error)) from None
+
+    def _stream(self) -> Any:
+        if isinstance(self.content, bytes):
+            return io.BytesIO(self.content)
+        files, entry = self.content
+        if isinstance(entry, Skipped):
+            raise UnreadableError(entry.reason)
+        return files.open(entry)
+
+
+def sources_of(pictures: Any, name: str) -> list[Source]:
+    is_one = isinstance(pictures, str | bytes | os.PathLike | Files) or not isinstance(
+        pictures, Iterable
+    )
+    items = [pictures] if is_one else pictures
+    sources = []
+    for key, item in items.items() if isinstance(items, Mapping) else enumerate(items):
+        if isinstance(item, bytes):
+            sources.append(Source(well_formed(str(key)), item, True))
+        elif isinstance(item, os.PathLike | Files):
+            files = item if isinstance(item, Files) else Files((Path(item),), ReadSettings())
+            for entry in files.entries():
+                is_named = not isinstance(entry, Skipped) and entry.named_directly
+                own = entry.place if isinstance(entry, Skipped) else entry.name
+                is_keyed = is_named and isinstance(items, Mapping)
+                sources.append(
+                    Source(well_formed(str(key)) if is_keyed else own, (files, entry), is_named)
+                )
+        else:
+            raise InputError(f"{name}: a picture is a Path or bytes, not {type(item).__name__}.")
+    return sources
