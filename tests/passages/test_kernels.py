@@ -335,7 +335,7 @@ def test_similarity_and_twins(case):
     rng = random.Random(case)
     tokens = tokenise([" ".join(rng.choices("abcd", k=200))], WordRules(TextSettings()))
     pieces = random_pieces(rng, 4, 200, 40)
-    dice, twins = similarity.dice(tokens, pieces), similarity.twins(tokens, pieces)
+    dice, twins = similarity.dice(tokens, pieces), similarity.twins(tokens.words, pieces)
     for n, piece in enumerate(pieces):
         a, b = (tokens.words[side(piece, name)].tolist() for name in "ab")
         assert dice[n] == 2 * (Counter(a) & Counter(b)).total() / (len(a) + len(b))

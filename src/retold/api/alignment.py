@@ -26,7 +26,7 @@ class Passage:
     family: int
     """The same number for one passage in all its reprints."""
     boilerplate: bool
-    """The family is in many documents and keeps to their starts or ends."""
+    """Many documents have this text, at their starts or ends."""
     a_text: str
     b_text: str
     a_locator: str = ""

@@ -96,7 +96,7 @@ def compare(
     assert sequences.tokens is not None
     ranges, settings = _matched(sequences, choice, given)
     corpus = Corpus(documents, sequences.tokens, range(1), range(1, 2), range(2, 2))
-    passages = measured(corpus, Found(_pieces(ranges, int(sequences.bounds[1]))))
+    passages = measured(corpus, Found(_pieces(ranges, int(sequences.bounds[1]))), "range")
     used = {"unit": choice.unit, **{n: getattr(settings, n) for n in _OPTIONS_OF[choice.method]}}
     return Comparison(
         CompareRun(passages, aligning, text, intake, None, choice.method, used, *ranges[4:])

@@ -14,6 +14,7 @@ from retold.passages.corpus import Corpus
 from retold.passages.cutting import cut_to_limits
 from retold.passages.families import Copies, gather
 from retold.passages.field import Scope
+from retold.passages.matched_words import Matching
 from retold.passages.pieces import shorter_side, swap_sides
 from retold.passages.scopes import Planner, grouped, whole_documents
 from retold.passages.search import Found, Search
@@ -36,6 +37,7 @@ class Passages:
     duplicates: Records
     """DUPLICATE records: the pairs of documents that were flagged instead of aligned."""
     date_doubts: Doubts
+    matching: Matching
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -82,7 +84,7 @@ def finished(
     """From what a search found, in tokens."""
     report_progress("Gathering families")
     spans = trimmed(corpus, found.pieces, stretches, settings, workers)
-    return measured(corpus, found._replace(pieces=spans))
+    return measured(corpus, found._replace(pieces=spans), settings.constants().unit)
 
 
 def trimmed(
@@ -98,15 +100,24 @@ def trimmed(
     return spans
 
 
-def measured(corpus: Corpus, found: Found) -> Passages:
+def measured(corpus: Corpus, found: Found, matching: Matching) -> Passages:
     a, b = (np.concatenate([found.pieces[side], found.duplicates[side]]) for side in "ab")
     rank, doubts = chronological_ranks(corpus, a, b)
     spans = _in_reading_order(found.pieces, rank)
     family, copies = gather(spans)
-    boilerplate = label_boilerplate(copies, corpus)[family]
+    boilerplate = label_boilerplate(corpus, spans, family, copies, matching)
     similarity, duplicates = corpus.similarity(spans), _duplicates_in_order(found.duplicates, rank)
     return Passages(
-        corpus, spans, similarity, family, boilerplate, copies, found.capped, duplicates, doubts
+        corpus,
+        spans,
+        similarity,
+        family,
+        boilerplate,
+        copies,
+        found.capped,
+        duplicates,
+        doubts,
+        matching,
     )
 
 

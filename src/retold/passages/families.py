@@ -11,6 +11,7 @@ import numpy as np
 from retold.execution.arrays import Int64s, Records
 from retold.execution.components import root, unite
 from retold.execution.kernel import kernel
+from retold.passages.pieces import sides_of
 
 # Each span is compared with this many that start next, which keeps crowded places linear.
 _NEIGHBOURS = 200
@@ -27,10 +28,7 @@ class Copies(NamedTuple):
 
 def gather(passages: Records) -> tuple[Int64s, Copies]:
     """Each passage's family, numbered from 0 in the order of `passages`."""
-    documents, starts, ends = (
-        np.concatenate([passages[f"a{suffix}"], passages[f"b{suffix}"]]).astype(np.int64)
-        for suffix in ("", "_start", "_end")
-    )
+    documents, starts, ends = sides_of(passages)
     openings = np.unique(documents << 32 | starts, return_inverse=True)[1]
     _, firsts, copy = np.unique(openings << 32 | ends, return_index=True, return_inverse=True)
     documents, starts, ends = documents[firsts], starts[firsts], ends[firsts]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from retold.execution.arrays import Int32s, Records
+from retold.passages.spans import Spans
 
 PIECE = np.dtype(
     [
@@ -33,3 +34,13 @@ def shorter_side(pieces: Records) -> Int32s:
         pieces["a_end"] - pieces["a_start"], pieces["b_end"] - pieces["b_start"]
     )
     return lengths
+
+
+def sides_of(pieces: Records) -> Spans:
+    """All sides a, and then all sides b."""
+    return Spans(
+        *(
+            np.concatenate([pieces[f"a{suffix}"], pieces[f"b{suffix}"]], dtype=np.int64)
+            for suffix in ("", "_start", "_end")
+        )
+    )

@@ -28,24 +28,23 @@ def dice(tokens: Tokens, passages: Records) -> Floats:
     return result
 
 
-def twins(tokens: Tokens, passages: Records, rounds: Int64s = ALL_TWINS) -> tuple[Twins, Twins]:
+def twins(words: Int32s, passages: Records, rounds: Int64s = ALL_TWINS) -> tuple[Twins, Twins]:
     a_bounds = bounds_of(passages["a_end"] - passages["a_start"])
     b_bounds = bounds_of(passages["b_end"] - passages["b_start"])
     twin_of = np.full(a_bounds[-1], -1, np.int32)
     b = Twins(b_bounds, np.zeros(b_bounds[-1], np.bool_))
-    _pair_tokens(tokens.words, passages, rounds, a_bounds, twin_of, b)
+    _pair_tokens(words, passages, rounds, a_bounds, twin_of, b)
     return Twins(a_bounds, twin_of >= 0), b
 
 
-def runs(side: Twins, has_twin: bool) -> tuple[Int64s, Int64s, Int64s]:
-    """The runs of tokens with, or without, twins: their passages, and their ranges inside them."""
-    wanted = side.has_twin == has_twin
-    starts_passage = np.zeros(len(wanted), np.bool_)
-    starts_passage[side.bounds[:-1]] = True
-    firsts = np.flatnonzero(wanted & (starts_passage | ~np.roll(wanted, 1)))
-    lasts = np.flatnonzero(wanted & np.roll(starts_passage | ~wanted, -1))
-    passage = np.searchsorted(side.bounds, firsts, "right") - 1
-    return passage, firsts - side.bounds[passage], lasts + 1 - side.bounds[passage]
+def runs(bounds: Int64s, chosen: Flags) -> tuple[Int64s, Int64s, Int64s]:
+    """The runs of one side's chosen tokens: their passages, and their ranges inside them."""
+    starts_passage = np.zeros(len(chosen), np.bool_)
+    starts_passage[bounds[:-1]] = True
+    firsts = np.flatnonzero(chosen & (starts_passage | ~np.roll(chosen, 1)))
+    lasts = np.flatnonzero(chosen & np.roll(starts_passage | ~chosen, -1))
+    passage = np.searchsorted(bounds, firsts, "right") - 1
+    return passage, firsts - bounds[passage], lasts + 1 - bounds[passage]
 
 
 @kernel
@@ -89,22 +88,54 @@ def _pair_runs(
     drift = 0
     for i in range(len(a) - least + 1):
         if twin_of[i] < 0:
-            expected, nearest, distance = i + drift, -1, radius + 1
-            for j in range(max(expected - radius, 0), min(expected + radius, len(b) - least) + 1):
-                if b[j] == a[i] and abs(j - expected) < distance:
-                    length = 0
-                    while length < least and _free_twins(
-                        a, b, twin_of, taken, i + length, j + length
-                    ):
-                        length += 1
-                    if length == least:
-                        nearest, distance = j, abs(j - expected)
+            nearest = _nearest_free_run(a, b, twin_of, taken, i, i + drift, least, radius)
             for step in range(min(len(a) - i, len(b) - nearest) if nearest >= 0 else 0):
                 if not _free_twins(a, b, twin_of, taken, i + step, nearest + step):
                     break
                 twin_of[i + step], taken[nearest + step] = nearest + step, True
         if twin_of[i] >= 0:
             drift = twin_of[i] - i
+
+
+@inner_kernel
+def _nearest_free_run(
+    a: Int32s,
+    b: Int32s,
+    twin_of: Int32s,
+    taken: Flags,
+    i: int,
+    expected: int,
+    least: int,
+    radius: int,
+) -> int:
+    """Where on side b the run from `i` has its twin, or -1."""
+    low, stop = max(expected - radius, 0), min(expected + radius, len(b) - least) + 1
+    if low >= stop or twin_of[i + least - 1] >= 0:
+        return -1
+    is_expected = low <= expected < stop and b[expected] == a[i]
+    if not (is_expected or _has_ends(b[low:stop], b[low + least - 1 :], a[i], a[i + least - 1])):
+        return -1
+    for distance in range(max(expected - low, stop - 1 - expected) + 1):
+        for j in (expected - distance, expected + distance):
+            length = 0
+            while (
+                length < least
+                and low <= j < stop
+                and _free_twins(a, b, twin_of, taken, i + length, j + length)
+            ):
+                length += 1
+            if length == least:
+                return j
+    return -1
+
+
+@inner_kernel
+def _has_ends(firsts: Int32s, lasts: Int32s, first: int, last: int) -> bool:
+    """Most changed words fail this test, which has no branch and so runs on vectors."""
+    found = False
+    for j in range(len(firsts)):
+        found |= (firsts[j] == first) & (lasts[j] == last)
+    return found
 
 
 @inner_kernel

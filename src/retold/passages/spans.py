@@ -1,10 +1,11 @@
-"""Unions of ranges, for coverage."""
+"""Sets of ranges: their unions and overlaps."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Integers
+from retold.execution.arrays import Flags, Int64s, Integers, bounds_of
 
 
 class Spans(NamedTuple):
@@ -13,6 +14,12 @@ class Spans(NamedTuple):
     group: Int64s
     start: Int64s
     end: Int64s
+
+    def only(self, kept: Flags) -> "Spans":
+        return Spans(self.group[kept], self.start[kept], self.end[kept])
+
+
+NO_SPANS = Spans(*np.empty((3, 0), np.int64))
 
 
 def union(groups: Integers, starts: Integers, ends: Integers) -> Spans:
@@ -27,7 +34,27 @@ def union(groups: Integers, starts: Integers, ends: Integers) -> Spans:
     return Spans(lefts >> 32, lefts & 0xFFFFFFFF, rights & 0xFFFFFFFF)
 
 
-def covered(groups: Integers, starts: Integers, ends: Integers, group_count: int) -> Int64s:
-    """For each group, how many places its ranges cover."""
-    spans = union(groups, starts, ends)
-    return np.bincount(spans.group, spans.end - spans.start, group_count).astype(np.int64)
+def united(parts: Sequence[Spans]) -> Spans:
+    return union(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def overlap(spans: Spans, disjoint: Spans) -> Int64s:
+    """For each of `spans`, how many of its places lie in `disjoint`, which is a union."""
+    if not len(disjoint.start):
+        return np.zeros(len(spans.start), np.int64)
+    places = spans.group.astype(np.int64) << 32 | np.array([spans.start, spans.end])
+    starts, lengths = disjoint.group << 32 | disjoint.start, disjoint.end - disjoint.start
+    span = np.maximum(starts.searchsorted(places, "right") - 1, 0)
+    at_start, at_end = bounds_of(lengths)[span] + np.clip(places - starts[span], 0, lengths[span])
+    inside: Int64s = at_end - at_start
+    return inside
+
+
+def covered_often(spans: Spans, least: int) -> Spans:
+    """The union of the places that lie in at least `least` of the spans."""
+    high = spans.group.astype(np.int64) << 32
+    starts, ends = np.sort(high + spans.start), np.sort(high + spans.end)
+    # A place is that deep if the nth span to end is still open when `least - 1` more have started.
+    lefts, rights = starts[least - 1 :], ends[: max(len(ends) - least + 1, 0)]
+    lefts, rights = lefts[lefts < rights], rights[lefts < rights]
+    return union(lefts >> 32, lefts & 0xFFFFFFFF, rights & 0xFFFFFFFF)

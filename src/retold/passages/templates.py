@@ -36,7 +36,7 @@ def without_templates(
 
     # What was written into a template's gaps is the author's own, and still counts.
     rounds = np.minimum(PHRASE_TWINS, [least, PHRASE_TWINS.max()])
-    passage, starts, ends = runs(twins(corpus.tokens, found, rounds)[0], has_twin=True)
+    passage, starts, ends = runs(*twins(corpus.tokens.words, found, rounds)[0])
     origin = found["a_start"][passage]
     return _cut_out(stretches, origin + starts, origin + ends)
 

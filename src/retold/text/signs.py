@@ -123,16 +123,16 @@ def _is_sign(
     """For the run from `start` to `end`. `left` and `right` are its neighbours past any blanks."""
     role, length = roles[start], end - start
     before, after = kinds[start - 1], kinds[end]
-    if role == ALWAYS or role == RAISED:
+    if role in (ALWAYS, RAISED):
         return True
     if role == POINT:  # 1.5, 2:3 and .5, but not a sentence's end
         bare = codes[start] == _FULL_STOP and (before == BLANK or opens or follows_sign)
         return length == 1 and after == DIGIT and (before == DIGIT or bare)
     if role == BANG:
         return bool(roles[end] == EQUALS)
-    if role == OPEN or role == CLOSE:
+    if role in (OPEN, CLOSE):
         eyes = codes[start - 2 if start > 1 and roles[start - 1] == MINUS else start - 1]
-        if (eyes == _COLON or eyes == _SEMICOLON) and after < DIGIT:
+        if eyes in (_COLON, _SEMICOLON) and after < DIGIT:
             return True  # :) and :-(
         return follows_sign if role == OPEN else _is_operator(codes, kinds, roles, end, right)
     closes = _is_edge(codes, kinds, right)
@@ -200,7 +200,7 @@ def _is_operator(codes: UInt32s, kinds: UInt8s, roles: UInt8s, end: int, right: 
         operand = _past_blanks(kinds, right + 1, 1)
         is_even = (right > end) == (operand > right + 1)
         return is_even and (kinds[operand] >= DIGIT or roles[operand] == OPEN)
-    return bool(role == ALWAYS or role == RAISED)
+    return role in (ALWAYS, RAISED)
 
 
 @inner_kernel

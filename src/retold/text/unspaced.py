@@ -76,7 +76,7 @@ def _join(codes: UInt32s, kinds: UInt8s, table: UInt8s, starts: Int32s, ends: In
         goes_on = role & _SCRIPT_BITS == script and not role & _OPENS and (closes or not closed)
         joins = script != 0 and role != 0 and (goes_on or stacks or role & _FOLLOWS != 0)
         for kind in kinds[ends[count - 1] if joins else start : start]:
-            joins &= kind == BLANK or kind == LINE_BREAK or kind == SOFT_HYPHEN or kind == INVISIBLE
+            joins &= kind in (BLANK, LINE_BREAK, SOFT_HYPHEN, INVISIBLE)
         if not joins:
             starts[count], script = start, role & _SCRIPT_BITS
             count += 1

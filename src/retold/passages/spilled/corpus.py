@@ -8,9 +8,10 @@ import numpy as np
 
 from retold.execution.arrays import Floats, Int32s, Int64s, Integers, Records
 from retold.passages.corpus import Corpus
-from retold.passages.spans import Spans, union
+from retold.passages.pieces import sides_of
+from retold.passages.spans import NO_SPANS, union
 from retold.passages.spilled.documents import StoredDocuments
-from retold.passages.spilled.excerpts import excerpts_of, sides_of
+from retold.passages.spilled.excerpts import excerpts_of
 from retold.readers.date_columns import Record
 from retold.readers.stored import metadata_in
 from retold.spilling.shelf import Shelf
@@ -27,7 +28,7 @@ class StoredCorpus(Corpus):
     def on(shelf: Shelf, against: bool) -> "StoredCorpus":
         inputs, references, templates = shelf.sets
         documents = StoredDocuments(shelf, range(templates.stop))
-        no_tokens = excerpts_of(shelf, Spans(*np.empty((3, 0), np.int64))).corpus.tokens
+        no_tokens = excerpts_of(shelf, NO_SPANS).corpus.tokens
         return StoredCorpus(
             documents, no_tokens, inputs, references if against else None, templates, shelf=shelf
         )

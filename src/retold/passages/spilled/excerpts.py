@@ -9,7 +9,7 @@ from retold.execution.workers import Workers
 from retold.passages.aligner import trimmed
 from retold.passages.corpus import Corpus
 from retold.passages.field import STRETCH
-from retold.passages.pieces import PIECE
+from retold.passages.pieces import PIECE, sides_of
 from retold.passages.spans import Spans, union
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.spilled.store import Store
@@ -70,15 +70,6 @@ def excerpts_of(shelf: Shelf, spans: Spans) -> Excerpts:
     count = len(spans.group)
     documents = StoredDocuments(shelf, spans.group)
     return Excerpts(Corpus(documents, tokens, range(count), None, range(count, count)), spans)
-
-
-def sides_of(pieces: Records) -> Spans:
-    return Spans(
-        *(
-            np.concatenate([pieces[f"a{suffix}"], pieces[f"b{suffix}"]], dtype=np.int64)
-            for suffix in ("", "_start", "_end")
-        )
-    )
 
 
 def finish(store: Store, pieces: Records, room: int) -> Records:

@@ -90,7 +90,7 @@ def find_stored_passages(
         sum(job.work[name].value("capped", int) for name in parts),
         np.concatenate([np.empty(0, DUPLICATE), *(job.work[name]["duplicates"] for name in parts)]),
     )
-    return measured(corpus, found)
+    return measured(corpus, found, settings.constants().unit)
 
 
 def _shares(job: Job, sizes: Int64s, total: int | None = None) -> list[range]:

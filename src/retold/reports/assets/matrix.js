@@ -34,7 +34,7 @@ function moveInMatrix(event) {
 
 function sharingMatrix({ documents, pairs }) {
   const cells = new Map();
-  for (const pair of pairs.filter(({ count }) => count)) {
+  for (const pair of pairs) {
     cells.set(`${pair.b.index} ${pair.a.index}`, { pair, share: pair.bShare });
     cells.set(`${pair.a.index} ${pair.b.index}`, { pair, share: pair.aShare });
   }

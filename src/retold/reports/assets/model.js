@@ -7,6 +7,17 @@ const rowsOf = (columns) =>
     return row;
   });
 
+/** The index of the first item that passes a test which all later ones pass too. */
+function firstWhere(items, passes) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(items[middle])) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 /** The included parts of a document's text. Offsets count code points, as everywhere in retold. */
 class PartialText {
   constructor(parts) {
@@ -19,13 +30,7 @@ class PartialText {
 
   /** The index of the first part that ends after `offset`. */
   indexAfter(offset) {
-    let [low, high] = [0, this.parts.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.parts[middle].end > offset) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return firstWhere(this.parts, ({ end }) => end > offset);
   }
 
   /** The range cut into stretches, each `included` or not. */
@@ -58,7 +63,9 @@ function loadModel(data) {
     const [a, b] = [documents[pair.a], documents[pair.b]];
     Object.assign(pair, { a, b, passages: [], words: Math.min(pair.aCovered, pair.bCovered) });
     Object.assign(pair, { aShare: pair.aCovered / a.words, bShare: pair.bCovered / b.words });
-    if (pair.count && a !== b) for (const doc of [a, b]) doc.partners += 1;
+    pair.besidesBoilerplate = Math.min(pair.aCovered - pair.aCoveredBoilerplate, pair.bCovered - pair.bCoveredBoilerplate);
+    pair.isBoilerplate = pair.boilerplate === pair.count;
+    if (a !== b) for (const doc of [a, b]) doc.partners += 1;
   }
 
   const families = new Map();
@@ -81,3 +88,19 @@ function textOf(passage, side, most = Infinity) {
 }
 
 const linkTo = (pair, passage) => `#pair/${pair.index}${passage ? `/${passage.place}` : ""}`;
+
+/** A share's boilerplate, as words to put after it. */
+const including = (boilerplate, doc) => (boilerplate ? `, including ${percent(boilerplate / doc.words)} boilerplate` : "");
+
+/** The ranges that a list marks, whose numbers alternate how far to skip and how far to mark. */
+function rangesOf(steps, origin) {
+  const ranges = [];
+  for (let n = 0, end = origin; n < steps.length; n += 2) ranges.push([(end += steps[n]), (end += steps[n + 1])]);
+  return ranges;
+}
+
+/** What is left of `start` to `end` without the ranges that `steps` marks. */
+function rangesBetween(steps, start, end) {
+  const edges = [start, ...rangesOf(steps, start).flat(), end];
+  return edges.flatMap((edge, n) => (n % 2 === 0 && edge < edges[n + 1] ? [[edge, edges[n + 1]]] : []));
+}

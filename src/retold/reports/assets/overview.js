@@ -3,7 +3,11 @@
 const FAMILY_EXCERPT = 220;
 const MOST_COPIES_LISTED = 300;
 
-const shareCell = (share) => [percent(share), h("span", { class: "share", style: `--share: ${100 * share}%` })];
+const shareCell = (share, boilerplate) => [
+  percent(share),
+  h("span", { class: "share", style: `--share: ${100 * share}%` }),
+  boilerplate > 0 && h("small", {}, `${percent(boilerplate)} boilerplate`),
+];
 const searchable = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").replace(/[^\p{L}\p{N}]+/gu, " ");
 
 function nameCell(doc, href) {
@@ -17,7 +21,7 @@ function searchPairs(pairs, query, withBoilerplate) {
   const phrase = searchable(query).trim();
   const holdsPhrase = (passage) => (withBoilerplate || !passage.boilerplate) &&
     (passage.searchable ??= searchable(`${textOf(passage, "a")} ${textOf(passage, "b")}`)).includes(phrase);
-  return pairs.filter((pair) => pair.count || withBoilerplate).flatMap((pair) => {
+  return pairs.filter((pair) => !pair.isBoilerplate || withBoilerplate).flatMap((pair) => {
     if (!phrase) return { pair };
     pair.searchable ??= searchable([pair.a.name, pair.a.about, pair.b.name, pair.b.about].join(" "));
     if (phrase.split(" ").every((word) => pair.searchable.includes(word))) return { pair };
@@ -37,16 +41,18 @@ function pairsTable() {
       title: `Share of ${name.toUpperCase()}`,
       numeric: true,
       value: ({ pair }) => pair[`${name}Share`],
-      cell: ({ pair }) => shareCell(pair[`${name}Share`]),
+      cell: ({ pair }) => shareCell(pair[`${name}Share`], pair[`${name}CoveredBoilerplate`] / pair[name].words),
     },
   ];
   const figure = (title, field) => ({ title, numeric: true, value: ({ pair }) => pair[field] });
+  const words = [figure("Words", "words")];
+  if (model.pairs.some((pair) => pair.boilerplate)) words.push(figure("Not boilerplate", "besidesBoilerplate"));
   return sortableTable({
-    columns: [...side("a"), ...side("b"), figure("Words", "words"), figure("Passages", "count"), figure("Longest", "longest")],
-    sortBy: 4,
+    columns: [...side("a"), ...side("b"), ...words, figure("Passages", "count"), figure("Longest", "longest")],
+    sortBy: 3 + words.length,
     noun: (count) => counted(count, "pair"),
     pageSize: 25,
-    rowClass: ({ pair }) => (pair.count ? null : "boilerplate"),
+    rowClass: ({ pair }) => (pair.isBoilerplate ? "boilerplate" : null),
   });
 }
 
@@ -88,7 +94,7 @@ function documentsTable() {
       { title: "Document", value: (doc) => doc.name, cell: (doc) => nameCell(doc, borrowers.has(doc) && `#sources/${doc.index}`) },
       { title: "Words", numeric: true, value: (doc) => doc.words },
       { title: "Shares with", numeric: true, value: (doc) => doc.partners },
-      { title: "In passages", numeric: true, value: share, cell: (doc) => shareCell(share(doc)) },
+      { title: "Matched", numeric: true, value: share, cell: (doc) => shareCell(share(doc), doc.coveredBoilerplate / doc.words) },
     ],
     sortBy: 3,
     noun: (count) => counted(count, "document"),

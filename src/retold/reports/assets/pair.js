@@ -3,7 +3,7 @@
 const READING_HEIGHT = 90;
 
 class PairView {
-  constructor(root, pair, first, redraw, back, withBoilerplate = !pair.count || Boolean(first?.boilerplate)) {
+  constructor(root, pair, first, redraw, back, withBoilerplate = true) {
     Object.assign(this, { pair, redraw, back });
     const wanted = pair.passages.filter((passage) => withBoilerplate || !passage.boilerplate);
     this.passages = wanted.length ? wanted : pair.passages;
@@ -17,7 +17,8 @@ class PairView {
       h("div", { class: "panes" }, this.panes.map((pane) => h("section", { class: "pane" }, this.heading(pane), pane.element))),
       h("p", { class: "hint" }, "Click a passage to find its twin. ", h("span", { class: "changed" }, "Changed words"),
         " are marked. Keys: ", h("kbd", {}, "n"), " next, ", h("kbd", {}, "p"), " previous, ", h("kbd", {}, "Esc"), " back."));
-    this.select(this.passages.includes(first) ? first : this.passages[0]);
+    const telling = this.passages.find(({ boilerplate }) => !boilerplate) ?? this.passages[0];
+    this.select(this.passages.includes(first) ? first : telling);
   }
 
   controls(withBoilerplate) {
@@ -29,7 +30,7 @@ class PairView {
     return h("nav", { class: "controls" },
       h("a", { href: this.back.hash }, this.back.label),
       this.status,
-      pair.count > 0 && pair.boilerplate > 0 && h("label", {},
+      !pair.isBoilerplate && pair.boilerplate > 0 && h("label", {},
         h("input", { type: "checkbox", id: "pair-boilerplate", checked: withBoilerplate, onchange: toggle }),
         ` Boilerplate (${number(pair.boilerplate)})`),
       h("span", {},
@@ -41,7 +42,7 @@ class PairView {
     const shared = `${percent(this.pair[`${side}Share`])} of ${counted(doc.words, model.tokenName)} shared`;
     return h("header", {},
       h("h2", {}, h("span", {}, side.toUpperCase()), h("bdi", {}, doc.name), locator),
-      h("p", {}, doc.about && [h("bdi", {}, doc.about), " · "], shared));
+      h("p", {}, doc.about && [h("bdi", {}, doc.about), " · "], shared, including(this.pair[`${side}CoveredBoilerplate`], doc)));
   }
 
   /** Where passages overlap, each click goes on to the next of them. */
@@ -69,7 +70,7 @@ class PairView {
     const facts = [counted(passage.words, model.tokenName), `${percent(passage.similarity)} alike`];
     if (passage.familySize > 2) facts.push(`in ${number(passage.familySize)} documents`);
     if (passage.boilerplate) facts.push("boilerplate");
-    const omitted = this.pair.count + this.pair.boilerplate - this.pair.passages.length;
+    const omitted = this.pair.count - this.pair.passages.length;
     if (omitted) facts.push(`${number(omitted)} more not in this report`);
     this.status.replaceChildren(
       h("b", {}, `Passage ${number(this.passages.indexOf(passage) + 1)} of ${number(this.passages.length)}`),

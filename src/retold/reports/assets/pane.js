@@ -20,28 +20,35 @@ const reflowed = (text) => text
   .replace(/\r(?!\n)|\f/g, "\n")
   .replace(/(\n\r?\n)([\r\n]+)/g, (_, blankLine, more) => blankLine + " ".repeat(more.length));
 
-/** Cuts a side where any passage starts or ends. Each cut lists its passages in `order`. */
+/**
+ * Cuts a side where any passage starts or ends, and leaves out the writer's own stretches.
+ * Each cut lists its passages in the order that `order` gives for it, or else shortest first.
+ */
 function layers(passages, side, order) {
-  const [start, end] = [`${side}Start`, `${side}End`];
-  const edges = [...new Set(passages.flatMap((p) => [p[start], p[end]]))].sort((x, y) => x - y);
-  const waiting = [...passages].sort((x, y) => y[start] - x[start]);
+  const length = (passage) => passage[`${side}End`] - passage[`${side}Start`];
+  const waiting = passages.flatMap((passage) =>
+    rangesBetween(passage[`${side}Own`], passage[`${side}Start`], passage[`${side}End`])
+      .map(([start, end]) => ({ start, end, passage })));
+  const edges = [...new Set(waiting.flatMap(({ start, end }) => [start, end]))].sort((x, y) => x - y);
+  waiting.sort((x, y) => y.start - x.start);
   let open = [];
-  return edges.slice(0, -1).flatMap((edge, n) => {
-    open = open.filter((p) => p[end] > edge);
-    while (waiting.at(-1)?.[start] === edge) open.push(waiting.pop());
-    open.sort((x, y) => order(x, y) || x[end] - x[start] - (y[end] - y[start]));
-    return open.length ? { start: edge, end: edges[n + 1], passages: open } : [];
+  return edges.slice(0, -1).flatMap((start, n) => {
+    open = open.filter(({ end }) => end > start);
+    while (waiting.at(-1)?.start === start) open.push(waiting.pop());
+    const [end, passages] = [edges[n + 1], open.map(({ passage }) => passage)];
+    passages.sort((x, y) => order(x, y, start, end) || length(x) - length(y));
+    return open.length ? { start, end, passages } : [];
   });
 }
 
-/** The ranges of a passage's changed words, from the lengths of its alternating stretches. */
-function changesOf(passage, side) {
-  const lengths = passage[`${side}Changes`];
-  const changes = [];
-  for (let n = 0, end = passage[`${side}Start`]; n < lengths.length; n += 2) {
-    changes.push([(end += lengths[n]), (end += lengths[n + 1])]);
+/** The parts of a passage's changed words that lie between `start` and `end`. */
+function changesOf(passage, side, start, end) {
+  const changes = (passage[`${side}ChangedRanges`] ??= rangesOf(passage[`${side}Changes`], passage[`${side}Start`]));
+  const inside = [];
+  for (let n = firstWhere(changes, ([, to]) => to > start); changes[n]?.[0] < end; n += 1) {
+    inside.push([Math.max(changes[n][0], start), Math.min(changes[n][1], end)]);
   }
-  return changes;
+  return inside;
 }
 
 class Pane {
@@ -129,9 +136,7 @@ class Pane {
     mark.classList.toggle("continued", this.lastMark?.end === start && this.lastMark.passage === passages[0]);
     this.lastMark = { end, passage: passages[0] };
     let position = start;
-    for (const change of changesOf(passages[0], this.side)) {
-      const [from, to] = [Math.max(change[0], start), Math.min(change[1], end)];
-      if (from >= to) continue;
+    for (const [from, to] of changesOf(passages[0], this.side, start, end)) {
       mark.append(text.slice(position, from), h("span", { class: "changed" }, text.slice(from, to)));
       position = to;
     }

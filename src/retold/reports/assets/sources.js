@@ -3,14 +3,23 @@
 const UNFOLDED_LENGTH = 60000;
 const FIRST_SOURCES = 50;
 
-/** How many words of side a lie in any of the passages. */
-function wordsCovered(passages) {
-  let [covered, reached] = [0, 0];
-  for (const { aFirstWord, aWords } of [...passages].sort((x, y) => x.aFirstWord - y.aFirstWord)) {
-    covered += Math.max(aFirstWord + aWords - Math.max(aFirstWord, reached), 0);
-    reached = Math.max(reached, aFirstWord + aWords);
+const matchedRanges = ({ aUnmatched, aFirstWord, aWords }) => rangesBetween(aUnmatched, aFirstWord, aFirstWord + aWords);
+
+/** How many words of side a any of the passages matches. */
+function wordsMatched(passages) {
+  let [matched, reached] = [0, 0];
+  for (const [start, end] of passages.flatMap(matchedRanges).sort((x, y) => x[0] - y[0])) {
+    matched += Math.max(end - Math.max(start, reached), 0);
+    reached = Math.max(reached, end);
   }
-  return covered;
+  return matched;
+}
+
+/** A stretch is credited to the source that has most of its words, and then most around it. */
+function bySharedWords(x, y, start, end) {
+  const changed = (passage) => changesOf(passage, "a", start, end).reduce((sum, [from, to]) => sum + to - from, 0);
+  const matched = (passage) => (passage.matched ??= wordsMatched([passage]));
+  return changed(x) - changed(y) || matched(y) - matched(x) || x.pair.rank - y.pair.rank;
 }
 
 class SourcesView {
@@ -21,13 +30,11 @@ class SourcesView {
     this.sources.sort((x, y) => y.aCovered - x.aCovered).forEach((pair, n) => (pair.rank = n + 1));
     this.score = h("p", { class: "score", role: "status" });
     this.pane = { element: h("div") };
-    const hasBoilerplate = this.sources.some((pair) => pair.boilerplate);
     this.list = h("ol", { class: "source-list" });
     root.replaceChildren(
       h("nav", { class: "controls" },
         h("a", { href: back.hash }, back.label),
-        h("span", { class: "status" }, "Click a passage to read it beside its source."),
-        hasBoilerplate && h("label", {}, this.checkbox(doc, "withBoilerplate"), " Count boilerplate")),
+        h("span", { class: "status" }, "Click a passage to read it beside its source.")),
       h("div", { class: "with-sources" },
         h("section", { class: "pane" },
           h("header", {}, h("h2", {}, h("bdi", {}, doc.name)),
@@ -39,40 +46,43 @@ class SourcesView {
     this.rescore();
   }
 
-  checkbox(owner, flag, inverted = false, label = null) {
+  checkbox(pair) {
     const onchange = (event) => {
-      owner[flag] = event.target.checked !== inverted;
+      pair.leftOut = !event.target.checked;
       this.rescore();
     };
-    return h("input", { type: "checkbox", checked: Boolean(owner[flag]) !== inverted, onchange, "aria-label": label });
+    return h("input", { type: "checkbox", checked: !pair.leftOut, onchange, "aria-label": `Count ${pair.b.name}` });
   }
 
   listSources(most) {
     const rest = this.sources.length - most;
     this.list.replaceChildren(...this.sources.slice(0, most).map((pair) =>
-      h("li", { style: sourceHue(pair), class: pair.count ? null : "boilerplate" },
-        this.checkbox(pair, "leftOut", true, `Count ${pair.b.name}`),
+      h("li", { style: sourceHue(pair) },
+        this.checkbox(pair),
         h("b", { class: "rank" }, String(pair.rank)),
         h("div", {}, h("a", { href: linkTo(pair) }, h("bdi", {}, pair.b.name)),
-          h("small", { dir: "auto" }, [pair.b.about, pair.count ? counted(pair.count, "passage") : "boilerplate"].filter(Boolean).join(" · "))),
-        h("span", {}, pair.count > 0 && percent(pair.aShare)))));
+          h("small", { dir: "auto" }, [pair.b.about, counted(pair.count, "passage"), pair.isBoilerplate && "boilerplate"].filter(Boolean).join(" · "))),
+        h("span", {}, percent(pair.aShare)))));
     if (rest > 0) this.list.append(h("button", { type: "button", onclick: () => this.listSources(4 * most) }, `Show more of ${number(rest)}`));
   }
 
   rescore() {
     const { doc } = this;
-    const passages = this.sources.filter((pair) => !pair.leftOut).flatMap((pair) => pair.passages)
-      .filter((passage) => doc.withBoilerplate || !passage.boilerplate);
-    const [covered, sources] = [wordsCovered(passages), new Set(passages.map(({ pair }) => pair)).size];
-    this.score.replaceChildren(h("b", {}, percent(covered / doc.words)), " reused",
-      h("small", {}, `${counted(covered, model.tokenName)} from ${counted(sources, "source")}. Untick a source to leave it out.`));
+    const ticked = this.sources.filter((pair) => !pair.leftOut);
+    const passages = ticked.flatMap((pair) => pair.passages);
+    // A large report lacks some passages, so the figure starts from the job's own.
+    const lost = wordsMatched(this.sources.flatMap((pair) => pair.passages)) - wordsMatched(passages);
+    const matched = ticked.length && Math.max(doc.borrowed - lost, 0);
+    const boilerplate = ticked.length === this.sources.length ? including(doc.borrowedBoilerplate, doc) : "";
+    this.score.replaceChildren(h("b", {}, percent(matched / doc.words)), " reused", boilerplate,
+      h("small", {}, `${counted(matched, model.tokenName)} from ${counted(ticked.length, "source")}. Untick a source to leave it out.`));
     const old = this.pane.element;
     const { scrollTop } = old;
     this.pane = new Pane(doc, "a", passages, ([passage]) => {
       if (getSelection().isCollapsed) location.hash = linkTo(passage.pair, passage);
     }, {
       style: ({ pair }) => ({ style: sourceHue(pair), "data-source": pair.rank, title: pair.b.name }),
-      order: (x, y) => x.pair.rank - y.pair.rank,
+      order: bySharedWords,
       folds: doc.length > UNFOLDED_LENGTH,
     });
     old.replaceWith(this.pane.element);

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from retold.passages.shares import Shares, shares_of
 from retold.reports.notes import changed_settings
-from retold.reports.passages.pairs import Pairs, pairs_of
 from retold.reports.passages.run import AlignRun
 from retold.reports.tables import Columns, Schema, records_of
 from retold.reports.wording import counted
@@ -45,21 +45,28 @@ class CompareRun(AlignRun):
 
     @property
     def sizes(self) -> list[int]:
-        return list(self.passages.corpus.lengths.tolist())
+        return list(self.passages.corpus.lengths[:2].tolist())
 
     @cached_property
-    def pairs(self) -> Pairs:
-        pairs = pairs_of(self.passages)
+    def shares(self) -> Shares:
+        shares = shares_of(
+            self.passages, self.pairs.of_passage, np.array([self.pairs.a, self.pairs.b])
+        )
         if self.matched_tokens is None or not len(self):
-            return pairs
-        a, b = (np.array([min(self.matched_tokens, size)]) for size in self.sizes)
-        return pairs._replace(a_covered=a, b_covered=b)
+            return shares
+        words = np.minimum(self.matched_tokens, self.sizes)
+        return shares._replace(
+            a=shares.a._replace(words=words[:1]),
+            b=shares.b._replace(words=words[1:]),
+            documents=shares.documents._replace(words=words),
+            borrowed=shares.borrowed._replace(words=words * [1, 0]),
+        )
 
     @property
     def containments(self) -> list[float]:
         if len(self.flagged):
             return list(self.passages.duplicates[["a_share", "b_share"]][0].item())
-        covered = self.pairs.a_covered, self.pairs.b_covered
+        covered = self.shares.a.words, self.shares.b.words
         return [
             int(own.sum()) / max(size, 1) for own, size in zip(covered, self.sizes, strict=True)
         ]
@@ -69,7 +76,7 @@ class CompareRun(AlignRun):
         return {**self.scores(), "matches": records_of(self.schema, self.rows(range(len(self))))}
 
     def scores(self) -> dict[str, Any]:
-        a, b = self.passages.corpus.documents
+        a, b, *_ = self.passages.corpus.documents
         return {
             "a": a.id,
             "b": b.id,

@@ -8,10 +8,11 @@ import numpy as np
 from retold.execution.arrays import Int64s
 from retold.passages.aligner import Passages
 from retold.passages.families import documents_in
+from retold.passages.shares import Matched
 from retold.reports.pages import render
-from retold.reports.passages.changes import changed_lengths
+from retold.reports.passages.changes import marks_of
 from retold.reports.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
-from retold.reports.passages.pairs import covered_by_document, most_telling
+from retold.reports.passages.pairs import most_telling
 from retold.reports.passages.run import AlignRun
 from retold.reports.wording import counted, described, short_names
 
@@ -22,13 +23,13 @@ MOST_UNMATCHED_DOCUMENTS = 2_000
 
 
 def align_page(run: AlignRun) -> str:
-    passages, real = run.passages, ~run.passages.boilerplate
+    passages = run.passages
     data, left_out = page_data(run, TEXT_BYTES)
     figures = {
         "documents": len(passages.corpus.compared),
-        "pairs": int(np.count_nonzero(run.pairs.passages)),
-        "passages": int(real.sum()),
-        "families": len(np.unique(passages.family[real])),
+        "pairs": len(run.pairs.a),
+        "passages": len(passages),
+        "families": len(np.unique(passages.family)),
         "boilerplate": int(passages.boilerplate.sum()),
     }
     return render("align.html", run=run, data=data, figures=figures, left_out=left_out)
@@ -63,7 +64,8 @@ def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, An
         "isReference": [number not in corpus.inputs for number in numbers.tolist()],
         "length": [len(document.text) for document in documents],
         "words": corpus.lengths[numbers].tolist(),
-        "covered": covered_by_document(run.passages)[numbers].tolist(),
+        **_matched("covered", run.shares.documents, numbers),
+        **_matched("borrowed", run.shares.borrowed, numbers),
         "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
     }
 
@@ -75,9 +77,16 @@ def _pairs(run: AlignRun, chosen: Int64s, documents: Int64s) -> dict[str, Any]:
         "b": np.searchsorted(documents, pairs.b[chosen]).tolist(),
         "count": pairs.passages[chosen].tolist(),
         "boilerplate": pairs.boilerplate[chosen].tolist(),
-        "aCovered": pairs.a_covered[chosen].tolist(),
-        "bCovered": pairs.b_covered[chosen].tolist(),
+        **_matched("aCovered", run.shares.a, chosen),
+        **_matched("bCovered", run.shares.b, chosen),
         "longest": pairs.longest[chosen].tolist(),
+    }
+
+
+def _matched(name: str, matched: Matched, rows: Int64s) -> dict[str, list[int]]:
+    return {
+        name: matched.words[rows].tolist(),
+        f"{name}Boilerplate": matched.boilerplate[rows].tolist(),
     }
 
 
@@ -102,14 +111,21 @@ def _passages(passages: Passages) -> dict[str, Any]:
 
 
 def _changes(passages: Passages) -> tuple[dict[str, list[list[int]]], int]:
-    """The changed words, and how many passages had too many of them for the room that is left."""
-    changes = changed_lengths(passages)
-    counts = np.array([len(a) + len(b) for a, b in zip(*changes.values(), strict=True)]) // 2
+    """The marks, and how many passages had too many changed words for the room that is left."""
+    marks = marks_of(passages)
+    columns = {f"{side}Own": [each.own for each in marks[side]] for side in "ab"}
+    changes = {f"{side}Changes": [each.changed for each in marks[side]] for side in "ab"}
+    if passages.corpus.references is not None:
+        changes["aUnmatched"] = [each.unmatched for each in marks["a"]]
+    counts = np.array(
+        [len(a.changed) + len(b.changed) for a, b in zip(*marks.values(), strict=True)]
+    )
     fewest_first = np.argsort(counts, kind="stable")
-    unmarked = fewest_first[np.cumsum(counts[fewest_first]) > MOST_CHANGES]
+    unmarked = fewest_first[np.cumsum(counts[fewest_first]) > 2 * MOST_CHANGES]
     for row in unmarked.tolist():
-        changes["a"][row] = changes["b"][row] = []
-    return {f"{side}Changes": lengths for side, lengths in changes.items()}, len(unmarked)
+        for column in changes.values():
+            column[row] = []
+    return columns | changes, len(unmarked)
 
 
 def _left_out(

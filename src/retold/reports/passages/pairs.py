@@ -1,4 +1,4 @@
-"""Passages added up by pair of documents, and by document. Boilerplate is counted apart."""
+"""Passages by pair of documents."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from retold.execution.arrays import Int64s
 from retold.passages.aligner import Passages
-from retold.passages.spans import covered
 
 
 class Pairs(NamedTuple):
@@ -14,43 +13,25 @@ class Pairs(NamedTuple):
     b: Int64s
     passages: Int64s
     boilerplate: Int64s
-    a_covered: Int64s
-    b_covered: Int64s
-    """The tokens of each side that lie in a passage."""
+    """How many of the passages are."""
     longest: Int64s
     of_passage: Int64s
     """Not a column: the pair that each passage belongs to."""
 
-    @property
-    def shared_words(self) -> Int64s:
-        return np.minimum(self.a_covered, self.b_covered)
-
 
 def pairs_of(passages: Passages) -> Pairs:
-    spans, real = passages.spans, ~passages.boilerplate
-    keys, pair = np.unique(spans["a"].astype(np.int64) << 32 | spans["b"], return_inverse=True)
-    count = len(keys)
-    longest = np.zeros(count, np.int64)
-    np.maximum.at(longest, pair[real], passages.words[real])
+    """In the order of the passages, among which those of one pair follow each other."""
+    a, b = passages.spans["a"].astype(np.int64), passages.spans["b"].astype(np.int64)
+    opens = np.diff(a << 32 | b, prepend=-1) != 0
+    firsts, pair = np.flatnonzero(opens), np.cumsum(opens) - 1
     return Pairs(
-        a=keys >> 32,
-        b=keys & 0xFFFFFFFF,
-        passages=np.bincount(pair[real], minlength=count),
-        boilerplate=np.bincount(pair[~real], minlength=count),
-        a_covered=covered(pair[real], spans["a_start"][real], spans["a_end"][real], count),
-        b_covered=covered(pair[real], spans["b_start"][real], spans["b_end"][real], count),
-        longest=longest,
+        a=a[firsts],
+        b=b[firsts],
+        passages=np.bincount(pair),
+        boilerplate=np.bincount(pair[passages.boilerplate], minlength=len(firsts)),
+        longest=np.maximum.reduceat(passages.words, firsts).astype(np.int64),
         of_passage=pair,
     )
-
-
-def covered_by_document(passages: Passages) -> Int64s:
-    real = passages.spans[~passages.boilerplate]
-    documents, starts, ends = (
-        np.concatenate([real[f"a{suffix}"], real[f"b{suffix}"]])
-        for suffix in ("", "_start", "_end")
-    )
-    return covered(documents, starts, ends, len(passages.corpus.documents))
 
 
 def most_telling(passages: Passages, pairs: Pairs) -> Int64s:

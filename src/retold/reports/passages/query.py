@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from retold.reports.notes import OUTDATED_INDEX
-from retold.reports.passages.pairs import covered_by_document
 from retold.reports.passages.run import AlignRun
 from retold.reports.wording import counted, percent, some_of
 
@@ -29,12 +28,12 @@ class QueryRun(AlignRun):
 
     @property
     def reused(self) -> float:
-        """The share of the queries' words that lie in a passage, boilerplate aside.
+        """The share of the queries' words that are matched.
 
         A query flagged as a duplicate counts with at least the share that it was flagged for.
         """
         corpus, flagged = self.passages.corpus, self.passages.duplicates
-        covered = covered_by_document(self.passages)[: len(corpus.inputs)]
+        covered = self.shares.borrowed.words[: len(corpus.inputs)].copy()
         words = np.rint(flagged["a_share"] * corpus.lengths[flagged["a"]]).astype(np.int64)
         np.maximum.at(covered, flagged["a"], words)
         return int(covered.sum()) / max(self.words, 1)
@@ -47,7 +46,10 @@ class QueryRun(AlignRun):
             return f"No passages from the index's {counted(self.stored_documents, 'document')}"
         sources = counted(len(set(self.pairs.b.tolist())), "source")
         words = counted(self.words, "word")
-        return f"{counted(len(self), 'passage')} from {sources}: {percent(self.reused)} of {words}"
+        share = f"{percent(self.reused)} of {words}"
+        if boilerplate := int(self.shares.borrowed.boilerplate.sum()):
+            share += f", including {percent(boilerplate / self.words)} boilerplate"
+        return f"{counted(len(self), 'passage')} from {sources}: {share}"
 
     def advice(self) -> str:
         preset = self.settings.constants()

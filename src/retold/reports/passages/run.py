@@ -11,6 +11,7 @@ from retold.execution.arrays import partition
 from retold.passages.aligner import Passages
 from retold.passages.presets import PAIR_WORDS
 from retold.passages.settings import AlignSettings
+from retold.passages.shares import Shares, shares_of
 from retold.readers.intake import Intake
 from retold.reports.notes import changed_settings, date_notes, reading_notes
 from retold.reports.passages.pairs import Pairs, pairs_of
@@ -108,6 +109,11 @@ class AlignRun:
     @cached_property
     def pairs(self) -> Pairs:
         return pairs_of(self.passages)
+
+    @cached_property
+    def shares(self) -> Shares:
+        pairs = self.pairs
+        return shares_of(self.passages, pairs.of_passage, np.array([pairs.a, pairs.b]))
 
     @cached_property
     def flagged(self) -> ColumnTable:

@@ -1,0 +1,135 @@
+"""Which words of a passage are matched, which are changed, and which are the writer's own.
+
+A passage bridges gaps, so its range says where to look and not how much was reused:
+
+    a:  WE HOLD THESE facts TO BE SELF-EVIDENT, a line that I have always liked, THAT ALL MEN ARE
+                      changed                   own
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from retold.execution.arrays import (
+    Flags,
+    Int32s,
+    Int64s,
+    Records,
+    bounds_of,
+    concatenated_ranges,
+    partition,
+)
+from retold.execution.kernel import kernel
+from retold.passages.corpus import Corpus
+from retold.passages.pieces import PIECE
+from retold.passages.similarity import runs, twins
+from retold.text.characters import code_points
+
+Matching = Literal["word", "char", "range"]
+"""What makes a word matched: a twin, twins for half its letters, or just lying in the passage."""
+
+_WORDS_A_BATCH = 200_000
+_LETTER_TWINS = np.array([(6, 300), (3, 12), (2, 4), (1, 1)])
+# A stretch is the writer's own if its unmatched words outweigh its matched ones by this much.
+_OWN_STRETCH_COST = 5.5
+_LONG_WORD = 5
+
+
+class SideWords(NamedTuple):
+    """The words of one side of some passages. Passage p has `bounds[p]` to `bounds[p + 1]`."""
+
+    bounds: Int64s
+    starts: Int32s
+    ends: Int32s
+    """In code points."""
+    has_twin: Flags
+    matched: Flags
+    own: Flags
+
+    def runs(self, chosen: Flags) -> tuple[Int64s, Int64s, Int64s]:
+        """The runs of chosen words: their passages, and their ranges inside them."""
+        return runs(self.bounds, chosen)
+
+    def matched_runs(self, origins: Int32s) -> tuple[Int64s, Int64s, Int64s]:
+        """As `runs`, but counted as the corpus does, in which the passages start at `origins`."""
+        passage, firsts, stops = self.runs(self.matched)
+        return passage, origins[passage] + firsts, origins[passage] + stops
+
+
+def batches_of(passages: Records) -> Iterator[slice]:
+    """The words of all passages can be many times the corpus, so they are read a part at a time."""
+    lengths = passages["a_end"] - passages["a_start"] + passages["b_end"] - passages["b_start"]
+    return (slice(batch.start, batch.stop) for batch in partition(lengths, _WORDS_A_BATCH))
+
+
+def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str, SideWords]:
+    """By side."""
+    tokens, inner = corpus.tokens_of(passages)
+    sides = {}
+    for side, (bounds, has_twin) in zip("ab", twins(tokens.words, inner), strict=True):
+        places = concatenated_ranges(inner[f"{side}_start"], np.diff(bounds))
+        matched = has_twin | (matching == "range")
+        own = np.zeros(len(places), np.bool_)
+        sides[side] = SideWords(
+            bounds, tokens.starts[places], tokens.ends[places], has_twin, matched, own
+        )
+    if matching == "char":
+        _match_by_letters(corpus, passages, sides)
+    for words in sides.values():
+        _find_own_stretches(words.bounds, words.ends - words.starts, words.matched, words.own)
+        words.matched[words.own] = False
+    return sides
+
+
+def _match_by_letters(corpus: Corpus, passages: Records, sides: dict[str, SideWords]) -> None:
+    """Also match the words that a scanner misread, split or joined. Works in place."""
+    letters, spans, word_bounds, origin = [], np.zeros(len(passages), PIECE), [], 0
+    for side, words in sides.items():
+        letters.append(_letters(corpus, passages[side], words))
+        word_bounds.append(bounds_of(words.ends - words.starts))
+        edges = origin + word_bounds[-1][words.bounds]
+        spans[f"{side}_start"], spans[f"{side}_end"] = edges[:-1], edges[1:]
+        origin += len(letters[-1])
+    paired = twins(np.concatenate(letters), spans, _LETTER_TWINS)
+    for words, bounds, (_, has_twin) in zip(sides.values(), word_bounds, paired, strict=True):
+        words.matched[2 * np.diff(bounds_of(has_twin)[bounds]) >= np.diff(bounds)] = True
+
+
+def _letters(corpus: Corpus, documents: Int32s, words: SideWords) -> Int32s:
+    """From the texts, since a store keeps only the hashes of words."""
+    starts, ends = words.starts[words.bounds[:-1]], words.ends[words.bounds[1:] - 1]
+    places = zip(documents.tolist(), starts.tolist(), ends.tolist(), strict=True)
+    joined = "".join(corpus.documents[number].text[start:end] for number, start, end in places)
+    # U+0130 is the one capital whose lower case is longer.
+    codes = code_points(joined.replace("İ", "i").lower())
+    shift = (bounds_of(ends - starts)[:-1] - starts).repeat(np.diff(words.bounds))
+    letters = concatenated_ranges(words.starts + shift, words.ends - words.starts)
+    return codes[letters].astype(np.int32)
+
+
+@kernel
+def _find_own_stretches(bounds: Int64s, lengths: Int32s, matched: Flags, own: Flags) -> None:
+    """Choose the stretches with the highest total of scores, less a cost for each (Viterbi).
+
+    An unmatched word scores 1. Any two sentences share a "the" by chance, so a matched word scores
+    only -1; it scores 1 less if it is long, and 1 less if it follows a matched word.
+    """
+    opens = np.empty(len(matched), np.bool_)
+    for passage in range(len(bounds) - 1):
+        first, stop = bounds[passage], bounds[passage + 1]
+        outside, inside, any_matched = 0.0, -np.inf, False
+        for word in range(first, stop):
+            score = 1.0
+            if matched[word]:
+                score = -1.0 - (lengths[word] >= _LONG_WORD) - (word > first and matched[word - 1])
+                any_matched = True
+            opens[word] = outside - _OWN_STRETCH_COST > inside
+            inside = max(inside, outside - _OWN_STRETCH_COST) + score
+            own[word] = inside > outside  # for now: a stretch ends here
+            outside = max(outside, inside)
+        is_own = False
+        for word in range(stop - 1, first - 1, -1):
+            is_own = any_matched and (is_own or own[word])
+            own[word] = is_own
+            is_own = is_own and not opens[word]
