@@ -31,7 +31,7 @@ OPTION_NAMES = frozenset(
 @dataclass(frozen=True, slots=True)
 class ImageMember(Member):
     differences: list[str]
-    """From the one kept: any of mirrored, rotated, cropped, scaled and framed."""
+    """What it is beside the one kept: any of mirrored, rotated, cropped, scaled and framed."""
     width: int
     height: int
 
@@ -88,8 +88,9 @@ def dedup_images(
         RetoldError: An option is wrong, an input cannot be read, or the `images` extra is missing.
     """
     with missing_extra("images", "Comparing pictures"):
-        from retold.pictures.album import PictureSettings, load_album, sources_of
+        from retold.pictures.album import PictureSettings, load_album
         from retold.pictures.search import Search
+        from retold.pictures.sources import sources_of
         from retold.reports.pictures.run import ImagesRun
 
     limits = {"max_pairs": max_pairs, "max_megapixels": max_megapixels, "strict": strict}
@@ -99,7 +100,6 @@ def dedup_images(
     has_references = "against" in given.values
     references = sources_of(given.values["against"], "against") if has_references else None
     album = load_album(sources_of(pictures, "pictures"), references, settings, intake, workers)
-    inputs = album.inputs if has_references else None
-    search = Search(album.features, album.rows, inputs, settings.threshold, workers)
-    groups = Groups.of(search.keepers(), album.inputs)
-    return ImageDuplicates(ImagesRun(album, search, groups, settings, has_references, intake))
+    search = Search(album, settings, workers)
+    groups = Groups.of(search.keepers, album.inputs)
+    return ImageDuplicates(ImagesRun(album, search, groups, settings, intake))

@@ -1,25 +1,23 @@
 """The pictures of one job: where each is, and its features. Their pixels are not kept."""
 
-import io
 import os
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePath
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
+import cv2
 import msgspec
 import numpy as np
-from PIL import Image
 
 from retold.errors import InputError
-from retold.execution.arrays import Int64s
+from retold.execution.arrays import Flags, Int64s, UInt8s
 from retold.execution.workers import Workers
 from retold.pictures.features import SIDE, Features, describe
-from retold.readers.document import Document, ReadSettings, Skipped, UnreadableError
-from retold.readers.files import Entry, Files
-from retold.readers.images import SUFFIXES, NotAPictureError, decoded, own_pixel_limit
+from retold.pictures.graphics import PHOTOGRAPH, kind_of
+from retold.pictures.sketches import sketch
+from retold.pictures.sources import Source
+from retold.readers.document import Document, Skipped, UnreadableError
+from retold.readers.images import SUFFIXES, NotAPictureError, flattened, frames, own_pixel_limit
 from retold.readers.intake import Intake
-from retold.readers.rows import well_formed
 
 
 class PictureSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,67 +27,45 @@ class PictureSettings(msgspec.Struct, frozen=True, kw_only=True):
     strict: bool = False
 
 
-class Source(NamedTuple):
-    id: str
-    content: bytes | tuple[Files, Entry]
-    must_be_readable: bool
+class Picture(NamedTuple):
+    """A file that could be read."""
 
-    def decoded(
-        self, side: int, settings: PictureSettings
-    ) -> tuple[Image.Image, tuple[int, int], int]:
-        """The picture, its full width and height, and its size in bytes."""
-        try:
-            with self._opened() as stream:
-                file = stream if stream.seekable() else io.BytesIO(stream.read())
-                size = file.seek(0, os.SEEK_END)
-                file.seek(0)
-                return *decoded(file, side, settings.max_megapixels), size
-        except OSError as error:
-            raise UnreadableError(error.strerror or str(error)) from None
+    source: Source
+    row: int
+    """Among the features, which are those of its first frame."""
+    size: tuple[int, int]
+    file_size: int
+    is_raw: bool
+    milliseconds: list[float]
+    """For each frame. A page has 0."""
+    kind: int
+    sketch: UInt8s | None
+    """Of a graphic, or the mean of several frames."""
 
-    def _opened(self) -> Any:
-        if isinstance(self.content, bytes):
-            return io.BytesIO(self.content)
-        files, entry = self.content
-        if isinstance(entry, Skipped):
-            raise UnreadableError(entry.reason)
-        return files.open(entry)
+    @property
+    def frame_count(self) -> int:
+        return len(self.milliseconds)
+
+    @property
+    def preference(self) -> tuple[bool, int, int]:
+        """The least is the best."""
+        return not self.is_raw, -self.size[0] * self.size[1] * self.frame_count, -self.file_size
 
 
 @dataclass(frozen=True)
 class Album:
-    sources: list[Source]
+    pictures: list[Picture]
+    """The inputs with the best first, then the other references."""
     features: Features
-    file_sizes: Int64s
-    """These three have a row for each file, readable or not."""
-    rows: Int64s
-    """Of the pictures: the inputs with the best first, then the references."""
     inputs: int
+    is_reference: Flags | None
+    """An input can be one too."""
     others: list[str]
     """Files in the folders that are no pictures."""
 
-
-def sources_of(pictures: Any, name: str) -> list[Source]:
-    is_one = isinstance(pictures, str | bytes | os.PathLike | Files) or not isinstance(
-        pictures, Iterable
-    )
-    items = [pictures] if is_one else pictures
-    sources = []
-    for key, item in items.items() if isinstance(items, Mapping) else enumerate(items):
-        if isinstance(item, bytes):
-            sources.append(Source(well_formed(str(key)), item, True))
-        elif isinstance(item, os.PathLike | Files):
-            files = item if isinstance(item, Files) else Files((Path(item),), ReadSettings())
-            for entry in files.entries():
-                is_named = not isinstance(entry, Skipped) and entry.named_directly
-                own = entry.place if isinstance(entry, Skipped) else entry.name
-                is_keyed = is_named and isinstance(items, Mapping)
-                sources.append(
-                    Source(well_formed(str(key)) if is_keyed else own, (files, entry), is_named)
-                )
-        else:
-            raise InputError(f"{name}: a picture is a Path or bytes, not {type(item).__name__}.")
-    return sources
+    @property
+    def rows(self) -> Int64s:
+        return np.array([picture.row for picture in self.pictures], np.int64)
 
 
 def load_album(
@@ -99,38 +75,69 @@ def load_album(
     intake: Intake,
     workers: Workers,
 ) -> Album:
-    sources = inputs + (references or [])
-    features, file_sizes = Features.room_for(len(sources)), np.zeros(len(sources), np.int64)
+    places = [source.place for source in inputs] if references else []
+    shared = {source.place for source in references or []}.intersection(places) - {None}
+    further = [source for source in references or [] if source.place not in shared]
+    sources = inputs + further
+    features, found = Features.room_for(len(sources)), {}
 
     def read(row: int) -> Document | Skipped | None:
         source = sources[row]
         try:
-            image, size, file_sizes[row] = source.decoded(SIDE, settings)
+            found[row] = _read(source, row, features, settings)
         except UnreadableError as error:
-            is_other = (
-                PurePath(source.id).suffix.lower() not in SUFFIXES and not source.must_be_readable
-            )
+            is_other = source.suffix not in SUFFIXES and not source.must_be_readable
             if is_other and isinstance(error, NotAPictureError):
                 return None
             if source.must_be_readable or settings.strict:
                 raise InputError(f"{source.id}: {error}.") from None
             return Skipped(source.id, str(error))
-        describe(np.asarray(image), size, features, row)
         return Document(source.id, "", place=source.id)
 
     with own_pixel_limit():
         readings = workers.map(read, range(len(sources)), "Reading")
-    parts = [
-        (readings[: len(inputs)], inputs),
-        *[(readings[len(inputs) :], references)] * (references is not None),
-    ]
-    for own, named in parts:
-        if not list(intake.admit(filter(None, own))) and named:
-            raise InputError(
-                f"There is no picture among {len(named):,} files, such as {named[0].id}."
-            )
-    rows = np.flatnonzero(file_sizes)
-    pixels = features.size[rows].prod(axis=1, dtype=np.int64)
-    rows = rows[np.lexsort((-file_sizes[rows], -pixels, rows >= len(inputs)))]
-    others = [source.id for source, own in zip(sources, readings, strict=True) if own is None]
-    return Album(sources, features, file_sizes, rows, int(np.sum(rows < len(inputs))), others)
+    in_both = {row for row, place in enumerate(places) if place in shared and row in found}
+    _admit(readings[: len(inputs)], inputs, intake)
+    if in_both:
+        list(intake.sift(filter(None, readings[len(inputs) :]), Document))
+    else:
+        _admit(readings[len(inputs) :], references or [], intake)
+    rows = sorted(found, key=lambda row: (row >= len(inputs), found[row].preference, row))
+    is_reference = np.array([row >= len(inputs) or row in in_both for row in rows], np.bool_)
+    return Album(
+        [found[row] for row in rows],
+        features,
+        sum(row < len(inputs) for row in rows),
+        None if references is None else is_reference,
+        [source.id for source, own in zip(sources, readings, strict=True) if own is None],
+    )
+
+
+def _admit(readings: list[Document | Skipped | None], named: list[Source], intake: Intake) -> None:
+    if not list(intake.admit(filter(None, readings))) and named:
+        raise InputError(f"There is no picture among {len(named):,} files, such as {named[0].id}.")
+
+
+def _read(source: Source, row: int, features: Features, settings: PictureSettings) -> Picture:
+    with source.opened() as file:
+        file_size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        each = frames(file, source.suffix, SIDE, settings.max_megapixels)
+        first = next(each)
+        rgb = np.asarray(flattened(first.image))
+        kind = kind_of(describe(rgb, first.shape, features, row))
+        times, total = [first.milliseconds], None
+        for frame in each:
+            if total is None:
+                total = _sketch_of(rgb) * (times[0] or 1.0)
+            total += _sketch_of(np.asarray(flattened(frame.image))) * (frame.milliseconds or 1.0)
+            times.append(frame.milliseconds)
+    if total is not None:
+        own = np.round(total / (sum(times) or len(times))).astype(np.uint8)
+    else:
+        own = None if kind == PHOTOGRAPH else _sketch_of(rgb)
+    return Picture(source, row, first.size, file_size, first.is_raw, times, kind, own)
+
+
+def _sketch_of(rgb: UInt8s) -> UInt8s:
+    return sketch(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)))

@@ -29,6 +29,8 @@ class Features(NamedTuple):
     """Width and height in pixels."""
     inside: Reals
     """The shares of width and height that are inside the frame."""
+    corner: Reals
+    """And those that are to the left of the inside, and above it."""
     thumbnail: UInt8s
     colours: UInt8s
     shape_hashes: UInt64s
@@ -46,6 +48,7 @@ class Features(NamedTuple):
         shapes: list[tuple[Any, ...]] = [
             (np.int32, 2),
             (np.float32, 2),
+            (np.float32, 2),
             (np.uint8, THUMBNAIL, THUMBNAIL),
             (np.uint8, COLOURS, COLOURS, 3),
             (np.uint64, ORIENTATIONS, 4),
@@ -57,34 +60,38 @@ class Features(NamedTuple):
         return Features(*(np.zeros((count, *shape), kind) for kind, *shape in shapes))
 
 
-def describe(rgb: UInt8s, size: tuple[int, int], features: Features, row: int) -> None:
-    whole = rgb.shape[1::-1]
-    rgb = _without_frame(rgb)
+def describe(rgb: UInt8s, size: tuple[int, int], features: Features, row: int) -> UInt8s:
+    """Fills in the row, and gives the picture in grey, without its frame and `SIDE` long."""
+    whole, (rows, columns) = rgb.shape[1::-1], _inside_frame(rgb)
+    features.corner[row] = columns.start / whole[0], rows.start / whole[1]
+    rgb = rgb[rows, columns]
     height, width = rgb.shape[:2]
     scale = SIDE / max(width, height)
     fitted = max(round(width * scale), 1), max(round(height * scale), 1)
-    grey = _resized(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), fitted)
+    grey: UInt8s = resized(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), fitted)
     features.size[row], features.inside[row] = size, np.divide((width, height), whole)
     # Blurred, so that it matters little where between its pixels another thumbnail is laid.
-    doubled = cv2.GaussianBlur(_resized(grey, (2 * THUMBNAIL, 2 * THUMBNAIL)), (0, 0), 0.8)
-    features.thumbnail[row] = _resized(doubled, (THUMBNAIL, THUMBNAIL))
-    features.colours[row] = _resized(cv2.resize(rgb, (THUMBNAIL, THUMBNAIL)), (COLOURS, COLOURS))
+    doubled = cv2.GaussianBlur(resized(grey, (2 * THUMBNAIL, 2 * THUMBNAIL)), (0, 0), 0.8)
+    features.thumbnail[row] = resized(doubled, (THUMBNAIL, THUMBNAIL))
+    features.colours[row] = resized(cv2.resize(rgb, (THUMBNAIL, THUMBNAIL)), (COLOURS, COLOURS))
     features.shape_hashes[row] = _shape_hashes(features.thumbnail[row])
     features.colour_hashes[row] = _colour_hashes(features.colours[row])
     points, descriptors = _local_features(grey)
     features.found[row] = count = len(points)
     features.points[row, :count], features.descriptors[row, :, :count] = points, descriptors
+    return grey
 
 
-def _resized(pixels: Any, size: tuple[int, ...]) -> Any:
+def resized(pixels: Any, size: tuple[int, ...]) -> Any:
     is_smaller = size[0] <= pixels.shape[1] and size[1] <= pixels.shape[0]
     return cv2.resize(
         pixels, size, interpolation=cv2.INTER_AREA if is_smaller else cv2.INTER_LINEAR
     )
 
 
-def _without_frame(rgb: UInt8s) -> UInt8s:
+def _inside_frame(rgb: UInt8s) -> tuple[slice, slice]:
     """A picture that is mostly blank is not a small one in a frame."""
+    everything = slice(0, None), slice(0, None)
     corner = rgb[0, 0].astype(np.int16)
     lowest, highest = (corner - _FRAME_TOLERANCE).tolist(), (corner + _FRAME_TOLERANCE).tolist()
     is_frame = cv2.inRange(rgb, tuple(lowest), tuple(highest))
@@ -93,15 +100,15 @@ def _without_frame(rgb: UInt8s) -> UInt8s:
         np.flatnonzero(cv2.reduce(is_frame, axis, cv2.REDUCE_AVG) < 200) for axis in (1, 0)
     )
     if not len(rows) or not len(columns):
-        return rgb
-    inside = rgb[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        return everything
+    inside = slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
     margins = np.array(
         [[rows[0], len(rgb) - 1 - rows[-1]], [columns[0], rgb.shape[1] - 1 - columns[-1]]]
     )
     is_even = (np.abs(margins[:, 0] - margins[:, 1]) <= 2 + margins.max(1) // 8).all()
-    is_filled = is_frame[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].mean() < 255 / 4
+    is_filled = cv2.mean(is_frame[inside])[0] < 255 / 4
     least = _LEAST_IF_FILLED if is_filled else _LEAST_INSIDE
-    return inside if is_even and inside.size >= least * rgb.size else rgb
+    return inside if is_even and rgb[inside].size >= least * rgb.size else everything
 
 
 def _oriented(square: Any) -> list[Any]:

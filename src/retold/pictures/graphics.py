@@ -36,6 +36,10 @@ def kind_of(grey: UInt8s) -> int:
     return PERHAPS_GRAPHIC if flat >= 0.5 or ink >= 0.1 or lines else PHOTOGRAPH
 
 
+def are_graphics(own: int, other: int) -> bool:
+    return max(own, other) == GRAPHIC and min(own, other) != PHOTOGRAPH
+
+
 def _lines(marks: Any) -> int:
     """Counts the low, wide runs of upright strokes that have clear space above and below."""
     runs = _morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)

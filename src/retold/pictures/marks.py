@@ -12,6 +12,9 @@ import numpy as np
 from retold.execution.arrays import Flags, Floats, UInt8s
 from retold.pictures.features import resized
 
+_IDENTITY = np.array([1.0, 0, 0, 0, 1, 0])
+_SAME_PLACE, _NEAR_PLACE = 0.01, 0.05
+_SKETCH_LEEWAY = 2.0
 _BLUR = 0.8
 _RIM = 3
 """Pixels at the rim are not compared: blurring and warping take them from outside."""
@@ -23,14 +26,36 @@ _MOST_SHAPES = 6
 _MOST_BAR = 0.25
 
 
-def is_symbol(grey: UInt8s) -> bool:
+def differ(a: UInt8s, b: UInt8s, affine: Floats) -> bool:
+    """`affine` takes a's unit square to about its place in b's."""
+    is_turned = affine[0] <= abs(affine[1]) or affine[4] <= abs(affine[3])
+    if is_turned and _is_symbol(a) and _is_symbol(b):
+        return _differ_at(a, b, _IDENTITY, may_move=False)
+    if _is_in_place(affine) and not _differ_at(a, b, _IDENTITY, may_move=False):
+        return False
+    return _differ_at(a, b, affine, may_move=True)
+
+
+def surely_differ(a: UInt8s | None, b: UInt8s | None, affine: Floats) -> bool:
+    """By their sketches, which is far quicker, but shows only a large difference."""
+    if a is None or b is None or np.abs(affine - _IDENTITY).max() > _SAME_PLACE:
+        return False
+    return _differ_at(a, b, _IDENTITY, False, _SKETCH_LEEWAY) and _differ_at(
+        a, b, affine, True, _SKETCH_LEEWAY
+    )
+
+
+def _is_in_place(affine: Floats) -> bool:
+    return bool(np.abs(affine - _IDENTITY).max() < _NEAR_PLACE)
+
+
+def _is_symbol(grey: UInt8s) -> bool:
     """Whether it has so few shapes that turning it makes another: b and d, or two arrows."""
     shapes = cv2.connectedComponents((_steps(grey) > 2 * _EDGE).view(np.uint8))[0] - 1
     return 0 < shapes <= _MOST_SHAPES
 
 
-def differ(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: float = 1) -> bool:
-    """`affine` takes a's unit square to b's. If `may_move`, it need only be near the truth."""
+def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: float = 1) -> bool:
     to_b = _scaling(b) @ np.vstack([affine.reshape(2, 3), [0, 0, 1]]) @ np.linalg.inv(_scaling(a))
     if abs(np.linalg.det(to_b)) < 1:
         a, b, to_b = b, a, np.linalg.inv(to_b)

@@ -5,21 +5,24 @@ large group that is far from every pair. So a picture's copies are sought along 
 being compared with that picture itself.
 """
 
-from collections.abc import Iterator
-from functools import partial
-from itertools import chain
+from functools import cached_property
 
 import numpy as np
 
 from retold.duplicates import groups
 from retold.duplicates.groups import Keepers
 from retold.duplicates.join import Pairs
-from retold.execution.arrays import Flags, Floats, Int64s, UInt64s
+from retold.execution.arrays import Flags, Int64s, UInt64s
 from retold.execution.components import components
 from retold.execution.workers import Workers
-from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES, compare
-from retold.pictures.features import POINTS, Features
+from retold.pictures.additions import is_original
+from retold.pictures.album import Album, PictureSettings
+from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES
+from retold.pictures.features import POINTS
+from retold.pictures.maps import of_wholes, zoom
 from retold.pictures.neighbours import Codes, votes
+from retold.pictures.sketches import nearest_earlier
+from retold.pictures.verdicts import LOW, Verdicts, pair_of
 
 _GLOBAL_ORDERS, _LOCAL_ORDERS = 12, 12
 _CLOSE_FEATURES = 40
@@ -27,82 +30,114 @@ _LEAST_VOTES = 2
 _CANDIDATES = 8
 _FEW_POINTS = 40
 _PLAIN_COPY = 0.95
-_A_TASK = 256
-_LOW = 0xFFFFFFFF
+_LEAST_ZOOM = 0.9
+"""An original that is much smaller than its framed copy shows less of the picture."""
 
 
 class Search:
-    """Pictures are numbered in order of preference, and any references come last."""
+    """Pictures are numbered as in the album."""
 
-    def __init__(
-        self,
-        features: Features,
-        readable: Int64s,
-        inputs: int | None,
-        threshold: float,
-        workers: Workers,
-    ) -> None:
-        """`readable` gives each picture's row. `inputs` is their count, if there are references."""
-        self._features, self._rows, self._inputs = features, readable, inputs
-        self._threshold, self._workers = threshold, workers
-        self._known: dict[int, float] = {}
-        self._affines: dict[int, bytes] = {}
-        self._graph: list[set[int]] = [set() for _ in readable]
-        everything = np.arange(len(readable))
-        featureless = everything[features.found[readable] < _FEW_POINTS]
-        self._try(features.shape_hashes, everything, _GLOBAL_ORDERS, CLOSE_SHAPES, 1)
-        self._try(features.colour_hashes, featureless, _GLOBAL_ORDERS, CLOSE_COLOURS, 1)
+    def __init__(self, album: Album, settings: PictureSettings, workers: Workers) -> None:
+        self._album, self._rows, self._workers = album, album.rows, workers
+        self.verdicts = Verdicts(album, settings, workers)
+        self._graph: list[set[int]] = [set() for _ in album.pictures]
+        features, everything = album.features, np.arange(len(album.pictures))
+        featureless = everything[features.found[self._rows] < _FEW_POINTS]
+        plain = self._try(
+            self._with_near_sketches(has_frames=False),
+            self._with_near_sketches(has_frames=True),
+            self._voted(features.shape_hashes, everything, _GLOBAL_ORDERS, CLOSE_SHAPES, 1),
+            self._voted(features.colour_hashes, featureless, _GLOBAL_ORDERS, CLOSE_COLOURS, 1),
+        )
         # Plain copies would crowd all others out of the index, so one stands in for them.
-        plain = np.array([p for p, score in self._known.items() if score >= _PLAIN_COPY], np.int64)
-        firsts = np.flatnonzero(components(plain >> 32, plain & _LOW, len(readable)) == everything)
-        self._try(features.descriptors, firsts, _LOCAL_ORDERS, _CLOSE_FEATURES, _LEAST_VOTES)
+        firsts = np.flatnonzero(components(plain >> 32, plain & LOW, len(everything)) == everything)
+        self._try(
+            self._voted(features.descriptors, firsts, _LOCAL_ORDERS, _CLOSE_FEATURES, _LEAST_VOTES)
+        )
 
+    @cached_property
     def keepers(self) -> Keepers:
-        count = len(self._rows)
-        if self._inputs is not None:
-            return groups.claimed_by_best_reference(self._with_references(), count)
-        claimed, found = np.zeros(count, np.bool_), []
-        for keeper in range(count):
-            if not claimed[keeper] and self._graph[keeper]:
-                found.append(self._pairs_of(keeper, claimed))
-                claimed[keeper] = claimed[found[-1].b] = True
-        return groups.claimed_by_first(Pairs.joined(found), count)
+        count, inputs, is_reference = len(self._rows), self._album.inputs, self._album.is_reference
+        if is_reference is None:
+            keepers, may_keep = Keepers(np.arange(count), np.ones(count)), np.ones(count, np.bool_)
+        else:
+            pairs = self._with_references
+            keepers = groups.claimed_by_best_reference(pairs.take(pairs.b >= inputs), count)
+            # Of two copies that are each an input and a reference, one must stay.
+            may_keep = is_reference
+        claimed = (keepers.keeper != np.arange(count)) | (np.arange(count) >= inputs)
+        for first in np.flatnonzero(may_keep).tolist():
+            while self._graph[first] and not claimed[first]:
+                copies = self._copies_of(first, claimed)
+                keeper = self._least_edited(first, [n for n in sorted(copies) if may_keep[n]])
+                if keeper != first:
+                    copies = self._copies_of(keeper, claimed)
+                members = list(copies)
+                keepers.keeper[members], keepers.similarity[members] = keeper, [*copies.values()]
+                claimed[[keeper, *members]] = True
+        return keepers
 
     def pairs(self, limit: int) -> Pairs | None:
-        """All with a < b, sorted; or None if there are over `limit`."""
-        if self._inputs is not None:
-            pairs = self._with_references()
+        """All, with the better or the input as a; or None if there are over `limit`."""
+        if self._album.is_reference is not None:
+            pairs = self._with_references
             return pairs if len(pairs.a) <= limit else None
         found, count = [], 0
         sources = [n for n, neighbours in enumerate(self._graph) if neighbours]
         for own in self._workers.stream(self._pairs_of, sources, "Comparing"):
-            found.append(own)
+            found.append(own := own.take(own.b > own.a))
             # A picture's copies are mostly each other's, so one large group is refused at once.
             if max(count := count + len(own.a), len(own.a) * (len(own.a) + 1) // 2) > limit:
                 return None
-        return Pairs.joined(found)
+        a, b, similarity = Pairs.joined(found)
+        is_kept = self.keepers.keeper[a] == b
+        return Pairs(np.where(is_kept, b, a), np.where(is_kept, a, b), similarity)
 
-    def affines(self, a: Int64s, b: Int64s) -> Floats:
-        """From a to b, which is a later copy of it or the same picture."""
-        pairs = (a << 32 | b).tolist()
-        packed = b"".join(self._affines.get(pair, bytes(48)) for pair in pairs)
-        return np.frombuffer(packed).reshape(-1, 6).copy()
+    def _least_edited(self, best: int, copies: list[int]) -> int:
+        """A frame or a caption can give a copy more pixels, or more bytes, than its original."""
+        features, pictures = self._album.features, self._album.pictures
+        for copy in copies:
+            own, other = pictures[copy], pictures[best]
+            is_equal = (own.is_raw, own.frame_count) == (other.is_raw, other.frame_count)
+            if is_equal and self.verdicts.scores([pair_of(copy, best)])[0]:
+                affine = self.verdicts.affine(copy, best)
+                whole = of_wholes(features, own.row, other.row, affine)
+                is_as_fine = zoom(features, own.row, other.row, whole) * _LEAST_ZOOM <= 1
+                if is_as_fine and is_original(features, own.row, other.row, affine):
+                    best = copy
+        return best
 
-    def _try(
+    def _try(self, *candidates: Int64s) -> Int64s:
+        """Gives those that are plain copies. The likeliest come first."""
+        pairs = list(dict.fromkeys(np.concatenate(candidates).tolist()))
+        scores = self.verdicts.settle(pairs)
+        for pair, score in zip(pairs, scores, strict=True):
+            if score:
+                self._graph[pair >> 32].add(pair & LOW)
+                self._graph[pair & LOW].add(pair >> 32)
+        return np.array(pairs, np.int64)[np.array(scores) >= _PLAIN_COPY]
+
+    def _with_near_sketches(self, has_frames: bool) -> Int64s:
+        sketches = {
+            n: picture.sketch
+            for n, picture in enumerate(self._album.pictures)
+            if picture.sketch is not None and (picture.frame_count > 1) == has_frames
+        }
+        places = np.array(list(sketches), np.int64)
+        a, b = nearest_earlier(list(sketches.values()), self._workers)
+        return places[a] << 32 | places[b]
+
+    def _voted(
         self, bits: UInt64s, pictures: Int64s, orders: int, most_distance: int, least: int
-    ) -> None:
+    ) -> Int64s:
         pairs, counts = votes(self._codes(bits, pictures), orders, most_distance, self._workers)
-        pairs = _best_of_each(pairs[counts >= least], counts[counts >= least])
-        for pair, score in zip(pairs.tolist(), self._scores(pairs.tolist()), strict=True):
-            if score >= self._threshold:
-                self._graph[pair >> 32].add(pair & _LOW)
-                self._graph[pair & _LOW].add(pair >> 32)
+        return _best_of_each(pairs[counts >= least], counts[counts >= least])
 
     def _codes(self, bits: UInt64s, pictures: Int64s) -> Codes:
         """`bits` has for each row its orientations, and perhaps for each of those its points."""
         rows, is_used = self._rows[pictures], np.ones((len(pictures), *bits.shape[1:-1]), np.bool_)
         if bits.ndim > 3:
-            is_used &= np.arange(POINTS) < self._features.found[rows, None, None]
+            is_used &= np.arange(POINTS) < self._album.features.found[rows, None, None]
         place, orientation, *rest = np.nonzero(is_used)
         return Codes(
             bits[rows[place], orientation, *rest],
@@ -110,50 +145,41 @@ class Search:
             orientation == 0,
         )
 
-    def _scores(self, pairs: list[int]) -> list[float]:
-        """Each pair is compared once."""
-        new = np.array([pair for pair in pairs if pair not in self._known], np.int64)
-        rows = self._rows[new >> 32] << 32 | self._rows[new & _LOW]
-        tasks = np.array_split(rows, len(rows) // _A_TASK + 1)
-        results = chain(*self._workers.map(partial(compare, self._features), tasks))
-        for pair, (score, affine) in zip(new.tolist(), results, strict=True):
-            if score >= self._threshold:
-                self._affines[pair] = affine.tobytes()
-            self._known[pair] = score
-        return list(map(self._known.__getitem__, pairs))
-
+    @cached_property
     def _with_references(self) -> Pairs:
-        sources = [n for n in range(self._inputs or 0) if self._graph[n]]
+        """Two that are each an input and a reference are listed once."""
+        is_reference = self._album.is_reference
+        assert is_reference is not None
+        sources = [n for n in range(self._album.inputs) if self._graph[n]]
         pairs = Pairs.joined(self._workers.map(self._pairs_of, sources, "Comparing"))
-        return pairs.take(pairs.b >= (self._inputs or 0))
+        return pairs.take(is_reference[pairs.b] & ~(is_reference[pairs.a] & (pairs.b < pairs.a)))
 
-    def _pairs_of(self, own: int, passed_over: Flags | None = None) -> Pairs:
-        """With its later copies."""
-        copies = sorted(
-            (other, score) for other, score in self._copies_of(own, passed_over) if other > own
-        )
-        others, scores = [n for n, _ in copies], [score for _, score in copies]
+    def _pairs_of(self, own: int) -> Pairs:
+        copies = self._copies_of(own, None)
+        others = sorted(copies)
         return Pairs(
-            np.full(len(copies), own, np.int32), np.array(others, np.int32), np.array(scores)
+            np.full(len(others), own, np.int32),
+            np.array(others, np.int32),
+            np.array([copies[n] for n in others]),
         )
 
-    def _copies_of(self, own: int, passed_over: Flags | None) -> Iterator[tuple[int, float]]:
-        seen, reached = {own}, [own]
+    def _copies_of(self, own: int, passed_over: Flags | None) -> dict[int, float]:
+        seen, reached, copies = {own}, [own], {}
         while others := [
             n
             for n in set().union(*(self._graph[m] for m in reached)) - seen
             if passed_over is None or not passed_over[n]
         ]:
             seen.update(others)
-            pairs = [min(own, n) << 32 | max(own, n) for n in others]
-            scores = dict(zip(others, self._scores(pairs), strict=True))
-            reached = [n for n in others if scores[n] >= self._threshold]
-            yield from ((n, scores[n]) for n in reached)
+            scores = self.verdicts.scores([pair_of(own, n) for n in others])
+            found = {n: score for n, score in zip(others, scores, strict=True) if score}
+            reached, copies = list(found), copies | found
+        return copies
 
 
 def _best_of_each(pairs: Int64s, counts: Int64s) -> Int64s:
     """The pairs that are among the most voted for of either picture."""
-    owners = np.append(pairs >> 32, pairs & _LOW)
+    owners = np.append(pairs >> 32, pairs & LOW)
     order = np.lexsort((-np.tile(counts, 2), owners))
     ranks = np.arange(len(order)) - owners[order].searchsorted(owners[order])
     return np.unique(np.tile(pairs, 2)[order[ranks < _CANDIDATES]])

@@ -12,6 +12,7 @@ from retold.errors import InputError
 from retold.readers.document import ReadSettings, Skipped, UnreadableError
 from retold.readers.files import Entry, Files
 from retold.readers.images import Frame, frames
+from retold.readers.paths import InputFile
 from retold.readers.rows import well_formed
 
 
@@ -23,6 +24,16 @@ class Source(NamedTuple):
     @property
     def suffix(self) -> str:
         return PurePath(self.id).suffix.lower()
+
+    @property
+    def place(self) -> str | None:
+        """The same for one file, by whichever path it was reached. Bytes have none."""
+        if isinstance(self.content, bytes):
+            return None
+        files, entry = self.content
+        if isinstance(entry, InputFile):
+            return os.path.realpath(files.folder / entry.path)
+        return entry.place if isinstance(entry, Skipped) else entry.name
 
     def frames(self, side: int, most_megapixels: int) -> Generator[Frame]:
         with self.opened() as file:

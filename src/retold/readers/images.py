@@ -47,6 +47,14 @@ class Frame(NamedTuple):
     is_raw: bool
     """Then the image is the file's preview, and the size is that of the sensor's data."""
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The size, in the image's proportions. A preview's can differ from the sensor's."""
+        if not self.is_raw:
+            return self.size
+        scale = max(self.size) / max(self.image.size)
+        return round(self.image.width * scale), round(self.image.height * scale)
+
 
 @contextmanager
 def own_pixel_limit() -> Iterator[None]:

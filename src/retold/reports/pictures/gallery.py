@@ -2,18 +2,17 @@
 
 import base64
 import io
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
-import numpy as np
-
 from retold.execution.workers import Workers, usable_cores
+from retold.pictures.album import Picture
 from retold.readers.document import UnreadableError
-from retold.readers.images import own_pixel_limit
-from retold.reports.duplicates.largest import largest_groups
+from retold.readers.images import flattened, own_pixel_limit
+from retold.reports.duplicates.largest import GroupSummary, largest_groups
 from retold.reports.pages import render
-from retold.reports.pictures.run import ImagesRun
-from retold.reports.wording import short_names
+from retold.reports.pictures.run import ImagesRun, listed
+from retold.reports.wording import counted, short_names
 
 _MOST_GROUPS, _MOST_MEMBERS, _MOST_PICTURES = 500, 23, 2500
 _SIDE, _QUALITY = 200, 70
@@ -25,28 +24,42 @@ def gallery(run: ImagesRun) -> str:
         if (room := room - 1 - len(group.weakest)) >= 0:
             shown.append(group)
 
-    def card(item: tuple[int, int, float]) -> dict[str, Any]:
-        keeper, picture, similarity = item
-        row = album.rows[picture]
+    def card(number: int, similarity: float, words: set[str]) -> dict[str, Any]:
+        picture = album.pictures[number]
         return {
-            "name": names[picture],
-            "size": album.features.size[row].tolist(),
-            "kilobytes": -(-int(album.file_sizes[row]) // 1000),
+            "name": names[number],
+            "size": picture.size,
+            "content": _content(picture),
+            "kilobytes": -(-picture.file_size // 1000),
             "similarity": similarity,
-            "differences": run.differences(np.array([keeper]), np.array([picture]))[0],
-            "thumbnail": _thumbnail(run, row),
+            "differences": listed(words),
+            "thumbnail": _thumbnail(picture, run.settings.max_megapixels),
         }
 
+    def cards_of(group: GroupSummary) -> list[dict[str, Any]]:
+        cards, of_keeper = [], set()
+        for member, similarity in group.weakest:
+            own, of_member = run.differences(group.keeper, member)
+            of_keeper |= own
+            cards.append(card(member, similarity, of_member))
+        return [card(group.keeper, 1.0, of_keeper), *cards]
+
     with own_pixel_limit():
-        members = [[(g.keeper, *own) for own in [(g.keeper, 1.0), *g.weakest]] for g in shown]
-        cards = Workers(usable_cores()).map(lambda own: list(map(card, own)), members, "Drawing")
+        cards = Workers(usable_cores()).map(cards_of, shown, "Drawing")
     return render("gallery.html", run=run, groups=list(zip(shown, cards, strict=True)))
 
 
-def _thumbnail(run: ImagesRun, row: int) -> str:
+def _content(picture: Picture) -> str:
+    """What the file holds beyond its thumbnail."""
+    if picture.frame_count > 1:
+        return counted(picture.frame_count, "frame" if picture.milliseconds[0] else "page")
+    return "RAW" if picture.is_raw else ""
+
+
+def _thumbnail(picture: Picture, most_megapixels: int) -> str:
     """Empty if the file has gone since. It has none of the file's metadata."""
-    with suppress(UnreadableError):
-        image, _, _ = run.album.sources[row].decoded(_SIDE, run.settings)
+    with suppress(UnreadableError), closing(picture.source.frames(_SIDE, most_megapixels)) as each:
+        image = flattened(next(each).image)
         image.thumbnail((_SIDE, _SIDE))
         image.info.clear()
         image.save(file := io.BytesIO(), "JPEG", quality=_QUALITY)

@@ -8,15 +8,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from retold.duplicates.groups import Groups
-from retold.execution.arrays import Flags, Integers
+from retold.execution.arrays import Flags
 from retold.pictures.album import Album, PictureSettings
-from retold.pictures.differences import differences
+from retold.pictures.differences import WORDS, differences
 from retold.pictures.search import Search
 from retold.readers.intake import Intake
 from retold.reports.duplicates.tables import GroupTable, PairTable, headline, too_many_pairs
 from retold.reports.notes import changed_settings, reading_notes
 from retold.reports.tables import Columns, InBatches, Schema
 from retold.reports.wording import counted, some_of
+
+
+def listed(words: set[str]) -> list[str]:
+    return [word for word in WORDS if word in words]
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ class ImagePairTable(InBatches):
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         a, b, _ = self.table.pairs.take(np.array(numbers, int))
-        return {**self.table.rows(numbers), "differences": self.run.differences(a, b)}
+        words = map(self.run.differences, a.tolist(), b.tolist())
+        return {**self.table.rows(numbers), "differences": [listed(x | y) for x, y in words]}
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,6 @@ class ImagesRun(InBatches):
     search: Search
     groups: Groups
     settings: PictureSettings
-    has_references: bool
     intake: Intake
 
     def __len__(self) -> int:
@@ -53,22 +57,30 @@ class ImagesRun(InBatches):
 
     @cached_property
     def ids(self) -> list[str]:
-        return [self.album.sources[row].id for row in self.album.rows.tolist()]
+        return [picture.source.id for picture in self.album.pictures]
+
+    @property
+    def has_references(self) -> bool:
+        return self.album.is_reference is not None
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         chosen = np.array(numbers, int)
         members, keepers = self.groups.members[chosen], self.groups.keepers[chosen]
-        width, height = self.album.features.size[self.album.rows[members]].T.tolist()
-        own = {"differences": self.differences(keepers, members), "width": width, "height": height}
-        return {**GroupTable(self.ids, self.groups).rows(numbers), **own}
+        sizes = [self.album.pictures[member].size for member in members]
+        words = map(self.differences, keepers.tolist(), members.tolist())
+        return {
+            **GroupTable(self.ids, self.groups).rows(numbers),
+            "differences": [listed(of_member) for _, of_member in words],
+            "width": [width for width, _ in sizes],
+            "height": [height for _, height in sizes],
+        }
 
-    def differences(self, a: Integers, b: Integers) -> list[list[str]]:
-        first, second = np.minimum(a, b).astype(np.int64), np.maximum(a, b).astype(np.int64)
-        rows = self.album.rows[first], self.album.rows[second], self.search.affines(first, second)
-        features = self.album.features
-        return [
-            differences(features, x, y, m) if x != y else [] for x, y, m in zip(*rows, strict=True)
-        ]
+    def differences(self, a: int, b: int) -> tuple[set[str], set[str]]:
+        """The words for each of two copies."""
+        if a == b:
+            return set(), set()
+        rows = self.album.pictures[a].row, self.album.pictures[b].row
+        return differences(self.album.features, *rows, self.search.verdicts.affine(a, b))
 
     @cached_property
     def keep_mask(self) -> Flags:
@@ -89,7 +101,8 @@ class ImagesRun(InBatches):
         return gallery(self)
 
     def headline(self) -> str:
-        references = len(self.ids) - self.album.inputs if self.has_references else None
+        is_reference = self.album.is_reference
+        references = None if is_reference is None else int(is_reference.sum())
         return headline(self.groups, self.album.inputs, references, "picture")
 
     def notes(self) -> list[str]:

@@ -1,0 +1,97 @@
+"""Tells which of two copies has had something added: a frame, a caption or a watermark.
+
+What is added meets the picture at a seam. A crop, too, leaves one copy with more than the other,
+but there the larger runs on smoothly where the smaller ends.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from retold.execution.arrays import Floats
+from retold.pictures.features import THUMBNAIL, Features
+from retold.pictures.maps import inverse, of_wholes
+
+_NEAR = 0.015
+"""As a share of a side."""
+_LEAST_SEAM, _ABOVE_USUAL = 6.0, 1.5
+_LEAST_CHANGE, _ABOVE_NOISE, _MOST_CHANGED = 12.0, 6.0, 0.4
+_SHARPER = 1.15
+
+
+def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
+    """Whether a has a frame or a bar where b has ended. `affine` takes a's inside to b's."""
+    box = _box(inverse(of_wholes(features, a, b, affine)))
+    if box is None:
+        return bool(features.inside[b].prod() > 1.04 * features.inside[a].prod())
+    (left, top), (width, height) = features.corner[a].tolist(), features.inside[a].tolist()
+    across, down = (box[0] - left) / width, (box[1] - top) / height
+    thumbnail = features.thumbnail[a]
+    # Each side in turn is made the top: how much a has above b, and how much of that is inside.
+    sides = [
+        (box[1][0], down[0], across, thumbnail),
+        (1 - box[1][1], 1 - down[1], across, thumbnail[::-1]),
+        (box[0][0], across[0], down, thumbnail.T),
+        (1 - box[0][1], 1 - across[1], down, thumbnail.T[::-1]),
+    ]
+    added = [
+        inside < _NEAR or _has_seam(pixels, inside, span)
+        for margin, inside, span, pixels in sides
+        if margin > _NEAR
+    ]
+    # A crop that cuts into a plain ground, and on another side into the subject, is just a crop.
+    return bool(added) and all(added)
+
+
+def is_original(features: Features, a: int, b: int, affine: Floats) -> bool:
+    """Whether b is a with something added, and a lacks nothing else. `affine` takes a to b."""
+    box, back = _box(of_wholes(features, a, b, affine)), inverse(affine)
+    if box is None or box.min() < -_NEAR or box.max() > 1 + _NEAR:
+        return False
+    if box[:, 0].max() > _NEAR or box[:, 1].min() < 1 - _NEAR:
+        return is_framed(features, b, a, back)
+    return _is_overlaid(features.thumbnail[b], features.thumbnail[a], back)
+
+
+def _box(affine: Floats) -> Floats | None:
+    """From and to where the unit square lies, across and then down; or None if it is tilted."""
+    p, q, x, r, s, y = affine.tolist()
+    if min(abs(q) + abs(r), abs(p) + abs(s)) > 2 * _NEAR:
+        return None
+    middles, reaches = (x + (p + q) / 2, y + (r + s) / 2), (abs(p + q) / 2, abs(r + s) / 2)
+    return np.array([[m - reach, m + reach] for m, reach in zip(middles, reaches, strict=True)])
+
+
+def _has_seam(pixels: Any, place: float, span: Floats) -> bool:
+    """Whether the step down the rows at `place` is larger, along most of it, than those below."""
+    first, last = np.clip(span * THUMBNAIL, 0, THUMBNAIL).astype(int).tolist()
+    row, values = round(place * THUMBNAIL), pixels[:, first:last].astype(np.float32)
+    steps = np.abs(values[2:] - values[:-2])
+    at, below = steps[max(row - 2, 0) : row], steps[row + 1 : row + 5]
+    if not at.size or not below.size:
+        return False
+    seam = np.median(at, axis=1).max()
+    return bool(seam > max(_LEAST_SEAM, _ABOVE_USUAL * np.median(below, axis=1).max()))
+
+
+def _is_overlaid(own: Any, other: Any, affine: Floats) -> bool:
+    """Whether the two differ in a part, and `own` is the one in which that part has an outline."""
+    p, q, x, r, s, y = affine.tolist()
+    shifts = x * THUMBNAIL + (p + q - 1) / 2, y * THUMBNAIL + (r + s - 1) / 2
+    to_other = np.array([[p, q, shifts[0]], [r, s, shifts[1]]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    other = cv2.warpAffine(other, to_other, own.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    change = cv2.absdiff(own, other)
+    if change.max() <= _LEAST_CHANGE:
+        return False
+    is_changed = change > max(_LEAST_CHANGE, _ABOVE_NOISE * float(np.median(change)))
+    if not 0 < is_changed.mean() < _MOST_CHANGED:
+        return False
+    square = np.ones((3, 3), np.uint8)
+    outline = cv2.morphologyEx(is_changed.view(np.uint8), cv2.MORPH_GRADIENT, square)
+    own_steps, other_steps = (
+        cv2.mean(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square), outline)[0]
+        for pixels in (own, other)
+    )
+    return bool(own_steps > _SHARPER * other_steps)

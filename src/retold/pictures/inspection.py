@@ -1,0 +1,136 @@
+"""Reads two files once more, where their thumbnails agree but cannot settle that they are copies.
+
+That is so for graphics, for files of several frames, and for two RAW files.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from retold.execution.arrays import Floats, UInt8s
+from retold.pictures import marks
+from retold.pictures.album import Picture, PictureSettings
+from retold.pictures.comparing import compare
+from retold.pictures.features import SIDE, Features, describe
+from retold.pictures.graphics import are_graphics, kind_of
+from retold.pictures.maps import of_wholes
+from retold.readers.document import UnreadableError
+from retold.readers.images import Frame, flattened, laid_on
+
+_SIDE = 1000
+"""Of a square that has as many pixels as a frame is read with, at least."""
+_FRAMES_HELD = 16
+_MOST_LONGER = 1.15
+
+
+class _View:
+    """A frame, and what a comparison may need of it."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+
+    @cached_property
+    def greys(self) -> list[UInt8s]:
+        """As it shows on a page; and if that hides a white part, also on black."""
+        image = self._frame.image
+        shown = [flattened(image), *([laid_on(image, "black")] if image.mode == "RGBA" else [])]
+        return [np.asarray(own.convert("L")) for own in shown]
+
+    @cached_property
+    def description(self) -> tuple[Features, int]:
+        features, image = Features.room_for(1), flattened(self._frame.image)
+        rgb = np.asarray(image.reduce(max(max(image.size) // SIDE, 1)))
+        return features, kind_of(describe(rgb, self._frame.shape, features, 0))
+
+
+def needs_inspection(a: Picture, b: Picture) -> bool:
+    has_frames = max(a.frame_count, b.frame_count) > 1
+    return has_frames or (a.is_raw and b.is_raw) or are_graphics(a.kind, b.kind)
+
+
+class Inspector:
+    def __init__(self, features: Features, settings: PictureSettings) -> None:
+        self._features, self._settings = features, settings
+        self._still = lru_cache(_FRAMES_HELD)(self._read_still)
+        self._pictures: dict[int, Picture] = {}
+        self._digests: dict[int, bytes] = {}
+
+    def are_copies(self, a: Picture, b: Picture, affine: Floats) -> bool:
+        """`affine` is what comparing their features gave. A file that has gone is no copy."""
+        try:
+            if a.file_size == b.file_size and self._digest(a) == self._digest(b):
+                return True
+            if a.is_raw and b.is_raw:
+                # Previews say too little of the sensors' data, as of a burst or a bracket.
+                return False
+            if max(a.frame_count, b.frame_count) > 1:
+                return self._frames_agree(*sorted((a, b), key=lambda own: own.frame_count))
+            whole = of_wholes(self._features, a.row, b.row, affine)
+            if marks.surely_differ(a.sketch, b.sketch, whole):
+                return False
+            self._pictures.update({a.row: a, b.row: b})
+            return _marks_agree(self._still(a.row), self._still(b.row), whole)
+        except UnreadableError:
+            return False
+
+    def _digest(self, picture: Picture) -> bytes:
+        if picture.row not in self._digests:
+            self._digests[picture.row] = picture.source.digest()
+        return self._digests[picture.row]
+
+    def _read_still(self, row: int) -> _View:
+        return [*self._views(self._pictures[row])][0]
+
+    def _views(self, picture: Picture) -> Iterator[_View]:
+        side = round(_SIDE * math.sqrt(max(picture.size) / min(picture.size)))
+        if picture.frame_count > 1 and picture.milliseconds[0]:
+            side = 2 * SIDE
+        with closing(picture.source.frames(side, self._settings.max_megapixels)) as frames:
+            yield from map(_View, frames)
+
+    def _frames_agree(self, fewer: Picture, more: Picture) -> bool:
+        """Frame for frame; or, if an animation has lost frames, moment for moment."""
+        if fewer.frame_count == more.frame_count:
+            moments = [range(n, n + 1) for n in range(more.frame_count)]
+        elif not (moments := _simultaneous(fewer.milliseconds, more.milliseconds)):
+            return False
+        others, held = enumerate(self._views(more)), {}
+        for own, numbers in zip(self._views(fewer), moments, strict=False):
+            held = {n: view for n, view in held.items() if n >= numbers.start}
+            for wanted in numbers:
+                while wanted not in held:
+                    number, view = next(others, (wanted, None))
+                    if number >= numbers.start:
+                        held[number] = view
+                if (other := held[wanted]) and self._show_the_same(own, other):
+                    break
+            else:
+                return False
+        return True
+
+    def _show_the_same(self, a: _View, b: _View) -> bool:
+        (own, own_kind), (other, other_kind) = a.description, b.description
+        both = Features(*map(np.concatenate, zip(own, other, strict=True)))
+        [(similarity, affine)] = compare(both, np.array([1]))
+        return similarity >= self._settings.threshold and (
+            not are_graphics(own_kind, other_kind)
+            or _marks_agree(a, b, of_wholes(both, 0, 1, affine))
+        )
+
+
+def _marks_agree(a: _View, b: _View, whole: Floats) -> bool:
+    return not any(marks.differ(x, y, whole) for x, y in zip(a.greys, b.greys, strict=False))
+
+
+def _simultaneous(fewer: list[float], more: list[float]) -> list[range]:
+    """For each of the fewer frames, those of the other animation that show at about that time."""
+    lengths = sum(fewer), sum(more)
+    if len(fewer) == 1 or not 0 < max(lengths) <= _MOST_LONGER * min(lengths):
+        return []
+    own, other = (np.array([0, *accumulate(times)]) / sum(times) for times in (fewer, more))
+    places = other.searchsorted(own).tolist()
+    return [range(max(first - 1, 0), min(last + 1, len(more))) for first, last in pairwise(places)]
