@@ -18,7 +18,6 @@ from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.reports.passages.run import AlignRun
-from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -109,7 +108,7 @@ def align(
 
     def in_memory(sets: Sets, intake: Intake) -> _Outcome:
         inputs, others, templates = (intake.admit(own.readings()) if own else None for own in sets)
-        rules = WordRules(text)
+        rules = settings.word_rules(text)
         corpus = load_corpus(inputs or (), others, templates or (), rules, scale.workers, room)
         pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
         return find_passages(corpus, settings, pairs, scale.workers), pairs

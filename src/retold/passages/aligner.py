@@ -15,7 +15,7 @@ from retold.passages.cutting import cut_to_limits
 from retold.passages.families import Copies, gather
 from retold.passages.field import Scope
 from retold.passages.matched_words import Matching
-from retold.passages.pieces import shorter_side, swap_sides
+from retold.passages.pieces import WHOLE_TEXT, shorter_side, swap_sides
 from retold.passages.scopes import Planner, grouped, whole_documents
 from retold.passages.search import Found, Search
 from retold.passages.sentences import snap
@@ -94,7 +94,7 @@ def trimmed(
     preset = settings.constants()
     if limits := settings.limits():
         spans = cut_to_limits(corpus.tokens, spans, limits, settings.max_copies, workers)
-    spans = spans[shorter_side(spans) >= preset.min_words]
+    spans = spans[shorter_side(spans) >= np.where(spans["run"] == WHOLE_TEXT, 1, preset.min_words)]
     if preset.snap:
         snap(corpus, spans, stretches, preset.snap)
     return spans

@@ -19,7 +19,7 @@ from retold.execution.arrays import Flags, Floats, Int32s, Records
 from retold.execution.bits import lowest_bit
 from retold.execution.kernel import inner_kernel, kernel, unsigned, wide
 from retold.execution.lanes import LANES, equal_lanes
-from retold.passages.pieces import PIECE
+from retold.passages.pieces import PIECE, WHOLE_TEXT
 from retold.passages.presets import Extension
 from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
@@ -186,6 +186,13 @@ def _grow(
     fragment["matched"] = run + ahead.matched + behind.matched
     fragment["run"] = max(run, max(ahead.longest_run, behind.longest_run))
     fragment["score"] = fragment["best_part"] = score + ahead.score + behind.score
+
+    sizes = sides.a.document_size[fragment["a"]], sides.b.document_size[fragment["b"]]
+    whole, matched = rule.whole, fragment["matched"]
+    if matched >= max(whole.inside_another, whole.share * min(sizes)) or (
+        matched >= whole.of_both and matched == max(sizes) and whole.share <= 1
+    ):
+        fragment["run"] = WHOLE_TEXT
 
 
 @inner_kernel

@@ -14,11 +14,13 @@ PIECE = np.dtype(
         ("b_start", "i4"),
         ("b_end", "i4"),
         ("matched", "i4"),  # symbols that have a twin on the other side
-        ("run", "i4"),  # the longest verbatim run
+        ("run", "i4"),  # the longest verbatim run, or WHOLE_TEXT
         ("score", "f4"),
         ("best_part", "f4"),  # the score of the strongest piece that was joined into this one
     ]
 )
+WHOLE_TEXT = 2**31 - 1
+"""A piece that is nearly all of a text counts as a run longer than any minimum."""
 
 
 def swap_sides(pieces: Records) -> Records:

@@ -17,6 +17,22 @@ class Seeding(NamedTuple):
     """A seed is the shortest shingle within these lengths that is rare enough."""
     selectivity: float
     """Rare enough means a surprise of ln(symbols searched) plus this."""
+    whole: int = 0
+    """If not 0, a text of at least this length that ends before it is rare is a shingle too."""
+
+
+class WholeText(NamedTuple):
+    """A text that is copied whole is a passage, however short it is for one otherwise."""
+
+    inside_another: int
+    of_both: int
+    """The fewest matched symbols, if it is all of one text or all of both."""
+    share: float
+    """So much of a text must be matched. With more than 1, no text is whole."""
+
+
+NEVER_WHOLE = WholeText(0, 0, 2.0)
+WHOLE_WORDS = WholeText(inside_another=5, of_both=3, share=0.8)
 
 
 class Extension(NamedTuple):
@@ -38,6 +54,7 @@ class Extension(NamedTuple):
     keep: float
     sure_run: int
     """A fragment is kept if it has this score, or a verbatim run this long."""
+    whole: WholeText = NEVER_WHOLE
 
 
 class Joining(NamedTuple):

@@ -27,6 +27,8 @@ REPRESENTATIVES = 3
 NO_PARTNERS = -1
 _END_OF_LIST = np.iinfo(np.int32).max
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
+END_OF_TEXT = np.uint64(0xD1B54A32D192ED03)
+"""The hash of what stands after the end of a text that is shorter than its shingle."""
 
 
 class Partners(NamedTuple):
@@ -55,6 +57,7 @@ class _Shingling(NamedTuple):
     shortest: int
     longest: int
     surprise: float
+    whole: int
     position_mask: np.uint64
     """A key is a shingle's hash with its position in these low bits."""
 
@@ -145,6 +148,7 @@ def _shingling(field: Field, symbols: Symbols, seeding: Seeding, searched: int) 
         seeding.shortest,
         seeding.longest,
         math.log(searched + 1) + seeding.selectivity,
+        seeding.whole or seeding.longest,
         np.uint64((1 << len(field.ids).bit_length()) - 1),
     )
 
@@ -171,7 +175,8 @@ def _hash_shingles(
         stretch = stretch_of[start]
         # Salted by document, shingles meet only their copies in the same one.
         salt = np.uint64(field.series[stretch] if field.pairing == INSIDE_DOCUMENTS else 0)
-        value, _ = _shingle_at(field.ids, wide(start), field.bounds[stretch + 1], salt, shingling)
+        bounds = field.bounds[stretch], field.bounds[stretch + 1]
+        value, _ = _shingle_at(field.ids, wide(start), bounds, salt, shingling)
         keys[n] = value & ~shingling.position_mask | np.uint64(start)
 
 
@@ -189,9 +194,8 @@ def _hash_part(
         start = wide(starts[n])
         while field.bounds[stretch + 1] <= start:
             stretch += 1
-        value, length = _shingle_at(
-            field.ids, start, field.bounds[stretch + 1], np.uint64(0), shingling
-        )
+        bounds = field.bounds[stretch], field.bounds[stretch + 1]
+        value, length = _shingle_at(field.ids, start, bounds, np.uint64(0), shingling)
         hashes[n] = (
             (value >> dropped) * _HASH_STEP if length else scramble(np.uint64(origin + start))
         )
@@ -202,22 +206,28 @@ def _measure_shingles(
     field: Field, shingling: _Shingling, hashes: UInt64s, lengths: Int32s
 ) -> None:
     for stretch in range(len(field.bounds) - 1):
-        end = field.bounds[stretch + 1]
-        for start in range(field.bounds[stretch], end):
+        bounds = field.bounds[stretch], field.bounds[stretch + 1]
+        for start in range(bounds[0], bounds[1]):
             hashes[start], lengths[start] = _shingle_at(
-                field.ids, start, end, np.uint64(0), shingling
+                field.ids, start, bounds, np.uint64(0), shingling
             )
 
 
 @inner_kernel
 def _shingle_at(
-    ids: Int32s, start: int, end: int, value: np.uint64, shingling: _Shingling
+    ids: Int32s, start: int, stretch: tuple[int, int], value: np.uint64, shingling: _Shingling
 ) -> tuple[np.uint64, int]:
-    """Its hash and its length. One that the end cuts short has none, and matches nothing."""
+    """Its hash and its length. One that the end cuts short has none, and matches nothing;
+    unless it is its whole stretch, and then it matches the stretches that are just the same.
+    """
     surprise, length = 0.0, 0
     while length < shingling.longest:
-        if start + length == end:
-            return scramble(np.uint64(start)), 0
+        if start + length == stretch[1]:
+            if start > stretch[0] or length < shingling.whole:
+                return scramble(np.uint64(start)), 0
+            for _ in range(length, shingling.longest):
+                value = value * _HASH_STEP + END_OF_TEXT
+            break
         symbol = ids[start + length]
         value = value * _HASH_STEP + shingling.hashes[symbol]
         surprise, length = surprise + shingling.rarity[symbol], length + 1

@@ -6,6 +6,7 @@ import msgspec
 
 from retold.passages.presets import (
     DEFAULT,
+    NEVER_WHOLE,
     NO_LIMITS,
     OCR,
     PAIR,
@@ -13,13 +14,17 @@ from retold.passages.presets import (
     PAIR_OVERMATCH,
     PAIR_WORDS,
     PRESETS,
+    WHOLE_WORDS,
     Growth,
     Overmatch,
     Preset,
     PresetName,
     Seeding,
     Unit,
+    WholeText,
 )
+from retold.text.rules import WordRules
+from retold.text.settings import TextSettings
 
 _LETTERS_A_WORD = 4
 
@@ -51,6 +56,9 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
         """The preset's word rules, for where the user gives none."""
         return {"stem": PRESETS[self.preset].stem, **(PAIR_WORDS if self.preset == "pair" else {})}
 
+    def word_rules(self, text: TextSettings) -> WordRules:
+        return WordRules(text, splits_long_words=self.constants().unit == "char")
+
     def constants(self) -> Preset:
         preset = self._pair() if self.preset == "pair" else self._scored()
         return preset._replace(overmatch=self._overmatch())
@@ -73,10 +81,14 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
         sure_run = min(preset.extension.sure_run, min_words * symbols_a_word)
         longest = max(min(preset.seeding.longest, sure_run), self.ngram or 1)
         shortest = self.ngram or min(preset.seeding.shortest, longest)
+        # A minimum that the user gives holds for whole texts too.
+        inside, both, share = NEVER_WHOLE if self.min_words else WHOLE_WORDS
+        whole = WholeText(inside * symbols_a_word, both * symbols_a_word, share)
+        least_seed = whole.of_both and max(whole.of_both, shortest)
         return preset._replace(
             min_words=min_words,
-            seeding=preset.seeding._replace(shortest=shortest, longest=longest),
-            extension=preset.extension._replace(sure_run=sure_run),
+            seeding=preset.seeding._replace(shortest=shortest, longest=longest, whole=least_seed),
+            extension=preset.extension._replace(sure_run=sure_run, whole=whole),
         )
 
     def _pair(self) -> Preset:

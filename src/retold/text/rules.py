@@ -22,10 +22,17 @@ class WordRules:
         signs: Whether signs and emoji are tokens too. A `word_pattern` has the last say on that.
         by_script: Whether to apply the rules for particular scripts: look-alikes, fillers, Thai
             and kana tokens, Arabic variants and Turkish i. Stored signatures are made without.
+        splits_long_words: Whether each letter of a very long word, such as DNA, is a token.
     """
 
-    def __init__(self, settings: TextSettings, signs: bool = False, by_script: bool = True) -> None:
-        self.settings = settings
+    def __init__(
+        self,
+        settings: TextSettings,
+        signs: bool = False,
+        by_script: bool = True,
+        splits_long_words: bool = False,
+    ) -> None:
+        self.settings, self.splits_long_words = settings, splits_long_words
         default_words = settings.word_pattern is None
         self.finds_signs = signs and default_words and not settings.delete_punctuation
         self.joins_unspaced = by_script and default_words

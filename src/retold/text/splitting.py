@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt64s
+from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
 from retold.execution.bits import list_flagged
 from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.text.characters import (
@@ -26,6 +26,7 @@ LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
 """What to delete from a word that `split_words` rejoined."""
 
 _STARTS, _ENDS, _TRICKY = range(3)
+_LONGEST_WORD = 30
 
 
 def split_words(kinds: UInt8s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
@@ -44,6 +45,16 @@ def split_characters(origins: Int64s) -> tuple[Int32s, Int32s]:
     """Every character is a token. `origins` are the texts' places in the batch."""
     starts = np.delete(np.arange(origins[-1], dtype=np.int32), origins[1:] - len(SEPARATOR))
     return starts, starts + 1
+
+
+def split_long_words(starts: Int32s, ends: Int32s) -> tuple[Int32s, Int32s]:
+    """Into characters, so that a passage may start and end inside what is no real word."""
+    is_long = ends - starts > _LONGEST_WORD
+    if not is_long.any():
+        return starts, ends
+    counts = np.where(is_long, ends - starts, 1)
+    starts = concatenated_ranges(starts, counts).astype(np.int32)
+    return starts, np.where(is_long.repeat(counts), starts + 1, ends.repeat(counts))
 
 
 def split_by_pattern(texts: Sequence[str], origins: Int64s, pattern: str) -> tuple[Int32s, Int32s]:

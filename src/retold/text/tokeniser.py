@@ -29,7 +29,13 @@ from retold.text.hashing import (
 from retold.text.lookalikes import restore
 from retold.text.rules import WordRules
 from retold.text.signs import find_signs, key_of
-from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
+from retold.text.splitting import (
+    SEPARATOR,
+    split_by_pattern,
+    split_characters,
+    split_long_words,
+    split_words,
+)
 from retold.text.tags import blank_uncounted
 from retold.text.unspaced import join_unspaced
 
@@ -98,7 +104,7 @@ class _Batch:
                 self._signs = find_signs(self._codes, kinds)
         else:
             spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
-        self._starts, self._ends = spans
+        self._starts, self._ends = split_long_words(*spans) if rules.splits_long_words else spans
 
     def by_vocabulary(self) -> Tokens:
         """Applies the rules to each distinct word as written."""

@@ -17,7 +17,6 @@ from retold.spilling.parts import Contents
 from retold.spilling.workspace import Workspace
 from retold.text.batches import batches, concatenate
 from retold.text.hashing import hash_words
-from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import Tokens, tokenise
 
@@ -33,7 +32,7 @@ def store_segment(
     documents: list[Document],
     workers: Workers,
 ) -> Contents:
-    tokenise_batch = partial(tokenise, rules=WordRules(text), rejoin_hyphens=True)
+    tokenise_batch = partial(tokenise, rules=settings.word_rules(text), rejoin_hyphens=True)
     tokens = concatenate(workers.map(tokenise_batch, batches(each.text for each in documents)))
     keys = [content_key(tokens, number) for number in range(len(documents))]
     field = settings.series
