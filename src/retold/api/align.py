@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from retold.api.alignment import Alignment
 from retold.api.options import SCALE_OPTIONS, AlignOptions, Options
+from retold.api.references import compared_sets, only_index
 from retold.api.scale import Sets, scale_of, within_budget
 from retold.errors import SettingsError
 from retold.passages.aligner import Passages, find_passages
@@ -62,7 +64,7 @@ def align(
 
     Args:
         documents: The texts to compare with each other, or with `against`.
-        against: A reference set. Side b is then from it, and neither set is compared with itself.
+        against: A reference set or an index, for side b. Neither set is compared with itself.
         only_pairs: Compare just these pairs of ids or file names, or those listed in this file.
         preset: "default" for quotation and light editing, "paraphrase", "ocr" or "pair".
         min_words: The fewest words on a passage's shorter side: 7, or 25 for "paraphrase".
@@ -95,28 +97,30 @@ def align(
         "cluster": cluster,
     }
     given = Options({**arguments, **options}, config, OPTION_NAMES)
+    against = given.values.pop("against", None)
+    if (index := only_index(against)) is not None and index._answers_with(given.values):
+        return index.query(documents, **given.values)
     settings = given.settings(AlignSettings)
     given.values = settings.text_defaults() | given.values
     text, reading = given.settings(TextSettings), given.settings(ReadSettings)
     scale, listed = scale_of(given), _listed(given.values.get("only_pairs"))
     room = Room(scale.budget.room, settings.constants().unit)
 
-    sets: list[Documents | None] = [Documents(documents, "documents", reading), None]
-    if "against" in given.values:
-        sets[1] = Documents(given.values["against"], "against", reading)
-    sets.append(Documents(given.values.get("ignore", []), "ignore", reading))
+    inputs, references, shared_ids = compared_sets(documents, against, reading)
+    sets = [inputs, references, Documents(given.values.get("ignore", []), "ignore", reading)]
 
     def in_memory(sets: Sets, intake: Intake) -> _Outcome:
         inputs, others, templates = (intake.admit(own.readings()) if own else None for own in sets)
         rules = settings.word_rules(text)
         corpus = load_corpus(inputs or (), others, templates or (), rules, scale.workers, room)
+        corpus = replace(corpus, shared_ids=shared_ids)
         pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
         return find_passages(corpus, settings, pairs, scale.workers), pairs
 
     def spilled(job: "Job", intake: Intake) -> _Outcome:
         from retold.passages.spilled.stages import find_stored_passages, store_corpus
 
-        corpus = store_corpus(job, sets, text, settings, intake)
+        corpus = replace(store_corpus(job, sets, text, settings, intake), shared_ids=shared_ids)
         pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
         return find_stored_passages(job, corpus, settings, pairs), pairs
 

@@ -21,7 +21,7 @@ from retold.passages.pieces import PIECE
 from retold.passages.presets import PresetName
 from retold.passages.search import Found
 from retold.passages.settings import AlignSettings
-from retold.readers.collection import Collection, only_document
+from retold.readers.collection import Collection, Documents, only_document
 from retold.readers.document import Document, ReadSettings
 from retold.readers.intake import Intake
 from retold.reports.passages.comparison import CompareRun
@@ -29,7 +29,7 @@ from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
 _OPTIONS_OF = {
-    "passages": ("preset", "min_words", "ngram"),
+    "passages": ("preset", "min_words", "ngram", "ignore"),
     "shingles": ("ngram", "min_ones", "max_zeros"),
     "tiles": ("min_tile",),
     "regions": ("num_mismatches", "continuous_pairs"),
@@ -45,6 +45,7 @@ def compare(
     *,
     preset: PresetName | None = None,
     min_words: int | None = None,
+    ignore: Collection = None,
     min_ones: int | None = None,
     max_zeros: int | None = None,
     min_tile: int | None = None,
@@ -61,6 +62,7 @@ def compare(
         method: "passages" as `align` finds them, with its `preset` and `min_words`; "shingles" as
             `shingle_cloud` does, with its `ngram`, `min_ones` and `max_zeros`; "tiles" as `tile`
             does, with `min_tile`; or "regions", with `num_mismatches` and `continuous_pairs`.
+        ignore: For "passages", template text that never counts.
         config: A TOML file that holds any of the options. Arguments override it.
         **options: The reading and text options.
     """
@@ -68,6 +70,7 @@ def compare(
         "method": method,
         "preset": preset,
         "min_words": min_words,
+        "ignore": ignore,
         "min_tile": min_tile,
         "min_ones": min_ones,
         "max_zeros": max_zeros,
@@ -86,7 +89,9 @@ def compare(
     documents = [_document(a, "a", reading, intake), _document(b, "b", reading, intake)]
 
     if choice.method == "passages":
-        corpus = load_corpus(documents[:1], documents[1:], [], WordRules(text), given.workers())
+        templates = Documents(given.values.get("ignore", []), "ignore", reading).readings()
+        sets = documents[:1], documents[1:], intake.admit(templates)
+        corpus = load_corpus(*sets, aligning.word_rules(text), given.workers())
         passages = find_passages(corpus, aligning, None, given.workers())
         return Comparison(
             CompareRun(passages, aligning, text, intake, None, "passages", {}, None, False)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from retold.api.duplicates import Duplicates
 from retold.api.options import SCALE_OPTIONS, JobOptions, Options
+from retold.api.references import compared_sets
 from retold.api.scale import Sets, scale_of, within_budget
 from retold.duplicates.corpus import Corpus, least_bytes_a_character, load_corpus
 from retold.duplicates.groups import Groups
@@ -13,7 +14,7 @@ from retold.duplicates.search import Search, search_in_memory
 from retold.duplicates.settings import DedupSettings, MeasureName, MethodName, Preference
 from retold.duplicates.shingling import Shingling
 from retold.errors import SettingsError
-from retold.readers.collection import Collection, Documents
+from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.reports.duplicates.run import DedupRun
@@ -53,7 +54,7 @@ def dedup(
 
     Args:
         documents: The texts to compare with each other, or with `against`.
-        against: A reference set. A document is then dropped only for matching one of these.
+        against: A reference set or an index. A document is then dropped only for matching these.
         threshold: The least similarity of a match: 0.8.
         measure: "jaccard", "dice", or "containment" of the smaller set of shingles in the larger.
         method: "exact", or "minhash", which may miss a few pairs.
@@ -92,22 +93,21 @@ def dedup(
     by_minhash = settings.method == "minhash"
     banding = Banding.for_threshold(settings.jaccard_threshold) if by_minhash else None
 
-    inputs = Documents(documents, "documents", reading)
-    references = None
-    if "against" in given.values:
-        references = Documents(given.values["against"], "against", reading)
+    inputs, references, shared_ids = compared_sets(documents, given.values.get("against"), reading)
     rules = Shingling(text, shingling, banding, signs=not settings.no_symbols)
 
     def in_memory(sets: Sets, intake: Intake) -> tuple[Corpus, Search, Groups]:
         own, others = (intake.admit(each.readings(lean=True)) if each else None for each in sets)
         corpus, batches = load_corpus(own or (), others, rules, scale.workers, scale.budget.room)
         search = search_in_memory(corpus, batches, settings, scale.workers, scale.budget.room)
+        search.share(shared_ids)
         return corpus, search, search.groups()
 
     def spilled(job: "Job", intake: Intake) -> tuple[Corpus, Search, Groups]:
         from retold.duplicates.spilled.stages import search_spilled
 
         corpus, search = search_spilled(job, [inputs, references], rules, settings, intake)
+        search.share(shared_ids)
         return corpus, search, search.groups()
 
     cost = least_bytes_a_character(rules)

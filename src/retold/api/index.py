@@ -202,6 +202,17 @@ class Index:
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
 
+    def _documents(self) -> Iterator[Document]:
+        return (each for segment in self._snapshot().segments for each in segment.documents())
+
+    def _answers_with(self, options: dict[str, Any]) -> bool:
+        """Whether `query` takes these options of `align`, as this index was made."""
+        try:
+            self._given(options, self._snapshot())
+        except SettingsError:
+            return False
+        return True
+
     def _snapshot(self) -> Snapshot:
         return self._state(())[0]
 

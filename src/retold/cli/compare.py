@@ -19,6 +19,7 @@ _COMPARISON = Panel(
         ),
         "preset": Flag(str, "NAME", "For passages: default, paraphrase, ocr or pair."),
         "min_words": Flag(int, "N", "For passages: the shortest. Default: 7."),
+        "ignore": Flag(str, "PATH", "For passages: template text to leave out.", repeatable=True),
         "min_ones": Flag(int, "N", "For shingles: the fewest in a match. Default: 3."),
         "max_zeros": Flag(int, "N", "For shingles: the most missing in a row. Default: 1."),
         "min_tile": Flag(int, "N", "For tiles: the shortest. Default: 3."),
@@ -50,7 +51,8 @@ def compare(a: str, b: str, **flags: Any) -> None:
                 f"Cannot use min_containment = {least!r}. Give a share from 0 to 1."
             )
         as_texts = call.options.pop("text", False)
-        sides = [side if as_texts else call.inputs([side], read_once=True) for side in (a, b)]
+        sides = [side if as_texts else call.files([side], read_once=True) for side in (a, b)]
+        call.find_other_inputs(read_once=True)
         with progress_bar():
             run = job.compare(sides[0], sides[1], **call.options)._run
             call.write_files(run)

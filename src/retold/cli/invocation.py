@@ -68,9 +68,12 @@ class Invocation:
 
     def inputs(self, paths: Sequence[str], read_once: bool) -> Files:
         """Also turns the paths in the options into inputs."""
+        self.find_other_inputs(read_once)
+        return self.files(paths, read_once)
+
+    def find_other_inputs(self, read_once: bool) -> None:
         for name in self.options.keys() & _OTHER_INPUTS:
-            self.options[name] = self._files(self.options[name], read_once)
-        return self._files(paths, read_once)
+            self.options[name] = self.files(self.options[name], read_once)
 
     def outputs_of(self, **tables: Batches) -> list[Output]:
         """Those of the tables whose flag was given."""
@@ -125,7 +128,7 @@ class Invocation:
             taken.add(path.resolve())
         self._existing = [path for path in [*self.reports, *self.tables.values()] if path.exists()]
 
-    def _files(self, arguments: Sequence[str | Path | Url], read_once: bool) -> Files:
+    def files(self, arguments: Sequence[str | Path | Url], read_once: bool) -> Files:
         """Run again in the same folder, a command replaces its last result rather than read it."""
         places = tuple(item if isinstance(item, Url) else location(item) for item in arguments)
         local = [place for place in places if isinstance(place, Path)] if self._existing else []

@@ -50,7 +50,7 @@ def claimed_by_first(pairs: Pairs, count: int) -> Keepers:
     two keepers match.
     """
     keepers = Keepers(np.arange(count), np.ones(count))
-    _claim_in_order(pairs, keepers)
+    claim_in_order(pairs, keepers)
     return keepers
 
 
@@ -72,7 +72,7 @@ def first_of_component(pairs: Pairs, count: int) -> Int64s:
 
 
 @kernel
-def _claim_in_order(pairs: Pairs, keepers: Keepers) -> None:
+def claim_in_order(pairs: Pairs, keepers: Keepers) -> None:
     for pair in range(len(pairs.a)):
         a, b = pairs.a[pair], pairs.b[pair]
         if keepers.keeper[a] == a and keepers.keeper[b] == b:

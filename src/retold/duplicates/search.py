@@ -1,6 +1,7 @@
 """Runs the stages, and turns their answers about distinct sets into answers about documents."""
 
 import math
+from collections.abc import Set
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from retold.duplicates.measures import Measure
 from retold.duplicates.postings import bytes_to_join, postings_of, prefix_lengths
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import ShingledBatch
-from retold.execution.arrays import Int64s, UInt64s
+from retold.errors import InputError
+from retold.execution.arrays import Flags, Int32s, Int64s, UInt64s
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
+from retold.readers.overlap import as_inputs
 from retold.spilling.budget import TooLargeError
 
 # Sets a reference apart from an equal input: those two are a pair, not copies.
@@ -75,9 +78,38 @@ class Search:
         self._corpus, self._settings, self._copies = corpus, settings, copies
         self._joined, self._join = joined, join
         self._set_pairs = join.first_pairs()
+        self._as_input: Int64s | None = None
+
+    def share(self, ids: Set[str]) -> None:
+        """These documents are in both sets. None is its own match, and a pair of them is one."""
+        if ids:
+            corpus = self._corpus
+            self._as_input = as_inputs(corpus.ids, corpus.inputs, corpus.references or (), ids)
 
     def groups(self) -> Groups:
-        return Groups.of(self._keepers(), len(self._corpus.inputs))
+        keepers = self._keepers() if self._as_input is None else self._keepers_of_overlapping_sets()
+        return Groups.of(keepers, len(self._corpus.inputs))
+
+    def _keepers_of_overlapping_sets(self) -> Keepers:
+        if (pairs := self.pairs(limit := self._settings.max_pairs)) is None:
+            raise InputError(
+                f"Some files are both inputs and references, and there are over {limit:,} pairs. "
+                "Give each file on one side only, or raise --max-pairs."
+            )
+        mutual = self._is_mutual(pairs)
+        keepers = groups.claimed_by_best_reference(pairs.take(~mutual), len(self._corpus.ids))
+        pairs = pairs.take(mutual)
+        groups.claim_in_order(pairs._replace(b=self._input_of(pairs.b)), keepers)
+        return keepers
+
+    def _input_of(self, documents: Int32s) -> Int32s:
+        return documents if self._as_input is None else self._as_input[documents].astype(np.int32)
+
+    def _is_mutual(self, pairs: Pairs) -> Flags:
+        """Whether both documents are in both sets."""
+        inputs, references = self._corpus.inputs, np.array(self._corpus.references, np.int32)
+        mutual: Flags = np.isin(pairs.a, self._input_of(references))
+        return mutual & (self._input_of(pairs.b) < inputs.stop)
 
     def _keepers(self) -> Keepers:
         """For each document. Copies share the fate of their set."""
@@ -109,6 +141,8 @@ class Search:
             return None
         pairs = Pairs.joined([copies.expanded(pairs), *[copies.inner_pairs()] * among_inputs])
         pairs = Pairs(np.minimum(pairs.a, pairs.b), np.maximum(pairs.a, pairs.b), pairs.similarity)
+        if self._as_input is not None:
+            pairs = pairs.take(~self._is_mutual(pairs) | (pairs.a < self._input_of(pairs.b)))
         return pairs.take(np.argsort(pairs.a.astype(np.int64) << 32 | pairs.b))
 
     def _keepers_of_joined_sets(self) -> Keepers:

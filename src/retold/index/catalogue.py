@@ -16,10 +16,10 @@ import msgspec
 from retold.errors import InputError, OutputError
 from retold.index.files import Stamp
 from retold.index.settings import IndexSettings
+from retold.readers.paths import CATALOGUE as CATALOGUE
 from retold.storage.database import Format, connected
 from retold.storage.errors import DamagedError
 
-CATALOGUE = "catalogue.sqlite"
 _FORMAT = Format(b"rtld", 1, "the catalogue of an index")
 # Without free pages, a rollback restores every byte, and the seal still holds.
 _SCHEMA = f"""

@@ -20,6 +20,7 @@ from retold.passages.scopes import Planner, grouped, whole_documents
 from retold.passages.search import Found, Search
 from retold.passages.sentences import snap
 from retold.passages.settings import AlignSettings
+from retold.passages.shared_inputs import counted_once
 from retold.passages.symbols import symbols_of, to_tokens
 from retold.passages.templates import without_templates
 
@@ -101,6 +102,7 @@ def trimmed(
 
 
 def measured(corpus: Corpus, found: Found, matching: Matching) -> Passages:
+    found = counted_once(corpus, found)
     a, b = (np.concatenate([found.pieces[side], found.duplicates[side]]) for side in "ab")
     rank, doubts = chronological_ranks(corpus, a, b)
     spans = _in_reading_order(found.pieces, rank)

@@ -41,8 +41,11 @@ def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64
             swapped[number] = meanings[number][conventions[1]]
     by_id = sorted(involved, key=lambda n: (_natural(ids[n]), ids[n]))
 
+    def role(number: int) -> tuple[bool, bool]:
+        return number not in corpus.inputs, bool(corpus.is_reference[number])
+
     def ranks_by(times: dict[int, float]) -> Int64s:
-        order = sorted(by_id, key=lambda n: (n not in corpus.inputs, times.get(n, np.inf)))
+        order = sorted(by_id, key=lambda n: (*role(n), times.get(n, np.inf)))
         rank = np.zeros(len(corpus.documents), np.int64)
         rank[order] = np.arange(len(order))
         return rank

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.errors import InputError
-from retold.execution.arrays import Floats, Int32s, Int64s, Integers, Records
+from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Integers, Records
 from retold.execution.workers import Workers
 from retold.passages.similarity import dice
 from retold.readers.date_columns import Evidence, Record
 from retold.readers.document import Document
+from retold.readers.overlap import as_inputs
 from retold.spilling.budget import TooLargeError
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
@@ -61,6 +62,8 @@ class Corpus:
     excerpts: Excerpts | None = None
     indexed_dates: Callable[[], Evidence] | None = None
     """If the references are only the matches in an index: how all its dates are written."""
+    shared_ids: frozenset[str] = frozenset()
+    """Of the inputs that are references too."""
 
     @cached_property
     def ids(self) -> Sequence[str]:
@@ -74,6 +77,28 @@ class Corpus:
     def lengths(self) -> Int64s:
         return self.excerpts.lengths if self.excerpts else np.diff(self.tokens.bounds)
 
+    @cached_property
+    def as_input(self) -> Int64s:
+        """By document, its own number, or that of the input which it is too."""
+        if not self.shared_ids:
+            return np.arange(len(self.documents))
+        return as_inputs(self.ids, self.inputs, self.references or (), self.shared_ids)
+
+    @cached_property
+    def is_reference(self) -> Flags:
+        flags, references = np.zeros(len(self.documents), np.bool_), self.references or range(0)
+        flags[self.as_input[references.start : references.stop]] = True
+        return flags
+
+    @cached_property
+    def distinct(self) -> Int64s:
+        """The inputs, and the references that are not inputs."""
+        return np.flatnonzero(self.as_input[: len(self.compared)] == np.arange(len(self.compared)))
+
+    def origins(self, documents: Integers) -> Integers:
+        """The positions of their first tokens."""
+        return self.tokens.bounds[documents]
+
     def records(self, documents: range) -> Iterator[Record]:
         """Of one whole set."""
         return ((self.documents[n].place, self.documents[n].metadata) for n in documents)
@@ -82,7 +107,7 @@ class Corpus:
         """How many tokens come before each position in its document."""
         if self.excerpts:
             return self.excerpts.places[positions]
-        return positions - self.tokens.bounds[documents]
+        return positions - self.origins(documents)
 
     def offsets(self, passages: Records, side: str) -> tuple[Int32s, Int32s]:
         """One side's ranges in code points."""

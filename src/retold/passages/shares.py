@@ -25,7 +25,8 @@ class Shares(NamedTuple):
     """Both by pair."""
     documents: Matched
     borrowed: Matched
-    """By document too, but only on side a, and without repeats inside one document."""
+    """By document too, but without repeats inside one document; and on side b only for an input
+    that is paired with a reference."""
 
     @property
     def shared_words(self) -> Int64s:
@@ -53,8 +54,11 @@ def shares_of(passages: Passages, pair_of_passage: Int64s, pair_documents: Int64
             pairs[side].close_before(pair[-1])
             matched = Spans(spans[side][passage], starts, ends)
             documents.add(matched)
-            if side == "a":
-                borrowed.add(matched.only((spans["a"] != spans["b"])[passage]))
+            borrows = spans["a"] != spans["b"]
+            if side == "b":
+                borrows &= passages.corpus.is_reference[spans["a"]]
+                borrows &= spans["b"] < passages.corpus.inputs.stop
+            borrowed.add(matched.only(borrows[passage]))
     return Shares(pairs["a"].total(), pairs["b"].total(), documents.total(), borrowed.total())
 
 

@@ -2,18 +2,19 @@
 
 import logging
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import replace
+from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import msgspec
 
 from retold.errors import InputError
 from retold.readers.document import Document, Reading, ReadSettings, Skipped
-from retold.readers.files import Files, parts_of
+from retold.readers.files import Entry, Files, parts_of
 from retold.readers.intake import Intake
 from retold.readers.paths import InputFile
 from retold.readers.remote import Url
@@ -26,6 +27,12 @@ _JOB_SETTINGS = ("start_tags", "omit_tags", "threads")
 
 class ArrowTable(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class Stored(NamedTuple):
+    """Documents that are read anew from a store each time."""
+
+    read: Callable[[], Iterator[Document]]
 
 
 Item: TypeAlias = str | os.PathLike[str] | Document | Files | Mapping[str, Any] | None
@@ -65,8 +72,7 @@ class Documents:
 
     def with_short_ids(self) -> Iterator[Reading]:
         """Ids that come from a path do not depend on the working folder."""
-        entries = (entry for own in self._files() for entry in own.entries())
-        short = {e.name: e.short_name for e in entries if isinstance(e, InputFile)}
+        short = {e.name: e.short_name for e in self._entries() if isinstance(e, InputFile)}
         for reading in self.readings():
             if isinstance(reading, Document):
                 name = reading.id if reading.id in short else reading.id.rpartition(":")[0]
@@ -81,8 +87,9 @@ class Documents:
             for are_files, run in groupby(numbered, lambda item: isinstance(item[1], Files)):
                 if are_files:
                     yield from parts_of([files for _, files in run], lean, wanted)
-                else:
-                    yield from (self._part(item, number) for number, item in run)
+                    continue
+                for number, item in run:
+                    yield from item.read() if type(item) is Stored else [self._part(item, number)]
             return
         import pyarrow as pa
 
@@ -97,6 +104,41 @@ class Documents:
     def local_files(self) -> Iterator[Path]:
         return (path for files in self._files() for path in files.local_files())
 
+    def named_as(self, other: "Documents") -> "Documents":
+        """With the names that `other` has for the files in both, however their paths are typed."""
+        real = cache(os.path.realpath)
+
+        def key(file: InputFile) -> tuple[str, str]:
+            return real(file.path.parent), file.path.name
+
+        theirs = {key(entry): entry for entry in other._entries() if isinstance(entry, InputFile)}
+
+        def renamed(entry: Entry) -> Entry:
+            return theirs.get(key(entry), entry) if isinstance(entry, InputFile) else entry
+
+        named = copy(self)
+        if theirs and self._files():
+            named._items = [
+                item.with_entries(map(renamed, item.entries())) if isinstance(item, Files) else item
+                for item in self._items
+            ]
+        return named
+
+    def has_the_files_of(self, other: "Documents") -> bool:
+        """Just those, and read in the same way."""
+        are_files = all(0 < len(each._items) == len(each._files()) for each in (self, other))
+        readings = self._file_readings()
+        return are_files and None not in readings and readings == other._file_readings()
+
+    def ids_shared_with(self, other: "Documents") -> frozenset[str]:
+        """Of the documents in the files that both read in the same way."""
+        both, shared = self._file_readings() & other._file_readings() - {None}, []
+        for own in self._files() if both else ():
+            how = repr(own.settings)
+            shared.append(own.with_entries(e for e in own.entries() if _reading_of(e, how) in both))
+        readings = flattened(parts_of(shared, lean=True), True) if shared else ()
+        return frozenset(each.id for each in readings if isinstance(each, Document))
+
     def estimated_size(self) -> int:
         """The bytes of text in its files."""
         return sum(own.estimated_size(entry) for own in self._files() for entry in own.entries())
@@ -104,8 +146,7 @@ class Documents:
     def portable_files(self) -> list[Files] | None:
         """All of it, if another process could read it: no text that was passed in, and no pipe."""
         files = self._files()
-        entries = (entry for own in files for entry in own.entries())
-        is_pipe = (isinstance(entry, InputFile) and not entry.status for entry in entries)
+        is_pipe = (isinstance(entry, InputFile) and not entry.status for entry in self._entries())
         return None if len(files) < len(self._items) or any(is_pipe) else files
 
     def identity(self) -> list[object] | None:
@@ -140,6 +181,15 @@ class Documents:
     def _files(self) -> list[Files]:
         items = self._items if isinstance(self._items, list) else []
         return [item for item in items if isinstance(item, Files)]
+
+    def _entries(self) -> Iterator[Entry]:
+        return (entry for own in self._files() for entry in own.entries())
+
+    def _file_readings(self) -> set[tuple[str, str] | None]:
+        sets = ((own.entries(), repr(own.settings)) for own in self._files())
+        return {
+            _reading_of(e, how) for entries, how in sets for e in entries if type(e) is not Skipped
+        }
 
     def _listed(self, item: object) -> object:
         """Lists files now, so that a report written into their folder is not read later."""
@@ -181,6 +231,13 @@ def only_document(
         holds = "more than one document" if documents else "no document"
         raise InputError(f"{name} holds {holds}. Give one text; align compares many.")
     return documents[0]
+
+
+def _reading_of(entry: Entry, settings: str) -> tuple[str, str] | None:
+    """None for what cannot be read twice."""
+    if isinstance(entry, Skipped) or (isinstance(entry, InputFile) and not entry.status):
+        return None
+    return entry.name, settings
 
 
 def _items(collection: Any) -> Any:

@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -70,14 +70,11 @@ class Files:
         listing = self.entries()
         if outside and os.path.isdir(outside):  # noqa: PTH112 - unlike Path's, it never raises
             inside = cache(lambda folder: folder.resolve().is_relative_to(outside.resolve()))
-            listing = [
-                entry
-                for entry in listing
-                if not isinstance(entry, InputFile)
-                or entry.named_directly
-                or not inside(entry.path.parent)
-            ]
+            listing = [entry for entry in listing if not _is_found_in(entry, inside)]
         return replace(self, _listing=listing)
+
+    def with_entries(self, entries: Iterable[Entry]) -> "Files":
+        return replace(self, _listing=list(entries))
 
     def local_files(self) -> Iterator[Path]:
         return (entry.path for entry in self.entries() if isinstance(entry, InputFile))
@@ -120,6 +117,12 @@ class Files:
                 return nullcontext(pulled(pipe.read, "cannot be read"))
             self._recordings[path] = Recording(pipe)
         return self._recordings[path].from_start(last=self.read_once)
+
+
+def _is_found_in(entry: Entry, inside: Callable[[Path], bool]) -> bool:
+    if isinstance(entry, Skipped):
+        return inside(Path(entry.place))
+    return isinstance(entry, InputFile) and not entry.named_directly and inside(entry.path.parent)
 
 
 class _File(NamedTuple):

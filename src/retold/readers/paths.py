@@ -16,6 +16,8 @@ STANDARD_INPUT = Path("-")
 HIDDEN = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini)$", re.IGNORECASE)
 WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
 """The name of a job's work folder, which is no input."""
+CATALOGUE = "catalogue.sqlite"
+"""The file that makes a folder an index."""
 
 
 class InputFile(NamedTuple):
@@ -58,6 +60,10 @@ class InputFile(NamedTuple):
         return own.st_size, f"{own.st_mtime_ns} {own.st_ctime_ns}"
 
 
+def is_index(folder: Path) -> bool:
+    return os.path.exists(folder / CATALOGUE)  # noqa: PTH110 - unlike Path's, it never raises
+
+
 def expand(path: Path) -> list[InputFile | Skipped]:
     if path == STANDARD_INPUT:
         return [InputFile(path, True, path)]
@@ -89,6 +95,8 @@ def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[In
             yield Skipped(str(path), "a broken link or a special file")
         elif WORK_FOLDER.fullmatch(path.name):
             return
+        elif is_index(path):
+            yield Skipped(str(path), "an index, which align and dedup read if it is named itself")
         elif (real := path.resolve()) in ancestors:
             yield Skipped(str(path), "a link back to a folder above it")
         else:

@@ -55,8 +55,8 @@ class StoredCorpus(Corpus):
             metadata = metadata_in(part["records"].data, part["document bounds"][:, 0].tolist())
             yield from zip(part.value("places", list[str]), metadata, strict=True)
 
-    def places(self, documents: Integers, positions: Integers) -> Integers:
-        return positions
+    def origins(self, documents: Integers) -> Integers:
+        return np.zeros_like(documents)
 
     def offsets(self, passages: Records, side: str) -> tuple[Int32s, Int32s]:
         starts, ends = passages[f"{side}_offsets"].T

@@ -41,7 +41,7 @@ function sharingMatrix({ documents, pairs }) {
   const sharing = documents.filter((doc) => doc.partners);
   // With a reference set, only its documents are columns, and only the inputs are rows.
   const references = sharing.filter((doc) => doc.isReference);
-  const rows = neighbourly(sharing.filter((doc) => !doc.isReference), cells);
+  const rows = neighbourly(sharing.filter((doc) => doc.isInput), cells);
   const columns = references.length ? neighbourly(references, cells) : rows;
   const shown = new Set([...rows, ...columns]).size;
   const size = Math.max(17, Math.min(46, Math.floor(600 / Math.max(rows.length, columns.length))));

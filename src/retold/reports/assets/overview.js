@@ -12,7 +12,7 @@ const searchable = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}
 
 function nameCell(doc, href) {
   const name = h("bdi", {}, doc.name);
-  const about = [doc.isReference && "reference", doc.about].filter(Boolean).join(" · ");
+  const about = [!doc.isInput && "reference", doc.about].filter(Boolean).join(" · ");
   return [href ? h("a", { href }, name) : name, about && h("small", { dir: "auto" }, about)];
 }
 
@@ -87,7 +87,7 @@ function familiesTable() {
 }
 
 function documentsTable() {
-  const borrowers = new Set(model.pairs.filter((pair) => pair.b.isReference).map((pair) => pair.a));
+  const borrowers = new Set(model.pairs.flatMap(borrowersIn));
   const share = (doc) => (doc.words ? doc.covered / doc.words : 0);
   return sortableTable({
     columns: [

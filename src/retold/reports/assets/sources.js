@@ -22,11 +22,25 @@ function bySharedWords(x, y, start, end) {
   return changed(x) - changed(y) || matched(y) - matched(x) || x.pair.rank - y.pair.rank;
 }
 
+/** Both may borrow, if both are inputs and references. */
+const borrowersIn = ({ a, b }) => (a === b ? [] : [[a, b], [b, a]].filter(([x, y]) => x.isInput && y.isReference).map(([x]) => x));
+
+/** A pair as its side b sees it. */
+function mirrored(pair) {
+  const other = (name) => name.replace(/^[ab](?![a-z])/, (side) => (side === "a" ? "b" : "a"));
+  const swapped = (row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [other(name), value]));
+  if (!pair.mirror) {
+    const mirror = (pair.mirror = swapped(pair));
+    mirror.passages = pair.passages.map((passage) => ({ ...swapped(passage), pair: mirror }));
+  }
+  return pair.mirror;
+}
+
 class SourcesView {
   /** What the reader leaves out is noted on the model's pairs, so it outlasts the view. */
   constructor(root, doc, back) {
     this.doc = doc;
-    this.sources = model.pairs.filter((pair) => pair.a === doc && pair.b.isReference);
+    this.sources = model.pairs.filter((pair) => borrowersIn(pair).includes(doc)).map((pair) => (pair.a === doc ? pair : mirrored(pair)));
     this.sources.sort((x, y) => y.aCovered - x.aCovered).forEach((pair, n) => (pair.rank = n + 1));
     this.score = h("p", { class: "score", role: "status" });
     this.pane = { element: h("div") };

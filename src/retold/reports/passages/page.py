@@ -26,7 +26,7 @@ def align_page(run: AlignRun) -> str:
     passages = run.passages
     data, left_out = page_data(run, TEXT_BYTES)
     figures = {
-        "documents": len(passages.corpus.compared),
+        "documents": len(passages.corpus.distinct),
         "pairs": len(run.pairs.a),
         "passages": len(passages),
         "families": len(np.unique(passages.family)),
@@ -40,7 +40,9 @@ def page_data(run: AlignRun, text_bytes: int) -> tuple[dict[str, Any], list[str]
     passages, corpus = run.passages, run.passages.corpus
     texts = choose_texts(passages, most_telling(passages, run.pairs)[:MOST_PASSAGES], text_bytes)
     shown = passages.take(texts.rows)
-    others = islice((n for n in corpus.compared if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS)
+    others = islice(
+        (n for n in corpus.distinct.tolist() if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS
+    )
     documents = np.array(sorted([*texts.parts, *others]), np.int64)
     pairs, pair_of_passage = np.unique(run.pairs.of_passage[texts.rows], return_inverse=True)
     changes, unmarked = _changes(shown)
@@ -61,7 +63,8 @@ def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, An
     return {
         "name": short_names([document.id for document in documents]),
         "about": [described(document.metadata) for document in documents],
-        "isReference": [number not in corpus.inputs for number in numbers.tolist()],
+        "isInput": (numbers < corpus.inputs.stop).tolist(),
+        "isReference": corpus.is_reference[numbers].tolist(),
         "length": [len(document.text) for document in documents],
         "words": corpus.lengths[numbers].tolist(),
         **_matched("covered", run.shares.documents, numbers),
@@ -97,11 +100,12 @@ def _passages(passages: Passages) -> dict[str, Any]:
         "similarity": passages.similarity.round(3),
         "family": passages.family + 1,
         "boilerplate": passages.boilerplate.astype(np.int8),
-        "aFirstWord": passages.corpus.places(spans["a"], spans["a_start"]),
-        "aWords": spans["a_end"] - spans["a_start"],
     }
     for side in "ab":
         columns[f"{side}Start"], columns[f"{side}End"] = passages.offsets(side)
+    for side in _borrowing_sides(passages):
+        columns[f"{side}FirstWord"] = passages.corpus.places(spans[side], spans[f"{side}_start"])
+        columns[f"{side}Words"] = spans[f"{side}_end"] - spans[f"{side}_start"]
     lists = {name: column.tolist() for name, column in columns.items()}
     documents = passages.corpus.documents
     for side in "ab" if passages.corpus.has_locators else "":
@@ -110,13 +114,19 @@ def _passages(passages: Passages) -> dict[str, Any]:
     return lists
 
 
+def _borrowing_sides(passages: Passages) -> str:
+    """Those on which a document may be shown with its sources."""
+    corpus = passages.corpus
+    return "" if corpus.references is None else "ab" if corpus.shared_ids else "a"
+
+
 def _changes(passages: Passages) -> tuple[dict[str, list[list[int]]], int]:
     """The marks, and how many passages had too many changed words for the room that is left."""
     marks = marks_of(passages)
     columns = {f"{side}Own": [each.own for each in marks[side]] for side in "ab"}
     changes = {f"{side}Changes": [each.changed for each in marks[side]] for side in "ab"}
-    if passages.corpus.references is not None:
-        changes["aUnmatched"] = [each.unmatched for each in marks["a"]]
+    for side in _borrowing_sides(passages):
+        changes[f"{side}Unmatched"] = [each.unmatched for each in marks[side]]
     counts = np.array(
         [len(a.changed) + len(b.changed) for a, b in zip(*marks.values(), strict=True)]
     )
@@ -138,7 +148,7 @@ def _left_out(
             "{}: boilerplate first, then the shortest.",
         ),
         (len(run.pairs.a) - pairs, "pair", "{} that had only such passages."),
-        (len(run.passages.corpus.compared) - documents, "document", "{} with no passage shown."),
+        (len(run.passages.corpus.distinct) - documents, "document", "{} with no passage shown."),
         (
             texts.partial_documents,
             "document",

@@ -9,14 +9,17 @@ import numpy as np
 
 from retold.execution.arrays import partition
 from retold.passages.aligner import Passages
+from retold.passages.pieces import sides_of
 from retold.passages.presets import PAIR_WORDS
 from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
+from retold.passages.spans import union
 from retold.readers.intake import Intake
-from retold.reports.notes import changed_settings, date_notes, reading_notes
+from retold.reports.notes import changed_settings, date_notes, reading_notes, swapped_letter_notes
 from retold.reports.passages.pairs import Pairs, pairs_of
 from retold.reports.tables import Columns, ColumnTable, Schema
 from retold.reports.wording import counted, some_of
+from retold.text.lookalikes import disguised_words
 from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -40,6 +43,8 @@ _LOCATOR_COLUMNS = {"a_locator": str, "b_locator": str}
 _CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
 _FLAGGED_COLUMNS = {"a": str, "b": str, "shingles": int, "a_share": float, "b_share": float}
 _WORDS_A_BATCH = 500_000
+# A note is not worth reading all of a huge corpus again.
+_CHARACTERS_CHECKED, _CHARACTERS_A_READ = 50_000_000, 2000
 
 
 @dataclass(frozen=True)
@@ -126,7 +131,7 @@ class AlignRun:
 
     def headline(self) -> str:
         passages = self.passages
-        documents = counted(len(passages.corpus.compared), "document")
+        documents = counted(len(passages.corpus.distinct), "document")
         if not len(passages):
             return f"No reused passages in {documents}"
         boilerplate = int(passages.boilerplate.sum())
@@ -139,7 +144,7 @@ class AlignRun:
 
     def advice(self) -> str:
         """What to loosen when nothing was found."""
-        if len(self.passages.corpus.compared) == 1 and not self.settings.within:
+        if len(self.passages.corpus.distinct) == 1 and not self.settings.within:
             return "There is only one document: --within finds repeats inside it."
         if len(self.flagged):
             return ""
@@ -158,6 +163,7 @@ class AlignRun:
         wordless = [corpus.ids[number] for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         notes += date_notes(*self.passages.date_doubts)
+        notes += swapped_letter_notes(self._disguised())
         if len(self.flagged):
             names = [
                 f"{a} = {b}"
@@ -173,6 +179,21 @@ class AlignRun:
                 "copy is linked to a few others, not to all. --max-copies raises the limit."
             )
         return notes
+
+    def _disguised(self) -> list[str]:
+        """The documents in whose passages look-alikes stand for letters."""
+        if self.text_settings.normalize == "none":
+            return []
+        passages, found = self.passages, dict[int, str]()
+        starts, ends = map(np.concatenate, zip(*map(passages.offsets, "ab"), strict=True))
+        spans = union(sides_of(passages.spans).group, starts, ends)
+        sizes = np.cumsum(spans.end - spans.start + _CHARACTERS_A_READ)
+        spans = spans.only(sizes - (spans.end - spans.start) <= _CHARACTERS_CHECKED)
+        for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
+            document = passages.corpus.documents[number]
+            if number not in found and disguised_words(document.text[start:end]):
+                found[number] = document.id
+        return list(found.values())
 
     def settings_used(self) -> dict[str, Any]:
         """The main options as they applied, and every other one that is not at its default."""

@@ -22,7 +22,7 @@ sendsTo("page/query", byId("check"), (body) => {
   const minWords = byId("check").elements.min_words.value;
   if (minWords) body.append("min_words", minWords);
 }, () => {
-  const inputs = model.documents.filter((doc) => !doc.isReference);
+  const inputs = model.documents.filter((doc) => doc.isInput);
   const shown = model.pairs.reduce((best, pair) => (pair.aCovered > best.aCovered ? pair : best)).a;
   if (inputs.length > 1) model.notes.push(`The file holds ${counted(inputs.length, "document")}; this one shares most with a source.`);
   return `#sources/${shown.index}`;

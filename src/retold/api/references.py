@@ -1,0 +1,70 @@
+"""What `against` may name besides other files: an index, or some of the inputs themselves."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from retold.api.index import Index
+from retold.readers.collection import Documents, Stored
+from retold.readers.document import Document, ReadSettings
+from retold.readers.files import Files
+from retold.readers.paths import is_index
+
+
+class Compared(NamedTuple):
+    inputs: Documents
+    references: Documents | None
+    """None too if they are just the inputs, which are then compared with each other."""
+    shared_ids: frozenset[str]
+    """Of the documents in both sets."""
+
+
+def compared_sets(documents: Any, against: Any, reading: ReadSettings) -> Compared:
+    inputs = Documents(_opened(documents), "documents", reading)
+    if against is None or against is documents:
+        return Compared(inputs, None, frozenset())
+    references = Documents(_opened(against), "against", reading).named_as(inputs)
+    if references.has_the_files_of(inputs):
+        return Compared(inputs, None, frozenset())
+    return Compared(inputs, references, references.ids_shared_with(inputs))
+
+
+def only_index(against: Any) -> Index | None:
+    items = _items(against)
+    return items[0] if items and len(items) == 1 and isinstance(items[0], Index) else None
+
+
+def _opened(collection: Any) -> Any:
+    """With the documents of each index in its place."""
+    items = _items(collection)
+    if not items or not any(isinstance(item, Index) for item in items):
+        return collection
+    return [Stored(partial(_stored, each)) if isinstance(each, Index) else each for each in items]
+
+
+def _items(collection: Any) -> list[Any] | None:
+    """None for a kind of collection that cannot name an index."""
+    if isinstance(collection, list | tuple):
+        return [each for item in collection for each in _parts(item)]
+    return _parts(collection) if isinstance(collection, Index | Files | os.PathLike) else None
+
+
+def _parts(item: Any) -> list[Any]:
+    if isinstance(item, Files) and any(isinstance(p, Path) and is_index(p) for p in item.paths):
+        return [
+            Index(path)
+            if isinstance(path, Path) and is_index(path)
+            else replace(item, paths=(path,))
+            for path in item.paths
+        ]
+    return [Index(item) if isinstance(item, os.PathLike) and is_index(Path(item)) else item]
+
+
+def _stored(index: Index) -> Iterator[Document]:
+    for document in index._documents():
+        yield msgspec.structs.replace(document, place=f"{index.path}:{document.id}")
