@@ -17,6 +17,7 @@ from retold.passages import (
     families,
     grouping,
     joining,
+    matched_words,
     seeds,
     selection,
     similarity,
@@ -344,7 +345,7 @@ def test_similarity_and_twins(case):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_families_and_coverage(case):
+def test_families(case):
     pieces = random_pieces(random.Random(case), 25, 900, 30)
 
     def same_copy(x, y):
@@ -360,9 +361,44 @@ def test_families_and_coverage(case):
         numbers.setdefault(x, len(numbers)) for x in label
     ]
 
-    places = [{at for p in pieces if p["b"] == b for at in side(p, "a")} for b in range(3)]
-    found = spans.covered(pieces["b"], pieces["a_start"], pieces["a_end"], 3)
-    assert found.tolist() == list(map(len, places))
+
+@pytest.mark.parametrize("case", CASES)
+def test_unions_overlaps_and_depths_of_spans(case):
+    pieces = random_pieces(random.Random(case), 25, 900, 30)
+    a, b = (
+        spans.Spans(*(pieces[n].astype(np.int64) for n in ("b", f"{x}_start", f"{x}_end")))
+        for x in "ab"
+    )
+
+    def places(own):
+        return [(group, at) for group, *ends in zip(*own, strict=True) for at in range(*ends)]
+
+    assert places(spans.union(*a)) == sorted(set(places(a)))
+    deep = [place for place, depth in Counter(places(a)).items() if depth >= 2]
+    assert places(spans.covered_often(a, 2)) == sorted(deep)
+    inside = [len(set(places(zip(row))) & set(places(a))) for row in zip(*b, strict=True)]
+    assert spans.overlap(b, spans.union(*a)).tolist() == inside
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_own_stretches_have_the_best_total_score(case):
+    rng = random.Random(case)
+    matched = np.array([True, *(rng.random() < 0.2 for _ in range(12))])
+    rng.shuffle(matched)
+    lengths = np.array([rng.randint(2, 8) for _ in matched], np.int32)
+    own, opens = np.empty((2, len(matched)), np.bool_)
+    matched_words._find_own_stretches(np.array([0, len(matched)]), lengths, matched, opens, own)
+    follows = [False, *matched[:-1].tolist()]
+    scores = [
+        -1 - (n >= 5) - f if m else 1
+        for m, n, f in zip(matched, lengths.tolist(), follows, strict=True)
+    ]
+
+    def total(chosen):
+        stretches = sum(is_own for is_own, _ in itertools.groupby(chosen))
+        return sum(itertools.compress(scores, chosen)) - 5.5 * stretches
+
+    assert total(own.tolist()) == max(map(total, itertools.product([0, 1], repeat=len(matched))))
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -28,8 +28,10 @@ def library():
 def test_overview_sorts_searches_and_hides_boilerplate(show, library):
     page = show(library)
     rows = page.locator("#pairs tbody tr")
-    expect(rows).to_have_count(3)
+    expect(rows).to_have_count(6)
+    expect(page.locator("#pairs tr.boilerplate")).to_have_count(3)
     expect(rows.first).to_contain_text("beta")
+    page.get_by_label("Include boilerplate").uncheck()
     page.get_by_role("button", name="Document A").click()
     page.get_by_role("button", name="Document A").click()
     expect(rows.first.locator("a")).to_have_text(["beta", "gamma"])
@@ -42,9 +44,6 @@ def test_overview_sorts_searches_and_hides_boilerplate(show, library):
     ]:
         page.get_by_role("searchbox").fill(query)
         expect(rows).to_have_count(count)
-    page.get_by_label("Include boilerplate").check()
-    expect(rows).to_have_count(6)
-    expect(page.locator("#pairs tr.boilerplate")).to_have_count(3)
 
 
 def test_a_family_lists_its_copies(show, library):
@@ -59,6 +58,8 @@ def test_pair_view_marks_jumps_and_unfolds(show, library):
     page = show(library)
     page.locator("#pairs tbody a").first.click()
     left, right = (page.locator(".text").nth(n) for n in range(2))
+    expect(left.locator("mark.boilerplate")).to_have_count(1)
+    page.get_by_label("Boilerplate (1)").uncheck()
     long, short = (p for p in library if (p.a, p.b, p.boilerplate) == ("alpha", "beta", False))
     assert left.locator("mark").all_text_contents() == [long.a_text, short.a_text]
     assert right.locator("mark").all_text_contents() == [short.b_text, long.b_text]
@@ -73,9 +74,6 @@ def test_pair_view_marks_jumps_and_unfolds(show, library):
     left.locator("mark").last.click()
     expect(twin).to_be_in_viewport()
     expect(twin).to_have_class("selected")
-
-    page.get_by_label("Boilerplate (1)").check()
-    expect(left.locator("mark.boilerplate")).to_have_count(1)
 
 
 def test_references_are_the_columns_of_the_matrix_and_inputs_its_rows(show, prose):
@@ -94,7 +92,7 @@ def test_the_keyboard_is_enough(show, library):
     page.keyboard.press("ArrowUp")
     square = page.locator(".matrix a:focus").get_attribute("aria-label")
     page.keyboard.press("Enter")
-    for key, status in [("n", "Passage 2 of 2"), ("p", "Passage 1 of 2")]:
+    for key, status in [("n", "Passage 2 of"), ("p", "Passage 1 of")]:
         expect(page.locator("#pair")).to_be_visible()
         page.keyboard.press(key)
         expect(page.locator("#pair .status")).to_contain_text(status)
@@ -161,3 +159,40 @@ def test_a_comparison_opens_at_its_pair(show):
     expect(page.locator("#pair .status")).to_contain_text("6 characters")
     page.keyboard.press("Escape")
     expect(page.locator(".settings")).to_contain_text("tiles")
+
+
+def test_a_writers_own_stretch_is_neither_counted_nor_marked(show, prose):
+    first, second, own = prose(45), prose(45), "and here I say what I myself make of this"
+    result = retold.align(f"{first} {own} {second}", against=f"{first} {prose(9)} {second}")
+    assert len(result) == 1
+    page = show(result)
+    page.goto(f"{page.url}#sources/0")
+    expect(page.locator(".score")).to_contain_text("90% reused")
+    marked = [text.strip() for text in page.locator("#sources mark").all_text_contents()]
+    assert marked == [first, second]
+
+
+def test_a_verse_is_credited_to_the_source_that_has_most_of_its_words(show, prose):
+    verse, long = prose.words(24), prose(200)
+    looser = " ".join([*verse[:8], "other", "words", *verse[10:]])
+    sources = {
+        "large": f"{long} {between('l', looser, prose)}",
+        "exact": between("e", " ".join(verse), prose),
+    }
+    page = show(retold.align(f"{long} {between('q', ' '.join(verse), prose)}", against=sources))
+    page.goto(f"{page.url}#sources/0")
+    expect(page.locator("#sources mark").last).to_have_attribute("title", "exact")
+    expect(page.locator("#sources mark").last).to_have_text(" ".join(verse))
+
+
+def test_an_essay_that_is_a_reference_too_shows_all_its_sources(show, prose, tmp_path):
+    passed_on, quoted = prose(40), prose(30)
+    (folder := tmp_path / "class").mkdir()
+    (folder / "a.txt").write_text(between("a", passed_on, prose))
+    (folder / "b.txt").write_text(f"{passed_on} {between('b', quoted, prose, 14, 14)}")
+    page = show(retold.align(folder, against=[folder, between("book", quoted, prose)]))
+    page.goto(f"{page.url}#sources/1")
+    expect(page.locator(".score")).to_contain_text("70% reused")
+    assert page.locator("#sources mark").all_text_contents() == [passed_on, quoted]
+    page.get_by_label("Count a.txt").uncheck()
+    expect(page.locator(".score")).to_contain_text("30% reused")

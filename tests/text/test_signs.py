@@ -94,7 +94,9 @@ ORACLES = {
 def test_signs_agree_with_a_regular_expression(sign):
     rng, rules = random.Random(3), WordRules(TextSettings(), signs=True)
     lines = ["".join(rng.choices(f"aa11 {sign}{sign}", k=rng.randrange(9))) for _ in range(3000)]
-    lines = [" ".join(line.split()) for line in lines if not re.search(r"^ *[^\w ]+ +\W|- +-", line)]
+    lines = [
+        " ".join(line.split()) for line in lines if not re.search(r"^ *[^\w ]+ +\W|- +-", line)
+    ]
     texts = ["\n".join(lines[n : n + 3]) for n in range(0, len(lines), 3)]
     tokens = tokenise(texts, rules)
     for n, text in enumerate(texts):

@@ -119,7 +119,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except click.ClickException as error:  # it may quote a misplaced argument
-            error.message = redacted(error.message)
+            error.message = redacted(error.message)  # type: ignore[misc]
             raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -77,7 +77,8 @@ def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str,
     if matching == "char":
         _match_by_letters(corpus, passages, sides)
     for words in sides.values():
-        _find_own_stretches(words.bounds, words.ends - words.starts, words.matched, words.own)
+        lengths, opens = words.ends - words.starts, np.empty_like(words.own)
+        _find_own_stretches(words.bounds, lengths, words.matched, opens, words.own)
         words.matched[words.own] = False
     return sides
 
@@ -109,13 +110,14 @@ def _letters(corpus: Corpus, documents: Int32s, words: SideWords) -> Int32s:
 
 
 @kernel
-def _find_own_stretches(bounds: Int64s, lengths: Int32s, matched: Flags, own: Flags) -> None:
+def _find_own_stretches(
+    bounds: Int64s, lengths: Int32s, matched: Flags, opens: Flags, own: Flags
+) -> None:
     """Choose the stretches with the highest total of scores, less a cost for each (Viterbi).
 
     An unmatched word scores 1. Any two sentences share a "the" by chance, so a matched word scores
     only -1; it scores 1 less if it is long, and 1 less if it follows a matched word.
     """
-    opens = np.empty(len(matched), np.bool_)
     for passage in range(len(bounds) - 1):
         first, stop = bounds[passage], bounds[passage + 1]
         outside, inside, any_matched = 0.0, -np.inf, False

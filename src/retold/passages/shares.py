@@ -34,7 +34,9 @@ class Shares(NamedTuple):
 
     @property
     def besides_boilerplate(self) -> Int64s:
-        return np.minimum(self.a.words - self.a.boilerplate, self.b.words - self.b.boilerplate)
+        a, b = (side.words - side.boilerplate for side in (self.a, self.b))
+        fewer: Int64s = np.minimum(a, b)
+        return fewer
 
 
 def shares_of(passages: Passages, pair_of_passage: Int64s, pair_documents: Int64s) -> Shares:

@@ -106,10 +106,10 @@ def is_invisible(character: str) -> bool:
 
 @kernel
 def any_between(codes: UInt32s, low: int, high: int) -> bool:
-    found = False
+    found = np.bool_(False)
     for position in range(len(codes)):
         found |= np.uint32(codes[position] - np.uint32(low)) <= np.uint32(high - low)
-    return found
+    return bool(found)
 
 
 @kernel

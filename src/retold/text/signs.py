@@ -181,15 +181,15 @@ def _is_minus(
     if roles[start + 1] == GREATER or roles[start + 1] == EQUALS:
         return True
     if follows_sign and kinds[right] >= DIGIT:
-        return before == BLANK or roles[left] != PLUS  # but C++-style
+        return bool(before == BLANK or roles[left] != PLUS)  # but C++-style
     if before >= MARK:  # 3x-7, a-b and the grade A-, but not e-mail or pre- and post-war
         is_variable = before == LETTER and kinds[start - 2] != LETTER and kinds[start - 2] != MARK
-        return is_variable and (after != LETTER or kinds[start + 2] < MARK)
+        return bool(is_variable and (after != LETTER or kinds[start + 2] < MARK))
     is_number = after == DIGIT or roles[start + 1] == ALWAYS
     is_number |= codes[start + 1] == _FULL_STOP and kinds[start + 2] == DIGIT
     is_operand = after == LETTER or roles[start + 1] == OPEN
     stands_apart = opens or before == BLANK or roles[start - 1] == OPEN
-    return (is_number and before <= LINE_BREAK) or (is_operand and stands_apart and not opens)
+    return bool((is_number and before <= LINE_BREAK) or (is_operand and stands_apart and not opens))
 
 
 @inner_kernel
@@ -207,7 +207,7 @@ def _is_operator(codes: UInt32s, kinds: UInt8s, roles: UInt8s, end: int, right: 
 def _is_rule(roles: UInt8s, position: int, step: int) -> bool:
     """Whether a table's rule starts here: `--`, `==` or `:-`."""
     is_line = roles[position] == MINUS or roles[position] == EQUALS or roles[position] == POINT
-    return is_line and (roles[position + step] == MINUS or roles[position + step] == EQUALS)
+    return bool(is_line and (roles[position + step] == MINUS or roles[position + step] == EQUALS))
 
 
 @inner_kernel
