@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from email.message import Message
 
-from retold.readers.mail.visible import visible_text
 from retold.readers.plain import decode_page
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\n]*\n)?")
@@ -16,10 +15,6 @@ _FIELD = re.compile(rb"[!-9;-~]+:")
 _ENCODED_WORDS = re.compile(
     r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
 )
-_HTML = re.compile(
-    r"\s*<(?:!doctype html|(?:x-)?html|head|meta|body|table|div|font|center)\b", re.IGNORECASE
-)
-_LINK = re.compile(r"\bhttps?://\S+")
 # Senders name the narrow charset, and use the wide one.
 _WIDER = {
     **dict.fromkeys(["us-ascii", "iso-8859-1"], "cp1252"),
@@ -31,9 +26,6 @@ _WIDER = {
     "iso-2022-jp": "iso2022_jp_ext",
 }
 _LONGEST_FIELD = 4000
-_DEEPEST_ENCLOSURE = 4
-_STUB = 0.3
-"""An alternative with under this share of another's words is a stub."""
 
 
 class Part(Message):
@@ -118,37 +110,6 @@ def text_of(data: bytes, charset: str | None) -> str:
                 .decode()
             )
     return decode_page(data + b"\n", None, charset) or ""
-
-
-def body_of(part: Part, depth: int = 0) -> tuple[str, list[str]]:
-    """What a reader sees, with the messages that it encloses; and where its HTML links lead."""
-    if part.children:
-        bodies = [body_of(child, depth) for child in part.children]
-        links = [link for _, own in bodies for link in own]
-        if part.media_type == "multipart/alternative":
-            return _shown([text for text, _ in bodies]), links
-        return "\n\n".join(text for text, _ in bodies if text), links
-    if part.encloses_message:
-        inner = parsed(part.data) if depth < _DEEPEST_ENCLOSURE else Part()
-        return body_of(inner, depth + 1)
-    if part.media_type not in ("text/plain", "text/html") and not _has_lost_its_parts(part):
-        return "", []
-    text = text_of(part.data, part.get_content_charset())
-    if part.media_type == "text/html" or _HTML.match(text):
-        return visible_text(text)
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip(), []
-
-
-def _has_lost_its_parts(part: Part) -> bool:
-    """Its boundary never occurs. Mail programs then show the body as it is."""
-    return part.media_type.startswith("multipart/")
-
-
-def _shown(alternatives: list[str]) -> str:
-    """Mail programs show the last, so senders put their padding in the others."""
-    sizes = [len(_LINK.sub("", text).split()) for text in alternatives]
-    fitting = (t for t, n in zip(alternatives, sizes, strict=True) if n >= _STUB * max(sizes))
-    return [*filter(None, fitting)][-1] if any(alternatives) else ""
 
 
 def _decoded_words(match: re.Match[str]) -> str:

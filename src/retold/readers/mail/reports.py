@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -13,14 +13,8 @@ from typing import Any, NamedTuple
 from retold.readers.dates import iso_time
 from retold.readers.document import Document, UnreadableError
 from retold.readers.mail.addresses import first_ip, link_domains, mailboxes
-from retold.readers.mail.mime import (
-    Part,
-    body_of,
-    parsed,
-    starts_with_field,
-    text_of,
-    without_envelope,
-)
+from retold.readers.mail.bodies import Body, body_of, picture_names, word_count
+from retold.readers.mail.mime import Part, parsed, starts_with_field, text_of, without_envelope
 from retold.readers.plain import WIDE_BOMS, decode
 
 _HOTMAIL_SUBJECT = re.compile(r"complaint about message from (\S*)", re.IGNORECASE)
@@ -30,6 +24,7 @@ _EXIM_IP = re.compile(rb"^\s*Sender IP Address: *(\S*)", re.MULTILINE)
 _REDACTED = re.compile(r"\W*(redacted\W*)?", re.IGNORECASE)
 _RECIPIENTS = ("to", "cc", "delivered-to", "x-original-to", "x-apparently-to", "x-rcpt-to")
 _USUAL_FIELDS = ("from", "to", "subject", "date", "received", "content-type", "message-id")
+_LITTLE_TEXT, _MOST_LISTED = 100, 50
 
 
 class _Report(NamedTuple):
@@ -47,7 +42,8 @@ def document_of(data: bytes, name: str) -> Document:
         if not starts_with_field(data) or not any(field in outer for field in _USUAL_FIELDS):
             raise UnreadableError("not a mail message: it does not start with a mail's header")
         kind, message, feedback = _report_in(outer)
-        text, links = body_of(message)
+        body = body_of(message)
+        instead_of_words = _instead_of_words(body)
         inner = [parsed(part.data) for part in message.leaves() if part.encloses_message]
     except RecursionError:
         raise UnreadableError("a malformed message: its parts nest too deep") from None
@@ -58,22 +54,39 @@ def document_of(data: bytes, name: str) -> Document:
     recipients += [feedback.get(field, "") for field in ("original-rcpt-to", "removal-recipient")]
     # Spam that was forwarded or bounced has recipients of its own.
     recipients += [field for own in inner for field in own.fields(*_RECIPIENTS)]
+    # The topmost Received field is the desk's own. Those below, and Date, are anybody's to forge.
+    text, received = body.text, _time_in(outer.field("received"))
     facts = {
         "kind": kind,
         "feedback_type": feedback.get("feedback-type", "").lower().partition(" ")[0] or None,
         "source_ip": first_ip(feedback.get("source-ip", "")),
         "subject": message.field("subject") or None,
         "sender": next(iter(senders), None),
-        "date": _first_time([*outer.fields("received"), outer.field("date")]),
-        "link_domains": link_domains(text, links),
+        "date": received or _time_in(outer.field("date")),
+        "received": received,
+        "link_domains": link_domains(text, body.links),
         "recipients": [
             f"{own} <{address}>".strip() for address, own in mailboxes(recipients).items()
         ],
         "sha256": hashlib.sha256(data).hexdigest(),
+        **instead_of_words,
     }
     return Document(
         name, "" if _REDACTED.fullmatch(text[:100]) and len(text) < 100 else text, facts, name
     )
+
+
+def _instead_of_words(body: Body) -> dict[str, Any]:
+    """What a message with little text may be known by. The metadata of others stays short."""
+    if not (body.links or body.pictures) or (
+        body.is_text_shown and word_count(body.text) > _LITTLE_TEXT
+    ):
+        return {}
+    return {
+        "links": body.links[:_MOST_LISTED],
+        "pictures": picture_names(body)[:_MOST_LISTED],
+        "is_text_shown": body.is_text_shown,
+    }
 
 
 def _report_in(outer: Part) -> _Report:
@@ -141,12 +154,10 @@ def _lower_keys(value: object) -> dict[str, Any]:
     return {key.lower().replace("_", ""): item for key, item in items}
 
 
-def _first_time(fields: Iterable[str]) -> str | None:
-    """The topmost Received field is the desk's own, while Date is the sender's to forge."""
-    for field in fields:
-        with suppress(ValueError, OverflowError):
-            time = parsedate_to_datetime(field.rpartition(";")[2])
-            time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-            if time > datetime.fromtimestamp(0, UTC):
-                return iso_time(time)
+def _time_in(field: str) -> str | None:
+    with suppress(ValueError, OverflowError):
+        time = parsedate_to_datetime(field.rpartition(";")[2])
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        if time > datetime.fromtimestamp(0, UTC):
+            return iso_time(time)
     return None

@@ -1,112 +1,233 @@
 """Just enough of CSS to tell whether a reader can see an element's text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-_COLOURS = {"white": "ffffff", "black": "000000", "red": "ff0000", "blue": "0000ff"}
-_STYLE_SHEET = re.compile(r"<style[^<>]*>([^<]*(?:<!--[^<]*)?)", re.IGNORECASE)
-_TRANSPARENT = re.compile(r"transparent|rgba\([^()]*,\s*0(\.0*)?\s*\)")
-_LENGTH = re.compile(r"([\d.]+)\s*(px|pt|r?em|%)?")
-_LEAST_READABLE = {"px": 2.5, "pt": 2, "em": 0.15, "rem": 0.15, "%": 15, None: 0.01}
-_LEAST_CONTRAST = 12
+import tinycss2
 
-Colour = tuple[int, ...] | None
-"""None if it is unknown, as for a picture."""
+from retold.readers.mail.colours import (
+    BLACK,
+    TRANSPARENT,
+    UNKNOWN,
+    WHITE,
+    Colour,
+    attribute_as_css,
+    blends_in,
+    colour_of,
+    painted,
+)
+
+LONGEST_CSS = 200_000
+_MOST_TOKENS, _MOST_VARIABLES = 20, 200
+_SIZES = ("height", "max-height", "width", "max-width")
+_OFFSETS = ("left", "top", "text-indent", "margin-left", "margin-top")
+_PROPERTIES = {
+    *("display", "visibility", "opacity", "overflow", "font-size", "font", *_SIZES, *_OFFSETS),
+    *("color", "-webkit-text-fill-color", "background", "background-color", "background-image"),
+}
+# tinycss2 is plain Python, and most styles set nothing that matters here.
+_MAY_MATTER = re.compile(r"\\|--|color|background|none|visib|opac|overflow|font(?!-[fw])|-\d|[0-3]p")
+_PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
+_OF_FONT_SIZE = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
+_USUAL_SIZE, _LEAST_READABLE, _OFF_SCREEN = 16, 2.5, -999
+_LINK_BLUE = Colour((0, 0, 238))
+_INHERITING = ("inherit", "unset", "currentcolor")
+
+
+class Variable(NamedTuple):
+    name: str
+    fallback: "Value"
+
+
+class Length(NamedTuple):
+    number: float
+    unit: str
+
+
+Value = tuple[str | Colour | Length | Variable, ...]
+"""A str is a keyword. Any picture is the keyword `url`."""
+
+
+class Declaration(NamedTuple):
+    name: str
+    value: Value
+    is_important: bool
 
 
 class Look(NamedTuple):
-    """What an element hands down. One inside it can change any of these back."""
+    """What an element hands down."""
 
-    colour: Colour = (0, 0, 0)
-    background: Colour = (255, 255, 255)
-    is_tiny: bool = False
+    colour: Colour = BLACK
+    fill: Colour | None = None
+    background: Colour = WHITE
+    opacity: float = 1
+    font_size: float = _USUAL_SIZE
     is_invisible: bool = False
+    link_colour: Colour = _LINK_BLUE
+    variables: tuple[tuple[str, Value], ...] = ()
+
+    @property
+    def hides_text(self) -> bool:
+        is_transparent = (self.fill or self.colour).alpha == 0
+        return self.is_invisible or self.font_size < _LEAST_READABLE or is_transparent
+
+    @property
+    def blends_in(self) -> bool:
+        ink = self.fill or self.colour
+        return blends_in(Colour(ink.rgb, ink.alpha * self.opacity), self.background)
 
 
-def rules_in(markup: str) -> dict[str, str]:
-    """By selector. Those for certain screens only, inside @media, are passed over."""
-    rules: dict[str, str] = {}
-    depth, selectors = 0, ""
-    sheets = "".join(_STYLE_SHEET.findall(markup)).replace("<!--", "").lower()
-    sheets = re.sub(r"(?s)/\*.*?(\*/|$)", "", sheets)
-    for text, brace in re.findall(r"([^{}]*)([{}]|$)", sheets):
-        if brace == "{" and not depth:
-            selectors = text
-        elif brace == "}" and depth == 1 and "@" not in selectors:
-            for selector in map(str.strip, selectors.split(",")[:20]):
-                rules[selector] = f"{rules.get(selector, '')};{text}"[-1000:]
-        depth = max(depth + (brace == "{") - (brace == "}"), 0)
-    return rules
-
-
-def page_look(rules: Mapping[str, str]) -> Look:
-    """Only simple selectors are followed. If another sets a background, any text might be on it."""
-    unfollowed = (rule for key, rule in rules.items() if not re.fullmatch(r"\w*([.#][\w-]+)?", key))
-    return Look(background=None) if any("background" in rule for rule in unfollowed) else Look()
-
-
-def declarations(tag: str, given: Mapping[str, str], rules: Mapping[str, str]) -> str:
-    """An element's attributes and the rules for it, as CSS: the weakest first."""
-    parts = ["display:none"] * ("hidden" in given)
-    parts += [f"color:{given[name]}" for name in ("color", "text") if name in given]
-    parts += [f"background:{given['bgcolor']}"] if given.get("bgcolor") else []
-    parts += ["background:url"] if given.get("background") else []
-    if rules:
-        given = {name: value.lower() for name, value in given.items()}
-        own = [f".{name}" for name in given.get("class", "").split()] + [f"#{given.get('id')}"]
-        parts += [rules[key] for key in (tag, *own, *(tag + each for each in own)) if key in rules]
-    return ";".join([*parts, given.get("style", "")]).lower()
+def declarations_in(css: str | list[Any]) -> tuple[Declaration, ...]:
+    """Those that bear on what is seen. One whose colour is invalid is ignored, as in a browser."""
+    found = list[Declaration]()
+    for own in tinycss2.parse_blocks_contents(css, skip_comments=True, skip_whitespace=True):
+        if own.type == "declaration" and (own.lower_name in _PROPERTIES or own.name[:2] == "--"):
+            name, value = own.lower_name, _value(own.value, "color" in own.lower_name)
+            if value and (not name.endswith("color") or name[:2] == "--" or _is_colour(value)):
+                found.append(Declaration(name, value, own.important))
+    return tuple(found)
 
 
 @lru_cache(4096)
-def restyled(look: Look, declarations: str) -> Look | None:
-    """None if nothing inside the element can be seen."""
-    pairs = (part.partition(":") for part in declarations.replace("!important", "").split(";"))
-    style = {name.strip(): value.strip() for name, _, value in pairs}
-    is_flat = any(_is_tiny(style.get(n)) for n in ("height", "max-height", "width", "max-width"))
+def inline_style(css: str) -> tuple[Declaration, ...]:
+    return declarations_in(css[:LONGEST_CSS]) if _MAY_MATTER.search(css.lower()) else ()
+
+
+def attribute_style(name: str, given: Mapping[str, str]) -> tuple[Declaration, ...]:
+    """What an element's other attributes say, which any rule overrides."""
+    parts = ["color:-link"] * (name == "a" and "href" in given)
+    parts += ["display:none"] * ("hidden" in given) + ["font-size:medium"] * ("size" in given)
+    parts += ["background-image:url(x)"] * bool(given.get("background"))
+    for attribute, own in (
+        ("color" if name == "font" else "text" if name == "body" else "", "color"),
+        ("link" if name == "body" else "", "--link"),
+        ("bgcolor", "background-color"),
+    ):
+        parts += [f"{own}:{attribute_as_css(given[attribute])}"] if attribute in given else []
+    return inline_style(";".join(parts))
+
+
+@lru_cache(4096)
+def restyled(look: Look, declarations: tuple[Declaration, ...]) -> Look | None:
+    """None if nothing inside the element can be seen. The weakest declaration comes first."""
+    ordered = sorted(declarations, key=lambda own: own.is_important)
+    variables = dict(look.variables)
+    for own in ordered:
+        if own.name[:2] == "--" and len(variables) < _MOST_VARIABLES:
+            variables[own.name] = _resolved(own.value, variables)
+    style = {
+        name: value
+        for own in ordered
+        for name, value in _longhands(own.name, _resolved(own.value, variables))
+    }
+
+    def pixels(name: str, default: float) -> float:
+        return _pixels(style[name], look.font_size, default) if name in style else default
+
+    opacity = style.get("opacity")
+    share = opacity.number / (100 if opacity.unit else 1) if isinstance(opacity, Length) else 1
+    is_flat = any(pixels(name, _USUAL_SIZE) < _LEAST_READABLE for name in _SIZES)
     if (
         style.get("display") == "none"
-        or _is_tiny(style.get("opacity"))
-        or (is_flat and style.get("overflow") == "hidden")
-        or any(re.match(r"-\d{4}", style.get(n, "")) for n in ("left", "top", "text-indent"))
+        or share < 0.01
+        or (is_flat and style.get("overflow") in ("hidden", "clip"))
+        or any(pixels(name, 0) <= _OFF_SCREEN for name in _OFFSETS)
     ):
         return None
-    backgrounds = [
-        style.get(n, "none") for n in ("background-image", "background-color", "background")
-    ]
-    background = next((b for b in backgrounds if b not in ("none", "transparent", "inherit")), None)
-    size, visibility = style.get("font-size"), style.get("visibility")
+    link = next(iter(variables.get("--link", ())), None)
+    link = link if isinstance(link, Colour) else look.link_colour
+    given, fill = style.get("color"), style.get("-webkit-text-fill-color")
+    colour = {"-link": link, "initial": BLACK}.get(str(given), look.colour)
+    colour = given if isinstance(given, Colour) else colour
+    ground = style.get("background-color")
+    ground = ground if isinstance(ground, Colour) else colour if ground == "currentcolor" else None
+    picture = style.get("background-image")
+    background = painted(ground or TRANSPARENT, look.background)
+    if picture == "url" or isinstance(picture, Colour):
+        background = painted(picture, background) if isinstance(picture, Colour) else UNKNOWN
+        # Lettering in a gradient is transparent, with the background clipped to it.
+        fill = UNKNOWN if fill == TRANSPARENT else fill
+    visibility = style.get("visibility", "inherit")
+    size = style.get("font-size", "inherit")
     return Look(
-        _colour(style["color"]) if "color" in style else look.colour,
-        _colour(background) if background else look.background,
-        _is_tiny(size) if size else look.is_tiny,
-        visibility != "visible"
-        if visibility
-        else look.is_invisible or bool(_TRANSPARENT.fullmatch(style.get("color", ""))),
+        colour,
+        fill if isinstance(fill, Colour) else look.fill,
+        background,
+        look.opacity * min(share, 1),
+        look.font_size if size in _INHERITING else min(pixels("font-size", _USUAL_SIZE), 999),
+        look.is_invisible if visibility in _INHERITING else visibility in ("hidden", "collapse"),
+        link,
+        tuple(variables.items()),
     )
 
 
-def _is_tiny(length: str | None) -> bool:
-    found = _LENGTH.fullmatch(length or "")
-    return bool(
-        found and found[1].count(".") < 2 and float(f"0{found[1]}") < _LEAST_READABLE[found[2]]
+def is_speck(given: Mapping[str, str], declarations: tuple[Declaration, ...]) -> bool:
+    """Whether a picture is too small to show anything, as a spacer or a tracking pixel is."""
+    sizes = [own.value[0] for own in declarations if own.name in _SIZES]
+    return any(_pixels(size, _USUAL_SIZE, _USUAL_SIZE) < _LEAST_READABLE for size in sizes) or any(
+        re.fullmatch(r"\s*[0-2](px)?\s*", given.get(name, "")) for name in ("width", "height")
     )
 
 
-def _colour(text: str) -> Colour:
-    digits = _COLOURS.get(text, text.removeprefix("#"))
-    if re.fullmatch(r"[0-9a-f]{3}|[0-9a-f]{6}", digits):
-        return tuple(bytes.fromhex(digits if len(digits) == 6 else re.sub("(.)", r"\1\1", digits)))
-    found = re.fullmatch(r"rgb\(\s*(\d{1,3})[ ,]+(\d{1,3})[ ,]+(\d{1,3})\s*\)", text)
-    return tuple(map(int, found.groups())) if found else None
+def _value(tokens: list[Any], is_colour: bool = False) -> Value:
+    parts = list[str | Colour | Length | Variable]()
+    for token in [own for own in tokens if own.type not in ("whitespace", "comment")][:_MOST_TOKENS]:
+        # Mail programs, like browsers in their quirks mode, let a colour go without its #.
+        if is_colour and token.type in ("ident", "number", "dimension") and not colour_of(token):
+            digits = getattr(token, "representation", token.value) + getattr(token, "unit", "")
+            if re.fullmatch(r"(?i)[0-9a-f]{3}|[0-9a-f]{6}", digits):
+                token = f"#{digits}"
+        if colour := colour_of(token):
+            parts.append(colour)
+        elif token.type in ("number", "dimension", "percentage"):
+            unit = "%" if token.type == "percentage" else getattr(token, "lower_unit", "")
+            parts.append(Length(min(max(token.value, -1e9), 1e9), unit))
+        elif token.type == "function" and token.lower_name == "var":
+            name, *fallback = _value(token.arguments) or ("",)
+            parts.append(Variable(str(name), tuple(fallback[1:])))
+        elif token.type == "function" and token.lower_name.endswith("gradient"):
+            stops = {own for own in _value(token.arguments) if isinstance(own, Colour | Variable)}
+            parts.append(Variable("", tuple(stops)) if len(stops) == 1 else "url")
+        elif token.type == "url" or getattr(token, "lower_name", "") in ("url", "image-set"):
+            parts.append("url")
+        else:
+            parts.append(str(getattr(token, "value", "?")).lower())
+    return tuple(parts)
 
 
-@lru_cache(4096)
-def blends_in(look: Look) -> bool:
-    if not (look.colour and look.background):
-        return False
-    return all(
-        abs(x - y) < _LEAST_CONTRAST for x, y in zip(look.colour, look.background, strict=True)
+def _is_colour(value: Value) -> bool:
+    keywords = (*_INHERITING, "initial", "-link")
+    return len(value) == 1 and (isinstance(value[0], Colour | Variable) or value[0] in keywords)
+
+
+def _resolved(value: Value, variables: Mapping[str, Value]) -> Value:
+    parts = (
+        variables.get(own.name) or _resolved(own.fallback, variables)
+        if isinstance(own, Variable)
+        else (own,)
+        for own in value
     )
+    return tuple(own for part in parts for own in part)[:_MOST_TOKENS]
+
+
+def _longhands(name: str, value: Value) -> Iterator[tuple[str, object]]:
+    if name == "background":
+        colours = [own for own in value if isinstance(own, Colour) or own == "currentcolor"]
+        yield "background-color", colours[0] if colours else TRANSPARENT
+        yield "background-image", "url" if "url" in value else "none"
+    elif name == "font":
+        # Only a weight is a number without a unit, and the line's height follows the size.
+        sizes = [own for own in value if isinstance(own, Length) and (own.unit or not own.number)]
+        yield "font-size", sizes[0] if sizes else "inherit" if "inherit" in value else "medium"
+    elif value:
+        yield name, value[0]
+
+
+def _pixels(length: object, font_size: float, default: float) -> float:
+    if not isinstance(length, Length):
+        return default
+    if length.unit in _OF_FONT_SIZE:
+        return length.number * _OF_FONT_SIZE[length.unit] * font_size
+    return length.number * _PIXELS.get(length.unit, _USUAL_SIZE if length.unit else 1)

@@ -1,17 +1,24 @@
 """The text that a reader sees in an HTML mail, without what the sender has hidden there.
 
-Tags are followed on a stack. Walking a parser's tree from Python took twenty times as long.
+A browser's parser closes the elements that the sender left open. The tags that it writes out are
+then followed on a stack, because walking its tree from Python took twenty times as long.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import lru_cache
 from html import unescape
 from typing import NamedTuple
 
-from retold.readers.mail.styles import Look, blends_in, declarations, page_look, restyled, rules_in
+from resiliparse.parse.html import HTMLTree
+
+from retold.readers.mail.colours import UNKNOWN
+from retold.readers.mail.selectors import Awaited, StyleSheet, is_for_every_screen, style_sheet
+from retold.readers.mail.styles import Look, attribute_style, inline_style, is_speck, restyled
 
 _COMMENT = re.compile(r"<!(?=--).*?-->", re.DOTALL)
+_STYLE = re.compile(r"<style\b([^<>]*)>((?:[^<]+|<(?!/style|style))*+)", re.IGNORECASE)
 _TAG = re.compile(r"""<([a-z!?/](?:="[^"<]*"|='[^'<]*'|[^<>])*+)>""", re.IGNORECASE)
 _AFTER_NAME = re.compile(r"[\s/]")
 _ATTRIBUTE = re.compile(r"""([^\s=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")
@@ -19,8 +26,23 @@ _BLOCK_NAMES = """address article aside blockquote br center dd div dl dt fields
 h3 h4 h5 h6 header hr li main nav ol p pre section table tr ul"""
 _AROUND = {**dict.fromkeys(_BLOCK_NAMES.split(), "\0"), "td": " ", "th": " ", "button": " "}
 _NEVER_SHOWN = {"script", "style", "title", "template", "select", "textarea", "iframe", "xml"}
+_SELF_CLOSED = re.compile(rf"<(?:{'|'.join(sorted(_NEVER_SHOWN))})\b[^<>]*/>", re.IGNORECASE)
 _EMPTY = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"}
 _ENDED_BY_THE_NEXT = {"p", "li", "dd", "dt", "td", "th", "tr"}
+_FORMATTING = re.compile(
+    r"<(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)(?![a-z])"
+    r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+""",
+    re.IGNORECASE,
+)
+_MOST_TAGS, _MOST_REOPENED, _ALWAYS_QUICK = 30_000, 100_000_000, 10_000
+
+
+class Page(NamedTuple):
+    text: str
+    links: list[str]
+    """Where they lead."""
+    pictures: list[str]
+    """Their addresses."""
 
 
 class _Tag(NamedTuple):
@@ -28,55 +50,109 @@ class _Tag(NamedTuple):
     is_end: bool
     around: str
     """What keeps it apart from the text before and after."""
-    style: str
-    link: str
+    attributes: dict[str, str]
 
 
-def visible_text(markup: str) -> tuple[str, list[str]]:
-    """The text, and where its links lead."""
-    rules, last = rules_in(markup), markup.rfind("-->") + 3
-    first, *parts = _TAG.split(_COMMENT.sub("", markup[:last]) + markup[last:])
-    known = {source: _tag(source, rules) for source in dict.fromkeys(parts[::2])}
-    tags = list(map(known.__getitem__, parts[::2]))
-    shown, standing_out = [first], [first]
-    for tag, look, text in zip(tags, _looks(tags, page_look(rules)), parts[1::2], strict=True):
-        if look is not None:
-            text = tag.around if look.is_tiny or look.is_invisible else tag.around + text
-            shown.append(text)
-            standing_out.append(tag.around if blends_in(look) else text)
-    # If no text stands out, the background must come from somewhere that is not looked at.
-    text = _laid_out(standing_out) or _laid_out(shown)
-    return text, [tag.link for tag in known.values() if tag.link]
+class _Element:
+    """Equal tags in equal surroundings share one, so their style is worked out once."""
+
+    def __init__(self, look: Look | None, awaited: Awaited, picture: str = "") -> None:
+        self.look, self.awaited, self.picture = look, awaited, picture
+        self.shows_text = look is not None and not look.hides_text
+        self.stands_out = look is not None and self.shows_text and not look.blends_in
+        self.children: dict[str, _Element] = {}
 
 
-def _tag(source: str, rules: Mapping[str, str]) -> _Tag:
+def visible_page(markup: str) -> Page:
+    sheet = style_sheet("\n".join(_style_sheets(markup)))
+    first, *parts = _TAG.split(_well_nested(_without_comments(markup)))
+    known = {source: _tag(source) for source in dict.fromkeys(parts[::2])}
+    shown, standing_out, pictures = [first], [first], list[str]()
+    for (tag, element), text in zip(_elements(parts[::2], known, sheet, pictures), parts[1::2], strict=True):
+        if element.look is not None:
+            shown.append(tag.around + text if element.shows_text else tag.around)
+            standing_out.append(shown[-1] if element.stands_out else tag.around)
+    # If nothing stands out, the background must come from somewhere that is not looked at.
+    text = _laid_out(standing_out) or ("" if pictures else _laid_out(shown))
+    links = (tag.attributes.get("href") for tag in known.values() if tag.name in ("a", "area"))
+    return Page(text, [link.strip() for link in links if link], pictures)
+
+
+def _style_sheets(markup: str) -> Iterator[str]:
+    for attributes, css in _STYLE.findall(markup):
+        if is_for_every_screen(_tag(f"style {attributes}").attributes.get("media", "")):
+            yield css
+
+
+def _without_comments(markup: str) -> str:
+    """One that never ends is taken for a tag, so that it does not swallow the message."""
+    last = markup.rfind("-->") + 3
+    return _COMMENT.sub("", markup[:last]) + markup[last:].replace("<!--", "<!")
+
+
+def _well_nested(markup: str) -> str:
+    """As it is, if parsing might take long: the parser copies each formatting tag that was left
+    open into every later paragraph, three of a kind at most."""
+    markup = _SELF_CLOSED.sub("", markup)
+    if len(markup) > _ALWAYS_QUICK:
+        tags = markup.count("<")
+        if tags > _MOST_TAGS:
+            return markup
+        counts = Counter(_FORMATTING.findall(markup))
+        links = [len(tag) for tag in counts if re.match(r"<[aA]\b", tag)]
+        size = sum(len(tag) * min(count, 3) for tag, count in counts.items())
+        if tags * (size - sum(links) + max(links, default=0)) > _MOST_REOPENED:
+            return markup
+    return str(HTMLTree.parse(f"<!doctype html>{markup}").document.html)
+
+
+@lru_cache(8192)
+def _tag(source: str) -> _Tag:
     opening = source[0].lower() + _AFTER_NAME.split(source[1:], 1)[0].lower()
     name, found = opening.removeprefix("/"), _ATTRIBUTE.findall(source, len(opening))
-    given = {key.lower(): "".join(values) for key, *values in reversed(found)}
-    link = unescape(given.get("href", "")) if name in ("a", "area") else ""
-    style = "color:link;" * bool(link) + declarations(name, given, rules)
-    is_hidden = name in _NEVER_SHOWN and not source.endswith("/")
-    return _Tag(
-        name, name != opening, _AROUND.get(name, ""), "display:none" if is_hidden else style, link
-    )
+    given = {key.lower(): unescape("".join(values)) for key, *values in reversed(found)}
+    return _Tag(name, name != opening, _AROUND.get(name, ""), given)
 
 
-def _looks(tags: list[_Tag], page: Look) -> Iterator[Look | None]:
-    """Of the text after each tag."""
-    names, looks, opened = [""], list[Look | None]([page]), Counter[str]()
-    for name, is_end, _, style, _ in tags:
+def _elements(
+    sources: list[str], known: dict[str, _Tag], sheet: StyleSheet, pictures: list[str]
+) -> Iterator[tuple[_Tag, _Element]]:
+    """Each tag, with the element that the text after it is in. Adds to `pictures`."""
+    page = Look(background=UNKNOWN) if sheet.has_unknown_background else Look()
+    names, elements, opened = [""], [_Element(page, frozenset())], Counter[str]()
+    shared: dict[tuple[Look | None, Awaited, str], _Element] = {}
+    for source in sources:
+        name, is_end, _, _ = tag = known[source]
         if (is_end and opened[name]) or (name == names[-1] and name in _ENDED_BY_THE_NEXT):
             while True:
-                looks.pop()
+                elements.pop()
                 opened[closed := names.pop()] -= 1
                 if closed == name:
                     break
-        if not is_end and name not in _EMPTY:
-            look = looks[-1]
-            looks.append(restyled(look, style) if style and look else look)
-            names.append(name)
-            opened[name] += 1
-        yield looks[-1]
+        if not is_end:
+            if not (element := elements[-1].children.get(source)):
+                facts = _styled(tag, elements[-1], sheet)
+                element = shared.get(facts) or shared.setdefault(facts, _Element(*facts))
+                elements[-1].children[source] = element
+            if name not in _EMPTY:
+                elements.append(element)
+                names.append(name)
+                opened[name] += 1
+            elif element.picture:
+                pictures.append(element.picture)
+        yield tag, elements[-1]
+
+
+def _styled(tag: _Tag, parent: _Element, sheet: StyleSheet) -> tuple[Look | None, Awaited, str]:
+    if parent.look is None or tag.name in _NEVER_SHOWN:
+        return None, frozenset(), ""
+    given = tag.attributes
+    style, awaited = sheet.applied(parent.awaited, tag.name, given)
+    if given:
+        style = attribute_style(tag.name, given) + style + inline_style(given.get("style", ""))
+    look = restyled(parent.look, style) if style else parent.look
+    is_picture = tag.name == "img" and look and not look.is_invisible and not is_speck(given, style)
+    return look, awaited, given.get("src", "").strip() if is_picture else ""
 
 
 def _laid_out(pieces: list[str]) -> str:

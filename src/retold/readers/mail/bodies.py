@@ -1,0 +1,115 @@
+"""What a mail program shows of a message: its text, its links and its pictures."""
+
+import base64
+import hashlib
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from retold.readers.mail.mime import Part, parsed, text_of
+from retold.readers.mail.visible import visible_page
+from retold.readers.mail.wrappers import unwrapped, with_links_unwrapped
+
+_HTML = re.compile(
+    r"\s*<(?:!doctype html|(?:x-)?html|head|meta|body|table|div|font|center)\b", re.IGNORECASE
+)
+_LINK = re.compile(r"\bhttps?://\S+")
+_WORD = re.compile(r"[^\W\u115f\u1160\u3164\uffa0]\S*")
+"""The four Hangul fillers are letters to Python, and blank to a reader."""
+_NO_CONTENT = re.compile(r"^message/|signature|vcard|ms-tnef|applefile")
+_DEEPEST_ENCLOSURE = 4
+_STUB = 0.3
+"""An alternative with under this share of another's words is a stub."""
+
+
+class Body(NamedTuple):
+    text: str
+    links: list[str]
+    """Where its HTML links lead."""
+    pictures: list[str | Part]
+    """The addresses of those in its HTML, and all that is attached."""
+    is_text_shown: bool = True
+    """False if it is only the alternative to a picture."""
+
+
+def body_of(message: Part) -> Body:
+    """With the messages that it encloses."""
+    body = _body(message, 0)
+    text, links = with_links_unwrapped(body.text, body.links)
+    return body._replace(text=text, links=links)
+
+
+def word_count(text: str) -> int:
+    return len(_WORD.findall(_LINK.sub("", text)))
+
+
+def picture_names(body: Body) -> list[str]:
+    """The address of each, or `sha256:` and a digest if the message holds it."""
+    return list(dict.fromkeys(filter(None, map(_picture_name, body.pictures))))
+
+
+def _picture_name(picture: str | Part) -> str:
+    if isinstance(picture, Part):
+        data = picture.data
+    elif picture[:5].lower() == "data:":
+        data = picture.partition(",")[2].encode(errors="replace")
+        with suppress(ValueError):
+            data = base64.b64decode(data + b"==")
+    else:
+        return unwrapped(picture) if picture.lower().startswith(("http:", "https:")) else ""
+    return f"sha256:{hashlib.sha256(data).hexdigest()}" if data.strip() else ""
+
+
+def _body(part: Part, depth: int) -> Body:
+    if part.children:
+        bodies = [_body(child, depth) for child in part.children]
+        links = [link for body in bodies for link in body.links]
+        if part.media_type == "multipart/alternative":
+            return _chosen(bodies)._replace(links=links)
+        return Body(
+            "\n\n".join(body.text for body in bodies if body.text),
+            links,
+            [picture for body in bodies for picture in body.pictures],
+            all(body.is_text_shown for body in bodies),
+        )
+    if part.encloses_message:
+        return _body(parsed(part.data) if depth < _DEEPEST_ENCLOSURE else Part(), depth + 1)
+    if part.media_type not in ("text/plain", "text/html") and not _has_lost_its_parts(part):
+        return Body("", [], [] if _NO_CONTENT.search(part.media_type) else [part])
+    text = text_of(part.data, part.get_content_charset())
+    if part.media_type == "text/html" or _HTML.match(text):
+        page = visible_page(text)
+        return Body(page.text, page.links, [*page.pictures])
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if str(part.get_param("format")).lower() == "flowed":
+        text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")
+    return Body(text.strip(), [], [])
+
+
+def _has_lost_its_parts(part: Part) -> bool:
+    """Its boundary never occurs. Mail programs then show the body as it is."""
+    return part.media_type.startswith("multipart/")
+
+
+def _chosen(alternatives: list[Body]) -> Body:
+    """Mail programs show the last, so senders put their padding in the others."""
+    sizes = [word_count(body.text) for body in alternatives]
+    fitting = (b for b, n in zip(alternatives, sizes, strict=True) if n >= _STUB * max(sizes))
+    last = alternatives[-1]
+    chosen = next((body for body in reversed([*fitting]) if body.text), last)
+    if chosen is last or not last.pictures:
+        return chosen
+    return chosen._replace(pictures=last.pictures, is_text_shown=False)
+
+
+def _unflowed(text: str, deletes_space: bool) -> str:
+    """RFC 3676: a line that ends in a space goes on in the next, if that is quoted as deeply."""
+    pieces, open_depth = list[str](), None
+    for line in text.split("\n"):
+        depth = len(line) - len(line := line.lstrip(">"))
+        line = line.removeprefix(" ")
+        if depth != open_depth or line == "-- ":
+            pieces.append("\n" + ">" * depth + " " * bool(depth))
+        open_depth = depth if line.endswith(" ") and line != "-- " else None
+        pieces.append(line[:-1] if deletes_space and open_depth is not None else line)
+    return "".join(pieces)
