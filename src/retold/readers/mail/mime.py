@@ -7,10 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email.message import Message
+from email.policy import compat32
+from typing import Any
 
 from retold.readers.plain import decode_page
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\n]*\n)?")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"[!-9;-~]+:")
 _ENCODED_WORDS = re.compile(
     r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
@@ -31,12 +34,22 @@ _LONGEST_FIELD = 4000
 class Part(Message):
     """An enclosed message stays bytes. `email` would parse it at once, even if it is base64."""
 
+    def __init__(self, policy: Any = compat32) -> None:
+        super().__init__(policy)
+        self._first: dict[str, str] = {}
+
+    def get(self, name: str, failobj: Any = None) -> Any:
+        # `email` asks often, and would lower the case of every name each time.
+        value = self._first.get(name.lower())
+        return failobj if value is None else self.policy.header_fetch_parse(name, value)
+
     def get_content_maintype(self) -> str:
         return super().get_content_maintype().replace("message", "application")
 
     def set_raw(self, name: str, value: str) -> None:
         # Parsing a field's parameters takes time in the square of its length.
-        super().set_raw(name.strip().lower(), value[:_LONGEST_FIELD])
+        super().set_raw(name := name.strip().lower(), value[:_LONGEST_FIELD])
+        self._first.setdefault(name, value[:_LONGEST_FIELD])
 
     @property
     def media_type(self) -> str:
@@ -93,7 +106,14 @@ def starts_with_field(data: bytes) -> bool:
 
 
 def parsed(data: bytes) -> Part:
-    return email.message_from_bytes(without_envelope(data), Part)
+    data = without_envelope(data)
+    # `email` goes through a body line by line, which only one with parts needs.
+    if (blank := _BLANK_LINE.search(data)) and b"multipart" not in data[: blank.end()].lower():
+        message = email.message_from_bytes(data[: blank.end()], Part)
+        if not message.get_payload():
+            message.set_payload(data[blank.end() :])
+            return message
+    return email.message_from_bytes(data, Part)
 
 
 def text_of(data: bytes, charset: str | None) -> str:

@@ -28,11 +28,14 @@ _PROPERTIES = {
     *("color", "-webkit-text-fill-color", "background", "background-color", "background-image"),
 }
 # tinycss2 is plain Python, and most styles set nothing that matters here.
-_MAY_MATTER = re.compile(r"\\|--|color|background|none|visib|opac|overflow|font(?!-[fw])|-\d|[0-3]p")
+_MAY_MATTER = re.compile(
+    r"\\|--|color|background|none|visib|opac|overflow|font(?!-[fw])|-\d|[0-3]p"
+)
 _PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16}
 _OF_FONT_SIZE = {"em": 1, "%": 0.01, "ex": 0.5, "ch": 0.5}
 _USUAL_SIZE, _LEAST_READABLE, _OFF_SCREEN = 16, 2.5, -999
 _LINK_BLUE = Colour((0, 0, 238))
+_STYLING_ATTRIBUTES = {"href", "hidden", "size", "background", "color", "text", "link", "bgcolor"}
 _INHERITING = ("inherit", "unset", "currentcolor")
 
 
@@ -97,6 +100,8 @@ def inline_style(css: str) -> tuple[Declaration, ...]:
 
 def attribute_style(name: str, given: Mapping[str, str]) -> tuple[Declaration, ...]:
     """What an element's other attributes say, which any rule overrides."""
+    if _STYLING_ATTRIBUTES.isdisjoint(given):
+        return ()
     parts = ["color:-link"] * (name == "a" and "href" in given)
     parts += ["display:none"] * ("hidden" in given) + ["font-size:medium"] * ("size" in given)
     parts += ["background-image:url(x)"] * bool(given.get("background"))
@@ -173,7 +178,9 @@ def is_speck(given: Mapping[str, str], declarations: tuple[Declaration, ...]) ->
 
 def _value(tokens: list[Any], is_colour: bool = False) -> Value:
     parts = list[str | Colour | Length | Variable]()
-    for token in [own for own in tokens if own.type not in ("whitespace", "comment")][:_MOST_TOKENS]:
+    for token in [own for own in tokens if own.type not in ("whitespace", "comment")][
+        :_MOST_TOKENS
+    ]:
         # Mail programs, like browsers in their quirks mode, let a colour go without its #.
         if is_colour and token.type in ("ident", "number", "dimension") and not colour_of(token):
             digits = getattr(token, "representation", token.value) + getattr(token, "unit", "")

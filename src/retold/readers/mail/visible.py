@@ -15,18 +15,36 @@ from resiliparse.parse.html import HTMLTree
 
 from retold.readers.mail.colours import UNKNOWN
 from retold.readers.mail.selectors import Awaited, StyleSheet, is_for_every_screen, style_sheet
-from retold.readers.mail.styles import Look, attribute_style, inline_style, is_speck, restyled
+from retold.readers.mail.styles import (
+    Declaration,
+    Look,
+    attribute_style,
+    inline_style,
+    is_speck,
+    restyled,
+)
 
 _COMMENT = re.compile(r"<!(?=--).*?-->", re.DOTALL)
 _STYLE = re.compile(r"<style\b([^<>]*)>((?:[^<]+|<(?!/style|style))*+)", re.IGNORECASE)
 _TAG = re.compile(r"""<([a-z!?/](?:="[^"<]*"|='[^'<]*'|[^<>])*+)>""", re.IGNORECASE)
+_RAW_TEXT = "|".join(
+    f"{name}[ >].*?<(?=/{name}>)" for name in ("script", "style", "iframe", "noembed")
+)
+_WRITTEN_TAG = re.compile(
+    rf'<(?:{_RAW_TEXT})?(!--.*?--|[a-zA-Z!?/][^>=]*+(?:=(?:"[^"]*+")?[^>=]*+)*+)>', re.DOTALL
+)
+"""As the parser writes one. Of an element whose text it leaves unescaped, only the end counts."""
 _AFTER_NAME = re.compile(r"[\s/]")
 _ATTRIBUTE = re.compile(r"""([^\s=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")
 _BLOCK_NAMES = """address article aside blockquote br center dd div dl dt fieldset footer form h1 h2
 h3 h4 h5 h6 header hr li main nav ol p pre section table tr ul"""
 _AROUND = {**dict.fromkeys(_BLOCK_NAMES.split(), "\0"), "td": " ", "th": " ", "button": " "}
 _NEVER_SHOWN = {"script", "style", "title", "template", "select", "textarea", "iframe", "xml"}
-_SELF_CLOSED = re.compile(rf"<(?:{'|'.join(sorted(_NEVER_SHOWN))})\b[^<>]*/>", re.IGNORECASE)
+_SWALLOWING = re.compile(
+    rf"<(?:(?:{'|'.join(sorted(_NEVER_SHOWN))})\b[^<>]*/(?=>)|xmp|plaintext|frameset|noframes)",
+    re.I,
+)
+"""Mail programs disarm these. The parser would take what follows for no markup, or no text."""
 _EMPTY = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"}
 _ENDED_BY_THE_NEXT = {"p", "li", "dd", "dt", "td", "th", "tr"}
 _FORMATTING = re.compile(
@@ -34,7 +52,7 @@ _FORMATTING = re.compile(
     r"""(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*+""",
     re.IGNORECASE,
 )
-_MOST_TAGS, _MOST_REOPENED, _ALWAYS_QUICK = 30_000, 100_000_000, 10_000
+_MOST_TAGS, _MOST_REOPENED = 30_000, 100_000_000
 
 
 class Page(NamedTuple):
@@ -51,6 +69,9 @@ class _Tag(NamedTuple):
     around: str
     """What keeps it apart from the text before and after."""
     attributes: dict[str, str]
+    hints: tuple[Declaration, ...]
+    """What its attributes other than `style` say."""
+    style: tuple[Declaration, ...]
 
 
 class _Element:
@@ -65,10 +86,11 @@ class _Element:
 
 def visible_page(markup: str) -> Page:
     sheet = style_sheet("\n".join(_style_sheets(markup)))
-    first, *parts = _TAG.split(_well_nested(_without_comments(markup)))
+    first, *parts = _texts_and_tags(_without_comments(markup))
     known = {source: _tag(source) for source in dict.fromkeys(parts[::2])}
     shown, standing_out, pictures = [first], [first], list[str]()
-    for (tag, element), text in zip(_elements(parts[::2], known, sheet, pictures), parts[1::2], strict=True):
+    elements = _elements(parts[::2], known, sheet, pictures)
+    for (tag, element), text in zip(elements, parts[1::2], strict=True):
         if element.look is not None:
             shown.append(tag.around + text if element.shows_text else tag.around)
             standing_out.append(shown[-1] if element.stands_out else tag.around)
@@ -90,28 +112,33 @@ def _without_comments(markup: str) -> str:
     return _COMMENT.sub("", markup[:last]) + markup[last:].replace("<!--", "<!")
 
 
-def _well_nested(markup: str) -> str:
-    """As it is, if parsing might take long: the parser copies each formatting tag that was left
-    open into every later paragraph, three of a kind at most."""
-    markup = _SELF_CLOSED.sub("", markup)
-    if len(markup) > _ALWAYS_QUICK:
-        tags = markup.count("<")
-        if tags > _MOST_TAGS:
-            return markup
-        counts = Counter(_FORMATTING.findall(markup))
-        links = [len(tag) for tag in counts if re.match(r"<[aA]\b", tag)]
-        size = sum(len(tag) * min(count, 3) for tag, count in counts.items())
-        if tags * (size - sum(links) + max(links, default=0)) > _MOST_REOPENED:
-            return markup
-    return str(HTMLTree.parse(f"<!doctype html>{markup}").document.html)
+def _texts_and_tags(markup: str) -> list[str]:
+    """By turns, and well nested unless that would take too long."""
+    markup = _SWALLOWING.sub("<wbr ", markup)
+    if _is_slow_to_parse(markup):
+        return _TAG.split(markup)
+    return _WRITTEN_TAG.split(HTMLTree.parse(f"<!doctype html>{markup}").document.html)
+
+
+def _is_slow_to_parse(markup: str) -> bool:
+    """The parser copies each formatting tag that was left open into every later paragraph: three
+    of a kind at most, and one link."""
+    tags = markup.count("<")
+    if tags > _MOST_TAGS or tags * len(markup) <= _MOST_REOPENED:
+        return tags > _MOST_TAGS
+    counts = Counter(_FORMATTING.findall(markup))
+    links = [len(tag) for tag in counts if re.match(r"<[aA]\b", tag)]
+    size = sum(len(tag) * min(count, 3) for tag, count in counts.items())
+    return tags * (size - sum(links) + max(links, default=0)) > _MOST_REOPENED
 
 
 @lru_cache(8192)
 def _tag(source: str) -> _Tag:
     opening = source[0].lower() + _AFTER_NAME.split(source[1:], 1)[0].lower()
     name, found = opening.removeprefix("/"), _ATTRIBUTE.findall(source, len(opening))
-    given = {key.lower(): unescape("".join(values)) for key, *values in reversed(found)}
-    return _Tag(name, name != opening, _AROUND.get(name, ""), given)
+    given = {key.lower(): unescape(x or y or z) for key, x, y, z in reversed(found)}
+    styles = (attribute_style(name, given), inline_style(given.get("style", "")))
+    return _Tag(name, name != opening, _AROUND.get(name, ""), given, *styles)
 
 
 def _elements(
@@ -122,7 +149,7 @@ def _elements(
     names, elements, opened = [""], [_Element(page, frozenset())], Counter[str]()
     shared: dict[tuple[Look | None, Awaited, str], _Element] = {}
     for source in sources:
-        name, is_end, _, _ = tag = known[source]
+        name, is_end, _, _, _, _ = tag = known[source]
         if (is_end and opened[name]) or (name == names[-1] and name in _ENDED_BY_THE_NEXT):
             while True:
                 elements.pop()
@@ -148,8 +175,7 @@ def _styled(tag: _Tag, parent: _Element, sheet: StyleSheet) -> tuple[Look | None
         return None, frozenset(), ""
     given = tag.attributes
     style, awaited = sheet.applied(parent.awaited, tag.name, given)
-    if given:
-        style = attribute_style(tag.name, given) + style + inline_style(given.get("style", ""))
+    style = tag.hints + style + tag.style
     look = restyled(parent.look, style) if style else parent.look
     is_picture = tag.name == "img" and look and not look.is_invisible and not is_speck(given, style)
     return look, awaited, given.get("src", "").strip() if is_picture else ""
