@@ -33,9 +33,12 @@ def of_terms(source_ip: str | None, sender: str | None) -> UInt64s:
     """A sender may be a domain alone."""
     terms = [f"ip {source_ip}"] if source_ip else []
     terms += [f"from {name}" for name in {sender, sender.rpartition("@")[2]}] if sender else []
-    return own(
-        unpacked(b"".join(blake2b(well_formed(t).encode(), digest_size=8).digest() for t in terms))
-    )
+    return own(hashed(terms))
+
+
+def hashed(terms: list[str]) -> UInt64s:
+    digests = (blake2b(well_formed(term).encode(), digest_size=8).digest() for term in terms)
+    return unpacked(b"".join(digests))
 
 
 def packed(shingles: UInt64s) -> bytes:

@@ -8,8 +8,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from retold.readers.mail.addresses import LINK, mailboxes, with_addresses_replaced
+from retold.readers.mail.wrappers import with_links_unwrapped
+from retold.text.characters import FILLERS
 
 MASK = "[recipient]"
+LONGEST_WORD = 20
 _MOST_NAMES = 20
 _ROLE_NAMES = """info sales admin administrator support webmaster postmaster contact mail email
 office abuse user users list lists news friend friends customer member members subscriber
@@ -22,13 +25,14 @@ _ALSO_WORDS = frozenset(_WORD_NAMES.split())
 _UNSPACED = "\u2e80"
 """Chinese, Japanese and Korean start here. Their names are short, and run on into the text."""
 _INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
+_FILLER = re.compile(f"[{FILLERS}]")
 _SPELLED_OUT = re.compile(r"\b[a-z]([ ._*-])[a-z]\1[a-z](?:\1[a-z])+\b", re.IGNORECASE)
 _PUBLIC_SECOND_LEVEL = re.compile(r"(?:co|com|net|org|ne|or|ac|gov|edu)\.[a-z]{2}")
 
 
 def masked(text: str, recipients: Sequence[str]) -> str:
     """Without the recipients' addresses, mailbox names and own names."""
-    boxes, text = _mailboxes(tuple(recipients)), _INVISIBLE.sub("", text)
+    boxes, text = _mailboxes(tuple(recipients)), _without_fillers(_INVISIBLE.sub("", text))
     text = with_addresses_replaced(text, lambda own: MASK if _plain(own) in boxes else own)
     lower, names = text.lower(), {"redacted"}
     for address, name in boxes.items():
@@ -37,6 +41,15 @@ def masked(text: str, recipients: Sequence[str]) -> str:
     names = {name for name in names - _ROLES if name in lower and _is_telling(name)}
     patterns = map(_pattern_for, sorted(names, key=lambda name: (-len(name), name))[:_MOST_NAMES])
     return re.sub("|".join(patterns), MASK, text) if names else text
+
+
+def _without_fillers(text: str) -> str:
+    """They go inside words, or stand for spaces. Then the words would be too long without them."""
+    if text.isascii() or not _FILLER.search(text):
+        return text
+    sizes = [len(_FILLER.sub("", run)) for run in LINK.sub("", text).split() if _FILLER.search(run)]
+    are_spaces = 2 * sum(size for size in sizes if size > LONGEST_WORD) > sum(sizes)
+    return _FILLER.sub(" " * are_spaces, text)
 
 
 @lru_cache(1)
@@ -57,9 +70,14 @@ def _pattern_for(name: str) -> str:
     return rf"(?<![^\W_])(?<!@){word}(?![^\W_])(?![\w-]*\.\w{{2,}}+(?!\.\w))"
 
 
+def as_read_now(text: str) -> str:
+    """A text that was stored in version 1 still has its fillers and its gateways' links."""
+    return with_links_unwrapped(_without_fillers(text), [])[0]
+
+
 def stable_part(text: str) -> str:
     """Of a masked text: no addresses, and of each link only its site's name."""
-    text = LINK.sub(_site, text.replace(MASK, "_"))
+    text = LINK.sub(lambda link: f" {site_of(link[1])} ", text.replace(MASK, "_"))
     text = with_addresses_replaced(text, lambda _: " ")
     return _SPELLED_OUT.sub(lambda match: match[0].replace(match[1], ""), text)
 
@@ -69,7 +87,7 @@ def _plain(address: str) -> str:
     return address.lower().replace("%40", "@").rpartition("=")[2]
 
 
-def _site(link: re.Match[str]) -> str:
-    labels = link[1].lower().strip(".").split(".")
+def site_of(host: str) -> str:
+    labels = host.lower().strip(".").split(".")
     ending = 2 if _PUBLIC_SECOND_LEVEL.fullmatch(".".join(labels[-2:])) else 1
-    return f" {labels[max(len(labels) - ending - 1, 0)].replace('-', '')} "
+    return labels[max(len(labels) - ending - 1, 0)].replace("-", "")

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from retold.complaints.backend import Transaction
-from retold.complaints.masking import MASK, masked, stable_part
+from retold.complaints.masking import MASK, as_read_now, masked, stable_part
+from retold.complaints.targets import Targets, targets_of
 from retold.readers.dates import iso_time
 from retold.readers.document import Document, Reading
 
@@ -20,7 +21,7 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     kind: str
     time: int
-    """Of its arrival, in seconds since 1970."""
+    """Its `date`, in seconds since 1970."""
     feedback_type: str | None = None
     source_ip: str | None = None
     subject: str | None = None
@@ -40,15 +41,29 @@ class Prepared(NamedTuple):
     text: bytes
     """Packed."""
     compared: str
+    targets: Targets
+    arrival: int
+    """Decides when it expires, so it is no time that a sender gave."""
 
 
 def prepared(reading: Reading) -> Prepared | Reading:
     """It takes what the mail reader gives, and leaves all but documents as they are."""
     if not isinstance(reading, Document):
         return reading
-    text = masked(reading.text, reading.metadata["recipients"])
-    digest = bytes.fromhex(reading.metadata["sha256"])
-    return Prepared(digest, _facts(reading), zlib.compress(text.encode(), 1), stable_part(text))
+    given, now = reading.metadata, int(time.time())
+    text = masked(reading.text, given["recipients"])
+    links, pictures = (
+        [masked(own, given["recipients"]) for own in given.get(name, ())]
+        for name in ("links", "pictures")
+    )
+    return Prepared(
+        bytes.fromhex(given["sha256"]),
+        _facts(reading, now),
+        zlib.compress(text.encode(), 1),
+        stable_part(text),
+        targets_of(text, links, pictures, given.get("is_text_shown", True)),
+        _seconds(given["received"], now),
+    )
 
 
 def stored_facts(store: Transaction, numbers: Sequence[int]) -> dict[int, Facts]:
@@ -64,20 +79,28 @@ def stored_facts(store: Transaction, numbers: Sequence[int]) -> dict[int, Facts]
 
 def stored_texts(store: Transaction, numbers: Sequence[int]) -> dict[int, str]:
     blobs = zip(numbers, store.blobs("text", numbers), strict=True)
-    return {number: zlib.decompress(blob).decode() for number, blob in blobs if blob}
+    return {number: unpacked_text(blob) for number, blob in blobs if blob}
+
+
+def unpacked_text(blob: bytes) -> str:
+    return as_read_now(zlib.decompress(blob).decode())
 
 
 def in_batches(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
     return (numbers[first : first + _A_BATCH] for first in range(0, len(numbers), _A_BATCH))
 
 
-def _facts(document: Document) -> Facts:
-    given, now = document.metadata, int(time.time())
+def _seconds(date: str | None, now: int) -> int:
+    return min(int(datetime.fromisoformat(date).timestamp()), now) if date else now
+
+
+def _facts(document: Document, now: int) -> Facts:
+    given = document.metadata
     recipients, sender = given["recipients"], given["sender"] or ""
     return Facts(
         document.id,
         given["kind"],
-        min(int(datetime.fromisoformat(given["date"]).timestamp()), now) if given["date"] else now,
+        _seconds(given["date"], now),
         given["feedback_type"],
         given["source_ip"],
         given["subject"] and masked(given["subject"], recipients),

@@ -7,12 +7,20 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from retold.complaints import keys
+from retold.complaints.masking import LONGEST_WORD
+from retold.complaints.targets import Targets
 from retold.execution.arrays import UInt64s
 from retold.text.rules import DROPPED, WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings, shingle_sets
+from retold.text.spelling import fold_arabic_variants
 
-_LONGEST_WORD = 20
+_LINKS_FADE_AT, _PICTURES_FADE_AT = 12, 32
+"""With so many shingles of text, these no longer count."""
+_OF_LINKS, _OF_A_PICTURE = 2, 4
+_MOST_UNSHOWN = 200
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _GREEK_CAPITALS = str.maketrans("ΗΜΝΥ", "HMNY")
 _LOOK_ALIKES = str.maketrans(
     "авекмнорстухіјѕԁһӏԛԝαβεζικνορτυχıɡɑl01345", "abekmhopctyxijsdhiqwabezikvoptuxigaioieas"
@@ -21,7 +29,8 @@ _LOOK_ALIKES = str.maketrans(
 
 class Wording(WordRules):
     def __init__(self) -> None:
-        super().__init__(TextSettings(fold_marks=True))
+        # Look-alikes have their rule below, and stored campaigns count kana and Thai by character.
+        super().__init__(TextSettings(fold_marks=True), by_script=False)
 
     @property
     def keeps_ascii_words(self) -> bool:
@@ -37,6 +46,31 @@ def shingles_of(texts: Sequence[str], ngram: int) -> list[UInt64s]:
     return list(map(np.sort, np.split(sets.hashes, sets.bounds[1:-1])))[: len(texts)]
 
 
+def with_targets(shingles: UInt64s, targets: Targets) -> UInt64s:
+    """Sorted: the shingles, and some of them again, mixed with each link and picture.
+
+    Two short texts are then alike only if their targets are too: "Sent from my phone" joins no
+    two photos, and a logo no two texts. The longer the text, the fewer shingles are mixed. Where
+    there is next to none, or none that is shown, the targets decide alone.
+    """
+    size = len(shingles)
+    if not (targets.pictures or targets.links):
+        return shingles
+    if size <= 1 or not targets.is_text_shown:
+        mixed = np.arange(min(max(size, 1), _MOST_UNSHOWN), dtype=np.uint64)
+    else:
+        limit = _PICTURES_FADE_AT if targets.pictures else _LINKS_FADE_AT
+        mixed = shingles[: max(limit - size, 0)]
+    if not len(mixed):
+        return shingles
+    names = [f"{n} {picture}" for picture in targets.pictures for n in range(_OF_A_PICTURE)]
+    # As one, since mailings of one sender share most links. Beside pictures, they weigh little.
+    links = " ".join(targets.links)
+    names += [f"links {n} {links}" for n in range(1 if names else _OF_LINKS) if links]
+    # An odd factor spreads small numbers over the high bits, by which shingles are filed.
+    return np.union1d(shingles, mixed[:, None] * _SPREAD ^ keys.hashed(names))
+
+
 def _with_latin_capitals(word: str) -> str:
     """In lower case, these four look like other letters. Greek words must keep them."""
     is_mixed = not word.isascii() and any(letter.isascii() for letter in word)
@@ -48,6 +82,6 @@ def _undisguised(key: str) -> str:
     digits = 0 if key.isalpha() else sum(map(str.isdigit, key))
     if digits == len(key):
         return key if digits < 5 else DROPPED
-    if len(key) > _LONGEST_WORD or digits > 2 or (digits == 2 and len(key) > 7):
+    if len(key) > LONGEST_WORD or digits > 2 or (digits == 2 and len(key) > 7):
         return DROPPED
-    return key.translate(_LOOK_ALIKES)
+    return fold_arabic_variants(key).translate(_LOOK_ALIKES)

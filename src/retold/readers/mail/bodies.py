@@ -18,6 +18,8 @@ _WORD = re.compile(r"[^\W\u115f\u1160\u3164\uffa0]\S*")
 """The four Hangul fillers are letters to Python, and blank to a reader."""
 _NO_CONTENT = re.compile(r"^message/|signature|vcard|ms-tnef|applefile")
 _DEEPEST_ENCLOSURE = 4
+_A_FOOTER = 30
+"""In words."""
 _STUB = 0.3
 """An alternative with under this share of another's words is a stub."""
 
@@ -45,7 +47,13 @@ def word_count(text: str) -> int:
 
 def picture_names(body: Body) -> list[str]:
     """The address of each, or `sha256:` and a digest if the message holds it."""
-    return list(dict.fromkeys(filter(None, map(_picture_name, body.pictures))))
+    # Other attachments are not shown, and often differ on purpose. They are the last resort.
+    shown = [own for own in body.pictures if not body.text or _is_picture(own)]
+    return list(dict.fromkeys(filter(None, map(_picture_name, shown))))
+
+
+def _is_picture(attached: str | Part) -> bool:
+    return isinstance(attached, str) or attached.media_type.startswith("image/")
 
 
 def _picture_name(picture: str | Part) -> str:
@@ -97,7 +105,7 @@ def _chosen(alternatives: list[Body]) -> Body:
     fitting = (b for b, n in zip(alternatives, sizes, strict=True) if n >= _STUB * max(sizes))
     last = alternatives[-1]
     chosen = next((body for body in reversed([*fitting]) if body.text), last)
-    if chosen is last or not last.pictures:
+    if chosen is last or not last.pictures or sizes[-1] > _A_FOOTER:
         return chosen
     return chosen._replace(pictures=last.pictures, is_text_shown=False)
 

@@ -1,0 +1,74 @@
+"""What a message of few words points to: its links and pictures, without recipients' tokens.
+
+Stores hold hashes of the result, so a change to these rules is a change of their format.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from retold.complaints.masking import LONGEST_WORD, MASK, site_of
+from retold.readers.mail.addresses import LINK
+
+_SHARED_NAMES = """1drv amazonaws amzn appspot azurewebsites bit bitly blogspot box buff canva
+cloudfront cutt discord discordapp docusign dropbox facebook fb firebaseapp forms github goo google
+googleapis googleusercontent herokuapp imgur instagram ipfs is linkedin linktr live lnkd mailchi
+mediafire mega netlify notion office ow pages r2 rb rebrand sharepoint shorturl t telegra tiktok tiny
+tinyurl twitter typeform vercel wa we web weebly wetransfer whatsapp windows wixsite wordpress workers
+x youtu youtube"""
+_SHARED_SITES = frozenset(_SHARED_NAMES.split())
+"""Anybody can publish on these, so their names say nothing, and their codes name a page."""
+_SHORT_LINK = re.compile(r"/[\w-]{4,10}")
+_PAGE_IN_QUERY = re.compile(r"(?:^|&)(?:id|v|resid|phone)=([^&]+)")
+_CODE = re.compile(r"\d[a-zA-Z]|[a-zA-Z]\d|[a-z][A-Z]")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_MOST_PICTURES = 8
+
+
+class Targets(NamedTuple):
+    links: tuple[str, ...] = ()
+    pictures: tuple[str, ...] = ()
+    is_text_shown: bool = True
+    """False if the text is only the alternative to the pictures."""
+
+
+def targets_of(
+    text: str, links: Iterable[str], pictures: Iterable[str] = (), is_text_shown: bool = True
+) -> Targets:
+    """`links` are those behind the text. A picture is an address or a digest."""
+    written = LINK.finditer(text if is_text_shown else "")
+    pages = {_page(link) for link in (*written, *map(LINK.match, links)) if link}
+    shown = [*dict.fromkeys(map(_picture, pictures))][:_MOST_PICTURES]
+    return Targets(tuple(sorted(pages)), tuple(shown), is_text_shown)
+
+
+def _page(link: re.Match[str]) -> str:
+    host, path, query = _parts(link)
+    if (site := site_of(host)) in _SHARED_SITES:
+        return " ".join([host, path, *_PAGE_IN_QUERY.findall(query)])
+    place = [path] if _SHORT_LINK.fullmatch(path) else _words_in(path)
+    return " ".join([host if site.isdigit() else site, *place])
+
+
+def _picture(name: str) -> str:
+    """A file's name is often a code, but seldom the recipient's."""
+    if not (link := LINK.match(name)):
+        return name
+    host, path, _ = _parts(link)
+    if (site := site_of(host)) in _SHARED_SITES:
+        return _page(link)
+    folder, _, file = path.rpartition("/")
+    return " ".join([site, *_words_in(folder), file])
+
+
+def _parts(link: re.Match[str]) -> tuple[str, str, str]:
+    rest = link.string[link.end(1) : link.end()].partition("#")[0].rstrip(".,:;!?)]'")
+    path, _, query = rest.lstrip(":0123456789").partition("?")
+    return unquote(link[1]).lower().removeprefix("www."), unquote(path).rstrip("/"), query
+
+
+def _words_in(path: str) -> list[str]:
+    plain = (step for step in path.split("/") if not _CODE.search(step) and "@" not in step)
+    words = _WORD.findall(" ".join(plain).replace(MASK, " "))
+    return [word.lower() for word in words if len(word) <= LONGEST_WORD]
