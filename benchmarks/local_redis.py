@@ -14,10 +14,11 @@ def free_port():
 
 @contextmanager
 def running_redis(*options, port=None):
-    """Gives its port and its process. It saves nothing unless the options say so."""
+    """Gives its port and its process. Unless the options say otherwise, it keeps a log."""
     port = port or free_port()
     with tempfile.TemporaryDirectory() as folder:
         usual = ["--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
+        usual += ["--appendonly", "yes"]
         command = ["redis-server", *map(str, [*usual, *options])]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             try:

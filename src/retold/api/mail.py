@@ -19,7 +19,7 @@ from retold.api.mail_results import Added, Campaign, Complaint, Found, Similar
 from retold.api.options import Options, settings_from
 from retold.api.results import JobResult, Listing
 from retold.complaints import changes, keys
-from retold.complaints.backend import Backend, NoStoreError, StoreSettings, Transaction
+from retold.complaints.backend import VERSION, Backend, NoStoreError, StoreSettings, Transaction
 from retold.complaints.campaigns import summaries
 from retold.complaints.embedded import Embedded
 from retold.complaints.matching import similar_messages
@@ -59,6 +59,7 @@ def open_store(
     prefix: str | None = None,
     threshold: float | None = None,
     ngram: int | None = None,
+    disposable: bool = False,
 ) -> "Store":
     """A store of complaints. The first `add` makes it, and fixes `threshold` and `ngram`.
 
@@ -67,9 +68,10 @@ def open_store(
         prefix: What all its keys in Redis start with: "retold:".
         threshold: The Dice coefficient at which a message joins a campaign: 0.6.
         ngram: The words in a shingle: 6.
+        disposable: Let `add` use a Redis that may lose complaints, or has lost some.
     """
     given = {name: v for name, v in (("threshold", threshold), ("ngram", ngram)) if v is not None}
-    return Store(_backend(store, prefix), given)
+    return Store(_backend(store, prefix, disposable), given)
 
 
 class Store:
@@ -109,9 +111,10 @@ class Store:
             found = _like(store, asked, settings) if numbers else _all_pairs(store, settings)
             selves, a, b, similarity = found
             facts = stored_facts(store, np.union1d(a, b).tolist())
+            notes = _notes(store)
         ids = {number: own.id for number, own in facts.items()}
         table = SimilarTable(ids, selves, a, b, similarity)
-        return JobResult(table, Similar, Intake(), list, counted(len(table), "pair"))
+        return JobResult(table, Similar, Intake(), notes.copy, counted(len(table), "pair"))
 
     def find(
         self, phrase: str | None = None, *, source_ip: str | None = None, sender: str | None = None
@@ -133,25 +136,27 @@ class Store:
             sought = questions.Sought(phrase or None, network, sender or None)
             found = list(questions.find(store, sought, settings.ngram))
             campaigns = store.campaigns_of([number for number, _, _ in found])
+            notes = _notes(store)
         rows = [
             (f.id, number, campaign, f.date, f.source_ip, f.sender, f.subject, text)
             for (number, f, text), campaign in zip(found, campaigns, strict=True)
             if campaign
         ]
-        return Listing(Found, rows, "message", Intake(), [])
+        return Listing(Found, rows, "message", Intake(), notes)
 
     def campaigns(self, *, min_size: int = 1) -> JobResult[Campaign]:
         """The largest first. `.write("report.html")` draws them on a timeline."""
         with self._opened() as (store, settings):
             found = list(summaries(store, max(min_size, 1)))
+            notes = _notes(store)
         table = CampaignTable.of(found, settings, min_size)
-        return JobResult(table, Campaign, Intake(), list, table.headline())
+        return JobResult(table, Campaign, Intake(), notes.copy, table.headline())
 
     def expire(self, older_than: str | timedelta) -> int:
         """Remove the complaints that arrived longer ago, as in "30d". Returns how many."""
         before = math.ceil(time.time() - seconds_in(older_than))
-        with self._opened():
-            pass  # a store that is not there is not made
+        with self._backend.transaction() as store:
+            self._settings(store)  # a store that is not there is not made
         with self._backend.transaction(writing=True) as store:
             return changes.expire(store, before)
 
@@ -180,37 +185,62 @@ class Store:
         arriving = intake.sift(readings_of(messages, _reading(options), prepared), Prepared)
         while batch := list(islice(arriving, _A_COMMIT)):
             # Only now, so that the helpers read on while Numba loads.
-            from retold.complaints.wording import shingles_of
+            from retold.complaints.wording import shingles_of_messages
 
             rows = []
-            with self._opened(writing=True) as (store, settings):
-                sets = shingles_of([message.compared for message in batch], settings.ngram)
+            with self._opened_to_add() as (store, settings):
+                sets = shingles_of_messages(batch, settings.ngram)
                 for message, shingles in zip(batch, sets, strict=True):
-                    filed = changes.add(store, message, shingles, settings.threshold)
+                    filed = changes.add(store, message, shingles, settings)
                     rows.append((message.facts.id, *filed.place, filed.similarity, filed.is_new))
             yield rows
 
     @contextmanager
-    def _opened(self, writing: bool = False) -> Iterator[tuple[Transaction, StoreSettings]]:
-        with self._backend.transaction(writing) as store:
-            settings = store.settings() or (store.settings(self._proposed) if writing else None)
-            if not settings:
-                raise NoStoreError(self._backend.name)
-            for name, value in self._given.items():
-                if value != (own := getattr(settings, name)):
-                    raise SettingsError(
-                        f"{self._backend.name} was made with {name} = {own}, and cannot use "
-                        f"{value}. Leave it out, or name another store."
-                    )
-            yield store, settings
+    def _opened(self) -> Iterator[tuple[Transaction, StoreSettings]]:
+        with self._backend.transaction() as store:
+            settings = self._settings(store)
+            if store.version() < VERSION:
+                from retold.complaints.upgrade import as_upgraded
+
+                yield as_upgraded(store, settings), settings
+            else:
+                yield store, settings
+
+    @contextmanager
+    def _opened_to_add(self) -> Iterator[tuple[Transaction, StoreSettings]]:
+        from retold.complaints.upgrade import upgrade
+
+        with self._backend.transaction(writing=True) as store:
+            store.check_lasting()
+            # First, since another worker may upgrade the store, and its settings, meanwhile.
+            is_old = store.version() < VERSION
+            settings = self._settings(store, self._proposed)
+            yield store, upgrade(store, settings) if is_old else settings
+
+    def _settings(self, store: Transaction, proposed: StoreSettings | None = None) -> StoreSettings:
+        settings = store.settings() or (store.settings(proposed) if proposed else None)
+        if not settings and not store.has_lost():
+            raise NoStoreError(self._backend.name)
+        for name, value in self._given.items() if settings else ():
+            if value != (own := getattr(settings, name)):
+                raise SettingsError(
+                    f"{self._backend.name} was made with {name} = {own}, and cannot use "
+                    f"{value}. Leave it out, or name another store."
+                )
+        return settings or self._proposed
+
+
+def _notes(store: Transaction) -> list[str]:
+    return ["Redis has lost part of this store, so answers may be incomplete."] * store.has_lost()
 
 
 def _reading(options: Any) -> ReadSettings:
     return Options(options, None, MailOptions.__annotations__).settings(ReadSettings)
 
 
-def _backend(store: str | os.PathLike[str], prefix: str | None) -> Backend:
-    scheme = re.match(r"(\w+):/", store) if isinstance(store, str) else None
+def _backend(store: str | os.PathLike[str], prefix: str | None, disposable: bool) -> Backend:
+    # A mistyped URL must not become a folder, whose name would show the password.
+    scheme = re.match(r"\s*([\w+.-]+):(?:[/\\]|.*@)", os.fspath(store))
     if not scheme or len(scheme[1]) == 1:
         if prefix is not None or store == "":
             raise SettingsError("A store is a folder or a redis:// URL. Only a URL takes a prefix.")
@@ -221,7 +251,7 @@ def _backend(store: str | os.PathLike[str], prefix: str | None) -> Backend:
         )
     with missing_extra("redis", "A store in Redis"):
         from retold.complaints.in_redis import InRedis
-    return InRedis(str(store), prefix or _USUAL_PREFIX)
+    return InRedis(os.fspath(store), prefix or _USUAL_PREFIX, disposable)
 
 
 def _like(store: Transaction, numbers: list[int], settings: DedupSettings) -> tuple[Any, ...]:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from retold.api.mail import Store
     from retold.cli.invocation import Invocation
 
-_OF_STORE = ("prefix", "threshold", "ngram")
+_OF_STORE = ("prefix", "threshold", "ngram", "disposable")
 _PREFIX = {"prefix": Flag(str, "TEXT", "What the keys in Redis start with. Default: retold:")}
 _READING = Panel(
     READING.title,
@@ -38,6 +38,7 @@ _ADDING = {
         float, "X", "For a new store: the score that joins a campaign. Default: 0.6."
     ),
     "ngram": Flag(int, "N", "For a new store: the words in a shingle. Default: 6."),
+    "disposable": Flag(bool, "", "Add to a Redis that may lose complaints, or has lost some."),
 }
 _COMPARING = {
     "threshold": Flag(float, "X", "The least Dice coefficient. Default: the store's, 0.6."),
@@ -124,7 +125,7 @@ def similar(store: str, numbers: Sequence[int], **flags: Any) -> None:
             call.write_lines(cast("SimilarTable", pairs._table).classic_lines())
         else:
             call.write_table(pairs._table)
-        summarise([], pairs._headline, call.written())
+        summarise(pairs.notes, pairs._headline, call.written())
 
 
 @command(Panel("Store", _FINDING | _PREFIX), _TABLE)
@@ -138,7 +139,7 @@ def find(store: str, words: Sequence[str], **flags: Any) -> None:
         call = _invocation(flags)
         found = _open(store, call, "prefix").find(" ".join(words), **call.options)
         call.write_table(found._table, ("number", "campaign", "source_ip", "sender", "subject"))
-        summarise([], found._headline, call.written())
+        summarise(found.notes, found._headline, call.written())
 
 
 @command(Panel("Store", _SIZE | _PREFIX), _REPORT)
@@ -154,16 +155,17 @@ def campaigns(store: str, **flags: Any) -> None:
         from retold.reports.mail.campaigns import CampaignTable
 
         call = _invocation(flags, REPORT_FORMATS)
-        table = cast("CampaignTable", _open(store, call, "prefix").campaigns(**call.options)._table)
+        found = _open(store, call, "prefix").campaigns(**call.options)
+        table = cast("CampaignTable", found._table)
         call.write_files(table)
         call.write_standard_output(table, table.show)
-        summarise([], table.headline(), call.written())
+        summarise(found.notes, table.headline(), call.written())
 
 
 @command(Panel("Store", _AGE | _PREFIX), _TABLE.without("output"))
 @_store
 def expire(store: str, **flags: Any) -> None:
-    """Remove the complaints that arrived too long ago, by their own Received or Date field."""
+    """Remove the complaints that arrived too long ago: by the top Received field, else by `add`."""
     from retold.cli.console import running
 
     with running() as summarise:
@@ -199,7 +201,8 @@ def _invocation(flags: dict[str, Any], formats: Sequence[str] = TABLE_FORMATS) -
 def _open(store: str, call: "Invocation", *names: str) -> "Store":
     from retold.api.mail import open_store
 
-    return open_store(store, **{name: call.options.pop(name, None) for name in names})
+    given = {name: call.options.pop(name) for name in names if name in call.options}
+    return open_store(store, **given)
 
 
 def _fail_if_named(skipped: dict[str, str], paths: Sequence[str]) -> None:

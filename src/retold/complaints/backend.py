@@ -9,6 +9,8 @@ import msgspec
 from retold.errors import InputError
 from retold.execution.arrays import Int64s, UInt64s
 
+VERSION = 2
+"""Of the format, which includes what is compared."""
 Blob = Literal["facts", "text", "shingles", "template"]
 """A campaign has a template: the shingles of its first message. A message has the others."""
 
@@ -25,6 +27,8 @@ class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     ngram: Annotated[int, msgspec.Meta(ge=1, le=100)] = 6
     threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.6
+    last_by_text: int = 0
+    """The campaigns up to this one are from version 1, and known by their texts alone."""
 
 
 class Postings(NamedTuple):
@@ -44,6 +48,14 @@ class Arrival(NamedTuple):
     template_keys: UInt64s
 
 
+class Refiling(NamedTuple):
+    owner: int
+    """A campaign if `blobs` has a template, and otherwise a message."""
+    blobs: dict[Blob, bytes]
+    stale_keys: UInt64s
+    keys: UInt64s
+
+
 class Place(NamedTuple):
     number: int
     campaign: int
@@ -54,6 +66,19 @@ class Transaction(Protocol):
 
     def settings(self, proposed: StoreSettings | None = None) -> StoreSettings | None:
         """A store that has none yet takes those `proposed`."""
+
+    def version(self) -> int: ...
+
+    def set_version(self, version: int, settings: StoreSettings) -> None:
+        """Unless it has that version already."""
+
+    def refile(self, refilings: Sequence[Refiling]) -> None:
+        """All or nothing. Nothing if another worker has upgraded the store meanwhile."""
+
+    def check_lasting(self) -> None:
+        """Raises `OutputError` if what is added might be lost, or something has been."""
+
+    def has_lost(self) -> bool: ...
 
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
         """Where the message is, and the epoch, which changes as campaigns come and go."""

@@ -12,14 +12,14 @@ import msgspec
 import numpy as np
 
 from retold.complaints import keys
-from retold.complaints.backend import Arrival, Blob, NoStoreError, Place, Postings, StoreSettings
+from retold.complaints.backend import VERSION, Arrival, Blob, NoStoreError, Place, Postings, Refiling, StoreSettings
 from retold.complaints.runs import OWNER, Listed, RunFiles, entries_of, postings_in
 from retold.errors import InputError, OutputError
 from retold.execution.arrays import Flags, UInt64s
 from retold.storage.database import Format, connected, has_content
 
 FILE_NAME = "complaints.sqlite"
-_FORMAT = Format(b"rtml", 1, "a store of complaints")
+_FORMAT = Format(b"rtml", VERSION, "a store of complaints")
 _SCHEMA = """
     CREATE TABLE settings (json TEXT);
     CREATE TABLE campaigns (number INTEGER PRIMARY KEY AUTOINCREMENT, template BLOB);
@@ -67,6 +67,10 @@ class Embedded:
         self._files.opened({})
 
 
+def _table(kind: Blob) -> str:
+    return "campaigns" if kind == "template" else "messages"
+
+
 def _without_nulls(_: sqlite3.Cursor, row: tuple[Any, ...]) -> tuple[Any, ...]:
     """None is ever stored. SQLite reads a damaged record as nulls, and says nothing."""
     if None in row:
@@ -95,6 +99,27 @@ class _Transaction:
             self._run("INSERT INTO settings VALUES (?)", [msgspec.json.encode(proposed).decode()])
         return proposed
 
+    def version(self) -> int:
+        return int(self._column("PRAGMA user_version")[0])
+
+    def set_version(self, version: int, settings: StoreSettings) -> None:
+        self._run(f"PRAGMA user_version = {version}")
+        self._run("UPDATE settings SET json = ?", [msgspec.json.encode(settings).decode()])
+
+    def refile(self, refilings: Sequence[Refiling]) -> None:
+        """Stale entries stay until their owner goes."""
+        for owner, blobs, _, _ in refilings:
+            for kind, blob in blobs.items():
+                self._run(f"UPDATE {_table(kind)} SET {kind} = ? WHERE number = ?", [blob, owner])
+        self._file([entries_of(own.keys, own.owner) for own in refilings])
+
+    def check_lasting(self) -> None:
+        """Each commit is synced to the disk."""
+
+    def has_lost(self) -> bool:
+        """A file that is missing or cut short is an error when it is opened."""
+        return False
+
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
         """The epoch never passes, since writers take turns."""
         row = self._run(
@@ -106,7 +131,7 @@ class _Transaction:
         return postings_in([*self._files.opened(self.listed), self._fresh], keys, most)
 
     def blobs(self, kind: Blob, numbers: Sequence[int]) -> list[bytes | None]:
-        return self._values("campaigns" if kind == "template" else "messages", kind, numbers)
+        return self._values(_table(kind), kind, numbers)
 
     def add(self, arrival: Arrival, epoch: int) -> Place | None:
         blobs, campaign = arrival.blobs, arrival.campaign
@@ -114,14 +139,7 @@ class _Transaction:
             campaign = self._insert("campaigns", blobs["shingles"])
         values = blobs["facts"], blobs["shingles"], blobs["text"]
         number = self._insert("messages", campaign, arrival.digest, arrival.time, *values)
-        entries = np.append(
-            entries_of(arrival.keys, number), entries_of(arrival.template_keys, campaign)
-        )
-        entries.sort()
-        self._added.append(entries)
-        self._fresh = np.insert(self._fresh, self._fresh.searchsorted(entries), entries)
-        if len(self._fresh) > _MOST_FRESH:
-            self._list(self._files.extended(self.listed, self._fresh))
+        self._file([entries_of(arrival.keys, number), entries_of(arrival.template_keys, campaign)])
         return Place(number, campaign)
 
     def count(self) -> int:
@@ -169,6 +187,14 @@ class _Transaction:
         if self._added:
             self._run("INSERT INTO fresh VALUES (?)", [keys.packed(np.concatenate(self._added))])
         return self._has_new_files
+
+    def _file(self, parts: list[UInt64s]) -> None:
+        entries = np.concatenate(parts)
+        entries.sort()
+        self._added.append(entries)
+        self._fresh = np.insert(self._fresh, self._fresh.searchsorted(entries), entries)
+        if len(self._fresh) > _MOST_FRESH:
+            self._list(self._files.extended(self.listed, self._fresh))
 
     def _list(self, listed: Listed) -> None:
         """They have taken in the fresh entries."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -12,23 +13,23 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from retold.complaints import redis_scripts
-from retold.complaints.backend import Arrival, Blob, Place, Postings, StoreSettings
+from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Refiling, StoreSettings
+from retold.complaints.redis_safety import Highest, unsafe_settings
 from retold.errors import InputError, OutputError, SettingsError
 from retold.execution.arrays import UInt64s
 from retold.storage.errors import check_version
 
-_FORMAT_VERSION = 1
+_AN_AUDIT = 1000
 _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
+_UNUSABLE = (
+    "Cannot use the address of Redis. It looks like redis://:password@host:6379/0. "
+    "In a password, write / ? # & as %2F %3F %23 %26."
+)
 
 
 class InRedis:
-    def __init__(self, url: str, prefix: str) -> None:
-        # Up to the last @, since people leave a password's special characters unquoted.
-        address = re.split(r"[?&]password=", url)[0]
-        self.name = re.sub(r"(?s)(?<=://).*@", "", address).partition("?")[0]
-        self._prefix = prefix
-        if re.search(r"[/?#].*@", address.partition("://")[2]):
-            raise SettingsError(f"{self.name}: write / ? # in a password as %2F %3F %23.")
+    def __init__(self, url: str, prefix: str, disposable: bool) -> None:
+        self.name, self._prefix, self._disposable = _name_of(url), prefix, disposable
         try:
             self._redis: Any = redis.Redis.from_url(
                 url,
@@ -37,11 +38,10 @@ class InRedis:
                 retry=Retry(NoBackoff(), 0),
             )
             self._redis.connection_pool.make_connection()
-        except (ValueError, TypeError):
-            example = "redis://:password@host:6379/0"
-            raise SettingsError(
-                f"Cannot use the address of Redis. It looks like {example}."
-            ) from None
+            self._highest = Highest(self._redis, prefix)
+        except (ValueError, TypeError, redis.RedisError):
+            raise SettingsError(_UNUSABLE) from None
+        self._hides_settings = self._has_seen_loss = False
         script = self._redis.register_script
         self._postings, self._add = script(redis_scripts.POSTINGS), script(redis_scripts.ADD)
         self._remove = script(redis_scripts.REMOVE)
@@ -55,30 +55,79 @@ class InRedis:
             advice = " Nothing is half done, so the same command can be run again." * writing
             failure = OutputError if writing else InputError
             raise failure(f"Redis at {self.name}: {str(error).rstrip('.')}.{advice}") from None
+        finally:
+            if writing and self._hides_settings:
+                self._highest.record()
 
     def close(self) -> None:
         self._redis.close()
 
     def settings(self, proposed: StoreSettings | None = None) -> StoreSettings | None:
-        store, pipeline = f"{self._prefix}store", self._redis.pipeline()
+        # A Redis that is full refuses any MULTI, even one that only reads.
+        store, pipeline = f"{self._prefix}store", self._redis.pipeline(bool(proposed))
         if proposed:
-            pipeline.hsetnx(store, "format", _FORMAT_VERSION)
+            pipeline.hsetnx(store, "format", VERSION)
             pipeline.hsetnx(store, "settings", msgspec.json.encode(proposed))
         version, stored = pipeline.hmget(store, "format", "settings").execute()[-1]
         if version is None:
             return None
-        check_version(f"The store at {self.name}", int(version), _FORMAT_VERSION)
+        check_version(f"The store at {self.name}", int(version), VERSION)
         return msgspec.json.decode(stored, type=StoreSettings)
+
+    def version(self) -> int:
+        return int(self._redis.hget(f"{self._prefix}store", "format") or VERSION)
+
+    def set_version(self, version: int, settings: StoreSettings) -> None:
+        self._run(redis_scripts.SET_VERSION, version, msgspec.json.encode(settings))
+
+    def refile(self, refilings: Sequence[Refiling]) -> None:
+        script, pipeline = self._redis.register_script(redis_scripts.REFILE), self._redis.pipeline()
+        for owner, blobs, stale_keys, keys in refilings:
+            given = VERSION, owner, _packed(stale_keys), _packed(keys), *chain(*blobs.items())
+            script(args=[self._prefix, *given], client=pipeline)
+        pipeline.execute()
+
+    def check_lasting(self) -> None:
+        faults = None if self._hides_settings else unsafe_settings(self._redis)
+        if faults and not self._disposable:
+            raise OutputError(
+                f"Redis at {self.name} could lose complaints, and give out a number twice. "
+                f"Its {'; and its '.join(faults)}. If that does not matter, use --disposable."
+            )
+        if faults is None:
+            self._hides_settings = True
+            self._highest.recall()
+            if not self._disposable:
+                self._run(redis_scripts.AUDIT, _AN_AUDIT)
+                self._refuse_if(self.has_lost())
+
+    def has_lost(self) -> bool:
+        given_out = self._highest.place.number
+        return bool(
+            self._has_seen_loss
+            or self._run(redis_scripts.HAS_LOST)
+            or int(self._redis.hget(f"{self._prefix}store", "messages") or 0) < given_out
+        )
 
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
         pipeline = self._redis.pipeline(transaction=False).hget(f"{self._prefix}store", "epoch")
         epoch, place = pipeline.hget(f"{self._prefix}digests", digest).execute()
-        return place and Place(*map(int, place.split())), int(epoch or 0)
+        found = place and Place(*map(int, place.split()))
+        if found and not self._redis.exists(f"{self._prefix}m:{found.number}"):
+            # Unless it has expired just now, it is lost.
+            if self._redis.hget(f"{self._prefix}digests", digest) == place:
+                self._refuse_if(True)
+                self._redis.hdel(f"{self._prefix}digests", digest)
+                self.remove({found.number: np.empty(0, np.uint64)})
+            found = None
+        return found, int(epoch or 0)
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
         places, held, owners = self._postings(args=[self._prefix, _packed(keys), most])
         counts = np.zeros(len(keys), np.int64)
-        counts[np.frombuffer(places, "<u4")] = np.frombuffer(held, "<u4")
+        counts[np.frombuffer(places, "<u4")] = sizes = np.frombuffer(held, "<u4")
+        # A key that is listed has owners, unless their set is lost.
+        self._has_seen_loss |= not sizes.all()
         return Postings(counts, np.fromstring(owners, np.int64, sep=" "))
 
     def blobs(self, kind: Blob | str, numbers: Sequence[int]) -> list[bytes | None]:
@@ -90,8 +139,14 @@ class InRedis:
         blobs = arrival.blobs["facts"], arrival.blobs["text"], arrival.blobs["shingles"]
         keys = _packed(arrival.keys), _packed(arrival.template_keys)
         facts = epoch, arrival.digest, arrival.time, arrival.campaign
-        place = self._add(args=[self._prefix, *facts, *blobs, *keys])
-        return Place(*place) if place else None
+        self._refuse_if(self._has_seen_loss)
+        guard = int(self._disposable), *self._highest.place
+        answer = self._add(args=[self._prefix, *guard, *facts, *blobs, *keys])
+        self._refuse_if(answer == redis_scripts.LOST)
+        if not answer:
+            return None
+        self._highest.note(place := Place(*answer))
+        return place
 
     def count(self) -> int:
         return int(self._redis.zcard(f"{self._prefix}times"))
@@ -116,6 +171,17 @@ class InRedis:
     def remove_if_empty(self, keys_of: dict[int, UInt64s]) -> None:
         self._removing(self._remove_if_empty, keys_of)
 
+    def _refuse_if(self, has_lost: bool) -> None:
+        if has_lost and not self._disposable:
+            raise OutputError(
+                f"Redis at {self.name} has lost part or all of this store, and could give out a "
+                "number twice. See that it has appendonly yes and maxmemory-policy noeviction. "
+                "Then restore it, or start anew under another --prefix; or go on with --disposable."
+            )
+
+    def _run(self, script: str, *given: object) -> Any:
+        return self._redis.register_script(script)(args=[self._prefix, *given])
+
     def _removing(self, script: Any, keys_of: dict[int, UInt64s]) -> list[Any]:
         def ask(pipeline: Any, number: int) -> None:
             script(args=[self._prefix, number, _packed(keys_of[number])], client=pipeline)
@@ -127,6 +193,15 @@ class InRedis:
         for number in numbers:
             ask(pipeline, number)
         return list(pipeline.execute())
+
+
+def _name_of(url: str) -> str:
+    """People leave a password's special characters unquoted. Where that puts in doubt which part
+    is the host, no part may be shown, nor looked up."""
+    address = re.split(r"[?&]\w*(?:password|username)=", url)[0]
+    if re.search(r"[/?#].*@", address.partition("://")[2]):
+        raise SettingsError(_UNUSABLE)
+    return re.split("[?#&]", re.sub(r"(?s)(?<=://).*@", "", address))[0]
 
 
 def _packed(keys: UInt64s) -> bytes:

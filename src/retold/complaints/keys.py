@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from retold.execution.arrays import UInt64s
+from retold.execution.arrays import Flags, UInt64s
 from retold.readers.rows import well_formed
 
 OF_CAMPAIGN = np.uint64(1 << 63)
@@ -23,6 +23,15 @@ def core(shingles: UInt64s) -> UInt64s:
 
 def rest(shingles: UInt64s) -> UInt64s:
     return shingles ^ _REST | OF_CAMPAIGN
+
+
+def of_template(shingles: UInt64s, is_core: Flags) -> UInt64s:
+    return np.append(core(shingles[is_core]), rest(shingles[~is_core]))
+
+
+def of_any_template(shingles: UInt64s) -> UInt64s:
+    """Whichever of them are its core."""
+    return np.append(core(shingles), rest(shingles))
 
 
 def own(shingles: UInt64s) -> UInt64s:

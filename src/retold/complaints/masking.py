@@ -71,7 +71,7 @@ def _pattern_for(name: str) -> str:
 
 
 def as_read_now(text: str) -> str:
-    """A text that was stored in version 1 still has its fillers and its gateways' links."""
+    """Without fillers and gateways' links, as a text is stored."""
     return with_links_unwrapped(_without_fillers(text), [])[0]
 
 

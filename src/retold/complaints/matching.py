@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.complaints import keys
-from retold.complaints.backend import Blob, Transaction
+from retold.complaints.backend import VERSION, Blob, Transaction
 from retold.execution.arrays import Flags, Int64s, UInt64s, bounds_of
 
 ALL = 2**31
@@ -34,8 +34,10 @@ class Match(NamedTuple):
     """Which of the message's shingles would be its core."""
 
 
-def best_campaign(store: Transaction, shingles: UInt64s, threshold: float) -> Match:
-    """Of equally good ones, the oldest."""
+def best_campaign(
+    store: Transaction, shingles: UInt64s, threshold: float, last: int = ALL
+) -> Match:
+    """Of those up to `last`; and of equally good ones, the oldest."""
     size, spare = len(shingles), min(_SPARE, threshold)
     core = np.arange(size) <= (1 - threshold + spare) * size
     found = store.postings(np.append(keys.core(shingles), keys.rest(shingles[core])), _SHORT)
@@ -46,7 +48,8 @@ def best_campaign(store: Transaction, shingles: UInt64s, threshold: float) -> Ma
         sought = np.append(keys.core(shingles[found.counts[:size] > 0]), keys.rest(shingles[core]))
         owners = store.postings(sought, ALL).owners
     candidates, hits = np.unique(owners, return_counts=True)
-    candidates = candidates[hits >= spare * _least_shared(size, threshold) - _ROUNDING]
+    is_met = hits >= spare * _least_shared(size, threshold) - _ROUNDING
+    candidates = candidates[is_met & (candidates <= last)]
     best = Match(0, None, shingles[:0], core)
     for scored in _scored(store, "template", candidates.tolist(), shingles, threshold):
         best = Match(*scored, core) if scored[1] > (best.similarity or 0) else best
@@ -70,8 +73,10 @@ def holder_counts(store: Transaction, shingles: UInt64s) -> Int64s:
 
 def messages_with(store: Transaction, shingles: UInt64s, least: int) -> list[int]:
     """Ascending: all that have `least` of the shingles, and some that have not."""
+    if store.version() < VERSION:  # its postings are those of texts as they were read then
+        return store.numbers()
     own = _hits(store, keys.own(shingles))
-    shared = _hits(store, np.append(keys.core(shingles), keys.rest(shingles)))
+    shared = _hits(store, keys.of_any_template(shingles))
     campaigns = [campaign for campaign, hits in shared.items() if hits >= least]
     numbers = {number for members in store.members(campaigns) for number in members}
     most = max(shared.values(), default=0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from retold.complaints import keys
 from retold.complaints.backend import Transaction
-from retold.complaints.masking import stable_part
+from retold.complaints.masking import as_read_now, stable_part
 from retold.complaints.matching import ALL, holder_counts, messages_with
 from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
 from retold.complaints.wording import Wording
@@ -66,10 +66,11 @@ def all_pairs(
 
 def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, Facts, str]]:
     """A phrase counts if it is there as typed, or as wordings are compared."""
-    words = hash_tokens([stable_part(sought.phrase or "")], Wording()).hashes
-    typed = r"\s+".join(map(re.escape, (sought.phrase or "").split()))
+    phrase = as_read_now(sought.phrase or "")
+    words = hash_tokens([stable_part(phrase)], Wording()).hashes
+    typed = r"\s+".join(map(re.escape, phrase.split()))
     as_typed = re.compile(rf"(?<!\w){typed}(?!\w)", re.IGNORECASE).search
-    exact = _uncompared(sought.phrase or "")
+    exact = _uncompared(phrase)
     for batch in in_batches(_candidates(store, sought, hash_runs(words, ngram))):
         facts = {n: own for n, own in stored_facts(store, batch).items() if sought.admits(own)}
         texts = stored_texts(store, list(facts))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from retold.complaints.backend import Transaction
-from retold.complaints.masking import MASK, as_read_now, masked, stable_part
+from retold.complaints.masking import MASK, masked, stable_part
 from retold.complaints.targets import Targets, targets_of
 from retold.readers.dates import iso_time
 from retold.readers.document import Document, Reading
@@ -59,7 +59,7 @@ def prepared(reading: Reading) -> Prepared | Reading:
     return Prepared(
         bytes.fromhex(given["sha256"]),
         _facts(reading, now),
-        zlib.compress(text.encode(), 1),
+        packed_text(text),
         stable_part(text),
         targets_of(text, links, pictures, given.get("is_text_shown", True)),
         _seconds(given["received"], now),
@@ -79,11 +79,11 @@ def stored_facts(store: Transaction, numbers: Sequence[int]) -> dict[int, Facts]
 
 def stored_texts(store: Transaction, numbers: Sequence[int]) -> dict[int, str]:
     blobs = zip(numbers, store.blobs("text", numbers), strict=True)
-    return {number: unpacked_text(blob) for number, blob in blobs if blob}
+    return {number: zlib.decompress(blob).decode() for number, blob in blobs if blob}
 
 
-def unpacked_text(blob: bytes) -> str:
-    return as_read_now(zlib.decompress(blob).decode())
+def packed_text(text: str) -> bytes:
+    return zlib.compress(text.encode(), 1)
 
 
 def in_batches(numbers: Sequence[int]) -> Iterator[Sequence[int]]:

@@ -3,12 +3,31 @@
 Most inverse sets have an owner or two. Those are fields of one hash, as lists such as "7 12 ", so
 that one command reads or writes hundreds. One that outgrows that becomes a set of its own, and its
 field holds "+". Keys travel end to end, six bytes each.
+
+A Redis past its `maxmemory` stops a script only at its first write, and only if that may take
+room. So `ADD` opens with such a write, and the scripts that remove open with a removal.
 """
 
 KEY_BYTES = 6
 _OPENING = f"""
 local prefix = ARGV[1]
-local index, LARGE, LONGEST_LIST = prefix .. 'inverse', '+', 120
+local store, index, LARGE, LONGEST_LIST = prefix .. 'store', prefix .. 'inverse', '+', 120
+
+local function tables()
+  return redis.call('EXISTS', index, prefix .. 'templates', prefix .. 'digests', prefix .. 'times')
+end
+
+-- Redis loses keys whole. Each script that writes leaves the number of the main ones behind.
+local function has_lost()
+  local lost, left, count = unpack(redis.call('HMGET', store, 'lost', 'tables', 'messages'))
+  local found = tables()
+  return lost or found < tonumber(left or 0) or (found > 0 and not count)
+end
+
+local function finish(was_lost)
+  redis.call('HSET', store, 'tables', tables())
+  if was_lost then redis.call('HSET', store, 'lost', 1) end
+end
 
 -- Calls back with each key that the hash has, or with all; and stores what that returns.
 local function visit(keys, all, change)
@@ -61,16 +80,50 @@ end)
 return {{table.concat(places), table.concat(counts), table.concat(owners)}}
 """
 
+HAS_LOST = f"""{_OPENING}
+return has_lost() and 1 or 0
+"""
+
+AUDIT = f"""{_OPENING}
+local times, size = prefix .. 'times', tonumber(ARGV[2])
+local count, first = redis.call('ZCARD', times), tonumber(redis.call('HGET', store, 'audited') or 0)
+if count == 0 then return end
+if first >= count or count <= size then first = 0 end
+local lost = has_lost() or count ~= redis.call('HLEN', prefix .. 'digests')
+for _, number in ipairs(redis.call('ZRANGE', times, first, first + size - 1)) do
+  local campaign = redis.call('HGET', prefix .. 'm:' .. number, 'campaign')
+  lost = lost or not campaign or redis.call('SISMEMBER', prefix .. 'c:' .. campaign, number) == 0
+end
+redis.call('HSET', store, 'audited', first + size)
+finish(lost)
+"""
+"""Looks for the keys of so many messages, from where the last audit stopped."""
+
+LOST = 0
 ADD = f"""{_OPENING}
-local epoch, digest, time, campaign, facts, text, shingles, keys, template_keys = unpack(ARGV, 2)
-local store = prefix .. 'store'
+local goes_on, last_number, last_campaign = ARGV[2] == '1', tonumber(ARGV[3]), tonumber(ARGV[4])
+local epoch, digest, time, campaign, facts, text, shingles, keys, template_keys = unpack(ARGV, 5)
+local lost = has_lost()
+if not goes_on and (lost or tonumber(redis.call('HGET', store, 'messages') or 0) < last_number) then
+  return {LOST}
+end
+
+-- A counter that has gone back passes over what is known to have been given out.
+local function next_number(counter, last, family)
+  local counted = redis.call('HINCRBY', store, counter, 1)
+  local number = math.max(counted, last + 1)
+  while lost and redis.call('EXISTS', prefix .. family .. number) == 1 do number = number + 1 end
+  if number > counted then redis.call('HSET', store, counter, number) end
+  return number
+end
+
 if (redis.call('HGET', store, 'epoch') or '0') ~= epoch
     or redis.call('HEXISTS', prefix .. 'digests', digest) == 1 then
   return false
 end
-local number = redis.call('HINCRBY', store, 'messages', 1)
+local number = next_number('messages', last_number, 'm:')
 if campaign == '0' then
-  campaign = redis.call('HINCRBY', store, 'campaigns', 1)
+  campaign = next_number('campaigns', last_campaign, 'c:')
   redis.call('HINCRBY', store, 'epoch', 1)
   redis.call('HSET', prefix .. 'templates', campaign, shingles)
   file(template_keys, campaign)
@@ -81,26 +134,56 @@ redis.call('HSET', prefix .. 'digests', digest, number .. ' ' .. campaign)
 redis.call('ZADD', prefix .. 'times', time, number)
 redis.call('SADD', prefix .. 'c:' .. campaign, number)
 file(keys, number)
+finish(lost)
 return {{number, tonumber(campaign)}}
 """
 
 REMOVE = f"""{_OPENING}
-local number, keys = ARGV[2], ARGV[3]
+local number, keys, lost = ARGV[2], ARGV[3], has_lost()
 local campaign, digest = unpack(redis.call('HMGET', prefix .. 'm:' .. number, 'campaign', 'digest'))
-if not campaign then return 0 end
+local was_listed = redis.call('ZREM', prefix .. 'times', number) == 1
+if not campaign then
+  if was_listed then finish(true) end
+  return 0
+end
 redis.call('DEL', prefix .. 'm:' .. number)
 redis.call('HDEL', prefix .. 'digests', digest)
-redis.call('ZREM', prefix .. 'times', number)
 redis.call('SREM', prefix .. 'c:' .. campaign, number)
 unfile(keys, number)
+finish(lost)
 return 1
 """
 
 REMOVE_IF_EMPTY = f"""{_OPENING}
-local campaign, keys = ARGV[2], ARGV[3]
+local campaign, keys, lost = ARGV[2], ARGV[3], has_lost()
 if redis.call('EXISTS', prefix .. 'c:' .. campaign) == 1 then return 0 end
 redis.call('HDEL', prefix .. 'templates', campaign)
-redis.call('HINCRBY', prefix .. 'store', 'epoch', 1)
+redis.call('HINCRBY', store, 'epoch', 1)
 unfile(keys, campaign)
+finish(lost)
 return 1
+"""
+
+REFILE = f"""{_OPENING}
+local version, owner, stale_keys, keys, kind, blob = unpack(ARGV, 2)
+local is_campaign, lost = kind == 'template', has_lost()
+if redis.call('HGET', store, 'format') == version
+    or redis.call('EXISTS', prefix .. (is_campaign and 'c:' or 'm:') .. owner) == 0 then
+  return
+end
+redis.call('HINCRBY', store, 'epoch', 1)
+unfile(stale_keys, owner)
+file(keys, owner)
+if is_campaign then
+  redis.call('HSET', prefix .. 'templates', owner, blob)
+elseif kind then
+  redis.call('HSET', prefix .. 'm:' .. owner, unpack(ARGV, 6))
+end
+finish(lost)
+"""
+
+SET_VERSION = f"""{_OPENING}
+if redis.call('HGET', store, 'format') ~= ARGV[2] then
+  redis.call('HSET', store, 'format', ARGV[2], 'settings', ARGV[3])
+end
 """

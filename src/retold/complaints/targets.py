@@ -5,6 +5,7 @@ Stores hold hashes of the result, so a change to these rules is a change of thei
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -23,7 +24,7 @@ _SHORT_LINK = re.compile(r"/[\w-]{4,10}")
 _PAGE_IN_QUERY = re.compile(r"(?:^|&)(?:id|v|resid|phone)=([^&]+)")
 _CODE = re.compile(r"\d[a-zA-Z]|[a-zA-Z]\d|[a-z][A-Z]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_MOST_PICTURES = 8
+_MOST_LINKS, _MOST_PICTURES = 50, 8
 
 
 class Targets(NamedTuple):
@@ -34,11 +35,11 @@ class Targets(NamedTuple):
 
 
 def targets_of(
-    text: str, links: Iterable[str], pictures: Iterable[str] = (), is_text_shown: bool = True
+    text: str, links: Iterable[str] = (), pictures: Iterable[str] = (), is_text_shown: bool = True
 ) -> Targets:
     """`links` are those behind the text. A picture is an address or a digest."""
-    written = LINK.finditer(text if is_text_shown else "")
-    pages = {_page(link) for link in (*written, *map(LINK.match, links)) if link}
+    written = set(map(_page, islice(LINK.finditer(text if is_text_shown else ""), _MOST_LINKS)))
+    pages = written | {_page(link) for link in map(LINK.match, links) if link}
     shown = [*dict.fromkeys(map(_picture, pictures))][:_MOST_PICTURES]
     return Targets(tuple(sorted(pages)), tuple(shown), is_text_shown)
 

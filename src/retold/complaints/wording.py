@@ -3,12 +3,14 @@
 Stores hold hashes of the result, so a change to these rules is a change of their format.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from retold.complaints import keys
 from retold.complaints.masking import LONGEST_WORD
+from retold.complaints.records import Prepared
 from retold.complaints.targets import Targets
 from retold.execution.arrays import UInt64s
 from retold.text.rules import DROPPED, WordRules
@@ -16,7 +18,7 @@ from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings, shingle_sets
 from retold.text.spelling import fold_arabic_variants
 
-_LINKS_FADE_AT, _PICTURES_FADE_AT = 12, 32
+LINKS_FADE_AT, _PICTURES_FADE_AT = 6, 32
 """With so many shingles of text, these no longer count."""
 _OF_LINKS, _OF_A_PICTURE = 2, 4
 _MOST_UNSHOWN = 200
@@ -25,6 +27,12 @@ _GREEK_CAPITALS = str.maketrans("ΗΜΝΥ", "HMNY")
 _LOOK_ALIKES = str.maketrans(
     "авекмнорстухіјѕԁһӏԛԝαβεζικνορτυχıɡɑl01345", "abekmhopctyxijsdhiqwabezikvoptuxigaioieas"
 )
+
+
+class Shingles(NamedTuple):
+    whole: UInt64s
+    of_text: UInt64s | None
+    """Without its targets. None if they are the same, or too few to go by."""
 
 
 class Wording(WordRules):
@@ -38,6 +46,14 @@ class Wording(WordRules):
 
     def keys(self, words: Iterable[str]) -> list[str]:
         return list(map(_undisguised, super().keys(map(_with_latin_capitals, words))))
+
+
+def shingles_of_messages(messages: Sequence[Prepared], ngram: int) -> Iterator[Shingles]:
+    wordings = shingles_of([message.compared for message in messages], ngram)
+    for message, wording in zip(messages, wordings, strict=True):
+        whole = with_targets(wording, message.targets)
+        is_telling = len(whole) > len(wording) >= LINKS_FADE_AT
+        yield Shingles(whole, wording if is_telling else None)
 
 
 def shingles_of(texts: Sequence[str], ngram: int) -> list[UInt64s]:
@@ -59,7 +75,7 @@ def with_targets(shingles: UInt64s, targets: Targets) -> UInt64s:
     if size <= 1 or not targets.is_text_shown:
         mixed = np.arange(min(max(size, 1), _MOST_UNSHOWN), dtype=np.uint64)
     else:
-        limit = _PICTURES_FADE_AT if targets.pictures else _LINKS_FADE_AT
+        limit = _PICTURES_FADE_AT if targets.pictures else LINKS_FADE_AT
         mixed = shingles[: max(limit - size, 0)]
     if not len(mixed):
         return shingles
