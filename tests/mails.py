@@ -1,6 +1,7 @@
 """Messages and the reports that enclose them."""
 
 import base64
+from urllib.parse import quote
 
 
 def mail(
@@ -36,6 +37,17 @@ def report(*enclosed, ip="192.0.2.1", kind="abuse", in_base64=False, **fields):
 
 def arf(message, **options):
     return report(part("message/rfc822", message), **options)
+
+
+def html(markup, **fields):
+    return mail(markup, content_type="text/html; charset=utf-8", **fields)
+
+
+def safe_link(link, token="a1"):
+    return (
+        f"https://eur03.safelinks.protection.outlook.com/?url={quote(link, safe='')}"
+        f"&data=05%7C02%7Creader%40example.com%7C{token}&sdata={token}%3D&reserved=0"
+    )
 
 
 def mbox(*messages):

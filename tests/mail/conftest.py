@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -12,6 +13,11 @@ def redis_port(needs):
     needs(shutil.which("redis-server"), "redis-server on the PATH")
     with running_redis() as (port, _):
         yield port
+
+
+@pytest.fixture(autouse=True)
+def state_folder(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
 
 
 @pytest.fixture
@@ -31,6 +37,22 @@ def place(request, tmp_path, monkeypatch):
     # Small enough for files of postings to be written and merged.
     monkeypatch.setattr("retold.complaints.embedded._MOST_FRESH", 300)
     return str(tmp_path / "store") if request.param == "folder" else request.getfixturevalue("url")
+
+
+@pytest.fixture
+def restored(place, request):
+    """Puts a stored sample in `place`, and opens it."""
+
+    def restore(sample):
+        if place.startswith("redis"):
+            client = request.getfixturevalue("client")
+            for command in json.loads((sample / "redis.json").read_text()):
+                client.execute_command(*(part.encode("latin-1") for part in command))
+        else:
+            shutil.copytree(sample / "folder", place)
+        return retold.mail.open_store(place)
+
+    return restore
 
 
 @pytest.fixture

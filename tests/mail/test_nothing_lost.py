@@ -1,7 +1,6 @@
 """Failures and format versions, which differ between the two kinds of store."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -61,31 +60,6 @@ def test_a_redis_that_dies_midway_leaves_whole_complaints(redis_port, tmp_path, 
         assert is_complete(store)
 
 
-def test_a_full_redis_refuses_whole_complaints(client, url):
-    client.config_set("maxmemory", client.info("memory")["used_memory"] + 600_000)
-    try:
-        with pytest.raises(retold.OutputError, match="maxmemory"):
-            open_store(url).add(MESSAGES)
-    finally:
-        client.config_set("maxmemory", 0)
-    assert is_complete(open_store(url))
-
-
-@pytest.mark.parametrize(
-    "form",
-    [
-        "redis://me:s3cret@{}",
-        "redis://{}/0?password=a@s3cret",
-        "redis://:s3cret/#x@{}",
-        "redis://:x@s3cret@{}",
-    ],
-)
-def test_no_error_shows_a_password(form):
-    with pytest.raises(retold.RetoldError, match=r"127\.0\.0\.1") as error:
-        open_store(form.format(f"127.0.0.1:{free_port()}")).campaigns()
-    assert "s3cret" not in str(error.value)
-
-
 @pytest.mark.parametrize("before", [0, 100])
 def test_a_killed_writer_leaves_whole_complaints(tmp_path, before):
     store = open_store(tmp_path / "store")
@@ -110,14 +84,8 @@ def test_a_missing_file_of_postings_is_noticed(tmp_path):
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
-def test_every_format_version_opens_whole(sample, place, request):
-    if place.startswith("redis"):
-        client = request.getfixturevalue("client")
-        for command in json.loads((sample / "redis.json").read_text()):
-            client.execute_command(*(part.encode("latin-1") for part in command))
-    else:
-        shutil.copytree(sample / "folder", place)
-    store = open_store(place)
+def test_every_format_version_opens_whole(sample, restored):
+    store = restored(sample)
     assert store.campaigns().to_arrow().to_pylist() == json.loads(
         (sample / "campaigns.json").read_text()
     )

@@ -27,6 +27,10 @@ def days_ago(days):
     return formatdate(time.time() - days * 86_400)
 
 
+def received(days):
+    return f"from a.example by desk.example; {days_ago(days)}"
+
+
 @pytest.mark.parametrize(("seed", "threshold"), [(0, 0.6), (1, 0.3), (2, 0.9), (3, 0.03)])
 def test_scores_and_campaigns_are_those_of_plain_python(place, seed, threshold, monkeypatch):
     monkeypatch.setattr(matching, "_SHORT", 3)
@@ -160,16 +164,32 @@ def test_a_campaign_sums_up_its_messages(store, prose):
 
 def test_numbers_outlast_expiry(store, prose):
     lasting, passing = prose(400), prose(400)
-    old = [mail(text, Date=days_ago(40)) for text in (lasting, passing)]
-    store.add(
-        [*old, mail(lasting + " more", Date=days_ago(5)), mail("forged", Date=days_ago(-999))]
-    )
+    old = [mail(text, Received=received(40)) for text in (lasting, passing)]
+    recent = mail(lasting + " more", Received=received(5))
+    store.add([*old, recent, mail("a wrong clock", Received=received(-999))])
     assert (store.expire("30d"), store.expire("30d"), len(store)) == (2, 0, 2)
     assert [row.number for row in store.find(lasting[:99].rpartition(" ")[0])] == [3]
     assert [(row.number, row.campaign) for row in store.add(old)] == [(5, 1), (6, 4)]
     with pytest.raises(retold.InputError, match="no message 1"):
         store.similar(1)
     assert (store.expire("0s"), len(store.campaigns()), len(store.similar())) == (4, 0, 0)
+
+
+def test_the_time_of_arrival_decides_expiry(store):
+    def below(top, message):
+        return f"Received: {top}\n".encode() + message
+
+    staying = [
+        mail("a", Date=days_ago(400)),
+        mail("b", Date=days_ago(400), Received=received(1)),
+        below(received(1), mail("c", Received=received(400))),
+        below("by desk.example", mail("d", Received=received(400))),
+        arf(mail("e", Date=days_ago(400), Received=received(400))),
+    ]
+    going = [mail("f", Date=days_ago(days), Received=received(40)) for days in (0, -400)]
+    store.add(staying + going)
+    assert store.expire("30d") == 2
+    assert [own.text for own in store.campaigns()] == list("abcde")
 
 
 def test_workers_at_once_agree_on_campaigns(place, prose):

@@ -12,7 +12,16 @@ import msgspec
 import numpy as np
 
 from retold.complaints import keys
-from retold.complaints.backend import VERSION, Arrival, Blob, NoStoreError, Place, Postings, Refiling, StoreSettings
+from retold.complaints.backend import (
+    VERSION,
+    Arrival,
+    Blob,
+    NoStoreError,
+    Place,
+    Postings,
+    Refiling,
+    StoreSettings,
+)
 from retold.complaints.runs import OWNER, Listed, RunFiles, entries_of, postings_in
 from retold.errors import InputError, OutputError
 from retold.execution.arrays import Flags, UInt64s

@@ -13,7 +13,15 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from retold.complaints import redis_scripts
-from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Refiling, StoreSettings
+from retold.complaints.backend import (
+    VERSION,
+    Arrival,
+    Blob,
+    Place,
+    Postings,
+    Refiling,
+    StoreSettings,
+)
 from retold.complaints.redis_safety import Highest, unsafe_settings
 from retold.errors import InputError, OutputError, SettingsError
 from retold.execution.arrays import UInt64s

@@ -15,9 +15,9 @@ from retold.readers.mail.addresses import LINK
 _SHARED_NAMES = """1drv amazonaws amzn appspot azurewebsites bit bitly blogspot box buff canva
 cloudfront cutt discord discordapp docusign dropbox facebook fb firebaseapp forms github goo google
 googleapis googleusercontent herokuapp imgur instagram ipfs is linkedin linktr live lnkd mailchi
-mediafire mega netlify notion office ow pages r2 rb rebrand sharepoint shorturl t telegra tiktok tiny
-tinyurl twitter typeform vercel wa we web weebly wetransfer whatsapp windows wixsite wordpress workers
-x youtu youtube"""
+mediafire mega netlify notion office ow pages r2 rb rebrand sharepoint shorturl t telegra tiktok
+tiny tinyurl twitter typeform vercel wa we web weebly wetransfer whatsapp windows wixsite wordpress
+workers x youtu youtube"""
 _SHARED_SITES = frozenset(_SHARED_NAMES.split())
 """Anybody can publish on these, so their names say nothing, and their codes name a page."""
 _SHORT_LINK = re.compile(r"/[\w-]{4,10}")

@@ -18,7 +18,7 @@ from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings, shingle_sets
 from retold.text.spelling import fold_arabic_variants
 
-LINKS_FADE_AT, _PICTURES_FADE_AT = 6, 32
+LINKS_FADE_AT, _PICTURES_FADE_AT = 6, 18
 """With so many shingles of text, these no longer count."""
 _OF_LINKS, _OF_A_PICTURE = 2, 4
 _MOST_UNSHOWN = 200

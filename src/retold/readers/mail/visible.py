@@ -108,8 +108,8 @@ def _style_sheets(markup: str) -> Iterator[str]:
 
 def _without_comments(markup: str) -> str:
     """One that never ends is taken for a tag, so that it does not swallow the message."""
-    last = markup.rfind("-->") + 3
-    return _COMMENT.sub("", markup[:last]) + markup[last:].replace("<!--", "<!")
+    closed, end, rest = markup.rpartition("-->")
+    return _COMMENT.sub("", closed + end) + rest.replace("<!--", "<!")
 
 
 def _texts_and_tags(markup: str) -> list[str]:
@@ -117,7 +117,8 @@ def _texts_and_tags(markup: str) -> list[str]:
     markup = _SWALLOWING.sub("<wbr ", markup)
     if _is_slow_to_parse(markup):
         return _TAG.split(markup)
-    return _WRITTEN_TAG.split(HTMLTree.parse(f"<!doctype html>{markup}").document.html)
+    document = HTMLTree.parse(f"<!doctype html>{markup}").document
+    return _WRITTEN_TAG.split(document.html if document else "")
 
 
 def _is_slow_to_parse(markup: str) -> bool:
