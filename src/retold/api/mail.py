@@ -240,7 +240,7 @@ def _reading(options: Any) -> ReadSettings:
 
 def _backend(store: str | os.PathLike[str], prefix: str | None, disposable: bool) -> Backend:
     # A mistyped URL must not become a folder, whose name would show the password.
-    scheme = re.match(r"\s*([\w+.-]+):(?:[/\\]|.*@)", os.fspath(store))
+    scheme = re.match(r"(?i)\s*([\w+-]+(?=:/)|rediss?(?=:.*@))", os.fspath(store))
     if not scheme or len(scheme[1]) == 1:
         if prefix is not None or store == "":
             raise SettingsError("A store is a folder or a redis:// URL. Only a URL takes a prefix.")

@@ -19,7 +19,7 @@ _GATEWAYS = (
 _SCHEME = r"(?i)https?://(?:[\w-]+\.)*"
 _QUOTED = re.compile(
     _SCHEME
-    + r"(?:safelinks\.protection\.(?:outlook\.(?:com|cn)|office365\.us)/?[^?]*\?(?:.*?&)??url="
+    + r"(?:safelinks\.protection\.(?:outlook\.(?:com|cn)|office365\.us)(?:/[^?]*)?\?(?:.*?&)??url="
     r"|urldefense(?:\.proofpoint)?\.(?:com|us)/v1/url\?(?:.*?&)??u="
     r"|linkprotect\.cudasvc\.com/url\?(?:.*?&)??a="
     r"|google\.com/url\?(?:.*?&)??(?:q|url)=(?=http)"
