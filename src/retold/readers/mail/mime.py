@@ -7,19 +7,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email.message import Message
+from email.policy import compat32
+from typing import Any
 
-from retold.readers.mail.visible import visible_text
 from retold.readers.plain import decode_page
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\n]*\n)?")
+_BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"[!-9;-~]+:")
 _ENCODED_WORDS = re.compile(
     r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
 )
-_HTML = re.compile(
-    r"\s*<(?:!doctype html|(?:x-)?html|head|meta|body|table|div|font|center)\b", re.IGNORECASE
-)
-_LINK = re.compile(r"\bhttps?://\S+")
 # Senders name the narrow charset, and use the wide one.
 _WIDER = {
     **dict.fromkeys(["us-ascii", "iso-8859-1"], "cp1252"),
@@ -31,20 +29,27 @@ _WIDER = {
     "iso-2022-jp": "iso2022_jp_ext",
 }
 _LONGEST_FIELD = 4000
-_DEEPEST_ENCLOSURE = 4
-_STUB = 0.3
-"""An alternative with under this share of another's words is a stub."""
 
 
 class Part(Message):
     """An enclosed message stays bytes. `email` would parse it at once, even if it is base64."""
+
+    def __init__(self, policy: Any = compat32) -> None:
+        super().__init__(policy)
+        self._first: dict[str, str] = {}
+
+    def get(self, name: str, failobj: Any = None) -> Any:
+        # `email` asks often, and would lower the case of every name each time.
+        value = self._first.get(name.lower())
+        return failobj if value is None else self.policy.header_fetch_parse(name, value)
 
     def get_content_maintype(self) -> str:
         return super().get_content_maintype().replace("message", "application")
 
     def set_raw(self, name: str, value: str) -> None:
         # Parsing a field's parameters takes time in the square of its length.
-        super().set_raw(name.strip().lower(), value[:_LONGEST_FIELD])
+        super().set_raw(name := name.strip().lower(), value[:_LONGEST_FIELD])
+        self._first.setdefault(name, value[:_LONGEST_FIELD])
 
     @property
     def media_type(self) -> str:
@@ -101,7 +106,14 @@ def starts_with_field(data: bytes) -> bool:
 
 
 def parsed(data: bytes) -> Part:
-    return email.message_from_bytes(without_envelope(data), Part)
+    data = without_envelope(data)
+    # `email` goes through a body line by line, which only one with parts needs.
+    if (blank := _BLANK_LINE.search(data)) and b"multipart" not in data[: blank.end()].lower():
+        message = email.message_from_bytes(data[: blank.end()], Part)
+        if not message.get_payload():
+            message.set_payload(data[blank.end() :])
+            return message
+    return email.message_from_bytes(data, Part)
 
 
 def text_of(data: bytes, charset: str | None) -> str:
@@ -118,37 +130,6 @@ def text_of(data: bytes, charset: str | None) -> str:
                 .decode()
             )
     return decode_page(data + b"\n", None, charset) or ""
-
-
-def body_of(part: Part, depth: int = 0) -> tuple[str, list[str]]:
-    """What a reader sees, with the messages that it encloses; and where its HTML links lead."""
-    if part.children:
-        bodies = [body_of(child, depth) for child in part.children]
-        links = [link for _, own in bodies for link in own]
-        if part.media_type == "multipart/alternative":
-            return _shown([text for text, _ in bodies]), links
-        return "\n\n".join(text for text, _ in bodies if text), links
-    if part.encloses_message:
-        inner = parsed(part.data) if depth < _DEEPEST_ENCLOSURE else Part()
-        return body_of(inner, depth + 1)
-    if part.media_type not in ("text/plain", "text/html") and not _has_lost_its_parts(part):
-        return "", []
-    text = text_of(part.data, part.get_content_charset())
-    if part.media_type == "text/html" or _HTML.match(text):
-        return visible_text(text)
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip(), []
-
-
-def _has_lost_its_parts(part: Part) -> bool:
-    """Its boundary never occurs. Mail programs then show the body as it is."""
-    return part.media_type.startswith("multipart/")
-
-
-def _shown(alternatives: list[str]) -> str:
-    """Mail programs show the last, so senders put their padding in the others."""
-    sizes = [len(_LINK.sub("", text).split()) for text in alternatives]
-    fitting = (t for t, n in zip(alternatives, sizes, strict=True) if n >= _STUB * max(sizes))
-    return [*filter(None, fitting)][-1] if any(alternatives) else ""
 
 
 def _decoded_words(match: re.Match[str]) -> str:
