@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -15,8 +16,9 @@ from retold.api.index_options import FIXED, OPTION_NAMES, IndexOptions, options_
 from retold.api.index_results import Addition, Entry
 from retold.api.options import Options
 from retold.errors import InputError, SettingsError
-from retold.index.catalogue import Catalogue, Manifest, Row, reading
+from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, Purpose, Snapshot
+from retold.index.upgrading import up_to_date
 from retold.readers.collection import Collection, Documents, only_document
 from retold.readers.document import Document, ReadSettings
 from retold.readers.intake import Intake
@@ -37,7 +39,7 @@ class Index:
     """A corpus that is indexed once, kept in a folder, and asked about any new document.
 
     There is nothing to close. Threads and processes may share an index, and each call sees every
-    change that was finished before it.
+    change that was finished before it. An index from an earlier release is rebuilt on first use.
 
     Args:
         path: The folder. The first `add` makes it. Default: `data_directory` in `config`.
@@ -103,12 +105,12 @@ class Index:
         return Addition(done.added, done.replaced, done.unchanged, skipped, notes)
 
     def remove(self, *ids: Ids) -> None:
-        """Remove all these documents or, if an id is unknown, none."""
+        """Remove all these documents or, if an id is unknown, none. Their text leaves the disk."""
         from retold.index.writer import Writer, locked
 
-        self._snapshot()
+        self._as_stored()
         with locked(self._folder):
-            writer = Writer(self._folder, self._snapshot(), self._options.workers())
+            writer = Writer(self._folder, self._as_stored(), self._options.workers())
             writer.remove(name for some in ids for name in _listed(some))
 
     def query(
@@ -131,7 +133,7 @@ class Index:
         queries = self._queries(documents, given.values.get("ignore", []), given, snapshot, intake)
         passages = query_index(snapshot, queries, settings, excluded, given.workers())
         ignored = [queries.documents[number].id for number in queries.templates]
-        facts = snapshot.manifest.documents, snapshot.is_outdated, [row.id for row in excluded]
+        facts = snapshot.manifest.documents, [row.id for row in excluded]
         return Alignment(QueryRun(passages, settings, stored.text, intake, None, *facts, ignored))
 
     def similar(
@@ -139,52 +141,51 @@ class Index:
     ) -> Listing[Pair]:
         """Find the stored documents, `b`, that are near-duplicates of these, `a`.
 
-        `threshold` (0.8) and `measure` ("jaccard") are those of `retold.dedup`.
+        `threshold` (0.8), `measure` ("jaccard") and `no_symbols` are those of `retold.dedup`.
         """
         from retold.api.duplicates import Pair
         from retold.api.results import Listing
         from retold.duplicates.measures import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
-        from retold.reports.notes import OUTDATED_INDEX, reading_notes
+        from retold.reports.notes import reading_notes
 
         (snapshot, excluded), intake = self._state(exclude), Intake()
         given = self._given(options, snapshot)
-        measure = Measure.of(given.settings(DedupSettings))
-        queries = self._queries(documents, [], given, snapshot, intake)
-        found = find_similar(snapshot, queries.tokens, measure, excluded, given.workers())
+        settings = given.settings(DedupSettings)
+        measure, signs = Measure.of(settings), not settings.no_symbols
+        queries = self._queries(documents, [], given, snapshot, intake, signs)
+        found = find_similar(snapshot, queries.tokens, signs, measure, excluded, given.workers())
         rows = [(queries.documents[query].id, stored, score) for query, stored, score in found]
         wordless = [d.id for d, n in zip(queries.documents, queries.lengths, strict=True) if not n]
-        notes = reading_notes(intake, wordless) + [OUTDATED_INDEX] * snapshot.is_outdated
-        return Listing(Pair, rows, "pair", intake, notes)
+        return Listing(Pair, rows, "pair", intake, reading_notes(intake, wordless))
 
     def list(self) -> Listing[Entry]:
         """The documents, by id."""
         from retold.api.results import Listing
 
-        self._snapshot()
-        with reading(self.path) as catalogue:
+        with self._latest() as (_, catalogue):
             return Listing(Entry, catalogue.rows(), "document", Intake(), [])
 
     def get(self, id: str) -> Document:
         """A stored document, with its text and metadata."""
-        snapshot, [row] = self._state(id)
+        snapshot, [row] = self._state(id, searching=False)
         return snapshot.opened[row.segment].segment.document(row.number)
 
     def check(self) -> None:
         """Read every byte of the index, and raise `InputError` if any is damaged."""
         from retold.index.checking import check_index
 
-        self._snapshot()
+        self._as_stored()
         check_index(self._folder, self._options.workers())
 
     def rebuild(self) -> None:
         """Index the stored texts afresh. This also mends damage that has spared them."""
         from retold.index.writer import Writer, locked
 
-        self._snapshot()
+        self._as_stored()
         with locked(self._folder):
-            Writer(self._folder, self._snapshot(), self._options.workers()).rebuild()
+            Writer(self._folder, self._as_stored(), self._options.workers()).rebuild()
 
     def __len__(self) -> int:
         snapshot = self._folder.snapshot()
@@ -196,7 +197,7 @@ class Index:
     def __contains__(self, id: object) -> bool:
         if not self._folder.holds_index():
             return False
-        with reading(self.path) as catalogue:
+        with self._latest() as (_, catalogue):
             return catalogue.find(well_formed(str(id))) is not None
 
     def __repr__(self) -> str:
@@ -205,12 +206,25 @@ class Index:
     def _snapshot(self) -> Snapshot:
         return self._state(())[0]
 
-    def _state(self, ids: Ids) -> tuple[Snapshot, builtins.list[Row]]:
-        """The latest commit, and where these documents are in it."""
+    def _as_stored(self) -> Snapshot:
+        """The latest commit, even if it is outdated."""
+        if (snapshot := self._folder.snapshot()) is None:
+            raise self._no_index()
+        return snapshot
+
+    def _latest(
+        self, searching: bool = False
+    ) -> AbstractContextManager[tuple[Snapshot, Catalogue]]:
         if not self._folder.holds_index():
-            raise InputError(f"{self.path}: there is no index yet. `retold index add` makes one.")
-        with reading(self.path) as catalogue:
-            snapshot = self._folder.snapshot_in(catalogue)
+            raise self._no_index()
+        return up_to_date(self._folder, self._options.workers, searching)
+
+    def _no_index(self) -> InputError:
+        return InputError(f"{self.path}: there is no index yet. `retold index add` makes one.")
+
+    def _state(self, ids: Ids, searching: bool = True) -> tuple[Snapshot, builtins.list[Row]]:
+        """The latest commit, and where these documents are in it."""
+        with self._latest(searching) as (snapshot, catalogue):
             return snapshot, [_row(catalogue, snapshot, name) for name in _listed(ids)]
 
     def _unmade(self, options: Any) -> Snapshot:
@@ -238,10 +252,12 @@ class Index:
         given: Options,
         snapshot: Snapshot,
         intake: Intake,
+        signs: bool = False,
     ) -> Corpus:
         from retold.passages.corpus import load_corpus
 
         settings, rules = self._reading(given, snapshot), snapshot.purpose.tokeniser.rules
+        rules = rules.with_signs() if signs else rules
 
         def admit(collection: Collection, name: str) -> Iterator[Document]:
             return intake.admit(Documents(collection, name, settings, self.path).readings())

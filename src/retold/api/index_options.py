@@ -23,6 +23,7 @@ class IndexOptions(AlignOptions, TableOptions, total=False):
     ignore: Collection
     threshold: float
     measure: Literal["jaccard", "dice", "containment"]
+    no_symbols: bool
 
 
 OPTION_NAMES = frozenset({*IndexOptions.__annotations__, "data_directory", "document_queue"})

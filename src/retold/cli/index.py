@@ -46,7 +46,10 @@ _QUERYING = Panel(
 )
 _COMPARING = Panel(
     DUPLICATES.title,
-    {**{name: DUPLICATES.flags[name] for name in ("threshold", "measure")}, **_EXCLUDE},
+    {
+        **{name: DUPLICATES.flags[name] for name in ("threshold", "measure", "no_symbols")},
+        **_EXCLUDE,
+    },
 )
 
 
@@ -167,7 +170,7 @@ def check(folder: str | None, **flags: Any) -> None:
 @command(NO_OUTPUT)
 @_folder
 def rebuild(folder: str | None, **flags: Any) -> None:
-    """Index the stored texts afresh, as after an upgrade of the stemmer."""
+    """Index the stored texts afresh. That mends damage which has spared them."""
     from retold.cli.console import progress_bar, running
 
     with running() as summarise:

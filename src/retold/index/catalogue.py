@@ -6,8 +6,10 @@ copied. Each operation has a connection of its own, so any thread or process may
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -21,16 +23,17 @@ from retold.storage.errors import DamagedError
 
 CATALOGUE = "catalogue.sqlite"
 _FORMAT = Format(b"rtld", 1, "the catalogue of an index")
+_DOCUMENTS = """CREATE TABLE documents (
+    id TEXT PRIMARY KEY, words INTEGER, characters INTEGER, title TEXT, author TEXT, date TEXT,
+    segment TEXT, number INTEGER, digest BLOB
+) WITHOUT ROWID"""
 # Without free pages, a rollback restores every byte, and the seal still holds.
 _SCHEMA = f"""
     PRAGMA auto_vacuum = FULL;
     PRAGMA application_id = {int.from_bytes(_FORMAT.mark)};
     PRAGMA user_version = {_FORMAT.version};
     CREATE TABLE facts (name TEXT PRIMARY KEY, checksum INTEGER, json BLOB);
-    CREATE TABLE documents (
-        id TEXT PRIMARY KEY, words INTEGER, characters INTEGER, title TEXT, author TEXT, date TEXT,
-        segment TEXT, number INTEGER, digest BLOB
-    ) WITHOUT ROWID;
+    {_DOCUMENTS};
 """
 _MATCHING = """FROM documents WHERE ?1 = '' OR
     instr(casefold(id || ' ' || coalesce(title, '') || ' ' || coalesce(author, '')), ?1)"""
@@ -52,13 +55,22 @@ class Row(NamedTuple):
 
 
 class Listed(msgspec.Struct, frozen=True):
-    """A segment, and which of its documents no longer count."""
+    """A segment."""
 
     stamp: Stamp
     documents: int
     characters: int
     removed: tuple[int, ...] = ()
-    removed_characters: int = 0
+    """Format 1 left removed documents in their segment."""
+
+
+class Move(NamedTuple):
+    """The documents of a segment that is written again without some of them."""
+
+    old: str
+    new: str
+    gone: Sequence[int]
+    """Their numbers, ascending."""
 
 
 class Manifest(msgspec.Struct, frozen=True):
@@ -112,10 +124,26 @@ class Catalogue:
             "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", (name, zlib.crc32(data), data)
         )
 
-    def change(self, removed: Iterable[Row], added: Iterable[Row]) -> None:
-        run = self._connection.executemany
+    def change(self, removed: Sequence[Row], moves: Iterable[Move], added: Iterable[Row]) -> None:
+        connection, run = self._connection, self._connection.executemany
         run("DELETE FROM documents WHERE id = ?", ([row.id] for row in removed))
+        for old, new, gone in moves:
+            connection.create_function("gone_before", 1, partial(bisect_left, gone))
+            assignments = "segment = ?, number = number - gone_before(number)"
+            connection.execute(f"UPDATE documents SET {assignments} WHERE segment = ?", (new, old))
         run("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", added)
+        if removed:
+            self.renew(keeping_rows=True)
+
+    def renew(self, keeping_rows: bool) -> None:
+        """Gives the documents new pages. Moving rows between pages leaves stale copies of them,
+        which `secure_delete` does not wipe. VACUUM would, but cannot be part of a commit."""
+        run = self._connection.execute
+        run("ALTER TABLE documents RENAME TO old")
+        run(_DOCUMENTS)
+        if keeping_rows:
+            run("INSERT INTO documents SELECT * FROM old")
+        run("DROP TABLE old")
 
     def _rows(self, clauses: str, *values: object) -> list[Row]:
         rows = self._connection.execute(f"SELECT * {clauses}", values).fetchall()
@@ -144,6 +172,7 @@ def committing(path: Path) -> Iterator[Catalogue]:
     is_new = not path.exists()
     with connected(path, "rwc", OutputError) as connection:
         connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("PRAGMA secure_delete = ON")
         if is_new:
             connection.executescript(_SCHEMA)
         connection.execute("BEGIN IMMEDIATE")

@@ -3,7 +3,8 @@
     magic (8 bytes) | version (4) | length of the header (4) | header (JSON) | section | …
 
 Numbers are little-endian. The header and each section are padded with zeros to 64 bytes. The
-header holds each section's CRC-32, and the catalogue holds the header's.
+header holds each section's CRC-32, and the catalogue holds the header's. The last section holds a
+checksum for each kilobyte of those before it: see `checksums.py`.
 """
 
 import mmap
@@ -18,7 +19,8 @@ import msgspec
 
 from retold.storage.errors import DamagedError, check_version
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+CHECKSUMS = "checksums"
 _MAGIC = b"retold\x00S"
 _PREFIX = struct.Struct("<8sII")
 _ALIGNMENT = 64
@@ -46,19 +48,28 @@ class _Header(msgspec.Struct):
 
 
 def write_sections(path: Path, arrays: Mapping[str, Any], facts: dict[str, int]) -> Stamp:
-    sections, pieces, size = {}, [], 0
-    for name, array in arrays.items():
+    from retold.index.checksums import block_checksums  # opening an index needs no Numba
+
+    sections: dict[str, Section] = {}
+    pieces: list[Any] = []
+
+    def append(name: str, array: Any) -> None:
         stored = array.astype(array.dtype.newbyteorder("<"), order="C", copy=False)
-        padding = bytes(-stored.nbytes % _ALIGNMENT)
-        checksum = zlib.crc32(padding, zlib.crc32(stored))
-        sections[name] = Section(stored.dtype.str, size, stored.nbytes, checksum)
-        pieces += [stored, padding]
-        size += stored.nbytes + len(padding)
+        data, rest = stored.reshape(-1).view("u1").data, stored.nbytes % _ALIGNMENT
+        whole = data[: len(data) - rest]
+        padded = bytearray(data[len(whole) :]) + bytes(-rest % _ALIGNMENT)
+        checksum = zlib.crc32(padded, zlib.crc32(whole))
+        sections[name] = Section(stored.dtype.str, sum(map(len, pieces)), len(data), checksum)
+        pieces.extend([whole, padded])
+
+    for name, array in arrays.items():
+        append(name, array)
+    append(CHECKSUMS, block_checksums(pieces))
     header = msgspec.json.encode(_Header(facts, sections))
     opening = _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(header)) + header
     opening += bytes(-len(opening) % _ALIGNMENT)
     write_durably(path, [opening, *pieces])
-    return Stamp(path.name, len(opening) + size, zlib.crc32(opening))
+    return Stamp(path.name, len(opening) + sum(map(len, pieces)), zlib.crc32(opening))
 
 
 def write_durably(path: Path, pieces: Iterable[Any]) -> None:
@@ -87,10 +98,13 @@ class SectionFile:
             prefix = file.read(_PREFIX.size)
             if len(prefix) == _PREFIX.size and prefix.startswith(_MAGIC):
                 check_version(self.path, _PREFIX.unpack(prefix)[1], FORMAT_VERSION)
-            self._expect_size(os.fstat(file.fileno()).st_size)
+            status = os.fstat(file.fileno())
+            self._expect_size(status.st_size)
+            self._state = _state_of(status)
             # Numba would compile every kernel again for arrays that are read-only.
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        header_end = _PREFIX.size + _PREFIX.unpack(prefix)[2]
+        _, self.version, header_size = _PREFIX.unpack(prefix)
+        header_end = _PREFIX.size + header_size
         self._origin = header_end + -header_end % _ALIGNMENT
         if zlib.crc32(memoryview(self._map)[: self._origin]) != stamp.checksum:
             raise DamagedError(self.path, "its header does not match its checksum")
@@ -100,6 +114,17 @@ class SectionFile:
     def view(self, name: str) -> memoryview:
         section = self.sections[name]
         return memoryview(self._map)[self._origin + section.start :][: section.size]
+
+    def before(self, name: str) -> memoryview:
+        """All the sections that come before this one."""
+        return memoryview(self._map)[self._origin :][: self.sections[name].start]
+
+    def is_untouched(self) -> bool:
+        """Whether what has been checked since opening can still be relied on."""
+        try:
+            return _state_of(self.path.stat()) == self._state
+        except OSError:
+            return False
 
     def check_size(self) -> None:
         """Reading a mapping past the end of its file would kill the process."""
@@ -117,3 +142,7 @@ class SectionFile:
         if size != self._size:
             problem = "cut short" if size < self._size else "too long"
             raise DamagedError(self.path, f"it is {problem}, at {size:,} of {self._size:,} bytes")
+
+
+def _state_of(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns

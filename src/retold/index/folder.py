@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from retold.errors import InputError
 from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, reading
-from retold.index.files import SectionFile
+from retold.index.files import FORMAT_VERSION, SectionFile
 from retold.index.seal import SEAL, read_seal
 from retold.index.settings import IndexSettings
 from retold.storage.errors import DamagedError
@@ -63,8 +63,15 @@ class Snapshot:
         return [opened.segment for opened in self.opened.values()]
 
     @property
+    def has_old_format(self) -> bool:
+        """Then only its documents can be read."""
+        return any(each.file.version < FORMAT_VERSION for each in self.opened.values())
+
+    @property
     def is_outdated(self) -> bool:
-        """Whether words are now tokenised otherwise, as with a newer stemmer."""
+        """Whether it must be rebuilt: for its format, or because words are tokenised otherwise."""
+        if self.has_old_format:
+            return True
         return bool(self.opened) and self.manifest.probe != self.purpose.tokeniser.probe
 
 
@@ -110,14 +117,14 @@ class Folder:
         latest, checksums = self._latest, catalogue.checksums()
         if (self.path / SEAL).exists():  # without it, the index can still be rebuilt
             read_seal(self.path)
-        if latest is None or latest.checksums != checksums:
+        earlier = latest.opened if latest else {}
+        known = {name: each for name, each in earlier.items() if each.file.is_untouched()}
+        if latest is None or latest.checksums != checksums or len(known) < len(earlier):
             same_settings = latest and latest.checksums[1] == checksums[1]
             purpose = latest.purpose if latest and same_settings else Purpose(catalogue.settings())
-            manifest, known = catalogue.manifest(), latest.opened if latest else {}
+            manifest = catalogue.manifest()
             opened = {each.stamp.name: self._open(each, known) for each in manifest.segments}
             latest = self._latest = Snapshot(purpose, manifest, opened, checksums)
-        for each in latest.opened.values():
-            each.file.check_size()
         return latest
 
     def _open(self, listed: Listed, known: dict[str, Opened]) -> Opened:

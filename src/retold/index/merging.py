@@ -13,17 +13,13 @@ FULL_CHARACTERS = 48_000_000
 """Writing a segment takes about 15 bytes of memory for each."""
 _A_TIER = 4
 _TIERS = 5
-_MOST_REMOVED = 0.25
 
 
 def next_merge(segments: Sequence[Listed]) -> list[Listed]:
     """Empty if there is nothing to do."""
     tiers = defaultdict(list)
     for listed in segments:
-        mostly_removed = len(listed.removed) > _MOST_REMOVED * listed.documents
-        if mostly_removed or listed.removed_characters > _MOST_REMOVED * listed.characters:
-            return [listed]
-        size = listed.characters - listed.removed_characters + listed.documents
+        size = listed.characters + listed.documents
         tiers[sum(size * _A_TIER**n <= FULL_CHARACTERS for n in range(1, _TIERS + 1))].append(
             listed
         )

@@ -7,8 +7,8 @@ has a narrower range of candidates:
     it was the | best of …    bucket of "it was the", tags that begin with "best" and "of"
 
 Candidates are compared with the stored symbols, so no hash decides a match. A Bloom filter of the
-grams spares the look-up of those that are absent. The kernels stay within bounds even if the
-stored arrays are damaged.
+grams spares the look-up of those that are absent. The kernels verify what they read of the stored
+arrays, and stay within bounds even if those are damaged.
 """
 
 import math
@@ -21,6 +21,7 @@ from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt
 from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.execution.searching import first_from
 from retold.execution.workers import Workers
+from retold.index.checksums import UNGUARDED, Guard, verify
 from retold.index.settings import TableSettings
 from retold.text.hashing import scramble
 
@@ -48,6 +49,8 @@ class Postings(NamedTuple):
     buckets: UInt32s
     tags: NDArray[np.uint16]
     positions: UInt32s
+    guard: Guard = UNGUARDED
+    """Of the file that holds these, and the haystack."""
 
 
 class Shingles(NamedTuple):
@@ -110,7 +113,9 @@ def copies(
     """Up to `most` copies of each shingle, while there is `room`; and how many each has."""
     hits = Hits(np.empty(room, np.int32), np.empty(room, np.int32))
     counts = np.zeros(len(ranges), np.int64)
-    kept = _compare(postings.positions, haystack, shingles, ranges, most, hits, counts)
+    kept = _compare(
+        postings.guard, postings.positions, haystack, shingles, ranges, most, hits, counts
+    )
     return Hits(hits.position[:kept], hits.document[:kept]), counts
 
 
@@ -136,7 +141,7 @@ def _fill_bloom(ids: Int32s, filing: Filing) -> None:
 
 @kernel
 def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None:
-    filing, ids = postings.filing, shingles.ids
+    filing, guard, ids = postings.filing, postings.guard, shingles.ids
     for n in range(len(ranges)):
         start, stop = wide(shingles.starts[n]), wide(shingles.starts[n] + shingles.lengths[n])
         possible = True
@@ -145,18 +150,23 @@ def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None
         value = _gram_hash(ids, start, filing)
         for probe in range(filing.probes):
             bit = _bloom_bit(value, probe, filing)
-            possible = possible and filing.bloom[bit >> 3] >> (bit & 7) & 1 == 1
+            if possible and filing.bloom[bit >> 3] >> (bit & 7) & 1 == 0:
+                possible = False  # only this answer is final, so only it is verified
+                verify(guard, filing.bloom, bit >> 3, (bit >> 3) + 1)
         if possible:
             bucket = _bucket(value, len(postings.buckets) - 1)
+            verify(guard, postings.buckets, bucket, bucket + 2)
             first = min(wide(postings.buckets[bucket]), len(postings.tags))
             tags = postings.tags[first : postings.buckets[bucket + 1]]
             tag, open_bits = _tag(ids, start, stop, filing)
             low, high = first_from(tags, tag), first_from(tags, tag + (1 << open_bits))
+            verify(guard, tags, min(low, high) - 1, max(low, high) + 1)
             ranges[n, 0], ranges[n, 1] = first + low, first + max(low, high)
 
 
 @kernel
 def _compare(
+    guard: Guard,
     positions: UInt32s,
     haystack: Haystack,
     shingles: Shingles,
@@ -168,8 +178,10 @@ def _compare(
     kept = 0
     for n in range(len(ranges)):
         wanted = shingles.ids[shingles.starts[n] :][: shingles.lengths[n]]
+        verify(guard, positions, ranges[n, 0], ranges[n, 1])
         for entry in range(ranges[n, 0], ranges[n, 1]):
             position = wide(positions[entry])
+            verify(guard, haystack.ids, position, position + len(wanted))
             if not _starts_with(haystack.ids[position:], wanted):
                 continue
             document = first_from(haystack.bounds, position + 1) - 1

@@ -72,8 +72,10 @@ def query_index(
 
 
 def left_out_of(snapshot: Snapshot, excluded: Sequence[Row]) -> list[Flags]:
-    """By segment, the documents that are removed or excluded."""
-    flags = {name: opened.segment.removed.copy() for name, opened in snapshot.opened.items()}
+    """By segment, the documents that are excluded."""
+    flags = {
+        name: np.zeros(len(opened.segment), np.bool_) for name, opened in snapshot.opened.items()
+    }
     for row in excluded:
         flags[row.segment][row.number] = True
     return list(flags.values())
@@ -119,7 +121,7 @@ def _search(
     for each, own in zip(searched, seeds, strict=True):
         if len(own.a):
             side = query._replace(ids=each.ids_of_query.take(field.ids))
-            part = search.grow(Sides(side, each.strand.side, same=False), own)
+            part = search.grow(Sides(side, each.strand.side_for(own.b), same=False), own)
             part.pieces["b"] += each.first_document
             part.duplicates["b"] += each.first_document
             parts.append(part)
@@ -135,10 +137,8 @@ def _search(
 def _into_tokens(pieces: Records, segment: Segment, first_document: int) -> None:
     document = pieces["b"] - first_document
     own = np.flatnonzero((document >= 0) & (document < len(segment)))
-    # The clip is for a damaged file.
-    low, high = segment.words.bounds[document[own]], segment.words.bounds[document[own] + 1]
     for column in ("b_start", "b_end"):
-        pieces[column][own] = to_tokens(segment.first_of_token, pieces[column][own]).clip(low, high)
+        pieces[column][own] = segment.tokens_at(pieces[column][own])
 
 
 def _across(series: Int64s, rows: Records) -> Records:

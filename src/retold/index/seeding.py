@@ -14,7 +14,7 @@ from retold.execution.arrays import Flags, Int32s, Int64s, bounds_of
 from retold.execution.kernel import kernel, wide
 from retold.execution.searching import first_from
 from retold.execution.workers import Workers
-from retold.index.postings import Haystack, Hits, Shingles, candidates, copies
+from retold.index.postings import Haystack, Hits, Shingles
 from retold.index.segment import Segment
 from retold.index.strand import Strand
 from retold.passages.field import ACROSS_SIDES, Field
@@ -92,9 +92,7 @@ def _look_up(
     searched: list[Searched], shingles: list[Shingles], allowed: int
 ) -> tuple[list[Hits], int]:
     """Past the allowed hits, the most frequent shingles keep only some. Also counts those."""
-    ranges = [
-        candidates(each.strand.postings, own) for each, own in zip(searched, shingles, strict=True)
-    ]
+    ranges = [each.strand.candidates(own) for each, own in zip(searched, shingles, strict=True)]
     sizes = [int((own[:, 1] - own[:, 0]).sum()) for own in ranges]
     limit = max(_CANDIDATES_A_SHINGLE * len(ranges[0]), _LEAST_CANDIDATES_ALLOWED)
     if sum(sizes) > limit:
@@ -106,8 +104,7 @@ def _look_up(
     def collect(most: int) -> tuple[list[Hits], Int64s]:
         hits, counts, room = [], [], allowed
         for each, own, own_ranges, size in zip(searched, shingles, ranges, sizes, strict=True):
-            postings = each.strand.postings
-            found, count = copies(postings, each.haystack, own, own_ranges, most, min(size, room))
+            found, count = each.strand.copies(each.haystack, own, own_ranges, most, min(size, room))
             hits.append(found)
             counts.append(count)
             room -= len(found.position)
@@ -129,6 +126,7 @@ def _fair_share(counts: Int64s, allowed: int) -> int:
 
 def _snippets(searched: Searched, hits: Hits, width: int) -> Int32s:
     """The symbols at each hit, by the query's ids."""
+    searched.strand.verify(hits.position, hits.position + width)
     query_ids = np.argsort(searched.ids_of_query)
     snippets = np.full((len(hits.position), width), len(query_ids), np.int32)
     _translate(searched.haystack, hits, searched.ids_of_query[query_ids], query_ids, snippets)

@@ -11,27 +11,27 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from retold.execution.arrays import Int64s, UInt64s, bounds_of, partition
+from retold.execution.arrays import Int64s, Integers, bounds_of
 from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.index import catalogue
-from retold.index.arrays import mapped, trusted
+from retold.index.arrays import Tables, trusted
 from retold.index.files import SectionFile, write_sections
 from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_text
+from retold.index.sets import Sets, concatenate_signs, set_sections
 from retold.index.settings import IndexSettings
 from retold.index.strand import Row, Strand, strand_sections
 from retold.passages.corpus import content_key
-from retold.passages.symbols import UNWEIGHED, freshness, letters_of
+from retold.passages.symbols import UNWEIGHED, freshness, letters_of, to_tokens
 from retold.readers.date_columns import Evidence, evidence_in
 from retold.readers.document import Document
 from retold.readers.rows import find_column, is_missing
 from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
-from retold.text.shingles import distinct
-from retold.text.tokeniser import TokenHashes, Tokens, tokenise
+from retold.text.tokeniser import Signs, Tokens, tokenise_apart
 
-_TOKENS_A_TASK = 300_000
+FIRST_LETTERS = "char.first_of_token"
 
 
 def digest_of(text: str) -> bytes:
@@ -46,14 +46,13 @@ def write_segment(
     workers: Workers,
 ) -> tuple[catalogue.Listed, list[catalogue.Row]]:
     texts, records = [document.text for document in documents], list(map(record_of, documents))
-    tokenise_batch = partial(tokenise, rules=rules, rejoin_hyphens=True)
-    tokens = concatenate(workers.map(tokenise_batch, list(batches(texts)), "Tokenising"))
+    tokens, signs = _tokenised(texts, rules, workers)
     report_progress("Indexing")
     arrays, facts = _searchable(tokens, settings, workers)
     text_bounds, lengths = bounds_of(list(map(len, texts))), np.diff(tokens.bounds)
     origins = text_bounds[:-1].repeat(lengths)
     arrays |= {
-        **_shingle_sets(tokens, settings.similar_shingle, workers),
+        **set_sections(tokens, signs, settings.similar_shingle, workers),
         "content_keys": np.array([content_key(tokens, n) for n in range(len(texts))], np.int64),
         "text.bounds": text_bounds,
         "records.bounds": bounds_of(list(map(len, records))),
@@ -61,12 +60,18 @@ def write_segment(
         **pack_text("records", "".join(records), workers),
         **pack_offsets("offsets", origins + tokens.starts, origins + tokens.ends, workers),
     }
-    stamp = write_sections(folder / f"{secrets.token_hex(8)}.segment", arrays, facts)
+    listed = store_segment(folder, arrays, facts)
     rows = [
-        row_of(document, words, stamp.name, number)
+        row_of(document, words, listed.stamp.name, number)
         for number, (document, words) in enumerate(zip(documents, lengths.tolist(), strict=True))
     ]
-    return catalogue.Listed(stamp, len(texts), int(text_bounds[-1])), rows
+    return listed, rows
+
+
+def store_segment(folder: Path, arrays: dict[str, Any], facts: dict[str, int]) -> catalogue.Listed:
+    stamp = write_sections(folder / f"{secrets.token_hex(8)}.segment", arrays, facts)
+    bounds = arrays["text.bounds"]
+    return catalogue.Listed(stamp, len(bounds) - 1, int(bounds[-1]))
 
 
 def row_of(document: Document, words: int, segment: str, number: int) -> catalogue.Row:
@@ -77,6 +82,12 @@ def row_of(document: Document, words: int, segment: str, number: int) -> catalog
     return catalogue.Row(
         identifier, words, len(text), title, author, date, segment, number, digest_of(text)
     )
+
+
+def _tokenised(texts: list[str], rules: WordRules, workers: Workers) -> tuple[Tokens, Signs]:
+    parts = workers.map(partial(tokenise_apart, rules=rules), list(batches(texts)), "Tokenising")
+    tokens, signs = zip(*parts, strict=True)
+    return concatenate(tokens), concatenate_signs(signs)
 
 
 def _searchable(
@@ -91,21 +102,9 @@ def _searchable(
         bounds = letters.from_tokens(tokens.bounds).astype(np.int64)
         row = Row(letters.ids, letters.hashes, weights, bounds)
         more_arrays, more_facts = strand_sections("char", row, settings, workers)
-        arrays |= {**more_arrays, "char.first_of_token": letters.first_of_token}
+        arrays |= {**more_arrays, FIRST_LETTERS: letters.first_of_token}
         facts |= more_facts
     return arrays, facts
-
-
-def _shingle_sets(tokens: Tokens, length: int, workers: Workers) -> dict[str, Any]:
-    def measure(documents: range) -> tuple[Int64s, UInt64s]:
-        bounds = tokens.bounds[documents.start : documents.stop + 1]
-        hashes = tokens.vocabulary.hashes[tokens.words[bounds[0] : bounds[-1]]]
-        sets = distinct(TokenHashes(bounds - bounds[0], hashes), length)
-        return np.diff(sets.bounds), np.append(sets.hashes, np.uint64(0))[sets.bounds[:-1]]
-
-    parts = workers.map(measure, partition(np.diff(tokens.bounds), _TOKENS_A_TASK))
-    sizes, firsts = map(np.concatenate, zip(*parts, strict=True))
-    return {"shingles.sizes": sizes, "shingles.firsts": firsts}
 
 
 class Segment:
@@ -115,6 +114,7 @@ class Segment:
         self.file = file
         self.text_bounds: Int64s = trusted(file, "text.bounds")
         self.removed = np.zeros(len(self.text_bounds) - 1, np.bool_)
+        """Only a segment of format 1 has any."""
         self.removed[list(removed)] = True
 
     def __len__(self) -> int:
@@ -125,25 +125,22 @@ class Segment:
 
     @cached_property
     def words(self) -> Strand:
-        return Strand(self.file, "word", self.removed)
+        return Strand(self._tables, "word")
 
     @cached_property
-    def first_of_token(self) -> Int64s | None:
-        name = "char.first_of_token"
-        return mapped(self.file, name) if name in self.file.sections else None
+    def sets(self) -> Sets:
+        return Sets(self._tables, self.words)
+
+    def tokens_at(self, places: Integers) -> Integers:
+        """The ends of ranges of letters, as those of whole words."""
+        first_of_token = self._tables.mapped(FIRST_LETTERS)
+        tokens = to_tokens(first_of_token, places)
+        self._tables.verify(first_of_token, tokens - 1, tokens + 2)
+        return tokens
 
     @cached_property
     def content_keys(self) -> Int64s:
         return trusted(self.file, "content_keys")
-
-    @cached_property
-    def set_sizes(self) -> Int64s:
-        """By document, its distinct shingles."""
-        return trusted(self.file, "shingles.sizes")
-
-    @cached_property
-    def first_shingles(self) -> UInt64s:
-        return trusted(self.file, "shingles.firsts")
 
     @cached_property
     def offsets(self) -> PackedOffsets:
@@ -151,16 +148,28 @@ class Segment:
         return PackedOffsets(self.file, "offsets")
 
     @cached_property
+    def text(self) -> PackedText:
+        return PackedText(self.file, "text")
+
+    @cached_property
+    def records(self) -> PackedText:
+        return PackedText(self.file, "records")
+
+    @cached_property
+    def record_bounds(self) -> Int64s:
+        return trusted(self.file, "records.bounds")
+
+    @cached_property
     def date_evidence(self) -> Evidence:
-        bounds = self._record_bounds.tolist()
-        metadata = metadata_in(self._records.between(0, bounds[-1]), bounds)
+        bounds = self.record_bounds.tolist()
+        metadata = metadata_in(self.records.between(0, bounds[-1]), bounds)
         return evidence_in(("", own) for own in compress(metadata, ~self.removed))[0]
 
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""
-        start, stop = self._record_bounds[number : number + 2].tolist()
+        start, stop = self.record_bounds[number : number + 2].tolist()
         text_range = self.text_bounds[number : number + 2].tolist()
-        return lazy_document(self._records.between(start, stop), self._text, *text_range)
+        return lazy_document(self.records.between(start, stop), self.text, *text_range)
 
     def document(self, number: int) -> Document:
         document = self.lazy_document(number)
@@ -173,17 +182,9 @@ class Segment:
         return map(self.document, np.flatnonzero(~self.removed).tolist())
 
     @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self.file)
+
+    @cached_property
     def _letters(self) -> Strand:
-        return Strand(self.file, "char", self.removed)
-
-    @cached_property
-    def _text(self) -> PackedText:
-        return PackedText(self.file, "text")
-
-    @cached_property
-    def _records(self) -> PackedText:
-        return PackedText(self.file, "records")
-
-    @cached_property
-    def _record_bounds(self) -> Int64s:
-        return trusted(self.file, "records.bounds")
+        return Strand(self._tables, "char")

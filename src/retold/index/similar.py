@@ -18,14 +18,13 @@ from retold.execution.arrays import (
     Int64s,
     UInt64s,
     bounds_of,
-    concatenated_ranges,
     partition,
 )
 from retold.execution.kernel import kernel
 from retold.execution.workers import Workers
 from retold.index.catalogue import Row
 from retold.index.folder import Snapshot
-from retold.index.postings import Haystack, Shingles, candidates, copies
+from retold.index.postings import Haystack, Shingles
 from retold.index.query import left_out_of
 from retold.index.segment import Segment
 from retold.text.shingles import distinct, shingles
@@ -42,15 +41,27 @@ class Likeness(NamedTuple):
 
 
 def find_similar(
-    snapshot: Snapshot, tokens: Tokens, measure: Measure, excluded: Sequence[Row], workers: Workers
+    snapshot: Snapshot,
+    tokens: Tokens,
+    signs: bool,
+    measure: Measure,
+    excluded: Sequence[Row],
+    workers: Workers,
 ) -> list[Likeness]:
-    """By query, the most similar first."""
+    """By query, the most similar first. `signs` says whether they are among the tokens."""
     length = snapshot.purpose.settings.similar_shingle
     bounds, hashes = shingles(
         TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words]), length
     )
     probes = [
-        _Probe(segment, left_out, segment.words.ids_of(tokens.vocabulary.hashes), measure, length)
+        _Probe(
+            segment,
+            left_out,
+            segment.words.ids_of(tokens.vocabulary.hashes),
+            measure,
+            length,
+            signs,
+        )
         for segment, left_out in zip(
             snapshot.segments, left_out_of(snapshot, excluded), strict=True
         )
@@ -76,15 +87,19 @@ class _Probe:
     ids_of_query: Int32s
     measure: Measure
     length: int
+    signs: bool
 
     def matches(self, words: Int32s, starts: Int64s, own: UInt64s) -> Iterator[tuple[str, float]]:
         """`own` are the query's distinct shingles in ascending order, with their `starts`."""
-        segment = self.segment
+        segment, outline = self.segment, self.segment.sets.outline(self.signs)
         if len(words) < self.length:  # such a text is one shingle, which no longer text has
-            documents = np.flatnonzero((segment.first_shingles == own[0]) & ~self.left_out)
+            documents = np.flatnonzero((outline.firsts == own[0]) & ~self.left_out)
         else:
-            documents = self._candidates(self.ids_of_query.take(words), starts.astype(np.int32))
-        sizes = segment.set_sizes[documents]
+            ids = self.ids_of_query.take(words)
+            documents = self._candidates(ids, starts.astype(np.int32), own)
+        if not len(documents):
+            return
+        sizes = outline.sizes[documents]
         documents = documents[self._scores(np.minimum(sizes, len(own)), len(own), documents) > 0]
         for part in partition(segment.words.lengths[documents], _AT_ONCE):
             some = documents[part.start : part.stop]
@@ -93,33 +108,38 @@ class _Probe:
                 if score:
                     yield segment.lazy_document(document).id, score
 
-    def _candidates(self, ids: Int32s, starts: Int32s) -> Int64s:
-        strand, lengths = self.segment.words, np.full(len(starts), self.length, np.int32)
-        ranges = candidates(strand.postings, Shingles(ids, starts, lengths))
-        sizes = ranges[:, 1] - ranges[:, 0]
+    def _candidates(self, ids: Int32s, starts: Int32s, own: UInt64s) -> Int64s:
+        """Each shingle is sought both among the words and among the shingles that hold a sign."""
+        strand, sets = self.segment.words, self.segment.sets
+        lengths = np.full(len(starts), self.length, np.int32)
+        ranges = strand.candidates(Shingles(ids, starts, lengths))
+        sizes, entries = ranges[:, 1] - ranges[:, 0], None
+        if self.signs:
+            entries = sets.entries_of(own)
+            sizes += entries[:, 1] - entries[:, 0]
         least = self.measure.least_with_any(np.array([len(starts)]))[0]
         rarest = np.argsort(sizes)[: len(starts) - least + 1]
-        rarest = rarest[sizes[rarest] > 0]
-        haystack, documents = Haystack(strand.ids, strand.bounds, self.left_out), [rarest[:0]]
-        for part in partition(sizes[rarest], _AT_ONCE) if len(rarest) else ():
+        if not len(rarest := rarest[sizes[rarest] > 0]):
+            return rarest
+        haystack, documents = Haystack(strand.ids, strand.bounds, self.left_out), []
+        for part in partition(sizes[rarest], _AT_ONCE):
             some = rarest[part.start : part.stop]
             wanted, room = Shingles(ids, starts[some], lengths[some]), int(sizes[some].sum())
-            hits, _ = copies(strand.postings, haystack, wanted, ranges[some], room, room)
-            documents.append(np.unique(hits.document).astype(np.int64))
-        return np.unique(np.concatenate(documents))
+            found = strand.copies(haystack, wanted, ranges[some], room, room)[0].document
+            more = rarest[:0] if entries is None else sets.documents_in(entries[some])
+            documents.append(np.unique(np.concatenate([found, more[~self.left_out[more]]])))
+        return documents[0] if len(documents) == 1 else np.unique(np.concatenate(documents))
 
     def _shared(self, own: UInt64s, documents: Int64s) -> Int64s:
-        strand = self.segment.words
-        lengths = strand.lengths[documents]
-        hashes = strand.hashes_at(concatenated_ranges(strand.bounds[documents], lengths))
-        sets = distinct(TokenHashes(bounds_of(lengths), hashes), self.length)
+        sets = distinct(self.segment.sets.tokens_of(documents, self.signs), self.length)
         is_shared = own.take(own.searchsorted(sets.hashes), mode="clip") == sets.hashes
         return np.diff(bounds_of(is_shared)[sets.bounds])
 
     def _scores(self, shared: Int64s, size: int, documents: Int64s) -> Floats:
         """0 below the threshold."""
         scores = np.zeros(len(documents))
-        _score(self.measure, shared, size, self.segment.set_sizes[documents], scores)
+        sizes = self.segment.sets.outline(self.signs).sizes[documents]
+        _score(self.measure, shared, size, sizes, scores)
         return scores
 
 

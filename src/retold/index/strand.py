@@ -5,13 +5,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
+from retold.execution.arrays import (
+    Flags,
+    Int32s,
+    Int64s,
+    Integers,
+    UInt8s,
+    UInt64s,
+    bounds_of,
+    concatenated_ranges,
+)
 from retold.execution.workers import Workers
-from retold.index.arrays import mapped, trusted
-from retold.index.files import SectionFile
-from retold.index.postings import TAG_SHARES, Filing, Postings, file_positions
+from retold.index.arrays import Tables, trusted
+from retold.index.packed import Cut
+from retold.index.postings import (
+    TAG_SHARES,
+    Filing,
+    Haystack,
+    Hits,
+    Postings,
+    Shingles,
+    candidates,
+    copies,
+    file_positions,
+)
 from retold.index.settings import IndexSettings
 from retold.passages.sides import Side
+from retold.text.tokeniser import TokenHashes
 
 
 class Row(NamedTuple):
@@ -46,34 +66,49 @@ def strand_sections(
 
 
 class Strand:
-    def __init__(self, file: SectionFile, unit: str, removed: Flags) -> None:
-        self._file, self._unit, self._removed = file, unit, removed
-        self.hashes: UInt64s = trusted(file, f"{unit}.hashes")
-        self.bounds: Int64s = trusted(file, f"{unit}.bounds")
-        self.ids: Int32s = mapped(file, f"{unit}.ids")
+    """`ids` and `postings` are mapped. The methods verify what they read of them."""
+
+    def __init__(self, tables: Tables, unit: str) -> None:
+        self._tables, self._unit = tables, unit
+        self.hashes: UInt64s = trusted(tables.file, f"{unit}.hashes")
+        self.bounds: Int64s = trusted(tables.file, f"{unit}.bounds")
+        self.ids: Int32s = tables.mapped(f"{unit}.ids")
+        self._weights: UInt8s = tables.mapped(f"{unit}.weights")
         self.lengths: Int64s = np.diff(self.bounds)
-        self.size = int(self.lengths[~removed].sum())
-        """Like `counts`, it leaves out removed documents."""
+        self.size = len(self.ids)
 
     @cached_property
-    def counts(self) -> Int64s:
-        removed = concatenated_ranges(self.bounds[:-1][self._removed], self.lengths[self._removed])
-        gone = np.bincount(self.ids[removed].clip(0, len(self.hashes) - 1), None, len(self.hashes))
-        counts: Int64s = np.maximum(trusted(self._file, f"{self._unit}.counts") - gone, 0)
-        return counts
+    def counts(self) -> Int32s:
+        return trusted(self._tables.file, f"{self._unit}.counts")
 
     @cached_property
     def postings(self) -> Postings:
-        file, unit = self._file, self._unit
-        bloom, *table = (mapped(file, f"{unit}.{n}") for n in ("bloom", *Postings._fields[1:]))
-        gram, probes = file.facts[f"{unit}.gram"], file.facts[f"{unit}.probes"]
-        return Postings(Filing(gram, TAG_SHARES[unit], probes, bloom), *table)
+        tables, unit, names = self._tables, self._unit, ("bloom", "buckets", "tags", "positions")
+        bloom, buckets, tags, positions = (tables.mapped(f"{unit}.{name}") for name in names)
+        gram, probes = tables.file.facts[f"{unit}.gram"], tables.file.facts[f"{unit}.probes"]
+        filing = Filing(gram, TAG_SHARES[unit], probes, bloom)
+        return Postings(filing, buckets, tags, positions, tables.guard)
 
-    @cached_property
-    def side(self) -> Side:
-        weights = mapped(self._file, f"{self._unit}.weights")
-        documents = np.arange(len(self.lengths), dtype=np.int32)
-        return Side(self.ids, weights, self.bounds, documents, self.lengths)
+    def candidates(self, shingles: Shingles) -> Int64s:
+        ranges = candidates(self.postings, shingles)
+        self._tables.refuse_damage()
+        return ranges
+
+    def copies(
+        self, haystack: Haystack, shingles: Shingles, ranges: Int64s, most: int, room: int
+    ) -> tuple[Hits, Int64s]:
+        found = copies(self.postings, haystack, shingles, ranges, most, room)
+        self._tables.refuse_damage()
+        return found
+
+    def verify(self, starts: Integers, stops: Integers) -> None:
+        """For those who read these ranges of `ids` themselves."""
+        self._tables.verify(self.ids, starts, stops)
+
+    def side_for(self, seeds: Int32s) -> Side:
+        """To be read only in the documents of these positions. No seed grows out of its own."""
+        self._verify_documents(np.unique(self.bounds.searchsorted(seeds, "right") - 1))
+        return self._side
 
     def ids_of(self, hashes: UInt64s) -> Int32s:
         """Symbols that the segment lacks get negative ids, each its own."""
@@ -84,4 +119,31 @@ class Strand:
         return ids
 
     def hashes_at(self, positions: Int64s) -> UInt64s:
-        return self.hashes.take(self.ids[positions], mode="clip")
+        self.verify(positions, positions + 1)
+        return self.hashes.take(self.ids[positions])
+
+    def hashes_in(self, documents: Int64s) -> TokenHashes:
+        starts, lengths = self.bounds[documents], self.lengths[documents]
+        self.verify(starts, starts + lengths)
+        ids = self.ids[concatenated_ranges(starts, lengths)]
+        return TokenHashes(bounds_of(lengths), self.hashes.take(ids))
+
+    def after(self, kept: Flags) -> Row:
+        """The documents that stay, with no symbol that only the others had."""
+        self._verify_documents(np.flatnonzero(kept))
+        cut = Cut(self.bounds, kept)
+        stays, used = cut.flags(), np.zeros(len(self.hashes), np.bool_)
+        ids = self.ids[stays]
+        used[ids] = True
+        ids = bounds_of(used).astype(np.int32).take(ids)
+        return Row(ids, self.hashes[used], self._weights[stays], cut.new_bounds())
+
+    @cached_property
+    def _side(self) -> Side:
+        documents = np.arange(len(self.lengths), dtype=np.int32)
+        return Side(self.ids, self._weights, self.bounds, documents, self.lengths)
+
+    def _verify_documents(self, documents: Int64s) -> None:
+        starts, stops = self.bounds[documents], self.bounds[documents + 1]
+        for array in (self.ids, self._weights):
+            self._tables.verify(array, starts, stops)

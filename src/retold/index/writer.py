@@ -4,30 +4,33 @@
 2. One transaction in the catalogue lists them. That is the commit.
 3. The seal is renewed, and files that are not listed are deleted.
 
-A merge is a change of its own, which follows the one that called for it.
+A segment that loses documents is written again without them, as part of the same change. A merge is
+a change of its own, which follows the one that called for it.
 """
 
 import logging
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from retold.errors import InputError, OutputError, RetoldError
+from retold.execution.progress import report_progress
 from retold.execution.workers import Workers
 from retold.index import merging
-from retold.index.catalogue import CATALOGUE, Listed, Manifest, Row, committing, reading
+from retold.index.catalogue import CATALOGUE, Listed, Manifest, Move, Row, committing, reading
+from retold.index.cutting import write_without
 from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
-from retold.index.seal import SEAL, check_seal, write_seal
+from retold.index.seal import SEAL, check_seal, read_seal, write_seal
 from retold.index.segment import digest_of, write_segment
 from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.document import Document
 from retold.readers.stored import ids_without_passwords, record_of
-from retold.storage.errors import ConflictError, UnknownDocumentError
+from retold.storage.errors import ConflictError, DamagedError, UnknownDocumentError
 
 _QUIET_WAIT_SECONDS = 2
 _log = logging.getLogger("retold")
@@ -46,7 +49,10 @@ class _Change:
     segments: list[Listed] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     removed: list[Row] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
     retired: Sequence[Listed] = ()
+    afresh: bool = False
+    """Whether `rows` are all that there are."""
 
 
 @contextmanager
@@ -79,9 +85,7 @@ class Writer:
 
     def add(self, documents: Iterable[Document], replacing: bool) -> Outcome:
         self._check()
-        if self._snapshot.is_outdated:
-            _log.info("Words are tokenised otherwise than before, so the index is rebuilt first.")
-            self.rebuild()
+        self.upgrade()
         outcome = Outcome()
         with (
             self._changing() as change,
@@ -96,6 +100,7 @@ class Writer:
 
     def remove(self, identifiers: Iterable[str]) -> None:
         self._check()
+        self.upgrade()
         with self._changing() as change, reading(self._folder.path) as catalogue:
             for identifier in dict.fromkeys(identifiers):
                 if (row := catalogue.find(identifier)) is None:
@@ -103,18 +108,29 @@ class Writer:
                 change.removed.append(row)
         self._merge()
 
+    def upgrade(self) -> None:
+        if self._snapshot.is_outdated:
+            _log.info("%s is from another release, so it is rebuilt once.", self._folder.path)
+            self.rebuild()
+
     def rebuild(self) -> None:
         """It needs only the manifest, the settings and the stored texts to be whole."""
         if (self._folder.path / SEAL).exists():
             with reading(self._folder.path) as catalogue:
                 # An old catalogue would have newer segments deleted.
                 check_seal(catalogue, contents_too=False)
-        segments = self._snapshot.segments
-        ids = ids_without_passwords(name for segment in segments for name in segment.ids())
-        with self._changing(new_catalogue=True) as change:
-            change.retired = self._snapshot.manifest.segments
-            documents = (document for segment in segments for document in segment.documents())
-            self._write((replace(own, id=ids.get(own.id, own.id)) for own in documents), change)
+        # A commit waits for readers. A new file in the catalogue's place would not.
+        with self._changing(new_catalogue=not self._has_whole_catalogue()) as change:
+            change.retired, change.afresh = self._snapshot.manifest.segments, True
+            self._write(stored_documents(self._snapshot), change)
+
+    def _has_whole_catalogue(self) -> bool:
+        try:
+            with reading(self._folder.path) as catalogue:
+                vouched = catalogue.manifest().generation, catalogue.checksum()
+            return read_seal(self._folder.path) == vouched
+        except DamagedError:
+            return False
 
     def _check(self) -> None:
         """A new seal must not vouch for old damage."""
@@ -168,13 +184,28 @@ class Writer:
             change.segments.append(listed)
             change.rows += rows
 
+    def _cut(self, change: _Change) -> None:
+        numbers, settings = defaultdict(list), self._snapshot.purpose.settings
+        for row in change.removed:
+            numbers[row.segment].append(row.number)
+        for name, gone in numbers.items():
+            opened = self._snapshot.opened[name]
+            change.retired = [*change.retired, opened.listed]
+            if len(gone) < opened.listed.documents:
+                report_progress("Removing")
+                path, workers = self._folder.path, self._workers
+                listed = write_without(path, opened.segment, gone, settings, workers)
+                change.segments.append(listed)
+                change.moves.append(Move(name, listed.stamp.name, sorted(gone)))
+
     @contextmanager
     def _changing(self, new_catalogue: bool = False) -> Iterator[_Change]:
         new_catalogue |= not self._snapshot.manifest.generation
         self._delete_unlisted()
         try:
             yield (change := _Change())
-            if new_catalogue or change.rows or change.removed or change.retired:
+            self._cut(change)
+            if new_catalogue or change.afresh or change.rows or change.retired:
                 self._commit(change, new_catalogue)
         finally:
             with _only_warning("delete unused files"):
@@ -182,19 +213,18 @@ class Writer:
 
     def _commit(self, change: _Change, new_catalogue: bool) -> None:
         folder, old = self._folder.path, self._snapshot
-        probe = old.purpose.tokeniser.probe if new_catalogue or not old.opened else None
-        manifest = Manifest(
-            old.manifest.generation + 1,
-            old.manifest.probe if probe is None else probe,
-            (*_remaining(old.manifest.segments, change), *change.segments),
-        )
+        remaining = (listed for listed in old.manifest.segments if listed not in change.retired)
+        segments = (*remaining, *change.segments)
+        manifest = Manifest(old.manifest.generation + 1, old.purpose.tokeniser.probe, segments)
         sync_folder(folder)
         target = folder / (f"{CATALOGUE}.part" if new_catalogue else CATALOGUE)
         with committing(target) as catalogue:
             if new_catalogue:
                 catalogue.set_fact("settings", old.purpose.settings)
+            elif change.afresh:
+                catalogue.renew(keeping_rows=False)
             catalogue.set_fact("manifest", manifest)
-            catalogue.change(change.removed, change.rows)
+            catalogue.change(change.removed, change.moves, change.rows)
         if new_catalogue:
             target.replace(folder / CATALOGUE)
             sync_folder(folder)
@@ -208,10 +238,22 @@ class Writer:
         """Asks the catalogue, because a commit that raised an error may yet have happened."""
         current = self._folder.snapshot()
         listed = current.opened if current else {}
-        for path in self._folder.path.iterdir():
-            if DISPOSABLE.fullmatch(path.name) and path.name not in listed:
-                with suppress(PermissionError):  # Windows keeps a file that a reader has mapped
+        own = (path for path in self._folder.path.iterdir() if DISPOSABLE.fullmatch(path.name))
+        if unlisted := [path for path in own if path.name not in listed]:
+            for path in unlisted:
+                try:
                     path.unlink()
+                except PermissionError:  # Windows keeps a file that a reader has mapped
+                    _log.warning("%s is in use, and stays on disk until the next change.", path)
+            sync_folder(self._folder.path)
+
+
+def stored_documents(snapshot: Snapshot) -> Iterator[Document]:
+    """In their order, and as they would be stored now."""
+    segments = snapshot.segments
+    ids = ids_without_passwords(name for segment in segments for name in segment.ids())
+    documents = (document for segment in segments for document in segment.documents())
+    return (replace(own, id=ids.get(own.id, own.id)) for own in documents)
 
 
 def _segments_of(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -227,20 +269,6 @@ def _segments_of(documents: Iterable[Document]) -> Iterator[list[Document]]:
         characters += len(document.text) + 1
     if group:
         yield group
-
-
-def _remaining(segments: Sequence[Listed], change: _Change) -> Iterator[Listed]:
-    removed = defaultdict(list)
-    for row in change.removed:
-        removed[row.segment].append(row)
-    for listed in segments:
-        rows = removed[listed.stamp.name]
-        if listed not in change.retired and len(listed.removed) + len(rows) < listed.documents:
-            yield replace(
-                listed,
-                removed=(*listed.removed, *(row.number for row in rows)),
-                removed_characters=listed.removed_characters + sum(row.characters for row in rows),
-            )
 
 
 @contextmanager

@@ -9,10 +9,6 @@ from retold.readers.intake import Intake
 from retold.reports.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
 
-OUTDATED_INDEX = (
-    "Some words are now tokenised otherwise than when the index was written, so matches may be "
-    "missed. `retold index rebuild` mends that."
-)
 _MOST_NOTICES = 5
 _LONGEST_DATE = 40
 

@@ -1,5 +1,6 @@
 """The word rules. They run in plain Python, once for each distinct word of a batch."""
 
+import copy
 import functools
 import re
 from collections.abc import Callable, Iterable
@@ -27,7 +28,8 @@ class WordRules:
     def __init__(self, settings: TextSettings, signs: bool = False, by_script: bool = True) -> None:
         self.settings = settings
         default_words = settings.word_pattern is None
-        self.finds_signs = signs and default_words and not settings.delete_punctuation
+        self._allows_signs = default_words and not settings.delete_punctuation
+        self.finds_signs = signs and self._allows_signs
         self.joins_unspaced = by_script and default_words
         self.restores_lookalikes = by_script and settings.normalize != "none"
         self.classifier = classifier_for(
@@ -61,6 +63,12 @@ class WordRules:
             or settings.lemmas
             or settings.stem_language
         )
+
+    def with_signs(self) -> "WordRules":
+        """These rules, as if `signs` had been given."""
+        rules = copy.copy(self)
+        rules.finds_signs = self._allows_signs
+        return rules
 
     def pieces(self, word: str) -> list[tuple[int, int]]:
         """The ranges into which the break patterns cut a word."""

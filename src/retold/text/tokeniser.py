@@ -73,6 +73,15 @@ class TokenHashes(NamedTuple):
     hashes: UInt64s
 
 
+class Signs(NamedTuple):
+    """Kept apart from the words. Document d has `bounds[d]` to `bounds[d+1]`."""
+
+    bounds: Int64s
+    places: Int32s
+    """How many words of its document come before each."""
+    hashes: UInt64s
+
+
 class _Batch:
     """Texts end to end, each followed by the separator, and the spans of their tokens."""
 
@@ -99,6 +108,17 @@ class _Batch:
         else:
             spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
         self._starts, self._ends = spans
+
+    def tokens(self) -> Tokens:
+        return self.by_hashes() if self._rules.keeps_ascii_words else self.by_vocabulary()
+
+    def apart(self) -> tuple[Tokens, Signs]:
+        vocabulary, numbers = self.signs()
+        signs, self._signs = self._signs, self._signs[:0]
+        words, bounds = self.tokens(), signs.searchsorted(self._origins)
+        places = self._starts.searchsorted(signs, "right")
+        places -= words.bounds[:-1].repeat(np.diff(bounds))
+        return words, Signs(bounds, places.astype(np.int32), vocabulary.hashes[numbers])
 
     def by_vocabulary(self) -> Tokens:
         """Applies the rules to each distinct word as written."""
@@ -195,8 +215,12 @@ def tokenise(
     rejoin_hyphens: bool = False,
     every_character: bool = False,
 ) -> Tokens:
-    batch = _Batch(texts, rules, rejoin_hyphens, every_character)
-    return batch.by_hashes() if rules.keeps_ascii_words else batch.by_vocabulary()
+    return _Batch(texts, rules, rejoin_hyphens, every_character).tokens()
+
+
+def tokenise_apart(texts: Sequence[str], rules: WordRules) -> tuple[Tokens, Signs]:
+    """The words, rejoined across line ends, and the signs that `with_signs` puts among them."""
+    return _Batch(texts, rules.with_signs(), rejoin_hyphens=True, every_character=False).apart()
 
 
 def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:

@@ -11,7 +11,8 @@ import numpy as np
 from retold.api.compare import compare
 from retold.api.index import Index
 from retold.api.index_results import Entry
-from retold.index.catalogue import reading
+from retold.index import upgrading
+from retold.index.folder import Folder
 from retold.readers.document import Document
 from retold.reports.passages.page import page_data
 from retold.reports.passages.pairs import most_telling
@@ -35,10 +36,20 @@ _opened: dict[Path, Index] = {}
 class Served:
     path: Path
     options: dict[str, Any]
+    copy: tuple[tuple[int, int], Path] | None
+    """The server's temporary copy of an outdated index, lest each worker make its own."""
+
+    @staticmethod
+    def of(index: Index) -> "Served":
+        options, path = index._given({}, index._snapshot()).values, index.path.resolve()
+        copy = upgrading.copies.get(path)
+        return Served(path, options, (copy.checksums, copy.folder.path) if copy else None)
 
     @property
     def index(self) -> Index:
         if self.path not in _opened:
+            if self.copy:
+                upgrading.copies[self.path] = upgrading.Copy(self.copy[0], Folder(self.copy[1]))
             _opened[self.path] = Index(self.path, **{**self.options, "threads": 1})
         return _opened[self.path]
 
@@ -73,7 +84,7 @@ def remove(served: Served, identifier: str) -> bytes:
 
 
 def entries(served: Served, search: str, offset: int, limit: int) -> bytes:
-    with reading(served.path) as catalogue:
+    with served.index._latest() as (_, catalogue):
         rows, total = catalogue.rows(search, offset, limit), catalogue.count(search)
     return _encode(messages.Entries([Entry(*row[:6]) for row in rows], total))
 

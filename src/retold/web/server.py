@@ -78,9 +78,8 @@ def serve(
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         if not serving.read_only and not index._folder.holds_index():
             index.add([])
-        snapshot = index._snapshot()
-        served = Served(index.path.resolve(), index._given({}, snapshot).values)
-        reading = index_options.reading(given, snapshot.purpose.settings)
+        served = Served.of(index)
+        reading = index_options.reading(given, index._snapshot().purpose.settings)
         desk = Desk(served, reading, serving.read_only, listening.max_upload_mb, kept_in)
         with closing(desk):
             logging.getLogger("retold").info("Starting, which takes longer the first time.")

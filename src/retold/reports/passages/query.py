@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from retold.reports.notes import OUTDATED_INDEX
 from retold.reports.passages.run import AlignRun
 from retold.reports.wording import counted, percent, some_of
 
@@ -13,7 +12,6 @@ from retold.reports.wording import counted, percent, some_of
 @dataclass(frozen=True)
 class QueryRun(AlignRun):
     stored_documents: int
-    is_outdated: bool
     excluded: list[str]
     ignored: list[str]
 
@@ -56,9 +54,6 @@ class QueryRun(AlignRun):
         if len(self.flagged) or not self.stored_documents or preset.min_words <= 3:
             return ""
         return f"Try --min-words below {preset.min_words} for shorter passages."
-
-    def notes(self) -> list[str]:
-        return super().notes() + [OUTDATED_INDEX] * self.is_outdated
 
     def settings_used(self) -> dict[str, Any]:
         lists = {"exclude": self.excluded, "ignore": self.ignored}

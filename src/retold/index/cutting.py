@@ -1,0 +1,46 @@
+"""Writes a segment again without some of its documents, so that nothing is left of them.
+
+Nothing is tokenised again, and most packed blocks are copied as they are. The tables come out as
+if those documents had never been added: even the hashes of words that only they had are gone.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from retold.execution.arrays import bounds_of
+from retold.execution.workers import Workers
+from retold.index.arrays import checked
+from retold.index.catalogue import Listed
+from retold.index.packed import Cut
+from retold.index.segment import FIRST_LETTERS, Segment, store_segment
+from retold.index.settings import IndexSettings
+from retold.index.strand import strand_sections
+
+
+def write_without(
+    folder: Path, old: Segment, numbers: Sequence[int], settings: IndexSettings, workers: Workers
+) -> Listed:
+    """All that is copied is checked first, lest the new checksums vouch for old damage."""
+    kept = np.ones(len(old), np.bool_)
+    kept[list(numbers)] = False
+    text, records = Cut(old.text_bounds, kept), Cut(old.record_bounds, kept)
+    tokens = Cut(old.words.bounds, kept)
+    arrays, facts = strand_sections("word", old.words.after(kept), settings, workers)
+    if settings.unit == "char":
+        row = old.strand("char").after(kept)
+        more_arrays, more_facts = strand_sections("char", row, settings, workers)
+        lengths = np.diff(checked(old.file, FIRST_LETTERS))
+        arrays |= {**more_arrays, FIRST_LETTERS: bounds_of(lengths[tokens.flags()])}
+        facts |= more_facts
+    arrays |= {
+        **old.sets.after(kept),
+        "content_keys": old.content_keys[kept],
+        "text.bounds": text.new_bounds(),
+        "records.bounds": records.new_bounds(),
+        **old.text.after(text),
+        **old.records.after(records),
+        **old.offsets.after(tokens, text),
+    }
+    return store_segment(folder, arrays, facts)
