@@ -289,6 +289,7 @@ def _row(catalogue: Catalogue, snapshot: Snapshot, identifier: str) -> Row:
     if (row := catalogue.find(identifier)) is None:
         raise UnknownDocumentError(identifier)
     opened = snapshot.opened.get(row.segment)
-    if not opened or not 0 <= row.number < opened.listed.documents:
+    is_inside = opened and 0 <= row.number < opened.listed.documents
+    if not (opened and is_inside) or opened.segment.lazy_document(row.number).id != row.id:
         raise DamagedError(catalogue.path, f"it has lost the place of {identifier!r}")
     return row

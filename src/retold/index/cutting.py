@@ -6,25 +6,40 @@ if those documents had never been added: even the hashes of words that only they
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from retold.execution.arrays import bounds_of
+from retold.execution.arrays import Flags, bounds_of
 from retold.execution.workers import Workers
 from retold.index.arrays import checked
 from retold.index.catalogue import Listed
+from retold.index.folder import Purpose
 from retold.index.packed import Cut
-from retold.index.segment import FIRST_LETTERS, Segment, store_segment
+from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
 from retold.index.settings import IndexSettings
 from retold.index.strand import strand_sections
+from retold.storage.errors import DamagedError
 
 
 def write_without(
-    folder: Path, old: Segment, numbers: Sequence[int], settings: IndexSettings, workers: Workers
+    folder: Path, old: Segment, numbers: Sequence[int], purpose: Purpose, workers: Workers
 ) -> Listed:
-    """All that is copied is checked first, lest the new checksums vouch for old damage."""
     kept = np.ones(len(old), np.bool_)
     kept[list(numbers)] = False
+    try:
+        return store_segment(folder, *_sections(old, kept, purpose.settings, workers))
+    except DamagedError:
+        # This needs only the texts that stay, so a document with a damaged text can be removed.
+        documents = list(map(old.document, np.flatnonzero(kept).tolist()))
+        rules = purpose.tokeniser.rules
+        return write_segment(folder, documents, purpose.settings, rules, workers)[0]
+
+
+def _sections(
+    old: Segment, kept: Flags, settings: IndexSettings, workers: Workers
+) -> tuple[dict[str, Any], dict[str, int]]:
+    """All that is copied is checked first, lest the new checksums vouch for old damage."""
     text, records = Cut(old.text_bounds, kept), Cut(old.record_bounds, kept)
     tokens = Cut(old.words.bounds, kept)
     arrays, facts = strand_sections("word", old.words.after(kept), settings, workers)
@@ -43,4 +58,4 @@ def write_without(
         **old.records.after(records),
         **old.offsets.after(tokens, text),
     }
-    return store_segment(folder, arrays, facts)
+    return arrays, facts

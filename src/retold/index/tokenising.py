@@ -15,7 +15,8 @@ _PROBE = (
     "Häuser größer Straße aufeinanderfolgenden maîtresses continuellement chiquitas abbandonarlo "
     "lichamelijkheden kvinnornas talojen książkami İstanbul'daki книгами ΟΔΥΣΣΕΎΣ "
     "בְּרֵאשִׁית الكتابات लड़कियों 源氏物語 ｆｕｌｌ ﬁnal loue ſhall vvith com-\nmon "
-    "сорy كتابي یک IŞIK ภาษาไทย ひらがな 3x-7=22 *12*4* C++ C# (-5.0%) 10² €9 👍🏽 :) e-mail\n- | a |"
+    "сорy كتابي یک IŞIK ภาษาไทย ひらがな "
+    "3x-7=22 *12*4* C++ C# (-5.0%) 10² €9 👍🏽 :) e-mail\n- | a |"
 )
 
 

@@ -10,16 +10,19 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from retold.errors import OutputError
-from retold.index.catalogue import Catalogue, Manifest, reading
+from retold.index.catalogue import CATALOGUE, Catalogue, Manifest, reading
 from retold.index.folder import Folder, Snapshot
+from retold.index.seal import SEAL
 
 if TYPE_CHECKING:
     from retold.execution.workers import Workers
+
+_PREFIX, _OWNER = "retold-index-", ".owner.lock"
 
 
 class Copy(NamedTuple):
@@ -55,29 +58,58 @@ def _upgraded(folder: Folder, snapshot: Snapshot, workers: "Workers") -> Folder:
     from retold.index.writer import Writer, locked
 
     path = folder.path.resolve()
-    if (copy := copies.get(path)) and copy.checksums == snapshot.checksums:
-        return copy.folder
+    if copy := _known_copy(path, snapshot):
+        return copy
     try:
         with locked(folder):
             Writer(folder, folder.snapshot() or snapshot, workers).upgrade()
     except OutputError as error:
         with _copying:
-            if not (copy := copies.get(path)) or copy.checksums != snapshot.checksums:
+            if not (copy := _known_copy(path, snapshot)):
                 _log.info("%s This run rebuilds a temporary copy of it instead.", error)
-                copy = copies[path] = Copy(snapshot.checksums, _copy_of(snapshot, workers))
-        return copy.folder
+                copy = _copy_of(snapshot, workers)
+                copies[path] = Copy(snapshot.checksums, copy)
+        return copy
     return folder
+
+
+def _known_copy(path: Path, snapshot: Snapshot) -> Folder | None:
+    """A system may clear its temporary folder under a server."""
+    copy = copies.get(path)
+    if copy and copy.checksums == snapshot.checksums and (copy.folder.path / CATALOGUE).exists():
+        return copy.folder
+    return None
 
 
 def _copy_of(snapshot: Snapshot, workers: "Workers") -> Folder:
     from retold.index.writer import Writer, locked, stored_documents
 
     try:
-        folder = Folder(Path(tempfile.mkdtemp(prefix="retold-index-")))
+        folder = _temporary_folder()
     except OSError as error:
         raise OutputError(f"The index must be rebuilt, and there is no room: {error}.") from None
-    weakref.finalize(folder, shutil.rmtree, folder.path, ignore_errors=True)
     with locked(folder):
         unmade = Snapshot(snapshot.purpose, Manifest(0, 0, ()), {})
         Writer(folder, unmade, workers).add(stored_documents(snapshot), replacing=False)
     return folder
+
+
+def _temporary_folder() -> Folder:
+    """It goes with its `Folder`. Those that killed processes left behind go now."""
+    from filelock import FileLock
+
+    # A copy has a seal only once its owner holds the lock.
+    for seal in list(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{SEAL}")):
+        if (owner := seal.with_name(_OWNER)).exists():
+            with suppress(OSError), FileLock(owner, timeout=0):
+                shutil.rmtree(seal.parent)
+    folder = Folder(Path(tempfile.mkdtemp(prefix=_PREFIX)))
+    lock = FileLock(folder.path / _OWNER, thread_local=False)
+    lock.acquire()
+    weakref.finalize(folder, _delete, folder.path, lock.release)
+    return folder
+
+
+def _delete(path: Path, release: Callable[[], None]) -> None:
+    release()
+    shutil.rmtree(path, ignore_errors=True)

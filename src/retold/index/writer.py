@@ -185,7 +185,7 @@ class Writer:
             change.rows += rows
 
     def _cut(self, change: _Change) -> None:
-        numbers, settings = defaultdict(list), self._snapshot.purpose.settings
+        numbers, purpose = defaultdict(list), self._snapshot.purpose
         for row in change.removed:
             numbers[row.segment].append(row.number)
         for name, gone in numbers.items():
@@ -194,7 +194,7 @@ class Writer:
             if len(gone) < opened.listed.documents:
                 report_progress("Removing")
                 path, workers = self._folder.path, self._workers
-                listed = write_without(path, opened.segment, gone, settings, workers)
+                listed = write_without(path, opened.segment, gone, purpose, workers)
                 change.segments.append(listed)
                 change.moves.append(Move(name, listed.stamp.name, sorted(gone)))
 

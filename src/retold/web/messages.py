@@ -6,7 +6,9 @@ import msgspec
 
 from retold.api.alignment import Overmatch, Passage
 from retold.api.comparison import Match
+from retold.api.duplicates import Pair
 from retold.api.index_results import Entry
+from retold.duplicates.settings import MeasureName
 from retold.pairwise.methods import Method
 from retold.passages.presets import PresetName
 
@@ -39,6 +41,15 @@ class Query(Asking):
     min_doc_length_match_test: int | None = None
 
 
+class Likeness(Asking):
+    text: str | None = None
+    id: str | None = None
+    exclude: list[str] = []
+    threshold: float | None = None
+    measure: MeasureName | None = None
+    no_symbols: bool | None = None
+
+
 class TwoTexts(Asking):
     TEXTS = ("a", "b")
     a: str | None = None
@@ -64,6 +75,11 @@ class Sources(msgspec.Struct):
     duplicates: list[Overmatch]
     words: int
     reused: float
+    notes: list[str]
+
+
+class Similar(msgspec.Struct):
+    pairs: list[Pair]
     notes: list[str]
 
 

@@ -23,6 +23,11 @@ def search_application(desk: Desk) -> FastAPI:
         """Find where the passages of a text or an uploaded file come from."""
         return answer(await desk.query(request, work.as_sources))
 
+    @app.post("/api/similar", openapi_extra=documented(messages.Similar, messages.Likeness))
+    async def similar(request: Request) -> Response:
+        """Find the stored near-duplicates of a text or an uploaded file."""
+        return answer(await desk.similar(request))
+
     @app.post("/api/compare", openapi_extra=documented(messages.Compared, messages.TwoTexts))
     async def compare(request: Request) -> Response:
         """Find what two texts or files share."""

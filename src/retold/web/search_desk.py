@@ -46,13 +46,15 @@ class Desk:
 
     async def query(self, request: Request, show: Showing) -> bytes:
         asked, uploads = await parsed(request, messages.Query)
-        documents, notes = await self._documents(asked.text, asked.id, uploads)
-        if self.kept_queries:
-            files = [(upload.name, upload.data) for upload in uploads]
-            for name, data in files or [("query.txt", documents[0].text.encode())]:
-                await run_in_threadpool(keep, self.kept_queries, name, data)
+        documents, notes = await self._queries(asked.text, asked.id, uploads)
         lane, options = self._lane_for(documents), asked.options("id")
         return await lane.run(search_work.query, self.served, documents, options, show, notes)
+
+    async def similar(self, request: Request) -> bytes:
+        asked, uploads = await parsed(request, messages.Likeness)
+        documents, notes = await self._queries(asked.text, asked.id, uploads)
+        lane, options = self._lane_for(documents), asked.options("id")
+        return await lane.run(search_work.similar, self.served, documents, options, notes)
 
     async def compare(self, request: Request, show: Showing) -> bytes:
         asked, uploads = await parsed(request, messages.TwoTexts)
@@ -87,6 +89,16 @@ class Desk:
     def _lane_for(self, documents: Sequence[Document]) -> Lane:
         size = sum(len(document.text) + 1 for document in documents)
         return self.light if size <= _LIGHT_CHARACTERS else self._heavy
+
+    async def _queries(
+        self, text: str | None, name: str | None, uploads: list[Upload]
+    ) -> tuple[list[Document], list[str]]:
+        documents, notes = await self._documents(text, name, uploads)
+        if self.kept_queries:
+            files = [(upload.name, upload.data) for upload in uploads]
+            for file, data in files or [("query.txt", documents[0].text.encode())]:
+                await run_in_threadpool(keep, self.kept_queries, file, data)
+        return documents, notes
 
     async def _documents(
         self, text: str | None, name: str | None, uploads: list[Upload], field: str = "text"

@@ -66,6 +66,13 @@ def query(
     return _encode(show(served.index.query(documents, **options)._run, notes))
 
 
+def similar(served: Served, documents: list[Document], options: Any, notes: list[str]) -> bytes:
+    pairs = served.index.similar(documents, **options)
+    if len(pairs) > MOST_ROWS:
+        notes = [*notes, f"Only {MOST_ROWS:,} of {len(pairs):,} pairs fit in one answer."]
+    return _encode(messages.Similar(pairs[:MOST_ROWS], notes + pairs.notes))
+
+
 def compare_two(
     a: list[Document], b: list[Document], options: Any, show: Showing, notes: list[str]
 ) -> bytes:
