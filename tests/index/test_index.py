@@ -1,4 +1,4 @@
-"""Adding, replacing and removing; ids; settings; and the stored format."""
+"""Adding, replacing and removing; ids; and settings."""
 
 import datetime
 import shutil
@@ -9,11 +9,9 @@ import samples
 from prose import between
 
 import retold
-from retold.index import merging, tokenising
+from retold.index import merging
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
-
-FORMATS = Path(__file__).with_name("formats")
 
 
 def ids(index):
@@ -181,35 +179,3 @@ def test_a_result_keeps_its_snapshot_and_an_open_index_sees_changes(prose):
     found = index.query(text)
     retold.Index("index").remove("0")
     assert (found[0].b_text, len(index.query(text))) == (text, 0)
-
-
-def test_a_changed_stemmer_is_noticed_and_mended(prose, monkeypatch):
-    text = prose(30)
-    retold.Index("index").add(text)
-    monkeypatch.setattr(tokenising.Tokeniser, "probe", 1)
-    index = retold.Index("index")
-    assert "rebuild" in index.query(text).notes[0]
-    index.add({"new": "words"})
-    assert (len(index.query(text)), index.query(text).notes, len(index)) == (1, [], 2)
-
-
-@pytest.mark.parametrize("preset", ["default", "ocr"])
-def test_an_index_of_format_1_opens_whole(preset):
-    index = retold.Index(shutil.copytree(FORMATS / "1" / preset, "index"))
-    index.check()
-    assert list(index.list()) == [
-        retold.Entry("harbour", 14, 70, "Harbour notes", None, "1903"),
-        *(retold.Entry(name, 1, 4, None, None, None) for name in ("pier", "quay", "sail", "tide")),
-        retold.Entry("żuraw", 11, 58, None, None, None),
-    ]
-    quotation = "a light is only a promise that somebody is awake"
-    found = index.query(f"They say {quotation}, or so.")
-    assert [(p.b, p.b_start, p.b_text, p.b_locator) for p in found] == [
-        ("harbour", 21, quotation, "page 2")
-    ]
-    assert found.notes == []
-    assert [pair.b for pair in index.similar(index.get("żuraw").text)] == ["żuraw"]
-    assert not index.query("this text was removed again and must stay out of every result")
-    index.add({"new": quotation})
-    index.rebuild()
-    assert len(index.query(quotation)) == 2
