@@ -23,34 +23,32 @@ def known_answers(data, scratch):
         name, threshold = truth.stem.split(".truth-")
         command = dedup(truth.with_name(f"{name}.jsonl"), scratch, "--threshold", threshold)
         (scratch / "words.toml").write_text(TRUTH_WORDS.format("" if "zh" in name else "+"))
-        for words, options in [("default", []), ("truth's", ["--config", scratch / "words.toml"])]:
+        for tokens, options in [
+            ("with signs", []),
+            ("--no-symbols", ["--no-symbols"]),
+            ("truth's words", ["--no-symbols", "--config", scratch / "words.toml"]),
+        ]:
             once([*command, *options])
-            yield (
-                f"{name} at {threshold}, {words} words",
-                scores.pairs(truth, scratch / "retold.tsv"),
-            )
+            yield f"{name} at {threshold}, {tokens}", scores.pairs(truth, scratch / "retold.tsv")
 
 
 def beside_peers(label, corpus, scratch):
+    """The peers compare words alone, so that is the answer against which all are scored."""
+    ours = [*RETOLD, "dedup", corpus, "--pairs"]
     commands = {
-        "retold": dedup(corpus, scratch),
-        "minhash": [
-            *RETOLD,
-            "dedup",
-            corpus,
-            "--method=minhash",
-            "--pairs",
-            scratch / "minhash.tsv",
-        ],
+        "retold": [*ours, scratch / "retold.tsv"],
+        "no-symbols": [*ours, scratch / "no-symbols.tsv", "--no-symbols"],
+        "minhash": [*ours, scratch / "minhash.tsv", "--no-symbols", "--method=minhash"],
         **{
             name: [sys.executable, peers.__file__, name, corpus, scratch / f"{name}.tsv"]
             for name in peers.PEERS
         },
     }
-    once(commands["minhash"])  # compiles the kernels
+    for name in ("retold", "minhash"):
+        once(commands[name])  # compiles the kernels
     *costs, yardstick = side_by_side(*commands.values(), [*YARDSTICK, corpus])
     for name, cost in zip(commands, costs, strict=True):
-        agreement = scores.pairs(scratch / "retold.tsv", scratch / f"{name}.tsv")
+        agreement = scores.pairs(scratch / "no-symbols.tsv", scratch / f"{name}.tsv")
         yield (
             f"{label}: {name}",
             f"{cost}, {cost.seconds / yardstick.seconds:.2f} yardsticks; {agreement}",

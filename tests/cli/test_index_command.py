@@ -49,6 +49,15 @@ def test_each_command_in_turn(command, tmp_path, passage):
     assert (failed.returncode, "is damaged" in failed.stderr) == (1, True)
 
 
+def test_signs_count_unless_they_are_left_out(command, tmp_path):
+    (tmp_path / "plus.txt").write_text("Solve 3x+7=22")
+    (tmp_path / "minus.txt").write_text("Solve 3x-7=22")
+    command("index", "add", "ix", "plus.txt")
+    for words in (["index", "similar", "ix"], ["dedup", "plus.txt"]):
+        assert rows(command(*words, "minus.txt")) == []
+        assert rows(command(*words, "minus.txt", "--no-symbols"))[-1]["similarity"] == 1
+
+
 def test_pairs_settings_file_names_the_folder_and_the_documents(command, tmp_path, passage):
     (tmp_path / "books/pair.toml").write_text(
         'preset = "pair"\ndata_directory = "../ix"\nshingle_server_port = 8123\nmax_gap = 8\n'

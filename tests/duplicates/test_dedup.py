@@ -170,7 +170,8 @@ def test_signatures_estimate_jaccard(prose):
 def test_real_corpora_give_their_known_pairs(data, name, threshold):
     with (data("records") / f"{name}.truth-{threshold}.tsv").open() as file:
         truth = {(row["a"], row["b"]) for row in csv.DictReader(file, delimiter="\t")}
-    assert pairs(data("records") / f"{name}.jsonl", threshold=threshold).keys() == truth
+    found = pairs(data("records") / f"{name}.jsonl", threshold=threshold, no_symbols=True)
+    assert found.keys() == truth
 
 
 def test_the_order_of_the_inputs_does_not_change_the_pairs(prose):

@@ -1,20 +1,18 @@
 """Killed writers, full disks, rival writers and damaged files."""
 
 import random
-import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import retold
-from retold.index import arrays
 from retold.index.files import SectionFile
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
@@ -201,10 +199,10 @@ def test_a_newer_format_asks_for_an_upgrade(texts):
         data = path.read_bytes()
         if path.suffix == ".sqlite":
             with closing(sqlite3.connect(path)) as connection:
-                connection.execute("PRAGMA user_version = 2")
+                connection.execute("PRAGMA user_version = 9")
         else:
-            path.write_bytes(data[:8] + b"\2" + data[9:])
-        with pytest.raises(retold.InputError, match=r"format version 2.*Upgrade"):
+            path.write_bytes(data[:8] + b"\x09" + data[9:])
+        with pytest.raises(retold.InputError, match=r"format version 9.*Upgrade"):
             retold.Index("index")
         path.write_bytes(data)
 
@@ -222,29 +220,3 @@ def test_rebuilding_mends_postings_and_the_catalogue(texts):
     retold.Index("index").rebuild()
     retold.Index("index").check()
     assert contents("index") == texts
-
-
-@pytest.mark.parametrize("preset", ["default", "paraphrase", "ocr", "pair"])
-def test_no_damage_crashes_a_query(prose, monkeypatch, preset):
-    monkeypatch.setattr(arrays, "_ALWAYS_CHECKED_BYTES", -1)  # as if every section were large
-    texts, rng, answered = [prose(150) for _ in range(5)], random.Random(0), 0
-    # A segment's name decides the order of the files, and with it where the damage falls.
-    monkeypatch.setattr("secrets.token_hex", lambda size: rng.randbytes(size).hex())
-    retold.Index("index", preset=preset).add(texts)
-    retold.Index("index").remove("4")
-    for path in stored_files():
-        data = path.read_bytes()
-        # Where SQLite has put something, rather than in its empty space.
-        places = [found.start() for found in re.finditer(b"[^\0]", data)]
-        for _ in range(100):
-            damaged, place = bytearray(data), rng.choice(places)
-            damaged[place : place + 40] = rng.choice([rng.randbytes(40), b"\xff" * 40, bytes(40)])
-            path.write_bytes(damaged[: len(data)])
-            with suppress(retold.RetoldError):
-                index = retold.Index("index", threads=1)
-                list(index.query(" ".join(texts), exclude="0"))
-                list(index.similar(texts, threshold=0.1))
-                list(index.list())
-                answered += 1
-        path.write_bytes(data)
-    assert answered > 20

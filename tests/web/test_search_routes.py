@@ -46,6 +46,21 @@ def test_a_near_copy_is_flagged_when_asked(call):
     assert answer["reused"] == 1
 
 
+def test_near_duplicates_differ_by_a_sign_unless_that_is_turned_off(call):
+    def similar(text, **fields):
+        return call("POST", "/api/similar", {"text": text, **fields})[1]["pairs"]
+
+    call("POST", "/api/documents", {"id": "sum", "text": "Solve 3x+7=22"})
+    same = [{"a": "query", "b": "sum", "similarity": 1}]
+    assert similar("**Solve** 3x + 7 = 22.") == similar("Solve 3x-7=22", no_symbols=True) == same
+    assert similar("Solve 3x-7=22") == similar("Solve 3x+7=22", exclude=["sum"]) == []
+    assert similar("Solve 3x+7=22 now", threshold=1, measure="containment") == same
+    upload = [("file", "query", b"Solve 3x-7=22")]
+    assert call("POST", "/api/similar?no_symbols=true", files=upload)[1]["pairs"] == same
+    assert call("POST", "/api/similar", {"text": "x", "threshold": 2})[0] == 400
+    call("DELETE", "/api/documents/sum")
+
+
 def test_a_bare_file_is_named_by_its_id(call):
     assert call("POST", "/api/documents", b"text")[0] == 400
     assert call("POST", '/api/documents?id=a%0A.xml&metadata={"k":1}', b"<p>one</p>")[0] == 200
@@ -172,6 +187,7 @@ def test_the_routes_are_described(call):
     assert set(paths) == {
         "/healthz",
         "/api/query",
+        "/api/similar",
         "/api/compare",
         "/api/documents",
         "/api/documents/{id}",
