@@ -18,10 +18,10 @@ import msgspec
 from retold.errors import InputError, OutputError
 from retold.index.files import Stamp
 from retold.index.settings import IndexSettings
+from retold.readers.paths import CATALOGUE as CATALOGUE
 from retold.storage.database import Format, connected
 from retold.storage.errors import DamagedError
 
-CATALOGUE = "catalogue.sqlite"
 _FORMAT = Format(b"rtld", 1, "the catalogue of an index")
 _DOCUMENTS = """CREATE TABLE documents (
     id TEXT PRIMARY KEY, words INTEGER, characters INTEGER, title TEXT, author TEXT, date TEXT,
