@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from retold.execution.arrays import UInt64s
+from retold.execution.arrays import Flags, UInt64s
 from retold.readers.rows import well_formed
 
 OF_CAMPAIGN = np.uint64(1 << 63)
@@ -25,6 +25,15 @@ def rest(shingles: UInt64s) -> UInt64s:
     return shingles ^ _REST | OF_CAMPAIGN
 
 
+def of_template(shingles: UInt64s, is_core: Flags) -> UInt64s:
+    return np.append(core(shingles[is_core]), rest(shingles[~is_core]))
+
+
+def of_any_template(shingles: UInt64s) -> UInt64s:
+    """Whichever of them are its core."""
+    return np.append(core(shingles), rest(shingles))
+
+
 def own(shingles: UInt64s) -> UInt64s:
     return (shingles ^ _OWN) & ~OF_CAMPAIGN
 
@@ -33,9 +42,12 @@ def of_terms(source_ip: str | None, sender: str | None) -> UInt64s:
     """A sender may be a domain alone."""
     terms = [f"ip {source_ip}"] if source_ip else []
     terms += [f"from {name}" for name in {sender, sender.rpartition("@")[2]}] if sender else []
-    return own(
-        unpacked(b"".join(blake2b(well_formed(t).encode(), digest_size=8).digest() for t in terms))
-    )
+    return own(hashed(terms))
+
+
+def hashed(terms: list[str]) -> UInt64s:
+    digests = (blake2b(well_formed(term).encode(), digest_size=8).digest() for term in terms)
+    return unpacked(b"".join(digests))
 
 
 def packed(shingles: UInt64s) -> bytes:

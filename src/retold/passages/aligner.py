@@ -15,11 +15,12 @@ from retold.passages.cutting import cut_to_limits
 from retold.passages.families import Copies, gather
 from retold.passages.field import Scope
 from retold.passages.matched_words import Matching
-from retold.passages.pieces import shorter_side, swap_sides
+from retold.passages.pieces import WHOLE_TEXT, shorter_side, swap_sides
 from retold.passages.scopes import Planner, grouped, whole_documents
 from retold.passages.search import Found, Search
 from retold.passages.sentences import snap
 from retold.passages.settings import AlignSettings
+from retold.passages.shared_inputs import counted_once
 from retold.passages.symbols import symbols_of, to_tokens
 from retold.passages.templates import without_templates
 
@@ -94,13 +95,14 @@ def trimmed(
     preset = settings.constants()
     if limits := settings.limits():
         spans = cut_to_limits(corpus.tokens, spans, limits, settings.max_copies, workers)
-    spans = spans[shorter_side(spans) >= preset.min_words]
+    spans = spans[shorter_side(spans) >= np.where(spans["run"] == WHOLE_TEXT, 1, preset.min_words)]
     if preset.snap:
         snap(corpus, spans, stretches, preset.snap)
     return spans
 
 
 def measured(corpus: Corpus, found: Found, matching: Matching) -> Passages:
+    found = counted_once(corpus, found)
     a, b = (np.concatenate([found.pieces[side], found.duplicates[side]]) for side in "ab")
     rank, doubts = chronological_ranks(corpus, a, b)
     spans = _in_reading_order(found.pieces, rank)

@@ -9,10 +9,6 @@ from retold.readers.intake import Intake
 from retold.reports.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
 
-OUTDATED_INDEX = (
-    "Some words are now tokenised otherwise than when the index was written, so matches may be "
-    "missed. `retold index rebuild` mends that."
-)
 _MOST_NOTICES = 5
 _LONGEST_DATE = 40
 
@@ -64,6 +60,16 @@ def date_notes(
             f"{some_of(named(unreadable))}. The undated come last. Write dates as YYYY-MM-DD."
         )
     return notes
+
+
+def swapped_letter_notes(documents: Sequence[str]) -> list[str]:
+    if not documents:
+        return []
+    return [
+        f"Letters were swapped for look-alikes from another script in "
+        f"{counted(len(documents), 'document')}: {some_of(documents)}. "
+        "They were matched as the letters that they imitate."
+    ]
 
 
 def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:

@@ -29,7 +29,13 @@ from retold.text.hashing import (
 from retold.text.lookalikes import restore
 from retold.text.rules import WordRules
 from retold.text.signs import find_signs, key_of
-from retold.text.splitting import SEPARATOR, split_by_pattern, split_characters, split_words
+from retold.text.splitting import (
+    SEPARATOR,
+    split_by_pattern,
+    split_characters,
+    split_long_words,
+    split_words,
+)
 from retold.text.tags import blank_uncounted
 from retold.text.unspaced import join_unspaced
 
@@ -73,6 +79,15 @@ class TokenHashes(NamedTuple):
     hashes: UInt64s
 
 
+class Signs(NamedTuple):
+    """Kept apart from the words. Document d has `bounds[d]` to `bounds[d+1]`."""
+
+    bounds: Int64s
+    places: Int32s
+    """How many words of its document come before each."""
+    hashes: UInt64s
+
+
 class _Batch:
     """Texts end to end, each followed by the separator, and the spans of their tokens."""
 
@@ -98,7 +113,18 @@ class _Batch:
                 self._signs = find_signs(self._codes, kinds)
         else:
             spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
-        self._starts, self._ends = spans
+        self._starts, self._ends = split_long_words(*spans) if rules.splits_long_words else spans
+
+    def tokens(self) -> Tokens:
+        return self.by_hashes() if self._rules.keeps_ascii_words else self.by_vocabulary()
+
+    def apart(self) -> tuple[Tokens, Signs]:
+        vocabulary, numbers = self.signs()
+        signs, self._signs = self._signs, self._signs[:0]
+        words, bounds = self.tokens(), signs.searchsorted(self._origins)
+        places = self._starts.searchsorted(signs, "right")
+        places -= words.bounds[:-1].repeat(np.diff(bounds))
+        return words, Signs(bounds, places.astype(np.int32), vocabulary.hashes[numbers])
 
     def by_vocabulary(self) -> Tokens:
         """Applies the rules to each distinct word as written."""
@@ -195,8 +221,12 @@ def tokenise(
     rejoin_hyphens: bool = False,
     every_character: bool = False,
 ) -> Tokens:
-    batch = _Batch(texts, rules, rejoin_hyphens, every_character)
-    return batch.by_hashes() if rules.keeps_ascii_words else batch.by_vocabulary()
+    return _Batch(texts, rules, rejoin_hyphens, every_character).tokens()
+
+
+def tokenise_apart(texts: Sequence[str], rules: WordRules) -> tuple[Tokens, Signs]:
+    """The words, rejoined across line ends, and the signs that `with_signs` puts among them."""
+    return _Batch(texts, rules.with_signs(), rejoin_hyphens=True, every_character=False).apart()
 
 
 def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
