@@ -35,13 +35,11 @@ def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
         (box[0][0], across[0], down, thumbnail.T),
         (1 - box[0][1], 1 - across[1], down, thumbnail.T[::-1]),
     ]
-    added = [
-        inside < _NEAR or _has_seam(pixels, inside, span)
-        for margin, inside, span, pixels in sides
-        if margin > _NEAR
-    ]
+    beyond = [side[1:] for side in sides if side[0] > _NEAR]
     # A crop that cuts into a plain ground, and on another side into the subject, is just a crop.
-    return bool(added) and all(added)
+    return bool(beyond) and all(
+        inside < _NEAR or _has_seam(pixels, inside, span) for inside, span, pixels in beyond
+    )
 
 
 def is_original(features: Features, a: int, b: int, affine: Floats) -> bool:
@@ -65,14 +63,15 @@ def _box(affine: Floats) -> Floats | None:
 
 def _has_seam(pixels: Any, place: float, span: Floats) -> bool:
     """Whether the step down the rows at `place` is larger, along most of it, than those below."""
-    first, last = np.clip(span * THUMBNAIL, 0, THUMBNAIL).astype(int).tolist()
-    row, values = round(place * THUMBNAIL), pixels[:, first:last].astype(np.float32)
-    steps = np.abs(values[2:] - values[:-2])
-    at, below = steps[max(row - 2, 0) : row], steps[row + 1 : row + 5]
-    if not at.size or not below.size:
+    first, last = (max(int(end * THUMBNAIL), 0) for end in span.tolist())
+    row = round(place * THUMBNAIL)
+    values = pixels[max(row - 2, 0) : row + 7, first:last].astype(np.int16)
+    steps = np.sort(np.abs(values[2:] - values[:-2]))
+    if row < 1 or len(steps) < min(row, 2) + 2 or not steps.size:
         return False
-    seam = np.median(at, axis=1).max()
-    return bool(seam > max(_LEAST_SEAM, _ABOVE_USUAL * np.median(below, axis=1).max()))
+    medians = steps[:, steps.shape[1] // 2].tolist()
+    at, below = medians[: min(row, 2)], medians[min(row, 2) + 1 :]
+    return bool(max(at) > max(_LEAST_SEAM, _ABOVE_USUAL * max(below)))
 
 
 def _is_overlaid(own: Any, other: Any, affine: Floats) -> bool:

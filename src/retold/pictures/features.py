@@ -16,6 +16,8 @@ POINTS = 200
 ORIENTATIONS = 8
 """Bit 0 flips left and right, bit 1 flips top and bottom, and bit 2 then swaps the axes."""
 _FRAME_TOLERANCE, _LEAST_INSIDE, _LEAST_IF_FILLED = 14, 0.35, 0.15
+_MOSTLY_FRAME = 200
+"""Of 255. JPEG leaves ripples in a frame, near the picture."""
 _WAVES = np.cos(np.pi / THUMBNAIL * np.outer(np.arange(1, 17), np.arange(THUMBNAIL) + 0.5))
 _CENTRE = np.hanning(THUMBNAIL + 2)[1:-1]
 # Each cell has thresholds of its own, so that a blank picture's code follows its colour closely.
@@ -94,10 +96,12 @@ def _inside_frame(rgb: UInt8s) -> tuple[slice, slice]:
     everything = slice(0, None), slice(0, None)
     corner = rgb[0, 0].astype(np.int16)
     lowest, highest = (corner - _FRAME_TOLERANCE).tolist(), (corner + _FRAME_TOLERANCE).tolist()
+    rims = (cv2.inRange(rim, tuple(lowest), tuple(highest)) for rim in (rgb[:1], rgb[:, :1]))
+    if all(cv2.mean(rim)[0] < _MOSTLY_FRAME for rim in rims):
+        return everything
     is_frame = cv2.inRange(rgb, tuple(lowest), tuple(highest))
-    # JPEG leaves ripples in a frame, near the picture.
     rows, columns = (
-        np.flatnonzero(cv2.reduce(is_frame, axis, cv2.REDUCE_AVG) < 200) for axis in (1, 0)
+        np.flatnonzero(cv2.reduce(is_frame, axis, cv2.REDUCE_AVG) < _MOSTLY_FRAME) for axis in (1, 0)
     )
     if not len(rows) or not len(columns):
         return everything

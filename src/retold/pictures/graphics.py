@@ -17,21 +17,32 @@ _FLAT, _EDGE, _INK = 5, 40, 50
 """Differences of grey."""
 _STROKE = 7
 """Marks that are thinner than this many pixels may be print."""
+_UNEVEN, _CLEAR = 0.32, 0.2
+"""As shares of a line's ink."""
+_FOR_CAPTIONS = 0.12
+"""Print this near the top or the bottom does not make a graphic of a photograph."""
 
 
 def kind_of(grey: UInt8s) -> int:
-    """A graphic is flat between sharp edges, or has lines of print. `grey` is a few hundred wide."""
+    """A graphic is flat between sharp edges, or has print. `grey` is a few hundred pixels wide."""
     steps = _morphed(grey, cv2.MORPH_GRADIENT, 3, 3)
-    flat, blank = _share(steps <= _FLAT), _share(steps <= 1)
-    shaded = _share((steps > _FLAT) & (_morphed(steps, cv2.MORPH_DILATE, 7, 7) <= _EDGE))
+    flat = _share(steps <= _FLAT)
+    if flat >= 0.65:
+        shaded = (steps > _FLAT) & (_morphed(steps, cv2.MORPH_DILATE, 7, 7) <= _EDGE)
+        if _share(shaded) < 0.06:
+            return GRAPHIC
     lines, ink = 0, 0.0
     for without_marks in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
         ground = _morphed(grey, without_marks, _STROKE, _STROKE)
         marks = cv2.absdiff(ground, grey)
-        is_plain = _morphed(ground, cv2.MORPH_GRADIENT, _STROKE, _STROKE) <= 2 * _FLAT
-        ink = max(ink, _share((marks > _EDGE) & is_plain))
-        lines = max(lines, _lines(marks), _lines(cv2.transpose(marks)) if ink > 0.03 else 0)
-    if (flat >= 0.65 and shaded < 0.06) or ink >= 0.16 or lines >= (1 if blank >= 0.4 else 3):
+        unevenness = _morphed(ground, cv2.MORPH_GRADIENT, _STROKE, _STROKE)
+        own = _share((marks > _EDGE) & (unevenness <= 2 * _FLAT))
+        ink = max(ink, own)
+        if own > 0.003:
+            lines = max(lines, _lines(marks, unevenness))
+        if own > 0.03:
+            lines = max(lines, _lines(cv2.transpose(marks), cv2.transpose(unevenness)))
+    if (ink >= 0.16 and flat >= 0.1) or lines >= (1 if flat >= 0.6 else 2):
         return GRAPHIC
     return PERHAPS_GRAPHIC if flat >= 0.5 or ink >= 0.1 or lines else PHOTOGRAPH
 
@@ -40,18 +51,20 @@ def are_graphics(own: int, other: int) -> bool:
     return max(own, other) == GRAPHIC and min(own, other) != PHOTOGRAPH
 
 
-def _lines(marks: Any) -> int:
-    """Counts the low, wide runs of upright strokes that have clear space above and below."""
+def _lines(marks: Any, unevenness: Any) -> int:
+    """Counts the low, wide runs of upright strokes on an even ground, with clear space around."""
     runs = _morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)
-    runs, count = _morphed(runs, cv2.MORPH_OPEN, 15, 2), 0
+    runs, count, rim = _morphed(runs, cv2.MORPH_OPEN, 15, 2), 0, _FOR_CAPTIONS * len(marks)
     for outline in cv2.findContours(runs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(outline)
-        rows, columns = slice(top, top + height), slice(left, left + width)
-        if width >= max(20, 4 * height) and height <= 16 and _share(runs[rows, columns]) > 0.6:
+        if width >= max(20, 4 * height) and height <= 16 and rim < top < len(marks) - rim - height:
+            rows, columns = slice(top, top + height), slice(left, left + width)
             line, beside = marks[rows, columns], (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1))
             ink = cv2.mean(line)[0]
             count += (
-                max(cv2.mean(marks[row, columns])[0] for row in beside) < 0.3 * ink
+                cv2.mean(unevenness[rows, columns])[0] < _UNEVEN * ink
+                and _share(runs[rows, columns]) > 0.6
+                and max(cv2.mean(marks[row, columns])[0] for row in beside) < _CLEAR * ink
                 and cv2.mean(cv2.absdiff(line[:, 1:], line[:, :-1]))[0] > 0.25 * ink
             )
     return count

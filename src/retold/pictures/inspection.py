@@ -4,7 +4,7 @@ That is so for graphics, for files of several frames, and for two RAW files.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
@@ -23,7 +23,7 @@ from retold.readers.images import Frame, flattened, laid_on
 
 _SIDE = 1000
 """Of a square that has as many pixels as a frame is read with, at least."""
-_FRAMES_HELD = 16
+_FRAMES_HELD = 64
 _MOST_LONGER = 1.15
 
 
@@ -82,10 +82,11 @@ class Inspector:
             self._digests[picture.row] = picture.source.digest()
         return self._digests[picture.row]
 
-    def _read_still(self, row: int) -> _View:
-        return [*self._views(self._pictures[row])][0]
+    def _read_still(self, row: int) -> list[UInt8s]:
+        with closing(self._views(self._pictures[row])) as views:
+            return next(views).greys
 
-    def _views(self, picture: Picture) -> Iterator[_View]:
+    def _views(self, picture: Picture) -> Generator[_View]:
         side = round(_SIDE * math.sqrt(max(picture.size) / min(picture.size)))
         if picture.frame_count > 1 and picture.milliseconds[0]:
             side = 2 * SIDE
@@ -118,12 +119,12 @@ class Inspector:
         [(similarity, affine)] = compare(both, np.array([1]))
         return similarity >= self._settings.threshold and (
             not are_graphics(own_kind, other_kind)
-            or _marks_agree(a, b, of_wholes(both, 0, 1, affine))
+            or _marks_agree(a.greys, b.greys, of_wholes(both, 0, 1, affine))
         )
 
 
-def _marks_agree(a: _View, b: _View, whole: Floats) -> bool:
-    return not any(marks.differ(x, y, whole) for x, y in zip(a.greys, b.greys, strict=False))
+def _marks_agree(a: list[UInt8s], b: list[UInt8s], whole: Floats) -> bool:
+    return not any(marks.differ(x, y, whole) for x, y in zip(a, b, strict=False))
 
 
 def _simultaneous(fewer: list[float], more: list[float]) -> list[range]:

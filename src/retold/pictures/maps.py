@@ -21,7 +21,9 @@ def of_wholes(features: Features, a: int, b: int, affine: Floats) -> Floats:
     p, q, r, s = p / width, q / height, r / width, s / height
     x, y = x - p * left - q * top, y - r * left - s * top
     (width, height), (left, top) = features.inside[b].tolist(), features.corner[b].tolist()
-    return np.array([p * width, q * width, x * width + left, r * height, s * height, y * height + top])
+    return np.array(
+        [p * width, q * width, x * width + left, r * height, s * height, y * height + top]
+    )
 
 
 def in_pixels(features: Features, a: int, b: int, whole: Floats) -> tuple[float, ...]:

@@ -20,6 +20,7 @@ _RIM = 3
 """Pixels at the rim are not compared: blurring and warping take them from outside."""
 _EDGE = 24
 _LEAST_DIFFERENCE, _MOST_NOISE, _ABOVE_NOISE = 16.0, 64.0, 4.5
+_RIPPLE = 0.2
 _LEAST_GAIN = 0.4
 _SAMPLES = 4000
 _MOST_SHAPES = 6
@@ -69,7 +70,7 @@ def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: flo
     box = _without_margins(a, other, is_common)
     if not is_common[box].any():
         return False
-    own, other = (cv2.GaussianBlur(x[box].astype(np.float32), (5, 5), _BLUR) for x in (a, other))
+    own, other = (cv2.GaussianBlur(x[box], (5, 5), _BLUR) for x in (a, other))
     return _has_mark(own, other, is_common[box], leeway)
 
 
@@ -126,26 +127,33 @@ def _without_margins(a: UInt8s, b: UInt8s, is_common: Flags) -> tuple[slice, sli
 
 
 def _has_mark(a: Any, b: Any, is_common: Flags, leeway: float) -> bool:
-    is_common = is_common & ~_under_bars(cv2.absdiff(a, b) > _MOST_NOISE, is_common)
-    is_edge = (np.maximum(_steps(a), _steps(b)) > _EDGE) & is_common
-    edges, everywhere = _some_of(is_edge), _some_of(is_common)
+    change = cv2.absdiff(a, b)
+    if cv2.minMaxLoc(change, is_common.view(np.uint8))[1] <= leeway * _LEAST_DIFFERENCE:
+        return False
+    is_common = is_common & ~_under_bars(change > _MOST_NOISE, is_common)
+    steps = np.maximum(_steps(a), _steps(b))
+    edges, everywhere = _some_of((steps > _EDGE) & is_common), _some_of(is_common)
     if not len(everywhere):
         return False
-    error = a - _made_like(a, b, np.append(edges, everywhere))
-    noise = np.quantile(np.abs(error.flat[edges]), 0.75) if len(edges) else 0
+    error = cv2.subtract(a, _made_like(a, b, np.append(edges, everywhere)), dtype=cv2.CV_16S)
+    size = cv2.convertScaleAbs(error)
+    noise = np.quantile(size.flat[edges], 0.75) if len(edges) else 0
     limit = leeway * min(max(_ABOVE_NOISE * noise, _LEAST_DIFFERENCE), _MOST_NOISE)
-    differs = (np.abs(error) > limit) & is_common
+    # Compression leaves ripples, in proportion to the strongest edge nearby.
+    ripples = cv2.convertScaleAbs(cv2.dilate(steps, np.ones((9, 9), np.uint8)), alpha=_RIPPLE)
+    differs = (size > np.maximum(ripples, round(limit))) & is_common
     return bool(differs.any()) and not _is_watermark(error, differs, float(np.ptp(a)))
 
 
 def _some_of(flags: Flags) -> Any:
-    places = np.flatnonzero(flags)
+    step = 3 if flags.size > 50 * _SAMPLES else 1
+    places = np.flatnonzero(flags.ravel()[::step]) * step
     return places[:: len(places) // _SAMPLES + 1]
 
 
 def _made_like(a: Any, b: Any, places: Any) -> Any:
     """b with a's tone and sharpness, by least squares at the places where they mostly agree."""
-    bends = cv2.Laplacian(b, cv2.CV_32F)
+    bends = cv2.Laplacian(b, cv2.CV_16S)
     wanted, tones = a.flat[places].astype(np.float64), b.flat[places].astype(np.float64)
     terms = np.column_stack([np.ones_like(tones), tones, bends.flat[places]])
     # Held loosely to no change, since a blank picture settles nothing.
@@ -158,14 +166,17 @@ def _made_like(a: Any, b: Any, places: Any) -> Any:
     offset, gain, sharpening = weights.tolist()
     if not _LEAST_GAIN < 1 + gain < 1 / _LEAST_GAIN:
         return b
-    return cv2.addWeighted(b, 1 + gain, bends, sharpening, offset).clip(0, 255)
+    return cv2.addWeighted(b, 1 + gain, bends, sharpening, offset, dtype=cv2.CV_8U)
 
 
 def _under_bars(differs: Flags, is_common: Flags) -> Flags:
     """Where a caption's bar runs right across the top or the bottom of one."""
     covered = np.zeros((len(differs), 1), np.bool_)
-    widths = np.count_nonzero(is_common, axis=1)
-    shares = np.count_nonzero(differs & is_common, axis=1) / np.maximum(widths, 1)
+    widths, counts = (
+        cv2.reduce(flags.view(np.uint8), 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+        for flags in (is_common, differs & is_common)
+    )
+    shares = counts / np.maximum(widths, 1)
     for rows in (np.flatnonzero(widths), np.flatnonzero(widths)[::-1]):
         across = np.flatnonzero(shares[rows[: int(_MOST_BAR * len(rows))]] > 0.6)
         if len(across) and across[0] <= _RIM and len(across) > 0.6 * across[-1]:
