@@ -17,7 +17,9 @@ _NEAR = 0.015
 """As a share of a side."""
 _LEAST_SEAM, _ABOVE_USUAL = 6.0, 1.5
 _LEAST_CHANGE, _ABOVE_NOISE, _MOST_CHANGED = 12.0, 6.0, 0.4
-_SHARPER = 1.15
+_LEAST_CHANGED = 0.003
+_SHARPER, _SHARPER_IF_LIGHTER = 1.15, 0.95
+"""Most watermarks are white and translucent, and so dull the detail that lies under them."""
 
 
 def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
@@ -85,7 +87,7 @@ def _is_overlaid(own: Any, other: Any, affine: Floats) -> bool:
     if change.max() <= _LEAST_CHANGE:
         return False
     is_changed = change > max(_LEAST_CHANGE, _ABOVE_NOISE * float(np.median(change)))
-    if not 0 < is_changed.mean() < _MOST_CHANGED:
+    if not _LEAST_CHANGED < is_changed.mean() < _MOST_CHANGED:
         return False
     square = np.ones((3, 3), np.uint8)
     outline = cv2.morphologyEx(is_changed.view(np.uint8), cv2.MORPH_GRADIENT, square)
@@ -93,4 +95,5 @@ def _is_overlaid(own: Any, other: Any, affine: Floats) -> bool:
         cv2.mean(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, square), outline)[0]
         for pixels in (own, other)
     )
-    return bool(own_steps > _SHARPER * other_steps)
+    is_lighter = (own > other)[is_changed].mean() > 0.95
+    return bool(own_steps > (_SHARPER_IF_LIGHTER if is_lighter else _SHARPER) * other_steps)

@@ -13,6 +13,7 @@ CLOSE_SHAPES, CLOSE_COLOURS = 80, 8
 _CONCLUSIVE = 0.95
 _LEAST_POINTS = 6
 _LEAST_OVERLAP = 0.5
+_SAME_SHAPE = 0.02
 # For each orientation, what it does to the unit square.
 _FLIPS = [
     ((-1, 0, 1) if n & 1 else (1, 0, 0), (0, -1, 1) if n & 2 else (0, 1, 0)) for n in range(4)
@@ -41,11 +42,13 @@ def _compare(
 ) -> None:
     for n in range(len(pairs)):
         a, b = pairs[n] >> 32, pairs[n] & 0xFFFFFFFF
-        for way in range(ORIENTATIONS + 2):
+        for way in range(ORIENTATIONS + 3):
             if way >= ORIENTATIONS and similarity[n] >= _CONCLUSIVE:
                 break
             if way < ORIENTATIONS:
                 is_likely = _as_wholes(features, a, b, way, maps[0])
+            elif way == ORIENTATIONS + 2:
+                is_likely = _with_frames(features, a, b, maps[0])
             else:
                 is_likely = _by_features(features, a, b, way - ORIENTATIONS, scratch, maps[0])
             score = _agreement_of(features, a, b, maps) if is_likely else 0.0
@@ -64,6 +67,19 @@ def _as_wholes(features: Features, a: int, b: int, orientation: int, affine: Flo
         distance(shapes[a, orientation], shapes[b, 0]) <= CLOSE_SHAPES
         or distance(colours[a, orientation], colours[b, 0]) <= CLOSE_COLOURS
     )
+
+
+@inner_kernel
+def _with_frames(features: Features, a: int, b: int, affine: Floats) -> bool:
+    """A margin, such as an icon's, can be cut at another place in a copy of another size."""
+    is_cut_apart = False
+    for axis in range(2):
+        scale = features.inside[a, axis] / features.inside[b, axis]
+        shift = (features.corner[a, axis] - features.corner[b, axis]) / features.inside[b, axis]
+        affine[4 * axis], affine[1 + 2 * axis], affine[2 + 3 * axis] = scale, 0.0, shift
+        is_cut_apart |= scale != 1
+    own, other = features.size[a], features.size[b]
+    return bool(is_cut_apart and abs(own[0] / own[1] * other[1] / other[0] - 1) < _SAME_SHAPE)
 
 
 @inner_kernel
