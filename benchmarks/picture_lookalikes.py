@@ -121,6 +121,7 @@ def families(count, photo):
         "shaded slides": lambda n: slide(n, slope),
         "slides with a photograph": lambda n: slide(n, photo=photo),
         "slides on a photograph": lambda n: slide(n, photo, "white"),
+        "slides on a dimmed photograph": lambda n: slide(n, photo.point(lambda v: v // 3), "white"),
         "receipts": receipt,
         "scanned receipts": lambda n: scanned(receipt(n), n),
         "receipts on a table": lambda n: scanned(laid_on(photo, receipt(n)), n),
