@@ -46,7 +46,7 @@ class Purpose:
     def tokeniser(self) -> "Tokeniser":
         from retold.index.tokenising import Tokeniser
 
-        return Tokeniser(self.settings.text)
+        return Tokeniser(self.settings)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from retold.index.segment import Segment
 from retold.index.strand import Strand
 from retold.passages.field import ACROSS_SIDES, Field
 from retold.passages.search import Search
-from retold.passages.seeds import Sample, distinct_shingles, find_partners, seeds_of
+from retold.passages.seeds import END_OF_TEXT, Sample, distinct_shingles, find_partners, seeds_of
 from retold.passages.sides import Seeds
 from retold.passages.symbols import Symbols
 from retold.storage.errors import LimitError
@@ -75,8 +75,9 @@ def find_seeds(
     order = np.lexsort((position, document, content))
     field, positions = _beside_query(snippets[order], document[order], query)
 
-    # One more symbol stands for all that the query lacks.
-    hashes, rarity = np.append(symbols.hashes, np.uint64(0)), np.append(symbols.rarity, 0.0)
+    # Two more symbols: one for all that the query lacks, and one for the end of a short text.
+    hashes = np.append(symbols.hashes, [np.uint64(0), END_OF_TEXT])
+    rarity = np.append(symbols.rarity, [0.0, 0.0])
     symbols, sample = replace(symbols, hashes=hashes, rarity=rarity), Sample(size, positions)
     partners, capped = find_partners(field, symbols, seeding, search.max_copies, Workers(1), sample)
     seeds = seeds_of(field, partners, range(len(order), len(field.document)))
@@ -159,3 +160,6 @@ def _translate(
             place = first_from(known, wide(rest[step]))
             if place < len(known) and known[place] == rest[step]:
                 snippets[hit, step] = query_ids[place]
+        if hits.position[hit] == haystack.bounds[hits.document[hit]]:
+            for step in range(len(rest), snippets.shape[1]):
+                snippets[hit, step] = len(known) + 1

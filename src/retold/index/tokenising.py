@@ -5,8 +5,7 @@ from functools import cached_property
 
 import msgspec
 
-from retold.text.rules import WordRules
-from retold.text.settings import TextSettings
+from retold.index.settings import IndexSettings
 from retold.text.tokeniser import tokenise
 
 # Indexes store what this hashes to, so a change to it has every index rebuilt.
@@ -15,17 +14,19 @@ _PROBE = (
     "Häuser größer Straße aufeinanderfolgenden maîtresses continuellement chiquitas abbandonarlo "
     "lichamelijkheden kvinnornas talojen książkami İstanbul'daki книгами ΟΔΥΣΣΕΎΣ "
     "בְּרֵאשִׁית الكتابات लड़कियों 源氏物語 ｆｕｌｌ ﬁnal loue ſhall vvith com-\nmon "
-    "сорy كتابي یک IŞIK ภาษาไทย ひらがな "
+    "сорy كتابي یک IŞIK ภาษาไทย ひらがな GATTACAGATTACAGATTACAGATTACAGATTACA "
     "3x-7=22 *12*4* C++ C# (-5.0%) 10² €9 👍🏽 :) e-mail\n- | a |"
 )
 
 
 class Tokeniser:
-    def __init__(self, settings: TextSettings) -> None:
-        self.rules = WordRules(settings)
+    def __init__(self, settings: IndexSettings) -> None:
+        self._align = settings.align
+        self.rules = settings.align.word_rules(settings.text)
 
     @cached_property
     def probe(self) -> int:
         untagged = msgspec.structs.replace(self.rules.settings, start_tags=(), omit_tags=())
-        tokens = tokenise([_PROBE], WordRules(untagged).with_signs(), rejoin_hyphens=True)
+        rules = self._align.word_rules(untagged).with_signs()
+        tokens = tokenise([_PROBE], rules, rejoin_hyphens=True)
         return zlib.crc32(tokens.vocabulary.hashes[tokens.words].astype("<u8").data)
