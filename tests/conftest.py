@@ -101,3 +101,9 @@ def command(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(params=["in memory", "spilled"])
+def anywhere(request, room_for):
+    if request.param == "spilled":
+        room_for(200_000)

@@ -22,12 +22,6 @@ def pairs(result):
     return [(Path(row.a).stem, Path(row.b).stem) for row in result]
 
 
-@pytest.fixture(params=["in memory", "spilled"])
-def anywhere(request, room_for):
-    if request.param == "spilled":
-        room_for(200_000)
-
-
 @pytest.fixture
 def essays(prose, in_own_folder):
     passed_on, quoted = prose(40), prose(30)
@@ -80,11 +74,11 @@ def test_the_commands_take_an_index(essays, command):
 def test_dedup_drops_nothing_for_matching_itself(prose, anywhere):
     twice, known = prose(80), prose(80)
     write(new_a=twice, new_b=twice, new_c=known, new_d=prose(80), old_known=known)
-    assert list(retold.dedup(Path("new"), against=Path("new").absolute()).keep) == [1, 0, 1, 1]
+    assert list(retold.dedup(Path("new"), against=Path("new").absolute()).keep_mask) == [1, 0, 1, 1]
     result = retold.dedup(Path("new"), against=Path())
-    assert list(result.keep) == [1, 0, 0, 1]
+    assert list(result.keep_mask) == [1, 0, 0, 1]
     assert pairs(result.pairs) == [("a", "b"), ("c", "known")]
-    assert list(retold.dedup(Path("new"), against=Path("new/b.txt")).keep) == [0, 1, 1, 1]
+    assert list(retold.dedup(Path("new"), against=Path("new/b.txt")).keep_mask) == [0, 1, 1, 1]
 
 
 def test_compare_ignores_a_template(prose, command):

@@ -19,12 +19,6 @@ def shares(result):
     return {corpus.ids[n]: (matched.words[n], matched.boilerplate[n]) for n in corpus.inputs}
 
 
-@pytest.fixture(params=["in memory", "spilled"])
-def anywhere(request, room_for):
-    if request.param == "spilled":
-        room_for(200_000)
-
-
 @pytest.fixture
 def essay_class(prose):
     opening = prose(145)
@@ -47,7 +41,7 @@ def test_a_source_that_is_indexed_in_three_formats_counts(essay_class, tmp_path)
     (folder := tmp_path / "sources").mkdir()
     (folder / "a.txt").write_text(source)
     (folder / "a.html").write_text(f"<p>{source}</p>")
-    (folder / "a.pdf").write_bytes(pdf(*textwrap.wrap(source, 50)))
+    (folder / "a.pdf").write_bytes(pdf(*([line] for line in textwrap.wrap(source, 50))))
     index = retold.Index(tmp_path / "index")
     index.add(folder)
     assert "from 3 sources: 42% of 345 words" in repr(index.query(essays["e199"]))

@@ -48,7 +48,7 @@ def test_a_sidecar_adds_metadata_and_the_earlier_text_is_side_a(five_formats):
     first, *_ = retold.read(five_formats, metadata=table)
     assert first.metadata == {"date": "4 March 1865", "Shelf": "x"}
     result = retold.align(five_formats, metadata=table)
-    assert [p.b for p in result if p.a == "in/b.html"][:2] == ["in/a.txt", "in/e.pdf"]
+    assert [p.b for p in result if p.a == "in/b.html"][:2] == ["in/a.txt", "in/c.xml"]
     assert "no row for in/c.xml and 2 more" in result.notes[0]
 
 

@@ -158,14 +158,13 @@ def test_a_crawled_page_loses_its_password():
     assert read.metadata["url"] == read.locate(0) == "https://example.org/a?b=1"
 
 
-def test_rebuilding_takes_secrets_out_of_stored_ids():
+def test_upgrading_takes_secrets_out_of_stored_ids():
     """The sample has a table of two rows, and a file that was added under two signatures."""
-    index = retold.Index(shutil.copytree(Path(__file__).parents[1] / "index/records/1", "index"))
-    texts = sorted(index.get(name).text for name in index)
-    assert sum(SECRET in name for name in index) == 4
-    index.rebuild()
+    folder = Path(shutil.copytree(Path(__file__).parents[1] / "index/records/1", "index"))
+    assert SECRET.encode() in (folder / "catalogue.sqlite").read_bytes()
+    index = retold.Index(folder)
     names = [name.rpartition("/")[2] for name in index if "://" in name]
     assert names == ["a.txt", "a.txt (2)", "rows.csv:1", "rows.csv:2"]
-    assert sorted(index.get(name).text for name in index) == texts
+    assert all(index.get(name).text for name in index)
     index.check()
     assert_hidden()

@@ -31,7 +31,7 @@ def test_overview_sorts_searches_and_hides_boilerplate(show, library):
     expect(rows).to_have_count(6)
     expect(page.locator("#pairs tr.boilerplate")).to_have_count(3)
     expect(rows.first).to_contain_text("beta")
-    page.get_by_label("Include boilerplate").uncheck()
+    page.get_by_label("List boilerplate").uncheck()
     page.get_by_role("button", name="Document A").click()
     page.get_by_role("button", name="Document A").click()
     expect(rows.first.locator("a")).to_have_text(["beta", "gamma"])
@@ -92,7 +92,7 @@ def test_the_keyboard_is_enough(show, library):
     page.keyboard.press("ArrowUp")
     square = page.locator(".matrix a:focus").get_attribute("aria-label")
     page.keyboard.press("Enter")
-    for key, status in [("n", "Passage 2 of"), ("p", "Passage 1 of")]:
+    for key, status in [("p", "Passage 1 of"), ("n", "Passage 2 of")]:
         expect(page.locator("#pair")).to_be_visible()
         page.keyboard.press(key)
         expect(page.locator("#pair .status")).to_contain_text(status)
@@ -194,5 +194,5 @@ def test_an_essay_that_is_a_reference_too_shows_all_its_sources(show, prose, tmp
     page.goto(f"{page.url}#sources/1")
     expect(page.locator(".score")).to_contain_text("70% reused")
     assert page.locator("#sources mark").all_text_contents() == [passed_on, quoted]
-    page.get_by_label("Count a.txt").uncheck()
+    page.get_by_label("Count a").uncheck()
     expect(page.locator(".score")).to_contain_text("30% reused")

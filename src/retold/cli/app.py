@@ -18,6 +18,7 @@ from retold.cli.index import index
 from retold.cli.mail import mail
 from retold.cli.read import read
 from retold.cli.serve import serve
+from retold.execution.exiting import exit_at_once
 from retold.version import __version__
 
 
@@ -44,4 +45,4 @@ def main() -> None:
         # Taking Numba's modules apart one by one would add a tenth to a short job.
         with suppress(OSError):
             sys.stdout.flush()
-        os._exit(ending.code if isinstance(ending.code, int) else 1)
+        exit_at_once(ending.code if isinstance(ending.code, int) else 1)

@@ -10,6 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from retold.errors import RetoldError, SettingsError
+from retold.execution.exiting import exit_at_once
 from retold.execution.progress import watched_by
 from retold.reports.wording import printable
 
@@ -71,7 +72,7 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
     except KeyboardInterrupt:
         say("Interrupted.")
         # A kernel cannot be interrupted, and a normal exit would wait for its thread.
-        os._exit(INTERRUPTED)
+        exit_at_once(INTERRUPTED)
     except BrokenPipeError:
         # The reader has seen enough, as `head` does. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from retold.errors import OutputError
+from retold.execution.exiting import clean_ups
 from retold.index.catalogue import CATALOGUE, Catalogue, Manifest, reading
 from retold.index.folder import Folder, Snapshot
 from retold.index.seal import SEAL
@@ -106,7 +107,7 @@ def _temporary_folder() -> Folder:
     folder = Folder(Path(tempfile.mkdtemp(prefix=_PREFIX)))
     lock = FileLock(folder.path / _OWNER, thread_local=False)
     lock.acquire()
-    weakref.finalize(folder, _delete, folder.path, lock.release)
+    clean_ups.append(weakref.finalize(folder, _delete, folder.path, lock.release))
     return folder
 
 

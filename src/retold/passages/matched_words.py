@@ -13,6 +13,7 @@ import numpy as np
 
 from retold.execution.arrays import (
     Flags,
+    Floats,
     Int32s,
     Int64s,
     Records,
@@ -31,6 +32,7 @@ Matching = Literal["word", "char", "range"]
 
 _WORDS_A_BATCH = 200_000
 _LETTER_TWINS = np.array([(6, 300), (3, 12), (2, 4), (1, 1)])
+_MATCHED_LETTERS, _SURE_LETTERS = 0.5, 0.7
 # A stretch is the writer's own if its unmatched words outweigh its matched ones by this much.
 _OWN_STRETCH_COST = 5.5
 _LONG_WORD = 5
@@ -74,17 +76,23 @@ def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str,
         sides[side] = SideWords(
             bounds, tokens.starts[places], tokens.ends[places], has_twin, matched, own
         )
-    if matching == "char":
-        _match_by_letters(corpus, passages, sides)
-    for words in sides.values():
+    letters = _twinned_letters(corpus, passages, sides) if matching == "char" else {}
+    for side, words in sides.items():
         lengths, opens = words.ends - words.starts, np.empty_like(words.own)
-        _find_own_stretches(words.bounds, lengths, words.matched, opens, words.own)
+        sure = words.matched
+        if letters:
+            # Unrelated words often share half their letters, so that alone shows no reuse.
+            sure = words.matched | (letters[side] >= _SURE_LETTERS)
+            words.matched[letters[side] >= _MATCHED_LETTERS] = True
+        _find_own_stretches(words.bounds, lengths, sure, opens, words.own)
         words.matched[words.own] = False
     return sides
 
 
-def _match_by_letters(corpus: Corpus, passages: Records, sides: dict[str, SideWords]) -> None:
-    """Also match the words that a scanner misread, split or joined. Works in place."""
+def _twinned_letters(
+    corpus: Corpus, passages: Records, sides: dict[str, SideWords]
+) -> dict[str, Floats]:
+    """The share of each word's letters that have twins, as a misread or split word's do."""
     letters, spans, word_bounds, origin = [], np.zeros(len(passages), PIECE), [], 0
     for side, words in sides.items():
         letters.append(_letters(corpus, passages[side], words))
@@ -93,8 +101,10 @@ def _match_by_letters(corpus: Corpus, passages: Records, sides: dict[str, SideWo
         spans[f"{side}_start"], spans[f"{side}_end"] = edges[:-1], edges[1:]
         origin += len(letters[-1])
     paired = twins(np.concatenate(letters), spans, _LETTER_TWINS)
-    for words, bounds, (_, has_twin) in zip(sides.values(), word_bounds, paired, strict=True):
-        words.matched[2 * np.diff(bounds_of(has_twin)[bounds]) >= np.diff(bounds)] = True
+    return {
+        side: np.diff(bounds_of(has_twin)[bounds]) / np.diff(bounds)
+        for side, bounds, (_, has_twin) in zip(sides, word_bounds, paired, strict=True)
+    }
 
 
 def _letters(corpus: Corpus, documents: Int32s, words: SideWords) -> Int32s:
