@@ -4,7 +4,8 @@ import numba
 import numpy as np
 import pytest
 
-from retold.pictures import agreement, geometry, neighbours
+from retold.execution.workers import Workers
+from retold.pictures import agreement, comparing, geometry, neighbours, sketches
 from retold.pictures.comparing import share_inside
 from retold.pictures.features import Features
 
@@ -17,6 +18,7 @@ def called(inner):
 
 
 match, fit, agree = map(called, (geometry.match, geometry.fit, agreement.agreement))
+with_frames = called(comparing._with_frames)
 
 
 def noisy_codes(rng, count):
@@ -79,3 +81,31 @@ def test_agreement_is_the_share_of_detailed_blocks_that_correlate(seed):
     expected = np.mean([np.corrcoef(a[s].ravel(), b[s].ravel() // 3)[0, 1] > 0.7 for s in blocks])
     assert agree(features, 0, 1, shifted) == pytest.approx(expected)
     assert share_inside(shifted) == 0.75
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_nearest_earlier_sketches_have_the_least_largest_difference(seed, monkeypatch):
+    monkeypatch.setattr(sketches, "_A_TASK", 7)
+    rng = np.random.default_rng(seed)
+    each = rng.integers(190, size=(2, 160, 160), dtype=np.uint8)[rng.integers(2, size=30)]
+    for own in each:
+        own.flat[rng.integers(own.size, size=3)] += rng.integers(65, size=3, dtype=np.uint8)
+    expected = []
+    for b in range(len(each)):
+        apart = [np.abs(each[a].astype(int) - each[b]).max() for a in range(b)]
+        expected += [(a, b) for a in sorted(range(b), key=apart.__getitem__)[:2] if apart[a] <= 48]
+    assert list(zip(*sketches.nearest_earlier(list(each), Workers(2)), strict=True)) == expected
+    assert expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_with_frames_each_point_stays_at_its_place_in_the_whole(seed):
+    rng, features, affine = np.random.default_rng(seed), Features.room_for(3), np.empty(6)
+    features.inside[:], features.corner[:] = rng.uniform(0.5, 0.8, (3, 2)), rng.random((3, 2)) / 5
+    features.size[:] = (400, 300), (200, 150), (200, 200)
+    assert [with_frames(features, 0, b, affine) for b in (0, 2, 1)] == [False, False, True]
+    point = rng.random(2)
+    there = affine.reshape(2, 3) @ [*point, 1]
+    assert features.corner[1] + there * features.inside[1] == pytest.approx(
+        features.corner[0] + point * features.inside[0], abs=1e-5
+    )
