@@ -15,6 +15,8 @@ A, B, C, D = (drawing(seed, (200, 150)) for seed in range(4))
 
 
 def several(kind, first, *others, **options):
+    """Pillow leaves its options on the images that it saves, so it is given copies."""
+    others = [own.copy() for own in others]
     return saved(first.copy(), kind, save_all=True, append_images=others, **options)
 
 
@@ -61,11 +63,23 @@ def test_an_animation_matches_in_another_format_and_with_fewer_frames():
     assert dropped(files) == {"converted": "whole", "thinned": "whole"}
 
 
+@pytest.mark.parametrize("kind", ["GIF", "WEBP", "TIFF"])
+def test_one_scene_in_which_a_small_thing_moves_another_way(kind):
+    def moments(step):
+        for n in range(4):
+            (scene := drawing(0)).paste("white", (190 + step * n, 140, 210 + step * n, 160))
+            yield scene
+
+    files = {"left": several(kind, *moments(-25)), "right": several(kind, *moments(25))}
+    files["copy"] = several(kind, *(own.resize((300, 225)) for own in moments(25)))
+    assert dropped(files) == {"copy": "right"}
+
+
 def test_previews_are_no_pages():
     preview = A.resize((40, 30))
     preview.encoderinfo = {"tiffinfo": {Tag.NewSubfileType: 1}}
     files = {
-        "tiff": several("TIFF", A, preview),
+        "tiff": saved(A.copy(), "TIFF", save_all=True, append_images=[preview]),
         "jpeg": several("MPO", A, B),
         "large": saved(A.resize((400, 300))),
     }

@@ -56,7 +56,8 @@ def test_an_icon_matches_itself_at_other_sizes_and_on_white():
     assert grouped(files) == [sorted(n for n in files if n[0] == letter) for letter in "EF"]
 
 
-@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("edit", sorted(EDITS.keys() - {"tone", "rotate5", "watermark", "caption"}))
 def test_an_edited_slide_matches_its_original_alone(edit):
+    """The other edits change its ground, or hide some of its words."""
     files = {"one": slide(1), "two": slide(2), "edited": EDITS[edit](slide(1), random.Random(1))}
     assert grouped({name: saved(image) for name, image in files.items()}) == [["edited", "one"]]

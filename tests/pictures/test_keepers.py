@@ -101,3 +101,11 @@ def test_a_folder_on_both_sides_drops_no_file_for_itself(folder, other):
 def test_a_folder_given_twice_drops_no_file_for_itself(folder):
     rows = retold.dedup_images([folder, folder / "../../link"])
     assert [Image.open(row.id).size for row in rows if row.duplicate_of] == [(200, 150)]
+
+
+def test_a_file_is_not_dropped_for_a_link_to_it(folder):
+    (folder / "a link.png").symlink_to(folder / "large.png")
+    assert kept(folder) == [
+        (str(folder / "large.png"), None),
+        (str(folder / "small.png"), str(folder / "large.png")),
+    ]

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
-import cv2
 import msgspec
 import numpy as np
 
@@ -16,7 +15,7 @@ from retold.pictures.graphics import PHOTOGRAPH, kind_of
 from retold.pictures.sketches import sketch
 from retold.pictures.sources import Source
 from retold.readers.document import Document, Skipped, UnreadableError
-from retold.readers.images import SUFFIXES, NotAPictureError, flattened, frames, own_pixel_limit
+from retold.readers.images import SUFFIXES, Frame, NotAPictureError, flattened, frames, own_pixel_limit
 from retold.readers.intake import Intake
 
 
@@ -62,6 +61,8 @@ class Album:
     """An input can be one too."""
     others: list[str]
     """Files in the folders that are no pictures."""
+    searched: Int64s
+    """All the pictures, but a file that several paths lead to only once."""
 
     @property
     def rows(self) -> Int64s:
@@ -75,7 +76,7 @@ def load_album(
     intake: Intake,
     workers: Workers,
 ) -> Album:
-    places = [source.place for source in inputs] if references else []
+    places = [source.place for source in inputs]
     shared = {source.place for source in references or []}.intersection(places) - {None}
     further = [source for source in references or [] if source.place not in shared]
     sources = inputs + further
@@ -110,7 +111,16 @@ def load_album(
         sum(row < len(inputs) for row in rows),
         None if references is None else is_reference,
         [source.id for source, own in zip(sources, readings, strict=True) if own is None],
+        _one_for_each_file([sources[row] for row in rows]),
     )
+
+
+def _one_for_each_file(sources: list[Source]) -> Int64s:
+    """Otherwise a file could be dropped for a link to itself."""
+    chosen: dict[str | int, int] = {}
+    for number in sorted(range(len(sources)), key=lambda n: sources[n].is_link):
+        chosen.setdefault(sources[number].place or number, number)
+    return np.array(sorted(chosen.values()), np.int64)
 
 
 def _admit(readings: list[Document | Skipped | None], named: list[Source], intake: Intake) -> None:
@@ -129,15 +139,15 @@ def _read(source: Source, row: int, features: Features, settings: PictureSetting
         times, total = [first.milliseconds], None
         for frame in each:
             if total is None:
-                total = _sketch_of(rgb) * (times[0] or 1.0)
-            total += _sketch_of(np.asarray(flattened(frame.image))) * (frame.milliseconds or 1.0)
+                total = _sketch_of(first) * (times[0] or 1.0)
+            total += _sketch_of(frame) * (frame.milliseconds or 1.0)
             times.append(frame.milliseconds)
     if total is not None:
         own = np.round(total / (sum(times) or len(times))).astype(np.uint8)
     else:
-        own = None if kind == PHOTOGRAPH else _sketch_of(rgb)
+        own = None if kind == PHOTOGRAPH else _sketch_of(first)
     return Picture(source, row, first.size, file_size, first.is_raw, times, kind, own)
 
 
-def _sketch_of(rgb: UInt8s) -> UInt8s:
-    return sketch(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)))
+def _sketch_of(frame: Frame) -> UInt8s:
+    return sketch(flattened(frame.image).convert("L"), frame.extent)

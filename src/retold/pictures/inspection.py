@@ -100,6 +100,7 @@ class Inspector:
         elif not (moments := _simultaneous(fewer.milliseconds, more.milliseconds)):
             return False
         others, held = enumerate(self._views(more)), {}
+        likeness = _Likeness(self._settings.threshold, is_animation=bool(more.milliseconds[0]))
         for own, numbers in zip(self._views(fewer), moments, strict=False):
             held = {n: view for n, view in held.items() if n >= numbers.start}
             for wanted in numbers:
@@ -107,20 +108,37 @@ class Inspector:
                     number, view = next(others, (wanted, None))
                     if number >= numbers.start:
                         held[number] = view
-                if (other := held[wanted]) and self._show_the_same(own, other):
+                if (other := held[wanted]) and likeness.holds(own, other):
                     break
             else:
                 return False
         return True
 
-    def _show_the_same(self, a: _View, b: _View) -> bool:
+
+class _Likeness:
+    """Of two files' frames. Where the first agree in every mark, a later mark is no mere edit."""
+
+    def __init__(self, threshold: float, is_animation: bool) -> None:
+        self._threshold, self._is_animation = threshold, is_animation
+        self._first: Floats | None = None
+        self._is_exact = False
+
+    def holds(self, a: _View, b: _View) -> bool:
         (own, own_kind), (other, other_kind) = a.description, b.description
         both = Features(*map(np.concatenate, zip(own, other, strict=True)))
         [(similarity, affine)] = compare(both, np.array([1]))
-        return similarity >= self._settings.threshold and (
-            not are_graphics(own_kind, other_kind)
-            or _marks_agree(a.greys, b.greys, of_wholes(both, 0, 1, affine))
-        )
+        if similarity < self._threshold:
+            return False
+        whole, must_be_exact = of_wholes(both, 0, 1, affine), are_graphics(own_kind, other_kind)
+        if self._first is None:
+            self._is_exact = _marks_agree(a.greys, b.greys, whole)
+            if must_be_exact and not self._is_exact:
+                return False
+            self._first = whole
+            return True
+        # Each page is scanned at a place of its own, but a frame that has moved is another moment.
+        place = self._first if self._is_animation else whole
+        return not (must_be_exact or self._is_exact) or _marks_agree(a.greys, b.greys, place)
 
 
 def _marks_agree(a: list[UInt8s], b: list[UInt8s], whole: Floats) -> bool:

@@ -41,7 +41,7 @@ class Search:
         self._album, self._rows, self._workers = album, album.rows, workers
         self.verdicts = Verdicts(album, settings, workers)
         self._graph: list[set[int]] = [set() for _ in album.pictures]
-        features, everything = album.features, np.arange(len(album.pictures))
+        features, everything = album.features, album.searched
         featureless = everything[features.found[self._rows] < _FEW_POINTS]
         plain = self._try(
             self._with_near_sketches(has_frames=False),
@@ -50,7 +50,8 @@ class Search:
             self._voted(features.colour_hashes, featureless, _GLOBAL_ORDERS, CLOSE_COLOURS, 1),
         )
         # Plain copies would crowd all others out of the index, so one stands in for them.
-        firsts = np.flatnonzero(components(plain >> 32, plain & LOW, len(everything)) == everything)
+        first_of = components(plain >> 32, plain & LOW, len(self._rows))
+        firsts = everything[first_of[everything] == everything]
         self._try(
             self._voted(features.descriptors, firsts, _LOCAL_ORDERS, _CLOSE_FEATURES, _LEAST_VOTES)
         )
@@ -118,9 +119,10 @@ class Search:
         return np.array(pairs, np.int64)[np.array(scores) >= _PLAIN_COPY]
 
     def _with_near_sketches(self, has_frames: bool) -> Int64s:
+        pictures = {n: self._album.pictures[n] for n in self._album.searched.tolist()}
         sketches = {
             n: picture.sketch
-            for n, picture in enumerate(self._album.pictures)
+            for n, picture in pictures.items()
             if picture.sketch is not None and (picture.frame_count > 1) == has_frames
         }
         places = np.array(list(sketches), np.int64)

@@ -7,11 +7,11 @@ most come first, so nearly all comparisons end within the first few dozen.
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from retold.execution.arrays import Int64s, UInt8s
 from retold.execution.kernel import kernel, wide
 from retold.execution.workers import Workers
-from retold.pictures.features import resized
 
 _SIDE = 160
 _NEAREST = 2
@@ -20,8 +20,9 @@ _CELLS_AT_ONCE = 64
 _A_TASK = 256
 
 
-def sketch(grey: UInt8s) -> UInt8s:
-    return cv2.GaussianBlur(resized(grey, (_SIDE, _SIDE)), (3, 3), 0.6).astype(np.uint8)
+def sketch(grey: Image.Image, extent: tuple[float, float]) -> UInt8s:
+    small = grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, (0, 0, *extent))
+    return cv2.GaussianBlur(np.asarray(small), (3, 3), 0.6).astype(np.uint8)
 
 
 def nearest_earlier(sketches: list[UInt8s], workers: Workers) -> tuple[Int64s, Int64s]:

@@ -5,8 +5,10 @@ import io
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from retold.errors import InputError
 from retold.readers.document import ReadSettings, Skipped, UnreadableError
@@ -16,7 +18,8 @@ from retold.readers.paths import InputFile
 from retold.readers.rows import well_formed
 
 
-class Source(NamedTuple):
+@dataclass(frozen=True)
+class Source:
     id: str
     content: bytes | tuple[Files, Entry]
     must_be_readable: bool
@@ -25,7 +28,7 @@ class Source(NamedTuple):
     def suffix(self) -> str:
         return PurePath(self.id).suffix.lower()
 
-    @property
+    @cached_property
     def place(self) -> str | None:
         """The same for one file, by whichever path it was reached. Bytes have none."""
         if isinstance(self.content, bytes):
@@ -34,6 +37,13 @@ class Source(NamedTuple):
         if isinstance(entry, InputFile):
             return os.path.realpath(files.folder / entry.path)
         return entry.place if isinstance(entry, Skipped) else entry.name
+
+    @property
+    def is_link(self) -> bool:
+        if isinstance(self.content, bytes):
+            return False
+        files, entry = self.content
+        return isinstance(entry, InputFile) and (files.folder / entry.path).is_symlink()
 
     def frames(self, side: int, most_megapixels: int) -> Generator[Frame]:
         with self.opened() as file:

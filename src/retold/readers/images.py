@@ -55,6 +55,14 @@ class Frame(NamedTuple):
         scale = max(self.size) / max(self.image.size)
         return round(self.image.width * scale), round(self.image.height * scale)
 
+    @property
+    def extent(self) -> tuple[float, float]:
+        """The image's size, less the part of a pixel by which reducing it has rounded that up."""
+        (width, height), (across, down) = self.shape, self.image.size
+        factor = -(-max(width, height) // max(across, down))
+        is_reduced = (-(-width // factor), -(-height // factor)) == (across, down)
+        return (width / factor, height / factor) if is_reduced else (across, down)
+
 
 @contextmanager
 def own_pixel_limit() -> Iterator[None]:
