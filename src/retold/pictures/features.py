@@ -18,6 +18,7 @@ ORIENTATIONS = 8
 _FRAME_TOLERANCE, _LEAST_INSIDE, _LEAST_IF_FILLED = 14, 0.35, 0.15
 _MOSTLY_FRAME = 200
 """Of 255. JPEG leaves ripples in a frame, near the picture."""
+_BLENDED = 0.85
 _WAVES = np.cos(np.pi / THUMBNAIL * np.outer(np.arange(1, 17), np.arange(THUMBNAIL) + 0.5))
 _CENTRE = np.hanning(THUMBNAIL + 2)[1:-1]
 # Each cell has thresholds of its own, so that a blank picture's code follows its colour closely.
@@ -112,7 +113,20 @@ def _inside_frame(rgb: UInt8s) -> tuple[slice, slice]:
     is_even = (np.abs(margins[:, 0] - margins[:, 1]) <= 2 + margins.max(1) // 8).all()
     is_filled = cv2.mean(is_frame[inside])[0] < 255 / 4
     least = _LEAST_IF_FILLED if is_filled else _LEAST_INSIDE
-    return inside if is_even and rgb[inside].size >= least * rgb.size else everything
+    if not is_even or rgb[inside].size < least * rgb.size:
+        return everything
+    return _unblended(rgb, inside[0], corner), _unblended(rgb.swapaxes(0, 1), inside[1], corner)
+
+
+def _unblended(rgb: UInt8s, rows: slice, frame: Any) -> slice:
+    """Without a first or last row into which scaling has mixed the frame."""
+    first, last = rows.start, rows.stop - 1
+    if last - first < 4:
+        return rows
+    top, below, above, bottom = np.abs(rgb[[first, first + 1, last - 1, last]] - frame).sum((1, 2))
+    first += first > 0 and top < _BLENDED * below
+    last -= last < len(rgb) - 1 and bottom < _BLENDED * above
+    return slice(first, last + 1)
 
 
 def _oriented(square: Any) -> list[Any]:

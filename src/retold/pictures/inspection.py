@@ -138,7 +138,9 @@ class _Likeness:
             return True
         # Each page is scanned at a place of its own, but a frame that has moved is another moment.
         place = self._first if self._is_animation else whole
-        return not (must_be_exact or self._is_exact) or _marks_agree(a.greys, b.greys, place)
+        if must_be_exact or self._is_exact:
+            return _marks_agree(a.greys, b.greys, place)
+        return bool(np.abs(whole - place).max() < marks.NEAR_PLACE)
 
 
 def _marks_agree(a: list[UInt8s], b: list[UInt8s], whole: Floats) -> bool:

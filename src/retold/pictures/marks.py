@@ -13,7 +13,7 @@ from retold.execution.arrays import Flags, Floats, UInt8s
 from retold.pictures.features import resized
 
 _IDENTITY = np.array([1.0, 0, 0, 0, 1, 0])
-_SAME_PLACE, _NEAR_PLACE = 0.01, 0.05
+_SAME_PLACE, NEAR_PLACE = 0.01, 0.05
 _SKETCH_LEEWAY = 2.0
 _BLUR = 0.8
 _RIM = 3
@@ -47,7 +47,7 @@ def surely_differ(a: UInt8s | None, b: UInt8s | None, affine: Floats) -> bool:
 
 
 def _is_in_place(affine: Floats) -> bool:
-    return bool(np.abs(affine - _IDENTITY).max() < _NEAR_PLACE)
+    return bool(np.abs(affine - _IDENTITY).max() < NEAR_PLACE)
 
 
 def _is_symbol(grey: UInt8s) -> bool:

@@ -42,7 +42,7 @@ class Search:
         self.verdicts = Verdicts(album, settings, workers)
         self._graph: list[set[int]] = [set() for _ in album.pictures]
         features, everything = album.features, album.searched
-        featureless = everything[features.found[self._rows] < _FEW_POINTS]
+        featureless = everything[features.found[self._rows[everything]] < _FEW_POINTS]
         plain = self._try(
             self._with_near_sketches(has_frames=False),
             self._with_near_sketches(has_frames=True),
