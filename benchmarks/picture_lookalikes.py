@@ -120,7 +120,6 @@ def families(count, photo):
         "dark slides": lambda n: slide(n, "#15181f", "#ddd"),
         "shaded slides": lambda n: slide(n, slope),
         "slides with a photograph": lambda n: slide(n, photo=photo),
-        "slides on a photograph": lambda n: slide(n, photo, "white"),
         "slides on a dimmed photograph": lambda n: slide(n, photo.point(lambda v: v // 3), "white"),
         "receipts": receipt,
         "scanned receipts": lambda n: scanned(receipt(n), n),

@@ -1,6 +1,7 @@
 """The pictures of one job: where each is, and its features. Their pixels are not kept."""
 
 import os
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -15,8 +16,17 @@ from retold.pictures.graphics import PHOTOGRAPH, kind_of
 from retold.pictures.sketches import sketch
 from retold.pictures.sources import Source
 from retold.readers.document import Document, Skipped, UnreadableError
-from retold.readers.images import SUFFIXES, Frame, NotAPictureError, flattened, frames, own_pixel_limit
+from retold.readers.images import (
+    SUFFIXES,
+    Frame,
+    NotAPictureError,
+    flattened,
+    frames,
+    own_pixel_limit,
+)
 from retold.readers.intake import Intake
+
+_SIDE_FOR_SKETCH = 800
 
 
 class PictureSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -144,8 +154,14 @@ def _read(source: Source, row: int, features: Features, settings: PictureSetting
             times.append(frame.milliseconds)
     if total is not None:
         own = np.round(total / (sum(times) or len(times))).astype(np.uint8)
+    elif kind == PHOTOGRAPH:
+        own = None
+    elif first.image.size == first.size:
+        own = _sketch_of(first)
     else:
-        own = None if kind == PHOTOGRAPH else _sketch_of(first)
+        # Reducing to near the sketch's size shifts thin lines by more than a digit changes them.
+        with closing(source.frames(_SIDE_FOR_SKETCH, settings.max_megapixels)) as finer:
+            own = _sketch_of(next(finer))
     return Picture(source, row, first.size, file_size, first.is_raw, times, kind, own)
 
 

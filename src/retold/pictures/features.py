@@ -102,7 +102,8 @@ def _inside_frame(rgb: UInt8s) -> tuple[slice, slice]:
         return everything
     is_frame = cv2.inRange(rgb, tuple(lowest), tuple(highest))
     rows, columns = (
-        np.flatnonzero(cv2.reduce(is_frame, axis, cv2.REDUCE_AVG) < _MOSTLY_FRAME) for axis in (1, 0)
+        np.flatnonzero(cv2.reduce(is_frame, axis, cv2.REDUCE_AVG) < _MOSTLY_FRAME)
+        for axis in (1, 0)
     )
     if not len(rows) or not len(columns):
         return everything

@@ -59,7 +59,10 @@ def _lines(marks: Any, unevenness: Any) -> int:
         left, top, width, height = cv2.boundingRect(outline)
         if width >= max(20, 4 * height) and height <= 16 and rim < top < len(marks) - rim - height:
             rows, columns = slice(top, top + height), slice(left, left + width)
-            line, beside = marks[rows, columns], (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1))
+            line, beside = (
+                marks[rows, columns],
+                (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1)),
+            )
             ink = cv2.mean(line)[0]
             count += (
                 cv2.mean(unevenness[rows, columns])[0] < _UNEVEN * ink
