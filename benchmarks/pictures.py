@@ -70,4 +70,23 @@ def pictures_tenfold(data, scratch):
     yield "20,250 edited photographs", f"{cost}; {scored(folder, found)}"
 
 
-BENCHMARKS = [pictures, pictures_tenfold]
+def pictures_alike(data, scratch):
+    """Each family of 20 is a job of its own, and each picture has two copies."""
+    from picture_lookalikes import copies, families
+    from PIL import Image
+
+    import retold
+
+    photo, counts = Image.open(min(data.glob("photos/*.jpg"))).convert("RGB"), Counter()
+    for family in families(20, photo).values():
+        files = {
+            f"{n} {way}": file for n, image in enumerate(family) for way, file in copies(image)
+        }
+        rows = [row for row in retold.dedup_images(files) if row.duplicate_of]
+        counts.update(row.id.split()[0] == row.duplicate_of.split()[0] for row in rows)
+        counts["copies"] += len(files) - 20
+    found = f"{counts[True]} of {counts['copies']} copies found"
+    yield "Look-alike graphics", f"{found}; {counts[False]} files dropped for another picture"
+
+
+BENCHMARKS = [pictures, pictures_tenfold, pictures_alike]

@@ -45,6 +45,14 @@ def test_an_original_is_kept_over_its_framed_copy(frame, seed):
     assert [(pair.a, pair.b) for pair in result.pairs] == [("plain", "framed")]
 
 
+@pytest.mark.parametrize("frame", ["instant print", "two borders"])
+def test_a_frame_that_runs_into_a_white_sky(frame):
+    picture = PICTURE.copy()
+    picture.paste("white", (0, 0, 300, 50))
+    files = {"framed": saved(FRAMED[frame](picture), "PNG"), "plain": saved(picture)}
+    assert kept(files) == [("plain", None), ("framed", "plain")]
+
+
 @pytest.mark.parametrize("edit", [caption, watermark])
 def test_an_original_is_kept_over_a_larger_file_with_lettering(edit):
     files = {"lettered": saved(edit(PICTURE, random.Random(1)), "PNG"), "plain": saved(PICTURE)}

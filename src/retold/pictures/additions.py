@@ -16,6 +16,7 @@ from retold.pictures.maps import inverse, of_wholes
 _NEAR = 0.015
 """As a share of a side."""
 _LEAST_SEAM, _ABOVE_USUAL = 6.0, 1.5
+_PLAIN, _MOSTLY = 2, 0.75
 _LEAST_CHANGE, _ABOVE_NOISE, _MOST_CHANGED = 12.0, 6.0, 0.4
 _LEAST_CHANGED = 0.003
 _SHARPER, _SHARPER_IF_LIGHTER = 1.15, 0.95
@@ -38,10 +39,13 @@ def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
         (1 - box[0][1], 1 - across[1], down, thumbnail.T[::-1]),
     ]
     beyond = [side[1:] for side in sides if side[0] > _NEAR]
-    # A crop that cuts into a plain ground, and on another side into the subject, is just a crop.
-    return bool(beyond) and all(
-        inside < _NEAR or _has_seam(pixels, inside, span) for inside, span, pixels in beyond
-    )
+    seamless = [
+        pixels[: round(inside * THUMBNAIL)]
+        for inside, span, pixels in beyond
+        if inside >= _NEAR and not _has_seam(pixels, inside, span)
+    ]
+    # A white frame has no seam with a white sky. But what cuts into the subject is a crop.
+    return len(seamless) < len(beyond) and all(map(_is_plain, seamless))
 
 
 def is_original(features: Features, a: int, b: int, affine: Floats) -> bool:
@@ -61,6 +65,12 @@ def _box(affine: Floats) -> Floats | None:
         return None
     middles, reaches = (x + (p + q) / 2, y + (r + s) / 2), (abs(p + q) / 2, abs(r + s) / 2)
     return np.array([[m - reach, m + reach] for m, reach in zip(middles, reaches, strict=True)])
+
+
+def _is_plain(strip: Any) -> bool:
+    """Whether it is of one grey, but for any lettering. Its last row is blurred by the picture."""
+    values = strip[: max(len(strip) - 1, 1)]
+    return bool(np.mean(np.abs(values - np.median(values)) <= _PLAIN) > _MOSTLY)
 
 
 def _has_seam(pixels: Any, place: float, span: Floats) -> bool:

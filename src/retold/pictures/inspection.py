@@ -99,7 +99,8 @@ class Inspector:
             moments = [range(n, n + 1) for n in range(more.frame_count)]
         elif not (moments := _simultaneous(fewer.milliseconds, more.milliseconds)):
             return False
-        others, held = enumerate(self._views(more)), {}
+        others = enumerate(self._views(more))
+        held: dict[int, _View | None] = {}
         likeness = _Likeness(self._settings.threshold, is_animation=bool(more.milliseconds[0]))
         for own, numbers in zip(self._views(fewer), moments, strict=False):
             held = {n: view for n, view in held.items() if n >= numbers.start}
@@ -125,7 +126,7 @@ class _Likeness:
 
     def holds(self, a: _View, b: _View) -> bool:
         (own, own_kind), (other, other_kind) = a.description, b.description
-        both = Features(*map(np.concatenate, zip(own, other, strict=True)))
+        both = Features._make(np.concatenate(rows) for rows in zip(own, other, strict=True))
         [(similarity, affine)] = compare(both, np.array([1]))
         if similarity < self._threshold:
             return False

@@ -11,7 +11,8 @@ from retold.pictures.features import Features
 
 def inverse(affine: Floats) -> Floats:
     p, q, x, r, s, y = affine.tolist()
-    return np.array([s, -q, q * y - s * x, -r, p, r * x - p * y]) / (p * s - q * r)
+    area: float = p * s - q * r
+    return np.array([s, -q, q * y - s * x, -r, p, r * x - p * y], np.float64) / area
 
 
 def of_wholes(features: Features, a: int, b: int, affine: Floats) -> Floats:

@@ -53,7 +53,7 @@ def _is_in_place(affine: Floats) -> bool:
 def _is_symbol(grey: UInt8s) -> bool:
     """Whether it has so few shapes that turning it makes another: b and d, or two arrows."""
     shapes = cv2.connectedComponents((_steps(grey) > 2 * _EDGE).view(np.uint8))[0] - 1
-    return 0 < shapes <= _MOST_SHAPES
+    return bool(0 < shapes <= _MOST_SHAPES)
 
 
 def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: float = 1) -> bool:

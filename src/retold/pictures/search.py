@@ -166,7 +166,8 @@ class Search:
         )
 
     def _copies_of(self, own: int, passed_over: Flags | None) -> dict[int, float]:
-        seen, reached, copies = {own}, [own], {}
+        seen, reached = {own}, [own]
+        copies: dict[int, float] = {}
         while others := [
             n
             for n in set().union(*(self._graph[m] for m in reached)) - seen
