@@ -44,7 +44,7 @@ def test_a_source_that_is_indexed_in_three_formats_counts(essay_class, tmp_path)
     (folder / "a.pdf").write_bytes(pdf(*([line] for line in textwrap.wrap(source, 50))))
     index = retold.Index(tmp_path / "index")
     index.add(folder)
-    assert "from 3 sources: 42% of 345 words" in repr(index.query(essays["e199"]))
+    assert "from 3 sources: 42.0% of 345 words" in repr(index.query(essays["e199"]))
 
 
 def test_in_a_real_class_no_copied_answer_is_cleared(data):

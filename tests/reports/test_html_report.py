@@ -194,5 +194,5 @@ def test_an_essay_that_is_a_reference_too_shows_all_its_sources(show, prose, tmp
     page.goto(f"{page.url}#sources/1")
     expect(page.locator(".score")).to_contain_text("70% reused")
     assert page.locator("#sources mark").all_text_contents() == [passed_on, quoted]
-    page.get_by_label("Count a").uncheck()
+    page.get_by_label(f"Count {folder / 'a.txt'}").uncheck()
     expect(page.locator(".score")).to_contain_text("30% reused")
