@@ -126,7 +126,7 @@ class _Likeness:
 
     def holds(self, a: _View, b: _View) -> bool:
         (own, own_kind), (other, other_kind) = a.description, b.description
-        both = Features._make(np.concatenate(rows) for rows in zip(own, other, strict=True))
+        both = Features._make(np.concatenate([own[n], other[n]]) for n in range(len(own)))
         [(similarity, affine)] = compare(both, np.array([1]))
         if similarity < self._threshold:
             return False
