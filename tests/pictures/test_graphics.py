@@ -61,3 +61,9 @@ def test_an_edited_slide_matches_its_original_alone(edit):
     """The other edits change its ground, or hide some of its words."""
     files = {"one": slide(1), "two": slide(2), "edited": EDITS[edit](slide(1), random.Random(1))}
     assert grouped({name: saved(image) for name, image in files.items()}) == [["edited", "one"]]
+
+
+def test_slides_on_real_photographs(data):
+    for path in sorted(data("photos").iterdir())[::17]:
+        ground = Image.open(path).convert("RGB").point(lambda level: level // 3)
+        assert not grouped([saved(slide(n, ground, "white")) for n in (1, 2)]), path.name

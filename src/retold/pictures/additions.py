@@ -29,23 +29,25 @@ def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
     if box is None:
         return bool(features.inside[b].prod() > 1.04 * features.inside[a].prod())
     (left, top), (width, height) = features.corner[a].tolist(), features.inside[a].tolist()
-    across, down = (box[0] - left) / width, (box[1] - top) / height
-    thumbnail = features.thumbnail[a]
+    (x0, x1), (y0, y1) = box.tolist()
+    across = (x0 - left) / width, (x1 - left) / width
+    down = (y0 - top) / height, (y1 - top) / height
+    thumbnail, has_edge = features.thumbnail[a], False
     # Each side in turn is made the top: how much a has above b, and how much of that is inside.
-    sides = [
-        (box[1][0], down[0], across, thumbnail),
-        (1 - box[1][1], 1 - down[1], across, thumbnail[::-1]),
-        (box[0][0], across[0], down, thumbnail.T),
-        (1 - box[0][1], 1 - across[1], down, thumbnail.T[::-1]),
-    ]
-    beyond = [side[1:] for side in sides if side[0] > _NEAR]
-    seamless = [
-        pixels[: round(inside * THUMBNAIL)]
-        for inside, span, pixels in beyond
-        if inside >= _NEAR and not _has_seam(pixels, inside, span)
-    ]
-    # A white frame has no seam with a white sky. But what cuts into the subject is a crop.
-    return len(seamless) < len(beyond) and all(map(_is_plain, seamless))
+    for beyond, inside, span, pixels in [
+        (y0, down[0], across, thumbnail),
+        (1 - y1, 1 - down[1], across, thumbnail[::-1]),
+        (x0, across[0], down, thumbnail.T),
+        (1 - x1, 1 - across[1], down, thumbnail.T[::-1]),
+    ]:
+        if beyond <= _NEAR:
+            continue
+        if inside < _NEAR or _has_seam(pixels, inside, span):
+            has_edge = True
+        elif not _is_plain(pixels[: round(inside * THUMBNAIL)]):
+            # A white frame has no seam with a white sky. But what cuts into the subject is a crop.
+            return False
+    return has_edge
 
 
 def is_original(features: Features, a: int, b: int, affine: Floats) -> bool:
@@ -69,13 +71,15 @@ def _box(affine: Floats) -> Floats | None:
 
 def _is_plain(strip: Any) -> bool:
     """Whether it is of one grey, but for any lettering. Its last row is blurred by the picture."""
-    values = strip[: max(len(strip) - 1, 1)]
-    return bool(np.mean(np.abs(values - np.median(values)) <= _PLAIN) > _MOSTLY)
+    values = strip[: max(len(strip) - 1, 1)].ravel()
+    counts = np.bincount(values)
+    usual = int(counts.argmax())
+    return bool(counts[max(usual - _PLAIN, 0) : usual + _PLAIN + 1].sum() > _MOSTLY * len(values))
 
 
-def _has_seam(pixels: Any, place: float, span: Floats) -> bool:
+def _has_seam(pixels: Any, place: float, span: tuple[float, float]) -> bool:
     """Whether the step down the rows at `place` is larger, along most of it, than those below."""
-    first, last = (max(int(end * THUMBNAIL), 0) for end in span.tolist())
+    first, last = (max(int(end * THUMBNAIL), 0) for end in span)
     row = round(place * THUMBNAIL)
     values = pixels[max(row - 2, 0) : row + 7, first:last].astype(np.int16)
     steps = np.sort(np.abs(values[2:] - values[:-2]))

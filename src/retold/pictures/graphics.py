@@ -17,8 +17,9 @@ _FLAT, _EDGE, _INK = 5, 40, 50
 """Differences of grey."""
 _STROKE = 7
 """Marks that are thinner than this many pixels may be print."""
-_UNEVEN, _CLEAR = 0.32, 0.2
+_UNEVEN, _CLEAR, _FAIRLY_CLEAR = 0.32, 0.2, 0.3
 """As shares of a line's ink."""
+_ALIGNED = 3
 _FOR_CAPTIONS = 0.12
 """Print this near the top or the bottom does not make a graphic of a photograph."""
 
@@ -52,25 +53,34 @@ def are_graphics(own: int, other: int) -> bool:
 
 
 def _lines(marks: Any, unevenness: Any) -> int:
-    """Counts the low, wide runs of upright strokes on an even ground, with clear space around."""
+    """Counts the low, wide runs of upright strokes that have clear space around.
+
+    Each must be on an even ground, unless several begin or are centred at one place.
+    """
     runs = _morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)
     runs, count, rim = _morphed(runs, cv2.MORPH_OPEN, 15, 2), 0, _FOR_CAPTIONS * len(marks)
+    places = []
     for outline in cv2.findContours(runs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(outline)
-        if width >= max(20, 4 * height) and height <= 16 and rim < top < len(marks) - rim - height:
-            rows, columns = slice(top, top + height), slice(left, left + width)
-            line, beside = (
-                marks[rows, columns],
-                (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1)),
-            )
-            ink = cv2.mean(line)[0]
+        if width < max(20, 4 * height) or height > 16 or not rim < top < len(marks) - rim - height:
+            continue
+        rows, columns = slice(top, top + height), slice(left, left + width)
+        line, beside = marks[rows, columns], (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1))
+        ink = cv2.mean(line)[0]
+        around = max(cv2.mean(marks[row, columns])[0] for row in beside)
+        if (
+            around < _FAIRLY_CLEAR * ink
+            and _share(runs[rows, columns]) > 0.6
+            and cv2.mean(cv2.absdiff(line[:, 1:], line[:, :-1]))[0] > 0.25 * ink
+        ):
+            places.append((left, left + width // 2))
             count += (
-                cv2.mean(unevenness[rows, columns])[0] < _UNEVEN * ink
-                and _share(runs[rows, columns]) > 0.6
-                and max(cv2.mean(marks[row, columns])[0] for row in beside) < _CLEAR * ink
-                and cv2.mean(cv2.absdiff(line[:, 1:], line[:, :-1]))[0] > 0.25 * ink
+                around < _CLEAR * ink and cv2.mean(unevenness[rows, columns])[0] < _UNEVEN * ink
             )
-    return count
+    if len(places) < _ALIGNED:
+        return count
+    aligned = int((np.abs(np.array(places)[:, None] - places) <= 1).sum(0).max())
+    return max(count, aligned) if aligned >= _ALIGNED else count
 
 
 def _morphed(pixels: Any, operation: int, width: int, height: int) -> Any:
