@@ -84,6 +84,10 @@ ALONE = {
         )
         for n, name in enumerate(["sale", "sale", "pills"])
     ),
+    "a picture that a query names": tuple(
+        html(f'<img src="https://cdn.example/get?file={name}.png&u={n}">')
+        for n, name in enumerate(["sale", "sale", "pills"])
+    ),
     "an attached picture": (
         attached(b"one picture"),
         html(f'<img src="data:image/png;base64,{base64.b64encode(b"one picture").decode()}">'),
@@ -122,7 +126,7 @@ def test_wording_outweighs_links_and_pictures(campaigns, prose):
     assert campaigns(*same_text, *same_logo) == [1, 1, 2, 3]
 
 
-@pytest.mark.parametrize("filler", "\u3164\u115f\u1160\u17b4\u17b5\uffa0\u034f", ids=ascii)
+@pytest.mark.parametrize("filler", "\u3164\u115f\u1160\u17b4\u17b5\uffa0\u034f\u2800", ids=ascii)
 def test_fillers_are_not_letters(store, filler):
     inside = " ".join(f"{word[:2]}{filler}{word[2:]}" for word in TEXT.split())
     between, padding = TEXT.replace(" ", f" {filler} "), f"{filler} " * 200

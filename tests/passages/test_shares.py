@@ -86,7 +86,7 @@ def test_a_writers_own_sentences_between_quotations_do_not_count(preset, prose):
 SHORT = [
     "It was the best of times, it was the worst of times, it was the age of wisdom, it was",
     "To be, or not to be",
-    "Call me Ishmael.",
+    "God is love.",
 ]
 
 
@@ -94,7 +94,7 @@ SHORT = [
 @pytest.mark.parametrize("text", SHORT)
 def test_a_short_text_that_is_copied_whole_counts(preset, text, tmp_path):
     if preset == "pair" and text == SHORT[-1]:
-        text = "Call me Ishmael now."  # PAIR's own rule asks for two shingles
+        text = "God is love now."  # PAIR's own rule asks for two shingles
     assert retold.compare(text, text, preset=preset).containment_a == 1
     index = retold.Index(tmp_path, preset=preset)
     index.add({"same": text, "other": "Nothing of the kind is said here"})

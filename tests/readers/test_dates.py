@@ -110,6 +110,13 @@ def test_forms_may_be_mixed_and_the_unreadable_are_named():
     assert "a (45/45/45)" in doubts(result)[0]
 
 
+@pytest.mark.parametrize("date", ["20 Dcember 1817", "Christmas 1817", "20 มีนาคม 1817"])
+def test_a_month_that_cannot_be_read_is_named_if_the_order_depends_on_it(date):
+    [note] = retold.align(table("t.jsonl", {"a": date, "b": "1 June 1817"})).notes
+    assert f"a ({date})" in note
+    assert not retold.align(table("t.jsonl", {"a": date, "b": "1 June 1818"})).notes
+
+
 def test_a_year_a_month_and_a_day_in_columns_of_their_own():
     rows = [{"id": str(m), "text": PASSAGE, "year": 1817, "Month": m, "day": 1} for m in (9, 10)]
     rows[0]["id"] = "99"

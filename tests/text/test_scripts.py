@@ -58,6 +58,11 @@ def test_real_russian_and_greek_stay_as_they_are(text):
     assert keys(f"{swapped(ENGLISH, TO_CYRILLIC, 1)} Далее: {text}")[-len(plain) :] == plain
 
 
+@pytest.mark.parametrize("text", ["With NF-κB and Aβ in mice", "Он послал SMSку в Wordе другу"])
+def test_honest_words_of_two_scripts_are_not_called_disguised(text):
+    assert lookalikes.disguised_words(text) == 0
+
+
 def test_words_as_written_keep_their_swapped_letters():
     assert keys("pаper", normalize="none") == ["pаper"]
 

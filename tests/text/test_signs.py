@@ -1,6 +1,7 @@
 import random
 import re
 
+import docx
 import pytest
 
 import retold
@@ -34,15 +35,36 @@ DIFFERENT = [
     ("Take 1.500 mg", "Take 1,500 mg"),
     ("Grade A-", "Grade A"),
     ("Find |x| here", "Find x here"),
+    ("if (!ready) return", "if (ready) return"),
+    ("a && !b", "a && b"),
+    ("Compute 5!", "Compute 5"),
+    ("Simplify n!/k!", "Simplify n/k"),
+    ("Find f'(x)", "Find f(x)"),
+    ("y'' + y = 0", "y' + y = 0"),
+    ("x = *p;", "x = p;"),
+    ("sqrt(x+1)", "sqrt(x)+1"),
+    ("f(g(x), y)", "f(g(x, y))"),
+    ("x = a[i]", "x = a(i)"),
+    ("In [0,1)", "In (0,1]"),
+    ("In (0,1)", "In (0,1]"),
+    ("f(x - 1)", "f(x, 1)"),
+    ("return a - b", "return a, b"),
+    ("Solve 3x - 7 = 22", "Solve 3x 7 = 22"),
 ]
 SAME = [
-    ("# Title\n\nSome **bold**, *slanted* and ~~old~~ `text`.", "Title\nSome bold slanted and old text"),
+    ("# Title\n\nSome **bold**, *slanted* and ~~old~~ `text`.",
+     "Title\nSome bold slanted and old text"),
     ("Title\n=====\n\nPart\n---\n\n## More ##\n\n* * *", "Title Part More"),
     ("- one\n* two\n+ three\n  - four\n• five\n▪ six", "one two three four five six"),
     ("> > quoted\n>> lines\n> - here", "quoted lines here"),
     ("| a | bb |\n|---|:--:|\n|12|3|\n+---+---+\n│ cc │", "a\tbb\n12\t3\ncc"),
-    ("“A well-known e-mail,” he said — (pre- and post-war) - no!", '"A well known e mail" he said pre and post war no'),
+    ("“A well-known e-mail,” he said — (pre- and post-war) - no!",
+     '"A well known e mail" he said pre and post war no'),
     ("**Note**: it *(really)* is **(so)** _here_", "Note: it (really) is (so) here"),
+    ("Solve 3x - 7 = f(x) - y’ + 1", "Solve 3x−7=f(x)−y′+1"),
+    ("I don't! In 1999! Top o' the hill - a view", "I don’t. In 1999. Top o’ the hill — a view"),
+    ("![a cat] and [a dog]", "a cat and a dog"),
+    ("北京（首都）", "北京 (首都)"),
     ("这是**重点**内容。", "这是重点内容"),
     ("1990–95 was −5 or ５％", "1990-95 was -5 or 5%"),
     ("Love it ❤\ufe0f", "Love it ❤"),
@@ -77,23 +99,24 @@ def test_a_word_pattern_alone_says_what_a_token_is():
 
 
 # Each character that has two uses, as a regular expression over its line. Runs count as a whole.
-WORD, APART = "[a1]", r"(?:(?<= )|^)"
+WORD, APART = "[A1]", r"(?:(?<= )|^)"
 ORACLES = {
     "#": rf"(?<={WORD})#{{1,3}}(?!#)|(?<!#)#(?={WORD})",
     "~": "(?<!~)~(?!~)",
     ":": "(?<=1):(?=1)",
     ".": rf"(?<=1)\.(?=1)|{APART}\.(?=1)",
     "%": "%",
+    "!": rf"{APART}!+(?=A)|(?<=1)(?<!1111)!(?!!)",
     "*": rf"(?<={WORD})\*{{1,3}}(?={WORD})|(?<={WORD} )\*{{1,3}}(?= {WORD})",
     "=": r"(?<!=)=(?!=)|(?:(?<=[^= ])|(?<=\S ))={2,3}(?=[^= ]| \S)",
-    "-": rf"(?:(?<=1)|(?<=1 ))-(?= ?1)|{APART}-(?=1)|(?<=\S )-(?=a)|(?<=(?<!a)a)-(?!-|a{WORD})",
+    "-": rf"(?:(?<=1)|(?<=1 ))-(?= ?1)|{APART}-(?=1)|(?<=\S )-(?=A)|(?<=(?<!A)A)-(?!-|A{WORD})",
 }
 
 
 @pytest.mark.parametrize("sign", ORACLES)
 def test_signs_agree_with_a_regular_expression(sign):
     rng, rules = random.Random(3), WordRules(TextSettings(), signs=True)
-    lines = ["".join(rng.choices(f"aa11 {sign}{sign}", k=rng.randrange(9))) for _ in range(3000)]
+    lines = ["".join(rng.choices(f"AA11 {sign}{sign}", k=rng.randrange(9))) for _ in range(3000)]
     lines = [
         " ".join(line.split()) for line in lines if not re.search(r"^ *[^\w ]+ +\W|- +-", line)
     ]
@@ -104,7 +127,7 @@ def test_signs_agree_with_a_regular_expression(sign):
         spans = list(zip(tokens.starts[own].tolist(), tokens.ends[own].tolist(), strict=True))
         signs = re.finditer(ORACLES[sign].replace("[^= ]", "[^= \n]"), text, re.MULTILINE)
         expected = [(place, place + 1) for run in signs for place in range(*run.span())]
-        expected += [word.span() for word in re.finditer("[a1]+", text)]
+        expected += [word.span() for word in re.finditer("[A1]+", text)]
         assert spans == sorted(expected), text
     assert (
         hash_tokens(texts, rules).hashes.tolist() == tokens.vocabulary.hashes[tokens.words].tolist()
@@ -114,7 +137,8 @@ def test_signs_agree_with_a_regular_expression(sign):
 def test_signs_change_no_word_and_no_other_text():
     rng = random.Random(4)
     texts = [
-        "".join(rng.choices("ab1² \n-+*=|>#~.:!()$👍▪", k=rng.randrange(12))) for _ in range(2000)
+        "".join(rng.choices("ab1² \n-+*=|>#~.:!'()[]$👍▪", k=rng.randrange(12)))
+        for _ in range(2000)
     ]
     together = tokenise(texts, WordRules(TextSettings(), signs=True))
     plain = tokenise(texts, WordRules(TextSettings()))
@@ -122,3 +146,18 @@ def test_signs_change_no_word_and_no_other_text():
     assert found == [key for text in texts for key in keys(text)]
     words = [plain.vocabulary.keys[word] for word in plain.words]
     assert [key for key in found if key.isascii() and key.isalnum()] == words
+
+
+def test_raised_and_lowered_numbers_are_the_same_in_any_format(tmp_path):
+    (tmp_path / "a.html").write_text("<p>Is 10<sup>2</sup> of H<sub>2</sub>O the 5<sup>th</sup>?")
+    (tmp_path / "c.txt").write_text("Is 10² of H₂O the 5th?")
+    (tmp_path / "d.txt").write_text("Is 102 of H2O the 5th?")
+    document = docx.Document()
+    paragraph = document.add_paragraph()
+    for n, text in enumerate(["Is 10", "2", " of H", "2", "O the 5", "th", "?"]):
+        if n % 2:
+            setattr(paragraph.add_run(text).font, "subscript" if n == 3 else "superscript", True)
+        else:
+            paragraph.add_run(text)
+    document.save(tmp_path / "b.docx")
+    assert list(retold.dedup(tmp_path, threshold=1).keep_mask) == [True, False, False, True]

@@ -25,7 +25,7 @@ _ALSO_WORDS = frozenset(_WORD_NAMES.split())
 _UNSPACED = "\u2e80"
 """Chinese, Japanese and Korean start here. Their names are short, and run on into the text."""
 _INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
-_FILLER = re.compile(f"[{FILLERS}]")
+_FILLER = re.compile(f"[{FILLERS}\u2800]")  # with the blank of Braille
 _SPELLED_OUT = re.compile(r"\b[a-z]([ ._*-])[a-z]\1[a-z](?:\1[a-z])+\b", re.IGNORECASE)
 _PUBLIC_SECOND_LEVEL = re.compile(r"(?:co|com|net|org|ne|or|ac|gov|edu)\.[a-z]{2}")
 

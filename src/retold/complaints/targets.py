@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from retold.complaints.masking import LONGEST_WORD, MASK, site_of
 from retold.readers.mail.addresses import LINK
@@ -25,6 +25,8 @@ _PAGE_IN_QUERY = re.compile(r"(?:^|&)(?:id|v|resid|phone)=([^&]+)")
 _CODE = re.compile(r"\d[a-zA-Z]|[a-zA-Z]\d|[a-z][A-Z]")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _MOST_LINKS, _MOST_PICTURES = 50, 8
+
+_PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg|bmp)$", re.IGNORECASE)
 
 
 class Targets(NamedTuple):
@@ -56,11 +58,14 @@ def _picture(name: str) -> str:
     """A file's name is often a code, but seldom the recipient's."""
     if not (link := LINK.match(name)):
         return name
-    host, path, _ = _parts(link)
+    host, path, query = _parts(link)
     if (site := site_of(host)) in _SHARED_SITES:
         return _page(link)
     folder, _, file = path.rpartition("/")
-    return " ".join([site, *_words_in(folder), file])
+    # A script that serves pictures is told which by its query.
+    values = [] if _PICTURE_FILE.search(file) else [value for _, value in parse_qsl(query)]
+    files = [value.rpartition("/")[2] for value in values if _PICTURE_FILE.search(value)]
+    return " ".join([site, *_words_in(folder), file, *(files or _words_in("/".join(values)))])
 
 
 def _parts(link: re.Match[str]) -> tuple[str, str, str]:

@@ -10,7 +10,7 @@ import numpy as np
 from retold.execution.arrays import Int64s, Integers
 from retold.passages.corpus import Corpus
 from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
-from retold.readers.dates import DAY_FIRST, MONTH_FIRST, meanings_in, written_date
+from retold.readers.dates import DAY_FIRST, MONTH_FIRST, end_of_doubt, meanings_in, written_date
 
 
 class Doubts(NamedTuple):
@@ -18,6 +18,8 @@ class Doubts(NamedTuple):
     """The ids and dates of two documents that would swap if days and months did."""
     unreadable: Sequence[tuple[str, str]] = ()
     """The ids and dates of those that count as undated, though their date has digits."""
+    vague: Sequence[tuple[str, str]] = ()
+    """Those of which only the year was read, where the rest could change a pair's order."""
 
 
 def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64s, Doubts]:
@@ -61,7 +63,16 @@ def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64
         neighbours = ((x, y) for x, y in pairwise(order) if other[x] > other[y])
         unsettled = [(ids[n], written[n]) for n in next(chain(first, neighbours), ())]
     unreadable = [n for n in by_id if n not in times and re.search(r"[^\D0]", written[n])]
-    return rank, Doubts(unsettled, [(ids[n], written[n]) for n in unreadable])
+    starts, ends = np.full((2, len(rank)), np.nan)
+    for number, start in times.items():
+        starts[number], ends[number] = start, end_of_doubt(written[number], start)
+    in_doubt = np.zeros(len(rank), np.bool_)
+    for own, other in ((a, b), (b, a)):
+        in_doubt[own[(starts[own] <= starts[other]) & (starts[other] < ends[own])]] = True
+    vague = [n for n in by_id if in_doubt[n]]
+    return rank, Doubts(
+        unsettled, *([(ids[n], written[n]) for n in x] for x in (unreadable, vague))
+    )
 
 
 def _evidence_for(corpus: Corpus, numbers: list[int]) -> Iterator[tuple[int, list[Evidence]]]:

@@ -83,7 +83,8 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
         shortest = self.ngram or min(preset.seeding.shortest, longest)
         # A minimum that the user gives holds for whole texts too.
         inside, both, share = NEVER_WHOLE if self.min_words else WHOLE_WORDS
-        whole = WholeText(inside * symbols_a_word, both * symbols_a_word, share)
+        # Three words may have as few as six letters.
+        whole = WholeText(inside * symbols_a_word, both * min(symbols_a_word, 2), share)
         least_seed = whole.of_both and max(whole.of_both, shortest)
         return preset._replace(
             min_words=min_words,

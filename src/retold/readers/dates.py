@@ -90,6 +90,14 @@ def meanings_of(written: str) -> Meanings:
     return {convention: start + seconds for convention, start in _of_words(text).items()}
 
 
+def end_of_doubt(written: str, start: float) -> float:
+    """`start`, or the end of its year if it has words that name no month: Christmas 1817."""
+    text = written[:_LONGEST].casefold()
+    years = (_start_of(int(digits)) for digits in re.findall(r"(?<!\d)\d{4}(?!\d)", text))
+    is_vague = re.search(r"[^\W\d]{3}", text) and not month_in(text) and start in years
+    return start + 365 * _DAY if is_vague else start
+
+
 def _start_of(year: int, month: int = 0, day: int = 0) -> float | None:
     """0 is for what is unknown. Any month has 31 days, since 1700 had a Julian leap day."""
     if month > 12 or day > 31:

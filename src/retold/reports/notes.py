@@ -40,9 +40,11 @@ def reading_notes(
 
 
 def date_notes(
-    unsettled: Sequence[tuple[str, str]], unreadable: Sequence[tuple[str, str]]
+    unsettled: Sequence[tuple[str, str]],
+    unreadable: Sequence[tuple[str, str]],
+    vague: Sequence[tuple[str, str]],
 ) -> list[str]:
-    """Both are of ids with their dates."""
+    """All are of ids with their dates."""
 
     def named(documents: Sequence[tuple[str, str]]) -> list[str]:
         return [f"{name} ({shortened(date, _LONGEST_DATE)})" for name, date in documents]
@@ -58,6 +60,11 @@ def date_notes(
         notes.append(
             f"Cannot read the date of {counted(len(unreadable), 'document')}: "
             f"{some_of(named(unreadable))}. The undated come last. Write dates as YYYY-MM-DD."
+        )
+    if vague:
+        notes.append(
+            f"Cannot read more than the year in the date of {counted(len(vague), 'document')}, and "
+            f"the order depends on the rest: {some_of(named(vague))}. Write dates as YYYY-MM-DD."
         )
     return notes
 

@@ -85,7 +85,7 @@ class Workspace:
 
     def remove_if_empty(self) -> None:
         with suppress(OSError):
-            if self.files() == [LOCK]:
+            if LOCK in (files := self.files()) and not any(map(_OWN_FILE.fullmatch, files)):
                 self._delete(LOCK)
             self.system.rmdir(self.folder)
 

@@ -7,6 +7,7 @@ sides of it are, and only near a disguised word, so real Russian and Greek stay 
 """
 
 import functools
+import re
 import unicodedata
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ _TWINS = (
 _SCRIPTS = ("LATIN ", "CYRILLIC ", "GREEK ")
 _FIRST_GREEK, _LAST_CYRILLIC, _TABLE_SIZE = 0x370, 0x52F, 0x2070
 _ANY_SCRIPT = 0b111
+_DECLINED_ACRONYM = re.compile("[A-Z]{2,}[а-я]")
+"""Russian gives Latin acronyms its own endings: SMSку."""
 _NEAR = 40
 """In words. Where one letter in twenty is swapped, a disguised word is nearly always so near."""
 
@@ -63,7 +66,14 @@ def restore(codes: UInt32s) -> Int32s:
 
 def disguised_words(text: str) -> int:
     """How many words of a text mix look-alike letters of several scripts."""
-    return 0 if text.isascii() else len(restore(code_points(text + "\0")))
+    if text.isascii() or not len(starts := restore(codes := code_points(text + "\0"))):
+        return 0
+    # The κB of NF-κB could be Greek, but would then disguise nothing in an English sentence.
+    scripts = _alphabet().script[np.where(codes < _TABLE_SIZE, codes, 0)]
+    letters = np.flatnonzero(scripts)
+    first = np.searchsorted(letters, starts)
+    starts = starts[scripts[letters[first]] == scripts[letters[first - 1]]]
+    return sum(not _DECLINED_ACRONYM.match(text, start) for start in starts.tolist())
 
 
 @functools.cache

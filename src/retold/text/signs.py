@@ -14,7 +14,7 @@ from retold.execution.kernel import inner_kernel, kernel
 from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
 
 # The roles from ALWAYS on are operators, next to which a bracket or a minus counts too.
-NO_SIGN, POINT, BANG, OPEN, CLOSE, RAISED, BULLET = range(OTHER, OTHER + 7)
+NO_SIGN, POINT, BANG, PRIME, OPEN, CLOSE, RAISED, BULLET = range(OTHER, OTHER + 8)
 ALWAYS, PLUS, MINUS, STAR, EQUALS, GREATER, HASH, BAR, TILDE = range(BULLET + 1, BULLET + 10)
 
 _ROLES = {
@@ -22,6 +22,7 @@ _ROLES = {
     for characters, role in [
         (".:", POINT),
         ("!", BANG),
+        ("'’", PRIME),
         ("([", OPEN),
         (")]", CLOSE),
         ("■□▪▫●○◦◆◇►▸▶❖➢➣➤➔∙◼◾", BULLET),
@@ -38,10 +39,16 @@ _ROLES = {
     ]
     for character in characters
 }
-_ONE_MINUS = str.maketrans("‐‒–−", "----")
+_ONE_FORM = str.maketrans("‐‒–−'’", "----′′")
 _TABLE_RULES, _SKIN_TONES = range(0x2500, 0x25A0), range(0x1F3FB, 0x1F400)
 _RULE_LENGTH = 4
-_FULL_STOP, _COLON, _SEMICOLON = map(ord, ".:;")
+_FULL_STOP, _COLON, _SEMICOLON, _ARTICLE = map(ord, ".:;a")
+_SQUARE_OPEN, _SQUARE_CLOSE = map(ord, "[]")
+_LONGEST_FACTORIAL = 3
+"""In digits. A year before `!` ends a sentence."""
+_FIRST_CYRILLIC = 0x400
+"""Formulas are written in Latin and Greek letters. Chinese sets every bracket next to a word."""
+_OPEN_BRACKETS = (1 << 60) - 1
 
 
 def role_of(character: str) -> int:
@@ -71,35 +78,53 @@ def find_signs(codes: UInt32s, kinds: UInt8s) -> Int32s:
 def key_of(sign: str) -> str:
     """No word has such a key: a raised digit stays raised, and ™ does not become letters."""
     standard = unicodedata.normalize("NFKC", sign)
-    return sign if any(map(str.isalnum, standard)) else standard.translate(_ONE_MINUS)
+    return sign if any(map(str.isalnum, standard)) else standard.translate(_ONE_FORM)
 
 
 @kernel
 def _keep_signs(
     codes: UInt32s, kinds: UInt8s, roles: UInt8s, positions: Int32s, signs: Int32s
 ) -> int:
-    """Takes each run of one character as a whole. Returns the number of signs."""
+    """Takes each run of one character, but for brackets, as a whole. Returns how many there are."""
     count = end = line_end = 0
+    brackets = 0  # two bits for each that is open on this line: it is a sign, and it is square
+    brackets_end = 0
     margin = -1  # the last bullet or quote mark that opened a line
     in_table = False
     for start in positions:
         if start < end:
             continue
         role, end = roles[start], start + 1
-        while codes[end] == codes[start]:
+        is_bracket = role in (OPEN, CLOSE)
+        while codes[end] == codes[start] and not is_bracket:
             end += 1
         # Position -1 holds the last text's code 0, and so serves as the edge of the first.
         left, right = _past_blanks(kinds, start - 1, -1), _past_blanks(kinds, end, 1)
         opens = _is_edge(codes, kinds, left) or left == margin
         if role == BAR and start >= line_end:
-            line_end = end
-            while not _is_edge(codes, kinds, line_end):
-                line_end += 1
+            line_end = _end_of_line(codes, kinds, end)
             in_table = opens and roles[_past_blanks(kinds, line_end - 1, -1)] == BAR
-        follows_sign = count > 0 and signs[count - 1] == left and roles[left] >= ALWAYS
+        after_sign = count > 0 and signs[count - 1] == left
+        follows_sign = after_sign and roles[left] >= ALWAYS
         if role == BAR and in_table:
             continue
-        if _is_sign(codes, kinds, roles, start, end, left, right, opens, follows_sign):
+        is_sign = _is_sign(codes, kinds, roles, start, end, left, right, opens, follows_sign)
+        if is_bracket and start >= brackets_end:
+            brackets, brackets_end = 0, _end_of_line(codes, kinds, end)
+        if role == OPEN:
+            is_sign |= after_sign and left == start - 1
+            brackets = (
+                brackets << 2 | (codes[start] == _SQUARE_OPEN) << 1 | is_sign
+            ) & _OPEN_BRACKETS
+        elif role == CLOSE:  # as its partner is, unless they differ: (0, 1]
+            is_sign |= brackets & 1 == 1 or (brackets & 2 == 0 and codes[start] == _SQUARE_CLOSE)
+            brackets >>= 2
+        elif role == MINUS and end == start + 1 and not opens:
+            is_operand = _ends_operand(codes, kinds, roles, left) or (
+                after_sign and roles[left] > BANG
+            )
+            is_sign |= is_operand and _starts_operand(codes, kinds, roles, right)
+        if is_sign:
             for position in range(start, end):
                 signs[count] = position
                 count += 1
@@ -128,13 +153,22 @@ def _is_sign(
     if role == POINT:  # 1.5, 2:3 and .5, but not a sentence's end
         bare = codes[start] == _FULL_STOP and (before == BLANK or opens or follows_sign)
         return length == 1 and after == DIGIT and (before == DIGIT or bare)
-    if role == BANG:
-        return bool(roles[end] == EQUALS)
+    if role == BANG:  # a != b, !ready and 5!
+        is_not = before <= LINE_BREAK or follows_sign or roles[start - 1] == OPEN
+        is_not &= after == LETTER or (roles[end] == OPEN and codes[end] != _SQUARE_OPEN)
+        is_factorial = length == 1 and _ends_factorial(codes, kinds, roles, start - 1)
+        return bool(roles[end] == EQUALS or is_not or is_factorial)
+    if role == PRIME:  # f'(x) and y' = 0, but not o' the hill
+        in_formula = length > 1 or roles[end] == OPEN or roles[right] >= ALWAYS
+        return in_formula and _is_variable(codes, kinds, roles, start - 1)
     if role in (OPEN, CLOSE):
         eyes = codes[start - 2 if start > 1 and roles[start - 1] == MINUS else start - 1]
         if eyes in (_COLON, _SEMICOLON) and after < DIGIT:
             return True  # :) and :-(
-        return follows_sign if role == OPEN else _is_operator(codes, kinds, roles, end, right)
+        if role == CLOSE:
+            return _is_operator(codes, kinds, roles, end, right)
+        is_call = before >= DIGIT and codes[start - 1] < _FIRST_CYRILLIC
+        return bool(follows_sign or is_call or (codes[start] == _SQUARE_OPEN and after == DIGIT))
     closes = _is_edge(codes, kinds, right)
     spaced_before, spaced_after = left < start - 1 or opens, right > end or closes
     if role == BULLET:
@@ -159,7 +193,10 @@ def _is_sign(
         has_left = kinds[left] >= MARK or roles[left] == CLOSE
         has_right = kinds[right] >= DIGIT or (length == 1 and roles[right] >= OPEN)
         has_right &= roles[right] != CLOSE and roles[right] != STAR
-        return not opens and has_left and has_right and spaced_before == spaced_after
+        is_pointer = follows_sign and after == LETTER
+        return is_pointer or (
+            not opens and has_left and has_right and spaced_before == spaced_after
+        )
     return length == 1 and _is_minus(codes, kinds, roles, start, left, right, opens, follows_sign)
 
 
@@ -176,8 +213,6 @@ def _is_minus(
 ) -> bool:
     """As against a hyphen, a dash or a bullet."""
     before, after = kinds[start - 1], kinds[start + 1]
-    if kinds[left] == DIGIT and kinds[right] == DIGIT:
-        return True
     if roles[start + 1] == GREATER or roles[start + 1] == EQUALS:
         return True
     if follows_sign and kinds[right] >= DIGIT:
@@ -190,6 +225,35 @@ def _is_minus(
     is_operand = after == LETTER or roles[start + 1] == OPEN
     stands_apart = opens or before == BLANK or roles[start - 1] == OPEN
     return bool((is_number and before <= LINE_BREAK) or (is_operand and stands_apart and not opens))
+
+
+@inner_kernel
+def _is_variable(codes: UInt32s, kinds: UInt8s, roles: UInt8s, position: int) -> bool:
+    """A small letter by itself, or after a number: x and 3x, but not the t of don't."""
+    if not (97 <= codes[position] <= 122 or 0x3B1 <= codes[position] <= 0x3C9):
+        return False
+    stands_alone = kinds[position - 1] not in (LETTER, MARK) and roles[position - 1] != PRIME
+    return bool(stands_alone and kinds[position + 1] not in (LETTER, MARK))
+
+
+@inner_kernel
+def _ends_operand(codes: UInt32s, kinds: UInt8s, roles: UInt8s, position: int) -> bool:
+    return bool(kinds[position] == DIGIT) or _is_variable(codes, kinds, roles, position)
+
+
+@inner_kernel
+def _starts_operand(codes: UInt32s, kinds: UInt8s, roles: UInt8s, position: int) -> bool:
+    if codes[position] == _ARTICLE and kinds[_past_blanks(kinds, position + 1, 1)] == LETTER:
+        return False
+    return bool(roles[position] == OPEN) or _ends_operand(codes, kinds, roles, position)
+
+
+@inner_kernel
+def _ends_factorial(codes: UInt32s, kinds: UInt8s, roles: UInt8s, position: int) -> bool:
+    first = position
+    while kinds[first] == DIGIT:
+        first -= 1
+    return 0 < position - first <= _LONGEST_FACTORIAL or _is_variable(codes, kinds, roles, position)
 
 
 @inner_kernel
@@ -214,6 +278,13 @@ def _is_rule(roles: UInt8s, position: int, step: int) -> bool:
 def _past_blanks(kinds: UInt8s, position: int, step: int) -> int:
     while kinds[position] == BLANK:
         position += step
+    return position
+
+
+@inner_kernel
+def _end_of_line(codes: UInt32s, kinds: UInt8s, position: int) -> int:
+    while not _is_edge(codes, kinds, position):
+        position += 1
     return position
 
 

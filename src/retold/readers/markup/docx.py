@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Document, ReadSettings, Source, UnreadableError
 from retold.readers.markup.parsing import Parser, explained, too_deep
+from retold.readers.markup.raised import shifted
 from retold.readers.streams import seekable
 
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -51,12 +52,16 @@ class _Paragraphs:
         self._open: list[list[str]] = []
         self._boxed: list[str] = []
         self._left_out = 0
+        self._height = "baseline"
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         self.root = self.root or name
         self._left_out += name in _LEFT_OUT
         if name == "p":
             self._open.append([])
+        elif name in ("r", "vertAlign"):
+            values = (value for key, value in attributes.items() if key.endswith(":val"))
+            self._height = next(values, "baseline")
 
     def end(self, name: str, text: str) -> None:
         if name in _LEFT_OUT:
@@ -69,6 +74,8 @@ class _Paragraphs:
                 self.finished += filter(None, [paragraph, *self._boxed])
                 self._boxed = []
         elif self._open and not self._left_out and (name == "t" or name in _SIGNS):
+            if self._height != "baseline":
+                text = shifted(text, self._height == "superscript")
             self._open[-1].append(_SIGNS.get(name, text))
 
 

@@ -11,6 +11,7 @@ from resiliparse.parse.html import HTMLTree
 
 from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
 from retold.readers.markup.parsing import too_deep
+from retold.readers.markup.raised import shifted
 from retold.readers.plain import decode, whole
 from retold.readers.tags import uncounted_in_source
 
@@ -30,6 +31,7 @@ _META_TAG = re.compile(r"<meta\s[^<>]*", re.IGNORECASE)
 _META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.-]+)""", re.IGNORECASE)
 _CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
 _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*("[^"\\]{4,40}")')
+_RAISED = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
 # These have no end tag, or need none.
 _UNCLOSED = """area base br col dd dt embed hr img input li link meta option p param source td th tr
@@ -50,6 +52,7 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
     """The text and the metadata."""
     _check_depth(markup, settings)
+    markup = _RAISED.sub(lambda found: shifted(found[2], found[1].lower() == "sup"), markup)
     tree = HTMLTree.parse(markup)
     metadata = _metadata(tree, markup)
     if ranges := list(uncounted_in_source(markup, settings.start_tags, settings.omit_tags, re.I)):

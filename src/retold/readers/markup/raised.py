@@ -1,0 +1,9 @@
+"""Raised and lowered numbers keep their place as characters, since 10² is not 102."""
+
+_PLAIN = "0123456789+-−"
+_RAISED, _LOWERED = (str.maketrans(_PLAIN, own) for own in ("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"))
+
+
+def shifted(text: str, is_raised: bool) -> str:
+    """Only a number changes: the "th" of 19th is no other word for being raised."""
+    return text if text.strip(_PLAIN + " ") else text.translate(_RAISED if is_raised else _LOWERED)
