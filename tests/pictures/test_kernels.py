@@ -7,7 +7,7 @@ import pytest
 from retold.execution.workers import Workers
 from retold.pictures import agreement, comparing, geometry, neighbours, sketches
 from retold.pictures.comparing import share_inside
-from retold.pictures.features import Features
+from retold.pictures.features import Features, _oriented, _shape_hashes
 
 SEEDS = range(8)
 
@@ -109,3 +109,10 @@ def test_with_frames_each_point_stays_at_its_place_in_the_whole(seed):
     assert features.corner[1] + there * features.inside[1] == pytest.approx(
         features.corner[0] + point * features.inside[0], abs=1e-5
     )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_hash_in_each_orientation_is_that_of_the_turned_thumbnail(seed):
+    thumbnail = np.random.default_rng(seed).integers(256, size=(64, 64), dtype=np.uint8)
+    expected = [_shape_hashes(turned)[0].tolist() for turned in _oriented(thumbnail)]
+    assert _shape_hashes(thumbnail).tolist() == expected

@@ -29,7 +29,7 @@ def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
     if box is None:
         return bool(features.inside[b].prod() > 1.04 * features.inside[a].prod())
     (left, top), (width, height) = features.corner[a].tolist(), features.inside[a].tolist()
-    (x0, x1), (y0, y1) = box.tolist()
+    (x0, x1), (y0, y1) = box
     across = (x0 - left) / width, (x1 - left) / width
     down = (y0 - top) / height, (y1 - top) / height
     thumbnail, has_edge = features.thumbnail[a], False
@@ -53,20 +53,20 @@ def is_framed(features: Features, a: int, b: int, affine: Floats) -> bool:
 def is_original(features: Features, a: int, b: int, affine: Floats) -> bool:
     """Whether b is a with something added, and a lacks nothing else. `affine` takes a to b."""
     box, back = _box(of_wholes(features, a, b, affine)), inverse(affine)
-    if box is None or box.min() < -_NEAR or box.max() > 1 + _NEAR:
+    if box is None or any(start < -_NEAR or end > 1 + _NEAR for start, end in box):
         return False
-    if box[:, 0].max() > _NEAR or box[:, 1].min() < 1 - _NEAR:
+    if any(start > _NEAR or end < 1 - _NEAR for start, end in box):
         return is_framed(features, b, a, back)
     return _is_overlaid(features.thumbnail[b], features.thumbnail[a], back)
 
 
-def _box(affine: Floats) -> Floats | None:
+def _box(affine: Floats) -> list[tuple[float, float]] | None:
     """From and to where the unit square lies, across and then down; or None if it is tilted."""
     p, q, x, r, s, y = affine.tolist()
     if min(abs(q) + abs(r), abs(p) + abs(s)) > 2 * _NEAR:
         return None
     middles, reaches = (x + (p + q) / 2, y + (r + s) / 2), (abs(p + q) / 2, abs(r + s) / 2)
-    return np.array([[m - reach, m + reach] for m, reach in zip(middles, reaches, strict=True)])
+    return [(m - reach, m + reach) for m, reach in zip(middles, reaches, strict=True)]
 
 
 def _is_plain(strip: Any) -> bool:

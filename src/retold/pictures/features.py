@@ -21,6 +21,10 @@ _MOSTLY_FRAME = 200
 _BLENDED = 0.85
 _WAVES = np.cos(np.pi / THUMBNAIL * np.outer(np.arange(1, 17), np.arange(THUMBNAIL) + 0.5))
 _CENTRE = np.hanning(THUMBNAIL + 2)[1:-1]
+_WINDOW = np.outer(_CENTRE, _CENTRE)
+# Flipping a picture only changes the signs of its odd waves.
+_SIGNS = np.ones(16), (-1) ** np.arange(1, 17)
+_FLIPPED_SIGNS = np.array([np.outer(down, across) for down in _SIGNS for across in _SIGNS])
 # Each cell has thresholds of its own, so that a blank picture's code follows its colour closely.
 _LEVELS = (np.arange(5) + np.arange(48)[:, None] * 0.618 % 1) * 256 / 5
 
@@ -137,9 +141,9 @@ def _oriented(square: Any) -> list[Any]:
 
 def _shape_hashes(thumbnail: UInt8s) -> UInt64s:
     """The signs of the lowest frequencies. The edges, where captions go, count least."""
-    window = np.outer(_CENTRE, _CENTRE)
-    centred = (thumbnail - np.average(thumbnail, weights=window)) * window
-    return _packed(_WAVES @ np.array(_oriented(centred)) @ _WAVES.T > 0)
+    centred = (thumbnail - np.vdot(thumbnail, _WINDOW) / _WINDOW.sum()) * _WINDOW
+    flipped = _WAVES @ centred @ _WAVES.T * _FLIPPED_SIGNS > 0
+    return _packed(np.concatenate([flipped, flipped.swapaxes(1, 2)]))
 
 
 def _colour_hashes(colours: UInt8s) -> UInt64s:

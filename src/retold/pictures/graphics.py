@@ -19,7 +19,7 @@ _STROKE = 7
 """Marks that are thinner than this many pixels may be print."""
 _UNEVEN, _CLEAR, _FAIRLY_CLEAR = 0.32, 0.2, 0.3
 """As shares of a line's ink."""
-_ALIGNED = 3
+_ALIGNED, _SHORTEST = 3, 20
 _FOR_CAPTIONS = 0.12
 """Print this near the top or the bottom does not make a graphic of a photograph."""
 
@@ -59,10 +59,16 @@ def _lines(marks: Any, unevenness: Any) -> int:
     """
     runs = _morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)
     runs, count, rim = _morphed(runs, cv2.MORPH_OPEN, 15, 2), 0, _FOR_CAPTIONS * len(marks)
+    if cv2.countNonZero(runs) < 2 * _SHORTEST:
+        return 0
     places = []
     for outline in cv2.findContours(runs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(outline)
-        if width < max(20, 4 * height) or height > 16 or not rim < top < len(marks) - rim - height:
+        if (
+            width < max(_SHORTEST, 4 * height)
+            or height > 16
+            or not rim < top < len(marks) - rim - height
+        ):
             continue
         rows, columns = slice(top, top + height), slice(left, left + width)
         line, beside = marks[rows, columns], (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1))
