@@ -1,8 +1,8 @@
 import random
 import re
 
-import docx
 import pytest
+from samples import docx
 
 import retold
 from retold.text.rules import WordRules
@@ -152,12 +152,9 @@ def test_raised_and_lowered_numbers_are_the_same_in_any_format(tmp_path):
     (tmp_path / "a.html").write_text("<p>Is 10<sup>2</sup> of H<sub>2</sub>O the 5<sup>th</sup>?")
     (tmp_path / "c.txt").write_text("Is 10² of H₂O the 5th?")
     (tmp_path / "d.txt").write_text("Is 102 of H2O the 5th?")
-    document = docx.Document()
-    paragraph = document.add_paragraph()
-    for n, text in enumerate(["Is 10", "2", " of H", "2", "O the 5", "th", "?"]):
-        if n % 2:
-            setattr(paragraph.add_run(text).font, "subscript" if n == 3 else "superscript", True)
-        else:
-            paragraph.add_run(text)
-    document.save(tmp_path / "b.docx")
+    raised, lowered = (f'<w:rPr><w:vertAlign w:val="{x}script"/></w:rPr>' for x in ("super", "sub"))
+    styles = ["", raised, "", lowered, "", raised]
+    runs = zip(styles, ["Is 10", "2", " of H", "2", "O the 5", "th"], strict=True)
+    body = "".join(f"<w:r>{style}<w:t>{text}</w:t></w:r>" for style, text in runs)
+    (tmp_path / "b.docx").write_bytes(docx(f"<w:p>{body}</w:p>"))
     assert list(retold.dedup(tmp_path, threshold=1).keep_mask) == [True, False, False, True]

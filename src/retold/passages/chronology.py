@@ -67,8 +67,8 @@ def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64
     for number, start in times.items():
         starts[number], ends[number] = start, end_of_doubt(written[number], start)
     in_doubt = np.zeros(len(rank), np.bool_)
-    for own, other in ((a, b), (b, a)):
-        in_doubt[own[(starts[own] <= starts[other]) & (starts[other] < ends[own])]] = True
+    for x, y in ((a, b), (b, a)):
+        in_doubt[x[(starts[x] <= starts[y]) & (starts[y] < ends[x])]] = True
     vague = [n for n in by_id if in_doubt[n]]
     return rank, Doubts(
         unsettled, *([(ids[n], written[n]) for n in x] for x in (unreadable, vague))

@@ -106,7 +106,7 @@ def is_invisible(character: str) -> bool:
 
 @kernel
 def any_between(codes: UInt32s, low: int, high: int) -> bool:
-    found = np.bool_(False)
+    found: np.bool_ = np.bool_(False)
     for position in range(len(codes)):
         found |= np.uint32(codes[position] - np.uint32(low)) <= np.uint32(high - low)
     return bool(found)
