@@ -107,6 +107,10 @@ def scanned(image, seed):
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
+def _legible_on(photo):
+    return "white" if np.asarray(photo.convert("L")).mean() < 140 else "black"
+
+
 def families(count, photo):
     """By name, pictures that all differ."""
     slope = Image.linear_gradient("L").point(lambda level: 150 + level // 3).convert("RGB")
@@ -121,6 +125,7 @@ def families(count, photo):
         "shaded slides": lambda n: slide(n, slope),
         "slides with a photograph": lambda n: slide(n, photo=photo),
         "slides on a dimmed photograph": lambda n: slide(n, photo.point(lambda v: v // 3), "white"),
+        "slides on a photograph": lambda n: slide(n, photo, _legible_on(photo)),
         "receipts": receipt,
         "scanned receipts": lambda n: scanned(receipt(n), n),
         "receipts on a table": lambda n: scanned(laid_on(photo, receipt(n)), n),

@@ -1,8 +1,9 @@
 """A segment: some documents with their tokens and postings, in a file that never changes."""
 
 import hashlib
+import operator
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import compress
 from pathlib import Path
@@ -48,18 +49,28 @@ def write_segment(
     texts, records = [document.text for document in documents], list(map(record_of, documents))
     tokens, signs = _tokenised(texts, rules, workers)
     report_progress("Indexing")
-    arrays, facts = _searchable(tokens, settings, workers)
     text_bounds, lengths = bounds_of(list(map(len, texts))), np.diff(tokens.bounds)
-    origins = text_bounds[:-1].repeat(lengths)
-    arrays |= {
-        **set_sections(tokens, signs, settings.similar_shingle, workers),
-        "content_keys": np.array([content_key(tokens, n) for n in range(len(texts))], np.int64),
-        "text.bounds": text_bounds,
-        "records.bounds": bounds_of(list(map(len, records))),
-        **pack_text("text", "".join(texts), workers),
-        **pack_text("records", "".join(records), workers),
-        **pack_offsets("offsets", origins + tokens.starts, origins + tokens.ends, workers),
-    }
+
+    def other_sections() -> dict[str, Any]:
+        origins = text_bounds[:-1].repeat(lengths)
+        keys = [content_key(tokens, n) for n in range(len(texts))]
+        return {
+            **set_sections(tokens, signs, settings.similar_shingle, workers),
+            "content_keys": np.array(keys, np.int64),
+            "text.bounds": text_bounds,
+            "records.bounds": bounds_of(list(map(len, records))),
+            **pack_text("text", "".join(texts), workers),
+            **pack_text("records", "".join(records), workers),
+            **pack_offsets("offsets", origins + tokens.starts, origins + tokens.ends, workers),
+        }
+
+    # Side by side, since each has steps that keep only one core busy.
+    steps: list[Callable[[], Any]] = [
+        partial(_searchable, tokens, settings, workers),
+        other_sections,
+    ]
+    (arrays, facts), others = workers.map(operator.call, steps)
+    arrays |= others
     listed = store_segment(folder, arrays, facts)
     rows = [
         row_of(document, words, listed.stamp.name, number)
