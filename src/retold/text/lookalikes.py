@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, UInt8s, UInt32s
+from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt32s
 from retold.execution.kernel import inner_kernel, kernel, wide
 from retold.text.characters import any_between, code_points, is_invisible
 
@@ -51,22 +51,25 @@ class _Words(NamedTuple):
     readable_as: UInt8s
 
 
-def restore(codes: UInt32s) -> Int32s:
+def restore(codes: UInt32s, bounds: Int64s) -> Int32s:
     """Writes disguised words in their own script, in place. Returns where they start.
 
-    `codes` are texts that each end with code 0.
+    Text t has `bounds[t]` to `bounds[t + 1]`, and ends with code 0.
     """
     if not any_between(codes, _FIRST_GREEK, _LAST_CYRILLIC):
         return np.empty(0, np.int32)
     room = len(codes) // 2 + 1
     words = _Words(*np.empty((2, room), np.int32), *np.empty((2, room), np.uint8))
     disguised = np.empty(room, np.int32)
-    return disguised[: _restore(codes, _alphabet(), words, disguised)]
+    return disguised[: _restore(codes, bounds, _alphabet(), words, disguised)]
 
 
 def disguised_words(text: str) -> int:
     """How many words of a text mix look-alike letters of several scripts."""
-    if text.isascii() or not len(starts := restore(codes := code_points(text + "\0"))):
+    if text.isascii():
+        return 0
+    codes = code_points(text + "\0")
+    if not len(starts := restore(codes, np.array([0, len(codes)]))):
         return 0
     # The κB of NF-κB could be Greek, but would then disguise nothing in an English sentence.
     scripts = _alphabet().script[np.where(codes < _TABLE_SIZE, codes, 0)]
@@ -97,13 +100,19 @@ def _alphabet() -> _Alphabet:
 
 
 @kernel
-def _restore(codes: UInt32s, alphabet: _Alphabet, words: _Words, disguised: Int32s) -> int:
+def _restore(
+    codes: UInt32s, bounds: Int64s, alphabet: _Alphabet, words: _Words, disguised: Int32s
+) -> int:
     """Text by text, so that none is read in the light of another."""
-    found = position = 0
-    while position < len(codes):
-        count, mixed, position = _list_words(codes, position, alphabet, words)
-        if mixed:
-            found = _restore_words(codes, alphabet, words, count, disguised, found)
+    found = 0
+    for text in range(len(bounds) - 1):
+        position, stop = bounds[text], bounds[text + 1]
+        if not any_between(codes[position:stop], _FIRST_GREEK, _LAST_CYRILLIC):
+            continue
+        while position < stop:
+            count, mixed, position = _list_words(codes, position, alphabet, words)
+            if mixed:
+                found = _restore_words(codes, alphabet, words, count, disguised, found)
     return found
 
 

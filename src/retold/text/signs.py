@@ -9,7 +9,7 @@ import unicodedata
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, UInt8s, UInt32s
+from retold.execution.arrays import Flags, Int32s, UInt8s, UInt32s
 from retold.execution.kernel import inner_kernel, kernel
 from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
 
@@ -69,8 +69,9 @@ _CLASSIFIER = Classifier(role_of)
 
 def find_signs(codes: UInt32s, kinds: UInt8s) -> Int32s:
     """Their positions. Each text must end with code 0."""
-    roles = _CLASSIFIER.kinds_of(codes)
-    positions = np.flatnonzero(roles > NO_SIGN).astype(np.int32)
+    roles, flags = _CLASSIFIER.kinds_of(codes), np.zeros(len(codes), np.bool_)
+    _flag_candidates(roles, kinds, flags)
+    positions = np.flatnonzero(flags).astype(np.int32)
     signs = np.empty_like(positions)
     return signs[: _keep_signs(codes, kinds, roles, positions, signs)]
 
@@ -79,6 +80,14 @@ def key_of(sign: str) -> str:
     """No word has such a key: a raised digit stays raised, and ™ does not become letters."""
     standard = unicodedata.normalize("NFKC", sign)
     return sign if any(map(str.isalnum, standard)) else standard.translate(_ONE_FORM)
+
+
+@kernel
+def _flag_candidates(roles: UInt8s, kinds: UInt8s, flags: Flags) -> None:
+    """Most full stops and colons are ruled out here, in a loop that vectorises."""
+    for position in range(len(roles) - 1):
+        role, is_before_digit = roles[position], kinds[position + 1] == DIGIT
+        flags[position] = (role > POINT) | ((role == POINT) & is_before_digit)
 
 
 @kernel
@@ -152,7 +161,7 @@ def _is_sign(
         return True
     if role == POINT:  # 1.5, 2:3 and .5, but not a sentence's end
         bare = codes[start] == _FULL_STOP and (before == BLANK or opens or follows_sign)
-        return length == 1 and after == DIGIT and (before == DIGIT or bare)
+        return length == 1 and (before == DIGIT or bare)
     if role == BANG:  # a != b, !ready and 5!
         is_not = before <= LINE_BREAK or follows_sign or roles[start - 1] == OPEN
         is_not &= after == LETTER or (roles[end] == OPEN and codes[end] != _SQUARE_OPEN)

@@ -99,7 +99,8 @@ class _Batch:
         self._origins = bounds_of([len(text) + len(SEPARATOR) for text in texts])
         self._joined = SEPARATOR.join([*texts, ""])
         self._codes = code_points(self._joined)
-        if rules.restores_lookalikes and not every_character and len(restore(self._codes)):
+        restores = rules.restores_lookalikes and not every_character
+        if restores and len(restore(self._codes, self._origins)):
             self._joined = str(self._codes.data, "utf-32-le", "surrogatepass")
         self._signs = np.empty(0, np.int32)
         if every_character:
