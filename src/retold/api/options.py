@@ -42,6 +42,7 @@ class ReadOptions(TypedDict, total=False):
     strict: bool
     max_document_mb: int
     max_depth: int
+    split: str
     notes: bool
     all_text: bool
     metadata: Path

@@ -59,9 +59,11 @@ READING = Panel(
         "format": Flag(
             str,
             "NAME",
-            "One of text, xml, html, warc, pdf, docx, mail, jsonl, json, csv, tsv or parquet.",
+            "One of text, xml, html, hocr, warc, pdf, docx, odt, rtf, epub, mail, jsonl, json, csv, "
+            "tsv, parquet, xlsx or ods.",
         ),
         "metadata": Flag(Path, "FILE", "A table of title, author, date and more, by id or file."),
+        "split": Flag(str, "ELEMENT", "Each such element of an XML file is a document."),
         "notes": Flag(bool, "", "Read the notes of XML and TEI too, each after its paragraph."),
         "all_text": Flag(bool, "", "Read a web page's navigation and comments too."),
         "encoding": Flag(str, "NAME", "The files' encoding. Default: detected."),

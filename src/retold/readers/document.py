@@ -15,8 +15,9 @@ from retold.readers.tags import OmittedSpan, Tag
 MEGABYTE = 1_000_000
 
 FormatName = Literal[
-    "text", "jsonl", "json", "csv", "tsv", "parquet",
-    "xml", "tei", "html", "warc", "wet", "pdf", "docx", "mail", "eml", "mbox",
+    "text", "jsonl", "json", "csv", "tsv", "parquet", "xlsx", "ods",
+    "xml", "tei", "alto", "page", "abbyy", "hocr", "html", "warc", "wet",
+    "pdf", "docx", "odt", "rtf", "epub", "mail", "eml", "emlx", "mbox",
 ]  # fmt: skip
 
 
@@ -76,6 +77,8 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     strict: bool = False
     max_document_mb: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 200
     max_depth: Annotated[int, msgspec.Meta(ge=1)] = 2000
+    split: Annotated[str, msgspec.Meta(min_length=1)] | None = None
+    """The XML element of which each is a document."""
     notes: bool = False
     all_text: bool = False
     metadata: str | None = None

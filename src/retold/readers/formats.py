@@ -21,14 +21,24 @@ _READERS: dict[FormatName, str] = {
     "csv": "delimited.read_csv",
     "tsv": "delimited.read_tsv",
     "parquet": "parquet.read_parquet",
+    "xlsx": "sheets.read_sheets",
+    "ods": "sheets.read_sheets",
     "xml": "markup.xml.read_xml",
+    "alto": "markup.xml.read_xml",
+    "page": "markup.xml.read_xml",
+    "abbyy": "markup.xml.read_xml",
+    "hocr": "scans.hocr.read_hocr",
     "tei": "markup.xml.read_xml",
     "html": "markup.html.read_html",
     "docx": "markup.docx.read_docx",
+    "odt": "office.odt.read_odt",
+    "rtf": "office.rtf.read_rtf",
+    "epub": "office.epub.read_epub",
     "pdf": "pdf.read_pdf",
     "warc": "warc.read_warc",
     "wet": "warc.read_warc",
     "eml": "mail.mailbox.read_eml",
+    "emlx": "mail.mailbox.read_emlx",
     "mbox": "mail.mailbox.read_mbox",
     "mail": "mail.mailbox.read_mbox",
 }
@@ -40,28 +50,41 @@ _FORMATS: dict[str, FormatName] = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".parquet": "parquet",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+    ".ods": "ods",
     ".xml": "xml",
+    ".alto": "xml",
+    ".hocr": "hocr",
     ".tei": "xml",
     ".html": "html",
     ".htm": "html",
     ".xhtml": "html",
     ".docx": "docx",
+    ".odt": "odt",
+    ".rtf": "rtf",
+    ".epub": "epub",
     ".pdf": "pdf",
     ".warc": "warc",
     ".wet": "warc",
     ".wat": "warc",
     ".eml": "eml",
+    ".emlx": "emlx",
     ".mbox": "mbox",
     ".mbx": "mbox",
 }
-ONE_DOCUMENT = frozenset({"text", "xml", "tei", "html", "docx", "pdf", "eml"})
+TABLES = frozenset({"jsonl", "json", "csv", "tsv", "parquet", "xlsx", "ods"})
+ONE_DOCUMENT = frozenset(
+    {"text", "html", "hocr", "docx", "odt", "rtf", "epub", "pdf", "eml", "emlx"}
+)
+_ZIPPED = ("docx", "odt", "epub", "xlsx", "ods")
 # Roughly, the bytes of text for each of a file's.
 _TEXT_A_BYTE = {"parquet": 1.5, "xml": 0.5, "tei": 0.5, "html": 0.1, "warc": 0.1, "pdf": 0.02}
 _COMPRESSION = 3
 # Read as plain text, these would give matches of their syntax.
 _UNSUPPORTED = {
     **dict.fromkeys(
-        [".doc", ".odt", ".rtf", ".pages", ".gdoc", ".epub", ".xls", ".xlsx", ".pptx"],
+        [".doc", ".pages", ".gdoc", ".xls", ".pptx"],
         "save it as .docx, .txt or .csv",
     ),
     **dict.fromkeys(
@@ -78,12 +101,13 @@ _OPENING = re.compile(
     rb"|(?P<mail>(?:From \S+ [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*+)*?"
     rb"(?i:received|return-path|delivered-to|message-id|mime-version):)"
 )
+_HOCR = re.compile(rb"""<(?:meta name|div class)=["']ocr[-_](?:system|capabilities|page)\b""")
 _NEVER_TEXT = {
     "pdf": "a PDF; rename it, or give --format pdf",
     "docx": "a ZIP archive; if it is a Word document, rename it, or give --format docx",
     "office": "an encrypted or old Office file; save it as .docx without a password",
     "gzip": "compressed with gzip; add .gz to its name",
-    "rtf": "an RTF document; save it as .docx",
+    "rtf": "an RTF document; rename it, or give --format rtf",
 }
 _EXPECTED = {"pdf": "a PDF", "docx": "a Word document", "warc": "a web archive"}
 _FOUND = {"html": "a web page", "xml": "XML", "json": "JSON", "jsonl": "JSON", **_EXPECTED}
@@ -98,11 +122,8 @@ def extension_of(name: str) -> tuple[str, str | None]:
 
 def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
     by_extension = _FORMATS.get(extension_of(file_name)[0])
-    named = (
-        by_extension
-        if (settings.format, by_extension) == ("mail", "eml")
-        else settings.format or by_extension
-    )
+    is_one_mail = settings.format == "mail" and by_extension in ("eml", "emlx")
+    named = by_extension if is_one_mail else settings.format or by_extension
     return "warc" if named == "wet" else named
 
 
@@ -142,7 +163,11 @@ def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: boo
     found = _opening_of(stream)
     if found in ("json", "jsonl") and (named == "jsonl" or (is_pipe and not named)):
         return cast("FormatName", found)  # people call a JSON array JSON Lines
-    if not named and found in ("pdf", "docx", "warc", "html", "xml", "mail"):
+    if found == "docx" and named in _ZIPPED:
+        return named
+    if (named or found) in ("html", "xml") and _HOCR.search(stream.peek()):
+        return "hocr"
+    if not named and found in ("pdf", "docx", "rtf", "warc", "html", "xml", "mail"):
         return cast("FormatName", found)
     if found != named and found in _NEVER_TEXT:
         raise UnreadableError(f"it is {_NEVER_TEXT[found]}")

@@ -19,7 +19,7 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
-from retold.readers.formats import ONE_DOCUMENT, named_format, read_file
+from retold.readers.formats import TABLES, named_format, read_file
 from retold.readers.rows import flattened, is_missing
 
 _KEY_COLUMNS = ("id", "file", "filename", "path")
@@ -92,7 +92,7 @@ def _field(column: str) -> str:
 
 def _records(path: Path, settings: ReadSettings) -> list[Document]:
     """Read as a table whose text column is the one that names the documents."""
-    if named_format(path.name, ReadSettings()) in (None, "warc", *ONE_DOCUMENT):
+    if named_format(path.name, ReadSettings()) not in TABLES:
         raise InputError(f"{path}: --metadata takes a table: CSV, TSV, JSON Lines or Parquet.")
     for column in dict.fromkeys(filter(None, [settings.id_field, *_KEY_COLUMNS])):
         keyed = ReadSettings(text_field=(column,), id_field="", strict=True)
