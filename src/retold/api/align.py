@@ -30,6 +30,7 @@ _Outcome = tuple[Passages, list[tuple[int, int]] | None]
 OPTION_NAMES = frozenset(
     {
         "against",
+        "against_field",
         "only_pairs",
         "ignore",
         *SCALE_OPTIONS,
@@ -43,6 +44,7 @@ def align(
     documents: Collection,
     *,
     against: Collection = None,
+    against_field: str | Sequence[str] | None = None,
     only_pairs: Path | Iterable[Sequence[object]] | None = None,
     preset: PresetName | None = None,
     min_words: int | None = None,
@@ -65,6 +67,7 @@ def align(
     Args:
         documents: The texts to compare with each other, or with `against`.
         against: A reference set or an index, for side b. Neither set is compared with itself.
+        against_field: The reference set's text column or columns, if not those of `text_field`.
         only_pairs: Compare just these pairs of ids or file names, or those listed in this file.
         preset: "default" for quotation and light editing, "paraphrase", "ocr" or "pair".
         min_words: The fewest words on a passage's shorter side: 7, or 25 for "paraphrase".
@@ -84,6 +87,7 @@ def align(
     """
     arguments = {
         "against": against,
+        "against_field": against_field,
         "only_pairs": only_pairs,
         "preset": preset,
         "min_words": min_words,
@@ -98,6 +102,7 @@ def align(
     }
     given = Options({**arguments, **options}, config, OPTION_NAMES)
     against = given.values.pop("against", None)
+    against_field = given.values.pop("against_field", None)
     if (index := only_index(against)) is not None and index._answers_with(given.values):
         return index.query(documents, **given.values)
     settings = given.settings(AlignSettings)
@@ -106,7 +111,7 @@ def align(
     scale, listed = scale_of(given), _listed(given.values.get("only_pairs"))
     room = Room(scale.budget.room, settings.constants().unit)
 
-    inputs, references, shared_ids = compared_sets(documents, against, reading)
+    inputs, references, shared_ids = compared_sets(documents, against, reading, against_field)
     sets = [inputs, references, Documents(given.values.get("ignore", []), "ignore", reading)]
 
     def in_memory(sets: Sets, intake: Intake) -> _Outcome:

@@ -1,5 +1,6 @@
 """`retold.dedup`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -26,7 +27,13 @@ if TYPE_CHECKING:
     from retold.spilling.job import Job
 
 OPTION_NAMES = frozenset(
-    {"against", *SCALE_OPTIONS, *DedupSettings.__struct_fields__, *JobOptions.__annotations__}
+    {
+        "against",
+        "against_field",
+        *SCALE_OPTIONS,
+        *DedupSettings.__struct_fields__,
+        *JobOptions.__annotations__,
+    }
 )
 
 
@@ -34,6 +41,7 @@ def dedup(
     documents: Collection,
     *,
     against: Collection = None,
+    against_field: str | Sequence[str] | None = None,
     threshold: float | None = None,
     measure: MeasureName | None = None,
     method: MethodName | None = None,
@@ -55,6 +63,7 @@ def dedup(
     Args:
         documents: The texts to compare with each other, or with `against`.
         against: A reference set or an index. A document is then dropped only for matching these.
+        against_field: The reference set's text column or columns, if not those of `text_field`.
         threshold: The least similarity of a match: 0.8.
         measure: "jaccard", "dice", or "containment" of the smaller set of shingles in the larger.
         method: "exact", or "minhash", which may miss a few pairs.
@@ -73,6 +82,7 @@ def dedup(
     """
     arguments = {
         "against": against,
+        "against_field": against_field,
         "threshold": threshold,
         "measure": measure,
         "method": method,
@@ -93,7 +103,9 @@ def dedup(
     by_minhash = settings.method == "minhash"
     banding = Banding.for_threshold(settings.jaccard_threshold) if by_minhash else None
 
-    inputs, references, shared_ids = compared_sets(documents, given.values.get("against"), reading)
+    inputs, references, shared_ids = compared_sets(
+        documents, given.values.get("against"), reading, given.values.get("against_field")
+    )
     rules = Shingling(text, shingling, banding, signs=not settings.no_symbols)
 
     def in_memory(sets: Sets, intake: Intake) -> tuple[Corpus, Search, Groups]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from retold.api.index import Index
+from retold.errors import SettingsError
 from retold.readers.collection import Documents, Stored
 from retold.readers.document import Document, ReadSettings
 from retold.readers.files import Files
@@ -24,14 +25,27 @@ class Compared(NamedTuple):
     """Of the documents in both sets."""
 
 
-def compared_sets(documents: Any, against: Any, reading: ReadSettings) -> Compared:
+def compared_sets(
+    documents: Any, against: Any, reading: ReadSettings, against_field: Any = None
+) -> Compared:
+    if against is None and against_field is not None:
+        raise SettingsError("--against-field names a column of the reference set. Give --against.")
     inputs = Documents(_opened(documents), "documents", reading)
-    if against is None or against is documents:
+    columns = None if against_field is None else _columns(against_field)
+    if against is None or (against is documents and columns in (None, reading.text_field)):
         return Compared(inputs, None, frozenset())
-    references = Documents(_opened(against), "against", reading).named_as(inputs)
+    references = inputs if against is documents else Documents(_opened(against), "against", reading)
+    references = (references.with_text_field(columns) if columns else references).named_as(inputs)
     if references.has_the_files_of(inputs):
         return Compared(inputs, None, frozenset())
     return Compared(inputs, references, references.ids_shared_with(inputs))
+
+
+def _columns(against_field: Any) -> tuple[str, ...]:
+    names = [against_field] if isinstance(against_field, str) else against_field
+    if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
+        raise SettingsError(f"Cannot use against_field = {against_field!r}. Name a column or more.")
+    return tuple(names)
 
 
 def only_index(against: Any) -> Index | None:

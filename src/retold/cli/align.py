@@ -4,12 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from retold.cli.flags import GENERAL, READING, SCALE, TEXT, Flag, Panel, command, paths_argument
+from retold.cli.flags import (
+    AGAINST_FIELD,
+    GENERAL,
+    READING,
+    SCALE,
+    TEXT,
+    Flag,
+    Panel,
+    command,
+    paths_argument,
+)
 
 PASSAGES = Panel(
     "Passages",
     {
         "against": Flag(str, "PATH", "Compare with this reference set only.", repeatable=True),
+        "against_field": AGAINST_FIELD,
         "only_pairs": Flag(Path, "FILE", "Compare only these: two ids or file names a line."),
         "preset": Flag(str, "NAME", "default (quotation, light editing), paraphrase, ocr or pair."),
         "min_words": Flag(int, "N", "The shortest passage. Default: 7, or 25 for paraphrase."),

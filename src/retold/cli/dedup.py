@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from retold.cli.flags import (
+    AGAINST_FIELD,
     GENERAL,
     NO_SYMBOLS,
     READING,
@@ -22,6 +23,7 @@ DUPLICATES = Panel(
         "threshold": Flag(float, "X", "The least similarity, above 0 and up to 1. Default: 0.8."),
         "measure": Flag(str, "NAME", "jaccard (the default), dice or containment."),
         "against": Flag(str, "PATH", "Drop only what matches this reference set.", repeatable=True),
+        "against_field": AGAINST_FIELD,
         "keep": Flag(Path, "FILE", "Write the surviving records, with all their columns."),
         "prefer": Flag(str, "first|longest", "Which document of a group to keep. Default: first."),
         "transitive": Flag(bool, "", "Let a chain of matches form one group."),
@@ -62,6 +64,6 @@ def dedup(paths: Sequence[str], **flags: Any) -> None:
             call.write_standard_output(run, run.show)
         notes = run.notes()
         if keep and run.intake.skipped:
-            skipped = counted(len(run.intake.skipped), "skipped input")
-            notes.append(f"{keep} holds nothing of the {skipped}.")
+            skipped = counted(len(run.intake.skipped), "skipped record")
+            notes.append(f"{keep} also holds the {skipped}, not compared.")
         summarise(notes, run.headline(), f"{call.written()} {'' if len(run) else run.advice()}")

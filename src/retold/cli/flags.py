@@ -86,6 +86,9 @@ TEXT = Panel(
         "stop_words": Flag(Path, "FILE", "Words to pass over."),
     },
 )
+AGAINST_FIELD = Flag(
+    str, "NAME", "The reference set's text column. Default: as --text-field.", repeatable=True
+)
 NO_SYMBOLS = Flag(bool, "", "Compare words alone, without signs such as + or emoji.")
 
 SCALE = Panel(

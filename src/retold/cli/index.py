@@ -39,7 +39,7 @@ _ADDING = Panel(
 _QUERYING = Panel(
     PASSAGES.title,
     {
-        **PASSAGES.without("against", "only_pairs", "within").flags,
+        **PASSAGES.without("against", "against_field", "only_pairs", "within").flags,
         "preset": Flag(str, "NAME", "Like the text options, it must be the index's own."),
         **_EXCLUDE,
     },

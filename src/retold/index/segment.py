@@ -26,7 +26,7 @@ from retold.passages.corpus import content_key
 from retold.passages.symbols import UNWEIGHED, freshness, letters_of, to_tokens
 from retold.readers.date_columns import Evidence, evidence_in
 from retold.readers.document import Document
-from retold.readers.rows import find_column, is_missing
+from retold.readers.fields import find_column, is_missing
 from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules

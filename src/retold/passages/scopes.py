@@ -11,7 +11,7 @@ from retold.passages.corpus import Corpus
 from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, STRETCH, Scope
 from retold.passages.symbols import Symbols
 from retold.readers.document import Document
-from retold.readers.rows import find_column
+from retold.readers.fields import find_column
 
 Group = tuple[list[int], list[int]]
 """Queries, and the references that they are compared with."""

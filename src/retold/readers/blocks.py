@@ -5,55 +5,89 @@ import io
 from collections.abc import Iterator
 
 from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
-from retold.readers.plain import WIDE_BOMS, decode
+from retold.readers.plain import decode
 
 _BLOCK = 1 << 20
 LINE_ENDS = (b"\n", b"\r")
+# UTF-32's first, since one of them begins with UTF-16's.
+_WIDE_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_WITH_SHIFT_STATES = ("iso2022", "hz", "utf-7")
 
 
-def byte_blocks(
-    source: Source, settings: ReadSettings, ends: tuple[bytes, ...] = LINE_ENDS
-) -> Iterator[bytes]:
-    """Each stops after one of `ends`. They are UTF-8, unless the file's encoding is unknown."""
-    pieces: list[bytes] = []
-    for chunk in _chunks(source, settings):
-        # A last carriage return may yet be followed by its line feed.
-        cut = 1 + max(chunk.rfind(end, 0, len(chunk) - (end == b"\r")) for end in ends)
-        if cut:
-            yield b"".join([*pieces, memoryview(chunk)[:cut]])
-            pieces = []
-        pieces.append(chunk[cut:])
-        if sum(map(len, pieces)) > settings.max_document_bytes:
-            raise UnreadableError(f"a line is {settings.too_large}")
-    if rest := b"".join(pieces):
-        yield rest
+class Blocks:
+    """Each stops after one of `ends`.
 
-
-class TextBlocks:
-    """Decoded blocks. `guesses` gathers what was assumed about their encoding."""
+    They are the file's own bytes, unless those cannot be cut at such a byte: then they are UTF-8.
+    """
 
     def __init__(
         self, source: Source, settings: ReadSettings, ends: tuple[bytes, ...] = LINE_ENDS
     ) -> None:
-        self._name, self._blocks = source.name, byte_blocks(source, settings, ends)
+        self._source, self._settings, self._ends = source, settings, ends
+        named = codecs.lookup(settings.encoding).name if settings.encoding else ""
+        head = source.stream.peek(4)
+        wide = next((mark for mark in _WIDE_MARKS if head.startswith(mark)), b"")
+        if wide and _WIDE_MARKS[wide].startswith(named):
+            self.mark, self.encoding = wide, _WIDE_MARKS[wide]
+        else:
+            self.encoding = named.removesuffix("-sig")
+            is_marked = self.encoding in ("", "utf-8") and head.startswith(codecs.BOM_UTF8)
+            self.mark = codecs.BOM_UTF8 if is_marked else b""
+        self._recoded = "\r\n".encode(self.encoding or "utf-8") != b"\r\n" or (
+            self.encoding.startswith(_WITH_SHIFT_STATES)
+        )
         self.guesses: list[Decoded] = []
+        """What was assumed about the encoding, where neither a mark nor the user names it."""
 
-    def __iter__(self) -> Iterator[str]:
-        for block in self._blocks:
-            text, guessed = decode(block, None)
-            if guessed and Decoded(self._name, guessed) not in self.guesses:
-                self.guesses.append(Decoded(self._name, guessed))
-            yield text
+    def __iter__(self) -> Iterator[bytes]:
+        pieces: list[bytes] = []
+        for chunk in self._chunks():
+            # A last carriage return may yet be followed by its line feed.
+            cut = 1 + max(chunk.rfind(end, 0, len(chunk) - (end == b"\r")) for end in self._ends)
+            if cut:
+                yield b"".join([*pieces, memoryview(chunk)[:cut]])
+                pieces = []
+            pieces.append(chunk[cut:])
+            if sum(map(len, pieces)) > self._settings.max_document_bytes:
+                raise UnreadableError(f"a line is {self._settings.too_large}")
+        if rest := b"".join(pieces):
+            yield rest
+
+    def decoded(self, block: bytes) -> tuple[str, str]:
+        """Its text, and the encoding that the file has it in."""
+        text, guessed = decode(block, "utf-8" if self._recoded else self.encoding or None)
+        if guessed and Decoded(self._source.name, guessed) not in self.guesses:
+            self.guesses.append(Decoded(self._source.name, guessed))
+        return text, self.encoding or guessed or "utf-8"
+
+    def stored_lines(self, block: bytes) -> list[bytes]:
+        """As the file has them."""
+        lines = lines_of(block)
+        return [line.decode().encode(self.encoding) for line in lines] if self._recoded else lines
+
+    def reversibly_decoded(self, block: bytes) -> tuple[str, str]:
+        """Like `decoded`, but a stray byte is the surrogate that `surrogateescape` makes of it."""
+        text, encoding = self.decoded(block)
+        return text if self._recoded else block.decode(encoding, "surrogateescape"), encoding
+
+    def _chunks(self) -> Iterator[bytes]:
+        stream = self._source.stream
+        stream.read(len(self.mark))
+        text = io.TextIOWrapper(stream, self.encoding, newline="") if self._recoded else None
+        try:
+            while chunk := text.read(_BLOCK).encode() if text else stream.read(_BLOCK):
+                yield chunk
+        except UnicodeError as error:
+            raise UnreadableError(
+                f"not valid {self.encoding} ({error}); check --encoding"
+            ) from None
 
 
-def _chunks(source: Source, settings: ReadSettings) -> Iterator[bytes]:
-    head = source.stream.peek(4)
-    marked = "utf-32" if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) else "utf-16"
-    encoding = settings.encoding or (marked if head.startswith(WIDE_BOMS) else None)
-    text = io.TextIOWrapper(source.stream, encoding, newline="") if encoding else None
-    try:
-        while chunk := text.read(_BLOCK).encode() if text else source.stream.read(_BLOCK):
-            yield chunk.removeprefix(codecs.BOM_UTF8) if head else chunk
-            head = b""
-    except UnicodeError as error:
-        raise UnreadableError(f"not valid {encoding} ({error}); check --encoding") from None
+def lines_of(block: bytes) -> list[bytes]:
+    """With their ends."""
+    return block.splitlines(True) if b"\r" in block else io.BytesIO(block).readlines()  # faster

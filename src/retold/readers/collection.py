@@ -14,11 +14,12 @@ import msgspec
 
 from retold.errors import InputError
 from retold.readers.document import Document, Reading, ReadSettings, Skipped
+from retold.readers.fields import is_missing
 from retold.readers.files import Entry, Files, parts_of
 from retold.readers.intake import Intake
 from retold.readers.paths import InputFile
 from retold.readers.remote import Url
-from retold.readers.rows import Part, Rows, flattened, is_missing, well_formed
+from retold.readers.rows import Part, Rows, flattened, well_formed
 from retold.readers.sidecar import with_metadata
 
 _ROWS_A_BATCH = 1024
@@ -167,6 +168,21 @@ class Documents:
         sliced = copy(self)
         sliced._items, sliced._folder = [files], files.folder
         return sliced
+
+    def with_text_field(self, names: tuple[str, ...]) -> "Documents":
+        """Its texts are in these columns, whatever `retold.read` was told."""
+
+        def changed(settings: ReadSettings) -> ReadSettings:
+            return msgspec.structs.replace(settings, text_field=names)
+
+        other = copy(self)
+        other._settings, other._strictly = changed(self._settings), changed(self._strictly)
+        if isinstance(self._items, list):
+            other._items = [
+                replace(item, settings=changed(item.settings)) if isinstance(item, Files) else item
+                for item in self._items
+            ]
+        return other
 
     def to_be_read_again(self) -> "Documents":
         """What this one reads of a pipe, the original can still read."""

@@ -11,8 +11,8 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any
 
+from retold.readers.fields import find_column, is_missing
 from retold.readers.month_names import month_in
-from retold.readers.rows import find_column, is_missing
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 FILE_CREATED = "file_created"

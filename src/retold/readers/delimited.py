@@ -1,35 +1,35 @@
-"""CSV and TSV. The header is the first row that names the text column, whatever stands above."""
+"""CSV and TSV."""
 
-import codecs
 import csv
 import io
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
-from retold.readers.blocks import TextBlocks
-from retold.readers.document import ReadSettings, Skipped, Source, UnreadableError
-from retold.readers.plain import WIDE_BOMS
-from retold.readers.rows import Part, Rows, Written, find_column, missing_column
+from retold.readers.blocks import Blocks
+from retold.readers.document import ReadSettings, Source, UnreadableError
+from retold.readers.fields import find_column, folded, partition_of
+from retold.readers.headers import MOST_LINES, Row, distinct_names, find_header, holds_data
+from retold.readers.rows import Layout, Part, Rows, Written
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"
-_MOST_LINES_ABOVE_HEADER = 100
 _BATCH_CHARACTERS = 1 << 20
 
 
-class _Header(NamedTuple):
-    line: int
-    """Counted from 0."""
-    delimiter: str
-    cells: list[str]
+class _Line(NamedTuple):
+    text: str
+    stored: bytes
+    encoding: str
+    """Empty if it could be any."""
 
 
 class _Record(NamedTuple):
     line: int
+    """Counted from 0."""
     cells: list[str]
-    text: str
+    lines: list[_Line]
     problem: str = ""
 
 
@@ -44,87 +44,93 @@ def read_tsv(source: Source, settings: ReadSettings) -> Iterator[Part]:
 def _read(source: Source, settings: ReadSettings, syntax: str) -> Iterator[Part]:
     # The limit is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), settings.max_document_bytes))
-    had_mark = source.stream.peek(4).startswith((codecs.BOM_UTF8, *WIDE_BOMS))
-    blocks = TextBlocks(source, settings)
-    lines = chain.from_iterable(io.StringIO(block, newline="") for block in blocks)
-    head = list(islice(lines, _MOST_LINES_ABOVE_HEADER))
-    if not "".join(head).strip():
+    blocks = Blocks(source, settings)
+    lines = chain.from_iterable(_lines(blocks, block) for block in blocks)
+    head = list(islice(lines, MOST_LINES))
+    if not any(line.text.strip() for line in head):
         return
-    header = _find_header(head, settings)
-    names = _distinct_names(header.cells, settings)
-    line_end = head[header.line][len(head[header.line].rstrip("\r\n")) :] or "\n"
-    # Without the mark, a spreadsheet would read the UTF-8 copy in the file's old encoding.
-    mark = "\ufeff" if had_mark or blocks.guesses else ""
-    preamble = _ended(mark + "".join(head[: header.line + 1]), line_end)
+    header = find_header([_reading(head, each, settings) for each in _DELIMITERS], settings)
+    if len(header.cells) == 1:  # in a single column, commas need no quotes
+        header = header._replace(delimiter=_NO_DELIMITER)
+    names = distinct_names(header.cells, settings)
+    last = head[header.stop - 1].text
+    line_end = (last[len(last.rstrip("\r\n")) :] or "\n").encode(blocks.encoding or "utf-8")
 
-    batch: list[tuple[int, _Record]] = []
+    def stored(own: list[_Line]) -> bytes:
+        data = own[0].stored if len(own) == 1 else b"".join(line.stored for line in own)
+        return data if own[-1].text.endswith(("\n", "\r")) else data + line_end
+
+    preamble = blocks.mark + stored(head[: header.stop])
+    columns = (header.delimiter, *map(folded, header.cells))
+    batch: list[_Record] = []
+    done = size = 0
 
     def rows() -> Rows:
+        problems = (record.problem or _misfit(record.cells, names, settings) for record in batch)
+        unparsed = {number: problem for number, problem in enumerate(problems) if problem}
+        encodings = (line.encoding for record in batch for line in record.lines)
+        encoding = next(filter(None, encodings), head[0].encoding)
+        layout = Layout(source.name, syntax, encoding, preamble, columns)
         return Rows(
-            [dict(zip(names, record.cells, strict=False)) for _, record in batch],
-            [f"{source.name}:{record.line}" for _, record in batch],
-            [f"{source.name}:{number}" for number, _ in batch],
+            [
+                {} if number in unparsed else dict(zip(names, record.cells, strict=False))
+                for number, record in enumerate(batch)
+            ],
+            [f"{source.name}:{record.line + 1}" for record in batch],
+            [f"{source.name}:{done + number + 1}" for number in range(len(batch))],
             settings,
-            Written(syntax, preamble, [_ended(record.text, line_end) for _, record in batch]),
+            Written(layout, [stored(record.lines) for record in batch]),
+            unparsed,
+            partition_of(source.name),
         )
 
-    size = 0
-    records = _records(chain(head[header.line + 1 :], lines), header, settings)
-    for number, record in enumerate(filter(_holds_data(header), records), start=1):
-        if problem := record.problem or _misfit(record.cells, names, settings):
-            yield Skipped(f"{source.name}:{record.line}", problem)
-            continue
-        batch.append((number, record))
-        size += len(record.text)
+    for record in _records(chain(head[header.stop :], lines), header, settings):
+        if record.problem or holds_data(record.cells, header):
+            batch.append(record)
+            size += sum([len(line.text) for line in record.lines])
         if size > _BATCH_CHARACTERS:
             yield rows()
-            batch, size = [], 0
+            batch, done, size = [], done + len(batch), 0
     yield rows()
     yield from blocks.guesses
 
 
-def _find_header(head: list[str], settings: ReadSettings) -> _Header:
-    readings = [
-        _Header(number, delimiter, next(csv.reader([line], delimiter=delimiter), []))
-        for number, line in enumerate(head)
-        for delimiter in _DELIMITERS
-    ]
-    for header in readings:
-        if all(find_column(header.cells, field) is not None for field in settings.text_field):
-            # In a single column, commas need no quotes.
-            return header._replace(delimiter=_NO_DELIMITER) if len(header.cells) == 1 else header
-    first_lines = (header for header in readings if any(map(str.strip, header.cells)))
-    likeliest = min(first_lines, key=lambda row: (sum(map(bool, row.cells)) < 2, row.line))
-    missing = next(f for f in settings.text_field if find_column(likeliest.cells, f) is None)
-    raise UnreadableError(missing_column(missing, (cell[:40] for cell in likeliest.cells)))
+def _lines(blocks: Blocks, block: bytes) -> Iterator[_Line]:
+    text, encoding = blocks.decoded(block)
+    texts, stored = io.StringIO(text, newline="").readlines(), blocks.stored_lines(block)
+    if len(texts) != len(stored):
+        raise UnreadableError(f"its lines cannot be told apart as {encoding}; give --encoding")
+    return map(_Line, texts, stored, repeat(blocks.encoding if block.isascii() else encoding))
 
 
-def _distinct_names(cells: list[str], settings: ReadSettings) -> list[str]:
-    names: dict[str, None] = {}
-    for number, name in enumerate(cells, start=1):
-        if name in names and name and find_column([*settings.text_field, settings.id_field], name):
-            raise UnreadableError(f"two columns are named {name!r}; rename one")
-        names[f"{name} ({number})" if name in names else name] = None
-    return list(names)
+def _reading(head: list[_Line], delimiter: str, settings: ReadSettings) -> list[Row]:
+    """The opening rows, if this were the delimiter. A title's quotes need not pair up."""
+    rows = []
+    for line, cells, own, problem in _records(head, Row(0, 0, delimiter, []), settings):
+        if problem:
+            cells = next(csv.reader([own[0].text], delimiter=delimiter), [])
+        rows.append(Row(line, line + len(own), delimiter, cells))
+    return rows
 
 
-def _records(lines: Iterable[str], header: _Header, settings: ReadSettings) -> Iterator[_Record]:
+def _records(lines: Iterable[_Line], header: Row, settings: ReadSettings) -> Iterator[_Record]:
     """Cells may be quoted and span lines. But many TSV writers never quote: there, a line that
     has all its cells is taken as it stands if reading its quotes fails, or swallows such lines."""
-    returned: deque[str] = deque()
-    taken: list[str] = []
+    returned: deque[_Line] = deque()
+    taken: list[_Line] = []
     source = iter(lines)
 
     def next_line() -> str | None:
         line = returned.popleft() if returned else next(source, None)
-        if line is not None:
-            taken.append(line)
-        return line
+        if line is None:
+            return None
+        taken.append(line)
+        return line.text
 
-    def is_whole(line: str) -> bool:
-        return line.count("\t") == len(header.cells) - 1
+    def is_whole(line: _Line) -> bool:
+        return line.text.count("\t") == len(header.cells) - 1
 
-    number = header.line + 2
+    number = header.stop
     while True:
         taken.clear()
         reader = csv.reader(iter(next_line, None), delimiter=header.delimiter, strict=True)
@@ -139,20 +145,9 @@ def _records(lines: Iterable[str], header: _Header, settings: ReadSettings) -> I
             returned.extendleft(reversed(taken[1:]))
             del taken[1:]
             if header.delimiter in "\t" + _NO_DELIMITER and is_whole(taken[0]):
-                cells, problem = taken[0].rstrip("\r\n").split(header.delimiter), ""
-        yield _Record(number, cells, "".join(taken), problem)
+                cells, problem = taken[0].text.rstrip("\r\n").split(header.delimiter), ""
+        yield _Record(number, cells, taken.copy(), problem)
         number += len(taken)
-
-
-def _holds_data(header: _Header) -> Callable[[_Record], bool]:
-    """Not blank, and not the header again, as in files that were joined."""
-    return lambda record: bool(
-        record.problem
-        or (
-            any(cell and not cell.isspace() for cell in record.cells)
-            and record.cells != header.cells
-        )
-    )
 
 
 def _misfit(cells: list[str], names: list[str], settings: ReadSettings) -> str:
@@ -166,7 +161,3 @@ def _misfit(cells: list[str], names: list[str], settings: ReadSettings) -> str:
         f"the row has {len(cells)} cells, but the header {len(names)}; "
         "put quotes around cells that hold the delimiter or a line end"
     )
-
-
-def _ended(text: str, line_end: str) -> bytes:
-    return (text if text.endswith(("\n", "\r")) else text + line_end).encode()

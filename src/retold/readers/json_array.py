@@ -4,24 +4,32 @@ import json
 import re
 from collections.abc import Iterator
 
-from retold.readers.blocks import LINE_ENDS, TextBlocks
+from retold.readers.blocks import LINE_ENDS, Blocks
 from retold.readers.document import ReadSettings, Source, UnreadableError
 from retold.readers.json_lines import JsonRecords
-from retold.readers.rows import Part
+from retold.readers.rows import Layout, Part, well_formed
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
 _end_of_value = json.JSONDecoder(strict=False).raw_decode
 
 
 def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    blocks = TextBlocks(source, settings, ends=(*LINE_ENDS, b",", b" "))
+    blocks = Blocks(source, settings, ends=(*LINE_ENDS, b",", b" "))
     records, scanner = JsonRecords(source, settings), _Scanner()
+
+    def scanned(text: str) -> Iterator[Part]:
+        layout = Layout(source.name, "json", scanner.encoding, blocks.mark)
+        return records.parts(scanner.records(text), layout)
+
     for block in blocks:
-        yield from records.parts(scanner.records(block))
+        text, encoding = blocks.reversibly_decoded(block)
+        if not block.isascii() or blocks.encoding:
+            scanner.change_encoding(encoding)
+        yield from scanned(text)
         if len(scanner.rest) > settings.max_document_bytes:
             problem = f"{settings.too_large}. Or it is {scanner.problem}"
             raise UnreadableError(f"the record at line {scanner.line} is {problem}")
-    yield from records.parts(scanner.records(""))
+    yield from scanned("")
     if scanner.rest:
         raise UnreadableError(scanner.problem)
     if scanner.open_arrays:
@@ -34,9 +42,18 @@ class _Scanner:
 
     def __init__(self) -> None:
         self.rest, self.line, self.open_arrays, self.problem = "", 1, 0, ""
-        self._tried = 0
+        self._tried, self.encoding = 0, "utf-8"
 
-    def records(self, block: str) -> Iterator[tuple[int, bytes]]:
+    def change_encoding(self, encoding: str) -> None:
+        """A record must have one encoding, for its bytes to be known."""
+        if encoding != self.encoding:
+            self.rest = self._stored(self.rest).decode(encoding, "surrogateescape")
+            self.encoding = encoding
+
+    def _stored(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogateescape")
+
+    def records(self, block: str) -> Iterator[tuple[int, bytes, bytes]]:
         """An empty block marks the end."""
         text = self.rest = self.rest + block
         if block and len(text) < 2 * self._tried:
@@ -55,7 +72,8 @@ class _Scanner:
             except (ValueError, RecursionError):
                 self.problem = "JSON that is nested too deeply or has too long a number"
                 break
-            yield self.line, text[start:end].encode()
+            record = text[start:end]
+            yield self.line, well_formed(record).encode(), self._stored(record)
             self.line += text.count("\n", start, end)
         self.rest = text[start:]
         self._tried = len(self.rest)

@@ -1,27 +1,31 @@
 """JSON Lines: one object a line, one document an object."""
 
 import codecs
-import io
 import json
 from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
 
 import msgspec
 
-from retold.readers.blocks import byte_blocks
-from retold.readers.document import Decoded, ReadSettings, Skipped, Source, UnreadableError
+from retold.readers.blocks import Blocks, lines_of
+from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
+from retold.readers.fields import outer_column, partition_of, value_at
 from retold.readers.plain import decode
-from retold.readers.rows import Part, Rows, Written, find_column, well_formed
+from retold.readers.rows import Layout, Part, Rows, Written, well_formed
 
 _decode_record = msgspec.json.Decoder().decode
 
 
 def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    records, first = JsonRecords(source, settings), 1
+    blocks, records, first = Blocks(source, settings), JsonRecords(source, settings), 1
     first += source.portion.lines_before if source.portion else 0
-    for block in byte_blocks(source, settings):
-        lines = block.splitlines() if b"\r" in block else io.BytesIO(block).readlines()  # faster
-        yield from records.parts(enumerate(lines, start=first))
+    layout = Layout(source.name, "jsonl", blocks.encoding, blocks.mark)
+    for block in blocks:
+        lines = stored = blocks.stored_lines(block)
+        if blocks.encoding:
+            lines = lines_of(blocks.decoded(block)[0].encode())
+        yield from records.parts(zip(count(first), lines, stored, strict=False), layout)
         first += len(lines)
 
 
@@ -33,10 +37,11 @@ class JsonRecords:
         self._count = source.portion.records_before if source.portion else 0
         self._guessed = False
 
-    def parts(self, records: Iterable[tuple[int, bytes]]) -> Iterator[Part]:
-        """`records` come with their line numbers."""
-        rows, places, default_ids, written = [], [], [], []
-        for line, record in records:
+    def parts(self, records: Iterable[tuple[int, bytes, bytes]], layout: Layout) -> Iterator[Part]:
+        """Each comes as its line number, its bytes in UTF-8 if possible, and those in the file."""
+        rows: list[dict[str, Any]] = []
+        places, default_ids, written, in_utf8, unparsed = [], [], [], [], {}
+        for line, record, stored in records:
             if not record or record.isspace():
                 continue
             self._count += 1
@@ -44,16 +49,17 @@ class JsonRecords:
             try:
                 row, record, guessed = self._parse(record)
             except UnreadableError as error:
-                yield Skipped(place, str(error))
-                continue
+                unparsed[len(rows)], row, guessed = str(error), {}, None
             if guessed and not self._guessed:
                 self._guessed = True
                 yield Decoded(self._name, guessed)
             rows.append(row)
             places.append(place)
             default_ids.append(place if line == self._count else f"{self._name}:{self._count}")
-            written.append(record)
-        yield Rows(rows, places, default_ids, self._settings, Written("json", b"", written))
+            written.append(stored)
+            in_utf8.append(record)
+        own, partition = Written(layout, written, in_utf8), partition_of(self._name)
+        yield Rows(rows, places, default_ids, self._settings, own, unparsed, partition)
 
     def _parse(self, record: bytes) -> tuple[dict[str, Any], bytes, str | None]:
         """The row, the record in UTF-8, and the encoding if that had to be guessed."""
@@ -67,11 +73,21 @@ class JsonRecords:
             row, record = _decode_leniently(text), text.encode()
         if not isinstance(row, dict):
             raise UnreadableError('not a JSON object; each record should be like {"text": "…"}')
-        id_column = find_column(row, self._settings.id_field)
-        if isinstance(row.get(id_column), float):
+        found = outer_column(row, self._settings.id_field)
+        if found and isinstance(value_at(row[found[0]], found[1]), float):
             # Read again with fractions as typed, so that the id 1.10 does not become 1.1.
-            row[id_column] = _decode_leniently(record.decode(), fraction=str).get(id_column)
+            typed = _decode_leniently(record.decode(), fraction=str)
+            _copy_field(typed, row, self._settings.id_field)
         return row, record, guessed
+
+
+def _copy_field(source: Any, target: Any, field: str) -> None:
+    if isinstance(target, dict) and (found := outer_column(target, field)):
+        column, inner = found
+        if inner is None:
+            target[column] = source[column]
+        else:
+            _copy_field(source[column], target[column], inner)
 
 
 def _decode_leniently(text: str, fraction: type = float) -> Any:

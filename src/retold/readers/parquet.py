@@ -6,7 +6,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from retold.readers.document import ReadSettings, Source, UnreadableError
-from retold.readers.rows import Part, Rows, find_column, missing_column, needed_columns
+from retold.readers.fields import (
+    missing_column,
+    needed_columns,
+    outer_column,
+    partition_of,
+    text_fields,
+)
+from retold.readers.rows import Part, Rows
 from retold.readers.streams import seekable
 
 _BATCH_BYTES = 4_000_000
@@ -27,19 +34,20 @@ def read_parquet(source: Source, settings: ReadSettings) -> Iterator[Part]:
 
 def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings) -> Iterator[Rows]:
     schema, facts = table.schema_arrow, table.metadata
-    for field in settings.text_field:
-        if find_column(schema.names, field) is None:
+    for field in text_fields(schema.names, settings):
+        if outer_column(schema.names, field) is None:
             raise UnreadableError(missing_column(field, schema.names))
     size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
     # A damaged footer may give negative counts.
     rows = min(_BATCH_BYTES * abs(facts.num_rows) // (abs(size) + 1) + 1, _MOST_ROWS_A_BATCH)
     columns = needed_columns(schema.names, settings) if source.lean else None
+    partition = partition_of(source.name)
     # Even a table with no rows has columns to write back.
-    yield Rows(pa.RecordBatch.from_pylist([], schema), [], [], settings)
+    yield Rows(pa.RecordBatch.from_pylist([], schema), [], [], settings, partition=partition)
     done, groups = 0, None
     if portion := source.portion:
         done, groups = portion.records_before, range(portion.start, portion.stop)
     for batch in table.iter_batches(rows, groups, columns, use_threads=False):
         places = [f"{source.name}:{done + row + 1}" for row in range(len(batch))]
-        yield Rows(batch, places, places, settings)
+        yield Rows(batch, places, places, settings, partition=partition)
         done += len(batch)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -19,8 +20,9 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
+from retold.readers.fields import is_missing
 from retold.readers.formats import TABLES, named_format, read_file
-from retold.readers.rows import flattened, is_missing
+from retold.readers.rows import Rows, flattened
 
 _KEY_COLUMNS = ("id", "file", "filename", "path")
 _STANDARD_FIELDS = ("title", "author", "date")
@@ -93,12 +95,16 @@ def _field(column: str) -> str:
 def _records(path: Path, settings: ReadSettings) -> list[Document]:
     """Read as a table whose text column is the one that names the documents."""
     if named_format(path.name, ReadSettings()) not in TABLES:
-        raise InputError(f"{path}: --metadata takes a table: CSV, TSV, JSON Lines or Parquet.")
+        raise InputError(
+            f"{path}: --metadata takes a table: CSV, TSV, JSON Lines, Parquet, XLSX or ODS."
+        )
     for column in dict.fromkeys(filter(None, [settings.id_field, *_KEY_COLUMNS])):
         keyed = ReadSettings(text_field=(column,), id_field="", strict=True)
         try:
             with path.open("rb") as stream:
                 parts = read_file(path.name, Source(str(path), stream), keyed)
+                # The table's own folder says nothing about the documents.
+                parts = (replace(p, partition={}) if isinstance(p, Rows) else p for p in parts)
                 readings = list(flattened(parts, lean=False))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from None

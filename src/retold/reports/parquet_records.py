@@ -1,13 +1,15 @@
 """Writes the user's own records as Parquet. A column whose values share no type becomes text."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from retold.readers.rows import as_dictionaries
-from retold.reports.records import Records, as_text
+from retold.reports.record_batches import Records
+from retold.reports.records import as_text
 
 _ROW_GROUP_BYTES = 64_000_000
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
@@ -45,12 +47,28 @@ def _common_schema(batches: Iterable[Records]) -> pa.Schema:
 
 def _inferred(batch: Records) -> pa.Schema:
     def type_of(name: str) -> pa.DataType:
+        values = [row.get(name) for row in batch.data]
+        if _are_mixed(values):
+            return pa.string()
         try:
-            return pa.array([row.get(name) for row in batch.data]).type
+            return pa.array(values).type
         except _CONVERSION_ERRORS:
             return pa.string()
 
     return pa.schema([(name, type_of(name)) for name in batch.columns])
+
+
+def _are_mixed(values: list[Any]) -> bool:
+    """Arrow would make 1.0 of a `True` among fractions, and cut off the time among dates."""
+    kinds = {float if type(value) is int else type(value) for value in values if value is not None}
+    if kinds == {list}:
+        return _are_mixed([item for value in values for item in value or ()])
+    if kinds == {dict}:
+        by_key = defaultdict(list)
+        for key, inner in (item for value in values if value for item in value.items()):
+            by_key[key].append(inner)
+        return any(map(_are_mixed, by_key.values()))
+    return len(kinds) > 1
 
 
 def _common_type(types: list[pa.DataType]) -> pa.DataType:

@@ -1,5 +1,6 @@
 """Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,7 @@ Columns = Mapping[str, Sequence[Any]]
 # Valid in JSON as they are, but many programs would split a line at them.
 _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u2029"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 _ROWS_A_BATCH = 5_000
 
@@ -74,18 +76,22 @@ def write_json(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> No
     write_json_array((lines.splitlines() for lines in _as_json_lines(schema, batches)), file)
 
 
-def write_json_array(batches: Iterable[Sequence[bytes]], file: BinaryIO) -> None:
-    file.write(b"[")
+def write_json_array(
+    batches: Iterable[Sequence[bytes]], file: BinaryIO, encoding: str = "utf-8"
+) -> None:
+    """`encoding` is that of the records."""
+    opening, first, between, closing = (s.encode(encoding) for s in ("[", "\n", ",\n", "\n]\n"))
+    file.write(opening)
     for number, records in enumerate(filter(None, batches)):
-        file.write((b",\n" if number else b"\n") + b",\n".join(records))
-    file.write(b"\n]\n")
+        file.write((between if number else first) + between.join(records))
+    file.write(closing)
 
 
 def write_delimited(
     schema: Schema, batches: Iterable[Columns], file: BinaryIO, delimiter: str
 ) -> None:
     """By column, which is several times faster than the `csv` module on millions of pairs."""
-    file.write(f"{delimiter.join(schema)}\n".encode())
+    file.write(f"{delimiter.join(_text_cell(delimiter, name) for name in schema)}\n".encode())
     row = [*["", delimiter] * (len(schema) - 1), "", "\n"]
     for batch in batches:
         cells = [
@@ -140,7 +146,7 @@ def _text_cells(delimiter: str, values: Sequence[str | None]) -> Sequence[Any]:
 
 def _text_cell(delimiter: str, value: str | None) -> str:
     text = value or ""
-    if text.startswith(_FORMULA_STARTS):
+    if text.startswith(_FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text):
         text = f"'{text}"  # keeps a spreadsheet from running it
     if delimiter in text or '"' in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from retold.readers.dates import CONVENTION, FILE_CREATED
-from retold.readers.rows import find_column
+from retold.readers.fields import find_column
 
 # Control codes could drive a terminal, and direction overrides could reorder what follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

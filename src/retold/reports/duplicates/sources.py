@@ -4,17 +4,15 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from retold.duplicates.corpus import Corpus
 from retold.errors import InputError
 from retold.execution.arrays import Flags
 from retold.readers.collection import Documents
-from retold.readers.document import Document
+from retold.readers.document import Document, Skipped
 from retold.readers.rows import Rows
-from retold.reports.records import Records
+from retold.reports.record_batches import Records, chosen_records, records_of
 
 _DOCUMENTS_A_BATCH = 100
 
@@ -49,7 +47,10 @@ class Sources:
         return found
 
     def kept_records(self, keep: Flags) -> Iterator[Records]:
-        """A document that is not a table's row becomes one of its id, text and metadata."""
+        """A document that is not a table's row becomes one of its id, text and metadata.
+
+        A row that could not be read was never compared, and so survives.
+        """
         number = 0
 
         def is_kept(document: Document) -> bool:
@@ -61,17 +62,19 @@ class Sources:
         whole: list[dict[str, object]] = []
         for part in self.inputs.parts(lean=False):
             if whole and (isinstance(part, Rows) or len(whole) == _DOCUMENTS_A_BATCH):
-                yield _records_of(whole)
+                yield records_of(whole)
                 whole = []
             if isinstance(part, Rows):
                 readings = enumerate(part.documents(lean=True))
-                yield _chosen(
-                    part, [n for n, r in readings if isinstance(r, Document) and is_kept(r)]
+                yield chosen_records(
+                    part, [n for n, r in readings if isinstance(r, Skipped) or is_kept(r)]
                 )
+            elif isinstance(part, Skipped):
+                raise InputError(f"{part} --keep would lose it. Mend it, or name the other files.")
             elif isinstance(part, Document) and is_kept(part):
                 whole.append({"id": part.id, "text": part.text, **part.metadata})
         if whole:
-            yield _records_of(whole)
+            yield records_of(whole)
         if number < len(keep):
             raise _changed("The input")
 
@@ -84,29 +87,3 @@ class Sources:
 
 def _changed(place: str) -> InputError:
     return InputError(f"{place} has changed since it was compared. Run dedup again.")
-
-
-def _records_of(rows: list[dict[str, object]]) -> Records:
-    return Records(rows, _columns_of(rows))
-
-
-def _columns_of(rows: list[dict[str, object]]) -> list[str]:
-    return list({name: None for row in rows for name in row})
-
-
-def _chosen(rows: Rows, chosen: list[int]) -> Records:
-    if not isinstance(rows.data, list):
-        return Records(_taken(rows.data, chosen), rows.data.schema.names)
-    written = rows.written
-    if written:
-        written = written._replace(records=[written.records[row] for row in chosen])
-    return Records([rows.data[row] for row in chosen], _columns_of(rows.data), written)
-
-
-def _taken(batch: Any, chosen: list[int]) -> Any:
-    """By slices, which unlike `take` work on every Arrow type."""
-    import pyarrow as pa
-
-    runs = (list(run) for _, run in groupby(enumerate(chosen), lambda pair: pair[1] - pair[0]))
-    slices = [batch.slice(run[0][1], len(run)) for run in runs]
-    return pa.concat_batches(slices) if slices else batch.slice(0, 0)

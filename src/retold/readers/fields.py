@@ -1,0 +1,149 @@
+"""Finds what `--text-field` and `--id-field` name in a row, and the text in such a value."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from retold.readers.document import ReadSettings, UnreadableError
+
+BETWEEN_TEXTS = "\n\n"
+ABSENT: Any = object()
+_CHAT_COLUMNS = ("messages", "conversations", "conversation")
+# Where the usual chat formats put what is said, and what is passed to a tool.
+_SAID = ("reasoning_content", "thinking", "content", "value", "text", "parts", "refusal")
+_CALLED = ("tool_calls", "function_call", "function")
+_ARGUMENTS = ("arguments", "input")
+_MOST_NESTING = 20
+_PARTITION = re.compile(r"(?:^|(?<=[/\\]))(\w[\w .%-]*)=([^/\\]*)(?=[/\\])")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def folded(column: str) -> str:
+    return column.strip().casefold()
+
+
+def find_column(columns: Collection[str], name: str) -> str | None:
+    """The column of that name; failing that, one that differs only in case or outer spaces."""
+    if name in columns:
+        return name
+    wanted = folded(name)
+    return next((column for column in columns if folded(column) == wanted), None)
+
+
+def outer_column(columns: Collection[str], field: str) -> tuple[str, str | None] | None:
+    """The column that holds `field`, and the rest of a dotted name. A column's may have dots."""
+    head = field
+    while (column := find_column(columns, head)) is None:
+        head, dot, _ = head.rpartition(".")
+        if not dot:
+            return None
+    return column, None if head == field else field[len(head) + 1 :]
+
+
+def text_fields(columns: Collection[str], settings: ReadSettings) -> Sequence[str]:
+    """A table of chats needs no option."""
+    if settings.text_field != ("text",) or find_column(columns, "text"):
+        return settings.text_field
+    return [name for name in _CHAT_COLUMNS if find_column(columns, name)][:1] or ["text"]
+
+
+def needed_columns(names: Sequence[str], settings: ReadSettings) -> list[str]:
+    """The text and id columns; or all, for the error to list, if a text column is missing."""
+    texts = [outer_column(names, field) for field in text_fields(names, settings)]
+    needed = {found[0] for found in [*texts, outer_column(names, settings.id_field)] if found}
+    return [name for name in names if name in needed or None in texts]
+
+
+def missing_column(name: str, columns: Iterable[str]) -> str:
+    found = ", ".join(map(repr, columns)) or "none"
+    return f"no column {name!r} (found {found}); --text-field names it"
+
+
+def dotted_names(row: Mapping[str, Any]) -> Iterator[str]:
+    """Its columns, and those one level down."""
+    for name, value in row.items():
+        inner = value if isinstance(value, dict) else ()
+        yield from [f"{name}.{key}" for key in inner] or [name]
+
+
+def value_at(value: Any, field: str | None) -> Any:
+    """Or `ABSENT`. In a list, a number picks one item, and a name reaches into each."""
+    if field is None or value is None:
+        return value
+    if isinstance(value, list) and value and type(value[0]) is tuple:  # as Arrow gives a map
+        value = {str(key): inner for key, inner in value}
+    if isinstance(value, dict):
+        found = outer_column(value, field)
+        return value_at(value[found[0]], found[1]) if found else ABSENT
+    if not isinstance(value, list):
+        return ABSENT
+    first, _, rest = field.partition(".")
+    if first.isdecimal():
+        return value_at(value[int(first)], rest or None) if int(first) < len(value) else None
+    inner = [value_at(item, field) for item in value if not isinstance(item, list)]
+    return [each for each in inner if each is not ABSENT] or (ABSENT if value else None)
+
+
+def without(row: dict[str, Any], field: str) -> dict[str, Any]:
+    """A copy. What lies in a list stays."""
+    rest = row.copy()
+    if found := outer_column(row, field):
+        column, inner = found
+        if inner is None:
+            del rest[column]
+        elif isinstance(row[column], dict):
+            rest[column] = without(row[column], inner)
+    return rest
+
+
+def text_of(value: Any, field: str) -> str | None:
+    """A list is a chat, or several texts. None for a null."""
+    if isinstance(value, list):
+        return BETWEEN_TEXTS.join(filter(None, _texts_in(value, field, 0)))
+    if isinstance(value, dict):
+        example = f"; name a part, such as {field}.{next(iter(value))}" if value else ""
+        raise UnreadableError(f"column {field!r} holds dict data, not text{example}")
+    if isinstance(value, bytes):
+        raise UnreadableError(f"column {field!r} holds bytes data, not text")
+    return None if is_missing(value) else str(value)
+
+
+def _texts_in(value: Any, field: str, depth: int) -> Iterator[str]:
+    """Without roles, which every chat shares."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list) and depth < _MOST_NESTING:
+        for item in value:
+            yield from _texts_in(item, field, depth + 1)
+    elif isinstance(value, dict) and depth < _MOST_NESTING:
+        keys = [key for key in (*_SAID, *_CALLED) if key in value]
+        arguments = [str(value[key]) for key in _ARGUMENTS if value.get(key)]
+        is_attachment = depth > 1 and "type" in value
+        if not (keys or arguments or is_attachment):
+            found = ", ".join(map(repr, value)) or "nothing"
+            raise UnreadableError(
+                f"column {field!r} holds a list of objects with {found}, not chat messages; "
+                f"name a part, as in {field}.NAME"
+            )
+        for key in keys:
+            yield from _texts_in(value[key], field, depth + 1)
+        yield from arguments
+    elif depth > 1 and isinstance(value, int | float):  # an answer that is a number
+        yield text_of(value, field) or ""
+    elif not is_missing(value):
+        raise UnreadableError(f"column {field!r} holds list data, not text")
+
+
+def partition_of(name: str) -> dict[str, str | None]:
+    """The columns that Hive and Spark write as folders, such as `lang=en/`."""
+    path = name.partition("?")[0] if "://" in name else name
+    return {
+        unquote(key): None if value == _NULL_PARTITION else unquote(value)
+        for key, value in _PARTITION.findall(path)
+    }
+
+
+def is_missing(value: object) -> bool:
+    """pandas writes a missing value as NaN."""
+    return value is None or (isinstance(value, float) and value != value)
