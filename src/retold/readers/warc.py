@@ -1,13 +1,10 @@
-"""Web archives: a document for each page of a WARC file, or each text of a WET file.
-
-The records are framed here, because FastWARC takes one that is cut short for a whole one.
-"""
+"""Web archives: a document for each page of a WARC file, or each text of a WET file."""
 
 import io
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator
-from typing import IO
 
 from retold.readers.document import (
     Document,
@@ -21,96 +18,81 @@ from retold.readers.document import (
 from retold.readers.markup.html import page_of
 from retold.readers.plain import decode_page
 from retold.readers.streams import chunks, decompressed, pulled
+from retold.readers.warc_records import MOST_HEADER_BYTES, Block, Headers, headers_of, whole_records
 from retold.urls import without_credentials
-
-Headers = dict[str, str]
 
 _WITH_CONTENT = ("response", "resource", "conversion")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "")
 _GZIP = b"\x1f\x8b"
 _CHARSET = re.compile(r"charset\W+([\w:.-]+)", re.IGNORECASE)
-_SUCCESS = re.compile(rb"HTTP/\S+ +2\d\d")
+_STATUS = re.compile(rb"HTTP/\S+ +(\d\d\d)")
+_RANGE = re.compile(r"bytes 0-(\d{1,18})/(\d{1,18})")
+# Crawlers file their settings, logs and look-ups under schemes such as metadata:, urn: and dns:.
+_NO_PAGE_ADDRESS = re.compile(
+    r"(?!(?:https?|ftps?|file):)[a-z][a-z\d+.-]*:|\w+://[^/]*/robots\.txt\Z", re.IGNORECASE
+)
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[^\S\n]*(?:;[^\n]*)?\n")
-_MOST_HEADER_BYTES = 1 << 20
-_CUT_SHORT = "a web archive that is cut short; copy or download it again"
+
+_OTHERS = "records that are not pages, such as pictures, scripts, redirects and errors"
+_REVISITS = "revisits, which only point to a page that was saved before"
+_STRAYS = "continuations of records that begin in another file"
+_TRUNCATED = "pages of which the crawler saved only the beginning"
+_INCOMPLETE = "a page that continues in another file; join the archive's files into one, with cat"
 
 
 class _NoPageError(Exception):
     pass
 
 
-class _Block:
-    """A record's content: the next `left` bytes of the archive."""
-
-    def __init__(self, stream: IO[bytes], left: int) -> None:
-        self._stream, self.left = stream, left
-
-    def readline(self, size: int) -> bytes:
-        line = self._stream.readline(min(size, self.left))
-        self.left -= len(line)
-        return line
-
-    def read(self, size: int) -> bytes:
-        data = self._stream.read(size := min(size, self.left))
-        if len(data) < size:
-            raise UnreadableError(_CUT_SHORT)
-        self.left -= size
-        return data
-
-
 def read_warc(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    pages = others = 0
-    for record, block in _records(source.stream):
-        if record.get("warc-type") not in _WITH_CONTENT:
+    pages, noted = 0, Counter[str]()
+    for record, block in whole_records(source.stream):
+        kind = record.get("warc-type", "").lower()
+        if kind == "revisit" or not (record or block.is_whole):
+            noted[_REVISITS if record else _STRAYS] += 1
+        if kind not in _WITH_CONTENT:
             continue
-        content, place = record, f"{source.name}:{pages + 1}"
-        if record.get("content-type", "").startswith("application/http"):
-            succeeded = _SUCCESS.match(block.readline(_MOST_HEADER_BYTES))
-            content = _headers(block) if succeeded else {"content-type": "failure"}
-        if _media_type(content) not in _PAGE_TYPES:
-            others += 1
+        if (content := _page_headers(record, block)) is None:
+            noted[_OTHERS] += 1
             continue
-        too_large = block.left > settings.max_document_bytes
+        place, too_large = f"{source.name}:{pages + 1}", block.left > settings.max_document_bytes
         body = b"" if too_large else block.read(block.left)
         try:
-            if too_large:
-                raise UnreadableError(settings.too_large)
+            if too_large or not block.is_whole:
+                raise UnreadableError(settings.too_large if too_large else _INCOMPLETE)
             yield _page(record, content, _unpacked(body, content, settings), place, settings)
+            noted[_TRUNCATED] += "warc-truncated" in record
         except _NoPageError:
-            others += 1
+            noted[_OTHERS] += 1
             continue
         except UnreadableError as error:
             yield Skipped(place, str(error))
         pages += 1
-    if others:
-        what = "such as pictures, scripts, redirects and errors"
-        yield Notice(source.name, f"records that are not pages, {what}: {others:,}")
-    elif not pages:
+    for what, count in (+noted).items():
+        yield Notice(source.name, f"{what}: {count:,}")
+    if not pages:
         yield Notice(source.name, "the archive holds no pages")
 
 
-def _records(stream: IO[bytes]) -> Iterator[tuple[Headers, _Block]]:
-    number = 0
-    while line := stream.readline(_MOST_HEADER_BYTES):
-        if line.isspace():
-            continue
-        number += 1
-        record = _headers(stream) if line.startswith(b"WARC/") else {}
-        if not re.fullmatch("[0-9]{1,18}", length := record.get("content-length", "")):
-            damaged = f"a web archive that is damaged at record {number:,}"
-            raise UnreadableError(damaged if stream.read(1) else _CUT_SHORT)
-        yield record, (block := _Block(stream, int(length)))
-        while block.read(_MOST_HEADER_BYTES):
-            pass
+def _page_headers(record: Headers, block: Block) -> Headers | None:
+    """The headers that describe the body, which `block` is left at. None if it is no page."""
+    if _NO_PAGE_ADDRESS.match(_address(record)):
+        return None
+    content = record
+    if _media_type(record) == "application/http":
+        status = 100
+        while status in (100, 102, 103):  # a server sends these ahead of its answer
+            line = _STATUS.match(block.readline(MOST_HEADER_BYTES))
+            status, content = int(line[1]) if line else 0, headers_of(block)
+        span = _RANGE.fullmatch(content.get("content-range", ""))
+        is_part = status == 206 and not (span and int(span[1]) + 1 == int(span[2]))
+        if status // 100 != 2 or is_part:
+            return None
+    return content if _media_type(content) in _PAGE_TYPES else None
 
 
-def _headers(stream: IO[bytes] | _Block) -> Headers:
-    headers, room = {}, _MOST_HEADER_BYTES
-    while (line := stream.readline(room)).strip():
-        room -= len(line)
-        name, _, value = line.decode("utf-8", "replace").partition(":")
-        headers[name.lower()] = value.strip()
-    return headers
+def _address(record: Headers) -> str:
+    return record.get("warc-target-uri", "").strip("<>")
 
 
 def _media_type(content: Headers) -> str:
@@ -158,9 +140,9 @@ def _page(
 ) -> Document:
     charset = _CHARSET.search(content.get("content-type", ""))
     text = decode_page(body, settings.encoding, charset[1] if charset else None)
-    if text is None:
+    if not text or text.isspace():
         raise _NoPageError
     text, metadata = (text, {}) if _media_type(content) == "text/plain" else page_of(text, settings)
-    url = without_credentials(record.get("warc-target-uri", "").strip("<>"))
+    url = without_credentials(_address(record))
     metadata |= {"url": url, "crawled": record.get("warc-date", "")}
     return Document(place, text, metadata, place, ((0, url),) if url else ())

@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from html import unescape
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
-
 from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
+from retold.readers.markup.page_text import all_text, main_text
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted
+from retold.readers.markup.xhtml import VOID, as_html
 from retold.readers.plain import decode, whole
 from retold.readers.tags import uncounted_in_source
 
@@ -31,12 +30,19 @@ _META_TAG = re.compile(r"<meta\s[^<>]*", re.IGNORECASE)
 _META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.-]+)""", re.IGNORECASE)
 _CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
 _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*("[^"\\]{4,40}")')
+_TITLE = re.compile(
+    r"<(?:!--.*?(?:-->|\Z)|(script|svg)\b.*?(?:</\1|\Z)|title\b[^<>]*+>(.*?)(?:</title|\Z))",
+    re.IGNORECASE | re.DOTALL,
+)
+# What schema.org calls pages that may have a date, and yet are no articles.
+_NO_ARTICLE = re.compile(
+    r'(?:@type"\s*:\s*"|schema\.org/)(?:DiscussionForumPosting|QAPage|Product|CollectionPage)\b'
+)
 _RAISED = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
-# These have no end tag, or need none.
-_UNCLOSED = """area base br col dd dt embed hr img input li link meta option p param source td th tr
-track wbr a circle line path polygon rect stop use"""
-_NEVER_NESTED = frozenset(_UNCLOSED.split())
+# These need no end tag.
+_UNCLOSED = "dd dt li option p rb rp rt td th tr a circle line path polygon rect stop use"
+_NEVER_NESTED = VOID.union(_UNCLOSED.split())
 
 
 def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -51,25 +57,15 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
     """The text and the metadata."""
-    _check_depth(markup, settings)
+    _check_depth(markup := as_html(markup), settings)
     markup = _RAISED.sub(lambda found: shifted(found[2], found[1].lower() == "sup"), markup)
-    tree = HTMLTree.parse(markup)
-    metadata = _metadata(tree, markup)
+    metadata = _metadata(markup)
+    is_article = "date" in metadata and not _NO_ARTICLE.search(markup)
     if ranges := list(uncounted_in_source(markup, settings.start_tags, settings.omit_tags, re.I)):
         starts, ends = zip(*ranges, strict=True)
         kept = zip([0, *ends], [*starts, len(markup)], strict=True)
         _check_depth(markup := " ".join(markup[start:end] for start, end in kept), settings)
-        tree = HTMLTree.parse(markup)
-    every = settings.all_text
-    text = extract_plain_text(
-        tree,
-        main_content=not every,
-        comments=every,
-        post_meta=every,
-        alt_texts=False,
-        list_bullets=False,
-    )
-    return text, metadata
+    return all_text(markup) if settings.all_text else main_text(markup, is_article), metadata
 
 
 def _check_depth(markup: str, settings: ReadSettings) -> None:
@@ -92,14 +88,14 @@ def _check_depth(markup: str, settings: ReadSettings) -> None:
             counts[name] -= 1
 
 
-def _metadata(tree: HTMLTree, markup: str) -> dict[str, str]:
+def _metadata(markup: str) -> dict[str, str]:
     given: dict[str, str] = {}
-    # Not from the tree, whose lists of elements take time in the square of their length.
     for tag in _META_TAG.findall(markup):
         if (name := _META_NAME.search(tag)) and (content := _CONTENT.search(tag)):
             given.setdefault(name[1].lower(), unescape(content[content.lastindex or 0]))
     found = {field: next(filter(None, map(given.get, names)), "") for field, names in _META.items()}
-    found["title"] = found["title"] or tree.title or ""
+    titles = (unescape(tag[2]) for tag in _TITLE.finditer(markup) if tag[2] is not None)
+    found["title"] = found["title"] or next(titles, "")
     if not found["date"] and (linked := _LINKED_DATA_DATE.search(markup)):
         found["date"] = json.loads(linked[1], strict=False)
     return {field: " ".join(value.split()) for field, value in found.items() if value.strip()}

@@ -1,0 +1,138 @@
+"""The text of a web page: all of it, its article, or what is inside its site's frame.
+
+Resiliparse's rules for main content suit articles. They take the posts of a forum and the goods of
+a shop for clutter, so other pages lose only what is known to be frame.
+"""
+
+import re
+from html import unescape
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
+
+# Unicode keeps these for a program's own use. They go into the markup, and out of the text.
+_PAD, _LINK, _LINK_END, _CONTENT, _CONTENT_END = _MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
+
+_LEAST_ARTICLE = 400
+_LEAST_TEXT = 200
+
+_READINGS = ["rt", "rp", "rtc"]
+_REPLY_FORMS = ["#respond", ".comment-respond", ".comment-form", "#commentform"]
+_CONTENT_AREAS = """main, article, [role=main], [class*=product], [class*=result], [class*=topic],
+[class*=thread], [class*=listing]"""
+_FRAME_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer site-footer
+site-header cookie-banner cookie-notice cookie-consent share social skip-link ad ads advertisement
+""".split()
+_FRAME_ROLES = "navigation banner contentinfo complementary search dialog menu menubar".split()
+_AROUND = ", ".join(
+    ["header", "footer", "aside"]
+    + [f"{sign}{name}" for name in _FRAME_NAMES for sign in ".#"]
+    + [f"[role={role}]" for role in _FRAME_ROLES]
+)
+_HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], .hidden'
+
+_LONE = re.compile(r">\s*+([\u0800-\uffff]|&#?\w{2,32};?)\s*+(?=<|\Z)")
+_UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
+_LINK_TAG = re.compile(r"<(?:(/)a\s*|a\s[^<>]*+)>", re.IGNORECASE)
+# An entry is a line at most, and has no price. Only signs stand between entries.
+_MENU = re.compile(
+    rf"^[^\w\n{_LINK}]{{0,20}}+"
+    rf"(?:{_LINK}\s*+[^\n{_LINK}{_LINK_END}$£€¥₹]{{0,120}}+\s*+{_LINK_END}[^\w{_LINK}]*){{3,}}$",
+    re.MULTILINE,
+)
+_AREA_EDGE = re.compile(f"([{_CONTENT}{_CONTENT_END}])")
+_MARK_LINES = re.compile(rf"^[ \t]*+[{_MARKS}][{_MARKS} \t]*+$\n?", re.MULTILINE)
+_BLANK_LINES = re.compile(r"\n{3,}")
+
+
+def all_text(markup: str) -> str:
+    return _unmarked(_extracted(_parsed(_with_captions(markup))))
+
+
+def main_text(markup: str, is_article: bool) -> str:
+    if is_article and len(text := _article(markup)) >= _LEAST_ARTICLE:
+        return text
+    return _inside_frame(markup)
+
+
+def _article(markup: str) -> str:
+    tree = _parsed(markup)
+    # The library drops every figure, and every list that is not deep in the page.
+    for figure in _selected(tree, "figure:has(table, pre, blockquote)"):
+        _rename(tree, figure, "div")
+    for items in _selected(tree, "ul:not(:has(a))"):
+        _rename(tree, items, "ol")
+    return _unmarked(_extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False))
+
+
+def _inside_frame(markup: str) -> str:
+    markup = _LINK_TAG.sub(lambda tag: _LINK_END + tag[0] if tag[1] else tag[0] + _LINK, markup)
+    tree = _parsed(_with_captions(markup))
+    # Sites also name a wrapper for the sidebar in it, and leave a `nav` open.
+    for part in _selected(tree, f"nav, {_HIDDEN}, {_AROUND}"):
+        is_own = part.matches(_AROUND) and part.closest("article, main") is not None
+        if not is_own and part.query_selector("main, [role=main], h1") is None:
+            part.set_attribute("data-retold-frame", "")
+    for area in _selected(tree, _CONTENT_AREAS):
+        area.prepend(tree.create_text_node(_CONTENT))
+        area.append(tree.create_text_node(_CONTENT_END))
+    skipped = ["[data-retold-frame]", *_REPLY_FORMS]
+    marked = _extracted(tree, *skipped)
+    if len(text := _unmarked(_without_menus(marked))) >= _LEAST_TEXT:
+        return text
+    # With so little else, the links are the content, or what is offered in place of scripts is.
+    return _unmarked(_extracted(tree, *skipped, noscript=True))
+
+
+def _without_menus(text: str) -> str:
+    kept, depth = [], 0
+    for piece in _AREA_EDGE.split(text):
+        depth += (piece == _CONTENT) - (piece == _CONTENT_END)
+        kept.append(piece if depth else _MENU.sub("", piece))
+    return "".join(kept)
+
+
+def _with_captions(markup: str) -> str:
+    """The library has no way to ask for these."""
+    return _UNREAD.sub(lambda tag: f"<{tag[1]}{'span' if tag[2] else 'div'}", markup)
+
+
+def _parsed(markup: str) -> HTMLTree:
+    return HTMLTree.parse(_LONE.sub(_padded, markup))
+
+
+def _padded(lone: re.Match[str]) -> str:
+    """The library takes a text of one character, three bytes long, for an icon, and drops it."""
+    character = unescape(lone[1])
+    is_at_risk = character >= "\u0800" and not character.isspace()
+    return lone[0].replace(lone[1], lone[1] + _PAD) if is_at_risk else lone[0]
+
+
+def _selected(tree: HTMLTree, selector: str) -> tuple[Any, ...]:
+    """A slice, because the library searches the page again for each step through its list."""
+    return tuple(tree.body.query_selector_all(selector)[:]) if tree.body else ()
+
+
+def _rename(tree: HTMLTree, element: Any, name: str) -> None:
+    renamed: Any = tree.create_element(name)
+    for attribute in element.attribute_names:
+        if attribute in ("class", "id", "style", "role", "hidden", "aria-hidden"):
+            renamed.set_attribute(attribute, element.get_attribute(attribute) or "")
+    while (child := element.first_child) is not None:
+        renamed.append_child(child)
+    element.replace_with(renamed)
+
+
+def _extracted(tree: HTMLTree, *skipped: str, **options: bool) -> str:
+    return extract_plain_text(
+        tree, alt_texts=False, list_bullets=False, skip_elements=[*_READINGS, *skipped], **options
+    )
+
+
+def _unmarked(text: str) -> str:
+    if _LINK in text or _CONTENT in text:
+        text = _BLANK_LINES.sub("\n\n", _MARK_LINES.sub("", text)).strip()
+    for mark in _MARKS:
+        text = text.replace(mark, "")
+    return text

@@ -1,0 +1,35 @@
+"""XHTML, respelt so that an HTML parser reads it as an XML parser would.
+
+An XML parser cannot take the job: much of what calls itself XHTML is not well formed.
+"""
+
+import re
+from html import escape
+
+VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
+_DECLARED = re.compile(r"<\?xml\s|w3\.org/1999/xhtml|//DTD XHTML")
+_OPENING = 2048
+# Left open, these take the rest of the page with them, whatever it calls itself.
+_SWALLOWING = "title|script|style|textarea|iframe|noscript|template|object|video|audio|select"
+_ATTRIBUTES = r"""(?:\s++[^\s<>/=]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++))?+)*+\s*+"""
+_SUSPECT = re.compile(rf"<(?:{_SWALLOWING})\b[^<>]*+(?<=/)>", re.IGNORECASE)
+_TOKEN = re.compile(
+    rf"<(?:(?P<name>[a-z][\w:.-]*+){_ATTRIBUTES}/>"
+    r"|!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+    # Passed over, because tags in them are no tags.
+    r"|!--.*?(?:-->|\Z)|(?P<raw>script|style)\b.*?(?:</(?P=raw)|\Z))",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def as_html(markup: str) -> str:
+    if _DECLARED.search(markup, 0, _OPENING) or _SUSPECT.search(markup):
+        return _TOKEN.sub(_respelt, markup)
+    return markup
+
+
+def _respelt(token: re.Match[str]) -> str:
+    if token["text"] is not None:
+        return escape(token["text"], quote=False)
+    name = token["name"]
+    return f"{token[0][:-2]}></{name}>" if name and name.lower() not in VOID else token[0]
