@@ -34,10 +34,8 @@ _TITLE = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|svg)\b.*?(?:</\1|\Z)|title\b[^<>]*+>(.*?)(?:</title|\Z))",
     re.IGNORECASE | re.DOTALL,
 )
-# What schema.org calls pages that may have a date, and yet are no articles.
-_NO_ARTICLE = re.compile(
-    r'(?:@type"\s*:\s*"|schema\.org/)(?:DiscussionForumPosting|QAPage|Product|CollectionPage)\b'
-)
+_LINKED_DATA_TYPE = re.compile(r'@type"\s*:\s*\[?\s*"(\w+)')
+_ITEM_TYPE = re.compile(r"schema\.org/(\w+)")
 _RAISED = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
 # These need no end tag.
@@ -60,12 +58,20 @@ def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
     _check_depth(markup := as_html(markup), settings)
     markup = _RAISED.sub(lambda found: shifted(found[2], found[1].lower() == "sup"), markup)
     metadata = _metadata(markup)
-    is_article = "date" in metadata and not _NO_ARTICLE.search(markup)
+    is_article = "date" in metadata and _may_be_article(markup)
     if ranges := list(uncounted_in_source(markup, settings.start_tags, settings.omit_tags, re.I)):
         starts, ends = zip(*ranges, strict=True)
         kept = zip([0, *ends], [*starts, len(markup)], strict=True)
         _check_depth(markup := " ".join(markup[start:end] for start, end in kept), settings)
     return all_text(markup) if settings.all_text else main_text(markup, is_article), metadata
+
+
+def _may_be_article(markup: str) -> bool:
+    """Forums and shops give dates too. A newspaper may describe its subscription as a product."""
+    kinds = {*_LINKED_DATA_TYPE.findall(markup), *_ITEM_TYPE.findall(markup)}
+    if kinds & {"DiscussionForumPosting", "QAPage", "CollectionPage"}:
+        return False
+    return "Product" not in kinds or any(kind.endswith(("Article", "Posting")) for kind in kinds)
 
 
 def _check_depth(markup: str, settings: ReadSettings) -> None:

@@ -16,21 +16,26 @@ _PAD, _LINK, _LINK_END, _CONTENT, _CONTENT_END = _MARKS = "\ufdd0\ufdd1\ufdd2\uf
 
 _LEAST_ARTICLE = 400
 _LEAST_TEXT = 200
+_MOST_LINKED = 0.8
 
 _READINGS = ["rt", "rp", "rtc"]
 _REPLY_FORMS = ["#respond", ".comment-respond", ".comment-form", "#commentform"]
+_ARTICLE_BODIES = """.article-body, .articleBody, .contentBody, .article-text, .main-content,
+.postcontent, .post-content, .single-post, [role=main]"""
+_BESIDE_ARTICLE = "table, .comments, #comments, .comment"
 _CONTENT_AREAS = """main, article, [role=main], [class*=product], [class*=result], [class*=topic],
 [class*=thread], [class*=listing]"""
 _FRAME_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer site-footer
 site-header cookie-banner cookie-notice cookie-consent share social skip-link ad ads advertisement
-""".split()
+related related-posts related-articles recommended popular trending newsletter""".split()
 _FRAME_ROLES = "navigation banner contentinfo complementary search dialog menu menubar".split()
-_AROUND = ", ".join(
-    ["header", "footer", "aside"]
+_FRAME = ", ".join(
+    ["nav", "header", "footer", "aside"]
     + [f"{sign}{name}" for name in _FRAME_NAMES for sign in ".#"]
     + [f"[role={role}]" for role in _FRAME_ROLES]
 )
 _HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], .hidden'
+_NOT_BESIDE = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sidebar, {_HIDDEN}"
 
 _LONE = re.compile(r">\s*+([\u0800-\uffff]|&#?\w{2,32};?)\s*+(?=<|\Z)")
 _UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
@@ -58,20 +63,45 @@ def main_text(markup: str, is_article: bool) -> str:
 
 def _article(markup: str) -> str:
     tree = _parsed(markup)
-    # The library drops every figure, and every list that is not deep in the page.
-    for figure in _selected(tree, "figure:has(table, pre, blockquote)"):
-        _rename(tree, figure, "div")
-    for items in _selected(tree, "ul:not(:has(a))"):
-        _rename(tree, items, "ol")
+    # The library drops every figure, and most lists.
+    for part in _selected(tree, "figure, ul"):
+        if part.tag == "ul" and _is_content(part):
+            _rename(tree, part, "ol")
+        elif part.tag == "figure" and part.query_selector("table, pre, blockquote, ul") is not None:
+            _rename(tree, part, "div")
+    _gather(tree)
     return _unmarked(_extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False))
+
+
+def _is_content(items: Any) -> bool:
+    """Of a list: it has no links, or stands in the content and has words beside its links."""
+    if items.query_selector("a") is None:
+        return True
+    if items.closest("article, main") is None:
+        return False
+    linked = "".join(link.text for link in items.query_selector_all("a")[:])
+    return _letters(linked) < _MOST_LINKED * _letters(items.text)
+
+
+def _gather(tree: HTMLTree) -> None:
+    """Where one element is named as the article's body, the library reads nothing outside it."""
+    parts = _selected(tree, _BESIDE_ARTICLE)
+    if parts and len(bodies := _selected(tree, _ARTICLE_BODIES)) == 1:
+        for part in parts:
+            if part.closest(_NOT_BESIDE) is None and part.query_selector(_ARTICLE_BODIES) is None:
+                bodies[0].append_child(part)
+
+
+def _letters(text: str) -> int:
+    return len("".join(text.split()))
 
 
 def _inside_frame(markup: str) -> str:
     markup = _LINK_TAG.sub(lambda tag: _LINK_END + tag[0] if tag[1] else tag[0] + _LINK, markup)
     tree = _parsed(_with_captions(markup))
     # Sites also name a wrapper for the sidebar in it, and leave a `nav` open.
-    for part in _selected(tree, f"nav, {_HIDDEN}, {_AROUND}"):
-        is_own = part.matches(_AROUND) and part.closest("article, main") is not None
+    for part in _selected(tree, f"{_FRAME}, {_HIDDEN}"):
+        is_own = part.tag in ("header", "footer", "aside") and part.closest("article, main") is not None
         if not is_own and part.query_selector("main, [role=main], h1") is None:
             part.set_attribute("data-retold-frame", "")
     for area in _selected(tree, _CONTENT_AREAS):

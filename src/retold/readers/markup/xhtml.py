@@ -11,19 +11,19 @@ _DECLARED = re.compile(r"<\?xml\s|w3\.org/1999/xhtml|//DTD XHTML")
 _OPENING = 2048
 # Left open, these take the rest of the page with them, whatever it calls itself.
 _SWALLOWING = "title|script|style|textarea|iframe|noscript|template|object|video|audio|select"
+_HARMFUL_IN_HTML = re.compile(rf"<(?:{_SWALLOWING})\b[^<>]*+(?<=/)>")
 _ATTRIBUTES = r"""(?:\s++[^\s<>/=]++(?:\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++))?+)*+\s*+"""
-_SUSPECT = re.compile(rf"<(?:{_SWALLOWING})\b[^<>]*+(?<=/)>", re.IGNORECASE)
 _TOKEN = re.compile(
-    rf"<(?:(?P<name>[a-z][\w:.-]*+){_ATTRIBUTES}/>"
-    r"|!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+    r"<(?:!\[CDATA\[(?P<text>.*?)(?:\]\]>|\Z)"
+    rf"|(?=[^<>]*+(?<=/)>)(?P<name>[a-zA-Z][\w:.-]*+){_ATTRIBUTES}/>"
     # Passed over, because tags in them are no tags.
-    r"|!--.*?(?:-->|\Z)|(?P<raw>script|style)\b.*?(?:</(?P=raw)|\Z))",
-    re.IGNORECASE | re.DOTALL,
+    r"|!--.*?(?:-->|\Z)|(?P<raw>script|style|SCRIPT|STYLE)\b(?:[^<]++|<(?!/(?i:(?P=raw))))*+)",
+    re.DOTALL,
 )
 
 
 def as_html(markup: str) -> str:
-    if _DECLARED.search(markup, 0, _OPENING) or _SUSPECT.search(markup):
+    if _DECLARED.search(markup, 0, _OPENING) or _HARMFUL_IN_HTML.search(markup):
         return _TOKEN.sub(_respelt, markup)
     return markup
 
