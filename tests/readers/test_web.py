@@ -62,3 +62,76 @@ def test_an_archive_that_is_cut_short_keeps_its_whole_records():
     result = retold.dedup(save("in/b.txt", "other").parent)
     assert [member.id for member in result] == ["in/a.warc:1", "in/a.warc:2"]
     assert "cut short" in result.skipped["in/a.warc"]
+
+
+def record(kind, block, **fields):
+    fields = {"Target_URI": "https://example.org/", **fields}
+    head = "".join(f"WARC-{name.replace('_', '-')}: {value}\r\n" for name, value in fields.items())
+    media = "application/http" if block.startswith(b"HTTP") else "text/plain"
+    head += f"Content-Type: {media}\r\nContent-Length: {len(block)}\r\n"
+    return f"WARC/1.1\r\nWARC-Type: {kind}\r\n{head}\r\n".encode() + block + b"\r\n\r\n"
+
+
+ANSWER = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
+
+
+def segments(origin, text):
+    """Cut inside the HTTP headers, and inside the page."""
+    block = ANSWER + page(text).encode()
+    rest = {"Segment_Origin_ID": origin}
+    return [
+        record("response", block[:25], Record_ID=origin, Segment_Number=1),
+        record("continuation", block[25:150], Segment_Number=2, **rest),
+        record(
+            "continuation", block[150:], Segment_Number=3, Segment_Total_Length=len(block), **rest
+        ),
+    ]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        record("resource", b"--password=secret", Target_URI="<metadata://gnu.org/arguments.txt>"),
+        record("resource", b"The page's text again", Target_URI="urn:text:https://example.org/"),
+        record("response", b"example.org. 300 IN A 192.0.2.1", Target_URI="dns:example.org"),
+        record("metadata", b"outlink: https://example.org/a"),
+        record("revisit", ANSWER),
+        record("response", ANSWER),
+        warc_record(b"User-agent: *", "Content-Type: text/plain", "https://example.org/robots.txt"),
+        warc_record(PAGE[:150], "Content-Range: bytes 0-149/900", status=206),
+    ],
+    ids=["settings", "urn", "dns", "metadata", "revisit", "empty", "robots", "part"],
+)
+def test_an_archive_gives_only_pages(other):
+    read = document("a.warc", other + warc_record(PAGE))
+    assert (read.id, read.text) == ("a.warc:1", TEXT)
+
+
+def test_a_page_follows_a_preliminary_answer():
+    block = b"HTTP/1.1 100 Continue\r\n\r\n" + ANSWER + PAGE
+    assert document("a.warc", record("response", block)).text == TEXT
+
+
+def test_segments_are_joined_in_any_order(rng):
+    for _ in range(10):
+        records = [*segments("<urn:a>", TEXT), *segments("<urn:b>", "Other"), warc_record(PAGE)]
+        rng.shuffle(records)
+        read = retold.read(save("a.warc", b"".join(records)), strict=True)
+        assert sorted(each.text for each in read) == [TEXT, TEXT, "Other"]
+
+
+def test_what_is_missing_from_an_archive_is_named():
+    lacking = [*segments("<urn:a>", TEXT)[::2], segments("<urn:b>", TEXT)[2]]
+    cut = record("response", ANSWER + PAGE, Truncated="length")
+    save("in/a.warc", b"".join([*lacking, record("revisit", ANSWER), cut]))
+    result = retold.dedup("in")
+    assert "continues in another file" in result.skipped["in/a.warc:2"]
+    for words in ("revisits", "begin in another file", "only the beginning"):
+        assert words in " ".join(result.notes)
+
+
+def test_a_wat_file_has_no_pages():
+    save("in/a.wat", record("warcinfo", b"password: secret") + record("metadata", b"{}"))
+    result = retold.dedup(save("in/b.txt", "other").parent)
+    assert result.notes == ["in/a.wat: the archive holds no pages."]
+    assert [each.id for each in retold.read("in")] == ["in/b.txt"]

@@ -26,7 +26,7 @@ _META = {
         "date",
     ),
 }
-_META_TAG = re.compile(r"<meta\s[^<>]*", re.IGNORECASE)
+_META_TAG = re.compile(r"<(?:meta|META|Meta)\s[^<>]*")
 _META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.-]+)""", re.IGNORECASE)
 _CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
 _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*("[^"\\]{4,40}")')
@@ -35,7 +35,7 @@ _TITLE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _LINKED_DATA_TYPE = re.compile(r'@type"\s*:\s*\[?\s*"(\w+)')
-_ITEM_TYPE = re.compile(r"schema\.org/(\w+)")
+_ITEM_TYPE = re.compile(r"://schema\.org/(\w+)")
 _RAISED = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
 # These need no end tag.

@@ -5,6 +5,7 @@ a shop for clutter, so other pages lose only what is known to be frame.
 """
 
 import re
+from collections.abc import Iterable
 from html import unescape
 from typing import Any
 
@@ -15,14 +16,17 @@ from resiliparse.parse.html import HTMLTree
 _PAD, _LINK, _LINK_END, _CONTENT, _CONTENT_END = _MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 
 _LEAST_ARTICLE = 400
+_LONG_ARTICLE = 2000
 _LEAST_TEXT = 200
-_MOST_LINKED = 0.8
 
 _READINGS = ["rt", "rp", "rtc"]
 _REPLY_FORMS = ["#respond", ".comment-respond", ".comment-form", "#commentform"]
 _ARTICLE_BODIES = """.article-body, .articleBody, .contentBody, .article-text, .main-content,
 .postcontent, .post-content, .single-post, [role=main]"""
+_INNER_LISTS = "ul:is(article *, main *, [role=main] *):not(nav *, aside *, header *, footer *)"
 _BESIDE_ARTICLE = "table, .comments, #comments, .comment"
+_OVERLOOKED = f"""{_BESIDE_ARTICLE}, figure:has(table, pre, blockquote, ul),
+ul:is(body > *, body > * > *, body > * > * > *)"""
 _CONTENT_AREAS = """main, article, [role=main], [class*=product], [class*=result], [class*=topic],
 [class*=thread], [class*=listing]"""
 _FRAME_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer site-footer
@@ -63,29 +67,34 @@ def main_text(markup: str, is_article: bool) -> str:
 
 def _article(markup: str) -> str:
     tree = _parsed(markup)
-    # The library drops every figure, and most lists.
-    for part in _selected(tree, "figure, ul"):
-        if part.tag == "ul" and _is_content(part):
-            _rename(tree, part, "ol")
-        elif part.tag == "figure" and part.query_selector("table, pre, blockquote, ul") is not None:
+    overlooked = _selected(tree, _OVERLOOKED)
+    _gather(tree, [part for part in overlooked if part.matches(_BESIDE_ARTICLE)])
+    _keep_lists(tree, [part for part in overlooked if part.tag == "ul"], most_linked=0.2)
+    for part in overlooked:
+        if part.tag == "figure":
             _rename(tree, part, "div")
-    _gather(tree)
-    return _unmarked(_extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False))
+    text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
+    # Beside a long article, lists with many links advertise others. A short one may introduce them.
+    if len(text) < _LONG_ARTICLE and _keep_lists(tree, _selected(tree, _INNER_LISTS), 0.8):
+        text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
+    return _unmarked(text)
 
 
-def _is_content(items: Any) -> bool:
-    """Of a list: it has no links, or stands in the content and has words beside its links."""
-    if items.query_selector("a") is None:
-        return True
-    if items.closest("article, main") is None:
-        return False
+def _keep_lists(tree: HTMLTree, lists: Iterable[Any], most_linked: float) -> bool:
+    """Whether there were any. The library drops a `ul` near the root or with links, but no `ol`."""
+    kept = [items for items in lists if _linked_share(items) < most_linked]
+    for items in kept:
+        _rename(tree, items, "ol")
+    return bool(kept)
+
+
+def _linked_share(items: Any) -> float:
     linked = "".join(link.text for link in items.query_selector_all("a")[:])
-    return _letters(linked) < _MOST_LINKED * _letters(items.text)
+    return _letters(linked) / max(_letters(items.text), 1)
 
 
-def _gather(tree: HTMLTree) -> None:
+def _gather(tree: HTMLTree, parts: list[Any]) -> None:
     """Where one element is named as the article's body, the library reads nothing outside it."""
-    parts = _selected(tree, _BESIDE_ARTICLE)
     if parts and len(bodies := _selected(tree, _ARTICLE_BODIES)) == 1:
         for part in parts:
             if part.closest(_NOT_BESIDE) is None and part.query_selector(_ARTICLE_BODIES) is None:
@@ -101,7 +110,9 @@ def _inside_frame(markup: str) -> str:
     tree = _parsed(_with_captions(markup))
     # Sites also name a wrapper for the sidebar in it, and leave a `nav` open.
     for part in _selected(tree, f"{_FRAME}, {_HIDDEN}"):
-        is_own = part.tag in ("header", "footer", "aside") and part.closest("article, main") is not None
+        is_own = (
+            part.tag in ("header", "footer", "aside") and part.closest("article, main") is not None
+        )
         if not is_own and part.query_selector("main, [role=main], h1") is None:
             part.set_attribute("data-retold-frame", "")
     for area in _selected(tree, _CONTENT_AREAS):
