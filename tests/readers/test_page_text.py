@@ -1,5 +1,8 @@
 """What tells one web page from another stays in its text."""
 
+import random
+from pathlib import Path
+
 import pytest
 from samples import document, page, save
 
@@ -65,7 +68,7 @@ def test_a_dated_forum_or_shop_is_no_article(kind):
 def test_two_posts_among_comments_are_no_duplicates():
     for name, post in [("a", FIRST), ("b", SECOND), ("c", FIRST)]:
         save(f"in/{name}.html", f'<h1>Club</h1><div class="comments"><p>{post}</p></div>')
-    assert [member.id for member in retold.dedup("in")] == ["in/a.html", "in/c.html"]
+    assert [member.id for member in retold.dedup(Path("in"))] == ["in/a.html", "in/c.html"]
 
 
 def test_a_page_of_links_or_one_that_needs_scripts_keeps_what_it_has():
@@ -91,7 +94,8 @@ def test_every_character_of_the_base_text_is_kept(markup, text, head, options):
     assert text in read.text.splitlines()
 
 
-def test_markup_inside_a_paragraph_changes_none_of_its_characters(rng):
+def test_markup_inside_a_paragraph_changes_none_of_its_characters():
+    rng = random.Random(1)
     for _ in range(100):
         pieces = rng.choices(["東", "é", "—", "😀", "x", "ก", "，", " 京", "y "], k=12)
         tags = rng.choices(["{}", "<b>{}</b>", "<a href=/>{}</a>", "{}<!---->"], k=12)

@@ -1,5 +1,7 @@
 import gzip
+import random
 import zlib
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -112,7 +114,8 @@ def test_a_page_follows_a_preliminary_answer():
     assert document("a.warc", record("response", block)).text == TEXT
 
 
-def test_segments_are_joined_in_any_order(rng):
+def test_segments_are_joined_in_any_order():
+    rng = random.Random(1)
     for _ in range(10):
         records = [*segments("<urn:a>", TEXT), *segments("<urn:b>", "Other"), warc_record(PAGE)]
         rng.shuffle(records)
@@ -124,7 +127,7 @@ def test_what_is_missing_from_an_archive_is_named():
     lacking = [*segments("<urn:a>", TEXT)[::2], segments("<urn:b>", TEXT)[2]]
     cut = record("response", ANSWER + PAGE, Truncated="length")
     save("in/a.warc", b"".join([*lacking, record("revisit", ANSWER), cut]))
-    result = retold.dedup("in")
+    result = retold.dedup(Path("in"))
     assert "continues in another file" in result.skipped["in/a.warc:2"]
     for words in ("revisits", "begin in another file", "only the beginning"):
         assert words in " ".join(result.notes)

@@ -27,16 +27,16 @@ _INNER_LISTS = "ul:is(article *, main *, [role=main] *):not(nav *, aside *, head
 _BESIDE_ARTICLE = "table, .comments, #comments, .comment"
 _OVERLOOKED = f"""{_BESIDE_ARTICLE}, figure:has(table, pre, blockquote, ul),
 ul:is(body > *, body > * > *, body > * > * > *)"""
-_CONTENT_AREAS = """main, article, [role=main], [class*=product], [class*=result], [class*=topic],
-[class*=thread], [class*=listing]"""
+_CONTENT_AREAS = """main, article, [role=main], #main, #content, [class*=product], [class*=result],
+[class*=topic], [class*=thread], [class*=listing]"""
 _FRAME_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer site-footer
 site-header cookie-banner cookie-notice cookie-consent share social skip-link ad ads advertisement
-related related-posts related-articles recommended popular trending newsletter""".split()
-_FRAME_ROLES = "navigation banner contentinfo complementary search dialog menu menubar".split()
+related related-posts related-articles recommended popular trending newsletter"""
+_FRAME_ROLES = "navigation banner contentinfo complementary search dialog menu menubar"
 _FRAME = ", ".join(
     ["nav", "header", "footer", "aside"]
-    + [f"{sign}{name}" for name in _FRAME_NAMES for sign in ".#"]
-    + [f"[role={role}]" for role in _FRAME_ROLES]
+    + [f"{sign}{name}" for name in _FRAME_NAMES.split() for sign in ".#"]
+    + [f"[role={role}]" for role in _FRAME_ROLES.split()]
 )
 _HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], .hidden'
 _NOT_BESIDE = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sidebar, {_HIDDEN}"
@@ -46,7 +46,7 @@ _UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECA
 _LINK_TAG = re.compile(r"<(?:(/)a\s*|a\s[^<>]*+)>", re.IGNORECASE)
 # An entry is a line at most, and has no price. Only signs stand between entries.
 _MENU = re.compile(
-    rf"^[^\w\n{_LINK}]{{0,20}}+"
+    rf"^[^\w\n{_LINK}{_LINK_END}]{{0,20}}+"
     rf"(?:{_LINK}\s*+[^\n{_LINK}{_LINK_END}$£€¥₹]{{0,120}}+\s*+{_LINK_END}[^\w{_LINK}]*){{3,}}$",
     re.MULTILINE,
 )
@@ -71,7 +71,7 @@ def _article(markup: str) -> str:
     _gather(tree, [part for part in overlooked if part.matches(_BESIDE_ARTICLE)])
     _keep_lists(tree, [part for part in overlooked if part.tag == "ul"], most_linked=0.2)
     for part in overlooked:
-        if part.tag == "figure":
+        if part.tag == "figure":  # the library drops every one, whatever it holds
             _rename(tree, part, "div")
     text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
     # Beside a long article, lists with many links advertise others. A short one may introduce them.

@@ -6,7 +6,8 @@ An XML parser cannot take the job: much of what calls itself XHTML is not well f
 import re
 from html import escape
 
-VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
+_VOID_NAMES = "area base br col embed hr img input link meta param source track wbr"
+VOID = frozenset(_VOID_NAMES.split())
 _DECLARED = re.compile(r"<\?xml\s|w3\.org/1999/xhtml|//DTD XHTML")
 _OPENING = 2048
 # Left open, these take the rest of the page with them, whatever it calls itself.
