@@ -41,7 +41,10 @@ _FRAME = ", ".join(
 _HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], .hidden'
 _NOT_BESIDE = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sidebar, {_HIDDEN}"
 
-_LONE = re.compile(r">\s*+([\u0800-\uffff]|&#?\w{2,32};?)\s*+(?=<|\Z)")
+_SPACES_OR_ENTITIES = r"(?:\s|&#?\w{2,32};?)*+"
+_SHORT_TEXT = re.compile(
+    rf">(\s*+)((?=[^<]){_SPACES_OR_ENTITIES}(?:[^<]{_SPACES_OR_ENTITIES}){{0,2}}+)(?![^<])"
+)
 _UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
 _LINK_TAG = re.compile(r"<(?:(/)a\s*|a\s[^<>]*+)>", re.IGNORECASE)
 # An entry is a line at most, and has no price. Only signs stand between entries.
@@ -140,14 +143,14 @@ def _with_captions(markup: str) -> str:
 
 
 def _parsed(markup: str) -> HTMLTree:
-    return HTMLTree.parse(_LONE.sub(_padded, markup))
+    return HTMLTree.parse(_SHORT_TEXT.sub(_padded, markup))
 
 
-def _padded(lone: re.Match[str]) -> str:
-    """The library takes a text of one character, three bytes long, for an icon, and drops it."""
-    character = unescape(lone[1])
-    is_at_risk = character >= "\u0800" and not character.isspace()
-    return lone[0].replace(lone[1], lone[1] + _PAD) if is_at_risk else lone[0]
+def _padded(short: re.Match[str]) -> str:
+    """The library takes a text of three bytes, such as 東 or où, for an icon, and drops it."""
+    if unescape(short[2]).strip().isascii():
+        return short[0]
+    return f">{short[1]}{_PAD}{short[2]}"
 
 
 def _selected(tree: HTMLTree, selector: str) -> tuple[Any, ...]:
