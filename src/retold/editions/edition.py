@@ -21,12 +21,14 @@ from retold.readers.document import Decoded, Document, ReadSettings, Source, Unr
 from retold.readers.files import Files
 from retold.readers.formats import opened_as
 from retold.readers.intake import Intake
+from retold.readers.markup.elements import is_tei
+from retold.readers.markup.parsing import parse, root_of
 from retold.readers.markup.units import Unit, UnitBuilder
-from retold.readers.markup.xml import parse
 from retold.readers.paths import InputFile
 from retold.readers.plain import decode, whole
 from retold.readers.remote import Url
 from retold.readers.rows import well_formed
+from retold.readers.scans.kinds import scan_format
 
 USUAL_ELEMENTS = ("p", "ab")
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")
@@ -123,15 +125,17 @@ def _only_file(source: Collection) -> Path | None:
 def _from_xml(
     path: Path, elements: Sequence[str], settings: ReadSettings, intake: Intake
 ) -> Edition | None:
-    """None if the file is something else."""
+    """None if the file is something else, such as a scan or a set of documents."""
     name = InputFile(path, True, path).name
     with path.open("rb") as stream:
         format_name, source = opened_as(path.name, Source(name, stream), settings)
-        if format_name not in ("xml", "tei"):
+        if format_name not in ("xml", "tei") or settings.split:
             return None
         markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
+    if scan_format(root := root_of(markup), markup):
+        return None
     intake.decoded += [Decoded(name, guessed)] if guessed else []
-    builder = UnitBuilder(settings, elements)
+    builder = UnitBuilder(settings, is_tei(root), elements)
     intake.notices += parse(name, markup, builder, settings)
     edition = Edition(name, builder.units(), builder.metadata().get("title", ""), markup=markup)
     inside, outside = sum(len(unit.text) for unit in edition.units), builder.outside.total()

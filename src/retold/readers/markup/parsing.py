@@ -3,15 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from html.entities import html5
+from typing import NamedTuple, Protocol
 from xml.parsers import expat
 
-from retold.readers.document import ReadSettings, UnreadableError
+from retold.readers.document import Notice, ReadSettings, UnreadableError
+from retold.readers.tags import uncounted_in_source
+
+Attributes = dict[str, str]
 
 _REFERENCE = re.compile(r"[&%]([^\s&%;#]+);")
 _MOST_NESTING_ENTITIES = 200
+_MOST_NAMED = 3
 _MOST_EXPANSION = 10
 _FREE_EXPANSION = 1_000_000
 _BOMB = "its entities expand out of all proportion, as in an entity bomb"
@@ -83,6 +88,97 @@ class Parser:
             raise UnreadableError(_BOMB) from None
         if total > _FREE_EXPANSION + _MOST_EXPANSION * len(self._source):
             raise UnreadableError(_BOMB)
+
+
+class Builder(Protocol):
+    """What takes a parser's events."""
+
+    position: Callable[[], tuple[int, int]]
+    """The parser's line, and its offset in bytes."""
+
+    @property
+    def write(self) -> Callable[[str], None]: ...
+    def start(self, name: str, attributes: Attributes) -> None: ...
+    def end(self, name: str) -> None: ...
+    def omitting(self) -> AbstractContextManager[None]: ...
+
+
+class Root(NamedTuple):
+    name: str
+    attributes: Attributes
+
+    @property
+    def namespaces(self) -> list[str]:
+        return [value for name, value in self.attributes.items() if name.startswith("xmlns")]
+
+
+class _RootFoundError(Exception):
+    """The only way to stop the parser."""
+
+
+def local(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def root_of(markup: str) -> Root:
+    """It has no name if the file is broken before it, which `parse` then explains."""
+    found = [Root("", {})]
+
+    def start(name: str, attributes: Attributes) -> None:
+        found.append(Root(local(name), attributes))
+        raise _RootFoundError
+
+    parser = Parser(lambda _: None, body := markup.lstrip())
+    parser.expat.StartElementHandler = start
+    with suppress(_RootFoundError, expat.ExpatError):
+        parser.expat.Parse(body, True)
+    parser.close()
+    return found[-1]
+
+
+def parse(name: str, markup: str, builder: Builder, settings: ReadSettings) -> list[Notice]:
+    """The notices name what the file refers to but does not hold."""
+    # A blank line above the declaration is an error to XML, but not to people.
+    body = markup.lstrip()
+    if not body:
+        return []
+    included: dict[str, None] = {}
+
+    def start_or_include(element: str, attributes: Attributes) -> None:
+        if local(element) == "include" and (
+            target := attributes.get("href") or attributes.get("xpointer")
+        ):
+            included[target], attributes = None, {}
+        builder.start(element, attributes)
+
+    parser = Parser(builder.write, body)
+    may_include = "/XInclude" in body or "<xi:include" in body
+    parser.expat.StartElementHandler = start_or_include if may_include else builder.start
+    parser.expat.EndElementHandler = builder.end
+    done, lines_before = 0, markup.count("\n", 0, len(markup) - len(body))
+    builder.position = lambda: (
+        lines_before + parser.expat.CurrentLineNumber,
+        parser.expat.CurrentByteIndex,
+    )
+    with explained(lines_before):
+        for start, end in uncounted_in_source(body, settings.start_tags, settings.omit_tags):
+            parser.expat.Parse(body[done:start])
+            with builder.omitting():
+                parser.expat.Parse(body[start:end])
+            done = end
+        parser.expat.Parse(body[done:], True)
+    parser.close()
+    missing = {
+        "entities that the file does not hold": list(parser.unread_entities),
+        "what xi:include names, which is never opened": list(included),
+    }
+    return [
+        Notice(name, f"left out {what}: {_some(names)}") for what, names in missing.items() if names
+    ]
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)
 
 
 @contextmanager

@@ -6,9 +6,21 @@ from contextlib import contextmanager
 from typing import cast
 
 import msgspec
-from msgspec.structs import replace
 
-from retold.readers.document import ReadSettings
+from retold.readers.document import Document, ReadSettings
+from retold.readers.markup import facts
+from retold.readers.markup.attributes import Held, with_attributes
+from retold.readers.markup.elements import (
+    AROUND,
+    CODE,
+    EDITED,
+    LEFT_OUT,
+    LEFT_OUT_OF_TEI,
+    NOTES,
+    PREFERRED_READINGS,
+    RUNNING_TEXT,
+    VARIANTS,
+)
 from retold.readers.markup.layout import (
     FIELD_END,
     FIELD_START,
@@ -20,36 +32,20 @@ from retold.readers.markup.layout import (
     Mark,
     laid_out,
 )
-from retold.readers.markup.parsing import too_deep
+from retold.readers.markup.parsing import Attributes, too_deep
+from retold.readers.markup.raised import shifted
 
 PAGE, ID = range(2)
 # A letter to Unicode, so that a word with illegible letters stays one word.
 ILLEGIBLE_LETTERS = "ˍ"
 ILLEGIBLE_WORDS = " […] "
 
-_PARAGRAPHS = """p ab head div div0 div1 div2 div3 div4 div5 div6 div7 lg sp list table text front
-body back group floatingText figure opener closer argument epigraph trailer byline titlePage
-titlePart docImprint castList postscript entry u para simpara section sec chapter blockquote
-abstract h1 h2 h3 h4 h5 h6"""
-_LINES = "l speaker item row dateline salute signed castItem addrLine line li tr br listitem"
-_SPACED = "cell stage label space td th"
-_IN_WORDS = """hi seg c m unclear supplied add corr reg sic orig abbr damage restore emph lem rdg
-mod retrace anchor span b i em strong sub sup italic bold sc emphasis"""
-LEFT_OUT = """teiHeader fw del figDesc desc facsimile standOff metamark surplus index certainty
-script style binaryObject""".split()  # noqa: SIM905
-NOTES = ("note", "footnote", "fn")
-_AROUND = {
-    name: sign
-    for names, sign in [(_PARAGRAPHS, PARAGRAPH), (_LINES, LINE), (_SPACED, " "), (_IN_WORDS, "")]
-    for name in names.split()
-}
-_PREFERRED_READINGS = ("corr", "reg", "expan", "lem")
-_ROOTS = ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2")
-_DATE_SOURCES = ("creation", "sourceDesc")
 _LETTERS = re.compile("letter|char")
-_SHALLOW = 4
+_HEIGHT = re.compile(r"(?<![a-z])su(?:(p)(?:er)?|b)(?:script)?(?![a-z])", re.IGNORECASE)
+_HEIGHTS = ("sup", "sub", "superscript", "subscript")
 
-Attributes = dict[str, str]
+_Close = str | Callable[["_Open"], None]
+"""A sign to add at an element's end, or what to do then."""
 
 
 class _Open(msgspec.Struct, gc=False):
@@ -57,105 +53,152 @@ class _Open(msgspec.Struct, gc=False):
     attributes: Attributes
     first: int
     """Its first piece."""
-    close: "str | Callable[[_Open], None]"
-    """A sign to add at its end, or what to do then."""
+    close: _Close
+    children: list[tuple[str, int, int]] | None = None
+    """Of one that holds readings: the name and the pieces of each."""
+    facts: dict[str, str] | None = None
+    """What its children say of it."""
 
 
 class TextBuilder:
     """Takes a parser's events. An element is judged when it ends, by editing its pieces."""
 
-    def __init__(self, settings: ReadSettings) -> None:
+    def __init__(self, settings: ReadSettings, is_tei: bool) -> None:
         self.pieces: list[str] = []
         self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
-        """The parser's line, and its offset in bytes."""
+        self.write: Callable[[str], None] = self.pieces.append if is_tei else self._write_counted
+        self.is_tei, self.is_omitting = is_tei, False
         self._settings = settings
         self._open: list[_Open] = []
-        self._readings: list[list[tuple[str, int, int]]] = []
         self._notes: list[str] = []
-        self._pages = 0
-        self._is_tei = False
+        self._page, self._pages = "", 0
+        self._characters = 0
+        self._held: list[tuple[_Open, Held]] = []
+        """For the open elements that have attributes, and no text so far."""
         self._facts: dict[str, tuple[int, str]] = {}
-        self._rules: dict[str, Callable[[str, Attributes], str | Callable[[_Open], None]]] = {
-            **dict.fromkeys(LEFT_OUT, lambda *_: self._leave_out),
-            **dict.fromkeys(NOTES, lambda *_: self._set_note_aside),
-            **dict.fromkeys(["lb", "pb", "cb", "milestone"], self._break),
-            **dict.fromkeys(["choice", "app"], self._alternatives),
-            **dict.fromkeys(["expan", "subst"], lambda *_: self._unindent),
-            **dict.fromkeys(["sic", "orig", "abbr", "am"], self._as_in_the_source),
-            **dict.fromkeys(["title", "author", "creator", "date", "docDate"], self._fact),
-            "g": self._glyph,
-            "gap": self._gap,
-            "ex": self._word_part,
-            "seg": self._segment,
-        }
+        self._rules = _TEI_RULES if is_tei else _RULES
 
     def start(self, name: str, attributes: Attributes) -> None:
         pieces, opened = self.pieces, self._open
         if ":" in name:
             name = name.rpartition(":")[2]
-        if not opened:
-            self._is_tei = name in _ROOTS
-        elif len(opened) >= self._settings.max_depth:
+        if len(opened) >= self._settings.max_depth:
             raise too_deep(self._settings)
-        first = len(pieces)
+        element = _Open(name, attributes, len(pieces), FIELD_END)
         if attributes and (identifier := attributes.get("xml:id") or attributes.get("id")):
             pieces.append(Mark(ID, f"#{identifier}"))
-        if rule := self._rules.get(name):
-            close = rule(name, attributes)
-        elif (sign := _AROUND.get(name)) is not None:
-            pieces.append(close := sign)
+        if not opened:  # whatever its name, the document itself is never left out
+            self._facts = {f: (-1, value) for f, value in facts.facts_in(attributes).items()}
+        if opened and (rule := self._rules.get(name)):
+            element.close = rule(self, element)
+        elif (sign := AROUND.get(name)) is not None:
+            pieces.append(sign)
+            element.close = sign
         else:
             pieces.append(FIELD_START)
-            close = FIELD_END
-        opened.append(_Open(name, attributes, first, close))
+        if attributes and not (self.is_tei or self.is_omitting or name in _EMPTY):
+            pieces.append(held := Held())
+            held.attributes = attributes
+            self._held.append((element, held))
+        opened.append(element)
 
-    def end(self, _: str) -> None:
-        element = self._open.pop()
-        if isinstance(close := element.close, str):
-            self.pieces.append(close)
-            if close == PARAGRAPH and self._notes and not self._inside(*NOTES):
-                self.pieces += self._notes
-                self._notes = []
-        else:
+    def end(self, name: str) -> None:
+        opened = self._open
+        element = opened.pop()
+        if self._held and self._held[-1][0] is element:
+            self._held.pop()
+        if not isinstance(close := element.close, str):
             close(element)
-        if self._readings and self._open[-1].name in ("choice", "app"):
-            self._readings[-1].append((element.name, element.first, len(self.pieces)))
+        elif self._notes:
+            self._close_with(close)
+        else:
+            self.pieces.append(close)
+        if opened and (siblings := opened[-1].children) is not None:
+            siblings.append((element.name, element.first, len(self.pieces)))
 
     @contextmanager
     def omitting(self) -> Iterator[None]:
         """The text that comes meanwhile is blanked. Signs and marks keep their places."""
-        first, notes = len(self.pieces), self._settings.notes
-        self._settings = replace(self._settings, notes=False)
+        first, self.is_omitting = len(self.pieces), True
         yield
-        self._settings = replace(self._settings, notes=notes)
+        self.is_omitting = False
         self.pieces[first:] = [piece if piece < "\t" else " " for piece in self.pieces[first:]]
 
-    def finish(self) -> tuple[str, list[tuple[int, str]]]:
-        """The text and its locators."""
+    def document(self, identifier: str, place: str) -> Document:
         pieces = self.pieces + self._notes
-        self.pieces.clear()  # the rules form a cycle, which would hold them for a long time
-        text, offsets = laid_out(pieces, " " if self._is_tei else LINE)
+        self.pieces.clear()  # `write` may form a cycle, which would hold them for a long time
+        if not self.is_tei:
+            pieces = with_attributes(pieces, self._characters)
+        text, offsets = laid_out(pieces, " " if self.is_tei else LINE)
         locators: dict[int, str] = {}
         latest = ["", ""]
         marks = cast("Iterator[Mark]", filter(Mark.__instancecheck__, pieces))
         for offset, mark in zip(offsets, marks, strict=True):
             latest[mark.kind] = mark.label
             locators[offset] = ", ".join(filter(None, latest))
-        return text, list(locators.items())
+        return Document(identifier, text, self.metadata(), place, tuple(locators.items()))
 
     def metadata(self) -> dict[str, str]:
         names = ("title", "author", "date")
         return {name: self._facts[name][1] for name in names if name in self._facts}
 
+    def context(self) -> dict[str, str]:
+        """The author and date that hold for a document which starts here, as an issue's does."""
+        found = self.metadata() if self.is_tei else {}
+        for element in self._open[: facts.DEEPEST]:
+            found |= facts.facts_in(element.attributes) | (element.facts or {})
+        return {field: value for field, value in found.items() if field != "title"}
+
+    def turn_to_page_of(self, other: "TextBuilder") -> None:
+        if other._page != self._page:
+            self.pieces.append(Mark(PAGE, other._page))
+        self._page, self._pages = other._page, other._pages
+
     def is_block(self, name: str) -> bool:
         """Whether it may stand by itself, as a paragraph or a line does."""
-        sign = _AROUND.get(name)
-        return sign in (PARAGRAPH, LINE) or (
-            sign is None and not self._is_tei and name not in self._rules
+        sign = AROUND.get(name)
+        is_plain = name not in self._rules or name in _MAYBE_TEXT
+        return sign in (PARAGRAPH, LINE) or (sign is None and not self.is_tei and is_plain)
+
+    def is_passing_over(self) -> bool:
+        """Whether the text that comes now will be left out."""
+        return any(map(self._is_passed_over, self._open))
+
+    def _is_passed_over(self, element: _Open) -> bool:
+        return element.close == self._leave_out or (
+            element.close == self._set_note_aside and not self._settings.notes
         )
 
-    def _inside(self, *names: str) -> bool:
-        return any(element.name in names for element in self._open)
+    def _inside_a_note(self) -> bool:
+        return any(element.close == self._set_note_aside for element in self._open)
+
+    def _write_counted(self, text: str) -> None:
+        self.pieces.append(text)
+        if not text.isspace():
+            self._characters += len(text)
+            # The attributes of an element with text only describe that text.
+            if self._held and self._held[-1][0] is self._open[-1]:
+                self._held.pop()[1].attributes = {}
+
+    def _field(self, element: _Open) -> str:
+        self.pieces.append(FIELD_START)
+        return FIELD_END
+
+    def _left_out(self, element: _Open) -> _Close:
+        return self._leave_out
+
+    def _code(self, element: _Open) -> _Close:
+        """A play has a script too, and a beer a style."""
+        is_code = self._open[0].name in ("html", "svg") or self._open[-1].name == "head"
+        is_code |= any(word in element.attributes.get("type", "") for word in ("css", "script"))
+        return self._leave_out if is_code or self.is_tei else self._field(element)
+
+    def _note(self, element: _Open) -> _Close:
+        """Outside TEI, a `note` is an aside only in running text. Elsewhere it is a record."""
+        if self.is_tei or element.name != "note" or self._open[-1].name in RUNNING_TEXT:
+            return self._set_note_aside
+        before = self.pieces[element.first - 1].strip()
+        return self._set_note_aside if before > " " else self._field(element)
 
     def _leave_out(self, element: _Open) -> None:
         own = self.pieces[element.first :]
@@ -163,17 +206,19 @@ class TextBuilder:
 
     def _set_note_aside(self, element: _Open) -> None:
         """It follows its paragraph, so that it breaks no sentence."""
-        if self._settings.notes and not self._inside("teiHeader", "fw", "del", "standOff"):
+        if self._settings.notes and not self.is_omitting and not self.is_passing_over():
             self._notes += [PARAGRAPH, *self.pieces[element.first :], PARAGRAPH]
         del self.pieces[element.first :]
 
-    def _break(self, name: str, attributes: Attributes) -> Callable[[_Open], None]:
+    def _break(self, element: _Open) -> _Close:
+        name, attributes = element.name, element.attributes
         if name == "pb":
             self._pages += 1
             if number := attributes.get("n"):
                 label = f"page {number}"
             else:
                 label = f"page break {attributes.get('facs') or self._pages}"
+            self._page = label
             self.pieces.append(Mark(PAGE, label))
         if attributes.get("break") == "no" or attributes.get("type") == "inWord":
             self.pieces.append(GLUE)
@@ -181,27 +226,61 @@ class TextBuilder:
             self.pieces.append(LINE)
         return _nothing
 
-    def _alternatives(self, name: str, attributes: Attributes) -> Callable[[_Open], None]:
-        self._readings.append([])
-        return self._choose
+    def _alternatives(self, element: _Open) -> _Close:
+        if element.name == "app" and "from" in element.attributes and self.is_tei:
+            return self._leave_out  # it points to its lemma, which is in the text already
+        element.children = []
+        return self._choose if element.name == "choice" else self._choose_variant
 
     def _choose(self, element: _Open) -> None:
-        if readings := self._readings.pop():
-            _, first, stop = min(readings, key=lambda r: r[0] not in _PREFERRED_READINGS)
+        readings = [child for child in element.children or () if child[0] not in NOTES]
+        if not self.is_tei and not any(name in EDITED for name, _, _ in readings):
+            self._keep_apart(element, " ")  # such as an answer in a quiz
+        elif readings:
+            _, first, stop = min(readings, key=lambda r: r[0] not in PREFERRED_READINGS)
             self.pieces[element.first :] = self.pieces[first:stop]
             self._unindent(element)
 
+    def _choose_variant(self, element: _Open) -> None:
+        children, pieces = element.children or [], self.pieces
+        readings = [child for child in children if child[0] in VARIANTS]
+        if readings:
+            name, first, stop = min(readings, key=lambda reading: reading[0] != "lem")
+            before, after = pieces[element.first : children[0][1]], pieces[children[-1][2] :]
+            pieces[element.first :] = _unindented(before) + pieces[first:stop] + _unindented(after)
+            if element.name == "rdgGrp":
+                element.name = name  # a group with the lemma stands for it
+        elif not self.is_tei:
+            self._keep_apart(element, PARAGRAPH)  # such as an appendix in JATS
+
+    def _keep_apart(self, element: _Open, sign: str) -> None:
+        self.pieces.insert(element.first, sign)
+        self.pieces.append(sign)
+
+    def _in_one_word(self, element: _Open) -> _Close:
+        return self._unindent
+
     def _unindent(self, element: _Open) -> None:
         """For elements that lie in one word, or are one."""
-        own = self.pieces[element.first :]
-        self.pieces[element.first :] = [p for p in own if not ("\n" in p and p.isspace())]
+        self.pieces[element.first :] = _unindented(self.pieces[element.first :])
 
-    def _as_in_the_source(self, name: str, attributes: Attributes) -> str | Callable[[_Open], None]:
-        parent = self._open[-1].name if self._open else ""
+    def _styled(self, element: _Open) -> _Close:
+        return "" if _is_raised(element) is None else self._shift
+
+    def _shift(self, element: _Open) -> None:
+        own, is_raised = self.pieces[element.first :], bool(_is_raised(element))
+        text = "".join(piece.strip() for piece in own if piece >= "\t")
+        if shifted(text, is_raised) != text:
+            self.pieces[element.first :] = [
+                p.replace(p.strip(), shifted(p.strip(), is_raised)) if p >= "\t" else p for p in own
+            ]
+
+    def _as_in_the_source(self, element: _Open) -> _Close:
+        parent, name, attributes = self._open[-1].name, element.name, element.attributes
         if (parent, name) in (("expan", "am"), ("corr", "sic")):
             return self._leave_out
         # In P4 the better reading is an attribute.
-        if better := next(filter(None, map(attributes.get, _PREFERRED_READINGS)), None):
+        if better := next(filter(None, map(attributes.get, PREFERRED_READINGS)), None):
             return self._replacing(better)
         return ""
 
@@ -211,50 +290,85 @@ class TextBuilder:
 
         return close
 
-    def _word_part(self, name: str, attributes: Attributes) -> str:
+    def _word_part(self, element: _Open) -> str:
         self.pieces.append(PART_START)
         return PART_END
 
-    def _segment(self, name: str, attributes: Attributes) -> str:
-        return PART_END if attributes.get("rend") == "decorInit" else ""
+    def _segment(self, element: _Open) -> _Close:
+        return PART_END if element.attributes.get("rend") == "decorInit" else self._styled(element)
 
-    def _glyph(self, name: str, attributes: Attributes) -> str | Callable[[_Open], None]:
-        reference = attributes.get("ref", "")
+    def _glyph(self, element: _Open) -> _Close:
+        reference = element.attributes.get("ref", "")
         if reference.endswith(("EOLhyphen", "EOLunhyphen")):
             return self._replacing(GLUE)
         if reference.endswith("AbbrStroke"):
             self.pieces.append(GLUE)
             return PART_END
-        return "" if reference.endswith("punc") else self._word_part(name, attributes)
+        return "" if reference.endswith("punc") else self._word_part(element)
 
-    def _gap(self, name: str, attributes: Attributes) -> Callable[[_Open], None]:
+    def _gap(self, element: _Open) -> _Close:
+        attributes = element.attributes
         if _LETTERS.search(attributes.get("extent", "") + attributes.get("unit", "")):
             return self._replacing(PART_START, ILLEGIBLE_LETTERS, PART_END)
         return self._replacing(ILLEGIBLE_WORDS)
 
-    def _fact(self, name: str, attributes: Attributes) -> Callable[[_Open], None]:
-        self.pieces.append(FIELD_START)
+    def _fact(self, element: _Open) -> _Close:
+        self.pieces.append(AROUND.get(element.name, FIELD_START))
         return self._note_fact
 
     def _note_fact(self, element: _Open) -> None:
-        field = {"creator": "author", "docDate": "date"}.get(element.name, element.name)
-        rank = self._rank_of(element.name)
-        if rank is not None and (field not in self._facts or rank < self._facts[field][0]):
-            given = map(element.attributes.get, ("when", "value", "from", "notBefore"))
-            value = next(filter(None, given), "") if field == "date" else ""
+        field, parent = facts.FIELDS.get(element.name, "title"), self._open[-1]
+        around = [own.name for own in self._open[: facts.DEEPEST]]
+        rank = facts.rank_of(element.name, around, self.is_tei)
+        is_best = rank is not None and (field not in self._facts or rank < self._facts[field][0])
+        # In TEI, a date in the text is only mentioned.
+        describes_parent = not self.is_tei and field != "title" and len(around) < facts.DEEPEST
+        if is_best or describes_parent:
+            value = facts.date_in(element.attributes) if field == "date" else ""
             if value := value or " ".join(laid_out(self.pieces[element.first :])[0].split()):
-                self._facts[field] = rank, value
-        self.pieces.append(FIELD_END)
+                if rank is not None and is_best:
+                    self._facts[field] = rank, value
+                if describes_parent:
+                    parent.facts = (parent.facts or {}) | {field: value}
+        self._close_with(AROUND.get(element.name, FIELD_END))
 
-    def _rank_of(self, name: str) -> int | None:
-        """How well an element here describes the work. A header's own date is only the file's."""
-        if name == "docDate":
-            return len(_DATE_SOURCES)
-        if not self._is_tei:
-            return 0 if len(self._open) <= _SHALLOW else None
-        sources = _DATE_SOURCES if name == "date" else ("titleStmt",)
-        around = {element.name for element in self._open[: 2 * _SHALLOW]}
-        return next((rank for rank, source in enumerate(sources) if source in around), None)
+    def _close_with(self, sign: str) -> None:
+        self.pieces.append(sign)
+        if sign == PARAGRAPH and self._notes and not self._inside_a_note():
+            self.pieces += self._notes
+            self._notes = []
+
+
+_EMPTY = ("lb", "pb", "cb", "milestone")
+_MAYBE_TEXT = ("note", "app", *CODE)
+_RULES: dict[str, Callable[[TextBuilder, _Open], _Close]] = {
+    **dict.fromkeys(LEFT_OUT, TextBuilder._left_out),
+    **dict.fromkeys(CODE, TextBuilder._code),
+    **dict.fromkeys(NOTES, TextBuilder._note),
+    **dict.fromkeys(_EMPTY, TextBuilder._break),
+    **dict.fromkeys(["choice", "app", "rdgGrp"], TextBuilder._alternatives),
+    **dict.fromkeys(["expan", "subst"], TextBuilder._in_one_word),
+    **dict.fromkeys(["sic", "orig", "abbr", "am"], TextBuilder._as_in_the_source),
+    **dict.fromkeys(["hi", *_HEIGHTS], TextBuilder._styled),
+    **dict.fromkeys([*facts.FIELDS, "head"], TextBuilder._fact),
+    "g": TextBuilder._glyph,
+    "gap": TextBuilder._gap,
+    "ex": TextBuilder._word_part,
+    "seg": TextBuilder._segment,
+}
+_TEI_RULES = _RULES | dict.fromkeys(LEFT_OUT_OF_TEI, TextBuilder._left_out)
+
+
+def _is_raised(element: _Open) -> bool | None:
+    """False if it is lowered, and None if it is neither."""
+    given = element.attributes
+    styles = element.name, given.get("rend", ""), given.get("rendition", ""), given.get("style", "")
+    found = _HEIGHT.search(" ".join(styles))
+    return bool(found[1]) if found else None
+
+
+def _unindented(pieces: list[str]) -> list[str]:
+    return [piece for piece in pieces if not ("\n" in piece and piece.isspace())]
 
 
 def _nothing(element: _Open) -> None:

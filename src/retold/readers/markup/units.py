@@ -9,7 +9,8 @@ import msgspec
 
 from retold.readers.document import ReadSettings
 from retold.readers.markup.layout import PARAGRAPH, Mark, laid_out
-from retold.readers.markup.tei import LEFT_OUT, NOTES, PAGE, Attributes, TextBuilder
+from retold.readers.markup.parsing import Attributes, local
+from retold.readers.markup.tei import TextBuilder
 
 _UNIT, _OPENS, _CLOSES, _NOTE = range(2, 6)
 _SHOWN_NAMES = """hi emph foreign title term name persName placeName q quote add supplied unclear
@@ -49,29 +50,23 @@ class _Pending(NamedTuple):
 class UnitBuilder(TextBuilder):
     """A unit inside another is a unit of its own, and no part of the outer one's text."""
 
-    def __init__(self, settings: ReadSettings, elements: Collection[str]) -> None:
-        super().__init__(settings)
+    def __init__(self, settings: ReadSettings, is_tei: bool, elements: Collection[str]) -> None:
+        super().__init__(settings, is_tei)
         self.outside: Counter[str] = Counter()
         """By element, the characters that are in no unit."""
-        self._elements = {name.rpartition(":")[2] for name in elements}
+        self._elements = set(map(local, elements))
         self.unmet = set(self._elements)
-        self._passed_over = {*LEFT_OUT, *(() if settings.notes else NOTES)} - self._elements
         self._hidden = 0
         self._units: list[_Pending] = []
         self._open_units: list[_Pending] = []
-        self._page = ""
 
     def start(self, name: str, attributes: Attributes) -> None:
-        name, first = name.rpartition(":")[2], len(self.pieces)
-        self._hidden += name in self._passed_over
+        name = local(name)
         super().start(name, attributes)
-        if name == "pb":
-            self._page = next(
-                p.label for p in self.pieces[first:] if type(p) is Mark and p.kind == PAGE
-            )
-        elif self._hidden:
+        self._hidden += name not in self._elements and self._is_passed_over(self._open[-1])
+        if self._hidden:
             return
-        elif name in self._elements:
+        if name in self._elements:
             self.unmet.discard(name)
             identifier = (attributes.get("xml:id") or attributes.get("id") or "").strip()
             unit = Unit(identifier, "", (), self._page, *self.position())
@@ -83,7 +78,8 @@ class UnitBuilder(TextBuilder):
 
     def end(self, name: str) -> None:
         element, pieces, note = self._open[-1], self.pieces, ""
-        self._hidden -= element.name in self._passed_over
+        is_hiding = element.name not in self._elements and self._is_passed_over(element)
+        self._hidden -= is_hiding
         if self._hidden:
             pass
         elif self._open_units and self._open_units[-1].depth == len(self._open):
@@ -91,10 +87,11 @@ class UnitBuilder(TextBuilder):
             pending.pieces.extend(pieces[pending.first :])
             del pieces[pending.first :]
         elif not self._open_units:
-            self._count_outside(element.name, element.first)
+            if not is_hiding:
+                self._count_outside(element.name, element.first)
         elif element.name in _SHOWN:
             pieces.append(Mark(_CLOSES, ""))
-        elif element.name in NOTES:
+        elif element.close == self._set_note_aside:
             note = " ".join(laid_out(pieces[element.first :])[0].split())
             del pieces[element.first :]
         super().end(name)
@@ -118,7 +115,7 @@ class UnitBuilder(TextBuilder):
 
     def _count_outside(self, name: str, first: int) -> None:
         """Only for elements that could be chosen. Their text is then spent."""
-        if name not in self._passed_over and self.is_block(name):
+        if self.is_block(name):
             self.outside[name] += sum(
                 len(piece.strip()) for piece in self.pieces[first:] if piece >= " "
             )

@@ -1,46 +1,46 @@
-"""XML and TEI: one file is one document."""
+"""XML of any kind. Its root element says whether it is a scan, TEI, or a corpus of TEI."""
 
 from collections.abc import Iterator
 
-from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
-from retold.readers.markup.parsing import Parser, explained
+from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.markup.elements import CORPORA, is_tei
+from retold.readers.markup.parsing import local, parse, root_of
+from retold.readers.markup.splitting import Splitter
 from retold.readers.markup.tei import TextBuilder
 from retold.readers.plain import decode, whole
-from retold.readers.tags import uncounted_in_source
-
-_MOST_NAMED = 3
+from retold.readers.scans.kinds import SCANS, scan_format
+from retold.readers.scans.lines import document_of, numbered
+from retold.readers.scans.tree import Scan
 
 
 def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    name = source.name
     markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
     if guessed:
-        yield Decoded(source.name, guessed)
-    builder = TextBuilder(settings)
-    yield from parse(source.name, markup, builder, settings)
-    text, locators = builder.finish()
-    yield Document(source.name, text, builder.metadata(), source.name, tuple(locators))
+        yield Decoded(name, guessed)
+    root = root_of(markup)
+    if scan := scan_format(root, markup) or (settings.format in SCANS and settings.format):
+        yield from _read_scan(name, markup, SCANS[scan](settings), settings)
+    elif settings.split or root.name in CORPORA:
+        splitter = Splitter(name, settings, is_tei(root))
+        notices = parse(name, markup, splitter, settings)
+        if not (documents := splitter.documents()):
+            raise UnreadableError("; ".join([splitter.why_none(), *(n.message for n in notices)]))
+        yield from [*notices, *splitter.notices(), *documents]
+    else:
+        builder = TextBuilder(settings, is_tei(root))
+        yield from parse(name, markup, builder, settings)
+        yield builder.document(name, name)
 
 
-def parse(name: str, markup: str, builder: TextBuilder, settings: ReadSettings) -> list[Notice]:
-    # A blank line above the declaration is an error to XML, but not to people.
-    body = markup.lstrip()
-    if not body:
-        return []
-    parser = Parser(builder.pieces.append, body)
-    parser.expat.StartElementHandler, parser.expat.EndElementHandler = builder.start, builder.end
-    done, lines_before = 0, markup.count("\n", 0, len(markup) - len(body))
-    builder.position = lambda: (
-        lines_before + parser.expat.CurrentLineNumber,
-        parser.expat.CurrentByteIndex,
-    )
-    with explained(lines_before):
-        for start, end in uncounted_in_source(body, settings.start_tags, settings.omit_tags):
-            parser.expat.Parse(body[done:start])
-            with builder.omitting():
-                parser.expat.Parse(body[start:end])
-            done = end
-        parser.expat.Parse(body[done:], True)
-    parser.close()
-    unread = list(parser.unread_entities)
-    names = ", ".join(unread[:_MOST_NAMED]) + ", …" * (len(unread) > _MOST_NAMED)
-    return [Notice(name, f"left out entities that the file does not hold: {names}")] * bool(unread)
+def _read_scan(name: str, markup: str, scan: Scan, settings: ReadSettings) -> Iterator[Reading]:
+    if settings.split and local(settings.split).lower() != "page":
+        raise UnreadableError(f"a scan splits only into pages; give --split {scan.page_element}")
+    yield from parse(name, markup, scan, settings)
+    pages = numbered(scan.pages)
+    if markup.strip() and not pages:
+        raise UnreadableError(f"not a scan, since it has no <{scan.page_element}>")
+    if settings.split:
+        yield from (document_of(f"{name}:{n}", [page]) for n, page in enumerate(pages, 1))
+    else:
+        yield document_of(name, pages)

@@ -1,0 +1,1 @@
+"""What OCR programs write: ALTO, PAGE XML, ABBYY XML and hOCR."""

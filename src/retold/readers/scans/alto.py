@@ -1,0 +1,95 @@
+"""ALTO, in which each word is an attribute."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from retold.readers.document import ReadSettings
+from retold.readers.markup.raised import shifted
+from retold.readers.scans.lines import HYPHENS, MOVED_UP, Page, whole_number
+from retold.readers.scans.tree import Scan, in_reading_order, ranked
+
+# The schema puts all four margins before the print space.
+_AREAS = {"TopMargin": -1, "LeftMargin": 1, "RightMargin": 2, "BottomMargin": 3}
+
+
+class Alto(Scan):
+    def __init__(self, settings: ReadSettings) -> None:
+        super().__init__(settings)
+        self._ranks: dict[str, int] = {}
+        self._styles: dict[str, str] = {}
+
+    def note(self, element: Element) -> None:
+        if element.tag == "ReadingOrder":
+            references = (own.get("REF", "").split() for own in element.iter())
+            self._ranks = ranked(name for names in references for name in names)
+            element.clear()
+        elif element.tag == "TextStyle":
+            self._styles[element.get("ID", "")] = element.get("FONTSTYLE", "")
+
+    def page_of(self, page: Element) -> Page:
+        page[:] = sorted(page, key=lambda area: _AREAS.get(area.tag, 0))
+        elements = in_reading_order(page, self._ranks or ranked(_chained(page)), "ID")
+        parents = {child: parent for parent in elements for child in parent}
+        blocks: list[list[list[str]]] = []
+        line = block = None
+        halves = _Halves()
+        for element in elements:
+            if element.tag == "String":
+                if parents[element] is not line:
+                    line = parents[element]
+                    if not blocks or parents.get(line) is not block:
+                        block = parents.get(line)
+                        blocks.append([])
+                    blocks[-1].append([])
+                halves.add(blocks[-1][-1], self._word(element), element)
+            elif element.tag == "HYP" and parents[element] is line:
+                words = blocks[-1][-1]
+                words[-1] = _hyphenated(words[-1])
+        return Page(
+            [[" ".join(words) for words in lines] for lines in blocks],
+            page.get("PRINTED_IMG_NR", ""),
+            whole_number(page.get("PHYSICAL_IMG_NR")),
+        )
+
+    def _word(self, string: Element) -> str:
+        word = string.get("CONTENT", "").strip()
+        named = (self._styles.get(name, "") for name in string.get("STYLEREFS", "").split())
+        style = " ".join([string.get("STYLE", ""), *named])
+        return shifted(word, "superscript" in style) if "script" in style else word
+
+
+class _Halves:
+    """Puts a hyphenated word where its first half is. A half without the other stays as printed."""
+
+    def __init__(self) -> None:
+        self._waiting: tuple[list[str], int, str] | None = None
+
+    def add(self, line: list[str], word: str, string: Element) -> None:
+        part, whole = string.get("SUBS_TYPE"), string.get("SUBS_CONTENT", "")
+        if part == "HypPart1":
+            self._waiting = line, len(line), whole
+            word = _hyphenated(word)
+        elif part == "HypPart2" and self._waiting:
+            first_line, place, given = self._waiting
+            self._waiting = None
+            if whole in (given, "") or not given:
+                joined, whole = first_line[place][:-1] + word, given or whole
+                # Some programs leave the punctuation out of the whole word.
+                first_line[place], word = joined if whole in joined else whole, MOVED_UP
+        line.append(word)
+
+
+def _hyphenated(word: str) -> str:
+    return word if not word or word.endswith(HYPHENS) else f"{word}-"
+
+
+def _chained(page: Element) -> Iterator[str]:
+    """The blocks' ids, each followed by the block that it names as the next."""
+    blocks = (own for own in page.iter() if own.tag == "TextBlock" or "IDNEXT" in own.attrib)
+    following = {block.get("ID", ""): block.get("IDNEXT", "") for block in blocks}
+    named = set(following.values()) - {""}
+    for name in sorted(following, key=named.__contains__) if named else ():
+        while name in following:
+            yield name
+            name = following.pop(name)
+        yield name

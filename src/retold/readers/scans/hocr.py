@@ -1,0 +1,132 @@
+"""hOCR: HTML whose classes name the pages, lines and words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from html.parser import HTMLParser
+
+from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.markup.parsing import too_deep
+from retold.readers.markup.raised import shifted
+from retold.readers.plain import decode, whole
+from retold.readers.scans.lines import Page, document_of, numbered, whole_number
+from retold.readers.tags import uncounted_in_source
+
+_PAGE, _BLOCK, _LINE, _WORD, _HIDDEN, _RAISED, _LOWERED, _OTHER = range(8)
+_CLASSES = {
+    name: kind
+    for kind, names in [
+        (_PAGE, "ocr_page"),
+        (_BLOCK, "ocr_par ocr_carea ocr_column ocrx_block"),
+        (_LINE, "ocr_line ocrx_line ocr_header ocr_footer ocr_caption ocr_textfloat ocr_pageno"),
+        (_WORD, "ocrx_word ocr_word"),
+    ]
+    for name in names.split()
+}
+_TAGS = {
+    name: kind
+    for kind, names in [
+        (_BLOCK, "p div h1 h2 h3 h4 h5 h6 td th li"),
+        (_HIDDEN, "title script style del"),
+        (_RAISED, "sup"),
+        (_LOWERED, "sub"),
+    ]
+    for name in names.split()
+}
+_EMPTY = ("br", "meta", "link", "img", "hr")
+# The ids under which Tesseract lists the letters that it considered.
+_REJECTED = ("lstm_choices_", "choice_", "timestep", "symbol_")
+_PAGE_NUMBER = re.compile(r"""\b([lp])pageno\s+["']?([^\s;"']+)""")
+
+
+def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
+    if guessed:
+        yield Decoded(source.name, guessed)
+    parser, done = _Parser(settings), 0
+    try:
+        for start, end in uncounted_in_source(
+            markup, settings.start_tags, settings.omit_tags, re.IGNORECASE
+        ):
+            parser.feed(markup[done:start])
+            parser.is_omitting = True
+            parser.feed(markup[start:end])
+            parser.is_omitting, done = False, end
+        parser.feed(markup[done:])
+    except AssertionError as error:  # how the library refuses a malformed declaration
+        raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: {error}") from None
+    if markup.strip() and not parser.is_hocr:
+        raise UnreadableError("not hOCR, since it has no ocr_page; --format names its format")
+    if parser.is_inside_a_page:
+        raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: cut short")
+    yield document_of(source.name, numbered(parser.pages))
+
+
+class _Parser(HTMLParser):
+    """Unlike a browser's parser, this one also understands XHTML's `<title/>`."""
+
+    def __init__(self, settings: ReadSettings) -> None:
+        super().__init__()
+        self.pages: list[Page] = []
+        self.is_hocr = self.is_omitting = False
+        self._settings = settings
+        self._open: list[tuple[str, int]] = []
+        self._inside: Counter[str | int] = Counter()
+        """How many elements are open, by tag and by kind."""
+        self._line: list[str] = []
+
+    @property
+    def is_inside_a_page(self) -> bool:
+        return any(self._inside[kind] for kind in (_PAGE, _LINE, _WORD))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _EMPTY:
+            self._edge(_LINE if tag == "br" else _OTHER)
+            return
+        given = {name: value or "" for name, value in attrs}
+        kinds = [_CLASSES[name] for name in given.get("class", "").split() if name in _CLASSES]
+        self.is_hocr |= bool(kinds)
+        kind = min(kinds, default=_TAGS.get(tag, _OTHER))
+        if not kinds and self._inside[_WORD] and given.get("id", "").startswith(_REJECTED):
+            kind = _HIDDEN
+        if tag == "p" and self._open and self._open[-1][0] == "p":
+            self.handle_endtag("p")  # which HTML lets one leave out
+        self._edge(kind)
+        if kind == _PAGE:
+            numbers = dict(_PAGE_NUMBER.findall(given.get("title", "")))
+            self.pages.append(Page([[]], numbers.get("l", ""), whole_number(numbers.get("p")) + 1))
+        self._open.append((tag, kind))
+        self._inside.update((tag, kind))
+        if len(self._open) > self._settings.max_depth:
+            raise too_deep(self._settings)
+
+    def handle_endtag(self, tag: str) -> None:
+        closed = None
+        while closed != tag and self._inside[tag]:
+            closed, kind = self._open.pop()
+            self._inside[closed] -= 1
+            self._inside[kind] -= 1
+            self._edge(kind)
+
+    def handle_data(self, data: str) -> None:
+        inside = self._inside
+        if inside[_HIDDEN] or self.is_omitting or not (self.pages or inside[_LINE] + inside[_WORD]):
+            return
+        if inside[_WORD] and "\n" in data:  # indentation around a letter or a style
+            data = data.strip()
+        if inside[_RAISED] or inside[_LOWERED]:
+            data = shifted(data, bool(inside[_RAISED]))
+        self._line.append(data)
+
+    def _edge(self, kind: int) -> None:
+        if kind == _WORD:
+            self._line.append(" ")
+        elif kind <= _LINE:
+            line = "".join(self._line).strip()
+            self._line.clear()
+            if line and not self.pages:
+                self.pages.append(Page([[]]))
+            if line:
+                self.pages[-1].blocks[-1].append(line)
+            if kind != _LINE and self.pages and self.pages[-1].blocks[-1]:
+                self.pages[-1].blocks.append([])

@@ -1,0 +1,81 @@
+"""A scan's XML as a tree of which one page is held at a time, since markup is most of its size."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from xml.etree.ElementTree import Element, TreeBuilder
+
+from retold.readers.document import ReadSettings
+from retold.readers.markup.parsing import Attributes, local, too_deep
+from retold.readers.scans.lines import Page
+
+
+class Scan:
+    """Takes a parser's events. A format says how to read a page."""
+
+    page_element = "Page"
+
+    def __init__(self, settings: ReadSettings) -> None:
+        self.pages: list[Page] = []
+        self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
+        self._settings = settings
+        self._tree = TreeBuilder()
+        self._depth = 0
+        self._is_omitting = False
+
+    def page_of(self, page: Element) -> Page:
+        raise NotImplementedError
+
+    def note(self, element: Element) -> None:
+        """Gets every element but the pages, as it ends."""
+
+    def write(self, text: str) -> None:
+        if not self._is_omitting:
+            self._tree.data(text)
+
+    def start(self, name: str, attributes: Attributes) -> None:
+        self._depth += 1
+        if self._depth > self._settings.max_depth:
+            raise too_deep(self._settings)
+        self._tree.start(local(name), {} if self._is_omitting else attributes)
+
+    def end(self, name: str) -> None:
+        self._depth -= 1
+        element = self._tree.end(local(name))
+        if element.tag == self.page_element:
+            self.pages.append(self.page_of(element))
+            element.clear()
+        else:
+            self.note(element)
+
+    @contextmanager
+    def omitting(self) -> Iterator[None]:
+        self._is_omitting = True
+        yield
+        self._is_omitting = False
+
+
+def walk(top: Element, children: Callable[[Element], Iterable[Element]]) -> Iterator[Element]:
+    """Depth first, and without recursion, which the limit on nesting would outrun."""
+    waiting = [top]
+    while waiting:
+        yield (element := waiting.pop())
+        waiting += reversed(list(children(element)))
+
+
+def outermost(top: Element, name: str) -> list[Element]:
+    """So that no text is read twice, however the elements nest."""
+    below = walk(top, lambda element: () if element.tag == name else element)
+    return [element for element in below if element.tag == name]
+
+
+def in_reading_order(top: Element, ranks: dict[str, int], id_attribute: str) -> list[Element]:
+    """All elements. One without a rank goes with the one around it, or else after the rest."""
+    rank_of = {top: len(ranks)}
+    for parent in top.iter():
+        for child in parent:
+            rank_of[child] = ranks.get(child.get(id_attribute, ""), rank_of[parent])
+    return sorted(top.iter(), key=rank_of.__getitem__)
+
+
+def ranked(ids: Iterable[str | None]) -> dict[str, int]:
+    return {name: rank for rank, name in enumerate(dict.fromkeys(filter(None, ids)))}
