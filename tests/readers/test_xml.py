@@ -1,4 +1,5 @@
 import socket
+from pathlib import Path
 
 import pytest
 from samples import document, save, tei
@@ -25,6 +26,19 @@ pytestmark = pytest.mark.usefixtures("in_own_folder")
         ("<p><choice><abbr>Mr</abbr><expan>Master</expan></choice></p>", "Master"),
         ("<p><choice><reg>love</reg><orig>loue</orig></choice></p>", "love"),
         ("<p><app><rdg>b</rdg><lem>a</lem></app></p>", "a"),
+        ("<p><app><rdgGrp><rdg>b</rdg><rdg>c</rdg></rdgGrp></app></p>", "b"),
+        ("<p><app><rdg>c</rdg><rdgGrp><rdg>b</rdg><lem>a</lem></rdgGrp></app></p>", "a"),
+        ("<p><app><note>n</note><wit>A</wit><rdg>b</rdg><rdg>c</rdg></app></p>", "b"),
+        ("<p><choice><note>n</note><sic>teh</sic></choice></p>", "teh"),
+        ("<p>a<app> <lem>b</lem> <rdg>x</rdg> </app>c</p>", "a b c"),
+        ("<p>a<app><lem> b </lem><rdg>x</rdg></app>c</p>", "a b c"),
+        ("<p>un<app>\n <lem>kind</lem>\n <rdg>x</rdg>\n</app>ly</p>", "unkindly"),
+        ("<p><app><lem><hi>a</hi>\n<hi>b</hi></lem></app></p>", "a b"),
+        ("<p><app><lem>a <app><rdg>x</rdg><lem>b</lem></app></lem><rdg>y</rdg></app></p>", "a b"),
+        ('<p><anchor xml:id="x"/>a<app from="#x"><lem>a</lem><rdg>b</rdg></app></p>', "a"),
+        ("<p>a</p><listApp><app><lem>a</lem></app></listApp>", "a"),
+        ('<p>10<hi rend="sup">2</hi> H<hi rendition="#sub">2</hi>O</p>', "10² H₂O"),
+        ('<p>19<hi rend="superscript">th</hi> 1<hi rend="subtitle">2</hi></p>', "19th 12"),
         ("<p>a <subst><del>bad</del><add>good</add></subst> day</p>", "a good day"),
         ("<sp><speaker>Ham.</speaker><l>To be</l><l>or not</l></sp>", "Ham.\nTo be\nor not"),
         ("<p>out<p>in</p>out</p>", "out\n\nin\n\nout"),
@@ -97,3 +111,119 @@ def test_start_and_omit_tags_apply_to_the_markup(name):
 def test_broken_xml_is_placed(source, message):
     with pytest.raises(retold.InputError, match=message):
         document("a.xml", source)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("<article><p>a</p><app><title>More</title><p>b</p></app></article>", "a\n\nMore\n\nb"),
+        ("<note><to>Ann</to><body>Call me</body></note>", "Ann\n\nCall me"),
+        ("<notes><note>one</note><note>two</note></notes>", "one\ntwo"),
+        ("<doc><p>a <note>aside</note>sentence</p></doc>", "a sentence"),
+        ("<quiz><choice><k>1</k><v>Paris</v></choice></quiz>", "1\nParis"),
+        ("<film><desc>short</desc><script>long</script></film>", "short\nlong"),
+        ("<svg><style>a {}</style><text>label</text></svg>", "label"),
+        ("<doc><p>10<sup>-<italic>2</italic></sup></p></doc>", "10⁻²"),
+        ('<log><sms id="1" body="see you"/><sms id="2" body="bye"/></log>', "see you\nbye"),
+        ('<doc kind="letter" title="A rather long title"><p>Hi</p><img src="a.png"/></doc>', "Hi"),
+        ('<doc><w lemma="house" pos="noun">houses</w></doc>', "houses"),
+    ],
+)
+def test_other_xml_is_not_taken_for_tei(source, text):
+    assert document("a.xml", source).text == text
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '<page><t s="{}"/></page>',
+        '<page><unit>mm</unit><t s="{}"/></page>',
+        '<page><t x:s="{}"/></page>',
+        '<page><t src="{}"/></page>',
+        '<page s="{}"/>',
+        '<page><post says="we saw {} today"><votes>3</votes></post></page>',
+        "<page><p>" + "The same long licence. " * 20 + '</p><t text="{}"/></page>',
+        "<page><p>" + "The same long licence. " * 20 + '</p><t s="we saw {} today"/></page>',
+    ],
+)
+def test_text_in_attributes_tells_files_apart(source):
+    for word in ("herons", "otters"):
+        assert word in document("a.xml", source.format(word)).text.split()
+
+
+@pytest.mark.parametrize("element", ["xi:include xmlns:xi", "include xmlns"])
+def test_an_included_file_is_named_and_not_opened(element):
+    save("two.xml", "<p>SECRET</p>")
+    include = f'<{element}="http://www.w3.org/2001/XInclude" href="two.xml"/>'
+    assert document("a.xml", tei(f"<p>one</p>{include}")).text == "one"
+    assert "two.xml" in retold.align(Path("a.xml")).notes[0]
+    with pytest.raises(retold.InputError, match=r"two\.xml"):
+        document("b.xml", f"<teiCorpus>{include}</teiCorpus>")
+
+
+def split(source, **options):
+    read = retold.read(save("a.xml", source), **options)
+    return [(own.id, own.text, own.metadata) for own in read]
+
+
+def header(title, date):
+    return (
+        f"<titleStmt><title>{title}</title></titleStmt><sourceDesc><date>{date}</date></sourceDesc>"
+    )
+
+
+def test_a_corpus_gives_each_work_with_its_own_header():
+    first = tei("<p>one</p>", header("One", 1801)).replace("<TEI", '<TEI xml:id="w1"')
+    inner = f"<teiCorpus>{tei('<p>two</p>')}</teiCorpus>"
+    source = f"<teiCorpus><teiHeader>{header('All', 2004)}</teiHeader>{first}{inner}</teiCorpus>"
+    assert split(source) == [
+        ("w1", "one", {"title": "One", "date": "1801"}),
+        ("a.xml:2", "two", {}),
+    ]
+
+
+def test_split_elements_have_their_own_facts_or_those_of_their_issue():
+    source = """<run><issue><title>Post</title><date>1801</date>
+        <article id="a" title="Storm" date="1800"><p>one</p></article>
+        <article><id>b</id><headline>Calm</headline><p>two</p></article></issue>
+        <issue date="1802"><article><p>three</p></article></issue></run>"""
+    assert split(source, split="article") == [
+        ("a", "one", {"title": "Storm", "date": "1800"}),
+        ("b", "Calm\n\ntwo", {"title": "Calm", "date": "1801"}),
+        ("a.xml:3", "three", {"date": "1802"}),
+    ]
+    ids = [own[0] for own in split(source, split="article", id_field="")]
+    assert ids == ["a.xml:1", "a.xml:2", "a.xml:3"]
+
+
+def test_split_tei_keeps_pages_and_reads_nested_elements_once():
+    body = """<pb n="7"/><div><div><head>First</head><p>in <date>1066</date></p><pb n="8"/></div>
+        <div><dateline><date when="1790"/></dateline><p>two</p></div></div>"""
+    source = tei(body, header("Letters", 1801) + "<div>not text</div>")
+    assert split(source, split="div") == [
+        ("a.xml:1", "First\n\nin 1066", {"title": "First", "date": "1801"}),
+        ("a.xml:2", "two", {"date": "1790"}),
+    ]
+    pages = [own.locate(0) for own in retold.read(Path("a.xml"), split="div")]
+    assert pages == ["page 7", "page 8"]
+
+
+def test_omitted_spans_apply_to_split_elements():
+    rules = {"omit_tags": [{"start": "<q>", "end": "</q>"}], "split": "a"}
+    assert [own[1] for own in split("<r><a>x<q>no</q></a><a>y</a></r>", **rules)] == ["x", "y"]
+
+
+def test_text_outside_the_split_elements_is_reported():
+    save("a.xml", "<r><p>a long preface</p><a>x</a><a>y</a></r>")
+    assert "in no <a>" in retold.align(Path("a.xml"), split="a").notes[0]
+
+
+def test_a_split_element_that_never_occurs_is_an_error():
+    with pytest.raises(retold.InputError, match=r"no <articel>.*<article>"):
+        split("<r><article>x</article></r>", split="articel")
+
+
+def test_the_newspaper_corpus_gives_its_dated_articles(data):
+    articles = list(retold.read(data("newspapers")))
+    assert len({own.id for own in articles if own.text and own.metadata["date"]}) == 389
+    assert articles[0].metadata["date"] == "1811-08-26"

@@ -135,7 +135,7 @@ def _from_xml(
     if scan_format(root := root_of(markup), markup):
         return None
     intake.decoded += [Decoded(name, guessed)] if guessed else []
-    builder = UnitBuilder(settings, is_tei(root), elements)
+    builder = UnitBuilder(settings, is_tei(root, markup), elements)
     intake.notices += parse(name, markup, builder, settings)
     edition = Edition(name, builder.units(), builder.metadata().get("title", ""), markup=markup)
     inside, outside = sum(len(unit.text) for unit in edition.units), builder.outside.total()

@@ -2,13 +2,14 @@
 
 import re
 
+from retold.readers.markup.facts import FIELDS
 from retold.readers.markup.layout import FIELD_END, FIELD_START
 from retold.readers.markup.parsing import Attributes, local
 
 _TEXT, _DATA, _MARKUP = range(3)
 _TEXT_NAMES = frozenset(["text", "content", "body", "word", "message"])
 _MARKUP_NAMES = """id idref class style type role rend lang n ref rid href src fileref linkend
-target version align valign width height font color"""
+target version align valign width height font color date when"""
 _OF_MARKUP = frozenset(_MARKUP_NAMES.split())
 _PROSE = re.compile(r"\w[,.]? [^\W\d]+[,.]? [^\W\d]|[^\0-\u2dff]{8}")
 
@@ -16,15 +17,21 @@ _PROSE = re.compile(r"\w[,.]? [^\W\d]+[,.]? [^\W\d]|[^\0-\u2dff]{8}")
 class Held(str):
     """A piece that takes no room, unless the attributes of its element prove to be text."""
 
-    __slots__ = ("attributes",)
+    __slots__ = ("attributes", "start", "stop")
     attributes: Attributes
+    start: int
+    """How much text came before the element; `stop` is how much by its end."""
+    stop: int
+
+    def __new__(cls, attributes: Attributes, start: int) -> "Held":
+        held = super().__new__(cls)
+        held.attributes, held.start, held.stop = attributes, start, start
+        return held
 
 
 def with_attributes(pieces: list[str], characters: int) -> list[str]:
     """`characters` is how much text the elements hold. The less, the more attributes count."""
-    values = {
-        n: _sorted_out(piece.attributes) for n, piece in enumerate(pieces) if type(piece) is Held
-    }
+    values = {n: _sorted_out(piece) for n, piece in enumerate(pieces) if type(piece) is Held}
     distinct = {value for own in values.values() for kind, value in own if kind != _MARKUP}
     if not distinct and not characters:
         wanted = _MARKUP
@@ -36,11 +43,15 @@ def with_attributes(pieces: list[str], characters: int) -> list[str]:
     return pieces
 
 
-def _sorted_out(attributes: Attributes) -> list[tuple[int, str]]:
+def _sorted_out(held: Held) -> list[tuple[int, str]]:
+    """Beside an element's own text, an attribute only describes it, unless it says more."""
+    own_text = held.stop - held.start
     return [
-        (_kind(name.lower(), value), value)
-        for name, value in attributes.items()
-        if value.strip() and not name.startswith(("xmlns", "xsi:"))
+        (kind, value)
+        for name, value in held.attributes.items()
+        if len(value.strip()) > own_text and not name.startswith(("xmlns", "xsi:"))
+        if (kind := _kind(name.lower(), value)) == _TEXT or not own_text
+        if name not in FIELDS or not own_text
     ]
 
 

@@ -32,6 +32,7 @@ VARIANTS = ("lem", "rdg", "rdgGrp")
 EDITED = (*PREFERRED_READINGS, "sic", "orig", "abbr")
 
 
-def is_tei(root: Root) -> bool:
-    """A part of a work, such as a chapter in a file of its own, has only the namespace."""
-    return root.name in WORKS + CORPORA or any("tei-c.org" in own for own in root.namespaces)
+def is_tei(root: Root, markup: str) -> bool:
+    """A chapter in a file of its own has only the namespace; a work may come in a wrapper."""
+    has_namespace = any("tei-c.org" in namespace for namespace in root.namespaces)
+    return root.name in WORKS + CORPORA or has_namespace or "<teiHeader" in markup

@@ -30,7 +30,7 @@ def rank_of(name: str, around: Sequence[str], is_tei: bool) -> int | None:
         return 1 if len(around) == 1 and is_tei and around[0] not in WORKS else None
     if not is_tei:
         return len(around) if len(around) <= _SHALLOW else None
-    if around and around[0] not in WORKS + CORPORA:  # a part of a work, which has no header
+    if around[0] not in WORKS + CORPORA and "teiHeader" not in around:  # a part of a work
         own = set(around[1:])
         return len(own) if own <= (_DATED if name == "date" else {"byline", "bibl"}) else None
     # A header's own date is only the file's.

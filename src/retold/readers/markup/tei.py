@@ -58,6 +58,7 @@ class _Open(msgspec.Struct, gc=False):
     """Of one that holds readings: the name and the pieces of each."""
     facts: dict[str, str] | None = None
     """What its children say of it."""
+    held: Held | None = None
 
 
 class TextBuilder:
@@ -73,8 +74,6 @@ class TextBuilder:
         self._notes: list[str] = []
         self._page, self._pages = "", 0
         self._characters = 0
-        self._held: list[tuple[_Open, Held]] = []
-        """For the open elements that have attributes, and no text so far."""
         self._facts: dict[str, tuple[int, str]] = {}
         self._rules = _TEI_RULES if is_tei else _RULES
 
@@ -97,16 +96,15 @@ class TextBuilder:
         else:
             pieces.append(FIELD_START)
         if attributes and not (self.is_tei or self.is_omitting or name in _EMPTY):
-            pieces.append(held := Held())
-            held.attributes = attributes
-            self._held.append((element, held))
+            element.held = Held(attributes, self._characters)
+            pieces.append(element.held)
         opened.append(element)
 
     def end(self, name: str) -> None:
         opened = self._open
         element = opened.pop()
-        if self._held and self._held[-1][0] is element:
-            self._held.pop()
+        if element.held is not None:
+            element.held.stop = self._characters
         if not isinstance(close := element.close, str):
             close(element)
         elif self._notes:
@@ -175,10 +173,7 @@ class TextBuilder:
     def _write_counted(self, text: str) -> None:
         self.pieces.append(text)
         if not text.isspace():
-            self._characters += len(text)
-            # The attributes of an element with text only describe that text.
-            if self._held and self._held[-1][0] is self._open[-1]:
-                self._held.pop()[1].attributes = {}
+            self._characters += len(text.strip())
 
     def _field(self, element: _Open) -> str:
         self.pieces.append(FIELD_START)

@@ -22,13 +22,13 @@ def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     if scan := scan_format(root, markup) or (settings.format in SCANS and settings.format):
         yield from _read_scan(name, markup, SCANS[scan](settings), settings)
     elif settings.split or root.name in CORPORA:
-        splitter = Splitter(name, settings, is_tei(root))
+        splitter = Splitter(name, settings, is_tei(root, markup))
         notices = parse(name, markup, splitter, settings)
         if not (documents := splitter.documents()):
             raise UnreadableError("; ".join([splitter.why_none(), *(n.message for n in notices)]))
         yield from [*notices, *splitter.notices(), *documents]
     else:
-        builder = TextBuilder(settings, is_tei(root))
+        builder = TextBuilder(settings, is_tei(root, markup))
         yield from parse(name, markup, builder, settings)
         yield builder.document(name, name)
 

@@ -80,7 +80,7 @@ class _Halves:
 
 
 def _hyphenated(word: str) -> str:
-    return word if not word or word.endswith(HYPHENS) else f"{word}-"
+    return word if word in ("", MOVED_UP) or word.endswith(HYPHENS) else f"{word}-"
 
 
 def _chained(page: Element) -> Iterator[str]:
