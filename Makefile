@@ -17,7 +17,7 @@ test-bounds: .venv/develops
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=build/checked-kernels \
 		$(PYTEST) -q -m "not outer"
 
-test-wheel: | $(BIN)/python
+test-wheel: .venv/develops
 	$(BIN)/python tests/installed.py
 
 lint: .venv/develops

@@ -1,5 +1,7 @@
 """Installs retold outside the checkout, makes it read-only, and tries it: `make test-wheel`.
 
+It goes first without extras, then with all of them and the lowest versions allowed.
+
 An argument names another source than a fresh wheel, such as git+file://localhost/path/to/clone.
 """
 
@@ -9,8 +11,10 @@ import signal
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
+from samples import docx, page, pdf, save, word_paragraph
 from serving import Client
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -27,9 +31,9 @@ def run(*command, status=0):
     return done.stdout + done.stderr
 
 
-def install(requirement):
+def install(*requirements):
     run("chmod", "-R", "u+w", "venv")
-    run("venv/bin/python", *PIP, "install", requirement)
+    run("venv/bin/python", *PIP, "install", *requirements)
     run("chmod", "-R", "a-w", "venv")
 
 
@@ -73,6 +77,33 @@ def try_the_extras(are_installed):
         assert then in said or not are_installed, said
 
 
+def lowest_versions():
+    """Each requirement of the product and its extras, at the lowest version that it allows."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    bounded = [*project["dependencies"], *project["optional-dependencies"]["all"]]
+    return [requirement.replace(">=", "==") for requirement in bounded if ">=" in requirement]
+
+
+def try_the_other_jobs():
+    line = "the keeper wrote in his log that the lamp had failed twice in the night"
+    for name, data in {
+        "a.pdf": pdf([line]),
+        "b.docx": docx(word_paragraph(line)),
+        "c.html": page(line),
+        "d.rtf": rf"{{\rtf1\ansi {line}}}",
+        "e.txt": f"{line}’".encode("cp1252"),
+    }.items():
+        save(f"mixed/{name}", data)
+    assert "4 near-duplicates" in run(*RETOLD, "dedup", "mixed", "--keep", "kept.parquet")
+    run(*RETOLD, "read", "examples", "-o", "texts.jsonl.zst")
+    spilled = "--preset", "paraphrase", "--memory", "1M"
+    assert '"a_text"' in run(*RETOLD, "align", "texts.jsonl.zst", "kept.parquet", *spilled)
+    assert "=> 2" in run(*RETOLD, "mail", "add", "store", ROOT / "docs/complaints")
+    run(*RETOLD, "editions", "link", *sorted(Path("examples").iterdir())[:2], "-o", "links.csv")
+    pictures = [shutil.copy(ROOT / "tests/pictures/turned.heic", f"{n}.heic") for n in (1, 2)]
+    assert "1 near-duplicate" in run(*RETOLD, "images", *pictures)
+
+
 def main(source=None):
     shutil.copytree(ROOT / "examples", "examples")
     if source is None:
@@ -82,13 +113,15 @@ def main(source=None):
     for name in ("PYTHONPATH", "NUMBA_CACHE_DIR"):
         os.environ.pop(name, None)
     os.environ["XDG_CACHE_HOME"] = str(Path("cache").absolute())
-    for extras in ("", "[all]"):
-        install(f"retold{extras} @ {source}")
+    for extras, versions in (("", []), ("[all]", lowest_versions())):
+        install(f"retold{extras} @ {source}", *versions)
         try_the_main_job()
         try_without_a_home()
         try_the_server()
         try_the_extras(are_installed=bool(extras))
         print(f"retold{extras} works from {source}")
+    try_the_other_jobs()
+    print("The main jobs work with the lowest versions allowed")
 
 
 if __name__ == "__main__":

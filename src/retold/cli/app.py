@@ -32,6 +32,16 @@ def app() -> None:
     """Find reused text: copied, quoted or reworded passages, and near-duplicate documents."""
 
 
+def _stand_in_for_closed_streams() -> None:
+    """Otherwise the next file to be opened would take a stream's number, and get its output."""
+    for number, name in enumerate(["stdin", "stdout", "stderr"]):
+        if getattr(sys, name) is None:
+            # Opened the wrong way round, so that reading texts or writing results is an error.
+            access = os.O_RDONLY if name == "stdout" else os.O_WRONLY
+            os.dup2(os.open(os.devnull, access), number)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r", encoding="utf-8"))
+
+
 def main() -> None:
     # Jobs make few reference cycles, and searching Numba's many objects for them slows the start.
     gc.set_threshold(200_000)
@@ -39,6 +49,7 @@ def main() -> None:
     sys.setswitchinterval(0.0001)
     # retold does no linear algebra, and NumPy would start a thread a core for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _stand_in_for_closed_streams()
     try:
         app(prog_name="retold")
     except SystemExit as ending:

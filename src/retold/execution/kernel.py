@@ -3,7 +3,9 @@
 import functools
 import hashlib
 import logging
+import pickle
 import re
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -55,19 +57,45 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
         _nrt=False,
     )
     if called_from_python:
-        with suppress(RuntimeError):  # no folder can be written to, so each run compiles
+        with suppress(RuntimeError, OSError):  # no folder can be written to, so each run compiles
             compiled._cache = _QuickCache(function)
     return cast("Callable[P, R]", compiled)
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """With a checksum, since damaged machine code would crash, or give wrong answers."""
+
+    def _save_data(self, name: str, data: object) -> None:
+        pickled = self._dump(data)
+        super()._save_data(name, (zlib.crc32(pickled), pickled))
+
+    def _load_data(self, name: str) -> object:
+        checksum, pickled = super()._load_data(name)
+        return pickle.loads(pickled) if zlib.crc32(pickled) == checksum else None
 
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's own cache readies the whole compiler before it loads anything, and imports SciPy
     if that is installed: up to half a second. Cached kernels need none of it."""
 
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        files = self._cache_file
+        self._cache_file = _CheckedFiles(
+            files._cache_path, self._impl.filename_base, files._source_stamp
+        )
+
     def load_overload(self, signature: object, context: object) -> object:
-        with self._guard_against_spurious_io_errors():
+        try:
             return self._load_overload(signature, context)
-        return None
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(Exception):  # a full disk or a damaged index costs only time
+            self._save_overload(signature, compiled)
 
 
 @functools.cache

@@ -71,7 +71,7 @@ class Corpus:
 
     @cached_property
     def has_locators(self) -> bool:
-        return any(document.locators for document in self.documents)
+        return any(document.has_locators for document in self.documents)
 
     @cached_property
     def lengths(self) -> Int64s:

@@ -10,6 +10,7 @@ import msgspec
 
 from retold.errors import SettingsError
 from retold.execution.processes import Processes
+from retold.readers.lines import line_at
 from retold.readers.tags import OmittedSpan, Tag
 
 MEGABYTE = 1_000_000
@@ -31,9 +32,17 @@ class Document(msgspec.Struct, frozen=True):
     """Where it was read, such as `letters.jsonl:12`."""
     locators: tuple[tuple[int, str], ...] = ()
     """Ascending offsets, each with where the text from there on stands in its source."""
+    line_counts: tuple[int, ...] = ()
+    """Of a plain text file, what `locate` needs to find a line."""
+
+    @property
+    def has_locators(self) -> bool:
+        return bool(self.locators or self.line_counts)
 
     def locate(self, offset: int) -> str:
-        """A PDF's page, the nearest page break and id in XML, or a web archive's URL; or ""."""
+        """A text file's line, a PDF's page, the nearest page break and id in XML; or ""."""
+        if self.line_counts:
+            return f"line {line_at(self.text, self.line_counts, offset)}"
         found = bisect_right(self.locators, offset, key=itemgetter(0))
         return self.locators[found - 1][1] if found else ""
 
@@ -76,6 +85,7 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     encoding: str | None = None
     strict: bool = False
     max_document_mb: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 200
+    max_archive_mb: Annotated[int, msgspec.Meta(ge=1)] = 10_000
     max_depth: Annotated[int, msgspec.Meta(ge=1)] = 2000
     split: Annotated[str, msgspec.Meta(min_length=1)] | None = None
     """The XML element of which each is a document."""

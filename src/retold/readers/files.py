@@ -16,6 +16,7 @@ import msgspec
 from retold.errors import InputError
 from retold.execution.processes import ProcessDiedError, Processes
 from retold.execution.workers import Workers, usable_cores
+from retold.readers.archives import Member, is_archive, members_of
 from retold.readers.document import (
     Document,
     Malformed,
@@ -33,7 +34,7 @@ from retold.readers.rows import Part, flattened
 from retold.readers.sidecar import with_metadata
 from retold.readers.streams import Recording, limited, pulled
 
-Entry = InputFile | RemoteFile | Skipped
+Entry = InputFile | RemoteFile | Member | Skipped
 
 _MARKUP = ("xml", "tei", "html", "hocr", "docx", "odt", "rtf", "epub", "eml")
 # Starting helper processes takes about as long as reading this much.
@@ -77,17 +78,24 @@ class Files:
         return replace(self, _listing=list(entries))
 
     def local_files(self) -> Iterator[Path]:
-        return (entry.path for entry in self.entries() if isinstance(entry, InputFile))
+        files = (e.outermost if isinstance(e, Member) else e for e in self.entries())
+        return (file.path for file in dict.fromkeys(files) if isinstance(file, InputFile))
 
     def entries(self) -> list[Entry]:
         if self._listing is not None:
             return self._listing
         return [
-            entry
+            file
             for path in self.paths
             for entry in (expand_url(path) if isinstance(path, Url) else expand(path))
             if not (isinstance(entry, InputFile) and self._is_no_input(entry.path))
+            for file in self._unpacked(entry)
         ]
+
+    def _unpacked(self, entry: InputFile | RemoteFile | Skipped) -> Sequence[Entry]:
+        if isinstance(entry, Skipped) or not is_archive(entry.file_name):
+            return [entry]
+        return members_of(entry, self.folder, self.settings)
 
     def _is_no_input(self, path: Path) -> bool:
         table = self.settings.metadata and Path(self.settings.metadata)
@@ -101,10 +109,12 @@ class Files:
         return int(status[0] * text_a_byte(entry.file_name, self.settings))
 
     def open(
-        self, entry: InputFile | RemoteFile, start: int = 0
+        self, entry: InputFile | RemoteFile | Member, start: int = 0
     ) -> AbstractContextManager[io.BufferedReader]:
         if isinstance(entry, RemoteFile):
             return entry.open(start)
+        if isinstance(entry, Member):
+            return entry.open()
         path = self.folder / entry.path
         if path not in self._recordings:
             if path != STANDARD_INPUT and (self.read_once or os.path.isfile(path)):  # noqa: PTH113

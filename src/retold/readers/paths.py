@@ -12,8 +12,12 @@ from retold.errors import InputError
 from retold.readers.document import Skipped
 
 STANDARD_INPUT = Path("-")
-# Windows hides these too, by an attribute that a copy loses. "~$" marks an open Office file.
-HIDDEN = re.compile(r"\.|~\$|(?:thumbs\.db|desktop\.ini)$", re.IGNORECASE)
+# Windows hides some by an attribute that a copy loses. "~$" marks an open Office file. The rest is
+# what macOS adds to an archive, and Spark and Hadoop to a table's folder.
+HIDDEN = re.compile(
+    r"\.|~\$|(?i:thumbs\.db|desktop\.ini)$|__MACOSX$"
+    r"|_(?:SUCCESS|temporary|(?:common_|spark_)?metadata|(?:committed|started)_\d+)$"
+)
 WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
 """The name of a job's work folder, which is no input."""
 CATALOGUE = "catalogue.sqlite"
@@ -29,7 +33,7 @@ class InputFile(NamedTuple):
 
     @property
     def name(self) -> str:
-        return _as_id(self.path)
+        return as_id(self.path)
 
     @property
     def short_name(self) -> str:
@@ -39,7 +43,7 @@ class InputFile(NamedTuple):
             kept = own[list(map(glob.has_magic, given)).index(True) :]
         else:
             kept = Path(os.path.abspath(self.argument)).name, *own[len(given) :]  # noqa: PTH100
-        return _as_id("/".join(filter(None, kept)))
+        return as_id("/".join(filter(None, kept)))
 
     @property
     def file_name(self) -> str:
@@ -82,7 +86,7 @@ def expand(path: Path) -> list[InputFile | Skipped]:
     return list(dict.fromkeys(walked))
 
 
-def _as_id(path: Path | str) -> str:
+def as_id(path: Path | str) -> str:
     """A file's name need not be valid Unicode, but an id must."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 

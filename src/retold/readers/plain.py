@@ -2,7 +2,6 @@
 
 import codecs
 import logging
-import re
 from collections.abc import Iterator
 
 from retold.readers.document import (
@@ -13,6 +12,7 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
+from retold.readers.lines import line_counts
 from retold.readers.streams import chunks
 
 _SAMPLE = 8192
@@ -24,7 +24,8 @@ _MOST_CONTROLS_OTHERWISE = 0.04
 _STRAY_CONTROLS = 2
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BYTE_ORDER_MARK = "\ufeff"
-_CUT_CHARACTER = re.compile(rb"([\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
+# Text in UTF-8 needs no label, and one that could be read was not in UTF-16.
+_UNRELIABLE = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
 
 # Its warning about undecodable bytes names no file. Ours, below, does.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -34,7 +35,7 @@ def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     text, guessed = decode(whole(source, settings), settings.encoding)
     if guessed:
         yield Decoded(source.name, guessed)
-    yield Document(source.name, text, place=source.name)
+    yield Document(source.name, text, place=source.name, line_counts=line_counts(text))
 
 
 def whole(source: Source, settings: ReadSettings) -> bytes:
@@ -53,36 +54,49 @@ def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[s
             raise UnreadableError(f"not valid {encoding} ({error}); check --encoding") from None
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
         return text.removeprefix(_BYTE_ORDER_MARK), None
-    if data in (b"", codecs.BOM_UTF8, *WIDE_BOMS):
-        return "", None  # the library takes an empty result for a failure
-
-    from bs4 import UnicodeDammit  # slow to import, and tables in UTF-8 never need it
-
-    decoded = UnicodeDammit(data, user_encodings=["utf-8"], is_html=declared)
-    text, guessed = decoded.unicode_markup or "", decoded.original_encoding or "unknown"
-    if guessed.startswith("utf") and not decoded.contains_replacement_characters:
+    text, used, is_guess = _decoded(data, None, declared)
+    if used.startswith("utf") and not is_guess:
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
-        return text, None
-    _refuse_binary(data[:_SAMPLE], _MOST_CONTROLS_OTHERWISE)
-    if decoded.contains_replacement_characters:
+    elif used != "iso-2022-jp":
+        _refuse_binary(data[:_SAMPLE], _MOST_CONTROLS_OTHERWISE)
+    if not used:
         raise UnreadableError("damaged text, or an unknown encoding; --encoding names it")
-    return text, None if declared and guessed == decoded.declared_html_encoding else guessed
+    return text, used if is_guess else None
 
 
 def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str | None:
     """A crawled page, damaged or not, as a browser would show it. None if it is not text."""
-    from bs4 import UnicodeDammit
-
-    likely = list(filter(None, [encoding, "utf-8", sent_as]))
-    # Crawlers cut a long page off anywhere, also inside a character.
-    if not data.startswith(WIDE_BOMS) and (cut := _CUT_CHARACTER.search(data, len(data) - 3)):
-        data = data[: cut.start()]
-    text = UnicodeDammit(data, user_encodings=likely, is_html=True).unicode_markup or ""
+    text = data.decode(encoding, "replace") if encoding else _decoded(data, sent_as, True)[0]
     try:
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_OTHERWISE)
     except UnreadableError:
         return None
     return text
+
+
+def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str, bool]:
+    """The text, its encoding (empty if none fits), and whether that is a guess."""
+    # Detectors all rule UTF-8 out for one damaged byte, and then garble every other character.
+    sound, read = codecs.utf_8_decode(data, "ignore", False)  # but for a last, cut character
+    size = len(sound.encode())
+    is_exact, damaged, continuing = size == len(data), read - size, size - len(sound)
+    if (is_exact and b"\x1b" not in data) or continuing >= max(damaged, 1):
+        text = sound if is_exact else data.decode("utf-8", "replace")
+        used = "utf-8" if is_exact else "utf-8, with damaged bytes"
+        return text.removeprefix(_BYTE_ORDER_MARK), used, not is_exact
+
+    import webencodings
+    from bs4.dammit import EncodingDetector, UnicodeDammit  # slow to import
+
+    label = label or (EncodingDetector.find_declared_encoding(data, True) if is_markup else None)
+    known = webencodings.lookup(label or "")
+    if known and known.name not in _UNRELIABLE and (not is_exact or known.name == "iso-2022-jp"):
+        return webencodings.decode(data, known)[0], known.name, False
+    if data in WIDE_BOMS:
+        return "", "utf-16", False  # the library takes an empty result for a failure
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", label or "utf-8"], is_html=is_markup)
+    used = "" if decoded.contains_replacement_characters else decoded.original_encoding or ""
+    return decoded.unicode_markup or "", used, not used.startswith("utf") and used != label
 
 
 def _refuse_binary(sample: bytes, most_controls: float) -> None:

@@ -19,6 +19,8 @@ from retold.urls import public_name, redacted
 
 _PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
 _PROTOCOL_AS_FOLDER = re.compile(r"(\w[\w+-]+::)*[a-z][\w+-]+:")
+_IS_CHAIN = re.compile(r"(?:zip|tar|libarchive)://.*::")
+SILENT_SECONDS = 120.0
 _LOCAL = re.compile("(file|local)://")
 _WEB = ("http://", "https://")
 
@@ -88,7 +90,7 @@ def expand_url(url: Url) -> list[RemoteFile]:
     try:
         import fsspec
 
-        system, path = fsspec.url_to_fs(address)
+        system, path = fsspec.url_to_fs(address, **_patient_client(address))
         # To fsspec a web page is a folder of its links, and a query string is a pattern.
         if path.startswith(_WEB) or system.isfile(path):
             return [RemoteFile(str(url), path, system, True, url)]
@@ -107,10 +109,24 @@ def expand_url(url: Url) -> list[RemoteFile]:
         raise InputError(f"{url}: {_reason(error, url)}.") from None
     if not found:
         raise InputError(f"{url}: no such file or folder.")
+    # The rest of a chain, as in `zip://a.txt::b.zip`, says which archive the file is in.
+    rest = "".join(address.partition("::")[1:]) if _IS_CHAIN.match(address) else ""
     return [
-        RemoteFile(public_name(system.unstrip_protocol(file)), file, system, False, url)
+        RemoteFile(public_name(system.unstrip_protocol(file) + rest), file, system, False, url)
         for file in sorted(found)
     ]
+
+
+def _patient_client(address: str) -> dict[str, Any]:
+    """aiohttp would end any download after five minutes. Only silence should end one."""
+    schemes = [scheme.removesuffix("://") for scheme in _WEB if scheme in address]
+    if not schemes:
+        return {}
+    from aiohttp import ClientTimeout
+
+    timeout = ClientTimeout(total=None, sock_connect=SILENT_SECONDS, sock_read=SILENT_SECONDS)
+    options = {"client_kwargs": {"timeout": timeout}}
+    return options if address.startswith(_WEB) else dict.fromkeys(schemes, options)
 
 
 def _is_left_out(path_in_folder: str) -> bool:

@@ -29,6 +29,7 @@ class _Record(msgspec.Struct, array_like=True):
     metadata: dict[str, Any]
     locators: tuple[tuple[int, str], ...]
     version: int = 1
+    line_counts: tuple[int, ...] = ()
 
 
 class _LazyText:
@@ -46,7 +47,9 @@ class _LazyText:
 def record_of(document: Document) -> str:
     """All but the text, as JSON. Indexes store it."""
     try:
-        record = _Record(document.id, document.metadata, document.locators, _VERSION)
+        record = _Record(
+            document.id, document.metadata, document.locators, _VERSION, document.line_counts
+        )
         return msgspec.json.encode(record, enc_hook=str).decode()
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{document.place}: its metadata cannot be stored: {error}.") from None
@@ -64,7 +67,7 @@ def lazy_document(record: str, texts: Texts, start: int, stop: int) -> Document:
     text = cast("str", _LazyText(texts, start, stop))
     if own.version == 1 and _has_the_files_date(own):
         own.metadata[FILE_CREATED] = own.metadata.pop("date")
-    return Document(own.id, text, own.metadata, "", own.locators)
+    return Document(own.id, text, own.metadata, "", own.locators, own.line_counts)
 
 
 def ids_without_passwords(ids: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Byte streams: decompressed, recorded for a second reading, or made seekable."""
 
 import io
+import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
@@ -50,6 +51,14 @@ def limited(stream: IO[bytes], size: int) -> io.BufferedReader:
 
 def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) -> Any:
     """Closing the result may close `stream`."""
+    if (compression, mode) == ("zstd", "rb"):
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        # Arrow refuses the large windows of `zstd --long`.
+        return zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31})
     if compression in ("zstd", "brotli"):
         import pyarrow as pa
 

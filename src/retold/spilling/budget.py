@@ -1,10 +1,11 @@
 """How much memory a job may take, and how much of that is room for its arrays."""
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
 
 from retold.errors import SettingsError
 from retold.execution.workers import Workers
@@ -17,7 +18,6 @@ OWN_BYTES = 200_000_000
 
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _LEAST_BYTES = 1_000_000
-_UNKNOWN_MACHINE = 8_000_000_000
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
@@ -63,10 +63,7 @@ def bytes_in(size: object) -> int:
 
 def machine_memory(cgroups: Path = _CGROUPS, membership: Path = Path("/proc/self/cgroup")) -> int:
     """The machine's memory, or the limit of a container or batch job if that is less."""
-    try:
-        limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    except (AttributeError, ValueError):
-        return _UNKNOWN_MACHINE
+    limits: list[int] = [psutil.virtual_memory().total]
     groups = ["/"]
     with suppress(OSError):
         groups += [line.split(":", 2)[2] for line in membership.read_text().splitlines()]

@@ -1,12 +1,14 @@
 """SQLite files that know their kind and version, and whose failures are explained."""
 
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import quote
 
 import msgspec
 
@@ -64,10 +66,15 @@ def has_content(path: Path) -> bool:
     return path.stat().st_size > 0
 
 
+def uri_of(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a UNC path goes into its path."""
+    return "file://" + quote(os.fsencode(re.sub("^(?=[^/])", "/", path.as_posix())), "/:")
+
+
 @contextmanager
 def connected(path: Path, mode: str, failure: type[Exception]) -> Iterator[sqlite3.Connection]:
     """Where it may, even a reader opens as "rw": it must be able to undo a killed writer's work."""
-    address = f"{path.absolute().as_uri()}?mode={mode}"
+    address = f"{uri_of(path.absolute())}?mode={mode}"
     try:
         connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
         with closing(connection):

@@ -47,7 +47,7 @@ def store_segment(
         "content keys": np.array(keys, np.int64),
         "series": hash_words([series_key(each, field) for each in documents]),
         "has series": bool(field and has_series(documents, field)),
-        "has locators": any(each.locators for each in documents),
+        "has locators": any(each.has_locators for each in documents),
         **_symbols(tokens, settings.constants().unit),
         **_texts(documents),
     }

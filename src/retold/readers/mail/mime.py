@@ -18,16 +18,6 @@ _FIELD = re.compile(rb"[!-9;-~]+:")
 _ENCODED_WORDS = re.compile(
     r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
 )
-# Senders name the narrow charset, and use the wide one.
-_WIDER = {
-    **dict.fromkeys(["us-ascii", "iso-8859-1"], "cp1252"),
-    **dict.fromkeys(["shift_jis", "shift-jis", "x-sjis"], "cp932"),
-    **dict.fromkeys(["euc-kr", "ks_c_5601-1987"], "cp949"),
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "big5": "cp950",
-    "iso-2022-jp": "iso2022_jp_ext",
-}
 _LONGEST_FIELD = 4000
 
 
@@ -120,7 +110,7 @@ def text_of(data: bytes, charset: str | None) -> str:
     """The charset may be wrong or unknown, and UTF-8 is hard to mistake."""
     if data.isascii() and b"\x1b" not in data and b"\0" not in data and charset != "utf-7":
         return data.decode()
-    charset = _WIDER.get(charset or "", charset)
+    charset = None if charset == "iso-2022-jp" and data.isascii() else charset  # widened below
     is_stateful = data.isascii() or (charset or "").startswith(("utf-16", "utf-32"))
     with suppress(LookupError, ValueError):
         if is_stateful:
