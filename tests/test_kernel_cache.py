@@ -1,4 +1,42 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
 from retold.execution.kernel import fingerprint
+
+PROGRAM = """
+from retold.execution.kernel import kernel
+@kernel
+def twice(n):
+    return 2 * n
+print(twice(21), len(twice.stats.cache_hits))
+"""
+
+
+def flipped(data):
+    middle = len(data) // 4
+    return data[:middle] + bytes([data[middle] ^ 1]) + data[middle + 1 :]
+
+
+@pytest.mark.outer
+def test_a_damaged_or_unwritable_cache_costs_only_a_compilation(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM)
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+    def answer_and_hits():
+        command = [sys.executable, tmp_path / "program.py"]
+        return subprocess.check_output(command, env=environment, text=True).strip()
+
+    assert answer_and_hits() == "42 0"
+    for pattern, damage in [("*.nbc", flipped), ("*.nbi", lambda data: data[:20])]:
+        [file] = tmp_path.rglob(pattern)
+        file.write_bytes(damage(file.read_bytes()))
+        assert [answer_and_hits(), answer_and_hits()] == ["42 0", "42 1"]
+    file.unlink()
+    file.mkdir()  # not even root can write to it now
+    assert answer_and_hits() == "42 0"
 
 
 def test_an_edit_to_a_module_imported_at_two_removes_changes_the_cache_key(tmp_path):

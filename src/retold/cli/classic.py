@@ -105,9 +105,10 @@ def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _print(lines: Iterable[str]) -> None:
+    from retold.cli.invocation import standard_output
     from retold.reports.wording import printable
 
-    for line in lines:
-        shown = "\n".join(map(printable, line.split("\n"))) if sys.stdout.isatty() else line
-        sys.stdout.buffer.write(f"{shown}\n".encode())
-    sys.stdout.buffer.flush()
+    with standard_output() as file:
+        for line in lines:
+            shown = "\n".join(map(printable, line.split("\n"))) if sys.stdout.isatty() else line
+            file.write(f"{shown}\n".encode())

@@ -86,13 +86,13 @@ class Invocation:
         if self._on_terminal:
             show()
         elif self._in_pipe:
-            with _standard_output() as file:
+            with standard_output() as file:
                 outputs.write_to_pipe(table, file)
 
     def write_lines(self, lines: Iterable[str], going_on: bool = False) -> None:
         """For a command that prints lines, unless `-o -` asks for rows."""
         if not self._wants_rows:
-            with suppress(*[BrokenPipeError] * going_on), _standard_output() as file:
+            with suppress(*[BrokenPipeError] * going_on), standard_output() as file:
                 file.writelines(map(str.encode, lines))
 
     def write_named_outputs(self, table: Batches) -> None:
@@ -165,7 +165,7 @@ def last_use_of(job: "Job | None") -> Iterator[None]:
 
 
 @contextmanager
-def _standard_output() -> Iterator[BinaryIO]:
+def standard_output() -> Iterator[BinaryIO]:
     try:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -80,7 +80,7 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
-        files = self._cache_file
+        files = vars(self)["_cache_file"]
         self._cache_file = _CheckedFiles(
             files._cache_path, self._impl.filename_base, files._source_stamp
         )
