@@ -26,7 +26,8 @@ def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         notices = parse(name, markup, splitter, settings)
         if not (documents := splitter.documents()):
             raise UnreadableError("; ".join([splitter.why_none(), *(n.message for n in notices)]))
-        yield from [*notices, *splitter.notices(), *documents]
+        yield from notices + splitter.notices()
+        yield from documents
     else:
         builder = TextBuilder(settings, is_tei(root, markup))
         yield from parse(name, markup, builder, settings)
