@@ -63,6 +63,7 @@ SAME = [
     ("**Note**: it *(really)* is **(so)** _here_", "Note: it (really) is (so) here"),
     ("Solve 3x - 7 = f(x) - y’ + 1", "Solve 3x−7=f(x)−y′+1"),
     ("I don't! In 1999! Top o' the hill - a view", "I don’t. In 1999. Top o’ the hill — a view"),
+    ("f(x,\ny) [an\naside] and 1) that]", "f(x, y) [an aside] and 1. that"),
     ("![a cat] and [a dog]", "a cat and a dog"),
     ("北京（首都）", "北京 (首都)"),
     ("这是**重点**内容。", "这是重点内容"),

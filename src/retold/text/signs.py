@@ -9,7 +9,7 @@ import unicodedata
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, UInt8s, UInt32s
+from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s
 from retold.execution.kernel import inner_kernel, kernel
 from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
 
@@ -48,6 +48,7 @@ _LONGEST_FACTORIAL = 3
 """In digits. A year before `!` ends a sentence."""
 _FIRST_CYRILLIC = 0x400
 """Formulas are written in Latin and Greek letters. Chinese sets every bracket next to a word."""
+_ROUND, _SQUARE, _A_SIGN = 1, 2, 3
 _OPEN_BRACKETS = (1 << 60) - 1
 
 
@@ -67,13 +68,13 @@ def role_of(character: str) -> int:
 _CLASSIFIER = Classifier(role_of)
 
 
-def find_signs(codes: UInt32s, kinds: UInt8s) -> Int32s:
-    """Their positions. Each text must end with code 0."""
+def find_signs(codes: UInt32s, kinds: UInt8s, bounds: Int64s) -> Int32s:
+    """Their positions. Text t has `bounds[t]` to `bounds[t + 1]`, and ends with code 0."""
     roles, flags = _CLASSIFIER.kinds_of(codes), np.zeros(len(codes), np.bool_)
     _flag_candidates(roles, kinds, flags)
     positions = np.flatnonzero(flags).astype(np.int32)
     signs = np.empty_like(positions)
-    return signs[: _keep_signs(codes, kinds, roles, positions, signs)]
+    return signs[: _keep_signs(codes, kinds, roles, bounds, positions, signs)]
 
 
 def key_of(sign: str) -> str:
@@ -92,12 +93,11 @@ def _flag_candidates(roles: UInt8s, kinds: UInt8s, flags: Flags) -> None:
 
 @kernel
 def _keep_signs(
-    codes: UInt32s, kinds: UInt8s, roles: UInt8s, positions: Int32s, signs: Int32s
+    codes: UInt32s, kinds: UInt8s, roles: UInt8s, bounds: Int64s, positions: Int32s, signs: Int32s
 ) -> int:
     """Takes each run of one character, but for brackets, as a whole. Returns how many there are."""
     count = end = line_end = 0
-    brackets = 0  # two bits for each that is open on this line: it is a sign, and it is square
-    brackets_end = 0
+    text = brackets = 0  # two bits for each bracket that is open in this text
     margin = -1  # the last bullet or quote mark that opened a line
     in_table = False
     for start in positions:
@@ -118,16 +118,15 @@ def _keep_signs(
         if role == BAR and in_table:
             continue
         is_sign = _is_sign(codes, kinds, roles, start, end, left, right, opens, follows_sign)
-        if is_bracket and start >= brackets_end:
-            brackets, brackets_end = 0, _end_of_line(codes, kinds, end)
+        while start >= bounds[text + 1]:
+            text, brackets = text + 1, 0
         if role == OPEN:
             is_sign |= after_sign and left == start - 1
-            brackets = (
-                brackets << 2 | (codes[start] == _SQUARE_OPEN) << 1 | is_sign
-            ) & _OPEN_BRACKETS
+            kind = _A_SIGN if is_sign else _SQUARE if codes[start] == _SQUARE_OPEN else _ROUND
+            brackets = (brackets << 2 | kind) & _OPEN_BRACKETS
         elif role == CLOSE:  # as its partner is, unless they differ: (0, 1]
-            is_sign |= brackets & 1 == 1 or (brackets & 2 == 0 and codes[start] == _SQUARE_CLOSE)
-            brackets >>= 2
+            kind, brackets = brackets & 3, brackets >> 2
+            is_sign |= kind == _A_SIGN or (kind == _ROUND and codes[start] == _SQUARE_CLOSE)
         elif role == MINUS and end == start + 1 and not opens:
             is_operand = _ends_operand(codes, kinds, roles, left) or (
                 after_sign and roles[left] > BANG

@@ -111,7 +111,7 @@ class _Batch:
             if rules.joins_unspaced:
                 spans = join_unspaced(self._codes, kinds, *spans)
             if rules.finds_signs:
-                self._signs = find_signs(self._codes, kinds)
+                self._signs = find_signs(self._codes, kinds, self._origins)
         else:
             spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
         self._starts, self._ends = split_long_words(*spans) if rules.splits_long_words else spans
