@@ -84,7 +84,7 @@ def test_a_page_of_links_or_one_that_needs_scripts_keeps_what_it_has():
         ("<b>東</b><i>京</i>", "東京"),
         ("a<b> 한 </b>b<b>—</b>c<b>ก</b><b>\ue000</b>", "a 한 b—cก\ue000"),
         ("<b>&#x6771;</b><!-- -->&#20140<b>&mdash;</b>", "東京—"),
-        ("<i>où</i> <b>o&ugrave;</b><b>&nbsp;東</b>", "où où\xa0東"),
+        ("<i>où</i> <b>o&ugrave;</b><b>&nbsp;東</b><b>\xa0a</b>", "où où\xa0東\xa0a"),
         ("<a href=/a>東</a><a href=/b>京</a>へ", "東京へ"),
         ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt>じ</ruby>を", "漢字を"),
         ("<ruby><rb>漢<rb>字<rtc><rt>kan<rt>ji</rtc></ruby>", "漢字"),

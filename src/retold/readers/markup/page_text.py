@@ -43,7 +43,7 @@ _NOT_BESIDE = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sideba
 
 _SPACES_OR_ENTITIES = r"(?:\s|&#?\w{2,32};?)*+"
 _SHORT_TEXT = re.compile(
-    rf">(\s*+)((?=[^<]){_SPACES_OR_ENTITIES}(?:[^<]{_SPACES_OR_ENTITIES}){{0,2}}+)(?![^<])"
+    rf">(?!<)(\s*+)(?![a-zA-Z]{{3}}|<)({_SPACES_OR_ENTITIES}(?:[^<]{_SPACES_OR_ENTITIES}){{0,2}}+)(?![^<])"
 )
 _UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
 _LINK_TAG = re.compile(r"<(?:(/)a\s*|a\s[^<>]*+)>", re.IGNORECASE)
@@ -148,7 +148,7 @@ def _parsed(markup: str) -> HTMLTree:
 
 def _padded(short: re.Match[str]) -> str:
     """The library takes a text of three bytes, such as 東 or où, for an icon, and drops it."""
-    if unescape(short[2]).strip().isascii():
+    if (text := unescape(short[0][1:])).isascii() or text.isspace():
         return short[0]
     return f">{short[1]}{_PAD}{short[2]}"
 
