@@ -53,8 +53,9 @@ def test_an_unreadable_record_is_not_lost_in_silence(command, lines, tmp_path):
     (tmp_path / "f/a.jsonl").write_text(lines[0] + "{broken\n" + lines[2])
     done = command("dedup", "f", "--keep", "kept.jsonl")
     assert "Skipped f/a.jsonl:2" in done.stderr
-    assert "kept.jsonl holds nothing of the 1 skipped input" in done.stderr
-    assert (tmp_path / "kept.jsonl").read_text() == lines[0] + lines[2]
+    assert "kept.jsonl also holds the 1 skipped record" in done.stderr
+    assert (tmp_path / "kept.jsonl").read_text() == lines[0] + "{broken\n" + lines[2]
+    assert command("dedup", "f", "--keep", "kept.csv").returncode == 1
     assert command("dedup", "f/a.jsonl", "--keep", "other.jsonl").returncode == 1
 
 

@@ -130,3 +130,89 @@ def test_an_input_that_changed_is_noticed(later):
     with pytest.raises(retold.InputError, match="has changed"):
         result.write_kept("b.csv")
     assert not Path("b.csv").exists()
+
+
+def in_folder(files):
+    for name, data in files.items():
+        Path("f", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("f", name).write_bytes(data)
+    return Path("f")
+
+
+@pytest.mark.parametrize("options", [{}, {"work_dir": "work"}], ids=["in memory", "spilled"])
+@pytest.mark.parametrize(
+    ("extension", "head", "good", "bad"),
+    [
+        ("jsonl", b"", b'{"text": "x"}\r\n', b'{broken\n{"other": 1}\n'),
+        ("csv", b"n,text\n", b"1,x\n", b'2,too,many\n3,"a"b\n'),
+    ],
+)
+def test_an_unreadable_record_comes_back_or_the_job_fails(extension, head, good, bad, options):
+    folder = in_folder({f"a.{extension}": head + good + bad + good})
+    result = retold.dedup(folder, **options)
+    result.write_kept(f"b.{extension}")
+    assert Path(f"b.{extension}").read_bytes() == head + good + bad
+    for other in ("c.json", "c.tsv", "c.parquet"):
+        with pytest.raises(retold.InputError, match="only unchanged"):
+            result.write_kept(other)
+        assert not Path(other).exists()
+    in_folder({"b.jsonl.gz": b"damaged"})
+    with pytest.raises(retold.InputError, match=r"b\.jsonl\.gz.*would lose it"):
+        retold.dedup(folder, **options).write_kept("d.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named"),
+    [
+        ("utf-8-sig", None),
+        ("utf-16", None),
+        ("cp1252", None),
+        ("cp1252", "cp1252"),
+        ("stray", None),
+    ],
+)
+@pytest.mark.parametrize(
+    ("extension", "head", "record", "tail"),
+    [
+        ("csv", "text\r\n", "{}\r\n", ""),
+        ("jsonl", "", ' {{"text": "{}"}}\r\n', ""),
+        ("json", '[\n{"text": "x"}', ',\n{{"text":\r\n"{}"}}', "\n]\n"),
+    ],
+)
+def test_a_record_keeps_its_bytes(extension, head, record, tail, encoding, named):
+    record = record.format("Le café était déjà fermé ~ quand elle arriva très tôt à côté")
+
+    def file(copies):
+        text = head + record * copies + tail
+        return (
+            text.encode().replace(b"~", b"\xff") if encoding == "stray" else text.encode(encoding)
+        )
+
+    assert kept(f"a.{extension}", file(2), f"b.{extension}", encoding=named) == file(1)
+    assert "déjà" in kept(f"a.{extension}", file(2), "b.tsv", encoding=named).decode()
+
+
+def test_files_that_differ_in_case_and_encoding_make_one_table():
+    folder = in_folder({"a.csv": "ID,text\n1,é\n".encode("utf-16"), "b.csv": b"id,Text\n2,y\n"})
+    retold.dedup(folder).write_kept("b.csv")
+    assert Path("b.csv").read_bytes().decode() == "ID,text\r\n1,é\r\n2,y\r\n"
+
+
+@pytest.mark.parametrize("output", ["b.jsonl", "b.csv", "b.parquet"])
+@pytest.mark.parametrize("extension", ["jsonl", "csv", "parquet"])
+def test_partitions_are_columns(extension, output):
+    for value in ("en", "a%2Fb"):
+        Path(f"f/lang={value}").mkdir(parents=True)
+        retold.dedup([{"text": value}]).write_kept(f"f/lang={value}/part-0.{extension}")
+    retold.dedup(Path("f")).write_kept(output)
+    for path in ("f", output):
+        assert [d.metadata for d in retold.read(path)] == [{"lang": "a/b"}, {"lang": "en"}]
+
+
+def test_a_conversion_changes_no_value():
+    rows = [{"text": "a", "n": 1.5, "far": float("inf")}, {"text": "b", "n": True}]
+    result = retold.dedup(rows)
+    result.write_kept("b.parquet")
+    assert parquet.read_table("b.parquet")["n"].to_pylist() == ["1.5", "true"]
+    result.write_kept("b.json")
+    assert json.loads(Path("b.json").read_text())[0]["far"] == "inf"

@@ -12,6 +12,8 @@ from pyarrow import parquet
 
 import retold
 from retold.readers import blocks
+from retold.reports.documents import DocumentTable
+from retold.reports.outputs import output_of, write_files
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 
@@ -141,3 +143,88 @@ def test_a_web_server(tmp_path, monkeypatch):
         with pytest.raises(retold.InputError, match=r"missing\.csv: cannot be opened \(404"):
             read(f"{site}/missing.csv")
         server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "id,body\n1,text\n2,x",
+        "body,kind\nhello,text\nbye,code",
+        ",body,kind\n0,hello,text",
+        'name,body\nx,"a\ntext\nb"\ny,c',
+        "body\na\nb\nc\ntext\nd",
+    ],
+)
+def test_a_row_of_data_is_not_the_header(data):
+    with pytest.raises(retold.InputError, match=r"no column 'text' \(found .*'body'"):
+        read("a.csv", data)
+
+
+@pytest.mark.parametrize(
+    ("data", "texts"),
+    [
+        ('"Your\nname",text\nx,text\ny,z', ["text", "z"]),
+        ("text\na\ntext\nb", ["a", "text", "b"]),
+        ("Text\nid,text\n1,a", ["a"]),
+        ("Sound, text, and more\nname;text\nx;a", ["a"]),
+        ("Made by,export\n\nname,text\nx,a", ["a"]),
+        ("text,2019\ntext,a\nb,c", ["text", "b"]),
+    ],
+)
+def test_the_real_header_is_found(data, texts):
+    assert list(read("a.csv", data).values()) == texts
+
+
+def test_a_report_quotes_its_header_and_leaves_numbers_alone():
+    Path("a.csv").write_text('id,text,"a,\nb"\n-1,-1+1,x\n')
+    write_files([output_of(DocumentTable(lambda: retold.read("a.csv")), Path("b.csv"))])
+    assert Path("b.csv").read_text() == 'id,text,"a,\nb"\n-1,\'-1+1,x\n'
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_nested_fields_and_chats(name):
+    said = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes?"}]
+    turns = [{"from": "human", "value": "a"}, {"from": "gpt", "value": "b"}]
+    rows = [
+        {"meta": {"body": "x", "key": "007", "n": 1}, "messages": said, "conversations": turns},
+        {"meta": None, "messages": [], "conversations": None},
+    ]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    parquet.write_table(pa.Table.from_pylist(rows), "a.parquet")
+    first, second = retold.read(name, text_field="meta.body", id_field="meta.key")
+    assert (first.id, first.text, first.metadata["meta"], second.text) == ("007", "x", {"n": 1}, "")
+    fields = {"text": "Hi\n\nYes?", "conversations": "a\n\nb", "messages.0.content": "Hi"}
+    for field, text in fields.items():
+        assert list(read(name, text_field=field).values()) == [text, ""]
+        assert not retold.dedup(Path(name), text_field=field, against=[{field: text}]).keep_mask[0]
+    with pytest.raises(retold.InputError, match=r"no column 'meta\.bdy' \(found 'meta\.body'"):
+        read(name, text_field="meta.bdy")
+
+
+def test_parts_of_messages_and_calls_to_tools():
+    parts = [{"type": "text", "text": "Look"}, {"type": "image_url", "image_url": {"url": "u"}}]
+    call = {"content": None, "tool_calls": [{"function": {"name": "f", "arguments": "Paris"}}]}
+    row = {"id": 1, "messages": [{"content": parts}, call]}
+    assert read("a.jsonl", json.dumps(row)) == {"1": "Look\n\nParis"}
+    with pytest.raises(retold.InputError, match="'said', not chat messages"):
+        read("a.jsonl", '{"messages": [{"said": "x"}]}')
+
+
+def test_a_parquet_value_that_python_cannot_hold():
+    days = pa.array([0, 3_000_000], pa.date32())
+    nested = pa.StructArray.from_arrays([days], ["day"])
+    parquet.write_table(pa.table({"text": ["a", "b"], "day": days, "in": nested}), "a.parquet")
+    first, second = (document.metadata for document in retold.read("a.parquet"))
+    assert first["day"].year == 1970
+    assert second == {"day": "10183-09-21", "in": {"day": "10183-09-21"}}
+
+
+def test_the_reference_set_may_name_its_text_differently():
+    Path("a.jsonl").write_text(json.dumps({"text": FRENCH, "q": "other"}))
+    Path("b.jsonl").write_text(json.dumps({"q": FRENCH}))
+    for job in (retold.dedup, retold.align):
+        for against in (Path("b.jsonl"), retold.read("b.jsonl"), [{"q": FRENCH}]):
+            assert len(job(Path("a.jsonl"), against=against, against_field="q")) == 1
+        assert len(job(Path("a.jsonl"), against=Path("a.jsonl"), against_field=["q"])) == 0
+        with pytest.raises(retold.SettingsError, match="Give --against"):
+            job(Path("a.jsonl"), against_field="q")

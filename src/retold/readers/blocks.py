@@ -63,7 +63,8 @@ class Blocks:
         text, guessed = decode(block, "utf-8" if self._recoded else self.encoding or None)
         if guessed and Decoded(self._source.name, guessed) not in self.guesses:
             self.guesses.append(Decoded(self._source.name, guessed))
-        return text, self.encoding or guessed or "utf-8"
+        # A remark may follow the name of a guess.
+        return text, self.encoding or (guessed or "utf-8").partition(",")[0]
 
     def stored_lines(self, block: bytes) -> list[bytes]:
         """As the file has them."""

@@ -1,0 +1,92 @@
+"""XLSX and ODS: each visible sheet that has the text column is a table."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+from retold.execution.processes import ProcessDiedError
+from retold.readers.document import MEGABYTE, Notice, ReadSettings, Source, UnreadableError
+from retold.readers.fields import partition_of
+from retold.readers.headers import (
+    MOST_LINES,
+    NoTextColumnError,
+    Row,
+    distinct_names,
+    find_header,
+    holds_data,
+)
+from retold.readers.rows import Part, Rows
+from retold.readers.sheet_cells import Sheet, read_cells
+from retold.readers.streams import seekable
+
+_ROWS_A_BATCH = 1024
+_BASE_MEMORY = 500 * MEGABYTE
+_MEMORY_A_BYTE = 10
+
+
+def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
+    sheets = _sheets(source, settings)
+    headers, missing = {}, {}
+    for sheet in sheets:
+        opening = [
+            Row(line, line + 1, "", list(map(str, cells)))
+            for line, cells in sheet.rows[:MOST_LINES]
+        ]
+        try:
+            headers[sheet.name] = find_header([opening], settings)
+        except NoTextColumnError as error:
+            missing[sheet.name] = str(error)
+    if missing and not headers:
+        raise UnreadableError(next(iter(missing.values())))
+    # Hidden sheets are read only if there is no other table.
+    shown = [sheet for sheet in sheets if sheet.name in headers and not sheet.hidden]
+    tables = shown or [sheet for sheet in sheets if sheet.name in headers]
+    for sheet in sheets:
+        if sheet not in tables:
+            why = "it has no text column" if sheet.name in missing else "it is hidden"
+            yield Notice(source.name, f"the sheet {sheet.name!r} is left out, as {why}")
+    done = 0
+    for sheet in tables:
+        header = headers[sheet.name]
+        names = distinct_names(header.cells, settings)
+        below = [
+            (line, cells)
+            for line, cells in sheet.rows
+            if line > header.line and holds_data(list(map(str, cells)), header)
+        ]
+        for first in range(0, len(below), _ROWS_A_BATCH):
+            batch = below[first : first + _ROWS_A_BATCH]
+            yield Rows(
+                [_record(names, cells) for _, cells in batch],
+                [f"{source.name}:{sheet.name}:{line + 1}" for line, _ in batch],
+                [f"{source.name}:{done + number + 1}" for number in range(len(batch))],
+                settings,
+                partition=partition_of(source.name),
+            )
+            done += len(batch)
+
+
+def _record(names: list[str], cells: list[Any]) -> dict[str, Any]:
+    return {name: None if cell == "" else cell for name, cell in zip(names, cells, strict=True)}
+
+
+def _sheets(source: Source, settings: ReadSettings) -> list[Sheet]:
+    """The library holds a whole sheet, and ends its process if memory runs out."""
+    memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
+    with seekable(source.stream, settings) as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                size = sum(own.file_size for own in archive.filelist if own.filename[-4:] == ".xml")
+        except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            raise UnreadableError("not a spreadsheet, or one that is cut short") from None
+        if size > settings.max_document_bytes:
+            raise UnreadableError(f"unpacked, it is {settings.too_large}")
+        path = os.path.abspath(file.name)  # noqa: PTH100
+        try:
+            return source.processes.call(read_cells, path, settings, memory)
+        except (ProcessDiedError, MemoryError):
+            raise UnreadableError(
+                f"a damaged spreadsheet, or one that passed the limit of {memory // MEGABYTE:,} MB "
+                "of memory, which --max-document-mb raises"
+            ) from None
