@@ -156,9 +156,9 @@ def test_an_unreadable_record_comes_back_or_the_job_fails(extension, head, good,
         with pytest.raises(retold.InputError, match="only unchanged"):
             result.write_kept(other)
         assert not Path(other).exists()
-    in_folder({"b.jsonl.gz": b"damaged"})
-    with pytest.raises(retold.InputError, match=r"b\.jsonl\.gz.*would lose it"):
-        retold.dedup(folder, **options).write_kept("d.jsonl")
+    in_folder({"0.jsonl.gz": b"damaged"})
+    with pytest.raises(retold.InputError, match=r"0\.jsonl\.gz.*would lose it"):
+        retold.dedup(folder, **options).write_kept(f"d.{extension}")
 
 
 @pytest.mark.parametrize(

@@ -120,7 +120,7 @@ def test_chosen_fields_are_joined_and_the_others_are_metadata():
         ("[1]", r"a\.jsonl:2: not a JSON object"),
         ("[" * 100_000, r"a\.jsonl:2: JSON that is nested too deeply"),
         ('{"body": "x"}', r"no column 'text' \(found 'body'\); --text-field"),
-        ('{"text": ["x"]}', "holds list data"),
+        ('{"text": [1]}', "holds list data"),
         ('{"id": "1", "text": "y"}', r"'1' is used twice: at a\.jsonl:1 and at a\.jsonl:2"),
     ],
     ids=lambda value: value[:20],
