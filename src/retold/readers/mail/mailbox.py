@@ -24,6 +24,7 @@ _USUAL_FIRST_FIELD = re.compile(rb"(?i)(received|return-path|delivered-to|from|x
 _ENCLOSES = re.compile(rb"^content-type:\s*(message|text)/rfc822", re.IGNORECASE | re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _LAST_BLANK_LINE = re.compile(rb"(?<=\n)\r?\n\Z")
+_APPLE_LENGTH = re.compile(rb" *(\d{1,12}) *\r?\n")
 _PART_HEADER_BYTES = 600
 _LONGEST_LINE = 1 << 20
 
@@ -36,8 +37,25 @@ def read_eml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     yield document_of(data, source.name)
 
 
+def read_emlx(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    """Apple Mail writes the message's length, the message, and then a property list."""
+    data = whole(source, settings)
+    if not (length := _APPLE_LENGTH.match(data)):
+        raise UnreadableError("not a message of Apple Mail; if it is a plain one, name it .eml")
+    end = length.end() + int(length[1])
+    if end > len(data):
+        raise UnreadableError("a message that is cut short; copy it again")
+    # A copy that changed the line ends has left the length wrong.
+    if (rest := data[end:].lstrip()) and not rest.startswith(b"<?xml"):
+        end = max(data.rfind(b"<?xml"), 0) if b"<plist" in rest else len(data)
+    yield document_of(data[length.end() : end], source.name)
+
+
 def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     """Also for a single message whose file name says nothing, as from a Maildir or a pipe."""
+    if _APPLE_LENGTH.match(source.stream.peek()):
+        yield from read_emlx(source, settings)
+        return
     if not source.stream.peek().lstrip(b"\xef\xbb\xbf\r\n").startswith(b"From "):
         yield from read_eml(source, settings)
         return

@@ -1,142 +1,205 @@
-"""Word documents: the body with its tables and text boxes, then footnotes and endnotes.
-
-The parts are streamed, because a tree of a long document takes many times its size.
-"""
+"""Word documents: the body with its tables and text boxes, then footnotes and endnotes."""
 
 import posixpath
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import Document, ReadSettings, Source, UnreadableError
-from retold.readers.markup.parsing import Parser, explained, too_deep
-from retold.readers.markup.raised import shifted
-from retold.readers.streams import seekable
+from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
+from retold.readers.mail.bodies import body_of
+from retold.readers.mail.colours import UNKNOWN, WHITE
+from retold.readers.mail.mime import parsed
+from retold.readers.office.package import Package, beside, opened
+from retold.readers.office.pages import shown_text
+from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
+from retold.readers.office.rtf import is_rtf, parsed_rtf
+from retold.readers.plain import decode
 
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-# Tracked removals, a second copy for old programs, readings above characters, and tab stops.
-_LEFT_OUT = frozenset({"del", "moveFrom", "Fallback", "rt", "pPr"})
+# Tracked removals and former looks, a copy for old programs, readings above characters, tab stops.
+_LEFT_OUT_NAMES = "del moveFrom rPrChange pPrChange tcPrChange tblPrChange Fallback rt tabs"
+_LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
 _PROPERTIES = {"title": "title", "creator": "author", "created": FILE_CREATED}
-# Word's markup packs to a fiftieth at best.
-_MOST_COMPRESSION = 200
-_ANY_COMPRESSION_UP_TO = 10_000_000
-
-_Start = Callable[[str, dict[str, str]], None]
-_End = Callable[[str, str], None]
-
-
-def read_docx(source: Source, settings: ReadSettings) -> Iterator[Document]:
-    try:
-        with seekable(source.stream, settings) as file, zipfile.ZipFile(file) as archive:
-            package = _Package(archive, settings)
-            top = package.relations("")
-            main = top.get("officeDocument", "word/document.xml")
-            own = package.relations(main)
-            text = _Paragraphs()
-            package.parse(main, text.start, text.end)
-            if text.root != "document":
-                raise UnreadableError("a ZIP archive, but not a Word document")
-            for notes in filter(None, map(own.get, ("footnotes", "endnotes"))):
-                package.parse(notes, text.start, text.end)
-            metadata = package.properties(top.get("core-properties", ""))
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
-        raise UnreadableError(f"a damaged Word document, or one cut short ({error})") from None
-    yield Document(source.name, "\n\n".join(text.finished), metadata, source.name)
+_LOOKS = frozenset({"vanish", "color", "shd", "highlight", "sz", "vertAlign"})
+_NESTED = frozenset({"p", "r", "tbl", "tc", "txbxContent"})
+_HEIGHTS = {"superscript": 1, "subscript": -1}
+_HIGHLIGHTS = {"white": WHITE, "black": colour("000000")}
+_MIME = re.compile(rb"\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?(?i:mime-version|content-type):")
+_WORD_XML = re.compile(rb"wordprocessingml|/wordml")
+_PAGE = re.compile(r"\s*<(?:[!?]|html\b|body\b)", re.IGNORECASE)
 
 
-class _Paragraphs:
+def read_docx(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    with opened(source, settings, "Word document") as package:
+        text = _text_of(package)
+        properties = _relations(package, "").get("core-properties", "")
+        metadata = package.fields(properties, _PROPERTIES)
+    yield from text.readings(source.name, metadata)
+
+
+def _text_of(package: Package) -> Paragraphs:
+    main = _relations(package, "").get("officeDocument", "word/document.xml")
+    own = _relations(package, main)
+    styles = _WordStyles()
+    package.parse(own.get("styles", ""), styles.start)
+    body = _Body(package, styles)
+    body.read(main)
+    if body.root != "document":
+        raise UnreadableError("a ZIP archive, but not a Word document")
+    for notes in filter(None, map(own.get, ("footnotes", "endnotes"))):
+        body.read(notes)
+    return body.text
+
+
+def _flat_text(package: Package, part: str) -> Paragraphs:
+    """Of a Word document that is one XML file, which holds its running heads too."""
+    body = _Body(package, _WordStyles())
+    is_body = False
+
+    def start(name: str, given: dict[str, str]) -> None:
+        nonlocal is_body
+        if (is_body := is_body or name == "body") and name != "altChunk":
+            body.start(name, given)
+
+    def end(name: str, text: str) -> None:
+        nonlocal is_body
+        if is_body and name != "altChunk":
+            body.end(name, text)
+        is_body = is_body and name != "body"
+
+    package.parse(part, start, end)
+    return body.text
+
+
+def _relations(package: Package, part: str) -> dict[str, str]:
+    """The parts that `part` refers to, by their id and by the last word of their type."""
+    folder, name = posixpath.split(part)
+    found: dict[str, str] = {}
+
+    def start(name: str, given: dict[str, str]) -> None:
+        target = beside(part, given.get("Target", ""))
+        found[given.get("Type", "").rpartition("/")[2]] = found[given.get("Id", "")] = target
+
+    package.parse(posixpath.join(folder, "_rels", f"{name}.rels"), start)
+    return found
+
+
+def _changes(name: str, given: dict[str, str]) -> Changes:
+    value = given.get("val", "")
+    match name:
+        case "vanish":
+            return {"is_hidden": value not in ("0", "false", "off")}
+        case "color":
+            return {"ink": colour(value)}
+        case "sz" if value.isdecimal() and float(value):
+            return {"points": float(value) / 2}
+        case "vertAlign":
+            return {"height": _HEIGHTS.get(value, 0)}
+        case "highlight" if value != "none":
+            return {"ground": _HIGHLIGHTS.get(value, UNKNOWN)}
+        case "shd" if value not in ("", "clear", "nil"):  # a pattern
+            return {"ground": UNKNOWN}
+        case "shd" if value != "nil" and given.get("fill", "auto") != "auto":
+            return {"ground": colour(given["fill"])}
+    return {}
+
+
+class _WordStyles(Styles):
+    """The style "" holds the document's defaults."""
+
     def __init__(self) -> None:
-        self.root = ""
-        self.finished: list[str] = []
-        self._open: list[list[str]] = []
-        self._boxed: list[str] = []
-        self._left_out = 0
-        self._height = "baseline"
+        super().__init__()
+        self.usual = ""
+        self._name, self._is_table = "", False
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
+    def start(self, name: str, given: dict[str, str]) -> None:
+        if name == "style":
+            self._name, self._is_table = given.get("styleId", "?"), given.get("type") == "table"
+            if given.get("type") == "paragraph" and given.get("default") in ("1", "true"):
+                self.usual = self._name
+        elif name == "basedOn":
+            self.parents[self._name] = given.get("val", "")
+        elif name in _LOOKS:
+            changes = _changes(name, given)
+            if self._is_table:  # which of its cells are shaded is not worked out
+                changes = {"ground": UNKNOWN} if changes.get("ground", WHITE) != WHITE else {}
+            self.own.setdefault(self._name, {}).update(changes)
+
+
+class _Body:
+    def __init__(self, package: Package, styles: _WordStyles) -> None:
+        self.root = ""
+        self.text = Paragraphs()
+        self._package, self._styles = package, styles
+        self._links: dict[str, str] = {}
+        self._looks = [Look()._replace(**styles[""])]
+        self._left_out = 0
+        self._in_paragraph_look = False
+
+    def read(self, part: str) -> None:
+        self._links = _relations(self._package, part)
+        self._package.parse(part, self.start, self.end)
+
+    def start(self, name: str, given: dict[str, str]) -> None:
         self.root = self.root or name
-        self._left_out += name in _LEFT_OUT
+        # Inside a paragraph's properties, a run's are those of the paragraph's end mark.
+        if self._left_out or name in _LEFT_OUT or (name == "rPr" and self._in_paragraph_look):
+            self._left_out += 1
+        elif name in _NESTED:
+            self._open(name)
+        elif name in _LOOKS:
+            self._change(_changes(name, given))
+        elif name == "pPr":
+            self._in_paragraph_look = True
+        elif name == "pStyle" and len(self._looks) > 1:
+            self._looks[-1] = self._looks[-2]._replace(**self._styles[given.get("val", "")])
+        elif name in ("rStyle", "tblStyle"):
+            self._change(self._styles[given.get("val", "")])
+        elif name == "background":
+            self._change({"ground": colour(given.get("color", ""))})
+        elif name == "anchor":
+            self.text.has_backdrop |= given.get("behindDoc") in ("1", "true")
+        elif name == "altChunk":
+            self._include(self._links.get(given.get("id", ""), "altChunk"))
+
+    def _open(self, name: str) -> None:
+        look = self._looks[-1]
+        if name == "txbxContent":
+            look = self._looks[0]._replace(is_hidden=look.is_hidden, ground=UNKNOWN)
+        self._looks.append(look)
         if name == "p":
-            self._open.append([])
-        elif name in ("r", "vertAlign"):
-            values = (value for key, value in attributes.items() if key.endswith(":val"))
-            self._height = next(values, "baseline")
+            self.text.open()
+            self._change(self._styles[self._styles.usual])
+
+    def _change(self, changes: Changes) -> None:
+        if changes:
+            self._looks[-1] = self._looks[-1]._replace(**changes)
 
     def end(self, name: str, text: str) -> None:
-        if name in _LEFT_OUT:
+        if self._left_out:
             self._left_out -= 1
-        elif name == "p":
-            paragraph = "".join(self._open.pop()).strip()
-            if self._open:  # a text box, which must not break the sentence that it hangs on
-                self._boxed.append(paragraph)
-            else:
-                self.finished += filter(None, [paragraph, *self._boxed])
-                self._boxed = []
-        elif self._open and not self._left_out and (name == "t" or name in _SIGNS):
-            if self._height != "baseline":
-                text = shifted(text, self._height == "superscript")
-            self._open[-1].append(_SIGNS.get(name, text))
+        elif name == "t" or name in _SIGNS:
+            self.text.write(_SIGNS.get(name, text), self._looks[-1])
+        elif name == "pPr":
+            self._in_paragraph_look = False
+        elif name in _NESTED:
+            self._looks.pop()
+            if name == "p":
+                self.text.close()
 
-
-class _Package:
-    def __init__(self, archive: zipfile.ZipFile, settings: ReadSettings) -> None:
-        self._archive, self._settings = archive, settings
-        self._members = {member.filename.lower(): member for member in archive.infolist()}
-
-    def relations(self, part: str) -> dict[str, str]:
-        """The parts that `part` refers to, by the last word of their type."""
-        folder, name = posixpath.split(part)
-        found: dict[str, str] = {}
-
-        def start(name: str, attributes: dict[str, str]) -> None:
-            target = posixpath.join("/", folder, attributes.get("Target", ""))
-            found[attributes.get("Type", "").rpartition("/")[2]] = posixpath.normpath(target)[1:]
-
-        self.parse(posixpath.join(folder, "_rels", f"{name}.rels"), start, lambda *_: None)
-        return found
-
-    def properties(self, part: str) -> dict[str, str]:
-        found: dict[str, str] = {}
-        self.parse(part, lambda *_: None, found.__setitem__)
-        values = {field: found.get(name, "").strip() for name, field in _PROPERTIES.items()}
-        return {field: value for field, value in values.items() if value}
-
-    def parse(self, part: str, start: _Start, end: _End) -> None:
-        """Names come without their prefix, and `end` gets the text since the last tag."""
-        if (member := self._members.get(part.lower())) is None:
-            return
-        self._check(member)
-        text: list[str] = []
-        depth = 0
-
-        def on_start(name: str, attributes: dict[str, str]) -> None:
-            nonlocal depth
-            if (depth := depth + 1) > self._settings.max_depth:
-                raise too_deep(self._settings)
-            text.clear()
-            start(name.rpartition(":")[2], attributes)
-
-        def on_end(name: str) -> None:
-            nonlocal depth
-            depth -= 1
-            end(name.rpartition(":")[2], "".join(text))
-            text.clear()
-
-        parser = Parser(text.append)
-        parser.expat.StartElementHandler, parser.expat.EndElementHandler = on_start, on_end
-        with explained(), self._archive.open(member) as stream:
-            while chunk := stream.read(1 << 20):
-                parser.expat.Parse(chunk)
-            parser.expat.Parse(b"", True)
-
-    def _check(self, member: zipfile.ZipInfo) -> None:
-        """`zipfile` keeps to a member's stated size, but only when it is stored or deflated."""
-        if member.flag_bits & 1:
-            raise UnreadableError("encrypted; save a copy without the password")
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise UnreadableError("a ZIP archive, but not packed as Word does")
-        if member.file_size > self._settings.max_document_bytes:
-            raise UnreadableError(f"unpacked, it is {self._settings.too_large}")
-        if member.file_size > _ANY_COMPRESSION_UP_TO + _MOST_COMPRESSION * member.compress_size:
-            raise UnreadableError("it unpacks out of all proportion, as a compression bomb does")
+    def _include(self, part: str) -> None:
+        """A file of another format, which Word converts when it opens the document."""
+        package = self._package
+        data = package.read(part)
+        if data.startswith(b"PK\x03\x04"):
+            self.text.include(_text_of(package.inner(data)))
+        elif is_rtf(data):
+            self.text.include(parsed_rtf(data, package.settings)[0])
+        elif part.lower().endswith(".xml") and _WORD_XML.search(data):
+            self.text.include(_flat_text(package, part))
+        elif _MIME.match(data):
+            self.text.add(body_of(parsed(data)).text)
+        else:
+            text, _ = decode(data, None, declared=True)
+            is_page = "htm" in part.lower().rpartition(".")[2] or _PAGE.match(text)
+            self.text.add(shown_text(text) if is_page else text)

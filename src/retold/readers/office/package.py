@@ -1,0 +1,135 @@
+"""A document that is a ZIP archive of parts, read within the limits on what it unpacks to.
+
+XML parts are streamed, because a tree of a long document takes many times its size.
+"""
+
+import io
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO
+from urllib.parse import unquote
+
+from retold.readers.document import ReadSettings, Source, UnreadableError
+from retold.readers.markup.parsing import Parser, explained, too_deep
+from retold.readers.streams import seekable
+
+# Word's markup packs to a fiftieth at best.
+_MOST_COMPRESSION = 200
+_ANY_COMPRESSION_UP_TO = 10_000_000
+_MOST_NESTING = 8
+
+Start = Callable[[str, dict[str, str]], None]
+End = Callable[[str, str], None]
+
+
+@contextmanager
+def opened(source: Source, settings: ReadSettings, kind: str) -> Iterator["Package"]:
+    try:
+        with seekable(source.stream, settings) as file:
+            yield Package(file, settings)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+        raise UnreadableError(f"a damaged {kind}, or one cut short ({error})") from None
+
+
+def beside(part: str, link: str) -> str:
+    """The name of the part that a link in `part` leads to."""
+    return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), link)).lstrip("/")
+
+
+def ignore(*_: object) -> None:
+    pass
+
+
+class Package:
+    def __init__(
+        self, file: IO[bytes], settings: ReadSettings, outer: "Package | None" = None
+    ) -> None:
+        self.settings = settings
+        self._top: Package = outer._top if outer else self
+        self._nesting: int = outer._nesting + 1 if outer else 0
+        self._packed, self._unpacked = file.seek(0, io.SEEK_END), 0
+        self._archive = zipfile.ZipFile(file)
+        self._members = {member.filename.lower(): member for member in self._archive.infolist()}
+
+    def __contains__(self, part: str) -> bool:
+        return self._member(part) is not None
+
+    def inner(self, data: bytes) -> "Package":
+        """A document inside this one, which counts towards the same limits."""
+        if self._nesting >= _MOST_NESTING:
+            raise UnreadableError(f"documents nest in it deeper than the limit of {_MOST_NESTING}")
+        return Package(io.BytesIO(data), self.settings, self)
+
+    def read(self, part: str) -> bytes:
+        with self._open(part) as stream:
+            return stream.read()
+
+    def fields(self, part: str, names: dict[str, str]) -> dict[str, str]:
+        """The text of the first element of each name, under the field that `names` gives it."""
+        found: dict[str, str] = {}
+
+        def end(name: str, text: str) -> None:
+            if name in names and text.strip():
+                found.setdefault(names[name], " ".join(text.split()))
+
+        self.parse(part, ignore, end)
+        return found
+
+    def parse(
+        self, part: str, start: Start, end: End = ignore, write: Callable[[str], None] | None = None
+    ) -> None:
+        """Names lose their prefix. `write` gets the text, or else `end` that since the last tag."""
+        if part not in self:
+            return
+        text: list[str] = []
+        depth = 0
+
+        def on_start(name: str, attributes: dict[str, str]) -> None:
+            nonlocal depth
+            if (depth := depth + 1) > self.settings.max_depth:
+                raise too_deep(self.settings)
+            text.clear()
+            if attributes:
+                attributes = {key.rpartition(":")[2]: value for key, value in attributes.items()}
+            start(name.rpartition(":")[2], attributes)
+
+        def on_end(name: str) -> None:
+            nonlocal depth
+            depth -= 1
+            end(name.rpartition(":")[2], "".join(text))
+            text.clear()
+
+        parser = Parser(write or text.append)
+        parser.expat.StartElementHandler, parser.expat.EndElementHandler = on_start, on_end
+        with explained(), self._open(part) as stream:
+            while chunk := stream.read(1 << 20):
+                parser.expat.Parse(chunk)
+            parser.expat.Parse(b"", True)
+
+    def _member(self, part: str) -> zipfile.ZipInfo | None:
+        return self._members.get(part.lower()) or self._members.get(unquote(part).lower())
+
+    def _open(self, part: str) -> IO[bytes]:
+        """`zipfile` keeps to a member's stated size, but only when it is stored or deflated."""
+        if (member := self._member(part)) is None:
+            raise UnreadableError(f"damaged: its part {part!r} is missing")
+        if member.flag_bits & 1:
+            raise UnreadableError("encrypted; save a copy without the password")
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise UnreadableError("a ZIP archive, but not packed as documents are")
+        top = self._top
+        top._unpacked += member.file_size
+        if top._unpacked > self.settings.max_document_bytes:
+            raise UnreadableError(f"unpacked, it is {self.settings.too_large}")
+        for unpacked, packed in (
+            (member.file_size, member.compress_size),
+            (top._unpacked, top._packed),
+        ):
+            if unpacked > _ANY_COMPRESSION_UP_TO + _MOST_COMPRESSION * packed:
+                raise UnreadableError(
+                    "it unpacks out of all proportion, as a compression bomb does"
+                )
+        return self._archive.open(member)

@@ -1,0 +1,20 @@
+"""The text of HTML that is a part of a document. All of it counts, unless its styles hide it."""
+
+import re
+
+from retold.readers.mail.visible import visible_page
+from retold.readers.markup.raised import shifted
+
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-z][\w:-]*+)((?:\s[^<>]*)?)/>", re.IGNORECASE)
+_RAISED = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
+_CHARACTER_DATA = re.compile(r"<!\[CDATA\[|\]\]>")
+# Readings above characters, and second copies of formulas.
+_NOT_TEXT = "rt, rp, annotation, annotation-xml {display: none}"
+_APART = re.compile(r"<(?=/?(?:figcaption|figure|caption)\b)", re.IGNORECASE)
+
+
+def shown_text(markup: str, css: str = "") -> str:
+    # To an HTML parser, XHTML's `<span hidden="" />` would stay open.
+    markup = _SELF_CLOSED.sub(r"<\1\2></\1>", _CHARACTER_DATA.sub("", markup))
+    markup = _RAISED.sub(lambda found: shifted(found[2], found[1].lower() == "sup"), markup)
+    return visible_page(f"<style>{_NOT_TEXT}\n{css}</style>{_APART.sub('<br><', markup)}").text
