@@ -55,12 +55,17 @@ def docx(body, footnotes=""):
     return packed.getvalue()
 
 
-def pdf(*pages, trailer=b""):
-    """A page is a list of lines, or the bytes of its content stream."""
-    font = b"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+def pdf(*pages, trailer=b"", font=b"", annotations=(), form=b""):
+    """A page is a list of lines, or the bytes of its content stream.
+
+    The `annotations` are on every page. Their numbers follow the pages', and they may be streams.
+    """
+    font = b"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica%b>>>>>>" % font
+    links = b" ".join(b"%d 0 R" % (4 + 2 * len(pages) + n) for n in range(len(annotations)))
+    form = b"/AcroForm<<%b/Fields[%b]>>" % (form, links) if annotations else b""
     kids = b" ".join(b"%d 0 R" % (4 + 2 * number) for number in range(len(pages)))
     objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Catalog/Pages 2 0 R%b>>" % form,
         b"<</Type/Pages/Count %d/Kids[%b]>>" % (len(pages), kids),
         b"<</Title(On Lights)/Author(The Keeper)/CreationDate(D:19010203)>>",
     ]
@@ -69,11 +74,12 @@ def pdf(*pages, trailer=b""):
             lines = b"".join(b"(%b)' " % line.encode() for line in content)
             content = zlib.compress(b"BT /F 9 Tf 12 TL 20 780 Td %b ET" % lines)
         objects += [
-            b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources%b/Contents %d 0 R>>"
-            % (font, len(objects) + 2),
+            b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources%b/Contents %d 0 R"
+            b"/Annots[%b]>>" % (font, len(objects) + 2, links),
             b"<</Filter/FlateDecode/Length %d>>stream\n%b\nendstream" % (len(content), content),
         ]
     data, table = b"%PDF-1.4\n", b"0000000000 65535 f \n"
+    objects += annotations
     for number, body in enumerate(objects, start=1):
         table += b"%010d 00000 n \n" % len(data)
         data += b"%d 0 obj\n%b\nendobj\n" % (number, body)

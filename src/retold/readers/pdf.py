@@ -16,6 +16,7 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
+from retold.readers.pdf_margins import Page, without_running_heads
 from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, PdfError, read_pages
 from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
@@ -36,15 +37,16 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         # PDFium would rebuild what it can, and give a part of the text without a word.
         if b"%%EOF" not in file.read():
             raise UnreadableError("a PDF that is cut short; copy or download it again")
-        texts: list[str] = []
+        read: list[Page] = []
         scanned = characters = 0
         for pages in _batches(os.path.abspath(file.name), source, settings):  # noqa: PTH100
-            texts += map(well_formed, pages.texts)
+            read += pages.pages
             scanned += pages.scanned
-            characters += sum(map(len, pages.texts))
+            characters += sum(len(line) for page in pages.pages for line in page.lines)
             if characters > settings.max_document_bytes:
                 raise UnreadableError(f"its text is {settings.too_large}")
-    if not characters:
+    texts = list(map(well_formed, without_running_heads(read)))
+    if not any(texts):
         raise UnreadableError("a PDF without text, such as a scan; it needs OCR")
     if scanned:
         yield Notice(source.name, f"no text on {scanned:,} of {len(texts):,} pages; scans need OCR")

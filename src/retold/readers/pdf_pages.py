@@ -3,19 +3,19 @@
 import re
 import signal
 import sys
+from contextlib import closing
 from typing import NamedTuple
 
 from retold.readers.dates import FILE_CREATED
+from retold.readers.pdf_margins import Page
 
 SECONDS_A_PAGE = 30
 _BLANK = ("", "anonymous", "unknown", "untitled")
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
-# PDFium puts one of these for a hyphen at a line end, and leaves out the line end.
-_LINE_END_HYPHEN = re.compile("[\x02\ufffe]")
 
 
 class Pages(NamedTuple):
-    texts: list[str]
+    pages: list[Page]
     scanned: int
     """How many of them have pictures but no text."""
     total: int
@@ -29,18 +29,21 @@ class PdfError(Exception):
 def read_pages(path: str, first: int, stop: int, memory: int) -> Pages:
     import pypdfium2 as pdfium
 
+    from retold.readers.pdf_forms import Form
+    from retold.readers.pdf_order import read_page
+
     _limit(memory, SECONDS_A_PAGE)
     try:
-        with pdfium.PdfDocument(path) as pdf:
-            texts, scanned = [], 0
+        with pdfium.PdfDocument(path) as pdf, closing(Form(pdf)) as form:
+            pages, scanned = [], 0
             for number in range(first, min(stop, len(pdf))):
                 _limit(memory, SECONDS_A_PAGE)
                 page = pdf[number]
-                text = page.get_textpage().get_text_range()
-                texts.append(_LINE_END_HYPHEN.sub("", text).replace("\r\n", "\n").strip())
-                scanned += not texts[-1] and any(True for _ in page.get_objects(max_depth=1))
+                pages.append(read := read_page(page))
+                scanned += not any(read.lines) and any(True for _ in page.get_objects(max_depth=1))
+                read.lines.extend(form.entries(page) + ([] if number else form.xfa_entries()))
                 page.close()
-            return Pages(texts, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
+            return Pages(pages, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise PdfError("encrypted; save a copy without the password") from None

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate
+from urllib.parse import unquote
 
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Document, Notice, Reading, ReadSettings, Source, UnreadableError
@@ -27,7 +28,7 @@ def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         root = roots[0].get("full-path", "")
         parts = _chapters(package, root)
         locked = _elements(package, "META-INF/encryption.xml", "CipherReference")
-        if {beside("", own.get("URI", "")) for own in locked}.intersection(parts):
+        if {beside("", unquote(own.get("URI", ""))) for own in locked}.intersection(parts):
             raise UnreadableError("an EPUB that is encrypted (DRM); use a copy without it")
         sheet = cache(lambda part: package.read(part).decode("utf-8-sig", "replace"))
         texts = {part: _text(package, part, sheet) for part in parts if part in package}
@@ -54,7 +55,7 @@ def _elements(package: Package, part: str, wanted: str) -> list[dict[str, str]]:
 def _chapters(package: Package, root: str) -> list[str]:
     """Without the table of contents, which repeats the headings."""
     parts = {
-        item.get("id"): beside(root, item.get("href", ""))
+        item.get("id"): beside(root, unquote(item.get("href", "")))
         for item in _elements(package, root, "item")
         if "nav" not in item.get("properties", "").split()
         and item.get("media-type", "xml").endswith(("xml", "html", "document"))

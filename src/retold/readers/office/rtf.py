@@ -17,10 +17,12 @@ _TOKEN = re.compile(
     rb"|\\(?P<sign>.)|(?P<brace>[{}])|(?P<text>[^\\{}]+)",
     re.DOTALL,
 )
+# As pandoc writes it, unless it is asked for a whole document.
+_FRAGMENT = re.compile(rb"\s*\{\s*(?:\{\s*)?\\(?:pard|trowd)\b")
 _SIGNS = {
-    **{"tab": "\t", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "_": "-"},
-    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": "\xa0"},
-    **{"zwj": "\u200d", "zwnj": "\u200c", "emspace": " ", "enspace": " ", "qmspace": " "},
+    "tab": "\t", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "_": "-",
+    "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": "\xa0",
+    "zwj": "\u200d", "zwnj": "\u200c", "emspace": " ", "enspace": " ", "qmspace": " ",
 }
 _ENDS = frozenset({"par", "cell", "nestcell", "row", "sect", "page", "column", "\n", "\r"})
 # Running heads, comments, automatic numbers, second copies for old programs, and data.
@@ -34,8 +36,8 @@ _FIELDS = ("title", "author")
 _KNOWN = frozenset({"footnote", "shpinst", "ud", "do", "moMath"})
 _CHARACTER_SETS = {"ansi": "cp1252", "mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _FONT_CODE_PAGES = {
-    **{77: 10000, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253, 162: 1254},
-    **{163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437},
+    77: 10000, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253, 162: 1254,
+    163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437,
 }
 _MAC_CODE_PAGES = {10000: "mac_roman", 10006: "mac_greek", 10007: "mac_cyrillic"}
 _HEIGHTS = {"super": 1, "sub": -1, "nosupersub": 0, "up": 1, "dn": -1}
@@ -52,7 +54,9 @@ def is_rtf(data: bytes) -> bool:
 
 
 def parsed_rtf(data: bytes, settings: ReadSettings) -> tuple[Paragraphs, dict[str, str]]:
-    if not is_rtf(data):
+    if _FRAGMENT.match(data) and not is_rtf(data):
+        data = b"{%b}" % data
+    elif not is_rtf(data):
         actual = "something else" if data else "empty"
         raise UnreadableError(f"not an RTF document, but {actual}; --format names its format")
     reader = _Reader(settings)
@@ -280,4 +284,6 @@ def _encoding(code_page: int) -> str:
     try:
         return codecs.lookup(_MAC_CODE_PAGES.get(code_page, f"cp{code_page}")).name
     except LookupError:
-        raise UnreadableError(f"RTF in the unknown code page {code_page}; save it as .docx") from None
+        raise UnreadableError(
+            f"RTF in the unknown code page {code_page}; save it as .docx"
+        ) from None

@@ -1,0 +1,111 @@
+"""What people have filled in or typed onto a PDF, which is not in its pages' own text."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pypdfium2 as pdfium
+
+from retold.readers.markup.parsing import Parser, explained
+
+raw = pdfium.raw
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_PASSWORD = 1 << 13
+
+
+class Form:
+    def __init__(self, pdf: Any) -> None:
+        self._pdf, self._config = pdf, raw.FPDF_FORMFILLINFO(version=1)
+        self._handle = None
+
+    def close(self) -> None:
+        if self._handle:
+            raw.FPDFDOC_ExitFormFillEnvironment(self._handle)
+
+    def entries(self, page: Any) -> list[str]:
+        """From the top of the page down."""
+        found = []
+        for index in range(raw.FPDFPage_GetAnnotCount(page)):
+            annotation = raw.FPDFPage_GetAnnot(page, index)
+            if text := self._text(annotation).strip():
+                box = raw.FS_RECTF()
+                raw.FPDFAnnot_GetRect(annotation, box)
+                found.append((-round(box.top), box.left, "\n".join(text.splitlines())))
+            raw.FPDFPage_CloseAnnot(annotation)
+        return [text for _, _, text in sorted(found)]
+
+    def xfa_entries(self) -> list[str]:
+        """Such a form's only page asks for another viewer. What was filled in is XML."""
+        if self._pdf.get_formtype() != raw.FORMTYPE_XFA_FULL:
+            return []
+        return [value for packet in self._packets() for value in _xfa_values(packet)]
+
+    def _packets(self) -> Iterator[bytes]:
+        for index in range(raw.FPDF_GetXFAPacketCount(self._pdf)):
+            size = ctypes.c_ulong()
+            raw.FPDF_GetXFAPacketContent(self._pdf, index, None, 0, size)
+            packet = ctypes.create_string_buffer(size.value)
+            raw.FPDF_GetXFAPacketContent(self._pdf, index, packet, size.value, size)
+            if b"<xfa:datasets" in packet.raw:
+                yield packet.raw
+
+    def _text(self, annotation: Any) -> str:
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT):
+            return ""
+        if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            return ""
+        if kind == raw.FPDF_ANNOT_FREETEXT:
+            return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+        # This loads every field, so it waits for the first page that has one.
+        self._handle = self._handle or raw.FPDFDOC_InitFormFillEnvironment(self._pdf, self._config)
+        return _field_text(self._handle, annotation)
+
+
+def _field_text(*field: Any) -> str:
+    kind = raw.FPDFAnnot_GetFormFieldType(*field)
+    if kind < 0:  # some programs that join or save PDFs lose the list of fields
+        value = _string(raw.FPDFAnnot_GetStringValue, field[1], b"V")
+        return "" if value == "Off" else value
+    if kind in _BOXES:
+        if not raw.FPDFAnnot_IsChecked(*field):
+            return ""
+        # The value alone is "Yes" whichever box was ticked.
+        name = _string(raw.FPDFAnnot_GetFormFieldName, *field)
+        return f"{name}: {_string(raw.FPDFAnnot_GetFormFieldExportValue, *field)}"
+    if kind in _CHOICES:
+        options = range(raw.FPDFAnnot_GetOptionCount(*field))
+        if chosen := [own for own in options if raw.FPDFAnnot_IsOptionSelected(*field, own)]:
+            return "\n".join(_string(raw.FPDFAnnot_GetOptionLabel, *field, own) for own in chosen)
+    elif (
+        kind != raw.FPDF_FORMFIELD_TEXTFIELD or raw.FPDFAnnot_GetFormFieldFlags(*field) & _PASSWORD
+    ):
+        return ""
+    return _string(raw.FPDFAnnot_GetFormFieldValue, *field)
+
+
+def _string(get: Callable[..., int], *arguments: Any) -> str:
+    size = get(*arguments, None, 0)
+    buffer = ctypes.create_string_buffer(size)
+    get(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return buffer.raw[:-2].decode("utf-16-le", "replace")
+
+
+def _xfa_values(packet: bytes) -> list[str]:
+    pieces: list[str] = []
+    path: list[str] = []
+
+    def start(name: str, _: object) -> None:
+        path.append(name)
+
+    def end(name: str) -> None:
+        pieces.append("\0")
+        path.pop()
+
+    parser = Parser(lambda text: pieces.append(text) if path[1:3].count("xfa:data") else None)
+    parser.expat.StartElementHandler, parser.expat.EndElementHandler = start, end
+    with explained():
+        parser.expat.Parse(packet, True)
+    return list(filter(None, map(str.strip, "".join(pieces).split("\0"))))

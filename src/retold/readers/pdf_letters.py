@@ -1,0 +1,137 @@
+"""Where PDFium found a page's characters. Each question is a call, so they are asked sparingly."""
+
+import ctypes
+import math
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+
+from retold.readers.pdf_margins import HYPHEN
+
+raw = pdfium.raw
+_LINE = re.compile(f"[^\\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")
+WORD = re.compile(r"\S+")
+_NOT_TEXT = re.compile("[\x00\x03\x93\x94\x96-\x98]")
+_DEEPEST_FORM = 15
+
+Span = tuple[int, int]
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+
+
+class Letters:
+    """Places are given as if the page were turned so that most of its text is upright."""
+
+    def __init__(self, page: Any) -> None:
+        self._page, self._owner = page, page.get_textpage()
+        self._handle = self._owner.raw
+        self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
+        self._x, self._y = ctypes.c_double(), ctypes.c_double()
+        text, count = self._owner.get_text_range(), self._owner.count_chars()
+        if len(text) != count:  # the text lacks control codes, and joins UTF-16's pairs
+            codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
+            text = "".join(chr(code) if code <= 0x10FFFF else "\0" for code in codes)
+        self.text: str = text.replace("\x02", HYPHEN)
+        self.lines = [line.span() for line in _LINE.finditer(self.text)]
+        longest = max(self.lines, key=lambda line: line[1] - line[0], default=None)
+        self._turns = self._turns_at(longest[0]) if longest else 0
+
+    @staticmethod
+    def cleaned(text: str) -> str:
+        whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+        return _NOT_TEXT.sub("", whole)
+
+    @property
+    def bottom_and_top(self) -> tuple[float, float]:
+        left, bottom, right, top = self._page.get_bbox()
+        ends = self._turned(left, bottom)[1], self._turned(right, top)[1]
+        return min(ends), max(ends)
+
+    def origin(self, index: int) -> tuple[float, float]:
+        raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
+        return self._turned(self._x.value, self._y.value)
+
+    def sides(self, index: int) -> tuple[float, float]:
+        box = self._box
+        raw.FPDFText_GetLooseCharBox(self._handle, index, box)
+        if not self._turns:
+            return box.left, box.right
+        ends = self._turned(box.left, box.bottom)[0], self._turned(box.right, box.top)[0]
+        return min(ends), max(ends)
+
+    def size(self, index: int) -> float:
+        raw.FPDFText_GetMatrix(self._handle, index, self._matrix)
+        size: float = raw.FPDFText_GetFontSize(self._handle, index)
+        return abs(size) * math.hypot(self._matrix.c, self._matrix.d) or 1
+
+    def is_upright(self, index: int) -> bool:
+        return self._turns_at(index) == self._turns
+
+    def words(self, line: Span) -> list[Word]:
+        size, baseline = self.size(line[0]), self.origin(line[0])[1]
+        return [
+            Word(
+                word[0], self.sides(word.start())[0], self.sides(word.end() - 1)[1], baseline, size
+            )
+            for word in WORD.finditer(self.text, *line)
+        ]
+
+    def unlisted_width(self, index: int, following: int) -> float:
+        """How far glyphs without a character of their own reach beyond the one at `index`."""
+        first, stop = (
+            self._objects.get(_address(raw.FPDFText_GetTextObject(self._handle, own)), -1)
+            for own in (index, following)
+        )
+        if first < 0 or not 1 < stop - first < 9:
+            return 0
+        (_, edge), *others = map(self._object_sides, range(first, stop))
+        return max([0, *(right - edge for left, right in others if right > left)])
+
+    @cached_property
+    def _drawn(self) -> list[tuple[Any, float]]:
+        count = raw.FPDFPage_CountObjects(self._page)
+        return list(_text_objects(raw.FPDFPage_GetObject, self._page.raw, count, 1, 0))
+
+    @cached_property
+    def _objects(self) -> dict[int, int]:
+        return {_address(own): number for number, (own, _) in enumerate(self._drawn)}
+
+    def _object_sides(self, number: int) -> tuple[float, float]:
+        own, scale = self._drawn[number]
+        left, bottom, right, top = (ctypes.c_float() for _ in range(4))
+        raw.FPDFPageObj_GetBounds(own, left, bottom, right, top)
+        return left.value * scale, right.value * scale
+
+    def _turns_at(self, index: int) -> int:
+        raw.FPDFText_GetMatrix(self._handle, index, self._matrix)
+        angle = math.atan2(self._matrix.b, self._matrix.a)
+        return round(angle / (math.pi / 2)) % 4 if math.isfinite(angle) else 0
+
+    def _turned(self, x: float, y: float) -> tuple[float, float]:
+        return ((x, y), (y, -x), (-x, -y), (-y, x))[self._turns] if self._turns else (x, y)
+
+
+def _address(pointer: Any) -> int:
+    return ctypes.addressof(pointer.contents) if pointer else 0
+
+
+def _text_objects(
+    get: Any, parent: Any, count: int, scale: float, depth: int
+) -> Iterator[tuple[Any, float]]:
+    for index in range(count):
+        kind = raw.FPDFPageObj_GetType(own := get(parent, index))
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            yield own, scale
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
+            raw.FPDFPageObj_GetMatrix(own, matrix := raw.FS_MATRIX())
+            inner = raw.FPDFFormObj_CountObjects(own), scale * matrix.a, depth + 1
+            yield from _text_objects(raw.FPDFFormObj_GetObject, own, *inner)
