@@ -55,14 +55,15 @@ def docx(body, footnotes=""):
     return packed.getvalue()
 
 
-def pdf(*pages, trailer=b"", font=b"", annotations=(), form=b""):
+def pdf(*pages, trailer=b"", font=b"", annotations=(), xfa=b""):
     """A page is a list of lines, or the bytes of its content stream.
 
     The `annotations` are on every page. Their numbers follow the pages', and they may be streams.
     """
     font = b"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica%b>>>>>>" % font
     links = b" ".join(b"%d 0 R" % (4 + 2 * len(pages) + n) for n in range(len(annotations)))
-    form = b"/AcroForm<<%b/Fields[%b]>>" % (form, links) if annotations else b""
+    form = b"/AcroForm<</Fields[%b]>>" % links if annotations else b""
+    form = b"/NeedsRendering true/AcroForm<</XFA%b>>" % xfa if xfa else form
     kids = b" ".join(b"%d 0 R" % (4 + 2 * number) for number in range(len(pages)))
     objects = [
         b"<</Type/Catalog/Pages 2 0 R%b>>" % form,

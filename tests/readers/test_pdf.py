@@ -23,7 +23,7 @@ def by_rows(columns, top=700, drop=0):
 
 
 def columns_of(prose, count):
-    return [textwrap.wrap(prose.words(200), 100 // count)[: 14 - n] for n in range(count)]
+    return [textwrap.wrap(prose(200), 100 // count)[: 14 - n] for n in range(count)]
 
 
 def widget(entries, top=500):
@@ -53,7 +53,7 @@ def test_a_form_gives_what_was_filled_in():
 
 def test_an_xfa_form_gives_its_data():
     packet = b"<xfa:datasets><xfa:data><f><a>North</a><b>Shore</b></f></xfa:data></xfa:datasets>"
-    data = pdf(["Please wait"], annotations=[stream(packet)], form=b"/XFA[(datasets) 6 0 R]")
+    data = pdf(["Please wait"], annotations=[stream(packet)], xfa=b"[(datasets) 6 0 R]")
     assert document("a.pdf", data).text == "Please wait\nNorth\nShore"
 
 
@@ -63,7 +63,7 @@ def test_an_xfa_form_gives_its_data():
 def test_columns_drawn_row_by_row_are_read_in_turn(prose, count, drop, matrix):
     pages, expected = [], []
     for number in (7, 8, 9):
-        columns, title = columns_of(prose, count), prose.words(14)
+        columns, title = columns_of(prose, count), prose(14)
         head = [(30, 770, "The Keeper's Journal"), (500, 770, f"page {number}")]
         pages.append(drawn([*head, (90, 715, title), *by_rows(columns, 700, drop)], matrix))
         expected += [title, *(line for column in columns for line in column)]

@@ -70,11 +70,10 @@ def _field_text(*field: Any) -> str:
         value = _string(raw.FPDFAnnot_GetStringValue, field[1], b"V")
         return "" if value == "Off" else value
     if kind in _BOXES:
-        if not raw.FPDFAnnot_IsChecked(*field):
+        if (state := _string(raw.FPDFAnnot_GetStringValue, field[1], b"AS")) in ("", "Off"):
             return ""
         # The value alone is "Yes" whichever box was ticked.
-        name = _string(raw.FPDFAnnot_GetFormFieldName, *field)
-        return f"{name}: {_string(raw.FPDFAnnot_GetFormFieldExportValue, *field)}"
+        return f"{_string(raw.FPDFAnnot_GetFormFieldName, *field)}: {state}"
     if kind in _CHOICES:
         options = range(raw.FPDFAnnot_GetOptionCount(*field))
         if chosen := [own for own in options if raw.FPDFAnnot_IsOptionSelected(*field, own)]:

@@ -77,13 +77,17 @@ class Letters:
         return self._turns_at(index) == self._turns
 
     def words(self, line: Span) -> list[Word]:
-        size, baseline = self.size(line[0]), self.origin(line[0])[1]
-        return [
-            Word(
-                word[0], self.sides(word.start())[0], self.sides(word.end() - 1)[1], baseline, size
-            )
-            for word in WORD.finditer(self.text, *line)
-        ]
+        """PDFium joins rows whose columns are a little out of step, so each word is placed."""
+        size = self.size(line[0])
+        words: list[Word] = []
+        for found in WORD.finditer(self.text, *line):
+            left, baseline = self.origin(found.start())
+            if words and abs(left - words[-1].right) < size / 2 > abs(
+                baseline - words[-1].baseline
+            ):
+                baseline = words[-1].baseline  # it is only raised or lowered
+            words.append(Word(found[0], left, self.sides(found.end() - 1)[1], baseline, size))
+        return words
 
     def unlisted_width(self, index: int, following: int) -> float:
         """How far glyphs without a character of their own reach beyond the one at `index`."""

@@ -52,7 +52,9 @@ def _may_be_interleaved(letters: Letters, starts: list[tuple[float, float, float
         for line, start in zip(letters.lines, starts, strict=True)
         if line[1] - line[0] >= _SHORTEST_ROW
     ]
-    return any(_has_gap(letters, *own) for own in long[1 :: FEWEST_ROWS + (len(long) > 20)])
+    longest = sorted(long, key=lambda own: own[0][0] - own[0][1])[:1]
+    sample = longest + long[1 :: FEWEST_ROWS if len(long) < 20 else 2 * FEWEST_ROWS]
+    return any(_has_gap(letters, *own) for own in sample)
 
 
 def _has_gap(letters: Letters, line: Span, size: float) -> bool:

@@ -46,13 +46,14 @@ class _Glyph:
 
 
 def indic_words(letters: Letters, line: Span) -> list[Word]:
-    size, baseline = letters.size(line[0]), letters.origin(line[0])[1]
+    size = letters.size(line[0])
     words: list[Word] = []
     last = 0
     for found in WORD.finditer(letters.text, *line):
         start, stop = found.span()
         # A vowel sign may stand before, above or after its consonant.
-        left = min(letters.sides(own)[0] for own in range(start, min(start + 2, stop)))
+        left, baseline = letters.origin(start)
+        left = min(left, letters.sides(min(start + 1, stop - 1))[0])
         right = max(letters.sides(own)[1] for own in range(max(stop - 3, start), stop))
         word = Word(found[0], left, right, baseline, size)
         if words and INDIC.search(words[-1].text[-2:]):

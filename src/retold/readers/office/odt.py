@@ -142,11 +142,11 @@ class _Content:
             return Look(look.is_hidden, ground=UNKNOWN)
         if name == "note":
             return Look(look.is_hidden)._replace(**self._page)
-        is_hidden = given.get("is-hidden") == "true"
+        is_hidden = look.is_hidden or given.get("is-hidden") == "true"
         if name == "hidden-paragraph" and is_hidden:
             self._looks[-1] = look._replace(is_hidden=True)
         if changes := self._styles[f"{_FAMILIES.get(name, name)} {given.get('style-name')}"]:
-            look = look._replace(**changes | ({"is_hidden": True} if look.is_hidden else {}))
+            look = look._replace(**changes)
         if is_hidden or given.get("display") == "none":
             return look._replace(is_hidden=True)
         return look

@@ -20,9 +20,22 @@ _TOKEN = re.compile(
 # As pandoc writes it, unless it is asked for a whole document.
 _FRAGMENT = re.compile(rb"\s*\{\s*(?:\{\s*)?\\(?:pard|trowd)\b")
 _SIGNS = {
-    "tab": "\t", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "_": "-",
-    "lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "~": "\xa0",
-    "zwj": "\u200d", "zwnj": "\u200c", "emspace": " ", "enspace": " ", "qmspace": " ",
+    "tab": "\t",
+    "line": "\n",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "_": "-",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    "~": "\xa0",
+    "zwj": "\u200d",
+    "zwnj": "\u200c",
+    "emspace": " ",
+    "enspace": " ",
+    "qmspace": " ",
 }
 _ENDS = frozenset({"par", "cell", "nestcell", "row", "sect", "page", "column", "\n", "\r"})
 # Running heads, comments, automatic numbers, second copies for old programs, and data.
@@ -36,8 +49,22 @@ _FIELDS = ("title", "author")
 _KNOWN = frozenset({"footnote", "shpinst", "ud", "do", "moMath"})
 _CHARACTER_SETS = {"ansi": "cp1252", "mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _FONT_CODE_PAGES = {
-    77: 10000, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253, 162: 1254,
-    163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437,
+    77: 10000,
+    128: 932,
+    129: 949,
+    130: 1361,
+    134: 936,
+    136: 950,
+    161: 1253,
+    162: 1254,
+    163: 1258,
+    177: 1255,
+    178: 1256,
+    186: 1257,
+    204: 1251,
+    222: 874,
+    238: 1250,
+    254: 437,
 }
 _MAC_CODE_PAGES = {10000: "mac_roman", 10006: "mac_greek", 10007: "mac_cyrillic"}
 _HEIGHTS = {"super": 1, "sub": -1, "nosupersub": 0, "up": 1, "dn": -1}
