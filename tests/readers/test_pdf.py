@@ -137,3 +137,14 @@ def test_arabic_printed_by_a_browser_reads_as_typed(browser):
     page = browser.new_page()
     page.set_content(f"<p dir=rtl style='font-family: DejaVu Sans'>{typed}</p>")
     assert document("a.pdf", page.pdf()).text.split() == typed.split()
+
+
+@pytest.mark.parametrize("drop", [0, 5])
+def test_hebrew_columns_are_read_from_the_right(prose, drop):
+    hebrew = {code: 0x5D0 + code - 97 for code in range(97, 123)}
+    pairs = " ".join(f"<{code:x}> <{own:04x}>" for code, own in hebrew.items())
+    table = stream(f"26 beginbfchar {pairs} endbfchar".encode())
+    left, right = columns_of(prose, 2)
+    content = drawn(by_rows([[line[::-1] for line in own] for own in (left, right)], 700, drop))
+    text = document("a.pdf", pdf(content, font=b"/ToUnicode 6 0 R", annotations=[table])).text
+    assert text.splitlines() == [line.translate(hebrew) for line in right + left]

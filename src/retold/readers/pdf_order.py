@@ -5,13 +5,13 @@ from itertools import pairwise
 from typing import Any
 
 from retold.readers.pdf_columns import FEWEST_ROWS, GUTTER, Row, in_columns, rows_of
-from retold.readers.pdf_letters import Letters, Span, Word
+from retold.readers.pdf_letters import Letters, Span
 from retold.readers.pdf_margins import HYPHEN, Line, Page, page_of
 from retold.readers.pdf_scripts import (
     INDIC,
     RIGHT_TO_LEFT,
     as_typed,
-    drawn_words,
+    drawn_rows,
     indic_words,
     with_vowels_in_place,
 )
@@ -73,7 +73,7 @@ def _from_words(letters: Letters, lines: list[Line]) -> list[Line]:
     placed = list(zip(letters.lines, lines, strict=True))
     for span, line in _whole_lines(letters, placed) if turned else placed:
         if letters.is_upright(span[0]):
-            drawn.append(_words(letters, span))
+            drawn += _rows(letters, span)
         else:
             sideways.append(line)
     columns = in_columns(rows_of([word for row in drawn for word in row]), right_first)
@@ -100,10 +100,11 @@ def _whole_lines(letters: Letters, placed: list[tuple[Span, Line]]) -> list[tupl
     return whole
 
 
-def _words(letters: Letters, line: Span) -> list[Word]:
+def _rows(letters: Letters, line: Span) -> list[Row]:
     if RIGHT_TO_LEFT.search(letters.text, *line):
-        return drawn_words(letters, line)
-    return indic_words(letters, line) if INDIC.search(letters.text, *line) else letters.words(line)
+        return drawn_rows(letters, line)
+    is_indic = INDIC.search(letters.text, *line)
+    return [indic_words(letters, line) if is_indic else letters.words(line)]
 
 
 def _line(row: Row, right_first: bool) -> Line:

@@ -10,6 +10,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
+from statistics import median_low
 
 from retold.readers.pdf_letters import WORD, Letters, Span, Word
 
@@ -17,6 +18,7 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 INDIC = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]")
 # In units of the type's size.
 _NARROWEST_SPACE, _SURE_SPACE = 0.12, 0.3
+_ANOTHER_ROW = 0.4
 # Vowel signs that are drawn before the consonants that they follow.
 _EARLY = "िিেৈਿિେெேைെേൈ"
 _CONSONANTS = "".join(
@@ -77,14 +79,31 @@ def with_vowels_in_place(lines: list[str]) -> list[str]:
     return [_BEFORE_ITS_SYLLABLE.sub(r"\2\1", line) for line in lines]
 
 
-def drawn_words(letters: Letters, line: Span) -> list[Word]:
-    """From left to right, with NUL between their glyphs. `as_typed` puts them in order."""
+def drawn_rows(letters: Letters, line: Span) -> list[list[Word]]:
+    """Words from left to right, with NUL between their glyphs. `as_typed` puts them in order."""
     size = letters.size(line[0])
-    glyphs = [
-        glyph
+    words = [
+        _glyphs(letters, word.span(), number)
         for number, word in enumerate(WORD.finditer(letters.text, *line))
-        for glyph in _glyphs(letters, word.span(), number)
     ]
+    heights = [_baseline(word) for word in words]
+    # PDFium joins many rows into one line if their columns are a little out of step.
+    step = _ANOTHER_ROW * size if max(heights) - min(heights) > size else size
+    rows: list[list[_Glyph]] = []
+    top = 0.0
+    for height, word in sorted(zip(heights, words, strict=True), key=lambda own: -own[0]):
+        if not rows or top - height > step:
+            rows.append([])
+            top = height
+        rows[-1] += word
+    return [_drawn_words(row, size) for row in rows]
+
+
+def _baseline(glyphs: list[_Glyph]) -> float:
+    return median_low(own.baseline for own in glyphs)
+
+
+def _drawn_words(glyphs: list[_Glyph], size: float) -> list[Word]:
     bases = sorted(
         [own for own in glyphs if not _is_mark(own.text[0])] or glyphs[:1],
         key=lambda own: own.left + own.right,
@@ -96,7 +115,7 @@ def drawn_words(letters: Letters, line: Span) -> list[Word]:
             near = bases[max(after - 1, 0) : after + 1]
             base = min(near, key=lambda own: max(2 * own.left - middle, middle - 2 * own.right))
             base.text += mark.text
-    baseline = sorted(own.baseline for own in bases)[len(bases) // 2]
+    baseline = _baseline(bases)
     words = [[bases[0]]]
     for before, glyph in pairwise(bases):
         least = _SURE_SPACE if before.word == glyph.word else _NARROWEST_SPACE
