@@ -21,7 +21,12 @@ TEXT = "one two three four five six seven"
         (0, ["read", "-"], 1, "cannot be read"),
         (0, ["read", "a.txt"], 0, "1 document"),
         (1, ["read", "a.txt"], 1, "Cannot write to standard output"),
-        (1, ["gst", "--haystack", "a.txt", "--needle", "a.txt"], 1, "Cannot write to standard output"),
+        (
+            1,
+            ["gst", "--haystack", "a.txt", "--needle", "a.txt"],
+            1,
+            "Cannot write to standard output",
+        ),
         (1, ["read", "a.txt", "-o", "a.csv"], 0, "Wrote a.csv"),
         (2, ["read", "a.txt"], 0, TEXT),
     ],

@@ -182,7 +182,7 @@ def _paragraphs(document: Document, by_line: bool) -> list[Unit]:
     starts = [0, *(gap.end() for gap in breaks)]
     ends = [*(gap.start() for gap in breaks), len(text)]
     return [
-        Unit("", text[start:end].strip(), page=document.locate(start))
+        Unit("", text[start:end].strip(), page=document.locate(start) if document.locators else "")
         for start, end in zip(starts, ends, strict=True)
     ]
 

@@ -36,7 +36,20 @@ from retold.readers.streams import Recording, limited, pulled
 
 Entry = InputFile | RemoteFile | Member | Skipped
 
-_MARKUP = ("xml", "tei", "html", "hocr", "docx", "odt", "rtf", "epub", "eml")
+_MARKUP = (
+    "xml",
+    "tei",
+    "alto",
+    "page",
+    "abbyy",
+    "html",
+    "hocr",
+    "docx",
+    "odt",
+    "rtf",
+    "epub",
+    "eml",
+)
 # Starting helper processes takes about as long as reading this much.
 _BYTES_WORTH_HELPERS = 8_000_000
 

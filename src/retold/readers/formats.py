@@ -80,12 +80,13 @@ ONE_DOCUMENT = frozenset(
 _ZIPPED = ("docx", "odt", "epub", "xlsx", "ods")
 # Roughly, the bytes of text for each of a file's.
 _TEXT_A_BYTE = {"parquet": 1.5, "xml": 0.5, "tei": 0.5, "html": 0.1, "warc": 0.1, "pdf": 0.02}
+_TEXT_A_BYTE |= dict.fromkeys(["alto", "page", "abbyy", "hocr"], 0.05)
 _COMPRESSION = 3
 # Read as plain text, these would give matches of their syntax.
 _UNSUPPORTED = {
     **dict.fromkeys(
         [".doc", ".pages", ".gdoc", ".xls", ".pptx"],
-        "save it as .docx, .txt or .csv",
+        "save it as .docx, .xlsx, .txt or .csv",
     ),
     **dict.fromkeys(
         [".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".heic", ".webp"],
@@ -94,7 +95,9 @@ _UNSUPPORTED = {
 }
 
 _OPENING = re.compile(
-    rb"(?P<pdf>%PDF-\d)|(?P<docx>PK\x03\x04)|(?P<warc>WARC/\d\.\d+\r?\n)"
+    rb"(?P<pdf>%PDF-\d)|(?P<warc>WARC/\d\.\d+\r?\n)"
+    rb"|PK\x03\x04(?:(?s:.{26})mimetypeapplication/(?:(?P<epub>epub)|vnd.oasis.opendocument."
+    rb"(?:(?P<odt>text)|(?P<ods>spreadsheet)))|(?P<docx>))"
     rb"|(?P<office>\xd0\xcf\x11\xe0)|(?P<gzip>\x1f\x8b\x08)|(?P<rtf>\{\\rtf)"
     rb'|(?:\xef\xbb\xbf)?\s*(?:(?P<json>\[\s*\{\s*")|(?P<jsonl>\{\s*")'
     rb"|(?P<html>(?i:(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html\b)))|(?P<xml><\?xml\s|<TEI\b))"
@@ -105,6 +108,7 @@ _HOCR = re.compile(rb"""<(?:meta name|div class)=["']ocr[-_](?:system|capabiliti
 _NEVER_TEXT = {
     "pdf": "a PDF; rename it, or give --format pdf",
     "docx": "a ZIP archive; if it is a Word document, rename it, or give --format docx",
+    **{own: f"a .{own} file; rename it, or give --format {own}" for own in ("odt", "ods", "epub")},
     "office": "an encrypted or old Office file; save it as .docx without a password",
     "gzip": "compressed with gzip; add .gz to its name",
     "rtf": "an RTF document; rename it, or give --format rtf",
@@ -163,11 +167,11 @@ def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: boo
     found = _opening_of(stream)
     if found in ("json", "jsonl") and (named == "jsonl" or (is_pipe and not named)):
         return cast("FormatName", found)  # people call a JSON array JSON Lines
-    if found == "docx" and named in _ZIPPED:
-        return named
+    if found in _ZIPPED and (named is None or named in _ZIPPED):
+        return named or cast("FormatName", found)
     if (named or found) in ("html", "xml") and _HOCR.search(stream.peek()):
         return "hocr"
-    if not named and found in ("pdf", "docx", "rtf", "warc", "html", "xml", "mail"):
+    if not named and found in ("pdf", "rtf", "warc", "html", "xml", "mail"):
         return cast("FormatName", found)
     if found != named and found in _NEVER_TEXT:
         raise UnreadableError(f"it is {_NEVER_TEXT[found]}")

@@ -9,7 +9,7 @@ from html import unescape
 from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
 from retold.readers.markup.page_text import all_text, main_text
 from retold.readers.markup.parsing import too_deep
-from retold.readers.markup.raised import shifted
+from retold.readers.markup.raised import shifted_in_html
 from retold.readers.markup.xhtml import VOID, as_html
 from retold.readers.plain import decode, whole
 from retold.readers.tags import uncounted_in_source
@@ -36,7 +36,6 @@ _TITLE = re.compile(
 )
 _LINKED_DATA_TYPE = re.compile(r'@type"\s*:\s*\[?\s*"(\w+)')
 _ITEM_TYPE = re.compile(r"://schema\.org/(\w+)")
-_RAISED = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
 # These need no end tag.
 _UNCLOSED = "dd dt li option p rb rp rt td th tr a circle line path polygon rect stop use"
@@ -56,7 +55,7 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
     """The text and the metadata."""
     _check_depth(markup := as_html(markup), settings)
-    markup = _RAISED.sub(lambda found: shifted(found[2], found[1].lower() == "sup"), markup)
+    markup = shifted_in_html(markup)
     metadata = _metadata(markup)
     is_article = "date" in metadata and _may_be_article(markup)
     if ranges := list(uncounted_in_source(markup, settings.start_tags, settings.omit_tags, re.I)):
