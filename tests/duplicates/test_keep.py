@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from prose import Prose
 from pyarrow import parquet
 
 import retold
@@ -139,7 +140,6 @@ def in_folder(files):
     return Path("f")
 
 
-@pytest.mark.parametrize("options", [{}, {"work_dir": "work"}], ids=["in memory", "spilled"])
 @pytest.mark.parametrize(
     ("extension", "head", "good", "bad"),
     [
@@ -147,9 +147,9 @@ def in_folder(files):
         ("csv", b"n,text\n", b"1,x\n", b'2,too,many\n3,"a"b\n'),
     ],
 )
-def test_an_unreadable_record_comes_back_or_the_job_fails(extension, head, good, bad, options):
+def test_an_unreadable_record_comes_back_or_the_job_fails(extension, head, good, bad):
     folder = in_folder({f"a.{extension}": head + good + bad + good})
-    result = retold.dedup(folder, **options)
+    result = retold.dedup(folder)
     result.write_kept(f"b.{extension}")
     assert Path(f"b.{extension}").read_bytes() == head + good + bad
     for other in ("c.json", "c.tsv", "c.parquet"):
@@ -158,7 +158,7 @@ def test_an_unreadable_record_comes_back_or_the_job_fails(extension, head, good,
         assert not Path(other).exists()
     in_folder({"0.jsonl.gz": b"damaged"})
     with pytest.raises(retold.InputError, match=r"0\.jsonl\.gz.*would lose it"):
-        retold.dedup(folder, **options).write_kept(f"d.{extension}")
+        retold.dedup(folder).write_kept(f"d.{extension}")
 
 
 @pytest.mark.parametrize(
@@ -216,3 +216,16 @@ def test_a_conversion_changes_no_value():
     assert parquet.read_table("b.parquet")["n"].to_pylist() == ["1.5", "true"]
     result.write_kept("b.json")
     assert json.loads(Path("b.json").read_text())[0]["far"] == "inf"
+
+
+def test_a_spilled_job_keeps_an_unreadable_record():
+    prose = Prose(1)
+    lines = [json.dumps({"text": prose(400)}).encode() + b"\n" for _ in range(1000)]
+    lines.insert(700, b"{broken\n")
+    folder = in_folder({"a.jsonl": b"".join([*lines, lines[0]])})
+    result = retold.dedup(folder, memory="10M", work_dir="work")
+    assert any(Path("work").iterdir())
+    result.write_kept("b.jsonl")
+    assert Path("b.jsonl").read_bytes() == b"".join(lines)
+    with pytest.raises(retold.InputError, match=r"a\.jsonl:701"):
+        result.write_kept("b.csv")

@@ -10,9 +10,11 @@ _NO_PYTHON_VALUE = (ValueError, OverflowError, KeyError)
 
 
 def rows_of(batch: pa.RecordBatch) -> list[dict[str, Any]]:
-    names, columns = batch.schema.names, map(_values, batch.columns)
-    rows = [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
-    return rows if names else [{} for _ in range(len(batch))]
+    rows: list[dict[str, Any]] = [{} for _ in range(len(batch))]
+    for name, column in zip(batch.schema.names, batch.columns, strict=True):
+        for row, value in zip(rows, _values(column), strict=True):
+            row[name] = value
+    return rows
 
 
 def _values(column: pa.Array) -> list[Any]:

@@ -43,7 +43,7 @@ def outer_column(columns: Collection[str], field: str) -> tuple[str, str | None]
 
 def text_fields(columns: Collection[str], settings: ReadSettings) -> Sequence[str]:
     """A table of chats needs no option."""
-    if settings.text_field != ("text",) or find_column(columns, "text"):
+    if "text" in columns or settings.text_field != ("text",) or find_column(columns, "text"):
         return settings.text_field
     return [name for name in _CHAT_COLUMNS if find_column(columns, name)][:1] or ["text"]
 
@@ -71,6 +71,8 @@ def value_at(value: Any, field: str | None) -> Any:
     """Or `ABSENT`. In a list, a number picks one item, and a name reaches into each."""
     if field is None or value is None:
         return value
+    if type(value) is dict and field in value:  # by far the most usual
+        return value[field]
     if isinstance(value, list) and value and type(value[0]) is tuple:  # as Arrow gives a map
         value = {str(key): inner for key, inner in value}
     if isinstance(value, dict):
@@ -88,7 +90,7 @@ def value_at(value: Any, field: str | None) -> Any:
 def without(row: dict[str, Any], field: str) -> dict[str, Any]:
     """A copy. What lies in a list stays."""
     rest = row.copy()
-    if found := outer_column(row, field):
+    if rest.pop(field, ABSENT) is ABSENT and (found := outer_column(row, field)):
         column, inner = found
         if inner is None:
             del rest[column]
