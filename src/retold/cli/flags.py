@@ -59,8 +59,8 @@ READING = Panel(
         "format": Flag(
             str,
             "NAME",
-            "One of text, xml, html, hocr, warc, pdf, docx, odt, rtf, epub, mail, jsonl, json, csv, "
-            "tsv, parquet, xlsx or ods.",
+            "One of text, xml, html, hocr, warc, pdf, docx, odt, rtf, epub, mail, jsonl, json, "
+            "csv, tsv, parquet, xlsx or ods.",
         ),
         "metadata": Flag(Path, "FILE", "A table of title, author, date and more, by id or file."),
         "split": Flag(str, "ELEMENT", "Each such element of an XML file is a document."),
