@@ -117,3 +117,8 @@ def test_zstd_with_a_long_window():
     packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 30})
     data = packer.compress(b"some words") + packer.flush()
     assert texts(save("a.txt.zst", data)) == {"a.txt.zst": "some words"}
+
+
+def test_an_archive_on_both_sides_is_not_its_own_source(prose):
+    path = save("c.zip", zipped({"a.txt": prose(50), "b.txt": prose(50)}))
+    assert not list(retold.align(path, against=path.absolute()))

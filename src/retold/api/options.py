@@ -41,6 +41,7 @@ class ReadOptions(TypedDict, total=False):
     encoding: str
     strict: bool
     max_document_mb: int
+    max_archive_mb: int
     max_depth: int
     split: str
     notes: bool

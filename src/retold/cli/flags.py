@@ -65,10 +65,11 @@ READING = Panel(
         "metadata": Flag(Path, "FILE", "A table of title, author, date and more, by id or file."),
         "split": Flag(str, "ELEMENT", "Each such element of an XML file is a document."),
         "notes": Flag(bool, "", "Read the notes of XML and TEI too, each after its paragraph."),
-        "all_text": Flag(bool, "", "Read a web page's navigation and comments too."),
+        "all_text": Flag(bool, "", "Read a web page's navigation and frame too."),
         "encoding": Flag(str, "NAME", "The files' encoding. Default: detected."),
         "strict": Flag(bool, "", "Stop at an unreadable file instead of skipping it."),
         "max_document_mb": Flag(int, "N", "The largest document. Default: 200."),
+        "max_archive_mb": Flag(int, "N", "The largest archive, unpacked. Default: 10,000."),
         "max_depth": Flag(int, "N", "The deepest nesting of elements. Default: 2,000."),
     },
 )

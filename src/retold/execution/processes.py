@@ -5,6 +5,7 @@ They are plain subprocesses, because `multiprocessing` would run the user's scri
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -74,6 +75,19 @@ class Processes:
         self._running.discard(process)
         with suppress(OSError), process:
             process.kill()
+
+
+def limit_process(memory: int, seconds: int = 0) -> None:
+    """Past either, the system ends this helper. With 0 seconds there is no limit of time."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+        soft = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
+        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def _serve() -> None:

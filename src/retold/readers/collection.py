@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import msgspec
 
 from retold.errors import InputError
+from retold.readers.archives import Member
 from retold.readers.document import Document, Reading, ReadSettings, Skipped
 from retold.readers.fields import is_missing
 from retold.readers.files import Entry, Files, parts_of
@@ -73,7 +74,7 @@ class Documents:
 
     def with_short_ids(self) -> Iterator[Reading]:
         """Ids that come from a path do not depend on the working folder."""
-        short = {e.name: e.short_name for e in self._entries() if isinstance(e, InputFile)}
+        short = {e.name: e.short_name for e in self._entries() if isinstance(e, InputFile | Member)}
         for reading in self.readings():
             if isinstance(reading, Document):
                 name = reading.id if reading.id in short else reading.id.rpartition(":")[0]
@@ -109,13 +110,17 @@ class Documents:
         """With the names that `other` has for the files in both, however their paths are typed."""
         real = cache(os.path.realpath)
 
-        def key(file: InputFile) -> tuple[str, str]:
-            return real(file.path.parent), file.path.name
+        def key(entry: Entry) -> tuple[str, ...]:
+            if isinstance(entry, Member):
+                return (archive := key(entry.archive.file)) and (*archive, entry.path)
+            return (
+                (real(entry.path.parent), entry.path.name) if isinstance(entry, InputFile) else ()
+            )
 
-        theirs = {key(entry): entry for entry in other._entries() if isinstance(entry, InputFile)}
+        theirs = {place: entry for entry in other._entries() if (place := key(entry))}
 
         def renamed(entry: Entry) -> Entry:
-            return theirs.get(key(entry), entry) if isinstance(entry, InputFile) else entry
+            return theirs.get(key(entry), entry)
 
         named = copy(self)
         if theirs and self._files():
@@ -231,7 +236,7 @@ class Documents:
         if len(item.text) > self._settings.max_document_bytes:
             raise InputError(f"{place}: {self._settings.too_large}.")
         identifier, text = well_formed(str(item.id)), well_formed(item.text)
-        return Document(identifier, text, item.metadata, place, item.locators)
+        return Document(identifier, text, item.metadata, place, item.locators, item.line_counts)
 
     def _rows(self, data: object, numbers: range) -> Rows:
         places = [f"{self._name}[{number}]" for number in numbers]

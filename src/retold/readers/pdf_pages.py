@@ -1,11 +1,10 @@
 """Takes text from a PDF. It runs in a helper process, which it puts under limits."""
 
 import re
-import signal
-import sys
 from contextlib import closing
 from typing import NamedTuple
 
+from retold.execution.processes import limit_process
 from retold.readers.dates import FILE_CREATED
 from retold.readers.pdf_margins import Page
 
@@ -32,12 +31,12 @@ def read_pages(path: str, first: int, stop: int, memory: int) -> Pages:
     from retold.readers.pdf_forms import Form
     from retold.readers.pdf_order import read_page
 
-    _limit(memory, SECONDS_A_PAGE)
+    limit_process(memory, SECONDS_A_PAGE)
     try:
         with pdfium.PdfDocument(path) as pdf, closing(Form(pdf)) as form:
             pages, scanned = [], 0
             for number in range(first, min(stop, len(pdf))):
-                _limit(memory, SECONDS_A_PAGE)
+                limit_process(memory, SECONDS_A_PAGE)
                 page = pdf[number]
                 pages.append(read := read_page(page))
                 scanned += not any(read.lines) and any(True for _ in page.get_objects(max_depth=1))
@@ -49,20 +48,7 @@ def read_pages(path: str, first: int, stop: int, memory: int) -> Pages:
             raise PdfError("encrypted; save a copy without the password") from None
         raise PdfError(f"a damaged PDF ({str(error).rstrip('.')})") from None
     finally:
-        _limit(memory, 0)
-
-
-def _limit(memory: int, seconds: int) -> None:
-    """Past either, the system ends this process."""
-    if sys.platform != "win32":
-        signal.alarm(seconds)
-    if sys.platform == "linux":
-        import resource
-
-        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-        soft = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
-        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        limit_process(memory, 0)
 
 
 def _metadata(given: dict[str, str]) -> dict[str, str]:

@@ -1,10 +1,9 @@
 """Takes the cells from a workbook. It runs in a helper process, which it puts under a limit."""
 
-import signal
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from retold.execution.processes import limit_process
 from retold.readers.document import ReadSettings, UnreadableError
 
 _LARGEST_EXACT = 2**53
@@ -20,7 +19,7 @@ class Sheet(NamedTuple):
 def read_cells(path: str, settings: ReadSettings, memory: int) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    _limit(memory)
+    limit_process(memory)
     sheets, size = [], 0
     try:
         # Given a path, the library would go by its extension.
@@ -53,15 +52,3 @@ def _as_typed(cell: Any) -> Any:
     """A sheet stores 7 as 7.0."""
     is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) <= _LARGEST_EXACT
     return int(cell) if is_whole else cell
-
-
-def _limit(memory: int) -> None:
-    if sys.platform != "win32":
-        signal.alarm(0)  # a PDF may have left one
-    if sys.platform == "linux":
-        import resource
-
-        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-        soft = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
-        resource.setrlimit(resource.RLIMIT_AS, (soft, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
