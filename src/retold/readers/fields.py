@@ -57,7 +57,7 @@ def needed_columns(names: Sequence[str], settings: ReadSettings) -> list[str]:
 
 def missing_column(name: str, columns: Iterable[str]) -> str:
     found = ", ".join(map(repr, columns)) or "none"
-    return f"no column {name!r} (found {found}); --text-field names it, or for references --against-field"
+    return f"no column {name!r} (found {found}); --text-field or --against-field names it"
 
 
 def dotted_names(row: Mapping[str, Any]) -> Iterator[str]:
