@@ -1,23 +1,15 @@
 import io
 import random
 import tarfile
-import zipfile
 from pathlib import Path
 
 import pytest
 from backports import zstd
-from samples import docx, pdf, save, word_paragraph
+from samples import docx, pdf, save, word_paragraph, zipped
 
 import retold
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
-
-
-def zipped(files):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
 
 
 def tarred(files, compression=""):

@@ -205,7 +205,7 @@ def test_parts_of_messages_and_calls_to_tools():
     parts = [{"type": "text", "text": "Look"}, {"type": "image_url", "image_url": {"url": "u"}}]
     call = {"content": None, "tool_calls": [{"function": {"name": "f", "arguments": "Paris"}}]}
     row = {"id": 1, "messages": [{"content": parts}, call]}
-    assert read("a.jsonl", json.dumps(row)) == {"1": "Look\n\nParis"}
+    assert read("a.jsonl", json.dumps(row)) == {"1": "Look\n\nf\n\nParis"}
     with pytest.raises(retold.InputError, match="'said', not chat messages"):
         read("a.jsonl", '{"messages": [{"said": "x"}]}')
 

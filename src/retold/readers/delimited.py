@@ -11,7 +11,7 @@ from retold.readers.blocks import Blocks
 from retold.readers.document import ReadSettings, Source, UnreadableError
 from retold.readers.fields import find_column, folded, partition_of
 from retold.readers.headers import MOST_LINES, Row, distinct_names, find_header, holds_data
-from retold.readers.rows import Layout, Part, Rows, Written
+from retold.readers.rows import BROKEN_QUOTE, Layout, Part, Rows, Written
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"
@@ -130,17 +130,22 @@ def _records(lines: Iterable[_Line], header: Row, settings: ReadSettings) -> Ite
     def is_whole(line: _Line) -> bool:
         return line.text.count("\t") == len(header.cells) - 1
 
-    number = header.stop
+    number, escape = header.stop, None
     while True:
         taken.clear()
-        reader = csv.reader(iter(next_line, None), delimiter=header.delimiter, strict=True)
+        own = iter(next_line, None)
+        reader = csv.reader(own, delimiter=header.delimiter, escapechar=escape, strict=True)
         try:
             cells, problem = next(reader, None), ""
         except csv.Error as error:
-            cells, problem = [], f"a quote is not closed, or not doubled inside a cell ({error})"
+            cells, problem = [], f"{BROKEN_QUOTE} ({error})"
             problem = settings.too_large if "limit" in str(error) else problem
         if cells is None:
             return
+        # Spark writes \" for a quote.
+        if escape := "\\" if problem and not escape and '\\"' in taken[-1].text else None:
+            returned.extendleft(reversed(taken))
+            continue
         if problem or (len(taken) > 1 and header.delimiter == "\t" and all(map(is_whole, taken))):
             returned.extendleft(reversed(taken[1:]))
             del taken[1:]

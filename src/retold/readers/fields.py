@@ -120,7 +120,8 @@ def _texts_in(value: Any, field: str, depth: int) -> Iterator[str]:
             yield from _texts_in(item, field, depth + 1)
     elif isinstance(value, dict) and depth < _MOST_NESTING:
         keys = [key for key in (*_SAID, *_CALLED) if key in value]
-        arguments = [str(value[key]) for key in _ARGUMENTS if value.get(key)]
+        is_call = any(key in value for key in _ARGUMENTS)
+        arguments = [str(value[key]) for key in ("name", *_ARGUMENTS) if is_call and value.get(key)]
         is_attachment = depth > 1 and "type" in value
         if not (keys or arguments or is_attachment):
             found = ", ".join(map(repr, value)) or "nothing"

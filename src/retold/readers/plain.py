@@ -26,6 +26,8 @@ WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BYTE_ORDER_MARK = "\ufeff"
 # Text in UTF-8 needs no label, and one that could be read was not in UTF-16.
 _UNRELIABLE = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
+# The detector sees these in short texts, though nobody saves one so.
+_EBCDIC = ("cp037", "cp273", "cp424", "cp500", "cp875", "cp1026", "cp1140")
 
 # Its warning about undecodable bytes names no file. Ours, below, does.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
@@ -94,9 +96,16 @@ def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str,
         return webencodings.decode(data, known)[0], known.name, False
     if data in WIDE_BOMS:
         return "", "utf-16", False  # the library takes an empty result for a failure
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", label or "utf-8"], is_html=is_markup)
+    likely = [label] if label and not is_exact else []
+    decoded = UnicodeDammit(
+        data, user_encodings=likely, is_html=is_markup, exclude_encodings=_EBCDIC
+    )
     used = "" if decoded.contains_replacement_characters else decoded.original_encoding or ""
-    return decoded.unicode_markup or "", used, not used.startswith("utf") and used != label
+    return (
+        decoded.unicode_markup or "",
+        used,
+        not used.startswith(("utf", "ascii")) and used != label,
+    )
 
 
 def _refuse_binary(sample: bytes, most_controls: float) -> None:

@@ -24,6 +24,8 @@ from retold.readers.fields import (
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
+BROKEN_QUOTE = "a quote is not closed, or not doubled inside a cell"
+
 
 class Layout(NamedTuple):
     """What a file's records need around them."""

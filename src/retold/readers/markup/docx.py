@@ -15,12 +15,15 @@ from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, 
 from retold.readers.office.rtf import is_rtf, parsed_rtf
 from retold.readers.plain import decode
 
-_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "d": ")"}
+# What opens the parts of an equation. Without these, one half would read as 12.
+_IN_EQUATIONS = {"den": "/", "sup": "^", "sub": "_", "rad": "√", "d": "("}
+_OF_FIELDS = frozenset({"ddList", "listEntry", "result", "default", "checkBox", "checked"})
 # Tracked removals and former looks, a copy for old programs, readings above characters, tab stops.
 _LEFT_OUT_NAMES = "del moveFrom rPrChange pPrChange tcPrChange tblPrChange Fallback rt tabs"
 _LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
 _PROPERTIES = {"title": "title", "creator": "author", "created": FILE_CREATED}
-_LOOKS = frozenset({"vanish", "color", "shd", "highlight", "sz", "vertAlign"})
+_LOOKS = frozenset({"vanish", "color", "shd", "highlight", "sz", "vertAlign", "position"})
 _NESTED = frozenset({"p", "r", "tbl", "tc", "txbxContent"})
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _HIGHLIGHTS = {"white": WHITE, "black": colour("000000")}
@@ -95,6 +98,8 @@ def _changes(name: str, given: dict[str, str]) -> Changes:
             return {"points": float(value) / 2}
         case "vertAlign":
             return {"height": _HEIGHTS.get(value, 0)}
+        case "position" if value.removeprefix("-").isdecimal():
+            return {"height": int(value[:9])}
         case "highlight" if value != "none":
             return {"ground": _HIGHLIGHTS.get(value, UNKNOWN)}
         case "shd" if value not in ("", "clear", "nil"):  # a pattern
@@ -135,6 +140,8 @@ class _Body:
         self._looks = [Look()._replace(**styles[""])]
         self._left_out = 0
         self._in_paragraph_look = False
+        self._choices: list[str] = []
+        self._chosen = ""
 
     def read(self, part: str) -> None:
         self._links = _relations(self._package, part)
@@ -149,6 +156,10 @@ class _Body:
             self._open(name)
         elif name in _LOOKS:
             self._change(_changes(name, given))
+        elif name in _IN_EQUATIONS or name == "chr":
+            self.text.write(_IN_EQUATIONS.get(name) or given.get("val", ""), self._looks[-1])
+        elif name in _OF_FIELDS:
+            self._note_choice(name, given.get("val"))
         elif name == "pPr":
             self._in_paragraph_look = True
         elif name == "pStyle" and len(self._looks) > 1:
@@ -161,6 +172,15 @@ class _Body:
             self.text.has_backdrop |= given.get("behindDoc") in ("1", "true")
         elif name == "altChunk":
             self._include(self._links.get(given.get("id", ""), "altChunk"))
+
+    def _note_choice(self, name: str, value: str | None) -> None:
+        """An old form's list or box shows a choice that is in no run of text."""
+        if name in ("ddList", "checkBox"):
+            self._choices, self._chosen = ["☐", "☒"] if name == "checkBox" else [], ""
+        elif name == "listEntry":
+            self._choices.append(value or "")
+        elif name != "default" or not self._chosen:
+            self._chosen = {None: "1", "true": "1", "on": "1"}.get(value, value or "")
 
     def _open(self, name: str) -> None:
         look = self._looks[-1]
@@ -180,6 +200,9 @@ class _Body:
             self._left_out -= 1
         elif name == "t" or name in _SIGNS:
             self.text.write(_SIGNS.get(name, text), self._looks[-1])
+        elif name in ("ddList", "checkBox"):
+            numbered = {str(number): choice for number, choice in enumerate(self._choices)}
+            self.text.write(numbered.get(self._chosen, numbered.get("0", "")), self._looks[-1])
         elif name == "pPr":
             self._in_paragraph_look = False
         elif name in _NESTED:

@@ -78,6 +78,9 @@ class _Content:
         self._looks: list[Look | None] = []
         """None inside what is left out."""
         self._notes = 0
+        self._answers: dict[str, list[str]] = {}
+        """By the id of a form's control."""
+        self._control = ""
         self._after_space = True
 
     def define(self, name: str, given: dict[str, str]) -> None:
@@ -107,13 +110,34 @@ class _Content:
         self._looks.append(look)
         self._notes += name == "note"
         if look is None:
+            if "forms" in self._names[:3]:
+                self._note_answer(name, given)
             return
-        if name in ("p", "h"):
+        if name == "control":
+            answer = " ".join(self._answers.get(given.get("control", ""), ()))
+            if self.text.is_open:
+                self.text.write(f" {answer} " if answer else "", look)
+            else:
+                self.text.add(answer)
+        elif name in ("p", "h"):
             self.text.open(self._notes > 0)
             self._after_space = True
         elif name in _SIGNS:
             self.text.write(_SIGNS[name], look)
             self._after_space = False
+
+    def _note_answer(self, name: str, given: dict[str, str]) -> None:
+        self._control = given.get("id", self._control)
+        answers = self._answers.setdefault(self._control, [])
+        if name in ("checkbox", "radio"):
+            is_on = (
+                given.get("current-state") == "checked" or given.get("current-selected") == "true"
+            )
+            answers += ["☒" if is_on else "☐", given.get("label", "")]
+        elif name == "option" and given.get("current-selected") == "true":
+            answers.append(given.get("label", ""))
+        elif "current-value" in given and name != "password":
+            answers.append(given["current-value"])
 
     def end(self, name: str, _: str) -> None:
         if self._names:

@@ -40,13 +40,13 @@ _SIGNS = {
 _ENDS = frozenset({"par", "cell", "nestcell", "row", "sect", "page", "column", "\n", "\r"})
 # Running heads, comments, automatic numbers, second copies for old programs, and data.
 _LEFT_OUT_NAMES = """header headerl headerr headerf footer footerl footerr footerf annotation
-listtext pntext nonesttables nonshppict shprslt stylesheet listtable revtbl pict objdata fldinst
+listtext pntext nonesttables nonshppict shprslt stylesheet listtable revtbl pict objdata
 xe tc ftnsep ftnsepc aftnsep aftnsepc sp"""
 _LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
-_TABLES = frozenset({"fonttbl", "colortbl", "info"})
+_TABLES = frozenset({"fonttbl", "colortbl", "info", "fldinst"})
 _FIELDS = ("title", "author")
 # A group that starts with `\*` is for those who know it.
-_KNOWN = frozenset({"footnote", "shpinst", "ud", "do", "moMath"})
+_KNOWN = frozenset({"footnote", "shpinst", "ud", "do", "moMath", "fldinst"})
 _CHARACTER_SETS = {"ansi": "cp1252", "mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _FONT_CODE_PAGES = {
     77: 10000,
@@ -68,6 +68,8 @@ _FONT_CODE_PAGES = {
 }
 _MAC_CODE_PAGES = {10000: "mac_roman", 10006: "mac_greek", 10007: "mac_cyrillic"}
 _HEIGHTS = {"super": 1, "sub": -1, "nosupersub": 0, "up": 1, "dn": -1}
+# A field that sets a reading above its base text, and has no result.
+_RUBY = re.compile(r"\s*EQ [^()]*\\o[^()]*\([^()]*\([^()]*\)[,;]([^()]*)\)")
 _CHANNELS = {"red": 0, "green": 1, "blue": 2}
 
 
@@ -128,6 +130,7 @@ class _Reader:
         self._units = bytearray()
         self._to_skip = 0
         self._is_optional = False
+        self._instruction: list[str] = []
 
     def read(self, data: bytes) -> None:
         self.text.open()
@@ -187,6 +190,8 @@ class _Reader:
                 channels, self._channels = self._channels, {}
                 rgb = tuple(channels.get(own, 0) for own in range(3))
                 self._colours.append(Colour(rgb) if channels else UNKNOWN)
+        elif group.destination == "fldinst":
+            self._instruction.append(text)
         elif group.destination in _FIELDS:
             self.fields[group.destination] = self.fields.get(group.destination, "") + text
 
@@ -203,6 +208,9 @@ class _Reader:
             self.text.close()
             self._asides.pop()
         self._group = self._outer.pop()
+        if self._instruction and self._group.destination != "fldinst":
+            ruby, self._instruction = _RUBY.match("".join(self._instruction)), []
+            self._write(ruby[1] if ruby else "")
 
     def _control(self, word: str, number: int) -> None:
         group = self._group
