@@ -11,7 +11,7 @@ from retold.readers.blocks import Blocks
 from retold.readers.document import ReadSettings, Source, UnreadableError
 from retold.readers.fields import find_column, folded, partition_of
 from retold.readers.headers import MOST_LINES, Row, distinct_names, find_header, holds_data
-from retold.readers.rows import BROKEN_QUOTE, Layout, Part, Rows, Written
+from retold.readers.rows import OPEN_QUOTE, Layout, Part, Rows, Written
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"
@@ -138,7 +138,9 @@ def _records(lines: Iterable[_Line], header: Row, settings: ReadSettings) -> Ite
         try:
             cells, problem = next(reader, None), ""
         except csv.Error as error:
-            cells, problem = [], f"{BROKEN_QUOTE} ({error})"
+            is_open = len(taken) > 1 or "end of data" in str(error)
+            cause = f"{OPEN_QUOTE}, or" if is_open else "a quote is"
+            cells, problem = [], f"{cause} not doubled inside a cell ({error})"
             problem = settings.too_large if "limit" in str(error) else problem
         if cells is None:
             return

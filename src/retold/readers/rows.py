@@ -24,7 +24,7 @@ from retold.readers.fields import (
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-BROKEN_QUOTE = "a quote is not closed, or not doubled inside a cell"
+OPEN_QUOTE = "a quote is not closed"
 
 
 class Layout(NamedTuple):

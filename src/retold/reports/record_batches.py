@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from retold.errors import InputError
 from retold.readers.document import Skipped
 from retold.readers.fields import folded
-from retold.readers.rows import BROKEN_QUOTE, Rows, Written
+from retold.readers.rows import OPEN_QUOTE, Rows, Written
 
 
 class Records(NamedTuple):
@@ -32,7 +32,7 @@ def chosen_records(rows: Rows, chosen: list[int]) -> Records:
         json = [written.json[row] for row in chosen] if written.json else ()
         written = Written(written.layout, [written.records[row] for row in chosen], json)
     for row, problem in rows.unparsed.items():
-        if problem.startswith(BROKEN_QUOTE):
+        if problem.startswith(OPEN_QUOTE):
             raise InputError(
                 f"{Skipped(rows.places[row], problem)} Written back, it would swallow the records "
                 "after it, so --keep needs it mended."
