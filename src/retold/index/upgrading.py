@@ -67,7 +67,8 @@ def _upgraded(folder: Folder, snapshot: Snapshot, workers: "Workers") -> Folder:
     except OutputError as error:
         with _copying:
             if not (copy := _known_copy(path, snapshot)):
-                _log.info("%s This run rebuilds a temporary copy of it instead.", error)
+                # As text: a kept log record would hold the traceback, and through it the copy.
+                _log.info("%s This run rebuilds a temporary copy of it instead.", str(error))
                 copy = _copy_of(snapshot, workers)
                 copies[path] = Copy(snapshot.checksums, copy)
         return copy
