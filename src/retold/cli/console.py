@@ -59,7 +59,9 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
-    # It prints a traceback for each fault that then reaches us as an error.
+    # Dask prints a traceback for each fault that then reaches us as an error. It sets its levels
+    # when it is imported.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     logging.getLogger("distributed.client").disabled = True
     try:
         yield summarise
