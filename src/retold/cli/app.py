@@ -49,6 +49,8 @@ def main() -> None:
     sys.setswitchinterval(0.0001)
     # retold does no linear algebra, and NumPy would start a thread a core for it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Dask logs tracebacks for a lost connection, which then reaches us as an error.
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
     _stand_in_for_closed_streams()
     try:
         app(prog_name="retold")

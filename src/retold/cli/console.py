@@ -59,9 +59,7 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
-    # Dask prints a traceback for each fault that then reaches us as an error. It sets its levels
-    # when it is imported.
-    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
+    # It prints a traceback for each fault that then reaches us as an error.
     logging.getLogger("distributed.client").disabled = True
     try:
         yield summarise
