@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from prose import Prose
 
-from retold.spilling.budget import Budget
-from retold.spilling.job import Job
+from retold.runtime.budget import Budget
+from retold.runtime.job import Job
 
 SHARED = Path(__file__).parents[2] / "shared"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from retold.execution.kernel import fingerprint
+from retold.runtime.kernel import fingerprint
 
 PROGRAM = """
-from retold.execution.kernel import kernel
+from retold.runtime.kernel import kernel
 @kernel
 def twice(n):
     return 2 * n

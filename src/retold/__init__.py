@@ -7,7 +7,7 @@ Only the names in `__all__` are public.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from retold.errors import InputError, OutputError, RetoldError, SettingsError
+from retold.model.errors import InputError, OutputError, RetoldError, SettingsError
 from retold.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from retold.api.results import Listing
     from retold.api.signatures import minhash
     from retold.api.tiles import Tile, Tiling, highlight, tile
-    from retold.readers.document import Document
+    from retold.model.document import Document
     from retold.web.review import review_editions
     from retold.web.server import serve
 

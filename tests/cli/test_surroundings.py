@@ -10,7 +10,7 @@ import pytest
 
 import retold
 from retold.readers import remote
-from retold.storage.database import uri_of
+from retold.store.database import uri_of
 
 TEXT = "one two three four five six seven"
 

@@ -15,7 +15,7 @@ from retold.editions.collation import _longest_rise
 from retold.editions.linker import link
 from retold.editions.pairing import MOST_PAIRS, OVERLAP, UNPAIRED, align_all
 from retold.editions.words import prepare
-from retold.execution.workers import Workers
+from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 

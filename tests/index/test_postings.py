@@ -5,13 +5,13 @@ import random
 import numpy as np
 import pytest
 
-from retold.execution.workers import Workers
 from retold.index import packed
 from retold.index.files import SectionFile, write_sections
 from retold.index.postings import Haystack, Shingles, candidates, copies, file_positions
 from retold.index.seeding import _fair_share
 from retold.index.settings import TableSettings
 from retold.readers.stored import lazy_document
+from retold.runtime.workers import Workers
 
 
 def random_search(seed):

@@ -10,8 +10,6 @@ import numba
 import numpy as np
 import pytest
 
-from retold.execution.lanes import LANES, equal_lanes
-from retold.execution.workers import Workers
 from retold.passages import (
     extension,
     families,
@@ -28,6 +26,8 @@ from retold.passages.pieces import PIECE
 from retold.passages.presets import DEFAULT, OCR, PARAPHRASE, Seeding
 from retold.passages.sides import Sides
 from retold.passages.symbols import WEIGHT_UNIT, letters_of, words_of
+from retold.runtime.lanes import LANES, equal_lanes
+from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import tokenise

@@ -4,10 +4,10 @@ import numba
 import numpy as np
 import pytest
 
-from retold.execution.workers import Workers
 from retold.pictures import agreement, comparing, geometry, neighbours, sketches
 from retold.pictures.comparing import share_inside
 from retold.pictures.features import Features, _oriented, _shape_hashes
+from retold.runtime.workers import Workers
 
 SEEDS = range(8)
 

@@ -5,7 +5,7 @@ import pytest
 from samples import document, save
 
 import retold
-from retold.readers.lines import line_at, line_counts
+from retold.model.lines import line_at, line_counts
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 

@@ -4,7 +4,7 @@ import pytest
 from samples import document, docx, pdf, save, word_paragraph
 
 import retold
-from retold.execution.processes import Processes
+from retold.runtime.processes import Processes
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 

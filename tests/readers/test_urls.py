@@ -14,7 +14,7 @@ from samples import document, save, warc_record
 
 import retold
 from retold.cli.app import app
-from retold.urls import public_name, redacted
+from retold.model.urls import public_name, redacted
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 

@@ -10,7 +10,7 @@ from retold.api.alignment import Alignment
 from retold.api.options import SCALE_OPTIONS, AlignOptions, Options
 from retold.api.references import compared_sets, only_index
 from retold.api.scale import Sets, scale_of, within_budget
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 from retold.passages.aligner import Passages, find_passages
 from retold.passages.corpus import Room, load_corpus
 from retold.passages.listed_pairs import ListedPair, listed_pairs, resolve
@@ -19,11 +19,11 @@ from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.reports.passages.run import AlignRun
+from retold.render.passages.run import AlignRun
 from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
-    from retold.spilling.job import Job
+    from retold.runtime.job import Job
 
 _Outcome = tuple[Passages, list[tuple[int, int]] | None]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from retold.api.results import JobResult, Result
-from retold.reports.passages.run import AlignRun
+from retold.render.passages.run import AlignRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +68,6 @@ class Alignment(JobResult[Passage]):
         return f"<Alignment: {self._run.headline()}>"
 
     def _repr_html_(self) -> str:
-        from retold.reports.passages.notebook import notebook_view
+        from retold.render.passages.notebook import notebook_view
 
         return notebook_view(self._run)

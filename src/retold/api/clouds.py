@@ -17,10 +17,10 @@ from retold.api.two_texts import (
     share,
     text_of,
 )
-from retold.errors import SettingsError
-from retold.execution.arrays import Flags
-from retold.pairwise import cloud
-from retold.pairwise.sequences import Reading, Sequences, Span, from_texts
+from retold.classic import cloud
+from retold.classic.sequences import Reading, Sequences, Span, from_texts
+from retold.model.arrays import Flags
+from retold.model.errors import SettingsError
 
 
 class CloudMatch(msgspec.Struct, frozen=True, gc=False):

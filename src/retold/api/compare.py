@@ -8,13 +8,14 @@ import numpy as np
 
 from retold.api.comparison import Comparison
 from retold.api.options import AlignOptions, Options
-from retold.errors import SettingsError
-from retold.execution.arrays import Records
-from retold.pairwise import methods
-from retold.pairwise.cloud import CloudSettings
-from retold.pairwise.methods import Method, MethodSettings, Ranges
-from retold.pairwise.regions import RegionSettings
-from retold.pairwise.sequences import Reading, Sequences, from_texts
+from retold.classic import methods
+from retold.classic.cloud import CloudSettings
+from retold.classic.methods import Method, MethodSettings, Ranges
+from retold.classic.regions import RegionSettings
+from retold.classic.sequences import Reading, Sequences, from_texts
+from retold.model.arrays import Records
+from retold.model.document import Document
+from retold.model.errors import SettingsError
 from retold.passages.aligner import find_passages, measured
 from retold.passages.corpus import Corpus, load_corpus
 from retold.passages.pieces import PIECE
@@ -22,9 +23,9 @@ from retold.passages.presets import PresetName
 from retold.passages.search import Found
 from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, Documents, only_document
-from retold.readers.document import Document, ReadSettings
+from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.reports.passages.comparison import CompareRun
+from retold.render.passages.comparison import CompareRun
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 

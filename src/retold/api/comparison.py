@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from retold.api.results import JobResult
-from retold.reports.passages.comparison import CompareRun
+from retold.render.passages.comparison import CompareRun
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,6 @@ class Comparison(JobResult[Match]):
         return f"<Comparison: {self._run.headline()}>"
 
     def _repr_html_(self) -> str:
-        from retold.reports.passages.notebook import notebook_view
+        from retold.render.passages.notebook import notebook_view
 
         return notebook_view(self._run)

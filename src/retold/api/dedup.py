@@ -14,17 +14,17 @@ from retold.duplicates.minhash import Banding
 from retold.duplicates.search import Search, search_in_memory
 from retold.duplicates.settings import DedupSettings, MeasureName, MethodName, Preference
 from retold.duplicates.shingling import Shingling
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.reports.duplicates.run import DedupRun
-from retold.reports.duplicates.sources import Sources
+from retold.render.duplicates.run import DedupRun
+from retold.render.duplicates.sources import Sources
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
 
 if TYPE_CHECKING:
-    from retold.spilling.job import Job
+    from retold.runtime.job import Job
 
 OPTION_NAMES = frozenset(
     {

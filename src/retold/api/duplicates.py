@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retold.api.results import JobResult, Result
-from retold.execution.arrays import Flags
-from retold.reports.duplicates.run import DedupRun
-from retold.reports.duplicates.tables import PairTable
-from retold.reports.outputs import write_files
-from retold.reports.wording import counted
+from retold.model.arrays import Flags
+from retold.render.duplicates.run import DedupRun
+from retold.render.duplicates.tables import PairTable
+from retold.render.outputs import write_files
+from retold.render.wording import counted
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Pairs(Result[Pair]):
         return f"<Pairs: {counted(len(self), 'pair')}>"
 
     def _repr_html_(self) -> str:
-        from retold.reports.notebook import table_view
+        from retold.render.notebook import table_view
 
         return table_view(self._table, counted(len(self), "pair"))
 
@@ -78,7 +78,7 @@ class Duplicates(JobResult[Member]):
         return f"<Duplicates: {self._run.headline()}>"
 
     def _repr_html_(self) -> str:
-        from retold.reports.notebook import table_view
+        from retold.render.notebook import table_view
 
         run = self._run
         advice = '.write("report.html") helps choose a threshold.' if len(run) else run.advice()

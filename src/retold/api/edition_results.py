@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from retold.api.results import JobResult
-from retold.reports.editions.export import refuse_overwriting
-from retold.reports.editions.run import EditionsRun
-from retold.reports.outputs import output_of, write_files
+from retold.render.editions.export import refuse_overwriting
+from retold.render.editions.run import EditionsRun
+from retold.render.outputs import output_of, write_files
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class EditionLinks(JobResult[Link]):
         return f"<EditionLinks: {self._run.headline()}>"
 
     def _repr_html_(self) -> str:
-        from retold.reports.notebook import table_view
+        from retold.render.notebook import table_view
 
         advice = '.write("report.html") shows the editions in parallel.'
         return table_view(self._run, self._run.headline(), advice, self.notes)

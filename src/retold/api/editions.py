@@ -17,13 +17,13 @@ from retold.editions.edition import USUAL_ELEMENTS, read_editions
 from retold.editions.links import find_links
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.reports.editions.export import copies_of, refuse_overwriting
-from retold.reports.editions.run import EditionsRun
-from retold.reports.outputs import output_of, write_files
+from retold.render.editions.export import copies_of, refuse_overwriting
+from retold.render.editions.run import EditionsRun
+from retold.render.outputs import output_of, write_files
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 

@@ -12,14 +12,14 @@ from retold.api.duplicates import Member, Pair
 from retold.api.options import Options
 from retold.api.results import JobResult
 from retold.duplicates.groups import Groups
-from retold.errors import missing_extra
-from retold.execution.arrays import Flags
+from retold.model.arrays import Flags
+from retold.model.errors import missing_extra
 from retold.readers.files import Files
 from retold.readers.intake import Intake
-from retold.reports.wording import counted
+from retold.render.wording import counted
 
 if TYPE_CHECKING:
-    from retold.reports.pictures.run import ImagesRun
+    from retold.render.pictures.run import ImagesRun
 
 _Picture: TypeAlias = os.PathLike[str] | bytes
 Pictures: TypeAlias = _Picture | Files | Iterable[_Picture] | Mapping[str, _Picture]
@@ -91,7 +91,7 @@ def dedup_images(
         from retold.pictures.album import PictureSettings, load_album
         from retold.pictures.search import Search
         from retold.pictures.sources import sources_of
-        from retold.reports.pictures.run import ImagesRun
+        from retold.render.pictures.run import ImagesRun
 
     limits = {"max_pairs": max_pairs, "max_megapixels": max_megapixels, "strict": strict}
     arguments = {"against": against, "threshold": threshold, "threads": threads, **limits}

@@ -15,16 +15,17 @@ from retold.api import index_options
 from retold.api.index_options import FIXED, OPTION_NAMES, IndexOptions, options_of
 from retold.api.index_results import Addition, Entry
 from retold.api.options import Options
-from retold.errors import InputError, SettingsError
 from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, Purpose, Snapshot
 from retold.index.upgrading import up_to_date
+from retold.model.document import Document
+from retold.model.errors import InputError, SettingsError
 from retold.readers.collection import Collection, Documents, only_document
-from retold.readers.document import Document, ReadSettings
+from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
-from retold.storage.errors import DamagedError, UnknownDocumentError
+from retold.store.errors import DamagedError, UnknownDocumentError
 
 if TYPE_CHECKING:
     from retold.api.alignment import Alignment
@@ -87,7 +88,7 @@ class Index:
             replace: Let a document take the place of another text that has its id.
         """
         from retold.index.writer import Writer, locked
-        from retold.reports.notes import reading_notes
+        from retold.render.notes import reading_notes
 
         intake = Intake()
         # Wrong options and missing files are refused before the folder is made.
@@ -125,7 +126,7 @@ class Index:
         """
         from retold.api.alignment import Alignment
         from retold.index.query import query_index
-        from retold.reports.passages.query import QueryRun
+        from retold.render.passages.query import QueryRun
 
         (snapshot, excluded), intake = self._state(exclude), Intake()
         given, stored = self._given(options, snapshot), snapshot.purpose.settings
@@ -148,7 +149,7 @@ class Index:
         from retold.duplicates.measures import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
-        from retold.reports.notes import reading_notes
+        from retold.render.notes import reading_notes
 
         (snapshot, excluded), intake = self._state(exclude), Intake()
         given = self._given(options, snapshot)

@@ -9,9 +9,9 @@ import msgspec
 
 from retold.api.options import Options, WordOptions, settings_from
 from retold.api.two_texts import TextOrTokens, are_texts, default_rules, sequences_of, text_of
-from retold.pairwise.markup import Markup
-from retold.pairwise.regions import RegionSettings, find_regions
-from retold.pairwise.sequences import Reading, Span, from_markup
+from retold.classic.markup import Markup
+from retold.classic.regions import RegionSettings, find_regions
+from retold.classic.sequences import Reading, Span, from_markup
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 

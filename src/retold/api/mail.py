@@ -25,15 +25,15 @@ from retold.complaints.embedded import Embedded
 from retold.complaints.matching import similar_messages
 from retold.complaints.records import Prepared, prepared, stored_facts
 from retold.duplicates.settings import DedupSettings
-from retold.errors import InputError, OutputError, SettingsError, missing_extra
-from retold.execution.workers import Workers, usable_cores
+from retold.model.errors import InputError, OutputError, SettingsError, missing_extra
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.mail.many import as_it_is
-from retold.reports.mail.campaigns import CampaignTable
-from retold.reports.mail.pairs import SimilarTable
-from retold.reports.notes import reading_notes
-from retold.reports.wording import counted
+from retold.render.mail.campaigns import CampaignTable
+from retold.render.mail.pairs import SimilarTable
+from retold.render.notes import reading_notes
+from retold.render.wording import counted
+from retold.runtime.workers import Workers, usable_cores
 
 _A_COMMIT = 200
 _USUAL_PREFIX = "retold:"

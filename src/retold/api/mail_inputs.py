@@ -13,7 +13,7 @@ from typing import Any, TypeAlias, TypedDict
 
 import msgspec
 
-from retold.errors import InputError, SettingsError
+from retold.model.errors import InputError, SettingsError
 from retold.readers.document import Reading, ReadSettings, Skipped, UnreadableError
 from retold.readers.files import Entry, Files
 from retold.readers.mail.addresses import canonical_ip

@@ -10,11 +10,12 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 import msgspec
 
-from retold.errors import SettingsError
-from retold.execution.workers import Workers, usable_cores
+from retold.model.errors import SettingsError
+from retold.model.urls import Url
 from retold.readers.document import FormatName, ReadSettings
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
-from retold.readers.remote import Url, location
+from retold.readers.remote import location
+from retold.runtime.workers import Workers, usable_cores
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from retold.api.options import Options, ReadOptions
-from retold.readers.document import Document, ReadSettings
+from retold.model.document import Document
+from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.remote import location
 

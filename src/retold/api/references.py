@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from retold.api.index import Index
-from retold.errors import SettingsError
+from retold.model.document import Document
+from retold.model.errors import SettingsError
 from retold.readers.collection import Documents, Stored
-from retold.readers.document import Document, ReadSettings
+from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.paths import is_index
 

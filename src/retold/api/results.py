@@ -9,9 +9,9 @@ from types import UnionType
 from typing import TYPE_CHECKING, Any, TypeVar, get_args, overload
 
 from retold.readers.intake import Intake
-from retold.reports.outputs import Table, output_of, write_files
-from retold.reports.tables import Columns, ColumnTable, to_arrow
-from retold.reports.wording import counted
+from retold.render.outputs import Table, output_of, write_files
+from retold.render.tables import Columns, ColumnTable, to_arrow
+from retold.render.wording import counted
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -81,7 +81,7 @@ class JobResult(Result[Row]):
         return f"<{type(self).__name__}: {self._headline}>"
 
     def _repr_html_(self) -> str:
-        from retold.reports.notebook import table_view
+        from retold.render.notebook import table_view
 
         return table_view(self._table, self._headline, notes=self.notes)
 

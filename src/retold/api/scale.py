@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from retold.api.options import Options
-from retold.errors import OutputError, SettingsError
+from retold.model.errors import OutputError, SettingsError
+from retold.model.urls import Url
 from retold.readers.collection import Documents
 from retold.readers.intake import Intake
-from retold.readers.remote import Url, local_only, location
-from retold.spilling.budget import Scale, TooLargeError, bytes_in
+from retold.readers.remote import local_only, location
+from retold.runtime.budget import Scale, TooLargeError, bytes_in
 
 if TYPE_CHECKING:
-    from retold.spilling.job import Job
+    from retold.runtime.job import Job
 
 Outcome = TypeVar("Outcome")
 Sets = Sequence[Documents | None]
@@ -35,7 +36,7 @@ def scale_of(given: Options) -> Scale:
 def _check_usable(folder: Path | Url) -> None:
     """Even for a job that will not need it, so that a small trial shows the mistake."""
     if isinstance(folder, Url):
-        from retold.spilling.claim import file_system_of
+        from retold.runtime.claim import file_system_of
 
         file_system_of(folder)
         return
@@ -64,7 +65,7 @@ def within_budget(
         except TooLargeError:
             intake = Intake(warned=len(intake.skipped))
 
-    from retold.spilling.job import Job
+    from retold.runtime.job import Job
 
     identities = [own.identity() if own else [] for own in sets]
     job = Job(scale, None if None in identities else [settings, identities])

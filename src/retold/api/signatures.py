@@ -7,7 +7,7 @@ import numpy as np
 
 from retold.api.options import JobOptions, Options
 from retold.duplicates.minhash import PERMUTATIONS, signatures
-from retold.execution.arrays import UInt32s
+from retold.model.arrays import UInt32s
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake

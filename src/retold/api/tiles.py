@@ -18,12 +18,12 @@ from retold.api.two_texts import (
     share,
     text_of,
 )
-from retold.errors import InputError, SettingsError
-from retold.pairwise.highlighting import delimited
-from retold.pairwise.markup import Markup, check_well_formed
-from retold.pairwise.sequences import Span, from_markup, preprocessed_again
-from retold.pairwise.tiling import greedy_tiles
-from retold.text.classic import ClassicRules
+from retold.classic.highlighting import delimited
+from retold.classic.markup import Markup, check_well_formed
+from retold.classic.preprocessors import ClassicRules
+from retold.classic.sequences import Span, from_markup, preprocessed_again
+from retold.classic.tiling import greedy_tiles
+from retold.model.errors import InputError, SettingsError
 
 
 class Tile(msgspec.Struct, frozen=True, gc=False):

@@ -9,11 +9,11 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 
 from retold.api.options import Options, WordOptions
-from retold.errors import InputError, SettingsError
-from retold.pairwise.sequences import Reading, Sequences, from_texts, from_tokens
+from retold.classic.preprocessors import ClassicRules, Preprocessor
+from retold.classic.sequences import Reading, Sequences, from_texts, from_tokens
+from retold.model.errors import InputError, SettingsError
 from retold.readers.collection import only_document
 from retold.readers.document import ReadSettings
-from retold.text.classic import ClassicRules, Preprocessor
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 

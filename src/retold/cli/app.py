@@ -18,7 +18,7 @@ from retold.cli.index import index
 from retold.cli.mail import mail
 from retold.cli.read import read
 from retold.cli.serve import serve
-from retold.execution.exiting import exit_at_once
+from retold.runtime.exiting import exit_at_once
 from retold.version import __version__
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from retold.cli.flags import Flag, Panel, command
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 
 _TEXTS = Panel(
     "Texts",
@@ -106,7 +106,7 @@ def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
 
 def _print(lines: Iterable[str]) -> None:
     from retold.cli.invocation import standard_output
-    from retold.reports.wording import printable
+    from retold.render.wording import printable
 
     with standard_output() as file:
         for line in lines:

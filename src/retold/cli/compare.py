@@ -42,7 +42,7 @@ def compare(a: str, b: str, **flags: Any) -> None:
     with running() as summarise:
         from retold.api import compare as job
         from retold.cli.invocation import Invocation
-        from retold.errors import SettingsError
+        from retold.model.errors import SettingsError
 
         call = Invocation(flags, {*job.OPTION_NAMES, "text", "min_containment"})
         least = call.options.pop("min_containment", 0)

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from retold.errors import RetoldError, SettingsError
-from retold.execution.exiting import exit_at_once
-from retold.execution.progress import watched_by
-from retold.reports.wording import printable
+from retold.model.errors import RetoldError, SettingsError
+from retold.render.wording import printable
+from retold.runtime.exiting import exit_at_once
+from retold.runtime.progress import watched_by
 
 if TYPE_CHECKING:
     from rich.console import Console

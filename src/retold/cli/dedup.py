@@ -49,8 +49,8 @@ def dedup(paths: Sequence[str], **flags: Any) -> None:
     with running() as summarise:
         from retold.api import dedup as job
         from retold.cli.invocation import Invocation, last_use_of
-        from retold.reports.outputs import output_of
-        from retold.reports.wording import counted
+        from retold.render.outputs import output_of
+        from retold.render.wording import counted
 
         call = Invocation(flags, job.OPTION_NAMES, tables=["pairs", "keep"])
         pairs, keep = call.tables.get("pairs"), call.tables.get("keep")

@@ -7,10 +7,10 @@ import click
 
 from retold.cli.flags import GENERAL, READING, TEXT, Commands, Flag, Panel, command
 from retold.cli.serve import LISTENING
-from retold.reports.extensions import EDITION_FORMATS
+from retold.render.extensions import EDITION_FORMATS
 
 if TYPE_CHECKING:
-    from retold.reports.editions.run import EditionsRun
+    from retold.render.editions.run import EditionsRun
 
 _OUTPUT = GENERAL.flags["output"]._replace(
     help=GENERAL.flags["output"].help.replace(".html,", ".html, .xml (TEI stand-off),")

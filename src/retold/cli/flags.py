@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from retold.urls import redacted
+from retold.model.urls import redacted
 
 
 class Flag(NamedTuple):

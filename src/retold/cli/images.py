@@ -33,7 +33,7 @@ def images(paths: Sequence[str], **flags: Any) -> None:
     with running() as summarise:
         from retold.api import images as job
         from retold.cli.invocation import Invocation
-        from retold.reports.outputs import output_of
+        from retold.render.outputs import output_of
 
         call = Invocation(flags, job.OPTION_NAMES, tables=["pairs"])
         inputs = call.inputs(paths, read_once=False)

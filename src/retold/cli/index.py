@@ -21,7 +21,7 @@ from retold.cli.flags import (
     Panel,
     command,
 )
-from retold.reports.extensions import TABLE_FORMATS
+from retold.render.extensions import TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.index import Index
@@ -69,7 +69,7 @@ def add(arguments: Sequence[str], replace: bool | None, **flags: Any) -> None:
     from retold.cli.console import progress_bar, running
 
     with running() as summarise:
-        from retold.reports.wording import counted
+        from retold.render.wording import counted
 
         call = _invocation(flags)
         folder, paths = _split(arguments, call)
@@ -128,7 +128,7 @@ def remove(arguments: Sequence[str], **flags: Any) -> None:
     from retold.cli.console import progress_bar, running
 
     with running() as summarise:
-        from retold.reports.wording import counted
+        from retold.render.wording import counted
 
         call = _invocation(flags)
         folder, ids = _split(arguments, call, needs="ID")
@@ -159,7 +159,7 @@ def check(folder: str | None, **flags: Any) -> None:
     from retold.cli.console import progress_bar, running
 
     with running() as summarise:
-        from retold.reports.wording import counted
+        from retold.render.wording import counted
 
         index = _open(folder, _invocation(flags))
         with progress_bar():
@@ -174,7 +174,7 @@ def rebuild(folder: str | None, **flags: Any) -> None:
     from retold.cli.console import progress_bar, running
 
     with running() as summarise:
-        from retold.reports.wording import counted
+        from retold.render.wording import counted
 
         index = _open(folder, _invocation(flags))
         with progress_bar():

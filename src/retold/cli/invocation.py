@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from retold.api.options import Options
-from retold.errors import OutputError, SettingsError
+from retold.model.errors import OutputError, SettingsError
+from retold.model.urls import Url
 from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.formats import extension_of
 from retold.readers.paths import InputFile, expand
-from retold.readers.remote import Url, location
-from retold.reports import outputs
-from retold.reports.extensions import REPORT_FORMATS, TABLE_FORMATS
-from retold.reports.outputs import Batches, Output
+from retold.readers.remote import location
+from retold.render import outputs
+from retold.render.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.render.outputs import Batches, Output
 
 if TYPE_CHECKING:
-    from retold.spilling.job import Job
+    from retold.runtime.job import Job
 
 _STANDARD_OUTPUT = Path("-")
 _OTHER_INPUTS = ("against", "ignore")
@@ -106,7 +107,7 @@ class Invocation:
         """For a result that has no view of its own. A terminal has only the columns `shown`."""
 
         def show() -> None:
-            from retold.reports.terminal import show_table
+            from retold.render.terminal import show_table
 
             show_table(table, only=shown)
 

@@ -17,8 +17,8 @@ from retold.cli.flags import (
     command,
     paths_argument,
 )
-from retold.errors import InputError
-from retold.reports.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.model.errors import InputError
+from retold.render.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.mail import Store
@@ -88,8 +88,8 @@ def add(store: str, paths: Sequence[str], **flags: Any) -> None:
         from retold.api.mail_results import Added
         from retold.api.results import Listing
         from retold.readers.intake import Intake
-        from retold.reports.notes import reading_notes
-        from retold.reports.wording import counted, printable
+        from retold.render.notes import reading_notes
+        from retold.render.wording import counted, printable
 
         call, intake, rows = _invocation(flags), Intake(), list[tuple[Any, ...]]()
         opened = _open(store, call, *_OF_STORE)
@@ -115,7 +115,7 @@ def similar(store: str, numbers: Sequence[int], **flags: Any) -> None:
     from retold.cli.console import running
 
     with running() as summarise:
-        from retold.reports.mail.pairs import SimilarTable
+        from retold.render.mail.pairs import SimilarTable
 
         call = _invocation(flags)
         opened, classic = _open(store, call, "prefix"), call.options.pop("classic", False)
@@ -152,7 +152,7 @@ def campaigns(store: str, **flags: Any) -> None:
     from retold.cli.console import running
 
     with running() as summarise:
-        from retold.reports.mail.campaigns import CampaignTable
+        from retold.render.mail.campaigns import CampaignTable
 
         call = _invocation(flags, REPORT_FORMATS)
         found = _open(store, call, "prefix").campaigns(**call.options)
@@ -169,7 +169,7 @@ def expire(store: str, **flags: Any) -> None:
     from retold.cli.console import running
 
     with running() as summarise:
-        from retold.reports.wording import counted
+        from retold.render.wording import counted
 
         call = _invocation(flags)
         if "older_than" not in call.options:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from retold.cli.flags import READING, TABLE_ONLY, command, paths_argument
-from retold.reports.extensions import TABLE_FORMATS
+from retold.render.extensions import TABLE_FORMATS
 
 
 def _options_of_jobs() -> set[str]:
@@ -28,11 +28,11 @@ def read(paths: Sequence[str], **flags: Any) -> None:
     with running() as summarise:
         from retold.api.options import ReadOptions
         from retold.cli.invocation import Invocation
-        from retold.readers.document import Document
+        from retold.model.document import Document
         from retold.readers.intake import Intake
-        from retold.reports.documents import DocumentTable
-        from retold.reports.notes import reading_notes
-        from retold.reports.wording import counted
+        from retold.render.documents import DocumentTable
+        from retold.render.notes import reading_notes
+        from retold.render.wording import counted
 
         call = Invocation(
             flags,

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 
 import msgspec
 
-from retold.errors import InputError
-from retold.execution.arrays import Int64s, UInt64s
+from retold.model.arrays import Int64s, UInt64s
+from retold.model.errors import InputError
 
 VERSION = 2
 """Of the format, which includes what is compared."""

@@ -9,7 +9,7 @@ import numpy as np
 from retold.complaints import keys
 from retold.complaints.backend import Transaction
 from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
-from retold.execution.arrays import UInt64s
+from retold.model.arrays import UInt64s
 
 _SAMPLE = 12
 

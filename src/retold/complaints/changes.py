@@ -9,7 +9,7 @@ from retold.complaints import keys
 from retold.complaints.backend import Arrival, Blob, Place, StoreSettings, Transaction
 from retold.complaints.matching import best_campaign
 from retold.complaints.records import Facts, Prepared, in_batches, stored_facts
-from retold.execution.arrays import UInt64s
+from retold.model.arrays import UInt64s
 
 if TYPE_CHECKING:
     from retold.complaints.wording import Shingles

@@ -23,9 +23,9 @@ from retold.complaints.backend import (
     StoreSettings,
 )
 from retold.complaints.runs import OWNER, Listed, RunFiles, entries_of, postings_in
-from retold.errors import InputError, OutputError
-from retold.execution.arrays import Flags, UInt64s
-from retold.storage.database import Format, connected, has_content
+from retold.model.arrays import Flags, UInt64s
+from retold.model.errors import InputError, OutputError
+from retold.store.database import Format, connected, has_content
 
 FILE_NAME = "complaints.sqlite"
 _FORMAT = Format(b"rtml", VERSION, "a store of complaints")

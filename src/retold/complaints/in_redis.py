@@ -23,9 +23,9 @@ from retold.complaints.backend import (
     StoreSettings,
 )
 from retold.complaints.redis_safety import Highest, unsafe_settings
-from retold.errors import InputError, OutputError, SettingsError
-from retold.execution.arrays import UInt64s
-from retold.storage.errors import check_version
+from retold.model.arrays import UInt64s
+from retold.model.errors import InputError, OutputError, SettingsError
+from retold.store.errors import check_version
 
 _AN_AUDIT = 1000
 _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30

@@ -9,7 +9,7 @@ from hashlib import blake2b
 
 import numpy as np
 
-from retold.execution.arrays import Flags, UInt64s
+from retold.model.arrays import Flags, UInt64s
 from retold.readers.rows import well_formed
 
 OF_CAMPAIGN = np.uint64(1 << 63)

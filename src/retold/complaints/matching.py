@@ -14,7 +14,7 @@ import numpy as np
 
 from retold.complaints import keys
 from retold.complaints.backend import VERSION, Blob, Transaction
-from retold.execution.arrays import Flags, Int64s, UInt64s, bounds_of
+from retold.model.arrays import Flags, Int64s, UInt64s, bounds_of
 
 ALL = 2**31
 _SHORT = 24

@@ -19,9 +19,9 @@ from retold.duplicates.join import Pairs
 from retold.duplicates.search import search_in_memory
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import laid_out
-from retold.execution.arrays import Int64s, UInt64s, bounds_of
-from retold.execution.workers import Workers
+from retold.model.arrays import Int64s, UInt64s, bounds_of
 from retold.readers.mail.addresses import LINK
+from retold.runtime.workers import Workers
 from retold.text.shingles import ShingleSets, hash_runs
 from retold.text.tokeniser import hash_tokens
 

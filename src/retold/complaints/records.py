@@ -11,8 +11,9 @@ import msgspec
 from retold.complaints.backend import Transaction
 from retold.complaints.masking import MASK, masked, stable_part
 from retold.complaints.targets import Targets, targets_of
+from retold.model.document import Document
 from retold.readers.dates import iso_time
-from retold.readers.document import Document, Reading
+from retold.readers.document import Reading
 
 _A_BATCH = 500
 

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from retold.complaints.backend import Postings
-from retold.execution.arrays import Flags, UInt64s, concatenated_ranges
-from retold.storage.errors import DamagedError
+from retold.model.arrays import Flags, UInt64s, concatenated_ranges
+from retold.store.errors import DamagedError
 
 OWNER = np.uint64(0xFFFFFFFF)
 _GROWTH = 4

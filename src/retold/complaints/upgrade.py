@@ -18,7 +18,7 @@ from retold.complaints.matching import best_campaign
 from retold.complaints.records import in_batches, packed_text, stored_facts, stored_texts
 from retold.complaints.targets import targets_of
 from retold.complaints.wording import LINKS_FADE_AT, shingles_of, with_targets
-from retold.execution.arrays import UInt64s
+from retold.model.arrays import UInt64s
 from retold.readers.mail.addresses import link_domains
 
 Corrections = dict[int, dict[Blob, bytes]]

@@ -12,7 +12,7 @@ from retold.complaints import keys
 from retold.complaints.masking import LONGEST_WORD
 from retold.complaints.records import Prepared
 from retold.complaints.targets import Targets
-from retold.execution.arrays import UInt64s
+from retold.model.arrays import UInt64s
 from retold.text.rules import DROPPED, WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings, shingle_sets

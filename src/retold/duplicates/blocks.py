@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retold.duplicates.repeats import PLACE_BITS, PLACE_MASK, POSITION_BITS, SINGLE
 from retold.duplicates.shingling import ShingledBatch
-from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
-from retold.execution.kernel import inner_kernel, kernel, unsigned
-from retold.execution.workers import Workers
-from retold.text.repeats import PLACE_BITS, PLACE_MASK, POSITION_BITS, SINGLE
+from retold.model.arrays import Int32s, Int64s, UInt64s, bounds_of
+from retold.runtime.kernel import inner_kernel, kernel, unsigned
+from retold.runtime.workers import Workers
 
 _BLOCK_BITS = 6
 _BANDS = 32

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.join import Pairs
-from retold.execution.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.model.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
 from retold.text.hashing import intern
 
 

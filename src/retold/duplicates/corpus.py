@@ -8,10 +8,10 @@ import numpy as np
 
 from retold.duplicates.blocks import MOST_SHINGLES
 from retold.duplicates.shingling import ShingledBatch, Shingling, shingle_batch
-from retold.execution.arrays import Int64s
-from retold.execution.workers import Workers
-from retold.readers.document import Document
-from retold.spilling.budget import TooLargeError
+from retold.model.arrays import Int64s
+from retold.model.document import Document
+from retold.runtime.budget import TooLargeError
+from retold.runtime.workers import Workers
 from retold.text.batches import batches
 
 _BYTES_A_SHINGLE = 12

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, bounds_of, joined, partition
-from retold.execution.kernel import kernel, unsigned
-from retold.execution.workers import Workers
-from retold.text.repeats import ENTRIES_A_COUNT, Chunk, Pieces, encode
+from retold.duplicates.repeats import ENTRIES_A_COUNT, Chunk, Pieces, encode
+from retold.model.arrays import Int32s, Int64s, bounds_of, joined, partition
+from retold.runtime.kernel import kernel, unsigned
+from retold.runtime.workers import Workers
 
 BUCKET_BITS = 8
 

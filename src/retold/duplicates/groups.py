@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.join import Pairs
-from retold.execution.arrays import Flags, Floats, Int64s
-from retold.execution.components import components
-from retold.execution.kernel import kernel
+from retold.model.arrays import Flags, Floats, Int64s
+from retold.runtime.components import components
+from retold.runtime.kernel import kernel
 
 
 class Keepers(NamedTuple):

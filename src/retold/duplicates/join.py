@@ -14,9 +14,9 @@ from retold.duplicates.blocks import BlockSets
 from retold.duplicates.matching import Scratch, find_matches, measure_pairs
 from retold.duplicates.measures import Measure
 from retold.duplicates.postings import Postings, lists_met_by
-from retold.execution.arrays import Flags, Floats, Int32s, Int64s, partition
-from retold.execution.kernel import inner_kernel, kernel
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, partition
+from retold.runtime.kernel import inner_kernel, kernel
+from retold.runtime.workers import Workers
 
 # Listing all pairs uses every core, so it is tried first. Past this many, groups are large.
 PAIRS_TRIED, _PAIRS_TRIED_A_SET = 1_000_000, 8

@@ -7,9 +7,9 @@ import numpy as np
 from retold.duplicates.blocks import BlockSets, slot_of
 from retold.duplicates.measures import Measure, least_shared, similarity
 from retold.duplicates.postings import Postings, lists_met_by
-from retold.execution.arrays import Floats, Int32s, Int64s, UInt64s
-from retold.execution.bits import count_bits
-from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.model.arrays import Floats, Int32s, Int64s, UInt64s
+from retold.runtime.bits import count_bits
+from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
 
 class Scratch(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retold.duplicates.settings import DedupSettings
-from retold.execution.arrays import Int64s
-from retold.execution.kernel import inner_kernel
+from retold.model.arrays import Int64s
+from retold.runtime.kernel import inner_kernel
 
 JACCARD, DICE, CONTAINMENT = range(3)
 _KINDS = {"jaccard": JACCARD, "dice": DICE, "containment": CONTAINMENT}

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, UInt32s, UInt64s
-from retold.execution.kernel import kernel
+from retold.model.arrays import Int64s, UInt32s, UInt64s
+from retold.runtime.kernel import kernel
 from retold.text.hashing import scramble
 from retold.text.shingles import ShingleSets
 

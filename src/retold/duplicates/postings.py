@@ -12,9 +12,9 @@ import numpy as np
 
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.measures import Measure
-from retold.execution.arrays import Flags, Int64s, Records, UInt64s, bounds_of, concatenated_ranges
-from retold.execution.bits import count_bits
-from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.model.arrays import Flags, Int64s, Records, UInt64s, bounds_of, concatenated_ranges
+from retold.runtime.bits import count_bits
+from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
 # `remaining` counts the set's shingles from this block on. List 2k holds the cores that have key
 # k, and list 2k + 1 the outer parts of prefixes.

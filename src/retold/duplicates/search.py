@@ -16,12 +16,12 @@ from retold.duplicates.measures import Measure
 from retold.duplicates.postings import bytes_to_join, postings_of, prefix_lengths
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import ShingledBatch
-from retold.errors import InputError
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt64s
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Int32s, Int64s, UInt64s
+from retold.model.errors import InputError
 from retold.readers.overlap import as_inputs
-from retold.spilling.budget import TooLargeError
+from retold.runtime.budget import TooLargeError
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
 
 # Sets a reference apart from an equal input: those two are a pair, not copies.
 _REFERENCE_SALT = np.uint64(0x5851F42D4C957F2D)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 
 MeasureName = Literal["jaccard", "dice", "containment"]
 MethodName = Literal["exact", "minhash"]

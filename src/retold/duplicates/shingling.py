@@ -7,9 +7,9 @@ import numpy as np
 
 from retold.duplicates.counting import BUCKET_BITS
 from retold.duplicates.minhash import Banding, band_keys, signatures
-from retold.execution.arrays import Int64s, UInt64s
-from retold.execution.kernel import kernel
-from retold.text.repeats import Chunk, dealt
+from retold.duplicates.repeats import Chunk, dealt
+from retold.model.arrays import Int64s, UInt64s
+from retold.runtime.kernel import kernel
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSets, ShingleSettings, shingle_sets

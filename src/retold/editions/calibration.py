@@ -8,7 +8,7 @@ import numpy as np
 
 from retold.editions.pairing import MOST_PAIRS, OVERLAP, RENDERINGS, UNPAIRED, Model, positions_in
 from retold.editions.words import Editions, Scores, Words
-from retold.execution.arrays import Flags, Int32s, Int64s, Records
+from retold.model.arrays import Flags, Int32s, Int64s, Records
 
 # A first guess counts for this many pairs of words, so that short editions need no more.
 _PRIOR_PAIRS = 200

@@ -5,8 +5,8 @@ import numpy as np
 from retold.editions.pairing import OVERLAP, UNPAIRED, positions_in
 from retold.editions.retrieval import Stretches
 from retold.editions.words import Editions
-from retold.execution.arrays import Flags, Int32s, Records
-from retold.execution.kernel import kernel
+from retold.model.arrays import Flags, Int32s, Records
+from retold.runtime.kernel import kernel
 
 _LONGEST_GAP = 6
 

@@ -13,11 +13,11 @@ from pathlib import Path
 import msgspec
 
 from retold.editions.ids import generate_ids
-from retold.errors import InputError
-from retold.execution.processes import ProcessDiedError, Processes
-from retold.execution.workers import usable_cores
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.model.urls import Url
 from retold.readers.collection import Collection, Documents
-from retold.readers.document import Decoded, Document, ReadSettings, Source, UnreadableError
+from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
 from retold.readers.files import Files
 from retold.readers.formats import opened_as
 from retold.readers.intake import Intake
@@ -26,9 +26,10 @@ from retold.readers.markup.parsing import parse, root_of
 from retold.readers.markup.units import Unit, UnitBuilder
 from retold.readers.paths import InputFile
 from retold.readers.plain import decode, whole
-from retold.readers.remote import Url
 from retold.readers.rows import well_formed
 from retold.readers.scans.kinds import scan_format
+from retold.runtime.processes import ProcessDiedError, Processes
+from retold.runtime.workers import usable_cores
 
 USUAL_ELEMENTS = ("p", "ab")
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")

@@ -12,8 +12,8 @@ from retold.editions.links import UnitLink, links_of
 from retold.editions.pairing import UNPAIRED, align_all, has_words
 from retold.editions.retrieval import Features, Shortlists, ranges_of
 from retold.editions.words import Editions, prepare
-from retold.execution.arrays import Int32s, Int64s, Records
-from retold.execution.workers import Workers
+from retold.model.arrays import Int32s, Int64s, Records
+from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 
 _SHORTLIST = 12

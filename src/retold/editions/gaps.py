@@ -8,7 +8,7 @@ import numpy as np
 
 from retold.editions.pairing import OVERLAP
 from retold.editions.words import LONGEST_PIECE, Editions
-from retold.execution.arrays import Flags, Int32s, Records
+from retold.model.arrays import Flags, Int32s, Records
 
 _LEAST_SHARED = 0.25
 """Dice's coefficient, with each word weighed by its surprise."""

@@ -17,9 +17,9 @@ from retold.editions.gaps import fill_gaps
 from retold.editions.pairing import EDGES, OVERLAP, UNPAIRED, align_all, has_words, positions_in
 from retold.editions.retrieval import Features, Shortlists, Stretches, beside, ranges_of
 from retold.editions.words import Editions
-from retold.execution.arrays import Floats, Int32s, Records
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
+from retold.model.arrays import Floats, Int32s, Records
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
 
 # The margin that a link needs in each of the first rounds, and whether all free text is searched.
 _ROUNDS = [(15, True), (8, True), (4, False), (4, False), (2, True)]

@@ -9,9 +9,9 @@ from retold.editions.edition import Edition
 from retold.editions.linker import Linked, link
 from retold.editions.pairing import UNPAIRED, positions_in
 from retold.editions.words import Editions, prepare
-from retold.execution.arrays import Int32s, Int64s
-from retold.execution.workers import Workers
+from retold.model.arrays import Int32s, Int64s
 from retold.readers.markup.units import Unit
+from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 
 PHRASE = np.dtype(("<i4", 4))

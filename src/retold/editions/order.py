@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int64s, Records
-from retold.execution.kernel import kernel
+from retold.model.arrays import Floats, Int64s, Records
+from retold.runtime.kernel import kernel
 
 _NEARBY_WORDS = 300
 _MOST_NEIGHBOURS = 64

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.editions.words import LONGEST_PIECE, Scores, Words
-from retold.execution.arrays import Flags, Int32s, Int64s, Records, UInt8s, concatenated_ranges
-from retold.execution.bits import count_bits
-from retold.execution.kernel import inner_kernel, kernel, unsigned, wide
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Int32s, Int64s, Records, UInt8s, concatenated_ranges
+from retold.runtime.bits import count_bits
+from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
+from retold.runtime.workers import Workers
 
 EDGES = ("a_start", "a_end", "b_start", "b_end")
 OVERLAP = np.dtype([*((edge, "i4") for edge in EDGES), ("evidence", "f4")])

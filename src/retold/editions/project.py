@@ -15,12 +15,12 @@ from retold.editions.finder import Finder, measured
 from retold.editions.ids import inherit_ids
 from retold.editions.links import UnitLink, words_of
 from retold.editions.project_file import ProjectFile, holds_project, opened
-from retold.errors import InputError, OutputError
-from retold.execution.workers import Workers, usable_cores
+from retold.model.errors import InputError, OutputError
 from retold.readers.dates import iso_time
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
-from retold.storage.errors import ConflictError, UnknownError
+from retold.runtime.workers import Workers, usable_cores
+from retold.store.errors import ConflictError, UnknownError
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 

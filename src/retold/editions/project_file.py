@@ -13,9 +13,9 @@ from msgspec.structs import astuple
 from retold.editions.decisions import Entry
 from retold.editions.edition import Edition
 from retold.editions.links import UnitLink
-from retold.errors import InputError, OutputError
+from retold.model.errors import InputError, OutputError
 from retold.readers.markup.units import Unit
-from retold.storage.database import Format, connected, has_content
+from retold.store.database import Format, connected, has_content
 from retold.text.settings import TextSettings
 
 FILE_NAME = "project.sqlite"

@@ -12,7 +12,7 @@ import numpy as np
 
 from retold.editions.pairing import OVERLAP
 from retold.editions.words import Editions, Scores
-from retold.execution.arrays import (
+from retold.model.arrays import (
     Int32s,
     Int64s,
     Records,
@@ -21,8 +21,8 @@ from retold.execution.arrays import (
     concatenated_ranges,
     partition,
 )
-from retold.execution.kernel import kernel
-from retold.execution.workers import Workers
+from retold.runtime.kernel import kernel
+from retold.runtime.workers import Workers
 from retold.text.hashing import hash_words
 
 _AFFIX = 4

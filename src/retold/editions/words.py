@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.execution.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of
-from retold.execution.workers import Workers
+from retold.model.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of
 from retold.passages.symbols import WEIGHT_UNIT, freshness
+from retold.runtime.workers import Workers
 from retold.text.batches import batches, concatenate
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words, intern

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.execution.arrays import Integers
 from retold.index.checksums import Guard, verify_ranges
 from retold.index.files import CHECKSUMS, SectionFile
-from retold.storage.errors import DamagedError
+from retold.model.arrays import Integers
+from retold.store.errors import DamagedError
 
 
 def checked(file: SectionFile, name: str) -> NDArray[Any]:

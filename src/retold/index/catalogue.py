@@ -15,12 +15,12 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from retold.errors import InputError, OutputError
 from retold.index.files import Stamp
 from retold.index.settings import IndexSettings
+from retold.model.errors import InputError, OutputError
 from retold.readers.paths import CATALOGUE as CATALOGUE
-from retold.storage.database import Format, connected
-from retold.storage.errors import DamagedError
+from retold.store.database import Format, connected
+from retold.store.errors import DamagedError
 
 _FORMAT = Format(b"rtld", 1, "the catalogue of an index")
 _DOCUMENTS = """CREATE TABLE documents (

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from retold.execution.workers import Workers
 from retold.index.catalogue import CATALOGUE, reading
 from retold.index.files import SectionFile
 from retold.index.folder import Folder
 from retold.index.seal import check_seal
-from retold.storage.errors import DamagedError
+from retold.runtime.workers import Workers
+from retold.store.errors import DamagedError
 
 
 def check_index(folder: Folder, workers: Workers) -> None:

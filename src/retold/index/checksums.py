@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.execution.arrays import Flags, Integers, UInt64s
-from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.model.arrays import Flags, Integers, UInt64s
+from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.text.hashing import scramble
 
 # Both are part of the format.

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from retold.execution.arrays import Flags, bounds_of
-from retold.execution.workers import Workers
 from retold.index.arrays import checked
 from retold.index.catalogue import Listed
 from retold.index.folder import Purpose
@@ -19,7 +17,9 @@ from retold.index.packed import Cut
 from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
 from retold.index.settings import IndexSettings
 from retold.index.strand import strand_sections
-from retold.storage.errors import DamagedError
+from retold.model.arrays import Flags, bounds_of
+from retold.runtime.workers import Workers
+from retold.store.errors import DamagedError
 
 
 def write_without(

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Records, UInt64s, bounds_of, concatenated_ranges
 from retold.index.seeding import Searched
+from retold.model.arrays import Int64s, Records, UInt64s, bounds_of, concatenated_ranges
+from retold.model.document import Document
+from retold.model.spans import union
 from retold.passages.corpus import Corpus, Excerpts
 from retold.passages.field import STRETCH
 from retold.passages.search import Found
-from retold.passages.spans import union
-from retold.readers.document import Document
 from retold.text.hashing import intern
 from retold.text.tokeniser import Tokens, Vocabulary
 

@@ -7,12 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retold.errors import InputError
 from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, reading
 from retold.index.files import FORMAT_VERSION, SectionFile
 from retold.index.seal import SEAL, read_seal
 from retold.index.settings import IndexSettings
-from retold.storage.errors import DamagedError
+from retold.model.errors import InputError
+from retold.store.errors import DamagedError
 
 if TYPE_CHECKING:
     from retold.index.segment import Segment

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int64s, bounds_of
-from retold.execution.workers import Workers
 from retold.index.arrays import trusted
 from retold.index.files import SectionFile
-from retold.storage.errors import DamagedError
+from retold.model.arrays import Flags, Int64s, bounds_of
+from retold.runtime.workers import Workers
+from retold.store.errors import DamagedError
 
 # Both are part of the format.
 _BLOCK_CHARACTERS = 4096

@@ -17,12 +17,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
-from retold.execution.kernel import inner_kernel, kernel, wide
-from retold.execution.searching import first_from
-from retold.execution.workers import Workers
 from retold.index.checksums import UNGUARDED, Guard, verify
 from retold.index.settings import TableSettings
+from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
+from retold.runtime.kernel import inner_kernel, kernel, wide
+from retold.runtime.searching import first_from
+from retold.runtime.workers import Workers
 from retold.text.hashing import scramble
 
 # These and the hashes below are part of the format.

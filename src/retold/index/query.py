@@ -6,15 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from retold.errors import SettingsError
-from retold.execution.arrays import Flags, Int32s, Int64s, Records, UInt64s
-from retold.execution.workers import Workers
 from retold.index.catalogue import Row
 from retold.index.excerpts import with_sources
 from retold.index.folder import Snapshot
 from retold.index.seeding import Searched, find_seeds
 from retold.index.segment import Segment
 from retold.index.strand import Strand
+from retold.model.arrays import Flags, Int32s, Int64s, Records, UInt64s
+from retold.model.errors import SettingsError
 from retold.passages.aligner import Passages, finished
 from retold.passages.corpus import Corpus
 from retold.passages.field import ACROSS_SIDES, Scope, lay_out, side_of
@@ -25,6 +24,7 @@ from retold.passages.sides import Sides
 from retold.passages.symbols import Symbols, Tally, symbols_of, to_tokens
 from retold.passages.templates import without_templates
 from retold.readers.date_columns import Evidence
+from retold.runtime.workers import Workers
 
 
 def query_index(

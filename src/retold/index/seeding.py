@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, bounds_of
-from retold.execution.kernel import kernel, wide
-from retold.execution.searching import first_from
-from retold.execution.workers import Workers
 from retold.index.postings import Haystack, Hits, Shingles
 from retold.index.segment import Segment
 from retold.index.strand import Strand
+from retold.model.arrays import Flags, Int32s, Int64s, bounds_of
 from retold.passages.field import ACROSS_SIDES, Field
 from retold.passages.search import Search
 from retold.passages.seeds import END_OF_TEXT, Sample, distinct_shingles, find_partners, seeds_of
 from retold.passages.sides import Seeds
 from retold.passages.symbols import Symbols
-from retold.storage.errors import LimitError
+from retold.runtime.kernel import kernel, wide
+from retold.runtime.searching import first_from
+from retold.runtime.workers import Workers
+from retold.store.errors import LimitError
 
 # A query may have `max_copies` hits for each of its shingles, within these bounds.
 _LEAST_HITS_ALLOWED = 500_000

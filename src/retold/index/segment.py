@@ -12,9 +12,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from retold.execution.arrays import Int64s, Integers, bounds_of
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
 from retold.index import catalogue
 from retold.index.arrays import Tables, trusted
 from retold.index.files import SectionFile, write_sections
@@ -22,12 +19,15 @@ from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_te
 from retold.index.sets import Sets, concatenate_signs, set_sections
 from retold.index.settings import IndexSettings
 from retold.index.strand import Row, Strand, strand_sections
+from retold.model.arrays import Int64s, Integers, bounds_of
+from retold.model.document import Document
 from retold.passages.corpus import content_key
 from retold.passages.symbols import UNWEIGHED, freshness, letters_of, to_tokens
 from retold.readers.date_columns import Evidence, evidence_in
-from retold.readers.document import Document
 from retold.readers.fields import find_column, is_missing
 from retold.readers.stored import lazy_document, metadata_in, record_of
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.tokeniser import Signs, Tokens, tokenise_apart

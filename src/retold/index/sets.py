@@ -14,7 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import (
+from retold.index.arrays import Tables, checked, trusted
+from retold.index.checksums import Guard, verify
+from retold.index.packed import Cut
+from retold.index.strand import Strand
+from retold.model.arrays import (
     Flags,
     Int64s,
     UInt64s,
@@ -22,13 +26,9 @@ from retold.execution.arrays import (
     concatenated_ranges,
     partition,
 )
-from retold.execution.kernel import kernel
-from retold.execution.searching import first_from
-from retold.execution.workers import Workers
-from retold.index.arrays import Tables, checked, trusted
-from retold.index.checksums import Guard, verify
-from retold.index.packed import Cut
-from retold.index.strand import Strand
+from retold.runtime.kernel import kernel
+from retold.runtime.searching import first_from
+from retold.runtime.workers import Workers
 from retold.text.shingles import distinct, shingles
 from retold.text.tokeniser import Signs, TokenHashes, Tokens
 

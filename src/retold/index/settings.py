@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 from retold.passages.presets import DEFAULT
 from retold.passages.settings import AlignSettings
 from retold.text.settings import TextSettings

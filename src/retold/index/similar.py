@@ -11,7 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.measures import Measure, similarity
-from retold.execution.arrays import (
+from retold.index.catalogue import Row
+from retold.index.folder import Snapshot
+from retold.index.postings import Haystack, Shingles
+from retold.index.query import left_out_of
+from retold.index.segment import Segment
+from retold.model.arrays import (
     Flags,
     Floats,
     Int32s,
@@ -20,13 +25,8 @@ from retold.execution.arrays import (
     bounds_of,
     partition,
 )
-from retold.execution.kernel import kernel
-from retold.execution.workers import Workers
-from retold.index.catalogue import Row
-from retold.index.folder import Snapshot
-from retold.index.postings import Haystack, Shingles
-from retold.index.query import left_out_of
-from retold.index.segment import Segment
+from retold.runtime.kernel import kernel
+from retold.runtime.workers import Workers
 from retold.text.shingles import distinct, shingles
 from retold.text.tokeniser import TokenHashes, Tokens
 

@@ -5,17 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import (
-    Flags,
-    Int32s,
-    Int64s,
-    Integers,
-    UInt8s,
-    UInt64s,
-    bounds_of,
-    concatenated_ranges,
-)
-from retold.execution.workers import Workers
 from retold.index.arrays import Tables, trusted
 from retold.index.packed import Cut
 from retold.index.postings import (
@@ -30,7 +19,18 @@ from retold.index.postings import (
     file_positions,
 )
 from retold.index.settings import IndexSettings
+from retold.model.arrays import (
+    Flags,
+    Int32s,
+    Int64s,
+    Integers,
+    UInt8s,
+    UInt64s,
+    bounds_of,
+    concatenated_ranges,
+)
 from retold.passages.sides import Side
+from retold.runtime.workers import Workers
 from retold.text.tokeniser import TokenHashes
 
 

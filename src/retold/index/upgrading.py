@@ -14,14 +14,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from retold.errors import OutputError
-from retold.execution.exiting import clean_ups
 from retold.index.catalogue import CATALOGUE, Catalogue, Manifest, reading
 from retold.index.folder import Folder, Snapshot
 from retold.index.seal import SEAL
+from retold.model.errors import OutputError
+from retold.runtime.exiting import clean_ups
 
 if TYPE_CHECKING:
-    from retold.execution.workers import Workers
+    from retold.runtime.workers import Workers
 
 _PREFIX, _OWNER = "retold-index-", ".owner.lock"
 

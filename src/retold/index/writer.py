@@ -17,9 +17,6 @@ from dataclasses import dataclass, field
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from retold.errors import InputError, OutputError, RetoldError
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
 from retold.index import merging
 from retold.index.catalogue import CATALOGUE, Listed, Manifest, Move, Row, committing, reading
 from retold.index.cutting import write_without
@@ -27,10 +24,13 @@ from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
 from retold.index.seal import SEAL, check_seal, read_seal, write_seal
 from retold.index.segment import digest_of, write_segment
+from retold.model.document import Document
+from retold.model.errors import InputError, OutputError, RetoldError
 from retold.passages.corpus import MOST_CHARACTERS
-from retold.readers.document import Document
 from retold.readers.stored import ids_without_passwords, record_of
-from retold.storage.errors import ConflictError, DamagedError, UnknownDocumentError
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
+from retold.store.errors import ConflictError, DamagedError, UnknownDocumentError
 
 _QUIET_WAIT_SECONDS = 2
 _log = logging.getLogger("retold")

@@ -5,9 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Records
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records
 from retold.passages.boilerplate import label_boilerplate
 from retold.passages.chronology import Doubts, chronological_ranks
 from retold.passages.corpus import Corpus
@@ -23,6 +21,8 @@ from retold.passages.settings import AlignSettings
 from retold.passages.shared_inputs import counted_once
 from retold.passages.symbols import symbols_of, to_tokens
 from retold.passages.templates import without_templates
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int64s, Records
+from retold.model.arrays import Flags, Int64s, Records
+from retold.model.spans import Spans, covered_often, overlap, union
 from retold.passages.corpus import Corpus
 from retold.passages.families import Copies, documents_in
 from retold.passages.matched_words import Matching, batches_of, words_of
 from retold.passages.pieces import shorter_side, sides_of
-from retold.passages.spans import Spans, covered_often, overlap, union
 
 MANY_DOCUMENTS = 4
 # A copy is at an edge if this share of the document's other text, at most, lies beyond it.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Integers
+from retold.model.arrays import Int64s, Integers
 from retold.passages.corpus import Corpus
 from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
 from retold.readers.dates import DAY_FIRST, MONTH_FIRST, end_of_doubt, meanings_in, written_date

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.errors import InputError
-from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Integers, Records
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, Integers, Records
+from retold.model.document import Document
+from retold.model.errors import InputError
 from retold.passages.similarity import dice
 from retold.readers.date_columns import Evidence, Record
-from retold.readers.document import Document
 from retold.readers.overlap import as_inputs
-from retold.spilling.budget import TooLargeError
+from retold.runtime.budget import TooLargeError
+from retold.runtime.workers import Workers
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.tokeniser import Tokens, tokenise

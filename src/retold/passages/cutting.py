@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from retold.execution.arrays import Records
-from retold.execution.workers import Workers
+from retold.model.arrays import Records
 from retold.passages.field import INSIDE_DOCUMENTS, STRETCH, Scope
 from retold.passages.presets import PAIR, Growth, Seeding
 from retold.passages.search import Search
 from retold.passages.symbols import words_of
+from retold.runtime.workers import Workers
 from retold.text.tokeniser import Tokens
 
 

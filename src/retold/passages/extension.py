@@ -15,15 +15,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, Int32s, Records
-from retold.execution.bits import lowest_bit
-from retold.execution.kernel import inner_kernel, kernel, unsigned, wide
-from retold.execution.lanes import LANES, equal_lanes
+from retold.model.arrays import Flags, Floats, Int32s, Records
 from retold.passages.pieces import PIECE, WHOLE_TEXT
 from retold.passages.presets import Extension
 from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
 from retold.passages.symbols import WEIGHT_UNIT
+from retold.runtime.bits import lowest_bit
+from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
+from retold.runtime.lanes import LANES, equal_lanes
 
 BEAM_WIDTH = 6
 # A path this far behind the leader may still overtake it, with the run that it has just begun.

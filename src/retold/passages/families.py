@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Records
-from retold.execution.components import root, unite
-from retold.execution.kernel import kernel
+from retold.model.arrays import Int64s, Records
 from retold.passages.pieces import sides_of
+from retold.runtime.components import root, unite
+from retold.runtime.kernel import kernel
 
 # Each span is compared with this many that start next, which keeps crowded places linear.
 _NEIGHBOURS = 200

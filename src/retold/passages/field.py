@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, Records, UInt8s, bounds_of
-from retold.execution.kernel import inner_kernel
+from retold.model.arrays import Flags, Int32s, Int64s, Records, UInt8s, bounds_of
 from retold.passages.sides import Side
 from retold.passages.symbols import Symbols
+from retold.runtime.kernel import inner_kernel
 
 STRETCH = np.dtype([("document", "i4"), ("start", "i8"), ("end", "i8"), ("series", "i4")])
 """A range of symbols that a passage may span: a document, or a part between ignored templates."""

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt64s, joined
-from retold.execution.kernel import kernel, unsigned
-from retold.execution.workers import Workers
+from retold.duplicates.repeats import find_bucket_ends
+from retold.model.arrays import Int32s, Int64s, UInt64s, joined
+from retold.runtime.kernel import kernel, unsigned
+from retold.runtime.workers import Workers
 from retold.text.hashing import intern
-from retold.text.repeats import find_bucket_ends
 
 _KEYS_A_TASK = 1 << 18
 _KEYS_A_BUCKET = 1 << 15

@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, Records
-from retold.execution.kernel import inner_kernel, kernel, wide
-from retold.execution.searching import first_from
+from retold.model.arrays import Int32s, Int64s, Records
 from retold.passages.pieces import PIECE
 from retold.passages.presets import Growth
 from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
+from retold.runtime.kernel import inner_kernel, kernel, wide
+from retold.runtime.searching import first_from
 from retold.text.hashing import scramble
 
 _A, _B = range(2)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Records
-from retold.execution.kernel import inner_kernel, kernel
+from retold.model.arrays import Int64s, Records
 from retold.passages.presets import Joining
+from retold.runtime.kernel import inner_kernel, kernel
 
 # Bounds the work for each piece where one place matches a great many others.
 _MOST_OPEN = 128

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from retold.errors import InputError
+from retold.model.errors import InputError
 from retold.passages.corpus import Corpus
 from retold.readers.document import Skipped
 from retold.readers.lists import read_lines

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import (
+from retold.model.arrays import (
     Flags,
     Floats,
     Int32s,
@@ -21,10 +21,10 @@ from retold.execution.arrays import (
     concatenated_ranges,
     partition,
 )
-from retold.execution.kernel import kernel
 from retold.passages.corpus import Corpus
 from retold.passages.pieces import PIECE
 from retold.passages.similarity import runs, twins
+from retold.runtime.kernel import kernel
 from retold.text.characters import code_points
 
 Matching = Literal["word", "char", "range"]

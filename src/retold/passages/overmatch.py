@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retold.execution.arrays import Records, concatenated_ranges
+from retold.model.arrays import Records, concatenated_ranges
 from retold.passages.presets import Overmatch
 from retold.passages.sides import Seeds, Sides, stretch_pairs
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Records
-from retold.passages.spans import Spans
+from retold.model.arrays import Int32s, Records
+from retold.model.spans import Spans
 
 PIECE = np.dtype(
     [

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from retold.errors import InputError
-from retold.execution.arrays import Records, concatenated_ranges
+from retold.model.arrays import Records, concatenated_ranges
+from retold.model.document import Document
+from retold.model.errors import InputError
 from retold.passages.corpus import Corpus
 from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, STRETCH, Scope
 from retold.passages.symbols import Symbols
-from retold.readers.document import Document
 from retold.readers.fields import find_column
 
 Group = tuple[list[int], list[int]]

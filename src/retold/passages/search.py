@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Records, bounds_of, partition
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
+from retold.model.arrays import Records, bounds_of, partition
 from retold.passages.extension import Allowance, Links, extend
 from retold.passages.field import EVERY_PAIR, Field, Scope, lay_out, side_of
 from retold.passages.growth import grow_pairs
@@ -21,6 +19,8 @@ from retold.passages.seeds import Sample, find_partners, seeds_of
 from retold.passages.selection import select
 from retold.passages.sides import Seeds, Sides
 from retold.passages.symbols import Symbols
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
 
 _SYMBOLS_PER_TASK = 200_000
 _STAGE = "Aligning"

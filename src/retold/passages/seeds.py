@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, Int32s, Int64s, UInt64s
-from retold.execution.kernel import inner_kernel, kernel, wide
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, UInt64s
 from retold.passages.field import ACROSS_SIDES, INSIDE_DOCUMENTS, Field, may_pair
 from retold.passages.grouping import grouped_keys
 from retold.passages.presets import Seeding
 from retold.passages.sides import Seeds
 from retold.passages.symbols import Symbols
+from retold.runtime.kernel import inner_kernel, kernel, wide
+from retold.runtime.workers import Workers
 from retold.text.hashing import intern, scramble
 
 REPRESENTATIVES = 3

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, Records
-from retold.execution.kernel import inner_kernel, kernel
+from retold.model.arrays import Flags, Int32s, Int64s, Records
 from retold.passages.joining import join
 from retold.passages.pieces import swap_sides
 from retold.passages.presets import Preset, Summary
+from retold.runtime.kernel import inner_kernel, kernel
 
 # Equal copies are all kept; only a clearly stronger passage makes another its echo.
 _CLEARLY_STRONGER = 1.2

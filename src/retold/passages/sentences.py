@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Records
+from retold.model.arrays import Int64s, Records
 from retold.passages.corpus import Corpus
 
 _SENTENCE_BREAK = re.compile(r"[.!?…؟।]\S{0,3}\s|[。！？]|\n[ \t\r]*\n")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, Int64s, Records
+from retold.model.arrays import Flags, Floats, Int64s, Records
 from retold.passages.corpus import Corpus
 from retold.passages.search import Found
 

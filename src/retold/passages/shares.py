@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s
+from retold.model.arrays import Int64s
+from retold.model.spans import NO_SPANS, Spans, overlap, union, united
 from retold.passages.aligner import Passages
 from retold.passages.matched_words import batches_of, words_of
 from retold.passages.pieces import sides_of
-from retold.passages.spans import NO_SPANS, Spans, overlap, union, united
 
 
 class Matched(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt8s
+from retold.model.arrays import Int32s, Int64s, UInt8s
 
 
 class Side(NamedTuple):

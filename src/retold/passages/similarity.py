@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_of
-from retold.execution.kernel import inner_kernel, kernel
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_of
+from retold.runtime.kernel import inner_kernel, kernel
 from retold.text.tokeniser import Tokens
 
 # Rows of (run length, how far from the expected place it may lie). Long runs are paired first, so

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int32s, Int64s, Integers, UInt8s, UInt64s, bounds_of
-from retold.execution.kernel import kernel
+from retold.model.arrays import Floats, Int32s, Int64s, Integers, UInt8s, UInt64s, bounds_of
+from retold.runtime.kernel import kernel
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 from retold.text.tokeniser import Tokens

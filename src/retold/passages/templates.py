@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Integers, Records
-from retold.execution.workers import Workers
+from retold.model.arrays import Int64s, Integers, Records
 from retold.passages.corpus import Corpus
 from retold.passages.scopes import Planner
 from retold.passages.search import Search
 from retold.passages.settings import AlignSettings
 from retold.passages.similarity import PHRASE_TWINS, runs, twins
 from retold.passages.symbols import Symbols
+from retold.runtime.workers import Workers
 
 
 def without_templates(

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retold.execution.arrays import Floats
+from retold.model.arrays import Floats
 from retold.pictures.features import THUMBNAIL, Features
 from retold.pictures.maps import inverse, of_wholes
 

@@ -7,9 +7,9 @@ is little else: then their colours must agree.
 
 import math
 
-from retold.execution.arrays import Floats, UInt8s
-from retold.execution.kernel import inner_kernel
+from retold.model.arrays import Floats, UInt8s
 from retold.pictures.features import COLOURS, THUMBNAIL, Features
+from retold.runtime.kernel import inner_kernel
 
 _BLOCK = THUMBNAIL // COLOURS
 _LEAST_BLOCKS = 10

@@ -8,14 +8,14 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from retold.errors import InputError
-from retold.execution.arrays import Flags, Int64s, UInt8s
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Int64s, UInt8s
+from retold.model.document import Document
+from retold.model.errors import InputError
 from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import PHOTOGRAPH, kind_of
 from retold.pictures.sketches import sketch
 from retold.pictures.sources import Source
-from retold.readers.document import Document, Skipped, UnreadableError
+from retold.readers.document import Skipped, UnreadableError
 from retold.readers.images import (
     SUFFIXES,
     Frame,
@@ -25,6 +25,7 @@ from retold.readers.images import (
     own_pixel_limit,
 )
 from retold.readers.intake import Intake
+from retold.runtime.workers import Workers
 
 _SIDE_FOR_SKETCH = 800
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int64s
-from retold.execution.kernel import inner_kernel, kernel
+from retold.model.arrays import Floats, Int64s
 from retold.pictures.agreement import agreement
 from retold.pictures.features import ORIENTATIONS, Features
 from retold.pictures.geometry import Scratch, fit, match
 from retold.pictures.neighbours import distance
+from retold.runtime.kernel import inner_kernel, kernel
 
 CLOSE_SHAPES, CLOSE_COLOURS = 80, 8
 _CONCLUSIVE = 0.95

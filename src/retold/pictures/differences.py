@@ -2,7 +2,7 @@
 
 import math
 
-from retold.execution.arrays import Floats
+from retold.model.arrays import Floats
 from retold.pictures.additions import is_framed
 from retold.pictures.comparing import share_inside
 from retold.pictures.features import Features

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.execution.arrays import Int32s, UInt8s, UInt64s
+from retold.model.arrays import Int32s, UInt8s, UInt64s
 
 Reals = NDArray[np.float32]
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.execution.arrays import Int32s, UInt64s
-from retold.execution.kernel import inner_kernel
+from retold.model.arrays import Int32s, UInt64s
 from retold.pictures.features import POINTS
 from retold.pictures.neighbours import distance
+from retold.runtime.kernel import inner_kernel
 
 Points = NDArray[np.complex64]
 

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retold.execution.arrays import UInt8s
+from retold.model.arrays import UInt8s
 
 PHOTOGRAPH, PERHAPS_GRAPHIC, GRAPHIC = range(3)
 """Two levels, so that look-alikes just either side of one limit are still looked at closely."""

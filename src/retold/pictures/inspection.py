@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from retold.execution.arrays import Floats, UInt8s
+from retold.model.arrays import Floats, UInt8s
 from retold.pictures import marks
 from retold.pictures.album import Picture, PictureSettings
 from retold.pictures.comparing import compare

@@ -5,7 +5,7 @@ They are worked out in plain numbers, which for six of them is many times faster
 
 import numpy as np
 
-from retold.execution.arrays import Floats
+from retold.model.arrays import Floats
 from retold.pictures.features import Features
 
 

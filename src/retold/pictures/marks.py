@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from retold.execution.arrays import Flags, Floats, UInt8s
+from retold.model.arrays import Flags, Floats, UInt8s
 from retold.pictures.features import resized
 
 _IDENTITY = np.array([1.0, 0, 0, 0, 1, 0])

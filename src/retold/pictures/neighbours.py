@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s
-from retold.execution.bits import count_bits
-from retold.execution.kernel import inner_kernel, kernel, wide
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s
+from retold.runtime.bits import count_bits
+from retold.runtime.kernel import inner_kernel, kernel, wide
+from retold.runtime.workers import Workers
 
 _KEY_BITS, _PLACE_BITS = 34, 30
 _WINDOW = 4

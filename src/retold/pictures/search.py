@@ -12,9 +12,7 @@ import numpy as np
 from retold.duplicates import groups
 from retold.duplicates.groups import Keepers
 from retold.duplicates.join import Pairs
-from retold.execution.arrays import Flags, Int64s, UInt64s
-from retold.execution.components import components
-from retold.execution.workers import Workers
+from retold.model.arrays import Flags, Int64s, UInt64s
 from retold.pictures.additions import is_original
 from retold.pictures.album import Album, PictureSettings
 from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES
@@ -23,6 +21,8 @@ from retold.pictures.maps import of_wholes, zoom
 from retold.pictures.neighbours import Codes, votes
 from retold.pictures.sketches import nearest_earlier
 from retold.pictures.verdicts import LOW, Verdicts, pair_of
+from retold.runtime.components import components
+from retold.runtime.workers import Workers
 
 _GLOBAL_ORDERS, _LOCAL_ORDERS = 12, 12
 _CLOSE_FEATURES = 40

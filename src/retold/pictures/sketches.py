@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from retold.execution.arrays import Int64s, UInt8s
-from retold.execution.kernel import kernel, wide
-from retold.execution.workers import Workers
+from retold.model.arrays import Int64s, UInt8s
+from retold.runtime.kernel import kernel, wide
+from retold.runtime.workers import Workers
 
 _SIDE = 160
 _NEAREST = 2

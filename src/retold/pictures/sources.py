@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
-from retold.errors import InputError
+from retold.model.errors import InputError
 from retold.readers.document import ReadSettings, Skipped, UnreadableError
 from retold.readers.files import Entry, Files
 from retold.readers.images import Frame, frames

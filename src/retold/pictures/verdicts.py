@@ -10,13 +10,13 @@ from itertools import chain
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int64s
-from retold.execution.components import components
-from retold.execution.workers import Workers
+from retold.model.arrays import Floats, Int64s
 from retold.pictures.album import Album, PictureSettings
 from retold.pictures.comparing import compare, share_inside
 from retold.pictures.inspection import Inspector, needs_inspection
 from retold.pictures.maps import inverse, of_wholes, zoom
+from retold.runtime.components import components
+from retold.runtime.workers import Workers
 
 LOW = 0xFFFFFFFF
 _A_TASK = 256

@@ -17,7 +17,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from retold.errors import InputError
+from retold.model.errors import InputError
 from retold.readers.document import MEGABYTE, ReadSettings, Skipped, UnreadableError
 from retold.readers.paths import HIDDEN, InputFile, as_id
 from retold.readers.remote import RemoteFile

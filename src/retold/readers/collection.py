@@ -12,14 +12,15 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import msgspec
 
-from retold.errors import InputError
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.model.urls import Url
 from retold.readers.archives import Member
-from retold.readers.document import Document, Reading, ReadSettings, Skipped
+from retold.readers.document import Reading, ReadSettings, Skipped
 from retold.readers.fields import is_missing
 from retold.readers.files import Entry, Files, parts_of
 from retold.readers.intake import Intake
 from retold.readers.paths import InputFile
-from retold.readers.remote import Url
 from retold.readers.rows import Part, Rows, flattened, well_formed
 from retold.readers.sidecar import with_metadata
 

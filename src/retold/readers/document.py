@@ -2,16 +2,14 @@
 
 import codecs
 import io
-from bisect import bisect_right
-from operator import itemgetter
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from retold.errors import SettingsError
-from retold.execution.processes import Processes
-from retold.readers.lines import line_at
+from retold.model.document import Document
+from retold.model.errors import SettingsError
 from retold.readers.tags import OmittedSpan, Tag
+from retold.runtime.processes import Processes
 
 MEGABYTE = 1_000_000
 
@@ -20,31 +18,6 @@ FormatName = Literal[
     "xml", "tei", "alto", "page", "abbyy", "hocr", "html", "warc", "wet",
     "pdf", "docx", "odt", "rtf", "epub", "mail", "eml", "emlx", "mbox",
 ]  # fmt: skip
-
-
-class Document(msgspec.Struct, frozen=True):
-    """A text with its id. Offsets in results count code points of `text`."""
-
-    id: str
-    text: str
-    metadata: dict[str, Any] = msgspec.field(default_factory=dict)
-    place: str = ""
-    """Where it was read, such as `letters.jsonl:12`."""
-    locators: tuple[tuple[int, str], ...] = ()
-    """Ascending offsets, each with where the text from there on stands in its source."""
-    line_counts: tuple[int, ...] = ()
-    """Of a plain text file, what `locate` needs to find a line."""
-
-    @property
-    def has_locators(self) -> bool:
-        return bool(self.locators or self.line_counts)
-
-    def locate(self, offset: int) -> str:
-        """A text file's line, a PDF's page, the nearest page break and id in XML; or ""."""
-        if self.line_counts:
-            return f"line {line_at(self.text, self.line_counts, offset)}"
-        found = bisect_right(self.locators, offset, key=itemgetter(0))
-        return self.locators[found - 1][1] if found else ""
 
 
 class Skipped(msgspec.Struct, frozen=True):

@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from retold.errors import InputError
-from retold.execution.processes import ProcessDiedError, Processes
-from retold.execution.workers import Workers, usable_cores
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.model.urls import Url
 from retold.readers.archives import Member, is_archive, members_of
 from retold.readers.document import (
-    Document,
     Malformed,
     Portion,
     ReadSettings,
@@ -29,10 +28,12 @@ from retold.readers.document import (
 from retold.readers.formats import ONE_DOCUMENT, named_format, read_file, text_a_byte
 from retold.readers.intake import Intake
 from retold.readers.paths import STANDARD_INPUT, InputFile, expand
-from retold.readers.remote import RemoteFile, Url, expand_url
+from retold.readers.remote import RemoteFile, expand_url
 from retold.readers.rows import Part, flattened
 from retold.readers.sidecar import with_metadata
 from retold.readers.streams import Recording, limited, pulled
+from retold.runtime.processes import ProcessDiedError, Processes
+from retold.runtime.workers import Workers, usable_cores
 
 Entry = InputFile | RemoteFile | Member | Skipped
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, TypeVar
 
-from retold.errors import InputError
-from retold.readers.document import Decoded, Document, Notice, Reading, Skipped
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.readers.document import Decoded, Notice, Reading, Skipped
 
 Item = TypeVar("Item")
 

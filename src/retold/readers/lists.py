@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from retold.errors import InputError
+from retold.model.errors import InputError
 from retold.readers.document import UnreadableError
 from retold.readers.plain import decode
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence, Set
 
 import numpy as np
 
-from retold.execution.arrays import Int64s
+from retold.model.arrays import Int64s
 
 
 def as_inputs(

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from retold.errors import InputError
+from retold.model.errors import InputError
+from retold.model.urls import WORK_FOLDER
 from retold.readers.document import Skipped
 
 STANDARD_INPUT = Path("-")
@@ -18,7 +19,6 @@ HIDDEN = re.compile(
     r"\.|~\$|(?i:thumbs\.db|desktop\.ini)$|__MACOSX$"
     r"|_(?:SUCCESS|temporary|(?:common_|spark_)?metadata|(?:committed|started)_\d+)$"
 )
-WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
 """The name of a job's work folder, which is no input."""
 CATALOGUE = "catalogue.sqlite"
 """The file that makes a folder an index."""

@@ -5,21 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate, chain
 
-from retold.execution.processes import ProcessDiedError
-from retold.execution.workers import Workers
-from retold.readers.document import (
-    MEGABYTE,
-    Document,
-    Notice,
-    Reading,
-    ReadSettings,
-    Source,
-    UnreadableError,
-)
+from retold.model.document import Document
+from retold.readers.document import MEGABYTE, Notice, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.pdf_margins import Page, without_running_heads
 from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, PdfError, read_pages
 from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
+from retold.runtime.processes import ProcessDiedError
+from retold.runtime.workers import Workers
 
 _PAGES_A_TASK = 32
 # Each task opens the file, and PDFium may walk through all earlier pages to find its first.

@@ -4,9 +4,9 @@ import re
 from contextlib import closing
 from typing import NamedTuple
 
-from retold.execution.processes import limit_process
 from retold.readers.dates import FILE_CREATED
 from retold.readers.pdf_margins import Page
+from retold.runtime.processes import limit_process
 
 SECONDS_A_PAGE = 30
 _BLANK = ("", "anonymous", "unknown", "untitled")

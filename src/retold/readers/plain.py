@@ -4,15 +4,9 @@ import codecs
 import logging
 from collections.abc import Iterator
 
-from retold.readers.document import (
-    Decoded,
-    Document,
-    Reading,
-    ReadSettings,
-    Source,
-    UnreadableError,
-)
-from retold.readers.lines import line_counts
+from retold.model.document import Document
+from retold.model.lines import line_counts
+from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.streams import chunks
 
 _SAMPLE = 8192

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from retold.errors import InputError, SettingsError
+from retold.model.errors import InputError, SettingsError
+from retold.model.urls import WORK_FOLDER, Url, public_name, redacted
 from retold.readers.document import UnreadableError
-from retold.readers.paths import HIDDEN, WORK_FOLDER
+from retold.readers.paths import HIDDEN
 from retold.readers.streams import pulled
-from retold.urls import public_name, redacted
 
 _PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
 _PROTOCOL_AS_FOLDER = re.compile(r"(\w[\w+-]+::)*[a-z][\w+-]+:")
@@ -23,15 +23,6 @@ _IS_CHAIN = re.compile(r"(?:zip|tar|libarchive)://.*::")
 SILENT_SECONDS = 120.0
 _LOCAL = re.compile("(file|local)://")
 _WEB = ("http://", "https://")
-
-
-@dataclass(frozen=True, repr=False)
-class Url:
-    address: str
-    """It may hold secrets, so it is only for opening."""
-
-    def __repr__(self) -> str:
-        return public_name(self.address)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from retold.errors import InputError
-from retold.readers.document import Document, Reading, ReadSettings, Skipped, UnreadableError
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.readers.document import Reading, ReadSettings, Skipped, UnreadableError
 from retold.readers.fields import (
     ABSENT,
     BETWEEN_TEXTS,

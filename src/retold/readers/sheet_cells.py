@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from retold.execution.processes import limit_process
 from retold.readers.document import ReadSettings, UnreadableError
+from retold.runtime.processes import limit_process
 
 _LARGEST_EXACT = 2**53
 

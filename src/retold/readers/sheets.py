@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from retold.execution.processes import ProcessDiedError
 from retold.readers.document import MEGABYTE, Notice, ReadSettings, Source, UnreadableError
 from retold.readers.fields import partition_of
 from retold.readers.headers import (
@@ -19,6 +18,7 @@ from retold.readers.headers import (
 from retold.readers.rows import Part, Rows
 from retold.readers.sheet_cells import Sheet, read_cells
 from retold.readers.streams import seekable
+from retold.runtime.processes import ProcessDiedError
 
 _ROWS_A_BATCH = 1024
 _BASE_MEMORY = 500 * MEGABYTE

@@ -9,17 +9,10 @@ from typing import Any
 
 import msgspec
 
-from retold.errors import InputError
+from retold.model.document import Document
+from retold.model.errors import InputError
 from retold.readers.date_columns import note_conventions
-from retold.readers.document import (
-    Document,
-    Notice,
-    Reading,
-    ReadSettings,
-    Skipped,
-    Source,
-    UnreadableError,
-)
+from retold.readers.document import Notice, Reading, ReadSettings, Skipped, Source, UnreadableError
 from retold.readers.fields import is_missing
 from retold.readers.formats import TABLES, named_format, read_file
 from retold.readers.rows import Rows, flattened

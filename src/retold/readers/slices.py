@@ -15,7 +15,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from retold.execution.arrays import partition
+from retold.model.arrays import partition
 from retold.readers.document import Portion, UnreadableError
 from retold.readers.files import Entry, Files
 from retold.readers.formats import extension_of, named_format

@@ -7,10 +7,10 @@ from typing import Any, Protocol, cast
 
 import msgspec
 
-from retold.errors import InputError
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.model.urls import holds_password, public_name
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import Document
-from retold.urls import holds_password, public_name
 
 _VERSION = 2
 # As the readers wrote them. No PDF file is older than 1993.

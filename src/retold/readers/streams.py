@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from retold.model.urls import redacted
 from retold.readers.document import ReadSettings, UnreadableError
-from retold.urls import redacted
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
 _CHUNK_BYTES = 1 << 20

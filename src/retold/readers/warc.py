@@ -6,20 +6,13 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
-from retold.readers.document import (
-    Document,
-    Notice,
-    Reading,
-    ReadSettings,
-    Skipped,
-    Source,
-    UnreadableError,
-)
+from retold.model.document import Document
+from retold.model.urls import without_credentials
+from retold.readers.document import Notice, Reading, ReadSettings, Skipped, Source, UnreadableError
 from retold.readers.markup.html import page_of
 from retold.readers.plain import decode_page
 from retold.readers.streams import chunks, decompressed, pulled
 from retold.readers.warc_records import MOST_HEADER_BYTES, Block, Headers, headers_of, whole_records
-from retold.urls import without_credentials
 
 _WITH_CONTENT = ("response", "resource", "conversion")
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "")

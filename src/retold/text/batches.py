@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from retold.execution.arrays import bounds_of
+from retold.model.arrays import bounds_of
 from retold.text.tokeniser import Tokens, Vocabulary
 
 # Word rules run once for each distinct word of a batch, so larger batches repeat less work.

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from retold.execution.arrays import UInt8s, UInt32s
-from retold.execution.kernel import kernel
+from retold.model.arrays import UInt8s, UInt32s
+from retold.runtime.kernel import kernel
 
 # The kinds from MARK on continue a word, and those from DIGIT on also start one.
 UNCLASSIFIED, OTHER, BLANK, LINE_BREAK, HYPHEN, SOLO = range(6)

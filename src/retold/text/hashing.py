@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
-from retold.execution.kernel import inner_kernel, kernel, unsigned
+from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
+from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
 _FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _USUAL_VOCABULARY = 1 << 16

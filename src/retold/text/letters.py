@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, bounds_of, concatenated_ranges
+from retold.model.arrays import Int32s, Int64s, bounds_of, concatenated_ranges
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 from retold.text.tokeniser import Tokens, Vocabulary

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt32s
-from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.model.arrays import Int32s, Int64s, UInt8s, UInt32s
+from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.text.characters import any_between, code_points, is_invisible
 
 # Latin, Cyrillic and Greek, with a space where a script has no twin. Greek α, ν and ρ are left

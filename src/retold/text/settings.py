@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 import Stemmer
 
-from retold.errors import SettingsError
+from retold.model.errors import SettingsError
 from retold.readers.tags import OmittedSpan, Tag
 
 

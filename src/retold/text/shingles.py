@@ -10,8 +10,8 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from retold.execution.arrays import Int64s, UInt64s, bounds_of
-from retold.execution.kernel import kernel, unsigned
+from retold.model.arrays import Int64s, UInt64s, bounds_of
+from retold.runtime.kernel import kernel, unsigned
 from retold.text.hashing import scramble
 from retold.text.letters import letters_of
 from retold.text.rules import WordRules

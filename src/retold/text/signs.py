@@ -9,8 +9,8 @@ import unicodedata
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s
-from retold.execution.kernel import inner_kernel, kernel
+from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s
+from retold.runtime.kernel import inner_kernel, kernel
 from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
 
 # The roles from ALWAYS on are operators, next to which a bracket or a minus counts too.

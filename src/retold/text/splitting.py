@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
-from retold.execution.bits import list_flagged
-from retold.execution.kernel import inner_kernel, kernel, wide
+from retold.model.arrays import Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
+from retold.runtime.bits import list_flagged
+from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.text.characters import (
     BLANK,
     DIGIT,

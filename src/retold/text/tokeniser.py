@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from retold.execution.arrays import (
+from retold.model.arrays import (
     Flags,
     Int32s,
     Int64s,
@@ -16,7 +16,7 @@ from retold.execution.arrays import (
     bounds_of,
     concatenated_ranges,
 )
-from retold.execution.kernel import kernel
+from retold.runtime.kernel import kernel
 from retold.text.characters import code_points
 from retold.text.hashing import (
     ascii_spans,

@@ -10,8 +10,8 @@ import unicodedata
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, UInt8s, UInt32s
-from retold.execution.kernel import kernel, wide
+from retold.model.arrays import Int32s, UInt8s, UInt32s
+from retold.runtime.kernel import kernel, wide
 from retold.text.characters import BLANK, INVISIBLE, LINE_BREAK, SOFT_HYPHEN, SOLO
 
 # By script: the characters that open a token, and those that close one. They were chosen so that

@@ -12,9 +12,9 @@ from fastapi.responses import HTMLResponse
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
 
-from retold.errors import OutputError, RetoldError
+from retold.model.errors import OutputError, RetoldError
 from retold.readers.rows import well_formed
-from retold.storage.errors import ConflictError, DamagedError, LimitError, UnknownError
+from retold.store.errors import ConflictError, DamagedError, LimitError, UnknownError
 from retold.version import __version__
 
 _STATUS_OF: dict[type, int] = {

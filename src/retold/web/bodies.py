@@ -8,7 +8,7 @@ import msgspec
 from fastapi import Request
 from starlette.datastructures import UploadFile
 
-from retold.errors import InputError
+from retold.model.errors import InputError
 
 Fields = TypeVar("Fields", bound=msgspec.Struct)
 

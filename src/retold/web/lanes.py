@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 
-from retold.execution.processes import ProcessDiedError, Processes
+from retold.runtime.processes import ProcessDiedError, Processes
 
 Result = TypeVar("Result")
 

@@ -12,7 +12,7 @@ import msgspec
 import uvicorn
 from starlette.types import ASGIApp
 
-from retold.errors import OutputError, SettingsError
+from retold.model.errors import OutputError, SettingsError
 from retold.readers.document import MEGABYTE
 from retold.web.guard import Guard
 

@@ -8,8 +8,8 @@ from retold.api.alignment import Overmatch, Passage
 from retold.api.comparison import Match
 from retold.api.duplicates import Pair
 from retold.api.index_results import Entry
+from retold.classic.methods import Method
 from retold.duplicates.settings import MeasureName
-from retold.pairwise.methods import Method
 from retold.passages.presets import PresetName
 
 _Small = Annotated[int, msgspec.Meta(ge=0, le=1000)]

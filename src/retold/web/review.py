@@ -13,9 +13,9 @@ from starlette.concurrency import run_in_threadpool
 from retold.api.options import Options
 from retold.editions.decisions import Field, Subject, login_name
 from retold.editions.project import Project, Seen
-from retold.errors import InputError
+from retold.model.errors import InputError
 from retold.readers.rows import well_formed
-from retold.reports.pages import render
+from retold.render.pages import render
 from retold.web.application import answer, application
 from retold.web.bodies import parsed
 from retold.web.listening import Listening, bound, run

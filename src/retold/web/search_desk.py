@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
-from retold.errors import InputError
-from retold.execution.workers import usable_cores
-from retold.readers.document import Document, ReadSettings
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.rows import well_formed
-from retold.reports.notes import reading_notes
+from retold.render.notes import reading_notes
+from retold.runtime.workers import usable_cores
 from retold.web import messages, search_work
 from retold.web.bodies import Upload, parsed
 from retold.web.lanes import Lane

@@ -13,11 +13,11 @@ from retold.api.index import Index
 from retold.api.index_results import Entry
 from retold.index import upgrading
 from retold.index.folder import Folder
-from retold.readers.document import Document
-from retold.reports.passages.page import page_data
-from retold.reports.passages.pairs import most_telling
-from retold.reports.passages.run import AlignRun
-from retold.reports.tables import records_of
+from retold.model.document import Document
+from retold.render.passages.page import page_data
+from retold.render.passages.pairs import most_telling
+from retold.render.passages.run import AlignRun
+from retold.render.tables import records_of
 from retold.web import messages
 
 MOST_ROWS = 10_000

@@ -12,10 +12,10 @@ from retold.api import index_options
 from retold.api.index import Index
 from retold.api.index_options import IndexOptions
 from retold.api.options import Options
-from retold.errors import InputError
 from retold.index.folder import KEPT_QUERIES
+from retold.model.errors import InputError
 from retold.readers.remote import local_only
-from retold.reports.wording import counted
+from retold.render.wording import counted
 from retold.web.listening import Listening, bound, run
 from retold.web.search import search_application
 from retold.web.search_desk import Desk

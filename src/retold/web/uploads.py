@@ -10,11 +10,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from retold.errors import InputError, OutputError
-from retold.execution.processes import Processes
+from retold.model.document import Document
+from retold.model.errors import InputError, OutputError
 from retold.readers.document import (
     MEGABYTE,
-    Document,
     Reading,
     ReadSettings,
     Skipped,
@@ -24,7 +23,8 @@ from retold.readers.document import (
 from retold.readers.formats import read_file
 from retold.readers.rows import flattened
 from retold.readers.streams import pulled
-from retold.storage.errors import LimitError
+from retold.runtime.processes import Processes
+from retold.store.errors import LimitError
 
 # What a document counts for besides its text, so that a million empty rows are refused too.
 _CHARACTERS_A_DOCUMENT = 100

@@ -13,11 +13,11 @@ from retold.duplicates.matching import measure_pairs
 from retold.duplicates.measures import Measure
 from retold.duplicates.postings import postings_of
 from retold.duplicates.spilled.shards import Shards, load, meeting
-from retold.execution.arrays import Flags, Floats, Int64s
-from retold.execution.workers import Workers
-from retold.spilling.job import Job
-from retold.spilling.parts import Contents
-from retold.spilling.workspace import Workspace
+from retold.model.arrays import Flags, Floats, Int64s
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workers import Workers
+from retold.runtime.workspace import Workspace
 
 Question = Callable[[Join], Pairs | None]
 

@@ -14,8 +14,7 @@ import numpy as np
 from retold.duplicates.blocks import MOST_SLOTS, BlockSets
 from retold.duplicates.measures import Measure
 from retold.duplicates.postings import bytes_to_join, prefixes_of
-from retold.errors import InputError
-from retold.execution.arrays import (
+from retold.model.arrays import (
     Flags,
     Int64s,
     Records,
@@ -23,11 +22,12 @@ from retold.execution.arrays import (
     bounds_of,
     partition,
 )
-from retold.execution.kernel import kernel
-from retold.spilling.job import Job
-from retold.spilling.parts import Contents, Part
-from retold.spilling.shelf import Shelf
-from retold.spilling.workspace import Workspace
+from retold.model.errors import InputError
+from retold.runtime.job import Job
+from retold.runtime.kernel import kernel
+from retold.runtime.parts import Contents, Part
+from retold.runtime.workspace import Workspace
+from retold.store.shelf import Shelf
 from retold.text.hashing import intern, scramble
 
 # So that even one giant group is shared out among workers.

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from retold.duplicates import shuffle
 from retold.duplicates.blocks import BlockSets, sieved
 from retold.duplicates.corpus import Corpus
 from retold.duplicates.counting import bands
@@ -16,16 +17,15 @@ from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import Shingling, shingle_batch
 from retold.duplicates.spilled.join import ShardedJoin
 from retold.duplicates.spilled.shards import cut_into_shards
-from retold.execution.arrays import Int32s, Int64s, bounds_of, partition
-from retold.execution.workers import Workers
+from retold.model.arrays import Int32s, Int64s, bounds_of, partition
+from retold.model.document import Document
 from retold.readers.collection import Documents
-from retold.readers.document import Document
 from retold.readers.intake import Intake
-from retold.spilling import shuffle
-from retold.spilling.job import Job
-from retold.spilling.parts import Contents
-from retold.spilling.shelf import Storing, shelve
-from retold.spilling.workspace import Workspace
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workers import Workers
+from retold.runtime.workspace import Workspace
+from retold.store.shelf import Storing, shelve
 from retold.text.batches import batches
 
 _BYTES_A_CHARACTER = {"word": 10, "char": 40}

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, Records, UInt64s, bounds_of
-from retold.execution.kernel import kernel
+from retold.model.arrays import Flags, Int32s, Int64s, Records, UInt64s, bounds_of
 from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.sides import Side
 from retold.passages.spilled.seeding import MUCH_COPIED, Seeded
 from retold.passages.spilled.store import Store
-from retold.spilling.parts import Contents, Part
-from retold.spilling.workspace import Workspace
+from retold.runtime.kernel import kernel
+from retold.runtime.parts import Contents, Part
+from retold.runtime.workspace import Workspace
 
 CANDIDATE = np.dtype([("code", "u8"), ("series", "u8"), ("block", "i4"), ("place", "i4")])
 """A copy of a much-copied shingle that may be one of its representatives."""

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.errors import InputError
-from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
+from retold.model.arrays import Int32s, Int64s, UInt64s, bounds_of
+from retold.model.errors import InputError
 from retold.passages.symbols import Tally
-from retold.spilling.job import Job
-from retold.spilling.parts import Contents
-from retold.spilling.workspace import Workspace
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
 from retold.text.hashing import intern
 
 _BUCKET_BITS = 12

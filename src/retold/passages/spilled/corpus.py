@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from retold.execution.arrays import Floats, Int32s, Int64s, Integers, Records
+from retold.model.arrays import Floats, Int32s, Int64s, Integers, Records
+from retold.model.spans import NO_SPANS, union
 from retold.passages.corpus import Corpus
 from retold.passages.pieces import sides_of
-from retold.passages.spans import NO_SPANS, union
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.spilled.excerpts import excerpts_of
 from retold.readers.date_columns import Record
 from retold.readers.stored import metadata_in
-from retold.spilling.shelf import Shelf
+from retold.store.shelf import Shelf
 from retold.text.tokeniser import Tokens
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import overload
 
-from retold.execution.arrays import Int64s
+from retold.model.arrays import Int64s
+from retold.model.document import Document
 from retold.passages.spilled.segments import PAGE
-from retold.readers.document import Document
 from retold.readers.stored import lazy_document
-from retold.spilling.parts import Part
-from retold.spilling.shelf import Shelf
+from retold.runtime.parts import Part
+from retold.store.shelf import Shelf
 
 _REMEMBERED_DOCUMENTS = 2_000
 _REMEMBERED_SEGMENTS = 2_000

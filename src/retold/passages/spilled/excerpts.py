@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Records, bounds_of, partition
-from retold.execution.workers import Workers
+from retold.model.arrays import Int64s, Records, bounds_of, partition
+from retold.model.spans import Spans, union
 from retold.passages.aligner import trimmed
 from retold.passages.corpus import Corpus
 from retold.passages.field import STRETCH
 from retold.passages.pieces import PIECE, sides_of
-from retold.passages.spans import Spans, union
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.spilled.store import Store
 from retold.passages.symbols import to_tokens
-from retold.spilling.shelf import Shelf
+from retold.runtime.workers import Workers
+from retold.store.shelf import Shelf
 from retold.text.hashing import intern
 from retold.text.tokeniser import Tokens, Vocabulary
 

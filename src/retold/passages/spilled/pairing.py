@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Flags, Int32s, Int64s, Integers, Records, UInt64s, partition
-from retold.execution.kernel import kernel
-from retold.execution.searching import first_from
+from retold.model.arrays import Flags, Int32s, Int64s, Integers, Records, UInt64s, partition
 from retold.passages.extension import Allowance
 from retold.passages.search import Found, Search
 from retold.passages.sides import Seeds, Sides
 from retold.passages.spilled.blocks import CANDIDATE, Block, Listing, first_of_each_series
 from retold.passages.spilled.seeding import MUCH_COPIED
-from retold.spilling.workspace import Workspace
+from retold.runtime.kernel import kernel
+from retold.runtime.searching import first_from
+from retold.runtime.workspace import Workspace
 
 _SEEDS_A_STEP = 400_000
 # Set in a code, it seeks the shingle's representatives rather than all its copies.

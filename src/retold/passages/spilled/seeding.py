@@ -9,15 +9,15 @@ from functools import partial
 
 import numpy as np
 
-from retold.execution.arrays import Int32s, Int64s, UInt64s, bounds_of
+from retold.duplicates import shuffle
+from retold.duplicates.repeats import POSITION_BITS, SINGLE, dealt
+from retold.model.arrays import Int32s, Int64s, UInt64s, bounds_of
 from retold.passages.field import EVERY_PAIR, Field, Scope, lay_out
 from retold.passages.seeds import hashes_at
 from retold.passages.spilled.store import Loaded, Store
-from retold.spilling import shuffle
-from retold.spilling.job import Job
-from retold.spilling.parts import Contents
-from retold.spilling.workspace import Workspace
-from retold.text.repeats import POSITION_BITS, SINGLE, dealt
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
 
 _LISTED, _CROWDED = 1, 2
 _AT_FULL_LENGTH = np.uint64(4 << POSITION_BITS)

@@ -4,17 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, UInt8s, bounds_of
-from retold.execution.workers import Workers
+from retold.model.arrays import Int64s, UInt8s, bounds_of
+from retold.model.document import Document
 from retold.passages.corpus import content_key
 from retold.passages.scopes import has_series, series_key
 from retold.passages.settings import AlignSettings
 from retold.passages.spilled import census
 from retold.passages.symbols import letters_of
-from retold.readers.document import Document
 from retold.readers.stored import record_of
-from retold.spilling.parts import Contents
-from retold.spilling.workspace import Workspace
+from retold.runtime.parts import Contents
+from retold.runtime.workers import Workers
+from retold.runtime.workspace import Workspace
 from retold.text.batches import batches, concatenate
 from retold.text.hashing import hash_words
 from retold.text.settings import TextSettings

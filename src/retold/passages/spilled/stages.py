@@ -6,9 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, partition
-from retold.execution.progress import report_progress
-from retold.execution.workers import Workers
+from retold.model.arrays import Int64s, partition
 from retold.passages.aligner import Passages, measured
 from retold.passages.corpus import Corpus
 from retold.passages.field import Scope
@@ -27,10 +25,12 @@ from retold.passages.spilled.store import Loaded, Store
 from retold.passages.templates import without_templates
 from retold.readers.collection import Documents
 from retold.readers.intake import Intake
-from retold.spilling.job import Job
-from retold.spilling.parts import Contents
-from retold.spilling.shelf import Storing, shelve
-from retold.spilling.workspace import Workspace
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.progress import report_progress
+from retold.runtime.workers import Workers
+from retold.runtime.workspace import Workspace
+from retold.store.shelf import Storing, shelve
 from retold.text.settings import TextSettings
 
 _BYTES_A_CHARACTER = {"word": 20, "char": 90}

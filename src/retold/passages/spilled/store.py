@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.execution.arrays import Int64s, Records, bounds_of
+from retold.model.arrays import Int64s, Records, bounds_of
 from retold.passages.corpus import Corpus
 from retold.passages.field import STRETCH
 from retold.passages.settings import AlignSettings
 from retold.passages.spilled.census import Census, Table
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.symbols import Symbols, symbols_of
-from retold.spilling.parts import Part
-from retold.spilling.shelf import Shelf
+from retold.runtime.parts import Part
+from retold.store.shelf import Shelf
 from retold.text.batches import concatenate
 from retold.text.hashing import intern
 from retold.text.tokeniser import Tokens, Vocabulary

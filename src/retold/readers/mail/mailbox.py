@@ -6,8 +6,8 @@ from io import BytesIO
 from itertools import chain, islice
 from typing import IO
 
+from retold.model.document import Document
 from retold.readers.document import (
-    Document,
     Malformed,
     Notice,
     Reading,

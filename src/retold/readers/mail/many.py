@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from retold.errors import InputError
-from retold.execution.processes import ProcessDiedError, Processes
-from retold.execution.workers import Workers, usable_cores
+from retold.model.errors import InputError
 from retold.readers.document import Reading, ReadSettings
 from retold.readers.files import Entry, Files, parts_of
 from retold.readers.paths import STANDARD_INPUT, InputFile
 from retold.readers.rows import flattened
+from retold.runtime.processes import ProcessDiedError, Processes
+from retold.runtime.workers import Workers, usable_cores
 
 Result = TypeVar("Result")
 

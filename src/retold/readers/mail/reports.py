@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
+from retold.model.document import Document
 from retold.readers.dates import iso_time
-from retold.readers.document import Document, UnreadableError
+from retold.readers.document import UnreadableError
 from retold.readers.mail.addresses import first_ip, link_domains, mailboxes
 from retold.readers.mail.bodies import Body, body_of, picture_names, word_count
 from retold.readers.mail.mime import Part, parsed, starts_with_field, text_of, without_envelope

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from html import unescape
 
-from retold.readers.document import Decoded, Document, Notice, Reading, ReadSettings, Source
+from retold.model.document import Document
+from retold.readers.document import Decoded, Notice, Reading, ReadSettings, Source
 from retold.readers.markup.page_text import all_text, main_text
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted_in_html

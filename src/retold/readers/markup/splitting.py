@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from retold.readers.document import Document, Notice, ReadSettings
+from retold.model.document import Document
+from retold.readers.document import Notice, ReadSettings
 from retold.readers.markup.elements import WORKS
 from retold.readers.markup.layout import PARAGRAPH
 from retold.readers.markup.parsing import Attributes, local, too_deep

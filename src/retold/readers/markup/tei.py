@@ -7,7 +7,8 @@ from typing import cast
 
 import msgspec
 
-from retold.readers.document import Document, ReadSettings
+from retold.model.document import Document
+from retold.readers.document import ReadSettings
 from retold.readers.markup import facts
 from retold.readers.markup.attributes import Held, with_attributes
 from retold.readers.markup.elements import (

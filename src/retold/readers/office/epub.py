@@ -6,8 +6,9 @@ from functools import cache
 from itertools import accumulate
 from urllib.parse import unquote
 
+from retold.model.document import Document
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import Document, Notice, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.office.package import Package, beside, opened
 from retold.readers.office.pages import shown_text
 from retold.readers.plain import decode

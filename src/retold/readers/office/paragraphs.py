@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from retold.readers.document import Document, Notice, Reading
+from retold.model.document import Document
+from retold.readers.document import Notice, Reading
 from retold.readers.mail.colours import UNKNOWN, WHITE, Colour, blends_in
 from retold.readers.markup.raised import shifted
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from unicodedata import category
 
-from retold.readers.document import Document
+from retold.model.document import Document
 
 HYPHENS = ("-", "\u2010", "\u2011", "¬", "⸗", "\xad")
 MOVED_UP = "\0"

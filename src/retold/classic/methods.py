@@ -1,0 +1,76 @@
+"""The three matchers behind one face, for `compare`. Side a is the needle, and b the haystack."""
+
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from retold.classic.cloud import ONE, Cloud, CloudSettings, shingle_cloud
+from retold.classic.regions import RegionSettings, find_regions
+from retold.classic.sequences import Sequences
+from retold.classic.tiling import greedy_tiles
+from retold.model.arrays import Integers, bounds_of, concatenated_ranges
+
+Method = Literal["passages", "shingles", "tiles", "regions"]
+
+
+class MethodSettings(msgspec.Struct, frozen=True, kw_only=True):
+    method: Method = "passages"
+    unit: Literal["word", "char"] = "word"
+    min_tile: Annotated[int, msgspec.Meta(ge=1)] = 3
+
+
+class Ranges(NamedTuple):
+    """Half-open ranges of tokens, each counted from the start of its own text."""
+
+    a_start: Integers
+    a_end: Integers
+    b_start: Integers
+    b_end: Integers
+    matched_tokens: int | None = None
+    """Where the method has its own count, and not all tokens in the ranges are in it."""
+    rationed: bool = False
+
+
+def by_tiles(sequences: Sequences, min_tile: int) -> Ranges:
+    b, a, length = greedy_tiles(sequences.side(1), sequences.side(0), len(sequences.keys), min_tile)
+    return Ranges(a, a + length, b, b + length)
+
+
+def by_regions(sequences: Sequences, settings: RegionSettings) -> Ranges:
+    found, rationed = find_regions(sequences.side(0), sequences.side(1), settings)
+    return Ranges(
+        found["a_start"], found["a_end"], found["b_start"], found["b_end"], None, rationed
+    )
+
+
+def by_shingles(sequences: Sequences, settings: CloudSettings) -> Ranges:
+    needle, haystack = sequences.side(0), sequences.side(1)
+    bounds, magic = bounds_of([len(haystack), len(needle)]), np.zeros(len(sequences.keys), np.bool_)
+    cloud = shingle_cloud(np.concatenate([haystack, needle]), bounds, magic, settings)
+    first, last = _in_needle(cloud, len(haystack))
+    found, ngram = cloud.matches, settings.ngram
+    return Ranges(first, last + ngram, found.first, found.last + ngram, int(found.tokens.sum()))
+
+
+def _in_needle(cloud: Cloud, split: int) -> tuple[Integers, Integers]:
+    """A match has no place in the needle, but a view needs one: around its rarest shingle.
+
+    Returns the first and last of its shingles that are about as far from that one in both texts.
+    """
+    found, lengths = cloud.matches, cloud.matches.last - cloud.matches.first + 1
+    places, match = (
+        concatenated_ranges(found.first, lengths),
+        np.repeat(np.arange(len(lengths)), lengths),
+    )
+    is_one = cloud.markers[places] == ONE
+    places, match = places[is_one], match[is_one]
+    shingles, firsts, counts = np.unique(
+        cloud.shingle_at[split:], return_index=True, return_counts=True
+    )
+    known = np.searchsorted(shingles, cloud.shingle_at[places])
+    in_needle, openings = firsts[known], bounds_of(found.ones)[:-1]
+    anchor = np.lexsort((counts[known], match))[openings][match]
+    near = np.abs(in_needle - places - (in_needle - places)[anchor]) <= lengths[match]
+    in_needle = np.where(near, in_needle, in_needle[anchor])
+    return np.minimum.reduceat(in_needle, openings), np.maximum.reduceat(in_needle, openings)

@@ -1,0 +1,144 @@
+"""Approximate intersection (Matani): follows the word pairs of one text through the other.
+
+Every occurrence of a pair opens a region, which advances while the next pairs lie at or just
+after its place, and closes after too many misses. Regions that have just matched at the same
+place share their future, so only the best goes on. On repetitive text that is still quadratic,
+so work is rationed: once the ration is spent, frequent pairs open few regions or none,
+and if that is not enough, only the oldest regions go on.
+"""
+
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from retold.classic.runs import numbered_runs
+from retold.model.arrays import Flags, Int32s, Int64s, Records, bounds_of
+from retold.runtime.kernel import inner_kernel, kernel
+
+REGION = np.dtype(
+    [(name, "i4") for name in ("a_start", "a_end", "b_start", "b_end", "contiguous", "misses")]
+)
+# In steps of one region. Two ordinary books of 100,000 words stay within it.
+_FIRST_RATION, _RATION_A_WORD = 30_000_000, 100
+_FEW = 16
+
+
+class RegionSettings(msgspec.Struct, frozen=True, kw_only=True):
+    num_mismatches: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 3
+    continuous_pairs: Annotated[int, msgspec.Meta(ge=0, le=10**8)] = 2
+
+
+class _Pairs(NamedTuple):
+    a: Int32s
+    b: Int32s
+    bounds: Int64s
+    places: Int64s
+    """Pair p is at `places[bounds[p] : bounds[p + 1]]` in b."""
+
+
+class _Work(NamedTuple):
+    active: Records
+    """Oldest first."""
+    at_place: Int64s
+    """By the end of a region in b, the last active one to match there."""
+    stable: Records
+
+
+def find_regions(a: Int32s, b: Int32s, settings: RegionSettings) -> tuple[Records, bool]:
+    """The stable regions, best first and without echoes; and whether work had to be rationed."""
+    numbers, distinct = numbered_runs(np.concatenate([a, b]), 2)
+    a_pairs, b_pairs = numbers[: len(a[1:])], numbers[len(a) :]
+    bounds = bounds_of(np.bincount(b_pairs, minlength=distinct))
+    pairs = _Pairs(a_pairs, b_pairs, bounds, b_pairs.argsort(kind="stable"))
+    room, count = 8 * (len(a) + len(b) + _FEW), -1
+    while count < 0:
+        work = _Work(np.empty(room, REGION), np.zeros(len(b) + 1, np.int64), np.empty(room, REGION))
+        count, rationed = _follow(pairs, settings.num_mismatches, settings.continuous_pairs, work)
+        room *= 4
+    found = work.stable[:count]
+    span = found["b_end"] - found["b_start"]
+    found = found[np.lexsort((found["b_start"], found["a_start"], -span, -found["contiguous"]))]
+    kept = np.zeros(count, np.bool_)
+    _drop_echoes(found, np.zeros(len(a), np.bool_), np.zeros(len(b), np.bool_), kept)
+    return found[kept], rationed
+
+
+@kernel
+def _follow(pairs: _Pairs, mismatches: int, least: int, work: _Work) -> tuple[int, bool]:
+    """Returns how many regions are stable, or -1 if they need more room; and `rationed`."""
+    active = stable = 0
+    ration, rationed = _FIRST_RATION, False
+    for place in range(len(pairs.a)):
+        pair = pairs.a[place]
+        occurrences = pairs.places[pairs.bounds[pair] : pairs.bounds[pair + 1]]
+        ration += _RATION_A_WORD
+        if len(occurrences) > max((ration - active) // (mismatches + 2), _FEW):
+            occurrences, rationed = occurrences[:0] if active > _FEW else occurrences[:_FEW], True
+        if active > max(ration, _RATION_A_WORD):
+            active, rationed = _FEW, True
+        ration -= active + len(occurrences)
+        if active + len(occurrences) + stable > len(work.stable):
+            return -1, rationed
+
+        going_on = 0
+        for region in work.active[:active]:
+            _step(region, pairs.b, pair, place, mismatches)
+            if region["misses"] <= mismatches:
+                going_on = _keep(work, going_on, region)
+            elif region["contiguous"] >= 2 * least:
+                work.stable[stable] = region
+                stable += 1
+        active = going_on
+        for occurrence in occurrences:
+            region = work.active[active]
+            region["a_start"], region["a_end"] = place, place + 2
+            region["b_start"], region["b_end"] = occurrence, occurrence + 2
+            region["contiguous"] = region["misses"] = 0
+            active = _keep(work, active, region)
+    for region in work.active[:active]:
+        work.stable[stable] = region
+        stable += region["contiguous"] >= least
+    return stable, rationed
+
+
+@inner_kernel
+def _step(region: Records, b_pairs: Int32s, pair: int, place: int, mismatches: int) -> None:
+    following = region["b_end"] - 1
+    for found in range(following, min(following + mismatches + 1, len(b_pairs))):
+        if b_pairs[found] == pair:
+            region["a_end"], region["b_end"] = place + 2, found + 2
+            if found == following:
+                region["contiguous"] += 1
+                region["misses"] = 0
+            return
+    region["misses"] += 1
+
+
+@inner_kernel
+def _keep(work: _Work, count: int, region: Records) -> int:
+    """Appends `region` to the first `count` active ones, or lets it compete with its twin."""
+    if region["misses"] == 0:
+        index = work.at_place[region["b_end"]]
+        twin = work.active[index]
+        if index < count and twin["b_end"] == region["b_end"] and twin["misses"] == 0:
+            own = region["contiguous"], -region["b_start"], -region["a_start"]
+            if own > (twin["contiguous"], -twin["b_start"], -twin["a_start"]):
+                work.active[index] = region
+            return count
+        work.at_place[region["b_end"]] = count
+    work.active[count] = region
+    return count + 1
+
+
+@kernel
+def _drop_echoes(regions: Records, in_a: Flags, in_b: Flags, kept: Flags) -> None:
+    """An echo is a region whose middle, in both texts, lies in a better one."""
+    for number in range(len(regions)):
+        region = regions[number]
+        a = in_a[region["a_start"] : region["a_end"]]
+        b = in_b[region["b_start"] : region["b_end"]]
+        if not (a[len(a) // 2] and b[len(b) // 2]):
+            kept[number] = True
+            a[:] = True
+            b[:] = True

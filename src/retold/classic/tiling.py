@@ -1,0 +1,160 @@
+"""Greedy String Tiling: again and again, take the longest stretch that is free in both texts.
+
+Ties go to the lowest needle position, then the lowest haystack position. With `a b c d` as the
+haystack and `c d a b c` as the needle, `a b c` goes first, and of `c d` only `d` is left.
+
+The length sought falls from the longest common stretch to `min_tile`. At each length, suffixes
+that agree for that long form a *class*: a run of the suffix array, which only ever merges with
+its neighbours. A class has a heap of its positions in each text. A position with less free room
+than the length sought sleeps until the length has fallen to its room. O(n log n) on any input.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.classic.heaps import EMPTY, merged, without_top
+from retold.classic.suffixes import common_prefixes, suffix_array
+from retold.model.arrays import Int32s, Int64s
+from retold.runtime.components import root
+from retold.runtime.kernel import inner_kernel, kernel, wide
+
+_HAYSTACK, _NEEDLE = 0, 1
+_END, _SEPARATOR, _FIRST_SYMBOL = 0, 1, 2
+
+
+class Tiles(NamedTuple):
+    """In haystack order."""
+
+    haystack: Int32s
+    needle: Int32s
+    length: Int32s
+
+
+class _Classes(NamedTuple):
+    """Classes are named by their first rank."""
+
+    ranks: Int32s
+    parents: Int64s
+    tops: Int32s
+    """By class and text."""
+    children: Int32s
+
+
+class _Lists(NamedTuple):
+    """For each length, a linked list of what is due at it."""
+
+    first: Int32s
+    following: Int32s
+
+
+class _Queue(NamedTuple):
+    """A heap of the needle's top positions of classes that may hold a tile."""
+
+    top: Int32s
+    children: Int32s
+    holds: Int32s
+
+
+def greedy_tiles(haystack: Int32s, needle: Int32s, alphabet: int, min_tile: int) -> Tiles:
+    size, needle_start = len(haystack) + len(needle) + 2, len(haystack) + 1
+    text = np.empty(size, np.int32)
+    text[: len(haystack)], text[needle_start:-1] = haystack + _FIRST_SYMBOL, needle + _FIRST_SYMBOL
+    text[len(haystack)], text[-1] = _SEPARATOR, _END
+    ranks, shared = common_prefixes(text, suffix_array(text, alphabet + _FIRST_SYMBOL))
+
+    pairs, singles = np.full((3, size, 2), EMPTY, np.int32), np.full((5, size), EMPTY, np.int32)
+    classes = _Classes(ranks, np.arange(size), pairs[0], pairs[1])
+    merges, sleepers = _Lists(singles[0], singles[1]), _Lists(singles[2], singles[3])
+    queue = _Queue(np.full(1, EMPTY, np.int32), pairs[2], singles[4])
+    room = np.full(size, size, np.int32)
+    # By haystack position: the needle position and the length of the tile that starts there.
+    found = np.zeros((2, len(haystack)), np.int32)
+    _tile(shared, min(min_tile, size), classes, merges, sleepers, queue, room, found)
+    starts = found[1].nonzero()[0]
+    return Tiles(starts.astype(np.int32), found[0][starts] - needle_start, found[1][starts])
+
+
+@kernel
+def _tile(
+    shared: Int32s,
+    min_tile: int,
+    classes: _Classes,
+    merges: _Lists,
+    sleepers: _Lists,
+    queue: _Queue,
+    room: Int32s,
+    found: Int32s,
+) -> None:
+    haystack_size, longest = found.shape[1], 0
+    for position in range(len(shared)):
+        rank = wide(classes.ranks[position])
+        classes.tops[rank, wide(position >= haystack_size)] = position
+        _add(merges, wide(shared[rank]), rank)
+        longest = max(longest, shared[rank])
+
+    for length in range(longest, min_tile - 1, -1):
+        rank = wide(merges.first[length])
+        while rank != EMPTY:
+            _offer(queue, classes, _merge_with_previous(classes, rank))
+            rank = merges.following[rank]
+        position = wide(sleepers.first[length])
+        while position != EMPTY:
+            group = root(classes.parents, wide(classes.ranks[position]))
+            _join(classes, group, wide(position >= haystack_size), position)
+            _offer(queue, classes, group)
+            position = sleepers.following[position]
+        _place_tiles(length, classes, sleepers, queue, room, found)
+
+
+@inner_kernel
+def _place_tiles(
+    length: int, classes: _Classes, sleepers: _Lists, queue: _Queue, room: Int32s, found: Int32s
+) -> None:
+    while queue.top[0] != EMPTY:
+        queued = wide(queue.top[0])
+        queue.top[0], queue.holds[queued] = without_top(queue.children, queued), EMPTY
+        group = root(classes.parents, wide(classes.ranks[queued]))
+        for side in range(2):
+            top = wide(classes.tops[group, side])
+            while top != EMPTY and room[top] < length:
+                _add(sleepers, wide(room[top]), top)
+                top = classes.tops[group, side] = without_top(classes.children, top)
+        start = classes.tops[group, _HAYSTACK]
+        if classes.tops[group, _NEEDLE] == queued and start != EMPTY:
+            found[0, start], found[1, start] = queued, length
+            _occupy(room, wide(start), length)
+            _occupy(room, queued, length)
+        _offer(queue, classes, group)
+
+
+@inner_kernel
+def _merge_with_previous(classes: _Classes, rank: int) -> int:
+    group = classes.parents[rank] = root(classes.parents, rank - 1)
+    for side in range(2):
+        _join(classes, group, side, wide(classes.tops[rank, side]))
+    return group
+
+
+@inner_kernel
+def _join(classes: _Classes, group: int, side: int, heap: int) -> None:
+    classes.tops[group, side] = merged(classes.children, wide(classes.tops[group, side]), heap)
+
+
+@inner_kernel
+def _offer(queue: _Queue, classes: _Classes, group: int) -> None:
+    top = wide(classes.tops[group, _NEEDLE])
+    if top != EMPTY and classes.tops[group, _HAYSTACK] != EMPTY and queue.holds[top] == EMPTY:
+        queue.top[0], queue.holds[top] = merged(queue.children, wide(queue.top[0]), top), top
+
+
+@inner_kernel
+def _add(lists: _Lists, length: int, item: int) -> None:
+    lists.following[item], lists.first[length] = lists.first[length], item
+
+
+@inner_kernel
+def _occupy(room: Int32s, start: int, length: int) -> None:
+    """Further back than `length`, room is enough for every tile that is still to come."""
+    for position in range(max(start - length, 0), start + length):
+        room[position] = min(room[position], max(start - position, 0))

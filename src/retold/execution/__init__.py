@@ -1,1 +1,0 @@
-"""Where work runs: compiled kernels, threads and progress. Nothing here knows about text."""

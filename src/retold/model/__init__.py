@@ -1,0 +1,1 @@
+"""What all packages speak of: documents, spans, columns and problems."""

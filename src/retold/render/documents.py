@@ -1,0 +1,59 @@
+"""`retold read`: the documents themselves, as a table or on a terminal. None is held."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from retold.model.document import Document
+from retold.render.records import as_text
+from retold.render.tables import Columns, Schema
+from retold.render.wording import described, printable
+
+_CHARACTERS_A_BATCH = 1_000_000
+
+
+class DocumentTable:
+    def __init__(self, documents: Callable[[], Iterable[Document]]) -> None:
+        self._documents = documents
+
+    def records(self) -> Iterator[list[dict[str, Any]]]:
+        """In batches, each with the fields that its document has."""
+        batch, characters = [], 0
+        for document in self._documents():
+            batch.append(_record(document))
+            characters += len(document.text) + 1
+            if characters > _CHARACTERS_A_BATCH:
+                yield batch
+                batch, characters = [], 0
+        yield batch
+
+    @cached_property
+    def schema(self) -> Schema:
+        """A header needs all the columns, and so a first reading."""
+        names = (name for batch in self.records() for record in batch for name in record)
+        return dict.fromkeys(["id", "text", *dict.fromkeys(names)], str)
+
+    def batches(self) -> Iterator[Columns]:
+        names = self.schema
+        for batch in self.records():
+            yield {name: [as_text(record.get(name)) for record in batch] for name in names}
+
+    def show(self) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        console = Console(soft_wrap=True)
+        for document in self._documents():
+            console.print(Text(printable(document.id), "bold green"))
+            if about := described(document.metadata):
+                console.print(Text(printable(about), "dim"))
+            print(*map(printable, document.text.splitlines()), "", sep="\n", flush=True)
+
+
+def _record(document: Document) -> dict[str, Any]:
+    own: dict[str, Any] = {"id": document.id, "text": document.text}
+    if document.locators:
+        own["locators"] = document.locators
+    # With `--text-field body`, a column called `text` is metadata, and must not take its place.
+    others = {f"_{name}" if name in own else name: v for name, v in document.metadata.items()}
+    return own | others

@@ -1,0 +1,40 @@
+"""The readable view of near-duplicates: the largest groups, with their weakest members."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from retold.render.duplicates.largest import largest_groups, opening
+from retold.render.duplicates.run import DedupRun
+from retold.render.wording import counted, described, printable, similarity_figure
+
+_MOST_GROUPS = 10
+_MOST_MEMBERS = 4
+
+
+def show_duplicates(run: DedupRun) -> None:
+    console = Console()
+    corpus = run.sources.corpus
+    largest = largest_groups(run.groups, _MOST_GROUPS, _MOST_MEMBERS)
+    keepers = run.sources.documents(group.keeper for group in largest)
+    role = "kept" if corpus.references is None else "reference"
+    for group in largest:
+        table = Table.grid(padding=(0, 2), expand=True)
+        table.add_column(justify="right", width=9)
+        table.add_column(ratio=1, overflow="fold")
+        table.add_row(Text(role, "green"), Text(printable(corpus.ids[group.keeper]), "bold"))
+        keeper = keepers[group.keeper]
+        for line in filter(None, [described(keeper.metadata), opening(keeper.text)]):
+            table.add_row("", Text(printable(line), "dim", no_wrap=True, overflow="ellipsis"))
+        for member, similarity in group.weakest:
+            figure = Text(similarity_figure(similarity), "yellow")
+            table.add_row(figure, Text(printable(corpus.ids[member])))
+        if rest := group.dropped - len(group.weakest):
+            table.add_row("", Text(f"and {rest:,} more", "dim"))
+        console.print(table, "")
+    if sum(len(group.weakest) for group in largest) < run.groups.dropped.sum():
+        console.print(
+            f"Shown: {len(largest)} of {counted(len(run.groups.sizes), 'group')}, largest first. "
+            "For more, add -o report.html or -o groups.csv.",
+            highlight=False,
+        )

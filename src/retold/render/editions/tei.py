@@ -1,0 +1,157 @@
+"""Links and notes as TEI stand-off, and copies of the sources that carry the generated ids."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote
+from xml.sax.saxutils import escape, quoteattr
+
+from retold.editions.decisions import REJECTED, Entry, Subject
+from retold.editions.edition import Edition
+from retold.model.errors import OutputError
+from retold.render.editions.run import EditionsRun
+from retold.render.tables import records_of
+from retold.version import __version__
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_START_TAG = re.compile(rb"""<[^\s/>]+(?:\s+[^\s=]+\s*=\s*(?:"[^"]*"|'[^']*'))*""")
+_EMPTY_ID = re.compile(rb"""\s+xml:id\s*=\s*(["'])\s*\1""")
+_ENCODING = re.compile(r"""^(<\?xml[^>]*?encoding\s*=\s*["'])[^"']*""")
+_FRAGMENT_SAFE = re.compile(r"[\w.:-]+")
+_DOCUMENT = """<?xml version="1.0" encoding="UTF-8"?>
+<TEI xmlns="http://www.tei-c.org/ns/1.0">
+<teiHeader>
+<fileDesc>
+<titleStmt>
+<title>{title}</title>{people}
+</titleStmt>
+<publicationStmt><p>Written by retold {version}.</p></publicationStmt>
+<sourceDesc>{sources}</sourceDesc>
+</fileDesc>{changes}
+</teiHeader>
+{content}
+</TEI>
+"""
+
+
+def stand_off(run: EditionsRun, folder: Path) -> str:
+    """It points to the editions from `folder`."""
+    return _StandOff(run, folder).document()
+
+
+class _StandOff:
+    def __init__(self, run: EditionsRun, folder: Path) -> None:
+        self._run, self._log = run, run.collation.log
+        self._files = [
+            quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
+            if (path := run.copies.get(side) or edition.path)
+            else "AB"[side]
+            for side, edition in enumerate(run.collation.editions)
+        ]
+        self._entries = [entry for entry in self._log.standing.values() if entry.value]
+        names = dict.fromkeys(entry.who for entry in self._entries)
+        self._people = {name: f"person{number}" for number, name in enumerate(names, 1)}
+
+    def document(self) -> str:
+        a, b = self._run.collation.editions
+        links = _element("linkGrp", {"type": "editions"}, _lines(self._links()))
+        people = (
+            f'<respStmt xml:id="{own}"><resp>Review</resp><name>{escape(name)}</name></respStmt>'
+            for name, own in self._people.items()
+        )
+        sources = (
+            _element(
+                "bibl",
+                {"n": side},
+                _element("ref", {"target": file}, escape(own.title or own.name)),
+            )
+            for side, file, own in zip("ab", self._files, (a, b), strict=True)
+        )
+        changes = "".join(f"\n{self._change(entry)}" for entry in self._entries)
+        return _document(
+            title=escape(f"Links between {a.name} and {b.name}"),
+            people="".join(f"\n{person}" for person in people),
+            sources=_lines(sources),
+            changes=changes and f"\n<revisionDesc>{changes}\n</revisionDesc>",
+            content=_element("standOff", {}, _lines(iter([links, *self._notes()]))),
+        )
+
+    def _links(self) -> Iterator[str]:
+        for row in records_of(self._run.schema, self._run.table.columns):
+            attributes = {"type": row.kind, "target": self._target(row.a, row.b)}
+            if not (row.a and row.b):
+                yield _element("ptr", attributes)
+                continue
+            attributes |= {"subtype": "moved" if row.moved else "", "n": f"{row.similarity:g}"}
+            if row.confirmed_by is None:
+                attributes["cert"] = f"{row.certainty:g}"
+            else:
+                attributes |= self._credit(self._log.standing[Subject(row.a, row.b, "verdict")])
+            yield _element("link", attributes)
+
+    def _notes(self) -> Iterator[str]:
+        """Rejections are notes too, so that no reader of the file can take one for a link."""
+        for entry in self._entries:
+            kind = "link" if entry.a and entry.b else "unit"
+            trouble = self._run.collation.troubled.get(entry, "")
+            if entry.field == "note" or entry.value == REJECTED or trouble:
+                attributes = {
+                    "type": kind if entry.field == "note" else entry.value,
+                    "subtype": trouble,
+                    "target": self._target(entry.a, entry.b),
+                }
+                text = escape(entry.value) if entry.field == "note" else ""
+                yield _element("note", attributes | self._credit(entry), text)
+
+    def _target(self, *ids: str | None) -> str:
+        return " ".join(
+            f"{file}#{name if _FRAGMENT_SAFE.fullmatch(name) else quote(name, safe='')}"
+            for file, name in zip(self._files, ids, strict=True)
+            if name
+        )
+
+    def _credit(self, entry: Entry) -> dict[str, str]:
+        return {"resp": f"#{self._people[entry.who]}", "change": f"#decision{entry.number}"}
+
+    def _change(self, entry: Entry) -> str:
+        who = f"#{self._people[entry.who]}"
+        attributes = {"xml:id": f"decision{entry.number}", "who": who, "when": entry.when}
+        return _element("change", attributes, "noted" if entry.field == "note" else entry.value)
+
+
+def copy_with_ids(edition: Edition, markup: str | None) -> bytes:
+    """In UTF-8. XML is otherwise as it was; anything else becomes a plain TEI text."""
+    if markup is None:
+        units = (_element("p", {"xml:id": unit.id}, escape(unit.text)) for unit in edition.units)
+        return _document(
+            title=escape(edition.title or edition.name),
+            people="",
+            sources=f"<p>{escape(edition.name)}</p>",
+            changes="",
+            content=f"<text><body>{_lines(units)}</body></text>",
+        ).encode()
+    source, parts, done = markup.lstrip().encode(), [], 0
+    for unit in (unit for unit in edition.units if unit.generated):
+        if not (tag := _START_TAG.match(source, unit.tag_at)):
+            raise OutputError(
+                f"{edition.name}, line {unit.line}: the unit comes from an entity, so a copy "
+                "cannot carry its id. Expand the entities first, as with xmllint --noent."
+            )
+        parts += [source[done : tag.start()], _EMPTY_ID.sub(b"", tag[0])]
+        parts.append(f' xml:id="{unit.id}"'.encode())
+        done = tag.end()
+    return _ENCODING.sub(r"\1UTF-8", b"".join([*parts, source[done:]]).decode()).encode()
+
+
+def _document(**parts: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", _DOCUMENT.format(version=__version__, **parts))
+
+
+def _element(name: str, attributes: dict[str, str], content: str = "") -> str:
+    tag = name + "".join(f" {key}={quoteattr(value)}" for key, value in attributes.items() if value)
+    return f"<{tag}>{content}</{name}>" if content else f"<{tag}/>"
+
+
+def _lines(elements: Iterator[str]) -> str:
+    return "\n".join(["", *elements, ""])

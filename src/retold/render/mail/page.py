@@ -1,0 +1,135 @@
+"""The report on campaigns. People pass it on, so it names no recipient and has no live link."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.complaints.campaigns import Summary
+from retold.complaints.masking import MASK
+from retold.readers.mail.addresses import LINK, with_addresses_replaced
+from retold.render.mail.campaigns import CampaignTable
+from retold.render.pages import render
+from retold.render.wording import printable, shortened
+
+_MOST_CAMPAIGNS, _MOST_VALUES, _MOST_VARIANTS = 100, 6, 3
+_MOST_WORDS, _LONGEST_VARIANT = 350, 60
+_BINS = 90
+_MASK_AS_WORD = "_recipient_"
+_PATH = re.compile(r"(\w\.[a-zA-Z]{2,20})[/?][!-~]+")
+_CODE = re.compile(r"(?<![\w+/])(?=[\w+/]{0,40}\d)[A-Za-z0-9+/]{16,}=*")
+# Scripts without spaces differ character by character.
+_WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]{1,80})")
+
+
+class Piece(NamedTuple):
+    text: str
+    variants: list[str]
+    """What other messages have instead. Empty if they all agree."""
+
+
+class Card(NamedTuple):
+    summary: Summary
+    title: str
+    bins: list[int]
+    lists: dict[str, tuple[list[tuple[str, int]], int]]
+    """By heading, the commonest values and the number of others."""
+    pieces: list[Piece]
+
+
+def campaigns_page(table: CampaignTable) -> str:
+    times = np.array([f.time for own in table.summaries for f in own.members.values()] or [0])
+    # A few forged dates must not squeeze all others into one bar.
+    start, end = np.quantile(times, [0.01, 0.99], method="nearest").tolist()
+    edges = np.linspace(start, max(end, start + _BINS), _BINS + 1)
+
+    def binned(own: Iterable[int]) -> list[int]:
+        counts: list[int] = np.histogram(np.clip(list(own), start, end), edges)[0].tolist()
+        return counts
+
+    cards = [
+        Card(
+            own,
+            _title(own),
+            binned(f.time for f in own.members.values()),
+            _lists(own),
+            _pieces(own),
+        )
+        for own in table.summaries[:_MOST_CAMPAIGNS]
+    ]
+    style = "%Y-%m-%d" if end - start > 4 * 86_400 else "%Y-%m-%d %H:%M"
+    ticks = [datetime.fromtimestamp(edge, UTC).strftime(style) for edge in edges[:: _BINS // 2]]
+    return render("campaigns.html", run=table, cards=cards, bins=binned(times), ticks=ticks)
+
+
+def inert(text: str) -> str:
+    """A link's path and any address may identify the recipient, whatever the headers said."""
+    text = LINK.sub(_cut_to_host, text.replace(MASK, _MASK_AS_WORD))
+    text = with_addresses_replaced(text, lambda own: "…@" + _defanged(re.split("@|%40", own)[-1]))
+    return _CODE.sub("…", _PATH.sub(r"\1/…", text)).replace(_MASK_AS_WORD, MASK)
+
+
+def _cut_to_host(link: re.Match[str]) -> str:
+    return _defanged(link[1]) + "/…" * (link.end() > link.end(1) + 1)
+
+
+def _defanged(host: str) -> str:
+    return host.replace(".", "[.]")
+
+
+def _title(summary: Summary) -> str:
+    subjects = summary.counts("subject").most_common(1)
+    return shortened(printable(inert(subjects[0][0])), 100) if subjects else "(no subject)"
+
+
+def _lists(summary: Summary) -> dict[str, tuple[list[tuple[str, int]], int]]:
+    members = summary.members.values()
+    counts = {
+        "Source addresses": summary.counts("source_ip"),
+        "Senders": Counter(
+            MASK if f.sender_is_recipient else f.sender for f in members if f.sender
+        ),
+        "Link domains": Counter(map(_defanged, summary.counts("link_domains").elements())),
+        "Subjects": Counter(map(inert, summary.counts("subject").elements())),
+    }
+    return {
+        heading: (
+            [(shortened(printable(value), 100), n) for value, n in own.most_common(_MOST_VALUES)],
+            max(len(own) - _MOST_VALUES, 0),
+        )
+        for heading, own in counts.items()
+        if own
+    }
+
+
+def _pieces(summary: Summary) -> list[Piece]:
+    """The opening of the typical message, cut where others of the sample differ from it."""
+    texts = (summary.texts[summary.typical], *summary.texts.values())
+    shown, *others = (
+        _WORD.findall(inert(text[: 30 * _MOST_WORDS])) for text in dict.fromkeys(texts)
+    )
+    is_cut, shown = len(shown) > _MOST_WORDS, shown[:_MOST_WORDS]
+    matcher = SequenceMatcher(None, b=[word.strip() for word in shown], autojunk=True)
+    variants: list[list[str]] = [[] for _ in shown]
+    varies = [False] * len(shown)
+    for other in others if shown else ():
+        matcher.set_seq1([word.strip() for word in other[: _MOST_WORDS + 50]])
+        for kind, start, end, first, stop in matcher.get_opcodes():
+            if kind != "equal" and not (is_cut and stop == len(shown)):
+                if first == stop:  # an insertion is shown with the word beside it
+                    first, start = (first - 1, start - 1) if first else (0, 0)
+                    stop, end = first + 1, end + (not start and not first)
+                varies[first:stop] = [True] * (stop - first)
+                variants[first].append(" ".join("".join(other[start:end]).split()) or "nothing")
+    pieces = []
+    for is_varied, run in groupby(range(len(shown)), varies.__getitem__):
+        places = list(run)
+        own = Counter(shortened(v, _LONGEST_VARIANT) for n in places for v in variants[n])
+        text = re.sub(r"\n\s*\n\s*", "\n\n", "".join(shown[n] for n in places))
+        pieces.append(Piece(text, [v for v, _ in own.most_common(_MOST_VARIANTS * is_varied)]))
+    return pieces + [Piece(" …", [])] * is_cut

@@ -1,0 +1,40 @@
+"""Renders the HTML templates. Users' text is escaped, or travels as data."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from retold.render.wording import similarity_figure
+from retold.version import __version__
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def script_data(value: object) -> bytes:
+    """JSON for a script element. With no "<" in it, nothing can end the element early."""
+    return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["asset"] = lambda name: Markup((_ASSETS / name).read_text("utf-8"))
+    environment.filters["script_data"] = lambda value: Markup(script_data(value).decode())
+    environment.globals["version"] = __version__
+    environment.filters["number"] = "{:,}".format
+    environment.filters["similarity"] = similarity_figure
+    return environment

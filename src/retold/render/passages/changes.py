@@ -1,0 +1,106 @@
+"""The changed words of passages and the writer's own, as ranges for a view to mark."""
+
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Int64s, Integers
+from retold.passages.aligner import Passages
+from retold.passages.matched_words import SideWords, batches_of, words_of
+
+Kind = Literal["shared", "changed", "own"]
+
+
+class Marks(NamedTuple):
+    """For one side of a passage. Each list alternates how far to skip and how far to mark."""
+
+    changed: list[int]
+    own: list[int]
+    """Both in code points."""
+    unmatched: list[int]
+    """In words."""
+
+    def stretches(self, length: int) -> list[tuple[int, int, Kind]]:
+        """The first `length` code points, end to end."""
+        marked: list[tuple[int, int, Kind]] = []
+        marked += [(start, end, "changed") for start, end in _ranges(self.changed)]
+        marked += [(start, end, "own") for start, end in _ranges(self.own)]
+        stretches: list[tuple[int, int, Kind]] = []
+        reached = 0
+        for start, end, kind in sorted(each for each in marked if each[0] < length):
+            stretches += [(reached, start, "shared"), (start, reached := min(end, length), kind)]
+        stretches.append((reached, length, "shared"))
+        return [(start, end, kind) for start, end, kind in stretches if start < end]
+
+
+class Excerpt(NamedTuple):
+    parts: list[tuple[str, Kind]]
+    clipped: bool
+
+
+def marks_of(passages: Passages) -> dict[str, list[Marks]]:
+    """By side and passage."""
+    marks: dict[str, list[Marks]] = {"a": [], "b": []}
+    for batch in batches_of(passages.spans):
+        sides = words_of(passages.corpus, passages.spans[batch], passages.matching)
+        for side, words in sides.items():
+            unmatched = _steps(len(words.bounds) - 1, *words.runs(~words.matched))
+            marks[side] += map(Marks, _changed(words), _own(words), unmatched)
+    return marks
+
+
+def excerpts(passages: Passages, most_characters: int) -> list[tuple[Excerpt, Excerpt]]:
+    sides = []
+    for side, side_marks in marks_of(passages).items():
+        documents = [passages.corpus.documents[number] for number in passages.spans[side]]
+        rows = zip(documents, *passages.offsets(side), side_marks, strict=True)
+        sides.append(
+            [
+                _excerpt(document.text[start:end], marks, most_characters)
+                for document, start, end, marks in rows
+            ]
+        )
+    return list(zip(*sides, strict=True))
+
+
+def _changed(words: SideWords) -> list[list[int]]:
+    passage, firsts, stops = words.runs(~words.has_twin & ~words.own)
+    first = words.bounds[passage]
+    starts, ends, origin = (
+        words.starts[first + firsts],
+        words.ends[first + stops - 1],
+        words.starts[first],
+    )
+    return _steps(len(words.bounds) - 1, passage, starts - origin, ends - origin)
+
+
+def _own(words: SideWords) -> list[list[int]]:
+    """With the spaces and punctuation on both sides."""
+    passage, firsts, stops = words.runs(words.own)
+    first, last = words.bounds[passage], words.bounds[passage + 1] - 1
+    origin, after = words.starts[first], np.minimum(first + stops, last)
+    starts = np.where(firsts > 0, words.ends[first + firsts - 1], origin)
+    ends = np.where(first + stops > last, words.ends[last], words.starts[after])
+    return _steps(len(words.bounds) - 1, passage, starts - origin, ends - origin)
+
+
+def _steps(count: int, passage: Int64s, starts: Integers, ends: Integers) -> list[list[int]]:
+    """From ranges inside passages, to a list of `Marks` for each of the `count` passages."""
+    previous = np.where(np.diff(passage, prepend=-1) != 0, 0, np.roll(ends, 1))
+    steps = np.column_stack([starts - previous, ends - starts]).ravel().tolist()
+    bounds = 2 * np.searchsorted(passage, np.arange(count + 1))
+    return [steps[first:stop] for first, stop in pairwise(bounds.tolist())]
+
+
+def _ranges(steps: list[int]) -> list[list[int]]:
+    return list(np.cumsum(steps, dtype=np.int64).reshape(-1, 2).tolist())
+
+
+def _excerpt(text: str, marks: Marks, most_characters: int) -> Excerpt:
+    stop = len(text)
+    if stop > most_characters:
+        last_space = text.rfind(" ", most_characters // 2, most_characters)
+        stop = last_space if last_space > 0 else most_characters
+    parts = [(text[start:end], kind) for start, end, kind in marks.stretches(stop)]
+    return Excerpt(parts, stop < len(text))

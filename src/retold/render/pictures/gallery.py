@@ -1,0 +1,67 @@
+"""The gallery: each group's pictures side by side, as embedded thumbnails."""
+
+import base64
+import io
+from contextlib import closing, suppress
+from typing import Any
+
+from retold.pictures.album import Picture
+from retold.readers.document import UnreadableError
+from retold.readers.images import flattened, own_pixel_limit
+from retold.render.duplicates.largest import GroupSummary, largest_groups
+from retold.render.pages import render
+from retold.render.pictures.run import ImagesRun, listed
+from retold.render.wording import counted, short_names
+from retold.runtime.workers import Workers, usable_cores
+
+_MOST_GROUPS, _MOST_MEMBERS, _MOST_PICTURES = 500, 23, 2500
+_SIDE, _QUALITY = 200, 70
+
+
+def gallery(run: ImagesRun) -> str:
+    album, names, shown, room = run.album, short_names(run.ids), [], _MOST_PICTURES
+    for group in largest_groups(run.groups, _MOST_GROUPS, _MOST_MEMBERS):
+        if (room := room - 1 - len(group.weakest)) >= 0:
+            shown.append(group)
+
+    def card(number: int, similarity: float, words: set[str]) -> dict[str, Any]:
+        picture = album.pictures[number]
+        return {
+            "name": names[number],
+            "size": picture.size,
+            "content": _content(picture),
+            "kilobytes": -(-picture.file_size // 1000),
+            "similarity": similarity,
+            "differences": listed(words),
+            "thumbnail": _thumbnail(picture, run.settings.max_megapixels),
+        }
+
+    def cards_of(group: GroupSummary) -> list[dict[str, Any]]:
+        cards, of_keeper = [], set()
+        for member, similarity in group.weakest:
+            own, of_member = run.differences(group.keeper, member)
+            of_keeper |= own
+            cards.append(card(member, similarity, of_member))
+        return [card(group.keeper, 1.0, of_keeper), *cards]
+
+    with own_pixel_limit():
+        cards = Workers(usable_cores()).map(cards_of, shown, "Drawing")
+    return render("gallery.html", run=run, groups=list(zip(shown, cards, strict=True)))
+
+
+def _content(picture: Picture) -> str:
+    """What the file holds beyond its thumbnail."""
+    if picture.frame_count > 1:
+        return counted(picture.frame_count, "frame" if picture.milliseconds[0] else "page")
+    return "RAW" if picture.is_raw else ""
+
+
+def _thumbnail(picture: Picture, most_megapixels: int) -> str:
+    """Empty if the file has gone since. It has none of the file's metadata."""
+    with suppress(UnreadableError), closing(picture.source.frames(_SIDE, most_megapixels)) as each:
+        image = flattened(next(each).image)
+        image.thumbnail((_SIDE, _SIDE))
+        image.info.clear()
+        image.save(file := io.BytesIO(), "JPEG", quality=_QUALITY)
+        return base64.b64encode(file.getvalue()).decode()
+    return ""

@@ -1,0 +1,155 @@
+"""Writes the user's own records back: as they were written if the format allows, else converted.
+
+Nothing is escaped for spreadsheets here, because the data must not change.
+"""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, BinaryIO
+
+import msgspec
+
+from retold.readers.rows import Layout, as_dictionaries
+from retold.render.record_batches import Records, converted
+from retold.render.tables import json_lines, write_json_array
+
+_LINE_END = re.compile(rb"[\r\n]\s*")
+
+_Batches = Callable[[], Iterable[Records]]
+
+
+def write_records(batches: _Batches, extension: str, file: BinaryIO) -> None:
+    """What to write may depend on all the inputs, so `batches` may be called more than once."""
+    if extension == ".parquet":
+        from retold.render.parquet_records import write_parquet_records
+
+        write_parquet_records(lambda: converted(batches()), file)
+    elif extension in (".csv", ".tsv"):
+        _write_delimited(batches, extension[1:], file)
+    else:
+        _write_json(batches, "json" if extension == ".json" else "jsonl", file)
+
+
+def as_text(value: object) -> str | None:
+    """Lists and objects as JSON, times in ISO 8601, bytes in base64."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return None if value != value else str(value)
+    plain = _finite(msgspec.to_builtins(value, enc_hook=str, str_keys=True))
+    return plain if isinstance(plain, str) else msgspec.json.encode(plain).decode()
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinite number, and a null would say that the value is missing."""
+    if isinstance(value, dict):
+        return {key: _finite(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return str(value) if isinstance(value, float) and math.isinf(value) else value
+
+
+def _shared_layout(batches: Iterable[Records], syntax: str) -> Layout | None:
+    """The first file's, if every record can follow its preamble as it is, and lose nothing."""
+    layouts, partitions = [], set()
+    for batch in batches:
+        if not batch.written or batch.written.layout.syntax != syntax:
+            return None
+        layouts.append(batch.written.layout)
+        partitions.add(tuple(batch.partition.items()))
+    encodings = {layout.encoding for layout in layouts}
+    # An unnamed encoding agrees with any that has ASCII's bytes.
+    if all("\n".encode(name) == b"\n" for name in encodings - {""}):
+        encodings.discard("")
+    is_one_file = len({layout.file for layout in layouts}) == 1
+    agree = max(len(encodings), len(partitions), len({own.header for own in layouts})) == 1
+    return layouts[0] if is_one_file or agree else None
+
+
+def _write_json(batches: _Batches, syntax: str, file: BinaryIO) -> None:
+    remaining = iter(batches())
+    first = next(remaining, Records([], []))
+    everything = chain([first], remaining)
+    layout = first.written.layout if first.written else None
+    # The usual input is UTF-8 without partitions, and is not worth another reading.
+    if layout and _joins_utf8(first, syntax):
+        file.write(layout.preamble)
+    elif layout and layout.syntax == syntax and (shared := _shared_layout(batches(), syntax)):
+        _write_json_as_stored(everything, shared, file)
+        return
+    parts = converted(everything, unless=lambda batch: _joins_utf8(batch, syntax))
+    if syntax == "json":
+        write_json_array((_as_json(batch, syntax) for batch in parts), file)
+    else:
+        for batch in parts:
+            file.write(_as_lines(_as_json(batch, syntax), "utf-8"))
+
+
+def _joins_utf8(batch: Records, syntax: str) -> bool:
+    if not batch.written or batch.partition:
+        return False
+    return batch.written.layout.syntax == syntax and batch.written.layout.encoding in ("", "utf-8")
+
+
+def _write_json_as_stored(batches: Iterable[Records], layout: Layout, file: BinaryIO) -> None:
+    encoding = layout.encoding or "utf-8"
+    records = (batch.written.records for batch in batches if batch.written)
+    file.write(layout.preamble)
+    if layout.syntax == "json":
+        write_json_array(records, file, encoding)
+    else:
+        file.writelines(_as_lines(own, encoding) for own in records)
+
+
+def _as_lines(records: Sequence[bytes], encoding: str) -> bytes:
+    ends = "\n".encode(encoding), "\r".encode(encoding)
+    return b"".join([each if each.endswith(ends) else each + ends[0] for each in records])
+
+
+def _as_json(batch: Records, syntax: str) -> Sequence[bytes]:
+    if batch.written and _joins_utf8(batch, syntax):
+        return batch.written.records
+    if not (batch.written and batch.written.json):
+        rows = as_dictionaries(batch.data)
+        lines = json_lines(rows).splitlines()
+        return [
+            json_lines([_finite(row)]).rstrip() if b"null" in line else line
+            for row, line in zip(rows, lines, strict=True)
+        ]
+    # As typed, so that a number keeps every digit.
+    records = [record.strip() for record in batch.written.json]
+    if batch.partition:
+        records = [_with_partition(record, batch) for record in records]
+    return records if syntax == "json" else [_LINE_END.sub(b" ", each) for each in records]
+
+
+def _with_partition(record: bytes, batch: Records) -> bytes:
+    own = json.loads(record, strict=False)
+    added = {name: value for name, value in batch.partition.items() if name not in own}
+    if not added:
+        return record
+    return record[:-1] + b"," * bool(own) + json_lines([added])[1:].rstrip()
+
+
+def _write_delimited(batches: _Batches, syntax: str, file: BinaryIO) -> None:
+    if layout := _shared_layout(batches(), syntax):
+        file.write(layout.preamble)
+        for batch in batches():
+            file.write(b"".join(batch.written.records if batch.written else []))
+        return
+    columns = {name: None for batch in converted(batches()) for name in batch.columns}
+    for rows in _cells(converted(batches()), list(columns)):
+        text = io.StringIO()
+        csv.writer(text, delimiter="," if syntax == "csv" else "\t").writerows(rows)
+        file.write(text.getvalue().encode())
+
+
+def _cells(batches: Iterable[Records], columns: list[str]) -> Iterator[list[Sequence[str | None]]]:
+    yield [columns] if columns else []
+    for batch in batches:
+        yield [[as_text(row.get(name)) for name in columns] for row in as_dictionaries(batch.data)]

@@ -1,0 +1,48 @@
+"""Any table on a terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table as Drawing
+from rich.text import Text
+
+from retold.render.outputs import Table
+from retold.render.wording import counted, printable, shortened, similarity_figure
+
+_MOST_ROWS = 200
+_PROSE = ("title", "author", "subject", "text")
+_LABELS = ("number", "campaign", "group")
+_LONGEST_PROSE = 60
+
+
+def show_table(table: Table, most: int = _MOST_ROWS, only: Sequence[str] = ()) -> None:
+    """Columns that are empty are left out."""
+    columns = table.rows(range(min(len(table), most)))
+    names = [
+        name for name in only or table.schema if any(v not in (None, "", []) for v in columns[name])
+    ]
+    drawing, console = Drawing(box=None, pad_edge=False, header_style="dim"), Console()
+    for name in names:
+        is_text = table.schema[name] not in (int, float, bool)
+        drawing.add_column(
+            name, justify="left" if is_text else "right", no_wrap=not is_text, overflow="fold"
+        )
+    for row in zip(*(columns[name] for name in names), strict=True):
+        drawing.add_row(*(Text(_cell(*cell)) for cell in zip(names, row, strict=True)))
+    if names:
+        console.print(drawing)
+    if len(table) > most:
+        console.print(Text(f"Shown: {most} of {counted(len(table), 'row')}. For all, add -o FILE."))
+
+
+def _cell(name: str, value: object) -> str:
+    if isinstance(value, list):
+        value = ", ".join(map(str, value))
+    if isinstance(value, float):
+        return similarity_figure(value)
+    text = (
+        f"{value:,}"
+        if type(value) is int and not name.endswith(_LABELS)
+        else printable(str(value or ""))
+    )
+    return shortened(text, _LONGEST_PROSE) if name in _PROSE else text

@@ -1,0 +1,1 @@
+"""Where work runs: kernels, threads, the memory budget, work folders and Dask."""

@@ -1,0 +1,75 @@
+"""How much memory a job may take, and how much of that is room for its arrays."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from retold.model.errors import SettingsError
+from retold.model.urls import Url
+from retold.runtime.workers import Workers
+
+SHARE = 0.6
+"""Of a machine's memory, the default. The rest is for other programs and the page cache."""
+OWN_BYTES = 200_000_000
+"""What Python, NumPy and the kernels take before any work."""
+
+_SIZE = re.compile(r"(\d+\.?\d*|\.\d+) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
+_LEAST_BYTES = 1_000_000
+_CGROUPS = Path("/sys/fs/cgroup")
+
+
+class TooLargeError(Exception):
+    """A job has outgrown its room in memory, and starts again with files."""
+
+
+class Budget(NamedTuple):
+    memory: int
+
+    @property
+    def room(self) -> int:
+        return max(self.memory - OWN_BYTES, self.memory // 4)
+
+    def __str__(self) -> str:
+        unit, size = ("G", 1e9) if self.memory >= 1e9 else ("M", 1e6)
+        return f"{self.memory / size:.3g}{unit}"
+
+
+class Scale(NamedTuple):
+    """Where and in how much memory a job is to run."""
+
+    memory: int | None
+    work_dir: Path | Url | None
+    cluster: Any
+    workers: Workers
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.memory or int(SHARE * machine_memory()))
+
+
+def bytes_in(size: object) -> int:
+    """500M is 500 million bytes, and 2GiB is 2 × 2**30."""
+    found = _SIZE.fullmatch(str(size).strip())
+    if found:
+        number, unit, binary = found.groups()
+        count = float(number) * (1024 if binary else 1000) ** " kmgt".index((unit or " ").lower())
+    if not found or not _LEAST_BYTES <= count < 2**62:
+        raise SettingsError(f"Cannot use memory = {size!r}. Give a size such as 500M or 8G.")
+    return int(count)
+
+
+def machine_memory(cgroups: Path = _CGROUPS, membership: Path = Path("/proc/self/cgroup")) -> int:
+    """The machine's memory, or the limit of a container or batch job if that is less."""
+    limits: list[int] = [psutil.virtual_memory().total]
+    groups = ["/"]
+    with suppress(OSError):
+        groups += [line.split(":", 2)[2] for line in membership.read_text().splitlines()]
+    for group in {above for own in map(Path, groups) for above in (own, *own.parents)}:
+        inner = str(group).lstrip("/")
+        for file in (Path(inner, "memory.max"), Path("memory", inner, "memory.limit_in_bytes")):
+            with suppress(OSError, ValueError):
+                limits.append(int((cgroups / file).read_text()))
+    return min(limits)

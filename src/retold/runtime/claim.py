@@ -1,0 +1,142 @@
+"""Chooses a job's workspace, and holds it against other runs.
+
+Its name is a digest of all that decides its parts. A run that finds such a folder goes on with
+it, and a run with other inputs or settings cannot come upon it.
+"""
+
+import getpass
+import hashlib
+import logging
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import fsspec
+import msgspec
+from filelock import FileLock, Timeout
+
+from retold.model.errors import OutputError, SettingsError
+from retold.model.urls import WORK_FOLDER, Url, redacted
+from retold.runtime.kernel import fingerprint
+from retold.runtime.lease import Lease
+from retold.runtime.workspace import LOCK, Workspace
+from retold.version import __version__
+
+_log = logging.getLogger("retold")
+
+
+def code_version() -> str:
+    """Differs between any two builds whose stages could write different parts."""
+    package = Path(__file__).parents[1]
+    jobs = (fingerprint(package / job / "spilled/stages.py") for job in ("passages", "duplicates"))
+    return "-".join([__version__, *jobs])
+
+
+class Claim:
+    def __init__(self, work_dir: Path | Url | None, identity: object | None) -> None:
+        """Without an `identity`, the inputs cannot be recognised again."""
+        self.is_worth_keeping = work_dir is not None and identity is not None
+        self._system, self._parent = file_system_of(work_dir)
+        described = msgspec.json.encode([code_version(), identity], order="sorted")
+        key = hashlib.blake2b(described, digest_size=8).hexdigest()
+        if identity is None or not self._take(key):
+            self._take(secrets.token_hex(8))
+        self.work.delete_drafts()
+        if finished := len(self.work.finished()):
+            _log.info("Resuming: %s holds %s finished parts.", self.work, f"{finished:,}")
+        for other in self._abandoned():
+            _log.warning(
+                "%s is unfinished work on other inputs or settings. It is not used: delete it, "
+                "unless that job is to go on.",
+                other,
+            )
+
+    def release(self, keep: bool) -> None:
+        # The parts go first: once the folder is free, they may be another run's.
+        try:
+            if not keep and not self._hold.is_lost():
+                self.work.clear()
+        finally:
+            self._hold.release()
+        if not keep:
+            self.work.remove_if_empty()
+
+    def check(self) -> None:
+        if self._hold.is_lost():
+            raise OutputError(
+                f"{self.work}: another run has taken over the work files, or they were deleted. "
+                "Run the job again."
+            )
+
+    def _take(self, key: str) -> bool:
+        """Fails if the very same job is running, or its result is still in use."""
+        self.work = Workspace(self._system, f"{self._parent.rstrip('/')}/retold-work-{key}")
+        self._hold = _hold_on(self.work)
+        try:
+            self._system.makedirs(self.work.folder, exist_ok=True)
+            return self._hold.acquire()
+        except Exception as error:  # each store has errors of its own
+            raise self.work.unwritable(error) from None
+
+    def _abandoned(self) -> list[Workspace]:
+        abandoned = []
+        with suppress(OSError):
+            for path in self._system.ls(self._parent, detail=False):
+                other = Workspace(self._system, path.rstrip("/"))
+                is_work = WORK_FOLDER.fullmatch(other.folder.rsplit("/")[-1])
+                has_parts = is_work and other != self.work and other.finished()
+                if has_parts and not _hold_on(other).is_held_by_another():
+                    abandoned.append(other)
+        return abandoned
+
+
+class _Lock:
+    """What a `Lease` does, for a local folder."""
+
+    def __init__(self, work: Workspace) -> None:
+        self._lock = FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
+
+    def acquire(self) -> bool:
+        with suppress(Timeout):
+            self._lock.acquire()
+        return self._lock.is_locked
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def is_lost(self) -> bool:
+        return False
+
+    def is_held_by_another(self) -> bool:
+        with suppress(Timeout), self._lock:
+            return False
+        return True
+
+
+def _hold_on(work: Workspace) -> _Lock | Lease:
+    return _Lock(work) if work.is_local else Lease(work, _private_folder())
+
+
+def file_system_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSystem, str]:
+    if not isinstance(work_dir, Url):
+        return fsspec.filesystem("file"), (work_dir or _private_folder()).absolute().as_posix()
+    try:
+        system, path = fsspec.url_to_fs(work_dir.address)
+    except Exception as error:  # each store has errors of its own
+        reason = redacted(str(error), work_dir.address)
+        raise SettingsError(f"Cannot use work_dir = {str(work_dir)!r}: {reason}.") from None
+    return system, path
+
+
+def _private_folder() -> Path:
+    """The temporary folder is everybody's, and parts hold the user's texts."""
+    user = os.getuid() if os.name == "posix" else getpass.getuser()
+    folder = Path(tempfile.gettempdir(), f"retold-{user}")
+    with suppress(OSError):
+        folder.mkdir(0o700, exist_ok=True)
+        status = folder.lstat()
+        if os.name != "posix" or (status.st_uid == user and not status.st_mode & 0o077):
+            return folder
+    raise OutputError(f"{folder}: cannot make a private folder for work files. Give --work-dir.")

@@ -1,0 +1,52 @@
+"""Compares a short window of an array with one value, in a few vector instructions.
+
+LLVM leaves a loop of twenty or so steps scalar, so the comparison is written in its own terms.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from retold.model.arrays import Int32s
+from retold.runtime.kernel import inner_kernel
+
+LANES = 32
+
+
+@inner_kernel
+def equal_lanes(values: Int32s, first: int, direction: int, count: int, value: np.int32) -> int:
+    """Bit n says that `values[first + n * direction]` is `value`, for n under `count` and LANES.
+
+    `direction` is 1 or -1.
+    """
+    count = min(count, LANES)
+    start = first if direction > 0 else first - LANES + 1
+    if start >= 0 and start + LANES <= len(values):
+        return int(_compare(values, start, value, direction < 0) & ((1 << count) - 1))
+    bits = 0
+    for lane in range(count):
+        bits |= (values[first + lane * direction] == value) << lane
+    return bits
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _compare(_: Any, values: Any, start: Any, value: Any, backwards: Any) -> Any:
+    if (values.dtype, values.layout) != (types.int32, "C"):
+        return None
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, start, value, backwards = arguments
+        window = ir.VectorType(ir.IntType(32), LANES)
+        address = builder.gep(context.make_array(values)(context, builder, array).data, [start])
+        loaded = builder.load(builder.bitcast(address, window.as_pointer()), align=4)
+        zeros = window(None)
+        sought = builder.insert_element(zeros, value, ir.IntType(32)(0))
+        sought = builder.shuffle_vector(sought, zeros, zeros)
+        bits = builder.bitcast(builder.icmp_signed("==", loaded, sought), ir.IntType(LANES))
+        bits = builder.select(backwards, builder.bitreverse(bits), bits)
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(values, types.int64, types.int32, types.boolean), emit

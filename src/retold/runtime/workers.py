@@ -1,0 +1,72 @@
+"""Runs a stage function over its partitions. Results keep their order, whatever the threads do."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from retold.runtime.progress import report_progress
+
+Partition = TypeVar("Partition")
+Result = TypeVar("Result")
+
+# Enough to keep threads busy behind one slow partition, without reading a stream far ahead.
+_QUEUED_PER_THREAD = 8
+
+# Once glibc has freed a block this large, it keeps that much for reuse. Otherwise it hands each
+# batch's arrays back to the system, and the next batch pays to touch them anew.
+bytes(30_000_000)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Workers:
+    threads: int
+
+    def map(
+        self,
+        function: Callable[[Partition], Result],
+        partitions: Iterable[Partition],
+        stage: str | None = None,
+    ) -> list[Result]:
+        """Apply `function` to each partition, reporting progress under the name `stage`."""
+        return list(self.stream(function, partitions, stage))
+
+    def stream(
+        self,
+        function: Callable[[Partition], Result],
+        partitions: Iterable[Partition],
+        stage: str | None = None,
+    ) -> Iterator[Result]:
+        """Like `map`, but only a little ahead of the caller, who may stop early."""
+        total = len(partitions) if isinstance(partitions, Sized) else None
+        inline = self.threads == 1 or total == 1
+        if stage:
+            report_progress(stage, 0, total)
+        results = map(function, partitions) if inline else self._threaded(function, partitions)
+        for done, result in enumerate(results, start=1):
+            yield result
+            if stage:
+                report_progress(stage, done, total)
+
+    def _threaded(
+        self, function: Callable[[Partition], Result], partitions: Iterable[Partition]
+    ) -> Iterator[Result]:
+        pool = ThreadPoolExecutor(self.threads, thread_name_prefix="retold")
+        queued: deque[Future[Result]] = deque()
+        try:
+            for partition in partitions:
+                queued.append(pool.submit(function, partition))
+                if len(queued) > _QUEUED_PER_THREAD * self.threads:
+                    yield queued.popleft().result()
+            while queued:
+                yield queued.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

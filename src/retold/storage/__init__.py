@@ -1,1 +1,0 @@
-"""What stored formats share: SQLite connections, versions, and the ways they fail."""

@@ -1,0 +1,1 @@
+"""Documents as segments, in memory or in files; and what lasting formats share."""
