@@ -14,9 +14,9 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-# A Path makes one slash of a URL's two.
 WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
 """The name of a large job's folder, which is never read as an input."""
+# A Path makes one slash of a URL's two.
 _OPENING = r"[A-Za-z][\w+-]{1,30}:[/\\]/?"
 _URL_IN_TEXT = re.compile(rf"(?<![\w+-]){_OPENING}\S*[^\s.,:;'\")>]")
 _NEXT_IN_CHAIN = re.compile(rf"::(?={_OPENING})")
