@@ -13,7 +13,7 @@ import pytest
 
 import retold
 from retold.model.errors import OutputError
-from retold.runtime.workspace import WriteBehind
+from retold.runtime.folder import WriteBehind
 
 SPILLED = ["--memory", "10M", "--work-dir", "work", "-o", "out.csv"]
 

@@ -21,7 +21,7 @@ from retold.passages.spilled import blocks, pairing
 from retold.runtime.budget import Scale
 from retold.runtime.job import Job
 from retold.runtime.workers import Workers
-from retold.runtime.workspace import Workspace
+from retold.runtime.folder import Folder
 
 
 @pytest.fixture(params=range(5))
@@ -146,7 +146,7 @@ def test_rows_in_short_and_long_ranges(rng, longest):
 
 @pytest.mark.parametrize("protocol", ["file", "memory"])
 def test_any_rows_of_a_part(rng, protocol, tmp_path):
-    work, rows = Workspace(fsspec.filesystem(protocol), str(tmp_path)), rng.random((300_000, 2))
+    work, rows = Folder(fsspec.filesystem(protocol), str(tmp_path)), rng.random((300_000, 2))
     work.write("own", {"before": "text", "rows": rows, "none": rows[:0]})
     part = work["own"]
     for count in (0, 1, 20, 3000):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from retold.api.options import Options
 from retold.model.errors import OutputError, SettingsError
@@ -12,9 +12,7 @@ from retold.readers.collection import Documents
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only, location
 from retold.runtime.budget import Scale, TooLargeError, bytes_in
-
-if TYPE_CHECKING:
-    from retold.runtime.job import Job
+from retold.runtime.job import Job
 
 Outcome = TypeVar("Outcome")
 Sets = Sequence[Documents | None]
@@ -65,9 +63,16 @@ def within_budget(
         except TooLargeError:
             intake = Intake(warned=len(intake.skipped))
 
-    from retold.runtime.job import Job
-
     identities = [own.identity() if own else [] for own in sets]
-    job = Job(scale, None if None in identities else [settings, identities])
+    job = Job(scale, float("inf"), None if None in identities else [settings, identities])
     with job.resumable():
         return spilled(job, intake), intake, job
+
+
+def job_for(scale: Scale, sets: Sets, settings: object, bytes_a_character: float) -> Job:
+    """`settings` are all that its results depend on, besides the documents."""
+    identities = [each.identity() if each else [] for each in sets]
+    size = sum(each.estimated_size() for each in sets if each)
+    return Job(
+        scale, size * bytes_a_character, None if None in identities else [settings, identities]
+    )

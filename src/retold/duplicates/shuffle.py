@@ -92,7 +92,7 @@ def count(job: Job, stage: str, sources: list[str], grading: Grading, split: int
     chunk_origins = [bounds_of(own)[:-1] + at for own, at in zip(lengths, origins, strict=False)]
     function = partial(_count, sources, chunk_origins, grading, split)
     counts = job.run("Counting shingles", stage, function, list(pairwise(edges.tolist())))
-    job.work.delete([f"dealt-{name}" for name in sources])
+    job.work.discard([f"dealt-{name}" for name in sources])
     return Counted(sources, counts)
 
 

@@ -37,7 +37,7 @@ def concatenated_ranges(starts: Integers, lengths: Integers) -> Int64s:
 def rows_in_ranges(rows: Records, starts: Integers, lengths: Integers) -> Records:
     """The rows that `concatenated_ranges` numbers. Long ranges are quicker to copy as slices."""
     if lengths.sum() <= _ROWS_WORTH_A_SLICE * len(lengths):
-        return rows[concatenated_ranges(starts, lengths)]
+        return rows.take(concatenated_ranges(starts, lengths), axis=0)
     ranges = zip(starts.tolist(), lengths.tolist(), strict=True)
     return np.concatenate([rows[start : start + length] for start, length in ranges])
 
@@ -52,3 +52,12 @@ def partition(lengths: Integers, size: int) -> list[range]:
 def joined(pieces: Sequence[UInt64s]) -> UInt64s:
     """For many short pieces in a thread: `np.concatenate` would hand the GIL over for each."""
     return np.frombuffer(bytearray().join([piece.data for piece in pieces]), np.uint64)
+
+
+def concatenated(parts: Sequence[Records]) -> Records:
+    """Of at least one array. Records go as plain bytes: NumPy is slow to compare their fields."""
+    if len(parts) == 1:
+        return parts[0]
+    if not parts[0].dtype.names:
+        return np.concatenate(parts)
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)

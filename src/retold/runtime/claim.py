@@ -19,19 +19,10 @@ from filelock import FileLock, Timeout
 
 from retold.model.errors import OutputError, SettingsError
 from retold.model.urls import WORK_FOLDER, Url, redacted
-from retold.runtime.kernel import fingerprint
+from retold.runtime.folder import LOCK, Folder, code_version
 from retold.runtime.lease import Lease
-from retold.runtime.workspace import LOCK, Workspace
-from retold.version import __version__
 
 _log = logging.getLogger("retold")
-
-
-def code_version() -> str:
-    """Differs between any two builds whose stages could write different parts."""
-    package = Path(__file__).parents[1]
-    jobs = (fingerprint(package / job / "spilled/stages.py") for job in ("passages", "duplicates"))
-    return "-".join([__version__, *jobs])
 
 
 class Claim:
@@ -72,7 +63,7 @@ class Claim:
 
     def _take(self, key: str) -> bool:
         """Fails if the very same job is running, or its result is still in use."""
-        self.work = Workspace(self._system, f"{self._parent.rstrip('/')}/retold-work-{key}")
+        self.work = Folder(self._system, f"{self._parent.rstrip('/')}/retold-work-{key}")
         self._hold = _hold_on(self.work)
         try:
             self._system.makedirs(self.work.folder, exist_ok=True)
@@ -80,11 +71,11 @@ class Claim:
         except Exception as error:  # each store has errors of its own
             raise self.work.unwritable(error) from None
 
-    def _abandoned(self) -> list[Workspace]:
+    def _abandoned(self) -> list[Folder]:
         abandoned = []
         with suppress(OSError):
             for path in self._system.ls(self._parent, detail=False):
-                other = Workspace(self._system, path.rstrip("/"))
+                other = Folder(self._system, path.rstrip("/"))
                 is_work = WORK_FOLDER.fullmatch(other.folder.rsplit("/")[-1])
                 has_parts = is_work and other != self.work and other.finished()
                 if has_parts and not _hold_on(other).is_held_by_another():
@@ -95,7 +86,7 @@ class Claim:
 class _Lock:
     """What a `Lease` does, for a local folder."""
 
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Folder) -> None:
         self._lock = FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
 
     def acquire(self) -> bool:
@@ -115,7 +106,7 @@ class _Lock:
         return True
 
 
-def _hold_on(work: Workspace) -> _Lock | Lease:
+def _hold_on(work: Folder) -> _Lock | Lease:
     return _Lock(work) if work.is_local else Lease(work, _private_folder())
 
 

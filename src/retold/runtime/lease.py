@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from retold.runtime.workspace import Workspace
+from retold.runtime.folder import Folder
 
 RENEWAL_SECONDS = 10.0
 EXPIRY_SECONDS = 60.0
@@ -26,7 +26,7 @@ _LEASE = re.compile(r"[\da-f]{16}\.lease")
 
 
 class Lease:
-    def __init__(self, work: Workspace, locks: Path) -> None:
+    def __init__(self, work: Folder, locks: Path) -> None:
         """`locks` is a folder on this machine."""
         self._work, self._locks, self._name = work, locks, f"{secrets.token_hex(8)}.lease"
         self._lock = self._lock_of(self._name)

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from retold.runtime.progress import report_progress
@@ -44,27 +45,29 @@ class Workers:
         function: Callable[[Partition], Result],
         partitions: Iterable[Partition],
         stage: str | None = None,
+        ahead: int = _QUEUED_PER_THREAD,
     ) -> Iterator[Result]:
-        """Like `map`, but only a little ahead of the caller, who may stop early."""
+        """Like `map`, but the caller may stop early. Each thread has `ahead` partitions queued."""
         total = len(partitions) if isinstance(partitions, Sized) else None
         inline = self.threads == 1 or total == 1
         if stage:
             report_progress(stage, 0, total)
-        results = map(function, partitions) if inline else self._threaded(function, partitions)
+        run = map if inline else partial(self._threaded, ahead * self.threads)
+        results = run(function, partitions)
         for done, result in enumerate(results, start=1):
             yield result
             if stage:
                 report_progress(stage, done, total)
 
     def _threaded(
-        self, function: Callable[[Partition], Result], partitions: Iterable[Partition]
+        self, ahead: int, function: Callable[[Partition], Result], partitions: Iterable[Partition]
     ) -> Iterator[Result]:
         pool = ThreadPoolExecutor(self.threads, thread_name_prefix="retold")
         queued: deque[Future[Result]] = deque()
         try:
             for partition in partitions:
                 queued.append(pool.submit(function, partition))
-                if len(queued) > _QUEUED_PER_THREAD * self.threads:
+                if len(queued) > ahead:
                     yield queued.popleft().result()
             while queued:
                 yield queued.popleft().result()

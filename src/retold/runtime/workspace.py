@@ -1,153 +1,63 @@
-"""One job's folder of parts. A part appears whole or not at all, so it is its own finished mark."""
+"""Where a job's parts are: in memory for as long as they fit, and otherwise in a folder."""
 
-import errno
-import os
-import re
-import secrets
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+import threading
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
-from retold.model.errors import OutputError
-from retold.model.urls import public_name, redacted
-from retold.runtime.parts import Contents, Part, write_part
-
-_OWN_FILE = re.compile(r"([a-z]+(?:-[a-z\d]+)*)\.(part|[\da-f]{12}\.draft)")
-_SWEEPS = 3
-LOCK = "lock"
+from retold.runtime.parts import Contents, Part
 
 
-@dataclass(frozen=True)
-class Workspace:
-    system: Any
-    """An fsspec file system."""
-    folder: str
+class Workspace(Protocol):
+    """All that a stage sees of where it runs."""
 
-    def __str__(self) -> str:
-        return self.folder if self.is_local else public_name(self._url)
+    def __contains__(self, name: str) -> bool: ...
 
-    @property
-    def is_local(self) -> bool:
-        return bool(getattr(self.system, "local_file", False))
-
-    def __contains__(self, name: str) -> bool:
-        return self.has_file(f"{name}.part")
-
-    def __getitem__(self, name: str) -> Part:
-        return Part(self.system, self._path(name))
-
-    def has_file(self, file: str) -> bool:
-        self.system.invalidate_cache()
-        return bool(self.system.exists(f"{self.folder}/{file}"))
-
-    def files(self) -> list[str]:
-        self.system.invalidate_cache()
-        return [path.rsplit("/")[-1] for path in self.system.ls(self.folder, detail=False)]
+    def __getitem__(self, name: str) -> Part: ...
 
     def write(self, name: str, contents: Contents) -> None:
-        self._publish(self._draft(name, contents), name)
+        """The part appears whole or not at all."""
 
-    def unwritable(self, error: Exception) -> OutputError:
-        is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = "Make room and run the job again, or name" if is_full else "Name"
-        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        return OutputError(
-            f"{self}: cannot write work files: {redacted(reason, self._url)}. "
-            f"{remedy} another --work-dir."
-        )
+    def discard(self, names: Iterable[str]) -> None:
+        """Frees parts that no stage will read again. They stay as marks of finished work."""
 
-    def finished(self) -> set[str]:
-        return {found[1] for found in self._own_files() if found[2] == "part"}
 
-    def delete(self, names: Iterable[str]) -> None:
-        """For parts that are no task's own, and that no stage will read again."""
-        for name in names:
-            self._delete(f"{name}.part")
+class Memory:
+    """Past `limit` bytes, it moves its parts to a folder, and from then on stands for that."""
 
-    def hollow_out(self, names: Iterable[str]) -> None:
-        """Frees the disk of tasks' parts that no stage will read again, and keeps them as marks."""
+    def __init__(self, limit: float, open_folder: Callable[[], Workspace]) -> None:
+        self._free, self._open_folder = limit, open_folder
+        self._parts: dict[str, Part] = {}
+        self._folder: Workspace | None = None
+        self._lock = threading.Lock()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts or bool(self._folder and name in self._folder)
+
+    def __getitem__(self, name: str) -> Part:
+        return self._parts.get(name) or (self._folder or self._parts)[name]
+
+    def write(self, name: str, contents: Contents) -> None:
+        with self._lock:
+            if not self._folder:
+                self._free += _size(self._parts.get(name)) - _size(part := Part(contents))
+                self._parts[name] = part
+                if self._free < 0:
+                    self._move_to(self._open_folder())
+                return
+        self._folder.write(name, contents)
+
+    def discard(self, names: Iterable[str]) -> None:
         for name in names:
             self.write(name, {})
 
-    def delete_drafts(self) -> None:
-        for found in self._own_files():
-            if found[2] != "part":
-                self._delete(found[0])
-
-    def clear(self) -> None:
-        """Leaves any file that is not retold's."""
-        for _ in range(_SWEEPS):  # a task that was still running may have added a part
-            for found in self._own_files():
-                self._delete(found[0])
-
-    def remove_if_empty(self) -> None:
-        with suppress(OSError):
-            if LOCK in (files := self.files()) and not any(map(_OWN_FILE.fullmatch, files)):
-                self._delete(LOCK)
-            self.system.rmdir(self.folder)
-
-    @property
-    def _url(self) -> str:
-        return str(self.system.unstrip_protocol(self.folder))
-
-    def _draft(self, name: str, contents: Contents) -> str:
-        draft = f"{self.folder}/{name}.{secrets.token_hex(6)}.draft"
-        with self._dropped_on_error(draft), self.system.open(draft, "wb") as file:
-            write_part(file, contents)
-        return draft
-
-    def _publish(self, draft: str, name: str) -> None:
-        with self._dropped_on_error(draft):
-            if self.is_local:
-                with Path(draft).open("r+b") as file:
-                    os.fsync(file.fileno())
-            self.system.mv(draft, self._path(name))
-
-    @contextmanager
-    def _dropped_on_error(self, draft: str) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            with suppress(OSError):
-                self.system.rm_file(draft)
-            raise self.unwritable(error) from None
-
-    def _own_files(self) -> list[re.Match[str]]:
-        try:
-            return list(filter(None, map(_OWN_FILE.fullmatch, self.files())))
-        except OSError:
-            return []
-
-    def _delete(self, file: str) -> None:
-        with suppress(OSError):
-            self.system.rm_file(f"{self.folder}/{file}")
-
-    def _path(self, name: str) -> str:
-        return f"{self.folder}/{name}.part"
+    def _move_to(self, folder: Workspace) -> None:
+        """In their order, since a later part vouches for those before it."""
+        self._folder = folder
+        for name in list(self._parts):
+            if name not in folder:  # an earlier run may have come further
+                folder.write(name, self._parts[name].contents)
+            del self._parts[name]
 
 
-@dataclass(frozen=True)
-class WriteBehind(Workspace):
-    """For one task, which so does not wait for the disk. Its parts appear later, in their order."""
-
-    _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
-    _published: list[Future[None]] = field(default_factory=list)
-
-    def write(self, name: str, contents: Contents) -> None:
-        draft, earlier = self._draft(name, contents), self._published[-1:]
-
-        def publish() -> None:
-            # A later part would vouch for one that failed.
-            for part in earlier:
-                part.result()
-            self._publish(draft, name)
-
-        self._published.append(self._thread.submit(publish))
-
-    def wait(self) -> None:
-        self._thread.shutdown()
-        for part in self._published:
-            part.result()
+def _size(part: Part | None) -> int:
+    return sum(getattr(value, "nbytes", 0) for value in part.contents.values()) if part else 0

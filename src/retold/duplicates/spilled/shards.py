@@ -27,7 +27,7 @@ from retold.runtime.job import Job
 from retold.runtime.kernel import kernel
 from retold.runtime.parts import Contents, Part
 from retold.runtime.workspace import Workspace
-from retold.store.shelf import Shelf
+from retold.store.reading import Segments
 from retold.text.hashing import intern, scramble
 
 # So that even one giant group is shared out among workers.
@@ -51,7 +51,7 @@ class Loaded(NamedTuple):
 
 
 def cut_into_shards(
-    job: Job, shelf: Shelf, sieves: list[str], documents: Int64s, costs: Int64s, measure: Measure
+    job: Job, shelf: Segments, sieves: list[str], documents: Int64s, costs: Int64s, measure: Measure
 ) -> Shards:
     """Each of `documents` stands for a distinct set."""
     size = min(job.room // 2, int(costs.sum()) // _LEAST_SHARDS + 1, _LARGEST_SHARD)
@@ -91,18 +91,18 @@ def load(chosen: Sequence[tuple[Part, Int64s]]) -> Loaded:
 
 
 def _gather(
-    shelf: Shelf, sieves: list[str], measure: Measure, work: Workspace, documents: Int64s
+    shelf: Segments, sieves: list[str], measure: Measure, work: Workspace, documents: Int64s
 ) -> Contents:
     counts, (blocks, masks) = shelf.ragged(sieves, "bounds", ["blocks", "masks"], documents)
     shard = {
         "bounds": bounds_of(counts),
         "blocks": blocks,
         "masks": masks,
-        "sizes": shelf.rows(shelf.segments, "sizes", documents),
+        "sizes": shelf.rows(shelf.names, "sizes", documents),
         "repeated": shelf.rows(sieves, "repeated", documents),
     }
-    if "band keys" in work[shelf.segments[0]]:
-        shard["band keys"] = shelf.rows(shelf.segments, "band keys", documents)
+    if "band keys" in work[shelf.names[0]]:
+        shard["band keys"] = shelf.rows(shelf.names, "band keys", documents)
     return shard | _keys_of(shard, measure)
 
 

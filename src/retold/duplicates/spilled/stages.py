@@ -25,7 +25,7 @@ from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workers import Workers
 from retold.runtime.workspace import Workspace
-from retold.store.shelf import Storing, shelve
+from retold.store.reading import SegmentBuilder, read_segments
 from retold.text.batches import batches
 
 _BYTES_A_CHARACTER = {"word": 10, "char": 40}
@@ -43,15 +43,17 @@ def search_spilled(
 ) -> tuple[Corpus, Search]:
     """`sets` are the inputs and any references."""
     cost, measure = _BYTES_A_CHARACTER[shingling.shingles.unit], Measure.of(settings)
-    shelf = shelve(job, sets, Storing(partial(_shingle, shingling), cost, lean=True), intake)
+    shelf = read_segments(
+        job, sets, SegmentBuilder(partial(_shingle, shingling), cost, needs_metadata=False), intake
+    )
     references = shelf.sets[1] if sets[1] else None
     lengths, sizes = shelf.column("characters").astype(np.int64), shelf.column("sizes")
     corpus = Corpus(shelf.ids(), lengths, sizes, shelf.sets[0], references)
 
-    counted = shuffle.count(job, "count", shelf.segments, _bands)
-    segments = range(len(shelf.segments))
+    counted = shuffle.count(job, "count", shelf.names, _bands)
+    segments = range(len(shelf.names))
     sieves = job.run("Sieving", "sieve", partial(_sieve, counted, measure), segments)
-    job.work.hollow_out(counted.counts)
+    job.work.discard(counted.counts)
 
     costs = np.concatenate([job.work[name]["costs"] for name in sieves])
     copies = copies_among(np.flatnonzero(costs), shelf.column("fingerprints"), corpus, settings)
@@ -61,8 +63,9 @@ def search_spilled(
 
 
 def _shingle(
-    shingling: Shingling, work: Workspace, name: str, documents: list[Document], workers: Workers
+    shingling: Shingling, work: Workspace, name: str, documents: list[Document]
 ) -> Contents:
+    workers = Workers(1)
     shingle = partial(
         shingle_batch,
         rules=shingling.rules(),

@@ -43,7 +43,7 @@ def gather_block(store: Store, seeded: Seeded, work: Workspace, documents: Int64
     sizes, symbols = shelf.ragged(seeded.fields, "field bounds", ["ids", "weights"], documents)
     owner, bounds = stretches["document"], bounds_of(stretches["end"] - stretches["start"])
     side = Side(symbols[0], symbols[1], bounds, documents[owner].astype(np.int32), sizes[owner])
-    series = shelf.rows(shelf.segments, "series", documents)[owner]
+    series = shelf.rows(shelf.names, "series", documents)[owner]
     block = Block(side, series, stretches["start"].copy())
 
     counts, listed = shelf.ragged(seeded.listings, "listing bounds", Listing._fields, documents)

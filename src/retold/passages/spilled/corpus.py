@@ -14,7 +14,7 @@ from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.spilled.excerpts import excerpts_of
 from retold.readers.date_columns import Record
 from retold.readers.stored import metadata_in
-from retold.store.shelf import Shelf
+from retold.store.reading import Segments
 from retold.text.tokeniser import Tokens
 
 
@@ -22,10 +22,10 @@ from retold.text.tokeniser import Tokens
 class StoredCorpus(Corpus):
     """Its passages are MEASURED records."""
 
-    shelf: Shelf
+    shelf: Segments
 
     @staticmethod
-    def on(shelf: Shelf, against: bool) -> "StoredCorpus":
+    def on(shelf: Segments, against: bool) -> "StoredCorpus":
         inputs, references, templates = shelf.sets
         documents = StoredDocuments(shelf, range(templates.stop))
         no_tokens = excerpts_of(shelf, NO_SPANS).corpus.tokens
@@ -50,7 +50,7 @@ class StoredCorpus(Corpus):
         return self.shelf.column("content keys")
 
     def records(self, documents: range) -> Iterator[Record]:
-        for name in self.shelf.segments_of(documents):
+        for name in self.shelf.names_of(documents):
             part = self.shelf.work[name]
             metadata = metadata_in(part["records"].data, part["document bounds"][:, 0].tolist())
             yield from zip(part.value("places", list[str]), metadata, strict=True)

@@ -10,7 +10,7 @@ from retold.model.document import Document
 from retold.passages.spilled.segments import PAGE
 from retold.readers.stored import lazy_document
 from retold.runtime.parts import Part
-from retold.store.shelf import Shelf
+from retold.store.reading import Segments
 
 _REMEMBERED_DOCUMENTS = 2_000
 _REMEMBERED_SEGMENTS = 2_000
@@ -20,7 +20,7 @@ _WINDOW = 4
 
 
 class StoredDocuments(Sequence[Document]):
-    def __init__(self, shelf: Shelf, numbers: Int64s | range) -> None:
+    def __init__(self, shelf: Segments, numbers: Int64s | range) -> None:
         """`numbers` are those on the shelf."""
         self._shelf, self._numbers = shelf, numbers
         self._segment = lru_cache(_REMEMBERED_SEGMENTS)(shelf.work.__getitem__)
@@ -41,7 +41,7 @@ class StoredDocuments(Sequence[Document]):
 
     def _read(self, number: int) -> Document:
         segment = self._shelf.bounds.searchsorted(number, "right") - 1
-        part = self._segment(self._shelf.segments[segment])
+        part = self._segment(self._shelf.names[segment])
         own = number - self._shelf.bounds[segment]
         record, text = part.rows("document bounds", own, own + 2).T.tolist()
         facts = str(part.rows("records", *record).data, "utf-8")

@@ -14,7 +14,7 @@ from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.spilled.store import Store
 from retold.passages.symbols import to_tokens
 from retold.runtime.workers import Workers
-from retold.store.shelf import Shelf
+from retold.store.reading import Segments
 from retold.text.hashing import intern
 from retold.text.tokeniser import Tokens, Vocabulary
 
@@ -48,14 +48,14 @@ class Excerpts(NamedTuple):
         return moved
 
 
-def excerpts_of(shelf: Shelf, spans: Spans) -> Excerpts:
+def excerpts_of(shelf: Segments, spans: Spans) -> Excerpts:
     hashes, starts, ends = (
         [np.empty(0, np.uint64)],
         [np.empty(0, np.int32)],
         [np.empty(0, np.int32)],
     )
     for segment, own in shelf.by_segment(spans.group):
-        part = shelf.work[shelf.segments[segment]]
+        part = shelf.work[shelf.names[segment]]
         origins = part.take("token bounds", spans.group[own] - shelf.bounds[segment])
         ranges = origins + spans.start[own], origins + spans.end[own]
         hashes.append(part.take("word hashes", part.ranges("words", *ranges)))
@@ -113,12 +113,12 @@ def _widened(store: Store, sides: Spans, reach: int) -> Spans:
     return Spans(sides.group, np.maximum(starts, own["start"]), np.minimum(ends, own["end"]))
 
 
-def _to_tokens(shelf: Shelf, pieces: Records) -> None:
+def _to_tokens(shelf: Segments, pieces: Records) -> None:
     for side in "ab":
         order = np.argsort(pieces[side], kind="stable")
         documents = pieces[side][order]
         for segment, own in shelf.by_segment(documents):
-            part, rows = shelf.work[shelf.segments[segment]], order[own]
+            part, rows = shelf.work[shelf.names[segment]], order[own]
             first_of_token = part["first of token"]
             origins = part.take("token bounds", documents[own] - shelf.bounds[segment])
             for column in (pieces[f"{side}_start"], pieces[f"{side}_end"]):

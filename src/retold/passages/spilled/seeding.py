@@ -40,10 +40,10 @@ def seed(job: Job, store: Store, segments: range, searched: int) -> Seeded:
     fields = job.run("Seeding", "field", partial(_lay_out, store, searched), segments)
     short = shuffle.count(job, "short", fields, grading, inputs)
     again = job.run("Seeding", "crowd", partial(_deal_crowded, store, searched, short), segments)
-    job.work.hollow_out(short.counts)
+    job.work.discard(short.counts)
     long = shuffle.count(job, "long", again, grading, inputs)
     listings = job.run("Seeding", "listing", partial(_list, fields, long), segments)
-    job.work.hollow_out(long.counts)
+    job.work.discard(long.counts)
     return Seeded(fields, listings)
 
 

@@ -30,8 +30,8 @@ def store_segment(
     work: Workspace,
     name: str,
     documents: list[Document],
-    workers: Workers,
 ) -> Contents:
+    workers = Workers(1)
     tokenise_batch = partial(tokenise, rules=settings.word_rules(text), rejoin_hyphens=True)
     tokens = concatenate(workers.map(tokenise_batch, batches(each.text for each in documents)))
     keys = [content_key(tokens, number) for number in range(len(documents))]

@@ -30,7 +30,7 @@ from retold.runtime.parts import Contents
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
 from retold.runtime.workspace import Workspace
-from retold.store.shelf import Storing, shelve
+from retold.store.reading import SegmentBuilder, read_segments
 from retold.text.settings import TextSettings
 
 _BYTES_A_CHARACTER = {"word": 20, "char": 90}
@@ -48,8 +48,8 @@ def store_corpus(
 ) -> StoredCorpus:
     """`sets` are the inputs, any references, and the templates."""
     cost = _BYTES_A_CHARACTER[settings.constants().unit]
-    storing = Storing(partial(store_segment, text, settings), cost, lean=False)
-    return StoredCorpus.on(shelve(job, sets, storing, intake), against=sets[1] is not None)
+    storing = SegmentBuilder(partial(store_segment, text, settings), cost, needs_metadata=True)
+    return StoredCorpus.on(read_segments(job, sets, storing, intake), against=sets[1] is not None)
 
 
 def find_stored_passages(
@@ -61,8 +61,8 @@ def find_stored_passages(
     shelf, parts = corpus.shelf, list[str]()
     if settings.series and corpus.documents and not shelf.any("has series"):
         raise missing_series(settings.series, corpus.documents[0])
-    census = take_census(job, shelf.segments)
-    store = Store(shelf, corpus.references is not None, settings, census, shelf.segments)
+    census = take_census(job, shelf.names)
+    store = Store(shelf, corpus.references is not None, settings, census, shelf.names)
     segments = range(shelf.bounds.searchsorted(corpus.templates.start))
     if segments and corpus.lengths[corpus.templates.start :].any():
         cut = partial(_cut_templates, store)
@@ -112,7 +112,7 @@ def _align_all(job: Job, store: Store, corpus: Corpus, segments: range, sizes: I
         sides.append([order[own.start : own.stop] for own in _shares(job, sizes[order], searched)])
     gather = partial(gather_block, store, seeded)
     parts = job.run("Gathering blocks", "block", gather, sides[0] + sides[1])
-    job.work.hollow_out(seeded.listings)
+    job.work.discard(seeded.listings)
     blocks = Blocks(parts, len(sides[0]) if store.against else None)
     # Later blocks have more earlier ones to pair with, so they are started first.
     function = partial(_align_block, store, blocks, job.room)

@@ -13,7 +13,7 @@ from retold.passages.spilled.census import Census, Table
 from retold.passages.spilled.documents import StoredDocuments
 from retold.passages.symbols import Symbols, symbols_of
 from retold.runtime.parts import Part
-from retold.store.shelf import Shelf
+from retold.store.reading import Segments
 from retold.text.batches import concatenate
 from retold.text.hashing import intern
 from retold.text.tokeniser import Tokens, Vocabulary
@@ -36,7 +36,7 @@ class Loaded(NamedTuple):
 
 @dataclass(frozen=True)
 class Store:
-    shelf: Shelf
+    shelf: Segments
     """Its sets are the inputs, the references and the templates."""
     against: bool
     settings: AlignSettings
@@ -50,7 +50,7 @@ class Store:
     def load(self, documents: Int64s) -> Loaded:
         """`documents` ascend."""
         shelf = self.shelf
-        located = list(shelf.located(shelf.segments, "token bounds", documents))
+        located = list(shelf.located(shelf.names, "token bounds", documents))
         tokens = concatenate([_tokens(*own) for own in located])
         table = self.census.table(shelf.work, [n for n, _ in shelf.by_segment(documents)])
         symbols = symbols_of(tokens, self.settings.constants().unit, table.tally)
@@ -75,7 +75,7 @@ class Store:
         stretches = np.empty(len(ranges), STRETCH)
         stretches["document"] = np.arange(len(documents)).repeat(counts)
         stretches["start"], stretches["end"] = ranges.T
-        series = intern(self.shelf.rows(self.shelf.segments, "series", documents))[0]
+        series = intern(self.shelf.rows(self.shelf.names, "series", documents))[0]
         stretches["series"] = series.repeat(counts)
         return stretches
 

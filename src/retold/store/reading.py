@@ -1,9 +1,9 @@
-"""The first stage of every job: slices of the inputs are read, and stored as segments."""
+"""The first stage of every job: the inputs are read, and stored as segments of documents."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple, overload
 
 import msgspec
@@ -23,20 +23,23 @@ from retold.runtime.workers import Workers
 from retold.runtime.workspace import Workspace
 from retold.text.hashing import hash_words
 
-_SLICES, _LEAST_SLICE = 64, 2_000_000
-_LARGEST_SEGMENT = 400_000_000
+_SLICES = 64
+# Word rules run once for each distinct word of a segment, so smaller ones repeat too much work.
+_SMALLEST_SEGMENT, _LARGEST_SEGMENT = 3_000_000, 400_000_000
 _CHARACTERS_A_DOCUMENT = 100
 # Without spaces every character is a token, and a string takes up to four bytes for each.
 _WEIGHT_BEYOND_ASCII = 3
 _REMARKS = {kind.__name__: kind for kind in (Skipped, Decoded, Notice, Unlisted)}
 
 
-class Storing(NamedTuple):
-    """How a job stores a segment of documents."""
+class SegmentBuilder(NamedTuple):
+    """What a job stores of its documents."""
 
-    store: Callable[[Workspace, str, list[Document], Workers], Contents]
+    build: Callable[[Workspace, str, list[Document]], Contents]
+    """It is told the segment's name, after which it may name further parts."""
     bytes_a_character: int
-    lean: bool
+    """What building takes."""
+    needs_metadata: bool
 
 
 class Ids(Sequence[str]):
@@ -59,21 +62,21 @@ class Ids(Sequence[str]):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Segments:
     """Documents are numbered as they were read. Segment s has `bounds[s]` to `bounds[s + 1]`."""
 
     work: Workspace
-    segments: list[str]
+    names: list[str]
     bounds: Int64s
     sets: list[range]
 
-    def segments_of(self, documents: range | None) -> list[str]:
+    def names_of(self, documents: range | None) -> list[str]:
         """Those that make up `documents`, or all."""
-        named = zip(self.segments, self.bounds.tolist(), strict=False)
+        named = zip(self.names, self.bounds.tolist(), strict=False)
         return [segment for segment, first in named if documents is None or first in documents]
 
     def column(self, name: str, documents: range | None = None) -> Records:
-        own = self.segments_of(documents) or self.segments[:1]
+        own = self.names_of(documents) or self.names[:1]
         return np.concatenate([self.work[segment][name] for segment in own])
 
     def ids(self) -> Ids:
@@ -85,7 +88,7 @@ class Shelf:
         return ((n, slice(*own)) for n, own in enumerate(pairwise(edges)) if own[0] < own[1])
 
     def any(self, flag: str) -> bool:
-        return any(self.work[segment].value(flag, bool) for segment in self.segments)
+        return any(self.work[segment].value(flag, bool) for segment in self.names)
 
     # In these, `parts` has one for each segment, and `bounds` names a column of theirs that tells
     # which rows each of the segment's documents has.
@@ -123,41 +126,45 @@ class Shelf:
         return np.concatenate(rows)[ascending.searchsorted(documents)]
 
 
-def shelve(job: Job, sets: Sequence[Documents | None], storing: Storing, intake: Intake) -> Shelf:
+def read_segments(
+    job: Job, sets: Sequence[Documents | None], builder: SegmentBuilder, intake: Intake
+) -> Segments:
     """There is at least one segment, though it may be empty."""
-    segments: list[tuple[str, int]] = []
+    counted: list[tuple[str, int]] = []
     ranges, remarks = [], []
     for number, documents in enumerate(sets):
-        first = sum(count for _, count in segments)
-        parts = [job.work[name] for name in _read(job, number, documents, storing)]
-        segments += chain.from_iterable(p.value("segments", list[tuple[str, int]]) for p in parts)
-        ranges.append(range(first, sum(count for _, count in segments)))
+        first = sum(count for _, count in counted)
+        parts = [job.work[name] for name in _read(job, number, documents, builder)]
+        counted += chain.from_iterable(p.value("segments", list[tuple[str, int]]) for p in parts)
+        ranges.append(range(first, sum(count for _, count in counted)))
         remarks.append([r for part in parts for r in part.value("remarks", list[tuple[str, Any]])])
-    segments = [segment for segment in segments if segment[1]] or segments[:1]
-    bounds = bounds_of([count for _, count in segments])
-    shelf = Shelf(job.work, [name for name, _ in segments], bounds, ranges)
-    for own, noted in zip(ranges, remarks, strict=True):
-        intake.note_all(_merged([_REMARKS[kind](*values) for kind, values in noted]), len(own))
-        _check_ids(shelf, own)
-    return shelf
+    names, counts = zip(*[each for each in counted if each[1]] or counted[:1], strict=True)
+    segments = Segments(job.work, list(names), bounds_of(counts), ranges)
+    for documents_of_set, noted in zip(ranges, remarks, strict=True):
+        readings = [_REMARKS[kind](*values) for kind, values in noted]
+        intake.note_all(_merged(readings), len(documents_of_set))
+        _check_ids(segments, documents_of_set)
+    return segments
 
 
-def _read(job: Job, number: int, documents: Documents | None, storing: Storing) -> Iterable[str]:
+def _read(job: Job, number: int, documents: Documents | None, builder: SegmentBuilder) -> list[str]:
+    """A large job is cut into slices, which can be read apart and resumed."""
     if documents is None:
         return []
-    size = min(job.room // storing.bytes_a_character, _LARGEST_SEGMENT)
-    slices, identity = [documents], documents.identity()
-    if files := documents.portable_files():
-        slicer = Slicer(files, min(size, max(documents.estimated_size() // _SLICES, _LEAST_SLICE)))
+    largest = min(job.room // builder.bytes_a_character, _LARGEST_SEGMENT)
+    usual = max(documents.estimated_size() // _SLICES, _SMALLEST_SEGMENT)
+    slices, identity = [documents], job.is_large and documents.identity()
+    if files := job.is_large and documents.portable_files():
+        slicer = Slicer(files, min(largest, usual))
         counts = job.run("Counting lines", f"lines-{number}", _count_lines, slicer.spans)
         lines = [job.work[name].value("count", LineCount) for name in counts]
-        slices = [documents.with_files(own) for own in slicer.slices(lines)]
+        slices, usual = [documents.with_files(each) for each in slicer.slices(lines)], 2 * usual
     is_remote = job.is_on_cluster and bool(files)
     workers = Workers(1 if is_remote else max(job.workers.threads // len(slices), 1))
-    tasks = [(f"segment-{number}-{n}", own) for n, own in enumerate(slices)]
-    read = partial(_read_slice, storing, size, workers)
+    tasks = [(f"segment-{number}-{n}", each) for n, each in enumerate(slices)]
+    read = partial(_read_slice, builder, usual, largest, workers)
     names = list(job.stream("Reading", f"slice-{number}", read, tasks, here=not files))
-    if identity != documents.identity():
+    if job.is_large and identity != documents.identity():
         raise InputError("An input changed while it was being read. Run the job again.")
     return names
 
@@ -167,33 +174,51 @@ def _count_lines(_: Workspace, span: Span) -> Contents:
 
 
 def _read_slice(
-    storing: Storing, size: int, workers: Workers, work: Workspace, task: tuple[str, Documents]
+    builder: SegmentBuilder,
+    usual: int,
+    largest: int,
+    workers: Workers,
+    work: Workspace,
+    task: tuple[str, Documents],
 ) -> Contents:
-    segments: list[tuple[str, int]] = []
+    """Builds each segment while the next is being read."""
     remarks: list[tuple[str, Any]] = []
-    batch: list[Document] = []
 
-    def store() -> None:
-        name = f"{task[0]}-{len(segments)}"
-        segments.append((name, len(batch)))
+    def documents() -> Iterator[Document]:
+        for reading in task[1].readings(lean=not builder.needs_metadata):
+            if isinstance(reading, Document):
+                yield reading
+            else:
+                kind = Skipped if isinstance(reading, Skipped) else type(reading)
+                remarks.append((kind.__name__, msgspec.structs.astuple(reading)))
+
+    def store(numbered: tuple[int, list[Document]]) -> tuple[str, int]:
+        name, batch = f"{task[0]}-{numbered[0]}", numbered[1]
         if name not in work:
-            work.write(name, {**storing.store(work, name, batch, workers), **_names(batch)})
-        batch.clear()
+            work.write(name, {**builder.build(work, name, batch), **_names(batch)})
+        return name, len(batch)
 
-    weight = 0
-    for reading in task[1].readings(storing.lean):
-        if not isinstance(reading, Document):
-            kind = Skipped if isinstance(reading, Skipped) else type(reading)
-            remarks.append((kind.__name__, msgspec.structs.astuple(reading)))
-            continue
-        if weight > size:
-            store()
-            weight = 0
-        batch.append(reading)
-        factor = 1 if reading.text.isascii() else _WEIGHT_BEYOND_ASCII
-        weight += factor * len(reading.text) + _CHARACTERS_A_DOCUMENT
-    store()
-    return {"segments": segments, "remarks": remarks}
+    batches = _batches(documents(), usual, largest)
+    # Starting a thread would take a good part of a short query's time.
+    head = list(islice(batches, 2 if workers.threads > 1 else 0))
+    numbered = enumerate(chain((head.pop(0) for _ in range(len(head))), batches))
+    threads = workers if len(head) > 1 else Workers(1)
+    return {"segments": list(threads.stream(store, numbered, "Reading", 1)), "remarks": remarks}
+
+
+def _batches(documents: Iterable[Document], usual: int, largest: int) -> Iterator[list[Document]]:
+    """At least one. They grow with what has been read, since a pipe does not tell its size."""
+    batch: list[Document] = []
+    weight = first = total = 0
+    for document in documents:
+        if weight > largest or total - first > max(usual, first // _SLICES):
+            yield batch
+            batch, weight, first = [], 0, total
+        batch.append(document)
+        size = len(document.text) + _CHARACTERS_A_DOCUMENT
+        total += size
+        weight += size if document.text.isascii() else _WEIGHT_BEYOND_ASCII * size
+    yield batch
 
 
 def _names(documents: list[Document]) -> Contents:
@@ -208,7 +233,7 @@ def _names(documents: list[Document]) -> Contents:
     }
 
 
-def _merged(remarks: list[Reading]) -> list[Reading]:
+def _merged(remarks: Sequence[Reading]) -> list[Reading]:
     """What one reader of all the slices would have noted."""
     merged: dict[object, Reading] = {}
     for number, remark in enumerate(remarks):
@@ -221,19 +246,19 @@ def _merged(remarks: list[Reading]) -> list[Reading]:
     return list(merged.values())
 
 
-def _check_ids(shelf: Shelf, documents: range) -> None:
-    hashes = shelf.column("id hashes", documents)[: len(documents)]
+def _check_ids(segments: Segments, documents: range) -> None:
+    hashes = segments.column("id hashes", documents)[: len(documents)]
     ordered = np.sort(hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
         return
-    ids, seen = shelf.ids(), dict[str, int]()
+    ids, seen = segments.ids(), dict[str, int]()
     for number in (np.flatnonzero(np.isin(hashes, repeated)) + documents.start).tolist():
         if (first := seen.setdefault(ids[number], number)) != number:
-            raise repeated_id(ids[number], _place(shelf, first), _place(shelf, number))
+            raise repeated_id(ids[number], _place(segments, first), _place(segments, number))
 
 
-def _place(shelf: Shelf, document: int) -> str:
-    segment = shelf.bounds.searchsorted(document, "right") - 1
-    places = shelf.work[shelf.segments[segment]].value("places", list[str])
-    return places[int(document - shelf.bounds[segment])]
+def _place(segments: Segments, document: int) -> str:
+    segment = segments.bounds.searchsorted(document, "right") - 1
+    places = segments.work[segments.names[segment]].value("places", list[str])
+    return places[int(document - segments.bounds[segment])]
