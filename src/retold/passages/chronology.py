@@ -1,13 +1,13 @@
 """Puts documents in order of time, and says where their dates leave that order in doubt."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Integers
+from retold.model.arrays import Int64s, Records
 from retold.passages.corpus import Corpus
 from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
 from retold.readers.dates import DAY_FIRST, MONTH_FIRST, end_of_doubt, meanings_in, written_date
@@ -22,68 +22,74 @@ class Doubts(NamedTuple):
     """Those of which only the year was read, where the rest could change a pair's order."""
 
 
-def chronological_ranks(corpus: Corpus, a: Integers, b: Integers) -> tuple[Int64s, Doubts]:
-    """By document, for those in these pairs.
+def chronological_order(
+    corpus: Corpus, documents: Int64s, pairs: Callable[[], Iterable[Records]]
+) -> tuple[Int64s, Doubts]:
+    """Inputs come first; then by date, the undated last; then by id, with "2" before "10".
 
-    Inputs come first; then by date, the undated last; then by id, with "2" before "10".
+    `pairs` gives rows whose `a` and `b` are among the ascending `documents`.
     """
-    involved = np.flatnonzero(np.bincount(np.concatenate([a, b]))).tolist()
-    ids, written, meanings = {}, {}, {}
-    for number in involved:
-        document = corpus.documents[number]
-        ids[number], written[number] = document.id, written_date(document.metadata)
-        meanings[number] = meanings_in(document.metadata)
-    times = {number: next(iter(own.values())) for number, own in meanings.items() if own}
-    swapped = {}
-    ambiguous = [number for number, own in meanings.items() if is_ambiguous(own)]
-    for number, evidence in _evidence_for(corpus, ambiguous):
-        conventions = possible(meanings[number], evidence)
-        times[number] = meanings[number][conventions[0]]
+    starts, ends = np.full((2, len(documents)), np.inf)
+    ambiguous, unreadable, names = {}, [], []
+    for place, number in enumerate(documents.tolist()):
+        document = corpus.document(number)
+        names.append(f"{_natural(document.id)}\0{document.id}")
+        if is_ambiguous(meanings := meanings_in(document.metadata)):
+            ambiguous[number] = meanings
+        elif meanings:
+            starts[place] = start = next(iter(meanings.values()))
+            ends[place] = end_of_doubt(written_date(document.metadata), start)
+        elif re.search(r"[^\D0]", written_date(document.metadata)):
+            unreadable.append(place)
+    by_name = np.argsort(sorted(range(len(names)), key=names.__getitem__))
+    del names
+    swapped = starts.copy()
+    for number, evidence in _evidence_for(corpus, list(ambiguous)):
+        place, meanings = documents.searchsorted(number), ambiguous[number]
+        conventions = possible(meanings, evidence)
+        starts[place] = swapped[place] = start = meanings[conventions[0]]
+        ends[place] = end_of_doubt(written_date(corpus.document(number).metadata), start)
         if set(conventions) == {DAY_FIRST, MONTH_FIRST}:
-            swapped[number] = meanings[number][conventions[1]]
-    by_id = sorted(involved, key=lambda n: (_natural(ids[n]), ids[n]))
+            swapped[place] = meanings[conventions[1]]
 
-    def role(number: int) -> tuple[bool, bool]:
-        return number not in corpus.inputs, bool(corpus.is_reference[number])
+    def named(places: Iterable[int]) -> list[tuple[str, str]]:
+        chosen = (corpus.document(documents.item(place)) for place in places)
+        return [(document.id, written_date(document.metadata)) for document in chosen]
 
-    def ranks_by(times: dict[int, float]) -> Int64s:
-        order = sorted(by_id, key=lambda n: (*role(n), times.get(n, np.inf)))
-        rank = np.zeros(len(corpus.documents), np.int64)
-        rank[order] = np.arange(len(order))
-        return rank
+    def sides() -> Iterator[Int64s]:
+        return (documents.searchsorted([rows["a"], rows["b"]]) for rows in pairs())
 
-    rank, unsettled = ranks_by(times), []
-    if swapped:
-        other = ranks_by(times | swapped)
-        # The best example is a pair whose sides would swap. Otherwise only rows would.
-        flipped = np.flatnonzero((rank[a] < rank[b]) != (other[a] < other[b]))
-        sides = np.sort(np.column_stack([rank[a[flipped]], rank[b[flipped]]]))
-        order = sorted(involved, key=rank.__getitem__)
-        first = [(order[x], order[y]) for x, y in np.unique(sides, axis=0)[:1].tolist()]
-        neighbours = ((x, y) for x, y in pairwise(order) if other[x] > other[y])
-        unsettled = [(ids[n], written[n]) for n in next(chain(first, neighbours), ())]
-    unreadable = [n for n in by_id if n not in times and re.search(r"[^\D0]", written[n])]
-    starts, ends = np.full((2, len(rank)), np.nan)
-    for number, start in times.items():
-        starts[number], ends[number] = start, end_of_doubt(written[number], start)
-    in_doubt = np.zeros(len(rank), np.bool_)
-    for x, y in ((a, b), (b, a)):
-        in_doubt[x[(starts[x] <= starts[y]) & (starts[y] < ends[x])]] = True
-    vague = [n for n in by_id if in_doubt[n]]
-    return rank, Doubts(
-        unsettled, *([(ids[n], written[n]) for n in x] for x in (unreadable, vague))
+    roles = corpus.is_reference[documents], documents >= corpus.inputs.stop
+    order, other = (np.lexsort((by_name, times, *roles)) for times in (starts, swapped))
+    vague = np.zeros(len(documents), np.bool_)
+    for a, b in sides() if (ends > starts).any() else ():
+        for x, y in ((a, b), (b, a)):
+            vague[x[(starts[x] <= starts[y]) & (starts[y] < ends[x])]] = True
+    return documents[order], Doubts(
+        named(_swapping_pair(order, np.argsort(other), sides()) if (order != other).any() else ()),
+        *(named(sorted(x, key=by_name.item)) for x in (unreadable, np.flatnonzero(vague).tolist())),
     )
+
+
+def _swapping_pair(order: Int64s, other_rank: Int64s, pairs: Iterable[Int64s]) -> list[int]:
+    """The best example is a pair whose sides would swap. Otherwise only rows would."""
+    rank, firsts = np.argsort(order), []
+    for a, b in pairs:
+        flipped = (rank[a] < rank[b]) != (other_rank[a] < other_rank[b])
+        firsts += np.unique(np.sort(np.column_stack([rank[a], rank[b]])[flipped]), axis=0)[:1].tolist()
+    neighbour = int(np.argmax(np.diff(other_rank[order]) < 0))
+    return list(order[min(firsts, default=[neighbour, neighbour + 1])])
 
 
 def _evidence_for(corpus: Corpus, numbers: list[int]) -> Iterator[tuple[int, list[Evidence]]]:
     """From all dates of a document's table, and then of its set, matched or not."""
     for among in (corpus.inputs, corpus.references or range(0)):
         wanted = {number - among.start for number in numbers if number in among}
-        if wanted and corpus.indexed_dates and among is corpus.references:
-            whole = corpus.indexed_dates()
+        if wanted and corpus.index and among is corpus.references:
+            whole = sum((each.segment.date_evidence for each in corpus.index), Evidence())
             yield from ((among[position], [whole]) for position in wanted)
         elif wanted:
-            whole, tables = evidence_in(corpus.records(among), wanted)
+            whole, tables = evidence_in(corpus.segments.records(among), wanted)
             yield from ((among[position], [own, whole]) for position, own in tables.items())
 
 

@@ -1,180 +1,202 @@
-"""The documents of one job with their tokens: the inputs, the reference set and the templates."""
+"""The documents of one job: the inputs, any references, and the templates, in that order."""
 
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
-from retold.model.arrays import Flags, Floats, Int32s, Int64s, Integers, Records
+from retold.model.arrays import Flags, Int64s, UInt64s
 from retold.model.document import Document
 from retold.model.errors import InputError
-from retold.passages.similarity import dice
-from retold.readers.date_columns import Evidence, Record
+from retold.passages import rarity
+from retold.readers.collection import Documents
+from retold.readers.fields import find_column
+from retold.readers.intake import Intake
 from retold.readers.overlap import as_inputs
-from retold.runtime.budget import TooLargeError
-from retold.runtime.workers import Workers
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+from retold.store.reading import SegmentBuilder, read_segments
+from retold.store.segment import IndexedSegment
+from retold.store.segment_list import Member, SegmentList
+from retold.store.symbols import Unit
+from retold.store.work_segment import WorkSegment, segment_columns
 from retold.text.batches import batches, concatenate
+from retold.text.hashing import hash_words
 from retold.text.rules import WordRules
 from retold.text.tokeniser import Tokens, tokenise
 
-# Positions are 32-bit, and the seed lists hold up to three entries for each.
-MOST_CHARACTERS = 2**31 // 3
+BYTES_A_CHARACTER = {"word": 6, "char": 20}
+"""The least that a job's parts take."""
+_BYTES_TO_BUILD = {"word": 20, "char": 40}
+_BATCH_CHARACTERS = 5_000_000
 
 
-class Room(NamedTuple):
-    """The bytes that a job may take in memory."""
+class Indexed(NamedTuple):
+    """A segment of an index that serves as the reference set."""
 
-    size: int
-    unit: str
-
-    @property
-    def bytes_a_character(self) -> int:
-        """What `holds` is all but sure to ask for."""
-        return 45 if self.unit == "char" else 8
-
-    def holds(self, documents: int, characters: int, tokens: int) -> bool:
-        symbols = 45 * characters if self.unit == "char" else 60 * tokens
-        return (
-            characters <= MOST_CHARACTERS
-            and 1000 * documents + 2 * characters + symbols <= self.size
-        )
-
-
-class Excerpts(NamedTuple):
-    """For a corpus that holds only the tokens around its passages."""
-
-    lengths: Int64s
-    """By document, all its tokens."""
-    places: Int64s
-    """By token, how many come before it in its document."""
+    segment: IndexedSegment
+    left_out: Sequence[int]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    documents: Sequence[Document]
-    tokens: Tokens
+    segments: SegmentList
     inputs: range
     references: range | None
     templates: range
-    excerpts: Excerpts | None = None
-    indexed_dates: Callable[[], Evidence] | None = None
-    """If the references are only the matches in an index: how all its dates are written."""
+    parts: list[str]
+    """Those of the segments that the job has read itself."""
+    series: UInt64s
+    """By document. Equal for documents that are never compared with each other."""
+    has_locators: bool
     shared_ids: frozenset[str] = frozenset()
     """Of the inputs that are references too."""
+    index: Sequence[Indexed] | None = field(default=None, kw_only=True)
+    """If given, `references` are only those of its documents that a query has met."""
+
+    def document(self, number: int) -> Document:
+        return self.segments.document(number)
 
     @cached_property
     def ids(self) -> Sequence[str]:
-        return [document.id for document in self.documents]
-
-    @cached_property
-    def has_locators(self) -> bool:
-        return any(document.has_locators for document in self.documents)
+        return _Ids(self.segments)
 
     @cached_property
     def lengths(self) -> Int64s:
-        return self.excerpts.lengths if self.excerpts else np.diff(self.tokens.bounds)
+        """In tokens."""
+        return self.segments.lengths("word")
 
     @cached_property
     def as_input(self) -> Int64s:
         """By document, its own number, or that of the input which it is too."""
         if not self.shared_ids:
-            return np.arange(len(self.documents))
+            return np.arange(len(self.ids))
         return as_inputs(self.ids, self.inputs, self.references or (), self.shared_ids)
 
     @cached_property
     def is_reference(self) -> Flags:
-        flags, references = np.zeros(len(self.documents), np.bool_), self.references or range(0)
+        flags, references = np.zeros(len(self.ids), np.bool_), self.references or range(0)
         flags[self.as_input[references.start : references.stop]] = True
         return flags
 
     @cached_property
-    def distinct(self) -> Int64s:
-        """The inputs, and the references that are not inputs."""
-        return np.flatnonzero(self.as_input[: len(self.compared)] == np.arange(len(self.compared)))
+    def canonical_rank(self) -> Int64s:
+        """By document. It follows from content, so that the order of the inputs changes nothing."""
+        keys = np.concatenate([m.select(m.segment.content_keys) for m in self.segments.members])
+        order = np.argsort(keys, kind="stable")
+        is_tie = np.diff(keys[order]) == 0
+        tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+        order[tied] = sorted(order[tied].tolist(), key=lambda n: (keys.item(n), self.ids[n]))
+        return np.argsort(order)
 
-    def origins(self, documents: Integers) -> Integers:
-        """The positions of their first tokens."""
-        return self.tokens.bounds[documents]
-
-    def records(self, documents: range) -> Iterator[Record]:
-        """Of one whole set."""
-        return ((self.documents[n].place, self.documents[n].metadata) for n in documents)
-
-    def places(self, documents: Integers, positions: Integers) -> Integers:
-        """How many tokens come before each position in its document."""
-        if self.excerpts:
-            return self.excerpts.places[positions]
-        return positions - self.origins(documents)
-
-    def offsets(self, passages: Records, side: str) -> tuple[Int32s, Int32s]:
-        """One side's ranges in code points."""
-        starts, ends = passages[f"{side}_start"], passages[f"{side}_end"]
-        return self.tokens.starts[starts], self.tokens.ends[ends - 1]
-
-    def similarity(self, passages: Records) -> Floats:
-        return dice(self.tokens, passages)
-
-    def tokens_of(self, passages: Records) -> tuple[Tokens, Records]:
-        """At least those of the passages, and the passages as ranges of these."""
-        return self.tokens, passages
-
-    @property
-    def compared(self) -> range:
-        """The inputs and the references."""
-        return range(self.templates.start)
-
-    def in_canonical_order(self, numbers: Iterable[int]) -> Int64s:
-        """By content, so that the order of the inputs changes nothing."""
-        order = sorted(numbers, key=lambda n: (content_key(self.tokens, n), self.ids[n]))
-        return np.array(order, np.int64)
+    def with_references(self, members: list[Member], series_field: str | None) -> "Corpus":
+        """For a corpus that has none yet."""
+        first, count = self.inputs.stop, sum(len(member.numbers) for member in members)
+        series = np.arange(count, dtype=np.uint64)
+        if series_field:
+            documents = (m.segment.lazy_document(int(n)) for m in members for n in m.numbers)
+            series = _series_of(documents, series_field)
+        before, held = int(self.segments.bounds.searchsorted(first)) or 1, self.segments.members
+        return replace(
+            self,
+            segments=SegmentList([*held[:before], *members, *held[before:]]),
+            references=range(first, first + count),
+            templates=range(first + count, first + count + len(self.templates)),
+            series=np.concatenate([self.series[:first], series, self.series[first:]]),
+        )
 
 
-def content_key(tokens: Tokens, document: int) -> int:
-    """Sorts the longest first, and others by their words. Indexes store it."""
-    start, end = tokens.bounds[document : document + 2].tolist()
-    sample = tokens.vocabulary.hashes[tokens.words[start : end : (end - start) // 1000 + 1]]
-    return int(start - end) << 32 | zlib.crc32(sample.data)
-
-
-def load_corpus(
-    inputs: Iterable[Document],
-    references: Iterable[Document] | None,
-    templates: Iterable[Document],
+def read_corpus(
+    job: Job,
+    sets: Sequence[Documents | None],
     rules: WordRules,
-    workers: Workers,
-    room: Room | None = None,
+    unit: Unit,
+    series_field: str | None,
+    intake: Intake,
 ) -> Corpus:
-    """Tokenises each batch while the next is being read."""
-    documents: list[Document] = []
-    sets: list[range] = []
+    """`sets` are the inputs, the references or None, and the templates."""
+    build = partial(_segment, rules, unit, series_field)
+    read = read_segments(job, sets, SegmentBuilder(build, _BYTES_TO_BUILD[unit], True), intake)
+    segments = [WorkSegment(job.work, name) for name in read.names]
+    counts = np.diff(read.bounds).tolist()
+    inputs, references, templates = read.sets
+    return Corpus(
+        SegmentList(list(map(Member, segments, map(range, counts)))),
+        inputs,
+        None if sets[1] is None else references,
+        templates,
+        read.names,
+        read.column("series"),
+        read.any("has locators"),
+    )
 
-    characters = 0
 
-    def texts() -> Iterator[str]:
-        nonlocal characters
-        for source in (inputs, references or (), templates):
-            first = len(documents)
-            for document in source:
-                characters += len(document.text)
-                if room and not room.holds(len(documents), characters, 0):
-                    raise TooLargeError
-                if characters > MOST_CHARACTERS:
-                    raise InputError(
-                        f"{document.place}: the inputs pass the limit of {MOST_CHARACTERS:,} "
-                        "characters for one query. Split them."
-                    )
-                documents.append(document)
-                yield document.text
-            sets.append(range(first, len(documents)))
+def corpus_of_two(job: Job, documents: list[Document], tokens: Tokens) -> Corpus:
+    """An input and a reference that were tokenised, and will be matched, by other means."""
+    name = job.put("segment", segment_columns(documents, tokens, "word"))
+    segments = SegmentList([Member(WorkSegment(job.work, name), range(2))])
+    series, has_locators = np.arange(2, dtype=np.uint64), any(d.has_locators for d in documents)
+    return Corpus(segments, range(1), range(1, 2), range(2, 2), [name], series, has_locators)
 
-    tokenise_batch = partial(tokenise, rules=rules, rejoin_hyphens=True)
-    parts, count = [], 0
-    for part in workers.stream(tokenise_batch, batches(texts()), "Reading"):
-        parts.append(part)
-        if room and not room.holds(len(documents), characters, count := count + len(part.words)):
-            raise TooLargeError
-    against = None if references is None else sets[1]
-    return Corpus(documents, concatenate(parts), sets[0], against, sets[2])
+
+def expect_series(corpus: Corpus, series_field: str) -> None:
+    """Refuses a field that no document has."""
+    documents = map(corpus.document, range(len(corpus.ids)))
+    if corpus.ids and all(find_column(d.metadata, series_field) is None for d in documents):
+        found = ", ".join(map(repr, corpus.document(0).metadata)) or "none"
+        raise InputError(
+            f"--series: no document has a field {series_field!r} (the first has: {found})."
+        )
+
+
+def _segment(
+    rules: WordRules,
+    unit: Unit,
+    series_field: str | None,
+    work: Workspace,
+    name: str,
+    documents: list[Document],
+) -> Contents:
+    texts = batches((document.text for document in documents), _BATCH_CHARACTERS)
+    tokens = concatenate([tokenise(batch, rules, rejoin_hyphens=True) for batch in texts])
+    columns = segment_columns(documents, tokens, unit)
+    return {
+        **columns,
+        **rarity.vocabulary_columns(columns, unit, tokens.vocabulary.keys),
+        "series": _series_of(documents, series_field),
+    }
+
+
+def _series_of(documents: Iterable[Document], series_field: str | None) -> UInt64s:
+    def key(document: Document) -> str:
+        column = find_column(document.metadata, series_field) if series_field else None
+        value = None if column is None else document.metadata[column]
+        if value is None or value == "":
+            # A file that is among both the inputs and the references is not its own source.
+            return f"{len(document.place)} {document.place}{document.id}"
+        return f"= {value}"
+
+    return hash_words(list(map(key, documents)))
+
+
+class _Ids(Sequence[str]):
+    def __init__(self, segments: SegmentList) -> None:
+        self._segments = segments
+
+    def __len__(self) -> int:
+        return int(self._segments.bounds[-1])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._segments.id_of, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        if isinstance(index, slice):
+            return [self[number] for number in range(len(self))[index]]
+        return self._segments.id_of(index)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retold.model.arrays import Int64s, Records
-from retold.passages.presets import Joining
+from retold.passages.rules import Joining
 from retold.runtime.kernel import inner_kernel, kernel
 
 # Bounds the work for each piece where one place matches a great many others.

@@ -22,15 +22,14 @@ from retold.model.arrays import (
     partition,
 )
 from retold.passages.corpus import Corpus
-from retold.passages.pieces import PIECE
-from retold.passages.similarity import runs, twins
+from retold.passages.records import sides_of
+from retold.passages.similarity import Excerpt, excerpt_of, runs, twins
 from retold.runtime.kernel import kernel
 from retold.text.characters import code_points
 
 Matching = Literal["word", "char", "range"]
 """What makes a word matched: a twin, twins for half its letters, or just lying in the passage."""
 
-_WORDS_A_BATCH = 200_000
 _LETTER_TWINS = np.array([(6, 300), (3, 12), (2, 4), (1, 1)])
 _MATCHED_LETTERS, _SURE_LETTERS = 0.5, 0.7
 # A stretch is the writer's own if its unmatched words outweigh its matched ones by this much.
@@ -54,28 +53,18 @@ class SideWords(NamedTuple):
         return runs(self.bounds, chosen)
 
     def matched_runs(self, origins: Int32s) -> tuple[Int64s, Int64s, Int64s]:
-        """As `runs`, but counted as the corpus does, in which the passages start at `origins`."""
+        """As `runs`, but within documents in which the passages start at `origins`."""
         passage, firsts, stops = self.runs(self.matched)
         return passage, origins[passage] + firsts, origins[passage] + stops
 
 
-def batches_of(passages: Records) -> Iterator[slice]:
-    """The words of all passages can be many times the corpus, so they are read a part at a time."""
-    lengths = passages["a_end"] - passages["a_start"] + passages["b_end"] - passages["b_start"]
-    return (slice(batch.start, batch.stop) for batch in partition(lengths, _WORDS_A_BATCH))
-
-
 def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str, SideWords]:
     """By side."""
-    tokens, inner = corpus.tokens_of(passages)
-    sides = {}
-    for side, (bounds, has_twin) in zip("ab", twins(tokens.words, inner), strict=True):
-        places = concatenated_ranges(inner[f"{side}_start"], np.diff(bounds))
-        matched = has_twin | (matching == "range")
-        own = np.zeros(len(places), np.bool_)
-        sides[side] = SideWords(
-            bounds, tokens.starts[places], tokens.ends[places], has_twin, matched, own
-        )
+    offsets, sides = corpus.segments.offsets(sides_of(passages)), {}
+    for side, (bounds, has_twin) in zip("ab", twins(excerpt_of(corpus.segments, passages)), strict=True):
+        (starts, ends), offsets = offsets[: bounds[-1]].T.copy(), offsets[bounds[-1] :]
+        matched, own = has_twin | (matching == "range"), np.zeros(len(starts), np.bool_)
+        sides[side] = SideWords(bounds, starts, ends, has_twin, matched, own)
     letters = _twinned_letters(corpus, passages, sides) if matching == "char" else {}
     for side, words in sides.items():
         lengths, opens = words.ends - words.starts, np.empty_like(words.own)
@@ -93,14 +82,10 @@ def _twinned_letters(
     corpus: Corpus, passages: Records, sides: dict[str, SideWords]
 ) -> dict[str, Floats]:
     """The share of each word's letters that have twins, as a misread or split word's do."""
-    letters, spans, word_bounds, origin = [], np.zeros(len(passages), PIECE), [], 0
-    for side, words in sides.items():
-        letters.append(_letters(corpus, passages[side], words))
-        word_bounds.append(bounds_of(words.ends - words.starts))
-        edges = origin + word_bounds[-1][words.bounds]
-        spans[f"{side}_start"], spans[f"{side}_end"] = edges[:-1], edges[1:]
-        origin += len(letters[-1])
-    paired = twins(np.concatenate(letters), spans, _LETTER_TWINS)
+    letters = [_letters(corpus, passages[side], words) for side, words in sides.items()]
+    word_bounds = [bounds_of(words.ends - words.starts) for words in sides.values()]
+    lengths = [np.diff(x[words.bounds]) for x, words in zip(word_bounds, sides.values(), strict=True)]
+    paired = twins(Excerpt(np.concatenate(letters), bounds_of(np.concatenate(lengths))), _LETTER_TWINS)
     return {
         side: np.diff(bounds_of(has_twin)[bounds]) / np.diff(bounds)
         for side, bounds, (_, has_twin) in zip(sides, word_bounds, paired, strict=True)
@@ -111,7 +96,7 @@ def _letters(corpus: Corpus, documents: Int32s, words: SideWords) -> Int32s:
     """From the texts, since a store keeps only the hashes of words."""
     starts, ends = words.starts[words.bounds[:-1]], words.ends[words.bounds[1:] - 1]
     places = zip(documents.tolist(), starts.tolist(), ends.tolist(), strict=True)
-    joined = "".join(corpus.documents[number].text[start:end] for number, start, end in places)
+    joined = "".join(corpus.document(number).text[start:end] for number, start, end in places)
     # U+0130 is the one capital whose lower case is longer.
     codes = code_points(joined.replace("İ", "i").lower())
     shift = (bounds_of(ends - starts)[:-1] - starts).repeat(np.diff(words.bounds))

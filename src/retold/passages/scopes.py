@@ -1,98 +1,101 @@
-"""Turns `against`, `only_pairs`, `series` and `within` into scopes for the search."""
+"""Turns `against`, `only_pairs`, `series` and `within` into scopes: what is compared with what."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Records, concatenated_ranges
-from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.arrays import Flags, Int64s, Integers, Records, concatenated_ranges
 from retold.passages.corpus import Corpus
-from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, STRETCH, Scope
-from retold.passages.symbols import Symbols
-from retold.readers.fields import find_column
+from retold.store.symbols import Unit
+from retold.text.hashing import intern
 
-Group = tuple[list[int], list[int]]
-"""Queries, and the references that they are compared with."""
-
-
-class Planner:
-    def __init__(self, corpus: Corpus, stretches: Records) -> None:
-        """`stretches` must be in the order of their documents."""
-        self._corpus = corpus
-        self._stretches = stretches
-        self._bounds = np.searchsorted(stretches["document"], np.arange(len(corpus.documents) + 1))
-
-    def whole_corpus(self) -> Scope:
-        corpus = self._corpus
-        if corpus.references is not None:
-            return self.across(corpus.inputs, corpus.references)
-        return Scope(self._stretches_of(corpus.inputs), EVERY_PAIR)
-
-    def across(self, queries: Iterable[int], references: Iterable[int]) -> Scope:
-        earlier, later = self._stretches_of(references), self._stretches_of(queries)
-        return Scope(np.concatenate([earlier, later]), ACROSS_SIDES, len(earlier))
-
-    def inside(self, documents: Iterable[int]) -> Scope:
-        stretches = self._stretches_of(documents)
-        stretches["series"] = np.cumsum(np.diff(stretches["document"], prepend=-1) != 0)
-        return Scope(stretches, INSIDE_DOCUMENTS)
-
-    def _stretches_of(self, documents: Iterable[int]) -> Records:
-        order = self._corpus.in_canonical_order(documents)
-        firsts = self._bounds[order]
-        return self._stretches[concatenated_ranges(firsts, self._bounds[order + 1] - firsts)]
+STRETCH = np.dtype(
+    [
+        ("document", "i4"),
+        ("start", "i4"),  # in the document's symbols
+        ("end", "i4"),
+        ("size", "i4"),  # of all the document's stretches
+        ("series", "i4"),  # equal ones are not compared, unless they are ANY_SERIES
+        ("group", "i4"),  # only equal ones are compared
+        ("searched", "f4"),  # the symbols among which a shingle must be rare
+        ("rank", "i4"),  # of two that are compared, the higher is side a
+        ("is_query", "?"),
+    ],
+    align=True,
+)
+"""A range that a passage may span: a document, or a part of one between ignored templates."""
+ANY_SERIES = -1
 
 
-def grouped(corpus: Corpus, pairs: Iterable[tuple[int, int]]) -> list[Group]:
+class Scope(NamedTuple):
+    stretches: Records
+    across: bool
+    """Only queries are compared with others, which rank lower."""
+    links_closest: bool
+    """Of a much-copied passage, each copy is linked to its closest ones, and to few in all."""
+
+
+def whole_documents(corpus: Corpus, unit: Unit) -> Records:
+    stretches = np.zeros(len(corpus.series), STRETCH)
+    stretches["document"], stretches["series"] = np.arange(len(stretches)), intern(corpus.series)[0]
+    stretches["end"] = stretches["size"] = corpus.segments.lengths(unit)
+    return stretches[stretches["size"] > 0]
+
+
+def scopes_of(
+    corpus: Corpus, stretches: Records, only_pairs: Sequence[tuple[int, int]] | None, within: bool
+) -> list[Scope]:
+    """`stretches` are in the order of their documents."""
+    inputs = np.arange(len(corpus.inputs))
+    if only_pairs is not None:
+        inputs = np.intersect1d(inputs, np.array(only_pairs, np.int64))
+        scope = Scope(select(corpus, stretches, *_grouped(corpus, only_pairs)), True, True)
+    elif corpus.references is not None:
+        documents = np.arange(corpus.references.stop)
+        scope = Scope(select(corpus, stretches, documents, documents < len(inputs)), True, True)
+    else:
+        scope = Scope(select(corpus, stretches, inputs), False, True)
+    if not within:
+        return [scope]
+    apart = select(corpus, stretches, inputs, groups=inputs)
+    apart["series"], apart["searched"] = ANY_SERIES, (apart["end"] - apart["start"]).max(initial=0)
+    return [scope, Scope(apart, False, False)]
+
+
+def select(
+    corpus: Corpus,
+    stretches: Records,
+    documents: Integers,
+    is_query: Flags | None = None,
+    groups: Integers | None = None,
+) -> Records:
+    """The stretches of these documents, ranked. The other arrays are by place in `documents`."""
+    is_query = np.zeros(len(documents), np.bool_) if is_query is None else is_query
+    groups = np.zeros(len(documents), np.int32) if groups is None else groups
+    order = np.lexsort((corpus.canonical_rank[documents], is_query, groups))
+    firsts, stops = stretches["document"].searchsorted(documents[order] + np.array([[0], [1]]))
+    chosen: Records = stretches.take(concatenated_ranges(firsts, stops - firsts))
+    owner = order.repeat(stops - firsts)
+    chosen["is_query"], chosen["group"] = is_query[owner], groups[owner]
+    chosen["rank"] = np.arange(len(chosen))
+    sizes = np.bincount(chosen["group"], chosen["end"] - chosen["start"])
+    chosen["searched"] = sizes[chosen["group"]]
+    return chosen
+
+
+def _grouped(corpus: Corpus, pairs: Iterable[tuple[int, int]]) -> tuple[Int64s, Flags, Int64s]:
     """Pairs are grouped by their longer document, which is then seeded only once."""
-    lengths = corpus.lengths
-    queries_of: dict[int, list[int]] = defaultdict(list)
-    references_of: dict[int, list[int]] = defaultdict(list)
+    lengths, rank = corpus.lengths, corpus.canonical_rank
+    partners: dict[tuple[int, bool], list[int]] = defaultdict(list)
     for a, b in (pair for pair in pairs if pair[0] != pair[1]):
-        if corpus.references is None:
-            b, a = corpus.in_canonical_order([a, b]).tolist()
-        if lengths[a] > lengths[b]:
-            references_of[a].append(b)
-        else:
-            queries_of[b].append(a)
-    return [
-        *(([a], references) for a, references in references_of.items()),
-        *((queries, [b]) for b, queries in queries_of.items()),
-    ]
-
-
-def whole_documents(corpus: Corpus, symbols: Symbols, series_field: str | None) -> Records:
-    bounds = symbols.from_tokens(corpus.tokens.bounds)
-    stretches = np.empty(len(corpus.documents), STRETCH)
-    stretches["document"] = np.arange(len(stretches))
-    stretches["start"], stretches["end"] = bounds[:-1], bounds[1:]
-    stretches["series"] = series_of(corpus, series_field)
-    return stretches
-
-
-def series_of(corpus: Corpus, field: str | None, may_lack: bool = False) -> list[int]:
-    """Equal numbers for documents that are never compared with each other."""
-    documents, numbers = corpus.documents, dict[str, int]()
-    if field and documents and not (may_lack or has_series(documents, field)):
-        raise missing_series(field, documents[0])
-    return [numbers.setdefault(series_key(each, field), len(numbers)) for each in documents]
-
-
-def series_key(document: Document, field: str | None) -> str:
-    column = find_column(document.metadata, field) if field else None
-    value = None if column is None else document.metadata[column]
-    if value is None or value == "":
-        # A file that is among both the inputs and the references is not its own source.
-        return f"{len(document.place)} {document.place}{document.id}"
-    return f"= {value}"
-
-
-def has_series(documents: Iterable[Document], field: str) -> bool:
-    return any(find_column(each.metadata, field) is not None for each in documents)
-
-
-def missing_series(field: str, first: Document) -> InputError:
-    found = ", ".join(map(repr, first.metadata)) or "none"
-    return InputError(f"--series: no document has a field {field!r} (the first has: {found}).")
+        if corpus.references is None and rank[a] < rank[b]:
+            a, b = b, a
+        query_is_longer = bool(lengths[a] > lengths[b])
+        partners[a if query_is_longer else b, query_is_longer].append(b if query_is_longer else a)
+    rows = []
+    for group, ((longer, is_query), others) in enumerate(partners.items()):
+        rows += [(longer, is_query, group), *((other, not is_query, group) for other in others)]
+    documents, are_queries, groups = np.array(rows, np.int64).reshape(-1, 3).T
+    return documents, are_queries.astype(np.bool_), groups

@@ -6,8 +6,8 @@ import numpy as np
 
 from retold.model.arrays import Flags, Int32s, Int64s, Records
 from retold.passages.joining import join
-from retold.passages.pieces import swap_sides
-from retold.passages.presets import Preset, Summary
+from retold.passages.records import swap_sides
+from retold.passages.rules import Preset, Summary
 from retold.runtime.kernel import inner_kernel, kernel
 
 # Equal copies are all kept; only a clearly stronger passage makes another its echo.

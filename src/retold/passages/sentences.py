@@ -7,45 +7,46 @@ import re
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records
-from retold.passages.corpus import Corpus
+from retold.model.arrays import Flags, Records, bounds_of
+from retold.model.spans import Spans
+from retold.store.segment_list import SegmentList
 
 _SENTENCE_BREAK = re.compile(r"[.!?…؟।]\S{0,3}\s|[。！？]|\n[ \t\r]*\n")
 # An end that is verbatim for this many words was copied, not reworded, and is right as it is.
 _VERBATIM_END = 8
 
 
-def snap(corpus: Corpus, passages: Records, stretches: Records, reach: int) -> None:
-    """Works in place, on passages measured in tokens. None leaves its stretch."""
-    words = corpus.tokens.words
-    # Moving the ends of a repeat inside one document could make its sides overlap.
-    two_documents = passages["a"] != passages["b"]
-    for end, outwards in (("start", -1), ("end", 1)):
-        inside = np.arange(_VERBATIM_END) if end == "start" else -1 - np.arange(_VERBATIM_END)
-        a, b = (words[_clipped(passages, side, end, inside)] for side in "ab")
-        reworded = np.flatnonzero((a != b).any(axis=1) & two_documents)
+def snap(
+    segments: SegmentList, passages: Records, stretches: dict[str, Records], reach: int
+) -> None:
+    """Works in place. No side leaves its stretch, of which `stretches` has one for each."""
+    for end, step in (("start", -1), ("end", 1)):
+        # Moving the ends of a repeat inside one document could make its sides overlap.
+        moves = _is_reworded(segments, passages, end) & (passages["a"] != passages["b"])
+        rows = np.flatnonzero(moves)
         for side in "ab":
-            edges, documents = passages[f"{side}_{end}"], passages[side]
-            stretch = np.searchsorted(stretches["end"], passages[f"{side}_start"], "right")
-            limits = stretches[end][stretch]
-            for n in reworded.tolist():
-                places = range(edges[n], edges[n] + outwards * (reach + 1), outwards)
-                edges[n] = _first_break(corpus, documents[n], places, limits[n])
+            edges, stretch = passages[f"{side}_{end}"], stretches[side][rows]
+            starts = np.maximum(edges[rows] - reach - 1, stretch["start"])
+            stops = np.minimum(edges[rows] + reach + 1, stretch["end"])
+            offsets = segments.offsets(Spans(passages[side][rows], starts, stops))
+            origins = bounds_of(stops - starts)[:-1] - starts
+            for row, origin, limit in zip(rows, origins, stretch[end].tolist(), strict=True):
+                text = segments.document(passages[side].item(row)).text
+                # Place p lies between tokens p - 1 and p. Without a break, the end stays.
+                for place in range(edges[row], edges[row] + step * (reach + 1), step):
+                    if place == limit or _SENTENCE_BREAK.search(
+                        text[offsets.item(origin + place - 1, 1) : offsets.item(origin + place, 0)]
+                    ):
+                        edges[row] = place
+                        break
 
 
-def _clipped(passages: Records, side: str, end: str, steps: Int64s) -> Int64s:
-    """The places so many steps from one end, but none outside the passage."""
-    starts, ends, own = (passages[f"{side}_{name}"][:, None] for name in ("start", "end", end))
-    places: Int64s = np.clip(own + steps, starts, ends - 1)
-    return places
-
-
-def _first_break(corpus: Corpus, document: int, places: range, limit: int) -> int:
-    """Place p lies between tokens p - 1 and p. Without a break, the end stays where it is."""
-    tokens, text = corpus.tokens, corpus.documents[document].text
-    for place in places:
-        if place == limit or _SENTENCE_BREAK.search(
-            text[tokens.ends[place - 1] : tokens.starts[place]]
-        ):
-            return place
-    return places.start
+def _is_reworded(segments: SegmentList, passages: Records, end: str) -> Flags:
+    inwards = np.arange(_VERBATIM_END) if end == "start" else -1 - np.arange(_VERBATIM_END)
+    words = []
+    for side in "ab":
+        starts, ends, edge = (passages[f"{side}_{name}"][:, None] for name in ("start", "end", end))
+        places = np.clip(edge + inwards, starts, ends - 1).ravel()
+        words.append(segments.words(Spans(passages[side].repeat(_VERBATIM_END), places, places + 1)))
+    differs: Flags = (words[0] != words[1]).reshape(-1, _VERBATIM_END).any(axis=1)
+    return differs

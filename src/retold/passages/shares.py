@@ -1,67 +1,136 @@
 """How many words of each document are matched. Every view takes its shares from here."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s
+from retold.model.arrays import Int64s, Records, concatenated
 from retold.model.spans import NO_SPANS, Spans, overlap, union, united
-from retold.passages.aligner import Passages
-from retold.passages.matched_words import batches_of, words_of
-from retold.passages.pieces import sides_of
+from retold.passages.matched_words import words_of
+from retold.passages.records import shorter_side, sides_of
+from retold.passages.similarity import batches_of
+from retold.passages.table import Passages, pair_bounds
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+
+MATCHED = np.dtype([("words", "i8"), ("boilerplate", "i8")])
+"""Distinct matched words, and the part of them that lies in a boilerplate passage."""
+PAIR = np.dtype(
+    [
+        ("a", "i4"),  # two documents
+        ("b", "i4"),
+        ("first", "i8"),  # the row of its first passage
+        ("passages", "i8"),
+        ("boilerplate", "i8"),  # how many of the passages are
+        ("longest", "i8"),
+        ("a_matched", MATCHED),
+        ("b_matched", MATCHED),
+    ]
+)
+_STAGE = "Counting matched words"
 
 
-class Matched(NamedTuple):
-    """Counts of distinct words."""
+@dataclass(frozen=True)
+class Shares:
+    passages: Passages
+    documents: Records
+    borrowed: Records
+    """Both are MATCHED by document. The second has no repeats inside one document, and counts
+    side b only for an input that is paired with a reference."""
+    parts: list[str]
 
-    words: Int64s
-    boilerplate: Int64s
-    """The part of `words` that lies in a boilerplate passage of their document."""
+    def pairs_of(self, rows: Int64s) -> tuple[Records, Int64s]:
+        """The PAIR records of some ascending rows, and the pair of each row."""
+        edges, found = rows.searchsorted(self.passages.bounds), [np.empty(0, PAIR)]
+        for partition in np.flatnonzero(np.diff(edges)).tolist():
+            pairs, inside = self._pairs(partition), rows[edges[partition] : edges[partition + 1]]
+            found.append(pairs[np.unique(pairs["first"].searchsorted(inside, "right") - 1)])
+        pairs = concatenated(found)
+        return pairs, pairs["first"].searchsorted(rows, "right") - 1
+
+    def closest_pairs(self, count: int) -> Records:
+        """By the words that they share besides boilerplate, and then with it."""
+        best = np.empty(0, PAIR)
+        for pairs in map(self._pairs, range(len(self.parts))):
+            best = concatenated([best, pairs])
+            a, b = best["a_matched"], best["b_matched"]
+            besides = np.minimum(a["words"] - a["boilerplate"], b["words"] - b["boilerplate"])
+            best = best[np.lexsort((-np.minimum(a["words"], b["words"]), -besides))[:count]]
+        return best
+
+    def _pairs(self, partition: int) -> Records:
+        return self.passages.job.work[self.parts[partition]]["pairs"]
 
 
-class Shares(NamedTuple):
-    a: Matched
-    b: Matched
-    """Both by pair."""
-    documents: Matched
-    borrowed: Matched
-    """By document too, but without repeats inside one document; and on side b only for an input
-    that is paired with a reference."""
+def shares_of(passages: Passages, matched_tokens: int | None = None) -> Shares:
+    """`matched_tokens` is for two texts, whose method has counted what they share itself."""
+    job, corpus, partitions = passages.job, passages.corpus, passages.partitions
 
-    @property
-    def shared_words(self) -> Int64s:
-        return np.minimum(self.a.words, self.b.words)
+    def count(work: Workspace, partition: int) -> Contents:
+        rows = work[passages.parts[partition]]["passages"]
+        documents = np.flatnonzero(partitions.of_document == partition)
+        pairs, by_pair, by_document = _count_words(passages, rows, documents, partition)
+        if matched_tokens is not None and len(rows):
+            words = np.minimum(matched_tokens, corpus.lengths[:2])
+            by_pair["words"][:, 0], by_document["words"] = words, [words, words * [1, 0]]
+        return {
+            "pairs": pairs,
+            "documents": documents,
+            "by document": by_document,
+            **partitions.send_across("matched", pairs, by_pair, partition),
+        }
 
-    @property
-    def besides_boilerplate(self) -> Int64s:
-        a, b = (side.words - side.boilerplate for side in (self.a, self.b))
-        fewer: Int64s = np.minimum(a, b)
-        return fewer
+    def complete(work: Workspace, partition: int) -> Contents:
+        pairs = work[counted[partition]]["pairs"].copy()
+        both = partitions.both_sides(work, counted, "matched", pairs, partition)
+        pairs["a_matched"], pairs["b_matched"] = both
+        pairs = pairs[partitions.owned(pairs, partition)[0]]
+        pairs["first"] += passages.bounds[partition] - pairs["first"][:1].sum()
+        return {"pairs": pairs}
+
+    counted = job.run(_STAGE, "matched", count, range(partitions.count), here=True)
+    parts = job.run(_STAGE, "pairs", complete, range(partitions.count), here=True)
+    by_document = np.zeros((2, len(corpus.ids)), MATCHED)
+    for part in map(job.work.__getitem__, counted):
+        by_document[:, part["documents"]] = part["by document"]
+    return Shares(passages, by_document[0], by_document[1], parts)
 
 
-def shares_of(passages: Passages, pair_of_passage: Int64s, pair_documents: Int64s) -> Shares:
-    """`pair_documents` has a row for each side. A pair's passages must follow each other."""
-    boilerplate = union(*sides_of(passages.spans[passages.boilerplate]))
-    pairs = {
-        side: _Count(documents, boilerplate)
-        for side, documents in zip("ab", pair_documents, strict=True)
-    }
-    numbers = np.arange(len(passages.corpus.documents))
-    documents, borrowed = _Count(numbers, boilerplate), _Count(numbers, boilerplate)
-    for batch in batches_of(passages.spans):
-        spans, pair = passages.spans[batch], pair_of_passage[batch]
-        for side, words in words_of(passages.corpus, spans, passages.matching).items():
-            passage, starts, ends = words.matched_runs(spans[f"{side}_start"])
-            pairs[side].add(Spans(pair[passage], starts, ends))
-            pairs[side].close_before(pair[-1])
-            matched = Spans(spans[side][passage], starts, ends)
-            documents.add(matched)
-            borrows = spans["a"] != spans["b"]
+class _Counts(NamedTuple):
+    pairs: Records
+    by_pair: Records
+    """MATCHED, by side and pair."""
+    by_document: Records
+    """As `Shares.documents` and `Shares.borrowed`, for the partition's own."""
+
+
+def _count_words(passages: Passages, rows: Records, documents: Int64s, partition: int) -> _Counts:
+    corpus, bounds = passages.corpus, pair_bounds(rows)
+    pairs, firsts = np.zeros(len(bounds) - 1, PAIR), bounds[:-1]
+    pair_of_row = np.arange(len(pairs)).repeat(np.diff(bounds))
+    pairs["a"], pairs["b"], pairs["first"] = rows["a"][firsts], rows["b"][firsts], firsts
+    pairs["passages"] = np.diff(bounds)
+    pairs["boilerplate"] = np.add.reduceat(rows["boilerplate"], firsts, dtype=np.int64)
+    pairs["longest"] = np.maximum.reduceat(shorter_side(rows), firsts)
+    boilerplate = union(*sides_of(rows[rows["boilerplate"]]))
+    of_pairs = {side: _Count(pairs[side].astype(np.int64), boilerplate) for side in "ab"}
+    matched, borrowed = _Count(documents, boilerplate), _Count(documents, boilerplate)
+    for batch in batches_of(rows):
+        some, pair = rows[batch], pair_of_row[batch]
+        sides = words_of(corpus, some, passages.matching).items()
+        for (side, words), owned in zip(sides, passages.partitions.owned(some, partition), strict=True):
+            row, starts, ends = words.matched_runs(some[f"{side}_start"])
+            row, starts, ends = Spans(row, starts, ends).only(owned[row])
+            of_pairs[side].add(Spans(pair[row], starts, ends))
+            of_pairs[side].close_before(pair[-1])
+            matched.add(spans := Spans(documents.searchsorted(some[side])[row], starts, ends))
+            borrows = some["a"] != some["b"]
             if side == "b":
-                borrows &= passages.corpus.is_reference[spans["a"]]
-                borrows &= spans["b"] < passages.corpus.inputs.stop
-            borrowed.add(matched.only(borrows[passage]))
-    return Shares(pairs["a"].total(), pairs["b"].total(), documents.total(), borrowed.total())
+                borrows &= corpus.is_reference[some["a"]] & (some["b"] < corpus.inputs.stop)
+            borrowed.add(spans.only(borrows[row]))
+    by_pair = np.array([of_pairs["a"].total(), of_pairs["b"].total()])
+    return _Counts(pairs, by_pair, np.array([matched.total(), borrowed.total()]))
 
 
 class _Count:
@@ -69,7 +138,7 @@ class _Count:
 
     def __init__(self, document_of_group: Int64s, boilerplate: Spans) -> None:
         self._documents, self._boilerplate = document_of_group, boilerplate
-        self._counts = Matched(*np.zeros((2, len(document_of_group)), np.int64))
+        self._counts = np.zeros(len(document_of_group), MATCHED)
         self._open = [NO_SPANS]
         self._waiting = 0
 
@@ -87,10 +156,10 @@ class _Count:
         in_boilerplate = overlap(
             done._replace(group=self._documents[done.group]), self._boilerplate
         )
-        np.add.at(self._counts.words, done.group, done.end - done.start)
-        np.add.at(self._counts.boilerplate, done.group, in_boilerplate)
+        np.add.at(self._counts["words"], done.group, done.end - done.start)
+        np.add.at(self._counts["boilerplate"], done.group, in_boilerplate)
         self._open, self._waiting = [spans.only(spans.group >= group)], 0
 
-    def total(self) -> Matched:
+    def total(self) -> Records:
         self.close_before(len(self._documents))
         return self._counts

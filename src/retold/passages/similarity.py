@@ -6,12 +6,17 @@ import numpy as np
 
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_of
 from retold.runtime.kernel import inner_kernel, kernel
-from retold.text.tokeniser import Tokens
+from retold.passages.records import sides_of
+from retold.store.segment_list import SegmentList
+from retold.text.hashing import intern
+from retold.model.arrays import partition
+from collections.abc import Iterator
 
 # Rows of (run length, how far from the expected place it may lie). Long runs are paired first, so
 # that a moved clause finds its twin, while a lone "the" only counts where it is expected.
 ALL_TWINS = np.array([(6, 600), (3, 200), (2, 30), (1, 10)])
 PHRASE_TWINS = ALL_TWINS[:2]
+_WORDS_A_BATCH = 200_000
 
 
 class Twins(NamedTuple):
@@ -21,20 +26,39 @@ class Twins(NamedTuple):
     has_twin: Flags
 
 
-def dice(tokens: Tokens, passages: Records) -> Floats:
+class Excerpt(NamedTuple):
+    """The symbols of some passages, numbered from 0."""
+
+    symbols: Int32s
+    bounds: Int64s
+    """Of all sides a, and then of all sides b."""
+
+
+def batches_of(passages: Records) -> Iterator[slice]:
+    """The words of all passages can be many times the corpus, so they are read a part at a time."""
+    lengths = passages["a_end"] - passages["a_start"] + passages["b_end"] - passages["b_start"]
+    return (slice(batch.start, batch.stop) for batch in partition(lengths, _WORDS_A_BATCH))
+
+
+def excerpt_of(segments: SegmentList, passages: Records) -> Excerpt:
+    sides = sides_of(passages)
+    return Excerpt(intern(segments.words(sides))[0], bounds_of(sides.end - sides.start))
+
+
+def dice(excerpt: Excerpt) -> Floats:
     """Twice the shared tokens, counted with repeats, over the tokens of both sides."""
-    result = np.empty(len(passages))
-    _dice(tokens.words, passages, np.zeros(len(tokens.vocabulary.keys), np.int32), result)
+    result = np.empty(len(excerpt.bounds) // 2)
+    _dice(excerpt, np.zeros(excerpt.symbols.max(initial=0) + 1, np.int32), result)
     return result
 
 
-def twins(words: Int32s, passages: Records, rounds: Int64s = ALL_TWINS) -> tuple[Twins, Twins]:
-    a_bounds = bounds_of(passages["a_end"] - passages["a_start"])
-    b_bounds = bounds_of(passages["b_end"] - passages["b_start"])
-    twin_of = np.full(a_bounds[-1], -1, np.int32)
-    b = Twins(b_bounds, np.zeros(b_bounds[-1], np.bool_))
-    _pair_tokens(words, passages, rounds, a_bounds, twin_of, b)
-    return Twins(a_bounds, twin_of >= 0), b
+def twins(excerpt: Excerpt, rounds: Int64s = ALL_TWINS) -> tuple[Twins, Twins]:
+    count = len(excerpt.bounds) // 2
+    middle = excerpt.bounds[count]
+    twin_of, has_twin = np.full(middle, -1, np.int32), np.zeros(len(excerpt.symbols), np.bool_)
+    _pair_tokens(excerpt, rounds, twin_of, has_twin)
+    b = Twins(excerpt.bounds[count:] - middle, has_twin[middle:])
+    return Twins(excerpt.bounds[: count + 1], twin_of >= 0), b
 
 
 def runs(bounds: Int64s, chosen: Flags) -> tuple[Int64s, Int64s, Int64s]:
@@ -48,10 +72,11 @@ def runs(bounds: Int64s, chosen: Flags) -> tuple[Int64s, Int64s, Int64s]:
 
 
 @kernel
-def _dice(words: Int32s, passages: Records, unspent: Int32s, result: Floats) -> None:
-    for n in range(len(passages)):
-        a = words[passages[n]["a_start"] : passages[n]["a_end"]]
-        b = words[passages[n]["b_start"] : passages[n]["b_end"]]
+def _dice(excerpt: Excerpt, unspent: Int32s, result: Floats) -> None:
+    words, bounds = excerpt
+    for n in range(len(result)):
+        a = words[bounds[n] : bounds[n + 1]]
+        b = words[bounds[len(result) + n] : bounds[len(result) + n + 1]]
         for word in a:
             unspent[word] += 1
         shared = 0
@@ -65,19 +90,13 @@ def _dice(words: Int32s, passages: Records, unspent: Int32s, result: Floats) -> 
 
 
 @kernel
-def _pair_tokens(
-    words: Int32s, passages: Records, rounds: Int64s, a_bounds: Int64s, twin_of: Int32s, b: Twins
-) -> None:
-    for n in range(len(passages)):
+def _pair_tokens(excerpt: Excerpt, rounds: Int64s, twin_of: Int32s, taken: Flags) -> None:
+    words, bounds = excerpt
+    count = len(bounds) // 2
+    for n in range(count):
+        a, b = slice(bounds[n], bounds[n + 1]), slice(bounds[count + n], bounds[count + n + 1])
         for round_ in range(len(rounds)):
-            _pair_runs(
-                words[passages[n]["a_start"] : passages[n]["a_end"]],
-                words[passages[n]["b_start"] : passages[n]["b_end"]],
-                twin_of[a_bounds[n] : a_bounds[n + 1]],
-                b.has_twin[b.bounds[n] : b.bounds[n + 1]],
-                rounds[round_, 0],
-                rounds[round_, 1],
-            )
+            _pair_runs(words[a], words[b], twin_of[a], taken[b], rounds[round_, 0], rounds[round_, 1])
 
 
 @inner_kernel

@@ -1,52 +1,65 @@
 """`ignore`: cuts template text out of the documents before they are compared."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
-from retold.model.arrays import Int64s, Integers, Records
+from retold.model.arrays import Int64s, Records
+from retold.model.spans import NO_SPANS, Spans, united
 from retold.passages.corpus import Corpus
-from retold.passages.scopes import Planner
-from retold.passages.search import Search
+from retold.passages.layout import lay_out
+from retold.passages.presets import preset_for
+from retold.passages.records import set_sides, sides_of
+from retold.passages.rules import Search
+from retold.passages.scopes import Scope, select
+from retold.passages.search import run_search
 from retold.passages.settings import AlignSettings
-from retold.passages.similarity import PHRASE_TWINS, runs, twins
-from retold.passages.symbols import Symbols
-from retold.runtime.workers import Workers
+from retold.passages.similarity import PHRASE_TWINS, batches_of, excerpt_of, runs, twins
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.store.symbols import Unit
 
 
 def without_templates(
-    corpus: Corpus,
-    symbols: Symbols,
-    stretches: Records,
-    settings: AlignSettings,
-    workers: Workers,
-    searched: int | None = None,
+    job: Job, corpus: Corpus, stretches: Records, unit: Unit, rarity: list[str], max_copies: int
 ) -> Records:
-    lengths = np.diff(corpus.tokens.bounds)[corpus.templates]
+    lengths = corpus.lengths[corpus.templates.start :] if corpus.templates else np.zeros(1)
     if not lengths.any():
         return stretches
     # Templates are copied rather than reworded, and a short one must be found whole.
-    close = AlignSettings(unit=settings.constants().unit)
-    least = min(close.constants().min_words, int(lengths[lengths > 0].min()))
-    preset = AlignSettings(unit=close.unit, min_words=least).constants()
-    scope = Planner(corpus, stretches).across(corpus.compared, corpus.templates)
-    scope.stretches["series"] = scope.stretches["document"]
-    search = Search(preset, settings.max_copies, symmetric=False)
-    found = search.run(symbols, [scope._replace(searched=searched)], workers).pieces
-    if preset.unit == "char":
-        return _cut_out(stretches, found["a_start"], found["a_end"])
+    least = min(preset_for(AlignSettings(unit=unit)).min_words, int(lengths[lengths > 0].min()))
+    preset = preset_for(AlignSettings(unit=unit, min_words=least))
+    documents = np.arange(corpus.templates.stop)
+    chosen = select(corpus, stretches, documents, documents < corpus.templates.start)
+    chosen["series"] = chosen["document"]
+    layout = lay_out(job, corpus.segments, unit, Scope(chosen, True, False), indexed=False)
+    parts, _ = run_search(job, Search(layout, preset, max_copies, rarity), _copied)
+    return _cut_out(stretches, united([NO_SPANS, *(Spans(*job.work[p]["copied"]) for p in parts)]))
 
+
+def _copied(search: Search, fragments: Records, stretches: Records) -> Contents:
+    """The spans of side a that are the template's."""
+    sides, rows = sides_of(fragments), fragments.copy()
+    set_sides(rows, sides._replace(group=stretches["document"][sides.group]))
+    if search.preset.unit == "char":
+        return {"copied": np.array([rows["a"], rows["a_start"], rows["a_end"]], np.int64)}
     # What was written into a template's gaps is the author's own, and still counts.
-    rounds = np.minimum(PHRASE_TWINS, [least, PHRASE_TWINS.max()])
-    passage, starts, ends = runs(*twins(corpus.tokens.words, found, rounds)[0])
-    origin = found["a_start"][passage]
-    return _cut_out(stretches, origin + starts, origin + ends)
+    rounds = np.minimum(PHRASE_TWINS, [search.preset.min_words, PHRASE_TWINS.max()])
+    spans = [NO_SPANS]
+    for some in (rows[batch] for batch in batches_of(rows)):
+        row, starts, ends = runs(*twins(excerpt_of(search.layout.segments, some), rounds)[0])
+        spans.append(Spans(some["a"][row], some["a_start"][row] + starts, some["a_start"][row] + ends))
+    return {"copied": np.array(united(spans))}
 
 
-def _cut_out(stretches: Records, starts: Integers, ends: Integers) -> Records:
-    """What remains of stretches that lie end to end, once the given ranges are removed."""
-    starts, ends = np.sort(starts), np.sort(ends)
-    edges: Int64s = np.unique(np.concatenate([stretches["start"], stretches["end"], starts, ends]))
-    lefts, rights = edges[:-1], edges[1:]
-    free = np.searchsorted(starts, lefts, "right") == np.searchsorted(ends, lefts, "right")
-    remaining: Records = stretches[np.searchsorted(stretches["end"], lefts[free], "right")]
-    remaining["start"], remaining["end"] = lefts[free], rights[free]
+def _cut_out(documents: Records, copied: Spans) -> Records:
+    """What remains of stretches that are whole documents, once a union of spans is removed."""
+    high, cut = documents["document"].astype(np.int64) << 32, copied.group << 32
+    starts: Int64s = np.sort(np.concatenate([high, cut | copied.end]))
+    ends: Int64s = np.sort(np.concatenate([high | documents["end"], cut | copied.start]))
+    starts, ends = starts[starts < ends], ends[starts < ends]
+    remaining: Records = documents[documents["document"].searchsorted(starts >> 32)]
+    remaining["start"], remaining["end"] = starts & 0xFFFFFFFF, ends & 0xFFFFFFFF
+    remaining["size"] = np.bincount(remaining["document"], ends - starts)[remaining["document"]]
     return remaining

@@ -9,7 +9,8 @@ from retold.runtime.kernel import inner_kernel, kernel
 def components(a: Int64s, b: Int64s, count: int) -> Int64s:
     """For each of `count` nodes, the lowest node that the edges (a, b) connect it with."""
     parent = np.arange(count)
-    _connect(a, b, parent)
+    link(a, b, parent)
+    flatten(parent)
     return parent
 
 
@@ -28,8 +29,13 @@ def root(parent: Int64s, node: int) -> int:
 
 
 @kernel
-def _connect(a: Int64s, b: Int64s, parent: Int64s) -> None:
+def link(a: Int64s, b: Int64s, parent: Int64s) -> None:
     for edge in range(len(a)):
         unite(parent, a[edge], b[edge])
+
+
+@kernel
+def flatten(parent: Int64s) -> None:
+    """Leaves each node's root in `parent`."""
     for node in range(len(parent)):
         parent[node] = root(parent, node)

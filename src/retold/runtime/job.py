@@ -94,15 +94,24 @@ class Job:
         size = self.task_size(int(sizes.sum()), bytes_each, least)
         return partition(sizes, size) or [range(0)]
 
-    def run(self, label: str, name: str, stage: Stage[Task], tasks: Sequence[Task]) -> list[str]:
-        """Returns the names of the tasks' parts. `label` is for a progress bar."""
-        return list(self.stream(label, name, stage, tasks))
+    def use_one_thread(self) -> None:
+        """For a job that has turned out so small that threads would cost more than they save."""
+        self.workers = Workers(1)
+
+    def run(
+        self, label: str, name: str, stage: Stage[Task], tasks: Sequence[Task], here: bool = False
+    ) -> list[str]:
+        """Returns the names of the tasks' parts. `label` is for a progress bar.
+
+        `here` keeps the tasks off any cluster.
+        """
+        return list(self.stream(label, name, stage, tasks, here))
 
     def stream(
         self, label: str, name: str, stage: Stage[Task], tasks: Sequence[Task], here: bool = False
     ) -> Iterator[str]:
-        """Like `run`, but the caller may stop early. `here` keeps the tasks off any cluster."""
-        prefix, folder, cluster = self._unique(name), self.folder, self._held.cluster
+        """Like `run`, but the caller may stop early."""
+        prefix, folder, cluster = self.unique(name), self.folder, self._held.cluster
         named = [_Named(f"{prefix}-{n}", task) for n, task in enumerate(tasks)]
         finished = self._held.finished()
         waiting = [each for each in named if each.name not in finished]
@@ -122,7 +131,7 @@ class Job:
 
     def put(self, name: str, contents: Contents) -> str:
         """A part for all tasks to read, since their arguments are sent to each one anew."""
-        if (name := self._unique(name)) not in self.work:
+        if (name := self.unique(name)) not in self.work:
             self.work.write(name, contents)
         return name
 
@@ -143,7 +152,7 @@ class Job:
     def close(self) -> None:
         self._ending()
 
-    def _unique(self, name: str) -> str:
+    def unique(self, name: str) -> str:
         """A stage may run more than once. A resumed job comes to its stages in the same order."""
         self._stages[name] += 1
         return name if self._stages[name] == 1 else f"{name}-again{self._stages[name]}"

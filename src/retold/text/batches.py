@@ -28,6 +28,8 @@ def batches(texts: Iterable[str], size: int = BATCH_CHARACTERS) -> Iterator[list
 
 def concatenate(parts: Sequence[Tokens]) -> Tokens:
     """The batches end to end, with their words renumbered into one vocabulary."""
+    if len(parts) == 1:
+        return parts[0]
     vocabulary, numbers = Vocabulary.of(
         [key for part in parts for key in part.vocabulary.keys],
         np.concatenate([part.vocabulary.hashes for part in parts]),

@@ -16,11 +16,12 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.model.arrays import Flags, Floats, Int32s, Records
-from retold.passages.pieces import PIECE, WHOLE_TEXT
-from retold.passages.presets import Extension
-from retold.passages.seeds import REPRESENTATIVES
-from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
-from retold.passages.symbols import WEIGHT_UNIT
+from retold.passages.evidence.seeded import Screening, SeededCandidates, Seeds
+from retold.passages.records import FRAGMENT, WHOLE_TEXT
+from retold.passages.rules import Candidates, Extension, Search
+from retold.runtime.job import Job
+from retold.store.symbols import WEIGHT_UNIT
+from functools import partial
 from retold.runtime.bits import lowest_bit
 from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
 from retold.runtime.lanes import LANES, equal_lanes
@@ -60,134 +61,75 @@ class _Gain(NamedTuple):
     score: float
 
 
-class Allowance(NamedTuple):
-    """By place on side a, where all is compared with all. Each may have only so many links."""
-
-    much_copied: Flags
-    spent: Int32s
-
-    @staticmethod
-    def of(size: int) -> "Allowance":
-        return Allowance(np.zeros(size, np.bool_), np.zeros(size, np.int32))
-
-
-class Links(NamedTuple):
-    most: int
-    strong: float
-    """The score from which a fragment counts as a link."""
-    allowance: Allowance
-    """If it is empty, links are not counted."""
-
-
 class _Scratch(NamedTuple):
     beam: Records
     shift_costs: Floats
     claimed: Int32s
     """By place in side b's stretch: side a's end of a fragment that covers it."""
-    first: int
-    spent: Int32s
-    last_link: Int32s
-    """By place on side a, from `first`: how much of its allowance is spent, and the latest link."""
 
 
-def extend(sides: Sides, seeds: Seeds, rule: Extension, links: Links) -> tuple[Records, int]:
-    """The fragments, and how many seeds were passed over because their place had enough links."""
-    pairs = stretch_pairs(sides, seeds)
-    first, stop = sides.a.bounds[[pairs.a.min(), pairs.a.max() + 1]].tolist()
-    spent = links.allowance.spent
-    scratch = _Scratch(
-        np.zeros(2 * BEAM_WIDTH, _PATH),
-        rule.shift_cost * _SHIFT_COSTS,
-        room_for_claims(sides, pairs),
-        first,
-        spent[first:stop] if len(spent) else np.zeros(stop - first, np.int32),
-        np.full(stop - first, -1, np.int32),
-    )
-    fragments = np.empty(len(seeds.a), PIECE)
-    count, passed_over = _extend_seeds(sides, pairs, seeds, rule, links, scratch, fragments)
-    return fragments[:count].copy(), passed_over
+def extended_seeds(job: Job, search: Search, screen: Screening | None = None) -> Candidates:
+    """The evidence of shared symbols, in about the same order."""
+    return SeededCandidates.of(job, search, partial(extend, rule=search.preset.extension), screen)
+
+
+def extend(seeds: Seeds, rule: Extension) -> Records:
+    beam, shift_costs = np.zeros(2 * BEAM_WIDTH, _PATH), rule.shift_cost * _SHIFT_COSTS
+    fragments = np.empty(len(seeds.a_places), FRAGMENT)
+    count = _extend_seeds(seeds, rule, _Scratch(beam, shift_costs, seeds.room_for_claims()), fragments)
+    return fragments[:count].copy()
 
 
 @kernel
-def _extend_seeds(
-    sides: Sides,
-    pairs: StretchPairs,
-    seeds: Seeds,
-    rule: Extension,
-    links: Links,
-    scratch: _Scratch,
-    fragments: Records,
-) -> tuple[int, int]:
-    count = passed_over = 0
-    claimed, first = scratch.claimed, scratch.first
-    for pair in range(len(pairs.a)):
-        a, b, own = pairs.a[pair], pairs.b[pair], range(pairs.bounds[pair], pairs.bounds[pair + 1])
-        origin = sides.b.bounds[b]
+def _extend_seeds(seeds: Seeds, rule: Extension, scratch: _Scratch, fragments: Records) -> int:
+    count, claimed, a, b = 0, scratch.claimed, seeds.a_stretches, seeds.b_stretches
+    for pair in range(len(a.number)):
+        own, b_start = range(seeds.bounds[pair], seeds.bounds[pair + 1]), b.start[pair] - b.origin[pair]
         for seed in own:
-            claimed[seeds.b[seed] - origin] = 0
+            claimed[seeds.b_places[seed] - b_start] = 0
         for seed in own:
-            i, j = wide(seeds.a[seed]), wide(seeds.b[seed])
-            if claimed[j - origin] > i or sides.a.ids[i] != sides.b.ids[j]:
+            if claimed[seeds.b_places[seed] - b_start] > seeds.a_places[seed]:
                 continue
-            if scratch.spent[i - first] >= links.most and scratch.last_link[i - first] != b:
-                passed_over += 1
+            i, j = a.origin[pair] + seeds.a_places[seed], b.origin[pair] + seeds.b_places[seed]
+            if seeds.a.ids[i] != seeds.b.ids[j]:
                 continue
             fragment = fragments[count]
-            fragment["a"], fragment["b"] = a, b
-            _grow(sides, i, j, rule, scratch, fragment)
-            for place in range(fragment["b_start"] - origin, fragment["b_end"] - origin):
+            _grow(seeds, pair, i, j, rule, scratch, fragment)
+            for place in range(fragment["b_start"] - b_start, fragment["b_end"] - b_start):
                 claimed[place] = max(claimed[place], fragment["a_end"])
-            if len(links.allowance.spent) and fragment["score"] >= links.strong:
-                _count_link(fragment, links, scratch)
             count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
-    return count, passed_over
-
-
-@inner_kernel
-def _count_link(fragment: Records, links: Links, scratch: _Scratch) -> None:
-    """Imperfect reprints share their slips too, and those rare shingles would link all to all.
-
-    So each place has an allowance of links, and a few use it up if the passage is much copied.
-    """
-    start, end = fragment["a_start"], fragment["a_end"]
-    crowded = 0
-    for place in range(start, end):
-        crowded += links.allowance.much_copied[place]
-    price = -(-links.most // REPRESENTATIVES) if 4 * crowded > end - start else 1
-    for place in range(start - scratch.first, end - scratch.first):
-        if scratch.last_link[place] != fragment["b"]:
-            scratch.last_link[place] = fragment["b"]
-            scratch.spent[place] += price
+    return count
 
 
 @inner_kernel
 def _grow(
-    sides: Sides, i: int, j: int, rule: Extension, scratch: _Scratch, fragment: Records
+    sides: Seeds, pair: int, i: int, j: int, rule: Extension, scratch: _Scratch, fragment: Records
 ) -> None:
-    a_ids, b_ids = sides.a.ids, sides.b.ids
-    a_low, a_high = sides.a.bounds[fragment["a"]], sides.a.bounds[fragment["a"] + 1]
-    b_low, b_high = sides.b.bounds[fragment["b"]], sides.b.bounds[fragment["b"] + 1]
+    a_ids, b_ids, a, b = sides.a.ids, sides.b.ids, sides.a_stretches, sides.b_stretches
+    a_low, a_high, b_low, b_high = a.start[pair], a.stop[pair], b.start[pair], b.stop[pair]
     while i > a_low and j > b_low and a_ids[i - 1] == b_ids[j - 1]:
         i, j = i - 1, j - 1
-    b_high = min(b_high, i) if sides.same else b_high
+    # Inside one stretch, side b must end before side a starts.
+    is_inside, a_to_b = a.number[pair] == b.number[pair], b.origin[pair] - a.origin[pair]
+    b_high = min(b_high, i + a_to_b) if is_inside else b_high
     run, score = 0, 0.0
     while i + run < a_high and j + run < b_high and a_ids[i + run] == b_ids[j + run]:
         score += _worth(sides, i + run, j + run, rule)
         run += 1
+    a_way, b_way = _Way(i + run - 1, a_high - i - run), _Way(j + run - 1, b_high - j - run)
+    ahead = _walk(sides, a_way, b_way, wide(1), score, rule, scratch)
+    a_low = max(a_low, j + run + ahead.b - a_to_b) if is_inside else a_low
+    a_way, b_way = _Way(i, i - a_low), _Way(j, j - b_low)
+    behind = _walk(sides, a_way, b_way, wide(-1), score + ahead.score, rule, scratch)
 
-    a, b = _Way(i + run - 1, a_high - i - run), _Way(j + run - 1, b_high - j - run)
-    ahead = _walk(sides, a, b, wide(1), score, rule, scratch)
-    a_low = max(a_low, j + run + ahead.b) if sides.same else a_low
-    a, b = _Way(i, i - a_low), _Way(j, j - b_low)
-    behind = _walk(sides, a, b, wide(-1), score + ahead.score, rule, scratch)
-
+    i, j = i - a.origin[pair], j - b.origin[pair]
+    fragment["a"], fragment["b"] = a.number[pair], b.number[pair]
     fragment["a_start"], fragment["a_end"] = i - behind.a, i + run + ahead.a
     fragment["b_start"], fragment["b_end"] = j - behind.b, j + run + ahead.b
     fragment["matched"] = run + ahead.matched + behind.matched
     fragment["run"] = max(run, max(ahead.longest_run, behind.longest_run))
     fragment["score"] = fragment["best_part"] = score + ahead.score + behind.score
-
-    sizes = sides.a.document_size[fragment["a"]], sides.b.document_size[fragment["b"]]
+    sizes = a.document_size[pair], b.document_size[pair]
     whole, matched = rule.whole, fragment["matched"]
     if matched >= max(whole.inside_another, whole.share * min(sizes)) or (
         matched >= whole.of_both and matched == max(sizes) and whole.share <= 1
@@ -196,7 +138,7 @@ def _grow(
 
 
 @inner_kernel
-def _worth(sides: Sides, i: int, j: int, rule: Extension) -> float:
+def _worth(sides: Seeds, i: int, j: int, rule: Extension) -> float:
     return float(
         rule.scale * WEIGHT_UNIT * min(sides.a.weights[unsigned(i)], sides.b.weights[unsigned(j)])
     )
@@ -204,7 +146,7 @@ def _worth(sides: Sides, i: int, j: int, rule: Extension) -> float:
 
 @inner_kernel
 def _walk(
-    sides: Sides,
+    sides: Seeds,
     a: _Way,
     b: _Way,
     direction: int,

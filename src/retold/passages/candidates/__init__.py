@@ -1,0 +1,1 @@
+"""Where to look: pairs of positions that start the same shingle, called seeds."""

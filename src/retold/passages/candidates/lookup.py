@@ -1,0 +1,128 @@
+"""Finds a query's shingles in an index, so that only those places need be seeded.
+
+The index's documents with such *hits* become the reference set. From there on a query is an
+ordinary search across two sides, which sees every copy of its shingles.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated
+from retold.model.errors import SettingsError
+from retold.passages.candidates.shingles import Source, hashed, shingle_starts
+from retold.passages.corpus import Indexed
+from retold.passages.layout import ranges_between
+from retold.passages.rules import Search
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+from retold.store.errors import LimitError
+from retold.store.segment import Hits, Shingles
+from retold.store.segment_list import Member
+from retold.text.hashing import intern
+
+HIT = np.dtype([("document", "i4"), ("place", "i4"), ("length", "i4")])
+# A query may have `max_copies` hits for each of its shingles, within these bounds.
+_LEAST_HITS_ALLOWED, _MOST_HITS_ALLOWED = 500_000, 10_000_000
+_LEAST_CANDIDATES_ALLOWED = 500_000_000
+_CANDIDATES_A_SHINGLE = 2000
+
+
+def look_up(
+    job: Job, queries: Search, index: Sequence[Indexed], first_document: int
+) -> tuple[list[Member], Records, int]:
+    """The documents that were hit; the hits, with those numbered from `first_document` on; and
+    how many shingles kept only some of theirs."""
+    unit, preset = queries.layout.unit, queries.preset
+    gram = max((each.segment.postings(unit).gram for each in index), default=1)
+    if preset.seeding.shortest < gram:
+        raise SettingsError(
+            f"min_words = {preset.min_words} is too short for this index, whose seeds have {gram} "
+            f"{'words' if unit == 'word' else 'letters'}. Give it to the first add."
+        )
+    blocks = ranges_between(queries.layout.table(job.work).blocks) if index else []
+    names = job.run("Looking up", "hits", partial(_look_up, queries, index), blocks)
+    members, hits, parts = [], [np.empty(0, HIT)], [job.work[name] for name in names]
+    for number, (segment, _) in enumerate(index if parts else ()):
+        keys = np.unique(concatenated([part[f"hits {number}"] for part in parts]))
+        positions, bounds = keys >> 8, segment.bounds(unit)
+        document = bounds.searchsorted(positions, "right") - 1
+        if len(documents := document[(is_new := np.diff(document, prepend=-1) != 0)]):
+            members.append(Member(segment, documents))
+            hits.append(rows := np.empty(len(keys), HIT))
+            rows["document"] = first_document + is_new.cumsum() - 1
+            rows["place"], rows["length"] = positions - bounds[document], keys & 0xFF
+            first_document += len(documents)
+    return members, concatenated(hits), sum(part.value("capped", int) for part in parts)
+
+
+def _look_up(queries: Search, index: Sequence[Indexed], work: Workspace, block: range) -> Contents:
+    """For each segment, its hits: a position above the shingle's length."""
+    layout, rule = queries.layout, queries.preset.seeding
+    stretches = layout.table(work).stretches[block.start : block.stop]
+    located = layout.located(stretches)
+    symbols = located.end_to_end(layout.unit)
+    surprise, bounds = queries.rarity(work, located.member, symbols).surprise, symbols.bounds
+    starts = shingle_starts(symbols, surprise, stretches, rule)
+    source = Source(symbols.numbers, symbols.hashes, bounds, bounds[:-1], stretches["group"].copy())
+    distinct = intern(hashed(source, starts, rule).hashes, len(starts.places))[1]
+    places, lengths = starts.places[distinct], starts.lengths[distinct]
+    in_text = np.minimum(lengths, bounds[bounds.searchsorted(places, "right")] - places)
+    sought = Shingles(symbols.numbers, places, in_text.astype(np.int32))
+    shingles = [
+        sought._replace(ids=each.segment.postings(layout.unit).ids_of(symbols.hashes)[sought.ids])
+        for each in index
+    ]
+    hits, counts, capped = _copies(queries, index, shingles)
+    return {
+        "capped": capped,
+        **{
+            f"hits {n}": found.position.astype(np.int64) << 8 | lengths.repeat(counts[n])
+            for n, found in enumerate(hits)
+        },
+    }
+
+
+def _copies(
+    queries: Search, index: Sequence[Indexed], shingles: list[Shingles]
+) -> tuple[list[Hits], Int64s, int]:
+    """By segment, the hits and how many each shingle has.
+
+    Past the allowed hits, the most frequent shingles keep only some. Also counts those.
+    """
+    postings = [each.segment.postings(queries.layout.unit) for each in index]
+    ranges = [each.candidates(sought) for each, sought in zip(postings, shingles, strict=True)]
+    sizes, count = [int(np.diff(each).sum()) for each in ranges], len(ranges[0])
+    limit = max(_CANDIDATES_A_SHINGLE * count, _LEAST_CANDIDATES_ALLOWED)
+    if sum(sizes) > limit:
+        raise LimitError(
+            f"The query would check {sum(sizes):,} places, over the limit of {limit:,}. The texts "
+            "are very repetitive, or num_shingle_buckets is too low. Split the query."
+        )
+    allowed = min(max(queries.max_copies * count, _LEAST_HITS_ALLOWED), _MOST_HITS_ALLOWED)
+
+    def collect(most: int, room: int) -> tuple[list[Hits], Int64s]:
+        hits, counts = [], []
+        for n, each in enumerate(postings):
+            found = each.copies(shingles[n], ranges[n], index[n].left_out, most, min(sizes[n], room))
+            hits.append(found[0])
+            counts.append(found[1])
+            room -= len(found[0].position)
+        return hits, np.array(counts)
+
+    hits, counts = collect(allowed, allowed)
+    if counts.sum() <= allowed:
+        return hits, counts, 0
+    most = _fair_share(counts.ravel(), allowed)
+    kept = np.minimum(counts, most)
+    return collect(most, int(kept.sum()))[0], kept, int((counts > most).any(axis=0).sum())
+
+
+def _fair_share(counts: Int64s, allowed: int) -> int:
+    """The highest cap under which `counts` add up to no more than `allowed`, and at least 1."""
+    counts = np.sort(counts)
+    shares = (allowed - bounds_of(counts)[:-1]) // np.arange(len(counts), 0, -1)
+    return max(int(shares[np.argmax(shares < counts)]), 1)

@@ -1,0 +1,1 @@
+"""The kinds of evidence. Each turns candidates into scored fragments."""

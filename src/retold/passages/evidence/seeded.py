@@ -1,0 +1,159 @@
+"""What kinds of evidence share that start from seeds: fetching the seeds, and the symbols at them.
+
+Side a is a task's own stretches. Side b is read in place, one segment at a time, and only where
+there are seeds. So the work follows the seeds, and not the size of the corpus.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Int32s, Int64s, Records, concatenated
+from retold.passages.candidates.limit import within_limit
+from retold.passages.candidates.pairing import SEED
+from retold.passages.candidates.seeding import Seeded, find_seeds
+from retold.passages.layout import Table
+from retold.passages.records import FLAGGED, FRAGMENT
+from retold.passages.rules import Found, Search
+from retold.runtime import shuffle
+from retold.runtime.job import Job
+from retold.runtime.workspace import Workspace
+from retold.store.segment import Side, common_ids
+
+_BYTES_A_SEED, _BYTES_A_SYMBOL = 200, 24
+
+
+class Stretches(NamedTuple):
+    """One side of some pairs, by pair. Positions are those of its `Side`."""
+
+    number: Int32s
+    origin: Int64s
+    """The position at which the document's first symbol is, or would be."""
+    start: Int64s
+    stop: Int64s
+    document_size: Int32s
+
+
+class Seeds(NamedTuple):
+    """Pair p has the seeds from `bounds[p]` to `bounds[p + 1]`, in the order of side a."""
+
+    a: Side
+    b: Side
+    a_stretches: Stretches
+    b_stretches: Stretches
+    bounds: Int64s
+    a_places: Int32s
+    b_places: Int32s
+    """In their documents."""
+
+    def room_for_claims(self) -> Int32s:
+        """A place for each symbol of side b's longest stretch.
+
+        It is not cleared: only the places of seeds are read, and a stretch may be a whole book.
+        """
+        return np.empty((self.b_stretches.stop - self.b_stretches.start).max(), np.int32)
+
+
+Growing = Callable[[Seeds], Records]
+"""From seeds to FRAGMENT records."""
+Screening = Callable[[Records, Records], tuple[Records, Records]]
+"""From SEED records and the stretches, to the seeds that are left and FLAGGED records."""
+
+
+@dataclass(frozen=True)
+class SeededCandidates:
+    search: Search
+    seeded: Seeded
+    grow: Growing
+    screen: Screening | None
+
+    @staticmethod
+    def of(job: Job, search: Search, grow: Growing, screen: Screening | None) -> "SeededCandidates":
+        return SeededCandidates(search, find_seeds(job, search), grow, screen)
+
+    @property
+    def capped(self) -> int:
+        return self.seeded.capped
+
+    def costs(self, work: Workspace) -> Int64s:
+        table = self.search.layout.table(work)
+        if not self.seeded.seeds:
+            return np.zeros(len(table.batches) - 1, np.int64)
+        seeds = shuffle.row_counts(work, self.seeded.seeds, "seeds")
+        symbols = np.diff(table.bounds[table.batches]) * (seeds > 0)
+        costs: Int64s = _BYTES_A_SEED * seeds + _BYTES_A_SYMBOL * symbols
+        return costs
+
+    def fragments(self, work: Workspace, batches: range) -> Found:
+        table, flagged = self.search.layout.table(work), np.empty(0, FLAGGED)
+        seeds = _received(work, self.seeded.seeds, table, batches)
+        if self.screen and len(seeds):
+            seeds, flagged = self.screen(seeds, table.stretches)
+        if self.search.links_closest and len(seeds):
+            regions_of = partial(self._much_copied, work, table)
+            kept = within_limit(seeds, table, regions_of, self.search)
+            seeds = seeds if kept.all() else seeds.compress(kept)
+        fragments = self._grown(work, table, seeds) if len(seeds) else []
+        return Found(concatenated([np.empty(0, FRAGMENT), *fragments]), flagged)
+
+    def _much_copied(self, work: Workspace, table: Table, stretches: Int64s) -> Int64s:
+        names = self.seeded.much_copied
+        blocks = np.unique(table.blocks.searchsorted(stretches, "right") - 1) if names else []
+        regions = [work[names[block]]["much copied"] for block in blocks]
+        return np.concatenate([np.empty((0, 2), np.int64), *regions])
+
+    def _grown(self, work: Workspace, table: Table, seeds: Records) -> list[Records]:
+        layout, unit = self.search.layout, self.search.layout.unit
+        a_number, b_number, a_places, b_places = (
+            seeds[name].copy() for name in ("a", "b", "a_place", "b_place")
+        )
+        is_new = np.ones(len(seeds) + 1, np.bool_)
+        is_new[1:-1] = (a_number[1:] != a_number[:-1]) | (b_number[1:] != b_number[:-1])
+        bounds = np.flatnonzero(is_new)
+        a_number, b_number = a_number[bounds[:-1]], b_number[bounds[:-1]]
+
+        involved, of_pair = np.unique(a_number, return_inverse=True)
+        located = layout.located(table.stretches.take(involved))
+        symbols = located.end_to_end(unit)
+        weights = self.search.rarity(work, located.member, symbols).weights.take(symbols.numbers)
+        a = Side(
+            common_ids(symbols.hashes).take(symbols.numbers), np.minimum(weights, symbols.freshness)
+        )
+        a_stretches = _stretches(table, a_number, symbols.bounds[of_pair])
+
+        fragments, members = [], layout.segments.member_of(table.stretches["document"][b_number])
+        edges = [*np.flatnonzero(np.diff(members, prepend=-1)).tolist(), len(members)]
+        for first, stop in zip(edges, edges[1:], strict=False):
+            there = layout.located(table.stretches.take(b_number[first:stop]))
+            ids = there.segment.ids_of(unit, symbols.hashes)
+            in_segment = Seeds(
+                a if ids is None else a._replace(ids=ids.take(symbols.numbers)),
+                there.segment.side(unit, there.starts, there.stops),
+                Stretches(*(column[first:stop] for column in a_stretches)),
+                _stretches(table, b_number[first:stop], there.starts),
+                bounds[first : stop + 1] - bounds[first],
+                *(places[bounds[first] : bounds[stop]] for places in (a_places, b_places)),
+            )
+            fragments.append(self.grow(in_segment))
+        return fragments
+
+
+def _received(work: Workspace, senders: list[str], table: Table, batches: range) -> Records:
+    """Ordered by side b's stretch, then along side a, then along side b."""
+    shares = shuffle.received_apart(work, senders, "seeds", batches)
+    seeds = concatenated([np.empty(0, SEED), *shares])
+    del shares
+    a = table.positions(seeds["a"], seeds["a_place"]) - table.bounds[table.batches[batches.start]]
+    order = np.argsort(a << 32 | seeds["b_place"])
+    keys = seeds["b"][order].astype(np.int64) << 32 | np.arange(len(order))
+    keys.sort()
+    return seeds.take(order[keys & 0xFFFFFFFF])
+
+
+def _stretches(table: Table, numbers: Int32s, starts: Int64s) -> Stretches:
+    rows = table.stretches.take(numbers)
+    origins = starts - rows["start"]
+    return Stretches(numbers, origins, starts, origins + rows["end"], rows["size"].copy())

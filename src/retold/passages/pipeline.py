@@ -1,0 +1,81 @@
+"""The aligner, from a corpus to its passages. It is the same in memory, on disk and in an index."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from retold.model.arrays import Records
+from retold.passages.candidates.lookup import look_up
+from retold.passages.corpus import Corpus, expect_series
+from retold.passages.finishing import finish
+from retold.passages.layout import lay_out
+from retold.passages.rarity import count_symbols
+from retold.passages.rules import Preset, Search
+from retold.passages.scopes import Scope, scopes_of, select, whole_documents
+from retold.passages.search import run_search
+from retold.passages.settings import AlignSettings
+from retold.passages.table import Passages, gather
+from retold.passages.templates import without_templates
+from retold.runtime.job import Job
+
+_SYMBOLS_WORTH_THREADS = 50_000
+
+
+def find_passages(
+    job: Job,
+    corpus: Corpus,
+    preset: Preset,
+    settings: AlignSettings,
+    only_pairs: Sequence[tuple[int, int]] | None = None,
+    may_lack_series: bool = False,
+) -> Passages:
+    unit, max_copies = preset.unit, settings.max_copies
+    stretches = whole_documents(corpus, unit)
+    if stretches["size"].sum() < _SYMBOLS_WORTH_THREADS:
+        job.use_one_thread()
+    rarity = count_symbols(job, corpus.parts, unit, [each.segment for each in corpus.index or ()])
+    stretches = without_templates(job, corpus, stretches, unit, rarity, max_copies)
+
+    hits, capped, searched = None, 0, None
+    if corpus.index is not None:
+        corpus, stretches, hits, capped, searched = _meet(
+            job, corpus, stretches, preset, settings, rarity
+        )
+        may_lack_series |= not corpus.references
+    if settings.series and not may_lack_series:
+        expect_series(corpus, settings.series)
+
+    parts: list[str] = []
+    for scope in scopes_of(corpus, stretches, only_pairs, settings.within):
+        if searched:
+            scope.stretches["searched"] = searched
+        layout = lay_out(job, corpus.segments, unit, scope, indexed=hits is not None)
+        search = Search(layout, preset, max_copies, rarity, corpus.references is None, hits)
+        found, more = run_search(job, search, finish)
+        parts, capped = parts + found, capped + more
+    return gather(job, corpus, parts, capped, unit)
+
+
+def _meet(
+    job: Job,
+    corpus: Corpus,
+    stretches: Records,
+    preset: Preset,
+    settings: AlignSettings,
+    rarity: list[str],
+) -> tuple[Corpus, Records, str, int, int]:
+    """Makes references of the index's documents that share a shingle with the inputs."""
+    inputs, index, unit = np.arange(len(corpus.inputs)), corpus.index or (), preset.unit
+    stretches = stretches[stretches["document"] < len(inputs)]
+    queries = select(corpus, stretches, inputs, inputs >= 0)
+    searched = int((queries["end"] - queries["start"]).sum())
+    searched += sum(int(each.segment.bounds(unit)[-1]) for each in index)
+    queries["searched"] = searched
+    layout = lay_out(job, corpus.segments, unit, Scope(queries, True, False), indexed=False)
+    search = Search(layout, preset, settings.max_copies, rarity)
+    members, hits, capped = look_up(job, search, index, len(inputs))
+    corpus = corpus.with_references(members, settings.series)
+    whole = whole_documents(corpus, unit)
+    stretches = np.concatenate([stretches, whole[whole["document"] >= len(inputs)]])
+    return corpus, stretches, job.put("hits", {"hits": hits}), capped, searched

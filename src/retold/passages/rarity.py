@@ -1,0 +1,103 @@
+"""Counts each symbol in the whole corpus, so that a rare one can count for more than a common one.
+
+Segments send their vocabularies by hash to be added up, and get the totals back.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Floats, UInt8s, bounds_of, concatenated
+from retold.runtime import shuffle
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+from retold.store.segment import IndexedSegment
+from retold.store.symbols import MOST_WORD_WEIGHT, Unit, as_weights
+from retold.text.hashing import intern
+
+# A short corpus cannot tell common words from rare, but in every language short words are common.
+# That guess counts for as much as this many tokens.
+_PRIOR_TOKENS = 2000
+_MOST_LETTER_WEIGHT = 6.0
+_BUCKET_BITS = 10
+_COUNT = np.dtype([("hash", "u8"), ("count", "i8"), ("number", "i8")])
+_BYTES_A_COUNT, _LEAST_COUNTS = 100, 100_000
+
+
+class Rarity(NamedTuple):
+    """By the numbers of one segment's symbols."""
+
+    surprise: Floats
+    """In nats."""
+    weights: UInt8s
+
+
+def vocabulary_columns(columns: Contents, unit: Unit, words: list[str]) -> Contents:
+    """What `count_symbols` needs of a segment, besides those `columns`."""
+    hashes = columns[f"{unit} hashes"]
+    rows = np.empty(len(hashes), _COUNT)
+    rows["hash"], rows["number"] = hashes, np.arange(len(hashes))
+    rows["count"] = np.bincount(columns[f"{unit} numbers"], minlength=len(hashes))
+    buckets = (hashes >> np.uint64(64 - _BUCKET_BITS)).view(np.int64)
+    return {
+        **shuffle.sent("vocabulary", rows, buckets, 1 << _BUCKET_BITS),
+        "word lengths": np.fromiter(map(len, words), np.int32, len(words)),
+        "is numeral": np.fromiter(map(str.isdecimal, words), np.bool_, len(words)),
+    }
+
+
+def count_symbols(
+    job: Job, segments: list[str], unit: Unit, index: Sequence[IndexedSegment]
+) -> list[str]:
+    """For each of `segments`, a part with its `Rarity`. The `index` counts too."""
+    sizes = shuffle.row_counts(job.work, segments, "vocabulary")
+    tasks = job.tasks(sizes, _BYTES_A_COUNT, _LEAST_COUNTS)
+    totals = job.run("Counting words", "total", partial(_add_up, segments), tasks)
+    size, distinct = sum(job.work[name]["sums"] for name in totals).tolist()
+    size += sum(int(segment.bounds(unit)[-1]) for segment in index)
+    stage = partial(_rarity, totals, unit, size, distinct, index)
+    return job.run("Counting words", "rarity", stage, list(enumerate(segments)))
+
+
+def _add_up(segments: list[str], work: Workspace, buckets: range) -> Contents:
+    shares = shuffle.received_apart(work, segments, "vocabulary", buckets)
+    rows = concatenated(shares).copy()
+    numbers, firsts = intern(rows["hash"].copy())
+    totals = np.bincount(numbers, rows["count"]).astype(np.int64)
+    rows["count"] = totals[numbers]
+    return {
+        **shuffle.in_order("totals", rows, bounds_of(list(map(len, shares)))),
+        "sums": np.array([totals.sum(), len(firsts)]),
+    }
+
+
+def _rarity(
+    totals: list[str],
+    unit: Unit,
+    size: int,
+    distinct: int,
+    index: Sequence[IndexedSegment],
+    work: Workspace,
+    task: tuple[int, str],
+) -> Contents:
+    rows, segment = shuffle.received(work, totals, "totals", task[0]), work[task[1]]
+    counts = np.empty(len(rows), np.int64)
+    counts[rows["number"]] = rows["count"]
+    for postings in (each.postings(unit) for each in index):
+        ids = postings.ids_of(segment[f"{unit} hashes"])
+        counts[ids >= 0] += postings.counts[ids[ids >= 0]]
+    if unit == "char":
+        surprise = -np.log((counts + 1) / (size + distinct + 1))
+        return Rarity(surprise, as_weights(surprise, _MOST_LETTER_WEIGHT))._asdict()
+    lengths = segment["word lengths"]
+    guess = 0.1 * 0.35 ** np.clip(lengths, 2, 7)
+    # The two copies in a match say nothing about how often their words turn up by chance.
+    surprise = -np.log((np.maximum(counts - 2, 0) + _PRIOR_TOKENS * guess) / (size + _PRIOR_TOKENS))
+    weights = as_weights(surprise, MOST_WORD_WEIGHT)
+    # However rare "7" is in the corpus, in a table of digits it is one of ten.
+    np.minimum(surprise, lengths * math.log(10), out=surprise, where=segment["is numeral"])
+    return Rarity(surprise, weights)._asdict()

@@ -1,0 +1,114 @@
+"""The passages of a finished job. They stay in its parts, and are read as they are asked for."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated
+from retold.passages.boilerplate import boilerplate_labels
+from retold.passages.chronology import Doubts
+from retold.passages.corpus import Corpus
+from retold.passages.families import gather_families
+from retold.passages.matched_words import Matching
+from retold.passages.ordering import STAGE, Partitions, put_in_order
+from retold.passages.records import PASSAGE, shorter_side
+from retold.runtime.job import Job
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Passages:
+    """PASSAGE records, ordered by their documents' dates and ids, and by place."""
+
+    job: Job
+    corpus: Corpus
+    matching: Matching
+    partitions: Partitions
+    parts: list[str]
+    bounds: Int64s
+    """Partition p lists the rows from `bounds[p]` to `bounds[p + 1]`."""
+    pair_count: int
+    boilerplate_count: int
+    family_sizes: Int64s
+    """By family, the number of documents that hold it."""
+    flagged: Records
+    capped_shingles: int
+    date_doubts: Doubts
+
+    def __len__(self) -> int:
+        return int(self.bounds[-1])
+
+    def batches(self) -> Iterator[Records]:
+        """The passages of one pair are in one batch."""
+        return map(self._listed, range(len(self.parts)))
+
+    def take(self, rows: Int64s) -> Records:
+        taken, partition = np.empty(len(rows), PASSAGE), self.bounds.searchsorted(rows, "right") - 1
+        for each in np.unique(partition).tolist():
+            here = partition == each
+            taken[here] = self._listed(each)[rows[here] - self.bounds[each]]
+        return taken
+
+    def most_telling(self, count: int) -> Int64s:
+        """The first rows in the order in which a view with little room should show them.
+
+        First comes each pair's longest, then the rest by length, and boilerplate last.
+        """
+        best = np.empty((4, 0), np.int64)
+        for first, batch in zip(self.bounds, self.batches(), strict=False):
+            words, firsts = shorter_side(batch), pair_bounds(batch)
+            pair = np.arange(len(firsts) - 1).repeat(np.diff(firsts))
+            is_further = np.ones(len(batch), np.bool_)
+            is_further[np.lexsort((-words, batch["boilerplate"], pair))[firsts[:-1]]] = False
+            keys = [first + np.arange(len(batch)), -words, is_further, batch["boilerplate"]]
+            best = np.concatenate([best, keys], axis=1)
+            best = best[:, np.lexsort(best)[:count]]
+        rows: Int64s = best[0]
+        return rows
+
+    def _listed(self, partition: int) -> Records:
+        """They are the last of those that it has, since side a is the earlier."""
+        rows = self.job.work[self.parts[partition]]["passages"]
+        return rows[len(rows) - (self.bounds[partition + 1] - self.bounds[partition]) :]
+
+
+def pair_bounds(passages: Records) -> Int64s:
+    """Pair p has the rows from `bounds[p]` to `bounds[p + 1]`."""
+    pairs = passages["a"].astype(np.int64) << 32 | passages["b"]
+    return np.flatnonzero(np.diff(pairs, prepend=-1, append=-2)[: len(pairs) + 1])
+
+
+def gather(job: Job, corpus: Corpus, found: list[str], capped: int, matching: Matching) -> Passages:
+    """From the parts of searches, with their `passages` and `flagged` rows."""
+    ordered = put_in_order(job, corpus, found)
+    families = gather_families(job, ordered)
+    sizes, partitions = families.sizes(), ordered.partitions
+    is_boilerplate = boilerplate_labels(job, corpus, families, sizes, matching)
+
+    def label(work: Workspace, partition: int) -> Contents:
+        rows = work[ordered.parts[partition]]["passages"].copy()
+        rows["family"] = families.of_passages(rows, partition)
+        rows["boilerplate"] = is_boilerplate(rows, partition)
+        listed = rows[len(rows) - partitions.owned(rows, partition)[0].sum() :]
+        counts = len(listed), len(pair_bounds(listed)) - 1, listed["boilerplate"].sum()
+        return {"passages": rows, "counts": np.array(counts)}
+
+    parts = job.run(STAGE, "labelled", label, range(partitions.count), here=True)
+    listed, pairs, boilerplate = np.array([job.work[name]["counts"] for name in parts]).T
+    return Passages(
+        job,
+        corpus,
+        matching,
+        partitions,
+        parts,
+        bounds_of(listed),
+        int(pairs.sum()),
+        int(boilerplate.sum()),
+        sizes,
+        ordered.flagged,
+        capped,
+        ordered.doubts,
+    )

@@ -1,0 +1,135 @@
+"""Reads from many segments as if they were one, by document and by position in the document."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import (
+    Int32s,
+    Int64s,
+    Integers,
+    Records,
+    UInt64s,
+    bounds_of,
+    rows_in_ranges,
+)
+from retold.model.document import Document
+from retold.model.spans import Spans
+from retold.readers.date_columns import Record
+from retold.store.segment import Segment
+from retold.store.symbols import Unit
+
+_REMEMBERED_DOCUMENTS = 2_000
+
+
+class Member(NamedTuple):
+    """A segment, and those of its documents that are in the list."""
+
+    segment: Segment
+    numbers: range | Int64s
+
+    def numbers_at(self, places: Integers) -> Integers:
+        return places if isinstance(self.numbers, range) else self.numbers[places]
+
+    def select(self, by_document: Records) -> Records:
+        return by_document if isinstance(self.numbers, range) else by_document[self.numbers]
+
+    def lengths(self, unit: Unit) -> Int64s:
+        bounds = self.segment.bounds(unit)
+        lengths: Int64s = self.select(bounds[1:]) - self.select(bounds[:-1])
+        return lengths
+
+
+@dataclass(frozen=True)
+class SegmentList:
+    members: Sequence[Member]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SegmentList, (self.members,)
+
+    @cached_property
+    def bounds(self) -> Int64s:
+        """Member m has the documents from `bounds[m]` to `bounds[m + 1]`."""
+        return bounds_of([len(member.numbers) for member in self.members])
+
+    @cached_property
+    def document(self) -> Callable[[int], Document]:
+        """By number. Its text may be one that can only be measured and sliced."""
+
+        def read(number: int) -> Document:
+            segment, inner = self._locate(number)
+            return segment.lazy_document(inner)
+
+        return lru_cache(_REMEMBERED_DOCUMENTS)(read)
+
+    def id_of(self, document: int) -> str:
+        segment, inner = self._locate(document)
+        return segment.id_of(inner)
+
+    def lengths(self, unit: Unit) -> Int64s:
+        return np.concatenate([member.lengths(unit) for member in self.members])
+
+    def records(self, documents: range) -> Iterator[Record]:
+        """The places and metadata of a range of members' documents."""
+        first, stop = self.member_of(np.array([documents.start, documents.stop - 1])).tolist()
+        records = chain.from_iterable(m.segment.records() for m in self.members[first : stop + 1])
+        skipped = documents.start - self.bounds.item(first)
+        return islice(records, skipped, skipped + len(documents))
+
+    def member_of(self, documents: Integers) -> Int64s:
+        return self.bounds.searchsorted(documents, "right") - 1
+
+    def origins(self, member: int, unit: Unit, documents: Integers) -> Int64s:
+        """Where documents of one member start in its segment."""
+        numbers = self.members[member].numbers_at(documents - self.bounds[member])
+        return self.members[member].segment.bounds(unit)[numbers]
+
+    def words(self, spans: Spans) -> UInt64s:
+        """The hashes of the tokens of spans in documents, end to end."""
+
+        def read(segment: Segment, starts: Int64s, stops: Int64s) -> UInt64s:
+            symbols = segment.symbols("word", starts, stops)
+            return symbols.hashes.take(rows_in_ranges(symbols.numbers, starts, stops - starts))
+
+        return self._gather(spans, read, np.empty(0, np.uint64))
+
+    def offsets(self, spans: Spans) -> Int32s:
+        """Likewise, a row for each token: its start and its end in code points."""
+        return self._gather(spans, lambda s, *own: s.offsets(*own), np.empty((0, 2), np.int32))
+
+    def in_tokens(self, spans: Spans) -> Spans:
+        """Spans of letters, as those of the whole words whose middles lie inside."""
+        ends = np.array([spans.start, spans.end], np.int64)
+        for member, rows in self._by_member(spans.group):
+            letters = ends[:, rows] + self.origins(member, "char", spans.group[rows])
+            tokens = self.members[member].segment.tokens_at(letters.ravel()).reshape(2, -1)
+            ends[:, rows] = tokens - self.origins(member, "word", spans.group[rows])
+        return Spans(spans.group, *ends)
+
+    def _locate(self, document: int) -> tuple[Segment, int]:
+        member = bisect_right(self.bounds.data, document) - 1
+        segment, numbers = self.members[member]
+        return segment, int(numbers[document - self.bounds.item(member)])
+
+    def _by_member(self, documents: Integers) -> Iterator[tuple[int, Int64s]]:
+        """The members that hold any of the documents, each with the places of those."""
+        order = np.argsort(documents, kind="stable")
+        edges = pairwise(documents[order].searchsorted(self.bounds).tolist())
+        return ((member, order[i:j]) for member, (i, j) in enumerate(edges) if i < j)
+
+    def _gather(
+        self, spans: Spans, read: Callable[[Segment, Int64s, Int64s], Records], empty: Records
+    ) -> Records:
+        """One segment at a time, so that only one is mapped."""
+        lengths, pieces, size = spans.end - spans.start, [empty], 0
+        starts = np.empty(len(lengths), np.int64)
+        for member, rows in self._by_member(spans.group):
+            first = self.origins(member, "word", spans.group[rows]) + spans.start[rows]
+            pieces.append(read(self.members[member].segment, first, first + lengths[rows]))
+            starts[rows], size = size + bounds_of(lengths[rows])[:-1], size + len(pieces[-1])
+        return rows_in_ranges(np.concatenate(pieces), starts, lengths)
