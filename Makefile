@@ -29,6 +29,7 @@ lint: .venv/develops
 reference: .venv/develops
 	$(BIN)/python tests/reference.py > docs/reference.md
 	$(BIN)/python tests/surface.py > tests/surface.txt
+	$(BIN)/python tests/typed_options.py > src/retold/options/typed.pyi
 
 benchmarks: .venv/develops
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[peers]'

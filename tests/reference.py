@@ -8,7 +8,6 @@ import surface
 from retold.cli import flags
 from retold.cli.app import app
 
-_SHARED = [flags.GENERAL, flags.TEXT, flags.READING, flags.SCALE]
 _OPENING = """# Reference
 
 `retold COMMAND --help` and Python's `help()` say the same. `make reference` writes this page.
@@ -30,21 +29,23 @@ def _summary(thing):
     return " ".join((inspect.getdoc(thing) or "").split("\n\n")[0].split())
 
 
-def _command(name, command):
-    options = [own for own in command.params if isinstance(own, click.Option)]
-    panels = getattr(command, "panels", ())
-    titles = {panel.title for panel in _SHARED}
-    shared = {key for panel in panels if panel.title in titles for key in panel.flags}
+def _panel(command, title):
+    return {key: flag for key, flag in command.flags.items() if command.options[key].panel == title}
+
+
+def _command(name, command, model):
+    """A flag that is as in `model`, the command with all shared flags, is only named."""
     usage = " ".join([name, *command.collect_usage_pieces(click.Context(command))[1:]])
     yield f"### `{usage}`\n\n{_summary(command.callback)}\n"
-    if own := [option for option in options if option.name not in shared]:
-        yield _flag_table(own)
-    links = []
-    for panel in _SHARED:
-        if taken := [key for key in panel.flags if key in shared]:
-            link = f"[{panel.title.lower()}](#{panel.title.lower().replace(' ', '-')}-flags)"
-            some = ", ".join(f"`--{key.replace('_', '-')}`" for key in taken)
-            links.append(link if len(taken) == len(panel.flags) else f"{link} ({some})")
+    own, links = dict(command.flags), []
+    for title in flags.SHARED_PANELS:
+        shared = _panel(model, title)
+        if taken := [key for key in shared if key in own and own[key].help == shared[key].help]:
+            link = f"[{title.lower()}](#{title.lower().replace(' ', '-')}-flags)"
+            some = ", ".join(f"`{own.pop(key).opts[-1]}`" for key in taken)
+            links.append(link if len(taken) == len(shared) else f"{link} ({some})")
+    if own:
+        yield _flag_table(own.values())
     if links:
         yield f"Shared flags: {', '.join(links)}.\n"
 
@@ -65,12 +66,11 @@ def _python():
 
 def reference():
     commands = dict(surface.commands())
-    parts = [_OPENING, "## Commands\n"]
-    parts += [part for name, command in commands.items() for part in _command(name, command)]
+    model, parts = commands["retold align"], [_OPENING, "## Commands\n"]
+    parts += [part for name, command in commands.items() for part in _command(name, command, model)]
     parts.append("## Shared flags\n")
-    for panel in _SHARED:
-        options = [own for own in commands["retold align"].params if own.name in panel.flags]
-        parts += [f"### {panel.title} flags\n", _flag_table(options)]
+    for title in flags.SHARED_PANELS:
+        parts += [f"### {title} flags\n", _flag_table(_panel(model, title).values())]
     parts += ["## Python\n", "[Arguments and results](python.md) have their own page.\n", _python()]
     return "\n".join(parts)
 

@@ -4,7 +4,6 @@
 """
 
 import inspect
-import typing
 
 import retold
 from retold.cli.app import app
@@ -23,7 +22,7 @@ def commands(group=app, name="retold"):
 
 def _flags():
     for name, command in commands():
-        flags = [flag for option in command.params for flag in option.opts if flag[0] == "-"]
+        flags = [flag for option in command.flags.values() for flag in option.opts]
         yield f"{name}: {' '.join(sorted(flags))}"
 
 
@@ -31,11 +30,7 @@ def _arguments(function):
     """Those that may go by position, in order; then those that go only by name."""
     in_order, by_name = [], []
     for own in inspect.signature(function).parameters.values():
-        if own.kind is own.VAR_KEYWORD:
-            hint = own.annotation
-            hint = eval(hint, vars(inspect.getmodule(function))) if isinstance(hint, str) else hint
-            by_name += typing.get_args(hint)[0].__annotations__
-        elif own.kind is own.KEYWORD_ONLY:
+        if own.kind is own.KEYWORD_ONLY:
             by_name.append(own.name)
         elif own.name != "self":
             in_order.append(str(own.replace(annotation=own.empty)))

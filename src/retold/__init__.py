@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from retold import mail
     from retold.api.align import align
     from retold.api.alignment import Alignment, Overmatch, Passage
-    from retold.api.clouds import CloudMatch, ShingleCloud, shingle_cloud
     from retold.api.compare import compare
     from retold.api.comparison import Comparison, Match
     from retold.api.dedup import dedup
@@ -24,11 +23,12 @@ if TYPE_CHECKING:
     from retold.api.images import ImageDuplicates, ImageMember, ImagePair, dedup_images
     from retold.api.index import Index
     from retold.api.index_results import Addition, Entry
-    from retold.api.intersection import Intersection, Region, regions
     from retold.api.read import read
     from retold.api.results import Listing
     from retold.api.signatures import minhash
-    from retold.api.tiles import Tile, Tiling, highlight, tile
+    from retold.classic.clouds import CloudMatch, ShingleCloud, shingle_cloud
+    from retold.classic.intersection import Intersection, Region, regions
+    from retold.classic.tiles import Tile, Tiling, highlight, tile
     from retold.model.document import Document
     from retold.web.review import review_editions
     from retold.web.server import serve
@@ -86,7 +86,7 @@ __all__ = [
 _NAMES_IN = {
     "api.align": ["align"],
     "api.alignment": ["Alignment", "Overmatch", "Passage"],
-    "api.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
+    "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
     "api.compare": ["compare"],
     "api.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],
@@ -96,12 +96,12 @@ _NAMES_IN = {
     "api.images": ["ImageDuplicates", "ImageMember", "ImagePair", "dedup_images"],
     "api.index": ["Index"],
     "api.index_results": ["Addition", "Entry"],
-    "api.intersection": ["Intersection", "Region", "regions"],
+    "classic.intersection": ["Intersection", "Region", "regions"],
     "api.read": ["read"],
     "api.results": ["Listing"],
     "api.signatures": ["minhash"],
-    "api.tiles": ["Tile", "Tiling", "highlight", "tile"],
-    "readers.document": ["Document"],
+    "classic.tiles": ["Tile", "Tiling", "highlight", "tile"],
+    "model.document": ["Document"],
     "web.review": ["review_editions"],
     "web.server": ["serve"],
 }

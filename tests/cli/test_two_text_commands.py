@@ -2,7 +2,6 @@ import json
 
 import pytest
 from prose import between
-
 from retold.cli.classic_output import as_java_prints
 
 EXAMPLE = [

@@ -8,7 +8,7 @@ from oracles import matching_pairs, shingle_set, similarity
 import retold
 from retold.duplicates import join
 from retold.duplicates.spilled import join as sharded_join
-from retold.text.shingles import ShingleSettings
+from retold.text.settings import ShingleSettings
 
 
 @pytest.fixture(params=["all pairs", "large groups", "spilled", "large groups, spilled"])

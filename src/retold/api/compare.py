@@ -1,59 +1,48 @@
 """`retold.compare`."""
 
-from pathlib import Path
-from typing import Any, Unpack
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 import numpy as np
 
+from retold.api import jobs
 from retold.api.comparison import Comparison
-from retold.api.options import AlignOptions, Options
 from retold.classic import methods
-from retold.classic.cloud import CloudSettings
-from retold.classic.methods import Method, MethodSettings, Ranges
-from retold.classic.regions import RegionSettings
+from retold.classic.methods import Ranges
 from retold.classic.sequences import Reading, Sequences, from_texts
+from retold.classic.settings import CloudSettings, RegionSettings, TileSettings, TokenSettings
 from retold.model.arrays import Records
 from retold.model.document import Document
 from retold.model.errors import SettingsError
+from retold.options.given import Options
+from retold.options.keywords import takes
+from retold.options.shared import PAIR_LIMITS
 from retold.passages.aligner import find_passages, measured
 from retold.passages.corpus import Corpus, load_corpus
 from retold.passages.pieces import PIECE
-from retold.passages.presets import PresetName
 from retold.passages.search import Found
 from retold.passages.settings import AlignSettings
-from retold.readers.collection import Collection, Documents, only_document
+from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.render.passages.comparison import CompareRun
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
-_OPTIONS_OF = {
-    "passages": ("preset", "min_words", "ngram", "ignore"),
-    "shingles": ("ngram", "min_ones", "max_zeros"),
-    "tiles": ("min_tile",),
-    "regions": ("num_mismatches", "continuous_pairs"),
-}
-_METHOD_OPTIONS = {name for names in _OPTIONS_OF.values() for name in names}
-OPTION_NAMES = frozenset({"method", *_METHOD_OPTIONS, *AlignOptions.__annotations__})
+if TYPE_CHECKING:
+    from retold.options import typed
+
+_OF_METHODS = {name for options in jobs.OF_METHOD.values() for name in options}
 
 
+@takes(jobs.COMPARE)
 def compare(
     a: Collection,
     b: Collection,
-    method: Method | None = None,
-    *,
-    preset: PresetName | None = None,
-    min_words: int | None = None,
-    ignore: Collection = None,
-    min_ones: int | None = None,
-    max_zeros: int | None = None,
-    min_tile: int | None = None,
-    num_mismatches: int | None = None,
-    continuous_pairs: int | None = None,
-    config: Path | None = None,
-    **options: Unpack[AlignOptions],
+    method: jobs.Method | None = None,
+    **options: Unpack[typed.Compare],
 ) -> Comparison:
     """Find what two texts share, and how much of each that is.
 
@@ -63,64 +52,54 @@ def compare(
         method: "passages" as `align` finds them, with its `preset` and `min_words`; "shingles" as
             `shingle_cloud` does, with its `ngram`, `min_ones` and `max_zeros`; "tiles" as `tile`
             does, with `min_tile`; or "regions", with `num_mismatches` and `continuous_pairs`.
-        ignore: For "passages", template text that never counts.
-        config: A TOML file that holds any of the options. Arguments override it.
-        **options: The reading and text options.
     """
-    arguments = {
-        "method": method,
-        "preset": preset,
-        "min_words": min_words,
-        "ignore": ignore,
-        "min_tile": min_tile,
-        "min_ones": min_ones,
-        "max_zeros": max_zeros,
-        "num_mismatches": num_mismatches,
-        "continuous_pairs": continuous_pairs,
-    }
-    given = Options({**arguments, **options}, config, OPTION_NAMES)
-    choice = given.settings(MethodSettings)
-    if foreign := given.values.keys() & _METHOD_OPTIONS - {*_OPTIONS_OF[choice.method]}:
-        owners = [name for name, own in _OPTIONS_OF.items() if min(foreign) in own]
+    given = Options({"method": method, **options}, jobs.COMPARE)
+    method = given["method"]
+    if foreign := given.values.keys() & _OF_METHODS - jobs.OF_METHOD[method].keys():
+        owners = [name for name, own in jobs.OF_METHOD.items() if min(foreign) in own]
         raise SettingsError(f"{min(foreign)} applies only to --method {' or '.join(owners)}.")
-    aligning = given.settings(AlignSettings) if choice.method == "passages" else AlignSettings()
-    given.values = aligning.text_defaults() | given.values
-    given.values["delete_punctuation"] = choice.method == "regions"
-    text, reading, intake = given.settings(TextSettings), given.settings(ReadSettings), Intake()
-    documents = [_document(a, "a", reading, intake), _document(b, "b", reading, intake)]
+    if method != "passages":
+        given.refuse(PAIR_LIMITS, "applies only to --method passages")
+    aligning = given.settings(AlignSettings) if method == "passages" else AlignSettings()
+    defaults = aligning.text_defaults() | {"delete_punctuation": method == "regions"}
+    text, reading = given.settings(TextSettings, **defaults), given.settings(ReadSettings)
+    sides, intake = [Documents(a, "A", reading), Documents(b, "B", reading)], Intake()
+    ignored = Documents(given.values.get("ignore", []), "ignore", reading)
+    given.refuse_unread(*sides, ignored)
+    documents = [_document(a, "a", sides[0], intake), _document(b, "b", sides[1], intake)]
 
-    if choice.method == "passages":
-        templates = Documents(given.values.get("ignore", []), "ignore", reading).readings()
+    if method == "passages":
+        templates = ignored.readings()
         sets = documents[:1], documents[1:], intake.admit(templates)
         corpus = load_corpus(*sets, aligning.word_rules(text), given.workers())
         passages = find_passages(corpus, aligning, None, given.workers())
         return Comparison(
             CompareRun(passages, aligning, text, intake, None, "passages", {}, None, False)
         )
+    unit = given.settings(TokenSettings).unit
     texts = [document.text for document in documents]
-    sequences = from_texts(texts, Reading(WordRules(text), by_character=choice.unit == "char"))
+    sequences = from_texts(texts, Reading(WordRules(text), by_character=unit == "char"))
     assert sequences.tokens is not None
-    ranges, settings = _matched(sequences, choice, given)
+    ranges, settings = _matched(sequences, method, given)
     corpus = Corpus(documents, sequences.tokens, range(1), range(1, 2), range(2, 2))
     passages = measured(corpus, Found(_pieces(ranges, int(sequences.bounds[1]))), "range")
-    used = {"unit": choice.unit, **{n: getattr(settings, n) for n in _OPTIONS_OF[choice.method]}}
-    return Comparison(
-        CompareRun(passages, aligning, text, intake, None, choice.method, used, *ranges[4:])
-    )
+    used = {"unit": unit, **{n: getattr(settings, n) for n in jobs.OF_METHOD[method]}}
+    return Comparison(CompareRun(passages, aligning, text, intake, None, method, used, *ranges[4:]))
 
 
-def _document(value: Collection, side: str, settings: ReadSettings, intake: Intake) -> Document:
-    document = only_document(value, side.upper(), settings, intake)
+def _document(value: Collection, side: str, read: Documents, intake: Intake) -> Document:
+    document = read.only(intake)
     # With a place of its own, a file may be compared with itself.
     name = side if isinstance(value, str) else document.id
     return msgspec.structs.replace(document, id=name, place=side)
 
 
-def _matched(sequences: Sequences, choice: MethodSettings, given: Options) -> tuple[Ranges, Any]:
+def _matched(sequences: Sequences, method: jobs.Method, given: Options) -> tuple[Ranges, Any]:
     """Also returns the settings that applied."""
-    if choice.method == "tiles":
-        return methods.by_tiles(sequences, choice.min_tile), choice
-    if choice.method == "shingles":
+    if method == "tiles":
+        tiles = given.settings(TileSettings)
+        return methods.by_tiles(sequences, tiles.min_tile), tiles
+    if method == "shingles":
         cloud = given.settings(CloudSettings)
         return methods.by_shingles(sequences, cloud), cloud
     regions = given.settings(RegionSettings)

@@ -1,24 +1,26 @@
 """`retold.link_editions` and `retold.EditionProject`."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import TYPE_CHECKING, Unpack
 
-import msgspec
-
+from retold.api import jobs
 from retold.api.edition_results import Decision, EditionLinks, Proposal
-from retold.api.options import Options, ReadOptions, WordOptions
 from retold.api.results import Listing
 from retold.editions.collation import Collation
 from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, Subject, login_name
-from retold.editions.edition import USUAL_ELEMENTS, read_editions
+from retold.editions.edition import read_editions
 from retold.editions.links import find_links
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
 from retold.model.errors import SettingsError
-from retold.readers.collection import Collection
+from retold.options.given import Options
+from retold.options.keywords import takes
+from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.render.editions.export import copies_of, refuse_overwriting
@@ -27,26 +29,13 @@ from retold.render.outputs import output_of, write_files
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
-
-class EditionOptions(ReadOptions, WordOptions, total=False):
-    """How the two editions are read and tokenised."""
-
-
-class _Units(msgspec.Struct, frozen=True):
-    element: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = USUAL_ELEMENTS
+if TYPE_CHECKING:
+    from retold.options import typed
 
 
-OPTION_NAMES = frozenset({"element", "project", *EditionOptions.__annotations__})
-
-
+@takes(jobs.LINK_EDITIONS)
 def link_editions(
-    a: Collection,
-    b: Collection,
-    *,
-    element: str | Sequence[str] | None = None,
-    project: str | os.PathLike[str] | None = None,
-    config: Path | None = None,
-    **options: Unpack[EditionOptions],
+    a: Collection, b: Collection, **options: Unpack[typed.LinkEditions]
 ) -> EditionLinks:
     """Link the units of two editions, despite moves, splits, merges and rewording.
 
@@ -54,21 +43,19 @@ def link_editions(
         a: The earlier edition. The units of an XML file are its chosen elements, and those of any
             other single text its paragraphs. Of a collection, each document is a unit.
         b: The later edition.
-        element: The names of the XML elements that are units: those of the project, or "p" and
-            "ab". With "l", the units of a plain text are its lines.
-        project: A folder to keep the links in, for review. The decisions made there apply.
-        config: A TOML file that holds any of the options. Arguments override it.
-        **options: The reading and word options, and `threads`.
 
     Raises:
         RetoldError: An option is wrong, an edition cannot be read, or it repeats an id.
     """
-    given = Options({"element": element, "project": project, **options}, config, OPTION_NAMES)
+    given = Options(options, jobs.LINK_EDITIONS)
     settings, reading = given.settings(TextSettings), given.settings(ReadSettings)
-    elements, intake = given.settings(_Units).element, Intake()
-    store = Project(Path(given.values["project"])) if "project" in given.values else None
+    elements, intake = given["element"], Intake()
+    store = Project(Path(given["project"])) if "project" in given.values else None
     if store and "element" not in given.values:
         elements = tuple(store.elements()) or elements
+    if given.arguments.keys() & jobs.READ.keys():
+        a, b = (list(side) if isinstance(side, Iterator) else side for side in (a, b))
+        given.refuse_unread(Documents(a, "A", reading), Documents(b, "B", reading))
     first, second = read_editions(a, b, elements, reading, intake)
     if store:
         store.take_in(first, second)
@@ -136,15 +123,15 @@ class EditionProject:
         rows = [astuple(_decision(entry, log.stands(entry))) for entry in log.entries]
         return Listing(Decision, rows, "decision", Intake(), [])
 
+    @takes(jobs.EXPORT)
     def export(
-        self, *paths: str | os.PathLike[str], copies: str | os.PathLike[str] | None = None
+        self, *paths: str | os.PathLike[str], **options: Unpack[typed.Export]
     ) -> EditionLinks:
         """Write the links: TEI stand-off to .xml, the report to .html, or a table.
 
-        Args:
-            copies: A folder for a copy of each edition that has generated ids, with those ids in
-                it. The TEI then points to the copies.
+        With `copies`, the TEI points to those.
         """
+        copies = Options(options, jobs.EXPORT)["copies"]
         run = self.links()._run
         copied = {} if copies is None else copies_of(self._project, run.collation, Path(copies))
         run = replace(run, copies={side: copy.path.resolve() for side, copy in copied.items()})

@@ -5,27 +5,27 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
+from retold.api import jobs
 from retold.api.duplicates import Member, Pair
-from retold.api.options import Options
 from retold.api.results import JobResult
 from retold.duplicates.groups import Groups
 from retold.model.arrays import Flags
 from retold.model.errors import missing_extra
+from retold.options.given import Options
+from retold.options.keywords import takes
+from retold.pictures.settings import PictureSettings
 from retold.readers.files import Files
 from retold.readers.intake import Intake
 from retold.render.wording import counted
 
 if TYPE_CHECKING:
+    from retold.options import typed
     from retold.render.pictures.run import ImagesRun
 
 _Picture: TypeAlias = os.PathLike[str] | bytes
 Pictures: TypeAlias = _Picture | Files | Iterable[_Picture] | Mapping[str, _Picture]
-OPTION_NAMES = frozenset(
-    {"against", "threshold", "max_pairs", "max_megapixels", "strict", "threads"}
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,43 +62,26 @@ class ImageDuplicates(JobResult[ImageMember]):
         return JobResult(table, ImagePair, Intake(), list, counted(len(table), "pair"))
 
 
-def dedup_images(
-    pictures: Pictures,
-    *,
-    against: Pictures | None = None,
-    threshold: float | None = None,
-    max_pairs: int | None = None,
-    max_megapixels: int | None = None,
-    strict: bool | None = None,
-    threads: int | None = None,
-    config: Path | None = None,
-) -> ImageDuplicates:
+@takes(jobs.IMAGES)
+def dedup_images(pictures: Pictures, **options: Unpack[typed.DedupImages]) -> ImageDuplicates:
     """Find the pictures that are copies of each other, and choose the best of each group to keep.
 
     Args:
         pictures: A `Path` to a file, folder or glob; bytes; or a list or mapping of these.
-        against: A reference set. A picture is then dropped only for matching one of these.
-        threshold: The least share of their common area in which two copies agree: 0.7.
-        max_pairs: The most rows that the result's `pairs` may have: a million.
-        max_megapixels: The largest picture to decode: 100.
-        strict: Stop at an unreadable picture in a folder, instead of skipping it.
-        config: A TOML file that holds any of the options. Arguments override it.
 
     Raises:
         RetoldError: An option is wrong, an input cannot be read, or the `images` extra is missing.
     """
     with missing_extra("images", "Comparing pictures"):
-        from retold.pictures.album import PictureSettings, load_album
+        from retold.pictures.album import load_album
         from retold.pictures.search import Search
         from retold.pictures.sources import sources_of
         from retold.render.pictures.run import ImagesRun
 
-    limits = {"max_pairs": max_pairs, "max_megapixels": max_megapixels, "strict": strict}
-    arguments = {"against": against, "threshold": threshold, "threads": threads, **limits}
-    given, intake = Options(arguments, config, OPTION_NAMES), Intake()
+    given, intake = Options(options, jobs.IMAGES), Intake()
     settings, workers = given.settings(PictureSettings), given.workers()
     has_references = "against" in given.values
-    references = sources_of(given.values["against"], "against") if has_references else None
+    references = sources_of(given["against"], "against") if has_references else None
     album = load_album(sources_of(pictures, "pictures"), references, settings, intake, workers)
     search = Search(album, settings, workers)
     groups = Groups.of(search.keepers, album.inputs)

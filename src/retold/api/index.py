@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec.structs import replace as with_fields
 
-from retold.api import index_options
-from retold.api.index_options import FIXED, OPTION_NAMES, IndexOptions, options_of
+from retold.api import index_options, jobs
 from retold.api.index_results import Addition, Entry
-from retold.api.options import Options
 from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, Purpose, Snapshot
 from retold.index.upgrading import up_to_date
 from retold.model.document import Document
 from retold.model.errors import InputError, SettingsError
+from retold.model.option import without
+from retold.options.given import Filed, Options
+from retold.options.keywords import takes
 from retold.readers.collection import Collection, Documents, only_document
-from retold.readers.document import ReadSettings
+from retold.readers.document import Reading, ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from retold.api.alignment import Alignment
     from retold.api.duplicates import Pair
     from retold.api.results import Listing
+    from retold.options import typed
     from retold.passages.corpus import Corpus
 
 Ids = str | Iterable[str]
@@ -41,43 +43,34 @@ class Index:
 
     There is nothing to close. Threads and processes may share an index, and each call sees every
     change that was finished before it. An index from an earlier release is rebuilt on first use.
+    Its options are defaults for the methods. The first `add` fixes the preset and the text options.
 
     Args:
         path: The folder. The first `add` makes it. Default: `data_directory` in `config`.
-        config: A TOML file that holds any of the options. Arguments override it.
-        **options: Defaults for the methods. The first `add` fixes the preset and the text options.
 
     Raises:
         RetoldError: The index is damaged or too new, or the options conflict with its own.
     """
 
+    @takes(jobs.INDEX)
     def __init__(
-        self,
-        path: str | os.PathLike[str] | None = None,
-        *,
-        config: Path | None = None,
-        **options: Unpack[IndexOptions],
+        self, path: str | os.PathLike[str] | None = None, **options: Unpack[typed.Index]
     ) -> None:
-        self._options = Options(options, config, OPTION_NAMES)
-        path = self._options.values.get("data_directory") if path is None else path
+        self._options = Options(options, jobs.INDEX)
+        path = self._options["data_directory"] if path is None else path
         if path is None or path == "":
             raise SettingsError("Name the index's folder, or give data_directory in the settings.")
         self._folder = Folder(local_only(Path(path)))
         self._agreed: Purpose | None = None
         if snapshot := self._folder.snapshot():
-            self._given({}, snapshot)
+            self._defaults(snapshot)
 
     @property
     def path(self) -> Path:
         return self._folder.path
 
-    def add(
-        self,
-        documents: Collection = None,
-        *,
-        replace: bool = False,
-        **options: Unpack[IndexOptions],
-    ) -> Addition:
+    @takes(jobs.INDEX_ADD)
+    def add(self, documents: Collection = None, **options: Unpack[typed.Add]) -> Addition:
         """Add all the documents or, if anything goes wrong, none.
 
         One that is already there with the same id and text is passed over. A file's id is its path
@@ -85,21 +78,22 @@ class Index:
 
         Args:
             documents: Default: the `document_queue` of the settings file.
-            replace: Let a document take the place of another text that has its id.
         """
         from retold.index.writer import Writer, locked
         from retold.render.notes import reading_notes
 
         intake = Intake()
         # Wrong options and missing files are refused before the folder is made.
-        snapshot = self._folder.snapshot() or self._unmade(options)
-        settings = self._reading(self._given(options, snapshot), snapshot)
-        to_add = self._to_add(documents, settings, intake)
+        own = index_options.of_call(options, jobs.INDEX_ADD, "add")
+        snapshot = self._folder.snapshot() or self._unmade(own)
+        given = self._given(own, snapshot)
+        index_options.refuse_other_defaults(own, snapshot.purpose.settings)
+        to_add, replace = self._to_add(documents, given, snapshot, intake), given["replace"]
         with locked(self._folder):
             latest = self._folder.snapshot() or snapshot
             if latest.purpose.settings.text != snapshot.purpose.settings.text:
                 raise SettingsError(f"{self.path} has just been made with other text options.")
-            writer = Writer(self._folder, latest, self._given(options, latest).workers())
+            writer = Writer(self._folder, latest, self._given(own, latest).workers())
             done = writer.add(intake.admit(to_add), replace)
         skipped = {entry.place: entry.reason for entry in intake.skipped}
         notes = reading_notes(intake, done.wordless, latest.purpose.settings.text)
@@ -114,22 +108,20 @@ class Index:
             writer = Writer(self._folder, self._as_stored(), self._options.workers())
             writer.remove(name for some in ids for name in _listed(some))
 
-    def query(
-        self, documents: Collection, *, exclude: Ids = (), **options: Unpack[IndexOptions]
-    ) -> Alignment:
+    @takes(jobs.INDEX_QUERY)
+    def query(self, documents: Collection, **options: Unpack[typed.Query]) -> Alignment:
         """Find where the documents' passages come from. Side a is the query.
 
         Args:
             documents: A text, a `Path`, or any collection.
-            exclude: The ids of stored documents that are to be no source.
-            **options: As for `retold.align`: `min_words`, `ignore`, PAIR's limits and others.
         """
         from retold.api.alignment import Alignment
         from retold.index.query import query_index
         from retold.render.passages.query import QueryRun
 
-        (snapshot, excluded), intake = self._state(exclude), Intake()
-        given, stored = self._given(options, snapshot), snapshot.purpose.settings
+        own = index_options.of_call(options, jobs.INDEX_QUERY, "query")
+        (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
+        given, stored = self._given(own, snapshot), snapshot.purpose.settings
         settings = index_options.aligning(given, stored)
         queries = self._queries(documents, given.values.get("ignore", []), given, snapshot, intake)
         passages = query_index(snapshot, queries, settings, excluded, given.workers())
@@ -137,13 +129,9 @@ class Index:
         facts = snapshot.manifest.documents, [row.id for row in excluded]
         return Alignment(QueryRun(passages, settings, stored.text, intake, None, *facts, ignored))
 
-    def similar(
-        self, documents: Collection, *, exclude: Ids = (), **options: Unpack[IndexOptions]
-    ) -> Listing[Pair]:
-        """Find the stored documents, `b`, that are near-duplicates of these, `a`.
-
-        `threshold` (0.8), `measure` ("jaccard") and `no_symbols` are those of `retold.dedup`.
-        """
+    @takes(jobs.INDEX_SIMILAR)
+    def similar(self, documents: Collection, **options: Unpack[typed.Similar]) -> Listing[Pair]:
+        """Find the stored documents, `b`, that are near-duplicates of these, `a`."""
         from retold.api.duplicates import Pair
         from retold.api.results import Listing
         from retold.duplicates.measures import Measure
@@ -151,8 +139,9 @@ class Index:
         from retold.index.similar import find_similar
         from retold.render.notes import reading_notes
 
-        (snapshot, excluded), intake = self._state(exclude), Intake()
-        given = self._given(options, snapshot)
+        own = index_options.of_call(options, jobs.INDEX_SIMILAR, "similar")
+        (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
+        given = self._given(own, snapshot)
         settings = given.settings(DedupSettings)
         measure, signs = Measure.of(settings), not settings.no_symbols
         queries = self._queries(documents, [], given, snapshot, intake, signs)
@@ -210,7 +199,7 @@ class Index:
     def _answers_with(self, options: dict[str, Any]) -> bool:
         """Whether `query` takes these options of `align`, as this index was made."""
         try:
-            self._given(options, self._snapshot())
+            self._given(Options(options, jobs.INDEX_QUERY), self._snapshot())
         except SettingsError:
             return False
         return True
@@ -239,20 +228,23 @@ class Index:
         with self._latest(searching) as (snapshot, catalogue):
             return snapshot, [_row(catalogue, snapshot, name) for name in _listed(ids)]
 
-    def _unmade(self, options: Any) -> Snapshot:
-        given = options_of(self._options.values | options_of(options).values)
+    def _unmade(self, own: Options) -> Snapshot:
+        given = Options(self._options.values | own.values, own.table)
         return Snapshot(Purpose(index_options.new_settings(given)), Manifest(0, 0, ()), {})
 
-    def _given(self, options: Any, snapshot: Snapshot) -> Options:
-        """A call's options on top of the index's own, without those that are fixed."""
-        own, stored = options_of(options), snapshot.purpose.settings
+    def _defaults(self, snapshot: Snapshot) -> dict[str, Any]:
+        """The options that this object was made with, without those that are fixed."""
+        if snapshot.manifest.generation and self._agreed is not snapshot.purpose:
+            index_options.refuse_conflicts(self._options, snapshot.purpose.settings)
+            self._agreed = snapshot.purpose
+        return without(self._options.values, jobs.FIXED)
+
+    def _given(self, own: Options, snapshot: Snapshot) -> Options:
+        """A call's options on top of the defaults, without those that are fixed."""
         if snapshot.manifest.generation:
-            index_options.refuse_conflicts(own, stored)
-            if self._agreed is not snapshot.purpose:
-                index_options.refuse_conflicts(self._options, stored)
-                self._agreed = snapshot.purpose
-        values = self._options.values | own.values
-        return options_of({name: value for name, value in values.items() if name not in FIXED})
+            index_options.refuse_conflicts(own, snapshot.purpose.settings)
+        below = Filed(self._defaults(snapshot) | without(own.filed, jobs.FIXED))
+        return Options({**without(own.arguments, jobs.FIXED), "config": below}, own.table)
 
     def _reading(self, given: Options, snapshot: Snapshot) -> ReadSettings:
         return index_options.reading(given, snapshot.purpose.settings)
@@ -271,22 +263,28 @@ class Index:
         settings, rules = self._reading(given, snapshot), snapshot.purpose.tokeniser.rules
         rules = rules.with_signs() if signs else rules
 
-        def admit(collection: Collection, name: str) -> Iterator[Document]:
-            return intake.admit(Documents(collection, name, settings, self.path).readings())
-
-        documents, ignored = admit(inputs, "documents"), admit(templates, "ignore")
+        sets = [
+            Documents(inputs, "documents", settings, self.path),
+            Documents(templates, "ignore", settings, self.path),
+        ]
+        given.refuse_unread(*sets)
+        documents, ignored = (intake.admit(own.readings()) for own in sets)
         return load_corpus(documents, None, ignored, rules, given.workers())
 
-    def _to_add(self, documents: Collection, settings: ReadSettings, intake: Intake) -> Any:
+    def _to_add(
+        self, documents: Collection, given: Options, snapshot: Snapshot, intake: Intake
+    ) -> Iterator[Reading]:
+        settings = self._reading(given, snapshot)
         if documents is not None:
-            return Documents(documents, "documents", settings, self.path).with_short_ids()
+            given.refuse_unread(inputs := Documents(documents, "documents", settings, self.path))
+            return inputs.with_short_ids()
         if "document_queue" not in self._options.values:
             raise SettingsError(
                 "Name the documents to add, or give document_queue in the settings."
             )
         return (
             with_fields(only_document([file], f"document_queue: {name}", settings, intake), id=name)
-            for name, file in self._options.values["document_queue"]
+            for name, file in self._options["document_queue"]
         )
 
 

@@ -1,51 +1,44 @@
 """The options of an index: those that the first `add` fixes, and those that a call may vary."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
-from retold.api.options import AlignOptions, Options, Settings, TableOptions
+from retold.api import jobs
 from retold.index.settings import IndexSettings, TableSettings
-from retold.passages.presets import PresetName
+from retold.model.option import Table, without
+from retold.options.given import Options, Settings
 from retold.passages.settings import AlignSettings
-from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.text.settings import TextSettings
 
 
-class IndexOptions(AlignOptions, TableOptions, total=False):
-    preset: PresetName
-    min_words: int
-    max_copies: int
-    context: int
-    series: str
-    ignore: Collection
-    threshold: float
-    measure: Literal["jaccard", "dice", "containment"]
-    no_symbols: bool
-
-
-OPTION_NAMES = frozenset({*IndexOptions.__annotations__, "data_directory", "document_queue"})
-FIXED = frozenset(
-    {"preset", "unit", "ngram", *TextSettings.__struct_fields__, *TableSettings.__struct_fields__}
-)
-
-
-def options_of(values: Mapping[str, Any]) -> Options:
-    return Options(values, None, OPTION_NAMES)
+def of_call(arguments: Mapping[str, Any], table: Table, method: str) -> Options:
+    """An index holds defaults for all its methods, but a call takes only what it uses."""
+    given = Options(arguments, jobs.INDEX_DEFAULTS | table)
+    given.refuse(without(jobs.INDEX_DEFAULTS, table), f"does not apply to {method}. Leave it out")
+    return given
 
 
 def new_settings(given: Options) -> IndexSettings:
     align = given.settings(AlignSettings)
-    text = options_of(align.text_defaults() | given.values).settings(TextSettings)
+    text = given.settings(TextSettings, **align.text_defaults())
     return IndexSettings(text, align, given.settings(TableSettings))
 
 
 def refuse_conflicts(given: Options, stored: IndexSettings) -> None:
-    if not FIXED.isdisjoint(given.values):
+    if given.values.keys() & jobs.FIXED.keys():
         asked = (_over(given, own) for own in (stored.text, stored.align, stored.tables))
         stored.refuse_conflicts(IndexSettings(*asked), given.values)  # type: ignore[arg-type]
+
+
+def refuse_other_defaults(given: Options, stored: IndexSettings) -> None:
+    asked = _over(given, stored.align)
+    given.refuse(
+        [n for n in jobs.QUERY_DEFAULTS if getattr(asked, n) != getattr(stored.align, n)],
+        "is stored only by the first add. Give it to the query",
+    )
 
 
 def aligning(given: Options, stored: IndexSettings) -> AlignSettings:

@@ -1,5 +1,7 @@
 """`retold.mail.read` and `retold.mail.open_store`."""
 
+from __future__ import annotations
+
 import math
 import os
 import re
@@ -10,22 +12,26 @@ from dataclasses import fields
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
+from msgspec.structs import asdict
 
-from retold.api.mail_inputs import MailOptions, Messages, network_of, readings_of, seconds_in
+from retold.api import jobs
+from retold.api.mail_inputs import Messages, network_of, readings_of, seconds_in
 from retold.api.mail_results import Added, Campaign, Complaint, Found, Similar
-from retold.api.options import Options, settings_from
 from retold.api.results import JobResult, Listing
 from retold.complaints import changes, keys
-from retold.complaints.backend import VERSION, Backend, NoStoreError, StoreSettings, Transaction
+from retold.complaints.backend import VERSION, Backend, NoStoreError, Transaction
 from retold.complaints.campaigns import summaries
 from retold.complaints.embedded import Embedded
 from retold.complaints.matching import similar_messages
 from retold.complaints.records import Prepared, prepared, stored_facts
+from retold.complaints.settings import StoreSettings
 from retold.duplicates.settings import DedupSettings
 from retold.model.errors import InputError, OutputError, SettingsError, missing_extra
+from retold.options.given import Options
+from retold.options.keywords import takes
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.mail.many import as_it_is
@@ -35,17 +41,21 @@ from retold.render.notes import reading_notes
 from retold.render.wording import counted
 from retold.runtime.workers import Workers, usable_cores
 
+if TYPE_CHECKING:
+    from retold.options import typed
+
 _A_COMMIT = 200
-_USUAL_PREFIX = "retold:"
 
 
-def read(messages: Messages, **options: Unpack[MailOptions]) -> Listing[Complaint]:
+@takes(jobs.MAIL_READ)
+def read(messages: Messages, **options: Unpack[typed.Mail]) -> Listing[Complaint]:
     """Read feedback reports and ordinary mail.
+
+    A malformed message is in `.skipped`, or with `strict` an error.
 
     Args:
         messages: A `Path` to a message, an mbox, a Maildir or a folder; a message as `bytes`,
             `str` or `email.message.Message`; or a list or mapping of these.
-        **options: `strict` makes a malformed message an error. Otherwise it is in `.skipped`.
     """
     intake, names = Intake(), [field.name for field in fields(Complaint)]
     documents = intake.admit(readings_of(messages, _reading(options), as_it_is))
@@ -53,61 +63,46 @@ def read(messages: Messages, **options: Unpack[MailOptions]) -> Listing[Complain
     return Listing(Complaint, rows, "message", intake, reading_notes(intake))
 
 
-def open_store(
-    store: str | os.PathLike[str],
-    *,
-    prefix: str | None = None,
-    threshold: float | None = None,
-    ngram: int | None = None,
-    disposable: bool = False,
-) -> "Store":
+@takes(jobs.MAIL_STORE)
+def open_store(store: str | os.PathLike[str], **options: Unpack[typed.OpenStore]) -> Store:
     """A store of complaints. The first `add` makes it, and fixes `threshold` and `ngram`.
 
     Args:
         store: A folder, or the URL of a Redis: `redis://`, `rediss://` or `unix://`.
-        prefix: What all its keys in Redis start with: "retold:".
-        threshold: The Dice coefficient at which a message joins a campaign: 0.6.
-        ngram: The words in a shingle: 6.
-        disposable: Let `add` use a Redis that may lose complaints, or has lost some.
     """
-    given = {name: v for name, v in (("threshold", threshold), ("ngram", ngram)) if v is not None}
-    return Store(_backend(store, prefix, disposable), given)
+    given = Options(options, jobs.MAIL_STORE)
+    return Store(_backend(store, given), given)
 
 
 class Store:
     """Made by `open_store`. Threads and processes may share a store."""
 
-    def __init__(self, backend: Backend, given: dict[str, Any]) -> None:
-        self._backend, self._given = backend, given
-        self._proposed = settings_from(StoreSettings, **given)
+    def __init__(self, backend: Backend, given: Options) -> None:
+        self._backend, self._proposed = backend, given.settings(StoreSettings)
+        self._given = {n: v for n, v in asdict(self._proposed).items() if n in given.values}
 
-    def add(self, messages: Messages, **options: Unpack[MailOptions]) -> Listing[Added]:
+    @takes(jobs.MAIL_READ)
+    def add(self, messages: Messages, **options: Unpack[typed.Mail]) -> Listing[Added]:
         """Give each message its lasting number and its campaign. One seen before keeps both.
 
         It takes what `read` takes. After a failure, the same call completes the job.
         """
         intake = Intake()
-        rows = [row for batch in self._adding(messages, options, intake) for row in batch]
+        rows = [row for batch in self._adding(messages, _reading(options), intake) for row in batch]
         return Listing(Added, rows, "message", intake, reading_notes(intake))
 
+    @takes(jobs.MAIL_SIMILAR)
     def similar(
-        self,
-        *numbers: int | Iterable[int],
-        threshold: float | None = None,
-        max_pairs: int = 10_000_000,
+        self, *numbers: int | Iterable[int], **options: Unpack[typed.StoreSimilar]
     ) -> JobResult[Similar]:
         """What these messages are like, the most similar first; or, without any, every pair once.
 
-        Args:
-            threshold: The least Dice coefficient. Default: the store's.
-            max_pairs: With more pairs than this, it raises `OutputError`.
+        With more pairs than `max_pairs`, it raises `OutputError`.
         """
+        given = Options(options, jobs.MAIL_SIMILAR)
         asked = [int(n) for own in numbers for n in (own if isinstance(own, Iterable) else [own])]
         with self._opened() as (store, stored):
-            least = stored.threshold if threshold is None else threshold
-            settings = settings_from(
-                DedupSettings, threshold=least, measure="dice", max_pairs=max_pairs
-            )
+            settings = given.settings(DedupSettings, threshold=stored.threshold, measure="dice")
             found = _like(store, asked, settings) if numbers else _all_pairs(store, settings)
             selves, a, b, similarity = found
             facts = stored_facts(store, np.union1d(a, b).tolist())
@@ -116,18 +111,17 @@ class Store:
         table = SimilarTable(ids, selves, a, b, similarity)
         return JobResult(table, Similar, Intake(), notes.copy, counted(len(table), "pair"))
 
-    def find(
-        self, phrase: str | None = None, *, source_ip: str | None = None, sender: str | None = None
-    ) -> Listing[Found]:
+    @takes(jobs.MAIL_FIND)
+    def find(self, phrase: str | None = None, **options: Unpack[typed.Find]) -> Listing[Found]:
         """The messages that meet all that is given.
 
         Args:
             phrase: Words of the text. Fewer than a shingle's mean reading every message.
-            source_ip: An address, or a network such as "192.0.2.0/24".
-            sender: An address or a domain.
         """
         from retold.complaints import questions
 
+        given = Options(options, jobs.MAIL_FIND)
+        source_ip, sender = given["source_ip"], given["sender"]
         phrase, sender = (phrase or "").strip(), (sender or "").strip(" <>").lstrip("@").lower()
         if not (phrase or source_ip or sender):
             raise SettingsError("Give a phrase, a source IP address or a sender.")
@@ -144,8 +138,10 @@ class Store:
         ]
         return Listing(Found, rows, "message", Intake(), notes)
 
-    def campaigns(self, *, min_size: int = 1) -> JobResult[Campaign]:
+    @takes(jobs.MAIL_CAMPAIGNS)
+    def campaigns(self, **options: Unpack[typed.Campaigns]) -> JobResult[Campaign]:
         """The largest first. `.write("report.html")` draws them on a timeline."""
+        min_size = Options(options, jobs.MAIL_CAMPAIGNS)["min_size"]
         with self._opened() as (store, settings):
             found = list(summaries(store, max(min_size, 1)))
             notes = _notes(store)
@@ -179,10 +175,10 @@ class Store:
         return f"<Store: {self._backend.name}>"
 
     def _adding(
-        self, messages: Messages, options: Any, intake: Intake
+        self, messages: Messages, reading: ReadSettings, intake: Intake
     ) -> Iterator[list[tuple[Any, ...]]]:
         """Rows of `Added`, as they are committed."""
-        arriving = intake.sift(readings_of(messages, _reading(options), prepared), Prepared)
+        arriving = intake.sift(readings_of(messages, reading, prepared), Prepared)
         while batch := list(islice(arriving, _A_COMMIT)):
             # Only now, so that the helpers read on while Numba loads.
             from retold.complaints.wording import shingles_of_messages
@@ -235,23 +231,23 @@ def _notes(store: Transaction) -> list[str]:
 
 
 def _reading(options: Any) -> ReadSettings:
-    return Options(options, None, MailOptions.__annotations__).settings(ReadSettings)
+    return Options(options, jobs.MAIL_READ).settings(ReadSettings)
 
 
-def _backend(store: str | os.PathLike[str], prefix: str | None, disposable: bool) -> Backend:
+def _backend(store: str | os.PathLike[str], given: Options) -> Backend:
     # A mistyped URL must not become a folder, whose name would show the password.
     scheme = re.match(r"(?i)\s*([\w+-]+(?=:/)|rediss?(?=:.*@))", os.fspath(store))
     if not scheme or len(scheme[1]) == 1:
-        if prefix is not None or store == "":
+        if "prefix" in given.values or store == "":
             raise SettingsError("A store is a folder or a redis:// URL. Only a URL takes a prefix.")
         return Embedded(Path(store))
-    if scheme[1] not in ("redis", "rediss", "unix") or prefix == "":
+    if scheme[1] not in ("redis", "rediss", "unix") or not given["prefix"]:
         raise SettingsError(
             "A store is a folder, or a redis:// URL with a prefix that is not empty."
         )
     with missing_extra("redis", "A store in Redis"):
         from retold.complaints.in_redis import InRedis
-    return InRedis(os.fspath(store), prefix or _USUAL_PREFIX, disposable)
+    return InRedis(os.fspath(store), given["prefix"], given["disposable"])
 
 
 def _like(store: Transaction, numbers: list[int], settings: DedupSettings) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ from datetime import timedelta
 from email.message import Message
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -27,12 +27,6 @@ Messages: TypeAlias = (
     Source | os.PathLike[str] | Files | Mapping[str, Source] | Iterable[Source | os.PathLike[str]]
 )
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-
-
-class MailOptions(TypedDict, total=False):
-    strict: bool
-    max_document_mb: int
-    threads: int
 
 
 def readings_of(

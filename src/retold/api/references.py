@@ -27,12 +27,11 @@ class Compared(NamedTuple):
 
 
 def compared_sets(
-    documents: Any, against: Any, reading: ReadSettings, against_field: Any = None
+    documents: Any, against: Any, reading: ReadSettings, columns: tuple[str, ...] | None = None
 ) -> Compared:
-    if against is None and against_field is not None:
+    if against is None and columns is not None:
         raise SettingsError("--against-field names a column of the reference set. Give --against.")
     inputs = Documents(_opened(documents), "documents", reading)
-    columns = None if against_field is None else _columns(against_field)
     if against is None or (against is documents and columns in (None, reading.text_field)):
         return Compared(inputs, None, frozenset())
     references = inputs if against is documents else Documents(_opened(against), "against", reading)
@@ -40,13 +39,6 @@ def compared_sets(
     if references.has_the_files_of(inputs):
         return Compared(inputs, None, frozenset())
     return Compared(inputs, references, references.ids_shared_with(inputs))
-
-
-def _columns(against_field: Any) -> tuple[str, ...]:
-    names = [against_field] if isinstance(against_field, str) else against_field
-    if not (isinstance(names, list | tuple) and names and all(isinstance(n, str) for n in names)):
-        raise SettingsError(f"Cannot use against_field = {against_field!r}. Name a column or more.")
-    return tuple(names)
 
 
 def only_index(against: Any) -> Index | None:

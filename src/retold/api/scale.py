@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from retold.api.options import Options
 from retold.model.errors import OutputError, SettingsError
 from retold.model.urls import Url
+from retold.options.given import Options
 from retold.readers.collection import Documents
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only, location

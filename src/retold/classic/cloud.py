@@ -4,29 +4,18 @@ With `a b c d e f` as the haystack, `b c x e f` as the needle and shingles of tw
 are `01001`.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from retold.classic.runs import numbered_runs
+from retold.classic.settings import CloudSettings
 from retold.model.arrays import Flags, Int32s, Int64s, UInt8s
 from retold.runtime.kernel import inner_kernel, kernel
 
 ZERO, ONE, SURPLUS, STAR, BOUNDARY = b"01s*|"
 _FIRST, _LAST, _ONES, _STARS, _TOKENS, _GROUP = _FIELDS = range(6)
-
-
-class CloudSettings(msgspec.Struct, frozen=True, kw_only=True):
-    ngram: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 3
-    min_ones: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 3
-    max_zeros: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 1
-    reuse_needle: bool = False
-    promote_surplus: bool = True
-    magic_factor: Annotated[int, msgspec.Meta(ge=1, le=10**9)] = 1
-    adjust_magic: bool = True
-    detect_groups: bool = False
-    split_groups: bool = True
 
 
 class _Rule(NamedTuple):

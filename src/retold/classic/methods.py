@@ -1,23 +1,15 @@
 """The three matchers behind one face, for `compare`. Side a is the needle, and b the haystack."""
 
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from retold.classic.cloud import ONE, Cloud, CloudSettings, shingle_cloud
-from retold.classic.regions import RegionSettings, find_regions
+from retold.classic.cloud import ONE, Cloud, shingle_cloud
+from retold.classic.regions import find_regions
 from retold.classic.sequences import Sequences
+from retold.classic.settings import CloudSettings, RegionSettings
 from retold.classic.tiling import greedy_tiles
 from retold.model.arrays import Integers, bounds_of, concatenated_ranges
-
-Method = Literal["passages", "shingles", "tiles", "regions"]
-
-
-class MethodSettings(msgspec.Struct, frozen=True, kw_only=True):
-    method: Method = "passages"
-    unit: Literal["word", "char"] = "word"
-    min_tile: Annotated[int, msgspec.Meta(ge=1)] = 3
 
 
 class Ranges(NamedTuple):

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 import numpy as np
 
+from retold.classic.settings import Preprocessor
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import Tokens
-
-Preprocessor = Literal["none", "simple", "stop", "simple+stop", "eebo"]
 
 _BETWEEN_SPACES = r"\S+"
 # What is left of a whole text's words is known from its characters: the others become spaces.

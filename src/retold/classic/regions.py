@@ -7,12 +7,12 @@ so work is rationed: once the ration is spent, frequent pairs open few regions o
 and if that is not enough, only the oldest regions go on.
 """
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from retold.classic.runs import numbered_runs
+from retold.classic.settings import RegionSettings
 from retold.model.arrays import Flags, Int32s, Int64s, Records, bounds_of
 from retold.runtime.kernel import inner_kernel, kernel
 
@@ -22,11 +22,6 @@ REGION = np.dtype(
 # In steps of one region. Two ordinary books of 100,000 words stay within it.
 _FIRST_RATION, _RATION_A_WORD = 30_000_000, 100
 _FEW = 16
-
-
-class RegionSettings(msgspec.Struct, frozen=True, kw_only=True):
-    num_mismatches: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 3
-    continuous_pairs: Annotated[int, msgspec.Meta(ge=0, le=10**8)] = 2
 
 
 class _Pairs(NamedTuple):

@@ -1,98 +1,63 @@
 """`retold shinglecloud` and `retold gst`: the ShingleCloud library's commands, flag for flag."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from retold.cli.flags import Flag, Panel, command
+from retold.cli.flags import command
 from retold.model.errors import SettingsError
+from retold.model.option import without
 
-_TEXTS = Panel(
-    "Texts",
-    {
-        "needle": Flag(Path, "FILE", "The text that is sought."),
-        "haystack": Flag(Path, "FILE", "The text that is searched."),
-        "needledirect": Flag(str, "TEXT", "The needle itself. It overrides --needle."),
-        "haystackdirect": Flag(str, "TEXT", "The haystack itself. It overrides --haystack."),
-        "preprocess": Flag(str, "NAME", "none, simple (the default), stop, simple+stop or eebo."),
-        "tokenizer": Flag(str, "word|character", "Default: word."),
-    },
-)
-_CLOUD = Panel(
-    "Matching",
-    {
-        "ngram": Flag(int, "N", "The tokens in a shingle. Default: 3."),
-        "minimum1": Flag(int, "N", "The fewest shingles in a match. Default: 3."),
-        "maximum0": Flag(int, "N", "The most missing shingles in a row. Default: 1."),
-        "output": Flag(
-            str,
-            "A,B,…",
-            "Print only these, one a line: shinglecloud, containmentneedle, containmenthaystack, "
-            "jaccardShingle, jaccardToken, matchedTokens, matchedShingles, tokensInNeedle, "
-            "tokensInHaystack, shinglesInNeedle, shinglesInHaystack.",
-        ),
-    },
-)
-_TILING = Panel(
-    "Matching",
-    {
-        "tilelength": Flag(int, "N", "The shortest tile. Default: 3."),
-        "xml": Flag(bool, "", "Pass over tags."),
-        "output": Flag(
-            str, "A,B,…", "Print only these: highlight, containmentneedle, containmenthaystack."
-        ),
-    },
-)
-_KEYWORDS = {"minimum1": "min_ones", "maximum0": "max_zeros", "tilelength": "min_tile"}
+if TYPE_CHECKING:
+    from retold.cli.invocation import Invocation
+
+_OPTIONS = "retold.classic.settings"
 
 
-@command(_TEXTS, _CLOUD)
-def shinglecloud(output: str | None, **flags: Any) -> None:
+@command("CLOUD_COMMAND", module=_OPTIONS)
+def shinglecloud(call: Invocation) -> None:
     """Find a needle's shingles in a haystack, as the ShingleCloud library's command does."""
-    from retold.cli.console import running
 
-    with running():
-        from retold.api.clouds import shingle_cloud
-        from retold.cli import classic_output as classic
+    from retold.classic import printing as classic
+    from retold.classic.clouds import shingle_cloud
 
-        cloud = shingle_cloud(**_arguments(flags))
-        if output is None:
-            _print(classic.cloud_report(cloud))
-        else:
-            _print(classic.chosen(classic.cloud_outputs(cloud), output.lower()))
+    cloud, output = shingle_cloud(**_arguments(call)), call.given["output"]
+    if output is None:
+        _print(classic.cloud_report(cloud))
+    else:
+        _print(classic.chosen(classic.cloud_outputs(cloud), output.lower()))
 
 
-@command(_TEXTS, _TILING)
-def gst(output: str | None, **flags: Any) -> None:
+@command("TILE_COMMAND", module=_OPTIONS)
+def gst(call: Invocation) -> None:
     """Tile a haystack with a needle, as the ShingleCloud library's command does."""
-    from retold.cli.console import running
 
-    with running():
-        from retold.api.tiles import highlight, tile
-        from retold.cli import classic_output as classic
+    from retold.classic import printing as classic
+    from retold.classic.tiles import highlight, tile
 
-        arguments = _arguments(flags)
-        tiling = tile(**arguments)
-        outputs = {
-            "highlight": lambda: highlight(
-                open="<matchedTile>", close="</matchedTile>", **arguments
-            ),
-            "containmentneedle": lambda: tiling.containment_needle,
-            "containmenthaystack": lambda: tiling.containment_haystack,
-        }
-        _print(classic.tiling_report(tiling) if output is None else classic.chosen(outputs, output))
+    arguments, output = _arguments(call), call.given["output"]
+    tiling = tile(**arguments)
+    outputs = {
+        "highlight": lambda: highlight(open="<matchedTile>", close="</matchedTile>", **arguments),
+        "containmentneedle": lambda: tiling.containment_needle,
+        "containmenthaystack": lambda: tiling.containment_haystack,
+    }
+    _print(classic.tiling_report(tiling) if output is None else classic.chosen(outputs, output))
 
 
-def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
+def _arguments(call: Invocation) -> dict[str, Any]:
+    from retold.classic.settings import KEYWORD_OF
     from retold.readers.collection import only_document
     from retold.readers.document import ReadSettings
     from retold.readers.rows import well_formed
 
-    arguments = {"preprocess": "simple"}
+    flags = without(call.given.values, ["output"])
+    arguments = {"preprocess": call.given["preprocess"]}
     for side in ("haystack", "needle"):
-        text, path = flags.pop(f"{side}direct"), flags.pop(side)
+        text, path = flags.pop(f"{side}direct", None), flags.pop(side, None)
         if text is None and path is None:
             raise SettingsError(f"Give --{side}=FILE or --{side}direct=TEXT.")
         if text is None:
@@ -100,8 +65,7 @@ def _arguments(flags: dict[str, Any]) -> dict[str, Any]:
             # Among characters, a line end is one token however it is saved; the last is none.
             text = re.sub("\r\n?", "\n", text).removesuffix("\n")
         arguments[side] = well_formed(text)
-    given = {_KEYWORDS.get(name, name): value for name, value in flags.items() if value is not None}
-    return arguments | given
+    return arguments | {KEYWORD_OF.get(name, name): value for name, value in flags.items()}
 
 
 def _print(lines: Iterable[str]) -> None:

@@ -5,26 +5,27 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from retold.api.options import Options
 from retold.model.errors import OutputError, SettingsError
+from retold.model.option import Table, without
 from retold.model.urls import Url
+from retold.options.given import OUTPUT, Options
 from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.formats import extension_of
 from retold.readers.paths import InputFile, expand
 from retold.readers.remote import location
 from retold.render import outputs
-from retold.render.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.render.extensions import TABLE_FORMATS
 from retold.render.outputs import Batches, Output
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job
 
 _STANDARD_OUTPUT = Path("-")
-_OTHER_INPUTS = ("against", "ignore")
 _HEAD_BYTES = 4096
 _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
@@ -40,28 +41,35 @@ class Invocation:
     def __init__(
         self,
         flags: dict[str, Any],
-        known: Iterable[str],
-        tables: Sequence[str] = (),
-        formats: Sequence[str] = REPORT_FORMATS,
+        table: Table,
+        shared: Table,
+        formats: Sequence[str],
+        summarise: Callable[[Iterable[str], str, str], None],
     ) -> None:
-        """`tables` are the flags besides -o that name a file to write."""
-        config = flags.pop("config")
-        given = Options(flags, config, {*known, "output", *tables})
+        """`shared` is what the settings file may hold besides, and `formats` what -o takes."""
+        self.summarise, self._table, self._found = summarise, table, dict[str, Files]()
+        all_taken = {name: replace(option, keyword=True) for name, option in table.items()}
+        self.given = given = Options(flags, all_taken, OUTPUT | shared)
         self._reading = given.settings(ReadSettings)
-        named = given.values.pop("output", [])
+        named = given.values.get("output", []) if formats else []
         self.tables: dict[str, Path] = {
-            name: given.values.pop(name) for name in tables if name in given.values
+            name: path
+            for name, path in given.values.items()
+            if table[name].form == "path" and not table[name].keyword
         }
-        self.options = given.values
-        """The arguments for the job's function."""
+        """The files besides -o that are to be written."""
         self.reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
         self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
         self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
         self._check_outputs(formats)
-        self._protect(
-            value for value in [config, *self.options.values()] if isinstance(value, Path)
-        )
+        read = [flags.get("config"), *without(given.values, self.tables).values()]
+        self._protect(value for value in read if isinstance(value, Path))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments for the job's function."""
+        return self.given.passed_on(self._table) | self._found
 
     @property
     def shows_texts(self) -> bool:
@@ -73,8 +81,9 @@ class Invocation:
         return self.files(paths, read_once)
 
     def find_other_inputs(self, read_once: bool) -> None:
-        for name in self.options.keys() & _OTHER_INPUTS:
-            self.options[name] = self.files(self.options[name], read_once)
+        for name, paths in self.given.values.items():
+            if self._table[name].form == "inputs":
+                self._found[name] = self.files(paths, read_once)
 
     def outputs_of(self, **tables: Batches) -> list[Output]:
         """Those of the tables whose flag was given."""

@@ -1,182 +1,141 @@
 """`retold mail` and its commands."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from retold.cli.dedup import DUPLICATES
-from retold.cli.flags import (
-    GENERAL,
-    READING,
-    TABLE_ONLY,
-    Commands,
-    Flag,
-    Panel,
-    command,
-    paths_argument,
-)
+from retold.cli.flags import Commands, command, paths_argument
 from retold.model.errors import InputError
+from retold.model.option import without
 from retold.render.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.mail import Store
     from retold.cli.invocation import Invocation
 
-_OF_STORE = ("prefix", "threshold", "ngram", "disposable")
-_PREFIX = {"prefix": Flag(str, "TEXT", "What the keys in Redis start with. Default: retold:")}
-_READING = Panel(
-    READING.title,
-    {name: READING.flags[name] for name in ("strict", "max_document_mb")},
-)
-_TABLE, _REPORT = TABLE_ONLY.without("threads"), GENERAL.without("threads")
-_ROWS = TABLE_ONLY.flags["output"]._replace(help="Also write rows: a table, or - for JSON Lines.")
-_LINES_OR_TABLE = Panel(TABLE_ONLY.title, {**TABLE_ONLY.flags, "output": _ROWS})
-_ADDING = {
-    "threshold": Flag(
-        float, "X", "For a new store: the score that joins a campaign. Default: 0.6."
-    ),
-    "ngram": Flag(int, "N", "For a new store: the words in a shingle. Default: 6."),
-    "disposable": Flag(bool, "", "Add to a Redis that may lose complaints, or has lost some."),
-}
-_COMPARING = {
-    "threshold": Flag(float, "X", "The least Dice coefficient. Default: the store's, 0.6."),
-    "classic": Flag(bool, "", "Print ComplaintGroup's lines: 12807 / 2445 == 60.9756"),
-    "max_pairs": DUPLICATES.flags["max_pairs"],
-}
-_FINDING = {
-    "source_ip": Flag(str, "IP", "An address, or a network such as 192.0.2.0/24."),
-    "sender": Flag(str, "ADDRESS", "An address or a domain."),
-}
-_SIZE = {"min_size": Flag(int, "N", "Leave out smaller campaigns. Default: 1.")}
-_AGE = {"older_than": Flag(str, "AGE", "Such as 30d. The units are s, m, h, d and w.")}
 _store = click.argument("store")
 
 
-@command(TABLE_ONLY, _READING)
+@command("CONFIG", "MAIL_READ", writes=TABLE_FORMATS, file="MAIL")
 @paths_argument
-def read(paths: Sequence[str], **flags: Any) -> None:
+def read(call: Invocation, paths: Sequence[str]) -> None:
     """Show what complaints report.
 
     PATH is a message, an mbox, a Maildir, a folder, or - for standard input.
     """
-    from retold.cli.console import progress_bar, running
+    from retold.api import mail as job
+    from retold.cli.console import progress_bar
 
-    with running() as summarise:
-        from retold.api import mail as job
-
-        call = _invocation(flags)
-        with progress_bar():
-            complaints = job.read(call.inputs(paths, read_once=True), **call.options)
-        call.write_table(complaints._table, ("id", "kind", "source_ip", "subject"))
-        summarise(complaints.notes, complaints._headline, call.written())
-        _fail_if_named(complaints.skipped, paths)
+    with progress_bar():
+        complaints = job.read(call.inputs(paths, read_once=True), **call.options)
+    call.write_table(complaints._table, ("id", "kind", "source_ip", "subject"))
+    call.summarise(complaints.notes, complaints._headline, call.written())
+    _fail_if_named(complaints.skipped, paths)
 
 
-@command(Panel("Store", _ADDING | _PREFIX), _LINES_OR_TABLE, _READING)
+@command(
+    "CONFIG",
+    "MAIL_STORE",
+    "MAIL_READ",
+    writes=TABLE_FORMATS,
+    otherwise="- gives JSON Lines.",
+    file="MAIL",
+)
 @_store
 @paths_argument
-def add(store: str, paths: Sequence[str], **flags: Any) -> None:
+def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
     """Give complaints their lasting numbers and campaigns. Prints: path => number
 
     Example: retold mail add complaints Maildir
     """
-    from retold.cli.console import running
 
-    with running() as summarise:
-        from retold.api.mail_results import Added
-        from retold.api.results import Listing
-        from retold.readers.intake import Intake
-        from retold.render.notes import reading_notes
-        from retold.render.wording import counted, printable
+    from retold.api.mail_results import Added
+    from retold.api.results import Listing
+    from retold.readers.document import ReadSettings
+    from retold.readers.intake import Intake
+    from retold.render.notes import reading_notes
+    from retold.render.wording import counted, printable
 
-        call, intake, rows = _invocation(flags), Intake(), list[tuple[Any, ...]]()
-        opened = _open(store, call, *_OF_STORE)
-        for batch in opened._adding(call.inputs(paths, read_once=True), call.options, intake):
-            rows += batch
-            # A reader that has seen enough must not stop the adding.
-            call.write_lines((f"{printable(row[0])} => {row[1]}\n" for row in batch), going_on=True)
-        added = Listing[Added](Added, rows, "message", intake, reading_notes(intake))
-        call.write_named_outputs(added._table)
-        new = [row for row in added if row.is_new]
-        joined = sum(row.similarity is not None for row in new)
-        headline = f"{counted(len(new), 'complaint')} added, {joined:,} to a known campaign"
-        known = f"; {len(rows) - len(new):,} already there" * (len(new) < len(rows))
-        summarise(added.notes, headline + known, call.written())
-        _fail_if_named(added.skipped, paths)
+    intake, rows = Intake(), list[tuple[Any, ...]]()
+    opened = _open(store, call, making=True)
+    for batch in opened._adding(
+        call.inputs(paths, read_once=True), call.given.settings(ReadSettings), intake
+    ):
+        rows += batch
+        # A reader that has seen enough must not stop the adding.
+        call.write_lines((f"{printable(row[0])} => {row[1]}\n" for row in batch), going_on=True)
+    added = Listing[Added](Added, rows, "message", intake, reading_notes(intake))
+    call.write_named_outputs(added._table)
+    new = [row for row in added if row.is_new]
+    joined = sum(row.similarity is not None for row in new)
+    headline = f"{counted(len(new), 'complaint')} added, {joined:,} to a known campaign"
+    known = f"; {len(rows) - len(new):,} already there" * (len(new) < len(rows))
+    call.summarise(added.notes, headline + known, call.written())
+    _fail_if_named(added.skipped, paths)
 
 
-@command(Panel("Store", _COMPARING | _PREFIX), _TABLE)
+@command("CONFIG", "MAIL_SIMILAR", "MAIL_PLACE", writes=TABLE_FORMATS, file="MAIL")
 @_store
 @click.argument("numbers", metavar="[NUMBER]...", type=int, nargs=-1)
-def similar(store: str, numbers: Sequence[int], **flags: Any) -> None:
+def similar(call: Invocation, store: str, numbers: Sequence[int]) -> None:
     """List what these complaints are like; or, without numbers, every similar pair once."""
-    from retold.cli.console import running
 
-    with running() as summarise:
-        from retold.render.mail.pairs import SimilarTable
+    from retold.render.mail.pairs import SimilarTable
 
-        call = _invocation(flags)
-        opened, classic = _open(store, call, "prefix"), call.options.pop("classic", False)
-        pairs = opened.similar(*numbers, **call.options)
-        if classic:
-            call.write_named_outputs(pairs._table)
-            call.write_lines(cast("SimilarTable", pairs._table).classic_lines())
-        else:
-            call.write_table(pairs._table)
-        summarise(pairs.notes, pairs._headline, call.written())
+    opened, classic = _open(store, call), call.given["classic"]
+    pairs = opened.similar(*numbers, **_own(call))
+    if classic:
+        call.write_named_outputs(pairs._table)
+        call.write_lines(cast("SimilarTable", pairs._table).classic_lines())
+    else:
+        call.write_table(pairs._table)
+    call.summarise(pairs.notes, pairs._headline, call.written())
 
 
-@command(Panel("Store", _FINDING | _PREFIX), _TABLE)
+@command("CONFIG", "MAIL_FIND", "MAIL_PLACE", writes=TABLE_FORMATS, file="MAIL")
 @_store
 @click.argument("words", metavar="[PHRASE]", nargs=-1)
-def find(store: str, words: Sequence[str], **flags: Any) -> None:
+def find(call: Invocation, store: str, words: Sequence[str]) -> None:
     """List the complaints that hold a phrase, or come from an address or a sender."""
-    from retold.cli.console import running
 
-    with running() as summarise:
-        call = _invocation(flags)
-        found = _open(store, call, "prefix").find(" ".join(words), **call.options)
-        call.write_table(found._table, ("number", "campaign", "source_ip", "sender", "subject"))
-        summarise(found.notes, found._headline, call.written())
+    found = _open(store, call).find(" ".join(words), **_own(call))
+    call.write_table(found._table, ("number", "campaign", "source_ip", "sender", "subject"))
+    call.summarise(found.notes, found._headline, call.written())
 
 
-@command(Panel("Store", _SIZE | _PREFIX), _REPORT)
+@command("CONFIG", "MAIL_CAMPAIGNS", "MAIL_PLACE", writes=REPORT_FORMATS, file="MAIL")
 @_store
-def campaigns(store: str, **flags: Any) -> None:
+def campaigns(call: Invocation, store: str) -> None:
     """List the campaigns, the largest first.
 
     Example: retold mail campaigns complaints -o report.html
     """
-    from retold.cli.console import running
 
-    with running() as summarise:
-        from retold.render.mail.campaigns import CampaignTable
+    from retold.render.mail.campaigns import CampaignTable
 
-        call = _invocation(flags, REPORT_FORMATS)
-        found = _open(store, call, "prefix").campaigns(**call.options)
-        table = cast("CampaignTable", found._table)
-        call.write_files(table)
-        call.write_standard_output(table, table.show)
-        summarise(found.notes, table.headline(), call.written())
+    found = _open(store, call).campaigns(**_own(call))
+    table = cast("CampaignTable", found._table)
+    call.write_files(table)
+    call.write_standard_output(table, table.show)
+    call.summarise(found.notes, table.headline(), call.written())
 
 
-@command(Panel("Store", _AGE | _PREFIX), _TABLE.without("output"))
+@command("CONFIG", "MAIL_EXPIRE", "MAIL_PLACE", file="MAIL")
 @_store
-def expire(store: str, **flags: Any) -> None:
+def expire(call: Invocation, store: str) -> None:
     """Remove the complaints that arrived too long ago: by the top Received field, else by `add`."""
-    from retold.cli.console import running
 
-    with running() as summarise:
-        from retold.render.wording import counted
+    from retold.render.wording import counted
 
-        call = _invocation(flags)
-        if "older_than" not in call.options:
-            raise click.UsageError("Give --older-than, as in --older-than 30d.")
-        opened = _open(store, call, "prefix")
-        removed = opened.expire(**call.options)
-        summarise([], f"{counted(removed, 'complaint')} removed", f"{len(opened):,} left.")
+    if (age := call.given["older_than"]) is None:
+        raise click.UsageError("Give --older-than, as in --older-than 30d.")
+    opened = _open(store, call)
+    removed = opened.expire(age)
+    call.summarise([], f"{counted(removed, 'complaint')} removed", f"{len(opened):,} left.")
 
 
 @click.group(cls=Commands, commands=[read, add, similar, find, campaigns, expire])
@@ -187,22 +146,17 @@ def mail() -> None:
     """
 
 
-def _invocation(flags: dict[str, Any], formats: Sequence[str] = TABLE_FORMATS) -> "Invocation":
-    """One settings file serves all the commands, and each takes what it has a flag for."""
-    from retold.cli.invocation import Invocation
-
-    own = set(flags)
-    known = {"threads", *_READING.flags, *_PREFIX, *_ADDING, *_COMPARING, *_FINDING, *_SIZE, *_AGE}
-    call = Invocation(flags, known, formats=formats)
-    call.options = {name: value for name, value in call.options.items() if name in own}
-    return call
-
-
-def _open(store: str, call: "Invocation", *names: str) -> "Store":
+def _open(store: str, call: Invocation, making: bool = False) -> Store:
+    """`threshold` is the store's own only for `add`."""
+    from retold.api import jobs
     from retold.api.mail import open_store
 
-    given = {name: call.options.pop(name) for name in names if name in call.options}
-    return open_store(store, **given)
+    table = jobs.MAIL_STORE if making else jobs.MAIL_PLACE
+    return open_store(store, **{k: v for k, v in call.given.values.items() if k in table})
+
+
+def _own(call: Invocation) -> dict[str, Any]:
+    return without(call.options, ["prefix"])
 
 
 def _fail_if_named(skipped: dict[str, str], paths: Sequence[str]) -> None:

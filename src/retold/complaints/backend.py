@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Annotated, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
-import msgspec
-
+from retold.complaints.settings import StoreSettings
 from retold.model.arrays import Int64s, UInt64s
 from retold.model.errors import InputError
 
@@ -20,15 +19,6 @@ class NoStoreError(InputError):
 
     def __str__(self) -> str:
         return f"{self.args[0]}: there is no store yet. `retold mail add` makes one."
-
-
-class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """The first message fixes them."""
-
-    ngram: Annotated[int, msgspec.Meta(ge=1, le=100)] = 6
-    threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.6
-    last_by_text: int = 0
-    """The campaigns up to this one are from version 1, and known by their texts alone."""
 
 
 class Postings(NamedTuple):

@@ -6,9 +6,10 @@ import msgspec
 import numpy as np
 
 from retold.complaints import keys
-from retold.complaints.backend import Arrival, Blob, Place, StoreSettings, Transaction
+from retold.complaints.backend import Arrival, Blob, Place, Transaction
 from retold.complaints.matching import best_campaign
 from retold.complaints.records import Facts, Prepared, in_batches, stored_facts
+from retold.complaints.settings import StoreSettings
 from retold.model.arrays import UInt64s
 
 if TYPE_CHECKING:

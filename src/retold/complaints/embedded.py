@@ -20,9 +20,9 @@ from retold.complaints.backend import (
     Place,
     Postings,
     Refiling,
-    StoreSettings,
 )
 from retold.complaints.runs import OWNER, Listed, RunFiles, entries_of, postings_in
+from retold.complaints.settings import StoreSettings
 from retold.model.arrays import Flags, UInt64s
 from retold.model.errors import InputError, OutputError
 from retold.store.database import Format, connected, has_content

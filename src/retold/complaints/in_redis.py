@@ -13,16 +13,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from retold.complaints import redis_scripts
-from retold.complaints.backend import (
-    VERSION,
-    Arrival,
-    Blob,
-    Place,
-    Postings,
-    Refiling,
-    StoreSettings,
-)
+from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Refiling
 from retold.complaints.redis_safety import Highest, unsafe_settings
+from retold.complaints.settings import StoreSettings
 from retold.model.arrays import UInt64s
 from retold.model.errors import InputError, OutputError, SettingsError
 from retold.store.errors import check_version

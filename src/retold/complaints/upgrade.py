@@ -11,11 +11,12 @@ import msgspec
 import numpy as np
 
 from retold.complaints import keys
-from retold.complaints.backend import VERSION, Blob, Refiling, StoreSettings, Transaction
+from retold.complaints.backend import VERSION, Blob, Refiling, Transaction
 from retold.complaints.changes import own_keys
 from retold.complaints.masking import MASK, as_read_now, stable_part
 from retold.complaints.matching import best_campaign
 from retold.complaints.records import in_batches, packed_text, stored_facts, stored_texts
+from retold.complaints.settings import StoreSettings
 from retold.complaints.targets import targets_of
 from retold.complaints.wording import LINKS_FADE_AT, shingles_of, with_targets
 from retold.model.arrays import UInt64s

@@ -14,8 +14,8 @@ from retold.complaints.records import Prepared
 from retold.complaints.targets import Targets
 from retold.model.arrays import UInt64s
 from retold.text.rules import DROPPED, WordRules
-from retold.text.settings import TextSettings
-from retold.text.shingles import ShingleSettings, shingle_sets
+from retold.text.settings import ShingleSettings, TextSettings
+from retold.text.shingles import shingle_sets
 from retold.text.spelling import fold_arabic_variants
 
 LINKS_FADE_AT, _PICTURES_FADE_AT = 6, 18

@@ -3,22 +3,27 @@
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec import Meta
 
 from retold.model.errors import SettingsError
+from retold.model.option import Option
 
 MeasureName = Literal["jaccard", "dice", "containment"]
 MethodName = Literal["exact", "minhash"]
 Preference = Literal["first", "longest"]
+MaxPairs = Annotated[int, Meta(ge=0, le=10**12), Option("Refuse to list more pairs.")]
 
 
 class DedupSettings(msgspec.Struct, frozen=True, kw_only=True):
-    threshold: float = 0.8
-    measure: MeasureName = "jaccard"
-    method: MethodName = "exact"
-    prefer: Preference = "first"
-    transitive: bool = False
-    no_symbols: bool = False
-    max_pairs: Annotated[int, msgspec.Meta(ge=0, le=10**12)] = 10_000_000
+    threshold: Annotated[float, Option("The least similarity, above 0 and up to 1.")] = 0.8
+    measure: Annotated[
+        MeasureName, Option("jaccard, dice, or containment of the smaller set in the larger.")
+    ] = "jaccard"
+    method: Annotated[MethodName, Option("minhash may miss a few pairs.")] = "exact"
+    prefer: Annotated[Preference, Option("Which document of a group to keep.")] = "first"
+    transitive: Annotated[bool, Option("Let a chain of matches form one group.")] = False
+    no_symbols: Annotated[bool, Option("Compare words alone, without signs or emoji.")] = False
+    max_pairs: MaxPairs = 10_000_000
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 1:

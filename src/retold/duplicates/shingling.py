@@ -11,8 +11,8 @@ from retold.duplicates.repeats import Chunk, dealt
 from retold.model.arrays import Int64s, UInt64s
 from retold.runtime.kernel import kernel
 from retold.text.rules import WordRules
-from retold.text.settings import TextSettings
-from retold.text.shingles import ShingleSets, ShingleSettings, shingle_sets
+from retold.text.settings import ShingleSettings, TextSettings
+from retold.text.shingles import ShingleSets, shingle_sets
 
 
 class Shingling(NamedTuple):

@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from retold.editions.ids import generate_ids
+from retold.editions.settings import USUAL_ELEMENTS
 from retold.model.document import Document
 from retold.model.errors import InputError
 from retold.model.urls import Url
@@ -31,7 +32,6 @@ from retold.readers.scans.kinds import scan_format
 from retold.runtime.processes import ProcessDiedError, Processes
 from retold.runtime.workers import usable_cores
 
-USUAL_ELEMENTS = ("p", "ab")
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")
 _LINE_END = re.compile(r"[\r\n]+")
 _NOTABLE_SHARE = 0.2

@@ -1,24 +1,29 @@
 """What an index is made for, and whether a caller's options agree with that."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
+from msgspec import Meta
 
 from retold.model.errors import SettingsError
+from retold.model.option import Option
 from retold.passages.presets import DEFAULT
 from retold.passages.settings import AlignSettings
 from retold.text.settings import TextSettings
 
 SIMILAR_SHINGLE = 5
+_Size: TypeAlias = Annotated[int, Meta(ge=1, le=10**9)] | None
 
 
 class TableSettings(msgspec.Struct, frozen=True, kw_only=True):
     """For each segment. Left unset, the sizes follow from its data."""
 
-    num_shingle_buckets: Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None = None
-    bloom_capacity: Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None = None
-    bloom_error: Annotated[float, msgspec.Meta(ge=1e-9, lt=1)] = 0.1
+    num_shingle_buckets: Annotated[_Size, Option("A segment's buckets.", flag=False)] = None
+    bloom_capacity: Annotated[_Size, Option("Its Bloom filter's shingles.", flag=False)] = None
+    bloom_error: Annotated[
+        float, Meta(ge=1e-9, lt=1), Option("That filter's rate of false hits.", flag=False)
+    ] = 0.1
 
 
 class IndexSettings(msgspec.Struct, frozen=True):

@@ -3,7 +3,9 @@
 from typing import Annotated, Any
 
 import msgspec
+from msgspec import Meta
 
+from retold.model.option import Option
 from retold.passages.presets import (
     DEFAULT,
     NEVER_WHOLE,
@@ -24,33 +26,59 @@ from retold.passages.presets import (
     WholeText,
 )
 from retold.text.rules import WordRules
-from retold.text.settings import TextSettings
+from retold.text.settings import NGRAM, UNIT, ShingleLength, TextSettings
 
 _LETTERS_A_WORD = 4
 
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+
+
+def _limit(help: str) -> Option:
+    """PAIR's limits have no flags."""
+    return Option(help, flag=False)
 
 
 class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
     """An option that is left unset takes the preset's value."""
 
-    preset: PresetName = "default"
-    min_words: Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None = None
-    unit: Unit | None = None
-    ngram: Annotated[int, msgspec.Meta(ge=1, le=100)] | None = None
-    series: str | None = None
-    within: bool = False
-    max_copies: Annotated[int, msgspec.Meta(ge=2, le=10**6)] = 30
-    context: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
-    min_bilateral_overlap: Share | None = None
-    min_unilateral_overlap: Share | None = None
-    max_gap: Count | None = None
-    min_pair_shingles: Count | None = None
-    check_overmatch: bool | None = None
-    max_doc_shingles_matches: Count | None = None
-    max_doc_percent_matches: Share | None = None
-    min_doc_length_match_test: Count | None = None
+    preset: Annotated[
+        PresetName, Option("default (quotation, light editing), paraphrase, ocr or pair.")
+    ] = "default"
+    min_words: Annotated[
+        Annotated[int, Meta(ge=1, le=10**9)] | None,
+        Option("The fewest words on a passage's shorter side. Default: 7, or 25 for paraphrase."),
+    ] = None
+    unit: Annotated[Unit | None, UNIT] = None
+    ngram: Annotated[ShingleLength | None, NGRAM] = None
+    series: Annotated[
+        str | None, Option("Skip pairs with the same value in this field.", "FIELD")
+    ] = None
+    within: Annotated[bool, Option("Also find repeats inside one document.")] = False
+    max_copies: Annotated[
+        int,
+        Meta(ge=2, le=10**6),
+        Option("Link all copies up to this many, and beyond it each to a few."),
+    ] = 30
+    context: Annotated[
+        int, Meta(ge=0, le=10**9), Option("Add this many characters before and after each side.")
+    ] = 0
+    min_bilateral_overlap: Annotated[
+        Share | None, _limit("The least share of two ranges' shingles that is in both.")
+    ] = None
+    min_unilateral_overlap: Annotated[
+        Share | None, _limit("The least share of each range's shingles that is in both.")
+    ] = None
+    max_gap: Annotated[Count | None, _limit("The most shingles missing in a row.")] = None
+    min_pair_shingles: Annotated[Count | None, _limit("The fewest shared shingles.")] = None
+    check_overmatch: Annotated[
+        bool | None, _limit("Flag documents that share too much, and do not align them.")
+    ] = None
+    max_doc_shingles_matches: Annotated[Count | None, _limit("Too much, in shingles.")] = None
+    max_doc_percent_matches: Annotated[Share | None, _limit("Too much, as a share.")] = None
+    min_doc_length_match_test: Annotated[
+        Count | None, _limit("A text with fewer shingles is never flagged.")
+    ] = None
 
     def text_defaults(self) -> dict[str, Any]:
         """The preset's word rules, for where the user gives none."""

@@ -3,9 +3,8 @@
 import os
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from retold.model.arrays import Flags, Int64s, UInt8s
@@ -13,6 +12,7 @@ from retold.model.document import Document
 from retold.model.errors import InputError
 from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import PHOTOGRAPH, kind_of
+from retold.pictures.settings import PictureSettings
 from retold.pictures.sketches import sketch
 from retold.pictures.sources import Source
 from retold.readers.document import Skipped, UnreadableError
@@ -28,13 +28,6 @@ from retold.readers.intake import Intake
 from retold.runtime.workers import Workers
 
 _SIDE_FOR_SKETCH = 800
-
-
-class PictureSettings(msgspec.Struct, frozen=True, kw_only=True):
-    threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.7
-    max_pairs: Annotated[int, msgspec.Meta(ge=0, le=10**12)] = 1_000_000
-    max_megapixels: Annotated[int, msgspec.Meta(ge=1)] = 100
-    strict: bool = False
 
 
 class Picture(NamedTuple):

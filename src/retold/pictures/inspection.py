@@ -13,11 +13,12 @@ import numpy as np
 
 from retold.model.arrays import Floats, UInt8s
 from retold.pictures import marks
-from retold.pictures.album import Picture, PictureSettings
+from retold.pictures.album import Picture
 from retold.pictures.comparing import compare
 from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import are_graphics, kind_of
 from retold.pictures.maps import of_wholes
+from retold.pictures.settings import PictureSettings
 from retold.readers.document import UnreadableError
 from retold.readers.images import Frame, flattened, laid_on
 

@@ -14,11 +14,12 @@ from retold.duplicates.groups import Keepers
 from retold.duplicates.join import Pairs
 from retold.model.arrays import Flags, Int64s, UInt64s
 from retold.pictures.additions import is_original
-from retold.pictures.album import Album, PictureSettings
+from retold.pictures.album import Album
 from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES
 from retold.pictures.features import POINTS
 from retold.pictures.maps import of_wholes, zoom
 from retold.pictures.neighbours import Codes, votes
+from retold.pictures.settings import PictureSettings
 from retold.pictures.sketches import nearest_earlier
 from retold.pictures.verdicts import LOW, Verdicts, pair_of
 from retold.runtime.components import components

@@ -11,10 +11,11 @@ from itertools import chain
 import numpy as np
 
 from retold.model.arrays import Floats, Int64s
-from retold.pictures.album import Album, PictureSettings
+from retold.pictures.album import Album
 from retold.pictures.comparing import compare, share_inside
 from retold.pictures.inspection import Inspector, needs_inspection
 from retold.pictures.maps import inverse, of_wholes, zoom
+from retold.pictures.settings import PictureSettings
 from retold.runtime.components import components
 from retold.runtime.workers import Workers
 

@@ -73,6 +73,13 @@ class Documents:
             readings = with_metadata(readings, settings, self._folder)
         return readings
 
+    def only(self, intake: Intake) -> Document:
+        documents, name = list(islice(intake.admit(self.readings()), 2)), self._name
+        if len(documents) != 1:
+            holds = "more than one document" if documents else "no document"
+            raise InputError(f"{name} holds {holds}. Give one text; align compares many.")
+        return documents[0]
+
     def with_short_ids(self) -> Iterator[Reading]:
         """Ids that come from a path do not depend on the working folder."""
         short = {e.name: e.short_name for e in self._entries() if isinstance(e, InputFile | Member)}
@@ -103,6 +110,19 @@ class Documents:
                 yield self._rows(pa.RecordBatch.from_struct_array(chunk), numbers)
             else:
                 yield from map(self._part, chunk.to_pylist(), numbers)
+
+    def heeds(self, name: str) -> bool | None:
+        """Whether this reading option reaches any of it. None if there is nothing to read."""
+        if not len(self._items):
+            return None
+        items, wanted = self._items, getattr(self._settings, name)
+        has_rows = not isinstance(items, list) or any(isinstance(own, Mapping) for own in items)
+        return (
+            name in (*_JOB_SETTINGS, "metadata")
+            or (name in ("text_field", "id_field") and has_rows)
+            or (name in ("strict", "max_document_mb") and len(self._files()) < len(items))
+            or any(getattr(files.settings, name) == wanted for files in self._files())
+        )
 
     def local_files(self) -> Iterator[Path]:
         return (path for files in self._files() for path in files.local_files())
@@ -247,12 +267,7 @@ class Documents:
 def only_document(
     collection: Collection, name: str, settings: ReadSettings, intake: Intake | None = None
 ) -> Document:
-    readings = Documents(collection, name, settings).readings()
-    documents = list(islice((intake or Intake()).admit(readings), 2))
-    if len(documents) != 1:
-        holds = "more than one document" if documents else "no document"
-        raise InputError(f"{name} holds {holds}. Give one text; align compares many.")
-    return documents[0]
+    return Documents(collection, name, settings).only(intake or Intake())
 
 
 def _reading_of(entry: Entry, settings: str) -> tuple[str, str] | None:

@@ -5,13 +5,16 @@ import io
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
+from msgspec import Meta
 
 from retold.model.document import Document
 from retold.model.errors import SettingsError
-from retold.readers.tags import OmittedSpan, Tag
+from retold.model.option import Option
+from retold.readers.tags import OmitTags, StartTags, Tag
 from retold.runtime.processes import Processes
 
 MEGABYTE = 1_000_000
+_Threads = Annotated[int, Meta(ge=1, le=1024)]
 
 FormatName = Literal[
     "text", "jsonl", "json", "csv", "tsv", "parquet", "xlsx", "ods",
@@ -52,23 +55,25 @@ class Notice(msgspec.Struct, frozen=True):
 
 
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
-    text_field: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = ("text",)
-    id_field: str = "id"
-    format: FormatName | None = None
-    encoding: str | None = None
-    strict: bool = False
-    max_document_mb: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 200
-    max_archive_mb: Annotated[int, msgspec.Meta(ge=1)] = 10_000
-    max_depth: Annotated[int, msgspec.Meta(ge=1)] = 2000
-    split: Annotated[str, msgspec.Meta(min_length=1)] | None = None
-    """The XML element of which each is a document."""
-    notes: bool = False
-    all_text: bool = False
-    metadata: str | None = None
-    """The path of a table."""
-    start_tags: tuple[Tag, ...] = ()
-    omit_tags: tuple[OmittedSpan, ...] = ()
-    threads: Annotated[int, msgspec.Meta(ge=1, le=1024)] | None = None
+    text_field: Annotated[tuple[str, ...], Meta(min_length=1), Option("A table's text column.")] = (
+        "text",
+    )
+    id_field: Annotated[str, Option("A table's id column; '' numbers the rows.")] = "id"
+    format: Annotated[FormatName | None, Option("The files' format.")] = None
+    encoding: Annotated[str | None, Option("The files' encoding. Default: detected.")] = None
+    strict: Annotated[bool, Option("Stop at an unreadable file instead of skipping it.")] = False
+    max_document_mb: Annotated[int, Meta(ge=1, le=2000), Option("The largest document.")] = 200
+    max_archive_mb: Annotated[int, Meta(ge=1), Option("The largest archive, unpacked.")] = 10_000
+    max_depth: Annotated[int, Meta(ge=1), Option("The deepest nesting of elements.")] = 2000
+    split: Annotated[Tag | None, Option("Each such XML element is a document.", "ELEMENT")] = None
+    notes: Annotated[bool, Option("Read XML's notes too, each after its paragraph.")] = False
+    all_text: Annotated[bool, Option("Read a web page's navigation and frame too.")] = False
+    metadata: Annotated[
+        str | None, Option("A table of title, author, date and more, by id or file.", form="path")
+    ] = None
+    start_tags: StartTags = ()
+    omit_tags: OmitTags = ()
+    threads: Annotated[_Threads | None, Option("The most to use. Default: all cores.")] = None
 
     def __post_init__(self) -> None:
         try:

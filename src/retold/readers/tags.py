@@ -6,6 +6,8 @@ from typing import Annotated
 
 import msgspec
 
+from retold.model.option import Option
+
 Tag = Annotated[str, msgspec.Meta(min_length=1)]
 
 _BARE_ELEMENT = re.compile(r"<(/?[\w:.-]+)>")
@@ -14,6 +16,15 @@ _BARE_ELEMENT = re.compile(r"<(/?[\w:.-]+)>")
 class OmittedSpan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     start: Tag
     end: Tag
+
+
+StartTags = Annotated[
+    tuple[Tag, ...], Option("Text counts from the end of the earliest of these.", flag=False)
+]
+OmitTags = Annotated[
+    tuple[OmittedSpan, ...],
+    Option("Skip from each start to its end.", takes="Sequence[Mapping[str, str]]", flag=False),
+]
 
 
 def is_markup(tag: str) -> bool:

@@ -5,31 +5,58 @@ from typing import Annotated, Literal
 
 import msgspec
 import Stemmer
+from msgspec import Meta
 
 from retold.model.errors import SettingsError
-from retold.readers.tags import OmittedSpan, Tag
+from retold.model.option import Option
+from retold.readers.tags import OmitTags, StartTags
+
+Unit = Literal["word", "char"]
+ShingleLength = Annotated[int, Meta(ge=1, le=100)]
+UNIT = Option("Match words, or their letters.")
+NGRAM = Option("The words or letters in a shingle.", alias="shingle_size")
+
+
+def _rule(help: str, takes: str = "") -> Option:
+    """PAIR's word rules have no flags."""
+    return Option(help, takes=takes, flag=False)
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Rules apply in the order of these fields. Lists are held by value, so they can be stored."""
 
-    start_tags: tuple[Tag, ...] = ()
-    omit_tags: tuple[OmittedSpan, ...] = ()
-    word_pattern: str | None = None
+    start_tags: StartTags = ()
+    omit_tags: OmitTags = ()
+    word_pattern: Annotated[str | None, _rule("The regular expression of a word.")] = None
     delete_punctuation: bool = False
     """It leaves no space: `don't` is `dont`. Approximate intersection reads words so."""
-    break_before_patterns: tuple[str, ...] = ()
-    break_after_patterns: tuple[str, ...] = ()
-    replacement_patterns: tuple[tuple[str, str], ...] = ()
-    normalize: Literal["none", "standard", "early-modern"] = "standard"
-    normalize_case: bool | None = None
-    """Left unset, case is folded unless `normalize` is "none"."""
-    fold_marks: bool = False
-    omit_numerals: bool = False
-    stop_words: tuple[str, ...] = ()
-    min_word_length: Annotated[int, msgspec.Meta(ge=0)] = 1
-    lemmas: dict[str, str] = msgspec.field(default_factory=dict)
-    stem: str | None = None
+    break_before_patterns: Annotated[tuple[str, ...], _rule("Split words before these.")] = ()
+    break_after_patterns: Annotated[tuple[str, ...], _rule("Split words after these.")] = ()
+    replacement_patterns: Annotated[
+        tuple[tuple[str, str], ...],
+        _rule("Pairs of pattern and replacement, for each word.", "Sequence[tuple[str, str]]"),
+    ] = ()
+    normalize: Annotated[
+        Literal["none", "standard", "early-modern"],
+        Option("none, standard (case and Unicode forms) or early-modern.", "MODE"),
+    ] = "standard"
+    normalize_case: Annotated[
+        bool | None, _rule("Fold case. Default: unless normalize is none.")
+    ] = None
+    fold_marks: Annotated[bool, Option("Ignore accents and vowel points.")] = False
+    omit_numerals: Annotated[bool, _rule("Delete digits.")] = False
+    stop_words: Annotated[
+        tuple[str, ...],
+        Option("Words to pass over.", form="value or file", takes="Path | Iterable[str]"),
+    ] = ()
+    min_word_length: Annotated[int, Meta(ge=0), _rule("Pass over shorter words.")] = 1
+    lemmas: Annotated[
+        dict[str, str],
+        Option("Forms and their lemmas.", form="value or file", takes="Path | Mapping[str, str]"),
+    ] = msgspec.field(default_factory=dict)
+    stem: Annotated[
+        str | None, Option("Compare stems: english, german, … or none.", "LANGUAGE")
+    ] = None
 
     def __post_init__(self) -> None:
         if self.word_pattern is not None:
@@ -51,6 +78,16 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     def stem_language(self) -> str | None:
         language = (self.stem or "none").lower()
         return None if language == "none" else language
+
+
+class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
+    unit: Annotated[Unit, UNIT] = "word"
+    ngram: Annotated[ShingleLength, NGRAM] = 5
+
+    @property
+    def batch_characters(self) -> int:
+        """Small enough for a batch's arrays to be reused by the next."""
+        return 3_000_000 if self.unit == "word" else 400_000
 
 
 def _check_pattern(option: str, pattern: str, replacement: str = "") -> None:

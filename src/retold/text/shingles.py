@@ -5,9 +5,8 @@ A shingle's hash is `scramble` of the polynomial with its symbols' hashes as coe
 """
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from retold.model.arrays import Int64s, UInt64s, bounds_of
@@ -15,19 +14,10 @@ from retold.runtime.kernel import kernel, unsigned
 from retold.text.hashing import scramble
 from retold.text.letters import letters_of
 from retold.text.rules import WordRules
+from retold.text.settings import ShingleSettings
 from retold.text.tokeniser import TokenHashes, Tokens, hash_tokens, tokenise
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)
-
-
-class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
-    unit: Literal["word", "char"] = "word"
-    ngram: Annotated[int, msgspec.Meta(ge=1, le=100)] = 5
-
-    @property
-    def batch_characters(self) -> int:
-        """Small enough for a batch's arrays to be reused by the next."""
-        return 3_000_000 if self.unit == "word" else 400_000
 
 
 class ShingleSets(NamedTuple):

@@ -6,29 +6,17 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
 
-import msgspec
 import uvicorn
 from starlette.types import ASGIApp
 
 from retold.model.errors import OutputError, SettingsError
+from retold.options.shared import Listening
 from retold.readers.document import MEGABYTE
 from retold.web.guard import Guard
 
 _MOST_CONNECTIONS = 500
 _SECONDS_TO_FINISH = 5
-
-
-class Listening(msgspec.Struct, frozen=True, kw_only=True):
-    host: Annotated[str, msgspec.Meta(min_length=1)] = "127.0.0.1"
-    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8000
-    token: str = msgspec.field(default_factory=lambda: os.environ.get("RETOLD_TOKEN", ""))
-    max_upload_mb: Annotated[int, msgspec.Meta(ge=1, le=700)] = 20
-
-    def __post_init__(self) -> None:
-        if not all("!" <= character <= "~" for character in self.token):
-            raise SettingsError("A token is ASCII letters, digits and punctuation, without spaces.")
 
 
 @contextmanager
@@ -39,7 +27,7 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
     except (OSError, UnicodeError) as error:
         raise SettingsError(f"Cannot use host = {settings.host!r}: {error}.") from None
     family, kind, protocol, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
-    if not settings.token and not ipaddress.ip_address(address[0]).is_loopback:
+    if not settings.secret and not ipaddress.ip_address(address[0]).is_loopback:
         raise SettingsError(
             f"Other computers can reach {settings.host}, so it needs a token. "
             "Set RETOLD_TOKEN, or give --token."
@@ -62,7 +50,7 @@ def run(app: ASGIApp, listener: socket.socket, settings: Listening, what: str) -
     """Ctrl-C lets open requests finish, and then raises `KeyboardInterrupt`."""
     host, port = listener.getsockname()[:2]
     config = uvicorn.Config(
-        Guard(app, settings.host, settings.token, settings.max_upload_mb * MEGABYTE),
+        Guard(app, settings.host, settings.secret, settings.max_upload_mb * MEGABYTE),
         log_config=None,
         access_log=False,
         server_header=False,

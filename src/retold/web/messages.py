@@ -8,7 +8,7 @@ from retold.api.alignment import Overmatch, Passage
 from retold.api.comparison import Match
 from retold.api.duplicates import Pair
 from retold.api.index_results import Entry
-from retold.classic.methods import Method
+from retold.api.jobs import Method
 from retold.duplicates.settings import MeasureName
 from retold.passages.presets import PresetName
 

@@ -4,22 +4,28 @@ import logging
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 import msgspec
 from fastapi import FastAPI, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from retold.api.options import Options
+from retold.api import jobs
 from retold.editions.decisions import Field, Subject, login_name
 from retold.editions.project import Project, Seen
 from retold.model.errors import InputError
+from retold.options.given import Options
+from retold.options.keywords import takes
+from retold.options.shared import Listening
 from retold.readers.rows import well_formed
 from retold.render.pages import render
 from retold.web.application import answer, application
 from retold.web.bodies import parsed
-from retold.web.listening import Listening, bound, run
+from retold.web.listening import bound, run
 from retold.web.review_desk import Desk
+
+if TYPE_CHECKING:
+    from retold.options import typed
 
 _Side = Annotated[int, Query(ge=0, le=1)]
 _Count = Annotated[int, Query(ge=0)]
@@ -40,25 +46,17 @@ class _Undoing(msgspec.Struct, forbid_unknown_fields=True):
     who: _Name
 
 
+@takes(jobs.REVIEW)
 def review_editions(
-    path: str | os.PathLike[str],
-    *,
-    who: str | None = None,
-    host: str | None = None,
-    port: int | None = None,
-    token: str | None = None,
+    path: str | os.PathLike[str], **options: "Unpack[typed.ReviewEditions]"
 ) -> None:
     """Serve the review app for a project of `link_editions`, until interrupted.
 
     Args:
         path: The project's folder.
-        who: The name that the page offers for its decisions. Default: the login name.
-        host: 127.0.0.1. An address that other computers can reach needs a token.
-        port: 8000. 0 takes any that is free.
-        token: What the page asks for. Default: the variable RETOLD_TOKEN.
     """
-    arguments = {"host": host, "port": port, "token": token}
-    listening = Options(arguments, None, arguments).settings(Listening)
+    given = Options(options, jobs.REVIEW)
+    listening, who = given.settings(Listening), given["who"]
     project, log = Project(Path(path)), logging.getLogger("retold")
     project.current()
     with bound(listening) as listener, suppress(KeyboardInterrupt):

@@ -41,7 +41,7 @@ class Served:
 
     @staticmethod
     def of(index: Index) -> "Served":
-        options, path = index._given({}, index._snapshot()).values, index.path.resolve()
+        options, path = index._defaults(index._snapshot()), index.path.resolve()
         copy = upgrading.copies.get(path)
         return Served(path, options, (copy.checksums, copy.folder.path) if copy else None)
 

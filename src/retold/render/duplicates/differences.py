@@ -6,7 +6,8 @@ import numpy as np
 
 from retold.model.arrays import Flags, UInt64s
 from retold.text.rules import WordRules
-from retold.text.shingles import ShingleSettings, shingles, symbols_of
+from retold.text.settings import ShingleSettings
+from retold.text.shingles import shingles, symbols_of
 
 _CONTEXT = 70
 _LONGEST_CHANGE = 400

@@ -23,8 +23,7 @@ from retold.render.outputs import Output, check_writable
 from retold.render.records import write_records
 from retold.render.tables import Columns, InBatches, Schema
 from retold.render.wording import counted
-from retold.text.settings import TextSettings
-from retold.text.shingles import ShingleSettings
+from retold.text.settings import ShingleSettings, TextSettings
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from retold.complaints.backend import StoreSettings
 from retold.complaints.campaigns import Summary
+from retold.complaints.settings import StoreSettings
 from retold.readers.intake import Intake
 from retold.render.tables import Columns, ColumnTable, InBatches, Schema
 from retold.render.wording import counted

@@ -9,9 +9,10 @@ import numpy as np
 
 from retold.duplicates.groups import Groups
 from retold.model.arrays import Flags
-from retold.pictures.album import Album, PictureSettings
+from retold.pictures.album import Album
 from retold.pictures.differences import WORDS, differences
 from retold.pictures.search import Search
+from retold.pictures.settings import PictureSettings
 from retold.readers.intake import Intake
 from retold.render.duplicates.tables import GroupTable, PairTable, headline, too_many_pairs
 from retold.render.notes import changed_settings, reading_notes

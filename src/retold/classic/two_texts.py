@@ -2,16 +2,16 @@
 
 import functools
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
-import msgspec
-
-from retold.api.options import Options, WordOptions
-from retold.classic.preprocessors import ClassicRules, Preprocessor
+from retold.classic.preprocessors import ClassicRules
 from retold.classic.sequences import Reading, Sequences, from_texts, from_tokens
+from retold.classic.settings import TOKENS, TokenSettings
 from retold.model.errors import InputError, SettingsError
+from retold.options.given import Options
+from retold.options.shared import WORDS
 from retold.readers.collection import only_document
 from retold.readers.document import ReadSettings
 from retold.text.rules import WordRules
@@ -19,34 +19,32 @@ from retold.text.settings import TextSettings
 
 Text: TypeAlias = str | os.PathLike[str]
 TextOrTokens: TypeAlias = Text | Iterable[Hashable]
+ONLY_TEXTS = "applies to texts, not to lists of tokens. Leave it out"
 
 
-class PairOptions(WordOptions, total=False):
-    unit: Literal["word", "char"]
-    preprocess: Preprocessor
-    tokenizer: Literal["word", "character", "xml"]
-
-
-class _Choice(msgspec.Struct):
-    unit: Literal["word", "char"] = "word"
-    preprocess: Preprocessor | None = None
-    tokenizer: Literal["word", "character", "xml"] | None = None
-
-
-def reading_of(options: Mapping[str, Any], whole: bool, trimmed: bool = False) -> Reading:
+def reading_of(given: Options, sides: Sequence[Any], whole: bool, trimmed: bool = False) -> Reading:
     """retold's own words; or ShingleCloud's, if `preprocess` or `tokenizer` is given."""
-    if not options:
+    if not (named := text_options(given, sides)):
         return Reading(default_rules(), trimmed=trimmed)
-    given = Options(options, None, PairOptions.__annotations__)
-    choice, text = given.settings(_Choice), given.settings(TextSettings)
+    choice, text = given.settings(TokenSettings), given.settings(TextSettings)
     by_character = choice.unit == "char" or choice.tokenizer == "character"
     if choice.preprocess is None and choice.tokenizer is None:
         return Reading(WordRules(text), by_character, trimmed)
-    if others := given.values.keys() - {*_Choice.__struct_fields__, "stop_words"}:
+    if others := named & WORDS.keys() - {"stop_words"}:
         raise SettingsError(f"{min(others)} cannot be combined with preprocess or tokenizer.")
-    stop_words = text.stop_words if "stop_words" in given.values else None
+    if choice.tokenizer == ("word" if choice.unit == "char" else "character"):
+        given.refuse(["unit"], "contradicts tokenizer. Give one")
+    stop_words = text.stop_words if "stop_words" in named else None
     rules = ClassicRules(choice.preprocess or "none", whole, stop_words, by_character)
     return Reading(rules, by_character, trimmed)
+
+
+def text_options(given: Options, sides: Sequence[Any]) -> set[str]:
+    """Those that were given. Tokens that come ready are compared as they are."""
+    named = {name for name in given.values if name in TOKENS}
+    if named and not are_texts(sides):
+        given.refuse(named, ONLY_TEXTS)
+    return named
 
 
 def text_of(value: Any) -> Any:

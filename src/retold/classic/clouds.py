@@ -1,26 +1,32 @@
 """`retold.shingle_cloud`."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 import numpy as np
 
-from retold.api.options import settings_from
-from retold.api.two_texts import (
-    PairOptions,
+from retold.classic import cloud
+from retold.classic.sequences import Reading, Sequences, Span, from_texts
+from retold.classic.settings import CLOUD, CloudSettings
+from retold.classic.two_texts import (
     TextOrTokens,
     reading_of,
     sequences_of,
     share,
     text_of,
 )
-from retold.classic import cloud
-from retold.classic.sequences import Reading, Sequences, Span, from_texts
 from retold.model.arrays import Flags
 from retold.model.errors import SettingsError
+from retold.options.given import Options
+from retold.options.keywords import takes
+
+if TYPE_CHECKING:
+    from retold.options import typed
 
 
 class CloudMatch(msgspec.Struct, frozen=True, gc=False):
@@ -61,7 +67,7 @@ class ShingleCloud:
     haystack_shingles: int
 
     def __init__(
-        self, sequences: Sequences, magic: Flags, settings: cloud.CloudSettings, sort: bool
+        self, sequences: Sequences, magic: Flags, settings: CloudSettings, sort: bool
     ) -> None:
         self._sequences, self._magic = sequences, magic
         self._ngram, self._sort = settings.ngram, sort
@@ -127,44 +133,31 @@ class ShingleCloud:
         )
 
 
+_USUAL = CloudSettings()
+
+
+@takes(CLOUD)
 def shingle_cloud(
     haystack: TextOrTokens | Iterable[TextOrTokens],
     needle: TextOrTokens,
-    ngram: int = 3,
-    min_ones: int = 3,
-    max_zeros: int = 1,
-    *,
-    reuse_needle: bool = False,
-    promote_surplus: bool = True,
-    sort: bool = True,
-    magic_words: Iterable[Hashable] = (),
-    magic_factor: int = 1,
-    adjust_magic: bool = True,
-    detect_groups: bool | None = None,
-    split_groups: bool = True,
-    **options: Unpack[PairOptions],
+    ngram: int = _USUAL.ngram,
+    min_ones: int = _USUAL.min_ones,
+    max_zeros: int = _USUAL.max_zeros,
+    **options: Unpack[typed.ShingleCloud],
 ) -> ShingleCloud:
     """Mark which shingles of the haystack are in the needle, and find the stretches rich in them.
+
+    One changed word makes `ngram` missing shingles.
 
     Args:
         haystack: A text, a file or a list of any tokens; with groups, a list of these.
         needle: Of the same kind as the haystack, or as its groups.
-        ngram: The tokens in a shingle.
-        min_ones: The fewest shingles in a match.
-        max_zeros: The most missing shingles in a row that a match bridges. One changed word
-            makes `ngram` of them.
-        reuse_needle: Let a shingle of the needle match any number of times.
-        promote_surplus: Let repeats of a spent shingle carry a match on, without counting them.
-        sort: Put the matches that hold most of the needle first, instead of in haystack order.
-        magic_words: Tokens that stand for illegible text, and match anything.
-        magic_factor: How many shingles with a magic word count as one towards `min_ones`.
-        adjust_magic: A missing shingle beside a magic one is magic too.
-        detect_groups: The haystack is a list of groups, such as paragraphs, and there is a match
-            for each. It is assumed for a list with a text as the needle, and for a list of lists.
-        split_groups: Cut matches at the groups' boundaries.
-        **options: The text options, or ShingleCloud's `preprocess` and `tokenizer`.
     """
-    if options.get("tokenizer") == "xml":
+    given = Options(
+        {"ngram": ngram, "min_ones": min_ones, "max_zeros": max_zeros, **options}, CLOUD
+    )
+    detect_groups = given.values.get("detect_groups")
+    if given["tokenizer"] == "xml":
         raise SettingsError("The xml tokenizer is for tile and highlight only.")
     haystack, needle = text_of(haystack), text_of(needle)
     groups: list[Any] = [haystack]
@@ -173,21 +166,11 @@ def shingle_cloud(
         if detect_groups is None:
             detect_groups = isinstance(needle, str) or (bool(items) and isinstance(items[0], list))
         groups = list(map(text_of, items)) if detect_groups else [items]
-    settings = settings_from(
-        cloud.CloudSettings,
-        ngram=ngram,
-        min_ones=min_ones,
-        max_zeros=max_zeros,
-        reuse_needle=reuse_needle,
-        promote_surplus=promote_surplus,
-        magic_factor=magic_factor,
-        adjust_magic=adjust_magic,
-        detect_groups=bool(detect_groups),
-        split_groups=split_groups,
-    )
-    reading = reading_of(options, whole=True, trimmed=True)
+    settings = given.settings(CloudSettings, detect_groups=bool(detect_groups))
+    reading = reading_of(given, [*groups, needle], whole=True, trimmed=True)
     sequences = sequences_of([*groups, needle], reading)
-    return ShingleCloud(sequences, _magic(sequences, magic_words, reading), settings, sort)
+    magic = _magic(sequences, given["magic_words"], reading)
+    return ShingleCloud(sequences, magic, settings, given["sort"])
 
 
 def _magic(sequences: Sequences, words: Iterable[Any], reading: Reading) -> Flags:

@@ -1,15 +1,22 @@
 """`retold.tile` and `retold.highlight`."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Annotated, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
-from retold.api.options import settings_from
-from retold.api.two_texts import (
-    PairOptions,
+from retold.classic.highlighting import delimited
+from retold.classic.markup import Markup, check_well_formed
+from retold.classic.preprocessors import ClassicRules
+from retold.classic.sequences import Span, from_markup, preprocessed_again
+from retold.classic.settings import HIGHLIGHT, TILE, TileSettings
+from retold.classic.tiling import greedy_tiles
+from retold.classic.two_texts import (
+    ONLY_TEXTS,
     Text,
     TextOrTokens,
     are_texts,
@@ -18,12 +25,12 @@ from retold.api.two_texts import (
     share,
     text_of,
 )
-from retold.classic.highlighting import delimited
-from retold.classic.markup import Markup, check_well_formed
-from retold.classic.preprocessors import ClassicRules
-from retold.classic.sequences import Span, from_markup, preprocessed_again
-from retold.classic.tiling import greedy_tiles
 from retold.model.errors import InputError, SettingsError
+from retold.options.given import Options
+from retold.options.keywords import takes
+
+if TYPE_CHECKING:
+    from retold.options import typed
 
 
 class Tile(msgspec.Struct, frozen=True, gc=False):
@@ -50,20 +57,15 @@ class Tiling:
         return iter(self.tiles)
 
 
-class TileSettings(msgspec.Struct, frozen=True, kw_only=True):
-    min_tile: Annotated[int, msgspec.Meta(ge=1)] = 3
-    preprocess_first: bool = False
-    xml: bool = False
+_USUAL = TileSettings()
 
 
+@takes(TILE)
 def tile(
     haystack: TextOrTokens,
     needle: TextOrTokens,
-    min_tile: int = 3,
-    *,
-    xml: bool = False,
-    preprocess_first: bool = False,
-    **options: Unpack[PairOptions],
+    min_tile: int = _USUAL.min_tile,
+    **options: Unpack[typed.Tile],
 ) -> Tiling:
     """Greedy String Tiling: cover both texts with the longest stretches that they share.
 
@@ -72,47 +74,44 @@ def tile(
     Args:
         haystack: A text, a file, or a list of any tokens. In a list, None stands for a tag.
         needle: Of the same kind as the haystack.
-        min_tile: The fewest tokens in a tile.
-        xml: Tags are invisible to matching, and references are read as their characters.
-        preprocess_first: Apply `preprocess` to the whole text before it is cut into tokens.
-        **options: The text options, or ShingleCloud's `preprocess` and `tokenizer`.
     """
-    return _tiled(text_of(haystack), text_of(needle), min_tile, xml, preprocess_first, options)[0]
+    given = Options({"min_tile": min_tile, **options}, TILE)
+    return _tiled(text_of(haystack), text_of(needle), given)[0]
 
 
+@takes(HIGHLIGHT)
 def highlight(
     haystack: Text,
     needle: Text,
     open: str = '<span class="highlighted">',
     close: str = "</span>",
-    xml: bool = False,
-    *,
-    min_tile: int = 3,
-    escape: bool = False,
-    preprocess_first: bool = False,
-    **options: Unpack[PairOptions],
+    xml: bool = _USUAL.xml,
+    **options: Unpack[typed.Highlight],
 ) -> str:
     """The haystack with `open` and `close` around each tile, and nothing else changed.
 
-    With `xml`, the result is well-formed however tiles cross tags. With `escape`, a plain text is
-    escaped for an HTML page. The other arguments are those of `tile`.
+    With `xml`, the result is well-formed however tiles cross tags.
     """
     text = text_of(haystack)
     if not isinstance(text, str):
         raise InputError("highlight takes texts, not lists of tokens.")
-    tiling, markup = _tiled(text, text_of(needle), min_tile, xml, preprocess_first, options)
+    given = Options({"xml": xml, **options}, HIGHLIGHT)
+    escape = given["escape"]
+    tiling, markup = _tiled(text, text_of(needle), given)
     if escape and markup:
         raise SettingsError("XML is escaped already. Give xml or escape, not both.")
     spans = (found.haystack_span for found in tiling if found.haystack_span)
     return delimited(text, spans, markup.tags if markup else None, (open, close), escape)
 
 
-def _tiled(
-    haystack: Any, needle: Any, min_tile: int, xml: bool, first: bool, options: Mapping[str, Any]
-) -> tuple[Tiling, Markup | None]:
-    settings = settings_from(TileSettings, min_tile=min_tile, xml=xml, preprocess_first=first)
-    sides, reading, markups = [haystack, needle], reading_of(options, whole=first), []
-    if (xml or options.get("tokenizer") == "xml") and are_texts(sides):
+def _tiled(haystack: Any, needle: Any, given: Options) -> tuple[Tiling, Markup | None]:
+    settings, sides, markups = given.settings(TileSettings), [haystack, needle], []
+    reading = reading_of(given, sides, whole=settings.preprocess_first)
+    if settings.preprocess_first and "preprocess" not in given.values:
+        raise SettingsError("preprocess_first applies only with preprocess. Give that too.")
+    if settings.xml or given["tokenizer"] == "xml":
+        if not are_texts(sides):
+            given.refuse(["xml"], ONLY_TEXTS)
         markups = [Markup(haystack), Markup(needle)]
         check_well_formed(haystack, "haystack")
         if len(markups[1].tags):  # a needle may well be plain text

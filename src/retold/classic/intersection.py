@@ -1,19 +1,33 @@
 """`retold.regions`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import msgspec
 
-from retold.api.options import Options, WordOptions, settings_from
-from retold.api.two_texts import TextOrTokens, are_texts, default_rules, sequences_of, text_of
 from retold.classic.markup import Markup
-from retold.classic.regions import RegionSettings, find_regions
+from retold.classic.regions import find_regions
 from retold.classic.sequences import Reading, Span, from_markup
+from retold.classic.settings import REGIONS, RegionSettings
+from retold.classic.two_texts import (
+    TextOrTokens,
+    are_texts,
+    default_rules,
+    sequences_of,
+    text_of,
+    text_options,
+)
+from retold.options.given import Options
+from retold.options.keywords import takes
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from retold.options import typed
 
 
 class Region(msgspec.Struct, frozen=True, gc=False):
@@ -47,14 +61,8 @@ class Intersection:
         return iter(self.regions)
 
 
-def regions(
-    a: TextOrTokens,
-    b: TextOrTokens,
-    *,
-    num_mismatches: int = 3,
-    continuous_pairs: int = 2,
-    **options: Unpack[WordOptions],
-) -> Intersection:
+@takes(REGIONS)
+def regions(a: TextOrTokens, b: TextOrTokens, **options: Unpack[typed.Regions]) -> Intersection:
     """Approximate intersection: the main passage that two noisy texts share, and the others.
 
     Tags are stripped, and punctuation is deleted without leaving a space.
@@ -62,18 +70,11 @@ def regions(
     Args:
         a: A text, a file or a list of any tokens.
         b: Of the same kind.
-        num_mismatches: The most word pairs in a row that a region may miss or skip.
-        continuous_pairs: The least `contiguous` of a region that reaches the end of `a`. Any
-            other needs twice as much.
-        **options: The text options.
     """
-    settings = settings_from(
-        RegionSettings, num_mismatches=num_mismatches, continuous_pairs=continuous_pairs
-    )
-    rules, sides = default_rules(delete_punctuation=True), [text_of(a), text_of(b)]
-    if options:
-        given = Options(options, None, WordOptions.__annotations__).settings(TextSettings)
-        rules = WordRules(msgspec.structs.replace(given, delete_punctuation=True))
+    given, sides = Options(options, REGIONS), [text_of(a), text_of(b)]
+    settings, rules = given.settings(RegionSettings), default_rules(delete_punctuation=True)
+    if text_options(given, sides):
+        rules = WordRules(given.settings(TextSettings, delete_punctuation=True))
     if are_texts(sides) and any("<" in side or "&" in side for side in sides):
         sequences = from_markup(sides, list(map(Markup, sides)), Reading(rules))
     else:

@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 
-from retold.api.clouds import ShingleCloud
-from retold.api.tiles import Tiling
+from retold.classic.clouds import ShingleCloud
+from retold.classic.tiles import Tiling
 
 _RULE = "---------------- Results ----------------"
 

@@ -1,0 +1,218 @@
+"""The options of each function and command. Its signature, flags and help are made from these."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from retold.classic.settings import CLOUD, REGIONS, TILE
+from retold.complaints.settings import StoreSettings
+from retold.duplicates.settings import DedupSettings
+from retold.editions.settings import USUAL_ELEMENTS
+from retold.model.option import Option, Table, declared, only, panel, unflagged, without
+from retold.options.shared import (
+    CONFIG,
+    LISTENING,
+    PAIR_LIMITS,
+    PASSAGES,
+    READING,
+    SCALE,
+    SERVING,
+    STORING,
+    TABLE_SIZES,
+    THREADS,
+    WORDS,
+)
+from retold.pictures.settings import PictureSettings
+from retold.text.settings import ShingleSettings
+
+Method = Literal["passages", "shingles", "tiles", "regions"]
+_Names = Annotated[tuple[str, ...], Meta(min_length=1)]
+NOT_CONTAINED = 3
+"""An exit status of `retold compare`."""
+
+
+def _table_file(help: str, instead: str) -> Option:
+    return Option(help, form="path", keyword=False, instead=instead)
+
+
+_TEXTS = WORDS | READING
+_SHINGLES = declared(ShingleSettings, "Text")
+_PASSAGES = PASSAGES | panel("Text", only(PASSAGES, *_SHINGLES)) | PAIR_LIMITS
+_AGAINST = {
+    "against": Option("Compare with this reference set or index only.", form="inputs"),
+    "against_field": Option("Its text column, if not that of the inputs.", kind=_Names),
+}
+_FLAGGED = panel(
+    "Passages",
+    duplicates=_table_file("Write the pairs that PAIR's overmatch test flags.", "duplicates"),
+)
+_PAIRS = {"pairs": _table_file("Write every matching pair.", "pairs")}
+
+READ = READING
+ALIGN = (
+    panel(
+        "Passages",
+        _AGAINST,
+        only_pairs=Option(
+            "Compare only these pairs of ids or file names; in a file, two a line.",
+            form="value or file",
+            takes="Path | Iterable[Sequence[object]]",
+        ),
+    )
+    | _PASSAGES
+    | _FLAGGED
+    | CONFIG
+    | _TEXTS
+    | SCALE
+)
+DEDUP = (
+    panel(
+        "Near-duplicates",
+        declared(DedupSettings) | _AGAINST | _PAIRS,
+        keep=_table_file("Write the surviving records, with all their columns.", "write_kept()"),
+    )
+    | CONFIG
+    | _SHINGLES
+    | _TEXTS
+    | SCALE
+)
+MINHASH = {
+    "permutations": Option(
+        "The numbers in a signature.", kind=Annotated[int, Meta(ge=1, le=65536)], default=128
+    ),
+    **_SHINGLES,
+    **without(_TEXTS, ["metadata"]),
+}
+IMAGES = (
+    panel(
+        "Pictures",
+        declared(PictureSettings) | _PAIRS | only(READING, "strict"),
+        against=Option("Compare with this reference set only.", form="inputs", takes="Pictures"),
+    )
+    | CONFIG
+    | THREADS
+)
+
+OF_METHOD: dict[Method, Table] = {
+    "passages": only(_PASSAGES, "preset", "min_words", "ngram", "ignore"),
+    "shingles": only(CLOUD, "ngram", "min_ones", "max_zeros"),
+    "tiles": only(TILE, "min_tile"),
+    "regions": without(REGIONS, WORDS),
+}
+COMPARE = (
+    panel(
+        "Comparison",
+        method=Option("How to match.", kind=Method, default="passages"),
+        text=Option("A and B are the texts themselves, not files.", kind=bool, keyword=False),
+        min_containment=Option(
+            f"Exit with status {NOT_CONTAINED} if less than this share of A is in B.",
+            kind=Annotated[float, Meta(ge=0, le=1)],
+            keyword=False,
+            instead="containment_a",
+        ),
+    )
+    | {
+        name: replace(option, panel=f"For {method}")
+        for method, options in OF_METHOD.items()
+        for name, option in options.items()
+    }
+    | CONFIG
+    | only(_PASSAGES, *_SHINGLES)
+    | PAIR_LIMITS
+    | _TEXTS
+)
+READ_FILE = ALIGN | DEDUP | COMPARE
+"""A job's settings file shows what that job reads."""
+
+FIXED = only(_PASSAGES, "preset", *_SHINGLES) | WORDS | TABLE_SIZES
+"""By an index's first `add`. Later calls may only repeat them."""
+QUERY_DEFAULTS = (
+    only(PASSAGES, "min_words")
+    | unflagged(only(PASSAGES, "max_copies", "context", "series"))
+    | PAIR_LIMITS
+)
+"""The first `add` stores them."""
+_EXCLUDE = {
+    "exclude": Option(
+        "A stored document to leave out.", "ID", kind=tuple[str, ...], takes="str | Iterable[str]"
+    )
+}
+_LIKENESS = only(DEDUP, "threshold", "measure", "no_symbols")
+_REPLACE = Option("Let a document replace another text that has its id.", kind=bool, default=False)
+INDEX_ADD = panel("Index", replace=_REPLACE) | QUERY_DEFAULTS | FIXED | READING
+INDEX_QUERY = (
+    without(_PASSAGES, ["within"]) | panel("Passages", _EXCLUDE) | _FLAGGED | FIXED | READING
+)
+INDEX_SIMILAR = (
+    _LIKENESS
+    | panel("Near-duplicates", _EXCLUDE)
+    | FIXED
+    | unflagged(only(FIXED, "preset"))
+    | READING
+)
+INDEX_DEFAULTS = without(INDEX_QUERY | INDEX_SIMILAR, _EXCLUDE) | STORING
+INDEX = INDEX_DEFAULTS | CONFIG
+SERVE = (
+    SERVING
+    | unflagged(without(INDEX, _FLAGGED))
+    | CONFIG
+    | panel(
+        "General", threads=replace(THREADS["threads"], help="Queries at once. Default: up to 8.")
+    )
+)
+
+LINK_EDITIONS = (
+    panel(
+        "Editions",
+        element=Option(
+            "An XML element that is a unit, if not the project's. With l, a text's lines are.",
+            kind=_Names,
+            default=USUAL_ELEMENTS,
+        ),
+        project=Option("Keep the links here for review. Its decisions apply.", "DIR", "path"),
+    )
+    | CONFIG
+    | _TEXTS
+    | unflagged(only(READING, "metadata"))
+)
+WHO = panel("Review", who=Option("The reviewer's name. Default: the login name.", kind=str))
+REVIEW = WHO | without(LISTENING, ["max_upload_mb"])
+EXPORT = panel(
+    "Export",
+    copies=Option("Write copies of the editions that carry the generated ids.", "DIR", "path"),
+)
+
+MAIL_READ = only(READING, "strict", "max_document_mb", "threads")
+MAIL_PLACE = panel(
+    "Store",
+    prefix=Option("What the keys in Redis start with.", "TEXT", kind=str, default="retold:"),
+)
+MAIL_STORE = MAIL_PLACE | panel(
+    "Store",
+    declared(StoreSettings),
+    disposable=Option(
+        "Add to a Redis that may lose complaints, or has lost some.", kind=bool, default=False
+    ),
+)
+MAIL_SIMILAR = panel(
+    "Store",
+    only(DEDUP, "max_pairs"),
+    threshold=Option("The least Dice coefficient. Default: the store's.", kind=float),
+    classic=Option(
+        "Print ComplaintGroup's lines: 12807 / 2445 == 60.9756", kind=bool, keyword=False
+    ),
+)
+MAIL_FIND = panel(
+    "Store",
+    source_ip=Option("An address, or a network such as 192.0.2.0/24.", "IP", kind=str),
+    sender=Option("An address or a domain.", "ADDRESS", kind=str),
+)
+MAIL_CAMPAIGNS = panel(
+    "Store", min_size=Option("Leave out smaller campaigns.", kind=int, default=1)
+)
+MAIL_EXPIRE = panel(
+    "Store", older_than=Option("Such as 30d. The units are s, m, h, d and w.", "AGE")
+)
+MAIL = MAIL_READ | MAIL_SIMILAR | MAIL_STORE | MAIL_FIND | MAIL_CAMPAIGNS | MAIL_EXPIRE
+"""One settings file serves all the commands, and each takes what it has a flag for."""

@@ -1,0 +1,50 @@
+"""Prints src/retold/options/typed.pyi, the keywords for type checkers: `make reference`."""
+
+import inspect
+import re
+
+import surface
+
+from retold.options import shared
+from retold.options.keywords import keywords_of, type_of
+
+_OPENING = """# The keywords of each function. `make reference` writes this from their declarations.
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from retold.api.images import Pictures
+from retold.readers.collection import Collection
+"""
+_BASES = {"_Reading": shared.READING, "_Words": shared.WORDS, "_PairLimits": shared.PAIR_LIMITS}
+
+
+def with_options():
+    """The public functions and methods that take options."""
+    for _, thing in surface.public():
+        members = vars(thing).values() if inspect.isclass(thing) else [thing]
+        yield from (own for own in members if inspect.isfunction(own) and hasattr(own, "options"))
+
+
+def _class(name, table, bases=()):
+    lines = [f"    {key}: {type_of(option)} | None\n" for key, option in table.items()]
+    return f"class {name}({', '.join(bases) or 'TypedDict'}, total=False):\n{''.join(lines)}"
+
+
+def stub():
+    classes = {name: _class(name, table) for name, table in _BASES.items()}
+    for function in with_options():
+        [name] = re.findall(r"Unpack\[typed\.(\w+)\]", inspect.getsource(function))
+        by_position = function.__code__.co_varnames[: function.__code__.co_argcount]
+        table = keywords_of(function.options)
+        bases = [base for base, own in _BASES.items() if own.keys() <= table.keys()]
+        known = {*by_position, *(key for base in bases for key in _BASES[base])}
+        own = {key: option for key, option in table.items() if key not in known}
+        classes[name] = _class(name, own, bases) if own else f"{name} = {bases[0]}\n"
+    return "\n".join([_OPENING, *classes.values()])
+
+
+if __name__ == "__main__":
+    print(stub(), end="")
