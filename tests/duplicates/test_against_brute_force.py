@@ -6,16 +6,13 @@ import pytest
 from oracles import matching_pairs, shingle_set, similarity
 
 import retold
-from retold.duplicates import join
-from retold.duplicates.spilled import join as sharded_join
+from retold.duplicates import sharded_join
 from retold.text.shingles import ShingleSettings
 
 
 @pytest.fixture(params=["all pairs", "large groups", "spilled", "large groups, spilled"])
 def either_join(request, monkeypatch, room_for):
     if "large groups" in request.param:
-        monkeypatch.setattr(join, "PAIRS_TRIED", -1)
-        monkeypatch.setattr(join, "_PAIRS_TRIED_A_SET", 0)
         monkeypatch.setattr(sharded_join.ShardedJoin, "first_pairs", lambda _: None)
         monkeypatch.setattr(ShingleSettings, "batch_characters", 500)
     if "spilled" in request.param:

@@ -1,95 +1,20 @@
 """Each kernel of the stages, against plain Python."""
 
-from collections import Counter
 
 import fsspec
 import numpy as np
 import pytest
 
-from retold.duplicates import shuffle
-from retold.duplicates.blocks import BlockSets
-from retold.duplicates.counting import bands
-from retold.duplicates.measures import Measure
-from retold.duplicates.postings import prefix_lengths
-from retold.duplicates.repeats import POSITION_BITS, SINGLE, dealt
-from retold.duplicates.settings import DedupSettings
-from retold.duplicates.spilled import shards
 from retold.model.arrays import bounds_of, rows_in_ranges
 from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.sides import Side
 from retold.passages.spilled import blocks, pairing
-from retold.runtime.budget import Scale
-from retold.runtime.job import Job
-from retold.runtime.workers import Workers
 from retold.runtime.folder import Folder
 
 
 @pytest.fixture(params=range(5))
 def rng(request):
     return np.random.default_rng(request.param)
-
-
-def test_a_shuffle_codes_each_hash_by_its_first_position(rng, tmp_path):
-    pool = rng.integers(0, 2**64, 3000, np.uint64)
-    sources = [
-        [
-            pool[rng.zipf(1.2, rng.choice([0, 5, 900])) % len(pool)]
-            for _ in range(rng.integers(1, 4))
-        ]
-        for _ in range(4)
-    ]
-    job = Job(Scale(None, tmp_path, None, Workers(2)), None)
-    job.room, names = 20_000, [f"source-{n}" for n in range(len(sources))]
-    for name, batches in zip(names, sources, strict=True):
-        chunks = [chunk for hashes in batches for chunk in dealt(hashes, shuffle.BUCKET_BITS)]
-        job.work.write(name, shuffle.deal_out(job.work, name, chunks, most_copies=2))
-        sent = Counter((job.work[f"dealt-{name}"]["entries"] >> np.uint64(20)).tolist())
-        assert max(sent.values(), default=0) <= 2 * len(chunks)
-    counted = shuffle.count(job, "count", names, lambda _, *own: np.minimum(bands(*own), 1))
-
-    hashes = [int(value) for batches in sources for own in batches for value in own]
-    copies = Counter(hashes)
-    expected = [1 << POSITION_BITS | hashes.index(h) if copies[h] > 1 else SINGLE for h in hashes]
-    codes = [counted.codes(job.work, source) for source in range(len(sources))]
-    assert np.concatenate(codes).tolist() == expected
-
-
-def test_bands(rng):
-    numbers = np.append(np.arange(50), rng.zipf(1.3, 2000) % 50).astype(np.int32)
-    counts = Counter(numbers.tolist())
-    assert bands(numbers, 50).tolist() == [(counts[n] - 1).bit_length() for n in range(50)]
-
-
-def test_prefix_lengths(rng):
-    masks = [rng.integers(1, 2**9, rng.integers(30), np.uint64) for _ in range(40)]
-    bits = [[int(mask).bit_count() for mask in own] for own in masks]
-    repeated, bounds = np.array(list(map(sum, bits))), bounds_of(list(map(len, masks)))
-    sizes, measure = repeated + rng.integers(1, 9, 40), Measure.of(DedupSettings(threshold=0.6))
-    sets = BlockSets(
-        bounds[:-1], bounds[1:], sizes, repeated, np.empty(0, np.int32), np.concatenate(masks)
-    )
-    assert prefix_lengths(sets, measure).tolist() == [
-        sum(sum(own[first:]) >= least for first in range(len(own)))
-        for own, least in zip(bits, measure.least_with_any(sizes), strict=True)
-    ]
-
-
-def test_the_sets_of_two_shards_that_meet(rng):
-    def shard():
-        keys, masks = np.sort(rng.integers(0, 60, 50)), rng.integers(1, 16, 50, np.uint64)
-        return {"keys": keys, "key masks": masks, "key owners": rng.integers(0, 40, 50)}
-
-    def meeting(own, other):
-        return sorted(
-            {
-                owner
-                for key, mask, owner in zip(*own.values(), strict=True)
-                if any(k == key and m & mask for k, m, _ in zip(*other.values(), strict=True))
-            }
-        )
-
-    a, b = shard(), shard()
-    assert [own.tolist() for own in shards.meeting(a, b)] == [meeting(a, b), meeting(b, a)]
 
 
 def test_matches(rng):

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from retold.api.duplicates import Duplicates
 from retold.api.options import SCALE_OPTIONS, JobOptions, Options
 from retold.api.references import compared_sets
-from retold.api.scale import Sets, scale_of, within_budget
-from retold.duplicates.corpus import Corpus, least_bytes_a_character, load_corpus
-from retold.duplicates.groups import Groups
+from retold.api.scale import job_for, scale_of
 from retold.duplicates.minhash import Banding
-from retold.duplicates.search import Search, search_in_memory
+from retold.duplicates.pipeline import find_duplicates
 from retold.duplicates.settings import DedupSettings, MeasureName, MethodName, Preference
 from retold.duplicates.shingling import Shingling
 from retold.model.errors import SettingsError
@@ -22,9 +20,6 @@ from retold.render.duplicates.run import DedupRun
 from retold.render.duplicates.sources import Sources
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSettings
-
-if TYPE_CHECKING:
-    from retold.runtime.job import Job
 
 OPTION_NAMES = frozenset(
     {
@@ -108,24 +103,12 @@ def dedup(
     )
     rules = Shingling(text, shingling, banding, signs=not settings.no_symbols)
 
-    def in_memory(sets: Sets, intake: Intake) -> tuple[Corpus, Search, Groups]:
-        own, others = (intake.admit(each.readings(lean=True)) if each else None for each in sets)
-        corpus, batches = load_corpus(own or (), others, rules, scale.workers, scale.budget.room)
-        search = search_in_memory(corpus, batches, settings, scale.workers, scale.budget.room)
+    sets, intake = [inputs, references], Intake()
+    job = job_for(scale, sets, [rules, settings], rules.least_bytes_a_character)
+    with job.resumable():
+        corpus, search = find_duplicates(job, sets, rules, settings, intake)
         search.share(shared_ids)
-        return corpus, search, search.groups()
-
-    def spilled(job: "Job", intake: Intake) -> tuple[Corpus, Search, Groups]:
-        from retold.duplicates.spilled.stages import search_spilled
-
-        corpus, search = search_spilled(job, [inputs, references], rules, settings, intake)
-        search.share(shared_ids)
-        return corpus, search, search.groups()
-
-    cost = least_bytes_a_character(rules)
-    (corpus, search, groups), intake, job = within_budget(
-        scale, [inputs, references], [rules, settings], cost, in_memory, spilled
-    )
+        groups = search.groups()
     sources = Sources(corpus, inputs, references)
     return Duplicates(
         DedupRun(search, groups, sources, settings, text, shingling, banding, intake, job)

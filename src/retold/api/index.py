@@ -146,7 +146,7 @@ class Index:
         """
         from retold.api.duplicates import Pair
         from retold.api.results import Listing
-        from retold.duplicates.measures import Measure
+        from retold.duplicates.prefix_filter import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
         from retold.render.notes import reading_notes

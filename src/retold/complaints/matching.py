@@ -1,12 +1,11 @@
 """Finds what a set of shingles is like, exactly, without following long postings.
 
-Two sets with a Dice coefficient of t share at least t of the smaller one. So any part of the
-smaller that is a little over 1 − t of it, its core, must meet the other. A new message therefore
-looks for all its shingles in the templates' cores, and for its own core in their rest. Cores are
+This is the prefix filter of `duplicates`, where a store cannot keep one order of shingles: the core
+of the smaller set must meet the other set, whichever shingles that core is made of. A new message
+so looks for all its shingles in the templates' cores, and for its own core in their rest. Cores are
 chosen to be rare, so a footer that thousands of campaigns share is never followed.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from retold.complaints import keys
 from retold.complaints.backend import VERSION, Blob, Transaction
+from retold.duplicates.prefix_filter import Measure, count_shared, prefix_size
 from retold.model.arrays import Flags, Int64s, UInt64s, bounds_of
 
 ALL = 2**31
@@ -39,7 +39,8 @@ def best_campaign(
 ) -> Match:
     """Of those up to `last`; and of equally good ones, the oldest."""
     size, spare = len(shingles), min(_SPARE, threshold)
-    core = np.arange(size) <= (1 - threshold + spare) * size
+    measure, looser = Measure.dice(threshold), Measure.dice(threshold - spare)
+    core = np.arange(size) < prefix_size(size, looser.least_with_larger(size))
     found = store.postings(np.append(keys.core(shingles), keys.rest(shingles[core])), _SHORT)
     owners = found.owners
     if found.counts.max(initial=0) > _SHORT:
@@ -48,21 +49,22 @@ def best_campaign(
         sought = np.append(keys.core(shingles[found.counts[:size] > 0]), keys.rest(shingles[core]))
         owners = store.postings(sought, ALL).owners
     candidates, hits = np.unique(owners, return_counts=True)
-    is_met = hits >= spare * _least_shared(size, threshold) - _ROUNDING
+    is_met = hits >= spare * measure.least_with_any(size) - _ROUNDING
     candidates = candidates[is_met & (candidates <= last)]
     best = Match(0, None, shingles[:0], core)
-    for scored in _scored(store, "template", candidates.tolist(), shingles, threshold):
+    for scored in _scored(store, "template", candidates.tolist(), shingles, measure):
         best = Match(*scored, core) if scored[1] > (best.similarity or 0) else best
     return best
 
 
 def similar_messages(store: Transaction, shingles: UInt64s, threshold: float) -> dict[int, float]:
     """By number. The commonest shingles are taken as shared rather than looked up."""
-    least, holders = _least_shared(len(shingles), threshold), holder_counts(store, shingles)
-    skipped = min(least - 1, int(np.count_nonzero(holders > _SHORT)))
-    sought = shingles[np.argsort(holders)[: len(shingles) - skipped]]
-    candidates = messages_with(store, sought, least - skipped)
-    return {n: dice for n, dice, _ in _scored(store, "shingles", candidates, shingles, threshold)}
+    measure, holders = Measure.dice(threshold), holder_counts(store, shingles)
+    size, least = len(shingles), measure.least_with_any(len(shingles))
+    sought = max(prefix_size(size, least), int(np.count_nonzero(holders <= _SHORT)))
+    prefix = shingles[np.argsort(holders)[:sought]]
+    candidates = messages_with(store, prefix, least - (size - sought))
+    return {n: dice for n, dice, _ in _scored(store, "shingles", candidates, shingles, measure)}
 
 
 def holder_counts(store: Transaction, shingles: UInt64s) -> Int64s:
@@ -94,21 +96,14 @@ def _hits(store: Transaction, sought: UInt64s) -> dict[int, int]:
     return dict(zip(owners.tolist(), hits.tolist(), strict=True))
 
 
-def _least_shared(size: int, threshold: float) -> int:
-    """With a set of any size."""
-    return max(math.ceil(threshold / (2 - threshold) * size - _ROUNDING), 1)
-
-
 def _scored(
-    store: Transaction, kind: Blob, numbers: Sequence[int], shingles: UInt64s, threshold: float
+    store: Transaction, kind: Blob, numbers: Sequence[int], shingles: UInt64s, measure: Measure
 ) -> Iterator[tuple[int, float, UInt64s]]:
     """`shingles` are sorted."""
     for first in range(0, len(numbers), _A_BATCH):
         batch = numbers[first : first + _A_BATCH]
         sets = list(map(keys.unpacked, store.blobs(kind, batch)))
-        theirs, bounds = np.concatenate(sets), bounds_of(list(map(len, sets)))
-        is_shared = shingles.take(shingles.searchsorted(theirs), mode="clip") == theirs
-        dice = 2 * np.diff(bounds_of(is_shared)[bounds]) / (len(shingles) + np.diff(bounds))
-        yield from (
-            own for own in zip(batch, dice.tolist(), sets, strict=True) if own[1] >= threshold
-        )
+        bounds = bounds_of(list(map(len, sets)))
+        shared = count_shared(shingles, bounds, np.concatenate(sets))
+        scores = measure.scores(shared, len(shingles), np.diff(bounds))
+        yield from (row for row in zip(batch, scores.tolist(), sets, strict=True) if row[1])

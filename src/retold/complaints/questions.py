@@ -16,12 +16,14 @@ from retold.complaints.records import Facts, in_batches, stored_facts, stored_te
 from retold.complaints.wording import Wording
 from retold.duplicates.corpus import Corpus
 from retold.duplicates.join import Pairs
-from retold.duplicates.search import search_in_memory
+from retold.duplicates.pipeline import join_segments
 from retold.duplicates.settings import DedupSettings
-from retold.duplicates.shingling import laid_out
+from retold.duplicates.shingling import segment_of
 from retold.model.arrays import Int64s, UInt64s, bounds_of
 from retold.readers.mail.addresses import LINK
+from retold.runtime.job import Job
 from retold.runtime.workers import Workers
+from retold.store.reading import Segments
 from retold.text.shingles import ShingleSets, hash_runs
 from retold.text.tokeniser import hash_tokens
 
@@ -45,23 +47,25 @@ def all_pairs(
     store: Transaction, settings: DedupSettings, workers: Workers
 ) -> tuple[Int64s, Pairs | None]:
     """The messages that have text, and the pairs of places among them: None if too many."""
-    numbers, sizes, batches = list[int](), list[int](), []
+    job, numbers, names, counts = Job.in_memory(workers), list[int](), [], []
     for batch in in_batches(store.numbers()):
         blobs = {
             n: blob for n, blob in zip(batch, store.blobs("shingles", batch), strict=True) if blob
         }
-        lengths = [len(blob) // 8 for blob in blobs.values()]
-        hashes = keys.unpacked(b"".join(blobs.values())).copy()
-        batches.append(laid_out(ShingleSets(bounds_of(lengths), hashes), None))
+        bounds = bounds_of([len(blob) // 8 for blob in blobs.values()])
+        sets = ShingleSets(bounds, keys.unpacked(b"".join(blobs.values())).copy())
+        name = f"messages-{len(names)}"
+        names.append(job.put(name, segment_of(job.work, name, [sets], None)))
+        counts.append(len(blobs))
         numbers += blobs
-        sizes += lengths
     if not numbers:
         return np.empty(0, np.int64), Pairs.joined([])
-    corpus = Corpus(
-        list(map(str, numbers)), np.array(sizes), np.array(sizes), range(len(sizes)), None
+    segments = Segments(job.work, names, bounds_of(counts), [range(len(numbers))])
+    sizes = segments.column("sizes")
+    corpus = Corpus(list(map(str, numbers)), sizes, sizes, segments.sets[0], None)
+    return np.array(numbers), join_segments(job, segments, corpus, settings).pairs(
+        settings.max_pairs
     )
-    search = search_in_memory(corpus, batches, settings, workers)
-    return np.array(numbers), search.pairs(settings.max_pairs)
 
 
 def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, Facts, str]]:

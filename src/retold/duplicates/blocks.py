@@ -4,24 +4,25 @@ A block is 64 consecutive codes, and a set holds a mask for each block that it t
 passage of 640 shingles is so about ten masks, and two sets intersect 64 shingles at a step.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.repeats import PLACE_BITS, PLACE_MASK, POSITION_BITS, SINGLE
-from retold.duplicates.shingling import ShingledBatch
-from retold.model.arrays import Int32s, Int64s, UInt64s, bounds_of
-from retold.runtime.kernel import inner_kernel, kernel, unsigned
-from retold.runtime.workers import Workers
+from retold.duplicates.counting import POSITION_BITS, SINGLE, Codes
+from retold.duplicates.prefix_filter import Measure, prefix_size
+from retold.model.arrays import Flags, Int32s, Int64s, UInt64s, bounds_of, partition
+from retold.runtime.bits import count_bits
+from retold.runtime.job import Job
+from retold.runtime.kernel import kernel, unsigned
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+from retold.store.reading import Segments
 
 _BLOCK_BITS = 6
 _BANDS = 32
-_BAND_SHIFT = POSITION_BITS - _BLOCK_BITS
-_DOCUMENT_SHIFT = _BAND_SHIFT + 5
-_SLOT_BITS = 26
-MOST_SLOTS = 1 << _SLOT_BITS
-MOST_SHINGLES = (MOST_SLOTS << _BLOCK_BITS) - 1
-"""In memory, where a block's slot is its position."""
+_DOCUMENT_SHIFT = POSITION_BITS - _BLOCK_BITS + 5
+_SHINGLES_AT_ONCE = 250_000
 
 
 class BlockSets(NamedTuple):
@@ -33,24 +34,15 @@ class BlockSets(NamedTuple):
     repeated: Int64s
     """How many of a set's shingles are in its masks. No other set has the rest."""
     blocks: Int32s
+    """Renumbered from 0."""
     masks: UInt64s
 
     def take(self, numbers: Int64s) -> "BlockSets":
         starts, stops, sizes, repeated = (column[numbers] for column in self[:4])
         return BlockSets(starts, stops, sizes, repeated, self.blocks, self.masks)
 
-    def slots(self) -> int:
-        """The length of a bit set that `slot_of` can index."""
-        return int((self.blocks & (1 << _SLOT_BITS) - 1).max(initial=0)) + 1
-
-
-class Packed(NamedTuple):
-    """The masks of some documents, end to end."""
-
-    counts: Int64s
-    repeated: Int64s
-    blocks: Int64s
-    masks: UInt64s
+    def block_count(self) -> int:
+        return int(self.blocks.max(initial=0)) + 1
 
 
 class _Runs(NamedTuple):
@@ -60,32 +52,44 @@ class _Runs(NamedTuple):
     """By band, the run that is being added to."""
 
 
-def pack(batches: list[ShingledBatch], least: Int64s, workers: Workers) -> BlockSets:
-    """A set for each document, which is empty if under `least` of its shingles are repeated.
-
-    Takes the batches out of the list, to free their memory as it goes.
-    """
-    firsts = bounds_of([len(batch.fingerprints) for batch in batches]).tolist()
-
-    def pack_batch(number: int) -> tuple[np.ndarray, ...]:
-        batch = waiting.pop(number)
-        codes = np.empty(batch.bounds[-1], np.uint64)
-        for place, chunk in enumerate(batch.chunks):
-            _put_in_place(chunk.entries, codes[place << PLACE_BITS :])
-        own = sieved(codes, batch.bounds, least[firsts[number] : firsts[number + 1]])
-        blocks = own.blocks >> _BAND_SHIFT << _SLOT_BITS | own.blocks & MOST_SLOTS - 1
-        return own.counts, np.diff(batch.bounds), own.repeated, blocks.astype(np.int32), own.masks
-
-    waiting = dict(enumerate(batches))
-    batches.clear()
-    parts = workers.map(pack_batch, list(waiting), "Sieving")
-    counts, sizes, repeated, blocks, masks = map(np.concatenate, zip(*parts, strict=True))
-    bounds = bounds_of(counts)
-    return BlockSets(bounds[:-1], bounds[1:], sizes, repeated, blocks, masks)
+def sieve(
+    job: Job, segments: Segments, codes: Codes, documents: Int64s, measure: Measure
+) -> list[str]:
+    """A part for each segment. Only `documents` get masks, and only those that may have a match."""
+    is_wanted = np.zeros(segments.bounds[-1], np.bool_)
+    is_wanted[documents] = True
+    tasks = list(enumerate(np.split(is_wanted, segments.bounds[1:-1])))
+    parts = job.run("Sieving", "sieve", partial(_sieve, codes, measure), tasks)
+    job.work.discard(codes.parts)
+    return parts
 
 
-def sieved(codes: UInt64s, bounds: Int64s, least: Int64s) -> Packed:
-    """Document d has the codes from `bounds[d]` to `bounds[d + 1]`."""
+def prefix_lengths(starts: Int64s, masks: UInt64s, wanted: Int64s) -> Int64s:
+    """How many of each set's masks hold its first `wanted` shingles."""
+    lengths = np.empty_like(wanted)
+    _measure_prefixes(starts, masks, wanted, lengths)
+    return lengths
+
+
+def _sieve(
+    all_codes: Codes, measure: Measure, work: Workspace, task: tuple[int, Flags]
+) -> Contents:
+    segment, is_wanted = task
+    codes, sizes = all_codes.of(work, segment), work[all_codes.segments[segment]]["sizes"]
+    bounds, least = bounds_of(sizes), np.where(is_wanted, measure.least_with_any(sizes), sizes + 1)
+    parts = [
+        _packed(codes, bounds[some.start : some.stop + 1], least[some.start : some.stop])
+        for some in partition(sizes, _SHINGLES_AT_ONCE) or [range(0)]
+    ]
+    del codes
+    counts, repeated, blocks, masks = map(np.concatenate, zip(*parts, strict=True))
+    prefixes = prefix_lengths(bounds_of(counts), masks, prefix_size(repeated, least))
+    columns = {"counts": counts, "repeated": repeated, "prefixes": prefixes}
+    return {**columns, "bounds": bounds_of(counts), "blocks": blocks, "masks": masks}
+
+
+def _packed(codes: Int64s, bounds: Int64s, least: Int64s) -> tuple[Int64s, Int64s, Int64s, UInt64s]:
+    """Each document's masks and repeated shingles, counted; then the blocks and masks."""
     repeated = np.empty(len(least), np.int64)
     room = bounds[-1] - bounds[0] + 1
     runs = _Runs(
@@ -98,37 +102,35 @@ def sieved(codes: UInt64s, bounds: Int64s, least: Int64s) -> Packed:
     firsts = np.flatnonzero(np.diff(keys, prepend=-1))
     counts = np.bincount(keys[firsts] >> _DOCUMENT_SHIFT, minlength=len(least))
     blocks = keys[firsts] & (1 << _DOCUMENT_SHIFT) - 1
-    return Packed(counts, repeated, blocks, np.bitwise_or.reduceat(masks, firsts))
-
-
-@inner_kernel
-def slot_of(block: int) -> int:
-    """A block without its band. Each position has one band, so bands can share a bit set."""
-    return unsigned(block & (1 << _SLOT_BITS) - 1)
+    return counts, repeated, blocks, np.bitwise_or.reduceat(masks, firsts)
 
 
 @kernel
-def _put_in_place(entries: UInt64s, codes: UInt64s) -> None:
-    for entry in entries:
-        codes[entry & PLACE_MASK] = entry >> np.uint64(PLACE_BITS)
+def _measure_prefixes(starts: Int64s, masks: UInt64s, wanted: Int64s, lengths: Int64s) -> None:
+    for number in range(len(lengths)):
+        missing, place = wanted[number], starts[number]
+        while missing > 0:
+            missing -= count_bits(masks[unsigned(place)])
+            place += 1
+        lengths[number] = place - starts[number]
 
 
 @kernel
 def _gather_runs(
-    codes: UInt64s, bounds: Int64s, least: Int64s, repeated: Int64s, runs: _Runs
+    codes: Int64s, bounds: Int64s, least: Int64s, repeated: Int64s, runs: _Runs
 ) -> int:
     """Writes a mask, keyed by document and block, for each run of a block within its band."""
     keys, masks, latest = runs
     keys[0] = -1
     count = 0
     for document in range(len(least)):
-        own = codes[bounds[document] : bounds[document + 1]]
+        of_document = codes[bounds[document] : bounds[document + 1]]
         found = 0
-        for place in range(len(own)):
-            found += own[place] != SINGLE
+        for place in range(len(of_document)):
+            found += of_document[place] != SINGLE
         repeated[document] = found if found >= least[document] else 0
-        for place in range(len(own) if repeated[document] else 0):
-            code = np.int64(own[place])
+        for place in range(len(of_document) if repeated[document] else 0):
+            code = of_document[place]
             if code != SINGLE:
                 key = document << _DOCUMENT_SHIFT | code >> _BLOCK_BITS
                 band = unsigned(code >> POSITION_BITS)

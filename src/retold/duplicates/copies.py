@@ -4,9 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retold.duplicates.corpus import Corpus
 from retold.duplicates.join import Pairs
+from retold.duplicates.settings import DedupSettings
 from retold.model.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
 from retold.text.hashing import intern
+
+# Sets a reference apart from an equal input: those two are a pair, not copies.
+_REFERENCE_SALT = np.uint64(0x5851F42D4C957F2D)
 
 
 class Copies(NamedTuple):
@@ -16,9 +21,17 @@ class Copies(NamedTuple):
     members: Int64s
 
     @staticmethod
-    def among(documents: Int64s, fingerprints: UInt64s) -> "Copies":
-        """Sets are numbered by their first appearance in `documents`."""
-        numbers, firsts = intern(fingerprints[documents])
+    def among(corpus: Corpus, fingerprints: UInt64s, settings: DedupSettings) -> "Copies":
+        """Sets are numbered with inputs before references, and the preferred first."""
+        fingerprints[corpus.inputs.stop :] ^= _REFERENCE_SALT
+        documents = np.flatnonzero(corpus.sizes)
+        keys = [(documents >= corpus.inputs.stop).astype(np.int64)]
+        if settings.measure == "containment":
+            keys.append(-corpus.sizes[documents])
+        if settings.prefer == "longest":
+            keys.append(-corpus.lengths[documents])
+        documents = documents[np.lexsort(keys[::-1])]
+        numbers, firsts = intern(fingerprints[documents], len(documents))
         bounds = bounds_of(np.bincount(numbers, minlength=len(firsts)))
         return Copies(bounds, documents[np.argsort(numbers, kind="stable")])
 

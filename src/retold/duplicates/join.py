@@ -6,20 +6,18 @@ Sets are numbered in the order in which they are preferred, and a reference set 
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from retold.duplicates.blocks import BlockSets
-from retold.duplicates.matching import Scratch, find_matches, measure_pairs
-from retold.duplicates.measures import Measure
+from retold.duplicates.matching import Scratch, find_matches
 from retold.duplicates.postings import Postings, lists_met_by
+from retold.duplicates.prefix_filter import Measure
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, partition
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.runtime.workers import Workers
 
-# Listing all pairs uses every core, so it is tried first. Past this many, groups are large.
-PAIRS_TRIED, _PAIRS_TRIED_A_SET = 1_000_000, 8
 _PROBES_A_PART = 2_000
 _PAIRS_A_CALL = 100_000
 
@@ -41,18 +39,6 @@ class Pairs(NamedTuple):
         return Pairs(self.a[rows], self.b[rows], self.similarity[rows])
 
 
-class AnyJoin(Protocol):
-    """A join in memory, or one over shards."""
-
-    def first_pairs(self) -> Pairs | None:
-        """All pairs, unless groups are so large that another way to them is quicker."""
-
-    def all_pairs(self, limit: int) -> Pairs | None: ...
-    def best_pairs(self) -> Pairs: ...
-    def claiming_pairs(self, transitive: bool) -> Pairs: ...
-    def similarities(self, a: Int64s, b: Int64s) -> Floats: ...
-
-
 class _TooManyPairsError(Exception):
     pass
 
@@ -65,9 +51,6 @@ class Join:
     probing: int
     """The sets before this one look for matches: all of them, or all but the references."""
     workers: Workers
-
-    def first_pairs(self) -> Pairs | None:
-        return self.all_pairs(PAIRS_TRIED + _PAIRS_TRIED_A_SET * self.probing)
 
     def all_pairs(self, limit: int) -> Pairs | None:
         """Each pair once, with a < b; or None, as soon as there are over `limit`."""
@@ -93,26 +76,23 @@ class Join:
         )
         return pairs.take(slice(count))
 
-    def similarities(self, a: Int64s, b: Int64s) -> Floats:
-        return measure_pairs(self.sets, self.measure, a, b)
-
     def _probe(self, limit: int, best_only: bool) -> Pairs:
-        own = threading.local()
+        thread = threading.local()
         counts: list[int] = []
 
         def probe(part: range) -> Pairs:
-            if not hasattr(own, "scratch"):
-                own.scratch = Scratch.for_sets(self.sets)
-                own.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.sets.sizes))
+            if not hasattr(thread, "scratch"):
+                thread.scratch = Scratch.for_sets(self.sets)
+                thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.sets.sizes))
             found, first = [], part.start
             while first < part.stop:
                 if sum(counts) > limit:
                     raise _TooManyPairsError
                 first, count = _collect(
                     *(self.sets, self.postings, self.measure, first, part.stop),
-                    *(best_only, own.scratch, own.pairs),
+                    *(best_only, thread.scratch, thread.pairs),
                 )
-                found.append(own.pairs.take(np.arange(count)))
+                found.append(thread.pairs.take(np.arange(count)))
                 counts.append(count)
             return Pairs.joined(found)
 
@@ -137,16 +117,16 @@ def _collect(
 ) -> tuple[int, int]:
     """Stops early when `pairs` is nearly full. Returns the next set, and the pairs written."""
     count = 0
-    for own in range(first, stop):
+    for query in range(first, stop):
         if count > _PAIRS_A_CALL:
-            return own, count
-        for match in range(find_matches(sets, postings, measure, own, own, scratch)):
+            return query, count
+        for match in range(find_matches(sets, postings, measure, query, query, scratch)):
             other, score = scratch.found[match], scratch.similarities[match]
             if best_only and match:
                 if (score, -other) < (pairs.similarity[count - 1], -pairs.b[count - 1]):
                     continue
                 count -= 1
-            pairs.a[count], pairs.b[count], pairs.similarity[count] = own, other, score
+            pairs.a[count], pairs.b[count], pairs.similarity[count] = query, other, score
             count += 1
     return stop, count
 
@@ -171,26 +151,26 @@ def _claim(
         if claimed[keeper]:
             continue
         claimed[keeper] = True
-        own, next_claimant = keeper, count
-        while own >= 0:
-            _unlist_claimed(postings, own, claimed)
-            for match in range(find_matches(sets, postings, measure, own, keeper, scratch)):
-                pairs.a[count], pairs.b[count] = own, scratch.found[match]
+        query, next_claimant = keeper, count
+        while query >= 0:
+            _unlist_claimed(postings, query, claimed)
+            for match in range(find_matches(sets, postings, measure, query, keeper, scratch)):
+                pairs.a[count], pairs.b[count] = query, scratch.found[match]
                 pairs.similarity[count] = scratch.similarities[match]
                 claimed[scratch.found[match]] = True
                 count += 1
-            own = pairs.b[next_claimant] if transitive and next_claimant < count else -1
+            query = pairs.b[next_claimant] if transitive and next_claimant < count else -1
             next_claimant += 1
     return count
 
 
 @inner_kernel
-def _unlist_claimed(postings: Postings, own: int, claimed: Flags) -> None:
-    """Closes up the lists that `own` is about to scan."""
-    for own_list in postings.probe_lists[
-        postings.probe_bounds[own] : postings.probe_bounds[own + 1]
+def _unlist_claimed(postings: Postings, query: int, claimed: Flags) -> None:
+    """Closes up the lists that `query` is about to scan."""
+    for probe_list in postings.probe_lists[
+        postings.probe_bounds[query] : postings.probe_bounds[query + 1]
     ]:
-        for which in lists_met_by(own_list):
+        for which in lists_met_by(probe_list):
             stop = postings.starts[which]
             for place in range(postings.starts[which], postings.stops[which]):
                 postings.entries[stop] = postings.entries[place]

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.blocks import BlockSets, slot_of
-from retold.duplicates.measures import Measure, least_shared, similarity
+from retold.duplicates.blocks import BlockSets
 from retold.duplicates.postings import Postings, lists_met_by
+from retold.duplicates.prefix_filter import Measure, least_shared, similarity
 from retold.model.arrays import Floats, Int32s, Int64s, UInt64s
 from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
+
+_least_shared, _similarity = inner_kernel(least_shared), inner_kernel(similarity)
 
 
 class Scratch(NamedTuple):
@@ -24,7 +26,7 @@ class Scratch(NamedTuple):
     @staticmethod
     def for_sets(sets: BlockSets) -> "Scratch":
         count = len(sets.sizes)
-        bits = np.zeros(sets.slots(), np.uint64)
+        bits = np.zeros(sets.block_count(), np.uint64)
         return Scratch(
             bits, np.full(count, -1, np.int32), np.empty(count, np.int32), np.empty(count)
         )
@@ -33,57 +35,57 @@ class Scratch(NamedTuple):
 def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Floats:
     """The similarity of each pair, however low. It is quickest if equal `a` are together."""
     similarities = np.empty(len(a))
-    _measure_pairs(sets, measure, a, b, np.zeros(sets.slots(), np.uint64), similarities)
+    _measure_pairs(sets, measure, a, b, np.zeros(sets.block_count(), np.uint64), similarities)
     return similarities
 
 
 @inner_kernel
 def find_matches(
-    sets: BlockSets, postings: Postings, measure: Measure, own: int, after: int, scratch: Scratch
+    sets: BlockSets, postings: Postings, measure: Measure, query: int, after: int, scratch: Scratch
 ) -> int:
-    """Puts the listed matches of `own` that are above `after` in `scratch`. Returns how many."""
-    candidates = _candidates(sets.sizes, postings, measure, own, after, scratch)
+    """Puts the listed matches of `query` that are above `after` in `scratch`. Returns how many."""
+    candidates = _candidates(sets.sizes, postings, measure, query, after, scratch)
     if not candidates:
         return 0
-    count, size = 0, sets.sizes[own]
-    _toggle(sets, own, scratch.bits)
+    count, size = 0, sets.sizes[query]
+    _toggle(sets, query, scratch.bits)
     for other in scratch.found[:candidates]:
-        least = least_shared(measure, size, sets.sizes[other])
+        least = _least_shared(measure, size, sets.sizes[other])
         shared = _shared(sets, other, scratch.bits, least)
-        score = similarity(measure, shared, size, sets.sizes[other])
+        score = _similarity(measure, shared, size, sets.sizes[other])
         if shared >= least and score >= measure.threshold:
             scratch.found[count], scratch.similarities[count] = other, score
             count += 1
-    _toggle(sets, own, scratch.bits)
+    _toggle(sets, query, scratch.bits)
     return count
 
 
 @inner_kernel
 def _candidates(
-    sizes: Int64s, postings: Postings, measure: Measure, own: int, after: int, scratch: Scratch
+    sizes: Int64s, postings: Postings, measure: Measure, query: int, after: int, scratch: Scratch
 ) -> int:
     """Where two sets first meet, neither can share more than it has remaining."""
     count = 0
-    for number in range(postings.probe_bounds[own], postings.probe_bounds[own + 1]):
-        probe, own_list = postings.probes[number], postings.probe_lists[number]
-        for which in lists_met_by(own_list):
+    for number in range(postings.probe_bounds[query], postings.probe_bounds[query + 1]):
+        probe, probe_list = postings.probes[number], postings.probe_lists[number]
+        for which in lists_met_by(probe_list):
             for place in range(postings.stops[which] - 1, postings.starts[which] - 1, -1):
                 entry = postings.entries[unsigned(place)]
                 if entry["set"] <= after:
                     break
                 other = unsigned(entry["set"])
-                if entry["mask"] & probe["mask"] and scratch.last_probed_by[other] != own:
-                    scratch.last_probed_by[other] = own
+                if entry["mask"] & probe["mask"] and scratch.last_probed_by[other] != query:
+                    scratch.last_probed_by[other] = query
                     most = min(entry["remaining"], probe["remaining"])
                     scratch.found[unsigned(count)] = other
-                    count += most >= least_shared(measure, sizes[own], sizes[other])
+                    count += most >= _least_shared(measure, sizes[query], sizes[other])
     return count
 
 
 @inner_kernel
-def _toggle(sets: BlockSets, own: int, bits: UInt64s) -> None:
-    for place in range(sets.starts[own], sets.stops[own]):
-        bits[slot_of(sets.blocks[unsigned(place)])] ^= sets.masks[unsigned(place)]
+def _toggle(sets: BlockSets, query: int, bits: UInt64s) -> None:
+    for place in range(sets.starts[query], sets.stops[query]):
+        bits[unsigned(sets.blocks[unsigned(place)])] ^= sets.masks[unsigned(place)]
 
 
 @inner_kernel
@@ -94,7 +96,7 @@ def _shared(sets: BlockSets, other: int, bits: UInt64s, least: float) -> int:
     """
     possible = sets.repeated[other]
     for place in range(sets.starts[other], sets.stops[other]):
-        present = bits[slot_of(sets.blocks[unsigned(place)])]
+        present = bits[unsigned(sets.blocks[unsigned(place)])]
         possible -= count_bits(sets.masks[unsigned(place)] & ~present)
         if possible < least:
             break
@@ -109,6 +111,6 @@ def _measure_pairs(
         if pair == 0 or a[pair] != a[pair - 1]:
             _toggle(sets, a[pair], bits)
         shared = _shared(sets, b[pair], bits, 0.0)
-        similarities[pair] = similarity(measure, shared, sets.sizes[a[pair]], sets.sizes[b[pair]])
+        similarities[pair] = _similarity(measure, shared, sets.sizes[a[pair]], sets.sizes[b[pair]])
         if pair + 1 == len(a) or a[pair] != a[pair + 1]:
             _toggle(sets, a[pair], bits)

@@ -1,78 +1,30 @@
-"""Runs the stages, and turns their answers about distinct sets into answers about documents."""
+"""Turns the join's answers about distinct sets into answers about documents."""
 
-import math
 from collections.abc import Set
 
 import numpy as np
 
 from retold.duplicates import groups
-from retold.duplicates.blocks import pack
 from retold.duplicates.copies import Copies
 from retold.duplicates.corpus import Corpus
-from retold.duplicates.counting import replace_hashes_by_codes
 from retold.duplicates.groups import Groups, Keepers
-from retold.duplicates.join import AnyJoin, Join, Pairs
-from retold.duplicates.measures import Measure
-from retold.duplicates.postings import bytes_to_join, postings_of, prefix_lengths
+from retold.duplicates.join import Pairs
 from retold.duplicates.settings import DedupSettings
-from retold.duplicates.shingling import ShingledBatch
-from retold.model.arrays import Flags, Int32s, Int64s, UInt64s
+from retold.duplicates.sharded_join import ShardedJoin
+from retold.model.arrays import Flags, Int32s, Int64s
 from retold.model.errors import InputError
 from retold.readers.overlap import as_inputs
-from retold.runtime.budget import TooLargeError
 from retold.runtime.progress import report_progress
-from retold.runtime.workers import Workers
-
-# Sets a reference apart from an equal input: those two are a pair, not copies.
-_REFERENCE_SALT = np.uint64(0x5851F42D4C957F2D)
-
-
-def search_in_memory(
-    corpus: Corpus,
-    batches: list[ShingledBatch],
-    settings: DedupSettings,
-    workers: Workers,
-    room: float = math.inf,
-) -> "Search":
-    measure, band_keys = Measure.of(settings), _band_keys(batches)
-    fingerprints = np.concatenate([batch.fingerprints for batch in batches])
-    copies = copies_among(np.flatnonzero(corpus.sizes), fingerprints, corpus, settings)
-
-    replace_hashes_by_codes([chunk for batch in batches for chunk in batch.chunks], workers)
-    firsts = copies.firsts
-    least = corpus.sizes + 1
-    least[firsts] = measure.least_with_any(corpus.sizes[firsts])
-    sets = pack(batches, least, workers)
-
-    report_progress("Indexing")
-    joined = np.flatnonzero(sets.repeated[firsts])
-    documents = firsts[joined]
-    sets = sets.take(documents)
-    if bytes_to_join(sets.stops - sets.starts, prefix_lengths(sets, measure)).sum() > room:
-        raise TooLargeError
-    probing = int(np.count_nonzero(documents < corpus.inputs.stop))
-    first_listed = 0 if corpus.references is None else probing
-    band_keys = None if band_keys is None else band_keys[documents]
-    postings = postings_of(sets, band_keys, measure, first_listed)
-    return Search(corpus, settings, copies, joined, Join(sets, postings, measure, probing, workers))
-
-
-def copies_among(
-    documents: Int64s, fingerprints: UInt64s, corpus: Corpus, settings: DedupSettings
-) -> Copies:
-    """Sets are numbered with inputs before references, and the preferred first."""
-    fingerprints[corpus.inputs.stop :] ^= _REFERENCE_SALT
-    keys = [(documents >= corpus.inputs.stop).astype(np.int64)]
-    if settings.measure == "containment":
-        keys.append(-corpus.sizes[documents])
-    if settings.prefer == "longest":
-        keys.append(-corpus.lengths[documents])
-    return Copies.among(documents[np.lexsort(keys[::-1])], fingerprints)
 
 
 class Search:
     def __init__(
-        self, corpus: Corpus, settings: DedupSettings, copies: Copies, joined: Int64s, join: AnyJoin
+        self,
+        corpus: Corpus,
+        settings: DedupSettings,
+        copies: Copies,
+        joined: Int64s,
+        join: ShardedJoin,
     ) -> None:
         """`joined` are the distinct sets that the sieve let through to the `join`."""
         self._corpus, self._settings, self._copies = corpus, settings, copies
@@ -119,13 +71,13 @@ class Search:
         of_set.keeper[self._joined] = self._joined[joined.keeper]
         of_set.similarity[self._joined] = joined.similarity
 
-        members, own_set = copies.members, np.repeat(np.arange(len(copies.counts)), copies.counts)
+        members, their_set = copies.members, np.repeat(np.arange(len(copies.counts)), copies.counts)
         if corpus.references is not None:
-            matched = of_set.keeper[own_set] != own_set
-            members, own_set = members[matched], own_set[matched]
+            matched = of_set.keeper[their_set] != their_set
+            members, their_set = members[matched], their_set[matched]
         keepers = Keepers(np.arange(len(corpus.ids)), np.ones(len(corpus.ids)))
-        keepers.keeper[members] = copies.firsts[of_set.keeper[own_set]]
-        keepers.similarity[members] = of_set.similarity[own_set]
+        keepers.keeper[members] = copies.firsts[of_set.keeper[their_set]]
+        keepers.similarity[members] = of_set.similarity[their_set]
         return keepers
 
     def pairs(self, limit: int) -> Pairs | None:
@@ -157,8 +109,3 @@ class Search:
         order = np.argsort(keepers.keeper, kind="stable")
         keepers.similarity[order] = join.similarities(keepers.keeper[order], order)
         return keepers
-
-
-def _band_keys(batches: list[ShingledBatch]) -> UInt64s | None:
-    keys = [batch.band_keys for batch in batches if batch.band_keys is not None]
-    return np.concatenate(keys) if keys else None

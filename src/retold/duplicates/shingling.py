@@ -1,18 +1,25 @@
-"""The first stage: a batch of texts becomes its shingles, laid out for counting by hash."""
+"""The first stage: a segment's texts become their shingles, laid out for counting by hash."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.counting import BUCKET_BITS
+from retold.duplicates.counting import chunks_of, send_to_be_counted
 from retold.duplicates.minhash import Banding, band_keys, signatures
-from retold.duplicates.repeats import Chunk, dealt
-from retold.model.arrays import Int64s, UInt64s
+from retold.model.arrays import UInt64s
+from retold.model.document import Document
 from retold.runtime.kernel import kernel
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+from retold.store.reading import SegmentBuilder
+from retold.text.batches import batches
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSets, ShingleSettings, shingle_sets
+
+_BYTES_TO_BUILD = {"word": 10, "char": 40}
+_LEAST_BYTES_STORED = {"word": 1, "char": 3}
 
 
 class Shingling(NamedTuple):
@@ -21,39 +28,47 @@ class Shingling(NamedTuple):
     banding: Banding | None
     signs: bool
 
-    def rules(self) -> WordRules:
-        return WordRules(self.text, self.signs)
+    @property
+    def least_bytes_a_character(self) -> int:
+        """What the job's parts are all but sure to take."""
+        return _LEAST_BYTES_STORED[self.shingles.unit]
+
+    def builder(self) -> SegmentBuilder:
+        cost = _BYTES_TO_BUILD[self.shingles.unit]
+        return SegmentBuilder(self._build, cost, needs_metadata=False)
+
+    def _build(self, work: Workspace, name: str, documents: list[Document]) -> Contents:
+        rules = WordRules(self.text, self.signs)
+        texts = batches((document.text for document in documents), self.shingles.batch_characters)
+        sets = (shingle_sets(batch, rules, self.shingles) for batch in texts)
+        return segment_of(work, name, sets, self.banding)
 
 
-class ShingledBatch(NamedTuple):
-    bounds: Int64s
-    """Among the chunks' shingles end to end, document d has `bounds[d]` to `bounds[d + 1]`."""
-    fingerprints: UInt64s
-    """Equal for documents with equal sets."""
-    chunks: list[Chunk]
-    band_keys: UInt64s | None
-
-
-def shingle_batch(
-    texts: Sequence[str], rules: WordRules, shingling: Shingling, bucket_bits: int = BUCKET_BITS
-) -> ShingledBatch:
-    return laid_out(shingle_sets(texts, rules, shingling.shingles), shingling.banding, bucket_bits)
-
-
-def laid_out(
-    sets: ShingleSets, banding: Banding | None, bucket_bits: int = BUCKET_BITS
-) -> ShingledBatch:
-    fingerprints = np.empty(len(sets.bounds) - 1, np.uint64)
-    _add_up(sets, fingerprints)
-    keys = band_keys(signatures(sets, banding.permutations), banding) if banding else None
-    return ShingledBatch(sets.bounds, fingerprints, dealt(sets.hashes, bucket_bits), keys)
+def segment_of(
+    work: Workspace, name: str, batches: Iterable[ShingleSets], banding: Banding | None
+) -> Contents:
+    """Documents with equal sets get equal fingerprints."""
+    sizes, fingerprints, keys, chunks = [], [], [], []
+    for sets in batches:
+        sizes.append(np.diff(sets.bounds))
+        fingerprints.append(np.empty(len(sizes[-1]), np.uint64))
+        _add_up(sets, fingerprints[-1])
+        if banding:
+            keys.append(band_keys(signatures(sets, banding.permutations), banding))
+        chunks += chunks_of(sets.hashes)
+    return {
+        "sizes": np.concatenate(sizes),
+        "fingerprints": np.concatenate(fingerprints),
+        **({"band keys": np.concatenate(keys)} if banding else {}),
+        **send_to_be_counted(work, name, chunks),
+    }
 
 
 @kernel
 def _add_up(sets: ShingleSets, sums: UInt64s) -> None:
     for document in range(len(sums)):
-        own = sets.hashes[sets.bounds[document] : sets.bounds[document + 1]]
+        hashes = sets.hashes[sets.bounds[document] : sets.bounds[document + 1]]
         total = np.uint64(0)
-        for place in range(len(own)):
-            total += own[place]
+        for place in range(len(hashes)):
+            total += hashes[place]
         sums[document] = total

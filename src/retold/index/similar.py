@@ -1,7 +1,7 @@
 """The stored documents that are near-duplicates of a query, by the measures of `dedup`.
 
-A match must share some least number of the query's shingles, so it has one of any set of all but
-fewer than those. Only that many are looked up, the rarest, and each candidate is then measured.
+Only the query's prefix is looked up, and each candidate is then measured: `prefix_filter.py` of
+`duplicates` has the rules for both.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.measures import Measure, similarity
+from retold.duplicates.prefix_filter import Measure, count_shared, prefix_size
 from retold.index.catalogue import Row
 from retold.index.folder import Snapshot
 from retold.index.postings import Haystack, Shingles
@@ -18,14 +18,11 @@ from retold.index.query import left_out_of
 from retold.index.segment import Segment
 from retold.model.arrays import (
     Flags,
-    Floats,
     Int32s,
     Int64s,
     UInt64s,
-    bounds_of,
     partition,
 )
-from retold.runtime.kernel import kernel
 from retold.runtime.workers import Workers
 from retold.text.shingles import distinct, shingles
 from retold.text.tokeniser import TokenHashes, Tokens
@@ -70,10 +67,14 @@ def find_similar(
     def likenesses(queries: range) -> list[Likeness]:
         found = []
         for query in queries:
-            own, starts = np.unique(hashes[bounds[query] : bounds[query + 1]], return_index=True)
+            query_set, starts = np.unique(
+                hashes[bounds[query] : bounds[query + 1]], return_index=True
+            )
             words = tokens.words[tokens.bounds[query] : tokens.bounds[query + 1]]
-            for probe in probes if len(own) else ():
-                found += [Likeness(query, *match) for match in probe.matches(words, starts, own)]
+            for probe in probes if len(query_set) else ():
+                found += [
+                    Likeness(query, *match) for match in probe.matches(words, starts, query_set)
+                ]
         return sorted(found, key=lambda row: (row.query, -row.similarity, row.stored))
 
     tasks = partition(np.diff(tokens.bounds) + 1, _AT_ONCE // 20)
@@ -89,36 +90,43 @@ class _Probe:
     length: int
     signs: bool
 
-    def matches(self, words: Int32s, starts: Int64s, own: UInt64s) -> Iterator[tuple[str, float]]:
-        """`own` are the query's distinct shingles in ascending order, with their `starts`."""
+    def matches(
+        self, words: Int32s, starts: Int64s, query_set: UInt64s
+    ) -> Iterator[tuple[str, float]]:
+        """`query_set` are the query's distinct shingles in ascending order, with their `starts`."""
         segment, outline = self.segment, self.segment.sets.outline(self.signs)
         if len(words) < self.length:  # such a text is one shingle, which no longer text has
-            documents = np.flatnonzero((outline.firsts == own[0]) & ~self.left_out)
+            documents = np.flatnonzero((outline.firsts == query_set[0]) & ~self.left_out)
         else:
             ids = self.ids_of_query.take(words)
-            documents = self._candidates(ids, starts.astype(np.int32), own)
+            documents = self._candidates(ids, starts.astype(np.int32), query_set)
         if not len(documents):
             return
         sizes = outline.sizes[documents]
-        documents = documents[self._scores(np.minimum(sizes, len(own)), len(own), documents) > 0]
+        documents = documents[
+            self.measure.scores(np.minimum(sizes, len(query_set)), len(query_set), sizes) > 0
+        ]
         for part in partition(segment.words.lengths[documents], _AT_ONCE):
             some = documents[part.start : part.stop]
-            scores = self._scores(self._shared(own, some), len(own), some)
+            sets = distinct(segment.sets.tokens_of(some, self.signs), self.length)
+            scores = self.measure.scores(
+                count_shared(query_set, *sets), len(query_set), outline.sizes[some]
+            )
             for document, score in zip(some.tolist(), scores.tolist(), strict=True):
                 if score:
                     yield segment.lazy_document(document).id, score
 
-    def _candidates(self, ids: Int32s, starts: Int32s, own: UInt64s) -> Int64s:
+    def _candidates(self, ids: Int32s, starts: Int32s, query_set: UInt64s) -> Int64s:
         """Each shingle is sought both among the words and among the shingles that hold a sign."""
         strand, sets = self.segment.words, self.segment.sets
         lengths = np.full(len(starts), self.length, np.int32)
         ranges = strand.candidates(Shingles(ids, starts, lengths))
         sizes, entries = ranges[:, 1] - ranges[:, 0], None
         if self.signs:
-            entries = sets.entries_of(own)
+            entries = sets.entries_of(query_set)
             sizes += entries[:, 1] - entries[:, 0]
-        least = self.measure.least_with_any(np.array([len(starts)]))[0]
-        rarest = np.argsort(sizes)[: len(starts) - least + 1]
+        prefix = prefix_size(len(query_set), self.measure.least_with_any(len(query_set)))
+        rarest = np.argsort(sizes)[:prefix]
         if not len(rarest := rarest[sizes[rarest] > 0]):
             return rarest
         haystack, documents = Haystack(strand.ids, strand.bounds, self.left_out), []
@@ -129,22 +137,3 @@ class _Probe:
             more = rarest[:0] if entries is None else sets.documents_in(entries[some])
             documents.append(np.unique(np.concatenate([found, more[~self.left_out[more]]])))
         return documents[0] if len(documents) == 1 else np.unique(np.concatenate(documents))
-
-    def _shared(self, own: UInt64s, documents: Int64s) -> Int64s:
-        sets = distinct(self.segment.sets.tokens_of(documents, self.signs), self.length)
-        is_shared = own.take(own.searchsorted(sets.hashes), mode="clip") == sets.hashes
-        return np.diff(bounds_of(is_shared)[sets.bounds])
-
-    def _scores(self, shared: Int64s, size: int, documents: Int64s) -> Floats:
-        """0 below the threshold."""
-        scores = np.zeros(len(documents))
-        sizes = self.segment.sets.outline(self.signs).sizes[documents]
-        _score(self.measure, shared, size, sizes, scores)
-        return scores
-
-
-@kernel
-def _score(measure: Measure, shared: Int64s, size: int, sizes: Int64s, scores: Floats) -> None:
-    for n in range(len(scores)):
-        score = similarity(measure, shared[n], size, sizes[n])
-        scores[n] = score if score >= measure.threshold else 0.0

@@ -1,18 +1,17 @@
-"""Answers what `Join` does, with a task for each pair of shards."""
+"""Puts a question to the `Join` of each two shards that meet, and merges the answers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations_with_replacement, product
 
 import numpy as np
 
 from retold.duplicates.groups import best_of, first_of_component
-from retold.duplicates.join import PAIRS_TRIED, Join, Pairs
+from retold.duplicates.join import Join, Pairs
 from retold.duplicates.matching import measure_pairs
-from retold.duplicates.measures import Measure
 from retold.duplicates.postings import postings_of
-from retold.duplicates.spilled.shards import Shards, load, meeting
+from retold.duplicates.prefix_filter import Measure
+from retold.duplicates.shards import Shards, load, meeting
 from retold.model.arrays import Flags, Floats, Int64s
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
@@ -20,6 +19,8 @@ from retold.runtime.workers import Workers
 from retold.runtime.workspace import Workspace
 
 Question = Callable[[Join], Pairs | None]
+# Listing all pairs uses every core, so it is tried first. Past this many, groups are large.
+_PAIRS_TRIED, _PAIRS_TRIED_A_SET = 1_000_000, 8
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,19 @@ class ShardedJoin:
     job: Job
     shards: Shards
     measure: Measure
-    against: bool
 
     @property
     def _sets(self) -> int:
         return int(self.shards.bounds[-1])
 
+    @property
+    def _shards(self) -> int:
+        return max(len(self.shards.parts), 1)
+
     def first_pairs(self) -> Pairs | None:
-        return self.all_pairs(PAIRS_TRIED + self._sets)
+        """All pairs, unless groups are so large that another way to them is quicker."""
+        a_set = _PAIRS_TRIED_A_SET if self._shards == 1 else 1
+        return self.all_pairs(_PAIRS_TRIED + a_set * self._sets)
 
     def all_pairs(self, limit: int) -> Pairs | None:
         found, count = [], 0
@@ -66,7 +72,8 @@ class ShardedJoin:
         free, found = np.ones(self._sets, np.bool_), []
         of_shard = np.split(free, self.shards.bounds[1:-1])
         for a in range(len(of_shard)):
-            for name, others in (("own", [a]), ("later", range(a + 1, len(of_shard)))):
+            later = [b for first, b in self.shards.meetings if first == a < b]
+            for name, others in (("within", [a]), ("later", later)):
                 tasks = [_Task(a, b, (of_shard[a].copy(), of_shard[b].copy())) for b in others]
                 for pairs in filter(None, self._ask(f"claim-{name}-{a}", question, tasks)):
                     free[pairs.b] = False
@@ -78,12 +85,12 @@ class ShardedJoin:
         keys = shard_of_a << 32 | shard_of_b
         order = np.argsort(keys, kind="stable")
         groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-        tasks = [np.array([a[own], b[own]]) for own in groups]
+        tasks = [np.array([a[rows], b[rows]]) for rows in groups if len(rows)]
         function = partial(_measure, self.shards, self.measure)
-        parts = self.job.run("Grouping", "measure", function, tasks)
+        parts = self.job.run("Grouping", f"measure-of{self._shards}", function, tasks)
         similarities = np.empty(len(a))
-        for own, name in zip(groups, parts, strict=True):
-            similarities[own] = self.job.work[name]["similarities"]
+        for rows, name in zip(groups, parts, strict=False):
+            similarities[rows] = self.job.work[name]["similarities"]
         return similarities
 
     def _ask(
@@ -94,12 +101,10 @@ class ShardedJoin:
         all_listed: bool = False,
     ) -> Iterator[Pairs | None]:
         if tasks is None:
-            inputs, references = range(self.shards.inputs), range(len(self.shards.parts))
-            references = references[len(inputs) :]
-            across, among = product(inputs, references), combinations_with_replacement(inputs, 2)
-            tasks = [_Task(a, b) for a, b in (across if self.against else among)]
-        function = partial(_answer, self.shards, self.measure, question, all_listed)
-        for name in self.job.stream("Comparing", stage, function, tasks):
+            tasks = [_Task(a, b) for a, b in self.shards.meetings]
+        workers = self.job.workers if self._shards == 1 else Workers(1)
+        function = partial(_answer, self.shards, self.measure, question, all_listed, workers)
+        for name in self.job.stream("Comparing", f"{stage}-of{self._shards}", function, tasks):
             part = self.job.work[name]
             yield Pairs(*(part[column] for column in Pairs._fields)) if "a" in part else None
 
@@ -124,6 +129,7 @@ def _answer(
     measure: Measure,
     question: Question,
     all_listed: bool,
+    workers: Workers,
     work: Workspace,
     task: _Task,
 ) -> Contents:
@@ -132,17 +138,23 @@ def _answer(
     parts = [work[shards.parts[shard]] for shard in sides]
     chosen = list(meeting(*parts)) if len(parts) > 1 else [np.arange(parts[0].length("sizes"))]
     if task.free:
-        chosen = [own[free[own]] for own, free in zip(chosen, task.free, strict=False)]
+        chosen = [rows[free[rows]] for rows, free in zip(chosen, task.free, strict=False)]
+    numbers = [rows + shards.bounds[shard] for rows, shard in zip(chosen, sides, strict=True)]
+    if shards.inputs is not None and len(parts) > 1:
+        wanted = numbers[0] < shards.inputs, numbers[1] >= shards.inputs
+        chosen, numbers = ([side[0][wanted[0]], side[1][wanted[1]]] for side in (chosen, numbers))
     if not all(map(len, chosen)):
         return Pairs.empty(0)._asdict()
+    number = np.concatenate(numbers).astype(np.int32)
+    if shards.inputs is not None:
+        first_listed = int(number.searchsorted(shards.inputs))
+    else:
+        first_listed = 0 if all_listed or len(parts) == 1 else len(chosen[0])
     sets, band_keys = load(list(zip(parts, chosen, strict=True)))
-    first_listed = 0 if all_listed or len(parts) == 1 else len(chosen[0])
     postings = postings_of(sets, band_keys, measure, first_listed)
-    pairs = question(Join(sets, postings, measure, first_listed or len(sets.sizes), Workers(1)))
+    pairs = question(Join(sets, postings, measure, first_listed or len(number), workers))
     if pairs is None:
         return {}
-    numbers = [own + shards.bounds[shard] for own, shard in zip(chosen, sides, strict=True)]
-    number = np.concatenate(numbers).astype(np.int32)
     return Pairs(number[pairs.a], number[pairs.b], pairs.similarity)._asdict()
 
 
@@ -150,5 +162,5 @@ def _measure(shards: Shards, measure: Measure, work: Workspace, pairs: Int64s) -
     numbers = np.unique(pairs)
     of_shard = np.split(numbers, numbers.searchsorted(shards.bounds[1:-1]))
     shares = zip(shards.parts, of_shard, shards.bounds, strict=False)
-    sets = load([(work[name], own - first) for name, own, first in shares if len(own)]).sets
+    sets = load([(work[name], rows - first) for name, rows, first in shares if len(rows)]).sets
     return {"similarities": measure_pairs(sets, measure, *numbers.searchsorted(pairs))}

@@ -1,1 +1,0 @@
-"""`dedup` through files, for a corpus that does not fit in memory."""
