@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING, Unpack
 from retold.api import jobs
 from retold.api.duplicates import Duplicates
 from retold.api.references import compared_sets
-from retold.api.scale import Sets, scale_of, within_budget
-from retold.duplicates.corpus import Corpus, least_bytes_a_character, load_corpus
-from retold.duplicates.groups import Groups
+from retold.api.scale import job_for, scale_of
 from retold.duplicates.minhash import Banding
-from retold.duplicates.search import Search, search_in_memory
+from retold.duplicates.pipeline import find_duplicates
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import Shingling
 from retold.model.errors import SettingsError
@@ -26,8 +24,6 @@ from retold.text.settings import ShingleSettings, TextSettings
 
 if TYPE_CHECKING:
     from retold.options import typed
-    from retold.runtime.job import Job
-
 
 @takes(jobs.DEDUP)
 def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
@@ -58,24 +54,12 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     given.refuse_unread(inputs, references)
     rules = Shingling(text, shingling, banding, signs=not settings.no_symbols)
 
-    def in_memory(sets: Sets, intake: Intake) -> tuple[Corpus, Search, Groups]:
-        own, others = (intake.admit(each.readings(lean=True)) if each else None for each in sets)
-        corpus, batches = load_corpus(own or (), others, rules, scale.workers, scale.budget.room)
-        search = search_in_memory(corpus, batches, settings, scale.workers, scale.budget.room)
+    sets, intake = [inputs, references], Intake()
+    job = job_for(scale, sets, [rules, settings], rules.least_bytes_a_character)
+    with job.resumable():
+        corpus, search = find_duplicates(job, sets, rules, settings, intake)
         search.share(shared_ids)
-        return corpus, search, search.groups()
-
-    def spilled(job: Job, intake: Intake) -> tuple[Corpus, Search, Groups]:
-        from retold.duplicates.spilled.stages import search_spilled
-
-        corpus, search = search_spilled(job, [inputs, references], rules, settings, intake)
-        search.share(shared_ids)
-        return corpus, search, search.groups()
-
-    cost = least_bytes_a_character(rules)
-    (corpus, search, groups), intake, job = within_budget(
-        scale, [inputs, references], [rules, settings], cost, in_memory, spilled
-    )
+        groups = search.groups()
     sources = Sources(corpus, inputs, references)
     return Duplicates(
         DedupRun(search, groups, sources, settings, text, shingling, banding, intake, job)

@@ -134,7 +134,7 @@ class Index:
         """Find the stored documents, `b`, that are near-duplicates of these, `a`."""
         from retold.api.duplicates import Pair
         from retold.api.results import Listing
-        from retold.duplicates.measures import Measure
+        from retold.duplicates.prefix_filter import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
         from retold.render.notes import reading_notes
