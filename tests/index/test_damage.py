@@ -10,7 +10,7 @@ import pytest
 from oracles import scramble
 
 import retold
-from retold.index.checksums import BLOCK_BYTES, Guard, block_checksums, verify_ranges
+from retold.store.checksums import BLOCK_BYTES, Guard, block_checksums, verify_ranges
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 

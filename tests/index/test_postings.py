@@ -7,7 +7,7 @@ import pytest
 
 from retold.index import packed
 from retold.index.files import SectionFile, write_sections
-from retold.index.postings import Haystack, Shingles, candidates, copies, file_positions
+from retold.store.postings import Haystack, Shingles, candidates, copies, file_positions
 from retold.index.seeding import _fair_share
 from retold.index.settings import TableSettings
 from retold.readers.stored import lazy_document

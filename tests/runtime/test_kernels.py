@@ -1,6 +1,5 @@
 """Each kernel of the stages, against plain Python."""
 
-
 import fsspec
 import numpy as np
 import pytest

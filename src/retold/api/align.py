@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 from retold.api import jobs
 from retold.api.alignment import Alignment
 from retold.api.references import compared_sets, only_index
-from retold.api.scale import Sets, scale_of, within_budget
+from retold.api.scale import job_for, scale_of
+from retold.classic.pair import preset_with_limits, text_defaults
 from retold.model.errors import SettingsError
 from retold.options.given import Options
 from retold.options.keywords import takes
-from retold.passages.aligner import Passages, find_passages
-from retold.passages.corpus import Room, load_corpus
+from retold.passages.corpus import BYTES_A_CHARACTER, read_corpus
 from retold.passages.listed_pairs import ListedPair, listed_pairs, resolve
+from retold.passages.pipeline import find_passages
 from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
@@ -27,9 +28,6 @@ from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from retold.options import typed
-    from retold.runtime.job import Job
-
-_Outcome = tuple[Passages, list[tuple[int, int]] | None]
 
 
 @takes(jobs.ALIGN)
@@ -51,35 +49,23 @@ def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
     if (index := only_index(against)) is not None and index._answers_with(rest):
         return index.query(documents, **given.passed_on(jobs.INDEX_QUERY))
     settings = given.settings(AlignSettings)
-    text = given.settings(TextSettings, **settings.text_defaults())
+    text = given.settings(TextSettings, **text_defaults(settings))
     reading = given.settings(ReadSettings)
     scale, listed = scale_of(given), _listed(given["only_pairs"])
-    room = Room(scale.budget.room, settings.constants().unit)
 
     inputs, references, shared_ids = compared_sets(documents, against, reading, against_field)
     sets = [inputs, references, Documents(given.values.get("ignore", []), "ignore", reading)]
     given.refuse_unread(*sets)
 
-    def in_memory(sets: Sets, intake: Intake) -> _Outcome:
-        inputs, others, templates = (intake.admit(own.readings()) if own else None for own in sets)
-        rules = settings.word_rules(text)
-        corpus = load_corpus(inputs or (), others, templates or (), rules, scale.workers, room)
+    preset, rules, intake = preset_with_limits(settings), settings.word_rules(text), Intake()
+    job = job_for(scale, sets, [text, settings, listed], BYTES_A_CHARACTER[preset.unit])
+    with job.resumable():
+        corpus = read_corpus(job, sets, rules, preset.unit, settings.series, intake)
         corpus = replace(corpus, shared_ids=shared_ids)
         pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
-        return find_passages(corpus, settings, pairs, scale.workers), pairs
-
-    def spilled(job: Job, intake: Intake) -> _Outcome:
-        from retold.passages.spilled.stages import find_stored_passages, store_corpus
-
-        corpus = replace(store_corpus(job, sets, text, settings, intake), shared_ids=shared_ids)
-        pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
-        return find_stored_passages(job, corpus, settings, pairs), pairs
-
-    (passages, pairs), intake, job = within_budget(
-        scale, sets, [text, settings, listed], room.bytes_a_character, in_memory, spilled
-    )
+        passages = find_passages(job, corpus, preset, settings, pairs)
     return Alignment(
-        AlignRun(passages, settings, text, intake, None if pairs is None else len(pairs), job=job)
+        AlignRun(passages, settings, text, intake, None if pairs is None else len(pairs))
     )
 
 

@@ -11,23 +11,25 @@ from retold.api import jobs
 from retold.api.comparison import Comparison
 from retold.classic import methods
 from retold.classic.methods import Ranges
+from retold.classic.pair import preset_with_limits, text_defaults
 from retold.classic.sequences import Reading, Sequences, from_texts
 from retold.classic.settings import CloudSettings, RegionSettings, TileSettings, TokenSettings
-from retold.model.arrays import Records
 from retold.model.document import Document
 from retold.model.errors import SettingsError
 from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.options.shared import PAIR_LIMITS
-from retold.passages.aligner import find_passages, measured
-from retold.passages.corpus import Corpus, load_corpus
-from retold.passages.pieces import PIECE
-from retold.passages.search import Found
+from retold.passages.corpus import corpus_of_two, read_corpus
+from retold.passages.finishing import measure
+from retold.passages.pipeline import find_passages
+from retold.passages.records import FLAGGED, PASSAGE
 from retold.passages.settings import AlignSettings
+from retold.passages.table import gather
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.render.passages.comparison import CompareRun
+from retold.runtime.job import Job
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
@@ -61,18 +63,23 @@ def compare(
     if method != "passages":
         given.refuse(PAIR_LIMITS, "applies only to --method passages")
     aligning = given.settings(AlignSettings) if method == "passages" else AlignSettings()
-    defaults = aligning.text_defaults() | {"delete_punctuation": method == "regions"}
+    defaults = text_defaults(aligning) | {"delete_punctuation": method == "regions"}
     text, reading = given.settings(TextSettings, **defaults), given.settings(ReadSettings)
     sides, intake = [Documents(a, "A", reading), Documents(b, "B", reading)], Intake()
     ignored = Documents(given.values.get("ignore", []), "ignore", reading)
     given.refuse_unread(*sides, ignored)
     documents = [_document(a, "a", sides[0], intake), _document(b, "b", sides[1], intake)]
 
+    job = Job.in_memory(given.workers())
     if method == "passages":
-        templates = ignored.readings()
-        sets = documents[:1], documents[1:], intake.admit(templates)
-        corpus = load_corpus(*sets, aligning.word_rules(text), given.workers())
-        passages = find_passages(corpus, aligning, None, given.workers())
+        preset, rules = preset_with_limits(aligning), aligning.word_rules(text)
+        sets = [
+            Documents(documents[0], "A", reading),
+            Documents(documents[1], "B", reading),
+            ignored,
+        ]
+        corpus = read_corpus(job, sets, rules, preset.unit, None, intake)
+        passages = find_passages(job, corpus, preset, aligning)
         return Comparison(
             CompareRun(passages, aligning, text, intake, None, "passages", {}, None, False)
         )
@@ -81,8 +88,15 @@ def compare(
     sequences = from_texts(texts, Reading(WordRules(text), by_character=unit == "char"))
     assert sequences.tokens is not None
     ranges, settings = _matched(sequences, method, given)
-    corpus = Corpus(documents, sequences.tokens, range(1), range(1, 2), range(2, 2))
-    passages = measured(corpus, Found(_pieces(ranges, int(sequences.bounds[1]))), "range")
+    corpus, rows = (
+        corpus_of_two(job, documents, sequences.tokens),
+        np.zeros(len(ranges[0]), PASSAGE),
+    )
+    rows["b"], rows["a_start"], rows["a_end"] = 1, ranges.a_start, ranges.a_end
+    rows["b_start"], rows["b_end"] = ranges.b_start, ranges.b_end
+    measure(corpus.segments, rows)
+    found = job.put("passages", {"passages": rows, "flagged": np.empty(0, FLAGGED)})
+    passages = gather(job, corpus, [found], 0, "range")
     used = {"unit": unit, **{n: getattr(settings, n) for n in jobs.OF_METHOD[method]}}
     return Comparison(CompareRun(passages, aligning, text, intake, None, method, used, *ranges[4:]))
 
@@ -104,10 +118,3 @@ def _matched(sequences: Sequences, method: jobs.Method, given: Options) -> tuple
         return methods.by_shingles(sequences, cloud), cloud
     regions = given.settings(RegionSettings)
     return methods.by_regions(sequences, regions), regions
-
-
-def _pieces(ranges: Ranges, b_origin: int) -> Records:
-    pieces = np.zeros(len(ranges.a_start), PIECE)
-    pieces["b"], pieces["a_start"], pieces["a_end"] = 1, ranges.a_start, ranges.a_end
-    pieces["b_start"], pieces["b_end"] = ranges.b_start + b_origin, ranges.b_end + b_origin
-    return pieces

@@ -25,6 +25,7 @@ from retold.text.settings import ShingleSettings, TextSettings
 if TYPE_CHECKING:
     from retold.options import typed
 
+
 @takes(jobs.DEDUP)
 def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     """Find the documents that are near-duplicates, and choose one of each group to keep.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from retold.api.duplicates import Pair
     from retold.api.results import Listing
     from retold.options import typed
-    from retold.passages.corpus import Corpus
 
 Ids = str | Iterable[str]
 
@@ -116,18 +116,31 @@ class Index:
             documents: A text, a `Path`, or any collection.
         """
         from retold.api.alignment import Alignment
-        from retold.index.query import query_index
+        from retold.classic.pair import preset_with_limits
+        from retold.passages.corpus import Indexed, read_corpus
+        from retold.passages.pipeline import find_passages
         from retold.render.passages.query import QueryRun
+        from retold.runtime.job import Job
 
         own = index_options.of_call(options, jobs.INDEX_QUERY, "query")
         (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
         given, stored = self._given(own, snapshot), snapshot.purpose.settings
         settings = index_options.aligning(given, stored)
-        queries = self._queries(documents, given.values.get("ignore", []), given, snapshot, intake)
-        passages = query_index(snapshot, queries, settings, excluded, given.workers())
-        ignored = [queries.documents[number].id for number in queries.templates]
+        reading, rules = self._reading(given, snapshot), snapshot.purpose.tokeniser.rules
+        inputs = Documents(documents, "documents", reading, self.path)
+        ignored = Documents(given.values.get("ignore", []), "ignore", reading, self.path)
+        given.refuse_unread(inputs, ignored)
+        job, preset = Job.in_memory(given.workers()), preset_with_limits(settings)
+        corpus = read_corpus(
+            job, [inputs, None, ignored], rules, preset.unit, settings.series, intake
+        )
+        corpus = dataclasses.replace(
+            corpus, index=[Indexed(*each) for each in snapshot.searched(excluded)]
+        )
+        is_default = settings.series == stored.align.series
+        passages = find_passages(job, corpus, preset, settings, may_lack_series=is_default)
         facts = snapshot.manifest.documents, [row.id for row in excluded]
-        return Alignment(QueryRun(passages, settings, stored.text, intake, None, *facts, ignored))
+        return Alignment(QueryRun(passages, settings, stored.text, intake, None, *facts))
 
     @takes(jobs.INDEX_SIMILAR)
     def similar(self, documents: Collection, **options: Unpack[typed.Similar]) -> Listing[Pair]:
@@ -144,10 +157,10 @@ class Index:
         given = self._given(own, snapshot)
         settings = given.settings(DedupSettings)
         measure, signs = Measure.of(settings), not settings.no_symbols
-        queries = self._queries(documents, [], given, snapshot, intake, signs)
-        found = find_similar(snapshot, queries.tokens, signs, measure, excluded, given.workers())
-        rows = [(queries.documents[query].id, stored, score) for query, stored, score in found]
-        wordless = [d.id for d, n in zip(queries.documents, queries.lengths, strict=True) if not n]
+        inputs = Documents(documents, "documents", self._reading(given, snapshot), self.path)
+        given.refuse_unread(inputs)
+        queries = intake.admit(inputs.readings(lean=True))
+        rows, wordless = find_similar(snapshot, queries, signs, measure, excluded, given.workers())
         return Listing(Pair, rows, "pair", intake, reading_notes(intake, wordless))
 
     def list(self) -> Listing[Entry]:
@@ -248,28 +261,6 @@ class Index:
 
     def _reading(self, given: Options, snapshot: Snapshot) -> ReadSettings:
         return index_options.reading(given, snapshot.purpose.settings)
-
-    def _queries(
-        self,
-        inputs: Collection,
-        templates: Collection,
-        given: Options,
-        snapshot: Snapshot,
-        intake: Intake,
-        signs: bool = False,
-    ) -> Corpus:
-        from retold.passages.corpus import load_corpus
-
-        settings, rules = self._reading(given, snapshot), snapshot.purpose.tokeniser.rules
-        rules = rules.with_signs() if signs else rules
-
-        sets = [
-            Documents(inputs, "documents", settings, self.path),
-            Documents(templates, "ignore", settings, self.path),
-        ]
-        given.refuse_unread(*sets)
-        documents, ignored = (intake.admit(own.readings()) for own in sets)
-        return load_corpus(documents, None, ignored, rules, given.workers())
 
     def _to_add(
         self, documents: Collection, given: Options, snapshot: Snapshot, intake: Intake

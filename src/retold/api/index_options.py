@@ -22,8 +22,10 @@ def of_call(arguments: Mapping[str, Any], table: Table, method: str) -> Options:
 
 
 def new_settings(given: Options) -> IndexSettings:
+    from retold.classic.pair import text_defaults  # opening an index needs no Numba
+
     align = given.settings(AlignSettings)
-    text = given.settings(TextSettings, **align.text_defaults())
+    text = given.settings(TextSettings, **text_defaults(align))
     return IndexSettings(text, align, given.settings(TableSettings))
 
 

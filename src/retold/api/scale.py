@@ -1,20 +1,17 @@
 """Decides whether a job runs in memory, or through files and perhaps on a cluster."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from retold.model.errors import OutputError, SettingsError
 from retold.model.urls import Url
 from retold.options.given import Options
 from retold.readers.collection import Documents
-from retold.readers.intake import Intake
 from retold.readers.remote import local_only, location
-from retold.runtime.budget import Scale, TooLargeError, bytes_in
+from retold.runtime.budget import Scale, bytes_in
 from retold.runtime.job import Job
 
-Outcome = TypeVar("Outcome")
 Sets = Sequence[Documents | None]
 
 
@@ -44,29 +41,6 @@ def _check_usable(folder: Path | Url) -> None:
         raise OutputError(
             f"{existing} is no folder that can be written to. Name another --work-dir."
         )
-
-
-def within_budget(
-    scale: Scale,
-    sets: Sets,
-    settings: Sequence[object],
-    bytes_a_character: float,
-    in_memory: Callable[[Sets, Intake], Outcome],
-    spilled: "Callable[[Job, Intake], Outcome]",
-) -> "tuple[Outcome, Intake, Job | None]":
-    """Files' sizes tell only roughly, so `in_memory` may yet raise `TooLargeError`."""
-    intake = Intake()
-    size = sum(own.estimated_size() for own in sets if own)
-    if scale.cluster is None and size * bytes_a_character <= scale.budget.room:
-        try:
-            return in_memory([own and own.to_be_read_again() for own in sets], intake), intake, None
-        except TooLargeError:
-            intake = Intake(warned=len(intake.skipped))
-
-    identities = [own.identity() if own else [] for own in sets]
-    job = Job(scale, float("inf"), None if None in identities else [settings, identities])
-    with job.resumable():
-        return spilled(job, intake), intake, job
 
 
 def job_for(scale: Scale, sets: Sets, settings: object, bytes_a_character: float) -> Job:

@@ -16,9 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.model.arrays import Int32s, Int64s, Records
-from retold.passages.pieces import PIECE
-from retold.passages.presets import Growth
-from retold.passages.sides import Seeds, Sides, StretchPairs, room_for_claims, stretch_pairs
+from retold.passages.evidence.seeded import Seeds
+from retold.passages.records import FRAGMENT
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.runtime.searching import first_from
 from retold.text.hashing import scramble
@@ -31,6 +30,18 @@ _POSITION = 0xFFFFFFFF
 
 # The places in `_Sets.tally`. The first two are the distinct shingles of each side.
 _SHARED, _STAMP, _FILLED = range(2, 5)
+
+
+class Growth(NamedTuple):
+    """PAIR's limits on a pair of ranges, by their sets of distinct shingles."""
+
+    shingle: int
+    bilateral: float
+    unilateral: float
+    """The least shared part of the two sets' union, and of each set."""
+    max_gap: int
+    """The most shingles in a row that the other range lacks."""
+    least_shared: int
 
 
 class _Sets(NamedTuple):
@@ -47,6 +58,7 @@ class _Pair(NamedTuple):
     """The arrays are by side. Ranges are of shingles, and include their last."""
 
     ids: tuple[Int32s, Int32s]
+    origins: tuple[int, int]
     hits: tuple[Int64s, Int64s]
     """Sorted, each with its place on that side in the high bits and on the other in the low."""
     stretch: Int64s
@@ -55,26 +67,25 @@ class _Pair(NamedTuple):
     """Side b must end before side a starts."""
 
 
-def grow_pairs(sides: Sides, seeds: Seeds, rule: Growth) -> Records:
-    pairs = stretch_pairs(sides, seeds)
-    a, b = seeds.a.astype(np.int64), seeds.b.astype(np.int64)
+def grow_pairs(seeds: Seeds, rule: Growth) -> Records:
+    """Its kernels count from the start of each side's document."""
+    a, b = seeds.a_places.astype(np.int64), seeds.b_places.astype(np.int64)
     by_b = b << 32 | a
-    by_b = by_b[np.lexsort((by_b, np.repeat(np.arange(len(pairs.a)), np.diff(pairs.bounds))))]
+    by_b = by_b[np.lexsort((by_b, np.arange(len(seeds.bounds) - 1).repeat(np.diff(seeds.bounds))))]
     hits, ranges = (a << 32 | b, by_b), np.empty((2, 2, 2), np.int64)
-    pair = _Pair((sides.a.ids, sides.b.ids), hits, ranges[0], ranges[1], False)
-    claimed, found, size = room_for_claims(sides, pairs), np.zeros(len(a), PIECE), _FIRST_TABLE
+    pair = _Pair((seeds.a.ids, seeds.b.ids), (0, 0), hits, ranges[0], ranges[1], False)
+    claimed, found, size = seeds.room_for_claims(), np.zeros(len(a), FRAGMENT), _FIRST_TABLE
     while True:
         table = np.zeros((2, size), np.int64)
         sets = _Sets(table[0], table[1], np.empty((size, 2), np.int32), np.zeros(5, np.int64))
-        if (count := _grow_all(sides, pairs, pair, rule, sets, claimed, found)) != _NONE:
+        if (count := _grow_all(seeds, pair, rule, sets, claimed, found)) != _NONE:
             return found[:count].copy()
         size *= 16
 
 
 @kernel
 def _grow_all(
-    sides: Sides,
-    pairs: StretchPairs,
+    seeds: Seeds,
     every: _Pair,
     rule: Growth,
     sets: _Sets,
@@ -83,16 +94,14 @@ def _grow_all(
 ) -> int:
     """Returns how many were found, or _NONE if `sets` is too small."""
     count, stretch, grown = 0, every.stretch, every.grown
-    for number in range(len(pairs.a)):
-        a, b, own = (
-            pairs.a[number],
-            pairs.b[number],
-            slice(pairs.bounds[number], pairs.bounds[number + 1]),
-        )
-        hits = every.hits[_A][own], every.hits[_B][own]
-        pair = _Pair(every.ids, hits, stretch, grown, sides.same and a == b)
-        stretch[_A, 0], stretch[_A, 1] = sides.a.bounds[a], sides.a.bounds[a + 1] - rule.shingle
-        stretch[_B, 0], stretch[_B, 1] = sides.b.bounds[b], sides.b.bounds[b + 1] - rule.shingle
+    a, b = seeds.a_stretches, seeds.b_stretches
+    for n in range(len(a.number)):
+        own = slice(seeds.bounds[n], seeds.bounds[n + 1])
+        hits, origins = (every.hits[_A][own], every.hits[_B][own]), (a.origin[n], b.origin[n])
+        pair = _Pair(every.ids, origins, hits, stretch, grown, a.number[n] == b.number[n])
+        for side, stretches in enumerate((a, b)):
+            stretch[side, 0] = stretches.start[n] - origins[side]
+            stretch[side, 1] = stretches.stop[n] - origins[side] - rule.shingle
         origin = stretch[_B, 0]
         for hit in hits[_A]:
             claimed[(hit & _POSITION) - origin] = 0
@@ -107,16 +116,9 @@ def _grow_all(
             for place in range(grown[_B, 0] - origin, grown[_B, 1] + 1 - origin):
                 claimed[place] = max(claimed[place], grown[_A, 1] + 1)
             piece = found[count]
-            piece["a"], piece["a_start"], piece["a_end"] = (
-                a,
-                grown[_A, 0],
-                grown[_A, 1] + rule.shingle,
-            )
-            piece["b"], piece["b_start"], piece["b_end"] = (
-                b,
-                grown[_B, 0],
-                grown[_B, 1] + rule.shingle,
-            )
+            piece["a"], piece["b"] = a.number[n], b.number[n]
+            piece["a_start"], piece["a_end"] = grown[_A, 0], grown[_A, 1] + rule.shingle
+            piece["b_start"], piece["b_end"] = grown[_B, 0], grown[_B, 1] + rule.shingle
             count += sets.tally[_SHARED] >= rule.least_shared
     return count
 
@@ -236,8 +238,8 @@ def _is_full(sets: _Sets) -> bool:
 
 @inner_kernel
 def _shingle(pair: _Pair, side: int, place: int, rule: Growth) -> int:
-    value = np.uint64(0)
-    for symbol in pair.ids[side][place : place + rule.shingle]:
+    value, start = np.uint64(0), pair.origins[side] + place
+    for symbol in pair.ids[side][start : start + rule.shingle]:
         value = value * _HASH_STEP + np.uint64(symbol)
     return wide(scramble(value))
 

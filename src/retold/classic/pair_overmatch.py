@@ -1,47 +1,44 @@
 """PAIR's overmatch test: two long documents that share too much are flagged, and not aligned."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from retold.model.arrays import Records, concatenated_ranges
-from retold.passages.presets import Overmatch
-from retold.passages.sides import Seeds, Sides, stretch_pairs
-
-DUPLICATE = np.dtype(
-    [
-        ("a", "i4"),  # the two documents
-        ("b", "i4"),
-        ("shingles", "i8"),  # distinct shingles that both have
-        ("a_share", "f8"),  # of each side's shingles, those that the other has too
-        ("b_share", "f8"),
-    ]
-)
+from retold.model.arrays import Records, bounds_of
+from retold.passages.records import FLAGGED
 
 
-def set_aside(sides: Sides, seeds: Seeds, rule: Overmatch, shingle: int) -> tuple[Seeds, Records]:
-    """The seeds that are left to align, and the duplicates."""
-    pairs = stretch_pairs(sides, seeds)
-    hits = np.diff(pairs.bounds)
-    a, b = sides.a.document[pairs.a], sides.b.document[pairs.b]
+class Overmatch(NamedTuple):
+    """Two documents are duplicates if they share more than so many shingles, or such a share."""
+
+    shingles: int
+    share: float
+    shortest_text: int
+    """A text with fewer shingles is exempt."""
+
+
+def set_aside(
+    seeds: Records, stretches: Records, rule: Overmatch, shingle: int
+) -> tuple[Records, Records]:
+    """The seeds that are left to align, and the flagged pairs."""
     # Ignored text can cut a document into several stretches.
-    _, firsts, documents = np.unique(a.astype(np.int64) << 32 | b, True, True)
-    a, b = a[firsts], b[firsts]
-    a_size = sides.a.document_size[pairs.a[firsts]] - shingle + 1
-    b_size = sides.b.document_size[pairs.b[firsts]] - shingle + 1
-    shorter = np.minimum(a_size, b_size)
-    suspect = np.bincount(documents, hits) > np.minimum(rule.shingles, rule.share * shorter)
-    suspect &= (shorter >= rule.shortest_text) & ((a != b) | (not sides.same))
+    a, b = (stretches["document"][seeds[side]].astype(np.int64) for side in "ab")
+    _, firsts, pair, hits = np.unique(a << 32 | b, True, True, True)
+    a_size, b_size = (stretches["size"][seeds[side][firsts]] - shingle + 1 for side in "ab")
+    a, b, shorter = a[firsts], b[firsts], np.minimum(a_size, b_size)
+    suspect = hits > np.minimum(rule.shingles, rule.share * shorter)
+    suspect &= (shorter >= rule.shortest_text) & (a != b)
 
-    order = np.argsort(documents, kind="stable")
-    edges = documents[order].searchsorted(np.arange(len(firsts) + 1))
-    duplicates, kept = [], np.ones(len(seeds.a), np.bool_)
-    for pair in np.flatnonzero(suspect).tolist():
-        parts = order[edges[pair] : edges[pair + 1]]
-        own = concatenated_ranges(pairs.bounds[parts], hits[parts])
-        a_places, first_hits = np.unique(seeds.a[own], return_index=True)
+    order, edges = np.argsort(pair, kind="stable"), bounds_of(hits)
+    flagged, kept = [], np.ones(len(seeds), np.bool_)
+    for n in np.flatnonzero(suspect).tolist():
+        rows = order[edges[n] : edges[n + 1]]
+        a_places, first_hits = np.unique(seeds["a_place"][rows], return_index=True)
+        b_places = seeds["b_place"][rows]
         # The copies of a shingle on side a all have the same first twin.
-        shared = len(np.unique(seeds.b[own[first_hits]]))
-        shares = len(a_places) / a_size[pair], len(np.unique(seeds.b[own])) / b_size[pair]
+        shared = len(np.unique(b_places[first_hits]))
+        shares = len(a_places) / a_size[n], len(np.unique(b_places)) / b_size[n]
         if shared > rule.shingles or max(shares) > rule.share:
-            duplicates.append((a[pair], b[pair], shared, *shares))
-            kept[own] = False
-    return Seeds(seeds.a[kept], seeds.b[kept]), np.array(duplicates, DUPLICATE)
+            flagged.append((a[n], b[n], shared, *shares))
+            kept[rows] = False
+    return seeds.compress(kept), np.array(flagged, FLAGGED)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retold.model.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of
-from retold.passages.symbols import WEIGHT_UNIT, freshness
 from retold.runtime.workers import Workers
+from retold.store.symbols import WEIGHT_UNIT, freshness
 from retold.text.batches import batches, concatenate
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words, intern

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.index.checksums import Guard, verify_ranges
 from retold.index.files import CHECKSUMS, SectionFile
 from retold.model.arrays import Integers
+from retold.store.checksums import Guard, verify_ranges
 from retold.store.errors import DamagedError
 
 

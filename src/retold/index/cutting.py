@@ -16,7 +16,7 @@ from retold.index.folder import Purpose
 from retold.index.packed import Cut
 from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
 from retold.index.settings import IndexSettings
-from retold.index.strand import strand_sections
+from retold.index.symbols import symbol_sections
 from retold.model.arrays import Flags, bounds_of
 from retold.runtime.workers import Workers
 from retold.store.errors import DamagedError
@@ -42,10 +42,10 @@ def _sections(
     """All that is copied is checked first, lest the new checksums vouch for old damage."""
     text, records = Cut(old.text_bounds, kept), Cut(old.record_bounds, kept)
     tokens = Cut(old.words.bounds, kept)
-    arrays, facts = strand_sections("word", old.words.after(kept), settings, workers)
+    arrays, facts = symbol_sections("word", old.words.after(kept), settings, workers)
     if settings.unit == "char":
-        row = old.strand("char").after(kept)
-        more_arrays, more_facts = strand_sections("char", row, settings, workers)
+        row = old.postings("char").after(kept)
+        more_arrays, more_facts = symbol_sections("char", row, settings, workers)
         lengths = np.diff(checked(old.file, FIRST_LETTERS))
         arrays |= {**more_arrays, FIRST_LETTERS: bounds_of(lengths[tokens.flags()])}
         facts |= more_facts
@@ -55,7 +55,7 @@ def _sections(
         "text.bounds": text.new_bounds(),
         "records.bounds": records.new_bounds(),
         **old.text.after(text),
-        **old.records.after(records),
-        **old.offsets.after(tokens, text),
+        **old.packed_records.after(records),
+        **old.packed_offsets.after(tokens, text),
     }
     return arrays, facts

@@ -48,7 +48,7 @@ class _Header(msgspec.Struct):
 
 
 def write_sections(path: Path, arrays: Mapping[str, Any], facts: dict[str, int]) -> Stamp:
-    from retold.index.checksums import block_checksums  # opening an index needs no Numba
+    from retold.store.checksums import block_checksums  # opening an index needs no Numba
 
     sections: dict[str, Section] = {}
     pieces: list[Any] = []

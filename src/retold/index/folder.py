@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, reading
+from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, Row, reading
 from retold.index.files import FORMAT_VERSION, SectionFile
 from retold.index.seal import SEAL, read_seal
 from retold.index.settings import IndexSettings
@@ -61,6 +62,13 @@ class Snapshot:
     @property
     def segments(self) -> "list[Segment]":
         return [opened.segment for opened in self.opened.values()]
+
+    def searched(self, excluded: Sequence[Row]) -> "list[tuple[Segment, list[int]]]":
+        """Each segment, with the numbers of its documents that are to be no source."""
+        return [
+            (opened.segment, [row.number for row in excluded if row.segment == name])
+            for name, opened in self.opened.items()
+        ]
 
     @property
     def has_old_format(self) -> bool:

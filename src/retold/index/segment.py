@@ -5,7 +5,6 @@ import operator
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,16 @@ from retold.index.files import SectionFile, write_sections
 from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_text
 from retold.index.sets import Sets, concatenate_signs, set_sections
 from retold.index.settings import IndexSettings
-from retold.index.strand import Row, Strand, strand_sections
-from retold.model.arrays import Int64s, Integers, bounds_of
+from retold.index.symbols import StoredSymbols, symbol_sections
+from retold.model.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of, concatenated_ranges
 from retold.model.document import Document
-from retold.passages.corpus import content_key
-from retold.passages.symbols import UNWEIGHED, freshness, letters_of, to_tokens
-from retold.readers.date_columns import Evidence, evidence_in
+from retold.readers.date_columns import Evidence, Record, evidence_in
 from retold.readers.fields import find_column, is_missing
 from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
+from retold.store.segment import Side
+from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tokens, words_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.tokeniser import Signs, Tokens, tokenise_apart
@@ -53,10 +52,9 @@ def write_segment(
 
     def other_sections() -> dict[str, Any]:
         origins = text_bounds[:-1].repeat(lengths)
-        keys = [content_key(tokens, n) for n in range(len(texts))]
         return {
             **set_sections(tokens, signs, settings.similar_shingle, workers),
-            "content_keys": np.array(keys, np.int64),
+            "content_keys": content_keys(tokens),
             "text.bounds": text_bounds,
             "records.bounds": bounds_of(list(map(len, records))),
             **pack_text("text", "".join(texts), workers),
@@ -105,15 +103,11 @@ def _searchable(
     tokens: Tokens, settings: IndexSettings, workers: Workers
 ) -> tuple[dict[str, Any], dict[str, int]]:
     """A symbol's rarity changes as the index grows, so only the query's side is weighed by it."""
-    words = Row(tokens.words, tokens.vocabulary.hashes, freshness(tokens), tokens.bounds)
-    arrays, facts = strand_sections("word", words, settings, workers)
+    arrays, facts = symbol_sections("word", words_of(tokens), settings, workers)
     if settings.unit == "char":
-        letters = letters_of(tokens)
-        weights = np.full(len(letters.ids), UNWEIGHED, np.uint8)
-        bounds = letters.from_tokens(tokens.bounds).astype(np.int64)
-        row = Row(letters.ids, letters.hashes, weights, bounds)
-        more_arrays, more_facts = strand_sections("char", row, settings, workers)
-        arrays |= {**more_arrays, FIRST_LETTERS: letters.first_of_token}
+        letters, first_letters = letters_of(tokens)
+        more_arrays, more_facts = symbol_sections("char", letters, settings, workers)
+        arrays |= {**more_arrays, FIRST_LETTERS: first_letters}
         facts |= more_facts
     return arrays, facts
 
@@ -131,21 +125,41 @@ class Segment:
     def __len__(self) -> int:
         return len(self.removed)
 
-    def strand(self, unit: str) -> Strand:
+    def postings(self, unit: Unit) -> StoredSymbols:
         return self.words if unit == "word" else self._letters
 
+    def bounds(self, unit: Unit) -> Int64s:
+        return self.postings(unit).bounds
+
+    def symbols(self, unit: Unit, starts: Integers, stops: Integers) -> Symbols:
+        return self.postings(unit).verified(starts, stops)
+
+    def side(self, unit: Unit, starts: Integers, stops: Integers) -> Side:
+        symbols = self.symbols(unit, starts, stops)
+        return Side(symbols.numbers, symbols.freshness)
+
+    def ids_of(self, unit: Unit, hashes: UInt64s) -> Int32s:
+        return self.postings(unit).ids_of(hashes)
+
+    def offsets(self, starts: Int64s, stops: Int64s) -> Int32s:
+        tokens = concatenated_ranges(starts, stops - starts)
+        order, offsets = np.argsort(tokens, kind="stable"), np.empty((len(tokens), 2), np.int32)
+        offsets[order] = self.packed_offsets.of(tokens[order])
+        origins = self.text_bounds[self.words.bounds.searchsorted(starts, "right") - 1]
+        offsets -= origins.repeat(stops - starts)[:, None]
+        return offsets
+
     @cached_property
-    def words(self) -> Strand:
-        return Strand(self._tables, "word")
+    def words(self) -> StoredSymbols:
+        return StoredSymbols(self._tables, "word")
 
     @cached_property
     def sets(self) -> Sets:
         return Sets(self._tables, self.words)
 
-    def tokens_at(self, places: Integers) -> Integers:
-        """The ends of ranges of letters, as those of whole words."""
+    def tokens_at(self, letters: Integers) -> Int64s:
         first_of_token = self._tables.mapped(FIRST_LETTERS)
-        tokens = to_tokens(first_of_token, places)
+        tokens = to_tokens(first_of_token, letters)
         self._tables.verify(first_of_token, tokens - 1, tokens + 2)
         return tokens
 
@@ -154,7 +168,7 @@ class Segment:
         return trusted(self.file, "content_keys")
 
     @cached_property
-    def offsets(self) -> PackedOffsets:
+    def packed_offsets(self) -> PackedOffsets:
         """They count from the start of the segment's first text."""
         return PackedOffsets(self.file, "offsets")
 
@@ -163,7 +177,7 @@ class Segment:
         return PackedText(self.file, "text")
 
     @cached_property
-    def records(self) -> PackedText:
+    def packed_records(self) -> PackedText:
         return PackedText(self.file, "records")
 
     @cached_property
@@ -172,22 +186,29 @@ class Segment:
 
     @cached_property
     def date_evidence(self) -> Evidence:
+        return evidence_in(self.records())[0]
+
+    def records(self) -> Iterator[Record]:
         bounds = self.record_bounds.tolist()
-        metadata = metadata_in(self.records.between(0, bounds[-1]), bounds)
-        return evidence_in(("", own) for own in compress(metadata, ~self.removed))[0]
+        return (
+            ("", each) for each in metadata_in(self.packed_records.between(0, bounds[-1]), bounds)
+        )
+
+    def id_of(self, number: int) -> str:
+        return self.lazy_document(number).id
 
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""
         start, stop = self.record_bounds[number : number + 2].tolist()
         text_range = self.text_bounds[number : number + 2].tolist()
-        return lazy_document(self.records.between(start, stop), self.text, *text_range)
+        return lazy_document(self.packed_records.between(start, stop), self.text, *text_range)
 
     def document(self, number: int) -> Document:
         document = self.lazy_document(number)
         return msgspec.structs.replace(document, text=document.text[:])
 
     def ids(self) -> Iterator[str]:
-        return (self.lazy_document(number).id for number in np.flatnonzero(~self.removed).tolist())
+        return map(self.id_of, np.flatnonzero(~self.removed).tolist())
 
     def documents(self) -> Iterator[Document]:
         return map(self.document, np.flatnonzero(~self.removed).tolist())
@@ -197,5 +218,5 @@ class Segment:
         return Tables(self.file)
 
     @cached_property
-    def _letters(self) -> Strand:
-        return Strand(self._tables, "char")
+    def _letters(self) -> StoredSymbols:
+        return StoredSymbols(self._tables, "char")

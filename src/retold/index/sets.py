@@ -1,10 +1,10 @@
 """Each document's set of shingles as `dedup` makes it, with signs or without.
 
-The words are those of the strand, and the signs are stored beside them:
+The words are those of `symbols.py`, and the signs are stored beside them:
 
     3x + 7 = 22     words: 3x 7 22     signs: + after 1 word, = after 2
 
-A shingle of words alone is found in the strand's postings. One that holds a sign is found in a
+A shingle of words alone is found in the words' postings. One that holds a sign is found in a
 sorted table, where an entry is the upper half of its hash above its document's number.
 """
 
@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retold.index.arrays import Tables, checked, trusted
-from retold.index.checksums import Guard, verify
 from retold.index.packed import Cut
-from retold.index.strand import Strand
+from retold.index.symbols import StoredSymbols
 from retold.model.arrays import (
     Flags,
     Int64s,
@@ -29,6 +28,7 @@ from retold.model.arrays import (
 from retold.runtime.kernel import kernel
 from retold.runtime.searching import first_from
 from retold.runtime.workers import Workers
+from retold.store.checksums import Guard, verify
 from retold.text.shingles import distinct, shingles
 from retold.text.tokeniser import Signs, TokenHashes, Tokens
 
@@ -115,7 +115,7 @@ def _entries(both: TokenHashes, signs: Signs, length: int) -> UInt64s:
 
 
 class Sets:
-    def __init__(self, tables: Tables, words: Strand) -> None:
+    def __init__(self, tables: Tables, words: StoredSymbols) -> None:
         self._tables, self._words = tables, words
         self._ids, self._places, self._entries = (
             tables.mapped(f"signs.{name}") for name in ("ids", "places", "entries")

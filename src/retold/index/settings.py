@@ -8,7 +8,6 @@ from msgspec import Meta
 
 from retold.model.errors import SettingsError
 from retold.model.option import Option
-from retold.passages.presets import DEFAULT
 from retold.passages.settings import AlignSettings
 from retold.text.settings import TextSettings
 
@@ -34,7 +33,7 @@ class IndexSettings(msgspec.Struct, frozen=True):
 
     @property
     def unit(self) -> str:
-        return self.align.constants().unit
+        return self.align.symbols
 
     @property
     def similar_shingle(self) -> int:
@@ -42,8 +41,9 @@ class IndexSettings(msgspec.Struct, frozen=True):
 
     def gram(self, unit: str) -> int:
         """The shortest shingle that can be looked up."""
-        seeding = self.align.constants().seeding if unit == self.unit else DEFAULT.seeding
-        return seeding.shortest
+        from retold.passages.presets import preset_for  # opening an index needs no Numba
+
+        return preset_for(self.align if unit == self.unit else AlignSettings()).seeding.shortest
 
     def fixed(self) -> dict[str, Any]:
         """By option, in a form in which equal effects compare equal."""

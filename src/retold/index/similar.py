@@ -4,8 +4,9 @@ Only the query's prefix is looked up, and each candidate is then measured: `pref
 `duplicates` has the rules for both.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,39 +14,48 @@ import numpy as np
 from retold.duplicates.prefix_filter import Measure, count_shared, prefix_size
 from retold.index.catalogue import Row
 from retold.index.folder import Snapshot
-from retold.index.postings import Haystack, Shingles
-from retold.index.query import left_out_of
 from retold.index.segment import Segment
 from retold.model.arrays import (
-    Flags,
     Int32s,
     Int64s,
     UInt64s,
     partition,
 )
+from retold.model.document import Document
 from retold.runtime.workers import Workers
+from retold.store.segment import Shingles
+from retold.text.batches import batches, concatenate
 from retold.text.shingles import distinct, shingles
-from retold.text.tokeniser import TokenHashes, Tokens
+from retold.text.tokeniser import TokenHashes, tokenise
 
 _AT_ONCE = 2_000_000
 """Hits or tokens."""
 
 
 class Likeness(NamedTuple):
-    query: int
+    query: str
     stored: str
     similarity: float
 
 
 def find_similar(
     snapshot: Snapshot,
-    tokens: Tokens,
+    queries: Iterable[Document],
     signs: bool,
     measure: Measure,
     excluded: Sequence[Row],
     workers: Workers,
-) -> list[Likeness]:
-    """By query, the most similar first. `signs` says whether they are among the tokens."""
+) -> tuple[list[Likeness], list[str]]:
+    """By query, the most similar first; and the queries that have no tokens."""
+    rules, ids = snapshot.purpose.tokeniser.rules, list[str]()
+
+    def texts() -> Iterator[str]:
+        for query in queries:
+            ids.append(query.id)
+            yield query.text
+
+    split = partial(tokenise, rules=rules.with_signs() if signs else rules, rejoin_hyphens=True)
+    tokens = concatenate(workers.map(split, batches(texts()), "Reading"))
     length = snapshot.purpose.settings.similar_shingle
     bounds, hashes = shingles(
         TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words]), length
@@ -59,48 +69,45 @@ def find_similar(
             length,
             signs,
         )
-        for segment, left_out in zip(
-            snapshot.segments, left_out_of(snapshot, excluded), strict=True
-        )
+        for segment, left_out in snapshot.searched(excluded)
     ]
 
-    def likenesses(queries: range) -> list[Likeness]:
+    def likenesses(some: range) -> list[Likeness]:
         found = []
-        for query in queries:
-            query_set, starts = np.unique(
-                hashes[bounds[query] : bounds[query + 1]], return_index=True
-            )
+        for query in some:
+            shingled = np.unique(hashes[bounds[query] : bounds[query + 1]], return_index=True)
             words = tokens.words[tokens.bounds[query] : tokens.bounds[query + 1]]
-            for probe in probes if len(query_set) else ():
-                found += [
-                    Likeness(query, *match) for match in probe.matches(words, starts, query_set)
-                ]
-        return sorted(found, key=lambda row: (row.query, -row.similarity, row.stored))
+            matches = (m for probe in probes if len(words) for m in probe.matches(words, *shingled))
+            found += [
+                Likeness(ids[query], *m) for m in sorted(matches, key=lambda m: (-m[1], m[0]))
+            ]
+        return found
 
-    tasks = partition(np.diff(tokens.bounds) + 1, _AT_ONCE // 20)
-    return [row for part in workers.map(likenesses, tasks, "Comparing") for row in part]
+    tasks = partition((lengths := np.diff(tokens.bounds)) + 1, _AT_ONCE // 20)
+    rows = [row for part in workers.map(likenesses, tasks, "Comparing") for row in part]
+    return rows, [ids[query] for query in np.flatnonzero(lengths == 0)]
 
 
 @dataclass(frozen=True)
 class _Probe:
     segment: Segment
-    left_out: Flags
+    left_out: Sequence[int]
     ids_of_query: Int32s
     measure: Measure
     length: int
     signs: bool
 
     def matches(
-        self, words: Int32s, starts: Int64s, query_set: UInt64s
+        self, words: Int32s, query_set: UInt64s, starts: Int64s
     ) -> Iterator[tuple[str, float]]:
         """`query_set` are the query's distinct shingles in ascending order, with their `starts`."""
         segment, outline = self.segment, self.segment.sets.outline(self.signs)
         if len(words) < self.length:  # such a text is one shingle, which no longer text has
-            documents = np.flatnonzero((outline.firsts == query_set[0]) & ~self.left_out)
+            documents = np.flatnonzero(outline.firsts == query_set[0])
         else:
             ids = self.ids_of_query.take(words)
             documents = self._candidates(ids, starts.astype(np.int32), query_set)
-        if not len(documents):
+        if not len(documents := documents[~np.isin(documents, self.left_out)]):
             return
         sizes = outline.sizes[documents]
         documents = documents[
@@ -118,9 +125,9 @@ class _Probe:
 
     def _candidates(self, ids: Int32s, starts: Int32s, query_set: UInt64s) -> Int64s:
         """Each shingle is sought both among the words and among the shingles that hold a sign."""
-        strand, sets = self.segment.words, self.segment.sets
+        words, sets = self.segment.words, self.segment.sets
         lengths = np.full(len(starts), self.length, np.int32)
-        ranges = strand.candidates(Shingles(ids, starts, lengths))
+        ranges = words.candidates(Shingles(ids, starts, lengths))
         sizes, entries = ranges[:, 1] - ranges[:, 0], None
         if self.signs:
             entries = sets.entries_of(query_set)
@@ -129,11 +136,11 @@ class _Probe:
         rarest = np.argsort(sizes)[:prefix]
         if not len(rarest := rarest[sizes[rarest] > 0]):
             return rarest
-        haystack, documents = Haystack(strand.ids, strand.bounds, self.left_out), []
+        documents = []
         for part in partition(sizes[rarest], _AT_ONCE):
             some = rarest[part.start : part.stop]
             wanted, room = Shingles(ids, starts[some], lengths[some]), int(sizes[some].sum())
-            found = strand.copies(haystack, wanted, ranges[some], room, room)[0].document
+            found = words.copies(wanted, ranges[some], (), room, room)[0].document
             more = rarest[:0] if entries is None else sets.documents_in(entries[some])
-            documents.append(np.unique(np.concatenate([found, more[~self.left_out[more]]])))
+            documents.append(np.unique(np.concatenate([found, more])))
         return documents[0] if len(documents) == 1 else np.unique(np.concatenate(documents))

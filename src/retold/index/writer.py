@@ -26,7 +26,6 @@ from retold.index.seal import SEAL, check_seal, read_seal, write_seal
 from retold.index.segment import digest_of, write_segment
 from retold.model.document import Document
 from retold.model.errors import InputError, OutputError, RetoldError
-from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.stored import ids_without_passwords, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
@@ -34,6 +33,9 @@ from retold.store.errors import ConflictError, DamagedError, UnknownDocumentErro
 
 _QUIET_WAIT_SECONDS = 2
 _log = logging.getLogger("retold")
+
+# Positions are 32-bit, and a character can become three letters.
+MOST_CHARACTERS = 2**31 // 3
 
 
 @dataclass

@@ -96,7 +96,9 @@ def _wrapping_families(corpus: Corpus, families: Families, sizes: Int64s) -> Fla
 
     def is_inside_wrapper(copies: Copies) -> Flags:
         spans = copies.spans
-        return 2 * overlap(spans, union(*spans.only(wrapper[copies.family]))) > spans.end - spans.start
+        return (
+            2 * overlap(spans, union(*spans.only(wrapper[copies.family]))) > spans.end - spans.start
+        )
 
     if not (wrapper := sizes >= MANY_DOCUMENTS).any():
         return wrapper

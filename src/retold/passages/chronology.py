@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +44,7 @@ def chronological_order(
     del names
     swapped = starts.copy()
     for number, evidence in _evidence_for(corpus, list(ambiguous)):
-        place, meanings = documents.searchsorted(number), ambiguous[number]
+        place, meanings = int(documents.searchsorted(number)), ambiguous[number]
         conventions = possible(meanings, evidence)
         starts[place] = swapped[place] = start = meanings[conventions[0]]
         ends[place] = end_of_doubt(written_date(corpus.document(number).metadata), start)
@@ -76,7 +75,9 @@ def _swapping_pair(order: Int64s, other_rank: Int64s, pairs: Iterable[Int64s]) -
     rank, firsts = np.argsort(order), []
     for a, b in pairs:
         flipped = (rank[a] < rank[b]) != (other_rank[a] < other_rank[b])
-        firsts += np.unique(np.sort(np.column_stack([rank[a], rank[b]])[flipped]), axis=0)[:1].tolist()
+        firsts += np.unique(np.sort(np.column_stack([rank[a], rank[b]])[flipped]), axis=0)[
+            :1
+        ].tolist()
     neighbour = int(np.argmax(np.diff(other_rank[order]) < 0))
     return list(order[min(firsts, default=[neighbour, neighbour + 1])])
 

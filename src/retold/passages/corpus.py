@@ -39,6 +39,7 @@ class Indexed(NamedTuple):
 
     segment: IndexedSegment
     left_out: Sequence[int]
+    """The numbers of its documents that are to be no source."""
 
 
 @dataclass(frozen=True)

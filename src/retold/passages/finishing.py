@@ -19,7 +19,10 @@ def finish(search: Search, fragments: Records, stretches: Records) -> Contents:
     set_sides(passages, segments.in_tokens(sides) if preset.unit == "char" else sides)
     passages["score"] = fragments["score"]
     source = np.flatnonzero(shorter_side(passages) > 0)
-    passages, least = passages[source], np.where(fragments["run"] == WHOLE_TEXT, 1, preset.min_words)
+    passages, least = (
+        passages[source],
+        np.where(fragments["run"] == WHOLE_TEXT, 1, preset.min_words),
+    )
     if preset.refine:
         passages, inside = preset.refine(search, passages)
         source, least[:] = source[inside], preset.min_words
@@ -37,6 +40,8 @@ def measure(segments: SegmentList, passages: Records) -> None:
         passages["similarity"][batch] = dice(excerpt_of(segments, passages[batch]))
     documents, starts, ends = sides_of(passages)
     tokens = np.concatenate([starts, ends - 1])
-    firsts, lasts = segments.offsets(Spans(np.tile(documents, 2), tokens, tokens + 1)).reshape(2, -1, 2)
+    firsts, lasts = segments.offsets(Spans(np.tile(documents, 2), tokens, tokens + 1)).reshape(
+        2, -1, 2
+    )
     offsets = np.column_stack([firsts[:, 0], lasts[:, 1]])
     passages["a_offsets"], passages["b_offsets"] = offsets.reshape(2, -1, 2)

@@ -6,7 +6,6 @@ A passage bridges gaps, so its range says where to look and not how much was reu
                       changed                   own
 """
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from retold.model.arrays import (
     Records,
     bounds_of,
     concatenated_ranges,
-    partition,
 )
 from retold.passages.corpus import Corpus
 from retold.passages.records import sides_of
@@ -61,7 +59,9 @@ class SideWords(NamedTuple):
 def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str, SideWords]:
     """By side."""
     offsets, sides = corpus.segments.offsets(sides_of(passages)), {}
-    for side, (bounds, has_twin) in zip("ab", twins(excerpt_of(corpus.segments, passages)), strict=True):
+    for side, (bounds, has_twin) in zip(
+        "ab", twins(excerpt_of(corpus.segments, passages)), strict=True
+    ):
         (starts, ends), offsets = offsets[: bounds[-1]].T.copy(), offsets[bounds[-1] :]
         matched, own = has_twin | (matching == "range"), np.zeros(len(starts), np.bool_)
         sides[side] = SideWords(bounds, starts, ends, has_twin, matched, own)
@@ -84,8 +84,12 @@ def _twinned_letters(
     """The share of each word's letters that have twins, as a misread or split word's do."""
     letters = [_letters(corpus, passages[side], words) for side, words in sides.items()]
     word_bounds = [bounds_of(words.ends - words.starts) for words in sides.values()]
-    lengths = [np.diff(x[words.bounds]) for x, words in zip(word_bounds, sides.values(), strict=True)]
-    paired = twins(Excerpt(np.concatenate(letters), bounds_of(np.concatenate(lengths))), _LETTER_TWINS)
+    lengths = [
+        np.diff(x[words.bounds]) for x, words in zip(word_bounds, sides.values(), strict=True)
+    ]
+    paired = twins(
+        Excerpt(np.concatenate(letters), bounds_of(np.concatenate(lengths))), _LETTER_TWINS
+    )
     return {
         side: np.diff(bounds_of(has_twin)[bounds]) / np.diff(bounds)
         for side, bounds, (_, has_twin) in zip(sides, word_bounds, paired, strict=True)

@@ -1,7 +1,6 @@
 """The aligner, from a corpus to its passages. It is the same in memory, on disk and in an index."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 

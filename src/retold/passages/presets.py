@@ -71,7 +71,9 @@ def preset_for(settings: AlignSettings) -> Preset:
         return _fixed_shingles(settings)
     named = PRESETS[settings.preset]
     # Costs for words make no sense for letters, so another unit brings its own.
-    preset = named if settings.symbols == named.unit else OCR if settings.unit == "char" else DEFAULT
+    preset = (
+        named if settings.symbols == named.unit else OCR if settings.unit == "char" else DEFAULT
+    )
     min_words = settings.min_words or named.min_words
     symbols_a_word = _LETTERS_A_WORD if preset.unit == "char" else 1
     sure_run = min(preset.extension.sure_run, min_words * symbols_a_word)

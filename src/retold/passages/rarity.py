@@ -57,7 +57,7 @@ def count_symbols(
     sizes = shuffle.row_counts(job.work, segments, "vocabulary")
     tasks = job.tasks(sizes, _BYTES_A_COUNT, _LEAST_COUNTS)
     totals = job.run("Counting words", "total", partial(_add_up, segments), tasks)
-    size, distinct = sum(job.work[name]["sums"] for name in totals).tolist()
+    size, distinct = np.sum([job.work[name]["sums"] for name in totals], axis=0).tolist()
     size += sum(int(segment.bounds(unit)[-1]) for segment in index)
     stage = partial(_rarity, totals, unit, size, distinct, index)
     return job.run("Counting words", "rarity", stage, list(enumerate(segments)))

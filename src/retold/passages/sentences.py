@@ -47,6 +47,8 @@ def _is_reworded(segments: SegmentList, passages: Records, end: str) -> Flags:
     for side in "ab":
         starts, ends, edge = (passages[f"{side}_{name}"][:, None] for name in ("start", "end", end))
         places = np.clip(edge + inwards, starts, ends - 1).ravel()
-        words.append(segments.words(Spans(passages[side].repeat(_VERBATIM_END), places, places + 1)))
+        words.append(
+            segments.words(Spans(passages[side].repeat(_VERBATIM_END), places, places + 1))
+        )
     differs: Flags = (words[0] != words[1]).reshape(-1, _VERBATIM_END).any(axis=1)
     return differs

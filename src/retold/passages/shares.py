@@ -119,7 +119,9 @@ def _count_words(passages: Passages, rows: Records, documents: Int64s, partition
     for batch in batches_of(rows):
         some, pair = rows[batch], pair_of_row[batch]
         sides = words_of(corpus, some, passages.matching).items()
-        for (side, words), owned in zip(sides, passages.partitions.owned(some, partition), strict=True):
+        for (side, words), owned in zip(
+            sides, passages.partitions.owned(some, partition), strict=True
+        ):
             row, starts, ends = words.matched_runs(some[f"{side}_start"])
             row, starts, ends = Spans(row, starts, ends).only(owned[row])
             of_pairs[side].add(Spans(pair[row], starts, ends))

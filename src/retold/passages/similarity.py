@@ -1,16 +1,15 @@
 """How alike the two sides of a passage are, and which of their words have no twin."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_of
-from retold.runtime.kernel import inner_kernel, kernel
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_of, partition
 from retold.passages.records import sides_of
+from retold.runtime.kernel import inner_kernel, kernel
 from retold.store.segment_list import SegmentList
 from retold.text.hashing import intern
-from retold.model.arrays import partition
-from collections.abc import Iterator
 
 # Rows of (run length, how far from the expected place it may lie). Long runs are paired first, so
 # that a moved clause finds its twin, while a lone "the" only counts where it is expected.
@@ -96,7 +95,9 @@ def _pair_tokens(excerpt: Excerpt, rounds: Int64s, twin_of: Int32s, taken: Flags
     for n in range(count):
         a, b = slice(bounds[n], bounds[n + 1]), slice(bounds[count + n], bounds[count + n + 1])
         for round_ in range(len(rounds)):
-            _pair_runs(words[a], words[b], twin_of[a], taken[b], rounds[round_, 0], rounds[round_, 1])
+            _pair_runs(
+                words[a], words[b], twin_of[a], taken[b], rounds[round_, 0], rounds[round_, 1]
+            )
 
 
 @inner_kernel

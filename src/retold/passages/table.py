@@ -1,12 +1,12 @@
 """The passages of a finished job. They stay in its parts, and are read as they are asked for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, bounds_of, concatenated
+from retold.model.arrays import Int64s, Records, bounds_of
 from retold.passages.boilerplate import boilerplate_labels
 from retold.passages.chronology import Doubts
 from retold.passages.corpus import Corpus
@@ -40,6 +40,22 @@ class Passages:
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
+
+    @cached_property
+    def documents(self) -> Int64s:
+        """Those that were compared, each once. Of an index, only those that were matched."""
+        corpus, numbers = self.corpus, np.arange(self.corpus.templates.start)
+        if corpus.index is None:
+            return np.flatnonzero(corpus.as_input[numbers] == numbers)
+        return np.flatnonzero(
+            (numbers < corpus.inputs.stop) | (self.partitions.of_document[numbers] >= 0)
+        )
+
+    @cached_property
+    def has_locators(self) -> bool:
+        corpus = self.corpus
+        stored = self.documents[len(corpus.inputs) :].tolist() if corpus.index else []
+        return corpus.has_locators or any(corpus.document(n).has_locators for n in stored)
 
     def batches(self) -> Iterator[Records]:
         """The passages of one pair are in one batch."""

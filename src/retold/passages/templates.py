@@ -1,8 +1,5 @@
 """`ignore`: cuts template text out of the documents before they are compared."""
 
-from dataclasses import replace
-from functools import partial
-
 import numpy as np
 
 from retold.model.arrays import Int64s, Records
@@ -49,7 +46,9 @@ def _copied(search: Search, fragments: Records, stretches: Records) -> Contents:
     spans = [NO_SPANS]
     for some in (rows[batch] for batch in batches_of(rows)):
         row, starts, ends = runs(*twins(excerpt_of(search.layout.segments, some), rounds)[0])
-        spans.append(Spans(some["a"][row], some["a_start"][row] + starts, some["a_start"][row] + ends))
+        spans.append(
+            Spans(some["a"][row], some["a_start"][row] + starts, some["a_start"][row] + ends)
+        )
     return {"copied": np.array(united(spans))}
 
 

@@ -69,7 +69,7 @@ class Hits(NamedTuple):
     document: Int32s
 
 
-class Postings(Protocol):
+class ShingleFinder(Protocol):
     """Finds shingles in one segment."""
 
     @property
@@ -97,4 +97,4 @@ class IndexedSegment(Segment, Protocol):
     @property
     def date_evidence(self) -> Evidence: ...
 
-    def postings(self, unit: Unit) -> Postings: ...
+    def postings(self, unit: Unit) -> ShingleFinder: ...

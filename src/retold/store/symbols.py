@@ -1,6 +1,7 @@
 """What is matched: a segment's words, or their letters. Both are called symbols."""
 
 import zlib
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ def to_tokens(first_letters: Int64s, letters: Integers) -> Int64s:
 def content_keys(tokens: Tokens) -> Int64s:
     """By document. They sort the longest first, and others by their words. Indexes store them."""
     keys, bounds = [], tokens.bounds.tolist()
-    for start, end in zip(bounds, bounds[1:], strict=False):
+    for start, end in pairwise(bounds):
         sample = tokens.vocabulary.hashes[tokens.words[start : end : (end - start) // 1000 + 1]]
         keys.append((start - end) << 32 | zlib.crc32(sample.data))
     return np.array(keys, np.int64)

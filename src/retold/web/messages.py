@@ -10,7 +10,7 @@ from retold.api.duplicates import Pair
 from retold.api.index_results import Entry
 from retold.api.jobs import Method
 from retold.duplicates.settings import MeasureName
-from retold.passages.presets import PresetName
+from retold.passages.settings import PresetName
 
 _Small = Annotated[int, msgspec.Meta(ge=0, le=1000)]
 

@@ -15,7 +15,6 @@ from retold.index import upgrading
 from retold.index.folder import Folder
 from retold.model.document import Document
 from retold.render.passages.page import page_data
-from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
 from retold.render.tables import records_of
 from retold.web import messages
@@ -121,12 +120,12 @@ def for_page(run: AlignRun, notes: list[str]) -> object:
 
 def _rows(run: AlignRun, notes: list[str]) -> tuple[list[Any], list[str]]:
     """As many as an answer may hold, and the notes."""
-    (a_starts, a_ends), (b_starts, b_ends) = map(run.passages.offsets, "ab")
-    sizes = (a_ends - a_starts).astype(np.int64) + b_ends - b_starts + 4 * run.settings.context
-    chosen = np.arange(len(run))
-    if len(run) > MOST_ROWS or sizes.sum() > _MOST_CHARACTERS_IN_ROWS:
-        ranked = most_telling(run.passages, run.pairs)[:MOST_ROWS]
-        chosen = np.sort(ranked[sizes[ranked].cumsum() - sizes[ranked] < _MOST_CHARACTERS_IN_ROWS])
+    ranked = run.passages.most_telling(MOST_ROWS)
+    rows = run.passages.take(ranked)
+    sizes = (
+        np.diff([rows["a_offsets"], rows["b_offsets"]]).sum(axis=(0, 2)) + 4 * run.settings.context
+    )
+    chosen = np.sort(ranked[sizes.cumsum() - sizes < _MOST_CHARACTERS_IN_ROWS])
     if len(chosen) < len(run):
         notes = [*notes, f"Only {len(chosen):,} of {len(run):,} passages fit in one answer."]
     return records_of(run.schema, run.rows(chosen.tolist())), notes + run.notes()

@@ -57,7 +57,9 @@ def into_buckets(shingles: Hashed, bits: int) -> Buckets:
 def groups_in(work: Workspace, blocks: list[str], origins: Int64s, buckets: range) -> Groups:
     """Those of two or more. `origins` are the blocks' first positions."""
     parts = [work[name] for name in blocks]
-    bounds = np.array([part.rows("entries bounds", buckets.start, buckets.stop + 1) for part in parts])
+    bounds = np.array(
+        [part.rows("entries bounds", buckets.start, buckets.stop + 1) for part in parts]
+    )
     shares = [part.rows("entries", *own[[0, -1]]) for part, own in zip(parts, bounds, strict=True)]
     bounds += (bounds_of(list(map(len, shares)))[:-1] - bounds[:, 0])[:, None]
     entries = np.concatenate(shares)
@@ -108,7 +110,9 @@ def _group(
             for entry in entries[bounds[block, bucket] : bounds[block, bucket + 1]]:
                 value = np.uint32(entry >> _HALF)
                 slot = wide(value) >> LEVEL_BITS & mask
-                while slots[unsigned(slot)] >= 0 and hashes[unsigned(slots[unsigned(slot)])] != value:
+                while (
+                    slots[unsigned(slot)] >= 0 and hashes[unsigned(slots[unsigned(slot)])] != value
+                ):
                     slot = slot + 1 & mask
                 if slots[unsigned(slot)] < 0:
                     slots[unsigned(slot)], hashes[unsigned(distinct)] = distinct, value

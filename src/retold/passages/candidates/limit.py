@@ -167,7 +167,9 @@ def _mostly(flags: Flags, pair: Int64s) -> Flags:
 
 
 @kernel
-def _keep_while_room(links: _Links, order: Int64s, limits: Int64s, cell: int, depth: Int64s) -> None:
+def _keep_while_room(
+    links: _Links, order: Int64s, limits: Int64s, cell: int, depth: Int64s
+) -> None:
     """`depth` counts the kept links over each `cell` of places."""
     for n in range(len(order)):
         link, free = order[n], 0

@@ -5,7 +5,6 @@ ordinary search across two sides, which sees every copy of its shingles.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -107,7 +106,9 @@ def _copies(
     def collect(most: int, room: int) -> tuple[list[Hits], Int64s]:
         hits, counts = [], []
         for n, each in enumerate(postings):
-            found = each.copies(shingles[n], ranges[n], index[n].left_out, most, min(sizes[n], room))
+            found = each.copies(
+                shingles[n], ranges[n], index[n].left_out, most, min(sizes[n], room)
+            )
             hits.append(found[0])
             counts.append(found[1])
             room -= len(found[0].position)

@@ -39,8 +39,8 @@ class Copies(NamedTuple):
     bounds: Int64s
     position: Int64s
     level: UInt8s
-    stretch: Int32s
-    place: Int32s
+    stretch: Int64s
+    place: Int64s
 
     @staticmethod
     def of(groups: Groups, table: Table) -> "Copies":
@@ -49,8 +49,7 @@ class Copies(NamedTuple):
         group = np.arange(len(groups.bounds) - 1).repeat(np.diff(groups.bounds))
         order = np.argsort(group << 32 | table.stretches["rank"][stretch], kind="stable")
         level = (groups.copies & LEVEL_MASK).astype(np.uint8)
-        stretch, place = (column.astype(np.int32)[order] for column in (stretch, place))
-        return Copies(groups.bounds, position[order], level, stretch, place)
+        return Copies(groups.bounds, position[order], level, stretch[order], place[order])
 
 
 class Pairing(NamedTuple):
@@ -152,15 +151,15 @@ def _pair_all(copies: Copies, pairing: Pairing, shingles: Int64s, seeds: Records
         for earlier in range(first, middle if pairing.across else stop):
             b, is_linked = copies.stretch[earlier], False
             for before in range(first, first if pairing.across else earlier):
-                if is_linked := _may_pair(pairing, b, copies.stretch[before]):
-                    break
+                is_linked = is_linked or _may_pair(pairing, b, copies.stretch[before])
             for later in range(max(middle, earlier + 1), stop):
                 if _may_pair(pairing, copies.stretch[later], b):
                     seed = seeds[count]
                     seed["a"], seed["a_place"] = copies.stretch[later], copies.place[later]
                     seed["b"], seed["b_place"] = b, copies.place[earlier]
                     seed["closeness"], seed["is_crowded"] = closeness, False
-                    seed["is_first_link"], is_linked = not is_linked, True
+                    seed["is_first_link"] = not is_linked
+                    is_linked = True
                     count += 1
 
 
@@ -207,6 +206,7 @@ def _pair_chosen(
             seed["b"], seed["b_place"] = stretch[row, b], place[row, b]
             # Most of a family share its short shingles, so the longest one that is shared decides.
             seed["closeness"], seed["is_crowded"] = 15 ** level[row], True
-            seed["is_first_link"], is_linked = b == 0 and not is_linked, True
+            seed["is_first_link"] = b == 0 and not is_linked
+            is_linked = True
             count += b == 0 or not is_chosen
     return count

@@ -8,7 +8,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -81,7 +81,7 @@ def find_seeds(job: Job, search: Search) -> Seeded:
         tasks = [(f"{name}-entries-{block}", block) for block in blocks]
         hashing = job.run("Seeding", name, partial(stage, previous, current), tasks)
         entries = [entries for entries, _ in tasks]
-        counts = sum(job.work[each]["bucket sizes"] for each in hashing)
+        counts = reduce(np.add, (job.work[each]["bucket sizes"] for each in hashing))
         ranges = job.tasks(counts, _BYTES_AN_ENTRY, _LEAST_ENTRIES)
         named = [(f"{name}-seeds-{n}", buckets) for n, buckets in enumerate(ranges)]
         groupings = job.run("Seeding", f"{name}-copies", partial(_pair, current, entries), named)
@@ -98,7 +98,7 @@ def find_seeds(job: Job, search: Search) -> Seeded:
     return Seeded(seeds, crowds, sum(part.value("capped", int) for part in parts))
 
 
-def _hash_all(_: _Round, current: _Round, work: Workspace, task: tuple[str, int]) -> Contents:
+def _hash_all(previous: _Round, current: _Round, work: Workspace, task: tuple[str, int]) -> Contents:
     search, table = current.search, current.search.layout.table(work)
     first, stop = table.blocks[task[1] : task[1] + 2]
     stretches = table.stretches[first:stop]

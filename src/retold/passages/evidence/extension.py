@@ -11,20 +11,20 @@ ends where the best one peaked:
 The work is linear in the length of the fragment, and a seed inside a fragment is skipped.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Flags, Floats, Int32s, Records
+from retold.model.arrays import Floats, Int32s, Records
 from retold.passages.evidence.seeded import Screening, SeededCandidates, Seeds
 from retold.passages.records import FRAGMENT, WHOLE_TEXT
 from retold.passages.rules import Candidates, Extension, Search
-from retold.runtime.job import Job
-from retold.store.symbols import WEIGHT_UNIT
-from functools import partial
 from retold.runtime.bits import lowest_bit
+from retold.runtime.job import Job
 from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
 from retold.runtime.lanes import LANES, equal_lanes
+from retold.store.symbols import WEIGHT_UNIT
 
 BEAM_WIDTH = 6
 # A path this far behind the leader may still overtake it, with the run that it has just begun.
@@ -76,7 +76,9 @@ def extended_seeds(job: Job, search: Search, screen: Screening | None = None) ->
 def extend(seeds: Seeds, rule: Extension) -> Records:
     beam, shift_costs = np.zeros(2 * BEAM_WIDTH, _PATH), rule.shift_cost * _SHIFT_COSTS
     fragments = np.empty(len(seeds.a_places), FRAGMENT)
-    count = _extend_seeds(seeds, rule, _Scratch(beam, shift_costs, seeds.room_for_claims()), fragments)
+    count = _extend_seeds(
+        seeds, rule, _Scratch(beam, shift_costs, seeds.room_for_claims()), fragments
+    )
     return fragments[:count].copy()
 
 
@@ -84,7 +86,10 @@ def extend(seeds: Seeds, rule: Extension) -> Records:
 def _extend_seeds(seeds: Seeds, rule: Extension, scratch: _Scratch, fragments: Records) -> int:
     count, claimed, a, b = 0, scratch.claimed, seeds.a_stretches, seeds.b_stretches
     for pair in range(len(a.number)):
-        own, b_start = range(seeds.bounds[pair], seeds.bounds[pair + 1]), b.start[pair] - b.origin[pair]
+        own, b_start = (
+            range(seeds.bounds[pair], seeds.bounds[pair + 1]),
+            b.start[pair] - b.origin[pair],
+        )
         for seed in own:
             claimed[seeds.b_places[seed] - b_start] = 0
         for seed in own:

@@ -7,6 +7,7 @@ there are seeds. So the work follows the seeds, and not the size of the corpus.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -101,8 +102,8 @@ class SeededCandidates:
 
     def _much_copied(self, work: Workspace, table: Table, stretches: Int64s) -> Int64s:
         names = self.seeded.much_copied
-        blocks = np.unique(table.blocks.searchsorted(stretches, "right") - 1) if names else []
-        regions = [work[names[block]]["much copied"] for block in blocks]
+        blocks = np.unique(table.blocks.searchsorted(stretches, "right") - 1)
+        regions = [work[names[block]]["much copied"] for block in blocks.tolist() if names]
         return np.concatenate([np.empty((0, 2), np.int64), *regions])
 
     def _grown(self, work: Workspace, table: Table, seeds: Records) -> list[Records]:
@@ -126,13 +127,13 @@ class SeededCandidates:
 
         fragments, members = [], layout.segments.member_of(table.stretches["document"][b_number])
         edges = [*np.flatnonzero(np.diff(members, prepend=-1)).tolist(), len(members)]
-        for first, stop in zip(edges, edges[1:], strict=False):
+        for first, stop in pairwise(edges):
             there = layout.located(table.stretches.take(b_number[first:stop]))
             ids = there.segment.ids_of(unit, symbols.hashes)
             in_segment = Seeds(
                 a if ids is None else a._replace(ids=ids.take(symbols.numbers)),
                 there.segment.side(unit, there.starts, there.stops),
-                Stretches(*(column[first:stop] for column in a_stretches)),
+                a_stretches._make(column[first:stop] for column in a_stretches),
                 _stretches(table, b_number[first:stop], there.starts),
                 bounds[first : stop + 1] - bounds[first],
                 *(places[bounds[first] : bounds[stop]] for places in (a_places, b_places)),
@@ -150,7 +151,8 @@ def _received(work: Workspace, senders: list[str], table: Table, batches: range)
     order = np.argsort(a << 32 | seeds["b_place"])
     keys = seeds["b"][order].astype(np.int64) << 32 | np.arange(len(order))
     keys.sort()
-    return seeds.take(order[keys & 0xFFFFFFFF])
+    ordered: Records = seeds.take(order[keys & 0xFFFFFFFF])
+    return ordered
 
 
 def _stretches(table: Table, numbers: Int32s, starts: Int64s) -> Stretches:

@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Integers
-from retold.passages.aligner import Passages
-from retold.passages.matched_words import SideWords, batches_of, words_of
+from retold.model.arrays import Int64s, Integers, Records
+from retold.passages.matched_words import SideWords, words_of
+from retold.passages.similarity import batches_of
+from retold.passages.table import Passages
 
 Kind = Literal["shared", "changed", "own"]
 
@@ -39,27 +40,26 @@ class Excerpt(NamedTuple):
     clipped: bool
 
 
-def marks_of(passages: Passages) -> dict[str, list[Marks]]:
+def marks_of(passages: Passages, rows: Records) -> dict[str, list[Marks]]:
     """By side and passage."""
     marks: dict[str, list[Marks]] = {"a": [], "b": []}
-    for batch in batches_of(passages.spans):
-        sides = words_of(passages.corpus, passages.spans[batch], passages.matching)
+    for batch in batches_of(rows):
+        sides = words_of(passages.corpus, rows[batch], passages.matching)
         for side, words in sides.items():
             unmatched = _steps(len(words.bounds) - 1, *words.runs(~words.matched))
             marks[side] += map(Marks, _changed(words), _own(words), unmatched)
     return marks
 
 
-def excerpts(passages: Passages, most_characters: int) -> list[tuple[Excerpt, Excerpt]]:
+def excerpts(
+    passages: Passages, rows: Records, most_characters: int
+) -> list[tuple[Excerpt, Excerpt]]:
     sides = []
-    for side, side_marks in marks_of(passages).items():
-        documents = [passages.corpus.documents[number] for number in passages.spans[side]]
-        rows = zip(documents, *passages.offsets(side), side_marks, strict=True)
+    for side, side_marks in marks_of(passages, rows).items():
+        places = zip(rows[side].tolist(), rows[f"{side}_offsets"].tolist(), strict=True)
+        texts = (passages.corpus.document(number).text[i:j] for number, (i, j) in places)
         sides.append(
-            [
-                _excerpt(document.text[start:end], marks, most_characters)
-                for document, start, end, marks in rows
-            ]
+            [_excerpt(*each, most_characters) for each in zip(texts, side_marks, strict=True)]
         )
     return list(zip(*sides, strict=True))
 

@@ -1,6 +1,5 @@
 """One finished comparison of two texts. It is shown as an alignment with a single pair."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from retold.passages.shares import Shares, shares_of
 from retold.render.notes import changed_settings
 from retold.render.passages.run import AlignRun
-from retold.render.tables import Columns, Schema, records_of
+from retold.render.tables import Schema, records_of
 from retold.render.wording import counted
 
 _NOUNS = {"passages": "passage", "shingles": "match", "tiles": "tile", "regions": "region"}
@@ -32,9 +31,6 @@ class CompareRun(AlignRun):
     def schema(self) -> Schema:
         return {k: v for k, v in super().schema.items() if k not in ("family", "boilerplate")}
 
-    def rows(self, numbers: Sequence[int]) -> Columns:
-        return {k: v for k, v in super().rows(numbers).items() if k in self.schema}
-
     @property
     def token_name(self) -> str:
         return "character" if self.method_settings.get("unit") == "char" else "word"
@@ -49,37 +45,23 @@ class CompareRun(AlignRun):
 
     @cached_property
     def shares(self) -> Shares:
-        shares = shares_of(
-            self.passages, self.pairs.of_passage, np.array([self.pairs.a, self.pairs.b])
-        )
-        if self.matched_tokens is None or not len(self):
-            return shares
-        words = np.minimum(self.matched_tokens, self.sizes)
-        return shares._replace(
-            a=shares.a._replace(words=words[:1]),
-            b=shares.b._replace(words=words[1:]),
-            documents=shares.documents._replace(words=words),
-            borrowed=shares.borrowed._replace(words=words * [1, 0]),
-        )
+        return shares_of(self.passages, self.matched_tokens)
 
     @property
     def containments(self) -> list[float]:
         if len(self.flagged):
-            return list(self.passages.duplicates[["a_share", "b_share"]][0].item())
-        covered = self.shares.a.words, self.shares.b.words
-        return [
-            int(own.sum()) / max(size, 1) for own, size in zip(covered, self.sizes, strict=True)
-        ]
+            return list(self.passages.flagged[["a_share", "b_share"]][0].item())
+        return list((self.shares.documents["words"][:2] / np.maximum(self.sizes, 1)).tolist())
 
     def json(self) -> object:
         """The scores, with the rows inside."""
         return {**self.scores(), "matches": records_of(self.schema, self.rows(range(len(self))))}
 
     def scores(self) -> dict[str, Any]:
-        a, b, *_ = self.passages.corpus.documents
+        a, b = self.passages.corpus.ids[:2]
         return {
-            "a": a.id,
-            "b": b.id,
+            "a": a,
+            "b": b,
             "method": self.method,
             **dict(zip(("containment_a", "containment_b"), self.containments, strict=True)),
             **dict(zip(("a_tokens", "b_tokens"), self.sizes, strict=True)),

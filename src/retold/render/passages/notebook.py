@@ -2,7 +2,6 @@
 
 from retold.render.pages import render
 from retold.render.passages.changes import excerpts
-from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
 from retold.render.wording import percent
 
@@ -11,12 +10,12 @@ _EXCERPT_CHARACTERS = 400
 
 
 def notebook_view(run: AlignRun) -> str:
-    numbers = most_telling(run.passages, run.pairs)[:_MOST_PASSAGES]
+    numbers = run.passages.most_telling(_MOST_PASSAGES)
     columns = run.rows(numbers.tolist())
     rows = [
         dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)
     ]
-    sides = excerpts(run.passages.take(numbers), _EXCERPT_CHARACTERS)
+    sides = excerpts(run.passages, run.passages.take(numbers), _EXCERPT_CHARACTERS)
     return render(
         "align-notebook.html", run=run, percent=percent, rows=list(zip(rows, sides, strict=True))
     )

@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from retold.model.arrays import Int64s
-from retold.passages.aligner import Passages
-from retold.passages.families import documents_in
-from retold.passages.shares import Matched
+from retold.model.arrays import Int64s, Records
+from retold.passages.records import shorter_side
+from retold.passages.table import Passages
 from retold.render.pages import render
 from retold.render.passages.changes import marks_of
 from retold.render.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
-from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
 from retold.render.wording import counted, described, short_names
 
@@ -26,40 +24,40 @@ def align_page(run: AlignRun) -> str:
     passages = run.passages
     data, left_out = page_data(run, TEXT_BYTES)
     figures = {
-        "documents": len(passages.corpus.distinct),
-        "pairs": len(run.pairs.a),
+        "documents": len(passages.documents),
+        "pairs": passages.pair_count,
         "passages": len(passages),
-        "families": len(np.unique(passages.family)),
-        "boilerplate": int(passages.boilerplate.sum()),
+        "families": len(passages.family_sizes),
+        "boilerplate": passages.boilerplate_count,
     }
     return render("align.html", run=run, data=data, figures=figures, left_out=left_out)
 
 
 def page_data(run: AlignRun, text_bytes: int) -> tuple[dict[str, Any], list[str]]:
     """What model.js loads, and what had to be left out of it."""
-    passages, corpus = run.passages, run.passages.corpus
-    texts = choose_texts(passages, most_telling(passages, run.pairs)[:MOST_PASSAGES], text_bytes)
+    passages = run.passages
+    texts = choose_texts(passages, passages.most_telling(MOST_PASSAGES), text_bytes)
     shown = passages.take(texts.rows)
     others = islice(
-        (n for n in corpus.distinct.tolist() if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS
+        (n for n in map(int, passages.documents) if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS
     )
     documents = np.array(sorted([*texts.parts, *others]), np.int64)
-    pairs, pair_of_passage = np.unique(run.pairs.of_passage[texts.rows], return_inverse=True)
-    changes, unmarked = _changes(shown)
+    pairs, pair_of_passage = run.shares.pairs_of(texts.rows)
+    changes, unmarked = _changes(passages, shown)
     data = {
         "documents": _documents(run, documents, texts),
-        "pairs": _pairs(run, pairs, documents),
-        "passages": {"pair": pair_of_passage.tolist(), **_passages(shown), **changes},
+        "pairs": _pairs(pairs, documents),
+        "passages": {"pair": pair_of_passage.tolist(), **_passages(passages, shown), **changes},
         "tokenName": run.token_name,
         "openingView": run.opening_view,
-        "familySizes": documents_in(passages.copies)[shown.family].tolist(),
+        "familySizes": passages.family_sizes[shown["family"]].tolist(),
     }
     return data, _left_out(run, texts, len(pairs), len(documents), unmarked)
 
 
 def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, Any]:
     corpus = run.passages.corpus
-    documents = [corpus.documents[number] for number in numbers.tolist()]
+    documents = list(map(corpus.document, numbers.tolist()))
     return {
         "name": short_names([document.id for document in documents]),
         "about": [described(document.metadata) for document in documents],
@@ -67,50 +65,44 @@ def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, An
         "isReference": corpus.is_reference[numbers].tolist(),
         "length": [len(document.text) for document in documents],
         "words": corpus.lengths[numbers].tolist(),
-        **_matched("covered", run.shares.documents, numbers),
-        **_matched("borrowed", run.shares.borrowed, numbers),
+        **_matched("covered", run.shares.documents[numbers]),
+        **_matched("borrowed", run.shares.borrowed[numbers]),
         "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
     }
 
 
-def _pairs(run: AlignRun, chosen: Int64s, documents: Int64s) -> dict[str, Any]:
-    pairs = run.pairs
+def _pairs(pairs: Records, documents: Int64s) -> dict[str, Any]:
     return {
-        "a": np.searchsorted(documents, pairs.a[chosen]).tolist(),
-        "b": np.searchsorted(documents, pairs.b[chosen]).tolist(),
-        "count": pairs.passages[chosen].tolist(),
-        "boilerplate": pairs.boilerplate[chosen].tolist(),
-        **_matched("aCovered", run.shares.a, chosen),
-        **_matched("bCovered", run.shares.b, chosen),
-        "longest": pairs.longest[chosen].tolist(),
+        "a": np.searchsorted(documents, pairs["a"]).tolist(),
+        "b": np.searchsorted(documents, pairs["b"]).tolist(),
+        "count": pairs["passages"].tolist(),
+        "boilerplate": pairs["boilerplate"].tolist(),
+        **_matched("aCovered", pairs["a_matched"]),
+        **_matched("bCovered", pairs["b_matched"]),
+        "longest": pairs["longest"].tolist(),
     }
 
 
-def _matched(name: str, matched: Matched, rows: Int64s) -> dict[str, list[int]]:
-    return {
-        name: matched.words[rows].tolist(),
-        f"{name}Boilerplate": matched.boilerplate[rows].tolist(),
-    }
+def _matched(name: str, matched: Records) -> dict[str, list[int]]:
+    return {name: matched["words"].tolist(), f"{name}Boilerplate": matched["boilerplate"].tolist()}
 
 
-def _passages(passages: Passages) -> dict[str, Any]:
-    spans = passages.spans
+def _passages(passages: Passages, rows: Records) -> dict[str, Any]:
     columns: dict[str, Any] = {
-        "words": passages.words,
-        "similarity": passages.similarity.round(3),
-        "family": passages.family + 1,
-        "boilerplate": passages.boilerplate.astype(np.int8),
+        "words": shorter_side(rows),
+        "similarity": rows["similarity"].round(3),
+        "family": rows["family"] + 1,
+        "boilerplate": rows["boilerplate"].astype(np.int8),
     }
     for side in "ab":
-        columns[f"{side}Start"], columns[f"{side}End"] = passages.offsets(side)
+        columns[f"{side}Start"], columns[f"{side}End"] = rows[f"{side}_offsets"].T
     for side in _borrowing_sides(passages):
-        columns[f"{side}FirstWord"] = passages.corpus.places(spans[side], spans[f"{side}_start"])
-        columns[f"{side}Words"] = spans[f"{side}_end"] - spans[f"{side}_start"]
+        columns[f"{side}FirstWord"] = rows[f"{side}_start"]
+        columns[f"{side}Words"] = rows[f"{side}_end"] - rows[f"{side}_start"]
     lists = {name: column.tolist() for name, column in columns.items()}
-    documents = passages.corpus.documents
-    for side in "ab" if passages.corpus.has_locators else "":
-        starts = zip(passages.spans[side].tolist(), lists[f"{side}Start"], strict=True)
-        lists[f"{side}Locator"] = [documents[number].locate(start) for number, start in starts]
+    for side in "ab" if passages.has_locators else "":
+        starts = zip(rows[side].tolist(), lists[f"{side}Start"], strict=True)
+        lists[f"{side}Locator"] = [passages.corpus.document(n).locate(at) for n, at in starts]
     return lists
 
 
@@ -120,9 +112,9 @@ def _borrowing_sides(passages: Passages) -> str:
     return "" if corpus.references is None else "ab" if corpus.shared_ids else "a"
 
 
-def _changes(passages: Passages) -> tuple[dict[str, list[list[int]]], int]:
+def _changes(passages: Passages, rows: Records) -> tuple[dict[str, list[list[int]]], int]:
     """The marks, and how many passages had too many changed words for the room that is left."""
-    marks = marks_of(passages)
+    marks = marks_of(passages, rows)
     columns = {f"{side}Own": [each.own for each in marks[side]] for side in "ab"}
     changes = {f"{side}Changes": [each.changed for each in marks[side]] for side in "ab"}
     for side in _borrowing_sides(passages):
@@ -147,8 +139,8 @@ def _left_out(
             "passage",
             "{}: boilerplate first, then the shortest.",
         ),
-        (len(run.pairs.a) - pairs, "pair", "{} that had only such passages."),
-        (len(run.passages.corpus.distinct) - documents, "document", "{} with no passage shown."),
+        (run.passages.pair_count - pairs, "pair", "{} that had only such passages."),
+        (len(run.passages.documents) - documents, "document", "{} with no passage shown."),
         (
             texts.partial_documents,
             "document",

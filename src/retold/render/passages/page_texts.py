@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retold.model.arrays import Floats, Int64s
+from retold.model.arrays import Floats, Int64s, Records
 from retold.model.spans import Spans, union
-from retold.passages.aligner import Passages
+from retold.passages.table import Passages
 from retold.render.pages import script_data
 
 CONTEXT_CHARACTERS = 160
@@ -28,17 +28,16 @@ class PageTexts:
 
 def choose_texts(passages: Passages, ranked: Int64s, budget: int) -> PageTexts:
     """As many `ranked` passages as `budget` bytes allow; then whole texts, shortest first."""
-    documents = passages.corpus.documents
-    involved = np.unique([passages.spans["a"][ranked], passages.spans["b"][ranked]]).tolist()
-    lengths, cost = np.zeros(len(documents), np.int64), np.zeros(len(documents))
-    for number in involved:
-        lengths[number] = len(documents[number].text)
-        cost[number] = _bytes_a_character(documents[number].text)
+    document, records = passages.corpus.document, passages.take(ranked)
+    lengths, cost = np.zeros(len(passages.corpus.ids), np.int64), np.zeros(len(passages.corpus.ids))
+    for number in np.unique([records["a"], records["b"]]).tolist():
+        lengths[number] = len(document(number).text)
+        cost[number] = _bytes_a_character(document(number).text)
     # No one side may take more than a quarter of the room.
     longest = (budget / 4 / np.maximum(cost, 1)).astype(np.int64)
 
     def spans_for(count: int) -> Spans:
-        return _with_context(passages.take(ranked[:count]), lengths, longest)
+        return _with_context(records[:count], lengths, longest)
 
     count = len(ranked)
     while (used := _bytes_by_document(spans := spans_for(count), cost)).sum() > budget:
@@ -56,19 +55,18 @@ def choose_texts(passages: Passages, ranked: Int64s, budget: int) -> PageTexts:
     )
     parts = defaultdict(list)
     for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
-        parts[number].append((start, documents[number].text[start:end]))
+        parts[number].append((start, document(number).text[start:end]))
 
-    rows = np.sort(ranked[:count])
-    chosen = passages.take(rows)
-    too_long = [np.diff(chosen.offsets(s), axis=0)[0] > longest[chosen.spans[s]] for s in "ab"]
+    rows, chosen = np.sort(ranked[:count]), records[:count]
+    too_long = [np.diff(chosen[f"{s}_offsets"])[:, 0] > longest[chosen[s]] for s in "ab"]
     return PageTexts(
         rows, dict(parts), len(shown) - len(whole), int(np.any(too_long, axis=0).sum())
     )
 
 
-def _with_context(passages: Passages, lengths: Int64s, longest: Int64s) -> Spans:
-    documents = np.concatenate([passages.spans["a"], passages.spans["b"]])
-    starts, ends = np.concatenate([passages.offsets("a"), passages.offsets("b")], axis=1)
+def _with_context(passages: Records, lengths: Int64s, longest: Int64s) -> Spans:
+    documents = np.concatenate([passages["a"], passages["b"]])
+    starts, ends = np.concatenate([passages["a_offsets"], passages["b_offsets"]]).T
     ends = np.minimum(ends, starts + longest[documents]) + CONTEXT_CHARACTERS
     starts = np.where(starts < CONTEXT_CHARACTERS + _SHORTEST_FOLD, 0, starts - CONTEXT_CHARACTERS)
     spans = union(documents, starts, ends + _SHORTEST_FOLD)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from retold.passages.presets import preset_for
 from retold.render.passages.run import AlignRun
 from retold.render.wording import counted, percent, some_of
 
@@ -13,7 +14,6 @@ from retold.render.wording import counted, percent, some_of
 class QueryRun(AlignRun):
     stored_documents: int
     excluded: list[str]
-    ignored: list[str]
 
     @property
     def opening_view(self) -> str:
@@ -30,8 +30,8 @@ class QueryRun(AlignRun):
 
         A query flagged as a duplicate counts with at least the share that it was flagged for.
         """
-        corpus, flagged = self.passages.corpus, self.passages.duplicates
-        covered = self.shares.borrowed.words[: len(corpus.inputs)].copy()
+        corpus, flagged = self.passages.corpus, self.passages.flagged
+        covered = self.shares.borrowed["words"][: len(corpus.inputs)].copy()
         words = np.rint(flagged["a_share"] * corpus.lengths[flagged["a"]]).astype(np.int64)
         np.maximum.at(covered, flagged["a"], words)
         return int(covered.sum()) / max(self.words, 1)
@@ -42,23 +42,22 @@ class QueryRun(AlignRun):
             return f"{counted(len(self.flagged), 'duplicate')} in the index, and {others}"
         if not len(self):
             return f"No passages from the index's {counted(self.stored_documents, 'document')}"
-        sources = counted(len(set(self.pairs.b.tolist())), "source")
+        sources = counted(len(self.passages.documents) - len(self.passages.corpus.inputs), "source")
         words = counted(self.words, "word")
         share = f"{percent(self.reused)} of {words}"
-        if boilerplate := int(self.shares.borrowed.boilerplate.sum()):
+        if boilerplate := int(self.shares.borrowed["boilerplate"].sum()):
             share += f", including {percent(boilerplate / self.words)} boilerplate"
         return f"{counted(len(self), 'passage')} from {sources}: {share}"
 
     def advice(self) -> str:
-        preset = self.settings.constants()
+        preset = preset_for(self.settings)
         if len(self.flagged) or not self.stored_documents or preset.min_words <= 3:
             return ""
         return f"Try --min-words below {preset.min_words} for shorter passages."
 
     def settings_used(self) -> dict[str, Any]:
-        lists = {"exclude": self.excluded, "ignore": self.ignored}
         return {
             **super().settings_used(),
             "against": f"an index of {counted(self.stored_documents, 'document')}",
-            **{name: some_of(names) for name, names in lists.items() if names},
+            **({"exclude": some_of(self.excluded)} if self.excluded else {}),
         }

@@ -1,22 +1,22 @@
 """One finished `align` job: its rows, and what there is to say about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from retold.model.arrays import partition
+from retold.classic.pair import PAIR_WORDS
+from retold.model.arrays import Records, partition
 from retold.model.spans import union
-from retold.passages.aligner import Passages
-from retold.passages.pieces import sides_of
-from retold.passages.presets import PAIR_WORDS
+from retold.passages.presets import preset_for
+from retold.passages.records import shorter_side, sides_of
 from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
+from retold.passages.table import Passages
 from retold.readers.intake import Intake
 from retold.render.notes import changed_settings, date_notes, reading_notes, swapped_letter_notes
-from retold.render.passages.pairs import Pairs, pairs_of
 from retold.render.tables import Columns, ColumnTable, Schema
 from retold.render.wording import counted, some_of
 from retold.text.lookalikes import disguised_words
@@ -42,7 +42,7 @@ _COLUMNS = {
 _LOCATOR_COLUMNS = {"a_locator": str, "b_locator": str}
 _CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
 _FLAGGED_COLUMNS = {"a": str, "b": str, "shingles": int, "a_share": float, "b_share": float}
-_WORDS_A_BATCH = 500_000
+_WORDS_A_BATCH, _WORDS_A_ROW = 500_000, 50
 # A note is not worth reading all of a huge corpus again.
 _CHARACTERS_CHECKED, _CHARACTERS_A_READ = 50_000_000, 2000
 
@@ -54,11 +54,14 @@ class AlignRun:
     text_settings: TextSettings
     intake: Intake
     listed_pairs: int | None
-    job: "Job | None" = field(default=None, kw_only=True)
+
+    @property
+    def job(self) -> "Job":
+        return self.passages.job
 
     @property
     def schema(self) -> Schema:
-        locators = _LOCATOR_COLUMNS if self.passages.corpus.has_locators else {}
+        locators = _LOCATOR_COLUMNS if self.passages.has_locators else {}
         return _COLUMNS | locators | (_CONTEXT_COLUMNS if self.settings.context else {})
 
     @property
@@ -75,31 +78,35 @@ class AlignRun:
 
     def batches(self) -> Iterator[Columns]:
         """The texts are cut out a batch at a time: together they can be many times the corpus."""
-        weights = self.passages.words.astype(np.int64) + self.settings.context
-        return map(self.rows, partition(weights, _WORDS_A_BATCH))
+        for batch in self.passages.batches():
+            weights = shorter_side(batch) + (self.settings.context + _WORDS_A_ROW)
+            for some in partition(weights, _WORDS_A_BATCH):
+                yield self._columns(batch[some.start : some.stop])
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        chosen = self.passages.take(np.array(numbers, np.int64))
-        documents, context = chosen.corpus.documents, self.settings.context
+        return self._columns(self.passages.take(np.array(numbers, np.int64)))
+
+    def _columns(self, chosen: Records) -> Columns:
+        context = self.settings.context
         columns: dict[str, Any] = {
-            "words": chosen.words.tolist(),
-            "similarity": chosen.similarity.tolist(),
-            "family": (chosen.family + 1).tolist(),
-            "boilerplate": chosen.boilerplate.tolist(),
+            "words": shorter_side(chosen).tolist(),
+            "similarity": chosen["similarity"].tolist(),
+            "family": (chosen["family"] + 1).tolist(),
+            "boilerplate": chosen["boilerplate"].tolist(),
         }
         for side in "ab":
-            starts, ends = (offsets.tolist() for offsets in chosen.offsets(side))
-            sources = [documents[number] for number in chosen.spans[side].tolist()]
+            starts, ends = chosen[f"{side}_offsets"].T.tolist()
+            sources = list(map(self.passages.corpus.document, chosen[side].tolist()))
             places = list(zip(sources, starts, ends, strict=True))
             columns[side] = [source.id for source in sources]
             columns[f"{side}_start"], columns[f"{side}_end"] = starts, ends
             columns[f"{side}_text"] = [source.text[i:j] for source, i, j in places]
-            if chosen.corpus.has_locators:
+            if self.passages.has_locators:
                 columns[f"{side}_locator"] = [source.locate(i) for source, i, _ in places]
             if context:
                 columns[f"{side}_before"] = [s.text[max(i - context, 0) : i] for s, i, _ in places]
                 columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]
-        return columns
+        return {name: columns[name] for name in self.schema}
 
     def show(self) -> None:
         from retold.render.passages.terminal import show_alignment
@@ -112,44 +119,39 @@ class AlignRun:
         return align_page(self)
 
     @cached_property
-    def pairs(self) -> Pairs:
-        return pairs_of(self.passages)
-
-    @cached_property
     def shares(self) -> Shares:
-        pairs = self.pairs
-        return shares_of(self.passages, pairs.of_passage, np.array([pairs.a, pairs.b]))
+        return shares_of(self.passages)
 
     @cached_property
     def flagged(self) -> ColumnTable:
         """The pairs that the overmatch test took for duplicates."""
-        rows, documents = self.passages.duplicates, self.passages.corpus.documents
+        rows, ids = self.passages.flagged, self.passages.corpus.ids
         columns = {name: rows[name].tolist() for name in _FLAGGED_COLUMNS}
         for side in "ab":
-            columns[side] = [documents[number].id for number in columns[side]]
+            columns[side] = [ids[number] for number in columns[side]]
         return ColumnTable(_FLAGGED_COLUMNS, columns)
 
     def headline(self) -> str:
         passages = self.passages
-        documents = counted(len(passages.corpus.distinct), "document")
+        documents = counted(len(passages.documents), "document")
         if not len(passages):
             return f"No reused passages in {documents}"
-        boilerplate = int(passages.boilerplate.sum())
+        boilerplate = passages.boilerplate_count
         return (
             f"{counted(len(passages), 'passage')}"
             f"{f' ({boilerplate:,} boilerplate)' if boilerplate else ''} "
-            f"in {counted(int(passages.family.max()) + 1, 'family', 'families')} "
-            f"and {counted(len(self.pairs.a), 'pair')}, from {documents}"
+            f"in {counted(len(passages.family_sizes), 'family', 'families')} "
+            f"and {counted(passages.pair_count, 'pair')}, from {documents}"
         )
 
     def advice(self) -> str:
         """What to loosen when nothing was found."""
-        if len(self.passages.corpus.distinct) == 1 and not self.settings.within:
+        if len(self.passages.documents) == 1 and not self.settings.within:
             return "There is only one document: --within finds repeats inside it."
         if len(self.flagged):
             return ""
         looser = []
-        if (min_words := self.settings.constants().min_words) > 1:
+        if (min_words := preset_for(self.settings).min_words) > 1:
             looser.append(f"--min-words below {min_words} for shorter passages")
         if self.settings.preset != "paraphrase":
             looser.append("--preset paraphrase for reworded text")
@@ -184,20 +186,21 @@ class AlignRun:
         """The documents in whose passages look-alikes stand for letters."""
         if self.text_settings.normalize == "none":
             return []
-        passages, found = self.passages, dict[int, str]()
-        starts, ends = map(np.concatenate, zip(*map(passages.offsets, "ab"), strict=True))
-        spans = union(sides_of(passages.spans).group, starts, ends)
-        sizes = np.cumsum(spans.end - spans.start + _CHARACTERS_A_READ)
-        spans = spans.only(sizes - (spans.end - spans.start) <= _CHARACTERS_CHECKED)
-        for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
-            document = passages.corpus.documents[number]
-            if number not in found and disguised_words(document.text[start:end]):
-                found[number] = document.id
-        return list(found.values())
+        corpus, found, room = self.passages.corpus, set[int](), _CHARACTERS_CHECKED
+        for batch in self.passages.batches():
+            offsets = np.concatenate([batch["a_offsets"], batch["b_offsets"]])
+            spans = union(sides_of(batch).group, *offsets.T)
+            for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
+                if room < 0:
+                    return [corpus.ids[number] for number in sorted(found)]
+                if number not in found and disguised_words(corpus.document(number).text[start:end]):
+                    found.add(number)
+                room -= end - start + _CHARACTERS_A_READ
+        return [corpus.ids[number] for number in sorted(found)]
 
     def settings_used(self) -> dict[str, Any]:
         """The main options as they applied, and every other one that is not at its default."""
-        preset, corpus = self.settings.constants(), self.passages.corpus
+        preset, corpus = preset_for(self.settings), self.passages.corpus
         used: dict[str, Any] = {
             "preset": self.settings.preset,
             "min_words": preset.min_words,
@@ -219,5 +222,5 @@ class AlignRun:
         if self.listed_pairs is not None:
             used["only_pairs"] = counted(self.listed_pairs, "pair")
         if corpus.templates:
-            used["ignore"] = some_of([corpus.documents[number].id for number in corpus.templates])
+            used["ignore"] = some_of([corpus.ids[number] for number in corpus.templates])
         return used

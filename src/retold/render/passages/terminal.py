@@ -7,7 +7,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from retold.passages.aligner import Passages
+from retold.model.arrays import Records
+from retold.passages.records import shorter_side
 from retold.render.passages.changes import Excerpt, excerpts, marks_of
 from retold.render.passages.run import AlignRun
 from retold.render.wording import counted, described, percent, printable
@@ -23,15 +24,14 @@ _WHOLE_CHARACTERS = 2000
 
 def show_alignment(run: AlignRun) -> None:
     console = Console()
-    passages, pairs, shares = run.passages, run.pairs, run.shares
-    best = np.lexsort((-shares.shared_words, -shares.besides_boilerplate))[:_MOST_PAIRS]
-    shown = 0
-    for pair in best.tolist():
-        rows = np.flatnonzero(pairs.of_passage == pair)
-        order = np.lexsort((-passages.words[rows], passages.boilerplate[rows]))
-        longest = order[: _MOST_PASSAGES // len(best)]
+    passages, best, shown = run.passages, run.shares.closest_pairs(_MOST_PAIRS), 0
+    for pair in best:
+        rows = passages.take(pair["first"] + np.arange(pair["passages"]))
+        longest = np.lexsort((-shorter_side(rows), rows["boilerplate"]))[
+            : _MOST_PASSAGES // len(best)
+        ]
         shown += len(longest)
-        console.print(_pair_table(run, pair, passages.take(np.sort(rows[longest]))))
+        console.print(_pair_table(run, pair, rows[np.sort(longest)]))
     if shown:
         console.print(_LEGEND)
     if shown < len(passages):
@@ -44,16 +44,19 @@ def show_alignment(run: AlignRun) -> None:
 
 def show_comparison(run: AlignRun) -> None:
     """Short texts are shown whole, and long ones as their longest passages."""
-    passages, documents = run.passages, run.passages.corpus.documents[:2]
+    passages, documents = run.passages, list(map(run.passages.corpus.document, (0, 1)))
     if not len(run) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
         show_alignment(run)
         return
-    table, cells = _headed_table(run, 0), []
-    for (side, side_marks), document in zip(marks_of(passages).items(), documents, strict=True):
+    table, cells = _headed_table(run, run.shares.closest_pairs(1)[0]), []
+    rows = passages.take(np.arange(len(run)))
+    for (side, side_marks), document in zip(
+        marks_of(passages, rows).items(), documents, strict=True
+    ):
         # One character for another, so that offsets hold.
         unwrapped = re.sub(r"(?<!\n)\n(?!\r?\n)", " ", document.text)
         text = Text("".join(c if c == "\n" else printable(c) for c in unwrapped), _ASIDE)
-        for start, end, marks in zip(*passages.offsets(side), side_marks, strict=True):
+        for start, end, marks in zip(*rows[f"{side}_offsets"].T, side_marks, strict=True):
             for first, stop, kind in marks.stretches(end - start):
                 if kind != "own":
                     text.stylize(f"not dim {_STYLES[kind]}", start + first, start + stop)
@@ -62,39 +65,42 @@ def show_comparison(run: AlignRun) -> None:
     Console().print(table, _LEGEND)
 
 
-def _headed_table(run: AlignRun, pair: int, *leading: Column) -> Table:
-    pairs, corpus = run.pairs, run.passages.corpus
+def _headed_table(run: AlignRun, pair: Records, *leading: Column) -> Table:
+    corpus = run.passages.corpus
     table = Table(*leading, box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
-    for document, matched in ((pairs.a[pair], run.shares.a), (pairs.b[pair], run.shares.b)):
-        size = int(corpus.lengths[document])
-        share = f"{percent(matched.words[pair] / size)} of {counted(size, run.token_name)} shared"
-        if boilerplate := matched.boilerplate[pair]:
+    for side in "ab":
+        document, (words, boilerplate) = (
+            corpus.document(int(pair[side])),
+            pair[f"{side}_matched"].item(),
+        )
+        size = int(corpus.lengths[pair[side]])
+        share = f"{percent(words / size)} of {counted(size, run.token_name)} shared"
+        if boilerplate:
             share += f", including {percent(boilerplate / size)} boilerplate"
-        name = printable(corpus.documents[document].id)
-        about = printable(described(corpus.documents[document].metadata))
+        name = printable(document.id)
+        about = printable(described(document.metadata))
         below = "".join(f"\n{line}" for line in (about, share) if line)
         table.add_column(Text.assemble((name, "bold"), (below, _ASIDE)), ratio=1, overflow="fold")
     return table
 
 
-def _pair_table(run: AlignRun, pair: int, passages: Passages) -> Table:
-    count = Text(counted(int(run.pairs.passages[pair]), "passage"), _ASIDE)
+def _pair_table(run: AlignRun, pair: Records, rows: Records) -> Table:
+    count = Text(counted(int(pair["passages"]), "passage"), _ASIDE)
     table = _headed_table(run, pair, Column(count, width=16))
-    for row, sides in enumerate(excerpts(passages, _EXCERPT_CHARACTERS)):
-        size = counted(int(passages.words[row]), run.token_name)
-        size += f"\n{percent(passages.similarity[row])} alike"
-        size += "\nboilerplate" if passages.boilerplate[row] else ""
+    for row, sides in zip(rows, excerpts(run.passages, rows, _EXCERPT_CHARACTERS), strict=True):
+        size = counted(int(shorter_side(row)), run.token_name)
+        size += f"\n{percent(row['similarity'])} alike"
+        size += "\nboilerplate" if row["boilerplate"] else ""
         cells = [
-            _highlighted(excerpt, passages, row, side, run.settings.context)
-            for side, excerpt in zip("ab", sides, strict=True)
+            _highlighted(run, excerpt, row, side) for side, excerpt in zip("ab", sides, strict=True)
         ]
         table.add_row(Text(size, _ASIDE), *cells)
     return table
 
 
-def _highlighted(excerpt: Excerpt, passages: Passages, row: int, side: str, context: int) -> Text:
-    document = passages.corpus.documents[passages.spans[side][row]]
-    start, end = (int(offsets[row]) for offsets in passages.offsets(side))
+def _highlighted(run: AlignRun, excerpt: Excerpt, row: Records, side: str) -> Text:
+    document, context = run.passages.corpus.document(int(row[side])), run.settings.context
+    start, end = row[f"{side}_offsets"].tolist()
     source, text = document.text, Text()
     if locator := document.locate(start):
         text.append(f"{printable(locator)}\n", "cyan")

@@ -17,12 +17,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.index.checksums import UNGUARDED, Guard, verify
-from retold.index.settings import TableSettings
 from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.runtime.searching import first_from
 from retold.runtime.workers import Workers
+from retold.store.checksums import UNGUARDED, Guard, verify
+from retold.store.segment import Hits, Shingles
 from retold.text.hashing import scramble
 
 # These and the hashes below are part of the format.
@@ -32,6 +32,14 @@ _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 _POSITIONS_A_BUCKET = 8
 _POSITIONS_A_TASK = 1 << 20
+
+
+class Sizes(NamedTuple):
+    """Left unset, they follow from the data."""
+
+    buckets: int | None
+    bloom_capacity: int | None
+    bloom_error: float
 
 
 class Filing(NamedTuple):
@@ -53,14 +61,6 @@ class Postings(NamedTuple):
     """Of the file that holds these, and the haystack."""
 
 
-class Shingles(NamedTuple):
-    """Ranges of `ids`. A negative id is a symbol that the segment lacks."""
-
-    ids: Int32s
-    starts: Int32s
-    lengths: Int32s
-
-
 class Haystack(NamedTuple):
     ids: Int32s
     bounds: Int64s
@@ -68,18 +68,11 @@ class Haystack(NamedTuple):
     """By document."""
 
 
-class Hits(NamedTuple):
-    position: Int32s
-    document: Int32s
-
-
-def file_positions(
-    ids: Int32s, unit: str, gram: int, sizes: TableSettings, workers: Workers
-) -> Postings:
+def file_positions(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Workers) -> Postings:
     count = max(len(ids) - gram + 1, 0)
     # One 64-bit number holds the bucket, the tag and the position, so that one sort files all.
     position_bits = count.bit_length()
-    buckets = sizes.num_shingle_buckets or count // _POSITIONS_A_BUCKET + 1
+    buckets = sizes.buckets or count // _POSITIONS_A_BUCKET + 1
     buckets = min(buckets, 1 << 64 - _TAG_BITS - position_bits)
     probes = max(round(-math.log2(sizes.bloom_error)), 1)
     bits = -(sizes.bloom_capacity or count) * math.log(sizes.bloom_error) / math.log(2) ** 2
