@@ -19,13 +19,12 @@ from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, Purpose, Snapshot
 from retold.index.upgrading import up_to_date
 from retold.model.document import Document
-from retold.model.errors import InputError, SettingsError
+from retold.model.errors import DamagedError, InputError, SettingsError, UnknownDocumentError
 from retold.readers.collection import Collection, Documents, only_document
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
-from retold.store.errors import DamagedError, UnknownDocumentError
 
 if TYPE_CHECKING:
     from retold.api.alignment import Alignment

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from retold.model.errors import RetoldError, SettingsError
+from retold.model.problems import Command, Message, Option, worded
 from retold.render.wording import printable
 from retold.runtime.exiting import exit_at_once
 from retold.runtime.progress import watched_by
@@ -27,9 +29,17 @@ def _console() -> "Console":
     return Console(stderr=True)
 
 
+def in_flags(named: Option | Command) -> str:
+    if isinstance(named, Command):
+        return f"`retold {named.name}`"
+    flag = f"--{'no-' * (named.value is False)}{named.name.replace('_', '-')}"
+    is_bare = named.value is None or isinstance(named.value, bool)
+    return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
+
+
 def say(message: str, style: str = "") -> None:
     """Messages quote file names and ids, so they are never read as markup or control codes."""
-    line = printable(message).strip()
+    line = printable(worded(message, in_flags)).strip()
     if sys.stderr.isatty():
         _console().print(
             line, style=style, markup=False, emoji=False, highlight=False, soft_wrap=True
@@ -40,7 +50,9 @@ def say(message: str, style: str = "") -> None:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage(), "yellow" if record.levelno >= logging.WARNING else "dim")
+        facts = tuple(worded(fact, in_flags) for fact in record.args or ())
+        style = "yellow" if record.levelno >= logging.WARNING else "dim"
+        say(record.msg % facts if facts else record.msg, style)
 
 
 @contextmanager
@@ -54,7 +66,7 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
     def summarise(notes: Iterable[str], headline: str, ending: str) -> None:
         for note in notes:
             say(note, "dim")
-        say(f"{headline} ({time.perf_counter() - started:.1f} s). {ending}", "bold")
+        say(Message(headline, f" ({time.perf_counter() - started:.1f} s). ", ending), "bold")
 
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)
@@ -64,7 +76,7 @@ def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
     try:
         yield summarise
     except RetoldError as error:
-        say(f"Error: {error}", "red")
+        say(Message("Error: ", error), "red")
         sys.exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED)
     except MemoryError:
         say("Error: out of memory. For align and dedup, give a smaller --memory.", "red")

@@ -8,6 +8,7 @@ import msgspec
 
 from retold.model.arrays import Int64s, UInt64s
 from retold.model.errors import InputError
+from retold.model.problems import Command, Message
 
 VERSION = 2
 """Of the format, which includes what is compared."""
@@ -18,8 +19,10 @@ Blob = Literal["facts", "text", "shingles", "template"]
 class NoStoreError(InputError):
     """Takes the store's name."""
 
-    def __str__(self) -> str:
-        return f"{self.args[0]}: there is no store yet. `retold mail add` makes one."
+    def __str__(self) -> Message:
+        return Message(
+            self.args[0], ": there is no store yet. ", Command("mail add"), " makes one."
+        )
 
 
 class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):

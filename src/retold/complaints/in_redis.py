@@ -24,8 +24,8 @@ from retold.complaints.backend import (
 )
 from retold.complaints.redis_safety import Highest, unsafe_settings
 from retold.model.arrays import UInt64s
-from retold.model.errors import InputError, OutputError, SettingsError
-from retold.store.errors import check_version
+from retold.model.errors import InputError, OutputError, SettingsError, check_version
+from retold.model.problems import Option
 
 _AN_AUDIT = 1000
 _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
@@ -100,7 +100,9 @@ class InRedis:
         if faults and not self._disposable:
             raise OutputError(
                 f"Redis at {self.name} could lose complaints, and give out a number twice. "
-                f"Its {'; and its '.join(faults)}. If that does not matter, use --disposable."
+                f"Its {'; and its '.join(faults)}. If that does not matter, use ",
+                Option("disposable", True),
+                ".",
             )
         if faults is None:
             self._hides_settings = True
@@ -184,7 +186,11 @@ class InRedis:
             raise OutputError(
                 f"Redis at {self.name} has lost part or all of this store, and could give out a "
                 "number twice. See that it has appendonly yes and maxmemory-policy noeviction. "
-                "Then restore it, or start anew under another --prefix; or go on with --disposable."
+                "Then restore it, or start anew under another ",
+                Option("prefix"),
+                "; or go on with ",
+                Option("disposable", True),
+                ".",
             )
 
     def _run(self, script: str, *given: object) -> Any:

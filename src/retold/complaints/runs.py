@@ -13,7 +13,7 @@ import numpy as np
 
 from retold.complaints.backend import Postings
 from retold.model.arrays import Flags, UInt64s, concatenated_ranges
-from retold.store.errors import DamagedError
+from retold.model.errors import DamagedError
 
 OWNER = np.uint64(0xFFFFFFFF)
 _GROWTH = 4

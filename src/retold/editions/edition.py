@@ -14,7 +14,8 @@ import msgspec
 
 from retold.editions.ids import generate_ids
 from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.errors import InputError, refusal
+from retold.model.problems import Message, Option, advice
 from retold.model.urls import Url
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
@@ -104,7 +105,7 @@ def read_edition(
         digest = digest_of(path) if path else ""
         edition = _from_xml(path, elements, settings, intake) if path else None
     except (UnreadableError, OSError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from None
+        raise refusal(f"{path}: ", getattr(error, "strerror", None) or error, ".") from None
     edition = edition or _from_documents(source, side, "l" in elements, settings, intake)
     edition.path, edition.digest = path and path.resolve(), digest
     _refuse_repeated_ids(edition)
@@ -144,11 +145,10 @@ def _from_xml(
         chosen = " or ".join(f"<{element}>" for element in elements)
         [(most, _)] = builder.outside.most_common(1)
         if not inside:
-            raise InputError(f"{name} has no text in {chosen}. Try --element {most}.")
-        edition.notes.append(
-            f"{outside / (inside + outside):.0%} of {name} is in no {chosen}, and was not linked. "
-            f"Most of that is in <{most}>; --element chooses the units."
-        )
+            raise InputError(f"{name} has no text in {chosen}. Try ", Option("element", most), ".")
+        lost = f"{outside / (inside + outside):.0%} of {name} is in no {chosen}, and was not linked"
+        step = advice("; ", Option("element"), " chooses the units")
+        edition.notes.append(Message(f"{lost}. Most of that is in <{most}>", step, "."))
     if builder.unmet and tuple(elements) != USUAL_ELEMENTS:
         edition.notes.append(f"{name} has no <{'>, <'.join(sorted(builder.unmet))}>.")
     return edition

@@ -15,12 +15,12 @@ from retold.editions.finder import Finder, measured
 from retold.editions.ids import inherit_ids
 from retold.editions.links import UnitLink, words_of
 from retold.editions.project_file import ProjectFile, holds_project, opened
-from retold.model.errors import InputError, OutputError
+from retold.model.errors import ConflictError, InputError, OutputError, UnknownError
+from retold.model.problems import Command, Option, advice
 from retold.readers.dates import iso_time
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
 from retold.runtime.workers import Workers, usable_cores
-from retold.store.errors import ConflictError, UnknownError
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
@@ -146,9 +146,8 @@ class Project:
     @contextmanager
     def _opened(self, writing: bool = False) -> Iterator[tuple[ProjectFile, Collation]]:
         if not holds_project(self.folder):
-            raise InputError(
-                f"{self.folder} is no project. `retold editions link A B --project DIR` makes one."
-            )
+            step = advice(" ", Command("editions link"), " with ", Option("project"), " makes one.")
+            raise InputError(f"{self.folder} is no project.", step)
         with self._lock, opened(self.folder, writing) as file:
             if file.generation() != self.generation:
                 a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)

@@ -14,6 +14,7 @@ from retold.editions.decisions import Entry
 from retold.editions.edition import Edition
 from retold.editions.links import UnitLink
 from retold.model.errors import InputError, OutputError
+from retold.model.problems import in_report, worded
 from retold.readers.markup.units import Unit
 from retold.store.database import Format, connected, has_content
 from retold.text.settings import TextSettings
@@ -105,7 +106,13 @@ class ProjectFile:
             # Relative, so that a project can move together with its sources.
             path = edition.path and os.fsencode(os.path.relpath(edition.path, self._folder))
             markup = edition.markup and zlib.compress(edition.markup.encode(), 1)
-            facts = edition.name, edition.title, path, edition.digest, _json(edition.notes)
+            facts = (
+                edition.name,
+                edition.title,
+                path,
+                edition.digest,
+                _json([worded(note, in_report) for note in edition.notes]),
+            )
             self._run("INSERT INTO editions VALUES (?, ?, ?, ?, ?, ?, ?)", (side, *facts, markup))
             self._run_many(
                 "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -22,7 +22,7 @@ def _change(edition: Edition) -> str:
         return f"{path} can no longer be read. The project has its text as it was linked."
     return (
         f"{path} has changed since it was linked, and the project has the earlier text. "
-        "To take in the change, link again with the same --project; decisions are kept."
+        "To take in the change, link again into the same project; decisions are kept."
     )
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from retold.index.checksums import Guard, verify_ranges
 from retold.index.files import CHECKSUMS, SectionFile
 from retold.model.arrays import Integers
-from retold.store.errors import DamagedError
+from retold.model.errors import DamagedError
 
 
 def checked(file: SectionFile, name: str) -> NDArray[Any]:

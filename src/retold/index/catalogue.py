@@ -17,10 +17,9 @@ import msgspec
 
 from retold.index.files import Stamp
 from retold.index.settings import IndexSettings
-from retold.model.errors import InputError, OutputError
+from retold.model.errors import DamagedError, InputError, OutputError
 from retold.readers.paths import CATALOGUE as CATALOGUE
 from retold.store.database import Format, connected
-from retold.store.errors import DamagedError
 
 _FORMAT = Format(b"rtld", 1, "the catalogue of an index")
 _DOCUMENTS = """CREATE TABLE documents (

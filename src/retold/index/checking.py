@@ -6,8 +6,8 @@ from retold.index.catalogue import CATALOGUE, reading
 from retold.index.files import SectionFile
 from retold.index.folder import Folder
 from retold.index.seal import check_seal
+from retold.model.errors import DamagedError
 from retold.runtime.workers import Workers
-from retold.store.errors import DamagedError
 
 
 def check_index(folder: Folder, workers: Workers) -> None:

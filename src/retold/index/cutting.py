@@ -18,8 +18,8 @@ from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_se
 from retold.index.settings import IndexSettings
 from retold.index.strand import strand_sections
 from retold.model.arrays import Flags, bounds_of
+from retold.model.errors import DamagedError
 from retold.runtime.workers import Workers
-from retold.store.errors import DamagedError
 
 
 def write_without(

@@ -17,7 +17,7 @@ from typing import Any
 
 import msgspec
 
-from retold.store.errors import DamagedError, check_version
+from retold.model.errors import DamagedError, check_version
 
 FORMAT_VERSION = 2
 CHECKSUMS = "checksums"

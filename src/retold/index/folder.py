@@ -11,8 +11,7 @@ from retold.index.catalogue import CATALOGUE, Catalogue, Listed, Manifest, readi
 from retold.index.files import FORMAT_VERSION, SectionFile
 from retold.index.seal import SEAL, read_seal
 from retold.index.settings import IndexSettings
-from retold.model.errors import InputError
-from retold.store.errors import DamagedError
+from retold.model.errors import DamagedError, InputError
 
 if TYPE_CHECKING:
     from retold.index.segment import Segment

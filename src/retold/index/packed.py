@@ -17,8 +17,8 @@ import numpy as np
 from retold.index.arrays import trusted
 from retold.index.files import SectionFile
 from retold.model.arrays import Flags, Int64s, bounds_of
+from retold.model.errors import DamagedError
 from retold.runtime.workers import Workers
-from retold.store.errors import DamagedError
 
 # Both are part of the format.
 _BLOCK_CHARACTERS = 4096

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from retold.index.catalogue import Catalogue
 from retold.index.files import write_durably
-from retold.store.errors import DamagedError, check_version
+from retold.model.errors import DamagedError, check_version
 
 SEAL = "catalogue.seal"
 _REMEDY = "Delete it, and run `retold index rebuild`"

@@ -14,6 +14,7 @@ from retold.index.postings import Haystack, Hits, Shingles
 from retold.index.segment import Segment
 from retold.index.strand import Strand
 from retold.model.arrays import Flags, Int32s, Int64s, bounds_of
+from retold.model.errors import LimitError
 from retold.passages.field import ACROSS_SIDES, Field
 from retold.passages.search import Search
 from retold.passages.seeds import END_OF_TEXT, Sample, distinct_shingles, find_partners, seeds_of
@@ -22,7 +23,6 @@ from retold.passages.symbols import Symbols
 from retold.runtime.kernel import kernel, wide
 from retold.runtime.searching import first_from
 from retold.runtime.workers import Workers
-from retold.store.errors import LimitError
 
 # A query may have `max_copies` hits for each of its shingles, within these bounds.
 _LEAST_HITS_ALLOWED = 500_000

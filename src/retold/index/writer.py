@@ -25,12 +25,18 @@ from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
 from retold.index.seal import SEAL, check_seal, read_seal, write_seal
 from retold.index.segment import digest_of, write_segment
 from retold.model.document import Document
-from retold.model.errors import InputError, OutputError, RetoldError
+from retold.model.errors import (
+    ConflictError,
+    DamagedError,
+    InputError,
+    OutputError,
+    RetoldError,
+    UnknownDocumentError,
+)
 from retold.passages.corpus import MOST_CHARACTERS
 from retold.readers.stored import ids_without_passwords, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
-from retold.store.errors import ConflictError, DamagedError, UnknownDocumentError
 
 _QUIET_WAIT_SECONDS = 2
 _log = logging.getLogger("retold")

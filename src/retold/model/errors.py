@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
+import msgspec
+
+from retold.model.problems import Limit, Message, pieces_of
 from retold.model.urls import redacted
 
 
 class RetoldError(Exception):
     """Base class of every error that retold raises on purpose."""
 
-    def __init__(self, *facts: object) -> None:
+    def __init__(self, *parts: object) -> None:
         # Here, since a message may quote any argument, and any argument may be a URL.
-        super().__init__(*(redacted(fact) if isinstance(fact, str) else fact for fact in facts))
+        super().__init__(*map(_without_secrets, parts))
+
+    def __str__(self) -> Message:
+        return Message(*self.args)
 
 
 class SettingsError(RetoldError, ValueError):
@@ -26,12 +34,73 @@ class OutputError(RetoldError):
     """A result could not be written."""
 
 
+class UnknownError(InputError):
+    """Nothing has that id."""
+
+
+class UnknownDocumentError(UnknownError):
+    """Takes the id."""
+
+    def __str__(self) -> Message:
+        return Message(f"The index has no document {self.args[0]!r}.")
+
+
+class ConflictError(InputError):
+    """An id is taken by another text, or somebody else has changed the same thing."""
+
+
+class LimitError(InputError):
+    """An input is too large, or would take too much work."""
+
+    @property
+    def limit(self) -> Limit | None:
+        """None if no option raises it."""
+        return next((part for part in pieces_of(self) if isinstance(part, Limit)), None)
+
+
+class DamagedError(InputError):
+    def __init__(
+        self, path: Path | str, fault: str, remedy: str = "Restore it, or make it again"
+    ) -> None:
+        super().__init__(path, fault, remedy)
+        self.path, self.fault, self.remedy = self.args
+
+    def __str__(self) -> Message:
+        return Message(f"{self.path} is damaged: {self.fault}. ", self.remedy, ".")
+
+
+def refusal(*parts: object) -> InputError:
+    """The error for an input that cannot be skipped, of the type that its reason calls for."""
+    error = LimitError(message := Message(*parts))
+    return error if error.limit else InputError(message)
+
+
+def check_version(path: Path | str, found: int, known: int) -> None:
+    if found > known:
+        raise InputError(
+            f"{path} has format version {found}, and this retold reads up to {known}. "
+            "Upgrade retold."
+        )
+    if found < 1:
+        raise DamagedError(path, f"there is no format version {found}")
+
+
 @contextmanager
-def missing_extra(extra: str, what: str) -> Iterator[None]:
+def missing_extra(extra: str, what: object) -> Iterator[None]:
     """Around the import of a library that a plain install lacks."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise RetoldError(
-            f"{what} needs {error.name}. Install it with: pip install 'retold[{extra}]'"
+            what, f" needs {error.name}. Install it with: pip install 'retold[{extra}]'"
         ) from None
+
+
+def _without_secrets(part: Any) -> Any:
+    if isinstance(part, Message | Exception):
+        return Message(*_without_secrets(pieces_of(part)))
+    if isinstance(part, msgspec.Struct):
+        return type(part)(*_without_secrets(msgspec.structs.astuple(part)))
+    if type(part) is tuple:
+        return tuple(map(_without_secrets, part))
+    return redacted(part) if isinstance(part, str) else part

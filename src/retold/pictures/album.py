@@ -10,7 +10,7 @@ import numpy as np
 
 from retold.model.arrays import Flags, Int64s, UInt8s
 from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.errors import InputError, refusal
 from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import PHOTOGRAPH, kind_of
 from retold.pictures.sketches import sketch
@@ -102,7 +102,7 @@ def load_album(
             if is_other and isinstance(error, NotAPictureError):
                 return None
             if source.must_be_readable or settings.strict:
-                raise InputError(f"{source.id}: {error}.") from None
+                raise refusal(f"{source.id}: ", error, ".") from None
             return Skipped(source.id, str(error))
         return Document(source.id, "", place=source.id)
 

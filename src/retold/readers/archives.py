@@ -17,7 +17,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from retold.model.errors import InputError
+from retold.model.errors import refusal
+from retold.model.problems import Limit, Message
 from retold.readers.document import MEGABYTE, ReadSettings, Skipped, UnreadableError
 from retold.readers.paths import HIDDEN, InputFile, as_id
 from retold.readers.remote import RemoteFile
@@ -107,18 +108,16 @@ def members_of(
         found = [Skipped(file.name, str(error))]
     if file.named_directly and not any(isinstance(entry, Member) for entry in found):
         empty = f"{file.name}: the archive holds no files (hidden ones are left out)."
-        raise InputError(str(found[0]) if found else empty)
+        raise refusal(found[0] if found else empty)
     return found
 
 
 class _TooLargeError(Exception):
     """It refuses the outermost archive, whichever one inside passes the limit."""
 
-    def __init__(self, most_bytes: int) -> None:
-        super().__init__(
-            f"unpacked, it is larger than the limit of {most_bytes // MEGABYTE:,} MB; "
-            "--max-archive-mb raises it"
-        )
+    def __str__(self) -> str:
+        limit = Limit("max_archive_mb", self.args[0] // MEGABYTE, "MB")
+        return Message("unpacked, it is larger than ", limit)
 
 
 class _Listing:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 
 from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
-from retold.readers.plain import decode
+from retold.readers.plain import decode, not_valid
 
 _BLOCK = 1 << 20
 LINE_ENDS = (b"\n", b"\r")
@@ -54,7 +54,7 @@ class Blocks:
                 pieces = []
             pieces.append(chunk[cut:])
             if sum(map(len, pieces)) > self._settings.max_document_bytes:
-                raise UnreadableError(f"a line is {self._settings.too_large}")
+                raise UnreadableError("a line is ", self._settings.too_large)
         if rest := b"".join(pieces):
             yield rest
 
@@ -84,9 +84,7 @@ class Blocks:
             while chunk := text.read(_BLOCK).encode() if text else stream.read(_BLOCK):
                 yield chunk
         except UnicodeError as error:
-            raise UnreadableError(
-                f"not valid {self.encoding} ({error}); check --encoding"
-            ) from None
+            raise not_valid(self.encoding, error) from None
 
 
 def lines_of(block: bytes) -> list[bytes]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import msgspec
 
 from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.errors import InputError, refusal
 from retold.model.urls import Url
 from retold.readers.archives import Member
 from retold.readers.document import Reading, ReadSettings, Skipped
@@ -235,7 +235,7 @@ class Documents:
             raise InputError(f"{place}: {_not_documents(item)}")
         place = item.place or place
         if len(item.text) > self._settings.max_document_bytes:
-            raise InputError(f"{place}: {self._settings.too_large}.")
+            raise refusal(Skipped(place, self._settings.too_large))
         identifier, text = well_formed(str(item.id)), well_formed(item.text)
         return Document(identifier, text, item.metadata, place, item.locators, item.line_counts)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
+from retold.model.problems import Option, advice
 from retold.readers.blocks import Blocks
 from retold.readers.document import ReadSettings, Source, UnreadableError
 from retold.readers.fields import find_column, folded, partition_of
@@ -99,7 +100,9 @@ def _lines(blocks: Blocks, block: bytes) -> Iterator[_Line]:
     text, encoding = blocks.decoded(block)
     texts, stored = io.StringIO(text, newline="").readlines(), blocks.stored_lines(block)
     if len(texts) != len(stored):
-        raise UnreadableError(f"its lines cannot be told apart as {encoding}; give --encoding")
+        raise UnreadableError(
+            f"its lines cannot be told apart as {encoding}", advice("; give ", Option("encoding"))
+        )
     return map(_Line, texts, stored, repeat(blocks.encoding if block.isascii() else encoding))
 
 

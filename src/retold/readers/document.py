@@ -8,6 +8,7 @@ import msgspec
 
 from retold.model.document import Document
 from retold.model.errors import SettingsError
+from retold.model.problems import Limit, Message, Option, advice
 from retold.readers.tags import OmittedSpan, Tag
 from retold.runtime.processes import Processes
 
@@ -27,7 +28,7 @@ class Skipped(msgspec.Struct, frozen=True):
     reason: str
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.reason}."
+        return Message(f"{self.place}: ", self.reason, ".")
 
 
 class Malformed(Skipped, frozen=True):
@@ -48,7 +49,7 @@ class Notice(msgspec.Struct, frozen=True):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.message}."
+        return Message(f"{self.place}: ", self.message, ".")
 
 
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -84,11 +85,19 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def too_large(self) -> str:
-        return f"larger than the limit of {self.max_document_mb} MB; --max-document-mb raises it"
+        return Message("larger than ", Limit("max_document_mb", self.max_document_mb, "MB"))
 
 
 class UnreadableError(Exception):
     """Raised by a reader, with the reason, when the rest of a file is of no use."""
+
+    def __str__(self) -> Message:
+        return Message(*self.args)
+
+
+def mistaken(expected: str, actual: str) -> UnreadableError:
+    step = advice("; ", Option("format"), " names its format")
+    return UnreadableError(f"not {expected}, but {actual}", step)
 
 
 class Portion(NamedTuple):

@@ -1,7 +1,7 @@
 """Finds what `--text-field` and `--id-field` name in a row, and the text in such a value."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
@@ -53,11 +53,6 @@ def needed_columns(names: Sequence[str], settings: ReadSettings) -> list[str]:
     texts = [outer_column(names, field) for field in text_fields(names, settings)]
     needed = {found[0] for found in [*texts, outer_column(names, settings.id_field)] if found}
     return [name for name in names if name in needed or None in texts]
-
-
-def missing_column(name: str, columns: Iterable[str]) -> str:
-    found = ", ".join(map(repr, columns)) or "none"
-    return f"no column {name!r} (found {found}); --text-field or --against-field names it"
 
 
 def dotted_names(row: Mapping[str, Any]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import msgspec
 
 from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.errors import refusal
 from retold.model.urls import Url
 from retold.readers.archives import Member, is_archive, members_of
 from retold.readers.document import (
@@ -221,7 +221,7 @@ def parts_of(
                 if isinstance(part, Skipped) and (
                     file.files.settings.strict if type(part) is Malformed else strict
                 ):
-                    raise InputError(str(part))
+                    raise refusal(part)
                 yield part
 
 

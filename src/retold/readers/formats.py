@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import cast
 
-from retold.readers.document import FormatName, ReadSettings, Source, UnreadableError
+from retold.model.problems import Option, advice
+from retold.readers.document import FormatName, ReadSettings, Source, UnreadableError, mistaken
 from retold.readers.rows import Part
 from retold.readers.streams import COMPRESSIONS, decompressed
 
@@ -106,12 +107,12 @@ _OPENING = re.compile(
 )
 _HOCR = re.compile(rb"""<(?:meta name|div class)=["']ocr[-_](?:system|capabilities|page)\b""")
 _NEVER_TEXT = {
-    "pdf": "a PDF; rename it, or give --format pdf",
-    "docx": "a ZIP archive; if it is a Word document, rename it, or give --format docx",
-    **{own: f"a .{own} file; rename it, or give --format {own}" for own in ("odt", "ods", "epub")},
+    "pdf": "a PDF; rename it",
+    "docx": "a ZIP archive; if it is a Word document, rename it",
+    **{own: f"a .{own} file; rename it" for own in ("odt", "ods", "epub")},
     "office": "an encrypted or old Office file; save it as .docx without a password",
     "gzip": "compressed with gzip; add .gz to its name",
-    "rtf": "an RTF document; rename it, or give --format rtf",
+    "rtf": "an RTF document; rename it",
 }
 _EXPECTED = {"pdf": "a PDF", "docx": "a Word document", "warc": "a web archive"}
 _FOUND = {"html": "a web page", "xml": "XML", "json": "JSON", "jsonl": "JSON", **_EXPECTED}
@@ -174,8 +175,9 @@ def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: boo
     if not named and found in ("pdf", "rtf", "warc", "html", "xml", "mail"):
         return cast("FormatName", found)
     if found != named and found in _NEVER_TEXT:
-        raise UnreadableError(f"it is {_NEVER_TEXT[found]}")
+        step = advice(", or give ", Option("format", found)) if found in _READERS else ""
+        raise UnreadableError(f"it is {_NEVER_TEXT[found]}", step)
     if named in _EXPECTED and found != named and not (named == "pdf" and b"%PDF-" in stream.peek()):
         actual = _FOUND.get(found) or ("something else" if stream.peek() else "empty")
-        raise UnreadableError(f"not {_EXPECTED[named]}, but {actual}; --format names its format")
+        raise mistaken(_EXPECTED[named], actual)
     return named or "text"

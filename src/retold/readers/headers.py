@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from retold.model.problems import MissingColumn
 from retold.readers.document import ReadSettings, UnreadableError
-from retold.readers.fields import find_column, missing_column
+from retold.readers.fields import find_column
 
 MOST_LINES = 100
 """To search for the header."""
@@ -95,7 +96,9 @@ def _is_set_apart(row: Row, filled_rows: Sequence[Row]) -> bool:
 
 def _missing(header: Row, settings: ReadSettings, advice: str = "") -> NoTextColumnError:
     field = next(field for field in settings.text_field if not header.names(field))
-    return NoTextColumnError(missing_column(field, (cell[:40] for cell in header.cells)) + advice)
+    return NoTextColumnError(
+        MissingColumn(field, tuple(cell[:40] for cell in header.cells)), advice
+    )
 
 
 def distinct_names(cells: list[str], settings: ReadSettings) -> list[str]:

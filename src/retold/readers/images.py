@@ -11,6 +11,7 @@ from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import TiffImageFile
 
+from retold.model.problems import Limit
 from retold.readers import tiffs
 from retold.readers.document import UnreadableError
 
@@ -129,11 +130,9 @@ def _milliseconds(image: Image.Image) -> float:
     return float(image.info.get("duration") or _USUAL_MILLISECONDS)
 
 
-def _too_large(what: str, most_megapixels: int) -> UnreadableError:
-    return UnreadableError(
-        f"its {what} pass the limit of {most_megapixels:,} million pixels; "
-        "--max-megapixels raises it"
-    )
+def _too_large(what: str, most_megapixels: int, pixels: int | None = None) -> UnreadableError:
+    limit = Limit("max_megapixels", most_megapixels, "million pixels", pixels and pixels / 1e6)
+    return UnreadableError(f"its {what} pass ", limit)
 
 
 def _decoded(image: Image.Image, side: int, most_megapixels: int) -> Image.Image:
@@ -144,7 +143,7 @@ def _decoded(image: Image.Image, side: int, most_megapixels: int) -> Image.Image
     # A progressive JPEG is held whole even to be shown small.
     pixels = width * height if image.info.get("progressive") else image.width * image.height
     if pixels > most_megapixels * 1e6:
-        raise _too_large(f"{width:,} × {height:,}", most_megapixels)
+        raise _too_large(f"{width:,} × {height:,}", most_megapixels, width * height)
     with _one_large_at_a_time if pixels > _LARGE_PIXELS else nullcontext():
         # Loading turns a TIFF. Others are turned once small, and the next frame is drawn unturned.
         image.load()

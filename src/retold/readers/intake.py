@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from retold.model.document import Document
 from retold.model.errors import InputError
+from retold.model.problems import Option, advice
 from retold.readers.document import Decoded, Notice, Reading, Skipped
 
 Item = TypeVar("Item")
@@ -57,7 +58,7 @@ class Intake:
 
     def _expect_documents(self, documents: int, skipped_before: int) -> None:
         if not documents and len(self.skipped) > skipped_before:
-            raise InputError(f"No document could be read. {self.skipped[skipped_before]}")
+            raise InputError("No document could be read. ", str(self.skipped[skipped_before]))
 
     def _note(self, reading: Skipped | Decoded | Notice) -> None:
         if isinstance(reading, Skipped):
@@ -85,6 +86,7 @@ def repeated_id(identifier: str, first: str, second: str) -> InputError:
     if PurePath(second).name == identifier:
         return InputError(f"{first} and {second} would have one id. Name their folders instead.")
     return InputError(
-        f"The id {identifier!r} is used twice: at {first} and at {second}. "
-        "Make the ids unique, or number the rows with --id-field ''."
+        f"The id {identifier!r} is used twice: at {first} and at {second}. Make the ids unique",
+        advice(", or number the rows with ", Option("id_field", "")),
+        ".",
     )

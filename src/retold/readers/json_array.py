@@ -27,8 +27,8 @@ def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
             scanner.change_encoding(encoding)
         yield from scanned(text)
         if len(scanner.rest) > settings.max_document_bytes:
-            problem = f"{settings.too_large}. Or it is {scanner.problem}"
-            raise UnreadableError(f"the record at line {scanner.line} is {problem}")
+            record = f"the record at line {scanner.line} is "
+            raise UnreadableError(record, settings.too_large, f". Or it is {scanner.problem}")
     yield from scanned("")
     if scanner.rest:
         raise UnreadableError(scanner.problem)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pyarrow as pa
 from pyarrow import parquet
 
+from retold.model.problems import MissingColumn
 from retold.readers.document import ReadSettings, Source, UnreadableError
 from retold.readers.fields import (
-    missing_column,
     needed_columns,
     outer_column,
     partition_of,
@@ -36,7 +36,7 @@ def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings)
     schema, facts = table.schema_arrow, table.metadata
     for field in text_fields(schema.names, settings):
         if outer_column(schema.names, field) is None:
-            raise UnreadableError(missing_column(field, schema.names))
+            raise UnreadableError(MissingColumn(field, tuple(schema.names)))
     size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
     # A damaged footer may give negative counts.
     rows = min(_BATCH_BYTES * abs(facts.num_rows) // (abs(size) + 1) + 1, _MOST_ROWS_A_BATCH)

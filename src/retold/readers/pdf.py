@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate, chain
 
 from retold.model.document import Document
+from retold.model.problems import Limit
 from retold.readers.document import MEGABYTE, Notice, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.pdf_margins import Page, without_running_heads
 from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, PdfError, read_pages
@@ -37,7 +38,7 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
             scanned += pages.scanned
             characters += sum(len(line) for page in pages.pages for line in page.lines)
             if characters > settings.max_document_bytes:
-                raise UnreadableError(f"its text is {settings.too_large}")
+                raise UnreadableError("its text is ", settings.too_large)
     texts = list(map(well_formed, without_running_heads(read)))
     if not any(texts):
         raise UnreadableError("a PDF without text, such as a scan; it needs OCR")
@@ -65,6 +66,6 @@ def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> P
         raise UnreadableError(str(error)) from None
     except (ProcessDiedError, MemoryError):
         raise UnreadableError(
-            f"a damaged PDF, or a page passed the limit of {SECONDS_A_PAGE} seconds or of "
-            f"{memory // MEGABYTE:,} MB of memory, which --max-document-mb raises"
+            f"a damaged PDF, or a page took over {SECONDS_A_PAGE} seconds or passed ",
+            Limit("max_document_mb", memory // MEGABYTE, "MB of memory"),
         ) from None

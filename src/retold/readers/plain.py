@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from retold.model.document import Document
 from retold.model.lines import line_counts
+from retold.model.problems import Option, advice
 from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.streams import chunks
 
@@ -47,7 +48,7 @@ def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[s
         try:
             text = data.decode(encoding)
         except UnicodeError as error:
-            raise UnreadableError(f"not valid {encoding} ({error}); check --encoding") from None
+            raise not_valid(encoding, error) from None
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
         return text.removeprefix(_BYTE_ORDER_MARK), None
     text, used, is_guess = _decoded(data, None, declared)
@@ -56,8 +57,16 @@ def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[s
     elif used != "iso-2022-jp":
         _refuse_binary(data[:_SAMPLE], _MOST_CONTROLS_OTHERWISE)
     if not used:
-        raise UnreadableError("damaged text, or an unknown encoding; --encoding names it")
+        raise UnreadableError(
+            "damaged text, or an unknown encoding", advice("; ", Option("encoding"), " names it")
+        )
     return text, used if is_guess else None
+
+
+def not_valid(encoding: str, error: UnicodeError) -> UnreadableError:
+    return UnreadableError(
+        f"not valid {encoding} ({error})", advice("; check ", Option("encoding"))
+    )
 
 
 def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str | None:
@@ -106,5 +115,6 @@ def _refuse_binary(sample: bytes, most_controls: float) -> None:
     controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
     if controls > max(_STRAY_CONTROLS, most_controls * len(sample)):
         raise UnreadableError(
-            "binary data, not text (for UTF-16 without a byte-order mark, give --encoding)"
+            "binary data, not text",
+            advice(" (for UTF-16 without a byte-order mark, give ", Option("encoding"), ")"),
         )

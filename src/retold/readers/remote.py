@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from retold.model.errors import InputError, SettingsError
+from retold.model.problems import Option
 from retold.model.urls import WORK_FOLDER, Url, public_name, redacted
 from retold.readers.document import UnreadableError
 from retold.readers.paths import HIDDEN
@@ -71,7 +72,9 @@ def local_only(path: Path) -> Path:
     is_url = any(map(_PROTOCOL_AS_FOLDER.fullmatch, path.parts))
     if is_url and not os.path.isdir(path.parent):  # noqa: PTH112 - unlike Path's, it never raises
         raise SettingsError(
-            f"{public_name(str(path))}: only inputs and --work-dir may be URLs. Give a local path."
+            f"{public_name(str(path))}: only inputs and ",
+            Option("work_dir"),
+            " may be URLs. Give a local path.",
         )
     return path
 

@@ -7,14 +7,14 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.errors import refusal
+from retold.model.problems import Message, MissingColumn
 from retold.readers.document import Reading, ReadSettings, Skipped, UnreadableError
 from retold.readers.fields import (
     ABSENT,
     BETWEEN_TEXTS,
     dotted_names,
     is_missing,
-    missing_column,
     needed_columns,
     outer_column,
     text_fields,
@@ -81,7 +81,7 @@ class Rows:
         settings, metadata, texts = self.settings, row, []
         for name in text_fields(row, settings):
             if (value := value_at(row, name)) is ABSENT:
-                return Skipped(place, missing_column(name, dotted_names(row)))
+                return Skipped(place, Message(MissingColumn(name, tuple(dotted_names(row)))))
             try:
                 text = value if type(value) is str else text_of(value, name)
             except UnreadableError as error:
@@ -127,7 +127,7 @@ def flattened(parts: Iterable[Part], lean: bool) -> Iterator[Reading]:
             continue
         for reading in part.documents(lean):
             if isinstance(reading, Skipped) and part.settings.strict:
-                raise InputError(str(reading))
+                raise refusal(reading)
             yield reading
 
 

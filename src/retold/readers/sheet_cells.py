@@ -32,7 +32,7 @@ def read_cells(path: str, settings: ReadSettings, memory: int) -> list[Sheet]:
                     # Cells may share one string, so the file's size sets no bound.
                     size += sum(len(cell) for cell in cells if isinstance(cell, str))
                     if size > settings.max_document_bytes:
-                        raise UnreadableError(f"its text is {settings.too_large}")
+                        raise UnreadableError("its text is ", settings.too_large)
                     if any(str(cell).strip() for cell in cells):
                         rows.append((line, cells))
                 if rows:

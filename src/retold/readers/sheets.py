@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from retold.model.problems import Limit
 from retold.readers.document import MEGABYTE, Notice, ReadSettings, Source, UnreadableError
 from retold.readers.fields import partition_of
 from retold.readers.headers import (
@@ -81,12 +82,12 @@ def _sheets(source: Source, settings: ReadSettings) -> list[Sheet]:
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             raise UnreadableError("not a spreadsheet, or one that is cut short") from None
         if size > settings.max_document_bytes:
-            raise UnreadableError(f"unpacked, it is {settings.too_large}")
+            raise UnreadableError("unpacked, it is ", settings.too_large)
         path = os.path.abspath(file.name)  # noqa: PTH100
         try:
             return source.processes.call(read_cells, path, settings, memory)
         except (ProcessDiedError, MemoryError):
             raise UnreadableError(
-                f"a damaged spreadsheet, or one that passed the limit of {memory // MEGABYTE:,} MB "
-                "of memory, which --max-document-mb raises"
+                "a damaged spreadsheet, or one that passed ",
+                Limit("max_document_mb", memory // MEGABYTE, "MB of memory"),
             ) from None

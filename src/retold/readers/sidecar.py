@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from retold.model.document import Document
-from retold.model.errors import InputError
+from retold.model.errors import InputError, refusal
+from retold.model.problems import MissingColumn, Option, pieces_of
 from retold.readers.date_columns import note_conventions
 from retold.readers.document import Notice, Reading, ReadSettings, Skipped, Source, UnreadableError
 from retold.readers.fields import is_missing
@@ -89,7 +90,9 @@ def _records(path: Path, settings: ReadSettings) -> list[Document]:
     """Read as a table whose text column is the one that names the documents."""
     if named_format(path.name, ReadSettings()) not in TABLES:
         raise InputError(
-            f"{path}: --metadata takes a table: CSV, TSV, JSON Lines, Parquet, XLSX or ODS."
+            f"{path}: ",
+            Option("metadata"),
+            " takes a table: CSV, TSV, JSON Lines, Parquet, XLSX or ODS.",
         )
     for column in dict.fromkeys(filter(None, [settings.id_field, *_KEY_COLUMNS])):
         keyed = ReadSettings(text_field=(column,), id_field="", strict=True)
@@ -102,10 +105,10 @@ def _records(path: Path, settings: ReadSettings) -> list[Document]:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from None
         except (UnreadableError, InputError) as error:
-            if "no column" in str(error):
+            if any(isinstance(part, MissingColumn) for part in pieces_of(error)):
                 continue
-            raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
+            raise refusal(f"{path}: ", error, "." * isinstance(error, UnreadableError)) from None
         for skipped in (reading for reading in readings if isinstance(reading, Skipped)):
-            raise InputError(str(skipped))
+            raise refusal(skipped)
         return [reading for reading in readings if isinstance(reading, Document)]
     raise InputError(f"{path}: no column names the documents. Call it id, file, filename or path.")

@@ -12,8 +12,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from retold.model.errors import InputError
-from retold.store.errors import DamagedError, check_version
+from retold.model.errors import DamagedError, InputError, check_version
 
 _WAIT_SECONDS = 600
 _NOT_DAMAGE = {

@@ -12,10 +12,18 @@ from fastapi.responses import HTMLResponse
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
 
-from retold.model.errors import OutputError, RetoldError
+from retold.model.errors import (
+    ConflictError,
+    DamagedError,
+    LimitError,
+    OutputError,
+    RetoldError,
+    UnknownError,
+)
+from retold.model.problems import worded
 from retold.readers.rows import well_formed
-from retold.store.errors import ConflictError, DamagedError, LimitError, UnknownError
 from retold.version import __version__
+from retold.web.terms import encoded, in_request
 
 _STATUS_OF: dict[type, int] = {
     UnknownError: 404,
@@ -55,7 +63,7 @@ def application(title: str, page: str) -> FastAPI:
 
 def answer(value: object, status: int = 200) -> Response:
     """Bytes are JSON already."""
-    body = value if isinstance(value, bytes) else msgspec.json.encode(value)
+    body = value if isinstance(value, bytes) else encoded(value)
     return Response(body, status, media_type="application/json")
 
 
@@ -93,7 +101,7 @@ def _schema(kind: Any) -> Any:
 
 async def _explained(request: Request, error: Exception) -> Response:
     status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), 400)
-    return answer({"detail": well_formed(str(error))}, status)
+    return answer({"detail": well_formed(worded(error, in_request))}, status)
 
 
 async def _refused(request: Request, error: Any) -> Response:

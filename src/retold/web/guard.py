@@ -18,7 +18,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from retold.model.problems import Limit, worded
 from retold.readers.document import MEGABYTE
+from retold.web.terms import in_request
 
 _HOLD_NO_DATA = ("/", "/healthz")
 _PROXY_HEADER = re.compile(
@@ -67,7 +69,7 @@ class Guard:
                 403,
                 f"This request {sign}, so it may have come through a proxy or from another web "
                 "site. Without a token, this server answers only direct requests to localhost. "
-                "Behind a proxy, start it with RETOLD_TOKEN or --token.",
+                "Behind a proxy, start it with a token, as in RETOLD_TOKEN.",
             )
         site = headers.get("sec-fetch-site", "none")
         # Where a proxy rewrites Host, only the browser knows that the Origin is the page's own.
@@ -105,11 +107,8 @@ class Guard:
 
     def _check_size(self, size: int) -> None:
         if size > self._most_bytes:
-            raise HTTPException(
-                413,
-                f"The request is over the limit of {self._most_bytes // MEGABYTE} MB; "
-                "--max-upload-mb raises it.",
-            )
+            limit = Limit("max_upload_mb", self._most_bytes // MEGABYTE, "MB", size / MEGABYTE)
+            raise HTTPException(413, f"The request is over {worded(limit, in_request)}.")
 
 
 def _names_another_site(headers: Headers, name: str) -> bool:

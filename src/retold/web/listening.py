@@ -13,6 +13,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from retold.model.errors import OutputError, SettingsError
+from retold.model.problems import Option
 from retold.readers.document import MEGABYTE
 from retold.web.guard import Guard
 
@@ -42,7 +43,9 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
     if not settings.token and not ipaddress.ip_address(address[0]).is_loopback:
         raise SettingsError(
             f"Other computers can reach {settings.host}, so it needs a token. "
-            "Set RETOLD_TOKEN, or give --token."
+            "Set RETOLD_TOKEN, or give ",
+            Option("token"),
+            ".",
         )
     # asyncio turns off Nagle's 40 ms delay only if the socket names its protocol.
     with socket.socket(family, kind, protocol) as listener:
@@ -53,7 +56,9 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
             listener.listen()
         except OSError as error:
             raise OutputError(
-                f"Cannot listen on {host} port {port}: {error.strerror}. --port names another."
+                f"Cannot listen on {host} port {port}: {error.strerror}. ",
+                Option("port"),
+                " names another.",
             ) from None
         yield listener
 

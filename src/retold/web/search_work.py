@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from retold.api.compare import compare
@@ -19,6 +18,7 @@ from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
 from retold.render.tables import records_of
 from retold.web import messages
+from retold.web.terms import encoded
 
 MOST_ROWS = 10_000
 _MOST_CHARACTERS_IN_ROWS = 50_000_000
@@ -28,7 +28,6 @@ _WARM_UP_CHARACTERS = 2000
 Showing = Callable[[Any, list[str]], object]
 """From a finished run, and notes on the uploads, to an answer."""
 
-_encode = msgspec.json.Encoder(enc_hook=str).encode
 _opened: dict[Path, Index] = {}
 
 
@@ -63,42 +62,42 @@ def warm_up(served: Served) -> None:
 def query(
     served: Served, documents: list[Document], options: Any, show: Showing, notes: list[str]
 ) -> bytes:
-    return _encode(show(served.index.query(documents, **options)._run, notes))
+    return encoded(show(served.index.query(documents, **options)._run, notes))
 
 
 def similar(served: Served, documents: list[Document], options: Any, notes: list[str]) -> bytes:
     pairs = served.index.similar(documents, **options)
     if len(pairs) > MOST_ROWS:
         notes = [*notes, f"Only {MOST_ROWS:,} of {len(pairs):,} pairs fit in one answer."]
-    return _encode(messages.Similar(pairs[:MOST_ROWS], notes + pairs.notes))
+    return encoded(messages.Similar(pairs[:MOST_ROWS], notes + pairs.notes))
 
 
 def compare_two(
     a: list[Document], b: list[Document], options: Any, show: Showing, notes: list[str]
 ) -> bytes:
-    return _encode(show(compare(a, b, threads=1, **options)._run, notes))
+    return encoded(show(compare(a, b, threads=1, **options)._run, notes))
 
 
 def add(served: Served, documents: list[Document], replace: bool, notes: list[str]) -> bytes:
     done = served.index.add(documents, replace=replace)
     done.notes.extend(notes)
-    return _encode(done)
+    return encoded(done)
 
 
 def remove(served: Served, identifier: str) -> bytes:
     served.index.remove(identifier)
-    return _encode(messages.Removed(identifier))
+    return encoded(messages.Removed(identifier))
 
 
 def entries(served: Served, search: str, offset: int, limit: int) -> bytes:
     with served.index._latest() as (_, catalogue):
         rows, total = catalogue.rows(search, offset, limit), catalogue.count(search)
-    return _encode(messages.Entries([Entry(*row[:6]) for row in rows], total))
+    return encoded(messages.Entries([Entry(*row[:6]) for row in rows], total))
 
 
 def stored(served: Served, identifier: str) -> bytes:
     document = served.index.get(identifier)
-    return _encode(messages.Stored(document.id, document.text, document.metadata))
+    return encoded(messages.Stored(document.id, document.text, document.metadata))
 
 
 def as_sources(run: Any, notes: list[str]) -> messages.Sources:

@@ -14,6 +14,7 @@ from retold.api.index_options import IndexOptions
 from retold.api.options import Options
 from retold.index.folder import KEPT_QUERIES
 from retold.model.errors import InputError
+from retold.model.problems import Command
 from retold.readers.remote import local_only
 from retold.render.wording import counted
 from retold.web.listening import Listening, bound, run
@@ -73,7 +74,9 @@ def serve(
     kept_in = Path(given.values.get("query_docs", index.path / KEPT_QUERIES)) if keeps else None
     kept_in = kept_in and local_only(kept_in)
     if not index.path.is_dir():
-        raise InputError(f"{index.path}: no such folder. `retold index add` makes an index.")
+        raise InputError(
+            f"{index.path}: no such folder. ", Command("index add"), " makes an index."
+        )
 
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         if not serving.read_only and not index._folder.holds_index():

@@ -11,7 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from retold.model.document import Document
-from retold.model.errors import InputError, OutputError
+from retold.model.errors import InputError, LimitError, OutputError, refusal
+from retold.model.problems import Limit, pieces_of
 from retold.readers.document import (
     MEGABYTE,
     Reading,
@@ -24,7 +25,6 @@ from retold.readers.formats import read_file
 from retold.readers.rows import flattened
 from retold.readers.streams import pulled
 from retold.runtime.processes import Processes
-from retold.store.errors import LimitError
 
 # What a document counts for besides its text, so that a million empty rows are refused too.
 _CHARACTERS_A_DOCUMENT = 100
@@ -49,8 +49,7 @@ def read_uploads(
                     room -= len(reading.text) + _CHARACTERS_A_DOCUMENT
                 if room < 0:
                     raise LimitError(
-                        f"{name}: the text is over the limit of {most_mb} MB; "
-                        "--max-upload-mb raises it."
+                        f"{name}: the text is over ", Limit("max_upload_mb", most_mb, "MB"), "."
                     )
     return readings
 
@@ -70,14 +69,18 @@ def _readings(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     try:
         for reading in flattened(read_file(source.name, source, settings), lean=False):
             if isinstance(reading, Skipped):
-                raise _refusal(str(reading))
+                raise refusal(reading)
             yield reading
     except UnreadableError as error:
-        raise _refusal(f"{source.name}: {error}.") from None
+        raise _for_uploads(Skipped(source.name, str(error))) from None
+    except LimitError as error:
+        raise _for_uploads(error) from None
 
 
-def _refusal(message: str) -> Exception:
-    """The readers name flags that the server does not have."""
-    own = message.replace("--max-document-mb", "--max-upload-mb")
-    own = own.replace("; --max-depth raises it", "")
-    return InputError(message) if own == message else LimitError(own)
+def _for_uploads(problem: Skipped | LimitError) -> InputError:
+    """Here the limit on a document follows from that on uploads."""
+    parts = list(pieces_of(problem))
+    for number, part in enumerate(parts):
+        if isinstance(part, Limit) and part.option == "max_document_mb":
+            parts[number] = replace(part, option="max_upload_mb")
+    return refusal(*parts)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from html import unescape
 
 from retold.model.document import Document
+from retold.model.problems import Message, Option, advice
 from retold.readers.document import Decoded, Notice, Reading, ReadSettings, Source
 from retold.readers.markup.page_text import all_text, main_text
 from retold.readers.markup.parsing import too_deep
@@ -49,7 +50,8 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         yield Decoded(source.name, guessed)
     text, metadata = page_of(markup, settings)
     if not text and not settings.all_text:
-        yield Notice(source.name, "the page has no main text; --all-text reads the rest")
+        step = advice("; ", Option("all_text", True), " reads the rest")
+        yield Notice(source.name, Message("the page has no main text", step))
     yield Document(source.name, text, metadata, source.name)
 
 

@@ -9,6 +9,7 @@ from html.entities import html5
 from typing import NamedTuple, Protocol
 from xml.parsers import expat
 
+from retold.model.problems import Limit
 from retold.readers.document import Notice, ReadSettings, UnreadableError
 from retold.readers.tags import uncounted_in_source
 
@@ -194,6 +195,4 @@ def explained(lines_before: int = 0) -> Iterator[None]:
 
 
 def too_deep(settings: ReadSettings) -> UnreadableError:
-    return UnreadableError(
-        f"its elements nest deeper than the limit of {settings.max_depth:,}; --max-depth raises it"
-    )
+    return UnreadableError("its elements nest deeper than ", Limit("max_depth", settings.max_depth))

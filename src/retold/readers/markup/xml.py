@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from retold.model.problems import Option
 from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.markup.elements import CORPORA, is_tei
 from retold.readers.markup.parsing import local, parse, root_of
@@ -36,7 +37,9 @@ def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 def _read_scan(name: str, markup: str, scan: Scan, settings: ReadSettings) -> Iterator[Reading]:
     if settings.split and local(settings.split).lower() != "page":
-        raise UnreadableError(f"a scan splits only into pages; give --split {scan.page_element}")
+        raise UnreadableError(
+            "a scan splits only into pages; give ", Option("split", scan.page_element)
+        )
     yield from parse(name, markup, scan, settings)
     pages = numbered(scan.pages)
     if markup.strip() and not pages:

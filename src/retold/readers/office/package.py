@@ -123,7 +123,7 @@ class Package:
         top = self._top
         top._unpacked += member.file_size
         if top._unpacked > self.settings.max_document_bytes:
-            raise UnreadableError(f"unpacked, it is {self.settings.too_large}")
+            raise UnreadableError("unpacked, it is ", self.settings.too_large)
         for unpacked, packed in (
             (member.file_size, member.compress_size),
             (top._unpacked, top._packed),

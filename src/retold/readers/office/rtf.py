@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, mistaken
 from retold.readers.mail.colours import UNKNOWN, WHITE, Colour
 from retold.readers.markup.parsing import too_deep
 from retold.readers.office.paragraphs import Look, Paragraphs
@@ -87,7 +87,7 @@ def parsed_rtf(data: bytes, settings: ReadSettings) -> tuple[Paragraphs, dict[st
         data = b"{%b}" % data
     elif not is_rtf(data):
         actual = "something else" if data else "empty"
-        raise UnreadableError(f"not an RTF document, but {actual}; --format names its format")
+        raise mistaken("an RTF document", actual)
     reader = _Reader(settings)
     reader.read(data)
     fields = {name: " ".join(value.split()) for name, value in reader.fields.items()}

@@ -5,7 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
-from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import (
+    Decoded,
+    Reading,
+    ReadSettings,
+    Source,
+    UnreadableError,
+    mistaken,
+)
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted
 from retold.readers.plain import decode, whole
@@ -56,7 +63,7 @@ def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     except AssertionError as error:  # how the library refuses a malformed declaration
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: {error}") from None
     if markup.strip() and not parser.is_hocr:
-        raise UnreadableError("not hOCR, since it has no ocr_page; --format names its format")
+        raise mistaken("hOCR", "a page with no ocr_page")
     if parser.is_inside_a_page:
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: cut short")
     yield document_of(source.name, numbered(parser.pages))
