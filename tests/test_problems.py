@@ -19,7 +19,6 @@ from retold.model.problems import (
     Message,
     MissingColumn,
     Option,
-    Piece,
     advice,
     in_report,
     worded,
@@ -109,8 +108,9 @@ def test_errors_survive_pickling(error):
 
 def test_messages_survive_json():
     message = Message("a ", Limit("max_depth", 2, "", 3), advice(Option("strict", True), "!"))
-    parts = msgspec.json.decode(msgspec.json.encode(message.parts), type=tuple[Piece, ...])
-    assert parts == message.parts
+    stored = msgspec.json.encode([problems.packed(value) for value in (message, "plain", 3)])
+    copy, *others = map(problems.unpacked, msgspec.json.decode(stored))
+    assert (copy.parts, others) == (message.parts, ["plain", 3])
 
 
 def test_no_part_of_an_error_keeps_a_secret():

@@ -19,9 +19,9 @@ from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.sides import Side
 from retold.passages.spilled import blocks, pairing
 from retold.runtime.budget import Scale
+from retold.runtime.folder import Folder
 from retold.runtime.job import Job
 from retold.runtime.workers import Workers
-from retold.runtime.folder import Folder
 
 
 @pytest.fixture(params=range(5))

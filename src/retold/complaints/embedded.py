@@ -211,12 +211,8 @@ class _Transaction:
         self._run("DELETE FROM runs")
         for row in listed.items():
             self._run("INSERT INTO runs VALUES (?, ?)", row)
-        self.listed, self._fresh, self._added, self._has_new_files = (
-            listed,
-            self._fresh[:0],
-            [],
-            True,
-        )
+        self.listed, self._has_new_files = listed, True
+        self._fresh, self._added = self._fresh[:0], []
 
     def _insert(self, table: str, *values: object) -> int:
         return (

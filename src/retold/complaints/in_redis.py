@@ -25,7 +25,7 @@ from retold.complaints.backend import (
 from retold.complaints.redis_safety import Highest, unsafe_settings
 from retold.model.arrays import UInt64s
 from retold.model.errors import InputError, OutputError, SettingsError, check_version
-from retold.model.problems import Option
+from retold.model.problems import Option, advice
 
 _AN_AUDIT = 1000
 _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
@@ -60,9 +60,9 @@ class InRedis:
         try:
             yield self
         except redis.RedisError as error:
-            advice = " Nothing is half done, so the same command can be run again." * writing
+            again = " Nothing is half done, so the same command can be run again." * writing
             failure = OutputError if writing else InputError
-            raise failure(f"Redis at {self.name}: {str(error).rstrip('.')}.{advice}") from None
+            raise failure(f"Redis at {self.name}: {str(error).rstrip('.')}.{again}") from None
         finally:
             if writing and self._hides_settings:
                 self._highest.record()
@@ -186,10 +186,9 @@ class InRedis:
             raise OutputError(
                 f"Redis at {self.name} has lost part or all of this store, and could give out a "
                 "number twice. See that it has appendonly yes and maxmemory-policy noeviction. "
-                "Then restore it, or start anew under another ",
-                Option("prefix"),
-                "; or go on with ",
-                Option("disposable", True),
+                "Then restore it",
+                advice(", or start anew under another ", Option("prefix")),
+                advice("; or go on with ", Option("disposable", True)),
                 ".",
             )
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,9 +14,8 @@ from retold.editions.edition import Edition
 from retold.editions.finder import Finder, measured
 from retold.editions.ids import inherit_ids
 from retold.editions.links import UnitLink, words_of
-from retold.editions.project_file import ProjectFile, holds_project, opened
+from retold.editions.project_file import NoProjectError, ProjectFile, opened
 from retold.model.errors import ConflictError, InputError, OutputError, UnknownError
-from retold.model.problems import Command, Option, advice
 from retold.readers.dates import iso_time
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
@@ -110,10 +109,9 @@ class Project:
 
     def elements(self) -> list[str]:
         """Those that were the units last time, if there was one."""
-        if not holds_project(self.folder):
-            return []
-        with opened(self.folder) as file:
+        with suppress(NoProjectError), opened(self.folder) as file:
             return file.elements()
+        return []
 
     def take_in(self, a: Edition, b: Edition) -> None:
         """Before linking again: checks that the decisions will still mean the same."""
@@ -121,9 +119,10 @@ class Project:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise OutputError(f"{self.folder}: cannot make a folder: {error.strerror}.") from None
-        if not holds_project(self.folder):
+        try:
+            old = self.current()
+        except NoProjectError:
             return
-        old = self.current()
         if old.log.entries and _is_source_of(a, old.b) and not _is_source_of(a, old.a):
             raise InputError(
                 f"{self.folder} has {a.name} as B. Swap the two, or name another project."
@@ -145,9 +144,6 @@ class Project:
 
     @contextmanager
     def _opened(self, writing: bool = False) -> Iterator[tuple[ProjectFile, Collation]]:
-        if not holds_project(self.folder):
-            step = advice(" ", Command("editions link"), " with ", Option("project"), " makes one.")
-            raise InputError(f"{self.folder} is no project.", step)
         with self._lock, opened(self.folder, writing) as file:
             if file.generation() != self.generation:
                 a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)

@@ -14,9 +14,9 @@ from retold.editions.decisions import Entry
 from retold.editions.edition import Edition
 from retold.editions.links import UnitLink
 from retold.model.errors import InputError, OutputError
-from retold.model.problems import in_report, worded
+from retold.model.problems import Command, Message, Option, advice, in_report, worded
 from retold.readers.markup.units import Unit
-from retold.store.database import Format, connected, has_content
+from retold.store.database import Format, connected
 from retold.text.settings import TextSettings
 
 FILE_NAME = "project.sqlite"
@@ -106,13 +106,8 @@ class ProjectFile:
             # Relative, so that a project can move together with its sources.
             path = edition.path and os.fsencode(os.path.relpath(edition.path, self._folder))
             markup = edition.markup and zlib.compress(edition.markup.encode(), 1)
-            facts = (
-                edition.name,
-                edition.title,
-                path,
-                edition.digest,
-                _json([worded(note, in_report) for note in edition.notes]),
-            )
+            notes = _json([worded(note, in_report) for note in edition.notes])
+            facts = edition.name, edition.title, path, edition.digest, notes
             self._run("INSERT INTO editions VALUES (?, ?, ?, ?, ?, ?, ?)", (side, *facts, markup))
             self._run_many(
                 "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -123,15 +118,24 @@ class ProjectFile:
             )
 
 
-def holds_project(folder: Path) -> bool:
-    return has_content(folder / FILE_NAME)
+class NoProjectError(InputError):
+    """Takes the folder."""
+
+    def __str__(self) -> Message:
+        step = advice(" ", Command("editions link"), " with ", Option("project"), " makes one.")
+        return Message(f"{self.args[0]} is no project.", step)
 
 
 @contextmanager
 def opened(folder: Path, writing: bool = False, making: bool = False) -> Iterator[ProjectFile]:
     """The changes last if the block ends without an error."""
     path, failure = folder / FILE_NAME, OutputError if writing else InputError
+    if not making and not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
+        raise NoProjectError(folder)
     with connected(path, "rwc" if making else "rw", failure) as connection:
+        # A first writer that was killed leaves a file without pages.
+        if not making and connection.execute("PRAGMA page_count").fetchone() == (0,):
+            raise NoProjectError(folder)
         FORMAT.begin(connection, path, writing, _SCHEMA if making else "")
         yield ProjectFile(folder.resolve(), connection)
         connection.execute("COMMIT")

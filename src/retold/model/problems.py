@@ -76,7 +76,6 @@ class Message(str):
     """As a string, it is in Python's terms. Wrap it in another `Message`, not in an f-string."""
 
     parts: tuple[Piece, ...]
-    """JSON can hold these, and `msgspec` reads them back as `tuple[Piece, ...]`."""
 
     def __new__(cls, *parts: object) -> Self:
         pieces = tuple(piece for part in parts for piece in pieces_of(part))
@@ -96,6 +95,15 @@ def pieces_of(part: object) -> tuple[Piece, ...]:
 
 def advice(*parts: object) -> Advice:
     return Advice(Message(*parts).parts)
+
+
+def packed(value: object) -> object:
+    """For JSON, which holds a message only as its parts. Anything else stays as it is."""
+    return value.parts if isinstance(value, Message) else value
+
+
+def unpacked(value: object) -> object:
+    return Message(*msgspec.convert(value, list[Piece])) if isinstance(value, list) else value
 
 
 def worded(problem: object, terms: Terms) -> str:

@@ -4,11 +4,11 @@ import hashlib
 import io
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any
+from typing import IO, Any
 
 from retold.model.errors import InputError
 from retold.readers.document import ReadSettings, Skipped, UnreadableError
@@ -36,7 +36,7 @@ class Source:
         files, entry = self.content
         if isinstance(entry, InputFile):
             return os.path.realpath(files.folder / entry.path)
-        return entry.place if isinstance(entry, Skipped) else entry.name
+        return entry.name
 
     @property
     def is_link(self) -> bool:
@@ -54,7 +54,7 @@ class Source:
             return hashlib.sha256(file.read()).digest()
 
     @contextmanager
-    def opened(self) -> Iterator[Any]:
+    def opened(self) -> Iterator[IO[bytes]]:
         """As a file that can seek."""
         try:
             with self._stream() as stream:
@@ -62,7 +62,7 @@ class Source:
         except OSError as error:
             raise UnreadableError(error.strerror or str(error)) from None
 
-    def _stream(self) -> Any:
+    def _stream(self) -> AbstractContextManager[IO[bytes]]:
         if isinstance(self.content, bytes):
             return io.BytesIO(self.content)
         files, entry = self.content
@@ -83,12 +83,9 @@ def sources_of(pictures: Any, name: str) -> list[Source]:
         elif isinstance(item, os.PathLike | Files):
             files = item if isinstance(item, Files) else Files((Path(item),), ReadSettings())
             for entry in files.entries():
-                is_named = not isinstance(entry, Skipped) and entry.named_directly
-                own = entry.place if isinstance(entry, Skipped) else entry.name
-                is_keyed = is_named and isinstance(items, Mapping)
-                sources.append(
-                    Source(well_formed(str(key)) if is_keyed else own, (files, entry), is_named)
-                )
+                is_keyed = entry.named_directly and isinstance(items, Mapping)
+                own = well_formed(str(key)) if is_keyed else entry.name
+                sources.append(Source(own, (files, entry), entry.named_directly))
         else:
             raise InputError(f"{name}: a picture is a Path or bytes, not {type(item).__name__}.")
     return sources

@@ -185,10 +185,8 @@ class _Tar:
                     self.items.append(_Item(member.name, 0, "a link or a special file"))
 
     def open(self, number: int) -> io.BufferedReader:
-        position, stop = (
-            self.items[number].start,
-            self.items[number].start + self.items[number].size,
-        )
+        position = self.items[number].start
+        stop = position + self.items[number].size
 
         def read(wanted: int) -> bytes:
             nonlocal position

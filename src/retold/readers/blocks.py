@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 
 from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
-from retold.readers.plain import decode, not_valid
+from retold.readers.plain import DAMAGED_UTF8, decode, not_valid
 
 _BLOCK = 1 << 20
 LINE_ENDS = (b"\n", b"\r")
@@ -63,8 +63,7 @@ class Blocks:
         text, guessed = decode(block, "utf-8" if self._recoded else self.encoding or None)
         if guessed and Decoded(self._source.name, guessed) not in self.guesses:
             self.guesses.append(Decoded(self._source.name, guessed))
-        # A remark may follow the name of a guess.
-        return text, self.encoding or (guessed or "utf-8").partition(",")[0]
+        return text, self.encoding or (guessed if guessed and guessed != DAMAGED_UTF8 else "utf-8")
 
     def stored_lines(self, block: bytes) -> list[bytes]:
         """As the file has them."""

@@ -257,9 +257,8 @@ def only_document(
 
 def _reading_of(entry: Entry, settings: str) -> tuple[str, str] | None:
     """None for what cannot be read twice."""
-    if isinstance(entry, Skipped) or (isinstance(entry, InputFile) and not entry.status):
-        return None
-    return entry.name, settings
+    is_lost = isinstance(entry, Skipped | InputFile) and not entry.status
+    return None if is_lost else (entry.name, settings)
 
 
 def _items(collection: Any) -> Any:

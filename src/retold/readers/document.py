@@ -27,6 +27,14 @@ class Skipped(msgspec.Struct, frozen=True):
     place: str
     reason: str
 
+    # So that it can stand among files.
+    named_directly = False
+    status = None
+
+    @property
+    def name(self) -> str:
+        return self.place
+
     def __str__(self) -> str:
         return Message(f"{self.place}: ", self.reason, ".")
 

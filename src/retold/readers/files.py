@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import compress
@@ -37,20 +37,7 @@ from retold.runtime.workers import Workers, usable_cores
 
 Entry = InputFile | RemoteFile | Member | Skipped
 
-_MARKUP = (
-    "xml",
-    "tei",
-    "alto",
-    "page",
-    "abbyy",
-    "html",
-    "hocr",
-    "docx",
-    "odt",
-    "rtf",
-    "epub",
-    "eml",
-)
+_MARKUP = {"xml", "tei", "alto", "page", "abbyy"} | (ONE_DOCUMENT - {"text", "pdf", "emlx"})
 # Starting helper processes takes about as long as reading this much.
 _BYTES_WORTH_HELPERS = 8_000_000
 
@@ -143,6 +130,11 @@ class Files:
         return self._recordings[path].from_start(last=self.read_once)
 
 
+def local_size(entry: Entry) -> int | None:
+    """Of a file that a helper process can open by its path."""
+    return status[0] if isinstance(entry, InputFile) and (status := entry.status) else None
+
+
 def _is_found_in(entry: Entry, inside: Callable[[Path], bool]) -> bool:
     if isinstance(entry, Skipped):
         return inside(Path(entry.place))
@@ -156,19 +148,14 @@ class _File(NamedTuple):
 
     @property
     def strict(self) -> bool:
-        named = not isinstance(self.entry, Skipped) and self.entry.named_directly
-        return named or self.files.settings.strict
+        return self.entry.named_directly or self.files.settings.strict
 
     @property
     def markup_bytes(self) -> int:
         """Its size, if it is a local file whose parser holds the GIL."""
-        if self.format in _MARKUP and isinstance(self.entry, InputFile):
-            with suppress(OSError):
-                return self.entry.path.stat().st_size if self.entry.path.is_file() else 0
-        return 0
+        return (local_size(self.entry) or 0) if self.format in _MARKUP else 0
 
     def by(self, helpers: Processes) -> list[Part]:
-        assert isinstance(self.entry, InputFile)
         try:
             return helpers.call(_all_parts, self._replace(files=Files((), self.files.settings)))
         except ProcessDiedError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from retold.readers.blocks import LINE_ENDS, Blocks
 from retold.readers.document import ReadSettings, Source, UnreadableError
-from retold.readers.json_lines import JsonRecords
+from retold.readers.json_lines import TOO_MUCH_JSON, JsonRecords
 from retold.readers.rows import Layout, Part, well_formed
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
@@ -70,7 +70,7 @@ class _Scanner:
                 self.problem = f"not valid JSON ({error.msg}: line {line})"
                 break
             except (ValueError, RecursionError):
-                self.problem = "JSON that is nested too deeply or has too long a number"
+                self.problem = TOO_MUCH_JSON
                 break
             record = text[start:end]
             yield self.line, well_formed(record).encode(), self._stored(record)

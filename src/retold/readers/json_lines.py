@@ -14,6 +14,7 @@ from retold.readers.fields import outer_column, partition_of, value_at
 from retold.readers.plain import decode
 from retold.readers.rows import Layout, Part, Rows, Written, well_formed
 
+TOO_MUCH_JSON = "JSON that is nested too deeply or has too long a number"
 _decode_record = msgspec.json.Decoder().decode
 
 
@@ -97,7 +98,7 @@ def _decode_leniently(text: str, fraction: type = float) -> Any:
     except json.JSONDecodeError as error:
         raise UnreadableError(f"not valid JSON ({error.msg}: column {error.pos + 1})") from None
     except (ValueError, RecursionError):
-        raise UnreadableError("JSON that is nested too deeply or has too long a number") from None
+        raise UnreadableError(TOO_MUCH_JSON) from None
 
 
 def _well_formed_throughout(value: Any) -> Any:

@@ -7,12 +7,7 @@ from pyarrow import parquet
 
 from retold.model.problems import MissingColumn
 from retold.readers.document import ReadSettings, Source, UnreadableError
-from retold.readers.fields import (
-    needed_columns,
-    outer_column,
-    partition_of,
-    text_fields,
-)
+from retold.readers.fields import needed_columns, outer_column, partition_of, text_fields
 from retold.readers.rows import Part, Rows
 from retold.readers.streams import seekable
 

@@ -19,7 +19,6 @@ HIDDEN = re.compile(
     r"\.|~\$|(?i:thumbs\.db|desktop\.ini)$|__MACOSX$"
     r"|_(?:SUCCESS|temporary|(?:common_|spark_)?metadata|(?:committed|started)_\d+)$"
 )
-"""The name of a job's work folder, which is no input."""
 CATALOGUE = "catalogue.sqlite"
 """The file that makes a folder an index."""
 

@@ -9,7 +9,7 @@ from retold.model.document import Document
 from retold.model.problems import Limit
 from retold.readers.document import MEGABYTE, Notice, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.pdf_margins import Page, without_running_heads
-from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, PdfError, read_pages
+from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, read_pages
 from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
 from retold.runtime.processes import ProcessDiedError
@@ -62,8 +62,6 @@ def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> P
     memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
     try:
         return source.processes.call(read_pages, path, pages.start, pages.stop, memory)
-    except PdfError as error:
-        raise UnreadableError(str(error)) from None
     except (ProcessDiedError, MemoryError):
         raise UnreadableError(
             f"a damaged PDF, or a page took over {SECONDS_A_PAGE} seconds or passed ",

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from retold.readers.dates import FILE_CREATED
+from retold.readers.document import UnreadableError
 from retold.readers.pdf_margins import Page
 from retold.runtime.processes import limit_process
 
@@ -19,10 +20,6 @@ class Pages(NamedTuple):
     """How many of them have pictures but no text."""
     total: int
     metadata: dict[str, str]
-
-
-class PdfError(Exception):
-    pass
 
 
 def read_pages(path: str, first: int, stop: int, memory: int) -> Pages:
@@ -45,8 +42,8 @@ def read_pages(path: str, first: int, stop: int, memory: int) -> Pages:
             return Pages(pages, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise PdfError("encrypted; save a copy without the password") from None
-        raise PdfError(f"a damaged PDF ({str(error).rstrip('.')})") from None
+            raise UnreadableError("encrypted; save a copy without the password") from None
+        raise UnreadableError(f"a damaged PDF ({str(error).rstrip('.')})") from None
     finally:
         limit_process(memory, 0)
 

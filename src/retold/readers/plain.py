@@ -2,7 +2,7 @@
 
 import codecs
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from retold.model.document import Document
 from retold.model.lines import line_counts
@@ -18,6 +18,8 @@ _MOST_CONTROLS_IN_UNICODE = 0.25
 _MOST_CONTROLS_OTHERWISE = 0.04
 _STRAY_CONTROLS = 2
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+DAMAGED_UTF8 = "utf-8, with damaged bytes"
+"""The one guess that is not just the name of a codec."""
 _BYTE_ORDER_MARK = "\ufeff"
 # Text in UTF-8 needs no label, and one that could be read was not in UTF-16.
 _UNRELIABLE = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
@@ -29,10 +31,17 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    text, guessed = decode(whole(source, settings), settings.encoding)
+    text = yield from whole_text(source, settings, declared=False)
+    yield Document(source.name, text, place=source.name, line_counts=line_counts(text))
+
+
+def whole_text(
+    source: Source, settings: ReadSettings, declared: bool = True
+) -> Generator[Decoded, None, str]:
+    text, guessed = decode(whole(source, settings), settings.encoding, declared)
     if guessed:
         yield Decoded(source.name, guessed)
-    yield Document(source.name, text, place=source.name, line_counts=line_counts(text))
+    return text
 
 
 def whole(source: Source, settings: ReadSettings) -> bytes:
@@ -81,14 +90,18 @@ def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str |
 
 def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str, bool]:
     """The text, its encoding (empty if none fits), and whether that is a guess."""
-    # Detectors all rule UTF-8 out for one damaged byte, and then garble every other character.
-    sound, read = codecs.utf_8_decode(data, "ignore", False)  # but for a last, cut character
-    size = len(sound.encode())
-    is_exact, damaged, continuing = size == len(data), read - size, size - len(sound)
-    if (is_exact and b"\x1b" not in data) or continuing >= max(damaged, 1):
-        text = sound if is_exact else data.decode("utf-8", "replace")
-        used = "utf-8" if is_exact else "utf-8, with damaged bytes"
-        return text.removeprefix(_BYTE_ORDER_MARK), used, not is_exact
+    try:
+        text, is_exact = data.decode(), True
+        # Escapes among ASCII may be ISO-2022-JP.
+        if not (text.isascii() and "\x1b" in text):
+            return text.removeprefix(_BYTE_ORDER_MARK), "utf-8", False
+    except UnicodeDecodeError:
+        # Detectors all rule UTF-8 out for one damaged byte, and then garble every other character.
+        sound, read = codecs.utf_8_decode(data, "ignore", False)  # but for a last, cut character
+        size, is_exact = len(sound.encode()), False
+        damaged, continuing = read - size, size - len(sound)
+        if continuing >= max(damaged, 1):
+            return data.decode("utf-8-sig", "replace"), DAMAGED_UTF8, True
 
     import webencodings
     from bs4.dammit import EncodingDetector, UnicodeDammit  # slow to import

@@ -34,7 +34,8 @@ class Lane:
             raise HTTPException(503, "The server is busy. Try again soon.", {"Retry-After": "5"})
         self._room -= 1
         try:
-            return await asyncio.wrap_future(self._threads.submit(self._call, work, *arguments))
+            call = partial(self._processes.call, _within, self._seconds, self._yields, work)
+            return await asyncio.wrap_future(self._threads.submit(call, *arguments))
         except (ProcessDiedError, MemoryError):
             limits = f"the limit of {self._seconds} seconds, or the server's memory"
             raise HTTPException(413, f"The work passed {limits}. Send less at once.") from None
@@ -51,12 +52,6 @@ class Lane:
     def close(self) -> None:
         self._processes.close()
         self._threads.shutdown(cancel_futures=True)
-
-    def _call(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        result: Result = self._processes.call(
-            _within, self._seconds, self._yields, work, *arguments
-        )
-        return result
 
 
 def _within(seconds: int, yields: bool, work: Callable[..., Result], *arguments: Any) -> Result:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -14,6 +14,7 @@ from retold.editions.decisions import CONFIRMED, REJECTED, Entry
 from retold.editions.finder import Finder
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
+from retold.model.arrays import Integers
 from retold.model.errors import UnknownError
 from retold.render.editions.run import troubles_of
 from retold.render.editions.views import Overview, RowView, Views
@@ -22,6 +23,7 @@ Item = TypeVar("Item")
 
 _A_PAGE = 30
 _MOST_SOUGHT = 8
+_NO_SPANS = np.empty(0, np.int64)
 
 
 class State(msgspec.Struct):
@@ -29,7 +31,7 @@ class State(msgspec.Struct):
     overview: Overview
     progress: dict[str, int]
     warnings: list[str]
-    undo: dict[str, Any] | None
+    undo: dict[str, object] | None
 
 
 class Page(msgspec.Struct):
@@ -112,7 +114,7 @@ class Desk:
 
         def with_hits(unit: tuple[int, int]) -> RowView:
             row = Views(collation).alone(*unit)
-            row.units[unit[0]][0].hits = hits.get(unit, np.empty(0)).ravel().tolist()
+            row.units[unit[0]][0].hits = hits.get(unit, _NO_SPANS).ravel().tolist()
             return row
 
         return _page(units, number, with_hits)
@@ -140,16 +142,16 @@ def _unit_in(row: Row) -> str:
     return f"0/{row.a[0]}" if row.a else f"1/{row.b[0]}"
 
 
-def _hits(finder: Finder, collation: Collation, text: str) -> dict[tuple[int, int], Any]:
+def _hits(finder: Finder, collation: Collation, text: str) -> dict[tuple[int, int], Integers]:
     """By side and unit, the spans of the phrase. A unit's id, or A 12 or B 12, finds it too."""
-    hits: dict[tuple[int, int], Any] = {}
+    hits: dict[tuple[int, int], Integers] = {}
     name, middle = text.strip().removeprefix("#"), len(collation.a.units)
     for side, edition in enumerate(collation.editions):
         place = name.upper().removeprefix("AB"[side]).strip()
         if name in edition.numbers:
-            hits[side, edition.numbers[name]] = np.empty(0)
+            hits[side, edition.numbers[name]] = _NO_SPANS
         elif place != name and place.isdecimal() and 0 < float(place) <= len(edition.units):
-            hits[side, int(place) - 1] = np.empty(0)
+            hits[side, int(place) - 1] = _NO_SPANS
     units, starts, ends = finder.occurrences(text)
     spans, (units, firsts) = np.column_stack([starts, ends]), np.unique(units, return_index=True)
     bounds = [*firsts.tolist(), len(spans)]
@@ -173,7 +175,7 @@ def _numbers_of(collation: Collation, entry: Entry) -> tuple[int | None, int | N
     return collation.a.numbers.get(entry.a), collation.b.numbers.get(entry.b)
 
 
-def _described(collation: Collation, entry: Entry) -> dict[str, Any]:
+def _described(collation: Collation, entry: Entry) -> dict[str, object]:
     return {
         **msgspec.structs.asdict(entry),
         "action": entry.action,

@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from retold.model.document import Document
-from retold.model.errors import InputError, LimitError, OutputError, refusal
-from retold.model.problems import Limit, pieces_of
+from retold.model.errors import LimitError, OutputError, refusal
+from retold.model.problems import Limit, Piece, pieces_of
 from retold.readers.document import (
     MEGABYTE,
     Reading,
@@ -72,15 +72,13 @@ def _readings(source: Source, settings: ReadSettings) -> Iterator[Reading]:
                 raise refusal(reading)
             yield reading
     except UnreadableError as error:
-        raise _for_uploads(Skipped(source.name, str(error))) from None
+        raise refusal(f"{source.name}: ", *map(_for_uploads, pieces_of(error)), ".") from None
     except LimitError as error:
-        raise _for_uploads(error) from None
+        raise LimitError(*map(_for_uploads, pieces_of(error))) from None
 
 
-def _for_uploads(problem: Skipped | LimitError) -> InputError:
+def _for_uploads(part: Piece) -> Piece:
     """Here the limit on a document follows from that on uploads."""
-    parts = list(pieces_of(problem))
-    for number, part in enumerate(parts):
-        if isinstance(part, Limit) and part.option == "max_document_mb":
-            parts[number] = replace(part, option="max_upload_mb")
-    return refusal(*parts)
+    if isinstance(part, Limit) and part.option == "max_document_mb":
+        return replace(part, option="max_upload_mb")
+    return part

@@ -6,7 +6,6 @@ from io import BytesIO
 from itertools import chain, islice
 from typing import IO
 
-from retold.model.document import Document
 from retold.readers.document import (
     Malformed,
     Notice,
@@ -15,11 +14,11 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
+from retold.readers.mail.mime import starts_with_field
 from retold.readers.mail.reports import document_of
 from retold.readers.plain import whole
 
 _SEPARATOR = re.compile(rb"From .{1,300} (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{3,20}\d:\d\d")
-_FIELD = re.compile(rb"[!-9;-~]+:")
 _USUAL_FIRST_FIELD = re.compile(rb"(?i)(received|return-path|delivered-to|from|x-[\w-]+):")
 _ENCLOSES = re.compile(rb"^content-type:\s*(message|text)/rfc822", re.IGNORECASE | re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
@@ -65,17 +64,13 @@ def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     for number, data in enumerate(chain(first_two, messages), 1):
         name = source.name if is_single else f"{source.name}:{number}"
         try:
-            yield _document(data if is_single else _as_it_arrived(data), name, settings)
+            if not data:
+                raise UnreadableError(settings.too_large)
+            yield document_of(data if is_single else _as_it_arrived(data), name)
         except UnreadableError as error:
             if is_single:
                 raise
             yield Malformed(name, str(error))
-
-
-def _document(data: bytes, name: str, settings: ReadSettings) -> Document:
-    if not data:
-        raise UnreadableError(settings.too_large)
-    return document_of(data, name)
 
 
 def _as_it_arrived(data: bytes) -> bytes:
@@ -104,7 +99,7 @@ def _starts_message(before: bytes, line: bytes, following: bytes) -> bool:
     last_block = re.split(rb"\n\r?\n", before.rstrip())[-1]
     after_blank_line = before.endswith((b"\n\n", b"\n\r\n"))
     if _SEPARATOR.match(line):
-        is_likely = after_blank_line or bool(_FIELD.match(following))
+        is_likely = after_blank_line or starts_with_field(following)
     else:
         is_likely = after_blank_line and bool(_USUAL_FIRST_FIELD.match(following))
     return is_likely and not _ENCLOSES.search(last_block)

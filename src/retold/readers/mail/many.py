@@ -1,7 +1,7 @@
 """Reads many small files of mail in helper processes, while the caller files what has come."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import groupby
 from typing import TypeVar
 
@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from retold.model.errors import InputError
 from retold.readers.document import Reading, ReadSettings
-from retold.readers.files import Entry, Files, parts_of
-from retold.readers.paths import STANDARD_INPUT, InputFile
+from retold.readers.files import Entry, Files, local_size, parts_of
 from retold.readers.rows import flattened
 from retold.runtime.processes import ProcessDiedError, Processes
 from retold.runtime.workers import Workers, usable_cores
@@ -60,7 +59,4 @@ def _readings(entries: list[Entry], settings: ReadSettings) -> Iterator[Reading]
 
 
 def _is_small(entry: Entry) -> bool:
-    with suppress(OSError):
-        if isinstance(entry, InputFile) and entry.path != STANDARD_INPUT:
-            return entry.path.is_file() and entry.path.stat().st_size < _SMALL_BYTES
-    return False
+    return (size := local_size(entry)) is not None and size < _SMALL_BYTES

@@ -8,12 +8,12 @@ from html import unescape
 
 from retold.model.document import Document
 from retold.model.problems import Message, Option, advice
-from retold.readers.document import Decoded, Notice, Reading, ReadSettings, Source
+from retold.readers.document import Notice, Reading, ReadSettings, Source
 from retold.readers.markup.page_text import all_text, main_text
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted_in_html
 from retold.readers.markup.xhtml import VOID, as_html
-from retold.readers.plain import decode, whole
+from retold.readers.plain import whole_text
 from retold.readers.tags import uncounted_in_source
 
 # The names of `meta` elements, best first.
@@ -45,9 +45,7 @@ _NEVER_NESTED = VOID.union(_UNCLOSED.split())
 
 
 def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
-    if guessed:
-        yield Decoded(source.name, guessed)
+    markup = yield from whole_text(source, settings)
     text, metadata = page_of(markup, settings)
     if not text and not settings.all_text:
         step = advice("; ", Option("all_text", True), " reads the rest")

@@ -1,12 +1,13 @@
 """An XML parser that opens nothing and cannot be blown up, and its errors in plain words."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from html.entities import html5
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 from xml.parsers import expat
 
 from retold.model.problems import Limit
@@ -91,17 +92,27 @@ class Parser:
             raise UnreadableError(_BOMB)
 
 
-class Builder(Protocol):
+class Builder(ABC):
     """What takes a parser's events."""
 
-    position: Callable[[], tuple[int, int]]
-    """The parser's line, and its offset in bytes."""
+    write: Callable[[str], None]
+    is_omitting = False
 
-    @property
-    def write(self) -> Callable[[str], None]: ...
+    def __init__(self, settings: ReadSettings) -> None:
+        self._settings = settings
+        self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
+        """The parser's line, and its offset in bytes."""
+
+    @abstractmethod
     def start(self, name: str, attributes: Attributes) -> None: ...
+    @abstractmethod
     def end(self, name: str) -> None: ...
-    def omitting(self) -> AbstractContextManager[None]: ...
+
+    @contextmanager
+    def omitting(self) -> Iterator[None]:
+        self.is_omitting = True
+        yield
+        self.is_omitting = False
 
 
 class Root(NamedTuple):

@@ -1,15 +1,13 @@
 """One XML file as many documents: the works of a `teiCorpus`, or each `--split` element."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from retold.model.document import Document
 from retold.readers.document import Notice, ReadSettings
 from retold.readers.markup.elements import WORKS
 from retold.readers.markup.layout import PARAGRAPH
-from retold.readers.markup.parsing import Attributes, local, too_deep
+from retold.readers.markup.parsing import Attributes, Builder, local, too_deep
 from retold.readers.markup.tei import TextBuilder
 
 _MOST_NAMED = 5
@@ -28,25 +26,24 @@ class _Part(NamedTuple):
     id: list[str]
 
 
-class Splitter:
-    """Takes a parser's events. A document inside another is no part of the outer one's text."""
+class Splitter(Builder):
+    """A document inside another is no part of the outer one's text."""
 
     def __init__(self, name: str, settings: ReadSettings, is_tei: bool) -> None:
-        self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
-        self._name, self._settings = name, settings
+        super().__init__(settings)
+        self._name = name
         self._elements = (local(settings.split),) if settings.split else WORKS
         self._parts = [_Part(TextBuilder(settings, is_tei), 0, None, 0, {}, [])]
         self._found: list[tuple[Document, int] | None] = []
         self._names: Counter[str] = Counter()
         self._depth = self._id_depth = self._outside = 0
-        self._is_omitting = False
 
     def write(self, text: str) -> None:
         part = self._parts[-1]
         if self._id_depth:
             part.id.append(text)
         else:
-            part.builder.write(" " if self._is_omitting else text)
+            part.builder.write(" " if self.is_omitting else text)
 
     def start(self, name: str, attributes: Attributes) -> None:
         self._depth += 1
@@ -62,25 +59,19 @@ class Splitter:
             self._id_depth = self._depth
             return
         builder = self._parts[-1].builder
-        builder.is_omitting = self._is_omitting
+        builder.is_omitting = self.is_omitting
         builder.start(name, attributes)
 
     def end(self, name: str) -> None:
         if not self._id_depth:
             builder = self._parts[-1].builder
-            builder.is_omitting = self._is_omitting
+            builder.is_omitting = self.is_omitting
             builder.end(name)
             if self._parts[-1].depth == self._depth:
                 self._finish(self._parts.pop())
         elif self._id_depth == self._depth:
             self._id_depth = 0
         self._depth -= 1
-
-    @contextmanager
-    def omitting(self) -> Iterator[None]:
-        self._is_omitting = True
-        yield
-        self._is_omitting = False
 
     def documents(self) -> list[Document]:
         """In the order of their start tags. One without an id is numbered, as a table's row is."""

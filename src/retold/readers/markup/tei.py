@@ -33,7 +33,7 @@ from retold.readers.markup.layout import (
     Mark,
     laid_out,
 )
-from retold.readers.markup.parsing import Attributes, too_deep
+from retold.readers.markup.parsing import Attributes, Builder, too_deep
 from retold.readers.markup.raised import shifted
 
 PAGE, ID = range(2)
@@ -62,15 +62,14 @@ class _Open(msgspec.Struct, gc=False):
     held: Held | None = None
 
 
-class TextBuilder:
-    """Takes a parser's events. An element is judged when it ends, by editing its pieces."""
+class TextBuilder(Builder):
+    """An element is judged when it ends, by editing its pieces."""
 
     def __init__(self, settings: ReadSettings, is_tei: bool) -> None:
+        super().__init__(settings)
         self.pieces: list[str] = []
-        self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
-        self.write: Callable[[str], None] = self.pieces.append if is_tei else self._write_counted
-        self.is_tei, self.is_omitting = is_tei, False
-        self._settings = settings
+        self.write = self.pieces.append if is_tei else self._write_counted
+        self.is_tei = is_tei
         self._open: list[_Open] = []
         self._notes: list[str] = []
         self._page, self._pages = "", 0
@@ -220,7 +219,7 @@ class TextBuilder:
             self.pieces.append(GLUE)
         elif name == "lb" or attributes.get("break") == "yes":
             self.pieces.append(LINE)
-        return _nothing
+        return lambda _: None
 
     def _alternatives(self, element: _Open) -> _Close:
         if element.name == "app" and "from" in element.attributes and self.is_tei:
@@ -365,7 +364,3 @@ def _is_raised(element: _Open) -> bool | None:
 
 def _unindented(pieces: list[str]) -> list[str]:
     return [piece for piece in pieces if not ("\n" in piece and piece.isspace())]
-
-
-def _nothing(element: _Open) -> None:
-    pass

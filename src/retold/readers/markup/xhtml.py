@@ -23,10 +23,9 @@ _TOKEN = re.compile(
 )
 
 
-def as_html(markup: str) -> str:
-    if _DECLARED.search(markup, 0, _OPENING) or _HARMFUL_IN_HTML.search(markup):
-        return _TOKEN.sub(_respelt, markup)
-    return markup
+def as_html(markup: str, is_xhtml: bool = False) -> str:
+    needs_it = is_xhtml or _DECLARED.search(markup, 0, _OPENING) or _HARMFUL_IN_HTML.search(markup)
+    return _TOKEN.sub(_respelt, markup) if needs_it else markup
 
 
 def _respelt(token: re.Match[str]) -> str:

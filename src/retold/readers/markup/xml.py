@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from retold.model.problems import Option
-from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
 from retold.readers.markup.elements import CORPORA, is_tei
 from retold.readers.markup.parsing import local, parse, root_of
 from retold.readers.markup.splitting import Splitter
 from retold.readers.markup.tei import TextBuilder
-from retold.readers.plain import decode, whole
+from retold.readers.plain import whole_text
 from retold.readers.scans.kinds import SCANS, scan_format
 from retold.readers.scans.lines import document_of, numbered
 from retold.readers.scans.tree import Scan
@@ -16,9 +16,7 @@ from retold.readers.scans.tree import Scan
 
 def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     name = source.name
-    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
-    if guessed:
-        yield Decoded(name, guessed)
+    markup = yield from whole_text(source, settings)
     root = root_of(markup)
     if scan := scan_format(root, markup) or (settings.format in SCANS and settings.format):
         yield from _read_scan(name, markup, SCANS[scan](settings), settings)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from html.parser import HTMLParser
 
 from retold.readers.document import (
-    Decoded,
     Reading,
     ReadSettings,
     Source,
@@ -15,7 +14,7 @@ from retold.readers.document import (
 )
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted
-from retold.readers.plain import decode, whole
+from retold.readers.plain import whole_text
 from retold.readers.scans.lines import Page, document_of, numbered, whole_number
 from retold.readers.tags import uncounted_in_source
 
@@ -47,9 +46,7 @@ _PAGE_NUMBER = re.compile(r"""\b([lp])pageno\s+["']?([^\s;"']+)""")
 
 
 def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
-    if guessed:
-        yield Decoded(source.name, guessed)
+    markup = yield from whole_text(source, settings)
     parser, done = _Parser(settings), 0
     try:
         for start, end in uncounted_in_source(

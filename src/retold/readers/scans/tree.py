@@ -1,26 +1,23 @@
 """A scan's XML as a tree of which one page is held at a time, since markup is most of its size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from xml.etree.ElementTree import Element, TreeBuilder
 
 from retold.readers.document import ReadSettings
-from retold.readers.markup.parsing import Attributes, local, too_deep
+from retold.readers.markup.parsing import Attributes, Builder, local, too_deep
 from retold.readers.scans.lines import Page
 
 
-class Scan:
-    """Takes a parser's events. A format says how to read a page."""
+class Scan(Builder):
+    """A format says how to read a page."""
 
     page_element = "Page"
 
     def __init__(self, settings: ReadSettings) -> None:
+        super().__init__(settings)
         self.pages: list[Page] = []
-        self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
-        self._settings = settings
         self._tree = TreeBuilder()
         self._depth = 0
-        self._is_omitting = False
 
     def page_of(self, page: Element) -> Page:
         raise NotImplementedError
@@ -29,14 +26,14 @@ class Scan:
         """Gets every element but the pages, as it ends."""
 
     def write(self, text: str) -> None:
-        if not self._is_omitting:
+        if not self.is_omitting:
             self._tree.data(text)
 
     def start(self, name: str, attributes: Attributes) -> None:
         self._depth += 1
         if self._depth > self._settings.max_depth:
             raise too_deep(self._settings)
-        self._tree.start(local(name), {} if self._is_omitting else attributes)
+        self._tree.start(local(name), {} if self.is_omitting else attributes)
 
     def end(self, name: str) -> None:
         self._depth -= 1
@@ -46,12 +43,6 @@ class Scan:
             element.clear()
         else:
             self.note(element)
-
-    @contextmanager
-    def omitting(self) -> Iterator[None]:
-        self._is_omitting = True
-        yield
-        self._is_omitting = False
 
 
 def walk(top: Element, children: Callable[[Element], Iterable[Element]]) -> Iterator[Element]:
