@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 import retold
-from retold.cli.console import in_flags
+from retold.cli.console import in_flags, running
 from retold.model import problems
 from retold.model.errors import DamagedError, InputError, LimitError, UnknownDocumentError
 from retold.model.problems import (
@@ -90,6 +90,17 @@ def test_a_limit_has_its_facts_and_leaves_a_name_alone(tmp_path):
     assert str(error) == f"{fault}; max_depth= raises it."
     assert worded(error, in_flags) == f"{fault}; --max-depth raises it."
     assert worded(error, in_request) == f"{fault}."
+
+
+def test_a_skipped_input_is_worded_for_python_and_for_the_command_line(tmp_path, capsys, caplog):
+    (tmp_path / "fine.txt").write_text("some words")
+    (path := tmp_path / LOOKS_LIKE_A_TERM).write_text("<a><a><a><a>deep</a></a></a></a>")
+    with running():
+        result = retold.dedup(tmp_path, max_depth=2)
+    fault = "its elements nest deeper than the limit of 2"
+    assert result.skipped == {str(path): f"{fault}; max_depth= raises it"}
+    assert f"Skipped {path}: {fault}; max_depth= raises it." in caplog.messages
+    assert f"Skipped {path}: {fault}; --max-depth raises it.\n" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_units_keep_their_markup_but_not_their_notes_or_inner_units(tmp_path):
 def test_other_elements_can_be_the_units(tmp_path):
     path = tmp_path / "a.xml"
     path.write_text('<poem><line id="x">first line here</line><line>second one</line></poem>')
-    with pytest.raises(retold.InputError, match=r"has no text in <p> or <ab>\. Try --element line"):
+    with pytest.raises(retold.InputError, match=r"has no text in <p> or <ab>\. Try element=.line."):
         retold.link_editions(path, path)
     links = retold.link_editions(path, path, element="line")
     assert (len(links), links[0].a, links[1].a[:2], links[1].b[:2]) == (2, "x", "a-", "b-")

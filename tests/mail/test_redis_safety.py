@@ -47,7 +47,7 @@ def numbers(rows):
 )
 def test_only_a_disposable_store_is_added_to(start, options, named):
     url, client = start(*options)
-    with pytest.raises(retold.OutputError, match=f"{named}.*--disposable"):
+    with pytest.raises(retold.OutputError, match=f"{named}.*disposable=True"):
         open_store(url).add(MESSAGES[:2])
     assert client.dbsize() == 0
     assert numbers(open_store(url, disposable=True).add(MESSAGES[:2])) == [1, 2]

@@ -93,7 +93,7 @@ def test_a_damaged_later_page_is_an_error():
 
 def test_frames_together_have_a_limit():
     pages = [Image.new("1", (1000, 1000))] * 101
-    with pytest.raises(retold.InputError, match=r"frames together.*--max-megapixels"):
+    with pytest.raises(retold.InputError, match=r"frames together.*max_megapixels="):
         retold.dedup_images([several("TIFF", *pages, compression="group4")], max_megapixels=1)
 
 

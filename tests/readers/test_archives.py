@@ -91,7 +91,7 @@ def test_an_archive_that_is_cut_short_is_an_error(name):
 def test_the_limit_of_size_covers_inner_archives_and_many_empty_files(name):
     half = zipped({"a.txt": b"a" * 600_000})
     for n, files in enumerate([{"a.zip": half, "b.zip": half}, {f"{n}": b"" for n in range(200)}]):
-        with pytest.raises(retold.RetoldError, match="1 MB; --max-archive-mb"):
+        with pytest.raises(retold.RetoldError, match="1 MB; max_archive_mb="):
             texts(save(f"{n}/{name}", PACKERS[name](files)), max_archive_mb=1)
 
 

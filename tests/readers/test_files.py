@@ -84,7 +84,7 @@ def test_a_name_that_is_not_unicode_still_gives_an_id():
 @pytest.mark.parametrize("name", ["big.txt", "big.jsonl"])
 def test_a_document_past_the_limit_is_refused(name):
     save(name, json.dumps({"text": "x" * 1_000_000}))
-    with pytest.raises(retold.InputError, match="limit of 1 MB; --max-document-mb"):
+    with pytest.raises(retold.InputError, match="limit of 1 MB; max_document_mb="):
         read(name, max_document_mb=1)
 
 
@@ -119,7 +119,7 @@ def test_chosen_fields_are_joined_and_the_others_are_metadata():
         ('{"text": "cut', r"a\.jsonl:2: not valid JSON"),
         ("[1]", r"a\.jsonl:2: not a JSON object"),
         ("[" * 100_000, r"a\.jsonl:2: JSON that is nested too deeply"),
-        ('{"body": "x"}', r"no column 'text' \(found 'body'\); --text-field"),
+        ('{"body": "x"}', r"no column 'text' \(found 'body'\); text_field="),
         ('{"text": [1]}', "holds list data"),
         ('{"id": "1", "text": "y"}', r"'1' is used twice: at a\.jsonl:1 and at a\.jsonl:2"),
     ],

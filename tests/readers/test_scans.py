@@ -98,7 +98,7 @@ def test_a_scan_that_is_cut_short_is_refused(write):
 
 @FORMATS
 def test_nesting_is_limited(write):
-    with pytest.raises(retold.InputError, match="--max-depth"):
+    with pytest.raises(retold.InputError, match="max_depth="):
         document("a.xml", write(BLOCKS), max_depth=3)
 
 

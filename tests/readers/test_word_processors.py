@@ -187,7 +187,7 @@ BAD = [
     ("a.epub", epub("x", encryption='<CipherReference URI="book/c%200.xhtml"/>'), "DRM"),
     ("a.rtf", r"{\rtf1 {text}", "cut short"),
     ("a.rtf", r"{\rtf1 some} more text}", "damaged"),
-    ("a.rtf", r"{\rtf1 " + "{" * 3000, "--max-depth"),
+    ("a.rtf", r"{\rtf1 " + "{" * 3000, "max_depth="),
     ("a.rtf", "plain words", "not an RTF"),
     ("a.docx", docx('<w:altChunk r:id="r9"/>'), "missing"),
     ("a.emlx", EMLX[:40], "cut short"),

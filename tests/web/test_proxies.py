@@ -41,7 +41,7 @@ def test_without_a_token_each_mark_is_refused_and_named(app):
             for method, path in [("GET", "/"), ("GET", route), ("POST", route)]:
                 status, answer = call(method, path, **{name: value})
                 assert status == 403
-                assert all(word in answer["detail"] for word in (name, "proxy", "--token"))
+                assert all(word in answer["detail"] for word in (name, "proxy", "RETOLD_TOKEN"))
         assert call("GET", route, Referer=f"{call.address[:-1]}.elsewhere.example/")[0] == 403
         with socket.create_connection(("127.0.0.1", call.port)) as plain, plain.makefile() as reply:
             plain.sendall(f"GET {route} HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n".encode())

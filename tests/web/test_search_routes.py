@@ -154,9 +154,10 @@ def test_uploads_are_bounded_however_they_come(call):
     bomb = gzip.compress(b'{"text": "%s"}\n' % (b"a " * 1000) * 20_000)
     for name, data in [("rows.jsonl.gz", bomb), ("one.txt.gz", gzip.compress(b"a " * 11_000_000))]:
         status, answer = call("POST", "/api/query", files=[("file", name, data)])
-        assert (status, "--max-upload-mb" in answer["detail"]) == (413, True)
+        assert (status, "setting max_upload_mb raises" in answer["detail"]) == (413, True)
     status, answer = call("POST", "/api/query", files=[("file", "a.xml", b"<p>" * 3000)])
-    assert (status, "--" in answer["detail"]) == (413, False)
+    assert status == 413
+    assert answer["detail"] == "a.xml: its elements nest deeper than the limit of 2,000."
 
 
 @pytest.mark.parametrize(
