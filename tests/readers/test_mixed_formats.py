@@ -98,9 +98,9 @@ BOMBS = {
         lambda: f'<!DOCTYPE a [<!ENTITY e "{"x" * 10**5}">]><a>{"&e;" * 10**5}</a>',
         "entity bomb",
     ),
-    "deep.xml": (lambda: "<a>" * 10**6, "max_depth="),
-    "deep.html": (lambda: "<div>" * 10**6, "max_depth="),
-    "deep.docx": (lambda: docx("<w:p>" * 10**5), "max_depth="),
+    "deep.xml": (lambda: "<a>" * 10**6, "--max-depth"),
+    "deep.html": (lambda: "<div>" * 10**6, "--max-depth"),
+    "deep.docx": (lambda: docx("<w:p>" * 10**5), "--max-depth"),
     "packed.xml.gz": (lambda: gzip.compress(b" " * 10**7) * 200, "--max-document-mb"),
     "packed.docx": (lambda: docx(" " * 10**8), "compression bomb"),
     "packed.warc": (
