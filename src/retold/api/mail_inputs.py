@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from retold.model.errors import InputError, SettingsError
+from retold.model.errors import InputError, SettingsError, refusal
 from retold.readers.document import Reading, ReadSettings, Skipped, UnreadableError
 from retold.readers.files import Entry, Files
 from retold.readers.mail.addresses import canonical_ip
@@ -79,5 +79,5 @@ def _reading(item: object, name: str, settings: ReadSettings) -> Reading:
                 f"A str is always text. For a file, pass Path({item[:200]!r})."
             ) from None
         if settings.strict:
-            raise InputError(f"{name}: {error}.") from None
+            raise refusal(f"{name}: ", error, ".") from None
         return Skipped(name, str(error))

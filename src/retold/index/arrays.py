@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from retold.index.files import CHECKSUMS, SectionFile
 from retold.model.arrays import Integers
+from retold.model.errors import DamagedError
 from retold.store.checksums import Guard, verify_ranges
-from retold.store.errors import DamagedError
 
 
 def checked(file: SectionFile, name: str) -> NDArray[Any]:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 
 from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
-from retold.readers.plain import decode
+from retold.readers.plain import DAMAGED_UTF8, decode, not_valid
 
 _BLOCK = 1 << 20
 LINE_ENDS = (b"\n", b"\r")
@@ -54,7 +54,7 @@ class Blocks:
                 pieces = []
             pieces.append(chunk[cut:])
             if sum(map(len, pieces)) > self._settings.max_document_bytes:
-                raise UnreadableError(f"a line is {self._settings.too_large}")
+                raise UnreadableError("a line is ", self._settings.too_large)
         if rest := b"".join(pieces):
             yield rest
 
@@ -63,8 +63,7 @@ class Blocks:
         text, guessed = decode(block, "utf-8" if self._recoded else self.encoding or None)
         if guessed and Decoded(self._source.name, guessed) not in self.guesses:
             self.guesses.append(Decoded(self._source.name, guessed))
-        # A remark may follow the name of a guess.
-        return text, self.encoding or (guessed or "utf-8").partition(",")[0]
+        return text, self.encoding or (guessed if guessed and guessed != DAMAGED_UTF8 else "utf-8")
 
     def stored_lines(self, block: bytes) -> list[bytes]:
         """As the file has them."""
@@ -84,9 +83,7 @@ class Blocks:
             while chunk := text.read(_BLOCK).encode() if text else stream.read(_BLOCK):
                 yield chunk
         except UnicodeError as error:
-            raise UnreadableError(
-                f"not valid {self.encoding} ({error}); check --encoding"
-            ) from None
+            raise not_valid(self.encoding, error) from None
 
 
 def lines_of(block: bytes) -> list[bytes]:

@@ -7,9 +7,11 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from retold.model import problems
 from retold.model.document import Document
 from retold.model.errors import SettingsError
 from retold.model.option import Option
+from retold.model.problems import Limit, Message, advice
 from retold.readers.tags import OmitTags, StartTags, Tag
 from retold.runtime.processes import Processes
 
@@ -29,8 +31,16 @@ class Skipped(msgspec.Struct, frozen=True):
     place: str
     reason: str
 
+    # So that it can stand among files.
+    named_directly = False
+    status = None
+
+    @property
+    def name(self) -> str:
+        return self.place
+
     def __str__(self) -> str:
-        return f"{self.place}: {self.reason}."
+        return Message(f"{self.place}: ", self.reason, ".")
 
 
 class Malformed(Skipped, frozen=True):
@@ -51,7 +61,7 @@ class Notice(msgspec.Struct, frozen=True):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.message}."
+        return Message(f"{self.place}: ", self.message, ".")
 
 
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -89,11 +99,19 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def too_large(self) -> str:
-        return f"larger than the limit of {self.max_document_mb} MB; --max-document-mb raises it"
+        return Message("larger than ", Limit("max_document_mb", self.max_document_mb, "MB"))
 
 
 class UnreadableError(Exception):
     """Raised by a reader, with the reason, when the rest of a file is of no use."""
+
+    def __str__(self) -> Message:
+        return Message(*self.args)
+
+
+def mistaken(expected: str, actual: str) -> UnreadableError:
+    step = advice("; ", problems.Option("format"), " names its format")
+    return UnreadableError(f"not {expected}, but {actual}", step)
 
 
 class Portion(NamedTuple):

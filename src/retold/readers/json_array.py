@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from retold.readers.blocks import LINE_ENDS, Blocks
 from retold.readers.document import ReadSettings, Source, UnreadableError
-from retold.readers.json_lines import JsonRecords
+from retold.readers.json_lines import TOO_MUCH_JSON, JsonRecords
 from retold.readers.rows import Layout, Part, well_formed
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
@@ -27,8 +27,8 @@ def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
             scanner.change_encoding(encoding)
         yield from scanned(text)
         if len(scanner.rest) > settings.max_document_bytes:
-            problem = f"{settings.too_large}. Or it is {scanner.problem}"
-            raise UnreadableError(f"the record at line {scanner.line} is {problem}")
+            record = f"the record at line {scanner.line} is "
+            raise UnreadableError(record, settings.too_large, f". Or it is {scanner.problem}")
     yield from scanned("")
     if scanner.rest:
         raise UnreadableError(scanner.problem)
@@ -70,7 +70,7 @@ class _Scanner:
                 self.problem = f"not valid JSON ({error.msg}: line {line})"
                 break
             except (ValueError, RecursionError):
-                self.problem = "JSON that is nested too deeply or has too long a number"
+                self.problem = TOO_MUCH_JSON
                 break
             record = text[start:end]
             yield self.line, well_formed(record).encode(), self._stored(record)

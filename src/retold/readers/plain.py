@@ -2,10 +2,11 @@
 
 import codecs
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 from retold.model.document import Document
 from retold.model.lines import line_counts
+from retold.model.problems import Option, advice
 from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.streams import chunks
 
@@ -17,6 +18,8 @@ _MOST_CONTROLS_IN_UNICODE = 0.25
 _MOST_CONTROLS_OTHERWISE = 0.04
 _STRAY_CONTROLS = 2
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+DAMAGED_UTF8 = "utf-8, with damaged bytes"
+"""The one guess that is not just the name of a codec."""
 _BYTE_ORDER_MARK = "\ufeff"
 # Text in UTF-8 needs no label, and one that could be read was not in UTF-16.
 _UNRELIABLE = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
@@ -28,10 +31,17 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    text, guessed = decode(whole(source, settings), settings.encoding)
+    text = yield from whole_text(source, settings, declared=False)
+    yield Document(source.name, text, place=source.name, line_counts=line_counts(text))
+
+
+def whole_text(
+    source: Source, settings: ReadSettings, declared: bool = True
+) -> Generator[Decoded, None, str]:
+    text, guessed = decode(whole(source, settings), settings.encoding, declared)
     if guessed:
         yield Decoded(source.name, guessed)
-    yield Document(source.name, text, place=source.name, line_counts=line_counts(text))
+    return text
 
 
 def whole(source: Source, settings: ReadSettings) -> bytes:
@@ -47,7 +57,7 @@ def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[s
         try:
             text = data.decode(encoding)
         except UnicodeError as error:
-            raise UnreadableError(f"not valid {encoding} ({error}); check --encoding") from None
+            raise not_valid(encoding, error) from None
         _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
         return text.removeprefix(_BYTE_ORDER_MARK), None
     text, used, is_guess = _decoded(data, None, declared)
@@ -56,8 +66,16 @@ def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[s
     elif used != "iso-2022-jp":
         _refuse_binary(data[:_SAMPLE], _MOST_CONTROLS_OTHERWISE)
     if not used:
-        raise UnreadableError("damaged text, or an unknown encoding; --encoding names it")
+        raise UnreadableError(
+            "damaged text, or an unknown encoding", advice("; ", Option("encoding"), " names it")
+        )
     return text, used if is_guess else None
+
+
+def not_valid(encoding: str, error: UnicodeError) -> UnreadableError:
+    return UnreadableError(
+        f"not valid {encoding} ({error})", advice("; check ", Option("encoding"))
+    )
 
 
 def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str | None:
@@ -72,14 +90,18 @@ def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str |
 
 def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str, bool]:
     """The text, its encoding (empty if none fits), and whether that is a guess."""
-    # Detectors all rule UTF-8 out for one damaged byte, and then garble every other character.
-    sound, read = codecs.utf_8_decode(data, "ignore", False)  # but for a last, cut character
-    size = len(sound.encode())
-    is_exact, damaged, continuing = size == len(data), read - size, size - len(sound)
-    if (is_exact and b"\x1b" not in data) or continuing >= max(damaged, 1):
-        text = sound if is_exact else data.decode("utf-8", "replace")
-        used = "utf-8" if is_exact else "utf-8, with damaged bytes"
-        return text.removeprefix(_BYTE_ORDER_MARK), used, not is_exact
+    try:
+        text, is_exact = data.decode(), True
+        # Escapes among ASCII may be ISO-2022-JP.
+        if not (text.isascii() and "\x1b" in text):
+            return text.removeprefix(_BYTE_ORDER_MARK), "utf-8", False
+    except UnicodeDecodeError:
+        # Detectors all rule UTF-8 out for one damaged byte, and then garble every other character.
+        sound, read = codecs.utf_8_decode(data, "ignore", False)  # but for a last, cut character
+        size, is_exact = len(sound.encode()), False
+        damaged, continuing = read - size, size - len(sound)
+        if continuing >= max(damaged, 1):
+            return data.decode("utf-8-sig", "replace"), DAMAGED_UTF8, True
 
     import webencodings
     from bs4.dammit import EncodingDetector, UnicodeDammit  # slow to import
@@ -106,5 +128,6 @@ def _refuse_binary(sample: bytes, most_controls: float) -> None:
     controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
     if controls > max(_STRAY_CONTROLS, most_controls * len(sample)):
         raise UnreadableError(
-            "binary data, not text (for UTF-16 without a byte-order mark, give --encoding)"
+            "binary data, not text",
+            advice(" (for UTF-16 without a byte-order mark, give ", Option("encoding"), ")"),
         )

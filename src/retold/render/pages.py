@@ -8,6 +8,7 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from retold.model.problems import Message, in_report, worded
 from retold.render.wording import similarity_figure
 from retold.version import __version__
 
@@ -28,6 +29,7 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,
+        finalize=lambda value: worded(value, in_report) if isinstance(value, Message) else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

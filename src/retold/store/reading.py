@@ -12,6 +12,7 @@ import numpy as np
 from retold.model.arrays import Int64s, Integers, Records, bounds_of, rows_in_ranges
 from retold.model.document import Document
 from retold.model.errors import InputError
+from retold.model.problems import packed, unpacked
 from retold.readers.collection import Documents
 from retold.readers.document import Decoded, Notice, Reading, Skipped
 from retold.readers.intake import Intake, repeated_id
@@ -141,7 +142,7 @@ def read_segments(
     names, counts = zip(*[each for each in counted if each[1]] or counted[:1], strict=True)
     segments = Segments(job.work, list(names), bounds_of(counts), ranges)
     for documents_of_set, noted in zip(ranges, remarks, strict=True):
-        readings = [_REMARKS[kind](*values) for kind, values in noted]
+        readings = [_REMARKS[kind](*map(unpacked, values)) for kind, values in noted]
         intake.note_all(_merged(readings), len(documents_of_set))
         _check_ids(segments, documents_of_set)
     return segments
@@ -190,7 +191,7 @@ def _read_slice(
                 yield reading
             else:
                 kind = Skipped if isinstance(reading, Skipped) else type(reading)
-                remarks.append((kind.__name__, msgspec.structs.astuple(reading)))
+                remarks.append((kind.__name__, [*map(packed, msgspec.structs.astuple(reading))]))
 
     def store(numbered: tuple[int, list[Document]]) -> tuple[str, int]:
         name, batch = f"{task[0]}-{numbered[0]}", numbered[1]

@@ -11,6 +11,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from retold.model.errors import OutputError, SettingsError
+from retold.model.problems import Option
 from retold.options.shared import Listening
 from retold.readers.document import MEGABYTE
 from retold.web.guard import Guard
@@ -30,7 +31,9 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
     if not settings.secret and not ipaddress.ip_address(address[0]).is_loopback:
         raise SettingsError(
             f"Other computers can reach {settings.host}, so it needs a token. "
-            "Set RETOLD_TOKEN, or give --token."
+            "Set RETOLD_TOKEN, or give ",
+            Option("token"),
+            ".",
         )
     # asyncio turns off Nagle's 40 ms delay only if the socket names its protocol.
     with socket.socket(family, kind, protocol) as listener:
@@ -41,7 +44,9 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
             listener.listen()
         except OSError as error:
             raise OutputError(
-                f"Cannot listen on {host} port {port}: {error.strerror}. --port names another."
+                f"Cannot listen on {host} port {port}: {error.strerror}. ",
+                Option("port"),
+                " names another.",
             ) from None
         yield listener
 

@@ -12,6 +12,7 @@ from retold.api import index_options, jobs
 from retold.api.index import Index
 from retold.index.folder import KEPT_QUERIES
 from retold.model.errors import InputError
+from retold.model.problems import Command
 from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.options.shared import Listening
@@ -40,7 +41,9 @@ def serve(path: str | os.PathLike[str] | None = None, **options: Unpack[typed.Se
     kept_in = Path(given["query_docs"] or index.path / KEPT_QUERIES) if keeps else None
     kept_in = kept_in and local_only(kept_in)
     if not index.path.is_dir():
-        raise InputError(f"{index.path}: no such folder. `retold index add` makes an index.")
+        raise InputError(
+            f"{index.path}: no such folder. ", Command("index add"), " makes an index."
+        )
 
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         if not read_only and not index._folder.holds_index():

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from retold.model.arrays import Int64s, Records, bounds_of, concatenated
-from retold.model.errors import SettingsError
+from retold.model.errors import LimitError, SettingsError
 from retold.passages.candidates.shingles import Source, hashed, shingle_starts
 from retold.passages.corpus import Indexed
 from retold.passages.layout import ranges_between
@@ -18,7 +18,6 @@ from retold.passages.rules import Search
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
-from retold.store.errors import LimitError
 from retold.store.segment import Hits, Shingles
 from retold.store.segment_list import Member
 from retold.text.hashing import intern

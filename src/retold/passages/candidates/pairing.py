@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int32s, Int64s, Records, UInt8s
+from retold.model.arrays import Int64s, Records, UInt8s
 from retold.passages.candidates.grouping import LEVEL_BITS, Groups
 from retold.passages.candidates.shingles import LEVEL_MASK
 from retold.passages.layout import Table

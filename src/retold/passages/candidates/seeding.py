@@ -98,7 +98,9 @@ def find_seeds(job: Job, search: Search) -> Seeded:
     return Seeded(seeds, crowds, sum(part.value("capped", int) for part in parts))
 
 
-def _hash_all(previous: _Round, current: _Round, work: Workspace, task: tuple[str, int]) -> Contents:
+def _hash_all(
+    previous: _Round, current: _Round, work: Workspace, task: tuple[str, int]
+) -> Contents:
     search, table = current.search, current.search.layout.table(work)
     first, stop = table.blocks[task[1] : task[1] + 2]
     stretches = table.stretches[first:stop]

@@ -5,10 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
-from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import (
+    Reading,
+    ReadSettings,
+    Source,
+    UnreadableError,
+    mistaken,
+)
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted
-from retold.readers.plain import decode, whole
+from retold.readers.plain import whole_text
 from retold.readers.scans.lines import Page, document_of, numbered, whole_number
 from retold.readers.tags import uncounted_in_source
 
@@ -40,9 +46,7 @@ _PAGE_NUMBER = re.compile(r"""\b([lp])pageno\s+["']?([^\s;"']+)""")
 
 
 def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    markup, guessed = decode(whole(source, settings), settings.encoding, declared=True)
-    if guessed:
-        yield Decoded(source.name, guessed)
+    markup = yield from whole_text(source, settings)
     parser, done = _Parser(settings), 0
     try:
         for start, end in uncounted_in_source(
@@ -56,7 +60,7 @@ def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     except AssertionError as error:  # how the library refuses a malformed declaration
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: {error}") from None
     if markup.strip() and not parser.is_hocr:
-        raise UnreadableError("not hOCR, since it has no ocr_page; --format names its format")
+        raise mistaken("hOCR", "a page with no ocr_page")
     if parser.is_inside_a_page:
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: cut short")
     yield document_of(source.name, numbered(parser.pages))
