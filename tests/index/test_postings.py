@@ -7,9 +7,8 @@ import pytest
 
 from retold.index import packed
 from retold.index.files import SectionFile, write_sections
-from retold.store.postings import Haystack, Shingles, candidates, copies, file_positions
-from retold.index.seeding import _fair_share
-from retold.index.settings import TableSettings
+from retold.store.postings import Haystack, Shingles, Sizes, candidates, copies, file_positions
+from retold.passages.candidates.lookup import _fair_share
 from retold.readers.stored import lazy_document
 from retold.runtime.workers import Workers
 
@@ -22,8 +21,8 @@ def random_search(seed):
     query = [rng.choice([-1, 0, 1]) if rng.random() < 0.1 else symbol for symbol in ids] + [0] * 20
     gram = rng.choice([1, 2, 3, 6])
     spans = [(rng.randrange(len(ids) + 1), gram + rng.randrange(12)) for _ in range(60)]
-    sizes = TableSettings(
-        num_shingle_buckets=rng.choice([None, 1, 7, 5000]),
+    sizes = Sizes(
+        buckets=rng.choice([None, 1, 7, 5000]),
         bloom_capacity=rng.choice([None, 1, 10_000]),
         bloom_error=rng.choice([0.9, 0.1, 0.001]),
     )
@@ -64,7 +63,7 @@ def test_damaged_tables_give_no_false_hit(seed):
 
 def test_the_bloom_filter_has_its_stated_error():
     ids, others = np.random.default_rng(0).integers(10**6, size=(2, 20_000), dtype=np.int32)
-    sizes = TableSettings(num_shingle_buckets=1, bloom_error=0.02)
+    sizes = Sizes(1, None, 0.02)
     postings = file_positions(ids, "word", 3, sizes, Workers(1))
     starts = np.arange(19_000, dtype=np.int32)
     ranges = candidates(postings, Shingles(others, starts, np.full_like(starts, 3)))

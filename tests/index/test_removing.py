@@ -86,8 +86,8 @@ def test_the_rest_is_as_if_they_had_never_been_added(seed):
     assert ours.file.sections.keys() == theirs.file.sections.keys()
     for name in ours.file.sections:
         assert name.startswith(PACKED) or ours.file.view(name) == theirs.file.view(name), name
-    tokens = np.arange(theirs.words.size)
-    assert ours.offsets.of(tokens).tolist() == theirs.offsets.of(tokens).tolist()
+    tokens = np.arange(len(theirs.words.ids))
+    assert ours.packed_offsets.of(tokens).tolist() == theirs.packed_offsets.of(tokens).tolist()
 
 
 @pytest.mark.parametrize("section", ["text", "word.ids", "offsets"])

@@ -210,16 +210,6 @@ class Documents:
             ]
         return other
 
-    def to_be_read_again(self) -> "Documents":
-        """What this one reads of a pipe, the original can still read."""
-        again = copy(self)
-        if isinstance(self._items, list):
-            again._items = [
-                replace(item, read_once=False) if isinstance(item, Files) else item
-                for item in self._items
-            ]
-        return again
-
     def _files(self) -> list[Files]:
         items = self._items if isinstance(self._items, list) else []
         return [item for item in items if isinstance(item, Files)]

@@ -127,7 +127,7 @@ class Files:
             if self.read_once:
                 return nullcontext(pulled(pipe.read, "cannot be read"))
             self._recordings[path] = Recording(pipe)
-        return self._recordings[path].from_start(last=self.read_once)
+        return self._recordings[path].from_start()
 
 
 def local_size(entry: Entry) -> int | None:

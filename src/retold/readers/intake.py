@@ -24,8 +24,6 @@ class Intake:
     notices: list[Notice] = field(default_factory=list)
     warns_of_notices: bool = False
     """For readers who get no summary."""
-    warned: int = 0
-    """Of so many skipped inputs, by an earlier attempt at the job."""
 
     def admit(self, readings: Iterable[Reading]) -> Iterator[Document]:
         """The documents of one set. Ids need only be unique within it."""
@@ -72,8 +70,6 @@ class Intake:
 
     def _skip(self, skipped: Skipped) -> None:
         self.skipped.append(skipped)
-        if len(self.skipped) <= self.warned:
-            return
         if len(self.skipped) <= _MOST_WARNINGS:
             _log.warning("Skipped %s", skipped)
         elif len(self.skipped) == _MOST_WARNINGS + 1:

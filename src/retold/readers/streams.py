@@ -108,17 +108,12 @@ class Recording:
     def __init__(self, pipe: IO[bytes]) -> None:
         self._pipe, self._copy = pipe, tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._copy.close)
-        self._is_last = False
 
-    def from_start(self, last: bool) -> io.BufferedReader:
-        """The `last` reading adds nothing to the copy."""
-        self._is_last = last
+    def from_start(self) -> io.BufferedReader:
         self._copy.seek(0)
         return pulled(self._read, "cannot be read, or kept in the temporary folder")
 
     def _read(self, size: int) -> bytes:
         if not (data := self._copy.read(size)):
-            data = self._pipe.read(size)
-            if not self._is_last:
-                self._copy.write(data)
+            self._copy.write(data := self._pipe.read(size))
         return data

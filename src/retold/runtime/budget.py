@@ -21,10 +21,6 @@ _LEAST_BYTES = 1_000_000
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
-class TooLargeError(Exception):
-    """A job has outgrown its room in memory, and starts again with files."""
-
-
 class Budget(NamedTuple):
     memory: int
 
