@@ -16,7 +16,7 @@ def shares(result):
     """By input: its matched words, and how many of them are boilerplate."""
     run = result._run
     corpus, matched = run.passages.corpus, run.shares.documents
-    return {corpus.ids[n]: (matched.words[n], matched.boilerplate[n]) for n in corpus.inputs}
+    return {corpus.ids[n]: matched[n].item() for n in corpus.inputs}
 
 
 @pytest.fixture

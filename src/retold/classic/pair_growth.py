@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int32s, Int64s, Records
+from retold.model.arrays import Int32s, Int64s, Records, bounds_of, concatenated_ranges
 from retold.passages.evidence.seeded import Seeds
 from retold.passages.records import FRAGMENT
 from retold.runtime.kernel import inner_kernel, kernel, wide
@@ -69,10 +69,12 @@ class _Pair(NamedTuple):
 
 def grow_pairs(seeds: Seeds, rule: Growth) -> Records:
     """Its kernels count from the start of each side's document."""
-    a, b = seeds.a_places.astype(np.int64), seeds.b_places.astype(np.int64)
-    by_b = b << 32 | a
-    by_b = by_b[np.lexsort((by_b, np.arange(len(seeds.bounds) - 1).repeat(np.diff(seeds.bounds))))]
-    hits, ranges = (a << 32 | b, by_b), np.empty((2, 2, 2), np.int64)
+    runs, lengths = seeds.runs, seeds.runs["length"]
+    a, b = (concatenated_ranges(runs[f"{side}_place"], lengths) for side in "ab")
+    seeds = seeds._replace(bounds=bounds_of(lengths)[seeds.bounds])
+    pairs = np.arange(len(seeds.bounds) - 1).repeat(np.diff(seeds.bounds))
+    by_a, by_b = (keys[np.lexsort((keys, pairs))] for keys in (a << 32 | b, b << 32 | a))
+    hits, ranges = (by_a, by_b), np.empty((2, 2, 2), np.int64)
     pair = _Pair((seeds.a.ids, seeds.b.ids), (0, 0), hits, ranges[0], ranges[1], False)
     claimed, found, size = seeds.room_for_claims(), np.zeros(len(a), FRAGMENT), _FIRST_TABLE
     while True:

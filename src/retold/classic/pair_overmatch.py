@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Records, bounds_of
+from retold.model.arrays import Records, bounds_of, concatenated_ranges
 from retold.passages.records import FLAGGED
 
 
@@ -18,27 +18,28 @@ class Overmatch(NamedTuple):
 
 
 def set_aside(
-    seeds: Records, stretches: Records, rule: Overmatch, shingle: int
+    runs: Records, stretches: Records, rule: Overmatch, shingle: int
 ) -> tuple[Records, Records]:
-    """The seeds that are left to align, and the flagged pairs."""
+    """The runs of seeds that are left to align, and the flagged pairs."""
     # Ignored text can cut a document into several stretches.
-    a, b = (stretches["document"][seeds[side]].astype(np.int64) for side in "ab")
-    _, firsts, pair, hits = np.unique(a << 32 | b, True, True, True)
-    a_size, b_size = (stretches["size"][seeds[side][firsts]] - shingle + 1 for side in "ab")
+    a, b = (stretches["document"][runs[side]].astype(np.int64) for side in "ab")
+    _, firsts, pair, counts = np.unique(a << 32 | b, True, True, True)
+    a_size, b_size = (stretches["size"][runs[side][firsts]] - shingle + 1 for side in "ab")
     a, b, shorter = a[firsts], b[firsts], np.minimum(a_size, b_size)
-    suspect = hits > np.minimum(rule.shingles, rule.share * shorter)
+    suspect = np.bincount(pair, runs["length"]) > np.minimum(rule.shingles, rule.share * shorter)
     suspect &= (shorter >= rule.shortest_text) & (a != b)
 
-    order, edges = np.argsort(pair, kind="stable"), bounds_of(hits)
-    flagged, kept = [], np.ones(len(seeds), np.bool_)
+    order, edges = np.argsort(pair, kind="stable"), bounds_of(counts)
+    flagged, kept = [], np.ones(len(runs), np.bool_)
     for n in np.flatnonzero(suspect).tolist():
         rows = order[edges[n] : edges[n + 1]]
-        a_places, first_hits = np.unique(seeds["a_place"][rows], return_index=True)
-        b_places = seeds["b_place"][rows]
+        a_places, b_places = (concatenated_ranges(runs[f"{side}_place"][rows], runs["length"][rows]) for side in "ab")
+        by_b = np.argsort(b_places)
+        a_places, first_hits = np.unique(a_places[by_b], return_index=True)
         # The copies of a shingle on side a all have the same first twin.
-        shared = len(np.unique(b_places[first_hits]))
+        shared = len(np.unique(b_places[by_b[first_hits]]))
         shares = len(a_places) / a_size[n], len(np.unique(b_places)) / b_size[n]
         if shared > rule.shingles or max(shares) > rule.share:
             flagged.append((a[n], b[n], shared, *shares))
             kept[rows] = False
-    return seeds.compress(kept), np.array(flagged, FLAGGED)
+    return runs.compress(kept), np.array(flagged, FLAGGED)

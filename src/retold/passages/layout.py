@@ -14,6 +14,8 @@ import numpy as np
 from retold.model.arrays import Flags, Int64s, Integers, Records, bounds_of, rows_in_ranges
 from retold.passages.scopes import Scope
 from retold.runtime.job import Job
+from retold.runtime.kernel import inner_kernel, unsigned
+from retold.runtime.searching import first_from
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Segment
 from retold.store.segment_list import SegmentList
@@ -30,6 +32,8 @@ class Table(NamedTuple):
     blocks: Int64s
     batches: Int64s
     """Both are bounds among the stretches."""
+    guide: Int64s
+    """At every so many positions, the stretch there. It spares most of a binary search."""
 
     def locate(self, positions: Integers) -> tuple[Int64s, Int64s]:
         """The stretch of each position, and its place in the document."""
@@ -92,7 +96,11 @@ def lay_out(job: Job, segments: SegmentList, unit: Unit, scope: Scope, indexed: 
     blocks = cut(costs, size, new_segment, new_document)
     new_segment[blocks[:-1]] = True
     batches = cut(costs, size // _BATCHES_A_BLOCK + 1, new_segment, new_document)
-    part = job.put("layout", Table(stretches, bounds_of(sizes), blocks, batches)._asdict())
+    for name, edges in (("block", blocks), ("batch", batches)):
+        stretches[name] = np.arange(len(edges) - 1).repeat(np.diff(edges))
+    bounds, steps = bounds_of(sizes), 2 * len(sizes) + 1
+    guide = bounds[1:-1].searchsorted(np.arange(steps + 1) * (bounds[-1] // steps + 1), "right")
+    part = job.put("layout", Table(stretches, bounds, blocks, batches, guide)._asdict())
     return Layout(segments, unit, scope.across, scope.links_closest, part)
 
 
@@ -103,6 +111,13 @@ def cut(costs: Int64s, size: int, must_cut: Flags, may_cut: Flags | bool = True)
     allowed = np.flatnonzero(must_cut | may_cut)
     cuts = allowed[must_cut[allowed] | (np.diff(before[allowed] // size, prepend=-1) != 0)]
     return np.append(cuts, len(costs))
+
+
+@inner_kernel
+def stretch_at(table: Table, position: int) -> int:
+    step = unsigned(position) // unsigned(table.bounds[-1] // (len(table.guide) - 1) + 1)
+    first, last = table.guide[step], table.guide[step + unsigned(1)]
+    return first + first_from(table.bounds[first + 1 : last + 1], position + 1)
 
 
 def ranges_between(bounds: Int64s) -> list[range]:

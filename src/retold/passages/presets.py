@@ -23,7 +23,7 @@ DEFAULT = Preset(
     seeding=Seeding(shortest=3, longest=7, selectivity=8.0, poor_below=23.5),
     extension=Extension(
         scale=1.0, break_cost=3.5, skip_cost=0.9, shift_cost=1.8, back_cost=3.0, reach=12,
-        patience=20.0, margin=4.0, keep=28.0, trust=0.4, sure_run=7,
+        patience=20.0, margin=4.0, keep=28.0, trust=0.4, sure_run=7, least_worth=2.1,
     ),
     joining=Joining(a_gap=30, b_gap=30, move=40, join_cost=16.0, gap_cost=0.3),
     accept=38.0,
@@ -87,14 +87,16 @@ def preset_for(settings: AlignSettings) -> Preset:
         shortest=shortest,
         longest=longest,
         whole=whole.of_both and max(whole.of_both, shortest),
-        # Whoever asks for shorter runs expects those of the commonest words too.
-        poor_below=preset.seeding.poor_below * (longest >= preset.seeding.longest),
     )
+    extension = preset.extension._replace(sure_run=sure_run, whole=whole)
+    # Whoever asks for shorter runs expects those of the commonest words too.
+    if longest < preset.seeding.longest:
+        seeding, extension = seeding._replace(poor_below=0.0), extension._replace(least_worth=0.0)
     return preset._replace(
         stem=named.stem,
         min_words=min_words,
         seeding=seeding,
-        extension=preset.extension._replace(sure_run=sure_run, whole=whole),
+        extension=extension,
     )
 
 

@@ -3,7 +3,6 @@
 Segments send their vocabularies by hash to be added up, and get the totals back.
 """
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -17,12 +16,13 @@ from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 from retold.store.segment import IndexedSegment
 from retold.store.symbols import MOST_WORD_WEIGHT, Unit, as_weights
-from retold.text.hashing import intern
+from retold.text.hashing import hash_words, intern
 
 # A short corpus cannot tell common words from rare, but in every language short words are common.
 # That guess counts for as much as this many tokens.
 _PRIOR_TOKENS = 2000
 _MOST_LETTER_WEIGHT = 6.0
+_SURPRISE_A_DIGIT, _SURPRISE_OF_ZERO = 1.7, 0.1
 _BUCKET_BITS = 10
 _COUNT = np.dtype([("hash", "u8"), ("count", "i8"), ("number", "i8")])
 _BYTES_A_COUNT, _LEAST_COUNTS = 100, 100_000
@@ -46,7 +46,7 @@ def vocabulary_columns(columns: Contents, unit: Unit, words: list[str]) -> Conte
     return {
         **shuffle.sent("vocabulary", rows, buckets, 1 << _BUCKET_BITS),
         "word lengths": np.fromiter(map(len, words), np.int32, len(words)),
-        "is numeral": np.fromiter(map(str.isdecimal, words), np.bool_, len(words)),
+        "numerals": np.flatnonzero(np.fromiter(map(str.isdecimal, words), np.bool_, len(words))),
     }
 
 
@@ -98,6 +98,9 @@ def _rarity(
     # The two copies in a match say nothing about how often their words turn up by chance.
     surprise = -np.log((np.maximum(counts - 2, 0) + _PRIOR_TOKENS * guess) / (size + _PRIOR_TOKENS))
     weights = as_weights(surprise, MOST_WORD_WEIGHT)
-    # However rare "7" is in the corpus, in a table of digits it is one of ten.
-    np.minimum(surprise, lengths * math.log(10), out=surprise, where=segment["is numeral"])
+    # However rare "7" is in the corpus, in a table it is one digit of ten, and "0" fills whole rows.
+    numerals = segment["numerals"]
+    is_zero = segment["word hashes"][numerals] == hash_words(["0"])[0]
+    most = np.where(is_zero, _SURPRISE_OF_ZERO, _SURPRISE_A_DIGIT * lengths[numerals])
+    surprise[numerals] = np.minimum(surprise[numerals], most)
     return Rarity(surprise, weights)._asdict()

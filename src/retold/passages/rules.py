@@ -64,6 +64,8 @@ class Extension(NamedTuple):
     keep: float
     sure_run: int
     """A fragment is kept if it has this score, or a verbatim run this long."""
+    least_worth: float = 0.0
+    """A run that scores less for each symbol is of a few that its documents use over and over."""
     whole: WholeText = NEVER_WHOLE
 
 

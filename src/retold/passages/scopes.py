@@ -21,6 +21,8 @@ STRETCH = np.dtype(
         ("group", "i4"),  # only equal ones are compared
         ("searched", "f4"),  # the symbols among which a shingle must be rare
         ("rank", "i4"),  # of two that are compared, the higher is side a
+        ("block", "i4"),  # see layout.py
+        ("batch", "i4"),
         ("is_query", "?"),
     ],
     align=True,

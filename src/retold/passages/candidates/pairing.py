@@ -8,205 +8,246 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, UInt8s
+from retold.model.arrays import Int32s, Int64s, Records, bounds_of
 from retold.passages.candidates.grouping import LEVEL_BITS, Groups
+from retold.passages.candidates.runs import RUN, SEED
 from retold.passages.candidates.shingles import LEVEL_MASK
-from retold.passages.layout import Table
+from retold.passages.layout import Table, stretch_at
 from retold.passages.scopes import ANY_SERIES
-from retold.runtime.kernel import inner_kernel, kernel
+from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
 REPRESENTATIVES = 3
 """On each side, if there are two."""
 NONE = -1
 CROWDED = -1
-
-SEED = np.dtype(
-    [
-        ("a", "i4"),  # two stretches
-        ("b", "i4"),
-        ("a_place", "i4"),  # in their documents
-        ("b_place", "i4"),
-        ("closeness", "u2"),  # how much it says for this pair, rather than for any two copies
-        ("is_crowded", "?"),
-        ("is_first_link", "?"),  # b's copy has no earlier partner, and a is its first later one
-    ]
-)
+_PLACE = 0xFFFFFFFF
 
 
 class Copies(NamedTuple):
-    """Shingle s has the copies from `bounds[s]` to `bounds[s + 1]`, in the order of their ranks."""
+    """Shingle s has the copies from `bounds[s]` to `bounds[s + 1]`."""
 
     bounds: Int64s
-    position: Int64s
-    level: UInt8s
-    stretch: Int64s
-    place: Int64s
+    copy: Int64s
+    """As in `Groups`."""
+    stretch: Int32s
+    order: Int64s
+    """The stretch's rank above the place in the document. Of two copies, the higher is side a."""
 
     @staticmethod
     def of(groups: Groups, table: Table) -> "Copies":
-        position = groups.copies >> LEVEL_BITS
-        stretch, place = table.locate(position)
-        group = np.arange(len(groups.bounds) - 1).repeat(np.diff(groups.bounds))
-        order = np.argsort(group << 32 | table.stretches["rank"][stretch], kind="stable")
-        level = (groups.copies & LEVEL_MASK).astype(np.uint8)
-        return Copies(groups.bounds, position[order], level, stretch[order], place[order])
+        count = len(groups.copies)
+        copies = Copies(*groups, np.empty(count, np.int32), np.empty(count, np.int64))
+        _locate(copies, table)
+        return copies
 
 
 class Pairing(NamedTuple):
     stretches: Records
     across: bool
     max_copies: int
+    surely_crowded: int
+    """So many copies are too many, however few pairs of them are compared."""
 
-    @property
-    def surely_crowded(self) -> int:
-        """So many copies are too many, however few pairs of them are compared."""
-        return max(self.max_copies, 30) ** 2
+    @staticmethod
+    def of(table: Table, across: bool, max_copies: int) -> "Pairing":
+        return Pairing(table.stretches, across, max_copies, max(max_copies, 30) ** 2)
 
 
 def count_seeds(copies: Copies, pairing: Pairing) -> Int64s:
-    """By shingle; or CROWDED."""
+    """By shingle; or CROWDED. Puts the copies of those that have seeds in order."""
     counts = np.empty(len(copies.bounds) - 1, np.int64)
-    _count(copies, pairing, pairing.surely_crowded, counts)
+    _count(copies, pairing, counts)
     return counts
 
 
-def all_pairs(copies: Copies, pairing: Pairing, shingles: Int64s, count: int) -> Records:
-    """The `count` seeds of these shingles."""
-    seeds = np.empty(count + 1, SEED)
-    _pair_all(copies, pairing, shingles, seeds)
-    return seeds[:count]
+def all_pairs(
+    copies: Copies, pairing: Pairing, shingles: Int64s, batches: int
+) -> tuple[Records, Int64s]:
+    """The SEED records of these shingles, by the batch of side a; and the batches' bounds."""
+    first_links = np.empty(np.diff(copies.bounds)[shingles].max(initial=0), np.int64)
+    sizes = np.zeros(batches, np.int64)
+    _pair_all(copies, pairing, shingles, first_links, sizes, np.empty(0, SEED))
+    seeds, bounds = np.empty(sizes.sum(), SEED), bounds_of(sizes)
+    _pair_all(copies, pairing, shingles, first_links, bounds[:-1].copy(), seeds)
+    return seeds, bounds
 
 
 def representatives(copies: Copies, pairing: Pairing, shingles: Int64s) -> Int64s:
     """For each of these shingles, the positions of its first copies from different series.
 
-    A row ascends by rank, and is filled up with NONE.
+    A row is in their order, and is filled up with NONE.
     """
     chosen = np.full((len(shingles), REPRESENTATIVES * (1 + pairing.across)), NONE, np.int64)
-    _choose(copies, pairing.stretches, shingles, chosen)
-    return np.where(chosen == NONE, NONE, copies.position[chosen])
+    _choose(copies, pairing, shingles, chosen)
+    return np.where(chosen == NONE, NONE, copies.copy[chosen] >> LEVEL_BITS)
 
 
 def pairs_with_representatives(
-    copies: Int64s, chosen: Int64s, table: Table, pairing: Pairing
+    copies: Int64s, chosen: Int64s, lengths: Int64s, table: Table, pairing: Pairing
 ) -> Records:
-    """`copies` are as in `Groups`, and each has its shingle's `representatives` in `chosen`."""
+    """RUN records. Each row is a run of crowded copies, with its first one's `representatives`."""
     positions = np.column_stack([copies >> LEVEL_BITS, chosen])
     stretch, place = table.locate(np.maximum(positions, 0))
     stretch[positions == NONE] = NONE
-    seeds = np.empty(chosen.size + 1, SEED)
-    return seeds[: _pair_chosen(stretch, place, copies & LEVEL_MASK, pairing, seeds)]
+    runs = np.empty(chosen.size + 1, RUN)
+    return runs[: _pair_chosen(stretch, place, copies & LEVEL_MASK, lengths, pairing, runs)]
+
+
+@kernel
+def _locate(copies: Copies, table: Table) -> None:
+    for n in range(len(copies.copy)):
+        position = copies.copy[n] >> LEVEL_BITS
+        copies.stretch[n] = number = stretch_at(table, position)
+        stretch = table.stretches[unsigned(number)]
+        place = position - table.bounds[unsigned(number)] + stretch["start"]
+        copies.order[n] = np.int64(stretch["rank"]) << 32 | place
 
 
 @inner_kernel
 def _may_pair(pairing: Pairing, a: int, b: int) -> bool:
     """Of two stretches in one group."""
-    first, second = pairing.stretches[a], pairing.stretches[b]
+    first, second = pairing.stretches[unsigned(a)], pairing.stretches[unsigned(b)]
     if pairing.across and first["is_query"] == second["is_query"]:
         return False
     return bool(first["series"] != second["series"] or first["series"] == ANY_SERIES)
 
 
 @inner_kernel
-def _first_query(copies: Copies, pairing: Pairing, first: int, stop: int) -> int:
-    """Across two sides, only the copies before this one are partners, and only of the rest."""
-    while pairing.across and first < stop:
-        if pairing.stretches[copies.stretch[first]]["is_query"]:
-            break
-        first += 1
-    return first
+def _may_be_side_a(pairing: Pairing, stretch: int) -> bool:
+    return not pairing.across or bool(pairing.stretches[unsigned(stretch)]["is_query"])
 
 
 @kernel
-def _count(copies: Copies, pairing: Pairing, surely_crowded: int, counts: Int64s) -> None:
+def _count(copies: Copies, pairing: Pairing, counts: Int64s) -> None:
     """A shingle is crowded if its copies have over `max_copies - 1` partners on average.
 
     Repeats inside a document count towards that, since each would echo every match of the others.
     """
-    documents = pairing.stretches["document"]
+    stretches = pairing.stretches
     for shingle in range(len(counts)):
         first, stop = copies.bounds[shingle], copies.bounds[shingle + 1]
-        middle = _first_query(copies, pairing, first, stop)
-        room = (stop - first) * (pairing.max_copies - 1) if stop - first < surely_crowded else -1
-        seeds = 0
-        for later in range(middle, stop):
+        room, seeds = (stop - first) * (pairing.max_copies - 1), 0
+        room = room if stop - first < pairing.surely_crowded else -1
+        for later in range(first, stop):
             if room < 0:
                 break
-            for earlier in range(first, middle if pairing.across else later):
-                a, b = copies.stretch[later], copies.stretch[earlier]
-                is_seed = _may_pair(pairing, a, b)
-                seeds += is_seed
-                room -= 2 * (is_seed or documents[a] == documents[b])
+            a = copies.stretch[later]
+            if _may_be_side_a(pairing, a):
+                for b in copies.stretch[first : stop if pairing.across else later]:
+                    is_seed = _may_pair(pairing, a, b)
+                    is_repeat = stretches[a]["document"] == stretches[b]["document"]
+                    seeds += is_seed
+                    room -= 2 * (is_seed or (is_repeat and not pairing.across))
         counts[shingle] = CROWDED if room < 0 else seeds
+        if counts[shingle] > 0:
+            _sort(copies, first, stop)
+
+
+@inner_kernel
+def _sort(copies: Copies, first: int, stop: int) -> None:
+    """By insertion: they are few, and those of each segment are in order already."""
+    for unsorted in range(first + 1, stop):
+        copy, stretch, order = copies.copy[unsorted], copies.stretch[unsorted], copies.order[unsorted]
+        n = unsorted
+        while n > first and copies.order[n - 1] > order:
+            copies.copy[n], copies.stretch[n] = copies.copy[n - 1], copies.stretch[n - 1]
+            copies.order[n] = copies.order[n - 1]
+            n -= 1
+        copies.copy[n], copies.stretch[n], copies.order[n] = copy, stretch, order
 
 
 @kernel
-def _pair_all(copies: Copies, pairing: Pairing, shingles: Int64s, seeds: Records) -> None:
-    count = 0
+def _pair_all(
+    copies: Copies,
+    pairing: Pairing,
+    shingles: Int64s,
+    first_links: Int64s,
+    next_rows: Int64s,
+    seeds: Records,
+) -> None:
+    """Writes each seed at the next row of its batch. Without room for any, it only counts them.
+
+    `first_links` is for one shingle: by copy, the later one that is its first partner.
+    """
     for shingle in shingles:
         first, stop = copies.bounds[shingle], copies.bounds[shingle + 1]
-        middle = _first_query(copies, pairing, first, stop)
         # A longer shingle is sampled less often, and so stands for more.
-        closeness = max((240 << 2 * copies.level[first]) // (stop - first), 1)
-        for earlier in range(first, middle if pairing.across else stop):
-            b, is_linked = copies.stretch[earlier], False
-            for before in range(first, first if pairing.across else earlier):
-                is_linked = is_linked or _may_pair(pairing, b, copies.stretch[before])
-            for later in range(max(middle, earlier + 1), stop):
-                if _may_pair(pairing, copies.stretch[later], b):
-                    seed = seeds[count]
-                    seed["a"], seed["a_place"] = copies.stretch[later], copies.place[later]
-                    seed["b"], seed["b_place"] = b, copies.place[earlier]
-                    seed["closeness"], seed["is_crowded"] = closeness, False
-                    seed["is_first_link"] = not is_linked
-                    is_linked = True
-                    count += 1
+        closeness = max((240 << 2 * (copies.copy[first] & LEVEL_MASK)) // (stop - first), 1)
+        for later in range(first, stop):
+            a, first_links[later - first] = copies.stretch[later], NONE
+            if not _may_be_side_a(pairing, a):
+                continue
+            batch = pairing.stretches[a]["batch"]
+            row = next_rows[batch]
+            for earlier in range(first, later):
+                if not _may_pair(pairing, a, copies.stretch[unsigned(earlier)]):
+                    continue
+                if len(seeds):
+                    seed, is_first = seeds[unsigned(row)], first_links[earlier - first] == NONE
+                    seed["a_position"] = copies.copy[later] >> LEVEL_BITS
+                    seed["b"] = copies.stretch[unsigned(earlier)]
+                    seed["b_place"] = copies.order[unsigned(earlier)] & _PLACE
+                    seed["closeness"], seed["is_first_link"] = closeness, is_first
+                    first_links[earlier - first] = first_links[later - first] = later
+                row += 1
+            next_rows[batch] = row
 
 
 @kernel
-def _choose(copies: Copies, stretches: Records, shingles: Int64s, chosen: Int64s) -> None:
+def _choose(copies: Copies, pairing: Pairing, shingles: Int64s, chosen: Int64s) -> None:
     for row in range(len(shingles)):
+        first, stop = copies.bounds[shingles[row]], copies.bounds[shingles[row] + 1]
         count = side_begins = 0
-        for copy in range(copies.bounds[shingles[row]], copies.bounds[shingles[row] + 1]):
-            stretch = stretches[copies.stretch[copy]]
-            is_wanted = count - side_begins < REPRESENTATIVES
-            for other in chosen[row, side_begins:count]:
-                taken = stretches[copies.stretch[other]]
-                if taken["is_query"] != stretch["is_query"]:
-                    side_begins, is_wanted = count, True
+        for side in range(1 + pairing.across):
+            side_begins = count
+            while count - side_begins < REPRESENTATIVES:
+                best, taken = NONE, chosen[row, side_begins:count]
+                for copy in range(first, stop):
+                    if best == NONE or copies.order[unsigned(copy)] < copies.order[best]:
+                        best = copy if _is_free(copies, pairing, copy, side, taken) else best
+                if best == NONE:
                     break
-                is_wanted &= taken["series"] != stretch["series"] or taken["series"] == ANY_SERIES
-            if is_wanted and count < chosen.shape[1]:
-                chosen[row, count] = copy
+                chosen[row, count] = best
                 count += 1
+
+
+@inner_kernel
+def _is_free(copies: Copies, pairing: Pairing, copy: int, side: int, taken: Int64s) -> bool:
+    """Whether it is on this side, and of a series that has no representative there yet."""
+    stretch = pairing.stretches[copies.stretch[copy]]
+    is_free = not pairing.across or stretch["is_query"] == side
+    for other in taken:
+        series = pairing.stretches[copies.stretch[other]]["series"]
+        is_free &= other != copy and (series != stretch["series"] or series == ANY_SERIES)
+    return bool(is_free)
 
 
 @kernel
 def _pair_chosen(
-    stretch: Int64s, place: Int64s, level: Int64s, pairing: Pairing, seeds: Records
+    stretch: Int64s, place: Int64s, level: Int64s, lengths: Int64s, pairing: Pairing, runs: Records
 ) -> int:
     """Column 0 is a copy, and the others are its representatives.
 
-    The seed of two representatives is made in the row of the earlier.
+    The run of two representatives is made in the row of the earlier.
     """
-    count, ranks = 0, pairing.stretches["rank"]
+    count, stretches = 0, pairing.stretches
     for row in range(len(level)):
-        is_linked, is_chosen, own = level[row] > 0, False, (ranks[stretch[row, 0]], place[row, 0])
+        is_linked, is_chosen = level[row] > 0, False
+        order = stretches[stretch[row, 0]]["rank"], place[row, 0]
         for column in range(1, stretch.shape[1]):
-            is_chosen |= stretch[row, column] == stretch[row, 0] and place[row, column] == own[1]
+            is_chosen |= stretch[row, column] == stretch[row, 0] and place[row, column] == order[1]
         for column in range(1, stretch.shape[1]):
             if stretch[row, column] == NONE:
                 break
-            other = ranks[stretch[row, column]], place[row, column]
-            if other == own or not _may_pair(pairing, stretch[row, 0], stretch[row, column]):
+            other = stretches[stretch[row, column]]["rank"], place[row, column]
+            if other == order or not _may_pair(pairing, stretch[row, 0], stretch[row, column]):
                 continue
-            a, b = (column, 0) if other > own else (0, column)
-            seed = seeds[count]
-            seed["a"], seed["a_place"] = stretch[row, a], place[row, a]
-            seed["b"], seed["b_place"] = stretch[row, b], place[row, b]
+            run, a, b = runs[count], column * (other > order), column * (other < order)
+            run["a"], run["a_place"] = stretch[row, a], place[row, a]
+            run["b"], run["b_place"] = stretch[row, b], place[row, b]
             # Most of a family share its short shingles, so the longest one that is shared decides.
-            seed["closeness"], seed["is_crowded"] = 15 ** level[row], True
-            seed["is_first_link"] = b == 0 and not is_linked
+            run["length"], run["closeness"] = lengths[row], lengths[row] << 4 * level[row]
+            run["first_links"], run["is_crowded"] = lengths[row] * (b == 0 and not is_linked), True
             is_linked = True
             count += b == 0 or not is_chosen
     return count

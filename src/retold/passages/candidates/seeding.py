@@ -6,7 +6,6 @@
 3. What is still crowded is paired through representatives.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -24,6 +23,7 @@ from retold.passages.candidates.grouping import (
 )
 from retold.passages.candidates.limit import much_copied
 from retold.passages.candidates.pairing import CROWDED, NONE, Copies, Pairing
+from retold.passages.candidates.runs import runs_of_copies
 from retold.passages.candidates.shingles import (
     LEVEL_MASK,
     LEVELS,
@@ -41,7 +41,7 @@ from retold.runtime.parts import Contents, Part
 from retold.runtime.workspace import Workspace
 
 _BYTES_AN_ENTRY, _LEAST_ENTRIES = 130, 300_000
-_BYTES_A_SEED = 150
+_BYTES_A_SEED = 64
 _SWOLLEN = 4
 """A bucket this many times the usual size may hold a shingle that would swamp its task."""
 
@@ -49,9 +49,10 @@ _SWOLLEN = 4
 @dataclass(frozen=True)
 class Seeded:
     seeds: list[str]
-    """Parts that have sent seeds to the batches."""
-    much_copied: list[str]
-    """By block, if any shingle is crowded."""
+    """Parts that have sent `seeds` to the batches."""
+    crowds: list[str]
+    """By block, if any shingle is crowded: parts that have sent `runs`, and say what is
+    `much copied`."""
     capped: int
     """How many shingles were too frequent to be paired in full."""
 
@@ -67,7 +68,7 @@ class _Round:
     """The parts of this round's two stages, once they have run."""
 
     def pairing(self, table: Table) -> Pairing:
-        return Pairing(table.stretches, self.search.layout.across, self.search.max_copies)
+        return Pairing.of(table, self.search.layout.across, self.search.max_copies)
 
 
 def find_seeds(job: Job, search: Search) -> Seeded:
@@ -91,10 +92,7 @@ def find_seeds(job: Job, search: Search) -> Seeded:
         seeds += [each for part in parts for each in part.value("seeds", list[str])]
         if not any(part.length("crowded") for part in parts):
             return Seeded(seeds, [], 0)
-    name = job.unique("crowded")
-    tasks = [(f"{name}-seeds-{block}", block) for block in blocks]
-    crowds = job.run("Seeding", name, partial(_pair_crowded, current), tasks)
-    seeds += [each for crowd in crowds for each in job.work[crowd].value("seeds", list[str])]
+    crowds = job.run("Seeding", "crowded", partial(_pair_crowded, current), blocks)
     return Seeded(seeds, crowds, sum(part.value("capped", int) for part in parts))
 
 
@@ -129,10 +127,11 @@ def _hash_crowded(
 ) -> Contents:
     search, table, block = current.search, current.search.layout.table(work), task[1]
     hashing, crowded = _crowded_in(previous, work, block)
-    copies = np.concatenate([crowded["copy"], hashing["held back"][:, 0]])
-    places = np.unique(copies >> LEVEL_BITS) - table.bounds[table.blocks[block]]
+    copies = np.concatenate([crowded[:, 0], hashing["held back"][:, 0]])
+    places = np.sort(copies >> LEVEL_BITS) - table.bounds[table.blocks[block]]
     lengths = np.full(len(places), search.preset.seeding.longest, np.uint8)
-    _, rows, longer = np.intersect1d(places, hashing["lengthened places"], False, True)
+    longer = np.isin(hashing["lengthened places"], places)
+    rows = places.searchsorted(hashing["lengthened places"][longer])
     lengths[rows] = hashing["lengthened lengths"][longer]
     levels = LEVELS if search.links_closest else 1
     return _hash(current, work, table, task, Starts(places.astype(np.int32), lengths), levels)
@@ -201,20 +200,20 @@ def _pair(current: _Round, blocks: list[str], work: Workspace, task: tuple[str, 
     copies = Copies.of(groups_in(work, blocks, origins, task[1]), table)
     counts = pairing.count_seeds(copies, rule)
     paired, crowded = np.flatnonzero(counts > 0), np.flatnonzero(counts == CROWDED)
-    steps = partition(counts[paired], current.room // _BYTES_A_SEED + 1)
-    seeds = (
-        pairing.all_pairs(copies, rule, some, int(counts[some].sum()))
-        for some in (paired[step.start : step.stop] for step in steps)
-    )
-    names = _send(work, table, task[0], seeds)
-    chosen = pairing.representatives(copies, rule, crowded)[:, : None if current.is_last else 0]
+    # A part for each step, since a task's seeds can be many times its entries.
+    steps, names = partition(counts[paired], current.room // _BYTES_A_SEED + 1), list[str]()
+    for step in steps:
+        seeds = pairing.all_pairs(copies, rule, paired[step.start : step.stop], len(table.batches) - 1)
+        names.append(f"{task[0]}-{len(names)}")
+        work.write(names[-1], shuffle.in_order("seeds", *seeds))
+    chosen = np.empty((len(crowded), 0), np.int64)
+    if current.is_last:
+        chosen = pairing.representatives(copies, rule, crowded)
     sizes, firsts = np.diff(copies.bounds)[crowded], copies.bounds[crowded]
     rows = concatenated_ranges(firsts, sizes)
-    marks = np.empty(len(rows), [("copy", "i8"), ("chosen", "i8", chosen.shape[1:])])
-    marks["copy"] = copies.position[rows] << LEVEL_BITS | copies.level[rows]
-    marks["chosen"] = chosen.repeat(sizes, axis=0)
-    block = origins.searchsorted(copies.position[rows], "right") - 1
-    capped = (chosen[:, 1:2] != NONE).any(axis=1) & (copies.level[firsts] == 0)
+    block = table.stretches["block"][copies.stretch[rows]]
+    marks = np.column_stack([copies.copy[rows], chosen.repeat(sizes, axis=0)])
+    capped = (chosen[:, 1:2] != NONE).any(axis=1) & (copies.copy[firsts] & LEVEL_MASK == 0)
     return {
         "seeds": names,
         "capped": int(capped.sum()),
@@ -222,24 +221,29 @@ def _pair(current: _Round, blocks: list[str], work: Workspace, task: tuple[str, 
     }
 
 
-def _pair_crowded(current: _Round, work: Workspace, task: tuple[str, int]) -> Contents:
+def _pair_crowded(current: _Round, work: Workspace, block: int) -> Contents:
     search, table = current.search, current.search.layout.table(work)
-    hashing, crowded = _crowded_in(current, work, task[1])
-    held, order = hashing["held back"], np.argsort(crowded["copy"])
-    of_held = order[crowded["copy"].searchsorted(held[:, 1], sorter=order)]
-    copies = np.concatenate([crowded["copy"], held[:, 0]])
-    rows = np.append(np.arange(len(crowded)), of_held)[order := np.argsort(copies)]
-    copies, chosen, rule = copies[order], crowded["chosen"], current.pairing(table)
-    size = current.room // (_BYTES_A_SEED * chosen.shape[1]) + 1
-    steps = [slice(first, first + size) for first in range(0, len(rows), size)]
-    seeds = (
-        pairing.pairs_with_representatives(copies[step], chosen[rows[step]], table, rule)
-        for step in steps
-    )
-    names = _send(work, table, task[0], seeds)
-    base = np.flatnonzero((copies & LEVEL_MASK == 0) & search.links_closest)
-    regions = much_copied(copies[base] >> LEVEL_BITS, chosen[rows[base]], table, search.preset)
-    return {"seeds": names, "much copied": regions}
+    hashing, marks = _crowded_in(current, work, block)
+    marks = marks.take(np.argsort(marks[:, 0]), axis=0)
+    if len(held := hashing["held back"]):
+        chosen = marks[marks[:, 0].searchsorted(held[:, 1]), 1:]
+        marks = np.concatenate([marks, np.column_stack([held[:, 0], chosen])])
+        marks = marks.take(np.argsort(marks[:, 0]), axis=0)
+    is_longer = marks[:, 0] & LEVEL_MASK > 0
+    # A longer shingle tells nothing if it has the representatives of the one before.
+    longer = np.flatnonzero(is_longer)
+    longer = marks[longer[(marks[longer, 1:] != marks[longer - 1, 1:]).any(axis=1)]]
+    marks = marks.compress(~is_longer, axis=0)
+    marks[:, 0] >>= LEVEL_BITS
+    bounds = runs_of_copies(marks, table)
+    marks, lengths = marks[bounds[:-1]], np.diff(bounds)
+    regions = much_copied(marks, lengths, table, search.preset)
+    marks[:, 0] <<= LEVEL_BITS
+    marks, lengths = np.concatenate([marks, longer]), np.append(lengths, np.ones(len(longer), int))
+    rule = current.pairing(table)
+    runs = pairing.pairs_with_representatives(marks[:, 0], marks[:, 1:], lengths, table, rule)
+    batch = table.stretches["batch"][runs["a"]]
+    return {"much copied": regions, **shuffle.sent("runs", runs, batch, len(table.batches) - 1)}
 
 
 def _crowded_in(finished: _Round, work: Workspace, block: int) -> tuple[Part, Records]:
@@ -247,13 +251,3 @@ def _crowded_in(finished: _Round, work: Workspace, block: int) -> tuple[Part, Re
     assert finished.groupings
     crowded = shuffle.received(work, finished.groupings, "crowded", block)
     return work[finished.blocks[block]], crowded
-
-
-def _send(work: Workspace, table: Table, name: str, steps: Iterator[Records]) -> list[str]:
-    """A part for each step, since a task's seeds can be many times its entries."""
-    names: list[str] = []
-    for seeds in steps:
-        batch = table.batches.searchsorted(seeds["a"], "right") - 1
-        names.append(f"{name}-{len(names)}")
-        work.write(names[-1], shuffle.sent("seeds", seeds, batch, len(table.batches) - 1))
-    return names

@@ -75,7 +75,7 @@ def extended_seeds(job: Job, search: Search, screen: Screening | None = None) ->
 
 def extend(seeds: Seeds, rule: Extension) -> Records:
     beam, shift_costs = np.zeros(2 * BEAM_WIDTH, _PATH), rule.shift_cost * _SHIFT_COSTS
-    fragments = np.empty(len(seeds.a_places), FRAGMENT)
+    fragments = np.empty(len(seeds.runs), FRAGMENT)
     count = _extend_seeds(
         seeds, rule, _Scratch(beam, shift_costs, seeds.room_for_claims()), fragments
     )
@@ -86,20 +86,19 @@ def extend(seeds: Seeds, rule: Extension) -> Records:
 def _extend_seeds(seeds: Seeds, rule: Extension, scratch: _Scratch, fragments: Records) -> int:
     count, claimed, a, b = 0, scratch.claimed, seeds.a_stretches, seeds.b_stretches
     for pair in range(len(a.number)):
-        own, b_start = (
-            range(seeds.bounds[pair], seeds.bounds[pair + 1]),
-            b.start[pair] - b.origin[pair],
-        )
-        for seed in own:
-            claimed[seeds.b_places[seed] - b_start] = 0
-        for seed in own:
-            if claimed[seeds.b_places[seed] - b_start] > seeds.a_places[seed]:
-                continue
-            i, j = a.origin[pair] + seeds.a_places[seed], b.origin[pair] + seeds.b_places[seed]
-            if seeds.a.ids[i] != seeds.b.ids[j]:
+        runs = seeds.runs[seeds.bounds[pair] : seeds.bounds[pair + 1]]
+        b_start = b.start[pair] - b.origin[pair]
+        for n in range(len(runs)):
+            claimed[runs[n]["b_place"] - b_start :][: runs[n]["length"]] = 0
+        for n in range(len(runs)):
+            i, j, end = wide(runs[n]["a_place"]), wide(runs[n]["b_place"]), runs[n]["length"]
+            end += i
+            while i < end and claimed[unsigned(j - b_start)] > i:
+                i, j = i + 1, j + 1
+            if i == end or seeds.a.ids[a.origin[pair] + i] != seeds.b.ids[b.origin[pair] + j]:
                 continue
             fragment = fragments[count]
-            _grow(seeds, pair, i, j, rule, scratch, fragment)
+            _grow(seeds, pair, a.origin[pair] + i, b.origin[pair] + j, rule, scratch, fragment)
             for place in range(fragment["b_start"] - b_start, fragment["b_end"] - b_start):
                 claimed[place] = max(claimed[place], fragment["a_end"])
             count += fragment["score"] >= rule.keep or fragment["run"] >= rule.sure_run
@@ -134,6 +133,7 @@ def _grow(
     fragment["matched"] = run + ahead.matched + behind.matched
     fragment["run"] = max(run, max(ahead.longest_run, behind.longest_run))
     fragment["score"] = fragment["best_part"] = score + ahead.score + behind.score
+    fragment["run"] *= fragment["score"] >= rule.least_worth * fragment["run"]
     sizes = a.document_size[pair], b.document_size[pair]
     whole, matched = rule.whole, fragment["matched"]
     if matched >= max(whole.inside_another, whole.share * min(sizes)) or (

@@ -14,7 +14,7 @@ import numpy as np
 
 from retold.model.arrays import Int32s, Int64s, Records, concatenated
 from retold.passages.candidates.limit import within_limit
-from retold.passages.candidates.pairing import SEED
+from retold.passages.candidates.runs import RUN, SEED, runs_of
 from retold.passages.candidates.seeding import Seeded, find_seeds
 from retold.passages.layout import Table
 from retold.passages.records import FLAGGED, FRAGMENT
@@ -39,16 +39,14 @@ class Stretches(NamedTuple):
 
 
 class Seeds(NamedTuple):
-    """Pair p has the seeds from `bounds[p]` to `bounds[p + 1]`, in the order of side a."""
+    """Pair p has the runs of seeds from `bounds[p]` to `bounds[p + 1]`, in the order of side a."""
 
     a: Side
     b: Side
     a_stretches: Stretches
     b_stretches: Stretches
     bounds: Int64s
-    a_places: Int32s
-    b_places: Int32s
-    """In their documents."""
+    runs: Records
 
     def room_for_claims(self) -> Int32s:
         """A place for each symbol of side b's longest stretch.
@@ -61,7 +59,7 @@ class Seeds(NamedTuple):
 Growing = Callable[[Seeds], Records]
 """From seeds to FRAGMENT records."""
 Screening = Callable[[Records, Records], tuple[Records, Records]]
-"""From SEED records and the stretches, to the seeds that are left and FLAGGED records."""
+"""From RUN records and the stretches, to the runs that are left and FLAGGED records."""
 
 
 @dataclass(frozen=True)
@@ -81,37 +79,40 @@ class SeededCandidates:
 
     def costs(self, work: Workspace) -> Int64s:
         table = self.search.layout.table(work)
-        if not self.seeded.seeds:
-            return np.zeros(len(table.batches) - 1, np.int64)
-        seeds = shuffle.row_counts(work, self.seeded.seeds, "seeds")
+        seeds = np.zeros(len(table.batches) - 1, np.int64)
+        for senders, name in ((self.seeded.seeds, "seeds"), (self.seeded.crowds, "runs")):
+            seeds += shuffle.row_counts(work, senders, name) if senders else 0
         symbols = np.diff(table.bounds[table.batches]) * (seeds > 0)
         costs: Int64s = _BYTES_A_SEED * seeds + _BYTES_A_SYMBOL * symbols
         return costs
 
     def fragments(self, work: Workspace, batches: range) -> Found:
         table, flagged = self.search.layout.table(work), np.empty(0, FLAGGED)
-        seeds = _received(work, self.seeded.seeds, table, batches)
-        if self.screen and len(seeds):
-            seeds, flagged = self.screen(seeds, table.stretches)
-        if self.search.links_closest and len(seeds):
-            regions_of = partial(self._much_copied, work, table)
-            kept = within_limit(seeds, table, regions_of, self.search)
-            seeds = seeds if kept.all() else seeds.compress(kept)
-        fragments = self._grown(work, table, seeds) if len(seeds) else []
+        seeds, crowded = (
+            concatenated([np.empty(0, kind), *shuffle.received_apart(work, senders, name, batches)])
+            for kind, senders, name in [
+                (SEED, self.seeded.seeds, "seeds"),
+                (RUN, self.seeded.crowds, "runs"),
+            ]
+        )
+        runs = runs_of(seeds, crowded, table, range(*table.batches[[batches.start, batches.stop]]))
+        del seeds, crowded
+        if self.screen and len(runs):
+            runs, flagged = self.screen(runs, table.stretches)
+        if self.search.links_closest and len(runs):
+            kept = within_limit(runs, table, partial(self._much_copied, work, table), self.search)
+            runs = runs if kept.all() else runs.compress(kept)
+        fragments = self._grown(work, table, runs) if len(runs) else []
         return Found(concatenated([np.empty(0, FRAGMENT), *fragments]), flagged)
 
     def _much_copied(self, work: Workspace, table: Table, stretches: Int64s) -> Int64s:
-        names = self.seeded.much_copied
-        blocks = np.unique(table.blocks.searchsorted(stretches, "right") - 1)
-        regions = [work[names[block]]["much copied"] for block in blocks.tolist() if names]
+        names, blocks = self.seeded.crowds, np.bincount(table.stretches["block"][stretches])
+        regions = [work[names[block]]["much copied"] for block in np.flatnonzero(blocks) if names]
         return np.concatenate([np.empty((0, 2), np.int64), *regions])
 
-    def _grown(self, work: Workspace, table: Table, seeds: Records) -> list[Records]:
+    def _grown(self, work: Workspace, table: Table, runs: Records) -> list[Records]:
         layout, unit = self.search.layout, self.search.layout.unit
-        a_number, b_number, a_places, b_places = (
-            seeds[name].copy() for name in ("a", "b", "a_place", "b_place")
-        )
-        is_new = np.ones(len(seeds) + 1, np.bool_)
+        a_number, b_number, is_new = runs["a"], runs["b"], np.ones(len(runs) + 1, np.bool_)
         is_new[1:-1] = (a_number[1:] != a_number[:-1]) | (b_number[1:] != b_number[:-1])
         bounds = np.flatnonzero(is_new)
         a_number, b_number = a_number[bounds[:-1]], b_number[bounds[:-1]]
@@ -136,23 +137,10 @@ class SeededCandidates:
                 a_stretches._make(column[first:stop] for column in a_stretches),
                 _stretches(table, b_number[first:stop], there.starts),
                 bounds[first : stop + 1] - bounds[first],
-                *(places[bounds[first] : bounds[stop]] for places in (a_places, b_places)),
+                runs[bounds[first] : bounds[stop]],
             )
             fragments.append(self.grow(in_segment))
         return fragments
-
-
-def _received(work: Workspace, senders: list[str], table: Table, batches: range) -> Records:
-    """Ordered by side b's stretch, then along side a, then along side b."""
-    shares = shuffle.received_apart(work, senders, "seeds", batches)
-    seeds = concatenated([np.empty(0, SEED), *shares])
-    del shares
-    a = table.positions(seeds["a"], seeds["a_place"]) - table.bounds[table.batches[batches.start]]
-    order = np.argsort(a << 32 | seeds["b_place"])
-    keys = seeds["b"][order].astype(np.int64) << 32 | np.arange(len(order))
-    keys.sort()
-    ordered: Records = seeds.take(order[keys & 0xFFFFFFFF])
-    return ordered
 
 
 def _stretches(table: Table, numbers: Int32s, starts: Int64s) -> Stretches:

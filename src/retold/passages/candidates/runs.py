@@ -1,0 +1,152 @@
+"""Merges seeds that follow each other on both sides into *runs*, which are far fewer.
+
+    a:  the QUICK BROWN FOX jumps over        three seeds, and one run
+    b:    a QUICK BROWN FOX jumps over
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Flags, Int32s, Int64s, Records, concatenated
+from retold.passages.layout import Table, stretch_at
+from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
+
+SEED = np.dtype(
+    [
+        ("a_position", "u4"),  # its low bits, which tell it among those of one task
+        ("b", "i4"),  # a stretch
+        ("b_place", "i4"),  # in the document
+        ("closeness", "u2"),  # how much it says for this pair, rather than for any two copies
+        ("is_first_link", "?"),  # b's copy has no earlier partner, and a is its first later one
+    ],
+    align=True,
+)
+RUN = np.dtype(
+    [
+        ("a", "i4"),  # two stretches
+        ("b", "i4"),
+        ("a_place", "i4"),  # of its first seed
+        ("b_place", "i4"),
+        ("closeness", "i8"),  # of all its seeds
+        ("length", "i4"),
+        ("first_links", "i4"),
+        ("is_crowded", "?"),
+    ],
+    align=True,
+)
+_SPREAD = 0x9E3779B1
+
+
+class _Scratch(NamedTuple):
+    ends: Int32s
+    order: Int32s
+    """The seeds by position. Those of position p end at `ends[p]`."""
+    slots: Int64s
+    """Two hash tables, at which positions take turns, of the runs that reach them. A slot has the
+    position above the run's number, so that it needs no clearing."""
+
+
+def runs_of(seeds: Records, crowded: Records, table: Table, stretches: range) -> Records:
+    """Ordered by side b's stretch, then along side a. `crowded` are runs already."""
+    origin, size = table.bounds[stretches.start], np.ptp(table.bounds[[stretches.start, stretches.stop]])
+    ends, order = np.zeros(size + 1, np.int32), np.empty(len(seeds), np.int32)
+    most = _sort_by_position(seeds, origin, ends, order)
+    scratch = _Scratch(ends, order, np.full((2, 4 << most.bit_length()), -2 << 32))
+    runs = np.empty(len(seeds), RUN)
+    runs = runs[: _merge(seeds, table, stretches.start, stretches.stop, scratch, runs)]
+    order = np.arange(len(runs))
+    if len(crowded):
+        crowded = crowded.take(np.argsort(_along_a(crowded, table, origin) << 32 | crowded["b_place"]))
+        runs = concatenated([runs, crowded])
+        order = np.argsort(_along_a(runs, table, origin), kind="stable")
+    keys = runs["b"][order].astype(np.int64) << 32 | np.arange(len(order))
+    keys.sort()
+    ordered: Records = runs.take(order[keys & 0xFFFFFFFF])
+    return ordered
+
+
+def runs_of_copies(positions: Int64s, table: Table) -> Int64s:
+    """The bounds of the runs in which each row of positions follows the one before.
+
+    A negative position stands for none.
+    """
+    is_new = np.ones(len(positions) + 1, np.bool_)
+    _find_breaks(positions, table, is_new)
+    return np.flatnonzero(is_new)
+
+
+def _along_a(runs: Records, table: Table, origin: int) -> Int64s:
+    return table.positions(runs["a"], runs["a_place"]) - origin
+
+
+@kernel
+def _find_breaks(positions: Int64s, table: Table, is_new: Flags) -> None:
+    for row in range(1, len(positions)):
+        is_new[row] = False
+        for column in range(positions.shape[1]):
+            position, before = positions[row, column], positions[row - 1, column]
+            is_new[row] |= position != before + (before >= 0)
+            if position >= 0 and not is_new[row]:
+                is_new[row] = table.bounds[stretch_at(table, position)] == position
+
+
+@kernel
+def _sort_by_position(seeds: Records, origin: int, ends: Int32s, order: Int32s) -> int:
+    """By counting. Returns the most seeds that one position has."""
+    for n in range(len(seeds)):
+        ends[(seeds[n]["a_position"] - origin & 0xFFFFFFFF) + 1] += 1
+    most = 0
+    for position in range(1, len(ends)):
+        most = max(most, ends[position])
+        ends[position] += ends[position - 1]
+    for n in range(len(seeds)):
+        position = unsigned(seeds[n]["a_position"] - origin & 0xFFFFFFFF)
+        order[unsigned(ends[position])] = n
+        ends[position] += 1
+    return most
+
+
+@kernel
+def _merge(
+    seeds: Records, table: Table, first: int, stop: int, scratch: _Scratch, runs: Records
+) -> int:
+    count = done = 0
+    for a in range(first, stop):
+        shift = table.bounds[a] - table.bounds[first] - table.stretches[a]["start"]
+        for place in range(table.stretches[a]["start"], table.stretches[a]["end"]):
+            position = place + shift
+            here, before = scratch.slots[position & 1], scratch.slots[~position & 1]
+            for n in scratch.order[done : scratch.ends[unsigned(position)]]:
+                seed = seeds[unsigned(n)]
+                key = wide(a), wide(seed["b"]), seed["b_place"] - place
+                # A longer shingle may start at the very same places, and adds only its closeness.
+                slot, number = _find(here, position, runs, key)
+                if number < 0:
+                    number = _find(before, position - 1, runs, key)[1]
+                    if number < 0:
+                        number, run = count, runs[count]
+                        run["a"], run["a_place"] = a, place
+                        run["b"], run["b_place"] = seed["b"], seed["b_place"]
+                        run["length"] = run["closeness"] = run["first_links"] = 0
+                        run["is_crowded"] = False
+                        count += 1
+                    here[slot] = position << 32 | number
+                    runs[unsigned(number)]["length"] += 1
+                runs[unsigned(number)]["closeness"] += seed["closeness"]
+                runs[unsigned(number)]["first_links"] += seed["is_first_link"]
+            done = scratch.ends[unsigned(position)]
+    return count
+
+
+@inner_kernel
+def _find(slots: Int64s, position: int, runs: Records, key: tuple[int, int, int]) -> tuple[int, int]:
+    """By its two stretches and its diagonal: a run's slot and number, or a free slot and -1."""
+    slot = ((key[1] * _SPREAD + key[2]) * _SPREAD >> 16) & len(slots) - 1
+    while slots[unsigned(slot)] >> 32 == position:
+        number = slots[unsigned(slot)] & 0xFFFFFFFF
+        run = runs[unsigned(number)]
+        if run["a"] == key[0] and run["b"] == key[1] and run["b_place"] - run["a_place"] == key[2]:
+            return slot, number
+        slot = slot + 1 & len(slots) - 1
+    return slot, -1
