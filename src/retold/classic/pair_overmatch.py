@@ -33,7 +33,9 @@ def set_aside(
     flagged, kept = [], np.ones(len(runs), np.bool_)
     for n in np.flatnonzero(suspect).tolist():
         rows = order[edges[n] : edges[n + 1]]
-        a_places, b_places = (concatenated_ranges(runs[f"{side}_place"][rows], runs["length"][rows]) for side in "ab")
+        a_places, b_places = (
+            concatenated_ranges(runs[f"{side}_place"][rows], runs["length"][rows]) for side in "ab"
+        )
         by_b = np.argsort(b_places)
         a_places, first_hits = np.unique(a_places[by_b], return_index=True)
         # The copies of a shingle on side a all have the same first twin.

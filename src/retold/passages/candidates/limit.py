@@ -62,7 +62,9 @@ def much_copied(runs: Int64s, lengths: Int64s, table: Table, preset: Preset) -> 
     a_stretch, b_stretch = table.locate(a[rows])[0], table.locate(b[rows])[0]
     order = np.sort(b_stretch << 32 | np.arange(len(rows))) & 0xFFFFFFFF
     rows, pair, reach = rows[order], (b_stretch << 32 | a_stretch)[order], _Reach.of(preset)
-    firsts, starts, ends = _chains(pair, a[rows], b[rows], lengths[rows // (runs.shape[1] - 1)], reach)
+    firsts, starts, ends = _chains(
+        pair, a[rows], b[rows], lengths[rows // (runs.shape[1] - 1)], reach
+    )
     return _widened(Spans(a_stretch[order[firsts]], starts, ends), table, reach)
 
 
@@ -97,12 +99,16 @@ def within_limit(
     region, shift = _apart(a_room[firsts], reach)
     places = a[rows] + shift.repeat(np.diff(bounds))
     lengths = runs["length"][rows].astype(np.int64)
-    links = _Links(bounds, places, lengths, starts + shift, ends + shift, np.zeros(len(firsts), np.bool_))
+    links = _Links(
+        bounds, places, lengths, starts + shift, ends + shift, np.zeros(len(firsts), np.bool_)
+    )
     ranks = table.stretches["rank"][runs["b"][firsts]]
     _choose_closest(links, runs.take(rows), region, ranks, search)
     links.kept[np.logical_or.reduceat(is_needed[rows], bounds[:-1])] = True
     order = np.lexsort((ranks, -np.add.reduceat(lengths, bounds[:-1]), ~links.kept))
-    marks = np.zeros((2, max(links.end.max(), (places + lengths).max()) + 2 * reach.shingle), np.bool_)
+    marks = np.zeros(
+        (2, max(links.end.max(), (places + lengths).max()) + 2 * reach.shingle), np.bool_
+    )
     _keep_new_words(links, order, reach, marks[0], marks[1])
     kept[rows] = links.kept.repeat(np.diff(links.bounds))
     return kept

@@ -147,7 +147,11 @@ def _count(copies: Copies, pairing: Pairing, counts: Int64s) -> None:
 def _sort(copies: Copies, first: int, stop: int) -> None:
     """By insertion: they are few, and those of each segment are in order already."""
     for unsorted in range(first + 1, stop):
-        copy, stretch, order = copies.copy[unsorted], copies.stretch[unsorted], copies.order[unsorted]
+        copy, stretch, order = (
+            copies.copy[unsorted],
+            copies.stretch[unsorted],
+            copies.order[unsorted],
+        )
         n = unsorted
         while n > first and copies.order[n - 1] > order:
             copies.copy[n], copies.stretch[n] = copies.copy[n - 1], copies.stretch[n - 1]

@@ -1,7 +1,7 @@
 """Merges seeds that follow each other on both sides into *runs*, which are far fewer.
 
-    a:  the QUICK BROWN FOX jumps over        three seeds, and one run
-    b:    a QUICK BROWN FOX jumps over
+a:  the QUICK BROWN FOX jumps over        three seeds, and one run
+b:    a QUICK BROWN FOX jumps over
 """
 
 from typing import NamedTuple
@@ -49,7 +49,10 @@ class _Scratch(NamedTuple):
 
 def runs_of(seeds: Records, crowded: Records, table: Table, stretches: range) -> Records:
     """Ordered by side b's stretch, then along side a. `crowded` are runs already."""
-    origin, size = table.bounds[stretches.start], np.ptp(table.bounds[[stretches.start, stretches.stop]])
+    origin, size = (
+        table.bounds[stretches.start],
+        np.ptp(table.bounds[[stretches.start, stretches.stop]]),
+    )
     ends, order = np.zeros(size + 1, np.int32), np.empty(len(seeds), np.int32)
     most = _sort_by_position(seeds, origin, ends, order)
     scratch = _Scratch(ends, order, np.full((2, 4 << most.bit_length()), -2 << 32))
@@ -57,7 +60,9 @@ def runs_of(seeds: Records, crowded: Records, table: Table, stretches: range) ->
     runs = runs[: _merge(seeds, table, stretches.start, stretches.stop, scratch, runs)]
     order = np.arange(len(runs))
     if len(crowded):
-        crowded = crowded.take(np.argsort(_along_a(crowded, table, origin) << 32 | crowded["b_place"]))
+        crowded = crowded.take(
+            np.argsort(_along_a(crowded, table, origin) << 32 | crowded["b_place"])
+        )
         runs = concatenated([runs, crowded])
         order = np.argsort(_along_a(runs, table, origin), kind="stable")
     keys = runs["b"][order].astype(np.int64) << 32 | np.arange(len(order))
@@ -140,7 +145,9 @@ def _merge(
 
 
 @inner_kernel
-def _find(slots: Int64s, position: int, runs: Records, key: tuple[int, int, int]) -> tuple[int, int]:
+def _find(
+    slots: Int64s, position: int, runs: Records, key: tuple[int, int, int]
+) -> tuple[int, int]:
     """By its two stretches and its diagonal: a run's slot and number, or a free slot and -1."""
     slot = ((key[1] * _SPREAD + key[2]) * _SPREAD >> 16) & len(slots) - 1
     while slots[unsigned(slot)] >> 32 == position:

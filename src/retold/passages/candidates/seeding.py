@@ -203,7 +203,9 @@ def _pair(current: _Round, blocks: list[str], work: Workspace, task: tuple[str, 
     # A part for each step, since a task's seeds can be many times its entries.
     steps, names = partition(counts[paired], current.room // _BYTES_A_SEED + 1), list[str]()
     for step in steps:
-        seeds = pairing.all_pairs(copies, rule, paired[step.start : step.stop], len(table.batches) - 1)
+        seeds = pairing.all_pairs(
+            copies, rule, paired[step.start : step.stop], len(table.batches) - 1
+        )
         names.append(f"{task[0]}-{len(names)}")
         work.write(names[-1], shuffle.in_order("seeds", *seeds))
     chosen = np.empty((len(crowded), 0), np.int64)
