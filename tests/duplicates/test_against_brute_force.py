@@ -6,12 +6,24 @@ import pytest
 from oracles import matching_pairs, shingle_set, similarity
 
 import retold
-from retold.duplicates import sharded_join
+from retold.duplicates import postings, sharded_join
 from retold.text.shingles import ShingleSettings
 
 
-@pytest.fixture(params=["all pairs", "large groups", "spilled", "large groups, spilled"])
+@pytest.fixture(
+    params=[
+        "all pairs",
+        "large groups",
+        "crowds",
+        "spilled",
+        "large groups, spilled",
+        "large groups, crowds, spilled",
+    ]
+)
 def either_join(request, monkeypatch, room_for):
+    if "crowds" in request.param:
+        monkeypatch.setattr(postings, "_MEETINGS_A_SHINGLE", 0.3)
+        monkeypatch.setattr(postings, "_COST_OF_A_MEETING", 0)
     if "large groups" in request.param:
         monkeypatch.setattr(sharded_join.ShardedJoin, "first_pairs", lambda _: None)
         monkeypatch.setattr(ShingleSettings, "batch_characters", 500)

@@ -26,22 +26,25 @@ def test_a_repeated_hash_is_coded_by_its_band_and_first_position(rng):
 
     segments = [[batch() for _ in range(rng.integers(1, 4))] for _ in range(4)]
     job, names = Job.in_memory(Workers(2)), [f"segment-{n}" for n in range(len(segments))]
-    job.room, weights = 5_000, Counter()
+    job.room = 5_000
     for name, batches in zip(names, segments, strict=True):
         chunks = [chunk for hashes in batches for chunk in counting.chunks_of(hashes)]
         job.work.write(name, counting.send_to_be_counted(job.work, name, chunks))
-        assert job.work[f"hashes-{name}"].length("entries") == sum(len(set(b)) for b in batches)
-        for hashes in batches:
-            copies = Counter(hashes.tolist())
-            weights.update({h: 1 << (count - 1).bit_length() for h, count in copies.items()})
+        for hashes, chunk in zip(batches, chunks, strict=True):
+            assert len(chunk.entries) <= 1.2 * len(set(hashes.tolist()))
     codes = counting.count_shingles(job, names)
 
     hashes = [int(value) for batches in segments for some in batches for value in some]
-    bands = {h: (weight - 1).bit_length() for h, weight in weights.items()}
-    assert np.concatenate([codes.of(job.work, n) for n in range(len(names))]).tolist() == [
-        bands[h] << counting.POSITION_BITS | hashes.index(h) if bands[h] else counting.SINGLE
-        for h in hashes
-    ]
+    found = np.concatenate([codes.of(job.work, n) for n in range(len(names))]).tolist()
+    copies = Counter(hashes)
+    assert len(set(zip(hashes, found, strict=True))) == len(copies)
+    for value, code in zip(hashes, found, strict=True):
+        band, position = divmod(code, 1 << counting.POSITION_BITS)
+        if copies[value] == 1:
+            assert code == counting.SINGLE
+        else:
+            assert position == hashes.index(value)
+            assert band - (copies[value] - 1).bit_length() in (0, 1)
 
 
 def test_prefix_lengths(rng):

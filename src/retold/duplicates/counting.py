@@ -9,7 +9,7 @@ CPU cache. Touching memory costs as much here as the work does, so an entry take
     to be counted:  40 more bits of the hash | log2 of its copies (4) | place in its chunk (20)
     counted:        band (5) | first position (39)                    | place in its chunk (20)
 
-A chunk sends only its first copy of a hash, so no hash, however frequent, swamps a task.
+A chunk holds back most later copies of a hash, so no hash, however frequent, swamps a task.
 """
 
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int32s, Int64s, Records, UInt64s, bounds_of
+from retold.model.arrays import Int32s, Int64s, Records, UInt32s, UInt64s, bounds_of
 from retold.model.errors import InputError
 from retold.runtime.job import Job
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
@@ -36,6 +36,8 @@ _BUCKETS = 1 << _BUCKET_BITS
 _PLACE_MASK, _COPIES_MASK = (1 << _PLACE_BITS) - 1, (1 << _COPIES_BITS) - 1
 _HASH_SHIFT = _PLACE_BITS + _COPIES_BITS
 _LAST_BAND = 31
+_RECENT = 1 << 17
+"""Few enough to stay in a core's own cache."""
 _BYTES_AN_ENTRY, _LEAST_ENTRIES = 24, 300_000
 
 
@@ -76,8 +78,8 @@ def chunks_of(hashes: UInt64s) -> Iterator[Chunk]:
     for first in range(0, len(hashes) or 1, 1 << _PLACE_BITS):
         some = hashes[first : first + (1 << _PLACE_BITS)].view(np.int64)
         copies, repeats = np.ones(len(some), np.int32), np.empty(len(some), np.int64)
-        slots = np.full(2 << len(some).bit_length(), -1, np.int32)
-        repeats = repeats[: _find_repeats(some, slots, copies, repeats)].copy()
+        recent = np.zeros(min(4 << len(some).bit_length(), _RECENT), np.uint32)
+        repeats = repeats[: _find_repeats(some, recent, copies, repeats)].copy()
         count = np.count_nonzero(copies)
         columns = np.empty(count, np.int64), np.empty(count, np.uint16)
         chunk = Chunk(len(some), *columns, np.zeros(_BUCKETS, np.int32), repeats)
@@ -178,25 +180,28 @@ def _run(repeat: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _find_repeats(hashes: Int64s, slots: Int32s, copies: Int32s, repeats: Int64s) -> int:
-    """Moves all `copies` of a hash to its first place. Returns the number of runs.
+def _find_repeats(hashes: Int64s, recent: UInt32s, copies: Int32s, repeats: Int64s) -> int:
+    """Moves the `copies` of each repeat to the place that it repeats. Returns the number of runs.
 
-    A copied passage is looked up once, and then followed.
+    `recent` has some bits of a hash above its place, until another hash takes the slot. A copied
+    passage is followed from the first shingle that is found there.
     """
     count = place = 0
     while place < len(hashes):
-        slot = _slot_of(hashes[unsigned(place)], slots, hashes)
-        source, length = slots[slot], 1
-        if source < 0:
-            slots[slot] = place
-        else:
-            while place + length < len(hashes) and (
-                hashes[unsigned(place + length)] == hashes[unsigned(source + length)]
-            ):
-                length += 1
+        value = hashes[unsigned(place)]
+        slot, tag = unsigned(value & len(recent) - 1), np.uint32(value >> 32) & ~_PLACE_MASK
+        source, length = recent[slot] ^ tag, 0
+        recent[slot] = tag | place
+        while (
+            source < place
+            and place + length < len(hashes)
+            and hashes[unsigned(place + length)] == hashes[unsigned(source + length)]
+        ):
+            length += 1
+        if length:
             repeats[unsigned(count)] = (length << _PLACE_BITS | source) << _PLACE_BITS | place
             count += 1
-        place += length
+        place += max(length, 1)
     for number in range(count - 1, -1, -1):
         steps, earlier, later = _run(repeats[unsigned(number)])
         for step in range(steps - 1, -1, -1):

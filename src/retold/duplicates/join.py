@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.blocks import BlockSets
-from retold.duplicates.matching import Scratch, find_matches
+from retold.duplicates.matching import Index, Scratch, find_matches
 from retold.duplicates.postings import Postings, lists_met_by
-from retold.duplicates.prefix_filter import Measure
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, partition
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.runtime.workers import Workers
@@ -45,9 +43,7 @@ class _TooManyPairsError(Exception):
 
 @dataclass(frozen=True)
 class Join:
-    sets: BlockSets
-    postings: Postings
-    measure: Measure
+    index: Index
     probing: int
     """The sets before this one look for matches: all of them, or all but the references."""
     workers: Workers
@@ -64,15 +60,14 @@ class Join:
         return self._probe(self.probing, best_only=True)
 
     def claiming_pairs(self, transitive: bool) -> Pairs:
-        """The pairs that decide the groups: at most one for each set, however large a group is."""
-        count = len(self.sets.sizes)
-        pairs, claimed = Pairs.empty(count), np.zeros(count, np.bool_)
-        postings = self.postings._replace(
-            stops=self.postings.stops.copy(), entries=self.postings.entries.copy()
-        )
-        scratch = Scratch.for_sets(self.sets)
+        """The pairs that decide the groups: at most one for each set, however large a group is.
+
+        It uses up the index.
+        """
+        sets, postings = self.index.sets, self.index.postings
+        pairs, closed_at = Pairs.empty(len(sets.sizes)), np.zeros(len(postings.stops), np.int32)
         count = _claim(
-            self.sets, postings, self.measure, self.probing, transitive, scratch, claimed, pairs
+            self.index, self.probing, transitive, Scratch.for_sets(sets), closed_at, pairs
         )
         return pairs.take(slice(count))
 
@@ -82,21 +77,20 @@ class Join:
 
         def probe(part: range) -> Pairs:
             if not hasattr(thread, "scratch"):
-                thread.scratch = Scratch.for_sets(self.sets)
-                thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.sets.sizes))
+                thread.scratch = Scratch.for_sets(self.index.sets)
+                thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.index.sets.sizes))
             found, first = [], part.start
             while first < part.stop:
                 if sum(counts) > limit:
                     raise _TooManyPairsError
                 first, count = _collect(
-                    *(self.sets, self.postings, self.measure, first, part.stop),
-                    *(best_only, thread.scratch, thread.pairs),
+                    self.index, first, part.stop, best_only, thread.scratch, thread.pairs
                 )
                 found.append(thread.pairs.take(np.arange(count)))
                 counts.append(count)
             return Pairs.joined(found)
 
-        probes = np.diff(self.postings.probe_bounds[: self.probing + 1])
+        probes = np.diff(self.index.postings.probe_bounds[: self.probing + 1])
         size = max(_PROBES_A_PART, int(probes.sum()) // 1000)
         pairs = Pairs.joined(self.workers.map(probe, partition(probes, size), "Comparing"))
         if len(pairs.a) > limit:
@@ -106,9 +100,7 @@ class Join:
 
 @kernel
 def _collect(
-    sets: BlockSets,
-    postings: Postings,
-    measure: Measure,
+    index: Index,
     first: int,
     stop: int,
     best_only: bool,
@@ -120,7 +112,7 @@ def _collect(
     for query in range(first, stop):
         if count > _PAIRS_A_CALL:
             return query, count
-        for match in range(find_matches(sets, postings, measure, query, query, scratch)):
+        for match in range(find_matches(index, query, query, scratch)):
             other, score = scratch.found[match], scratch.similarities[match]
             if best_only and match:
                 if (score, -other) < (pairs.similarity[count - 1], -pairs.b[count - 1]):
@@ -133,28 +125,26 @@ def _collect(
 
 @kernel
 def _claim(
-    sets: BlockSets,
-    postings: Postings,
-    measure: Measure,
+    index: Index,
     probing: int,
     transitive: bool,
     scratch: Scratch,
-    claimed: Flags,
+    closed_at: Int32s,
     pairs: Pairs,
 ) -> int:
     """Each set still free claims its free matches; if `transitive`, these then claim theirs.
 
     Claimed sets leave the lists, so the later members of a huge group meet almost nothing.
     """
-    count = 0
+    count, claimed = 0, scratch.claimed
     for keeper in range(probing):
         if claimed[keeper]:
             continue
         claimed[keeper] = True
         query, next_claimant = keeper, count
         while query >= 0:
-            _unlist_claimed(postings, query, claimed)
-            for match in range(find_matches(sets, postings, measure, query, keeper, scratch)):
+            _unlist_claimed(index.postings, query, claimed, count, closed_at)
+            for match in range(find_matches(index, query, keeper, scratch)):
                 pairs.a[count], pairs.b[count] = query, scratch.found[match]
                 pairs.similarity[count] = scratch.similarities[match]
                 claimed[scratch.found[match]] = True
@@ -165,14 +155,18 @@ def _claim(
 
 
 @inner_kernel
-def _unlist_claimed(postings: Postings, query: int, claimed: Flags) -> None:
-    """Closes up the lists that `query` is about to scan."""
+def _unlist_claimed(
+    postings: Postings, query: int, claimed: Flags, claims: int, closed_at: Int32s
+) -> None:
+    """Closes up the lists that `query` is about to scan, once an eighth of one may be claimed."""
     for probe_list in postings.probe_lists[
         postings.probe_bounds[query] : postings.probe_bounds[query + 1]
     ]:
         for which in lists_met_by(probe_list):
             stop = postings.starts[which]
+            if 8 * (claims - closed_at[which]) <= postings.stops[which] - stop:
+                continue
             for place in range(postings.starts[which], postings.stops[which]):
                 postings.entries[stop] = postings.entries[place]
                 stop += not claimed[postings.entries[place]["set"]]
-            postings.stops[which] = stop
+            postings.stops[which], closed_at[which] = stop, claims

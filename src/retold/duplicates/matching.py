@@ -7,11 +7,21 @@ import numpy as np
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.postings import Postings, lists_met_by
 from retold.duplicates.prefix_filter import Measure, least_shared, similarity
-from retold.model.arrays import Floats, Int32s, Int64s, UInt64s
+from retold.duplicates.sketches import Sketches, may_match
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, UInt64s
 from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
 _least_shared, _similarity = inner_kernel(least_shared), inner_kernel(similarity)
+
+
+class Index(NamedTuple):
+    """All that a search reads."""
+
+    sets: BlockSets
+    sketches: Sketches
+    postings: Postings
+    measure: Measure
 
 
 class Scratch(NamedTuple):
@@ -19,6 +29,8 @@ class Scratch(NamedTuple):
 
     bits: UInt64s
     """The shingles of the set in hand; all clear between calls."""
+    claimed: Flags
+    """These sets are no longer found."""
     last_probed_by: Int32s
     found: Int32s
     similarities: Floats
@@ -27,9 +39,8 @@ class Scratch(NamedTuple):
     def for_sets(sets: BlockSets) -> "Scratch":
         count = len(sets.sizes)
         bits = np.zeros(sets.block_count(), np.uint64)
-        return Scratch(
-            bits, np.full(count, -1, np.int32), np.empty(count, np.int32), np.empty(count)
-        )
+        claimed, probed = np.zeros(count, np.bool_), np.full(count, -1, np.int32)
+        return Scratch(bits, claimed, probed, np.empty(count, np.int32), np.empty(count))
 
 
 def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Floats:
@@ -40,11 +51,10 @@ def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Fl
 
 
 @inner_kernel
-def find_matches(
-    sets: BlockSets, postings: Postings, measure: Measure, query: int, after: int, scratch: Scratch
-) -> int:
+def find_matches(index: Index, query: int, after: int, scratch: Scratch) -> int:
     """Puts the listed matches of `query` that are above `after` in `scratch`. Returns how many."""
-    candidates = _candidates(sets.sizes, postings, measure, query, after, scratch)
+    sets, measure = index.sets, index.measure
+    candidates = _candidates(index, query, after, scratch)
     if not candidates:
         return 0
     count, size = 0, sets.sizes[query]
@@ -61,11 +71,9 @@ def find_matches(
 
 
 @inner_kernel
-def _candidates(
-    sizes: Int64s, postings: Postings, measure: Measure, query: int, after: int, scratch: Scratch
-) -> int:
+def _candidates(index: Index, query: int, after: int, scratch: Scratch) -> int:
     """Where two sets first meet, neither can share more than it has remaining."""
-    count = 0
+    postings, sizes, count = index.postings, index.sets.sizes, 0
     for number in range(postings.probe_bounds[query], postings.probe_bounds[query + 1]):
         probe, probe_list = postings.probes[number], postings.probe_lists[number]
         for which in lists_met_by(probe_list):
@@ -74,11 +82,16 @@ def _candidates(
                 if entry["set"] <= after:
                     break
                 other = unsigned(entry["set"])
-                if entry["mask"] & probe["mask"] and scratch.last_probed_by[other] != query:
+                if (
+                    entry["mask"] & probe["mask"]
+                    and may_match(index.sketches, unsigned(query), other)
+                    and scratch.last_probed_by[other] != query
+                    and not scratch.claimed[other]
+                ):
                     scratch.last_probed_by[other] = query
                     most = min(entry["remaining"], probe["remaining"])
                     scratch.found[unsigned(count)] = other
-                    count += most >= _least_shared(measure, sizes[query], sizes[other])
+                    count += most >= _least_shared(index.measure, sizes[query], sizes[other])
     return count
 
 

@@ -48,6 +48,13 @@ class Measure(NamedTuple):
         share = 0 if self.kind == CONTAINMENT else self.share / (1 - self.share)
         return _whole_shingles(share, sizes)
 
+    def slacks(self, sizes: Int64s, shingles: Int64s) -> Floats:
+        """Given so many `shingles` of each set, and that no other set has its rest: two matches
+        differ in no more of those than their two slacks added."""
+        if self.kind == CONTAINMENT:
+            return np.full(len(sizes), np.inf)
+        return shingles - 2 * self.share * sizes
+
     def scores(self, shared: Int64s, size: int, sizes: Int64s) -> Floats:
         """Of one set with several. 0 below the threshold."""
         scores = similarity(self, shared, size, sizes)

@@ -8,10 +8,11 @@ import numpy as np
 
 from retold.duplicates.groups import best_of, first_of_component
 from retold.duplicates.join import Join, Pairs
-from retold.duplicates.matching import measure_pairs
+from retold.duplicates.matching import Index, measure_pairs
 from retold.duplicates.postings import postings_of
 from retold.duplicates.prefix_filter import Measure
 from retold.duplicates.shards import Shards, load, meeting
+from retold.duplicates.sketches import Sketches
 from retold.model.arrays import Flags, Floats, Int64s
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
@@ -103,7 +104,9 @@ class ShardedJoin:
         if tasks is None:
             tasks = [_Task(a, b) for a, b in self.shards.meetings]
         workers = self.job.workers if self._shards == 1 else Workers(1)
-        function = partial(_answer, self.shards, self.measure, question, all_listed, workers)
+        function = partial(
+            _answer, self.shards, self.measure, question, all_listed, workers, self.job.room
+        )
         for name in self.job.stream("Comparing", f"{stage}-of{self._shards}", function, tasks):
             part = self.job.work[name]
             yield Pairs(*(part[column] for column in Pairs._fields)) if "a" in part else None
@@ -130,6 +133,7 @@ def _answer(
     question: Question,
     all_listed: bool,
     workers: Workers,
+    room: int,
     work: Workspace,
     task: _Task,
 ) -> Contents:
@@ -151,8 +155,9 @@ def _answer(
     else:
         first_listed = 0 if all_listed or len(parts) == 1 else len(chosen[0])
     sets, band_keys = load(list(zip(parts, chosen, strict=True)))
-    postings = postings_of(sets, band_keys, measure, first_listed)
-    pairs = question(Join(sets, postings, measure, first_listed or len(number), workers))
+    postings = postings_of(sets, band_keys, measure, first_listed, room * workers.threads // 2)
+    index = Index(sets, Sketches.of(sets, measure), postings, measure)
+    pairs = question(Join(index, first_listed or len(number), workers))
     if pairs is None:
         return {}
     return Pairs(number[pairs.a], number[pairs.b], pairs.similarity)._asdict()

@@ -1,24 +1,26 @@
 """The first stage: a segment's texts become their shingles, laid out for counting by hash."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from retold.duplicates.counting import chunks_of, send_to_be_counted
 from retold.duplicates.minhash import Banding, band_keys, signatures
-from retold.model.arrays import UInt64s
+from retold.model.arrays import UInt64s, partition
 from retold.model.document import Document
 from retold.runtime.kernel import kernel
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 from retold.store.reading import SegmentBuilder
-from retold.text.batches import batches
+from retold.text.batches import COST_OF_A_TEXT
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import ShingleSets, ShingleSettings, shingle_sets
 
 _BYTES_TO_BUILD = {"word": 10, "char": 40}
+_OVERSHOOT = 1.1
 _LEAST_BYTES_STORED = {"word": 1, "char": 3}
 
 
@@ -38,10 +40,16 @@ class Shingling(NamedTuple):
         return SegmentBuilder(self._build, cost, needs_metadata=False)
 
     def _build(self, work: Workspace, name: str, documents: list[Document]) -> Contents:
-        rules = WordRules(self.text, self.signs)
-        texts = batches((document.text for document in documents), self.shingles.batch_characters)
-        sets = (shingle_sets(batch, rules, self.shingles) for batch in texts)
+        rules, texts = WordRules(self.text, self.signs), [document.text for document in documents]
+        sets = (shingle_sets(batch, rules, self.shingles) for batch in self._batches(texts))
         return segment_of(work, name, sets, self.banding)
+
+    def _batches(self, texts: list[str]) -> Iterator[list[str]]:
+        """Of even size: a segment is often a little over one batch."""
+        lengths = np.array([len(text) + COST_OF_A_TEXT for text in texts], np.int64)
+        count = math.ceil(lengths.sum() / (_OVERSHOOT * self.shingles.batch_characters)) or 1
+        parts = partition(lengths, int(lengths.sum()) // count + 1) or [range(0)]
+        return (texts[part.start : part.stop] for part in parts)
 
 
 def segment_of(

@@ -10,7 +10,7 @@ from retold.text.tokeniser import Tokens, Vocabulary
 # Word rules run once for each distinct word of a batch, so larger batches repeat less work.
 BATCH_CHARACTERS = 3_000_000
 # In characters. Even an empty text has rows of its own, such as a MinHash signature.
-_COST_OF_A_TEXT = 100
+COST_OF_A_TEXT = 100
 
 
 def batches(texts: Iterable[str], size: int = BATCH_CHARACTERS) -> Iterator[list[str]]:
@@ -22,7 +22,7 @@ def batches(texts: Iterable[str], size: int = BATCH_CHARACTERS) -> Iterator[list
             yield batch
             batch, characters = [], 0
         batch.append(text)
-        characters += len(text) + _COST_OF_A_TEXT
+        characters += len(text) + COST_OF_A_TEXT
     yield batch
 
 

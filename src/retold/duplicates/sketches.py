@@ -1,0 +1,55 @@
+"""A few words for each set, which rule out most candidates without a look at their masks.
+
+Each repeated shingle flips one bit of its set's sketch, so two sketches differ in no more bits than
+their sets do in shingles (Sandes et al. 2020). Two matches differ in no more than their two slacks.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.duplicates.blocks import BlockSets
+from retold.duplicates.prefix_filter import Measure
+from retold.model.arrays import Floats, UInt64s
+from retold.runtime.bits import count_bits
+from retold.runtime.kernel import inner_kernel, kernel, unsigned
+from retold.text.hashing import scramble
+
+# Unrelated sketches differ in half their bits at most, which must be well over two usual slacks.
+_BITS_A_SLACK, _MOST_WORDS = 10, 64
+
+
+class Sketches(NamedTuple):
+    words: UInt64s
+    """A row for each set."""
+    slacks: Floats
+
+    @staticmethod
+    def of(sets: BlockSets, measure: Measure) -> "Sketches":
+        slacks = measure.slacks(sets.sizes, sets.repeated)
+        usual = np.sort(slacks)[len(slacks) // 2].clip(0, 64 * _MOST_WORDS)
+        width = int(_BITS_A_SLACK * usual) // 64 + 1
+        words = np.zeros((len(slacks), width if width <= _MOST_WORDS else 0), np.uint64)
+        if words.size:
+            _sketch(sets, words)
+        return Sketches(words, slacks)
+
+
+@inner_kernel
+def may_match(sketches: Sketches, a: int, b: int) -> bool:
+    distance = 0
+    for word in range(sketches.words.shape[1]):
+        distance += count_bits(
+            sketches.words[a, unsigned(word)] ^ sketches.words[b, unsigned(word)]
+        )
+    return bool(distance <= sketches.slacks[a] + sketches.slacks[b])
+
+
+@kernel
+def _sketch(sets: BlockSets, words: UInt64s) -> None:
+    for number in range(len(words)):
+        for place in range(sets.starts[number], sets.stops[number]):
+            block, mask = sets.blocks[unsigned(place)], sets.masks[unsigned(place)]
+            turn = scramble(np.uint64(block)) & np.uint64(63)
+            turned = mask << turn | mask >> (-turn & np.uint64(63))
+            words[number, np.uint32(block) % np.uint32(words.shape[1])] ^= turned
