@@ -6,7 +6,7 @@ import pytest
 from oracles import matching_pairs, shingle_set, similarity
 
 import retold
-from retold.duplicates import postings, sharded_join
+from retold.duplicates import crowds, sharded_join
 from retold.text.shingles import ShingleSettings
 
 
@@ -22,8 +22,9 @@ from retold.text.shingles import ShingleSettings
 )
 def either_join(request, monkeypatch, room_for):
     if "crowds" in request.param:
-        monkeypatch.setattr(postings, "_MEETINGS_A_SHINGLE", 0.3)
-        monkeypatch.setattr(postings, "_COST_OF_A_MEETING", 0)
+        monkeypatch.setattr(crowds, "LONGEST_LISTS", [3])
+        monkeypatch.setattr(crowds, "_COST_OF_A_SHINGLE", 0)
+        monkeypatch.setattr(crowds, "_COST_OF_A_MEETING", 0)
     if "large groups" in request.param:
         monkeypatch.setattr(sharded_join.ShardedJoin, "first_pairs", lambda _: None)
         monkeypatch.setattr(ShingleSettings, "batch_characters", 500)

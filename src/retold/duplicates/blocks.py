@@ -55,13 +55,20 @@ class _Runs(NamedTuple):
 def sieve(
     job: Job, segments: Segments, codes: Codes, documents: Int64s, measure: Measure
 ) -> list[str]:
-    """A part for each segment. Only `documents` get masks, and only those that may have a match."""
+    """Only `documents` get masks, and only those that may have a match.
+
+    Each segment has a part that counts its documents' masks, and one that `masks_of` names.
+    """
     is_wanted = np.zeros(segments.bounds[-1], np.bool_)
     is_wanted[documents] = True
     tasks = list(enumerate(np.split(is_wanted, segments.bounds[1:-1])))
     parts = job.run("Sieving", "sieve", partial(_sieve, codes, measure), tasks)
     job.work.discard(codes.parts)
     return parts
+
+
+def masks_of(segment: str) -> str:
+    return f"masks-{segment}"
 
 
 def prefix_lengths(starts: Int64s, masks: UInt64s, wanted: Int64s) -> Int64s:
@@ -84,8 +91,9 @@ def _sieve(
     del codes
     counts, repeated, blocks, masks = map(np.concatenate, zip(*parts, strict=True))
     prefixes = prefix_lengths(bounds_of(counts), masks, prefix_size(repeated, least))
-    columns = {"counts": counts, "repeated": repeated, "prefixes": prefixes}
-    return {**columns, "bounds": bounds_of(counts), "blocks": blocks, "masks": masks}
+    packed = {"bounds": bounds_of(counts), "blocks": blocks, "masks": masks}
+    work.write(masks_of(all_codes.segments[segment]), packed)
+    return {"counts": counts, "repeated": repeated, "prefixes": prefixes}
 
 
 def _packed(codes: Int64s, bounds: Int64s, least: Int64s) -> tuple[Int64s, Int64s, Int64s, UInt64s]:

@@ -1,8 +1,7 @@
 """The fourth stage: the inverted lists through which a set finds its candidates.
 
 A set is listed under each block of its prefix (`prefix_filter.py`), or under its MinHash bands.
-Sets that would meet too many others that way are a crowd. They meet each other by the keys of
-`crowds.py`, and only the rest by their prefixes.
+Blocks whose lists would be too long give way to the longer keys of `crowds.py`.
 """
 
 from typing import NamedTuple
@@ -13,9 +12,8 @@ from retold.duplicates import crowds
 from retold.duplicates.blocks import BlockSets, prefix_lengths
 from retold.duplicates.prefix_filter import CONTAINMENT, Measure, prefix_size
 from retold.model.arrays import (
-    Flags,
+    Int32s,
     Int64s,
-    Integers,
     Records,
     UInt64s,
     bounds_of,
@@ -25,15 +23,9 @@ from retold.model.arrays import (
 from retold.runtime.kernel import inner_kernel
 from retold.text.hashing import intern
 
-# `remaining` counts the set's shingles from this block on.
+# `remaining` counts the set's shingles from this block on. List 2k holds the cores that have key
+# k, and list 2k + 1 the outer parts of prefixes.
 POSTING = np.dtype([("mask", np.uint64), ("set", np.int32), ("remaining", np.int32)], align=True)
-# Each key has four lists, in such an order that those which one of them meets are adjacent.
-_CROWDED_CORE, _CORE, _OUTER, _CROWDED_OUTER = range(_KINDS := 4)
-_MET = (_CORE, _CROWDED_OUTER), (_CROWDED_CORE, _KINDS), (_CROWDED_CORE, _OUTER), (_CORE, _OUTER)
-# Making longer keys takes about as long as meeting so many postings for each shingle.
-_MEETINGS_A_SHINGLE = 30
-# Their lists are short and scattered, so a meeting costs more.
-_COST_OF_A_MEETING = 2
 _BYTES_A_POSTING = 120
 
 
@@ -49,39 +41,6 @@ class Postings(NamedTuple):
     """Within a list, in the order of their sets."""
 
 
-class _Rows(NamedTuple):
-    records: Records
-    lists: Int64s
-
-    @staticmethod
-    def of(sets: Int64s, keys: Integers, outer: Flags, masks: UInt64s, left: Int64s) -> "_Rows":
-        """Leaves out the keys that only one set has, and renumbers the others."""
-        is_shared = np.bincount(keys) > 1
-        rows = np.flatnonzero(is_shared[keys])
-        records = np.empty(len(rows), POSTING)
-        records["mask"], records["set"], records["remaining"] = masks[rows], sets[rows], left[rows]
-        return _Rows(records, _KINDS * bounds_of(is_shared)[keys[rows]] + _CORE + outer[rows])
-
-    @staticmethod
-    def of_whole_keys(sets: BlockSets, numbers: Int64s, keys: Integers, outer: Flags) -> "_Rows":
-        masks = np.broadcast_to(np.uint64(1), len(keys))
-        return _Rows.of(numbers, keys, outer, masks, sets.repeated[numbers])
-
-    def list_count(self) -> int:
-        return (int(self.lists.max(initial=0)) // _KINDS + 1) * _KINDS
-
-    def meetings(self, first_listed: int) -> Int64s:
-        """How many entries each row meets. One that is not listed also counts for those."""
-        is_listed = self.records["set"] >= first_listed
-        met = np.zeros(len(self.lists), np.int64)
-        for side in (is_listed, ~is_listed)[: 1 + bool(first_listed)]:
-            sizes = np.bincount(self.lists[side], None, self.list_count()).reshape(-1, _KINDS)
-            by_list = np.column_stack([sizes[:, first:stop].sum(axis=1) for first, stop in _MET])
-            others = ~side if first_listed else side
-            met[others] = by_list.ravel()[self.lists[others]]
-        return met
-
-
 def bytes_to_join(masks: Int64s, postings: Int64s) -> Int64s:
     """By set, at the peak of building the lists."""
     return 200 + 40 * masks + _BYTES_A_POSTING * postings
@@ -92,65 +51,82 @@ def postings_of(
 ) -> Postings:
     """Sets before `first_listed` only probe. `room` is the bytes that longer keys may take."""
     if band_keys is not None:
-        numbers = np.arange(len(band_keys)).repeat(band_keys.shape[1])
+        numbers = np.arange(len(band_keys), dtype=np.int32).repeat(band_keys.shape[1])
         keys = intern(band_keys.ravel(), band_keys.size)[0]
-        rows = _Rows.of_whole_keys(sets, numbers, keys, np.zeros(len(keys), np.bool_))
+        probes, lists = _whole_keys(sets, numbers), 2 * keys.astype(np.int64)
     else:
-        rows = _prefixes(sets, measure)
+        probes, lists, places = _prefixes(sets, measure)
         if measure.kind != CONTAINMENT:
-            rows = _with_longer_keys(rows, sets, measure, first_listed, room)
-    probes, lists = rows
+            probes, lists = _uncrowded(probes, lists, places, sets, measure, first_listed, room)
+    is_shared = np.bincount(lists >> 1) > 1
+    rows = np.flatnonzero(is_shared[lists >> 1])
+    numbers, probes, lists = bounds_of(is_shared), probes.take(rows), lists[rows]
+    lists = 2 * numbers[lists >> 1] + (lists & 1)
     listed = np.flatnonzero(probes["set"] >= first_listed)
     order = np.sort(lists[listed] << 32 | listed) & 0xFFFFFFFF
-    bounds = bounds_of(np.bincount(lists[listed], minlength=rows.list_count()))
+    bounds = bounds_of(np.bincount(lists[listed], minlength=2 * numbers[-1]))
     probe_bounds = bounds_of(np.bincount(probes["set"], minlength=len(sets.sizes)))
     return Postings(probe_bounds, probes, lists, bounds[:-1], bounds[1:].copy(), probes.take(order))
 
 
-def _prefixes(sets: BlockSets, measure: Measure) -> _Rows:
-    """A row for each mask that is in a set's prefix."""
+def _prefixes(sets: BlockSets, measure: Measure) -> tuple[Records, Int64s, Int64s]:
+    """For each mask that is in a set's prefix: its posting, its list and its place."""
     wanted = prefix_size(sets.repeated, measure.least_with_any(sets.sizes))
     lengths = prefix_lengths(sets.starts, sets.masks, wanted)
-    numbers = np.repeat(np.arange(len(lengths)), lengths)
+    numbers = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     places = concatenated_ranges(sets.starts, lengths)
-    before = bounds_of(np.bitwise_count(masks := sets.masks[places]))
-    remaining = (sets.repeated + before[bounds_of(lengths)[:-1]])[numbers] - before[:-1]
-    outer = remaining < measure.least_with_larger(sets.sizes)[numbers]
-    return _Rows.of(numbers, sets.blocks[places], outer, masks, remaining)
+    probes = np.empty(len(places), POSTING)
+    probes["set"], probes["mask"] = numbers, sets.masks[places]
+    before = bounds_of(np.bitwise_count(probes["mask"]))
+    probes["remaining"] = (sets.repeated + before[bounds_of(lengths)[:-1]])[numbers] - before[:-1]
+    is_outer = probes["remaining"] < measure.least_with_larger(sets.sizes)[numbers]
+    return probes, 2 * sets.blocks[places].astype(np.int64) + is_outer, places
 
 
-def _with_longer_keys(
-    rows: _Rows, sets: BlockSets, measure: Measure, first_listed: int, room: int
-) -> _Rows:
-    """Or `rows` as they are, if that makes for fewer meetings. Rows go by set."""
-    meetings = np.bincount(rows.records["set"], rows.meetings(first_listed), len(sets.sizes))
-    is_crowded = meetings > _MEETINGS_A_SHINGLE * sets.repeated
-    if not len(crowd := np.flatnonzero(is_crowded)):
-        return rows
-    slacks, least = measure.slacks(sets.sizes, sets.repeated), measure.least_with_any(sets.sizes)
-    crowded = is_crowded[rows.records["set"]] * np.where(rows.lists % _KINDS == _CORE, -1, 1)
-    parts = [rows._replace(lists=rows.lists + crowded)]
-    spare = meetings.sum() - parts[0].meetings(first_listed).sum()
-    origin = rows.list_count()
-    for tier in reversed(crowds.tiers_of(crowd, sets, slacks, least)):
-        if len(tier.members) * tier.parts * _BYTES_A_POSTING // 3 > room:
-            return rows
-        members, keys = crowds.keys_of(tier, sets)
-        more = _Rows.of_whole_keys(sets, tier.members[members], keys, tier.is_lower[members])
-        met = more.meetings(first_listed)
-        spare -= _COST_OF_A_MEETING * met.sum()
-        room -= np.count_nonzero(met) * _BYTES_A_POSTING // 2
-        if spare < 0 or room < 0:
-            return rows
-        parts.append(_Rows(more.records[met > 0], more.lists[met > 0] + origin))
-        origin += more.list_count()
-    records, lists = map(concatenated, zip(*parts, strict=True))
-    order = np.argsort(records["set"], kind="stable")
-    return _Rows(records.take(order), lists[order])
+def _whole_keys(sets: BlockSets, numbers: Int32s) -> Records:
+    probes = np.ones(len(numbers), POSTING)
+    probes["set"], probes["remaining"] = numbers, sets.repeated[numbers]
+    return probes
+
+
+def _uncrowded(
+    probes: Records,
+    lists: Int64s,
+    places: Int64s,
+    sets: BlockSets,
+    measure: Measure,
+    first_listed: int,
+    room: int,
+) -> tuple[Records, Int64s]:
+    """With longer keys for the crowded blocks, if that is quicker and fits."""
+    meetings = crowds.meetings_by_key(probes["set"], lists, first_listed)
+    lengths, best, most_saved = np.bincount(lists >> 1, minlength=len(meetings)), None, 0.0
+    for longest in crowds.LONGEST_LISTS:
+        is_crowded = lengths > longest
+        if not is_crowded.any():
+            break
+        rows = np.flatnonzero(is_crowded[lists >> 1])
+        rows = rows[np.diff(probes["set"][rows], prepend=-1) != 0]
+        members = probes["set"][rows]
+        tails = sets.take(members)._replace(
+            starts=places[rows], repeated=probes["remaining"][rows].astype(np.int64)
+        )
+        crowd = crowds.Crowd(members, tails, measure, first_listed)
+        if (saved := crowd.saving(meetings[is_crowded].sum())) > most_saved:
+            best, most_saved = (crowd, is_crowded), saved
+    if not best or not (longer := best[0].keys(room)):
+        return probes, lists
+    crowd, is_kept = best[0], ~best[1][lists >> 1]
+    # Two sets that meet in a later block may now have passed a crowded one unseen.
+    in_tail = np.zeros(len(sets.sizes), np.int32)
+    in_tail[crowd.members] = crowd.tails.repeated
+    probes["remaining"] = np.maximum(probes["remaining"], in_tail[probes["set"]])
+    probes = concatenated([probes[is_kept], _whole_keys(sets, longer[0])])
+    order = np.argsort(probes["set"], kind="stable")
+    return probes.take(order), np.append(lists[is_kept], longer[1] + 2 * len(lengths))[order]
 
 
 @inner_kernel
 def lists_met_by(probe_list: int) -> range:
-    """A core meets cores and outer parts, and an outer part only cores. Crowded ones never meet."""
-    kind = probe_list & _KINDS - 1
-    return range(probe_list - kind + _MET[kind][0], probe_list - kind + _MET[kind][1])
+    """A core meets cores and outer parts. An outer part meets only cores."""
+    return range(probe_list & ~1, probe_list + 2 - 2 * (probe_list & 1))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.blocks import BlockSets
+from retold.duplicates.blocks import BlockSets, masks_of
 from retold.duplicates.postings import bytes_to_join
 from retold.model.arrays import (
     Flags,
@@ -62,14 +62,15 @@ def cut_into_shards(
         np.concatenate([job.work[name][column] for name in sieved])[documents]
         for column in ("counts", "prefixes")
     )
-    if "band keys" in (part := job.work[segments.names[0]]):
-        postings[:] = part.rows("band keys", 0, 0).shape[1]
+    if bands := _bands(segments):
+        postings[:] = bands
     sets = np.flatnonzero(masks)
     documents, costs = documents[sets], bytes_to_join(masks[sets], postings[sets])
     bounds = bounds_of(list(map(len, partition(costs, _shard_size(job, int(costs.sum()))))))
     tasks, is_alone = np.split(documents, bounds[1:])[:-1], len(bounds) <= 2
     stage = partial(_gather, segments, sieved, is_alone)
     parts = job.run("Indexing", f"shard-of{len(tasks)}", stage, tasks)
+    job.work.discard(map(masks_of, segments.names))
     meets = np.eye(len(parts), dtype=np.bool_)
     if not is_alone:
         meets |= _shards_with_common_keys(job, parts)
@@ -111,6 +112,12 @@ def load(chosen: Sequence[tuple[Part, Int64s]]) -> Loaded:
     return Loaded(sets, column("band keys") if "band keys" in chosen[0][0] else None)
 
 
+def _bands(segments: Segments) -> int:
+    """Of MinHash, or 0."""
+    part = segments.work[segments.names[0]]
+    return int(part.rows("band keys", 0, 0).shape[1]) if "band keys" in part else 0
+
+
 def _shard_size(job: Job, total: int) -> int:
     """A lone task has the room of all threads."""
     if job.is_large:
@@ -125,23 +132,25 @@ def _gather(
     """Blocks are scrambled, for hash tables and for cutting their range evenly."""
     order = np.argsort(documents, kind="stable")
     shares = [
-        (work[segments.names[n]], work[sieved[n]], order[share], segments.bounds[n])
+        (n, order[share], documents[order[share]] - segments.bounds[n])
         for n, share in segments.by_segment(documents[order])
     ]
-    shard = {name: np.empty_like(documents) for name in ("sizes", "counts", "repeated", "prefixes")}
-    if "band keys" in (first := shares[0][0]):
-        bands = first.rows("band keys", 0, 0).shape[1]
+    shard: dict[str, Records] = {
+        name: np.empty_like(documents) for name in ("sizes", "counts", "repeated", "prefixes")
+    }
+    if bands := _bands(segments):
         shard["band keys"] = np.empty((len(documents), bands), np.uint64)
-    for segment, packed, rows, origin in shares:
+    for n, sets, rows in shares:
+        segment, counted = work[segments.names[n]], work[sieved[n]]
         for name, column in shard.items():
-            part = packed if name in packed else segment
-            column[rows] = part.take(name, documents[rows] - origin)
+            column[sets] = (counted if name in counted else segment).take(name, rows)
     bounds, counts = bounds_of(shard["counts"]), shard["counts"]
     blocks, masks = np.empty(bounds[-1], np.uint64), np.empty(bounds[-1], np.uint64)
-    for _, packed, rows, origin in shares:
-        starts = packed.take("bounds", documents[rows] - origin)
-        views = [packed.view(name, starts, starts + counts[rows]) for name in ("blocks", "masks")]
-        _copy_sets(views[0], views[1], starts, rows, bounds, blocks, masks)
+    for n, sets, rows in shares:
+        packed = work[masks_of(segments.names[n])]
+        starts = packed.take("bounds", rows)
+        views = [packed.view(name, starts, starts + counts[sets]) for name in ("blocks", "masks")]
+        _copy_sets(views[0], views[1], starts, sets, bounds, blocks, masks)
     shard |= {"bounds": bounds, "blocks": blocks, "masks": masks}
     return shard if is_alone else shard | _keys_of(shard)
 

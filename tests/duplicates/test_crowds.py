@@ -1,0 +1,85 @@
+"""Sketches and longer keys lose no pair, and longer keys are used where they pay."""
+
+import random
+
+import numpy as np
+import pytest
+from oracles import shingle_set
+
+import retold
+from retold.duplicates import crowds, sharded_join
+from retold.duplicates.blocks import BlockSets
+from retold.duplicates.prefix_filter import Measure
+from retold.duplicates.sketches import Sketches
+from retold.model.arrays import bounds_of
+
+
+def short_rows(rng, count):
+    words = ["".join(rng.choices("abcdefghij", k=rng.randint(2, 6))) for _ in range(150)]
+    rows = [rng.choices(words, k=rng.randint(3, 9)) for _ in range(count // 2)]
+    rows += [[*rng.choice(rows)[rng.randrange(2) :], rng.choice(words)] for _ in range(count // 2)]
+    return list(map(" ".join, rows)), {"unit": "char", "ngram": 3}
+
+
+def variants(rng, count):
+    rows = [[f"w{n}" for n in range(60)] for _ in range(count)]
+    for row in rows:
+        for place in rng.sample(range(60), rng.randint(1, 4)):
+            row[place] = f"x{rng.randrange(rng.choice([2, 30, 10**6]))}"
+    return list(map(" ".join, rows)), {"unit": "word", "ngram": 3}
+
+
+def pairs_by_matrix(texts, options, threshold):
+    sets = [shingle_set(text, options["ngram"], options["unit"]) for text in texts]
+    columns = {shingle: n for n, shingle in enumerate(set().union(*sets))}
+    matrix = np.zeros((len(sets), len(columns)), np.float32)
+    for row, shingles in zip(matrix, sets, strict=True):
+        row[[columns[shingle] for shingle in shingles]] = 1
+    shared, sizes = (matrix @ matrix.T).astype(float), matrix.sum(axis=1)
+    jaccard = shared / (sizes + sizes[:, None] - shared)
+    return np.argwhere(np.triu(jaccard >= threshold, 1)).tolist()
+
+
+@pytest.mark.parametrize("kind", [short_rows, variants])
+@pytest.mark.parametrize("longest", [2, 6, 20])
+@pytest.mark.parametrize("threshold", [0.6, 0.8, 0.9])
+def test_a_crowd_keeps_all_its_pairs(kind, longest, threshold, monkeypatch):
+    monkeypatch.setattr(crowds, "LONGEST_LISTS", [longest])
+    monkeypatch.setattr(crowds.Crowd, "saving", lambda *_: 1)
+    texts, options = kind(random.Random(longest), 1000)
+    expected = pairs_by_matrix(texts, options, threshold)
+    found = retold.dedup(texts, threshold=threshold, **options).pairs
+    assert [[int(pair.a), int(pair.b)] for pair in found] == expected != []
+    found = retold.dedup(texts[:400], against=texts[400:], threshold=threshold, **options).pairs
+    across = [[a, b - 400] for a, b in expected if a < 400 <= b]
+    assert [[int(pair.a), int(pair.b)] for pair in found] == across
+
+
+def test_ten_times_the_short_rows_meet_far_less_than_a_hundred_times_as_often(monkeypatch):
+    meetings, postings_of = [], sharded_join.postings_of
+
+    def counted(*arguments):
+        postings = postings_of(*arguments)
+        meetings.append(
+            crowds.meetings_by_key(postings.probes["set"], postings.probe_lists, 0).sum()
+        )
+        return postings
+
+    monkeypatch.setattr(sharded_join, "postings_of", counted)
+    for count in (3_000, 30_000):
+        texts, options = short_rows(random.Random(1), count)
+        retold.dedup(texts, **options)
+    assert meetings[1] < 11 * meetings[0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_sketches_differ_in_no_more_bits_than_their_sets(seed):
+    rng = np.random.default_rng(seed)
+    masks = rng.integers(0, 2**64, 8, np.uint64) ^ 1 << rng.integers(0, 64, (30, 8), np.uint64)
+    sizes, bounds = np.bitwise_count(masks).sum(axis=1, dtype=np.int64), bounds_of([8] * 30)
+    blocks = np.tile(rng.permutation(100)[:8].astype(np.int32), 30)
+    sets = BlockSets(bounds[:-1], bounds[1:], sizes, sizes, blocks, masks.ravel())
+    words = Sketches.of(sets, Measure.dice(0.9)).words
+    seen, true = (np.bitwise_count(rows ^ rows[:, None]).sum(axis=2) for rows in (words, masks))
+    assert (seen <= true).all()
+    assert seen.sum() > 0.8 * true.sum()
