@@ -18,6 +18,7 @@ from retold.runtime.workers import Workers
 
 _PROBES_A_PART = 2_000
 _PAIRS_A_CALL = 100_000
+_LEAST_SHARE_TRIED = 0.25
 
 
 class Pairs(NamedTuple):
@@ -48,16 +49,19 @@ class Join:
     """The sets before this one look for matches: all of them, or all but the references."""
     workers: Workers
 
-    def all_pairs(self, limit: int) -> Pairs | None:
-        """Each pair once, with a < b; or None, as soon as there are over `limit`."""
+    def all_pairs(self, limit: int, is_trial: bool) -> Pairs | None:
+        """Each pair once, with a < b; or None, as soon as there are over `limit`.
+
+        A trial also gives up once it looks set to pass the limit.
+        """
         try:
-            return self._probe(limit, best_only=False)
+            return self._probe(limit, is_trial, best_only=False)
         except _TooManyPairsError:
             return None
 
     def best_pairs(self) -> Pairs:
         """For each probing set, its most similar match; of equals, the first."""
-        return self._probe(self.probing, best_only=True)
+        return self._probe(self.probing, is_trial=False, best_only=True)
 
     def claiming_pairs(self, transitive: bool) -> Pairs:
         """The pairs that decide the groups: at most one for each set, however large a group is.
@@ -71,7 +75,7 @@ class Join:
         )
         return pairs.take(slice(count))
 
-    def _probe(self, limit: int, best_only: bool) -> Pairs:
+    def _probe(self, limit: int, is_trial: bool, best_only: bool) -> Pairs:
         thread = threading.local()
         counts: list[int] = []
 
@@ -81,7 +85,9 @@ class Join:
                 thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.index.sets.sizes))
             found, first = [], part.start
             while first < part.stop:
-                if sum(counts) > limit:
+                # Sets look for later ones, so the first tenth finds about a fifth of all pairs.
+                share = min(_LEAST_SHARE_TRIED + 2 * first / self.probing, 1) if is_trial else 1
+                if sum(counts) > share * limit:
                     raise _TooManyPairsError
                 first, count = _collect(
                     self.index, first, part.stop, best_only, thread.scratch, thread.pairs

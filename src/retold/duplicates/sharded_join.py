@@ -50,11 +50,12 @@ class ShardedJoin:
     def first_pairs(self) -> Pairs | None:
         """All pairs, unless groups are so large that another way to them is quicker."""
         a_set = _PAIRS_TRIED_A_SET if self._shards == 1 else 1
-        return self.all_pairs(_PAIRS_TRIED + a_set * self._sets)
+        return self.all_pairs(_PAIRS_TRIED + a_set * self._sets, is_trial=True)
 
-    def all_pairs(self, limit: int) -> Pairs | None:
+    def all_pairs(self, limit: int, is_trial: bool = False) -> Pairs | None:
         found, count = [], 0
-        for pairs in self._ask(f"pairs-{limit}", partial(Join.all_pairs, limit=limit)):
+        question = partial(Join.all_pairs, limit=limit, is_trial=is_trial)
+        for pairs in self._ask("trial" if is_trial else f"pairs-{limit}", question):
             if pairs is None or (count := count + len(pairs.a)) > limit:
                 return None
             found.append(pairs)

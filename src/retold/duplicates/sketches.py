@@ -1,4 +1,4 @@
-"""A few words for each set, which rule out most candidates without a look at their masks.
+"""Two or more words for each set, which rule out most candidates without a look at their masks.
 
 Each repeated shingle flips one bit of its set's sketch, so two sketches differ in no more bits than
 their sets do in shingles (Sandes et al. 2020). Two matches differ in no more than their two slacks.
@@ -27,22 +27,23 @@ class Sketches(NamedTuple):
     @staticmethod
     def of(sets: BlockSets, measure: Measure) -> "Sketches":
         slacks = measure.slacks(sets.sizes, sets.repeated)
-        usual = np.sort(slacks)[len(slacks) // 2].clip(0, 64 * _MOST_WORDS)
-        width = int(_BITS_A_SLACK * usual) // 64 + 1
-        words = np.zeros((len(slacks), width if width <= _MOST_WORDS else 0), np.uint64)
-        if words.size:
-            _sketch(sets, words)
+        usual = np.nan_to_num(np.sort(slacks)[len(slacks) // 2], posinf=0)
+        width = min(max(int(_BITS_A_SLACK * usual) // 64 + 1, 2), _MOST_WORDS)
+        words = np.zeros((len(slacks), width), np.uint64)
+        _sketch(sets, words)
         return Sketches(words, slacks)
 
 
 @inner_kernel
 def may_match(sketches: Sketches, a: int, b: int) -> bool:
-    distance = 0
-    for word in range(sketches.words.shape[1]):
-        distance += count_bits(
-            sketches.words[a, unsigned(word)] ^ sketches.words[b, unsigned(word)]
-        )
-    return bool(distance <= sketches.slacks[a] + sketches.slacks[b])
+    """The first two words mostly decide, and a loop over them would take twice as long."""
+    words, most = sketches.words, sketches.slacks[a] + sketches.slacks[b]
+    distance = count_bits(words[a, 0] ^ words[b, 0]) + count_bits(words[a, 1] ^ words[b, 1])
+    word = 2
+    while distance <= most and word < words.shape[1]:
+        distance += count_bits(words[a, unsigned(word)] ^ words[b, unsigned(word)])
+        word += 1
+    return bool(distance <= most)
 
 
 @kernel
