@@ -5,6 +5,7 @@ import random
 import re
 import string
 import sys
+from functools import partial
 
 import peers
 import scores
@@ -99,4 +100,57 @@ def large_groups(data, scratch):
         yield f"200,000 {label} texts", side_by_side(command)[0]
 
 
-BENCHMARKS = [known_answers, debdocs, ordinary_text, ten_times, large_groups]
+def growth(label, texts, least, scratch, *options):
+    """`texts` makes one text from a random generator, so no text merely repeats another."""
+    commands = []
+    for times in (1, 10, 40):
+        rng, corpus = random.Random(times), scratch / f"{times}.jsonl"
+        with corpus.open("w") as file:
+            for _ in range(times * least):
+                print(json.dumps({"text": texts(rng)}), file=file)
+        commands.append([*RETOLD, "dedup", corpus, *options])
+    once(commands[1])
+    small, *larger = side_by_side(*commands)
+    for times, cost in zip((10, 40), larger, strict=True):
+        ratio = f"{cost.seconds / small.seconds:.1f}× the time of {least:,} ({small})"
+        yield f"{times * least:,} {label}", f"{cost}, {ratio}"
+
+
+def words_of_books(data):
+    books = sorted(data.glob("books/*"))[:12]
+    return re.findall("[a-z]+", " ".join(b.read_text(errors="ignore") for b in books).lower())
+
+
+def short_rows(data, scratch):
+    words = words_of_books(data)
+
+    def row(rng):
+        return " ".join(rng.choices(words, k=rng.randint(5, 12)))
+
+    yield from growth("short rows", row, 20_000, scratch, "--unit=char", "--ngram=3")
+
+
+def near_variants(data, scratch):
+    """Of one text, each with a few words replaced."""
+    words = words_of_books(data)
+
+    def variant(length, edits, rng):
+        text = words[5000 : 5000 + length]
+        for _ in range(edits):
+            text[rng.randrange(length)] = rng.choice(words)
+        return " ".join(text)
+
+    for label, length, edits in [("over", 200, 2), ("just under", 100, 2), ("under", 300, 5)]:
+        texts = partial(variant, length, edits)
+        yield from growth(f"variants {label} the threshold", texts, 5_000, scratch)
+
+
+BENCHMARKS = [
+    known_answers,
+    debdocs,
+    ordinary_text,
+    ten_times,
+    large_groups,
+    short_rows,
+    near_variants,
+]

@@ -22,7 +22,7 @@ from retold.text.shingles import ShingleSettings
 )
 def either_join(request, monkeypatch, room_for):
     if "crowds" in request.param:
-        monkeypatch.setattr(crowds, "LONGEST_LISTS", [3])
+        monkeypatch.setattr(crowds, "_LONGEST_LISTS", [3])
         monkeypatch.setattr(crowds, "_COST_OF_A_SHINGLE", 0)
         monkeypatch.setattr(crowds, "_COST_OF_A_MEETING", 0)
     if "large groups" in request.param:

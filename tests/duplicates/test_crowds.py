@@ -43,9 +43,10 @@ def pairs_by_matrix(texts, options, threshold):
 @pytest.mark.parametrize("kind", [short_rows, variants])
 @pytest.mark.parametrize("longest", [2, 6, 20])
 @pytest.mark.parametrize("threshold", [0.6, 0.8, 0.9])
-def test_a_crowd_keeps_all_its_pairs(kind, longest, threshold, monkeypatch):
-    monkeypatch.setattr(crowds, "LONGEST_LISTS", [longest])
-    monkeypatch.setattr(crowds.Crowd, "saving", lambda *_: 1)
+@pytest.mark.parametrize("cost", [0, np.inf], ids=["longer keys", "sketches alone"])
+def test_a_crowd_keeps_all_its_pairs(kind, longest, threshold, cost, monkeypatch):
+    monkeypatch.setattr(crowds, "_LONGEST_LISTS", [longest])
+    monkeypatch.setattr(crowds.Crowd, "cost_of_keys", lambda *_: cost)
     texts, options = kind(random.Random(longest), 1000)
     expected = pairs_by_matrix(texts, options, threshold)
     found = retold.dedup(texts, threshold=threshold, **options).pairs
@@ -79,7 +80,7 @@ def test_sketches_differ_in_no_more_bits_than_their_sets(seed):
     sizes, bounds = np.bitwise_count(masks).sum(axis=1, dtype=np.int64), bounds_of([8] * 30)
     blocks = np.tile(rng.permutation(100)[:8].astype(np.int32), 30)
     sets = BlockSets(bounds[:-1], bounds[1:], sizes, sizes, blocks, masks.ravel())
-    words = Sketches.of(sets, Measure.dice(0.9)).words
+    words = Sketches.of(sets, np.arange(30, dtype=np.int32), 30, Measure.dice(0.9)).words
     seen, true = (np.bitwise_count(rows ^ rows[:, None]).sum(axis=2) for rows in (words, masks))
     assert (seen <= true).all()
     assert seen.sum() > 0.8 * true.sum()

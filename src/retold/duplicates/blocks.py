@@ -11,7 +11,7 @@ import numpy as np
 
 from retold.duplicates.counting import POSITION_BITS, SINGLE, Codes
 from retold.duplicates.prefix_filter import Measure, prefix_size
-from retold.model.arrays import Flags, Int32s, Int64s, UInt64s, bounds_of, partition
+from retold.model.arrays import Flags, Int32s, Int64s, Integers, UInt64s, bounds_of, partition
 from retold.runtime.bits import count_bits
 from retold.runtime.job import Job
 from retold.runtime.kernel import kernel, unsigned
@@ -37,7 +37,7 @@ class BlockSets(NamedTuple):
     """Renumbered from 0."""
     masks: UInt64s
 
-    def take(self, numbers: Int64s) -> "BlockSets":
+    def take(self, numbers: Integers) -> "BlockSets":
         starts, stops, sizes, repeated = (column[numbers] for column in self[:4])
         return BlockSets(starts, stops, sizes, repeated, self.blocks, self.masks)
 

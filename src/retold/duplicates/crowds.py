@@ -14,20 +14,23 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.blocks import BlockSets
-from retold.duplicates.prefix_filter import Measure
-from retold.model.arrays import Flags, Floats, Int32s, Int64s, UInt64s
+from retold.duplicates.prefix_filter import CONTAINMENT, Measure
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, UInt64s
 from retold.runtime.bits import lowest_bit
 from retold.runtime.kernel import kernel, unsigned
 from retold.text.hashing import intern, scramble
 
-LONGEST_LISTS = (200, 1_600, 12_800)
-"""The lengths that are tried as the limit past which a block is crowded."""
-
+# The lengths that are tried as the limit past which a block's list is crowded.
+_LONGEST_LISTS = (200, 1_600, 12_800)
+# Without a sketch, a meeting may take this many times as long.
+_COST_UNSKETCHED = 5
+# Shorter tails have sharper sketches, which is worth a few more meetings.
+_MARGIN = 1.1
 _TIER_RATIO = 1.25
 # With parts to spare, a set can leave out its empty ones and others that many sets have.
 _PARTS_A_DIFFERENCE = 1.3
 # In meetings on a long list: making the keys, and a meeting on their short and scattered lists.
-_COST_OF_A_SHINGLE, _COST_OF_A_MEETING = 20, 2
+_COST_OF_A_SHINGLE, _COST_OF_A_MEETING = 20, 8
 _SAMPLE = 1_000
 _BYTES_A_PART, _BYTES_A_KEY = 40, 90
 
@@ -47,18 +50,20 @@ class Crowd(NamedTuple):
     """Each member from its first crowded block on. Sets that share an earlier one meet there."""
     measure: Measure
     first_listed: int
+    is_crowded: Flags
+    """By block."""
 
-    def saving(self, meetings: float) -> float:
-        """What is left of so many `meetings` once longer keys are paid for, to go by a sample."""
-        if (saved := meetings - _COST_OF_A_SHINGLE * float(self.tails.repeated.sum())) <= 0:
-            return saved
+    def cost_of_keys(self, enough: float) -> float:
+        """In meetings, to go by a sample; or some number over `enough`."""
+        if (cost := _COST_OF_A_SHINGLE * float(self.tails.repeated.sum())) > enough:
+            return cost
         count = min(len(self.members), _SAMPLE)
         rows = np.random.default_rng(0).choice(len(self.members), count, replace=False)
         sample = self._replace(members=self.members[rows], tails=self.tails.take(rows))
         for tier in sample._tiers():
             met = meetings_by_key(*sample._keys_of(tier), self.first_listed).sum()
-            saved -= _COST_OF_A_MEETING * met * (len(self.members) / count) ** 2
-        return saved
+            cost += _COST_OF_A_MEETING * met * (len(self.members) / count) ** 2
+        return cost
 
     def keys(self, room: int) -> tuple[Int32s, Int64s] | None:
         """The set and the list of each posting; or None, if they take more bytes than `room`."""
@@ -100,6 +105,35 @@ class Crowd(NamedTuple):
         counts = is_needed.sum(axis=1)
         lists = 2 * (ranked[is_needed] & 0xFFFFFFFF) + tier.is_lower.repeat(counts)
         return self.members[tier.rows].repeat(counts), lists
+
+
+def find_crowd(
+    sets: BlockSets,
+    prefixes: tuple[Records, Int64s, Int64s],
+    measure: Measure,
+    first_listed: int,
+) -> tuple[Crowd | None, bool]:
+    """The one that makes for the quickest join, and whether longer keys are part of that."""
+    probes, lists, places = prefixes
+    lengths, best, is_by_keys = np.bincount(lists >> 1), None, False
+    if measure.kind == CONTAINMENT or lengths.max(initial=0) <= _LONGEST_LISTS[0]:
+        return None, False
+    meetings, least_cost = meetings_by_key(probes["set"], lists, first_listed), np.inf
+    for longest in _LONGEST_LISTS:
+        is_crowded = lengths > longest
+        rest = _COST_UNSKETCHED * meetings[~is_crowded].sum()
+        if not is_crowded.any() or rest > _MARGIN * least_cost:
+            break
+        rows = np.flatnonzero(is_crowded[lists >> 1])
+        rows = rows[np.diff(probes["set"][rows], prepend=-1) != 0]
+        members, remaining = probes["set"][rows], probes["remaining"][rows].astype(np.int64)
+        tails = sets.take(members)._replace(starts=places[rows], repeated=remaining)
+        crowd = Crowd(members, tails, measure, first_listed, is_crowded)
+        by_blocks = meetings[is_crowded].sum()
+        by_keys = crowd.cost_of_keys(by_blocks)
+        if (cost := rest + min(by_blocks, by_keys)) < _MARGIN * least_cost:
+            best, is_by_keys, least_cost = crowd, by_keys < by_blocks, min(cost, least_cost)
+    return best, is_by_keys
 
 
 def meetings_by_key(sets: Int32s, lists: Int64s, first_listed: int) -> Floats:

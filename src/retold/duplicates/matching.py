@@ -7,7 +7,7 @@ import numpy as np
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.postings import Postings, lists_met_by
 from retold.duplicates.prefix_filter import Measure, least_shared, similarity
-from retold.duplicates.sketches import Sketches, may_match
+from retold.duplicates.sketches import may_match
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, UInt64s
 from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
@@ -19,7 +19,6 @@ class Index(NamedTuple):
     """All that a search reads."""
 
     sets: BlockSets
-    sketches: Sketches
     postings: Postings
     measure: Measure
 
@@ -76,6 +75,7 @@ def _candidates(index: Index, query: int, after: int, scratch: Scratch) -> int:
     postings, sizes, count = index.postings, index.sets.sizes, 0
     for number in range(postings.probe_bounds[query], postings.probe_bounds[query + 1]):
         probe, probe_list = postings.probes[number], postings.probe_lists[number]
+        is_plain = not postings.is_sketched[probe_list >> 1]
         for which in lists_met_by(probe_list):
             for place in range(postings.stops[which] - 1, postings.starts[which] - 1, -1):
                 entry = postings.entries[unsigned(place)]
@@ -84,7 +84,7 @@ def _candidates(index: Index, query: int, after: int, scratch: Scratch) -> int:
                 other = unsigned(entry["set"])
                 if (
                     entry["mask"] & probe["mask"]
-                    and may_match(index.sketches, unsigned(query), other)
+                    and (is_plain or may_match(postings.sketches, unsigned(query), other))
                     and scratch.last_probed_by[other] != query
                     and not scratch.claimed[other]
                 ):

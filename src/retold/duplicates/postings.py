@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates import crowds
 from retold.duplicates.blocks import BlockSets, prefix_lengths
-from retold.duplicates.prefix_filter import CONTAINMENT, Measure, prefix_size
+from retold.duplicates.crowds import Crowd, find_crowd
+from retold.duplicates.prefix_filter import Measure, prefix_size
+from retold.duplicates.sketches import Sketches
 from retold.model.arrays import (
+    Flags,
     Int32s,
     Int64s,
     Records,
@@ -39,6 +41,9 @@ class Postings(NamedTuple):
     stops: Int64s
     entries: Records
     """Within a list, in the order of their sets."""
+    is_sketched: Flags
+    """By key: whether the sets that meet there may be judged by their sketches."""
+    sketches: Sketches
 
 
 def bytes_to_join(masks: Int64s, postings: Int64s) -> Int64s:
@@ -50,14 +55,22 @@ def postings_of(
     sets: BlockSets, band_keys: UInt64s | None, measure: Measure, first_listed: int, room: int
 ) -> Postings:
     """Sets before `first_listed` only probe. `room` is the bytes that longer keys may take."""
+    sketched, is_plain = np.arange(len(sets.sizes), dtype=np.int32), np.empty(0, np.bool_)
     if band_keys is not None:
-        numbers = np.arange(len(band_keys), dtype=np.int32).repeat(band_keys.shape[1])
-        keys = intern(band_keys.ravel(), band_keys.size)[0]
-        probes, lists = _whole_keys(sets, numbers), 2 * keys.astype(np.int64)
+        keys, tails = intern(band_keys.ravel(), band_keys.size)[0], sets
+        probes = _whole_keys(sets, sketched.repeat(band_keys.shape[1]))
+        lists = 2 * keys.astype(np.int64)
     else:
         probes, lists, places = _prefixes(sets, measure)
-        if measure.kind != CONTAINMENT:
-            probes, lists = _uncrowded(probes, lists, places, sets, measure, first_listed, room)
+        crowd, is_by_keys = find_crowd(sets, (probes, lists, places), measure, first_listed)
+        del places
+        sketched, tails = (
+            (crowd.members, crowd.tails) if crowd else (sketched[:0], sets.take(sketched[:0]))
+        )
+        is_plain = ~crowd.is_crowded if crowd else np.ones(sets.block_count(), np.bool_)
+        if crowd and is_by_keys and (longer := crowd.keys(room)):
+            probes, lists = _with_longer_keys(probes, lists, sets, crowd, longer)
+    sketches = Sketches.of(tails, sketched, len(sets.sizes), measure)
     is_shared = np.bincount(lists >> 1) > 1
     rows = np.flatnonzero(is_shared[lists >> 1])
     numbers, probes, lists = bounds_of(is_shared), probes.take(rows), lists[rows]
@@ -66,7 +79,9 @@ def postings_of(
     order = np.sort(lists[listed] << 32 | listed) & 0xFFFFFFFF
     bounds = bounds_of(np.bincount(lists[listed], minlength=2 * numbers[-1]))
     probe_bounds = bounds_of(np.bincount(probes["set"], minlength=len(sets.sizes)))
-    return Postings(probe_bounds, probes, lists, bounds[:-1], bounds[1:].copy(), probes.take(order))
+    is_sketched = np.append(~is_plain, np.ones(len(is_shared), np.bool_))[np.flatnonzero(is_shared)]
+    by_list = bounds[:-1], bounds[1:].copy(), probes.take(order)
+    return Postings(probe_bounds, probes, lists, *by_list, is_sketched, sketches)
 
 
 def _prefixes(sets: BlockSets, measure: Measure) -> tuple[Records, Int64s, Int64s]:
@@ -89,41 +104,19 @@ def _whole_keys(sets: BlockSets, numbers: Int32s) -> Records:
     return probes
 
 
-def _uncrowded(
-    probes: Records,
-    lists: Int64s,
-    places: Int64s,
-    sets: BlockSets,
-    measure: Measure,
-    first_listed: int,
-    room: int,
+def _with_longer_keys(
+    probes: Records, lists: Int64s, sets: BlockSets, crowd: Crowd, longer: tuple[Int32s, Int64s]
 ) -> tuple[Records, Int64s]:
-    """With longer keys for the crowded blocks, if that is quicker and fits."""
-    meetings = crowds.meetings_by_key(probes["set"], lists, first_listed)
-    lengths, best, most_saved = np.bincount(lists >> 1, minlength=len(meetings)), None, 0.0
-    for longest in crowds.LONGEST_LISTS:
-        is_crowded = lengths > longest
-        if not is_crowded.any():
-            break
-        rows = np.flatnonzero(is_crowded[lists >> 1])
-        rows = rows[np.diff(probes["set"][rows], prepend=-1) != 0]
-        members = probes["set"][rows]
-        tails = sets.take(members)._replace(
-            starts=places[rows], repeated=probes["remaining"][rows].astype(np.int64)
-        )
-        crowd = crowds.Crowd(members, tails, measure, first_listed)
-        if (saved := crowd.saving(meetings[is_crowded].sum())) > most_saved:
-            best, most_saved = (crowd, is_crowded), saved
-    if not best or not (longer := best[0].keys(room)):
-        return probes, lists
-    crowd, is_kept = best[0], ~best[1][lists >> 1]
+    """In place of the crowded blocks. Their lists come after those of all blocks."""
     # Two sets that meet in a later block may now have passed a crowded one unseen.
     in_tail = np.zeros(len(sets.sizes), np.int32)
     in_tail[crowd.members] = crowd.tails.repeated
     probes["remaining"] = np.maximum(probes["remaining"], in_tail[probes["set"]])
+    is_kept = ~crowd.is_crowded[lists >> 1]
     probes = concatenated([probes[is_kept], _whole_keys(sets, longer[0])])
+    lists = np.append(lists[is_kept], longer[1] + 2 * len(crowd.is_crowded))
     order = np.argsort(probes["set"], kind="stable")
-    return probes.take(order), np.append(lists[is_kept], longer[1] + 2 * len(lengths))[order]
+    return probes.take(order), lists[order]
 
 
 @inner_kernel

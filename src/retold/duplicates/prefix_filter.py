@@ -50,9 +50,7 @@ class Measure(NamedTuple):
 
     def slacks(self, sizes: Int64s, shingles: Int64s) -> Floats:
         """Given so many `shingles` of each set, and that no other set has its rest: two matches
-        differ in no more of those than their two slacks added."""
-        if self.kind == CONTAINMENT:
-            return np.full(len(sizes), np.inf)
+        differ in no more of those than their two slacks added. Not so under containment."""
         return shingles - 2 * self.share * sizes
 
     def scores(self, shared: Int64s, size: int, sizes: Int64s) -> Floats:

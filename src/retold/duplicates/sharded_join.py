@@ -12,7 +12,6 @@ from retold.duplicates.matching import Index, measure_pairs
 from retold.duplicates.postings import postings_of
 from retold.duplicates.prefix_filter import Measure
 from retold.duplicates.shards import Shards, load, meeting
-from retold.duplicates.sketches import Sketches
 from retold.model.arrays import Flags, Floats, Int64s
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
@@ -157,7 +156,7 @@ def _answer(
         first_listed = 0 if all_listed or len(parts) == 1 else len(chosen[0])
     sets, band_keys = load(list(zip(parts, chosen, strict=True)))
     postings = postings_of(sets, band_keys, measure, first_listed, room * workers.threads // 2)
-    index = Index(sets, Sketches.of(sets, measure), postings, measure)
+    index = Index(sets, postings, measure)
     pairs = question(Join(index, first_listed or len(number), workers))
     if pairs is None:
         return {}

@@ -1,7 +1,7 @@
-"""Two or more words for each set, which rule out most candidates without a look at their masks.
+"""Two or more words for each set in a crowd, which rule out most candidates at a glance.
 
-Each repeated shingle flips one bit of its set's sketch, so two sketches differ in no more bits than
-their sets do in shingles (Sandes et al. 2020). Two matches differ in no more than their two slacks.
+Each shingle flips one bit of its set's sketch, so two sketches differ in no more bits than their
+sets do in shingles (the bitmap filter). Two matches differ in no more than their two slacks.
 """
 
 from typing import NamedTuple
@@ -10,13 +10,13 @@ import numpy as np
 
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.prefix_filter import Measure
-from retold.model.arrays import Floats, UInt64s
+from retold.model.arrays import Floats, Int32s, UInt64s
 from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
 from retold.text.hashing import scramble
 
 # Unrelated sketches differ in half their bits at most, which must be well over two usual slacks.
-_BITS_A_SLACK, _MOST_WORDS = 10, 64
+_BITS_A_SLACK, _MOST_WORDS = 14, 64
 
 
 class Sketches(NamedTuple):
@@ -25,12 +25,15 @@ class Sketches(NamedTuple):
     slacks: Floats
 
     @staticmethod
-    def of(sets: BlockSets, measure: Measure) -> "Sketches":
-        slacks = measure.slacks(sets.sizes, sets.repeated)
-        usual = np.nan_to_num(np.sort(slacks)[len(slacks) // 2], posinf=0)
+    def of(sets: BlockSets, numbers: Int32s, count: int, measure: Measure) -> "Sketches":
+        """`sets` have these `numbers` among so many. The others' rows mean nothing."""
+        slacks = np.zeros(count)
+        slacks[numbers] = measure.slacks(sets.sizes, sets.repeated)
+        usual = np.sort(slacks[numbers])[len(numbers) // 2] if len(numbers) else 0
         width = min(max(int(_BITS_A_SLACK * usual) // 64 + 1, 2), _MOST_WORDS)
-        words = np.zeros((len(slacks), width), np.uint64)
-        _sketch(sets, words)
+        words = np.zeros((count, width), np.uint64)
+        if len(numbers):
+            _sketch(sets, numbers, words)
         return Sketches(words, slacks)
 
 
@@ -47,10 +50,10 @@ def may_match(sketches: Sketches, a: int, b: int) -> bool:
 
 
 @kernel
-def _sketch(sets: BlockSets, words: UInt64s) -> None:
-    for number in range(len(words)):
-        for place in range(sets.starts[number], sets.stops[number]):
+def _sketch(sets: BlockSets, numbers: Int32s, words: UInt64s) -> None:
+    for row in range(len(numbers)):
+        for place in range(sets.starts[row], sets.stops[row]):
             block, mask = sets.blocks[unsigned(place)], sets.masks[unsigned(place)]
             turn = scramble(np.uint64(block)) & np.uint64(63)
             turned = mask << turn | mask >> (-turn & np.uint64(63))
-            words[number, np.uint32(block) % np.uint32(words.shape[1])] ^= turned
+            words[numbers[row], np.uint32(block) % np.uint32(words.shape[1])] ^= turned
