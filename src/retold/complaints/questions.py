@@ -47,7 +47,7 @@ def all_pairs(
     store: Transaction, settings: DedupSettings, workers: Workers
 ) -> tuple[Int64s, Pairs | None]:
     """The messages that have text, and the pairs of places among them: None if too many."""
-    job, numbers, names, counts = Job.in_memory(workers), list[int](), [], []
+    job, numbers, names, counts = Job.in_memory(workers), list[int](), list[str](), []
     for batch in in_batches(store.numbers()):
         blobs = {
             n: blob for n, blob in zip(batch, store.blobs("shingles", batch), strict=True) if blob

@@ -77,7 +77,7 @@ def cut_into_shards(
     inputs = int(np.count_nonzero(documents < segments.sets[0].stop)) if against else None
     if inputs is not None:
         meets &= np.outer(bounds[:-1] < inputs, bounds[1:] > inputs)
-    return sets, Shards(parts, bounds, list(map(tuple, np.argwhere(meets).tolist())), inputs)
+    return sets, Shards(parts, bounds, [(a, b) for a, b in np.argwhere(meets).tolist()], inputs)
 
 
 def meeting(a: Part, b: Part) -> tuple[Int64s, Int64s]:

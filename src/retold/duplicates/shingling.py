@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.counting import chunks_of, send_to_be_counted
+from retold.duplicates.counting import Chunk, chunks_of, send_to_be_counted
 from retold.duplicates.minhash import Banding, band_keys, signatures
 from retold.model.arrays import UInt64s, partition
 from retold.model.document import Document
@@ -56,7 +56,7 @@ def segment_of(
     work: Workspace, name: str, batches: Iterable[ShingleSets], banding: Banding | None
 ) -> Contents:
     """Documents with equal sets get equal fingerprints."""
-    sizes, fingerprints, keys, chunks = [], [], [], []
+    sizes, fingerprints, keys, chunks = [], [], [], list[Chunk]()
     for sets in batches:
         sizes.append(np.diff(sets.bounds))
         fingerprints.append(np.empty(len(sizes[-1]), np.uint64))
