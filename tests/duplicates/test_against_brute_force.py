@@ -6,12 +6,25 @@ import pytest
 from oracles import matching_pairs, shingle_set, similarity
 
 import retold
-from retold.duplicates import sharded_join
+from retold.duplicates import crowds, sharded_join
 from retold.text.settings import ShingleSettings
 
 
-@pytest.fixture(params=["all pairs", "large groups", "spilled", "large groups, spilled"])
+@pytest.fixture(
+    params=[
+        "all pairs",
+        "large groups",
+        "crowds",
+        "spilled",
+        "large groups, spilled",
+        "large groups, crowds, spilled",
+    ]
+)
 def either_join(request, monkeypatch, room_for):
+    if "crowds" in request.param:
+        monkeypatch.setattr(crowds, "_LONGEST_LISTS", [3])
+        monkeypatch.setattr(crowds, "_COST_OF_A_SHINGLE", 0)
+        monkeypatch.setattr(crowds, "_COST_OF_A_MEETING", 0)
     if "large groups" in request.param:
         monkeypatch.setattr(sharded_join.ShardedJoin, "first_pairs", lambda _: None)
         monkeypatch.setattr(ShingleSettings, "batch_characters", 500)

@@ -10,16 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.duplicates.blocks import BlockSets
-from retold.duplicates.matching import Scratch, find_matches
+from retold.duplicates.matching import Index, Scratch, find_matches
 from retold.duplicates.postings import Postings, lists_met_by
-from retold.duplicates.prefix_filter import Measure
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, partition
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.runtime.workers import Workers
 
 _PROBES_A_PART = 2_000
 _PAIRS_A_CALL = 100_000
+_LEAST_SHARE_TRIED = 0.25
 
 
 class Pairs(NamedTuple):
@@ -45,58 +44,59 @@ class _TooManyPairsError(Exception):
 
 @dataclass(frozen=True)
 class Join:
-    sets: BlockSets
-    postings: Postings
-    measure: Measure
+    index: Index
     probing: int
     """The sets before this one look for matches: all of them, or all but the references."""
     workers: Workers
 
-    def all_pairs(self, limit: int) -> Pairs | None:
-        """Each pair once, with a < b; or None, as soon as there are over `limit`."""
+    def all_pairs(self, limit: int, is_trial: bool) -> Pairs | None:
+        """Each pair once, with a < b; or None, as soon as there are over `limit`.
+
+        A trial also gives up once it looks set to pass the limit.
+        """
         try:
-            return self._probe(limit, best_only=False)
+            return self._probe(limit, is_trial, best_only=False)
         except _TooManyPairsError:
             return None
 
     def best_pairs(self) -> Pairs:
         """For each probing set, its most similar match; of equals, the first."""
-        return self._probe(self.probing, best_only=True)
+        return self._probe(self.probing, is_trial=False, best_only=True)
 
     def claiming_pairs(self, transitive: bool) -> Pairs:
-        """The pairs that decide the groups: at most one for each set, however large a group is."""
-        count = len(self.sets.sizes)
-        pairs, claimed = Pairs.empty(count), np.zeros(count, np.bool_)
-        postings = self.postings._replace(
-            stops=self.postings.stops.copy(), entries=self.postings.entries.copy()
-        )
-        scratch = Scratch.for_sets(self.sets)
+        """The pairs that decide the groups: at most one for each set, however large a group is.
+
+        It uses up the index.
+        """
+        sets, postings = self.index.sets, self.index.postings
+        pairs, closed_at = Pairs.empty(len(sets.sizes)), np.zeros(len(postings.stops), np.int32)
         count = _claim(
-            self.sets, postings, self.measure, self.probing, transitive, scratch, claimed, pairs
+            self.index, self.probing, transitive, Scratch.for_sets(sets), closed_at, pairs
         )
         return pairs.take(slice(count))
 
-    def _probe(self, limit: int, best_only: bool) -> Pairs:
+    def _probe(self, limit: int, is_trial: bool, best_only: bool) -> Pairs:
         thread = threading.local()
         counts: list[int] = []
 
         def probe(part: range) -> Pairs:
             if not hasattr(thread, "scratch"):
-                thread.scratch = Scratch.for_sets(self.sets)
-                thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.sets.sizes))
+                thread.scratch = Scratch.for_sets(self.index.sets)
+                thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.index.sets.sizes))
             found, first = [], part.start
             while first < part.stop:
-                if sum(counts) > limit:
+                # Sets look for later ones, so the first tenth finds about a fifth of all pairs.
+                share = min(_LEAST_SHARE_TRIED + 2 * first / self.probing, 1) if is_trial else 1
+                if sum(counts) > share * limit:
                     raise _TooManyPairsError
                 first, count = _collect(
-                    *(self.sets, self.postings, self.measure, first, part.stop),
-                    *(best_only, thread.scratch, thread.pairs),
+                    self.index, first, part.stop, best_only, thread.scratch, thread.pairs
                 )
                 found.append(thread.pairs.take(np.arange(count)))
                 counts.append(count)
             return Pairs.joined(found)
 
-        probes = np.diff(self.postings.probe_bounds[: self.probing + 1])
+        probes = np.diff(self.index.postings.probe_bounds[: self.probing + 1])
         size = max(_PROBES_A_PART, int(probes.sum()) // 1000)
         pairs = Pairs.joined(self.workers.map(probe, partition(probes, size), "Comparing"))
         if len(pairs.a) > limit:
@@ -106,9 +106,7 @@ class Join:
 
 @kernel
 def _collect(
-    sets: BlockSets,
-    postings: Postings,
-    measure: Measure,
+    index: Index,
     first: int,
     stop: int,
     best_only: bool,
@@ -120,7 +118,7 @@ def _collect(
     for query in range(first, stop):
         if count > _PAIRS_A_CALL:
             return query, count
-        for match in range(find_matches(sets, postings, measure, query, query, scratch)):
+        for match in range(find_matches(index, query, query, scratch)):
             other, score = scratch.found[match], scratch.similarities[match]
             if best_only and match:
                 if (score, -other) < (pairs.similarity[count - 1], -pairs.b[count - 1]):
@@ -133,28 +131,26 @@ def _collect(
 
 @kernel
 def _claim(
-    sets: BlockSets,
-    postings: Postings,
-    measure: Measure,
+    index: Index,
     probing: int,
     transitive: bool,
     scratch: Scratch,
-    claimed: Flags,
+    closed_at: Int32s,
     pairs: Pairs,
 ) -> int:
     """Each set still free claims its free matches; if `transitive`, these then claim theirs.
 
     Claimed sets leave the lists, so the later members of a huge group meet almost nothing.
     """
-    count = 0
+    count, claimed = 0, scratch.claimed
     for keeper in range(probing):
         if claimed[keeper]:
             continue
         claimed[keeper] = True
         query, next_claimant = keeper, count
         while query >= 0:
-            _unlist_claimed(postings, query, claimed)
-            for match in range(find_matches(sets, postings, measure, query, keeper, scratch)):
+            _unlist_claimed(index.postings, query, claimed, count, closed_at)
+            for match in range(find_matches(index, query, keeper, scratch)):
                 pairs.a[count], pairs.b[count] = query, scratch.found[match]
                 pairs.similarity[count] = scratch.similarities[match]
                 claimed[scratch.found[match]] = True
@@ -165,14 +161,18 @@ def _claim(
 
 
 @inner_kernel
-def _unlist_claimed(postings: Postings, query: int, claimed: Flags) -> None:
-    """Closes up the lists that `query` is about to scan."""
+def _unlist_claimed(
+    postings: Postings, query: int, claimed: Flags, claims: int, closed_at: Int32s
+) -> None:
+    """Closes up the lists that `query` is about to scan, once an eighth of one may be claimed."""
     for probe_list in postings.probe_lists[
         postings.probe_bounds[query] : postings.probe_bounds[query + 1]
     ]:
         for which in lists_met_by(probe_list):
             stop = postings.starts[which]
+            if 8 * (claims - closed_at[which]) <= postings.stops[which] - stop:
+                continue
             for place in range(postings.starts[which], postings.stops[which]):
                 postings.entries[stop] = postings.entries[place]
                 stop += not claimed[postings.entries[place]["set"]]
-            postings.stops[which] = stop
+            postings.stops[which], closed_at[which] = stop, claims

@@ -8,7 +8,7 @@ import numpy as np
 
 from retold.duplicates.groups import best_of, first_of_component
 from retold.duplicates.join import Join, Pairs
-from retold.duplicates.matching import measure_pairs
+from retold.duplicates.matching import Index, measure_pairs
 from retold.duplicates.postings import postings_of
 from retold.duplicates.prefix_filter import Measure
 from retold.duplicates.shards import Shards, load, meeting
@@ -49,11 +49,12 @@ class ShardedJoin:
     def first_pairs(self) -> Pairs | None:
         """All pairs, unless groups are so large that another way to them is quicker."""
         a_set = _PAIRS_TRIED_A_SET if self._shards == 1 else 1
-        return self.all_pairs(_PAIRS_TRIED + a_set * self._sets)
+        return self.all_pairs(_PAIRS_TRIED + a_set * self._sets, is_trial=True)
 
-    def all_pairs(self, limit: int) -> Pairs | None:
+    def all_pairs(self, limit: int, is_trial: bool = False) -> Pairs | None:
         found, count = [], 0
-        for pairs in self._ask(f"pairs-{limit}", partial(Join.all_pairs, limit=limit)):
+        question = partial(Join.all_pairs, limit=limit, is_trial=is_trial)
+        for pairs in self._ask("trial" if is_trial else f"pairs-{limit}", question):
             if pairs is None or (count := count + len(pairs.a)) > limit:
                 return None
             found.append(pairs)
@@ -103,7 +104,9 @@ class ShardedJoin:
         if tasks is None:
             tasks = [_Task(a, b) for a, b in self.shards.meetings]
         workers = self.job.workers if self._shards == 1 else Workers(1)
-        function = partial(_answer, self.shards, self.measure, question, all_listed, workers)
+        function = partial(
+            _answer, self.shards, self.measure, question, all_listed, workers, self.job.room
+        )
         for name in self.job.stream("Comparing", f"{stage}-of{self._shards}", function, tasks):
             part = self.job.work[name]
             yield Pairs(*(part[column] for column in Pairs._fields)) if "a" in part else None
@@ -130,6 +133,7 @@ def _answer(
     question: Question,
     all_listed: bool,
     workers: Workers,
+    room: int,
     work: Workspace,
     task: _Task,
 ) -> Contents:
@@ -151,8 +155,9 @@ def _answer(
     else:
         first_listed = 0 if all_listed or len(parts) == 1 else len(chosen[0])
     sets, band_keys = load(list(zip(parts, chosen, strict=True)))
-    postings = postings_of(sets, band_keys, measure, first_listed)
-    pairs = question(Join(sets, postings, measure, first_listed or len(number), workers))
+    postings = postings_of(sets, band_keys, measure, first_listed, room * workers.threads // 2)
+    index = Index(sets, postings, measure)
+    pairs = question(Join(index, first_listed or len(number), workers))
     if pairs is None:
         return {}
     return Pairs(number[pairs.a], number[pairs.b], pairs.similarity)._asdict()
