@@ -2,7 +2,8 @@ import json
 
 import pytest
 from prose import between
-from retold.cli.classic_output import as_java_prints
+
+from retold.classic.printing import as_java_prints
 
 EXAMPLE = [
     "--needledirect=This is the needle that i want to find in my haystack",

@@ -107,7 +107,7 @@ COMPARE = (
         text=Option("A and B are the texts themselves, not files.", kind=bool, keyword=False),
         min_containment=Option(
             f"Exit with status {NOT_CONTAINED} if less than this share of A is in B.",
-            kind=Annotated[float, Meta(ge=0, le=1)],
+            kind=float,
             keyword=False,
             instead="containment_a",
         ),

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from retold.cli.flags import command
+from retold.model.errors import SettingsError
 from retold.render.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ def compare(call: Invocation, a: str, b: str) -> None:
     from retold.cli.console import progress_bar
 
     least, as_texts = call.given["min_containment"] or 0, call.given["text"]
+    if not 0 <= least <= 1:
+        raise SettingsError(f"Cannot use min_containment = {least!r}. Give a share from 0 to 1.")
     sides = [side if as_texts else call.files([side], read_once=True) for side in (a, b)]
     call.find_other_inputs(read_once=True)
     with progress_bar():

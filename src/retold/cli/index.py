@@ -48,6 +48,8 @@ def add(call: Invocation, arguments: Sequence[str]) -> None:
 def query(call: Invocation, arguments: Sequence[str]) -> None:
     """Find where the passages of documents come from. Side a is the query.
 
+    The defaults are the index's own, and the preset and the text options must be.
+
     Example: retold index query library.retold essay.pdf -o report.html
     """
     from retold.cli.console import progress_bar

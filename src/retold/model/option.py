@@ -66,7 +66,8 @@ class Option:
             return self.help + choices
         values = self.default if isinstance(self.default, tuple) else [self.default]
         shown = (f"{value:,}" if type(value) is int and value > 9999 else value for value in values)
-        return f"{self.help}{choices} Default: {' and '.join(map(str, shown))}."
+        default = " and ".join(map(str, shown))
+        return f"{self.help}{choices} Default: {default}{'.' * default[-1].isalnum()}"
 
 
 Table: TypeAlias = dict[str, Option]

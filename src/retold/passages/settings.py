@@ -1,6 +1,6 @@
 """The options of `align`, and the aligner's constants that follow from them."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from msgspec import Meta
@@ -25,8 +25,10 @@ from retold.passages.presets import (
     Unit,
     WholeText,
 )
-from retold.text.rules import WordRules
 from retold.text.settings import NGRAM, UNIT, ShingleLength, TextSettings
+
+if TYPE_CHECKING:
+    from retold.text.rules import WordRules
 
 _LETTERS_A_WORD = 4
 
@@ -84,7 +86,9 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
         """The preset's word rules, for where the user gives none."""
         return {"stem": PRESETS[self.preset].stem, **(PAIR_WORDS if self.preset == "pair" else {})}
 
-    def word_rules(self, text: TextSettings) -> WordRules:
+    def word_rules(self, text: TextSettings) -> "WordRules":
+        from retold.text.rules import WordRules  # needs NumPy, which --help does without
+
         return WordRules(text, splits_long_words=self.constants().unit == "char")
 
     def constants(self) -> Preset:
