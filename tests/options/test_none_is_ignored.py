@@ -51,7 +51,7 @@ def project():
 
 
 CALLS = {
-    "align": lambda **options: retold.align(FILES, **options),
+    "align": lambda **options: list(retold.align(FILES, **options)),
     "dedup": lambda **options: retold.dedup(FILES, **options).pairs,
     "minhash": lambda **options: retold.minhash(FILES, **options),
     "read": lambda **options: list(retold.read(FILES, **options)),
@@ -107,6 +107,7 @@ SAMPLES = {
     "source_ip": "192.0.2.1",
     "sender": "example.org",
     "max_depth": 50,
+    "max_pairs": 1000,
 }
 NEEDS = {
     "against_field": {"against": A},
@@ -125,6 +126,8 @@ def name_of(function):
 
 
 def sample(name, option):
+    if option.takes == "Pictures":
+        return Path("pictures/a.jpg")
     if name in SAMPLES:
         return SAMPLES[name]
     usual = {bool: not option.default, int: 4, float: 0.5}

@@ -4,9 +4,9 @@ With `a b c d e f` as the haystack, `b c x e f` as the needle and shingles of tw
 are `01001`.
 """
 
+from operator import attrgetter
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from retold.classic.runs import numbered_runs
@@ -30,6 +30,9 @@ class _Rule(NamedTuple):
     adjust_magic: bool
     detect_groups: bool
     split_groups: bool
+
+
+_rule_fields = attrgetter(*_Rule._fields)
 
 
 class Matches(NamedTuple):
@@ -56,7 +59,7 @@ def shingle_cloud(symbols: Int32s, bounds: Int64s, magic: Flags, settings: Cloud
 
     `magic` says, by symbol number, which are wildcards.
     """
-    rule = _Rule(*msgspec.structs.astuple(settings))
+    rule = _Rule(*_rule_fields(settings))
     shingle_at, distinct = _numbered_shingles(symbols, bounds, magic, rule.ngram)
     room = int(bounds[-2]) + 2 * len(bounds)
     markers, symbol_of_marker = np.empty(room, np.uint8), np.empty(room, np.int32)
