@@ -4,12 +4,17 @@
 """
 
 import inspect
+import re
+from functools import partial
+from pathlib import Path
 
 import retold
 from retold.cli.app import app
+from retold.results.base import Result
 
 MADE_BY_USERS = ("Document", "EditionProject", "Index")
 """Only retold makes instances of the other classes."""
+_MANUAL = "".join(page.read_text("utf-8") for page in Path(__file__).parents[1].glob("docs/*.md"))
 
 
 def commands(group=app, name="retold"):
@@ -44,6 +49,11 @@ def _members(kind):
             yield from (name for name in own if not name.startswith("_"))
 
 
+def _is_promised(kind, member):
+    """A result's other members serve retold's own views, and may change."""
+    return not issubclass(kind, Result) or re.search(rf"`\w*\.{member}[`(]", _MANUAL)
+
+
 def public():
     for module in (retold, retold.mail):
         yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__)
@@ -54,7 +64,7 @@ def _names():
         if inspect.isfunction(thing) or thing.__name__ in MADE_BY_USERS:
             yield name + _arguments(thing)
         if inspect.isclass(thing):
-            members = sorted(set(_members(thing)))
+            members = sorted(filter(partial(_is_promised, thing), set(_members(thing))))
             methods = [own for own in members if inspect.isfunction(getattr(thing, own, None))]
             yield f"{name}: {' '.join(own for own in members if own not in methods)}".strip()
             yield from (f"{name}.{own}{_arguments(getattr(thing, own))}" for own in methods)

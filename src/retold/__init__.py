@@ -17,19 +17,21 @@ if TYPE_CHECKING:
     from retold.api.compare import compare
     from retold.api.comparison import Comparison, Match
     from retold.api.dedup import dedup
-    from retold.api.duplicates import Duplicates, Member, Pair, Pairs
-    from retold.api.edition_results import Decision, EditionLinks, Link, Proposal
     from retold.api.editions import EditionProject, link_editions
-    from retold.api.images import ImageDuplicates, ImageMember, ImagePair, dedup_images
+    from retold.api.images import dedup_images
     from retold.api.index import Index
-    from retold.api.index_results import Addition, Entry
     from retold.api.read import read
-    from retold.api.results import Listing
     from retold.api.signatures import minhash
     from retold.classic.clouds import CloudMatch, ShingleCloud, shingle_cloud
     from retold.classic.intersection import Intersection, Region, regions
     from retold.classic.tiles import Tile, Tiling, highlight, tile
     from retold.model.document import Document
+    from retold.results.base import Listing
+    from retold.results.duplicates import Duplicates
+    from retold.results.editions import Decision, EditionLinks, Link, Proposal
+    from retold.results.groups import Member, Pair, Pairs
+    from retold.results.index import Addition, Entry
+    from retold.results.pictures import ImageDuplicates, ImageMember, ImagePair
     from retold.web.review import review_editions
     from retold.web.server import serve
 
@@ -86,22 +88,24 @@ __all__ = [
 _NAMES_IN = {
     "api.align": ["align"],
     "api.alignment": ["Alignment", "Overmatch", "Passage"],
-    "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
     "api.compare": ["compare"],
     "api.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],
-    "api.duplicates": ["Duplicates", "Member", "Pair", "Pairs"],
-    "api.edition_results": ["Decision", "EditionLinks", "Link", "Proposal"],
     "api.editions": ["EditionProject", "link_editions"],
-    "api.images": ["ImageDuplicates", "ImageMember", "ImagePair", "dedup_images"],
+    "api.images": ["dedup_images"],
     "api.index": ["Index"],
-    "api.index_results": ["Addition", "Entry"],
-    "classic.intersection": ["Intersection", "Region", "regions"],
     "api.read": ["read"],
-    "api.results": ["Listing"],
     "api.signatures": ["minhash"],
+    "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
+    "classic.intersection": ["Intersection", "Region", "regions"],
     "classic.tiles": ["Tile", "Tiling", "highlight", "tile"],
     "model.document": ["Document"],
+    "results.base": ["Listing"],
+    "results.duplicates": ["Duplicates"],
+    "results.editions": ["Decision", "EditionLinks", "Link", "Proposal"],
+    "results.groups": ["Member", "Pair", "Pairs"],
+    "results.index": ["Addition", "Entry"],
+    "results.pictures": ["ImageDuplicates", "ImageMember", "ImagePair"],
     "web.review": ["review_editions"],
     "web.server": ["serve"],
 }

@@ -1,6 +1,6 @@
 """Spam complaints: read them, and group them into campaigns. Only `__all__` is public."""
 
 from retold.api.mail import Store, open_store, read
-from retold.api.mail_results import Added, Campaign, Complaint, Found, Similar
+from retold.results.mail import Added, Campaign, Complaint, Found, Similar
 
 __all__ = ["Added", "Campaign", "Complaint", "Found", "Similar", "Store", "open_store", "read"]

@@ -76,7 +76,7 @@ def test_distant_editions_need_no_tuning_nor_a_number_of_threads(prose):
 def test_phrases_are_the_same_words_on_both_sides(prose):
     a = [f"😀 {prose(300)}" for _ in range(5)]
     b = [prose.reworded(text, 0.2) for text in a]
-    for link in retold.link_editions(a, b)._run.collation.links.values():
+    for link in retold.link_editions(a, b).collation.links.values():
         spans = np.frombuffer(link.phrases, PHRASE).tolist()
         phrases = [a[link.a][start:end] for start, end, _, _ in spans]
         assert phrases == [b[link.b][start:end] for _, _, start, end in spans]
@@ -89,7 +89,7 @@ def test_units_keep_their_markup_but_not_their_notes_or_inner_units(tmp_path):
     path = tmp_path / "a.xml"
     inner = 'one <hi rend="sup">two</hi><note>aside</note> <q><p xml:id="in">inner</p></q> three'
     path.write_text(tei({"out": inner}))
-    outer, nested = retold.link_editions(path, "x")._run.collation.a.units
+    outer, nested = retold.link_editions(path, "x").collation.a.units
     assert (outer.text.split(), nested.text) == (["one", "two", "three"], "inner")
     shown = [(outer.text[i.start : i.end], i.name, i.detail) for i in outer.inlines]
     assert shown[:2] == [("two", "hi", "sup"), ("", "note", "aside")]

@@ -185,7 +185,7 @@ def test_copies_carry_the_generated_ids_and_sources_stay_as_they_are(tmp_path):
     project.export(tmp_path / "links.xml", copies=tmp_path / "copies")
     again = retold.link_editions(tmp_path / "copies/a.xml", tmp_path / "copies/b.xml")
     assert list(again) == list(links)
-    assert not any(edition.has_generated_ids for edition in again._run.collation.editions)
+    assert not any(edition.has_generated_ids for edition in again.collation.editions)
     assert again.texts(again[0])[0].startswith("é")
     assert f'"copies/a.xml#{links[0].a} copies/b.xml#' in (tmp_path / "links.xml").read_text()
     for export in (

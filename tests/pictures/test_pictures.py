@@ -136,7 +136,7 @@ def test_a_large_group_needs_no_pairs():
     files = [saved(small), saved(small.crop((0, 0, 95, 72)))] * 200
     result = retold.dedup_images(files, max_pairs=1000)
     assert ({row.group for row in result}, len(result)) == ({1}, 400)
-    assert len(result._run.search.verdicts.compared) < 20 * len(files)
+    assert len(result.search.verdicts.compared) < 20 * len(files)
     with pytest.raises(retold.OutputError, match="largest group has 400 pictures"):
         _ = result.pairs
 

@@ -12,8 +12,8 @@ from pyarrow import parquet
 
 import retold
 from retold.readers import blocks
-from retold.render.documents import DocumentTable
-from retold.render.outputs import output_of, write_files
+from retold.results.documents import DocumentTable
+from retold.writers.outputs import output_of, write_files
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 

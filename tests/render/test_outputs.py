@@ -5,7 +5,7 @@ import pytest
 from pyarrow import parquet
 
 import retold
-from retold.render import outputs
+from retold.writers import outputs, tables
 
 COLUMNS = "a a_start a_end b b_start b_end words similarity family boilerplate a_text b_text"
 
@@ -47,12 +47,12 @@ def test_a_failure_midway_leaves_every_old_file_and_no_draft(result, tmp_path, m
         file.write(b"half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setitem(outputs._TABLE_WRITERS, ".csv", fill_the_disk)
+    monkeypatch.setitem(tables._WRITERS, ".csv", fill_the_disk)
     paths = [tmp_path / "first.jsonl", tmp_path / "second.csv"]
     for path in paths:
         path.write_text("old")
     with pytest.raises(retold.OutputError, match=r"second\.csv: cannot write: No space left"):
-        outputs.write_files([outputs.output_of(result._run, path) for path in paths])
+        outputs.write_files([outputs.output_of(result, path) for path in paths])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old", "old"]
 
 

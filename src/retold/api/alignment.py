@@ -1,9 +1,14 @@
 """The result of `retold.align`."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from retold.api.results import JobResult, Result
+from retold.render.notebook import PLAIN
 from retold.render.passages.run import AlignRun
+from retold.render.passages.run import Overmatch as Overmatch
+from retold.results.base import Listing, Result, Row
+from retold.writers.tables import Columns, Schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,35 +44,51 @@ class Passage:
     b_after: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Overmatch:
-    """Two documents that share so much that they were flagged as duplicates, and not aligned."""
-
-    a: str
-    b: str
-    shingles: int
-    """The distinct shingles that both have."""
-    a_share: float
-    """The share of a's shingles that b has too."""
-    b_share: float
-
-
-class Alignment(JobResult[Passage]):
-    """The passages that `align` found, ordered by their documents' dates and ids, and by place."""
-
+class OfPassages(Result[Row]):
     def __init__(self, run: AlignRun) -> None:
-        super().__init__(run, Passage, run.intake, run.notes)
+        views = PLAIN._replace(notebook=_notebook, files={".html": _page})
+        super().__init__(views=views, intake=run.intake)
         self._run = run
 
     @property
-    def duplicates(self) -> Result[Overmatch]:
+    def schema(self) -> Schema:
+        return self._run.schema
+
+    @property
+    def notes(self) -> list[str]:
+        return self._run.notes
+
+    def __len__(self) -> int:
+        return len(self._run)
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        return self._run.rows(numbers)
+
+    def batches(self) -> Iterator[Columns]:
+        return self._run.batches()
+
+    def headline(self) -> str:
+        return self._run.headline()
+
+
+class Alignment(OfPassages[Passage]):
+    """The passages that `align` found, ordered by their documents' dates and ids, and by place."""
+
+    row_type = Passage
+
+    @property
+    def duplicates(self) -> Listing[Overmatch]:
         """Empty unless PAIR's overmatch test is on."""
-        return Result(self._run.flagged, Overmatch)
+        return self._run.flagged
 
-    def __repr__(self) -> str:
-        return f"<Alignment: {self._run.headline()}>"
 
-    def _repr_html_(self) -> str:
-        from retold.render.passages.notebook import notebook_view
+def _notebook(result: Alignment) -> str:
+    from retold.render.passages.notebook import notebook_view
 
-        return notebook_view(self._run)
+    return notebook_view(result._run)
+
+
+def _page(result: Alignment, path: Path) -> str:
+    from retold.render.passages.page import align_page
+
+    return align_page(result._run)

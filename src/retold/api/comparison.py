@@ -1,9 +1,12 @@
 """The result of `retold.compare`."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
 
-from retold.api.results import JobResult
+from retold.api.alignment import OfPassages
 from retold.render.passages.comparison import CompareRun
+from retold.writers.tables import json_lines
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +27,11 @@ class Match:
     b_locator: str = ""
 
 
-class Comparison(JobResult[Match]):
+class Comparison(OfPassages[Match]):
     """What two texts share, in the order of text `a`."""
 
-    def __init__(self, run: CompareRun) -> None:
-        super().__init__(run, Match, run.intake, run.notes)
-        self._run = run
+    row_type = Match
+    _run: CompareRun
 
     @property
     def containment_a(self) -> float:
@@ -40,10 +42,12 @@ class Comparison(JobResult[Match]):
     def containment_b(self) -> float:
         return self._run.containments[1]
 
-    def __repr__(self) -> str:
-        return f"<Comparison: {self._run.headline()}>"
+    def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
+        if extension == ".json":
+            self.write_to_pipe(file)
+        else:
+            super().write_as(path, extension, file)
 
-    def _repr_html_(self) -> str:
-        from retold.render.passages.notebook import notebook_view
-
-        return notebook_view(self._run)
+    def write_to_pipe(self, file: BinaryIO) -> None:
+        """One object, since there are scores besides the rows."""
+        file.write(json_lines([self._run.json()]))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 from retold.api import jobs
-from retold.api.duplicates import Duplicates
 from retold.api.references import compared_sets
 from retold.api.scale import Sets, scale_of, within_budget
 from retold.duplicates.corpus import Corpus, least_bytes_a_character, load_corpus
@@ -20,8 +19,9 @@ from retold.options.keywords import takes
 from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.duplicates.run import DedupRun
-from retold.render.duplicates.sources import Sources
+from retold.render.duplicates.page import VIEWS
+from retold.results.duplicates import Duplicates
+from retold.results.sources import Sources
 from retold.text.settings import ShingleSettings, TextSettings
 
 if TYPE_CHECKING:
@@ -78,5 +78,5 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     )
     sources = Sources(corpus, inputs, references)
     return Duplicates(
-        DedupRun(search, groups, sources, settings, text, shingling, banding, intake, job)
+        search, groups, sources, settings, text, shingling, banding, job, intake=intake, views=VIEWS
     )

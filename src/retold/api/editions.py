@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from retold.api import jobs
-from retold.api.edition_results import Decision, EditionLinks, Proposal
-from retold.api.results import Listing
 from retold.editions.collation import Collation
 from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, Subject, login_name
 from retold.editions.edition import read_editions
@@ -23,11 +21,14 @@ from retold.options.keywords import takes
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.editions.export import copies_of, refuse_overwriting
-from retold.render.editions.run import EditionsRun
-from retold.render.outputs import output_of, write_files
+from retold.render.editions.export import copies_of
+from retold.render.editions.page import VIEWS
+from retold.render.notebook import PLAIN
+from retold.results.base import Listing
+from retold.results.editions import Decision, EditionLinks, Proposal
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
+from retold.writers.outputs import output_of
 
 if TYPE_CHECKING:
     from retold.options import typed
@@ -62,7 +63,7 @@ def link_editions(
     links = find_links(first, second, WordRules(settings), given.workers())
     collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
     collation = store.store(collation, settings, elements) if store else collation
-    return EditionLinks(EditionsRun(collation, settings, intake))
+    return EditionLinks(collation, settings, intake=intake, views=VIEWS)
 
 
 class EditionProject:
@@ -91,7 +92,7 @@ class EditionProject:
         """With the links that people have added, and without those that they have rejected."""
         collation = self._project.current()
         changes = source_changes(*collation.editions)
-        return EditionLinks(EditionsRun(collation, self._project.settings, Intake(), changes))
+        return EditionLinks(collation, self._project.settings, remarks=changes, views=VIEWS)
 
     def proposals(self, *, a: str | None = None, b: str | None = None) -> Listing[Proposal]:
         """For one unit, the best few that it is not linked to. The first call takes longer."""
@@ -99,7 +100,7 @@ class EditionProject:
             raise SettingsError("Name one unit: a= or b=.")
         links, collation = self._project.proposals(int(a is None), a or b or "")
         rows = [(*collation.ids_of(link), link.similarity) for link in links]
-        return Listing(Proposal, rows, "proposal", Intake(), [])
+        return Listing(Proposal, rows, "proposal", views=PLAIN)
 
     def confirm(self, a: str, b: str) -> None:
         """Confirm the link between two units, or add one."""
@@ -121,7 +122,7 @@ class EditionProject:
         """Every decision, the oldest first."""
         log = self._project.current().log
         rows = [astuple(_decision(entry, log.stands(entry))) for entry in log.entries]
-        return Listing(Decision, rows, "decision", Intake(), [])
+        return Listing(Decision, rows, "decision", views=PLAIN)
 
     @takes(jobs.EXPORT)
     def export(
@@ -132,13 +133,13 @@ class EditionProject:
         With `copies`, the TEI points to those.
         """
         copies = Options(options, jobs.EXPORT)["copies"]
-        run = self.links()._run
-        copied = {} if copies is None else copies_of(self._project, run.collation, Path(copies))
-        run = replace(run, copies={side: copy.path.resolve() for side, copy in copied.items()})
-        outputs = [*(output_of(run, Path(path)) for path in paths), *copied.values()]
-        refuse_overwriting(run.collation, outputs)
-        write_files(outputs)
-        return EditionLinks(run)
+        result = self.links()
+        copied = {} if copies is None else copies_of(self._project, result.collation, Path(copies))
+        result = replace(
+            result, copies={side: copy.path.resolve() for side, copy in copied.items()}
+        )
+        result.write_outputs([*(output_of(result, Path(path)) for path in paths), *copied.values()])
+        return result
 
     def __repr__(self) -> str:
         return f"EditionProject({str(self.path)!r})"

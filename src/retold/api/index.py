@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from msgspec.structs import replace as with_fields
 
 from retold.api import index_options, jobs
-from retold.api.index_results import Addition, Entry
 from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, Purpose, Snapshot
 from retold.index.upgrading import up_to_date
@@ -26,14 +25,15 @@ from retold.readers.document import Reading, ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
+from retold.results.index import Addition, Entry
 from retold.store.errors import DamagedError, UnknownDocumentError
 
 if TYPE_CHECKING:
     from retold.api.alignment import Alignment
-    from retold.api.duplicates import Pair
-    from retold.api.results import Listing
     from retold.options import typed
     from retold.passages.corpus import Corpus
+    from retold.results.base import Listing
+    from retold.results.groups import Pair
 
 Ids = str | Iterable[str]
 
@@ -80,7 +80,7 @@ class Index:
             documents: Default: the `document_queue` of the settings file.
         """
         from retold.index.writer import Writer, locked
-        from retold.render.notes import reading_notes
+        from retold.results.notes import reading_notes
 
         intake = Intake()
         # Wrong options and missing files are refused before the folder is made.
@@ -132,12 +132,13 @@ class Index:
     @takes(jobs.INDEX_SIMILAR)
     def similar(self, documents: Collection, **options: Unpack[typed.Similar]) -> Listing[Pair]:
         """Find the stored documents, `b`, that are near-duplicates of these, `a`."""
-        from retold.api.duplicates import Pair
-        from retold.api.results import Listing
         from retold.duplicates.measures import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
-        from retold.render.notes import reading_notes
+        from retold.render.notebook import PLAIN
+        from retold.results.base import Listing
+        from retold.results.groups import Pair
+        from retold.results.notes import reading_notes
 
         own = index_options.of_call(options, jobs.INDEX_SIMILAR, "similar")
         (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
@@ -148,14 +149,22 @@ class Index:
         found = find_similar(snapshot, queries.tokens, signs, measure, excluded, given.workers())
         rows = [(queries.documents[query].id, stored, score) for query, stored, score in found]
         wordless = [d.id for d, n in zip(queries.documents, queries.lengths, strict=True) if not n]
-        return Listing(Pair, rows, "pair", intake, reading_notes(intake, wordless))
+        return Listing(
+            Pair,
+            rows,
+            "pair",
+            intake=intake,
+            remarks=reading_notes(Intake(), wordless),
+            views=PLAIN,
+        )
 
     def list(self) -> Listing[Entry]:
         """The documents, by id."""
-        from retold.api.results import Listing
+        from retold.render.notebook import PLAIN
+        from retold.results.base import Listing
 
         with self._latest() as (_, catalogue):
-            return Listing(Entry, catalogue.rows(), "document", Intake(), [])
+            return Listing(Entry, catalogue.rows(), "document", views=PLAIN)
 
     def get(self, id: str) -> Document:
         """A stored document, with its text and metadata."""

@@ -19,8 +19,6 @@ from msgspec.structs import asdict
 
 from retold.api import jobs
 from retold.api.mail_inputs import Messages, network_of, readings_of, seconds_in
-from retold.api.mail_results import Added, Campaign, Complaint, Found, Similar
-from retold.api.results import JobResult, Listing
 from retold.complaints import changes, keys
 from retold.complaints.backend import VERSION, Backend, NoStoreError, Transaction
 from retold.complaints.campaigns import summaries
@@ -35,10 +33,9 @@ from retold.options.keywords import takes
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.mail.many import as_it_is
-from retold.render.mail.campaigns import CampaignTable
-from retold.render.mail.pairs import SimilarTable
-from retold.render.notes import reading_notes
-from retold.render.wording import counted
+from retold.render.notebook import PLAIN
+from retold.results.base import Listing
+from retold.results.mail import Added, Campaigns, Complaint, Found, SimilarPairs
 from retold.runtime.workers import Workers, usable_cores
 
 if TYPE_CHECKING:
@@ -60,7 +57,7 @@ def read(messages: Messages, **options: Unpack[typed.Mail]) -> Listing[Complaint
     intake, names = Intake(), [field.name for field in fields(Complaint)]
     documents = intake.admit(readings_of(messages, _reading(options), as_it_is))
     rows = [[{**d.metadata, "id": d.id, "text": d.text}[name] for name in names] for d in documents]
-    return Listing(Complaint, rows, "message", intake, reading_notes(intake))
+    return Listing(Complaint, rows, "message", intake=intake, views=PLAIN)
 
 
 @takes(jobs.MAIL_STORE)
@@ -89,12 +86,12 @@ class Store:
         """
         intake = Intake()
         rows = [row for batch in self._adding(messages, _reading(options), intake) for row in batch]
-        return Listing(Added, rows, "message", intake, reading_notes(intake))
+        return Listing(Added, rows, "message", intake=intake, views=PLAIN)
 
     @takes(jobs.MAIL_SIMILAR)
     def similar(
         self, *numbers: int | Iterable[int], **options: Unpack[typed.StoreSimilar]
-    ) -> JobResult[Similar]:
+    ) -> SimilarPairs:
         """What these messages are like, the most similar first; or, without any, every pair once.
 
         With more pairs than `max_pairs`, it raises `OutputError`.
@@ -108,8 +105,7 @@ class Store:
             facts = stored_facts(store, np.union1d(a, b).tolist())
             notes = _notes(store)
         ids = {number: own.id for number, own in facts.items()}
-        table = SimilarTable(ids, selves, a, b, similarity)
-        return JobResult(table, Similar, Intake(), notes.copy, counted(len(table), "pair"))
+        return SimilarPairs(ids, selves, a, b, similarity, remarks=notes, views=PLAIN)
 
     @takes(jobs.MAIL_FIND)
     def find(self, phrase: str | None = None, **options: Unpack[typed.Find]) -> Listing[Found]:
@@ -136,17 +132,18 @@ class Store:
             for (number, f, text), campaign in zip(found, campaigns, strict=True)
             if campaign
         ]
-        return Listing(Found, rows, "message", Intake(), notes)
+        return Listing(Found, rows, "message", remarks=notes, views=PLAIN)
 
     @takes(jobs.MAIL_CAMPAIGNS)
-    def campaigns(self, **options: Unpack[typed.Campaigns]) -> JobResult[Campaign]:
+    def campaigns(self, **options: Unpack[typed.Campaigns]) -> Campaigns:
         """The largest first. `.write("report.html")` draws them on a timeline."""
+        from retold.render.mail.page import VIEWS
+
         min_size = Options(options, jobs.MAIL_CAMPAIGNS)["min_size"]
         with self._opened() as (store, settings):
-            found = list(summaries(store, max(min_size, 1)))
+            found = sorted(summaries(store, max(min_size, 1)), key=lambda own: -len(own.members))
             notes = _notes(store)
-        table = CampaignTable.of(found, settings, min_size)
-        return JobResult(table, Campaign, Intake(), notes.copy, table.headline())
+        return Campaigns(found, settings, min_size, remarks=notes, views=VIEWS)
 
     def expire(self, older_than: str | timedelta) -> int:
         """Remove the complaints that arrived longer ago, as in "30d". Returns how many."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from retold.cli.flags import command, paths_argument
-from retold.render.extensions import REPORT_FORMATS
+from retold.writers.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -27,10 +27,11 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
 
     inputs = call.inputs(paths, read_once=True)
     with progress_bar():
-        run = job.align(inputs, **call.options)._run
+        result = job.align(inputs, **call.options)
+        run = result._run
     with last_use_of(run.job):
         with progress_bar("Writing"):
-            call.write_files(run, call.outputs_of(duplicates=run.flagged))
-        call.write_standard_output(run, run.show)
-        notes, headline = run.notes(), run.headline()
+            call.write_files(result, call.outputs_of(duplicates=run.flagged))
+        call.write_standard_output(result, "passages.terminal:show_alignment")
+        notes, headline = run.notes, run.headline()
     call.summarise(notes, headline, call.written() if len(run) else run.advice())

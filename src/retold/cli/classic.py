@@ -70,7 +70,7 @@ def _arguments(call: Invocation) -> dict[str, Any]:
 
 def _print(lines: Iterable[str]) -> None:
     from retold.cli.invocation import standard_output
-    from retold.render.wording import printable
+    from retold.results.wording import printable
 
     with standard_output() as file:
         for line in lines:

@@ -9,7 +9,7 @@ import click
 
 from retold.cli.flags import command
 from retold.model.errors import SettingsError
-from retold.render.extensions import REPORT_FORMATS
+from retold.writers.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -33,15 +33,16 @@ def compare(call: Invocation, a: str, b: str) -> None:
     sides = [side if as_texts else call.files([side], read_once=True) for side in (a, b)]
     call.find_other_inputs(read_once=True)
     with progress_bar():
-        run = job.compare(sides[0], sides[1], **call.options)._run
-        call.write_files(run)
+        result = job.compare(sides[0], sides[1], **call.options)
+        run = result._run
+        call.write_files(result)
     contained = run.containments[0] >= least
     try:
-        call.write_standard_output(run, run.show)
+        call.write_standard_output(result, "passages.terminal:show_comparison")
     except BrokenPipeError:
         if contained:  # otherwise the answer "no" must outlive a reader that left early
             raise
     verdict = "" if contained else f"That is under --min-containment {least:g}. "
     ending = f"{verdict}{call.written()} {'' if len(run) else run.advice()}"
-    call.summarise(run.notes(), run.headline(), ending)
+    call.summarise(run.notes, run.headline(), ending)
     sys.exit(0 if contained else NOT_CONTAINED)

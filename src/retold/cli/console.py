@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from retold.model.errors import RetoldError, SettingsError
-from retold.render.wording import printable
+from retold.results.wording import printable
 from retold.runtime.exiting import exit_at_once
 from retold.runtime.progress import watched_by
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from retold.cli.flags import command, paths_argument
-from retold.render.extensions import REPORT_FORMATS
+from retold.writers.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -24,20 +24,22 @@ def dedup(call: Invocation, paths: Sequence[str]) -> None:
     from retold.api import dedup as job
     from retold.cli.console import progress_bar
     from retold.cli.invocation import last_use_of
-    from retold.render.outputs import output_of
-    from retold.render.wording import counted
+    from retold.results.wording import counted
+    from retold.writers.outputs import output_of
 
     pairs, keep = call.tables.get("pairs"), call.tables.get("keep")
     inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
     with progress_bar():
-        run = job.dedup(inputs, **call.options)._run
-    with last_use_of(run.job):
+        result = job.dedup(inputs, **call.options)
+    with last_use_of(result.job):
         with progress_bar("Writing"):
-            further = [output_of(run.pair_table, pairs)] if pairs else []
-            call.write_files(run, [*further, *([run.kept_output(keep)] if keep else [])])
-        call.write_standard_output(run, run.show)
-    notes = run.notes()
-    if keep and run.intake.skipped:
-        skipped = counted(len(run.intake.skipped), "skipped record")
+            further = [output_of(result.pairs, pairs)] if pairs else []
+            call.write_files(result, [*further, *([result.kept_output(keep)] if keep else [])])
+        call.write_standard_output(result, "duplicates.terminal:show_duplicates")
+    notes = result.notes
+    if keep and result.intake.skipped:
+        skipped = counted(len(result.intake.skipped), "skipped record")
         notes.append(f"{keep} also holds the {skipped}, not compared.")
-    call.summarise(notes, run.headline(), f"{call.written()} {'' if len(run) else run.advice()}")
+    call.summarise(
+        notes, result.headline(), f"{call.written()} {'' if len(result) else result.advice()}"
+    )

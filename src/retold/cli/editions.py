@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import click
 
 from retold.cli.flags import Commands, command
-from retold.render.extensions import EDITION_FORMATS
+from retold.writers.extensions import EDITION_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
-    from retold.render.editions.run import EditionsRun
+    from retold.results.editions import EditionLinks
 
 
 @command("LINK_EDITIONS", writes=EDITION_FORMATS)
@@ -30,13 +30,13 @@ def link(call: Invocation, a: str, b: str) -> None:
 
     sides = [call.inputs([name], read_once=True) for name in (a, b)]
     with progress_bar():
-        run = job.link_editions(*sides, **call.options)._run
-        call.write_files(run)
-    call.write_standard_output(run, run.show)
+        result = job.link_editions(*sides, **call.options)
+        call.write_files(result)
+    call.write_standard_output(result, "editions.terminal:show_editions")
     project = call.given["project"]
     ending = f"{call.written()} Next: retold editions review {project}".strip()
-    notes = run.notes() + _unresolved(run) * _is_tei(call.reports)
-    call.summarise(notes, run.headline(), ending if project else call.written())
+    notes = result.notes + _unresolved(result) * _is_tei(call.reports)
+    call.summarise(notes, result.headline(), ending if project else call.written())
 
 
 @command("REVIEW")
@@ -59,13 +59,13 @@ def export(call: Invocation, folder: str) -> None:
 
     from retold.api.editions import EditionProject
 
-    run = EditionProject(folder).export(*call.reports, **call.options)._run
-    call.write_standard_output(run, run.show)
-    notes = run.notes() + _unresolved(run) * _is_tei(call.reports)
-    notes += [f"Copied with its ids: {path}" for path in run.copies.values()]
-    if call.given["copies"] and not run.copies:
+    result = EditionProject(folder).export(*call.reports, **call.options)
+    call.write_standard_output(result, "editions.terminal:show_editions")
+    notes = result.notes + _unresolved(result) * _is_tei(call.reports)
+    notes += [f"Copied with its ids: {path}" for path in result.copies.values()]
+    if call.given["copies"] and not result.copies:
         notes.append("No id was generated, so no copy is needed.")
-    call.summarise(notes, run.headline(), call.written())
+    call.summarise(notes, result.headline(), call.written())
 
 
 @click.group(cls=Commands, commands=[link, review, export])
@@ -77,10 +77,10 @@ def _is_tei(paths: list[Path]) -> bool:
     return any(".xml" in map(str.lower, path.suffixes) for path in paths)
 
 
-def _unresolved(run: EditionsRun) -> list[str]:
+def _unresolved(result: EditionLinks) -> list[str]:
     return [
         f"The TEI points to ids that were generated, and {edition.name} lacks them. "
         "`retold editions export --copies DIR` writes a copy that has them."
-        for side, edition in enumerate(run.collation.editions)
-        if edition.has_generated_ids and side not in run.copies
+        for side, edition in enumerate(result.collation.editions)
+        if edition.has_generated_ids and side not in result.copies
     ]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from retold.cli.flags import command, paths_argument
-from retold.render.extensions import REPORT_FORMATS
+from retold.writers.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -21,11 +21,13 @@ def images(call: Invocation, paths: Sequence[str]) -> None:
     """
     from retold.api import images as job
     from retold.cli.console import progress_bar
-    from retold.render.outputs import output_of
+    from retold.writers.outputs import output_of
 
     inputs = call.inputs(paths, read_once=False)
     with progress_bar():
-        run = job.dedup_images(inputs, **call.options)._run
-        further = [output_of(run.pair_table, path) for path in call.tables.values()]
-    call.write_table(run, ("group", "id", "similarity", "differences", "width", "height"), further)
-    call.summarise(run.notes(), run.headline(), call.written())
+        result = job.dedup_images(inputs, **call.options)
+        further = [output_of(result.pairs, path) for path in call.tables.values()]
+    call.write_table(
+        result, ("group", "id", "similarity", "differences", "width", "height"), further
+    )
+    call.summarise(result.notes, result.headline(), call.written())

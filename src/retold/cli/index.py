@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from retold.cli.flags import Commands, command
-from retold.render.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.index import Index
@@ -31,7 +31,7 @@ def add(call: Invocation, arguments: Sequence[str]) -> None:
     Example: retold index add library.retold books
     """
     from retold.cli.console import progress_bar
-    from retold.render.wording import counted
+    from retold.results.wording import counted
 
     folder, paths = _split(arguments, call)
     index = _open(folder, call)
@@ -57,10 +57,11 @@ def query(call: Invocation, arguments: Sequence[str]) -> None:
     folder, paths = _split(arguments, call, needs="PATH")
     inputs = call.inputs(paths, read_once=True)
     with progress_bar():
-        run = _open(folder, call).query(inputs, **call.options)._run
-        call.write_files(run, call.outputs_of(duplicates=run.flagged))
-    call.write_standard_output(run, run.show)
-    call.summarise(run.notes(), run.headline(), call.written() if len(run) else run.advice())
+        result = _open(folder, call).query(inputs, **call.options)
+        run = result._run
+        call.write_files(result, call.outputs_of(duplicates=run.flagged))
+    call.write_standard_output(result, "passages.terminal:show_alignment")
+    call.summarise(run.notes, run.headline(), call.written() if len(run) else run.advice())
 
 
 @command("CONFIG", "INDEX_SIMILAR", writes=TABLE_FORMATS, file="INDEX")
@@ -76,8 +77,8 @@ def similar(call: Invocation, arguments: Sequence[str]) -> None:
     inputs = call.inputs(paths, read_once=True)
     with progress_bar():
         pairs = _open(folder, call).similar(inputs, **call.options)
-    call.write_table(pairs._table)
-    call.summarise(pairs.notes, pairs._headline, call.written())
+    call.write_table(pairs)
+    call.summarise(pairs.notes, pairs.headline(), call.written())
 
 
 @command("CONFIG", "THREADS", file="INDEX")
@@ -85,7 +86,7 @@ def similar(call: Invocation, arguments: Sequence[str]) -> None:
 def remove(call: Invocation, arguments: Sequence[str]) -> None:
     """Remove documents, by the ids that list shows."""
     from retold.cli.console import progress_bar
-    from retold.render.wording import counted
+    from retold.results.wording import counted
 
     folder, ids = _split(arguments, call, needs="ID")
     index = _open(folder, call)
@@ -101,8 +102,8 @@ def list_documents(call: Invocation, folder: str | None) -> None:
     """List the stored documents."""
 
     entries = _open(folder, call).list()
-    call.write_table(entries._table)
-    call.summarise([], entries._headline, call.written())
+    call.write_table(entries)
+    call.summarise([], entries.headline(), call.written())
 
 
 @command("CONFIG", "THREADS", file="INDEX")
@@ -110,7 +111,7 @@ def list_documents(call: Invocation, folder: str | None) -> None:
 def check(call: Invocation, folder: str | None) -> None:
     """Read every byte, and fail if any is damaged."""
     from retold.cli.console import progress_bar
-    from retold.render.wording import counted
+    from retold.results.wording import counted
 
     index = _open(folder, call)
     with progress_bar():
@@ -123,7 +124,7 @@ def check(call: Invocation, folder: str | None) -> None:
 def rebuild(call: Invocation, folder: str | None) -> None:
     """Index the stored texts afresh. That mends damage which has spared them."""
     from retold.cli.console import progress_bar
-    from retold.render.wording import counted
+    from retold.results.wording import counted
 
     index = _open(folder, call)
     with progress_bar():

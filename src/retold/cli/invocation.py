@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from retold.model.errors import OutputError, SettingsError
-from retold.model.option import Table, without
+from retold.model.option import Table as OptionTable
+from retold.model.option import without
 from retold.model.urls import Url
 from retold.options.given import OUTPUT, Options
 from retold.readers.document import ReadSettings
@@ -18,11 +20,13 @@ from retold.readers.files import Files
 from retold.readers.formats import extension_of
 from retold.readers.paths import InputFile, expand
 from retold.readers.remote import location
-from retold.render import outputs
-from retold.render.extensions import TABLE_FORMATS
-from retold.render.outputs import Batches, Output
+from retold.writers import outputs
+from retold.writers.extensions import TABLE_FORMATS
+from retold.writers.outputs import Output
+from retold.writers.tables import Table
 
 if TYPE_CHECKING:
+    from retold.results.base import Result
     from retold.runtime.job import Job
 
 _STANDARD_OUTPUT = Path("-")
@@ -41,8 +45,8 @@ class Invocation:
     def __init__(
         self,
         flags: dict[str, Any],
-        table: Table,
-        shared: Table,
+        table: OptionTable,
+        shared: OptionTable,
         formats: Sequence[str],
         summarise: Callable[[Iterable[str], str, str], None],
     ) -> None:
@@ -85,19 +89,20 @@ class Invocation:
             if self._table[name].form == "inputs":
                 self._found[name] = self.files(paths, read_once)
 
-    def outputs_of(self, **tables: Batches) -> list[Output]:
+    def outputs_of(self, **tables: Table) -> list[Output]:
         """Those of the tables whose flag was given."""
         return [outputs.output_of(tables[name], path) for name, path in self.tables.items()]
 
-    def write_files(self, table: Batches, further: Sequence[Output] = ()) -> None:
+    def write_files(self, table: Table, further: Sequence[Output] = ()) -> None:
         outputs.write_files([*(outputs.output_of(table, path) for path in self.reports), *further])
 
-    def write_standard_output(self, table: Batches, show: Callable[[], None]) -> None:
+    def write_standard_output(self, table: Table, view: str = "", **options: Any) -> None:
+        """`view` names the function in `render` for a terminal. Only then is Rich imported."""
         if self._on_terminal:
-            show()
+            resolve_name(f"retold.render.{view}")(table, **options)
         elif self._in_pipe:
             with standard_output() as file:
-                outputs.write_to_pipe(table, file)
+                table.write_to_pipe(file)
 
     def write_lines(self, lines: Iterable[str], going_on: bool = False) -> None:
         """For a command that prints lines, unless `-o -` asks for rows."""
@@ -105,23 +110,17 @@ class Invocation:
             with suppress(*[BrokenPipeError] * going_on), standard_output() as file:
                 file.writelines(map(str.encode, lines))
 
-    def write_named_outputs(self, table: Batches) -> None:
+    def write_named_outputs(self, table: Table) -> None:
         self.write_files(table)
         if self._wants_rows:
-            self.write_standard_output(table, print)
+            self.write_standard_output(table)
 
     def write_table(
-        self, table: outputs.Table, shown: Sequence[str] = (), further: Sequence[Output] = ()
+        self, table: "Result[Any]", shown: Sequence[str] = (), further: Sequence[Output] = ()
     ) -> None:
         """For a result that has no view of its own. A terminal has only the columns `shown`."""
-
-        def show() -> None:
-            from retold.render.terminal import show_table
-
-            show_table(table, only=shown)
-
         self.write_files(table, further)
-        self.write_standard_output(table, show)
+        self.write_standard_output(table, "terminal:show_table", only=shown)
 
     def written(self) -> str:
         files = [*self.reports, *self.tables.values()]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from retold.cli.flags import Commands, command, paths_argument
 from retold.model.errors import InputError
 from retold.model.option import without
-from retold.render.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.api.mail import Store
@@ -32,8 +32,8 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
 
     with progress_bar():
         complaints = job.read(call.inputs(paths, read_once=True), **call.options)
-    call.write_table(complaints._table, ("id", "kind", "source_ip", "subject"))
-    call.summarise(complaints.notes, complaints._headline, call.written())
+    call.write_table(complaints, ("id", "kind", "source_ip", "subject"))
+    call.summarise(complaints.notes, complaints.headline(), call.written())
     _fail_if_named(complaints.skipped, paths)
 
 
@@ -53,12 +53,12 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
     Example: retold mail add complaints Maildir
     """
 
-    from retold.api.mail_results import Added
-    from retold.api.results import Listing
     from retold.readers.document import ReadSettings
     from retold.readers.intake import Intake
-    from retold.render.notes import reading_notes
-    from retold.render.wording import counted, printable
+    from retold.render.notebook import PLAIN
+    from retold.results.base import Listing
+    from retold.results.mail import Added
+    from retold.results.wording import counted, printable
 
     intake, rows = Intake(), list[tuple[Any, ...]]()
     opened = _open(store, call, making=True)
@@ -68,8 +68,8 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
         rows += batch
         # A reader that has seen enough must not stop the adding.
         call.write_lines((f"{printable(row[0])} => {row[1]}\n" for row in batch), going_on=True)
-    added = Listing[Added](Added, rows, "message", intake, reading_notes(intake))
-    call.write_named_outputs(added._table)
+    added = Listing(Added, rows, "message", intake=intake, views=PLAIN)
+    call.write_named_outputs(added)
     new = [row for row in added if row.is_new]
     joined = sum(row.similarity is not None for row in new)
     headline = f"{counted(len(new), 'complaint')} added, {joined:,} to a known campaign"
@@ -84,16 +84,14 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
 def similar(call: Invocation, store: str, numbers: Sequence[int]) -> None:
     """List what these complaints are like; or, without numbers, every similar pair once."""
 
-    from retold.render.mail.pairs import SimilarTable
-
     opened, classic = _open(store, call), call.given["classic"]
     pairs = opened.similar(*numbers, **_own(call))
     if classic:
-        call.write_named_outputs(pairs._table)
-        call.write_lines(cast("SimilarTable", pairs._table).classic_lines())
+        call.write_named_outputs(pairs)
+        call.write_lines(pairs.classic_lines())
     else:
-        call.write_table(pairs._table)
-    call.summarise(pairs.notes, pairs._headline, call.written())
+        call.write_table(pairs)
+    call.summarise(pairs.notes, pairs.headline(), call.written())
 
 
 @command("CONFIG", "MAIL_FIND", "MAIL_PLACE", writes=TABLE_FORMATS, file="MAIL")
@@ -103,8 +101,8 @@ def find(call: Invocation, store: str, words: Sequence[str]) -> None:
     """List the complaints that hold a phrase, or come from an address or a sender."""
 
     found = _open(store, call).find(" ".join(words), **_own(call))
-    call.write_table(found._table, ("number", "campaign", "source_ip", "sender", "subject"))
-    call.summarise(found.notes, found._headline, call.written())
+    call.write_table(found, ("number", "campaign", "source_ip", "sender", "subject"))
+    call.summarise(found.notes, found.headline(), call.written())
 
 
 @command("CONFIG", "MAIL_CAMPAIGNS", "MAIL_PLACE", writes=REPORT_FORMATS, file="MAIL")
@@ -115,13 +113,10 @@ def campaigns(call: Invocation, store: str) -> None:
     Example: retold mail campaigns complaints -o report.html
     """
 
-    from retold.render.mail.campaigns import CampaignTable
-
     found = _open(store, call).campaigns(**_own(call))
-    table = cast("CampaignTable", found._table)
-    call.write_files(table)
-    call.write_standard_output(table, table.show)
-    call.summarise(found.notes, table.headline(), call.written())
+    call.write_files(found)
+    call.write_standard_output(found, "mail.terminal:show_campaigns")
+    call.summarise(found.notes, found.headline(), call.written())
 
 
 @command("CONFIG", "MAIL_EXPIRE", "MAIL_PLACE", file="MAIL")
@@ -129,7 +124,7 @@ def campaigns(call: Invocation, store: str) -> None:
 def expire(call: Invocation, store: str) -> None:
     """Remove the complaints that arrived too long ago: by the top Received field, else by `add`."""
 
-    from retold.render.wording import counted
+    from retold.results.wording import counted
 
     if (age := call.given["older_than"]) is None:
         raise click.UsageError("Give --older-than, as in --older-than 30d.")

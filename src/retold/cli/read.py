@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from retold.cli.flags import command, paths_argument
-from retold.render.extensions import TABLE_FORMATS
+from retold.writers.extensions import TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -24,9 +24,9 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
 
     from retold.model.document import Document
     from retold.readers.intake import Intake
-    from retold.render.documents import DocumentTable
-    from retold.render.notes import reading_notes
-    from retold.render.wording import counted
+    from retold.results.documents import DocumentTable
+    from retold.results.notes import reading_notes
+    from retold.results.wording import counted
 
     inputs = call.inputs(paths, read_once="output" not in call.given.values)
     intake, lengths = Intake(), list[int]()
@@ -40,6 +40,6 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
 
     table = DocumentTable(documents)
     call.write_files(table)
-    call.write_standard_output(table, table.show)
+    call.write_standard_output(table, "terminal:show_documents")
     headline = f"{counted(len(lengths), 'document')}, {counted(sum(lengths), 'character')}"
     call.summarise(reading_notes(intake), headline, call.written())

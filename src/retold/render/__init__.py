@@ -1,1 +1,1 @@
-"""Results as tables, pages and terminal views."""
+"""Draws results: pages, TEI, and views for a terminal or a notebook."""

@@ -1,21 +1,25 @@
-"""The first rows of any table, for a notebook."""
+"""The first rows of any result, for a notebook."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from retold.render.outputs import Table
 from retold.render.pages import render
+from retold.results.base import Result, Views
 
 _MOST_ROWS = 20
 
 
-def table_view(table: Table, headline: str, advice: str = "", notes: Sequence[str] = ()) -> str:
-    columns = table.rows(range(min(len(table), _MOST_ROWS)))
+def table_view(result: Result[Any]) -> str:
+    columns = result.rows(range(min(len(result), _MOST_ROWS)))
     return render(
         "table-notebook.html",
-        headline=headline,
-        advice=advice,
-        notes=notes,
-        names=table.schema,
-        rows=list(zip(*(columns[name] for name in table.schema), strict=True)),
-        count=len(table),
+        headline=result.headline(),
+        advice=result.hint(),
+        notes=result.notes,
+        names=result.schema,
+        rows=list(zip(*(columns[name] for name in result.schema), strict=True)),
+        count=len(result),
     )
+
+
+PLAIN = Views(table_view)
+"""For a result that is only a table."""

@@ -2,14 +2,15 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 import msgspec
-from markupsafe import Markup
 
-from retold.render.wording import similarity_figure
+from retold.results.wording import similarity_figure
 from retold.version import __version__
+
+if TYPE_CHECKING:
+    import jinja2
 
 _ASSETS = Path(__file__).with_name("assets")
 
@@ -24,7 +25,10 @@ def script_data(value: object) -> bytes:
 
 
 @cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    import jinja2  # slow to import, and most results are never drawn
+    from markupsafe import Markup
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_ASSETS),
         autoescape=True,

@@ -1,13 +1,15 @@
-"""Any table on a terminal."""
+"""Any table, or documents, on a terminal."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.table import Table as Drawing
 from rich.text import Text
 
-from retold.render.outputs import Table
-from retold.render.wording import counted, printable, shortened, similarity_figure
+from retold.results.base import Result
+from retold.results.documents import DocumentTable
+from retold.results.wording import counted, described, printable, shortened, similarity_figure
 
 _MOST_ROWS = 200
 _PROSE = ("title", "author", "subject", "text")
@@ -15,7 +17,7 @@ _LABELS = ("number", "campaign", "group")
 _LONGEST_PROSE = 60
 
 
-def show_table(table: Table, most: int = _MOST_ROWS, only: Sequence[str] = ()) -> None:
+def show_table(table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = ()) -> None:
     """Columns that are empty are left out."""
     columns = table.rows(range(min(len(table), most)))
     names = [
@@ -33,6 +35,15 @@ def show_table(table: Table, most: int = _MOST_ROWS, only: Sequence[str] = ()) -
         console.print(drawing)
     if len(table) > most:
         console.print(Text(f"Shown: {most} of {counted(len(table), 'row')}. For all, add -o FILE."))
+
+
+def show_documents(table: DocumentTable) -> None:
+    console = Console(soft_wrap=True)
+    for document in table.documents():
+        console.print(Text(printable(document.id), "bold green"))
+        if about := described(document.metadata):
+            console.print(Text(printable(about), "dim"))
+        print(*map(printable, document.text.splitlines()), "", sep="\n", flush=True)
 
 
 def _cell(name: str, value: object) -> str:

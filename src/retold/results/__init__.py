@@ -1,1 +1,1 @@
-"""What each job returns: public types with all that a table, a page or a program needs."""
+"""What the jobs return: rows, notes, and in public fields all that a view needs."""

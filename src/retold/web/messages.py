@@ -6,11 +6,11 @@ import msgspec
 
 from retold.api.alignment import Overmatch, Passage
 from retold.api.comparison import Match
-from retold.api.duplicates import Pair
-from retold.api.index_results import Entry
 from retold.api.jobs import Method
 from retold.duplicates.settings import MeasureName
 from retold.passages.presets import PresetName
+from retold.results.groups import Pair
+from retold.results.index import Entry
 
 _Small = Annotated[int, msgspec.Meta(ge=0, le=1000)]
 

@@ -14,8 +14,8 @@ from retold.editions.decisions import CONFIRMED, REJECTED, Entry
 from retold.editions.finder import Finder
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
-from retold.render.editions.run import troubles_of
 from retold.render.editions.views import Overview, RowView, Views
+from retold.results.editions import troubles_of
 from retold.store.errors import UnknownError
 
 Item = TypeVar("Item")

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import FastAPI, Query, Request, Response
 
-from retold.api.index_results import Addition
 from retold.readers.rows import well_formed
 from retold.render.pages import render
+from retold.results.index import Addition
 from retold.web import messages
 from retold.web import search_work as work
 from retold.web.application import answer, application, documented

@@ -14,7 +14,7 @@ from retold.model.errors import InputError
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.rows import well_formed
-from retold.render.notes import reading_notes
+from retold.results.notes import reading_notes
 from retold.runtime.workers import usable_cores
 from retold.web import messages, search_work
 from retold.web.bodies import Upload, parsed

@@ -10,15 +10,15 @@ import numpy as np
 
 from retold.api.compare import compare
 from retold.api.index import Index
-from retold.api.index_results import Entry
 from retold.index import upgrading
 from retold.index.folder import Folder
 from retold.model.document import Document
 from retold.render.passages.page import page_data
 from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
-from retold.render.tables import records_of
+from retold.results.index import Entry
 from retold.web import messages
+from retold.writers.tables import records_of
 
 MOST_ROWS = 10_000
 _MOST_CHARACTERS_IN_ROWS = 50_000_000
@@ -103,7 +103,7 @@ def stored(served: Served, identifier: str) -> bytes:
 
 def as_sources(run: Any, notes: list[str]) -> messages.Sources:
     passages, notes = _rows(run, notes)
-    duplicates = records_of(run.flagged.schema, run.flagged.columns)
+    duplicates = list(run.flagged)
     return messages.Sources(passages, duplicates, run.words, run.reused, notes)
 
 
@@ -116,7 +116,7 @@ def for_page(run: AlignRun, notes: list[str]) -> object:
     data, _ = page_data(run, _PAGE_TEXT_BYTES)
     if (shown := len(data["passages"]["pair"])) < len(run):
         notes = [*notes, f"Only {shown:,} of {len(run):,} passages fit on this page."]
-    return {"data": data, "headline": run.headline(), "notes": notes + run.notes()}
+    return {"data": data, "headline": run.headline(), "notes": notes + run.notes}
 
 
 def _rows(run: AlignRun, notes: list[str]) -> tuple[list[Any], list[str]]:
@@ -129,4 +129,4 @@ def _rows(run: AlignRun, notes: list[str]) -> tuple[list[Any], list[str]]:
         chosen = np.sort(ranked[sizes[ranked].cumsum() - sizes[ranked] < _MOST_CHARACTERS_IN_ROWS])
     if len(chosen) < len(run):
         notes = [*notes, f"Only {len(chosen):,} of {len(run):,} passages fit in one answer."]
-    return records_of(run.schema, run.rows(chosen.tolist())), notes + run.notes()
+    return records_of(run.schema, run.rows(chosen.tolist())), notes + run.notes

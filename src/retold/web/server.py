@@ -16,7 +16,7 @@ from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.options.shared import Listening
 from retold.readers.remote import local_only
-from retold.render.wording import counted
+from retold.results.wording import counted
 from retold.web.listening import bound, run
 from retold.web.search import search_application
 from retold.web.search_desk import Desk

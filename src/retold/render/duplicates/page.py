@@ -3,15 +3,17 @@
 import math
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from pathlib import Path
 
 import numpy as np
 
 from retold.model.arrays import Int64s
 from retold.render.duplicates.differences import differences
 from retold.render.duplicates.largest import largest_groups, opening
-from retold.render.duplicates.run import DedupRun
+from retold.render.notebook import PLAIN
 from retold.render.pages import render
-from retold.render.wording import described
+from retold.results.duplicates import Duplicates
+from retold.results.wording import described
 from retold.text.rules import WordRules
 
 _MOST_GROUPS = 30
@@ -31,18 +33,18 @@ class Bar:
     """Rows of the groups: the weakest matches that `least` as a threshold would let through."""
 
 
-def dedup_page(run: DedupRun) -> str:
-    groups, corpus = run.groups, run.sources.corpus
-    bars = _bars(run)
+def dedup_page(result: Duplicates, path: Path) -> str:
+    groups, corpus = result.groups, result.sources.corpus
+    bars = _bars(result)
     largest = largest_groups(groups, _MOST_GROUPS, _MOST_MEMBERS)
-    compared = _affordable(run, bars)
+    compared = _affordable(result, bars)
     involved = [*groups.members[compared].tolist(), *groups.keepers[compared].tolist()]
-    documents = run.sources.documents([*involved, *(group.keeper for group in largest)])
+    documents = result.sources.documents([*involved, *(group.keeper for group in largest)])
     texts = {number: document.text for number, document in documents.items()}
-    rules = WordRules(run.text_settings, signs=not run.settings.no_symbols)
+    rules = WordRules(result.text_settings, signs=not result.settings.no_symbols)
     return render(
         "dedup.html",
-        run=run,
+        run=result,
         ids=corpus.ids,
         about={number: described(document.metadata) for number, document in documents.items()},
         against=corpus.references is not None,
@@ -52,7 +54,7 @@ def dedup_page(run: DedupRun) -> str:
         tallest=max([bar.count for bar in bars[:-1]] + [1]),
         sides={
             row: differences(
-                texts[groups.keepers[row]], texts[groups.members[row]], rules, run.shingling
+                texts[groups.keepers[row]], texts[groups.members[row]], rules, result.shingling
             )
             for row in compared
         },
@@ -60,14 +62,14 @@ def dedup_page(run: DedupRun) -> str:
     )
 
 
-def _bars(run: DedupRun) -> list[Bar]:
+def _bars(result: Duplicates) -> list[Bar]:
     """From the threshold up in round steps. The last bar holds the similarity 1 alone."""
-    groups = run.groups
+    groups = result.groups
     rows = np.flatnonzero(groups.dropped)
     rows = rows[np.argsort(groups.similarity[rows], kind="stable")]
     if not len(rows):
         return []
-    threshold = run.settings.threshold
+    threshold = result.settings.threshold
     step = next(step for step in (1, 2, 5) if (1 - threshold) * 100 <= step * _MOST_BARS)
     above = range(step * (math.floor(round(threshold * 100 / step, 6)) + 1), 101, step)
     edges = [threshold, *(percent / 100 for percent in above)]
@@ -87,10 +89,13 @@ def _one_a_group(rows: Int64s, numbers: Int64s) -> list[int]:
     return list(rows[firsts[:_MATCHES_A_BAR]].tolist())
 
 
-def _affordable(run: DedupRun, bars: list[Bar]) -> list[int]:
+def _affordable(result: Duplicates, bars: list[Bar]) -> list[int]:
     """The samples whose texts there is room to compare, taking the bars in turns."""
     in_turns = chain.from_iterable(zip_longest(*(bar.samples for bar in bars)))
     rows = np.array([row for row in dict.fromkeys(in_turns) if row is not None], np.int64)
-    lengths = run.sources.corpus.lengths
-    cost = lengths[run.groups.members[rows]] + lengths[run.groups.keepers[rows]]
+    lengths = result.sources.corpus.lengths
+    cost = lengths[result.groups.members[rows]] + lengths[result.groups.keepers[rows]]
     return list(rows[np.cumsum(cost) - cost <= _COMPARED_CHARACTERS].tolist())
+
+
+VIEWS = PLAIN._replace(files={".html": dedup_page})

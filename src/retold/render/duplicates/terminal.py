@@ -5,18 +5,18 @@ from rich.table import Table
 from rich.text import Text
 
 from retold.render.duplicates.largest import largest_groups, opening
-from retold.render.duplicates.run import DedupRun
-from retold.render.wording import counted, described, printable, similarity_figure
+from retold.results.duplicates import Duplicates
+from retold.results.wording import counted, described, printable, similarity_figure
 
 _MOST_GROUPS = 10
 _MOST_MEMBERS = 4
 
 
-def show_duplicates(run: DedupRun) -> None:
+def show_duplicates(result: Duplicates) -> None:
     console = Console()
-    corpus = run.sources.corpus
-    largest = largest_groups(run.groups, _MOST_GROUPS, _MOST_MEMBERS)
-    keepers = run.sources.documents(group.keeper for group in largest)
+    corpus = result.sources.corpus
+    largest = largest_groups(result.groups, _MOST_GROUPS, _MOST_MEMBERS)
+    keepers = result.sources.documents(group.keeper for group in largest)
     role = "kept" if corpus.references is None else "reference"
     for group in largest:
         table = Table.grid(padding=(0, 2), expand=True)
@@ -32,9 +32,9 @@ def show_duplicates(run: DedupRun) -> None:
         if rest := group.dropped - len(group.weakest):
             table.add_row("", Text(f"and {rest:,} more", "dim"))
         console.print(table, "")
-    if sum(len(group.weakest) for group in largest) < run.groups.dropped.sum():
+    if sum(len(group.weakest) for group in largest) < result.groups.dropped.sum():
         console.print(
-            f"Shown: {len(largest)} of {counted(len(run.groups.sizes), 'group')}, largest first. "
-            "For more, add -o report.html or -o groups.csv.",
+            f"Shown: {len(largest)} of {counted(len(result.groups.sizes), 'group')}, "
+            "largest first. For more, add -o report.html or -o groups.csv.",
             highlight=False,
         )

@@ -1,7 +1,6 @@
-"""Which files an export writes besides the links, and which it never may."""
+"""The files that an export writes besides the links."""
 
 import hashlib
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -12,7 +11,7 @@ from retold.editions.project import Project
 from retold.model.errors import OutputError, SettingsError
 from retold.readers.formats import extension_of
 from retold.render.editions.tei import copy_with_ids
-from retold.render.outputs import Output
+from retold.writers.outputs import Output
 
 
 def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int, Output]:
@@ -38,19 +37,6 @@ def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int,
                 )
             copies[side] = Output(path, partial(_write, data))
     return copies
-
-
-def refuse_overwriting(collation: Collation, outputs: list[Output]) -> None:
-    paths = [output.path.resolve() for output in outputs]
-    for path in paths:
-        if paths.count(path) > 1:
-            raise SettingsError(f"{path} is named for two different outputs. Name another.")
-        for edition in collation.editions:
-            with suppress(OSError):
-                if edition.path and edition.path.samefile(path):
-                    raise SettingsError(
-                        f"{path} is one of the editions, and would be overwritten. Name another."
-                    )
 
 
 def _stem(path: Path) -> str:

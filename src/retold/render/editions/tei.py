@@ -10,8 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 from retold.editions.decisions import REJECTED, Entry, Subject
 from retold.editions.edition import Edition
 from retold.model.errors import OutputError
-from retold.render.editions.run import EditionsRun
-from retold.render.tables import records_of
+from retold.results.editions import EditionLinks
 from retold.version import __version__
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -35,26 +34,26 @@ _DOCUMENT = """<?xml version="1.0" encoding="UTF-8"?>
 """
 
 
-def stand_off(run: EditionsRun, folder: Path) -> str:
-    """It points to the editions from `folder`."""
-    return _StandOff(run, folder).document()
+def stand_off(result: EditionLinks, path: Path) -> str:
+    """It points to the editions from the folder of `path`."""
+    return _StandOff(result, path.resolve().parent).document()
 
 
 class _StandOff:
-    def __init__(self, run: EditionsRun, folder: Path) -> None:
-        self._run, self._log = run, run.collation.log
+    def __init__(self, result: EditionLinks, folder: Path) -> None:
+        self._result, self._log = result, result.collation.log
         self._files = [
             quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
-            if (path := run.copies.get(side) or edition.path)
+            if (path := result.copies.get(side) or edition.path)
             else "AB"[side]
-            for side, edition in enumerate(run.collation.editions)
+            for side, edition in enumerate(result.collation.editions)
         ]
         self._entries = [entry for entry in self._log.standing.values() if entry.value]
         names = dict.fromkeys(entry.who for entry in self._entries)
         self._people = {name: f"person{number}" for number, name in enumerate(names, 1)}
 
     def document(self) -> str:
-        a, b = self._run.collation.editions
+        a, b = self._result.collation.editions
         links = _element("linkGrp", {"type": "editions"}, _lines(self._links()))
         people = (
             f'<respStmt xml:id="{own}"><resp>Review</resp><name>{escape(name)}</name></respStmt>'
@@ -78,7 +77,7 @@ class _StandOff:
         )
 
     def _links(self) -> Iterator[str]:
-        for row in records_of(self._run.schema, self._run.table.columns):
+        for row in self._result:
             attributes = {"type": row.kind, "target": self._target(row.a, row.b)}
             if not (row.a and row.b):
                 yield _element("ptr", attributes)
@@ -94,7 +93,7 @@ class _StandOff:
         """Rejections are notes too, so that no reader of the file can take one for a link."""
         for entry in self._entries:
             kind = "link" if entry.a and entry.b else "unit"
-            trouble = self._run.collation.troubled.get(entry, "")
+            trouble = self._result.collation.troubled.get(entry, "")
             if entry.field == "note" or entry.value == REJECTED or trouble:
                 attributes = {
                     "type": kind if entry.field == "note" else entry.value,

@@ -6,22 +6,22 @@ from rich.table import Table
 from rich.text import Text
 
 from retold.editions.links import PHRASE, UnitLink
-from retold.render.editions.run import KINDS, EditionsRun
-from retold.render.wording import printable, similarity_figure
+from retold.results.editions import KINDS, EditionLinks
+from retold.results.wording import printable, similarity_figure
 
 _MOST_LINKS = 5
 _MOST_CHARACTERS, _LEAD = 240, 40
 _BAR = 30
 
 
-def show_editions(run: EditionsRun) -> None:
-    console, collation = Console(), run.collation
+def show_editions(result: EditionLinks) -> None:
+    console, collation = Console(), result.collation
     counts = Table.grid(padding=(0, 2))
     for justify in ("left", "right", "left"):
         counts.add_column(justify=justify)
     for kind in (*KINDS, "moved"):
-        bar = "━" * round(_BAR * run.counts[kind] / len(run))
-        counts.add_row(kind, f"{run.counts[kind]:,}", Text(bar, "cyan"))
+        bar = "━" * round(_BAR * result.counts[kind] / len(result))
+        counts.add_row(kind, f"{result.counts[kind]:,}", Text(bar, "cyan"))
     console.print(counts, "")
     doubtful = collation.queue[:_MOST_LINKS]
     if not doubtful:
@@ -32,13 +32,13 @@ def show_editions(run: EditionsRun) -> None:
         table.add_column(Text(printable(edition.name)), ratio=1, overflow="fold")
     for link in doubtful:
         facts = f"{collation.kind(link)}\n{similarity_figure(link.similarity)}"
-        table.add_row(Text(facts, "yellow"), _side(run, link, 0), _side(run, link, 1))
+        table.add_row(Text(facts, "yellow"), _side(result, link, 0), _side(result, link, 1))
     console.print(table)
     console.print("To read all, add -o report.html; to correct them, --project DIR.")
 
 
-def _side(run: EditionsRun, link: UnitLink, side: int) -> Text:
-    unit = run.collation.editions[side].units[(link.a, link.b)[side]]
+def _side(result: EditionLinks, link: UnitLink, side: int) -> Text:
+    unit = result.collation.editions[side].units[(link.a, link.b)[side]]
     spans = np.frombuffer(link.phrases, PHRASE)[:, 2 * side : 2 * side + 2].tolist()
     start = max(min(spans, default=[0])[0] - _LEAD, 0)
     part = unit.text[start : start + _MOST_CHARACTERS]

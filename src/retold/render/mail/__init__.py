@@ -1,1 +1,1 @@
-"""Pairs of complaints and campaigns, as tables, lines and a page."""
+"""Campaigns on a page and on a terminal."""

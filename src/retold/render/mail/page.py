@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ import numpy as np
 from retold.complaints.campaigns import Summary
 from retold.complaints.masking import MASK
 from retold.readers.mail.addresses import LINK, with_addresses_replaced
-from retold.render.mail.campaigns import CampaignTable
+from retold.render.notebook import PLAIN
 from retold.render.pages import render
-from retold.render.wording import printable, shortened
+from retold.results.mail import Campaigns
+from retold.results.wording import printable, shortened
 
 _MOST_CAMPAIGNS, _MOST_VALUES, _MOST_VARIANTS = 100, 6, 3
 _MOST_WORDS, _LONGEST_VARIANT = 350, 60
@@ -42,8 +44,8 @@ class Card(NamedTuple):
     pieces: list[Piece]
 
 
-def campaigns_page(table: CampaignTable) -> str:
-    times = np.array([f.time for own in table.summaries for f in own.members.values()] or [0])
+def campaigns_page(result: Campaigns, path: Path) -> str:
+    times = np.array([f.time for own in result.summaries for f in own.members.values()] or [0])
     # A few forged dates must not squeeze all others into one bar.
     start, end = np.quantile(times, [0.01, 0.99], method="nearest").tolist()
     edges = np.linspace(start, max(end, start + _BINS), _BINS + 1)
@@ -60,11 +62,11 @@ def campaigns_page(table: CampaignTable) -> str:
             _lists(own),
             _pieces(own),
         )
-        for own in table.summaries[:_MOST_CAMPAIGNS]
+        for own in result.summaries[:_MOST_CAMPAIGNS]
     ]
     style = "%Y-%m-%d" if end - start > 4 * 86_400 else "%Y-%m-%d %H:%M"
     ticks = [datetime.fromtimestamp(edge, UTC).strftime(style) for edge in edges[:: _BINS // 2]]
-    return render("campaigns.html", run=table, cards=cards, bins=binned(times), ticks=ticks)
+    return render("campaigns.html", run=result, cards=cards, bins=binned(times), ticks=ticks)
 
 
 def inert(text: str) -> str:
@@ -133,3 +135,6 @@ def _pieces(summary: Summary) -> list[Piece]:
         text = re.sub(r"\n\s*\n\s*", "\n\n", "".join(shown[n] for n in places))
         pieces.append(Piece(text, [v for v, _ in own.most_common(_MOST_VARIANTS * is_varied)]))
     return pieces + [Piece(" …", [])] * is_cut
+
+
+VIEWS = PLAIN._replace(files={".html": campaigns_page})

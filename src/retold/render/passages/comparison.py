@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from retold.passages.shares import Shares, shares_of
-from retold.render.notes import changed_settings
 from retold.render.passages.run import AlignRun
-from retold.render.tables import Columns, Schema, records_of
-from retold.render.wording import counted
+from retold.results.notes import changed_settings
+from retold.results.wording import counted
+from retold.writers.tables import Columns, Schema, records_of
 
 _NOUNS = {"passages": "passage", "shingles": "match", "tiles": "tile", "regions": "region"}
 _LOOSER = {
@@ -86,11 +86,6 @@ class CompareRun(AlignRun):
             **({"duplicate": True} if len(self.flagged) else {}),
         }
 
-    def show(self) -> None:
-        from retold.render.passages.terminal import show_comparison
-
-        show_comparison(self)
-
     def headline(self) -> str:
         noun, (a, b) = _NOUNS[self.method], self.containments
         found = counted(len(self), noun, "matches" if noun == "match" else "")
@@ -103,11 +98,12 @@ class CompareRun(AlignRun):
     def advice(self) -> str:
         return f"Try {_LOOSER[self.method]}." if self.method in _LOOSER else super().advice()
 
+    @property
     def notes(self) -> list[str]:
         rationed = (
             "The texts are so long or repetitive that not every start of a region was followed."
         )
-        return super().notes() + [rationed] * self.rationed
+        return super().notes + [rationed] * self.rationed
 
     def settings_used(self) -> dict[str, Any]:
         if self.method == "passages":

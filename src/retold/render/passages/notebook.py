@@ -4,7 +4,7 @@ from retold.render.pages import render
 from retold.render.passages.changes import excerpts
 from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
-from retold.render.wording import percent
+from retold.results.wording import percent
 
 _MOST_PASSAGES = 10
 _EXCERPT_CHARACTERS = 400

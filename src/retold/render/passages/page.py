@@ -14,7 +14,7 @@ from retold.render.passages.changes import marks_of
 from retold.render.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
 from retold.render.passages.pairs import most_telling
 from retold.render.passages.run import AlignRun
-from retold.render.wording import counted, described, short_names
+from retold.results.wording import counted, described, short_names
 
 TEXT_BYTES = 14_000_000
 MOST_PASSAGES = 40_000

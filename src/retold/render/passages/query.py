@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from retold.render.passages.run import AlignRun
-from retold.render.wording import counted, percent, some_of
+from retold.results.wording import counted, percent, some_of
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,14 @@ from retold.passages.presets import PAIR_WORDS
 from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
 from retold.readers.intake import Intake
-from retold.render.notes import changed_settings, date_notes, reading_notes, swapped_letter_notes
+from retold.render.notebook import PLAIN
 from retold.render.passages.pairs import Pairs, pairs_of
-from retold.render.tables import Columns, ColumnTable, Schema
-from retold.render.wording import counted, some_of
+from retold.results.base import Listing
+from retold.results.notes import changed_settings, date_notes, reading_notes, swapped_letter_notes
+from retold.results.wording import counted, some_of
 from retold.text.lookalikes import disguised_words
 from retold.text.settings import TextSettings
+from retold.writers.tables import Columns, Schema
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job
@@ -41,10 +43,22 @@ _COLUMNS = {
 }
 _LOCATOR_COLUMNS = {"a_locator": str, "b_locator": str}
 _CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
-_FLAGGED_COLUMNS = {"a": str, "b": str, "shingles": int, "a_share": float, "b_share": float}
 _WORDS_A_BATCH = 500_000
 # A note is not worth reading all of a huge corpus again.
 _CHARACTERS_CHECKED, _CHARACTERS_A_READ = 50_000_000, 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Overmatch:
+    """Two documents that share so much that they were flagged as duplicates, and not aligned."""
+
+    a: str
+    b: str
+    shingles: int
+    """The distinct shingles that both have."""
+    a_share: float
+    """The share of a's shingles that b has too."""
+    b_share: float
 
 
 @dataclass(frozen=True)
@@ -101,16 +115,6 @@ class AlignRun:
                 columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]
         return columns
 
-    def show(self) -> None:
-        from retold.render.passages.terminal import show_alignment
-
-        show_alignment(self)
-
-    def html(self) -> str:
-        from retold.render.passages.page import align_page
-
-        return align_page(self)
-
     @cached_property
     def pairs(self) -> Pairs:
         return pairs_of(self.passages)
@@ -121,13 +125,12 @@ class AlignRun:
         return shares_of(self.passages, pairs.of_passage, np.array([pairs.a, pairs.b]))
 
     @cached_property
-    def flagged(self) -> ColumnTable:
+    def flagged(self) -> Listing[Overmatch]:
         """The pairs that the overmatch test took for duplicates."""
-        rows, documents = self.passages.duplicates, self.passages.corpus.documents
-        columns = {name: rows[name].tolist() for name in _FLAGGED_COLUMNS}
-        for side in "ab":
-            columns[side] = [documents[number].id for number in columns[side]]
-        return ColumnTable(_FLAGGED_COLUMNS, columns)
+        documents = self.passages.corpus.documents
+        found = self.passages.duplicates[["a", "b", "shingles", "a_share", "b_share"]].tolist()
+        rows = [(documents[a].id, documents[b].id, *rest) for a, b, *rest in found]
+        return Listing(Overmatch, rows, "pair", views=PLAIN)
 
     def headline(self) -> str:
         passages = self.passages
@@ -157,6 +160,7 @@ class AlignRun:
             looser.append("--preset ocr for scans")
         return f"Try {', or '.join(looser)}."
 
+    @property
     def notes(self) -> list[str]:
         corpus = self.passages.corpus
         empty = np.flatnonzero(corpus.lengths == 0).tolist()
@@ -165,10 +169,7 @@ class AlignRun:
         notes += date_notes(*self.passages.date_doubts)
         notes += swapped_letter_notes(self._disguised())
         if len(self.flagged):
-            names = [
-                f"{a} = {b}"
-                for a, b in zip(self.flagged.columns["a"], self.flagged.columns["b"], strict=True)
-            ]
+            names = [f"{pair.a} = {pair.b}" for pair in self.flagged]
             notes.append(
                 f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning them: "
                 f"{some_of(names)}. --duplicates lists them; check_overmatch = false aligns them."

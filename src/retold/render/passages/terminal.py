@@ -1,6 +1,7 @@
 """The readable view of an alignment: the pairs that share most, with their longest passages."""
 
 import re
+from typing import Any
 
 import numpy as np
 from rich.console import Console
@@ -10,7 +11,7 @@ from rich.text import Text
 from retold.passages.aligner import Passages
 from retold.render.passages.changes import Excerpt, excerpts, marks_of
 from retold.render.passages.run import AlignRun
-from retold.render.wording import counted, described, percent, printable
+from retold.results.wording import counted, described, percent, printable
 
 _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
@@ -21,7 +22,8 @@ _LEGEND = Text.assemble(("Shared", _SHARED), " and ", ("changed", _CHANGED), " t
 _WHOLE_CHARACTERS = 2000
 
 
-def show_alignment(run: AlignRun) -> None:
+def show_alignment(result: Any) -> None:
+    run: AlignRun = result._run
     console = Console()
     passages, pairs, shares = run.passages, run.pairs, run.shares
     best = np.lexsort((-shares.shared_words, -shares.besides_boilerplate))[:_MOST_PAIRS]
@@ -42,8 +44,9 @@ def show_alignment(run: AlignRun) -> None:
         )
 
 
-def show_comparison(run: AlignRun) -> None:
+def show_comparison(result: Any) -> None:
     """Short texts are shown whole, and long ones as their longest passages."""
+    run: AlignRun = result._run
     passages, documents = run.passages, run.passages.corpus.documents[:2]
     if not len(run) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
         show_alignment(run)

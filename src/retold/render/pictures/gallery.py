@@ -3,24 +3,26 @@
 import base64
 import io
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from retold.pictures.album import Picture
 from retold.readers.document import UnreadableError
 from retold.readers.images import flattened, own_pixel_limit
 from retold.render.duplicates.largest import GroupSummary, largest_groups
+from retold.render.notebook import PLAIN
 from retold.render.pages import render
-from retold.render.pictures.run import ImagesRun, listed
-from retold.render.wording import counted, short_names
+from retold.results.pictures import ImageDuplicates, listed
+from retold.results.wording import counted, short_names
 from retold.runtime.workers import Workers, usable_cores
 
 _MOST_GROUPS, _MOST_MEMBERS, _MOST_PICTURES = 500, 23, 2500
 _SIDE, _QUALITY = 200, 70
 
 
-def gallery(run: ImagesRun) -> str:
-    album, names, shown, room = run.album, short_names(run.ids), [], _MOST_PICTURES
-    for group in largest_groups(run.groups, _MOST_GROUPS, _MOST_MEMBERS):
+def gallery(result: ImageDuplicates, path: Path) -> str:
+    album, names, shown, room = result.album, short_names(result.ids), [], _MOST_PICTURES
+    for group in largest_groups(result.groups, _MOST_GROUPS, _MOST_MEMBERS):
         if (room := room - 1 - len(group.weakest)) >= 0:
             shown.append(group)
 
@@ -33,20 +35,20 @@ def gallery(run: ImagesRun) -> str:
             "kilobytes": -(-picture.file_size // 1000),
             "similarity": similarity,
             "differences": listed(words),
-            "thumbnail": _thumbnail(picture, run.settings.max_megapixels),
+            "thumbnail": _thumbnail(picture, result.settings.max_megapixels),
         }
 
     def cards_of(group: GroupSummary) -> list[dict[str, Any]]:
         cards, of_keeper = [], set()
         for member, similarity in group.weakest:
-            own, of_member = run.differences(group.keeper, member)
+            own, of_member = result.differences(group.keeper, member)
             of_keeper |= own
             cards.append(card(member, similarity, of_member))
         return [card(group.keeper, 1.0, of_keeper), *cards]
 
     with own_pixel_limit():
         cards = Workers(usable_cores()).map(cards_of, shown, "Drawing")
-    return render("gallery.html", run=run, groups=list(zip(shown, cards, strict=True)))
+    return render("gallery.html", run=result, groups=list(zip(shown, cards, strict=True)))
 
 
 def _content(picture: Picture) -> str:
@@ -65,3 +67,6 @@ def _thumbnail(picture: Picture, most_megapixels: int) -> str:
         image.save(file := io.BytesIO(), "JPEG", quality=_QUALITY)
         return base64.b64encode(file.getvalue()).decode()
     return ""
+
+
+VIEWS = PLAIN._replace(files={".html": gallery})

@@ -8,8 +8,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from retold.readers.rows import as_dictionaries
-from retold.render.record_batches import Records
-from retold.render.records import as_text
+from retold.writers.record_batches import Records, as_text
 
 _ROW_GROUP_BYTES = 64_000_000
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)

@@ -7,43 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
+from typing import BinaryIO, NamedTuple
 
 from retold.model.errors import OutputError, SettingsError
 from retold.readers.formats import extension_of
 from retold.readers.remote import local_only
 from retold.readers.streams import open_compressed
-from retold.render import tables
-from retold.render.documents import DocumentTable
-from retold.render.extensions import EDITION_FORMATS, REPORT_FORMATS, TABLE_FORMATS
-from retold.render.tables import Columns, Schema
 from retold.runtime.progress import report_progress
-
-
-class Batches(Protocol):
-    @property
-    def schema(self) -> Schema: ...
-    def batches(self) -> Iterator[Columns]: ...
-
-
-class Table(Batches, Protocol):
-    def __len__(self) -> int: ...
-    def rows(self, numbers: Sequence[int]) -> Columns: ...
-
-
-@runtime_checkable
-class _HasPage(Protocol):
-    def html(self) -> str: ...
-
-
-@runtime_checkable
-class _HasScores(Protocol):
-    def json(self) -> object: ...
-
-
-@runtime_checkable
-class _HasTei(Protocol):
-    def tei(self, folder: Path) -> str: ...
+from retold.writers.tables import Table
 
 
 class Output(NamedTuple):
@@ -52,45 +23,9 @@ class Output(NamedTuple):
     """Takes the extension, and the open file."""
 
 
-_TABLE_WRITERS: dict[str, Callable[..., None]] = {
-    ".jsonl": tables.write_json_lines,
-    ".ndjson": tables.write_json_lines,
-    ".json": tables.write_json,
-    ".csv": partial(tables.write_delimited, delimiter=","),
-    ".tsv": partial(tables.write_delimited, delimiter="\t"),
-    ".parquet": tables.write_parquet,
-}
-
-
-def output_of(table: Batches, path: Path) -> Output:
-    def write(extension: str, file: BinaryIO) -> None:
-        if extension == ".html" and isinstance(table, _HasPage):
-            file.write(table.html().encode())
-        elif extension == ".xml" and isinstance(table, _HasTei):
-            file.write(table.tei(path.resolve().parent).encode())
-        elif extension == ".json" and isinstance(table, DocumentTable):
-            lines = (tables.json_lines(batch).splitlines() for batch in table.records())
-            tables.write_json_array(lines, file)
-        elif (extension in (".jsonl", ".ndjson") and isinstance(table, DocumentTable)) or (
-            extension == ".json" and isinstance(table, _HasScores)
-        ):
-            write_to_pipe(table, file)
-        else:
-            _TABLE_WRITERS[extension](table.schema, table.batches(), file)
-
-    formats = REPORT_FORMATS if isinstance(table, _HasPage) else TABLE_FORMATS
-    check_writable(path, EDITION_FORMATS if isinstance(table, _HasTei) else formats)
-    return Output(path, write)
-
-
-def write_to_pipe(table: Batches, file: BinaryIO) -> None:
-    """JSON Lines: the rows, or one object if the result has scores besides."""
-    if isinstance(table, _HasScores):
-        file.write(tables.json_lines([table.json()]))
-    elif isinstance(table, DocumentTable):
-        file.writelines(map(tables.json_lines, table.records()))
-    else:
-        tables.write_json_lines(table.schema, table.batches(), file)
+def output_of(table: Table, path: Path) -> Output:
+    check_writable(path, table.formats)
+    return Output(path, partial(table.write_as, path))
 
 
 def check_writable(path: Path, extensions: Sequence[str]) -> None:

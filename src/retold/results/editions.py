@@ -1,19 +1,23 @@
-"""The links of two editions: their rows, and what there is to say about them."""
+"""What `retold.link_editions` and `retold.EditionProject` return."""
 
+import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from retold.editions.collation import Collation
 from retold.editions.links import UnitLink
-from retold.readers.intake import Intake
-from retold.render.notes import changed_settings, reading_notes
-from retold.render.tables import Columns, ColumnTable, Schema
-from retold.render.wording import counted, some_of
+from retold.model.errors import SettingsError
+from retold.results.base import Result
+from retold.results.notes import changed_settings, reading_notes
+from retold.results.wording import counted, some_of
 from retold.text.settings import TextSettings
+from retold.writers.outputs import Output, output_of, write_files
+from retold.writers.tables import Columns
 
 KINDS = ("same", "revised", "split", "merged", "dropped", "added")
 _TROUBLES = {
@@ -22,35 +26,91 @@ _TROUBLES = {
 }
 
 
-@dataclass(frozen=True)
-class EditionsRun:
-    schema: ClassVar[Schema] = {
-        "a": str,
-        "b": str,
-        "similarity": float,
-        "kind": str,
-        "moved": bool,
-        "certainty": float,
-        **dict.fromkeys(["confirmed_by", "confirmed_at", "note", "a_note", "b_note"], str),
-    }
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Two units that share text; or, with one id None, a unit that was dropped or added."""
+
+    a: str | None
+    b: str | None
+    similarity: float
+    kind: str
+    """One of same, revised, split, merged, dropped and added."""
+    moved: bool
+    certainty: float | None
+    """From 0 to 1, for the links that the linker found. It ranks them, and is no probability."""
+    confirmed_by: str | None
+    confirmed_at: str | None
+    note: str | None
+    a_note: str | None
+    b_note: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """Two units that are not linked, and might be."""
+
+    a: str
+    b: str
+    similarity: float
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    number: int
+    action: str
+    """One of confirmed, rejected, noted and undid."""
+    a: str | None
+    b: str | None
+    note: str | None
+    who: str
+    when: str
+    """ISO 8601, in UTC."""
+    stands: bool
+    """Whether it has been neither undone nor overruled."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EditionLinks(Result[Link]):
+    """In the order of edition a. `write` also takes .xml, for TEI stand-off."""
+
+    row_type = Link
     collation: Collation
     settings: TextSettings
-    intake: Intake
-    warnings: Sequence[str] = ()
     copies: dict[int, Path] = field(default_factory=dict)
     """By side, a file that stands in for the source."""
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._values)
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        return self.table.rows(numbers)
+        return self._columns([self._values[number] for number in numbers])
 
-    def batches(self) -> Iterator[Columns]:
-        return self.table.batches()
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """The extension picks the format. The file appears whole or not at all."""
+        self.write_outputs([output_of(self, Path(path))])
+
+    def write_outputs(self, outputs: list[Output]) -> None:
+        """Never over an edition."""
+        paths = [output.path.resolve() for output in outputs]
+        for path in paths:
+            if paths.count(path) > 1:
+                raise SettingsError(f"{path} is named for two different outputs. Name another.")
+            for edition in self.collation.editions:
+                with suppress(OSError):
+                    if edition.path and edition.path.samefile(path):
+                        raise SettingsError(
+                            f"{path} is one of the editions, and would be overwritten. "
+                            "Name another."
+                        )
+        write_files(outputs)
+
+    def texts(self, link: Link | Proposal) -> tuple[str | None, str | None]:
+        """Those of the link's two units."""
+        texts_of = self.collation.texts_of
+        return link.a and texts_of(link.a, "")[0], link.b and texts_of("", link.b)[0]
 
     @cached_property
-    def table(self) -> ColumnTable:
+    def _values(self) -> list[tuple[Any, ...]]:
         """In a's order, with each added unit where b has it."""
         collation, rows = self.collation, []
         of_a, of_b = collation.partners
@@ -59,32 +119,16 @@ class EditionsRun:
                 links = [collation.links[a, b] for b in of_a.get(a, ())]
                 rows += [*map(self._linked, links)] or [self._alone(0, a)]
             rows += [self._alone(1, b) for b in row.b if b not in of_b]
-        columns = zip(self.schema, zip(*rows, strict=True), strict=True)
-        return ColumnTable(self.schema, {name: list(values) for name, values in columns})
+        return rows
 
     @cached_property
     def counts(self) -> Counter[str]:
         """Of the rows of each kind, and of those that moved."""
-        columns = self.table.columns
+        columns = self.rows(range(len(self)))
         return Counter(columns["kind"]) + Counter(moved=sum(columns["moved"]))
 
-    def show(self) -> None:
-        from retold.render.editions.terminal import show_editions
-
-        show_editions(self)
-
-    def html(self) -> str:
-        from retold.render.editions.views import Views
-        from retold.render.pages import render
-
-        views = Views(self.collation)
-        data = {"rows": list(map(views.row, self.collation.rows)), "overview": views.overview()}
-        return render("editions/report.html", run=self, data=data, kinds=KINDS)
-
-    def tei(self, folder: Path) -> str:
-        from retold.render.editions.tei import stand_off
-
-        return stand_off(self, folder)
+    def hint(self) -> str:
+        return '.write("report.html") shows the editions in parallel.'
 
     def headline(self) -> str:
         collation, counts = self.collation, self.counts
@@ -94,10 +138,11 @@ class EditionsRun:
             f"{counts['dropped']:,} dropped, {counts['added']:,} added"
         )
 
+    @property
     def notes(self) -> list[str]:
         collation = self.collation
         notes = [*reading_notes(self.intake), *collation.a.notes, *collation.b.notes]
-        return [*notes, *self.warnings, *troubles_of(collation)]
+        return [*notes, *self.remarks, *troubles_of(collation)]
 
     def settings_used(self) -> dict[str, Any]:
         return {"normalize": self.settings.normalize, **changed_settings(self.settings)}

@@ -1,10 +1,11 @@
-"""One finished `dedup` job: its rows, and what there is to say about it."""
+"""The result of `retold.dedup`."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,24 +15,33 @@ from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
 from retold.model.arrays import Flags
 from retold.model.errors import SettingsError
-from retold.readers.intake import Intake
-from retold.render.duplicates.sources import Sources
-from retold.render.duplicates.tables import GroupTable, PairTable, headline, too_many_pairs
-from retold.render.extensions import TABLE_FORMATS
-from retold.render.notes import changed_settings, reading_notes
-from retold.render.outputs import Output, check_writable
-from retold.render.records import write_records
-from retold.render.tables import Columns, InBatches, Schema
-from retold.render.wording import counted
+from retold.results.base import Result
+from retold.results.groups import (
+    Member,
+    Pairs,
+    headline,
+    kept,
+    member_columns,
+    too_many_pairs,
+)
+from retold.results.notes import changed_settings, reading_notes
+from retold.results.sources import Sources
+from retold.results.wording import counted
 from retold.text.settings import ShingleSettings, TextSettings
+from retold.writers.extensions import TABLE_FORMATS
+from retold.writers.outputs import Output, check_writable, write_files
+from retold.writers.records import write_records
+from retold.writers.tables import Columns
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job
 
 
-@dataclass(frozen=True)
-class DedupRun(InBatches):
-    schema: ClassVar[Schema] = GroupTable.schema
+@dataclass(frozen=True, eq=False, repr=False)
+class Duplicates(Result[Member]):
+    """The documents that are in a group: group by group, the one kept first."""
+
+    row_type = Member
     search: Search
     groups: Groups
     sources: Sources
@@ -39,27 +49,30 @@ class DedupRun(InBatches):
     text_settings: TextSettings
     shingling: ShingleSettings
     banding: Banding | None
-    intake: Intake
     job: "Job | None"
 
     def __len__(self) -> int:
         return len(self.groups.members)
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        return GroupTable(self.sources.corpus.ids, self.groups).rows(numbers)
+        return member_columns(self.sources.corpus.ids, self.groups, numbers)
 
-    @cached_property
+    @property
     def keep_mask(self) -> Flags:
-        keep = np.ones(len(self.sources.corpus.inputs), np.bool_)
-        keep[self.groups.members[self.groups.dropped]] = False
-        return keep
+        """For each input document in order, whether it is kept: `table[result.keep_mask]`."""
+        return kept(self.groups, len(self.sources.corpus.inputs))
 
     @cached_property
-    def pair_table(self) -> PairTable:
+    def pairs(self) -> Pairs:
+        """Raises `OutputError` if there are more than `max_pairs`."""
         pairs = self.search.pairs(self.settings.max_pairs)
         if pairs is None:
             raise too_many_pairs(self.settings.max_pairs, self.groups, "document")
-        return PairTable(self.sources.corpus.ids, pairs)
+        return Pairs(self.sources.corpus.ids, pairs, views=self.views.plain)
+
+    def write_kept(self, path: str | os.PathLike[str]) -> None:
+        """Write the surviving records with all their columns. It reads the inputs again."""
+        write_files([self.kept_output(Path(path))])
 
     def kept_output(self, path: Path) -> Output:
         check_writable(path, TABLE_FORMATS)
@@ -69,20 +82,13 @@ class DedupRun(InBatches):
             path, partial(write_records, partial(self.sources.kept_records, self.keep_mask))
         )
 
-    def show(self) -> None:
-        from retold.render.duplicates.terminal import show_duplicates
-
-        show_duplicates(self)
-
-    def html(self) -> str:
-        from retold.render.duplicates.page import dedup_page
-
-        return dedup_page(self)
-
     def headline(self) -> str:
         corpus = self.sources.corpus
         references = None if corpus.references is None else len(corpus.references)
         return headline(self.groups, len(corpus.inputs), references, "document")
+
+    def hint(self) -> str:
+        return '.write("report.html") helps choose a threshold.' if len(self) else self.advice()
 
     def advice(self) -> str:
         """What to loosen when nothing was found."""
@@ -95,8 +101,10 @@ class DedupRun(InBatches):
 
     @property
     def expected_recall(self) -> float:
+        """The chance that a pair right at the threshold was found: 1 unless by MinHash."""
         return self.banding.recall(self.settings.jaccard_threshold) if self.banding else 1.0
 
+    @property
     def notes(self) -> list[str]:
         corpus = self.sources.corpus
         wordless = [corpus.ids[number] for number in np.flatnonzero(corpus.sizes == 0).tolist()]

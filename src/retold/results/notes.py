@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from retold.readers.intake import Intake
-from retold.render.wording import counted, shortened, some_of
+from retold.results.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
 
 _MOST_NOTICES = 5

@@ -13,7 +13,7 @@ from retold.model.errors import InputError
 from retold.readers.collection import Documents
 from retold.readers.document import Skipped
 from retold.readers.rows import Rows
-from retold.render.record_batches import Records, chosen_records, records_of
+from retold.writers.record_batches import Records, chosen_records, records_of
 
 _DOCUMENTS_A_BATCH = 100
 

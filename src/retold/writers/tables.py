@@ -1,13 +1,15 @@
 """Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from operator import is_
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
+
+from retold.writers.extensions import TABLE_FORMATS
 
 Schema = Mapping[str, Any]
 """Each column's name and type: str, int, float, bool, or a list of one. A value may be None."""
@@ -18,36 +20,29 @@ _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
-_ROWS_A_BATCH = 5_000
 
 
-class InBatches:
-    def __len__(self) -> int:
-        raise NotImplementedError
+class Table:
+    """Rows that come in batches, and can be written."""
 
-    def rows(self, numbers: Sequence[int]) -> Columns:
+    @property
+    def schema(self) -> Schema:
         raise NotImplementedError
 
     def batches(self) -> Iterator[Columns]:
-        everything = range(len(self))
-        return (self.rows(everything[n : n + _ROWS_A_BATCH]) for n in everything[::_ROWS_A_BATCH])
+        raise NotImplementedError
 
+    @property
+    def formats(self) -> Sequence[str]:
+        """The extensions that it can be written under."""
+        return TABLE_FORMATS
 
-@dataclass(frozen=True)
-class ColumnTable:
-    """A table that is held whole."""
+    def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
+        """`file` will be found at `path`."""
+        _WRITERS[extension](self.schema, self.batches(), file)
 
-    schema: Schema
-    columns: Columns
-
-    def __len__(self) -> int:
-        return len(next(iter(self.columns.values())))
-
-    def batches(self) -> Iterator[Columns]:
-        return iter([self.columns] if len(self) else [])
-
-    def rows(self, numbers: Sequence[int]) -> Columns:
-        return {name: [column[n] for n in numbers] for name, column in self.columns.items()}
+    def write_to_pipe(self, file: BinaryIO) -> None:
+        self.write_as(Path(), ".jsonl", file)
 
 
 def records_of(schema: Schema, batch: Columns) -> list[Any]:
@@ -112,6 +107,16 @@ def write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) ->
     with parquet.ParquetWriter(file, to_arrow(schema, []).schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(to_arrow(schema, [batch]))
+
+
+_WRITERS: dict[str, Callable[..., None]] = {
+    ".jsonl": write_json_lines,
+    ".ndjson": write_json_lines,
+    ".json": write_json,
+    ".csv": partial(write_delimited, delimiter=","),
+    ".tsv": partial(write_delimited, delimiter="\t"),
+    ".parquet": write_parquet,
+}
 
 
 def to_arrow(schema: Schema, batches: Iterable[Columns]) -> Any:

@@ -6,17 +6,14 @@ Nothing is escaped for spreadsheets here, because the data must not change.
 import csv
 import io
 import json
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, BinaryIO
-
-import msgspec
+from typing import BinaryIO
 
 from retold.readers.rows import Layout, as_dictionaries
-from retold.render.record_batches import Records, converted
-from retold.render.tables import json_lines, write_json_array
+from retold.writers.record_batches import Records, as_text, converted, finite
+from retold.writers.tables import json_lines, write_json_array
 
 _LINE_END = re.compile(rb"[\r\n]\s*")
 
@@ -26,32 +23,13 @@ _Batches = Callable[[], Iterable[Records]]
 def write_records(batches: _Batches, extension: str, file: BinaryIO) -> None:
     """What to write may depend on all the inputs, so `batches` may be called more than once."""
     if extension == ".parquet":
-        from retold.render.parquet_records import write_parquet_records
+        from retold.writers.parquet_records import write_parquet_records
 
         write_parquet_records(lambda: converted(batches()), file)
     elif extension in (".csv", ".tsv"):
         _write_delimited(batches, extension[1:], file)
     else:
         _write_json(batches, "json" if extension == ".json" else "jsonl", file)
-
-
-def as_text(value: object) -> str | None:
-    """Lists and objects as JSON, times in ISO 8601, bytes in base64."""
-    if value is None or isinstance(value, str):
-        return value
-    if isinstance(value, float):
-        return None if value != value else str(value)
-    plain = _finite(msgspec.to_builtins(value, enc_hook=str, str_keys=True))
-    return plain if isinstance(plain, str) else msgspec.json.encode(plain).decode()
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no infinite number, and a null would say that the value is missing."""
-    if isinstance(value, dict):
-        return {key: _finite(inner) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return str(value) if isinstance(value, float) and math.isinf(value) else value
 
 
 def _shared_layout(batches: Iterable[Records], syntax: str) -> Layout | None:
@@ -118,7 +96,7 @@ def _as_json(batch: Records, syntax: str) -> Sequence[bytes]:
         rows = as_dictionaries(batch.data)
         lines = json_lines(rows).splitlines()
         return [
-            json_lines([_finite(row)]).rstrip() if b"null" in line else line
+            json_lines([finite(row)]).rstrip() if b"null" in line else line
             for row, line in zip(rows, lines, strict=True)
         ]
     # As typed, so that a number keeps every digit.

@@ -1,8 +1,11 @@
 """The user's own records on their way out, and what they need before they change format."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
+
+import msgspec
 
 from retold.model.errors import InputError
 from retold.readers.document import Skipped
@@ -117,3 +120,22 @@ def _taken(batch: Any, chosen: list[int]) -> Any:
     runs = (list(run) for _, run in groupby(enumerate(chosen), lambda pair: pair[1] - pair[0]))
     slices = [batch.slice(run[0][1], len(run)) for run in runs]
     return pa.concat_batches(slices) if slices else batch.slice(0, 0)
+
+
+def as_text(value: object) -> str | None:
+    """Lists and objects as JSON, times in ISO 8601, bytes in base64."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return None if value != value else str(value)
+    plain = finite(msgspec.to_builtins(value, enc_hook=str, str_keys=True))
+    return plain if isinstance(plain, str) else msgspec.json.encode(plain).decode()
+
+
+def finite(value: Any) -> Any:
+    """JSON has no infinite number, and a null would say that the value is missing."""
+    if isinstance(value, dict):
+        return {key: finite(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_finite, value))
+    return str(value) if isinstance(value, float) and math.isinf(value) else value

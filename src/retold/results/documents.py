@@ -1,25 +1,25 @@
-"""`retold read`: the documents themselves, as a table or on a terminal. None is held."""
+"""`retold read`: the documents themselves, as a table. None is held."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from retold.model.document import Document
-from retold.render.records import as_text
-from retold.render.tables import Columns, Schema
-from retold.render.wording import described, printable
+from retold.writers.record_batches import as_text
+from retold.writers.tables import Columns, Schema, Table, json_lines, write_json_array
 
 _CHARACTERS_A_BATCH = 1_000_000
 
 
-class DocumentTable:
+class DocumentTable(Table):
     def __init__(self, documents: Callable[[], Iterable[Document]]) -> None:
-        self._documents = documents
+        self.documents = documents
 
     def records(self) -> Iterator[list[dict[str, Any]]]:
         """In batches, each with the fields that its document has."""
         batch, characters = [], 0
-        for document in self._documents():
+        for document in self.documents():
             batch.append(_record(document))
             characters += len(document.text) + 1
             if characters > _CHARACTERS_A_BATCH:
@@ -38,16 +38,15 @@ class DocumentTable:
         for batch in self.records():
             yield {name: [as_text(record.get(name)) for record in batch] for name in names}
 
-    def show(self) -> None:
-        from rich.console import Console
-        from rich.text import Text
-
-        console = Console(soft_wrap=True)
-        for document in self._documents():
-            console.print(Text(printable(document.id), "bold green"))
-            if about := described(document.metadata):
-                console.print(Text(printable(about), "dim"))
-            print(*map(printable, document.text.splitlines()), "", sep="\n", flush=True)
+    def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
+        """In JSON, a document has only its own fields, and they keep their types."""
+        lines = map(json_lines, self.records())
+        if extension == ".json":
+            write_json_array(map(bytes.splitlines, lines), file)
+        elif extension in (".jsonl", ".ndjson"):
+            file.writelines(lines)
+        else:
+            super().write_as(path, extension, file)
 
 
 def _record(document: Document) -> dict[str, Any]:

@@ -1,0 +1,142 @@
+"""The result of `retold.dedup_images`. It can be imported without the `images` extra."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from retold.duplicates.groups import Groups
+from retold.duplicates.join import Pairs as PairNumbers
+from retold.model.arrays import Flags
+from retold.pictures.settings import PictureSettings
+from retold.results.base import Result
+from retold.results.groups import (
+    Member,
+    Pair,
+    headline,
+    kept,
+    member_columns,
+    pair_columns,
+    too_many_pairs,
+)
+from retold.results.notes import changed_settings, reading_notes
+from retold.results.wording import counted, some_of
+from retold.writers.tables import Columns
+
+if TYPE_CHECKING:
+    from retold.pictures.album import Album
+    from retold.pictures.search import Search
+
+
+@dataclass(frozen=True, slots=True)
+class ImageMember(Member):
+    differences: list[str]
+    """What it is beside the one kept: any of mirrored, rotated, cropped, scaled and framed."""
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, slots=True)
+class ImagePair(Pair):
+    """`a` is the better copy, or the input if `b` is a reference."""
+
+    differences: list[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImagePairs(Result[ImagePair]):
+    row_type = ImagePair
+    duplicates: "ImageDuplicates"
+    numbers: PairNumbers
+
+    def __len__(self) -> int:
+        return len(self.numbers.a)
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        pairs = self.numbers.take(np.array(numbers, int))
+        words = map(self.duplicates.differences, pairs.a.tolist(), pairs.b.tolist())
+        differences = [listed(of_a | of_b) for of_a, of_b in words]
+        return {**pair_columns(self.duplicates.ids, pairs), "differences": differences}
+
+    def headline(self) -> str:
+        return counted(len(self), "pair")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ImageDuplicates(Result[ImageMember]):
+    """The pictures that are in a group: group by group, the one kept first."""
+
+    row_type = ImageMember
+    album: "Album"
+    search: "Search"
+    groups: Groups
+    settings: PictureSettings
+
+    def __len__(self) -> int:
+        return len(self.groups.members)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [picture.source.id for picture in self.album.pictures]
+
+    @property
+    def has_references(self) -> bool:
+        return self.album.is_reference is not None
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        chosen = np.array(numbers, int)
+        members, keepers = self.groups.members[chosen], self.groups.keepers[chosen]
+        sizes = [self.album.pictures[member].size for member in members]
+        words = map(self.differences, keepers.tolist(), members.tolist())
+        return {
+            **member_columns(self.ids, self.groups, numbers),
+            "differences": [listed(of_member) for _, of_member in words],
+            "width": [width for width, _ in sizes],
+            "height": [height for _, height in sizes],
+        }
+
+    def differences(self, a: int, b: int) -> tuple[set[str], set[str]]:
+        """The words for each of two copies."""
+        from retold.pictures.differences import differences
+
+        if a == b:
+            return set(), set()
+        rows = self.album.pictures[a].row, self.album.pictures[b].row
+        return differences(self.album.features, *rows, self.search.verdicts.affine(a, b))
+
+    @property
+    def keep_mask(self) -> Flags:
+        """For each input picture that could be read, in order, whether it is kept."""
+        keep = kept(self.groups, self.album.inputs)
+        return keep[np.argsort(self.album.rows[: self.album.inputs])]
+
+    @cached_property
+    def pairs(self) -> ImagePairs:
+        """Raises `OutputError` if there are more than `max_pairs`."""
+        pairs = self.search.pairs(self.settings.max_pairs)
+        if pairs is None:
+            raise too_many_pairs(self.settings.max_pairs, self.groups, "picture")
+        return ImagePairs(self, pairs, views=self.views.plain)
+
+    def headline(self) -> str:
+        is_reference = self.album.is_reference
+        references = None if is_reference is None else int(is_reference.sum())
+        return headline(self.groups, self.album.inputs, references, "picture")
+
+    @property
+    def notes(self) -> list[str]:
+        notes = reading_notes(self.intake)
+        if others := self.album.others:
+            notes.append(f"Passed over {counted(len(others), 'other file')}: {some_of(others)}.")
+        return notes
+
+    def settings_used(self) -> dict[str, Any]:
+        return {"threshold": self.settings.threshold, **changed_settings(self.settings)}
+
+
+def listed(words: set[str]) -> list[str]:
+    from retold.pictures.differences import WORDS
+
+    return [word for word in WORDS if word in words]

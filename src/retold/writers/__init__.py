@@ -1,0 +1,1 @@
+"""Rows and records to files, which appear whole or not at all."""
