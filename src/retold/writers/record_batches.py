@@ -137,5 +137,5 @@ def finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: finite(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_finite, value))
+        return list(map(finite, value))
     return str(value) if isinstance(value, float) and math.isinf(value) else value
