@@ -29,7 +29,7 @@ lint: .venv/develops
 reference: .venv/develops
 	$(BIN)/python tests/reference.py > docs/reference.md
 	$(BIN)/python tests/surface.py > tests/surface.txt
-	$(BIN)/python tests/typed_options.py > src/retold/options/typed.pyi
+	$(BIN)/python tests/typed_options.py
 
 benchmarks: .venv/develops
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[peers]'

@@ -1,10 +1,12 @@
-"""Prints src/retold/options/typed.pyi, the keywords for type checkers: `make reference`."""
+"""Writes the stubs for type checkers, of keywords and of public names: `make reference`."""
 
 import inspect
 import re
+from pathlib import Path
 
 import surface
 
+import retold
 from retold.options import shared
 from retold.options.keywords import keywords_of, type_of
 
@@ -33,7 +35,7 @@ def _class(name, table, bases=()):
     return f"class {name}({', '.join(bases) or 'TypedDict'}, total=False):\n{''.join(lines)}"
 
 
-def stub():
+def _keywords():
     classes = {name: _class(name, table) for name, table in _BASES.items()}
     for function in with_options():
         [name] = re.findall(r"Unpack\[typed\.(\w+)\]", inspect.getsource(function))
@@ -46,5 +48,23 @@ def stub():
     return "\n".join([_OPENING, *classes.values()])
 
 
+def _names():
+    imports = [
+        f"from retold.{module} import {', '.join(names)}\n"
+        for module, names in retold._NAMES_IN.items()
+    ]
+    listed = "".join(f'    "{name}",\n' for name in retold.__all__)
+    return (
+        "# The public names. `make reference` writes this from `__init__.py`.\n\n"
+        f"from retold import mail\n{''.join(imports)}\n__version__: str\n__all__ = [\n{listed}]\n"
+    )
+
+
+def stubs():
+    package = Path(retold.__file__).parent
+    return {package / "options/typed.pyi": _keywords(), package / "__init__.pyi": _names()}
+
+
 if __name__ == "__main__":
-    print(stub(), end="")
+    for path, text in stubs().items():
+        path.write_text(text, "utf-8")

@@ -89,9 +89,9 @@ def test_signature_and_docstring_show_the_declaration():
     assert typing.get_type_hints(retold.dedup)["return"] is retold.Duplicates
 
 
-def test_the_stub_for_type_checkers_is_current():
-    stub = Path(retold.__file__).with_name("options") / "typed.pyi"
-    assert typed_options.stub() == stub.read_text("utf-8")
+def test_the_stubs_for_type_checkers_are_current():
+    stubs = typed_options.stubs()
+    assert {path: path.read_text("utf-8") for path in stubs} == stubs
 
 
 def test_help_does_not_show_the_token(command, monkeypatch):

@@ -22,15 +22,14 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
     Example: retold align books -o report.html -o passages.jsonl
     """
     from retold.api import align as job
-    from retold.cli.console import progress_bar
     from retold.cli.invocation import last_use_of
 
     inputs = call.inputs(paths, read_once=True)
-    with progress_bar():
+    with call.progress():
         result = job.align(inputs, **call.options)
         run = result._run
     with last_use_of(run.job):
-        with progress_bar("Writing"):
+        with call.progress("Writing"):
             call.write_files(result, call.outputs_of(duplicates=run.flagged))
         call.write_standard_output(result, "passages.terminal:show_alignment")
         notes, headline = run.notes, run.headline()

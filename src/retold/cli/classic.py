@@ -20,7 +20,6 @@ _OPTIONS = "retold.classic.settings"
 @command("CLOUD_COMMAND", module=_OPTIONS)
 def shinglecloud(call: Invocation) -> None:
     """Find a needle's shingles in a haystack, as the ShingleCloud library's command does."""
-
     from retold.classic import printing as classic
     from retold.classic.clouds import shingle_cloud
 
@@ -34,7 +33,6 @@ def shinglecloud(call: Invocation) -> None:
 @command("TILE_COMMAND", module=_OPTIONS)
 def gst(call: Invocation) -> None:
     """Tile a haystack with a needle, as the ShingleCloud library's command does."""
-
     from retold.classic import printing as classic
     from retold.classic.tiles import highlight, tile
 

@@ -25,14 +25,13 @@ def compare(call: Invocation, a: str, b: str) -> None:
     """
     from retold.api import compare as job
     from retold.api.jobs import NOT_CONTAINED
-    from retold.cli.console import progress_bar
 
     least, as_texts = call.given["min_containment"] or 0, call.given["text"]
     if not 0 <= least <= 1:
         raise SettingsError(f"Cannot use min_containment = {least!r}. Give a share from 0 to 1.")
     sides = [side if as_texts else call.files([side], read_once=True) for side in (a, b)]
     call.find_other_inputs(read_once=True)
-    with progress_bar():
+    with call.progress():
         result = job.compare(sides[0], sides[1], **call.options)
         run = result._run
         call.write_files(result)

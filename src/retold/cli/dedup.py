@@ -22,17 +22,16 @@ def dedup(call: Invocation, paths: Sequence[str]) -> None:
     Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
     """
     from retold.api import dedup as job
-    from retold.cli.console import progress_bar
     from retold.cli.invocation import last_use_of
     from retold.results.wording import counted
     from retold.writers.outputs import output_of
 
     pairs, keep = call.tables.get("pairs"), call.tables.get("keep")
     inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
-    with progress_bar():
+    with call.progress():
         result = job.dedup(inputs, **call.options)
     with last_use_of(result.job):
-        with progress_bar("Writing"):
+        with call.progress("Writing"):
             further = [output_of(result.pairs, pairs)] if pairs else []
             call.write_files(result, [*further, *([result.kept_output(keep)] if keep else [])])
         call.write_standard_output(result, "duplicates.terminal:show_duplicates")

@@ -26,10 +26,9 @@ def link(call: Invocation, a: str, b: str) -> None:
     Example: retold editions link 1577.xml 1587.xml --project holinshed -o report.html
     """
     from retold.api import editions as job
-    from retold.cli.console import progress_bar
 
     sides = [call.inputs([name], read_once=True) for name in (a, b)]
-    with progress_bar():
+    with call.progress():
         result = job.link_editions(*sides, **call.options)
         call.write_files(result)
     call.write_standard_output(result, "editions.terminal:show_editions")
@@ -43,7 +42,6 @@ def link(call: Invocation, a: str, b: str) -> None:
 @click.argument("folder", metavar="DIR")
 def review(call: Invocation, folder: str) -> None:
     """Review a project's links in a browser, until Ctrl-C."""
-
     from retold.web.review import review_editions
 
     review_editions(folder, **call.options)
@@ -56,7 +54,6 @@ def export(call: Invocation, folder: str) -> None:
 
     Example: retold editions export holinshed -o links.xml --copies with-ids
     """
-
     from retold.api.editions import EditionProject
 
     result = EditionProject(folder).export(*call.reports, **call.options)

@@ -20,14 +20,12 @@ def images(call: Invocation, paths: Sequence[str]) -> None:
     Example: retold images photos -o gallery.html
     """
     from retold.api import images as job
-    from retold.cli.console import progress_bar
     from retold.writers.outputs import output_of
 
     inputs = call.inputs(paths, read_once=False)
-    with progress_bar():
+    with call.progress():
         result = job.dedup_images(inputs, **call.options)
-        further = [output_of(result.pairs, path) for path in call.tables.values()]
-    call.write_table(
-        result, ("group", "id", "similarity", "differences", "width", "height"), further
-    )
+        call.write_files(result, [output_of(result.pairs, path) for path in call.tables.values()])
+    shown = ("group", "id", "similarity", "differences", "width", "height")
+    call.write_standard_output(result, "terminal:show_table", only=shown)
     call.summarise(result.notes, result.headline(), call.written())

@@ -30,12 +30,11 @@ def add(call: Invocation, arguments: Sequence[str]) -> None:
 
     Example: retold index add library.retold books
     """
-    from retold.cli.console import progress_bar
     from retold.results.wording import counted
 
     folder, paths = _split(arguments, call)
     index = _open(folder, call)
-    with progress_bar():
+    with call.progress():
         done = index.add(call.inputs(paths, True) if paths else None, **call.options)
     others = {"replaced": done.replaced, "already there": done.unchanged}
     counts = "".join(f", {len(ids):,} {word}" for word, ids in others.items() if ids)
@@ -52,11 +51,9 @@ def query(call: Invocation, arguments: Sequence[str]) -> None:
 
     Example: retold index query library.retold essay.pdf -o report.html
     """
-    from retold.cli.console import progress_bar
-
     folder, paths = _split(arguments, call, needs="PATH")
     inputs = call.inputs(paths, read_once=True)
-    with progress_bar():
+    with call.progress():
         result = _open(folder, call).query(inputs, **call.options)
         run = result._run
         call.write_files(result, call.outputs_of(duplicates=run.flagged))
@@ -71,26 +68,22 @@ def similar(call: Invocation, arguments: Sequence[str]) -> None:
 
     Example: retold index similar library.retold new.jsonl --threshold 0.5
     """
-    from retold.cli.console import progress_bar
-
     folder, paths = _split(arguments, call, needs="PATH")
     inputs = call.inputs(paths, read_once=True)
-    with progress_bar():
+    with call.progress():
         pairs = _open(folder, call).similar(inputs, **call.options)
-    call.write_table(pairs)
-    call.summarise(pairs.notes, pairs.headline(), call.written())
+    call.report(pairs)
 
 
 @command("CONFIG", "THREADS", file="INDEX")
 @click.argument("arguments", metavar="DIR ID...", nargs=-1)
 def remove(call: Invocation, arguments: Sequence[str]) -> None:
     """Remove documents, by the ids that list shows."""
-    from retold.cli.console import progress_bar
     from retold.results.wording import counted
 
     folder, ids = _split(arguments, call, needs="ID")
     index = _open(folder, call)
-    with progress_bar():
+    with call.progress():
         index.remove(ids)
     headline = f"{counted(len(set(ids)), 'document')} removed"
     call.summarise([], headline, f"{index.path} holds {len(index):,}.")
@@ -100,21 +93,18 @@ def remove(call: Invocation, arguments: Sequence[str]) -> None:
 @_folder
 def list_documents(call: Invocation, folder: str | None) -> None:
     """List the stored documents."""
-
     entries = _open(folder, call).list()
-    call.write_table(entries)
-    call.summarise([], entries.headline(), call.written())
+    call.report(entries)
 
 
 @command("CONFIG", "THREADS", file="INDEX")
 @_folder
 def check(call: Invocation, folder: str | None) -> None:
     """Read every byte, and fail if any is damaged."""
-    from retold.cli.console import progress_bar
     from retold.results.wording import counted
 
     index = _open(folder, call)
-    with progress_bar():
+    with call.progress():
         index.check()
     call.summarise([], f"{counted(len(index), 'document')} checked", f"{index.path} is whole.")
 
@@ -123,11 +113,10 @@ def check(call: Invocation, folder: str | None) -> None:
 @_folder
 def rebuild(call: Invocation, folder: str | None) -> None:
     """Index the stored texts afresh. That mends damage which has spared them."""
-    from retold.cli.console import progress_bar
     from retold.results.wording import counted
 
     index = _open(folder, call)
-    with progress_bar():
+    with call.progress():
         index.rebuild()
     call.summarise([], f"{counted(len(index), 'document')} indexed afresh", "")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from retold.cli.console import progress_bar
 from retold.model.errors import OutputError, SettingsError
 from retold.model.option import Table as OptionTable
 from retold.model.option import without
@@ -42,6 +43,8 @@ _OPENING_OF_A_RESULT = re.compile(
 
 
 class Invocation:
+    progress = staticmethod(progress_bar)
+
     def __init__(
         self,
         flags: dict[str, Any],
@@ -115,12 +118,13 @@ class Invocation:
         if self._wants_rows:
             self.write_standard_output(table)
 
-    def write_table(
-        self, table: "Result[Any]", shown: Sequence[str] = (), further: Sequence[Output] = ()
+    def report(
+        self, result: "Result[Any]", view: str = "terminal:show_table", **options: Any
     ) -> None:
-        """For a result that has no view of its own. A terminal has only the columns `shown`."""
-        self.write_files(table, further)
-        self.write_standard_output(table, "terminal:show_table", only=shown)
+        """Writes it wherever it is wanted, and then the summary."""
+        self.write_files(result)
+        self.write_standard_output(result, view, **options)
+        self.summarise(result.notes, result.headline(), self.written())
 
     def written(self) -> str:
         files = [*self.reports, *self.tables.values()]

@@ -28,12 +28,10 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
     PATH is a message, an mbox, a Maildir, a folder, or - for standard input.
     """
     from retold.api import mail as job
-    from retold.cli.console import progress_bar
 
-    with progress_bar():
+    with call.progress():
         complaints = job.read(call.inputs(paths, read_once=True), **call.options)
-    call.write_table(complaints, ("id", "kind", "source_ip", "subject"))
-    call.summarise(complaints.notes, complaints.headline(), call.written())
+    call.report(complaints, only=("id", "kind", "source_ip", "subject"))
     _fail_if_named(complaints.skipped, paths)
 
 
@@ -52,7 +50,6 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
 
     Example: retold mail add complaints Maildir
     """
-
     from retold.readers.document import ReadSettings
     from retold.readers.intake import Intake
     from retold.render.notebook import PLAIN
@@ -83,15 +80,14 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
 @click.argument("numbers", metavar="[NUMBER]...", type=int, nargs=-1)
 def similar(call: Invocation, store: str, numbers: Sequence[int]) -> None:
     """List what these complaints are like; or, without numbers, every similar pair once."""
-
     opened, classic = _open(store, call), call.given["classic"]
     pairs = opened.similar(*numbers, **_own(call))
     if classic:
         call.write_named_outputs(pairs)
         call.write_lines(pairs.classic_lines())
+        call.summarise(pairs.notes, pairs.headline(), call.written())
     else:
-        call.write_table(pairs)
-    call.summarise(pairs.notes, pairs.headline(), call.written())
+        call.report(pairs)
 
 
 @command("CONFIG", "MAIL_FIND", "MAIL_PLACE", writes=TABLE_FORMATS, file="MAIL")
@@ -99,10 +95,8 @@ def similar(call: Invocation, store: str, numbers: Sequence[int]) -> None:
 @click.argument("words", metavar="[PHRASE]", nargs=-1)
 def find(call: Invocation, store: str, words: Sequence[str]) -> None:
     """List the complaints that hold a phrase, or come from an address or a sender."""
-
     found = _open(store, call).find(" ".join(words), **_own(call))
-    call.write_table(found, ("number", "campaign", "source_ip", "sender", "subject"))
-    call.summarise(found.notes, found.headline(), call.written())
+    call.report(found, only=("number", "campaign", "source_ip", "sender", "subject"))
 
 
 @command("CONFIG", "MAIL_CAMPAIGNS", "MAIL_PLACE", writes=REPORT_FORMATS, file="MAIL")
@@ -112,18 +106,13 @@ def campaigns(call: Invocation, store: str) -> None:
 
     Example: retold mail campaigns complaints -o report.html
     """
-
-    found = _open(store, call).campaigns(**_own(call))
-    call.write_files(found)
-    call.write_standard_output(found, "mail.terminal:show_campaigns")
-    call.summarise(found.notes, found.headline(), call.written())
+    call.report(_open(store, call).campaigns(**_own(call)), "mail.terminal:show_campaigns")
 
 
 @command("CONFIG", "MAIL_EXPIRE", "MAIL_PLACE", file="MAIL")
 @_store
 def expire(call: Invocation, store: str) -> None:
     """Remove the complaints that arrived too long ago: by the top Received field, else by `add`."""
-
     from retold.results.wording import counted
 
     if (age := call.given["older_than"]) is None:

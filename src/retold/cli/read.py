@@ -21,7 +21,6 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
 
     Example: retold read edition.xml essay.pdf -o texts.jsonl
     """
-
     from retold.model.document import Document
     from retold.readers.intake import Intake
     from retold.results.documents import DocumentTable

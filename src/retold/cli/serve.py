@@ -19,7 +19,6 @@ def serve(call: Invocation, folder: str | None) -> None:
 
     Example: retold serve library.retold
     """
-
     from retold.web import server
 
     server.serve(folder, **call.options)
