@@ -47,7 +47,7 @@ def rows():
         ("min_words", lambda: index().add({"b": TEXT}, min_words=9)),
         ("stem", lambda: retold.tile(WORDS, WORDS, stem="english")),
         ("xml", lambda: retold.tile(WORDS, WORDS, xml=True)),
-        ("preprocess", lambda: retold.shingle_cloud(WORDS, WORDS, preprocess="simple")),
+        ("unit", lambda: retold.shingle_cloud(WORDS, WORDS, unit="char")),
         ("fold_marks", lambda: retold.regions(WORDS, WORDS, fold_marks=True)),
         ("preprocess_first", lambda: retold.tile(TEXT, TEXT, preprocess_first=True)),
         ("unit", lambda: retold.tile(TEXT, TEXT, unit="word", tokenizer="character")),
@@ -57,6 +57,17 @@ def rows():
 def test_an_option_that_cannot_apply_is_refused(name, call):
     with pytest.raises(retold.SettingsError, match=f"^{name} "):
         call()
+
+
+def test_ready_tokens_are_compared_as_the_preprocessor_leaves_them():
+    haystack, needle = ["The", "Light,", 7, "the"], ["the", "light", 7]
+    assert not retold.tile(haystack, needle).tiles
+    assert [found.text for found in retold.tile(haystack, needle, preprocess="simple")] == [
+        "The Light, 7"
+    ]
+    assert retold.shingle_cloud(haystack, needle, preprocess="simple").markers == "10"
+    cloud = retold.shingle_cloud(haystack, needle, preprocess="stop", stop_words=["the"])
+    assert (cloud.haystack_tokens, cloud.needle_tokens) == (2, 2)
 
 
 def test_a_reading_option_needs_only_one_input_that_it_reaches():

@@ -74,6 +74,11 @@ class ClassicRules(WordRules):
             return list(map(self.preprocessed, words))
         return [self.preprocessed(word) or self._stand_in(word) for word in words]
 
+    def is_stop_word(self, token: object) -> bool:
+        if self._by_character or not isinstance(token, str):
+            return False
+        return (token if self.preprocess == "none" else token.lower()) in self._stop_words
+
     def _stand_in(self, token: str) -> str:
         return " " if self._by_character and not token.isalnum() else f"\0{token.lower()}"
 

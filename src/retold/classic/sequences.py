@@ -50,6 +50,8 @@ class Sequences:
     """If given, a range reads as its keys with this between, and not as its source has it."""
     places: Int64s | None = None
     """Each symbol's position in its side, if tags count as positions too."""
+    shown: Int32s | None = None
+    """The symbols that a range reads as, if not those that are compared."""
 
     def side(self, number: int) -> Int32s:
         return self.symbols[self.bounds[number] : self.bounds[number + 1]]
@@ -69,15 +71,23 @@ class Sequences:
             assert self.tokens is not None
             starts, ends = self.tokens.starts[firsts].tolist(), self.tokens.ends[stops - 1].tolist()
             return [self.sources[s][i:j] for s, i, j in zip(sides, starts, ends, strict=False)]
-        words = np.array(list(map(str, self.keys)), object)[self.symbols].tolist()
+        symbols = self.symbols if self.shown is None else self.shown
+        words = np.array(list(map(str, self.keys)), object)[symbols].tolist()
         ranges = zip(firsts.tolist(), stops.tolist(), strict=True)
         return [self.joiner.join(words[first:stop]) for first, stop in ranges]
 
 
-def from_tokens(sides: Sequence[Iterable[Hashable]]) -> Sequences:
-    """Any values that can be hashed. None stands for a tag: it has a position, but is invisible."""
+def from_tokens(
+    sides: Sequence[Iterable[Hashable]], rules: ClassicRules | None = None
+) -> Sequences:
+    """Any values that can be hashed. None stands for a tag: it has a position, but is invisible.
+
+    With `rules`, strings that the preprocessor makes alike share the first one's number.
+    """
     numbers: dict[Hashable, int] = {None: -1}
     try:
+        if rules and rules.whole:
+            sides = [[None if rules.is_stop_word(t) else t for t in side] for side in sides]
         numbered = [
             np.array([numbers.setdefault(token, len(numbers) - 1) for token in side], np.int32)
             for side in sides
@@ -87,7 +97,12 @@ def from_tokens(sides: Sequence[Iterable[Hashable]]) -> Sequences:
     places = [np.flatnonzero(side >= 0) for side in numbered]
     symbols = np.concatenate([side[own] for side, own in zip(numbered, places, strict=True)])
     bounds, keys = bounds_of(list(map(len, places))), list(numbers)[1:]
-    return Sequences(symbols, bounds, keys, sides, joiner=" ", places=np.concatenate(places))
+    shown = symbols
+    if rules:
+        forms = ((isinstance(key, str) and rules.preprocessed(key)) or (key,) for key in keys)
+        firsts: dict[Hashable, int] = {}
+        symbols = np.array([firsts.setdefault(f, n) for n, f in enumerate(forms)], np.int32)[shown]
+    return Sequences(symbols, bounds, keys, sides, None, " ", np.concatenate(places), shown)
 
 
 def from_texts(texts: Sequence[str], reading: Reading) -> Sequences:

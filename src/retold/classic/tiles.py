@@ -107,11 +107,13 @@ def highlight(
 def _tiled(haystack: Any, needle: Any, given: Options) -> tuple[Tiling, Markup | None]:
     settings, sides, markups = given.settings(TileSettings), [haystack, needle], []
     reading = reading_of(given, sides, whole=settings.preprocess_first)
+    if settings.preprocess_first and not are_texts(sides):
+        given.refuse(["preprocess_first"], ONLY_TEXTS)
     if settings.preprocess_first and "preprocess" not in given.values:
         raise SettingsError("preprocess_first applies only with preprocess. Give that too.")
     if settings.xml or given["tokenizer"] == "xml":
         if not are_texts(sides):
-            given.refuse(["xml"], ONLY_TEXTS)
+            given.refuse(["xml" if settings.xml else "tokenizer"], ONLY_TEXTS)
         markups = [Markup(haystack), Markup(needle)]
         check_well_formed(haystack, "haystack")
         if len(markups[1].tags):  # a needle may well be plain text

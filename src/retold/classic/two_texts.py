@@ -40,10 +40,11 @@ def reading_of(given: Options, sides: Sequence[Any], whole: bool, trimmed: bool 
 
 
 def text_options(given: Options, sides: Sequence[Any]) -> set[str]:
-    """Those that were given. Tokens that come ready are compared as they are."""
+    """Those that were given. Of ready tokens, only ShingleCloud's preprocessors change any."""
     named = {name for name in given.values if name in TOKENS}
     if named and not are_texts(sides):
-        given.refuse(named, ONLY_TEXTS)
+        classic = {"preprocess", "tokenizer"}
+        given.refuse(named - classic - {"stop_words"} if named & classic else named, ONLY_TEXTS)
     return named
 
 
@@ -64,7 +65,10 @@ def are_texts(sides: Sequence[Any]) -> bool:
 
 
 def sequences_of(sides: Sequence[Any], reading: Reading) -> Sequences:
-    return from_texts(sides, reading) if are_texts(sides) else from_tokens(sides)
+    if are_texts(sides):
+        return from_texts(sides, reading)
+    rules = reading.rules
+    return from_tokens(sides, rules if isinstance(rules, ClassicRules) else None)
 
 
 def share(part: float, whole: int) -> float:
