@@ -188,4 +188,7 @@ def _magic(sequences: Sequences, words: Iterable[Any], reading: Reading) -> Flag
                 )
         words = [read.keys[symbol] for symbol in read.symbols.tolist()]
     wanted = set(words)
-    return np.array([key in wanted for key in sequences.keys], np.bool_)
+    is_magic = np.array([key in wanted for key in sequences.keys], np.bool_)
+    if sequences.shown is not None:
+        is_magic[sequences.symbols[is_magic[sequences.shown]]] = True
+    return is_magic
