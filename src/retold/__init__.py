@@ -5,106 +5,38 @@ Only the names in `__all__` are public.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from retold.model.errors import InputError, OutputError, RetoldError, SettingsError
 from retold.version import __version__ as __version__
 
-if TYPE_CHECKING:
-    from retold import mail
-    from retold.api.align import align
-    from retold.api.alignment import Alignment, Overmatch, Passage
-    from retold.api.compare import compare
-    from retold.api.comparison import Comparison, Match
-    from retold.api.dedup import dedup
-    from retold.api.duplicates import Duplicates, Member, Pair, Pairs
-    from retold.api.edition_results import Decision, EditionLinks, Link, Proposal
-    from retold.api.editions import EditionProject, link_editions
-    from retold.api.images import ImageDuplicates, ImageMember, ImagePair, dedup_images
-    from retold.api.index import Index
-    from retold.api.index_results import Addition, Entry
-    from retold.api.read import read
-    from retold.api.results import Listing
-    from retold.api.signatures import minhash
-    from retold.classic.clouds import CloudMatch, ShingleCloud, shingle_cloud
-    from retold.classic.intersection import Intersection, Region, regions
-    from retold.classic.tiles import Tile, Tiling, highlight, tile
-    from retold.model.document import Document
-    from retold.web.review import review_editions
-    from retold.web.server import serve
-
-__all__ = [
-    "Addition",
-    "Alignment",
-    "CloudMatch",
-    "Comparison",
-    "Decision",
-    "Document",
-    "Duplicates",
-    "EditionLinks",
-    "EditionProject",
-    "Entry",
-    "ImageDuplicates",
-    "ImageMember",
-    "ImagePair",
-    "Index",
-    "InputError",
-    "Intersection",
-    "Link",
-    "Listing",
-    "Match",
-    "Member",
-    "OutputError",
-    "Overmatch",
-    "Pair",
-    "Pairs",
-    "Passage",
-    "Proposal",
-    "Region",
-    "RetoldError",
-    "SettingsError",
-    "ShingleCloud",
-    "Tile",
-    "Tiling",
-    "align",
-    "compare",
-    "dedup",
-    "dedup_images",
-    "highlight",
-    "link_editions",
-    "mail",
-    "minhash",
-    "read",
-    "regions",
-    "review_editions",
-    "serve",
-    "shingle_cloud",
-    "tile",
-]
-
 # Loaded on first use, so that `retold --help` does not wait for Numba.
+# `make reference` writes the same names into `__init__.pyi`, for type checkers.
 _NAMES_IN = {
     "api.align": ["align"],
     "api.alignment": ["Alignment", "Overmatch", "Passage"],
-    "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
     "api.compare": ["compare"],
     "api.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],
-    "api.duplicates": ["Duplicates", "Member", "Pair", "Pairs"],
-    "api.edition_results": ["Decision", "EditionLinks", "Link", "Proposal"],
     "api.editions": ["EditionProject", "link_editions"],
-    "api.images": ["ImageDuplicates", "ImageMember", "ImagePair", "dedup_images"],
+    "api.images": ["dedup_images"],
     "api.index": ["Index"],
-    "api.index_results": ["Addition", "Entry"],
-    "classic.intersection": ["Intersection", "Region", "regions"],
     "api.read": ["read"],
-    "api.results": ["Listing"],
     "api.signatures": ["minhash"],
+    "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
+    "classic.intersection": ["Intersection", "Region", "regions"],
     "classic.tiles": ["Tile", "Tiling", "highlight", "tile"],
     "model.document": ["Document"],
+    "model.errors": ["InputError", "OutputError", "RetoldError", "SettingsError"],
+    "results.base": ["Listing"],
+    "results.duplicates": ["Duplicates"],
+    "results.editions": ["Decision", "EditionLinks", "Link", "Proposal"],
+    "results.groups": ["Member", "Pair", "Pairs"],
+    "results.index": ["Addition", "Entry"],
+    "results.pictures": ["ImageDuplicates", "ImageMember", "ImagePair"],
     "web.review": ["review_editions"],
     "web.server": ["serve"],
 }
+__all__ = sorted(["mail", *(name for names in _NAMES_IN.values() for name in names)])
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 from retold.api import jobs
-from retold.api.duplicates import Duplicates
 from retold.api.references import compared_sets
 from retold.api.scale import job_for, scale_of
 from retold.duplicates.minhash import Banding
@@ -18,8 +17,9 @@ from retold.options.keywords import takes
 from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.duplicates.run import DedupRun
-from retold.render.duplicates.sources import Sources
+from retold.render.duplicates.page import VIEWS
+from retold.results.duplicates import Duplicates
+from retold.results.sources import Sources
 from retold.text.settings import ShingleSettings, TextSettings
 
 if TYPE_CHECKING:
@@ -63,5 +63,5 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
         groups = search.groups()
     sources = Sources(corpus, inputs, references)
     return Duplicates(
-        DedupRun(search, groups, sources, settings, text, shingling, banding, intake, job)
+        search, groups, sources, settings, text, shingling, banding, job, intake=intake, views=VIEWS
     )

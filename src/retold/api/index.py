@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from msgspec.structs import replace as with_fields
 
 from retold.api import index_options, jobs
-from retold.api.index_results import Addition, Entry
 from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, Purpose, Snapshot
 from retold.index.upgrading import up_to_date
@@ -27,12 +26,13 @@ from retold.readers.document import Reading, ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
+from retold.results.index import Addition, Entry
 
 if TYPE_CHECKING:
     from retold.api.alignment import Alignment
-    from retold.api.duplicates import Pair
-    from retold.api.results import Listing
     from retold.options import typed
+    from retold.results.base import Listing
+    from retold.results.groups import Pair
 
 Ids = str | Iterable[str]
 
@@ -79,7 +79,7 @@ class Index:
             documents: Default: the `document_queue` of the settings file.
         """
         from retold.index.writer import Writer, locked
-        from retold.render.notes import reading_notes
+        from retold.results.notes import reading_notes
 
         intake = Intake()
         # Wrong options and missing files are refused before the folder is made.
@@ -144,12 +144,13 @@ class Index:
     @takes(jobs.INDEX_SIMILAR)
     def similar(self, documents: Collection, **options: Unpack[typed.Similar]) -> Listing[Pair]:
         """Find the stored documents, `b`, that are near-duplicates of these, `a`."""
-        from retold.api.duplicates import Pair
-        from retold.api.results import Listing
         from retold.duplicates.prefix_filter import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
-        from retold.render.notes import reading_notes
+        from retold.render.notebook import PLAIN
+        from retold.results.base import Listing
+        from retold.results.groups import Pair
+        from retold.results.notes import reading_notes
 
         own = index_options.of_call(options, jobs.INDEX_SIMILAR, "similar")
         (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
@@ -160,14 +161,16 @@ class Index:
         given.refuse_unread(inputs)
         queries = intake.admit(inputs.readings(lean=True))
         rows, wordless = find_similar(snapshot, queries, signs, measure, excluded, given.workers())
-        return Listing(Pair, rows, "pair", intake, reading_notes(intake, wordless))
+        remarks = reading_notes(Intake(), wordless)
+        return Listing(Pair, rows, "pair", intake=intake, remarks=remarks, views=PLAIN)
 
     def list(self) -> Listing[Entry]:
         """The documents, by id."""
-        from retold.api.results import Listing
+        from retold.render.notebook import PLAIN
+        from retold.results.base import Listing
 
         with self._latest() as (_, catalogue):
-            return Listing(Entry, catalogue.rows(), "document", Intake(), [])
+            return Listing(Entry, catalogue.rows(), "document", views=PLAIN)
 
     def get(self, id: str) -> Document:
         """A stored document, with its text and metadata."""

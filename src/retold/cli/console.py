@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from retold.model.errors import RetoldError, SettingsError
 from retold.model.problems import Command, Message, Option, worded
-from retold.render.wording import printable
+from retold.results.wording import printable
 from retold.runtime.exiting import exit_at_once
 from retold.runtime.progress import watched_by
 

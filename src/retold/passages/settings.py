@@ -1,13 +1,15 @@
 """The options of `align`."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 from msgspec import Meta
 
 from retold.model.option import Option
-from retold.text.rules import WordRules
 from retold.text.settings import NGRAM, UNIT, ShingleLength, TextSettings
+
+if TYPE_CHECKING:
+    from retold.text.rules import WordRules
 
 Unit = Literal["word", "char"]
 PresetName = Literal["default", "paraphrase", "ocr", "pair"]
@@ -67,5 +69,7 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
         """What is matched: the `unit`, or the preset's."""
         return self.unit or ("char" if self.preset == "ocr" else "word")
 
-    def word_rules(self, text: TextSettings) -> WordRules:
+    def word_rules(self, text: TextSettings) -> "WordRules":
+        from retold.text.rules import WordRules  # needs NumPy, which --help does without
+
         return WordRules(text, splits_long_words=self.symbols == "char")

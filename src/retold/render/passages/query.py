@@ -7,7 +7,7 @@ import numpy as np
 
 from retold.passages.presets import preset_for
 from retold.render.passages.run import AlignRun
-from retold.render.wording import counted, percent, some_of
+from retold.results.wording import counted, percent, some_of
 
 
 @dataclass(frozen=True)

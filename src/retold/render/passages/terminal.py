@@ -1,6 +1,7 @@
 """The readable view of an alignment: the pairs that share most, with their longest passages."""
 
 import re
+from typing import Any
 
 import numpy as np
 from rich.console import Console
@@ -11,7 +12,7 @@ from retold.model.arrays import Records
 from retold.passages.records import shorter_side
 from retold.render.passages.changes import Excerpt, excerpts, marks_of
 from retold.render.passages.run import AlignRun
-from retold.render.wording import counted, described, percent, printable
+from retold.results.wording import counted, described, percent, printable
 
 _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
@@ -22,7 +23,8 @@ _LEGEND = Text.assemble(("Shared", _SHARED), " and ", ("changed", _CHANGED), " t
 _WHOLE_CHARACTERS = 2000
 
 
-def show_alignment(run: AlignRun) -> None:
+def show_alignment(result: Any) -> None:
+    run: AlignRun = result._run
     console = Console()
     passages, best, shown = run.passages, run.shares.closest_pairs(_MOST_PAIRS), 0
     for pair in best:
@@ -42,7 +44,7 @@ def show_alignment(run: AlignRun) -> None:
         )
 
 
-def show_comparison(run: AlignRun) -> None:
+def show_comparison(result: Any) -> None:
     """Short texts are shown whole, and long ones as their longest passages."""
     passages, documents = run.passages, list(map(run.passages.corpus.document, (0, 1)))
     if not len(run) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
