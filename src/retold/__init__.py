@@ -13,9 +13,9 @@ from retold.version import __version__ as __version__
 # `make reference` writes the same names into `__init__.pyi`, for type checkers.
 _NAMES_IN = {
     "api.align": ["align"],
-    "api.alignment": ["Alignment", "Overmatch", "Passage"],
+    "results.alignment": ["Alignment", "Overmatch", "Passage"],
     "api.compare": ["compare"],
-    "api.comparison": ["Comparison", "Match"],
+    "results.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],
     "api.editions": ["EditionProject", "link_editions"],
     "api.images": ["dedup_images"],

@@ -2,9 +2,9 @@
 
 from retold import mail
 from retold.api.align import align
-from retold.api.alignment import Alignment, Overmatch, Passage
+from retold.results.alignment import Alignment, Overmatch, Passage
 from retold.api.compare import compare
-from retold.api.comparison import Comparison, Match
+from retold.results.comparison import Comparison, Match
 from retold.api.dedup import dedup
 from retold.api.editions import EditionProject, link_editions
 from retold.api.images import dedup_images

@@ -7,10 +7,10 @@ import pytest
 
 from retold.index import packed
 from retold.index.files import SectionFile, write_sections
-from retold.store.postings import Haystack, Shingles, Sizes, candidates, copies, file_positions
 from retold.passages.candidates.lookup import _fair_share
 from retold.readers.stored import lazy_document
 from retold.runtime.workers import Workers
+from retold.store.postings import Haystack, Shingles, Sizes, candidates, copies, file_positions
 
 
 def random_search(seed):

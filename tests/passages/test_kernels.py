@@ -9,6 +9,10 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import pytest
+from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, Field, side_of
+from retold.passages.pieces import PIECE
+from retold.passages.sides import Sides
+from retold.passages.symbols import WEIGHT_UNIT, letters_of, words_of
 
 from retold.passages import (
     extension,
@@ -21,11 +25,7 @@ from retold.passages import (
     similarity,
     spans,
 )
-from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, Field, side_of
-from retold.passages.pieces import PIECE
 from retold.passages.presets import DEFAULT, OCR, PARAPHRASE, Seeding
-from retold.passages.sides import Sides
-from retold.passages.symbols import WEIGHT_UNIT, letters_of, words_of
 from retold.runtime.lanes import LANES, equal_lanes
 from retold.runtime.workers import Workers
 from retold.text.rules import WordRules

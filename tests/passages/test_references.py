@@ -42,7 +42,7 @@ def test_a_folder_on_both_sides_gives_each_pair_once(essays, anywhere):
         assert pairs(result) == [("a", "b"), ("b", "book")]
         assert result[0].a_text == result[0].b_text
         assert "from 3 documents" in repr(result)
-        assert result._run.shares.borrowed["words"][:2].tolist() == [40, 70]
+        assert result.shares.borrowed["words"][:2].tolist() == [40, 70]
 
 
 def test_an_input_stays_on_side_a_of_a_reference_that_is_an_input_too(essays):

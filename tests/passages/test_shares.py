@@ -14,7 +14,7 @@ PRESETS = ["default", "paraphrase", "ocr", "pair"]
 
 def shares(result):
     """By input: its matched words, and how many of them are boilerplate."""
-    run = result._run
+    run = result
     corpus, matched = run.passages.corpus, run.shares.documents
     return {corpus.ids[n]: matched[n].item() for n in corpus.inputs}
 

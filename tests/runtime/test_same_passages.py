@@ -47,11 +47,11 @@ def everything(result, folder):
 
 def assert_same_when_spilled(room_for, folder, room, documents, **options):
     expected = retold.align(documents, **options)
-    assert expected._run.job is None
+    assert expected.job is None
     assert len(expected) > 0
     room_for(room)
     found = retold.align(documents, **options)
-    assert sum(name.startswith("segment") for name in found._run.job.work.finished()) > 3
+    assert sum(name.startswith("segment") for name in found.job.work.finished()) > 3
     for own, other in zip(everything(found, folder), everything(expected, folder), strict=True):
         assert own == other
 

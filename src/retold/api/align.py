@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from retold.api import jobs
-from retold.api.alignment import Alignment
 from retold.api.references import compared_sets, only_index
 from retold.api.scale import job_for, scale_of
 from retold.classic.pair import preset_with_limits, text_defaults
@@ -23,7 +22,8 @@ from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.passages.run import AlignRun
+from retold.render.passages.views import VIEWS
+from retold.results.alignment import Alignment
 from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -64,9 +64,8 @@ def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
         corpus = replace(corpus, shared_ids=shared_ids)
         pairs = None if listed is None else resolve(listed, corpus, intake.skipped)
         passages = find_passages(job, corpus, preset, settings, pairs)
-    return Alignment(
-        AlignRun(passages, settings, text, intake, None if pairs is None else len(pairs))
-    )
+    count = None if pairs is None else len(pairs)
+    return Alignment(passages, settings, text, count, intake=intake, views=VIEWS)
 
 
 def _listed(only_pairs: Any) -> list[ListedPair] | None:

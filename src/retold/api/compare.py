@@ -8,7 +8,6 @@ import msgspec
 import numpy as np
 
 from retold.api import jobs
-from retold.api.comparison import Comparison
 from retold.classic import methods
 from retold.classic.methods import Ranges
 from retold.classic.pair import preset_with_limits, text_defaults
@@ -28,7 +27,8 @@ from retold.passages.table import gather
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.passages.comparison import CompareRun
+from retold.render.passages.views import VIEWS
+from retold.results.comparison import Comparison
 from retold.runtime.job import Job
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
@@ -80,9 +80,7 @@ def compare(
         ]
         corpus = read_corpus(job, sets, rules, preset.unit, None, intake)
         passages = find_passages(job, corpus, preset, aligning)
-        return Comparison(
-            CompareRun(passages, aligning, text, intake, None, "passages", {}, None, False)
-        )
+        return Comparison(passages, aligning, text, method, {}, intake=intake, views=VIEWS)
     unit = given.settings(TokenSettings).unit
     texts = [document.text for document in documents]
     sequences = from_texts(texts, Reading(WordRules(text), by_character=unit == "char"))
@@ -98,7 +96,9 @@ def compare(
     found = job.put("passages", {"passages": rows, "flagged": np.empty(0, FLAGGED)})
     passages = gather(job, corpus, [found], 0, "range")
     used = {"unit": unit, **{n: getattr(settings, n) for n in jobs.OF_METHOD[method]}}
-    return Comparison(CompareRun(passages, aligning, text, intake, None, method, used, *ranges[4:]))
+    return Comparison(
+        passages, aligning, text, method, used, *ranges[4:], intake=intake, views=VIEWS
+    )
 
 
 def _document(value: Collection, side: str, read: Documents, intake: Intake) -> Document:

@@ -29,10 +29,10 @@ from retold.readers.rows import well_formed
 from retold.results.index import Addition, Entry
 
 if TYPE_CHECKING:
-    from retold.api.alignment import Alignment
     from retold.options import typed
     from retold.results.base import Listing
     from retold.results.groups import Pair
+    from retold.results.query import QueryAlignment
 
 Ids = str | Iterable[str]
 
@@ -108,17 +108,17 @@ class Index:
             writer.remove(name for some in ids for name in _listed(some))
 
     @takes(jobs.INDEX_QUERY)
-    def query(self, documents: Collection, **options: Unpack[typed.Query]) -> Alignment:
+    def query(self, documents: Collection, **options: Unpack[typed.Query]) -> QueryAlignment:
         """Find where the documents' passages come from. Side a is the query.
 
         Args:
             documents: A text, a `Path`, or any collection.
         """
-        from retold.api.alignment import Alignment
         from retold.classic.pair import preset_with_limits
         from retold.passages.corpus import Indexed, read_corpus
         from retold.passages.pipeline import find_passages
-        from retold.render.passages.query import QueryRun
+        from retold.render.passages.views import VIEWS
+        from retold.results.query import QueryAlignment
         from retold.runtime.job import Job
 
         own = index_options.of_call(options, jobs.INDEX_QUERY, "query")
@@ -139,7 +139,9 @@ class Index:
         is_default = settings.series == stored.align.series
         passages = find_passages(job, corpus, preset, settings, may_lack_series=is_default)
         facts = snapshot.manifest.documents, [row.id for row in excluded]
-        return Alignment(QueryRun(passages, settings, stored.text, intake, None, *facts))
+        return QueryAlignment(
+            passages, settings, stored.text, None, *facts, intake=intake, views=VIEWS
+        )
 
     @takes(jobs.INDEX_SIMILAR)
     def similar(self, documents: Collection, **options: Unpack[typed.Similar]) -> Listing[Pair]:

@@ -9,7 +9,7 @@ from retold.classic.settings import CLOUD, REGIONS, TILE
 from retold.complaints.settings import StoreSettings
 from retold.duplicates.settings import DedupSettings
 from retold.editions.settings import USUAL_ELEMENTS
-from retold.model.option import Option, Table, declared, only, panel, unflagged, without
+from retold.model.option import OptionSpec, Table, declared, only, panel, unflagged, without
 from retold.options.shared import (
     CONFIG,
     LISTENING,
@@ -32,16 +32,16 @@ NOT_CONTAINED = 3
 """An exit status of `retold compare`."""
 
 
-def _table_file(help: str, instead: str) -> Option:
-    return Option(help, form="path", keyword=False, instead=instead)
+def _table_file(help: str, instead: str) -> OptionSpec:
+    return OptionSpec(help, form="path", keyword=False, instead=instead)
 
 
 _TEXTS = WORDS | READING
 _SHINGLES = declared(ShingleSettings, "Text")
 _PASSAGES = PASSAGES | panel("Text", only(PASSAGES, *_SHINGLES)) | PAIR_LIMITS
 _AGAINST = {
-    "against": Option("Compare with this reference set or index only.", form="inputs"),
-    "against_field": Option("Its text column, if not that of the inputs.", kind=_Names),
+    "against": OptionSpec("Compare with this reference set or index only.", form="inputs"),
+    "against_field": OptionSpec("Its text column, if not that of the inputs.", kind=_Names),
 }
 _FLAGGED = panel(
     "Passages",
@@ -54,7 +54,7 @@ ALIGN = (
     panel(
         "Passages",
         _AGAINST,
-        only_pairs=Option(
+        only_pairs=OptionSpec(
             "Compare only these pairs of ids or file names; in a file, two a line.",
             form="value or file",
             takes="Path | Iterable[Sequence[object]]",
@@ -78,7 +78,7 @@ DEDUP = (
     | SCALE
 )
 MINHASH = {
-    "permutations": Option(
+    "permutations": OptionSpec(
         "The numbers in a signature.", kind=Annotated[int, Meta(ge=1, le=65536)], default=128
     ),
     **_SHINGLES,
@@ -88,7 +88,9 @@ IMAGES = (
     panel(
         "Pictures",
         declared(PictureSettings) | _PAIRS | only(READING, "strict"),
-        against=Option("Compare with this reference set only.", form="inputs", takes="Pictures"),
+        against=OptionSpec(
+            "Compare with this reference set only.", form="inputs", takes="Pictures"
+        ),
     )
     | CONFIG
     | THREADS
@@ -103,9 +105,9 @@ OF_METHOD: dict[Method, Table] = {
 COMPARE = (
     panel(
         "Comparison",
-        method=Option("How to match.", kind=Method, default="passages"),
-        text=Option("A and B are the texts themselves, not files.", kind=bool, keyword=False),
-        min_containment=Option(
+        method=OptionSpec("How to match.", kind=Method, default="passages"),
+        text=OptionSpec("A and B are the texts themselves, not files.", kind=bool, keyword=False),
+        min_containment=OptionSpec(
             f"Exit with status {NOT_CONTAINED} if less than this share of A is in B.",
             kind=float,
             keyword=False,
@@ -134,12 +136,14 @@ QUERY_DEFAULTS = (
 )
 """The first `add` stores them."""
 _EXCLUDE = {
-    "exclude": Option(
+    "exclude": OptionSpec(
         "A stored document to leave out.", "ID", kind=tuple[str, ...], takes="str | Iterable[str]"
     )
 }
 _LIKENESS = only(DEDUP, "threshold", "measure", "no_symbols")
-_REPLACE = Option("Let a document replace another text that has its id.", kind=bool, default=False)
+_REPLACE = OptionSpec(
+    "Let a document replace another text that has its id.", kind=bool, default=False
+)
 INDEX_ADD = panel("Index", replace=_REPLACE) | QUERY_DEFAULTS | FIXED | READING
 INDEX_QUERY = (
     without(_PASSAGES, ["within"]) | panel("Passages", _EXCLUDE) | _FLAGGED | FIXED | READING
@@ -165,54 +169,54 @@ SERVE = (
 LINK_EDITIONS = (
     panel(
         "Editions",
-        element=Option(
+        element=OptionSpec(
             "An XML element that is a unit, if not the project's. With l, a text's lines are.",
             kind=_Names,
             default=USUAL_ELEMENTS,
         ),
-        project=Option("Keep the links here for review. Its decisions apply.", "DIR", "path"),
+        project=OptionSpec("Keep the links here for review. Its decisions apply.", "DIR", "path"),
     )
     | CONFIG
     | _TEXTS
     | unflagged(only(READING, "metadata"))
 )
-WHO = panel("Review", who=Option("The reviewer's name. Default: the login name.", kind=str))
+WHO = panel("Review", who=OptionSpec("The reviewer's name. Default: the login name.", kind=str))
 REVIEW = WHO | without(LISTENING, ["max_upload_mb"])
 EXPORT = panel(
     "Export",
-    copies=Option("Write copies of the editions that carry the generated ids.", "DIR", "path"),
+    copies=OptionSpec("Write copies of the editions that carry the generated ids.", "DIR", "path"),
 )
 
 MAIL_READ = only(READING, "strict", "max_document_mb", "threads")
 MAIL_PLACE = panel(
     "Store",
-    prefix=Option("What the keys in Redis start with.", "TEXT", kind=str, default="retold:"),
+    prefix=OptionSpec("What the keys in Redis start with.", "TEXT", kind=str, default="retold:"),
 )
 MAIL_STORE = MAIL_PLACE | panel(
     "Store",
     declared(StoreSettings),
-    disposable=Option(
+    disposable=OptionSpec(
         "Add to a Redis that may lose complaints, or has lost some.", kind=bool, default=False
     ),
 )
 MAIL_SIMILAR = panel(
     "Store",
     only(DEDUP, "max_pairs"),
-    threshold=Option("The least Dice coefficient. Default: the store's.", kind=float),
-    classic=Option(
+    threshold=OptionSpec("The least Dice coefficient. Default: the store's.", kind=float),
+    classic=OptionSpec(
         "Print ComplaintGroup's lines: 12807 / 2445 == 60.9756", kind=bool, keyword=False
     ),
 )
 MAIL_FIND = panel(
     "Store",
-    source_ip=Option("An address, or a network such as 192.0.2.0/24.", "IP", kind=str),
-    sender=Option("An address or a domain.", "ADDRESS", kind=str),
+    source_ip=OptionSpec("An address, or a network such as 192.0.2.0/24.", "IP", kind=str),
+    sender=OptionSpec("An address or a domain.", "ADDRESS", kind=str),
 )
 MAIL_CAMPAIGNS = panel(
-    "Store", min_size=Option("Leave out smaller campaigns.", kind=int, default=1)
+    "Store", min_size=OptionSpec("Leave out smaller campaigns.", kind=int, default=1)
 )
 MAIL_EXPIRE = panel(
-    "Store", older_than=Option("Such as 30d. The units are s, m, h, d and w.", "AGE")
+    "Store", older_than=OptionSpec("Such as 30d. The units are s, m, h, d and w.", "AGE")
 )
 MAIL = MAIL_READ | MAIL_SIMILAR | MAIL_STORE | MAIL_FIND | MAIL_CAMPAIGNS | MAIL_EXPIRE
 """One settings file serves all the commands, and each takes what it has a flag for."""

@@ -27,10 +27,9 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
     inputs = call.inputs(paths, read_once=True)
     with call.progress():
         result = job.align(inputs, **call.options)
-        run = result._run
-    with last_use_of(run.job):
+    with last_use_of(result.passages.job):
         with call.progress("Writing"):
-            call.write_files(result, call.outputs_of(duplicates=run.flagged))
+            call.write_files(result, call.outputs_of(duplicates=result.duplicates))
         call.write_standard_output(result, "passages.terminal:show_alignment")
-        notes, headline = run.notes, run.headline()
-    call.summarise(notes, headline, call.written() if len(run) else run.advice())
+        notes, headline = result.notes, result.headline()
+    call.summarise(notes, headline, call.written() if len(result) else result.advice())

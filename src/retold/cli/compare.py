@@ -33,15 +33,14 @@ def compare(call: Invocation, a: str, b: str) -> None:
     call.find_other_inputs(read_once=True)
     with call.progress():
         result = job.compare(sides[0], sides[1], **call.options)
-        run = result._run
         call.write_files(result)
-    contained = run.containments[0] >= least
+    contained = result.containments[0] >= least
     try:
         call.write_standard_output(result, "passages.terminal:show_comparison")
     except BrokenPipeError:
         if contained:  # otherwise the answer "no" must outlive a reader that left early
             raise
     verdict = "" if contained else f"That is under --min-containment {least:g}. "
-    ending = f"{verdict}{call.written()} {'' if len(run) else run.advice()}"
-    call.summarise(run.notes, run.headline(), ending)
+    ending = f"{verdict}{call.written()} {'' if len(result) else result.advice()}"
+    call.summarise(result.notes, result.headline(), ending)
     sys.exit(0 if contained else NOT_CONTAINED)

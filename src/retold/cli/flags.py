@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from retold.model.option import Option, Table
+from retold.model.option import OptionSpec, Table
 from retold.model.urls import redacted
 
 SHARED_PANELS = ("General", "Text", "Reading", "Large jobs")
@@ -83,7 +83,7 @@ def command(
 
     def load_options() -> Table:
         help = f"Write {', '.join(writes)}. {otherwise}"
-        output = {"output": Option(help, form="paths", keyword=False, panel="General")}
+        output = {"output": OptionSpec(help, form="paths", keyword=False, panel="General")}
         return (output if writes else {}) | load(tables)
 
     def declare(function: Callable[..., None]) -> Command:
@@ -106,7 +106,7 @@ def command(
     return declare
 
 
-def _flag(name: str, option: Option) -> click.Option:
+def _flag(name: str, option: OptionSpec) -> click.Option:
     """Its default is None, so that a settings file can fill it."""
     is_repeatable = option.is_names or option.form in ("paths", "inputs")
     kind = option.plain_kind if option.plain_kind in (bool, int, float) else str

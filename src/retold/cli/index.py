@@ -55,10 +55,11 @@ def query(call: Invocation, arguments: Sequence[str]) -> None:
     inputs = call.inputs(paths, read_once=True)
     with call.progress():
         result = _open(folder, call).query(inputs, **call.options)
-        run = result._run
-        call.write_files(result, call.outputs_of(duplicates=run.flagged))
+        call.write_files(result, call.outputs_of(duplicates=result.duplicates))
     call.write_standard_output(result, "passages.terminal:show_alignment")
-    call.summarise(run.notes, run.headline(), call.written() if len(run) else run.advice())
+    call.summarise(
+        result.notes, result.headline(), call.written() if len(result) else result.advice()
+    )
 
 
 @command("CONFIG", "INDEX_SIMILAR", writes=TABLE_FORMATS, file="INDEX")

@@ -6,23 +6,23 @@ import msgspec
 from msgspec import Meta
 
 from retold.model.errors import SettingsError
-from retold.model.option import Option
+from retold.model.option import OptionSpec
 
 MeasureName = Literal["jaccard", "dice", "containment"]
 MethodName = Literal["exact", "minhash"]
 Preference = Literal["first", "longest"]
-MaxPairs = Annotated[int, Meta(ge=0, le=10**12), Option("Refuse to list more pairs.")]
+MaxPairs = Annotated[int, Meta(ge=0, le=10**12), OptionSpec("Refuse to list more pairs.")]
 
 
 class DedupSettings(msgspec.Struct, frozen=True, kw_only=True):
-    threshold: Annotated[float, Option("The least similarity, above 0 and up to 1.")] = 0.8
+    threshold: Annotated[float, OptionSpec("The least similarity, above 0 and up to 1.")] = 0.8
     measure: Annotated[
-        MeasureName, Option("jaccard, dice, or containment of the smaller set in the larger.")
+        MeasureName, OptionSpec("jaccard, dice, or containment of the smaller set in the larger.")
     ] = "jaccard"
-    method: Annotated[MethodName, Option("minhash may miss a few pairs.")] = "exact"
-    prefer: Annotated[Preference, Option("Which document of a group to keep.")] = "first"
-    transitive: Annotated[bool, Option("Let a chain of matches form one group.")] = False
-    no_symbols: Annotated[bool, Option("Compare words alone, without signs or emoji.")] = False
+    method: Annotated[MethodName, OptionSpec("minhash may miss a few pairs.")] = "exact"
+    prefer: Annotated[Preference, OptionSpec("Which document of a group to keep.")] = "first"
+    transitive: Annotated[bool, OptionSpec("Let a chain of matches form one group.")] = False
+    no_symbols: Annotated[bool, OptionSpec("Compare words alone, without signs or emoji.")] = False
     max_pairs: MaxPairs = 10_000_000
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from retold.model.errors import SettingsError
-from retold.model.option import Option
+from retold.model.option import OptionSpec
 from retold.passages.settings import AlignSettings
 from retold.text.settings import TextSettings
 
@@ -18,10 +18,10 @@ _Size: TypeAlias = Annotated[int, Meta(ge=1, le=10**9)] | None
 class TableSettings(msgspec.Struct, frozen=True, kw_only=True):
     """For each segment. Left unset, the sizes follow from its data."""
 
-    num_shingle_buckets: Annotated[_Size, Option("A segment's buckets.", flag=False)] = None
-    bloom_capacity: Annotated[_Size, Option("Its Bloom filter's shingles.", flag=False)] = None
+    num_shingle_buckets: Annotated[_Size, OptionSpec("A segment's buckets.", flag=False)] = None
+    bloom_capacity: Annotated[_Size, OptionSpec("Its Bloom filter's shingles.", flag=False)] = None
     bloom_error: Annotated[
-        float, Meta(ge=1e-9, lt=1), Option("That filter's rate of false hits.", flag=False)
+        float, Meta(ge=1e-9, lt=1), OptionSpec("That filter's rate of false hits.", flag=False)
     ] = 0.1
 
 

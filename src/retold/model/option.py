@@ -2,7 +2,7 @@
 
 Most stand in the field of a settings struct, which gives them their name, limits and default:
 
-    max_copies: Annotated[int, Meta(ge=2), Option("Link all copies up to this many.")] = 30
+    max_copies: Annotated[int, Meta(ge=2), OptionSpec("Link all copies up to this many.")] = 30
 """
 
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ _SHORT_METAVAR = 16
 
 
 @dataclass(frozen=True)
-class Option:
+class OptionSpec:
     help: str
     metavar: str = ""
     form: Form = "value"
@@ -70,7 +70,7 @@ class Option:
         return f"{self.help}{choices} Default: {default}{'.' * default[-1].isalnum()}"
 
 
-Table: TypeAlias = dict[str, Option]
+Table: TypeAlias = dict[str, OptionSpec]
 """Options by name. Tables are combined with `|`."""
 
 
@@ -81,11 +81,11 @@ def declared(settings: Any, title: str = "") -> Table:
         name: replace(mark, kind=kind, default=getattr(usual, name), panel=title)
         for name, kind in settings.__annotations__.items()
         for mark in getattr(kind, "__metadata__", ())
-        if isinstance(mark, Option)
+        if isinstance(mark, OptionSpec)
     }
 
 
-def panel(title: str, table: Table | None = None, /, **options: Option) -> Table:
+def panel(title: str, table: Table | None = None, /, **options: OptionSpec) -> Table:
     return {name: replace(own, panel=title) for name, own in ((table or {}) | options).items()}
 
 

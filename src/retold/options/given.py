@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from retold.model.errors import SettingsError
-from retold.model.option import Option, Table, without
+from retold.model.option import OptionSpec, Table, without
 from retold.model.urls import Url
 from retold.options.shared import OF_PAIR, READING
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
@@ -28,7 +28,7 @@ _UNREAD = (
 )
 _READERS = {"stop_words": read_stop_words, "lemmas": read_lemmas}
 # Where results go is the command's business, but a function may be given the same file.
-OUTPUT = {"output": Option("", form="paths", keyword=False, instead="write()")}
+OUTPUT = {"output": OptionSpec("", form="paths", keyword=False, instead="write()")}
 
 
 class Filed(dict[str, Any]):
@@ -149,7 +149,7 @@ def _checked(values: Mapping[str, Any], table: Table, file: Path | None = None) 
     return checked
 
 
-def _plain_value(name: str, value: Any, option: Option) -> Any:
+def _plain_value(name: str, value: Any, option: OptionSpec) -> Any:
     """Reads the files that stand for lists, and allows one name where several may be given."""
     if name in _READERS:
         if isinstance(value, str):
@@ -165,7 +165,7 @@ def _plain_value(name: str, value: Any, option: Option) -> Any:
     return value.item() if option.kind is not Any and getattr(value, "ndim", None) == 0 else value
 
 
-def _explain(error: msgspec.ValidationError, name: str, value: Any, option: Option) -> str:
+def _explain(error: msgspec.ValidationError, name: str, value: Any, option: OptionSpec) -> str:
     """Rewords "Expected `str` - at `$[1]`" to lead with the option and its value."""
     problem, _, inner = str(error).partition(" - at `$")
     if problem.startswith("Invalid enum value"):

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar, get_origin
 
-from retold.model.option import Option, Table
+from retold.model.option import OptionSpec, Table
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,13 +45,13 @@ def takes(table: Table) -> Callable[[Function], Function]:
 def keywords_of(table: Table) -> Table:
     keywords = {name: option for name, option in table.items() if option.keyword}
     return keywords | {
-        own.alias: Option(f"PAIR's name for {name}.", kind=own.kind)
+        own.alias: OptionSpec(f"PAIR's name for {name}.", kind=own.kind)
         for name, own in keywords.items()
         if own.alias
     }
 
 
-def type_of(option: Option) -> str:
+def type_of(option: OptionSpec) -> str:
     if named := option.takes or _TYPE_OF_FORM.get(option.form):
         return named
     if option.is_names:

@@ -47,7 +47,8 @@ class Families:
         """`rows` are all that the partition has."""
         side = self.ordered.partitions.owned(rows, partition).argmax(axis=0)
         places = self.work[self.parts[partition]]["places"][side, np.arange(len(rows))]
-        return self.of_place.take(self.first_places[partition] + places)
+        family: Int64s = self.of_place[self.first_places[partition] + places]
+        return family
 
     def copies(self) -> Iterator[Copies]:
         for name, first in zip(self.parts, self.first_places, strict=False):

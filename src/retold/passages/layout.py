@@ -14,7 +14,7 @@ import numpy as np
 from retold.model.arrays import Flags, Int64s, Integers, Records, bounds_of, rows_in_ranges
 from retold.passages.scopes import Scope
 from retold.runtime.job import Job
-from retold.runtime.kernel import inner_kernel, unsigned
+from retold.runtime.kernel import inner_kernel, unsigned, wide
 from retold.runtime.searching import first_from
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Segment
@@ -117,7 +117,7 @@ def cut(costs: Int64s, size: int, must_cut: Flags, may_cut: Flags | bool = True)
 def stretch_at(table: Table, position: int) -> int:
     step = unsigned(position) // unsigned(table.bounds[-1] // (len(table.guide) - 1) + 1)
     first, last = table.guide[step], table.guide[step + unsigned(1)]
-    return first + first_from(table.bounds[first + 1 : last + 1], position + 1)
+    return wide(first + first_from(table.bounds[first + 1 : last + 1], position + 1))
 
 
 def ranges_between(bounds: Int64s) -> list[range]:

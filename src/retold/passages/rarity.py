@@ -98,7 +98,7 @@ def _rarity(
     # The two copies in a match say nothing about how often their words turn up by chance.
     surprise = -np.log((np.maximum(counts - 2, 0) + _PRIOR_TOKENS * guess) / (size + _PRIOR_TOKENS))
     weights = as_weights(surprise, MOST_WORD_WEIGHT)
-    # However rare "7" is in the corpus, in a table it is one digit of ten, and "0" fills whole rows.
+    # However rare "7" is in the corpus, in a table it is one digit of ten, and "0" fills rows.
     numerals = segment["numerals"]
     is_zero = segment["word hashes"][numerals] == hash_words(["0"])[0]
     most = np.where(is_zero, _SURPRISE_OF_ZERO, _SURPRISE_A_DIGIT * lengths[numerals])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from retold.model.option import Option
+from retold.model.option import OptionSpec
 from retold.text.settings import NGRAM, UNIT, ShingleLength, TextSettings
 
 if TYPE_CHECKING:
@@ -18,34 +18,38 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
-def _limit(help: str) -> Option:
+def _limit(help: str) -> OptionSpec:
     """PAIR's limits have no flags."""
-    return Option(help, flag=False)
+    return OptionSpec(help, flag=False)
 
 
 class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
     """An option that is left unset takes the preset's value."""
 
     preset: Annotated[
-        PresetName, Option("default (quotation, light editing), paraphrase, ocr or pair.")
+        PresetName, OptionSpec("default (quotation, light editing), paraphrase, ocr or pair.")
     ] = "default"
     min_words: Annotated[
         Annotated[int, Meta(ge=1, le=10**9)] | None,
-        Option("The fewest words on a passage's shorter side. Default: 7, or 25 for paraphrase."),
+        OptionSpec(
+            "The fewest words on a passage's shorter side. Default: 7, or 25 for paraphrase."
+        ),
     ] = None
     unit: Annotated[Unit | None, UNIT] = None
     ngram: Annotated[ShingleLength | None, NGRAM] = None
     series: Annotated[
-        str | None, Option("Skip pairs with the same value in this field.", "FIELD")
+        str | None, OptionSpec("Skip pairs with the same value in this field.", "FIELD")
     ] = None
-    within: Annotated[bool, Option("Also find repeats inside one document.")] = False
+    within: Annotated[bool, OptionSpec("Also find repeats inside one document.")] = False
     max_copies: Annotated[
         int,
         Meta(ge=2, le=10**6),
-        Option("Link all copies up to this many, and beyond it each to a few."),
+        OptionSpec("Link all copies up to this many, and beyond it each to a few."),
     ] = 30
     context: Annotated[
-        int, Meta(ge=0, le=10**9), Option("Add this many characters before and after each side.")
+        int,
+        Meta(ge=0, le=10**9),
+        OptionSpec("Add this many characters before and after each side."),
     ] = 0
     min_bilateral_overlap: Annotated[
         Share | None, _limit("The least share of two ranges' shingles that is in both.")

@@ -7,11 +7,10 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from retold.model import problems
 from retold.model.document import Document
 from retold.model.errors import SettingsError
-from retold.model.option import Option
-from retold.model.problems import Limit, Message, advice
+from retold.model.option import OptionSpec
+from retold.model.problems import Limit, Message, Option, advice
 from retold.readers.tags import OmitTags, StartTags, Tag
 from retold.runtime.processes import Processes
 
@@ -65,25 +64,32 @@ class Notice(msgspec.Struct, frozen=True):
 
 
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
-    text_field: Annotated[tuple[str, ...], Meta(min_length=1), Option("A table's text column.")] = (
-        "text",
+    text_field: Annotated[
+        tuple[str, ...], Meta(min_length=1), OptionSpec("A table's text column.")
+    ] = ("text",)
+    id_field: Annotated[str, OptionSpec("A table's id column; '' numbers the rows.")] = "id"
+    format: Annotated[FormatName | None, OptionSpec("The files' format.")] = None
+    encoding: Annotated[str | None, OptionSpec("The files' encoding. Default: detected.")] = None
+    strict: Annotated[bool, OptionSpec("Stop at an unreadable file instead of skipping it.")] = (
+        False
     )
-    id_field: Annotated[str, Option("A table's id column; '' numbers the rows.")] = "id"
-    format: Annotated[FormatName | None, Option("The files' format.")] = None
-    encoding: Annotated[str | None, Option("The files' encoding. Default: detected.")] = None
-    strict: Annotated[bool, Option("Stop at an unreadable file instead of skipping it.")] = False
-    max_document_mb: Annotated[int, Meta(ge=1, le=2000), Option("The largest document.")] = 200
-    max_archive_mb: Annotated[int, Meta(ge=1), Option("The largest archive, unpacked.")] = 10_000
-    max_depth: Annotated[int, Meta(ge=1), Option("The deepest nesting of elements.")] = 2000
-    split: Annotated[Tag | None, Option("Each such XML element is a document.", "ELEMENT")] = None
-    notes: Annotated[bool, Option("Read XML's notes too, each after its paragraph.")] = False
-    all_text: Annotated[bool, Option("Read a web page's navigation and frame too.")] = False
+    max_document_mb: Annotated[int, Meta(ge=1, le=2000), OptionSpec("The largest document.")] = 200
+    max_archive_mb: Annotated[int, Meta(ge=1), OptionSpec("The largest archive, unpacked.")] = (
+        10_000
+    )
+    max_depth: Annotated[int, Meta(ge=1), OptionSpec("The deepest nesting of elements.")] = 2000
+    split: Annotated[Tag | None, OptionSpec("Each such XML element is a document.", "ELEMENT")] = (
+        None
+    )
+    notes: Annotated[bool, OptionSpec("Read XML's notes too, each after its paragraph.")] = False
+    all_text: Annotated[bool, OptionSpec("Read a web page's navigation and frame too.")] = False
     metadata: Annotated[
-        str | None, Option("A table of title, author, date and more, by id or file.", form="path")
+        str | None,
+        OptionSpec("A table of title, author, date and more, by id or file.", form="path"),
     ] = None
     start_tags: StartTags = ()
     omit_tags: OmitTags = ()
-    threads: Annotated[_Threads | None, Option("The most to use. Default: all cores.")] = None
+    threads: Annotated[_Threads | None, OptionSpec("The most to use. Default: all cores.")] = None
 
     def __post_init__(self) -> None:
         try:
@@ -110,7 +116,7 @@ class UnreadableError(Exception):
 
 
 def mistaken(expected: str, actual: str) -> UnreadableError:
-    step = advice("; ", problems.Option("format"), " names its format")
+    step = advice("; ", Option("format"), " names its format")
     return UnreadableError(f"not {expected}, but {actual}", step)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import msgspec
 
-from retold.model.option import Option
+from retold.model.option import OptionSpec
 
 Tag = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -19,11 +19,11 @@ class OmittedSpan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 StartTags = Annotated[
-    tuple[Tag, ...], Option("Text counts from the end of the earliest of these.", flag=False)
+    tuple[Tag, ...], OptionSpec("Text counts from the end of the earliest of these.", flag=False)
 ]
 OmitTags = Annotated[
     tuple[OmittedSpan, ...],
-    Option("Skip from each start to its end.", takes="Sequence[Mapping[str, str]]", flag=False),
+    OptionSpec("Skip from each start to its end.", takes="Sequence[Mapping[str, str]]", flag=False),
 ]
 
 

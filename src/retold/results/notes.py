@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from retold.model.problems import Message, advice
 from retold.readers.intake import Intake
 from retold.results.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
@@ -89,3 +90,9 @@ def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:
                 is_word_list = name in ("stop_words", "lemmas")
                 changed[name] = counted(len(value), "word") if is_word_list else value
     return changed
+
+
+def try_one_of(steps: Sequence[Sequence[object]]) -> str:
+    """Each step is the parts of a message."""
+    parts = [part for step in steps for part in (", or ", *step)]
+    return Message(advice("Try ", *parts[1:], "."))

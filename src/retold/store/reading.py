@@ -30,7 +30,9 @@ _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 3_000_000, 400_000_000
 _CHARACTERS_A_DOCUMENT = 100
 # Without spaces every character is a token, and a string takes up to four bytes for each.
 _WEIGHT_BEYOND_ASCII = 3
-_REMARKS = {kind.__name__: kind for kind in (Skipped, Decoded, Notice, Unlisted)}
+_REMARKS: dict[str, Callable[..., Reading]] = {
+    kind.__name__: kind for kind in (Skipped, Decoded, Notice, Unlisted)
+}
 
 
 class SegmentBuilder(NamedTuple):

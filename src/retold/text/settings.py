@@ -8,18 +8,18 @@ import Stemmer
 from msgspec import Meta
 
 from retold.model.errors import SettingsError
-from retold.model.option import Option
+from retold.model.option import OptionSpec
 from retold.readers.tags import OmitTags, StartTags
 
 Unit = Literal["word", "char"]
 ShingleLength = Annotated[int, Meta(ge=1, le=100)]
-UNIT = Option("Match words, or their letters.")
-NGRAM = Option("The words or letters in a shingle.", alias="shingle_size")
+UNIT = OptionSpec("Match words, or their letters.")
+NGRAM = OptionSpec("The words or letters in a shingle.", alias="shingle_size")
 
 
-def _rule(help: str, takes: str = "") -> Option:
+def _rule(help: str, takes: str = "") -> OptionSpec:
     """PAIR's word rules have no flags."""
-    return Option(help, takes=takes, flag=False)
+    return OptionSpec(help, takes=takes, flag=False)
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,24 +38,26 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     ] = ()
     normalize: Annotated[
         Literal["none", "standard", "early-modern"],
-        Option("none, standard (case and Unicode forms) or early-modern.", "MODE"),
+        OptionSpec("none, standard (case and Unicode forms) or early-modern.", "MODE"),
     ] = "standard"
     normalize_case: Annotated[
         bool | None, _rule("Fold case. Default: unless normalize is none.")
     ] = None
-    fold_marks: Annotated[bool, Option("Ignore accents and vowel points.")] = False
+    fold_marks: Annotated[bool, OptionSpec("Ignore accents and vowel points.")] = False
     omit_numerals: Annotated[bool, _rule("Delete digits.")] = False
     stop_words: Annotated[
         tuple[str, ...],
-        Option("Words to pass over.", form="value or file", takes="Path | Iterable[str]"),
+        OptionSpec("Words to pass over.", form="value or file", takes="Path | Iterable[str]"),
     ] = ()
     min_word_length: Annotated[int, Meta(ge=0), _rule("Pass over shorter words.")] = 1
     lemmas: Annotated[
         dict[str, str],
-        Option("Forms and their lemmas.", form="value or file", takes="Path | Mapping[str, str]"),
+        OptionSpec(
+            "Forms and their lemmas.", form="value or file", takes="Path | Mapping[str, str]"
+        ),
     ] = msgspec.field(default_factory=dict)
     stem: Annotated[
-        str | None, Option("Compare stems: english, german, … or none.", "LANGUAGE")
+        str | None, OptionSpec("Compare stems: english, german, … or none.", "LANGUAGE")
     ] = None
 
     def __post_init__(self) -> None:

@@ -4,11 +4,11 @@ from typing import Annotated, Any, ClassVar
 
 import msgspec
 
-from retold.api.alignment import Overmatch, Passage
-from retold.api.comparison import Match
 from retold.api.jobs import Method
 from retold.duplicates.settings import MeasureName
 from retold.passages.settings import PresetName
+from retold.results.alignment import Overmatch, Passage
+from retold.results.comparison import Match
 from retold.results.groups import Pair
 from retold.results.index import Entry
 

@@ -14,6 +14,7 @@ from retold.editions.decisions import CONFIRMED, REJECTED, Entry
 from retold.editions.finder import Finder
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
+from retold.model.arrays import Integers
 from retold.model.errors import UnknownError
 from retold.render.editions.views import Overview, RowView, Views
 from retold.results.editions import troubles_of

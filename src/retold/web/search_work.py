@@ -13,8 +13,10 @@ from retold.index import upgrading
 from retold.index.folder import Folder
 from retold.model.document import Document
 from retold.render.passages.page import page_data
-from retold.render.passages.run import AlignRun
+from retold.results.alignment import PassageResult
+from retold.results.comparison import Comparison
 from retold.results.index import Entry
+from retold.results.query import QueryAlignment
 from retold.web import messages
 from retold.web.terms import encoded
 from retold.writers.tables import records_of
@@ -25,7 +27,7 @@ _PAGE_TEXT_BYTES = 6_000_000
 _WARM_UP_CHARACTERS = 2000
 
 Showing = Callable[[Any, list[str]], object]
-"""From a finished run, and notes on the uploads, to an answer."""
+"""From a finished result, and notes on the uploads, to an answer."""
 
 _opened: dict[Path, Index] = {}
 
@@ -61,7 +63,7 @@ def warm_up(served: Served) -> None:
 def query(
     served: Served, documents: list[Document], options: Any, show: Showing, notes: list[str]
 ) -> bytes:
-    return encoded(show(served.index.query(documents, **options)._run, notes))
+    return encoded(show(served.index.query(documents, **options), notes))
 
 
 def similar(served: Served, documents: list[Document], options: Any, notes: list[str]) -> bytes:
@@ -74,7 +76,7 @@ def similar(served: Served, documents: list[Document], options: Any, notes: list
 def compare_two(
     a: list[Document], b: list[Document], options: Any, show: Showing, notes: list[str]
 ) -> bytes:
-    return encoded(show(compare(a, b, threads=1, **options)._run, notes))
+    return encoded(show(compare(a, b, threads=1, **options), notes))
 
 
 def add(served: Served, documents: list[Document], replace: bool, notes: list[str]) -> bytes:
@@ -99,32 +101,33 @@ def stored(served: Served, identifier: str) -> bytes:
     return encoded(messages.Stored(document.id, document.text, document.metadata))
 
 
-def as_sources(run: Any, notes: list[str]) -> messages.Sources:
-    passages, notes = _rows(run, notes)
-    duplicates = list(run.flagged)
-    return messages.Sources(passages, duplicates, run.words, run.reused, notes)
+def as_sources(result: QueryAlignment, notes: list[str]) -> messages.Sources:
+    passages, notes = _rows(result, notes)
+    duplicates = list(result.duplicates)
+    return messages.Sources(passages, duplicates, result.words, result.reused, notes)
 
 
-def as_comparison(run: Any, notes: list[str]) -> object:
-    matches, notes = _rows(run, notes)
-    return {**run.scores(), "matches": matches, "notes": notes}
+def as_comparison(result: Comparison, notes: list[str]) -> object:
+    matches, notes = _rows(result, notes)
+    return {**result.scores(), "matches": matches, "notes": notes}
 
 
-def for_page(run: AlignRun, notes: list[str]) -> object:
-    data, _ = page_data(run, _PAGE_TEXT_BYTES)
-    if (shown := len(data["passages"]["pair"])) < len(run):
-        notes = [*notes, f"Only {shown:,} of {len(run):,} passages fit on this page."]
-    return {"data": data, "headline": run.headline(), "notes": notes + run.notes}
+def for_page(result: PassageResult[Any], notes: list[str]) -> object:
+    data, _ = page_data(result, _PAGE_TEXT_BYTES)
+    if (shown := len(data["passages"]["pair"])) < len(result):
+        notes = [*notes, f"Only {shown:,} of {len(result):,} passages fit on this page."]
+    return {"data": data, "headline": result.headline(), "notes": notes + result.notes}
 
 
-def _rows(run: AlignRun, notes: list[str]) -> tuple[list[Any], list[str]]:
+def _rows(result: PassageResult[Any], notes: list[str]) -> tuple[list[Any], list[str]]:
     """As many as an answer may hold, and the notes."""
-    ranked = run.passages.most_telling(MOST_ROWS)
-    rows = run.passages.take(ranked)
+    ranked = result.passages.most_telling(MOST_ROWS)
+    rows = result.passages.take(ranked)
     sizes = (
-        np.diff([rows["a_offsets"], rows["b_offsets"]]).sum(axis=(0, 2)) + 4 * run.settings.context
+        np.diff([rows["a_offsets"], rows["b_offsets"]]).sum(axis=(0, 2))
+        + 4 * result.settings.context
     )
     chosen = np.sort(ranked[sizes.cumsum() - sizes < _MOST_CHARACTERS_IN_ROWS])
-    if len(chosen) < len(run):
-        notes = [*notes, f"Only {len(chosen):,} of {len(run):,} passages fit in one answer."]
-    return records_of(run.schema, run.rows(chosen.tolist())), notes + run.notes
+    if len(chosen) < len(result):
+        notes = [*notes, f"Only {len(chosen):,} of {len(result):,} passages fit in one answer."]
+    return records_of(result.schema, result.rows(chosen.tolist())), notes + result.notes

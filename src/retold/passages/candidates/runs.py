@@ -53,9 +53,9 @@ def runs_of(seeds: Records, crowded: Records, table: Table, stretches: range) ->
         table.bounds[stretches.start],
         np.ptp(table.bounds[[stretches.start, stretches.stop]]),
     )
-    ends, order = np.zeros(size + 1, np.int32), np.empty(len(seeds), np.int32)
-    most = _sort_by_position(seeds, origin, ends, order)
-    scratch = _Scratch(ends, order, np.full((2, 4 << most.bit_length()), -2 << 32))
+    ends, by_position = np.zeros(size + 1, np.int32), np.empty(len(seeds), np.int32)
+    most = _sort_by_position(seeds, origin, ends, by_position)
+    scratch = _Scratch(ends, by_position, np.full((2, 4 << most.bit_length()), -2 << 32))
     runs = np.empty(len(seeds), RUN)
     runs = runs[: _merge(seeds, table, stretches.start, stretches.stop, scratch, runs)]
     order = np.arange(len(runs))

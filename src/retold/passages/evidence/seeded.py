@@ -124,7 +124,6 @@ class SeededCandidates:
         a = Side(
             common_ids(symbols.hashes).take(symbols.numbers), np.minimum(weights, symbols.freshness)
         )
-        a_stretches = _stretches(table, a_number, symbols.bounds[of_pair])
 
         fragments, members = [], layout.segments.member_of(table.stretches["document"][b_number])
         edges = [*np.flatnonzero(np.diff(members, prepend=-1)).tolist(), len(members)]
@@ -134,7 +133,7 @@ class SeededCandidates:
             in_segment = Seeds(
                 a if ids is None else a._replace(ids=ids.take(symbols.numbers)),
                 there.segment.side(unit, there.starts, there.stops),
-                a_stretches._make(column[first:stop] for column in a_stretches),
+                _stretches(table, a_number[first:stop], symbols.bounds[of_pair[first:stop]]),
                 _stretches(table, b_number[first:stop], there.starts),
                 bounds[first : stop + 1] - bounds[first],
                 runs[bounds[first] : bounds[stop]],

@@ -1,6 +1,7 @@
 """The HTML report of an alignment: gathers its data, within a size that can be mailed."""
 
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from retold.passages.table import Passages
 from retold.render.pages import render
 from retold.render.passages.changes import marks_of
 from retold.render.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
-from retold.render.passages.run import AlignRun
+from retold.results.alignment import PassageResult
 from retold.results.wording import counted, described, short_names
 
 TEXT_BYTES = 14_000_000
@@ -20,9 +21,9 @@ MOST_CHANGES = 400_000
 MOST_UNMATCHED_DOCUMENTS = 2_000
 
 
-def align_page(run: AlignRun) -> str:
-    passages = run.passages
-    data, left_out = page_data(run, TEXT_BYTES)
+def align_page(result: PassageResult[Any], _: Path) -> str:
+    passages = result.passages
+    data, left_out = page_data(result, TEXT_BYTES)
     figures = {
         "documents": len(passages.documents),
         "pairs": passages.pair_count,
@@ -30,33 +31,33 @@ def align_page(run: AlignRun) -> str:
         "families": len(passages.family_sizes),
         "boilerplate": passages.boilerplate_count,
     }
-    return render("align.html", run=run, data=data, figures=figures, left_out=left_out)
+    return render("align.html", run=result, data=data, figures=figures, left_out=left_out)
 
 
-def page_data(run: AlignRun, text_bytes: int) -> tuple[dict[str, Any], list[str]]:
+def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, Any], list[str]]:
     """What model.js loads, and what had to be left out of it."""
-    passages = run.passages
+    passages = result.passages
     texts = choose_texts(passages, passages.most_telling(MOST_PASSAGES), text_bytes)
     shown = passages.take(texts.rows)
     others = islice(
         (n for n in map(int, passages.documents) if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS
     )
     documents = np.array(sorted([*texts.parts, *others]), np.int64)
-    pairs, pair_of_passage = run.shares.pairs_of(texts.rows)
+    pairs, pair_of_passage = result.shares.pairs_of(texts.rows)
     changes, unmarked = _changes(passages, shown)
     data = {
-        "documents": _documents(run, documents, texts),
+        "documents": _documents(result, documents, texts),
         "pairs": _pairs(pairs, documents),
         "passages": {"pair": pair_of_passage.tolist(), **_passages(passages, shown), **changes},
-        "tokenName": run.token_name,
-        "openingView": run.opening_view,
+        "tokenName": result.token_name,
+        "openingView": result.opening_view,
         "familySizes": passages.family_sizes[shown["family"]].tolist(),
     }
-    return data, _left_out(run, texts, len(pairs), len(documents), unmarked)
+    return data, _left_out(result, texts, len(pairs), len(documents), unmarked)
 
 
-def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, Any]:
-    corpus = run.passages.corpus
+def _documents(result: PassageResult[Any], numbers: Int64s, texts: PageTexts) -> dict[str, Any]:
+    corpus = result.passages.corpus
     documents = list(map(corpus.document, numbers.tolist()))
     return {
         "name": short_names([document.id for document in documents]),
@@ -65,8 +66,8 @@ def _documents(run: AlignRun, numbers: Int64s, texts: PageTexts) -> dict[str, An
         "isReference": corpus.is_reference[numbers].tolist(),
         "length": [len(document.text) for document in documents],
         "words": corpus.lengths[numbers].tolist(),
-        **_matched("covered", run.shares.documents[numbers]),
-        **_matched("borrowed", run.shares.borrowed[numbers]),
+        **_matched("covered", result.shares.documents[numbers]),
+        **_matched("borrowed", result.shares.borrowed[numbers]),
         "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
     }
 
@@ -131,16 +132,16 @@ def _changes(passages: Passages, rows: Records) -> tuple[dict[str, list[list[int
 
 
 def _left_out(
-    run: AlignRun, texts: PageTexts, pairs: int, documents: int, unmarked: int
+    result: PassageResult[Any], texts: PageTexts, pairs: int, documents: int, unmarked: int
 ) -> list[str]:
     omissions = [
         (
-            len(run.passages) - len(texts.rows),
+            len(result.passages) - len(texts.rows),
             "passage",
             "{}: boilerplate first, then the shortest.",
         ),
-        (run.passages.pair_count - pairs, "pair", "{} that had only such passages."),
-        (len(run.passages.documents) - documents, "document", "{} with no passage shown."),
+        (result.passages.pair_count - pairs, "pair", "{} that had only such passages."),
+        (len(result.passages.documents) - documents, "document", "{} with no passage shown."),
         (
             texts.partial_documents,
             "document",

@@ -11,7 +11,7 @@ from rich.text import Text
 from retold.model.arrays import Records
 from retold.passages.records import shorter_side
 from retold.render.passages.changes import Excerpt, excerpts, marks_of
-from retold.render.passages.run import AlignRun
+from retold.results.alignment import PassageResult
 from retold.results.wording import counted, described, percent, printable
 
 _MOST_PAIRS = 10
@@ -23,17 +23,16 @@ _LEGEND = Text.assemble(("Shared", _SHARED), " and ", ("changed", _CHANGED), " t
 _WHOLE_CHARACTERS = 2000
 
 
-def show_alignment(result: Any) -> None:
-    run: AlignRun = result._run
+def show_alignment(result: PassageResult[Any]) -> None:
     console = Console()
-    passages, best, shown = run.passages, run.shares.closest_pairs(_MOST_PAIRS), 0
+    passages, best, shown = result.passages, result.shares.closest_pairs(_MOST_PAIRS), 0
     for pair in best:
         rows = passages.take(pair["first"] + np.arange(pair["passages"]))
         longest = np.lexsort((-shorter_side(rows), rows["boilerplate"]))[
             : _MOST_PASSAGES // len(best)
         ]
         shown += len(longest)
-        console.print(_pair_table(run, pair, rows[np.sort(longest)]))
+        console.print(_pair_table(result, pair, rows[np.sort(longest)]))
     if shown:
         console.print(_LEGEND)
     if shown < len(passages):
@@ -44,14 +43,14 @@ def show_alignment(result: Any) -> None:
         )
 
 
-def show_comparison(result: Any) -> None:
+def show_comparison(result: PassageResult[Any]) -> None:
     """Short texts are shown whole, and long ones as their longest passages."""
-    passages, documents = run.passages, list(map(run.passages.corpus.document, (0, 1)))
-    if not len(run) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
-        show_alignment(run)
+    passages, documents = result.passages, list(map(result.passages.corpus.document, (0, 1)))
+    if not len(result) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
+        show_alignment(result)
         return
-    table, cells = _headed_table(run, run.shares.closest_pairs(1)[0]), []
-    rows = passages.take(np.arange(len(run)))
+    table, cells = _headed_table(result, result.shares.closest_pairs(1)[0]), []
+    rows = passages.take(np.arange(len(result)))
     for (side, side_marks), document in zip(
         marks_of(passages, rows).items(), documents, strict=True
     ):
@@ -67,8 +66,8 @@ def show_comparison(result: Any) -> None:
     Console().print(table, _LEGEND)
 
 
-def _headed_table(run: AlignRun, pair: Records, *leading: Column) -> Table:
-    corpus = run.passages.corpus
+def _headed_table(result: PassageResult[Any], pair: Records, *leading: Column) -> Table:
+    corpus = result.passages.corpus
     table = Table(*leading, box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
     for side in "ab":
         document, (words, boilerplate) = (
@@ -76,7 +75,7 @@ def _headed_table(run: AlignRun, pair: Records, *leading: Column) -> Table:
             pair[f"{side}_matched"].item(),
         )
         size = int(corpus.lengths[pair[side]])
-        share = f"{percent(words / size)} of {counted(size, run.token_name)} shared"
+        share = f"{percent(words / size)} of {counted(size, result.token_name)} shared"
         if boilerplate:
             share += f", including {percent(boilerplate / size)} boilerplate"
         name = printable(document.id)
@@ -86,22 +85,23 @@ def _headed_table(run: AlignRun, pair: Records, *leading: Column) -> Table:
     return table
 
 
-def _pair_table(run: AlignRun, pair: Records, rows: Records) -> Table:
+def _pair_table(result: PassageResult[Any], pair: Records, rows: Records) -> Table:
     count = Text(counted(int(pair["passages"]), "passage"), _ASIDE)
-    table = _headed_table(run, pair, Column(count, width=16))
-    for row, sides in zip(rows, excerpts(run.passages, rows, _EXCERPT_CHARACTERS), strict=True):
-        size = counted(int(shorter_side(row)), run.token_name)
+    table = _headed_table(result, pair, Column(count, width=16))
+    for row, sides in zip(rows, excerpts(result.passages, rows, _EXCERPT_CHARACTERS), strict=True):
+        size = counted(int(shorter_side(row)), result.token_name)
         size += f"\n{percent(row['similarity'])} alike"
         size += "\nboilerplate" if row["boilerplate"] else ""
         cells = [
-            _highlighted(run, excerpt, row, side) for side, excerpt in zip("ab", sides, strict=True)
+            _highlighted(result, excerpt, row, side)
+            for side, excerpt in zip("ab", sides, strict=True)
         ]
         table.add_row(Text(size, _ASIDE), *cells)
     return table
 
 
-def _highlighted(run: AlignRun, excerpt: Excerpt, row: Records, side: str) -> Text:
-    document, context = run.passages.corpus.document(int(row[side])), run.settings.context
+def _highlighted(result: PassageResult[Any], excerpt: Excerpt, row: Records, side: str) -> Text:
+    document, context = result.passages.corpus.document(int(row[side])), result.settings.context
     start, end = row[f"{side}_offsets"].tolist()
     source, text = document.text, Text()
     if locator := document.locate(start):

@@ -1,52 +1,70 @@
-"""One finished `align` job: its rows, and what there is to say about it."""
+"""The result of `retold.align`, and what other results that list passages share with it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from retold.classic.pair import PAIR_WORDS
 from retold.model.arrays import Records, partition
+from retold.model.problems import Message, Option, advice
 from retold.model.spans import union
 from retold.passages.presets import preset_for
 from retold.passages.records import shorter_side, sides_of
 from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
 from retold.passages.table import Passages
-from retold.readers.intake import Intake
-from retold.render.notebook import PLAIN
-from retold.render.passages.pairs import Pairs, pairs_of
-from retold.results.base import Listing
-from retold.results.notes import changed_settings, date_notes, reading_notes, swapped_letter_notes
+from retold.results.base import Listing, Result, Row
+from retold.results.notes import (
+    changed_settings,
+    date_notes,
+    reading_notes,
+    swapped_letter_notes,
+    try_one_of,
+)
 from retold.results.wording import counted, some_of
 from retold.text.lookalikes import disguised_words
 from retold.text.settings import TextSettings
 from retold.writers.tables import Columns, Schema
 
-if TYPE_CHECKING:
-    from retold.runtime.job import Job
-
-_COLUMNS = {
-    "a": str,
-    "a_start": int,
-    "a_end": int,
-    "b": str,
-    "b_start": int,
-    "b_end": int,
-    "words": int,
-    "similarity": float,
-    "family": int,
-    "boilerplate": bool,
-    "a_text": str,
-    "b_text": str,
-}
-_LOCATOR_COLUMNS = {"a_locator": str, "b_locator": str}
-_CONTEXT_COLUMNS = {f"{side}_{part}": str for side in "ab" for part in ("before", "after")}
 _WORDS_A_BATCH, _WORDS_A_ROW = 500_000, 50
 # A note is not worth reading all of a huge corpus again.
 _CHARACTERS_CHECKED, _CHARACTERS_A_READ = 50_000_000, 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A range of document `a` that matches one of document `b`.
+
+    Ranges are half-open and count code points, so `text[a_start:a_end] == a_text`.
+    """
+
+    a: str
+    a_start: int
+    a_end: int
+    b: str
+    b_start: int
+    b_end: int
+    words: int
+    """The shorter side's token count."""
+    similarity: float
+    """Dice's coefficient of the two sides' tokens, counted with repeats."""
+    family: int
+    """The same number for one passage in all its reprints."""
+    boilerplate: bool
+    """Many documents have this text, at their starts or ends."""
+    a_text: str
+    b_text: str
+    a_locator: str = ""
+    b_locator: str = ""
+    """Where each side starts in its source: a page, an XML id or a URL."""
+    a_before: str = ""
+    """This and the next three are filled if `context` was given."""
+    a_after: str = ""
+    b_before: str = ""
+    b_after: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,22 +80,17 @@ class Overmatch:
     b_share: float
 
 
-@dataclass(frozen=True)
-class AlignRun:
+@dataclass(frozen=True, eq=False, repr=False)
+class PassageResult(Result[Row]):
     passages: Passages
     settings: AlignSettings
     text_settings: TextSettings
-    intake: Intake
-    listed_pairs: int | None
 
-    @property
-    def job(self) -> "Job":
-        return self.passages.job
-
-    @property
+    @cached_property
     def schema(self) -> Schema:
-        locators = _LOCATOR_COLUMNS if self.passages.has_locators else {}
-        return _COLUMNS | locators | (_CONTEXT_COLUMNS if self.settings.context else {})
+        unused = [] if self.settings.context else ["before", "after"]
+        unused += [] if self.passages.has_locators else ["locator"]
+        return {name: kind for name, kind in super().schema.items() if name[2:] not in unused}
 
     @property
     def token_name(self) -> str:
@@ -96,12 +109,12 @@ class AlignRun:
         for batch in self.passages.batches():
             weights = shorter_side(batch) + (self.settings.context + _WORDS_A_ROW)
             for some in partition(weights, _WORDS_A_BATCH):
-                yield self._columns(batch[some.start : some.stop])
+                yield self._passage_columns(batch[some.start : some.stop])
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        return self._columns(self.passages.take(np.array(numbers, np.int64)))
+        return self._passage_columns(self.passages.take(np.array(numbers, np.int64)))
 
-    def _columns(self, chosen: Records) -> Columns:
+    def _passage_columns(self, chosen: Records) -> Columns:
         context = self.settings.context
         columns: dict[str, Any] = {
             "words": shorter_side(chosen).tolist(),
@@ -128,11 +141,11 @@ class AlignRun:
         return shares_of(self.passages)
 
     @cached_property
-    def flagged(self) -> Listing[Overmatch]:
-        """The pairs that the overmatch test took for duplicates."""
+    def duplicates(self) -> Listing[Overmatch]:
+        """Empty unless PAIR's overmatch test is on."""
         ids = self.passages.corpus.ids
         rows = [(ids[a], ids[b], *rest) for a, b, *rest in self.passages.flagged.tolist()]
-        return Listing(Overmatch, rows, "pair", views=PLAIN)
+        return Listing(Overmatch, rows, "pair", views=self.views.plain)
 
     def headline(self) -> str:
         passages = self.passages
@@ -150,17 +163,14 @@ class AlignRun:
     def advice(self) -> str:
         """What to loosen when nothing was found."""
         if len(self.passages.documents) == 1 and not self.settings.within:
-            return "There is only one document: --within finds repeats inside it."
-        if len(self.flagged):
-            return ""
-        looser = []
+            within = advice(": ", Option("within", True), " finds repeats inside it")
+            return Message("There is only one document", within, ".")
+        looser: list[tuple[object, ...]] = []
         if (min_words := preset_for(self.settings).min_words) > 1:
-            looser.append(f"--min-words below {min_words} for shorter passages")
-        if self.settings.preset != "paraphrase":
-            looser.append("--preset paraphrase for reworded text")
-        if self.settings.preset != "ocr":
-            looser.append("--preset ocr for scans")
-        return f"Try {', or '.join(looser)}."
+            looser.append((Option("min_words"), f" below {min_words} for shorter passages"))
+        for preset, purpose in (("paraphrase", " for reworded text"), ("ocr", " for scans")):
+            looser += [(Option("preset", preset), purpose)] * (self.settings.preset != preset)
+        return "" if len(self.duplicates) else try_one_of(looser)
 
     @property
     def notes(self) -> list[str]:
@@ -170,16 +180,22 @@ class AlignRun:
         notes = reading_notes(self.intake, wordless, self.text_settings)
         notes += date_notes(*self.passages.date_doubts)
         notes += swapped_letter_notes(self._disguised())
-        if len(self.flagged):
-            names = [f"{pair.a} = {pair.b}" for pair in self.flagged]
+        if len(self.duplicates):
+            names = [f"{pair.a} = {pair.b}" for pair in self.duplicates]
             notes.append(
-                f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning them: "
-                f"{some_of(names)}. --duplicates lists them; check_overmatch = false aligns them."
+                Message(
+                    f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning "
+                    f"them: {some_of(names)}.",
+                    advice(" ", Option("check_overmatch", False), " aligns them."),
+                )
             )
         if capped := self.passages.capped_shingles:
             notes.append(
-                f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: each "
-                "copy is linked to a few others, not to all. --max-copies raises the limit."
+                Message(
+                    f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: "
+                    "each copy is linked to its closest, not to all.",
+                    advice(" ", Option("max_copies"), " raises the limit."),
+                )
             )
         return notes
 
@@ -211,17 +227,26 @@ class AlignRun:
             "stem": self.text_settings.stem_language or "none",
             "max_copies": self.settings.max_copies,
         }
-        used |= (
-            {"word_pattern": "PAIR's"}
-            if self.text_settings.word_pattern == PAIR_WORDS["word_pattern"]
-            else {}
-        )
+        if self.text_settings.word_pattern == PAIR_WORDS["word_pattern"]:
+            used["word_pattern"] = "PAIR's"
         for name, value in changed_settings(self.settings, self.text_settings).items():
             used.setdefault(name, value)
         if corpus.references is not None:
             used["against"] = counted(len(corpus.references), "document")
-        if self.listed_pairs is not None:
-            used["only_pairs"] = counted(self.listed_pairs, "pair")
         if corpus.templates:
             used["ignore"] = some_of([corpus.ids[number] for number in corpus.templates])
         return used
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignment(PassageResult[Passage]):
+    """The passages that `align` found, ordered by their documents' dates and ids, and by place."""
+
+    row_type = Passage
+    listed_pairs: int | None
+
+    def settings_used(self) -> dict[str, Any]:
+        listed = (
+            {} if self.listed_pairs is None else {"only_pairs": counted(self.listed_pairs, "pair")}
+        )
+        return super().settings_used() | listed

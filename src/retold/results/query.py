@@ -1,17 +1,19 @@
-"""One finished query of an index. Its references are only the documents that were matched."""
+"""The result of `Index.query`. Its references are only the documents that were matched."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from retold.model.problems import Option
 from retold.passages.presets import preset_for
-from retold.render.passages.run import AlignRun
+from retold.results.alignment import Alignment
+from retold.results.notes import try_one_of
 from retold.results.wording import counted, percent, some_of
 
 
-@dataclass(frozen=True)
-class QueryRun(AlignRun):
+@dataclass(frozen=True, eq=False, repr=False)
+class QueryAlignment(Alignment):
     stored_documents: int
     excluded: list[str]
 
@@ -37,9 +39,9 @@ class QueryRun(AlignRun):
         return int(covered.sum()) / max(self.words, 1)
 
     def headline(self) -> str:
-        if len(self.flagged):
+        if len(self.duplicates):
             others = counted(len(self), "other passage")
-            return f"{counted(len(self.flagged), 'duplicate')} in the index, and {others}"
+            return f"{counted(len(self.duplicates), 'duplicate')} in the index, and {others}"
         if not len(self):
             return f"No passages from the index's {counted(self.stored_documents, 'document')}"
         sources = counted(len(self.passages.documents) - len(self.passages.corpus.inputs), "source")
@@ -51,9 +53,11 @@ class QueryRun(AlignRun):
 
     def advice(self) -> str:
         preset = preset_for(self.settings)
-        if len(self.flagged) or not self.stored_documents or preset.min_words <= 3:
+        if len(self.duplicates) or not self.stored_documents or preset.min_words <= 3:
             return ""
-        return f"Try --min-words below {preset.min_words} for shorter passages."
+        return try_one_of(
+            [(Option("min_words"), f" below {preset.min_words} for shorter passages")]
+        )
 
     def settings_used(self) -> dict[str, Any]:
         return {

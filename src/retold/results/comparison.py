@@ -1,35 +1,54 @@
-"""One finished comparison of two texts. It is shown as an alignment with a single pair."""
+"""The result of `retold.compare`. It is shown as an alignment with a single pair."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 
+from retold.model.problems import Option
 from retold.passages.shares import Shares, shares_of
-from retold.render.passages.run import AlignRun
-from retold.results.notes import changed_settings
+from retold.results.alignment import PassageResult
+from retold.results.notes import changed_settings, try_one_of
 from retold.results.wording import counted
-from retold.writers.tables import Columns, Schema, records_of
+from retold.writers.tables import json_lines, records_of
 
 _NOUNS = {"passages": "passage", "shingles": "match", "tiles": "tile", "regions": "region"}
-_LOOSER = {
-    "shingles": "a lower --ngram or --min-ones",
-    "tiles": "a lower --min-tile",
-    "regions": "a lower --continuous-pairs",
+_TO_LOWER = {
+    "shingles": ["ngram", "min_ones"],
+    "tiles": ["min_tile"],
+    "regions": ["continuous_pairs"],
 }
 
 
-@dataclass(frozen=True)
-class CompareRun(AlignRun):
+@dataclass(frozen=True, slots=True)
+class Match:
+    """A range of text `a` that matches one of text `b`. The fields are those of a `Passage`."""
+
+    a: str
+    a_start: int
+    a_end: int
+    b: str
+    b_start: int
+    b_end: int
+    words: int
+    similarity: float
+    a_text: str
+    b_text: str
+    a_locator: str = ""
+    b_locator: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(PassageResult[Match]):
+    """What two texts share, in the order of text `a`."""
+
+    row_type = Match
     method: str
     method_settings: dict[str, Any]
-    matched_tokens: int | None
-    rationed: bool
-
-    @property
-    def schema(self) -> Schema:
-        return {k: v for k, v in super().schema.items() if k not in ("family", "boilerplate")}
+    matched_tokens: int | None = None
+    rationed: bool = False
 
     @property
     def token_name(self) -> str:
@@ -49,13 +68,29 @@ class CompareRun(AlignRun):
 
     @property
     def containments(self) -> list[float]:
-        if len(self.flagged):
+        if len(self.duplicates):
             return list(self.passages.flagged[["a_share", "b_share"]][0].item())
         return list((self.shares.documents["words"][:2] / np.maximum(self.sizes, 1)).tolist())
 
-    def json(self) -> object:
-        """The scores, with the rows inside."""
-        return {**self.scores(), "matches": records_of(self.schema, self.rows(range(len(self))))}
+    @property
+    def containment_a(self) -> float:
+        """The share of a's tokens that is matched in b."""
+        return self.containments[0]
+
+    @property
+    def containment_b(self) -> float:
+        return self.containments[1]
+
+    def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
+        if extension == ".json":
+            self.write_to_pipe(file)
+        else:
+            super().write_as(path, extension, file)
+
+    def write_to_pipe(self, file: BinaryIO) -> None:
+        """One object, since there are scores besides the rows."""
+        matches = records_of(self.schema, self.rows(range(len(self))))
+        file.write(json_lines([{**self.scores(), "matches": matches}]))
 
     def scores(self) -> dict[str, Any]:
         a, b = self.passages.corpus.ids[:2]
@@ -65,20 +100,22 @@ class CompareRun(AlignRun):
             "method": self.method,
             **dict(zip(("containment_a", "containment_b"), self.containments, strict=True)),
             **dict(zip(("a_tokens", "b_tokens"), self.sizes, strict=True)),
-            **({"duplicate": True} if len(self.flagged) else {}),
+            **({"duplicate": True} if len(self.duplicates) else {}),
         }
 
     def headline(self) -> str:
         noun, (a, b) = _NOUNS[self.method], self.containments
         found = counted(len(self), noun, "matches" if noun == "match" else "")
-        if len(self.flagged):
+        if len(self.duplicates):
             return (
                 f"Flagged as duplicates: {a:.1%} of A's shingles are in B, and {b:.1%} of B's in A"
             )
         return f"{found}: {a:.1%} of A is in B, and {b:.1%} of B in A"
 
     def advice(self) -> str:
-        return f"Try {_LOOSER[self.method]}." if self.method in _LOOSER else super().advice()
+        if self.method == "passages":
+            return super().advice()
+        return try_one_of([("a lower ", Option(name)) for name in _TO_LOWER[self.method]])
 
     @property
     def notes(self) -> list[str]:
