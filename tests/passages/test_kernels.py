@@ -3,31 +3,27 @@
 import itertools
 import math
 import random
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
-from retold.passages.field import ACROSS_SIDES, EVERY_PAIR, INSIDE_DOCUMENTS, Field, side_of
-from retold.passages.pieces import PIECE
-from retold.passages.sides import Sides
-from retold.passages.symbols import WEIGHT_UNIT, letters_of, words_of
+from retold.passages.pieces import FRAGMENT
+from retold.passages.symbols import WEIGHT_UNIT, letters_of
 
-from retold.passages import (
-    extension,
-    families,
-    grouping,
-    joining,
-    matched_words,
-    seeds,
-    selection,
-    similarity,
-    spans,
-)
-from retold.passages.presets import DEFAULT, OCR, PARAPHRASE, Seeding
+from retold.model import spans
+from retold.model.arrays import bounds_of
+from retold.passages import families, joining, matched_words, selection, similarity
+from retold.passages.candidates.runs import RUN
+from retold.passages.evidence import extension
+from retold.passages.evidence.seeded import Seeds, Stretches
+from retold.passages.presets import DEFAULT, OCR, PARAPHRASE
+from retold.passages.records import FRAGMENT, sides_of
+from retold.runtime.components import components
 from retold.runtime.lanes import LANES, equal_lanes
-from retold.runtime.workers import Workers
+from retold.store.segment import Side
+from retold.store.symbols import UNWEIGHED, WEIGHT_UNIT, freshness, letters_of
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import tokenise
@@ -41,15 +37,8 @@ def random_tokens(rng, documents, length, vocabulary):
     return tokenise(texts, WordRules(TextSettings()))
 
 
-def field_of(ids, weights, bounds, pairing=EVERY_PAIR, series=None, first_query=0):
-    numbers = np.arange(len(bounds) - 1, dtype=np.int32)
-    series = numbers if series is None else np.array(series, np.int32)
-    ids, weights = np.array(ids, np.int32), np.array(weights, np.uint8)
-    return Field(ids, weights, np.array(bounds), numbers, series, numbers >= first_query, pairing)
-
-
 def random_pieces(rng, count, room, longest):
-    pieces = np.zeros(count, PIECE)
+    pieces = np.zeros(count, FRAGMENT)
     for piece in pieces:
         piece["a"], piece["b"] = rng.choice([(2, 0), (2, 1)])
         length = rng.randint(1, longest)
@@ -68,107 +57,16 @@ def side(piece, name):
 @pytest.mark.parametrize("case", CASES)
 def test_weights_and_letters(case):
     tokens = random_tokens(random.Random(case), 3, 60, 15)
-    symbols, expected = words_of(tokens), []
+    expected = []
     for start, end in itertools.pairwise(tokens.bounds):
         words = tokens.words[start:end].tolist()
         for n, word in enumerate(words):
-            distances = [n - m for m in range(n) if words[m] == word]
-            expected.append(min(symbols.rarity[word], 10, *(math.log(d) + 0.5 for d in distances)))
-    assert symbols.weights.tolist() == [round(weight / WEIGHT_UNIT) for weight in expected]
+            weights = [(math.log(n - m) + 0.5) / WEIGHT_UNIT for m in range(n) if words[m] == word]
+            expected.append(round(min(weights, default=UNWEIGHED)))
+    assert freshness(tokens).tolist() == expected
 
     spelled = "".join(tokens.vocabulary.keys[word] for word in tokens.words)
-    assert letters_of(tokens).ids.tolist() == list(map(sorted(set(spelled)).index, spelled))
-
-
-@pytest.mark.parametrize("case", range(5))
-def test_grouped_keys(case, monkeypatch):
-    monkeypatch.setattr(grouping, "_KEYS_A_TASK", 300)
-    monkeypatch.setattr(grouping, "_KEYS_A_BUCKET", 50)
-    rng, positions = np.random.default_rng(case), np.arange(2000, dtype=np.int32)
-    hashes = rng.integers(0, 2**53, 2000, np.uint64)[rng.zipf(1.1, 2000) % 2000]
-    keys, expected = hashes << np.uint64(11) | positions.astype(np.uint64), defaultdict(list)
-    for key in keys.tolist():
-        expected[key >> 11].append(key)
-    found = grouping.grouped_keys(keys.take, positions, 11, Workers(2)).tolist()
-    groups = [list(own) for _, own in itertools.groupby(found, lambda key: key >> 11)]
-    assert sorted(groups) == sorted(own for own in expected.values() if len(own) > 1)
-
-
-@pytest.mark.parametrize("case", range(5))
-def test_a_part_of_a_field_hashes_equal_shingles_alike(case):
-    symbols = words_of(tokens := random_tokens(random.Random(case), 4, 60, 3))
-    field, seeding = field_of(symbols.ids, symbols.weights, tokens.bounds), DEFAULT.seeding
-    starts = np.arange(len(field.ids), dtype=np.int32)
-    hashes = seeds.hashes_at(starts, field, symbols, seeding._replace(shortest=4, longest=4), 9, 0)
-    ends = np.repeat(tokens.bounds[1:], np.diff(tokens.bounds))
-    shingles = [tuple(field.ids[n : n + 4]) if n + 4 <= ends[n] else n for n in starts.tolist()]
-    assert list(map(hashes.tolist().index, hashes.tolist())) == list(map(shingles.index, shingles))
-
-
-def seeds_oracle(field, rarity, seeding, max_copies):
-    stretch = np.repeat(field.document, np.diff(field.bounds)).tolist()
-    inside = field.pairing == INSIDE_DOCUMENTS
-    searched = np.diff(field.bounds).max() if inside else len(field.ids)
-
-    def copies(positions, shortest):
-        groups = defaultdict(list)
-        for p in sorted(positions):
-            for length in range(shortest, seeding.longest + 1):
-                shingle = tuple(field.ids[p : p + length])
-                rare = rarity[list(shingle)].sum() >= math.log(searched + 1) + seeding.selectivity
-                if rare or length == seeding.longest:
-                    if p + length <= field.bounds[stretch[p] + 1]:
-                        groups[inside and stretch[p], shingle].append(p)
-                    break
-        return groups.values()
-
-    def across(p, q):
-        same_side = field.is_query[stretch[p]] == field.is_query[stretch[q]]
-        return field.pairing != ACROSS_SIDES or not same_side
-
-    def representatives(group):
-        chosen = []
-        for p in group:
-            own = [q for q in chosen if field.is_query[stretch[q]] == field.is_query[stretch[p]]]
-            new = inside or field.series[stretch[p]] not in [field.series[stretch[q]] for q in own]
-            chosen += [p] * bool(new and len(own) < seeds.REPRESENTATIVES)
-        return chosen
-
-    pairs, positions = set(), range(len(field.ids))
-    for shortest in (seeding.shortest, seeding.longest):
-        groups, positions = copies(positions, shortest), []
-        for group in groups:
-            every = [pair for pair in itertools.combinations(group, 2) if across(*pair)]
-            if 2 * len(every) <= len(group) * (max_copies - 1):
-                pairs.update(every)
-            else:
-                positions += group
-    for group in copies(positions, seeding.longest):
-        pairs.update(
-            (min(p, q), max(p, q)) for p in representatives(group) for q in group if p != q
-        )
-    series = field.series[stretch]
-    return {(a, b) for b, a in pairs if across(a, b) and (inside or series[a] != series[b])}
-
-
-@pytest.mark.parametrize("pairing", [EVERY_PAIR, ACROSS_SIDES, INSIDE_DOCUMENTS])
-@pytest.mark.parametrize("case", CASES[:15])
-def test_seeds(case, pairing):
-    rng = random.Random(case)
-    tokens = random_tokens(rng, 8, 50, rng.choice([1, 2, 4]))
-    symbols = words_of(tokens)
-    symbols.rarity[:] = [rng.uniform(1, 5) for _ in symbols.rarity]
-    series = None if pairing == INSIDE_DOCUMENTS else rng.choices(range(6), k=8)
-    first_query = 4 if pairing == ACROSS_SIDES else 0
-    field = field_of(symbols.ids, symbols.weights, tokens.bounds, pairing, series, first_query)
-    seeding, max_copies = Seeding(2, 4, 1.0), rng.choice([2, 6, 1000])
-    partners, _ = seeds.find_partners(
-        field, symbols, seeding, max_copies, Workers(1), seeds.Sample()
-    )
-    found = seeds.seeds_of(field, partners, range(8))
-    pairs = list(zip(found.a.tolist(), found.b.tolist(), strict=True))
-    assert sorted(pairs) == sorted(seeds_oracle(field, symbols.rarity, seeding, max_copies))
-    assert pairs == sorted(pairs, key=lambda pair: (partners.stretch_of[pair[1]], pair))
+    assert letters_of(tokens)[0].numbers.tolist() == list(map(sorted(set(spelled)).index, spelled))
 
 
 class Path(NamedTuple):
@@ -236,13 +134,16 @@ def test_extension(case, preset):
     a = [*before, 300, *run, 301, *edited(halves[1])]
     # Side b is always the lighter, so that paths seldom tie.
     weights = [rng.randrange(48, 144) for _ in b] + [160] * len(a)
-    field = field_of(b + a, weights, [0, len(b), len(b) + len(a)])
+    field = Side(np.array(b + a, np.int32), np.array(weights, np.uint8))
     i, j = len(b) + len(before) + 1, len(halves[0]) + 1
-    seed = seeds.Seeds(np.array([i + 1, i + 2], np.int32), np.array([j + 1, j + 2], np.int32))
-    sides = Sides(side_of(field), side_of(field), same=True)
-    (found,), _ = extension.extend(
-        sides, seed, rule, extension.Links(30, 1.0, extension.Allowance.of(0))
-    )
+
+    def stretch(number, start, stop):
+        numbers, sizes = np.array([[number], [stop - start]], np.int32)
+        return Stretches(numbers, np.array([0]), np.array([start]), np.array([stop]), sizes)
+
+    runs = np.array([(1, 0, i + 1, j + 1, 0, 2, 0, False)], RUN)
+    sides = stretch(1, len(b), len(weights)), stretch(0, 0, len(b))
+    (found,) = extension.extend(Seeds(field, field, *sides, np.array([0, 1]), runs), rule)
 
     score = rule.scale * WEIGHT_UNIT * sum(weights[j : j + 4])
     ahead = walk_oracle(field, range(i + 4, len(weights)), range(j + 4, len(b)), score, rule)
@@ -256,7 +157,7 @@ def test_extension(case, preset):
 @pytest.mark.parametrize("case", CASES)
 def test_joining_pieces_that_keep_their_order(case):
     rng, rule = random.Random(case), DEFAULT.joining
-    pieces, expected, a, b = np.zeros(30, PIECE), [], 0, 0
+    pieces, expected, a, b = np.zeros(30, FRAGMENT), [], 0, 0
     for n in range(len(pieces)):
         a_gap, b_gap, length = rng.randrange(45), rng.randrange(45), rng.randint(31, 40)
         a, b, score = a + a_gap + length, b + b_gap + length, rng.uniform(10, 60)
@@ -336,7 +237,9 @@ def test_similarity_and_twins(case):
     rng = random.Random(case)
     tokens = tokenise([" ".join(rng.choices("abcd", k=200))], WordRules(TextSettings()))
     pieces = random_pieces(rng, 4, 200, 40)
-    dice, twins = similarity.dice(tokens, pieces), similarity.twins(tokens.words, pieces)
+    words = [tokens.words[side(piece, name)] for name in "ab" for piece in pieces]
+    excerpt = similarity.Excerpt(np.concatenate(words), bounds_of(list(map(len, words))))
+    dice, twins = similarity.dice(excerpt), similarity.twins(excerpt)
     for n, piece in enumerate(pieces):
         a, b = (tokens.words[side(piece, name)].tolist() for name in "ab")
         assert dice[n] == 2 * (Counter(a) & Counter(b)).total() / (len(a) + len(b))
@@ -357,9 +260,10 @@ def test_families(case):
         if any(same_copy(side(pieces[m], x), side(pieces[n], y)) for x, y in sides):
             label = [label[m] if old == label[n] else old for old in label]
     numbers = {}
-    assert families.gather(pieces)[0].tolist() == [
-        numbers.setdefault(x, len(numbers)) for x in label
-    ]
+    a, b = families.places_of(sides_of(pieces))[1].reshape(2, -1)
+    roots, family = components(a, b, 50)[a], np.full(50, -1)
+    assert families._number(roots, family, 0) == len(set(label))
+    assert family[roots].tolist() == [numbers.setdefault(x, len(numbers)) for x in label]
 
 
 @pytest.mark.parametrize("case", CASES)

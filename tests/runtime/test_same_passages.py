@@ -47,11 +47,12 @@ def everything(result, folder):
 
 def assert_same_when_spilled(room_for, folder, room, documents, **options):
     expected = retold.align(documents, **options)
-    assert expected.job is None
+    assert expected.passages.job.folder is None
     assert len(expected) > 0
     room_for(room)
     found = retold.align(documents, **options)
-    assert sum(name.startswith("segment") for name in found.job.work.finished()) > 3
+    assert sum(name.startswith("segment") for name in found.passages.job.folder.finished()) > 3
+    assert found.passages.partitions.count > 1 or len(found) < 100
     for own, other in zip(everything(found, folder), everything(expected, folder), strict=True):
         assert own == other
 

@@ -7,8 +7,9 @@ only as long as their job, which no other version of retold takes up. Readers ne
 """
 
 import mmap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Any, BinaryIO, Protocol, TypeVar, runtime_checkable
 
@@ -24,7 +25,7 @@ Contents = Mapping[str, Any]
 """Arrays, `Packable` objects, and other values, which a file keeps as JSON."""
 
 _LENGTH_BYTES = 8
-_BUFFER_BYTES = 512
+_BUFFER_BYTES, _TAIL_BYTES = 512, 16_384
 # Up to about this size, reading is quicker than mapping, and a gap quicker than a second read.
 _SMALL_BYTES = 32_000
 
@@ -76,21 +77,35 @@ class Part:
 
 class _Section(msgspec.Struct, array_like=True):
     start: int
-    shape: list[int]
-    kind: Any
+    length: int
+    kind: str
+    """Of one row, as JSON."""
 
 
 def write_part(file: BinaryIO, contents: Contents) -> None:
+    """The smallest arrays come last, and are then read along with the table."""
+    arrays = {
+        name: v if isinstance(v, np.ndarray) else np.frombuffer(msgspec.json.encode(v), np.uint8)
+        for name, v in _unpacked(contents)
+    }
     sections, size = {}, 0
-    for name, value in _unpacked(contents):
-        if not isinstance(value, np.ndarray):
-            value = np.frombuffer(msgspec.json.encode(value), np.uint8)
-        sections[name] = _Section(size, list(value.shape), dtype_to_descr(value.dtype))
-        file.write(_bytes_of(np.ascontiguousarray(value)))
+    for name, array in sorted(arrays.items(), key=lambda item: -item[1].nbytes):
+        kind = dtype_to_descr(array.dtype), array.dtype.isalignedstruct, array.shape[1:]
+        sections[name] = _Section(size, len(array), msgspec.json.encode(kind).decode())
+        file.write(_bytes_of(np.ascontiguousarray(array)))
         # Kernels are compiled for aligned arrays.
-        size += value.nbytes + file.write(bytes(-value.nbytes % 8))
+        size += array.nbytes + file.write(bytes(-array.nbytes % 8))
     table = msgspec.json.encode(sections)
     file.write(table + len(table).to_bytes(_LENGTH_BYTES, "little"))
+
+
+@cache
+def _row_type(described: str) -> np.dtype[Any]:
+    fields, is_aligned, shape = msgspec.json.decode(described)
+    kind = descr_to_dtype(fields)
+    if is_aligned:  # to Numba it would otherwise be another type
+        kind = np.dtype([(field, kind[field]) for field in kind.names or ()], align=True)
+    return np.dtype((kind, tuple(shape)))
 
 
 def _unpacked(contents: Contents) -> Iterator[tuple[str, Any]]:
@@ -108,17 +123,18 @@ class FilePart(Part):
         self._system, self._path = system, path
         self._is_local = getattr(system, "local_file", False)
         with self._opened() as file:
-            end = file.seek(0, 2) - _LENGTH_BYTES
-            file.seek(end)
-            length = int.from_bytes(file.read(_LENGTH_BYTES), "little")
-            file.seek(end - length)
-            super().__init__(msgspec.json.decode(file.read(length), type=dict[str, _Section]))
+            self._tail_start = file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
+            self._tail = file.read()
+        with self._explained():
+            length = int.from_bytes(self._tail[-_LENGTH_BYTES:], "little")
+            table = self._tail[-_LENGTH_BYTES - length : -_LENGTH_BYTES]
+            super().__init__(msgspec.json.decode(table, type=dict[str, _Section]))
 
     def __getitem__(self, name: str) -> Records:
-        section, kind = self.contents[name], self._kind(name)
-        size = section.shape[0] * kind.itemsize
+        section = self.contents[name]
+        size = section.length * (kind := _row_type(section.kind)).itemsize
         if size <= _SMALL_BYTES or not self._is_local:
-            return self.rows(name, 0, section.shape[0])
+            return self.rows(name, 0, section.length)
         skipped = section.start % mmap.ALLOCATIONGRANULARITY
         with self._opened() as file:
             # Numba would compile every kernel again for arrays that are read-only.
@@ -131,32 +147,39 @@ class FilePart(Part):
         return np.frombuffer(mapped, kind, offset=skipped)
 
     def length(self, name: str) -> int:
-        return int(self.contents[name].shape[0])
+        return int(self.contents[name].length)
 
     def value(self, name: str, kind: type[Value]) -> Value:
         return msgspec.json.decode(self[name].data, type=kind)
 
     def rows(self, name: str, start: int, stop: int) -> Records:
-        rows = np.empty(stop - start, self._kind(name))
-        with self._opened() as file:
-            self._fill(rows, file, name, start)
+        section = self.contents[name]
+        rows = np.empty(stop - start, kind := _row_type(section.kind))
+        if (in_tail := section.start + int(start) * kind.itemsize - self._tail_start) >= 0:
+            _bytes_of(rows)[:] = self._tail[in_tail : in_tail + rows.nbytes]
+        elif len(rows):
+            with self._opened() as file:
+                self._fill(rows, file, name, start)
         return rows
+
+    def slicer(self, name: str) -> Callable[[int, int], memoryview]:
+        """For many short reads of bytes."""
+        if not self._is_local:
+            return lambda start, stop: self.rows(name, start, stop).data
+        data = self[name].data
+        return lambda start, stop: data[start:stop]
 
     def view(self, name: str, starts: Integers, stops: Integers) -> Records:
         if self._is_local:
             return self[name]
-        rows, order = np.zeros(self.length(name), kind := self._kind(name)), np.argsort(starts)
+        kind, order = _row_type(self.contents[name].kind), np.argsort(starts)
+        rows = np.zeros(self.length(name), kind)
         starts, stops = starts[order].astype(np.int64), np.maximum.accumulate(stops[order])
         gaps = np.flatnonzero((starts[1:] - stops[:-1]) * kind.itemsize > _SMALL_BYTES) + 1
         with self._opened() as file:
             for first, stop in pairwise([0, *gaps.tolist(), len(starts)] if len(starts) else []):
                 self._fill(rows[starts[first] : stops[stop - 1]], file, name, starts[first])
         return rows
-
-    def _kind(self, name: str) -> np.dtype[Any]:
-        """Of one row."""
-        section = self.contents[name]
-        return np.dtype((descr_to_dtype(section.kind), tuple(section.shape[1:])))
 
     def _fill(self, rows: Records, file: Any, name: str, first: int) -> None:
         file.seek(self.contents[name].start + int(first) * rows[:1].nbytes)
@@ -165,14 +188,19 @@ class FilePart(Part):
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        try:
+        with self._explained():
             if self._is_local:  # many times quicker to open
                 file = open(self._path, "rb", buffering=_BUFFER_BYTES)  # noqa: PTH123, SIM115
             else:
                 file = self._system.open(self._path, "rb", cache_type="none")
             with file:
                 yield file
-        except (OSError, ValueError, OverflowError) as error:
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, msgspec.DecodeError) as error:
             raise OutputError(
                 f"{self._path}: a work file is lost or damaged ({error}). "
                 "Delete its folder, and run the job again."

@@ -80,6 +80,11 @@ def freshness(tokens: Tokens) -> UInt8s:
     return weights
 
 
+def weight_at_distance(distance: int) -> int:
+    """The freshness of a word that last stood so many tokens before."""
+    return int(_WEIGHT_AT_DISTANCE[distance - 1])
+
+
 def as_weights(surprise: Floats, most: float) -> UInt8s:
     weights: UInt8s = np.rint(np.minimum(surprise, most) / WEIGHT_UNIT).astype(np.uint8)
     return weights

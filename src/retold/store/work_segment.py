@@ -1,9 +1,10 @@
 """The segments of a job's own inputs: parts of its workspace."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,9 +21,9 @@ from retold.text.tokeniser import Tokens
 
 _PAGE = 2048
 """In a file, texts lie end to end, and can be read from every so many characters on."""
-_PAGES_A_WINDOW = 4
-_REMEMBERED_WINDOWS = 800
 _BYTES_A_DOCUMENT = 1000
+_MAPPED_SEGMENTS = 3
+"""Rows come pair by pair, so few are read at a time."""
 
 
 def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Contents:
@@ -31,11 +32,12 @@ def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Co
         symbols["char"], columns["first letters"] = letters_of(tokens)
     for name, row in symbols.items():
         columns |= {f"{name} {column}": array for column, array in row._asdict().items()}
+    lengths = tokens.ends - tokens.starts
     return {
         **columns,
         f"{unit} ids": common_ids(symbols[unit].hashes).take(symbols[unit].numbers),
         "starts": tokens.starts,
-        "ends": tokens.ends,
+        "lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
         "content keys": content_keys(tokens),
         "has locators": any(document.has_locators for document in documents),
         "documents": _Documents(documents),
@@ -85,15 +87,15 @@ class WorkSegment:
         return to_tokens(self.part["first letters"], letters)
 
     def offsets(self, starts: Int64s, stops: Int64s) -> Int32s:
-        return np.column_stack([self.part.ranges(n, starts, stops) for n in ("starts", "ends")])
+        firsts, lengths = (self.part.ranges(name, starts, stops) for name in ("starts", "lengths"))
+        return np.column_stack([firsts, firsts + lengths.astype(np.int32)])
 
     def lazy_document(self, number: int) -> Document:
         if "documents" in (part := self.part):
             return part.value("documents", _Documents).documents[number]
-        record, text = part.rows("document bounds", number, number + 2).T.tolist()
-        pages = range(text[0] // _PAGE, (text[1] - 1) // _PAGE + 1)
-        texts = _Pages(part, pages, part.rows("pages", pages.start, pages.stop + 1))
-        return lazy_document(str(part.rows("records", *record).data, "utf-8"), texts, *text)
+        assert isinstance(part, FilePart)
+        record, text = _mapped(part).bounds[number : number + 2].T.tolist()
+        return lazy_document(str(_mapped(part).records(*record), "utf-8"), _Pages(part), *text)
 
     def id_of(self, number: int) -> str:
         return self.lazy_document(number).id if "documents" in self.part else self._ids[number]
@@ -135,28 +137,24 @@ def _joined(pieces: list[bytes]) -> tuple[UInt8s, Int64s]:
     return np.frombuffer(b"".join(pieces), np.uint8), bounds_of(list(map(len, pieces)))
 
 
-@dataclass(frozen=True)
-class _Pages:
-    """One document's pages among its segment's texts."""
+class _Mapped(NamedTuple):
+    bounds: Int64s
+    pages: memoryview
+    records: Callable[[int, int], memoryview]
+    text: Callable[[int, int], memoryview]
 
-    segment: Part
-    pages: range
-    byte_bounds: Int64s
+
+@lru_cache(_MAPPED_SEGMENTS)
+def _mapped(part: FilePart) -> _Mapped:
+    slicers = part.slicer("records"), part.slicer("text")
+    return _Mapped(part["document bounds"], part["pages"].data, *slicers)
+
+
+class _Pages(NamedTuple):
+    part: FilePart
 
     def between(self, start: int, stop: int) -> str:
-        if start >= stop:
-            return ""
-        first, last = (place // _PAGE - self.pages.start for place in (start, stop - 1))
-        read = _decoded.__wrapped__
-        # The next slice is often near, so the pages around this one are read too.
-        if last - (aligned := first - first % _PAGES_A_WINDOW) <= _PAGES_A_WINDOW:
-            read, first = _decoded, aligned
-            last = min(aligned + _PAGES_A_WINDOW, len(self.pages) - 1)
-        text = read(self.segment, self.byte_bounds.item(first), self.byte_bounds.item(last + 1))
-        origin = self.pages[first] * _PAGE
-        return text[start - origin : stop - origin]
-
-
-@lru_cache(_REMEMBERED_WINDOWS)
-def _decoded(segment: Part, start: int, stop: int) -> str:
-    return str(segment.rows("text", start, stop).data, "utf-8")
+        _, pages, _, text = _mapped(self.part)
+        first, origin = start // _PAGE, start - start % _PAGE
+        data = text(pages[first], pages[max(stop - 1, start) // _PAGE + 1])
+        return str(data, "utf-8")[start - origin : stop - origin]
