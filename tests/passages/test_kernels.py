@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import pytest
-from retold.passages.pieces import FRAGMENT
-from retold.passages.symbols import WEIGHT_UNIT, letters_of
 
 from retold.model import spans
 from retold.model.arrays import bounds_of

@@ -4,6 +4,7 @@ import fsspec
 import numpy as np
 import pytest
 
+from retold.model.arrays import rows_in_ranges
 from retold.runtime import shuffle
 from retold.runtime.folder import Folder
 from retold.runtime.workspace import Memory

@@ -133,7 +133,10 @@ def _grow(
     fragment["matched"] = run + ahead.matched + behind.matched
     fragment["run"] = max(run, max(ahead.longest_run, behind.longest_run))
     fragment["score"] = fragment["best_part"] = score + ahead.score + behind.score
-    fragment["run"] *= fragment["score"] >= rule.least_worth * fragment["run"]
+    # Matches outside the run count half, since the breaks between them have cost something.
+    fragment["run"] *= 2 * fragment["score"] >= rule.least_worth * (
+        fragment["run"] + fragment["matched"]
+    )
     sizes = a.document_size[pair], b.document_size[pair]
     whole, matched = rule.whole, fragment["matched"]
     if matched >= max(whole.inside_another, whole.share * min(sizes)) or (
