@@ -45,7 +45,9 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
 
     def limited(work, name, contents):
         nonlocal allowed
-        is_progress = contents and name != "job" and not name.startswith("dealt")
+        is_progress = (
+            contents and name != "job" and not name.startswith(("dealt", "hashes", "masks"))
+        )
         if is_progress and not allowed:
             raise KeyboardInterrupt
         write(work, name, contents)
