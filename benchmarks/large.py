@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import large_corpora
 from local_dask import running_dask
+from pyarrow import parquet
 from timing import REPEATS, RETOLD, apart, once, side_by_side
 
 
@@ -79,6 +80,16 @@ def many_times_books(data, scratch):
         )
 
 
+def millions_of_passages(data, scratch):
+    """Tables, which share nothing; and mosaics of sentences, which share a great deal."""
+    corpus, output = scratch / "corpus.jsonl", scratch / "out.parquet"
+    command = [*RETOLD, "align", corpus, "-o", output, "--memory", "400M", "--work-dir", scratch]
+    for kind, size in ((large_corpora.tables, 2e7), (large_corpora.mosaics, 1e8)):
+        apart(large_corpora.as_records, data / "books", kind, size, corpus)
+        cost, rows = once(command), parquet.read_metadata(output).num_rows
+        yield f"{size / 1e6:.0f} MB of {kind.__name__} in 400M", f"{cost}; {rows:,} passages"
+
+
 def two_workers(data, scratch):
     corpus, books = scratch / "corpus.jsonl", scratch / "books"
     kind = large_corpora.excerpts
@@ -109,4 +120,4 @@ def _size(path):
     return path.stat().st_size
 
 
-BENCHMARKS = [debdocs_in_500m, five_gigabytes, many_times_books, two_workers]
+BENCHMARKS = [debdocs_in_500m, five_gigabytes, many_times_books, millions_of_passages, two_workers]

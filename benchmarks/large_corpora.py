@@ -46,11 +46,28 @@ def mosaics(prose, rng):
         yield " ".join(rng.choices(sentences, k=rng.randrange(8, 50)))
 
 
+def tables(prose, rng):
+    """Rows of random digits."""
+    while True:
+        yield "\n".join(",".join(rng.choices(string.digits, k=10)) for _ in range(500))
+
+
+def as_records(books, kind, size, path):
+    with path.open("w") as file:
+        for number, text in enumerate(kind(_prose(books), random.Random(1))):
+            size -= file.write(json.dumps({"id": str(number), "text": text}) + "\n")
+            if size <= 0:
+                return
+
+
+def _prose(books):
+    return " ".join(" ".join(texts_of(books).values()).encode("ascii", "ignore").decode().split())
+
+
 def with_planted_duplicates(books, kind, size, path):
     """Returns the planted pairs of ids. Plain sets put each at a Jaccard index of 0.8 or more."""
-    prose = " ".join(" ".join(texts_of(books).values()).encode("ascii", "ignore").decode().split())
     rng, earlier, planted, written = random.Random(1), [], [], 0
-    texts = kind(prose, rng)
+    texts = kind(_prose(books), rng)
     with path.open("w") as file:
         for number in range(10**12):
             text = next(texts)

@@ -49,9 +49,7 @@ def test_rows_arrive_in_order_though_memory_runs_out_midway(rng, tmp_path):
         rows["to"], rows["value"] = rng.integers(0, 5, 200), rng.random(200)
         work.write(name, shuffle.sent("rows", rows, rows["to"], 6))
         everything += rows.tolist()
-        assert folder.finished() == (
-            set() if name == "first" else set(names[: len(everything) // 200])
-        )
+        assert (name in folder) == (name != "first")
     for destination in range(6):
         received = shuffle.received(work, names, "rows", destination)
         assert received.tolist() == [row for row in everything if row[0] == destination]

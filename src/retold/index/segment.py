@@ -194,9 +194,6 @@ class Segment:
             ("", each) for each in metadata_in(self.packed_records.between(0, bounds[-1]), bounds)
         )
 
-    def id_of(self, number: int) -> str:
-        return self.lazy_document(number).id
-
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""
         start, stop = self.record_bounds[number : number + 2].tolist()
@@ -208,7 +205,7 @@ class Segment:
         return msgspec.structs.replace(document, text=document.text[:])
 
     def ids(self) -> Iterator[str]:
-        return map(self.id_of, np.flatnonzero(~self.removed).tolist())
+        return (self.lazy_document(n).id for n in np.flatnonzero(~self.removed).tolist())
 
     def documents(self) -> Iterator[Document]:
         return map(self.document, np.flatnonzero(~self.removed).tolist())

@@ -1,9 +1,9 @@
 """The documents of one job: the inputs, any references, and the templates, in that order."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import NamedTuple, overload
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from retold.readers.overlap import as_inputs
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
-from retold.store.reading import SegmentBuilder, read_segments
+from retold.store.reading import Ids, SegmentBuilder, read_segments
 from retold.store.segment import IndexedSegment
 from retold.store.segment_list import Member, SegmentList
 from retold.store.symbols import Unit
@@ -45,6 +45,7 @@ class Indexed(NamedTuple):
 @dataclass(frozen=True)
 class Corpus:
     segments: SegmentList
+    ids: Sequence[str]
     inputs: range
     references: range | None
     templates: range
@@ -55,15 +56,11 @@ class Corpus:
     has_locators: bool
     shared_ids: frozenset[str] = frozenset()
     """Of the inputs that are references too."""
-    index: Sequence[Indexed] | None = field(default=None, kw_only=True)
+    index: Sequence[Indexed] | None = None
     """If given, `references` are only those of its documents that a query has met."""
 
     def document(self, number: int) -> Document:
         return self.segments.document(number)
-
-    @cached_property
-    def ids(self) -> Sequence[str]:
-        return _Ids(self.segments)
 
     @cached_property
     def lengths(self) -> Int64s:
@@ -101,9 +98,11 @@ class Corpus:
             documents = (m.segment.lazy_document(int(n)) for m in members for n in m.numbers)
             series = _series_of(documents, series_field)
         before, held = int(self.segments.bounds.searchsorted(first)) or 1, self.segments.members
+        segments = SegmentList([*held[:before], *members, *held[before:]])
         return replace(
             self,
-            segments=SegmentList([*held[:before], *members, *held[before:]]),
+            segments=segments,
+            ids=Ids(len(self.ids) + count, lambda number: segments.document(number).id),
             references=range(first, first + count),
             templates=range(first + count, first + count + len(self.templates)),
             series=np.concatenate([self.series[:first], series, self.series[first:]]),
@@ -126,12 +125,13 @@ def read_corpus(
     inputs, references, templates = read.sets
     return Corpus(
         SegmentList(list(map(Member, segments, map(range, counts)))),
+        read.ids(),
         inputs,
         None if sets[1] is None else references,
         templates,
         read.names,
         read.column("series"),
-        read.any("has locators"),
+        bool(read.column("has locators").any()),
     )
 
 
@@ -140,7 +140,8 @@ def corpus_of_two(job: Job, documents: list[Document], tokens: Tokens) -> Corpus
     name = job.put("segment", segment_columns(documents, tokens, "word"))
     segments = SegmentList([Member(WorkSegment(job.work, name), range(2))])
     series, has_locators = np.arange(2, dtype=np.uint64), any(d.has_locators for d in documents)
-    return Corpus(segments, range(1), range(1, 2), range(2, 2), [name], series, has_locators)
+    ids = [document.id for document in documents]
+    return Corpus(segments, ids, range(1), range(1, 2), range(2, 2), [name], series, has_locators)
 
 
 def expect_series(corpus: Corpus, series_field: str) -> None:
@@ -181,23 +182,3 @@ def _series_of(documents: Iterable[Document], series_field: str | None) -> UInt6
         return f"= {value}"
 
     return hash_words(list(map(key, documents)))
-
-
-class _Ids(Sequence[str]):
-    def __init__(self, segments: SegmentList) -> None:
-        self._segments = segments
-
-    def __len__(self) -> int:
-        return int(self._segments.bounds[-1])
-
-    def __iter__(self) -> Iterator[str]:
-        return map(self._segments.id_of, range(len(self)))
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
-        return self._segments.id_of(index)

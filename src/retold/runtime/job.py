@@ -67,7 +67,9 @@ class Job:
             for_parts = 0 if self.is_large else _PARTS_SHARE * budget.room
             self.room = int((budget.room - for_parts) * (1 - _DRIVER_SHARE)) // threads
             """The bytes that one task may take."""
-            open_folder = partial(held.open_folder, budget, identity and [identity, self.room])
+            open_folder = partial(
+                held.open_folder, budget, identity and [identity, self.room, self.is_large]
+            )
             self.work: Workspace = (
                 open_folder() if self.is_large else Memory(for_parts, open_folder)
             )

@@ -4,7 +4,10 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
+from retold.runtime.folder import Folder
 from retold.runtime.parts import Contents, Part
+
+_MOVED = "moved"
 
 
 class Workspace(Protocol):
@@ -24,10 +27,10 @@ class Workspace(Protocol):
 class Memory:
     """Past `limit` bytes, it moves its parts to a folder, and from then on stands for that."""
 
-    def __init__(self, limit: float, open_folder: Callable[[], Workspace]) -> None:
+    def __init__(self, limit: float, open_folder: Callable[[], Folder]) -> None:
         self._free, self._open_folder = limit, open_folder
         self._parts: dict[str, Part] = {}
-        self._folder: Workspace | None = None
+        self._folder: Folder | None = None
         self._lock = threading.Lock()
 
     def __contains__(self, name: str) -> bool:
@@ -50,13 +53,16 @@ class Memory:
         for name in names:
             self.write(name, {})
 
-    def _move_to(self, folder: Workspace) -> None:
-        """In their order, since a later part vouches for those before it."""
+    def _move_to(self, folder: Folder) -> None:
+        """An earlier run may have come further. One that died in this move has left gaps."""
         self._folder = folder
+        if _MOVED not in folder:
+            folder.clear()
         for name in list(self._parts):
-            if name not in folder:  # an earlier run may have come further
+            if name not in folder:
                 folder.write(name, self._parts[name].contents)
             del self._parts[name]
+        folder.write(_MOVED, {})
 
 
 def _size(part: Part | None) -> int:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 import msgspec
 import numpy as np
 
-from retold.model.arrays import Int64s, Integers, Records, bounds_of, rows_in_ranges
+from retold.model.arrays import Int64s, Integers, Records, bounds_of
 from retold.model.document import Document
 from retold.model.errors import InputError
 from retold.model.problems import packed, unpacked
@@ -19,7 +19,7 @@ from retold.readers.intake import Intake, repeated_id
 from retold.readers.sidecar import Unlisted
 from retold.readers.slices import LineCount, Slicer, Span, count_lines
 from retold.runtime.job import Job
-from retold.runtime.parts import Contents, Part
+from retold.runtime.parts import Contents
 from retold.runtime.workers import Workers
 from retold.runtime.workspace import Workspace
 from retold.text.hashing import hash_words
@@ -46,22 +46,21 @@ class SegmentBuilder(NamedTuple):
 
 
 class Ids(Sequence[str]):
-    """Strings in one buffer, at a fraction of what a list of them takes."""
+    """The ids of documents, which are looked up as they are asked for."""
 
-    def __init__(self, data: Records, bounds: Int64s) -> None:
-        self._data, self._bounds = data.data, bounds.data
+    def __init__(self, count: int, id_of: Callable[[int], str]) -> None:
+        self._numbers, self._id_of = range(count), id_of
 
     def __len__(self) -> int:
-        return len(self._bounds) - 1
+        return len(self._numbers)
 
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
     def __getitem__(self, index: slice) -> list[str]: ...
     def __getitem__(self, index: int | slice) -> str | list[str]:
-        if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
-        return str(self._data[self._bounds[index] : self._bounds[index + 1]], "utf-8")
+        chosen = self._numbers[index]
+        return self._id_of(chosen) if isinstance(chosen, int) else list(map(self._id_of, chosen))
 
 
 @dataclass(frozen=True)
@@ -73,60 +72,18 @@ class Segments:
     bounds: Int64s
     sets: list[range]
 
-    def names_of(self, documents: range | None) -> list[str]:
-        """Those that make up `documents`, or all."""
-        named = zip(self.names, self.bounds.tolist(), strict=False)
-        return [segment for segment, first in named if documents is None or first in documents]
-
-    def column(self, name: str, documents: range | None = None) -> Records:
-        own = self.names_of(documents) or self.names[:1]
-        return np.concatenate([self.work[segment][name] for segment in own])
+    def column(self, name: str) -> Records:
+        return np.concatenate([self.work[segment][name] for segment in self.names])
 
     def ids(self) -> Ids:
-        return Ids(self.column("ids"), bounds_of(self.column("id lengths")))
+        """In one buffer, at a fraction of what a list of them takes."""
+        data, bounds = self.column("ids").data, bounds_of(self.column("id lengths")).data
+        return Ids(len(bounds) - 1, lambda n: str(data[bounds[n] : bounds[n + 1]], "utf-8"))
 
     def by_segment(self, documents: Integers) -> Iterator[tuple[int, slice]]:
         """The segments of some ascending document numbers, each with its share of them."""
         edges = documents.searchsorted(self.bounds).tolist()
         return ((n, slice(*own)) for n, own in enumerate(pairwise(edges)) if own[0] < own[1])
-
-    def any(self, flag: str) -> bool:
-        return any(self.work[segment].value(flag, bool) for segment in self.names)
-
-    # In these, `parts` has one for each segment, and `bounds` names a column of theirs that tells
-    # which rows each of the segment's documents has.
-
-    def located(
-        self, parts: Sequence[str], bounds: str, ascending: Int64s
-    ) -> Iterator[tuple[Part, Int64s, Int64s]]:
-        """The parts that hold some documents, with the starts and stops of those."""
-        for segment, share in self.by_segment(ascending):
-            part, own = self.work[parts[segment]], ascending[share] - self.bounds[segment]
-            starts, stops = part.take(bounds, np.concatenate([own, own + 1])).reshape(2, -1)
-            yield part, starts, stops
-
-    def ragged(
-        self, parts: Sequence[str], bounds: str, columns: Sequence[str], documents: Int64s
-    ) -> tuple[Int64s, list[Records]]:
-        """How many rows each of some distinct documents has, and those rows, end to end."""
-        ascending = np.sort(documents)
-        located = list(self.located(parts, bounds, ascending))
-        order = ascending.searchsorted(documents)
-        counts = np.concatenate([stops - starts for _, starts, stops in located])
-        wanted = bounds_of(counts)[order], counts[order]
-        return counts[order], [
-            rows_in_ranges(np.concatenate([p.ranges(name, *own) for p, *own in located]), *wanted)
-            for name in columns
-        ]
-
-    def rows(self, parts: Sequence[str], name: str, documents: Int64s) -> Records:
-        """Of a column that has one for each document."""
-        ascending = np.sort(documents)
-        rows = [
-            self.work[parts[segment]].take(name, ascending[share] - self.bounds[segment])
-            for segment, share in self.by_segment(ascending)
-        ]
-        return np.concatenate(rows)[ascending.searchsorted(documents)]
 
 
 def read_segments(
@@ -250,7 +207,7 @@ def _merged(remarks: Sequence[Reading]) -> list[Reading]:
 
 
 def _check_ids(segments: Segments, documents: range) -> None:
-    hashes = segments.column("id hashes", documents)[: len(documents)]
+    hashes = segments.column("id hashes")[documents.start : documents.stop]
     ordered = np.sort(hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):

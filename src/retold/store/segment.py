@@ -51,8 +51,6 @@ class Segment(Protocol):
     def lazy_document(self, number: int) -> Document:
         """Its text may be one that can only be measured and sliced."""
 
-    def id_of(self, number: int) -> str: ...
-
     def records(self) -> Iterator[Record]: ...
 
 

@@ -62,14 +62,11 @@ class SegmentList:
         """By number. Its text may be one that can only be measured and sliced."""
 
         def read(number: int) -> Document:
-            segment, inner = self._locate(number)
-            return segment.lazy_document(inner)
+            member = bisect_right(self.bounds.data, number) - 1
+            segment, numbers = self.members[member]
+            return segment.lazy_document(int(numbers[number - self.bounds.item(member)]))
 
         return lru_cache(_REMEMBERED_DOCUMENTS)(read)
-
-    def id_of(self, document: int) -> str:
-        segment, inner = self._locate(document)
-        return segment.id_of(inner)
 
     def lengths(self, unit: Unit) -> Int64s:
         return np.concatenate([member.lengths(unit) for member in self.members])
@@ -110,11 +107,6 @@ class SegmentList:
             tokens = self.members[member].segment.tokens_at(letters.ravel()).reshape(2, -1)
             ends[:, rows] = tokens - self.origins(member, "word", spans.group[rows])
         return Spans(spans.group, *ends)
-
-    def _locate(self, document: int) -> tuple[Segment, int]:
-        member = bisect_right(self.bounds.data, document) - 1
-        segment, numbers = self.members[member]
-        return segment, int(numbers[document - self.bounds.item(member)])
 
     def _by_member(self, documents: Integers) -> Iterator[tuple[int, Int64s]]:
         """The members that hold any of the documents, each with the places of those."""

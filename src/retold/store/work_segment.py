@@ -14,7 +14,6 @@ from retold.readers.date_columns import Record
 from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.parts import Contents, FilePart, Part
 from retold.runtime.workspace import Workspace
-from retold.store.reading import Ids
 from retold.store.segment import Side, common_ids
 from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tokens, words_of
 from retold.text.tokeniser import Tokens
@@ -39,7 +38,7 @@ def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Co
         "starts": tokens.starts,
         "lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
         "content keys": content_keys(tokens),
-        "has locators": any(document.has_locators for document in documents),
+        "has locators": np.array([any(document.has_locators for document in documents)]),
         "documents": _Documents(documents),
     }
 
@@ -97,18 +96,11 @@ class WorkSegment:
         record, text = _mapped(part).bounds[number : number + 2].T.tolist()
         return lazy_document(str(_mapped(part).records(*record), "utf-8"), _Pages(part), *text)
 
-    def id_of(self, number: int) -> str:
-        return self.lazy_document(number).id if "documents" in self.part else self._ids[number]
-
     def records(self) -> Iterator[Record]:
         if "documents" in (part := self.part):
             return ((d.place, d.metadata) for d in part.value("documents", _Documents).documents)
         metadata = metadata_in(part["records"].data, part["document bounds"][:, 0].tolist())
         return zip(part.value("places", list[str]), metadata, strict=True)
-
-    @cached_property
-    def _ids(self) -> Ids:
-        return Ids(self.part["ids"].copy(), bounds_of(self.part["id lengths"]))
 
 
 @dataclass(frozen=True)
