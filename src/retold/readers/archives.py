@@ -6,7 +6,6 @@ import secrets
 import stat
 import tarfile
 import tempfile
-import threading
 import zipfile
 import zlib
 from collections import Counter
@@ -22,7 +21,7 @@ from retold.model.problems import Limit, Message
 from retold.readers.document import MEGABYTE, ReadSettings, Skipped, UnreadableError
 from retold.readers.paths import HIDDEN, InputFile, as_id
 from retold.readers.remote import RemoteFile
-from retold.readers.streams import COMPRESSIONS, chunks, decompressed, pulled
+from retold.readers.streams import COMPRESSIONS, chunks, decompressed, joined_ranges, pulled
 
 MOST_NESTING = 3
 _NAME = re.compile(r"\.(?:zip|tar(?P<long>\.\w+)?|t(?P<short>gz|xz|bz2|zst))$", re.IGNORECASE)
@@ -167,7 +166,7 @@ class _Tar:
     """A tar can only be read from its start, so its files are copied to a temporary one."""
 
     def __init__(self, stream: IO[bytes], most_bytes: int) -> None:
-        self._copy, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        self._copy = tempfile.TemporaryFile()  # noqa: SIM115
         self.items: list[_Item] = []
         files: dict[str, _Item] = {}
         counted = 0
@@ -185,18 +184,8 @@ class _Tar:
                     self.items.append(_Item(member.name, 0, "a link or a special file"))
 
     def open(self, number: int) -> io.BufferedReader:
-        position = self.items[number].start
-        stop = position + self.items[number].size
-
-        def read(wanted: int) -> bytes:
-            nonlocal position
-            with self._lock:
-                self._copy.seek(position)
-                data = self._copy.read(min(wanted, stop - position))
-            position += len(data)
-            return data
-
-        return pulled(read, "cannot be read")
+        item = self.items[number]
+        return joined_ranges(self._copy, [(item.start, item.size)])
 
 
 class _StrictHeader(tarfile.TarInfo):

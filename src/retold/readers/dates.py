@@ -5,6 +5,7 @@ comes first, and in March if the month does. `date_columns.py` chooses among the
 """
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -12,7 +13,6 @@ from functools import lru_cache
 from typing import Any
 
 from retold.readers.fields import find_column, is_missing
-from retold.readers.month_names import month_in
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 FILE_CREATED = "file_created"
@@ -48,6 +48,34 @@ _BEFORE_OUR_ERA = re.compile(r"^-\d{3}|(?<![a-z])b\.?c(\.?e)?\b")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{3,4})\D{1,2}(\d\d?)(?!\d)(?:\D{1,2}(\d\d?)(?!\d))?")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-/. ]+(\d\d?)[-/., ']+(\d{2,4})(?!\d)")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/. ]+(\d{4})")
+
+# English, German, Dutch, Scandinavian, French, Spanish, Portuguese, Italian, Latin, Polish,
+# Turkish and Russian; without marks, and in the forms that they take in a date.
+_MONTH_NAMES = """\
+january januar janner januari janvier enero janeiro gennaio ianuarii stycznia ocak января январь
+february februar februari fevrier febrero fevereiro febbraio februarii lutego subat февраля февраль
+march marz maerz mrz maart mrt marts mars marzo marco martii marca mart марта
+april avril abril aprile aprilis kwietnia nisan апреля апрель
+may mai mei maj mayo maio maggio maii maja mayıs мая маи
+june juni juin junio junho giugno junii iunii czerwca haziran июня июнь
+july juli juillet julio julho luglio julii iulii lipca temmuz июля июль
+august augustus augusti aout agosto sierpnia agustos августа
+september septembre septiembre setiembre setembro settembre septembris wrzesnia eylul сентября \
+сентябрь
+october oktober octobre octubre outubro ottobre octobris pazdziernika ekim октября октябрь
+november novembre noviembre novembro novembris listopada kasım ноября ноябрь
+december dezember desember decembre diciembre dezembro dicembre decembris grudnia aralık декабря \
+декабрь"""
+_SHORTEST_NAME = 3
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES.splitlines(), 1)
+    for name in names.split()
+    for length in range(_SHORTEST_NAME, len(name) + 1)
+}
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+_NUMERAL = re.compile(rf"\d[-/. ]+({'|'.join(_NUMERALS)})[-/. ]+\d")
+_TUESDAY = re.compile(r"mar[.,]* \d\d? ")
 
 
 def iso_time(in_utc: datetime) -> str:
@@ -94,7 +122,7 @@ def end_of_doubt(written: str, start: float) -> float:
     """`start`, or the end of its year if it has words that name no month: Christmas 1817."""
     text = written[:_LONGEST].casefold()
     years = (_start_of(int(digits)) for digits in re.findall(r"(?<!\d)\d{4}(?!\d)", text))
-    is_vague = re.search(r"[^\W\d]{3}", text) and not month_in(text) and start in years
+    is_vague = re.search(r"[^\W\d]{3}", text) and not _month_in(text) and start in years
     return start + 365 * _DAY if is_vague else start
 
 
@@ -139,7 +167,7 @@ def _of_words(text: str) -> dict[str, float]:
     years = [digits for digits in numbers if len(digits) == 4]
     years = years or [digits for digits in numbers if len(digits) == 3]
     small = [digits for digits in numbers if len(digits) <= 2]
-    month, sign = month_in(text), -1 if is_bc else 1
+    month, sign = _month_in(text), -1 if is_bc else 1
     if not years and small and (is_bc or re.search(r"\b(a\.?d|c\.?e)\b", text)):
         years = [small.pop().zfill(4)]
     if month and (years or len(small) == 2):
@@ -194,3 +222,13 @@ def _of_digits(digits: str) -> dict[str, float]:
     if len(digits) in (7, 8) and not meanings and (year := int(digits[-4:])) in _YEARS:
         return _either_way(int(digits[:-6]), int(digits[-6:-4]), year)
     return _valid(meanings)
+
+
+def _month_in(folded: str) -> int:
+    """The first one that is named, in full, abbreviated or as a Roman numeral; or 0."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded))
+    months = [_MONTHS[word] for word in re.findall(r"[^\W\d_]+", plain) if word in _MONTHS]
+    if months:
+        # In French, Spanish and Italian, "mar." is also Tuesday.
+        return months[1] if len(months) > 1 and _TUESDAY.match(plain) else months[0]
+    return _NUMERALS.index(numeral[1]) + 1 if (numeral := _NUMERAL.search(plain)) else 0

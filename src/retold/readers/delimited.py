@@ -4,6 +4,7 @@ import csv
 import io
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
@@ -34,15 +35,7 @@ class _Record(NamedTuple):
     problem: str = ""
 
 
-def read_csv(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    return _read(source, settings, "csv")
-
-
-def read_tsv(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    return _read(source, settings, "tsv")
-
-
-def _read(source: Source, settings: ReadSettings, syntax: str) -> Iterator[Part]:
+def _read(syntax: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
     # The limit is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), settings.max_document_bytes))
     blocks = Blocks(source, settings)
@@ -94,6 +87,9 @@ def _read(source: Source, settings: ReadSettings, syntax: str) -> Iterator[Part]
             batch, done, size = [], done + len(batch), 0
     yield rows()
     yield from blocks.guesses
+
+
+read_csv, read_tsv = partial(_read, "csv"), partial(_read, "tsv")
 
 
 def _lines(blocks: Blocks, block: bytes) -> Iterator[_Line]:

@@ -1,4 +1,4 @@
-"""Chooses the reader for a file. A new format is one `Reader` and a line in each table here."""
+"""Chooses the reader for a file. A new format is one `Reader` and a line in `_FORMATS`."""
 
 import io
 import re
@@ -14,66 +14,35 @@ from retold.readers.streams import COMPRESSIONS, decompressed
 
 Reader = Callable[[Source, ReadSettings], Iterator[Part]]
 
-# By name, because most readers need a library that is slow to import.
-_READERS: dict[FormatName, str] = {
-    "text": "plain.read_plain",
-    "jsonl": "json_lines.read_json_lines",
-    "json": "json_array.read_json",
-    "csv": "delimited.read_csv",
-    "tsv": "delimited.read_tsv",
-    "parquet": "parquet.read_parquet",
-    "xlsx": "sheets.read_sheets",
-    "ods": "sheets.read_sheets",
-    "xml": "markup.xml.read_xml",
-    "alto": "markup.xml.read_xml",
-    "page": "markup.xml.read_xml",
-    "abbyy": "markup.xml.read_xml",
-    "hocr": "scans.hocr.read_hocr",
-    "tei": "markup.xml.read_xml",
-    "html": "markup.html.read_html",
-    "docx": "markup.docx.read_docx",
-    "odt": "office.odt.read_odt",
-    "rtf": "office.rtf.read_rtf",
-    "epub": "office.epub.read_epub",
-    "pdf": "pdf.read_pdf",
-    "warc": "warc.read_warc",
-    "wet": "warc.read_warc",
-    "eml": "mail.mailbox.read_eml",
-    "emlx": "mail.mailbox.read_emlx",
-    "mbox": "mail.mailbox.read_mbox",
-    "mail": "mail.mailbox.read_mbox",
+# Each format's reader and extensions. Readers are named, since most need a slow import.
+_FORMATS: dict[FormatName, tuple[str, str]] = {
+    "text": ("plain.read_plain", ".txt"),
+    "jsonl": ("json_tables.read_json_lines", ".jsonl .ndjson"),
+    "json": ("json_tables.read_json", ".json"),
+    "csv": ("delimited.read_csv", ".csv"),
+    "tsv": ("delimited.read_tsv", ".tsv"),
+    "parquet": ("parquet.read_parquet", ".parquet"),
+    "xlsx": ("sheets.read_sheets", ".xlsx .xlsm"),
+    "ods": ("sheets.read_sheets", ".ods"),
+    "xml": ("markup.xml.read_xml", ".xml .tei .alto"),
+    "tei": ("markup.xml.read_xml", ""),
+    "alto": ("markup.xml.read_xml", ""),
+    "page": ("markup.xml.read_xml", ""),
+    "abbyy": ("markup.xml.read_xml", ""),
+    "hocr": ("scans.hocr.read_hocr", ".hocr"),
+    "html": ("markup.html.read_html", ".html .htm .xhtml"),
+    "docx": ("office.docx.read_docx", ".docx"),
+    "odt": ("office.odt.read_odt", ".odt"),
+    "rtf": ("office.rtf.read_rtf", ".rtf"),
+    "epub": ("office.epub.read_epub", ".epub"),
+    "pdf": ("pdf.reader.read_pdf", ".pdf"),
+    "warc": ("warc.read_warc", ".warc .wet .wat"),
+    "eml": ("mail.mailbox.read_eml", ".eml"),
+    "emlx": ("mail.mailbox.read_emlx", ".emlx"),
+    "mbox": ("mail.mailbox.read_mbox", ".mbox .mbx"),
+    "mail": ("mail.mailbox.read_mbox", ""),
 }
-_FORMATS: dict[str, FormatName] = {
-    ".txt": "text",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".parquet": "parquet",
-    ".xlsx": "xlsx",
-    ".xlsm": "xlsx",
-    ".ods": "ods",
-    ".xml": "xml",
-    ".alto": "xml",
-    ".hocr": "hocr",
-    ".tei": "xml",
-    ".html": "html",
-    ".htm": "html",
-    ".xhtml": "html",
-    ".docx": "docx",
-    ".odt": "odt",
-    ".rtf": "rtf",
-    ".epub": "epub",
-    ".pdf": "pdf",
-    ".warc": "warc",
-    ".wet": "warc",
-    ".wat": "warc",
-    ".eml": "eml",
-    ".emlx": "emlx",
-    ".mbox": "mbox",
-    ".mbx": "mbox",
-}
+_BY_EXTENSION = {ending: name for name, (_, ends) in _FORMATS.items() for ending in ends.split()}
 TABLES = frozenset({"jsonl", "json", "csv", "tsv", "parquet", "xlsx", "ods"})
 ONE_DOCUMENT = frozenset(
     {"text", "html", "hocr", "docx", "odt", "rtf", "epub", "pdf", "eml", "emlx"}
@@ -85,14 +54,8 @@ _TEXT_A_BYTE |= dict.fromkeys(["alto", "page", "abbyy", "hocr"], 0.05)
 _COMPRESSION = 3
 # Read as plain text, these would give matches of their syntax.
 _UNSUPPORTED = {
-    **dict.fromkeys(
-        [".doc", ".pages", ".gdoc", ".xls", ".pptx"],
-        "save it as .docx, .xlsx, .txt or .csv",
-    ),
-    **dict.fromkeys(
-        [".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".heic", ".webp"],
-        "a picture of text needs OCR first",
-    ),
+    "save it as .docx, .xlsx, .txt or .csv": ".doc .pages .gdoc .xls .pptx",
+    "a picture of text needs OCR first": ".jpg .jpeg .png .gif .tif .tiff .heic .webp",
 }
 
 _OPENING = re.compile(
@@ -126,7 +89,7 @@ def extension_of(name: str) -> tuple[str, str | None]:
 
 
 def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
-    by_extension = _FORMATS.get(extension_of(file_name)[0])
+    by_extension = _BY_EXTENSION.get(extension_of(file_name)[0])
     is_one_mail = settings.format == "mail" and by_extension in ("eml", "emlx")
     named = by_extension if is_one_mail else settings.format or by_extension
     return "warc" if named == "wet" else named
@@ -139,8 +102,8 @@ def text_a_byte(file_name: str, settings: ReadSettings) -> float:
 
 def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
     format_name, source = opened_as(file_name, source, settings)
-    module, _, function = _READERS[format_name].rpartition(".")
-    reader = cast("Reader", getattr(import_module(f"retold.readers.{module}"), function))
+    module, _, function = _FORMATS[format_name][0].rpartition(".")
+    reader: Reader = getattr(import_module(f"retold.readers.{module}"), function)
     return reader(source, settings)
 
 
@@ -149,8 +112,9 @@ def opened_as(file_name: str, source: Source, settings: ReadSettings) -> tuple[F
     if source.portion:  # its file was examined when it was cut
         return named_format(file_name, settings) or "jsonl", source
     extension, compression = extension_of(file_name)
-    if extension in _UNSUPPORTED and not settings.format:
-        raise UnreadableError(f"cannot read {extension} files; {_UNSUPPORTED[extension]}")
+    for remedy, extensions in _UNSUPPORTED.items():
+        if extension in extensions.split() and not settings.format:
+            raise UnreadableError(f"cannot read {extension} files; {remedy}")
     named, stream = named_format(file_name, settings), source.stream
     if compression or (named in (None, "warc") and _opening_of(stream) == "gzip"):
         stream = decompressed(stream, compression or "gzip")
@@ -175,7 +139,7 @@ def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: boo
     if not named and found in ("pdf", "rtf", "warc", "html", "xml", "mail"):
         return cast("FormatName", found)
     if found != named and found in _NEVER_TEXT:
-        step = advice(", or give ", Option("format", found)) if found in _READERS else ""
+        step = advice(", or give ", Option("format", found)) if found in _FORMATS else ""
         raise UnreadableError(f"it is {_NEVER_TEXT[found]}", step)
     if named in _EXPECTED and found != named and not (named == "pdf" and b"%PDF-" in stream.peek()):
         actual = _FOUND.get(found) or ("something else" if stream.peek() else "empty")

@@ -1,9 +1,9 @@
 """Decodes a picture as a viewer would show it, at no more than the size that is wanted."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from pi_heif import register_heif_opener
@@ -12,7 +12,6 @@ from PIL.ExifTags import Base as Tag
 from PIL.TiffImagePlugin import TiffImageFile
 
 from retold.model.problems import Limit
-from retold.readers import tiffs
 from retold.readers.document import UnreadableError
 
 register_heif_opener()
@@ -30,6 +29,11 @@ _MOST_LARGEST_FRAMES = 100
 """All frames together may have the pixels of so many of the largest allowed."""
 _USUAL_MILLISECONDS = 100
 _one_large_at_a_time = threading.Lock()
+
+_PREVIEW_OR_MASK = 0b101
+_OF_A_SENSOR = (32803, 34892)
+"""The photometric interpretations for a colour filter array, and for linear RAW."""
+_MOST_CHILDREN = 16
 
 
 class NotAPictureError(UnreadableError):
@@ -82,7 +86,7 @@ def frames(file: IO[bytes], suffix: str, side: int, most_megapixels: int) -> Ite
         with Image.open(file, formats=_FORMATS) as image:
             sensor = None
             if isinstance(image, TiffImageFile):
-                sensor = tiffs.sensor_size(image, opening, suffix in RAW_SUFFIXES)
+                sensor = _sensor_size(image, opening, suffix in RAW_SUFFIXES)
             for _ in [None] if sensor else _steps(image):
                 size = sensor or image.size
                 pixels += image.width * image.height
@@ -119,7 +123,7 @@ def laid_on(image: Image.Image, colour: str) -> Image.Image:
 def _steps(image: Image.Image) -> Iterator[object]:
     """Moves to each frame in turn."""
     if isinstance(image, TiffImageFile):
-        return tiffs.pages(image)
+        return _tiff_pages(image)
     # The further pictures in a JPEG are previews, depth maps and the like.
     return iter([None]) if image.format == "MPO" else ImageSequence.Iterator(image)
 
@@ -170,3 +174,39 @@ def _reduced(image: Image.Image, factor: int) -> Image.Image:
 
 def _in_mode(image: Image.Image, mode: str) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
+
+
+def _tiff_pages(image: TiffImageFile) -> Iterator[None]:
+    """Moves to each page in turn. A file of previews alone has its first."""
+    count = 0
+    for number in range(image.n_frames):
+        image.seek(number)
+        if not image.tag_v2.get(Tag.NewSubfileType, 0) & _PREVIEW_OR_MASK:
+            count += 1
+            yield
+    if not count:
+        image.seek(0)
+        yield
+
+
+def _sensor_size(
+    image: TiffImageFile, opening: bytes, is_named_raw: bool
+) -> tuple[int, int] | None:
+    """If the file is a camera's RAW one, the size of the largest picture in it."""
+    exif, offsets = image.getexif(), image.tag_v2.get(Tag.SubIFDs, ())
+    offsets = offsets if isinstance(offsets, tuple) else (offsets,)
+    # Pillow's public way to these also decodes them, which it cannot do with a sensor's data.
+    children = [exif._get_ifd_dict(offset) or {} for offset in offsets[:_MOST_CHILDREN]]
+    largest = max([image.tag_v2, *children], key=lambda tags: _tiff_size(tags)[0])
+    is_raw = (
+        is_named_raw
+        or opening[8:10] == b"CR"
+        or Tag.DNGVersion in image.tag_v2
+        or largest is not image.tag_v2
+        or any(own.get(Tag.PhotometricInterpretation) in _OF_A_SENSOR for own in children)
+    )
+    return _tiff_size(largest) if is_raw else None
+
+
+def _tiff_size(tags: Mapping[int, Any]) -> tuple[int, int]:
+    return int(tags.get(Tag.ImageWidth, 0)), int(tags.get(Tag.ImageLength, 0))

@@ -3,7 +3,8 @@
 import os
 import zipfile
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from retold.model.problems import Limit
 from retold.readers.document import MEGABYTE, Notice, ReadSettings, Source, UnreadableError
@@ -17,13 +18,21 @@ from retold.readers.headers import (
     holds_data,
 )
 from retold.readers.rows import Part, Rows
-from retold.readers.sheet_cells import Sheet, read_cells
 from retold.readers.streams import seekable
-from retold.runtime.processes import ProcessDiedError
+from retold.runtime.processes import ProcessDiedError, limit_process
 
 _ROWS_A_BATCH = 1024
 _BASE_MEMORY = 500 * MEGABYTE
 _MEMORY_A_BYTE = 10
+
+_LARGEST_EXACT = 2**53
+
+
+class _Sheet(NamedTuple):
+    name: str
+    hidden: bool
+    rows: list[tuple[int, list[Any]]]
+    """Those that are not blank, each with its number from 0. Empty columns are left out."""
 
 
 def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
@@ -72,7 +81,7 @@ def _record(names: list[str], cells: list[Any]) -> dict[str, Any]:
     return {name: None if cell == "" else cell for name, cell in zip(names, cells, strict=True)}
 
 
-def _sheets(source: Source, settings: ReadSettings) -> list[Sheet]:
+def _sheets(source: Source, settings: ReadSettings) -> list[_Sheet]:
     """The library holds a whole sheet, and ends its process if memory runs out."""
     memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
     with seekable(source.stream, settings) as file:
@@ -85,9 +94,48 @@ def _sheets(source: Source, settings: ReadSettings) -> list[Sheet]:
             raise UnreadableError("unpacked, it is ", settings.too_large)
         path = os.path.abspath(file.name)  # noqa: PTH100
         try:
-            return source.processes.call(read_cells, path, settings, memory)
+            return source.processes.call(_read_cells, path, settings, memory)
         except (ProcessDiedError, MemoryError):
             raise UnreadableError(
                 "a damaged spreadsheet, or one that passed ",
                 Limit("max_document_mb", memory // MEGABYTE, "MB of memory"),
             ) from None
+
+
+def _read_cells(path: str, settings: ReadSettings, memory: int) -> list[_Sheet]:
+    """It runs in a helper process, which it puts under a limit."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    limit_process(memory)
+    sheets, size = [], 0
+    try:
+        # Given a path, the library would go by its extension.
+        with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            for about in book.sheets_metadata:
+                if about.typ != SheetTypeEnum.WorkSheet:
+                    continue
+                rows = []
+                for line, cells in enumerate(book.get_sheet_by_name(about.name).iter_rows()):
+                    # Cells may share one string, so the file's size sets no bound.
+                    size += sum(len(cell) for cell in cells if isinstance(cell, str))
+                    if size > settings.max_document_bytes:
+                        raise UnreadableError("its text is ", settings.too_large)
+                    if any(str(cell).strip() for cell in cells):
+                        rows.append((line, cells))
+                if rows:
+                    hidden = about.visible != SheetVisibleEnum.Visible
+                    sheets.append(_Sheet(about.name, hidden, _tidied(rows)))
+    except CalamineError as error:
+        raise UnreadableError(f"not a readable spreadsheet ({error})") from None
+    return sheets
+
+
+def _tidied(rows: list[tuple[int, list[Any]]]) -> list[tuple[int, list[Any]]]:
+    used = sorted({n for _, cells in rows for n, cell in enumerate(cells) if cell != ""})
+    return [(line, [_as_typed(cells[n]) for n in used]) for line, cells in rows]
+
+
+def _as_typed(cell: Any) -> Any:
+    """A sheet stores 7 as 7.0."""
+    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) <= _LARGEST_EXACT
+    return int(cell) if is_whole else cell

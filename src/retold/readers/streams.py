@@ -3,6 +3,7 @@
 import io
 import sys
 import tempfile
+import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from retold.readers.document import ReadSettings, UnreadableError
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
 _CHUNK_BYTES = 1 << 20
+_seeking = threading.Lock()
 
 
 class _Pulled(io.RawIOBase):
@@ -45,6 +47,24 @@ def limited(stream: IO[bytes], size: int) -> io.BufferedReader:
         data = stream.read(min(wanted, size))
         size -= len(data)
         return data
+
+    return pulled(read, "cannot be read")
+
+
+def joined_ranges(file: IO[bytes], ranges: list[tuple[int, int]]) -> io.BufferedReader:
+    """Each is a start and a size. Several such streams may share `file`, in any threads."""
+    waiting = list(reversed(ranges))
+
+    def read(wanted: int) -> bytes:
+        while waiting:
+            start, size = waiting.pop()
+            with _seeking:
+                file.seek(start)
+                data = file.read(min(wanted, size))
+            if data:
+                waiting.append((start + len(data), size - len(data)))
+                return data
+        return b""
 
     return pulled(read, "cannot be read")
 

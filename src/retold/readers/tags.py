@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Annotated
 
 import msgspec
@@ -31,28 +32,33 @@ def is_markup(tag: str) -> bool:
     return tag.startswith("<")
 
 
-def uncounted_in_text(
-    text: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan]
-) -> Iterator[tuple[int, int]]:
-    """A text need not have a start tag that is markup: its reader may have used that up."""
+def blank_uncounted(text: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan]) -> str:
+    """Offsets stay. A start tag that is markup may be missing: a reader may have used it up."""
     start = _start(text, start_tags, 0, required=not any(map(is_markup, start_tags)))
-    yield 0, start
-    yield from _omitted(text, start, omit_tags, 0)
+    pieces, done = [" " * start], start
+    for first, stop in _omitted(text, start, omit_tags, 0):
+        pieces += [text[done:first], " " * (stop - first)]
+        done = stop
+    return "".join([*pieces, text[done:]])
 
 
-def uncounted_in_source(
+def split_at_uncounted(
     source: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan], flags: int = 0
-) -> Iterator[tuple[int, int]]:
-    """For XML and HTML, by the tags that are markup. No range ends inside a tag."""
+) -> list[str]:
+    """XML or HTML, as pieces that count and that do not, by turns. The first and last count.
+
+    Only tags that are markup apply. No uncounted piece ends inside a tag.
+    """
     markup = list(filter(is_markup, start_tags))
     start = _start(source, markup, flags, required=len(markup) == len(start_tags))
     omitted = _omitted(source, start, [span for span in omit_tags if is_markup(span.start)], flags)
-    done = 0
+    edges = [0]
     for first, stop in [(0, start), *omitted]:
         if source.rfind("<", first, stop) > source.rfind(">", first, stop):
             stop = source.find(">", stop) + 1 or len(source)
-        if stop > max(first, done):
-            yield max(first, done), (done := stop)
+        if stop > max(first, edges[-1]):
+            edges += [max(first, edges[-1]), stop]
+    return [source[first:stop] for first, stop in pairwise([*edges, len(source)])]
 
 
 def _pattern(tag: str) -> str:

@@ -8,16 +8,7 @@ import numpy as np
 from retold.model.arrays import Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
 from retold.runtime.bits import list_flagged
 from retold.runtime.kernel import inner_kernel, kernel, wide
-from retold.text.characters import (
-    BLANK,
-    DIGIT,
-    HYPHEN,
-    LETTER,
-    LINE_BREAK,
-    MARK,
-    SOFT_HYPHEN,
-    SOLO,
-)
+from retold.text.characters import BLANK, DIGIT, HYPHEN, LETTER, LINE_BREAK, MARK, SOFT_HYPHEN, SOLO
 
 SEPARATOR = "\0"
 """Stands after each text of a batch, so that no word runs from one into the next."""

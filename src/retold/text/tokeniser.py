@@ -16,6 +16,7 @@ from retold.model.arrays import (
     bounds_of,
     concatenated_ranges,
 )
+from retold.readers.tags import blank_uncounted
 from retold.runtime.kernel import kernel
 from retold.text.characters import code_points
 from retold.text.hashing import (
@@ -36,7 +37,6 @@ from retold.text.splitting import (
     split_long_words,
     split_words,
 )
-from retold.text.tags import blank_uncounted
 from retold.text.unspaced import join_unspaced
 
 Column = TypeVar("Column", bound=Integers)
@@ -94,7 +94,8 @@ class _Batch:
     def __init__(
         self, texts: Sequence[str], rules: WordRules, rejoin_hyphens: bool, every_character: bool
     ) -> None:
-        texts = [blank_uncounted(text, rules.settings) for text in texts]
+        tags = rules.settings.start_tags, rules.settings.omit_tags
+        texts = [blank_uncounted(text, *tags) for text in texts] if any(tags) else texts
         self._rules = rules
         self._origins = bounds_of([len(text) + len(SEPARATOR) for text in texts])
         self._joined = SEPARATOR.join([*texts, ""])

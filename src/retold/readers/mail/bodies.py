@@ -86,8 +86,8 @@ def _body(part: Part, depth: int) -> Body:
         return Body("", [], [] if _NO_CONTENT.search(part.media_type) else [part])
     text = text_of(part.data, part.get_content_charset())
     if part.media_type == "text/html" or _HTML.match(text):
-        page = visible_page(text)
-        return Body(page.text, page.links, [*page.pictures])
+        text, links, pictures = visible_page(text)
+        return Body(text, links, [*pictures])
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")

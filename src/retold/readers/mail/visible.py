@@ -1,4 +1,4 @@
-"""The text that a reader sees in an HTML mail, without what the sender has hidden there.
+"""The text that a reader sees in the HTML of a mail or an e-book, without what is hidden there.
 
 A browser's parser closes the elements that the sender left open. The tags that it writes out are
 then followed on a stack, because walking its tree from Python took twenty times as long.
@@ -23,6 +23,8 @@ from retold.readers.mail.styles import (
     is_speck,
     restyled,
 )
+from retold.readers.markup.raised import shifted_in_html
+from retold.readers.markup.xhtml import as_html
 
 _COMMENT = re.compile(r"<!(?=--).*?-->", re.DOTALL)
 _STYLE = re.compile(r"<style\b([^<>]*)>((?:[^<]+|<(?!/style|style))*+)", re.IGNORECASE)
@@ -54,13 +56,11 @@ _FORMATTING = re.compile(
 )
 _MOST_TAGS, _MOST_REOPENED = 30_000, 100_000_000
 
-
-class Page(NamedTuple):
-    text: str
-    links: list[str]
-    """Where they lead."""
-    pictures: list[str]
-    """Their addresses."""
+# These marks are left in a style sheet, where they would spoil a rule.
+_CHARACTER_DATA = re.compile(r"<!\[CDATA\[|\]\]>")
+# Readings above characters, and second copies of formulas.
+_NOT_TEXT = "rt, rp, annotation, annotation-xml {display: none}"
+_APART = re.compile(r"<(?=/?(?:figcaption|figure|caption)\b)", re.IGNORECASE)
 
 
 class _Tag(NamedTuple):
@@ -84,7 +84,8 @@ class _Element:
         self.children: dict[str, _Element] = {}
 
 
-def visible_page(markup: str) -> Page:
+def visible_page(markup: str) -> tuple[str, list[str], list[str]]:
+    """Its text, where its links lead, and the addresses of its pictures."""
     sheet = style_sheet("\n".join(_style_sheets(markup)))
     first, *parts = _texts_and_tags(_without_comments(markup))
     known = {source: _tag(source) for source in dict.fromkeys(parts[::2])}
@@ -97,7 +98,7 @@ def visible_page(markup: str) -> Page:
     # If nothing stands out, the background must come from somewhere that is not looked at.
     text = _laid_out(standing_out) or ("" if pictures else _laid_out(shown))
     links = (tag.attributes.get("href") for tag in known.values() if tag.name in ("a", "area"))
-    return Page(text, [link.strip() for link in links if link], pictures)
+    return text, [link.strip() for link in links if link], pictures
 
 
 def _style_sheets(markup: str) -> Iterator[str]:
@@ -185,3 +186,9 @@ def _styled(tag: _Tag, parent: _Element, sheet: StyleSheet) -> tuple[Look | None
 def _laid_out(pieces: list[str]) -> str:
     lines = " ".join(unescape("".join(pieces)).split()).split("\0")
     return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def shown_text(markup: str, css: str = "") -> str:
+    """Of HTML that is a part of a document. All of it counts, unless its styles hide it."""
+    markup = shifted_in_html(_CHARACTER_DATA.sub("", as_html(markup, is_xhtml=True)))
+    return visible_page(f"<style>{_NOT_TEXT}\n{css}</style>{_APART.sub('<br><', markup)}")[0]

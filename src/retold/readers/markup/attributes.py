@@ -2,7 +2,7 @@
 
 import re
 
-from retold.readers.markup.facts import FIELDS
+from retold.readers.markup.elements import FIELDS
 from retold.readers.markup.layout import FIELD_END, FIELD_START
 from retold.readers.markup.parsing import Attributes, local
 

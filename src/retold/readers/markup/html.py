@@ -1,20 +1,27 @@
-"""Web pages: their main text, or all of it."""
+"""The text of a web page: all of it, its article, or what is inside its site's frame.
+
+Resiliparse's rules for main content suit articles. They take the posts of a forum and the goods of
+a shop for clutter, so other pages lose only what is known to be frame.
+"""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import unescape
+from typing import Any
+
+from resiliparse.extract.html2text import extract_plain_text
+from resiliparse.parse.html import HTMLTree
 
 from retold.model.document import Document
 from retold.model.problems import Message, Option, advice
 from retold.readers.document import Notice, Reading, ReadSettings, Source
-from retold.readers.markup.page_text import all_text, main_text
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted_in_html
 from retold.readers.markup.xhtml import VOID, as_html
 from retold.readers.plain import whole_text
-from retold.readers.tags import uncounted_in_source
+from retold.readers.tags import split_at_uncounted
 
 # The names of `meta` elements, best first.
 _META = {
@@ -30,7 +37,7 @@ _META = {
 }
 _META_TAG = re.compile(r"<(?:meta|META|Meta)\s[^<>]*")
 _META_NAME = re.compile(r"""\s(?:name|property|itemprop)\s*=\s*["']?([\w:.-]+)""", re.IGNORECASE)
-_CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
+_META_CONTENT = re.compile(r"""\scontent\s*=\s*(?:"([^"]*)|'([^']*)|(\S*))""", re.IGNORECASE)
 _LINKED_DATA_DATE = re.compile(r'"datePublished"\s*:\s*("[^"\\]{4,40}")')
 _TITLE = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|svg)\b.*?(?:</\1|\Z)|title\b[^<>]*+>(.*?)(?:</title|\Z))",
@@ -42,6 +49,51 @@ _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
 # These need no end tag.
 _UNCLOSED = "dd dt li option p rb rp rt td th tr a circle line path polygon rect stop use"
 _NEVER_NESTED = VOID.union(_UNCLOSED.split())
+
+# Unicode keeps these for a program's own use. They go into the markup, and out of the text.
+_PAD, _LINK, _LINK_END, _CONTENT, _CONTENT_END = _MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
+
+_LEAST_ARTICLE = 400
+_LONG_ARTICLE = 2000
+_LEAST_TEXT = 200
+
+_READINGS = ["rt", "rp", "rtc"]
+_REPLY_FORMS = ["#respond", ".comment-respond", ".comment-form", "#commentform"]
+_ARTICLE_BODIES = """.article-body, .articleBody, .contentBody, .article-text, .main-content,
+.postcontent, .post-content, .single-post, [role=main]"""
+_INNER_LISTS = "ul:is(article *, main *, [role=main] *):not(nav *, aside *, header *, footer *)"
+_BESIDE_ARTICLE = "table, .comments, #comments, .comment"
+_OVERLOOKED = f"""{_BESIDE_ARTICLE}, figure:has(table, pre, blockquote, ul),
+ul:is(body > *, body > * > *, body > * > * > *)"""
+_CONTENT_AREAS = """main, article, [role=main], #main, #content, [class*=product], [class*=result],
+[class*=topic], [class*=thread], [class*=listing]"""
+_FRAME_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer site-footer
+site-header cookie-banner cookie-notice cookie-consent share social skip-link ad ads advertisement
+related related-posts related-articles recommended popular trending newsletter"""
+_FRAME_ROLES = "navigation banner contentinfo complementary search dialog menu menubar"
+_FRAME = ", ".join(
+    ["nav", "header", "footer", "aside"]
+    + [f"{sign}{name}" for name in _FRAME_NAMES.split() for sign in ".#"]
+    + [f"[role={role}]" for role in _FRAME_ROLES.split()]
+)
+_HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], .hidden'
+_NOT_BESIDE = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sidebar, {_HIDDEN}"
+
+_SPACES_OR_ENTITIES = r"(?:\s|&#?\w{2,32};?)*+"
+_SHORT_TEXT = re.compile(
+    rf">(?!<)(\s*+)(?![a-zA-Z]{{3}}|<)({_SPACES_OR_ENTITIES}(?:[^<]{_SPACES_OR_ENTITIES}){{0,2}}+)(?![^<])"
+)
+_UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
+_LINK_TAG = re.compile(r"<(?:(/)a\s*|a\s[^<>]*+)>", re.IGNORECASE)
+# An entry is a line at most, and has no price. Only signs stand between entries.
+_MENU = re.compile(
+    rf"^[^\w\n{_LINK}{_LINK_END}]{{0,20}}+"
+    rf"(?:{_LINK}\s*+[^\n{_LINK}{_LINK_END}$£€¥₹]{{0,120}}+\s*+{_LINK_END}[^\w{_LINK}]*){{3,}}$",
+    re.MULTILINE,
+)
+_AREA_EDGE = re.compile(f"([{_CONTENT}{_CONTENT_END}])")
+_MARK_LINES = re.compile(rf"^[ \t]*+[{_MARKS}][{_MARKS} \t]*+$\n?", re.MULTILINE)
+_BLANK_LINES = re.compile(r"\n{3,}")
 
 
 def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -59,11 +111,10 @@ def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
     markup = shifted_in_html(markup)
     metadata = _metadata(markup)
     is_article = "date" in metadata and _may_be_article(markup)
-    if ranges := list(uncounted_in_source(markup, settings.start_tags, settings.omit_tags, re.I)):
-        starts, ends = zip(*ranges, strict=True)
-        kept = zip([0, *ends], [*starts, len(markup)], strict=True)
-        _check_depth(markup := " ".join(markup[start:end] for start, end in kept), settings)
-    return all_text(markup) if settings.all_text else main_text(markup, is_article), metadata
+    pieces = split_at_uncounted(markup, settings.start_tags, settings.omit_tags, re.IGNORECASE)
+    if len(pieces) > 1:
+        _check_depth(markup := " ".join(pieces[::2]), settings)
+    return _text_of(markup, is_article, settings.all_text), metadata
 
 
 def _may_be_article(markup: str) -> bool:
@@ -97,7 +148,7 @@ def _check_depth(markup: str, settings: ReadSettings) -> None:
 def _metadata(markup: str) -> dict[str, str]:
     given: dict[str, str] = {}
     for tag in _META_TAG.findall(markup):
-        if (name := _META_NAME.search(tag)) and (content := _CONTENT.search(tag)):
+        if (name := _META_NAME.search(tag)) and (content := _META_CONTENT.search(tag)):
             given.setdefault(name[1].lower(), unescape(content[content.lastindex or 0]))
     found = {field: next(filter(None, map(given.get, names)), "") for field, names in _META.items()}
     titles = (unescape(tag[2]) for tag in _TITLE.finditer(markup) if tag[2] is not None)
@@ -105,3 +156,125 @@ def _metadata(markup: str) -> dict[str, str]:
     if not found["date"] and (linked := _LINKED_DATA_DATE.search(markup)):
         found["date"] = json.loads(linked[1], strict=False)
     return {field: " ".join(value.split()) for field, value in found.items() if value.strip()}
+
+
+def _text_of(markup: str, is_article: bool, all_text: bool) -> str:
+    if all_text:
+        return _unmarked(_extracted(_parsed(_with_captions(markup))))
+    if is_article and len(text := _article(markup)) >= _LEAST_ARTICLE:
+        return text
+    return _inside_frame(markup)
+
+
+def _article(markup: str) -> str:
+    tree = _parsed(markup)
+    overlooked = _selected(tree, _OVERLOOKED)
+    _gather(tree, [part for part in overlooked if part.matches(_BESIDE_ARTICLE)])
+    _keep_lists(tree, [part for part in overlooked if part.tag == "ul"], most_linked=0.2)
+    for part in overlooked:
+        if part.tag == "figure":  # the library drops every one, whatever it holds
+            _rename(tree, part, "div")
+    text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
+    # Beside a long article, lists with many links advertise others. A short one may introduce them.
+    if len(text) < _LONG_ARTICLE and _keep_lists(tree, _selected(tree, _INNER_LISTS), 0.8):
+        text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
+    return _unmarked(text)
+
+
+def _keep_lists(tree: HTMLTree, lists: Iterable[Any], most_linked: float) -> bool:
+    """Whether there were any. The library drops a `ul` near the root or with links, but no `ol`."""
+    kept = [items for items in lists if _linked_share(items) < most_linked]
+    for items in kept:
+        _rename(tree, items, "ol")
+    return bool(kept)
+
+
+def _linked_share(items: Any) -> float:
+    linked = "".join(link.text for link in items.query_selector_all("a")[:])
+    return _letters(linked) / max(_letters(items.text), 1)
+
+
+def _gather(tree: HTMLTree, parts: list[Any]) -> None:
+    """Where one element is named as the article's body, the library reads nothing outside it."""
+    if parts and len(bodies := _selected(tree, _ARTICLE_BODIES)) == 1:
+        for part in parts:
+            if part.closest(_NOT_BESIDE) is None and part.query_selector(_ARTICLE_BODIES) is None:
+                bodies[0].append_child(part)
+
+
+def _letters(text: str) -> int:
+    return len("".join(text.split()))
+
+
+def _inside_frame(markup: str) -> str:
+    markup = _LINK_TAG.sub(lambda tag: _LINK_END + tag[0] if tag[1] else tag[0] + _LINK, markup)
+    tree = _parsed(_with_captions(markup))
+    # Sites also name a wrapper for the sidebar in it, and leave a `nav` open.
+    for part in _selected(tree, f"{_FRAME}, {_HIDDEN}"):
+        is_own = (
+            part.tag in ("header", "footer", "aside") and part.closest("article, main") is not None
+        )
+        if not is_own and part.query_selector("main, [role=main], h1") is None:
+            part.set_attribute("data-retold-frame", "")
+    for area in _selected(tree, _CONTENT_AREAS):
+        area.prepend(tree.create_text_node(_CONTENT))
+        area.append(tree.create_text_node(_CONTENT_END))
+    skipped = ["[data-retold-frame]", *_REPLY_FORMS]
+    marked = _extracted(tree, *skipped)
+    if len(text := _unmarked(_without_menus(marked))) >= _LEAST_TEXT:
+        return text
+    # With so little else, the links are the content, or what is offered in place of scripts is.
+    return _unmarked(_extracted(tree, *skipped, noscript=True))
+
+
+def _without_menus(text: str) -> str:
+    kept, depth = [], 0
+    for piece in _AREA_EDGE.split(text):
+        depth += (piece == _CONTENT) - (piece == _CONTENT_END)
+        kept.append(piece if depth else _MENU.sub("", piece))
+    return "".join(kept)
+
+
+def _with_captions(markup: str) -> str:
+    """The library has no way to ask for these."""
+    return _UNREAD.sub(lambda tag: f"<{tag[1]}{'span' if tag[2] else 'div'}", markup)
+
+
+def _parsed(markup: str) -> HTMLTree:
+    return HTMLTree.parse(_SHORT_TEXT.sub(_padded, markup))
+
+
+def _padded(short: re.Match[str]) -> str:
+    """The library takes a text of three bytes, such as 東 or où, for an icon, and drops it."""
+    if (text := unescape(short[0][1:])).isascii() or text.isspace():
+        return short[0]
+    return f">{short[1]}{_PAD}{short[2]}"
+
+
+def _selected(tree: HTMLTree, selector: str) -> tuple[Any, ...]:
+    """A slice, because the library searches the page again for each step through its list."""
+    return tuple(tree.body.query_selector_all(selector)[:]) if tree.body else ()
+
+
+def _rename(tree: HTMLTree, element: Any, name: str) -> None:
+    renamed: Any = tree.create_element(name)
+    for attribute in element.attribute_names:
+        if attribute in ("class", "id", "style", "role", "hidden", "aria-hidden"):
+            renamed.set_attribute(attribute, element.get_attribute(attribute) or "")
+    while (child := element.first_child) is not None:
+        renamed.append_child(child)
+    element.replace_with(renamed)
+
+
+def _extracted(tree: HTMLTree, *skipped: str, **options: bool) -> str:
+    return extract_plain_text(
+        tree, alt_texts=False, list_bullets=False, skip_elements=[*_READINGS, *skipped], **options
+    )
+
+
+def _unmarked(text: str) -> str:
+    if _LINK in text or _CONTENT in text:
+        text = _BLANK_LINES.sub("\n\n", _MARK_LINES.sub("", text)).strip()
+    for mark in _MARKS:
+        text = text.replace(mark, "")
+    return text

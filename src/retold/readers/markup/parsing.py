@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from html.entities import html5
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from xml.parsers import expat
 
 from retold.model.problems import Limit
 from retold.readers.document import Notice, ReadSettings, UnreadableError
-from retold.readers.tags import uncounted_in_source
+from retold.readers.tags import split_at_uncounted
 
 Attributes = dict[str, str]
 
@@ -167,18 +167,16 @@ def parse(name: str, markup: str, builder: Builder, settings: ReadSettings) -> l
     may_include = "/XInclude" in body or "<xi:include" in body
     parser.expat.StartElementHandler = start_or_include if may_include else builder.start
     parser.expat.EndElementHandler = builder.end
-    done, lines_before = 0, markup.count("\n", 0, len(markup) - len(body))
+    lines_before = markup.count("\n", 0, len(markup) - len(body))
     builder.position = lambda: (
         lines_before + parser.expat.CurrentLineNumber,
         parser.expat.CurrentByteIndex,
     )
+    pieces = split_at_uncounted(body, settings.start_tags, settings.omit_tags)
     with explained(lines_before):
-        for start, end in uncounted_in_source(body, settings.start_tags, settings.omit_tags):
-            parser.expat.Parse(body[done:start])
-            with builder.omitting():
-                parser.expat.Parse(body[start:end])
-            done = end
-        parser.expat.Parse(body[done:], True)
+        for number, piece in enumerate(pieces):
+            with builder.omitting() if number % 2 else nullcontext():
+                parser.expat.Parse(piece, number == len(pieces) - 1)
     parser.close()
     missing = {
         "entities that the file does not hold": list(parser.unread_entities),

@@ -9,19 +9,9 @@ import msgspec
 
 from retold.model.document import Document
 from retold.readers.document import ReadSettings
-from retold.readers.markup import facts
+from retold.readers.markup import elements
 from retold.readers.markup.attributes import Held, with_attributes
-from retold.readers.markup.elements import (
-    AROUND,
-    CODE,
-    EDITED,
-    LEFT_OUT,
-    LEFT_OUT_OF_TEI,
-    NOTES,
-    PREFERRED_READINGS,
-    RUNNING_TEXT,
-    VARIANTS,
-)
+from retold.readers.markup.elements import AROUND
 from retold.readers.markup.layout import (
     FIELD_END,
     FIELD_START,
@@ -87,7 +77,7 @@ class TextBuilder(Builder):
         if attributes and (identifier := attributes.get("xml:id") or attributes.get("id")):
             pieces.append(Mark(ID, f"#{identifier}"))
         if not opened:  # whatever its name, the document itself is never left out
-            self._facts = {f: (-1, value) for f, value in facts.facts_in(attributes).items()}
+            self._facts = {f: (-1, value) for f, value in elements.facts_in(attributes).items()}
         if opened and (rule := self._rules.get(name)):
             element.close = rule(self, element)
         elif (sign := AROUND.get(name)) is not None:
@@ -143,8 +133,8 @@ class TextBuilder(Builder):
     def context(self) -> dict[str, str]:
         """The author and date that hold for a document which starts here, as an issue's does."""
         found = self.metadata() if self.is_tei else {}
-        for element in self._open[: facts.DEEPEST]:
-            found |= facts.facts_in(element.attributes) | (element.facts or {})
+        for element in self._open[: elements.DEEPEST]:
+            found |= elements.facts_in(element.attributes) | (element.facts or {})
         return {field: value for field, value in found.items() if field != "title"}
 
     def turn_to_page_of(self, other: "TextBuilder") -> None:
@@ -190,7 +180,7 @@ class TextBuilder(Builder):
 
     def _note(self, element: _Open) -> _Close:
         """Outside TEI, a `note` is an aside only in running text. Elsewhere it is a record."""
-        if self.is_tei or element.name != "note" or self._open[-1].name in RUNNING_TEXT:
+        if self.is_tei or element.name != "note" or self._open[-1].name in elements.RUNNING_TEXT:
             return self._set_note_aside
         before = self.pieces[element.first - 1].strip()
         return self._set_note_aside if before > " " else self._field(element)
@@ -228,17 +218,17 @@ class TextBuilder(Builder):
         return self._choose if element.name == "choice" else self._choose_variant
 
     def _choose(self, element: _Open) -> None:
-        readings = [child for child in element.children or () if child[0] not in NOTES]
-        if not self.is_tei and not any(name in EDITED for name, _, _ in readings):
+        readings = [child for child in element.children or () if child[0] not in elements.NOTES]
+        if not self.is_tei and not any(name in elements.EDITED for name, _, _ in readings):
             self._keep_apart(element, " ")  # such as an answer in a quiz
         elif readings:
-            _, first, stop = min(readings, key=lambda r: r[0] not in PREFERRED_READINGS)
+            _, first, stop = min(readings, key=lambda r: r[0] not in elements.PREFERRED_READINGS)
             self.pieces[element.first :] = self.pieces[first:stop]
             self._unindent(element)
 
     def _choose_variant(self, element: _Open) -> None:
         children, pieces = element.children or [], self.pieces
-        readings = [child for child in children if child[0] in VARIANTS]
+        readings = [child for child in children if child[0] in elements.VARIANTS]
         if readings:
             name, first, stop = min(readings, key=lambda reading: reading[0] != "lem")
             before, after = pieces[element.first : children[0][1]], pieces[children[-1][2] :]
@@ -275,7 +265,7 @@ class TextBuilder(Builder):
         if (parent, name) in (("expan", "am"), ("corr", "sic")):
             return self._leave_out
         # In P4 the better reading is an attribute.
-        if better := next(filter(None, map(attributes.get, PREFERRED_READINGS)), None):
+        if better := next(filter(None, map(attributes.get, elements.PREFERRED_READINGS)), None):
             return self._replacing(better)
         return ""
 
@@ -312,14 +302,14 @@ class TextBuilder(Builder):
         return self._note_fact
 
     def _note_fact(self, element: _Open) -> None:
-        field, parent = facts.FIELDS.get(element.name, "title"), self._open[-1]
-        around = [own.name for own in self._open[: facts.DEEPEST]]
-        rank = facts.rank_of(element.name, around, self.is_tei)
+        field, parent = elements.FIELDS.get(element.name, "title"), self._open[-1]
+        around = [own.name for own in self._open[: elements.DEEPEST]]
+        rank = elements.rank_of(element.name, around, self.is_tei)
         is_best = rank is not None and (field not in self._facts or rank < self._facts[field][0])
         # In TEI, a date in the text is only mentioned.
-        describes_parent = not self.is_tei and field != "title" and len(around) < facts.DEEPEST
+        describes_parent = not self.is_tei and field != "title" and len(around) < elements.DEEPEST
         if is_best or describes_parent:
-            value = facts.date_in(element.attributes) if field == "date" else ""
+            value = elements.date_in(element.attributes) if field == "date" else ""
             if value := value or " ".join(laid_out(self.pieces[element.first :])[0].split()):
                 if rank is not None and is_best:
                     self._facts[field] = rank, value
@@ -335,23 +325,23 @@ class TextBuilder(Builder):
 
 
 _EMPTY = ("lb", "pb", "cb", "milestone")
-_MAYBE_TEXT = ("note", "app", *CODE)
+_MAYBE_TEXT = ("note", "app", *elements.CODE)
 _RULES: dict[str, Callable[[TextBuilder, _Open], _Close]] = {
-    **dict.fromkeys(LEFT_OUT, TextBuilder._left_out),
-    **dict.fromkeys(CODE, TextBuilder._code),
-    **dict.fromkeys(NOTES, TextBuilder._note),
+    **dict.fromkeys(elements.LEFT_OUT, TextBuilder._left_out),
+    **dict.fromkeys(elements.CODE, TextBuilder._code),
+    **dict.fromkeys(elements.NOTES, TextBuilder._note),
     **dict.fromkeys(_EMPTY, TextBuilder._break),
     **dict.fromkeys(["choice", "app", "rdgGrp"], TextBuilder._alternatives),
     **dict.fromkeys(["expan", "subst"], TextBuilder._in_one_word),
     **dict.fromkeys(["sic", "orig", "abbr", "am"], TextBuilder._as_in_the_source),
     **dict.fromkeys(["hi", *_HEIGHTS], TextBuilder._styled),
-    **dict.fromkeys([*facts.FIELDS, "head"], TextBuilder._fact),
+    **dict.fromkeys([*elements.FIELDS, "head"], TextBuilder._fact),
     "g": TextBuilder._glyph,
     "gap": TextBuilder._gap,
     "ex": TextBuilder._word_part,
     "seg": TextBuilder._segment,
 }
-_TEI_RULES = _RULES | dict.fromkeys(LEFT_OUT_OF_TEI, TextBuilder._left_out)
+_TEI_RULES = _RULES | dict.fromkeys(elements.LEFT_OUT_OF_TEI, TextBuilder._left_out)
 
 
 def _is_raised(element: _Open) -> bool | None:

@@ -1,17 +1,23 @@
 """XML of any kind. Its root element says whether it is a scan, TEI, or a corpus of TEI."""
 
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from retold.model.document import Document
 from retold.model.problems import Option
-from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
-from retold.readers.markup.elements import CORPORA, is_tei
-from retold.readers.markup.parsing import local, parse, root_of
-from retold.readers.markup.splitting import Splitter
+from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.markup.elements import CORPORA, WORKS, is_tei
+from retold.readers.markup.layout import PARAGRAPH
+from retold.readers.markup.parsing import Attributes, Builder, local, parse, root_of, too_deep
 from retold.readers.markup.tei import TextBuilder
 from retold.readers.plain import whole_text
 from retold.readers.scans.kinds import SCANS, scan_format
 from retold.readers.scans.lines import document_of, numbered
 from retold.readers.scans.tree import Scan
+
+_MOST_NAMED = 5
+_NOTABLE_SHARE = 0.2
 
 
 def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -21,7 +27,7 @@ def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     if scan := scan_format(root, markup) or (settings.format in SCANS and settings.format):
         yield from _read_scan(name, markup, SCANS[scan](settings), settings)
     elif settings.split or root.name in CORPORA:
-        splitter = Splitter(name, settings, is_tei(root, markup))
+        splitter = _Splitter(name, settings, is_tei(root, markup))
         notices = parse(name, markup, splitter, settings)
         if not (documents := splitter.documents()):
             raise UnreadableError("; ".join([splitter.why_none(), *(n.message for n in notices)]))
@@ -46,3 +52,122 @@ def _read_scan(name: str, markup: str, scan: Scan, settings: ReadSettings) -> It
         yield from (document_of(f"{name}:{n}", [page]) for n, page in enumerate(pages, 1))
     else:
         yield document_of(name, pages)
+
+
+class _Part(NamedTuple):
+    """The file, a document, or a work whose header speaks for the documents in it."""
+
+    builder: TextBuilder
+    depth: int
+    slot: int | None
+    """Its place among the documents, if it is one."""
+    line: int
+    inherited: dict[str, str]
+    id: list[str]
+
+
+class _Splitter(Builder):
+    """Makes many documents of one file: the works of a `teiCorpus`, or each `--split` element.
+
+    A document inside another is no part of the outer one's text.
+    """
+
+    def __init__(self, name: str, settings: ReadSettings, is_tei: bool) -> None:
+        super().__init__(settings)
+        self._name = name
+        self._elements = (local(settings.split),) if settings.split else WORKS
+        self._parts = [_Part(TextBuilder(settings, is_tei), 0, None, 0, {}, [])]
+        self._found: list[tuple[Document, int] | None] = []
+        self._names: Counter[str] = Counter()
+        self._depth = self._id_depth = self._outside = 0
+
+    def write(self, text: str) -> None:
+        part = self._parts[-1]
+        if self._id_depth:
+            part.id.append(text)
+        else:
+            part.builder.write(" " if self.is_omitting else text)
+
+    def start(self, name: str, attributes: Attributes) -> None:
+        self._depth += 1
+        if self._depth > self._settings.max_depth:
+            raise too_deep(self._settings)
+        if self._id_depth:
+            return
+        name, part = local(name), self._parts[-1]
+        self._names[name] += 1
+        if (name in self._elements or name in WORKS) and not part.builder.is_passing_over():
+            self._begin(name, attributes)
+        elif self._is_id(name, part):
+            self._id_depth = self._depth
+            return
+        builder = self._parts[-1].builder
+        builder.is_omitting = self.is_omitting
+        builder.start(name, attributes)
+
+    def end(self, name: str) -> None:
+        if not self._id_depth:
+            builder = self._parts[-1].builder
+            builder.is_omitting = self.is_omitting
+            builder.end(name)
+            if self._parts[-1].depth == self._depth:
+                self._finish(self._parts.pop())
+        elif self._id_depth == self._depth:
+            self._id_depth = 0
+        self._depth -= 1
+
+    def documents(self) -> list[Document]:
+        """In the order of their start tags. One without an id is numbered, as a table's row is."""
+        return [
+            Document(
+                found.id or f"{self._name}:{number}",
+                found.text,
+                found.metadata,
+                f"{self._name}:{line}",
+                found.locators,
+            )
+            for number, (found, line) in enumerate(filter(None, self._found), 1)
+        ]
+
+    def notices(self) -> list[Notice]:
+        outside = self._outside + len(self._parts[0].builder.document("", "").text)
+        total = outside + sum(len(found.text) for found, _ in filter(None, self._found))
+        if outside <= _NOTABLE_SHARE * total:
+            return []
+        message = f"left out the {outside / total:.0%} of its text that is in no"
+        return [Notice(self._name, f"{message} <{self._elements[0]}>")]
+
+    def why_none(self) -> str:
+        common = ", ".join(f"<{name}>" for name, _ in self._names.most_common(_MOST_NAMED))
+        advice = f"; its commonest elements are {common}" if common and self._settings.split else ""
+        return f"its text has no <{self._elements[0]}> to split at{advice}"
+
+    def _is_id(self, name: str, part: _Part) -> bool:
+        is_child = part.slot is not None and self._depth == part.depth + 1
+        return is_child and not part.id and name.lower() == self._settings.id_field.lower()
+
+    def _begin(self, name: str, attributes: Attributes) -> None:
+        outer, is_work = self._parts[-1], name in WORKS
+        builder = TextBuilder(self._settings, outer.builder.is_tei or is_work)
+        # A corpus's header describes the corpus, and each work has its own pages.
+        inherited = {} if is_work else outer.inherited | outer.builder.context()
+        if not is_work:
+            builder.turn_to_page_of(outer.builder)
+        slot = len(self._found) if name in self._elements else None
+        self._found += [None] * (slot is not None)
+        wanted = self._settings.id_field.lower()
+        key = next((key for key in attributes if wanted in (key.lower(), local(key).lower())), "")
+        own_id = [attributes[key]] if key else []
+        self._parts.append(_Part(builder, self._depth, slot, self.position()[0], inherited, own_id))
+
+    def _finish(self, part: _Part) -> None:
+        outer = self._parts[-1].builder
+        outer.pieces.append(PARAGRAPH)
+        outer.turn_to_page_of(part.builder)
+        found = part.builder.document("".join(part.id).strip(), "")
+        if part.slot is None:
+            self._outside += len(found.text)
+        elif found.text or part.slot == len(self._found) - 1:  # else it only groups others
+            for field, value in part.inherited.items():
+                found.metadata.setdefault(field, value)
+            self._found[part.slot] = found, part.line

@@ -1,1 +1,1 @@
-"""What word processors and e-books have in common, and readers for ODT, RTF and EPUB."""
+"""The files of word processors, and e-books: DOCX, ODT, RTF and EPUB."""

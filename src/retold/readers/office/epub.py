@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from retold.model.document import Document
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.mail.visible import shown_text
 from retold.readers.office.package import Package, beside, opened
-from retold.readers.office.pages import shown_text
 from retold.readers.plain import decode
 
 # An e-book's date is that of the edition or of the conversion, and seldom that of the text.

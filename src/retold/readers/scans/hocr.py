@@ -5,18 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
-from retold.readers.document import (
-    Reading,
-    ReadSettings,
-    Source,
-    UnreadableError,
-    mistaken,
-)
+from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, mistaken
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted
 from retold.readers.plain import whole_text
 from retold.readers.scans.lines import Page, document_of, numbered, whole_number
-from retold.readers.tags import uncounted_in_source
+from retold.readers.tags import split_at_uncounted
 
 _PAGE, _BLOCK, _LINE, _WORD, _HIDDEN, _RAISED, _LOWERED, _OTHER = range(8)
 _CLASSES = {
@@ -47,16 +41,12 @@ _PAGE_NUMBER = re.compile(r"""\b([lp])pageno\s+["']?([^\s;"']+)""")
 
 def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     markup = yield from whole_text(source, settings)
-    parser, done = _Parser(settings), 0
+    parser = _Parser(settings)
+    pieces = split_at_uncounted(markup, settings.start_tags, settings.omit_tags, re.IGNORECASE)
     try:
-        for start, end in uncounted_in_source(
-            markup, settings.start_tags, settings.omit_tags, re.IGNORECASE
-        ):
-            parser.feed(markup[done:start])
-            parser.is_omitting = True
-            parser.feed(markup[start:end])
-            parser.is_omitting, done = False, end
-        parser.feed(markup[done:])
+        for number, piece in enumerate(pieces):
+            parser.is_omitting = number % 2 == 1
+            parser.feed(piece)
     except AssertionError as error:  # how the library refuses a malformed declaration
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: {error}") from None
     if markup.strip() and not parser.is_hocr:

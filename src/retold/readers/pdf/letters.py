@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 
-from retold.readers.pdf_margins import HYPHEN
+from retold.readers.pdf.margins import HYPHEN
 
 raw = pdfium.raw
 _LINE = re.compile(f"[^\\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")

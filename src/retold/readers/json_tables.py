@@ -1,25 +1,29 @@
-"""JSON Lines: one object a line, one document an object."""
+"""JSON Lines, and JSON: an array of objects, or objects one after another. Each is a document."""
 
 import codecs
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
 import msgspec
 
-from retold.readers.blocks import Blocks, lines_of
+from retold.readers.blocks import LINE_ENDS, Blocks, lines_of
 from retold.readers.document import Decoded, ReadSettings, Source, UnreadableError
 from retold.readers.fields import outer_column, partition_of, value_at
 from retold.readers.plain import decode
 from retold.readers.rows import Layout, Part, Rows, Written, well_formed
 
-TOO_MUCH_JSON = "JSON that is nested too deeply or has too long a number"
+_TOO_MUCH_JSON = "JSON that is nested too deeply or has too long a number"
 _decode_record = msgspec.json.Decoder().decode
+
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_end_of_value = json.JSONDecoder(strict=False).raw_decode
 
 
 def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    blocks, records, first = Blocks(source, settings), JsonRecords(source, settings), 1
+    blocks, records, first = Blocks(source, settings), _JsonRecords(source, settings), 1
     first += source.portion.lines_before if source.portion else 0
     layout = Layout(source.name, "jsonl", blocks.encoding, blocks.mark)
     for block in blocks:
@@ -30,7 +34,7 @@ def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
         first += len(lines)
 
 
-class JsonRecords:
+class _JsonRecords:
     """Parses one file's records, a batch at a time, and numbers them."""
 
     def __init__(self, source: Source, settings: ReadSettings) -> None:
@@ -98,7 +102,7 @@ def _decode_leniently(text: str, fraction: type = float) -> Any:
     except json.JSONDecodeError as error:
         raise UnreadableError(f"not valid JSON ({error.msg}: column {error.pos + 1})") from None
     except (ValueError, RecursionError):
-        raise UnreadableError(TOO_MUCH_JSON) from None
+        raise UnreadableError(_TOO_MUCH_JSON) from None
 
 
 def _well_formed_throughout(value: Any) -> Any:
@@ -107,3 +111,69 @@ def _well_formed_throughout(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_well_formed_throughout, value))
     return well_formed(value) if isinstance(value, str) else value
+
+
+def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
+    blocks = Blocks(source, settings, ends=(*LINE_ENDS, b",", b" "))
+    records, scanner = _JsonRecords(source, settings), _Scanner()
+
+    def scanned(text: str) -> Iterator[Part]:
+        layout = Layout(source.name, "json", scanner.encoding, blocks.mark)
+        return records.parts(scanner.records(text), layout)
+
+    for block in blocks:
+        text, encoding = blocks.reversibly_decoded(block)
+        if not block.isascii() or blocks.encoding:
+            scanner.change_encoding(encoding)
+        yield from scanned(text)
+        if len(scanner.rest) > settings.max_document_bytes:
+            record = f"the record at line {scanner.line} is "
+            raise UnreadableError(record, settings.too_large, f". Or it is {scanner.problem}")
+    yield from scanned("")
+    if scanner.rest:
+        raise UnreadableError(scanner.problem)
+    if scanner.open_arrays:
+        raise UnreadableError("not valid JSON: its brackets do not pair up. Is it cut short?")
+    yield from blocks.guesses
+
+
+class _Scanner:
+    """Cuts a stream of text into records. One that a block ends in waits in `rest`."""
+
+    def __init__(self) -> None:
+        self.rest, self.line, self.open_arrays, self.problem = "", 1, 0, ""
+        self._tried, self.encoding = 0, "utf-8"
+
+    def change_encoding(self, encoding: str) -> None:
+        """A record must have one encoding, for its bytes to be known."""
+        if encoding != self.encoding:
+            self.rest = self._stored(self.rest).decode(encoding, "surrogateescape")
+            self.encoding = encoding
+
+    def _stored(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogateescape")
+
+    def records(self, block: str) -> Iterator[tuple[int, bytes, bytes]]:
+        """An empty block marks the end."""
+        text = self.rest = self.rest + block
+        if block and len(text) < 2 * self._tried:
+            return  # a long record is parsed again only when it has doubled
+        end = 0
+        while gap := _BETWEEN_RECORDS.match(text, end):
+            start = gap.end()
+            self.line += gap[0].count("\n")
+            self.open_arrays += gap[0].count("[") - gap[0].count("]")
+            try:
+                end = _end_of_value(text, start)[1]
+            except json.JSONDecodeError as error:
+                line = self.line + text.count("\n", start, error.pos)
+                self.problem = f"not valid JSON ({error.msg}: line {line})"
+                break
+            except (ValueError, RecursionError):
+                self.problem = _TOO_MUCH_JSON
+                break
+            record = text[start:end]
+            yield self.line, well_formed(record).encode(), self._stored(record)
+            self.line += text.count("\n", start, end)
+        self.rest = text[start:]
+        self._tried = len(self.rest)

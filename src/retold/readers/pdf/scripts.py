@@ -12,7 +12,7 @@ from functools import cache
 from itertools import groupby, pairwise
 from statistics import median_low
 
-from retold.readers.pdf_letters import WORD, Letters, Span, Word
+from retold.readers.pdf.letters import WORD, Letters, Span, Word
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 INDIC = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]")

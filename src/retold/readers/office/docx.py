@@ -9,8 +9,8 @@ from retold.readers.document import Reading, ReadSettings, Source, UnreadableErr
 from retold.readers.mail.bodies import body_of
 from retold.readers.mail.colours import UNKNOWN, WHITE
 from retold.readers.mail.mime import parsed
+from retold.readers.mail.visible import shown_text
 from retold.readers.office.package import Package, beside, opened
-from retold.readers.office.pages import shown_text
 from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
 from retold.readers.office.rtf import is_rtf, parsed_rtf
 from retold.readers.plain import decode

@@ -1,18 +1,21 @@
 """PDF: one file is one document, and its pages are shared out among helper processes."""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from itertools import accumulate, chain
+from typing import NamedTuple
 
 from retold.model.document import Document
 from retold.model.problems import Limit
+from retold.readers.dates import FILE_CREATED
 from retold.readers.document import MEGABYTE, Notice, Reading, ReadSettings, Source, UnreadableError
-from retold.readers.pdf_margins import Page, without_running_heads
-from retold.readers.pdf_pages import SECONDS_A_PAGE, Pages, read_pages
+from retold.readers.pdf.margins import Page, without_running_heads
 from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
-from retold.runtime.processes import ProcessDiedError
+from retold.runtime.processes import ProcessDiedError, limit_process
 from retold.runtime.workers import Workers
 
 _PAGES_A_TASK = 32
@@ -23,6 +26,18 @@ _MEMORY_A_BYTE = 3
 _BASE_MEMORY = 200 * MEGABYTE
 # One line end, so that a word hyphenated across two pages is rejoined.
 _BETWEEN_PAGES = "\n"
+
+_SECONDS_A_PAGE = 30
+_BLANK = ("", "anonymous", "unknown", "untitled")
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
+
+
+class _Pages(NamedTuple):
+    pages: list[Page]
+    scanned: int
+    """How many of them have pictures but no text."""
+    total: int
+    metadata: dict[str, str]
 
 
 def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -50,7 +65,7 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     yield Document(source.name, _BETWEEN_PAGES.join(texts), metadata, source.name, locators)
 
 
-def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[Pages]:
+def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[_Pages]:
     read = partial(_batch, path, source, settings)
     opening = read(range(_PAGES_A_TASK))
     size = max(_PAGES_A_TASK, opening.total // _MOST_TASKS + 1)
@@ -58,12 +73,52 @@ def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[Page
     return chain([opening], Workers(source.processes.count).stream(read, rest))
 
 
-def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> Pages:
+def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> _Pages:
     memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
     try:
-        return source.processes.call(read_pages, path, pages.start, pages.stop, memory)
+        return source.processes.call(_read_pages, path, pages.start, pages.stop, memory)
     except (ProcessDiedError, MemoryError):
         raise UnreadableError(
-            f"a damaged PDF, or a page took over {SECONDS_A_PAGE} seconds or passed ",
+            f"a damaged PDF, or a page took over {_SECONDS_A_PAGE} seconds or passed ",
             Limit("max_document_mb", memory // MEGABYTE, "MB of memory"),
         ) from None
+
+
+def _read_pages(path: str, first: int, stop: int, memory: int) -> _Pages:
+    """It runs in a helper process, which it puts under limits."""
+    import pypdfium2 as pdfium
+
+    from retold.readers.pdf.forms import Form
+    from retold.readers.pdf.order import read_page
+
+    limit_process(memory, _SECONDS_A_PAGE)
+    try:
+        with pdfium.PdfDocument(path) as pdf, closing(Form(pdf)) as form:
+            pages, scanned = [], 0
+            for number in range(first, min(stop, len(pdf))):
+                limit_process(memory, _SECONDS_A_PAGE)
+                page = pdf[number]
+                pages.append(read := read_page(page))
+                scanned += not any(read.lines) and any(True for _ in page.get_objects(max_depth=1))
+                read.lines.extend(form.entries(page) + ([] if number else form.xfa_entries()))
+                page.close()
+            return _Pages(pages, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise UnreadableError("encrypted; save a copy without the password") from None
+        raise UnreadableError(f"a damaged PDF ({str(error).rstrip('.')})") from None
+    finally:
+        limit_process(memory, 0)
+
+
+def _metadata(given: dict[str, str]) -> dict[str, str]:
+    date = _DATE.match(given.get("CreationDate", ""))
+    found = {
+        "title": given.get("Title", ""),
+        "author": given.get("Author", ""),
+        FILE_CREATED: "-".join(filter(None, date.groups())) if date else "",
+    }
+    found = {field: " ".join(value.split()) for field, value in found.items()}
+    return {
+        field: value for field, value in found.items() if value.lower().strip("()") not in _BLANK
+    }

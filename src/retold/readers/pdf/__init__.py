@@ -1,0 +1,1 @@
+"""PDF: the text of its pages, in reading order and without running heads."""
