@@ -23,19 +23,12 @@ from retold.readers.paths import HIDDEN, InputFile, as_id
 from retold.readers.remote import RemoteFile
 from retold.readers.streams import COMPRESSIONS, chunks, decompressed, joined_ranges, pulled
 
-MOST_NESTING = 3
+_MOST_NESTING = 3
 _NAME = re.compile(r"\.(?:zip|tar(?P<long>\.\w+)?|t(?P<short>gz|xz|bz2|zst))$", re.IGNORECASE)
 _LEAST_COUNTED = 10_000
 """Bytes for each member, so that the limit of size also bounds their number."""
 _ARCHIVES_HELD = 8
-_DAMAGE = (
-    zipfile.BadZipFile,
-    tarfile.TarError,
-    zlib.error,
-    EOFError,
-    NotImplementedError,
-    ValueError,
-)
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
 class _Item(NamedTuple):
@@ -100,9 +93,39 @@ def members_of(
     file: InputFile | RemoteFile, folder: Path, settings: ReadSettings
 ) -> list[Member | Skipped]:
     """With those of the archives inside it, in sorted order."""
-    most = settings.max_archive_mb * MEGABYTE
+    most, total = settings.max_archive_mb * MEGABYTE, 0
+
+    def listed(file: InputFile | RemoteFile | Member, depth: int) -> list[Member | Skipped]:
+        nonlocal total
+        if depth > _MOST_NESTING:
+            raise UnreadableError(f"archives nested more than {_MOST_NESTING} deep; unpack it")
+        stamp = str(file.status or secrets.token_hex(8))
+        archive = _Archive(file, folder.absolute(), stamp, most)
+        with _explained():
+            items = _opened(archive).items
+        total += sum(max(item.size, _LEAST_COUNTED) for item in items)
+        if total > most:
+            raise _TooLargeError(most)
+        found: list[Member | Skipped] = []
+        seen: Counter[str] = Counter()
+        steps_of = [[step for step in i.path.split("/") if step not in ("", ".")] for i in items]
+        for number in sorted(range(len(items)), key=steps_of.__getitem__):
+            item, steps = items[number], steps_of[number]
+            if not steps or any(HIDDEN.match(step) and step != ".." for step in steps):
+                continue
+            seen[path := as_id("/".join(steps))] += 1
+            path += f" ({seen[path]})" if seen[path] > 1 else ""
+            member = Member(archive, number, path, steps[-1], item.size)
+            try:
+                if item.fault:
+                    raise UnreadableError(item.fault)
+                found += listed(member, depth + 1) if is_archive(member.file_name) else [member]
+            except UnreadableError as error:
+                found.append(Skipped(member.name, str(error)))
+        return found
+
     try:
-        found = _Listing(folder.absolute(), most).of(file, depth=1)
+        found = listed(file, depth=1)
     except (UnreadableError, _TooLargeError) as error:
         found = [Skipped(file.name, str(error))]
     if file.named_directly and not any(isinstance(entry, Member) for entry in found):
@@ -117,39 +140,6 @@ class _TooLargeError(Exception):
     def __str__(self) -> str:
         limit = Limit("max_archive_mb", self.args[0] // MEGABYTE, "MB")
         return Message("unpacked, it is larger than ", limit)
-
-
-class _Listing:
-    def __init__(self, folder: Path, most_bytes: int) -> None:
-        self._folder, self._most_bytes, self._bytes = folder, most_bytes, 0
-
-    def of(self, file: InputFile | RemoteFile | Member, depth: int) -> list[Member | Skipped]:
-        if depth > MOST_NESTING:
-            raise UnreadableError(f"archives nested more than {MOST_NESTING} deep; unpack it")
-        stamp = str(file.status or secrets.token_hex(8))
-        archive = _Archive(file, self._folder, stamp, self._most_bytes)
-        with _explained():
-            items = _opened(archive).items
-        self._bytes += sum(max(item.size, _LEAST_COUNTED) for item in items)
-        if self._bytes > self._most_bytes:
-            raise _TooLargeError(self._most_bytes)
-        found: list[Member | Skipped] = []
-        seen: Counter[str] = Counter()
-        steps_of = [[step for step in i.path.split("/") if step not in ("", ".")] for i in items]
-        for number in sorted(range(len(items)), key=steps_of.__getitem__):
-            item, steps = items[number], steps_of[number]
-            if not steps or any(HIDDEN.match(step) and step != ".." for step in steps):
-                continue
-            seen[path := as_id("/".join(steps))] += 1
-            path += f" ({seen[path]})" if seen[path] > 1 else ""
-            member = Member(archive, number, path, steps[-1], item.size)
-            try:
-                if item.fault:
-                    raise UnreadableError(item.fault)
-                found += self.of(member, depth + 1) if is_archive(member.file_name) else [member]
-            except UnreadableError as error:
-                found.append(Skipped(member.name, str(error)))
-        return found
 
 
 class _Zip:
@@ -250,7 +240,7 @@ def _fault_of(member: zipfile.ZipInfo) -> str:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except (*ZIP_DAMAGE, tarfile.TarError) as error:
         raise UnreadableError(f"not an archive, or one damaged or cut short ({error})") from None
     except OSError as error:
         raise UnreadableError(error.strerror or str(error)) from None

@@ -15,6 +15,7 @@ from retold.readers.tags import OmitTags, StartTags, Tag
 from retold.runtime.processes import Processes
 
 MEGABYTE = 1_000_000
+ENCRYPTED = "encrypted; save a copy without the password"
 _Threads = Annotated[int, Meta(ge=1, le=1024)]
 
 FormatName = Literal[
@@ -33,6 +34,7 @@ class Skipped(msgspec.Struct, frozen=True):
     # So that it can stand among files.
     named_directly = False
     status = None
+    file_name = ""
 
     @property
     def name(self) -> str:

@@ -73,7 +73,7 @@ class Files:
         if outside and os.path.isdir(outside):  # noqa: PTH112 - unlike Path's, it never raises
             inside = cache(lambda folder: folder.resolve().is_relative_to(outside.resolve()))
             listing = [entry for entry in listing if not _is_found_in(entry, inside)]
-        return replace(self, _listing=listing)
+        return self.with_entries(listing)
 
     def with_entries(self, entries: Iterable[Entry]) -> "Files":
         return replace(self, _listing=list(entries))
@@ -85,18 +85,16 @@ class Files:
     def entries(self) -> list[Entry]:
         if self._listing is not None:
             return self._listing
-        return [
-            file
-            for path in self.paths
-            for entry in (expand_url(path) if isinstance(path, Url) else expand(path))
-            if not (isinstance(entry, InputFile) and self._is_no_input(entry.path))
-            for file in self._unpacked(entry)
-        ]
-
-    def _unpacked(self, entry: InputFile | RemoteFile | Skipped) -> Sequence[Entry]:
-        if isinstance(entry, Skipped) or not is_archive(entry.file_name):
-            return [entry]
-        return members_of(entry, self.folder, self.settings)
+        listing: list[Entry] = []
+        for path in self.paths:
+            for entry in expand_url(path) if isinstance(path, Url) else expand(path):
+                if isinstance(entry, InputFile) and self._is_no_input(entry.path):
+                    continue
+                if isinstance(entry, Skipped) or not is_archive(entry.file_name):
+                    listing.append(entry)
+                else:
+                    listing += members_of(entry, self.folder, self.settings)
+        return listing
 
     def _is_no_input(self, path: Path) -> bool:
         table = self.settings.metadata and Path(self.settings.metadata)
@@ -105,9 +103,8 @@ class Files:
 
     def estimated_size(self, entry: Entry) -> int:
         """In bytes of text."""
-        if isinstance(entry, Skipped) or not (status := entry.status):
-            return 0
-        return int(status[0] * text_a_byte(entry.file_name, self.settings))
+        size = status[0] if (status := entry.status) else 0
+        return int(size * text_a_byte(entry.file_name, self.settings))
 
     def open(
         self, entry: InputFile | RemoteFile | Member, start: int = 0
@@ -190,7 +187,14 @@ def parts_of(
 ) -> Iterator[Part]:
     """Given `wanted` ids, a file that can only be another document is not opened."""
     # Listed first, so that a mistyped last argument fails before any long work.
-    listed = list(_listed(sets, wanted))
+    listed = []
+    for files in sets:
+        for entry in files.entries():
+            named = (
+                None if type(entry) is Skipped else named_format(entry.file_name, files.settings)
+            )
+            if wanted is None or named not in ONE_DOCUMENT or entry.name in wanted:
+                listed.append(_File(files, entry, named))
     cores = sets[0].settings.threads or usable_cores()
     sizes = [file.markup_bytes for file in listed] if cores > 1 else []
     in_helpers = sum(sizes) - max(sizes, default=0) > _BYTES_WORTH_HELPERS
@@ -205,19 +209,7 @@ def parts_of(
         for file, is_ahead in zip(listed, ahead, strict=True):
             strict = file.strict
             for part in next(read_ahead) if is_ahead else file.parts(processes, lean):
-                if isinstance(part, Skipped) and (
-                    file.files.settings.strict if type(part) is Malformed else strict
-                ):
+                stops = file.files.settings.strict if type(part) is Malformed else strict
+                if stops and isinstance(part, Skipped):
                     raise refusal(part)
                 yield part
-
-
-def _listed(sets: Sequence[Files], wanted: Container[str] | None) -> Iterator[_File]:
-    for files in sets:
-        for entry in files.entries():
-            if isinstance(entry, Skipped):
-                yield _File(files, entry, None)
-                continue
-            named = named_format(entry.file_name, files.settings)
-            if wanted is None or named not in ONE_DOCUMENT or entry.name in wanted:
-                yield _File(files, entry, named)

@@ -60,20 +60,17 @@ class Intake:
 
     def _note(self, reading: Skipped | Decoded | Notice) -> None:
         if isinstance(reading, Skipped):
-            self._skip(reading)
+            self.skipped.append(reading)
+            if len(self.skipped) <= _MOST_WARNINGS:
+                _log.warning("Skipped %s", reading)
+            elif len(self.skipped) == _MOST_WARNINGS + 1:
+                _log.warning("Further skipped inputs are counted, and listed in the HTML report.")
         elif isinstance(reading, Decoded):
             self.decoded.append(reading)
         else:
             self.notices.append(reading)
             if self.warns_of_notices and len(self.notices) <= _MOST_WARNINGS:
                 _log.warning("%s", reading)
-
-    def _skip(self, skipped: Skipped) -> None:
-        self.skipped.append(skipped)
-        if len(self.skipped) <= _MOST_WARNINGS:
-            _log.warning("Skipped %s", skipped)
-        elif len(self.skipped) == _MOST_WARNINGS + 1:
-            _log.warning("Further skipped inputs are counted, and listed in the HTML report.")
 
 
 def repeated_id(identifier: str, first: str, second: str) -> InputError:

@@ -58,13 +58,13 @@ def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[s
             text = data.decode(encoding)
         except UnicodeError as error:
             raise not_valid(encoding, error) from None
-        _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
+        _refuse_binary(text, _MOST_CONTROLS_IN_UNICODE)
         return text.removeprefix(_BYTE_ORDER_MARK), None
     text, used, is_guess = _decoded(data, None, declared)
     if used.startswith("utf") and not is_guess:
-        _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_IN_UNICODE)
+        _refuse_binary(text, _MOST_CONTROLS_IN_UNICODE)
     elif used != "iso-2022-jp":
-        _refuse_binary(data[:_SAMPLE], _MOST_CONTROLS_OTHERWISE)
+        _refuse_binary(data, _MOST_CONTROLS_OTHERWISE)
     if not used:
         raise UnreadableError(
             "damaged text, or an unknown encoding", advice("; ", Option("encoding"), " names it")
@@ -81,11 +81,7 @@ def not_valid(encoding: str, error: UnicodeError) -> UnreadableError:
 def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str | None:
     """A crawled page, damaged or not, as a browser would show it. None if it is not text."""
     text = data.decode(encoding, "replace") if encoding else _decoded(data, sent_as, True)[0]
-    try:
-        _refuse_binary(text[:_SAMPLE].encode("utf-8", "replace"), _MOST_CONTROLS_OTHERWISE)
-    except UnreadableError:
-        return None
-    return text
+    return None if _is_binary(text, _MOST_CONTROLS_OTHERWISE) else text
 
 
 def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str, bool]:
@@ -117,17 +113,18 @@ def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str,
         data, user_encodings=likely, is_html=is_markup, exclude_encodings=_EBCDIC
     )
     used = "" if decoded.contains_replacement_characters else decoded.original_encoding or ""
-    return (
-        decoded.unicode_markup or "",
-        used,
-        not used.startswith(("utf", "ascii")) and used != label,
-    )
+    is_guess = not used.startswith(("utf", "ascii")) and used != label
+    return decoded.unicode_markup or "", used, is_guess
 
 
-def _refuse_binary(sample: bytes, most_controls: float) -> None:
+def _refuse_binary(content: str | bytes, most_controls: float) -> None:
+    if _is_binary(content, most_controls):
+        step = advice(" (for UTF-16 without a byte-order mark, give ", Option("encoding"), ")")
+        raise UnreadableError("binary data, not text", step)
+
+
+def _is_binary(content: str | bytes, most_controls: float) -> bool:
+    opening = content[:_SAMPLE]
+    sample = opening.encode("utf-8", "replace") if isinstance(opening, str) else opening
     controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
-    if controls > max(_STRAY_CONTROLS, most_controls * len(sample)):
-        raise UnreadableError(
-            "binary data, not text",
-            advice(" (for UTF-16 without a byte-order mark, give ", Option("encoding"), ")"),
-        )
+    return controls > max(_STRAY_CONTROLS, most_controls * len(sample))

@@ -9,19 +9,9 @@ from typing import Any, NamedTuple
 from retold.model.document import Document
 from retold.model.errors import refusal
 from retold.model.problems import Message, MissingColumn
+from retold.readers import fields
 from retold.readers.document import Reading, ReadSettings, Skipped, UnreadableError
-from retold.readers.fields import (
-    ABSENT,
-    BETWEEN_TEXTS,
-    dotted_names,
-    is_missing,
-    needed_columns,
-    outer_column,
-    text_fields,
-    text_of,
-    value_at,
-    without,
-)
+from retold.readers.fields import ABSENT, is_missing, outer_column, value_at, without
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -67,7 +57,7 @@ class Rows:
         """One for each row. If `lean`, they need not have their metadata."""
         settings, data = self.settings, self.data
         if lean and not isinstance(data, list):
-            data = data.select(needed_columns(data.schema.names, settings))
+            data = data.select(fields.needed_columns(data.schema.names, settings))
         records = as_dictionaries(data)
         if lean and (documents := self._plain_documents(records)):
             return documents
@@ -79,17 +69,17 @@ class Rows:
 
     def _document(self, row: dict[str, Any], place: str, default_id: str) -> Document | Skipped:
         settings, metadata, texts = self.settings, row, []
-        for name in text_fields(row, settings):
+        for name in fields.text_fields(row, settings):
             if (value := value_at(row, name)) is ABSENT:
-                return Skipped(place, Message(MissingColumn(name, tuple(dotted_names(row)))))
+                return Skipped(place, Message(MissingColumn(name, tuple(fields.dotted_names(row)))))
             try:
-                text = value if type(value) is str else text_of(value, name)
+                text = value if type(value) is str else fields.text_of(value, name)
             except UnreadableError as error:
                 return Skipped(place, str(error))
             if text is not None:
                 texts.append(text)
             metadata = without(metadata, name)
-        text = BETWEEN_TEXTS.join(texts)
+        text = fields.BETWEEN_TEXTS.join(texts)
         if len(text) > settings.max_document_bytes:
             return Skipped(place, settings.too_large)
         given = value_at(row, settings.id_field) if settings.id_field else ABSENT

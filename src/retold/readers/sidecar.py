@@ -36,13 +36,12 @@ class Unlisted(Notice, frozen=True):
 
 def with_metadata(
     readings: Iterable[Reading], settings: ReadSettings, folder: Path = Path()
-) -> Iterable[Reading]:
+) -> Iterator[Reading]:
     """Relative paths start from `folder`."""
-    return _joined(readings, settings, folder) if settings.metadata else readings
-
-
-def _joined(readings: Iterable[Reading], settings: ReadSettings, folder: Path) -> Iterator[Reading]:
-    table = Path(settings.metadata or "")
+    if not settings.metadata:
+        yield from readings
+        return
+    table = Path(settings.metadata)
     rows = _rows(folder / table, settings)
     without_row, example = 0, ""
     for reading in readings:

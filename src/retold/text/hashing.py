@@ -34,7 +34,7 @@ def hash_words(words: Sequence[str]) -> UInt64s:
     if not joined.isascii():
         bounds = np.flatnonzero(data & 0xC0 != 0x80)[bounds]  # the bytes that start a character
     edges = bounds.astype(np.int32)
-    return _hashed(data, edges[:-1], edges[1:], 1)[0]
+    return hash_spans(data, edges[:-1], edges[1:])[0]
 
 
 def narrowed(codes: UInt32s, lower_case: bool) -> UInt8s:
@@ -47,11 +47,6 @@ def narrowed(codes: UInt32s, lower_case: bool) -> UInt8s:
     return narrow
 
 
-def hash_ascii_spans(narrow: UInt8s, starts: Int32s, ends: Int32s) -> tuple[UInt64s, Flags]:
-    """Hashes the spans that are all ASCII, and flags the others."""
-    return _hashed(narrow, starts, ends, 1)
-
-
 def ascii_spans(narrow: UInt8s, starts: Int32s, ends: Int32s) -> list[str]:
     """As strings, in a tenth of the time that slicing takes."""
     gathered = np.empty(int((ends - starts).sum()) + len(starts), np.uint8)
@@ -61,7 +56,7 @@ def ascii_spans(narrow: UInt8s, starts: Int32s, ends: Int32s) -> list[str]:
 
 def fingerprint_spans(codes: UInt32s, starts: Int32s, ends: Int32s) -> UInt64s:
     """Equal for equal spans, but not their words' hashes. `codes` must go on after the last."""
-    return _hashed(codes.view(np.uint8), starts, ends, codes.itemsize)[0]
+    return hash_spans(codes.view(np.uint8), starts, ends, codes.itemsize)[0]
 
 
 def intern(hashes: UInt64s, expected: int = _USUAL_VOCABULARY) -> tuple[Int32s, Int32s]:
@@ -77,8 +72,8 @@ def intern(hashes: UInt64s, expected: int = _USUAL_VOCABULARY) -> tuple[Int32s, 
         size *= 4
 
 
-def _hashed(data: UInt8s, starts: Int32s, ends: Int32s, width: int) -> tuple[UInt64s, Flags]:
-    """The last chunk of a span is read whole, so `data` must go on for that long."""
+def hash_spans(data: UInt8s, starts: Int32s, ends: Int32s, width: int = 1) -> tuple[UInt64s, Flags]:
+    """Also flags those that are not all ASCII. `data` must go on for a chunk after the last."""
     chunk_at: UInt64s = np.ndarray(max(len(data) - _CHUNK + 1, 0), "<u8", data, strides=1)
     chunk_at.flags.writeable = chunk_at.flags.aligned = False  # one type, so one compilation
     hashes, not_ascii = np.empty(len(starts), np.uint64), np.empty(len(starts), np.bool_)

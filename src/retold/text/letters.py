@@ -1,7 +1,5 @@
 """Words spelled out, for jobs that compare characters."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from retold.model.arrays import Int32s, Int64s, bounds_of, concatenated_ranges
@@ -10,22 +8,15 @@ from retold.text.hashing import hash_words
 from retold.text.tokeniser import Tokens, Vocabulary
 
 
-class Letters(NamedTuple):
-    """The characters of the tokens' keys. Token t has `bounds[t]` to `bounds[t + 1]`."""
-
-    alphabet: Vocabulary
-    bounds: Int64s
-    numbers: Int32s
-
-
-def letters_of(tokens: Tokens, after_each: str = "") -> Letters:
+def letters_of(tokens: Tokens, after_each: str = "") -> tuple[Vocabulary, Int64s, Int32s]:
+    """The alphabet of the tokens' keys, the bounds of each token's letters, and their numbers."""
     keys = [key + after_each for key in tokens.vocabulary.keys]
     key_bounds = bounds_of(list(map(len, keys)))
     codes, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
     alphabet = list(map(chr, codes.tolist()))
     lengths = np.diff(key_bounds)[tokens.words]
     numbers = spelled.astype(np.int32)[concatenated_ranges(key_bounds[tokens.words], lengths)]
-    return Letters(Vocabulary(alphabet, hash_words(alphabet)), bounds_of(lengths), numbers)
+    return Vocabulary(alphabet, hash_words(alphabet)), bounds_of(lengths), numbers
 
 
 def spelled_out(tokens: Tokens, spaced: bool) -> Tokens:

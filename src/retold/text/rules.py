@@ -11,7 +11,6 @@ import Stemmer
 from retold.text import spelling
 from retold.text.characters import classifier_for
 from retold.text.settings import TextSettings
-from retold.text.splitting import LINE_END_HYPHEN
 
 DROPPED = ""
 
@@ -44,15 +43,12 @@ class WordRules:
         )
         self._break_before = [re.compile(pattern) for pattern in settings.break_before_patterns]
         self._break_after = [re.compile(pattern) for pattern in settings.break_after_patterns]
+        self.breaks_words = bool(self._break_before or self._break_after)
         self._folds = _folds(settings, by_script)
         # The lists are folded as the text is, so that their own case and spelling do not matter.
         self._stop_words = set(map(self._respell, self._fold(settings.stop_words)))
         forms = map(self._respell, self._fold(settings.lemmas))
         self._lemmas = dict(zip(forms, self._fold(settings.lemmas.values()), strict=True))
-
-    @property
-    def breaks_words(self) -> bool:
-        return bool(self._break_before or self._break_after)
 
     @property
     def keeps_ascii_words(self) -> bool:
@@ -118,7 +114,7 @@ class WordRules:
 
 
 def _folds(settings: TextSettings, by_script: bool) -> list[Callable[[str], str]]:
-    folds: list[Callable[[str], str]] = [_as_one_word]
+    folds: list[Callable[[str], str]] = [spelling.as_one_word]
     if by_script:
         folds.append(spelling.close_up)
     if settings.delete_punctuation:
@@ -140,7 +136,3 @@ def _folds(settings: TextSettings, by_script: bool) -> list[Callable[[str], str]
     if settings.omit_numerals:
         folds.append(functools.partial(re.compile(r"\d+").sub, ""))
     return folds
-
-
-def _as_one_word(word: str) -> str:
-    return word if word.isalnum() else spelling.remove_invisible(LINE_END_HYPHEN.sub("", word))

@@ -63,10 +63,9 @@ class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.word_pattern is not None:
             _check_pattern("word_pattern", self.word_pattern)
-        for pattern in self.break_before_patterns:
-            _check_pattern("break_before_patterns", pattern)
-        for pattern in self.break_after_patterns:
-            _check_pattern("break_after_patterns", pattern)
+        for option in ("break_before_patterns", "break_after_patterns"):
+            for pattern in getattr(self, option):
+                _check_pattern(option, pattern)
         for pattern, replacement in self.replacement_patterns:
             _check_pattern("replacement_patterns", pattern, replacement)
         if self.stem_language:

@@ -46,7 +46,7 @@ def shingle_sets(texts: Sequence[str], rules: WordRules, settings: ShingleSettin
 def distinct(sequence: TokenHashes, length: int) -> ShingleSets:
     bounds, hashes = shingles(sequence, length)
     longest = int(np.diff(bounds).max(initial=0))
-    count = _drop_repeats(bounds, hashes, np.empty(_slots_for(longest), np.uint64))
+    count = _drop_repeats(bounds, hashes, np.empty(4 << longest.bit_length(), np.uint64))
     return ShingleSets(bounds, hashes[:count])
 
 
@@ -80,10 +80,6 @@ def _hashed(sequence: TokenHashes, length: int, bounds: Int64s) -> UInt64s:
     hashes = np.empty(bounds[-1], np.uint64)
     _hash_shingles(sequence, length, np.uint64(pow(int(_BASE), length, 2**64)), bounds, hashes)
     return hashes
-
-
-def _slots_for(count: int) -> int:
-    return 4 << count.bit_length()
 
 
 @kernel

@@ -8,6 +8,7 @@ from itertools import filterfalse
 from retold.text.characters import FILLERS, is_invisible, is_punctuation
 from retold.text.unspaced import is_unspaced
 
+_LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"")
 
 # What Persian, Urdu and Arabic keyboards type for one letter or digit. A tatweel only stretches.
@@ -59,10 +60,12 @@ _SILENT_OR_DOUBLED = re.compile(r"([^\W\d])(?=\1)|(?<=\w\w\w)[eъ]\b|(?<=\w\w\w)
 _SPELLED_LIGATURE = re.compile(r"[ao]e(?=\w\w)")
 
 
-def remove_invisible(word: str) -> str:
-    if word.isascii() or word.isalnum():
+def as_one_word(word: str) -> str:
+    """Without invisible characters, and without the hyphens at which it was rejoined."""
+    if word.isalnum():
         return word
-    return "".join(character for character in word if not is_invisible(character))
+    word = _LINE_END_HYPHEN.sub("", word)
+    return word if word.isascii() else "".join(filterfalse(is_invisible, word))
 
 
 def close_up(word: str) -> str:

@@ -13,9 +13,6 @@ from retold.text.characters import BLANK, DIGIT, HYPHEN, LETTER, LINE_BREAK, MAR
 SEPARATOR = "\0"
 """Stands after each text of a batch, so that no word runs from one into the next."""
 
-LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
-"""What to delete from a word that `split_words` rejoined."""
-
 _STARTS, _ENDS, _TRICKY = range(3)
 _LONGEST_WORD = 30
 

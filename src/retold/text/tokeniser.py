@@ -18,11 +18,12 @@ from retold.model.arrays import (
 )
 from retold.readers.tags import blank_uncounted
 from retold.runtime.kernel import kernel
+from retold.text import splitting
 from retold.text.characters import code_points
 from retold.text.hashing import (
     ascii_spans,
     fingerprint_spans,
-    hash_ascii_spans,
+    hash_spans,
     hash_words,
     intern,
     narrowed,
@@ -30,13 +31,7 @@ from retold.text.hashing import (
 from retold.text.lookalikes import restore
 from retold.text.rules import WordRules
 from retold.text.signs import find_signs, key_of
-from retold.text.splitting import (
-    SEPARATOR,
-    split_by_pattern,
-    split_characters,
-    split_long_words,
-    split_words,
-)
+from retold.text.splitting import SEPARATOR
 from retold.text.unspaced import join_unspaced
 
 Column = TypeVar("Column", bound=Integers)
@@ -105,17 +100,21 @@ class _Batch:
             self._joined = str(self._codes.data, "utf-32-le", "surrogatepass")
         self._signs = np.empty(0, np.int32)
         if every_character:
-            spans = split_characters(self._origins)
+            spans = splitting.split_characters(self._origins)
         elif rules.classifier:
             kinds = rules.classifier.kinds_of(self._codes)
-            spans = split_words(kinds, rejoin_hyphens)
+            spans = splitting.split_words(kinds, rejoin_hyphens)
             if rules.joins_unspaced:
                 spans = join_unspaced(self._codes, kinds, *spans)
             if rules.finds_signs:
                 self._signs = find_signs(self._codes, kinds, self._origins)
         else:
-            spans = split_by_pattern(texts, self._origins, rules.settings.word_pattern or "")
-        self._starts, self._ends = split_long_words(*spans) if rules.splits_long_words else spans
+            spans = splitting.split_by_pattern(
+                texts, self._origins, rules.settings.word_pattern or ""
+            )
+        self._starts, self._ends = (
+            splitting.split_long_words(*spans) if rules.splits_long_words else spans
+        )
 
     def tokens(self) -> Tokens:
         return self.by_hashes() if self._rules.keeps_ascii_words else self.by_vocabulary()
@@ -132,8 +131,7 @@ class _Batch:
         """Applies the rules to each distinct word as written."""
         forms, form_of_token = self._forms(slice(None))
         if self._rules.breaks_words and forms:
-            broken = _break_words(self._rules, forms, form_of_token, self._starts)
-            forms, form_of_token, self._starts, self._ends = broken
+            forms, form_of_token = self._break_words(forms, form_of_token)
         keys = self._rules.keys(forms)
         vocabulary, word_of_form = Vocabulary.of(keys, hash_words(keys))
         words = word_of_form.take(form_of_token)
@@ -146,9 +144,8 @@ class _Batch:
         words, firsts = intern(hashes)
         keys = ascii_spans(narrow, self._starts[firsts], self._ends[firsts])
         if others := [word for word, key in enumerate(keys) if not key.isascii()]:
-            for word, key in zip(
-                others, self._rules.keys(self._written(firsts[others])), strict=True
-            ):
+            folded = self._rules.keys(self._written(firsts[others]))
+            for word, key in zip(others, folded, strict=True):
                 keys[word] = key
         return self._tokens(Vocabulary(keys, hashes[firsts]), words)
 
@@ -156,7 +153,7 @@ class _Batch:
         """For rules that keep ASCII words: those are hashed where they stand, and only the
         others pass through a vocabulary. That is several times faster on English."""
         narrow = narrowed(self._codes, self._rules.settings.folds_case)
-        hashes, not_ascii = hash_ascii_spans(narrow, self._starts, self._ends)
+        hashes, not_ascii = hash_spans(narrow, self._starts, self._ends)
         if not len(others := not_ascii.nonzero()[0]):
             return hashes, narrow
         forms, form_of_token = self._forms(others)
@@ -193,6 +190,17 @@ class _Batch:
         numbers, firsts = intern(fingerprint_spans(self._codes, starts, ends))
         return self._written(firsts if isinstance(tokens, slice) else tokens[firsts]), numbers
 
+    def _break_words(self, forms: list[str], form_of_token: Int32s) -> tuple[list[str], Int32s]:
+        """Replaces each token by its pieces, which become the new forms."""
+        cuts = [self._rules.pieces(form) for form in forms]
+        pieces = [form[i:j] for form, ranges in zip(forms, cuts, strict=True) for i, j in ranges]
+        ranges = np.array([span for ranges in cuts for span in ranges], np.int32)
+        counts = np.array(list(map(len, cuts)))
+        piece = concatenated_ranges(bounds_of(counts)[form_of_token], counts[form_of_token])
+        word_starts = np.repeat(self._starts, counts[form_of_token])
+        self._starts, self._ends = word_starts + ranges[piece, 0], word_starts + ranges[piece, 1]
+        return pieces, piece.astype(np.int32)
+
     def _written(self, tokens: Integers) -> list[str]:
         spans = zip(self._starts[tokens].tolist(), self._ends[tokens].tolist(), strict=True)
         return [self._joined[start:end] for start, end in spans]
@@ -206,13 +214,10 @@ class _Batch:
         if len(self._signs):
             signs, numbers = self.signs()
             words = self.with_signs(words, numbers + np.int32(len(vocabulary.keys)))
-            starts, ends = (
-                self.with_signs(starts, self._signs),
-                self.with_signs(ends, self._signs + 1),
-            )
-            vocabulary = Vocabulary(
-                vocabulary.keys + signs.keys, np.concatenate([vocabulary.hashes, signs.hashes])
-            )
+            starts = self.with_signs(starts, self._signs)
+            ends = self.with_signs(ends, self._signs + 1)
+            hashes = np.concatenate([vocabulary.hashes, signs.hashes])
+            vocabulary = Vocabulary(vocabulary.keys + signs.keys, hashes)
         origin = self._origins[:-1].astype(np.int32).repeat(bounds[1:] - bounds[:-1])
         return Tokens(vocabulary, bounds, words, starts - origin, ends - origin)
 
@@ -242,24 +247,6 @@ def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
         return TokenHashes(batch.bounds(), hashes)
     tokens = batch.by_vocabulary()
     return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
-
-
-def _break_words(
-    rules: WordRules, forms: list[str], form_of_token: Int32s, starts: Int32s
-) -> tuple[list[str], Int32s, Int32s, Int32s]:
-    """Replace each token by its pieces, which become the new forms."""
-    cuts = [rules.pieces(form) for form in forms]
-    pieces = [form[i:j] for form, ranges in zip(forms, cuts, strict=True) for i, j in ranges]
-    ranges = np.array([span for ranges in cuts for span in ranges], np.int32)
-    counts = np.array(list(map(len, cuts)))
-    piece = concatenated_ranges(bounds_of(counts)[form_of_token], counts[form_of_token])
-    word_starts = np.repeat(starts, counts[form_of_token])
-    return (
-        pieces,
-        piece.astype(np.int32),
-        word_starts + ranges[piece, 0],
-        word_starts + ranges[piece, 1],
-    )
 
 
 @kernel

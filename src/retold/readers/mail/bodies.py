@@ -48,12 +48,12 @@ def word_count(text: str) -> int:
 def picture_names(body: Body) -> list[str]:
     """The address of each, or `sha256:` and a digest if the message holds it."""
     # Other attachments are not shown, and often differ on purpose. They are the last resort.
-    shown = [own for own in body.pictures if not body.text or _is_picture(own)]
+    shown = [
+        each
+        for each in body.pictures
+        if not body.text or isinstance(each, str) or each.media_type.startswith("image/")
+    ]
     return list(dict.fromkeys(filter(None, map(_picture_name, shown))))
-
-
-def _is_picture(attached: str | Part) -> bool:
-    return isinstance(attached, str) or attached.media_type.startswith("image/")
 
 
 def _picture_name(picture: str | Part) -> str:
@@ -82,7 +82,9 @@ def _body(part: Part, depth: int) -> Body:
         )
     if part.encloses_message:
         return _body(parsed(part.data) if depth < _DEEPEST_ENCLOSURE else Part(), depth + 1)
-    if part.media_type not in ("text/plain", "text/html") and not _has_lost_its_parts(part):
+    # Its boundary never occurs. Mail programs then show the body as it is.
+    has_lost_its_parts = part.media_type.startswith("multipart/")
+    if part.media_type not in ("text/plain", "text/html") and not has_lost_its_parts:
         return Body("", [], [] if _NO_CONTENT.search(part.media_type) else [part])
     text = text_of(part.data, part.get_content_charset())
     if part.media_type == "text/html" or _HTML.match(text):
@@ -92,11 +94,6 @@ def _body(part: Part, depth: int) -> Body:
     if str(part.get_param("format")).lower() == "flowed":
         text = _unflowed(text, str(part.get_param("delsp")).lower() == "yes")
     return Body(text.strip(), [], [])
-
-
-def _has_lost_its_parts(part: Part) -> bool:
-    """Its boundary never occurs. Mail programs then show the body as it is."""
-    return part.media_type.startswith("multipart/")
 
 
 def _chosen(alternatives: list[Body]) -> Body:

@@ -66,15 +66,13 @@ def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         try:
             if not data:
                 raise UnreadableError(settings.too_large)
-            yield document_of(data if is_single else _as_it_arrived(data), name)
+            if not is_single:  # back to how it arrived
+                data = _QUOTED_FROM.sub(rb"\1", _LAST_BLANK_LINE.sub(b"", data))
+            yield document_of(data, name)
         except UnreadableError as error:
             if is_single:
                 raise
             yield Malformed(name, str(error))
-
-
-def _as_it_arrived(data: bytes) -> bytes:
-    return _QUOTED_FROM.sub(rb"\1", _LAST_BLANK_LINE.sub(b"", data))
 
 
 def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[bytes]:

@@ -56,10 +56,10 @@ class Part(Message):
 
     @property
     def encloses_message(self) -> bool:
-        return (
-            self.media_type.partition("/")[2].startswith(("rfc822", "global"))
-            and "status" not in self.media_type
-        ) or (self.media_type.startswith("application/") and self._is_named(".eml"))
+        kind = self.media_type
+        if kind.partition("/")[2].startswith(("rfc822", "global")) and "status" not in kind:
+            return True
+        return kind.startswith("application/") and self.get_filename("").lower().endswith(".eml")
 
     def leaves(self) -> "Iterator[Part]":
         for child in self.children:
@@ -80,9 +80,6 @@ class Part(Message):
         if not value.isascii():
             value = text_of(value.encode("utf-8", "surrogateescape"), self.get_content_charset())
         return " ".join(_ENCODED_WORDS.sub(_decoded_words, value).split())
-
-    def _is_named(self, extension: str) -> bool:
-        return (self.get_filename() or "").lower().endswith(extension)
 
 
 def without_envelope(data: bytes) -> bytes:
@@ -114,11 +111,8 @@ def text_of(data: bytes, charset: str | None) -> str:
     is_stateful = data.isascii() or (charset or "").startswith(("utf-16", "utf-32"))
     with suppress(LookupError, ValueError):
         if is_stateful:
-            return (
-                data.decode(charset or "iso2022_jp_ext", "replace")
-                .encode(errors="replace")
-                .decode()
-            )
+            text = data.decode(charset or "iso2022_jp_ext", "replace")
+            return text.encode(errors="replace").decode()
     return decode_page(data + b"\n", None, charset) or ""
 
 

@@ -23,6 +23,7 @@ _HOTMAIL_FIELD = "x-hmxmroriginalrecipient"
 _EXIM_COPY = re.compile(rb"^-+ This is a copy of the [^\n]*\n", re.MULTILINE)
 _EXIM_IP = re.compile(rb"^\s*Sender IP Address: *(\S*)", re.MULTILINE)
 _REDACTED = re.compile(r"\W*(redacted\W*)?", re.IGNORECASE)
+_LONGEST_REDACTION = 100
 _RECIPIENTS = ("to", "cc", "delivered-to", "x-original-to", "x-apparently-to", "x-rcpt-to")
 _USUAL_FIELDS = ("from", "to", "subject", "date", "received", "content-type", "message-id")
 _LITTLE_TEXT, _MOST_LISTED = 100, 50
@@ -72,9 +73,8 @@ def document_of(data: bytes, name: str) -> Document:
         "sha256": hashlib.sha256(data).hexdigest(),
         **instead_of_words,
     }
-    return Document(
-        name, "" if _REDACTED.fullmatch(text[:100]) and len(text) < 100 else text, facts, name
-    )
+    is_redacted = len(text) < _LONGEST_REDACTION and _REDACTED.fullmatch(text)
+    return Document(name, "" if is_redacted else text, facts, name)
 
 
 def _instead_of_words(body: Body) -> dict[str, Any]:
@@ -95,9 +95,8 @@ def _report_in(outer: Part) -> _Report:
     enclosed = next((_enclosed(part) for part in parts if part.encloses_message), None)
     feedback = next((p for p in parts if p.media_type == "message/feedback-report"), None)
     if feedback is not None or str(outer.get_param("report-type")).lower() == "feedback-report":
-        block = parsed(
-            re.sub(rb"\n(\r?\n)+", b"\n", feedback.data) if feedback is not None else b""
-        )
+        data = b"" if feedback is None else feedback.data
+        block = parsed(re.sub(rb"\n(\r?\n)+", b"\n", data))
         fields = {name: ", ".join(block.fields(name)) for name in set(block.keys())}
         if fields.get("feedback-type", "").lower() == "xarf":
             return _xarf(parts, fields)
@@ -109,9 +108,8 @@ def _report_in(outer: Part) -> _Report:
         return _Report("hotmail-bare", outer)
     prose = parts[0].data if parts and parts[0].media_type == "text/plain" else b""
     if (copy := _EXIM_COPY.search(prose)) and (ip := _EXIM_IP.search(prose, 0, copy.start())):
-        return _Report(
-            "exim-text", parsed(prose[copy.end() :]), {"source-ip": text_of(ip[1], None)}
-        )
+        fields = {"source-ip": text_of(ip[1], None)}
+        return _Report("exim-text", parsed(prose[copy.end() :]), fields)
     return _Report("not-a-report", outer)
 
 
@@ -143,9 +141,8 @@ def _xarf(parts: list[Part], fields: dict[str, str]) -> _Report:
         payload = str(sample.get("payload", "")).encode(errors="replace")
         if sample.get("base64encoded", "evidence" in report):
             payload = base64.b64decode(payload + b"==")
-        if sample.get("contenttype") == "message/rfc822" and starts_with_field(
-            without_envelope(payload)
-        ):
+        is_message = sample.get("contenttype") == "message/rfc822"
+        if is_message and starts_with_field(without_envelope(payload)):
             return _Report("xarf", parsed(payload), fields)
     return _Report("xarf", Part(), fields)
 

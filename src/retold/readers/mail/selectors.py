@@ -51,12 +51,8 @@ Awaited = frozenset[tuple[int, int]]
 class StyleSheet:
     def __init__(self, css: str) -> None:
         rules = list(islice(_rules_in(css[:LONGEST_CSS], 0), _MOST_SELECTORS))
-        self.has_unknown_background = any(
-            own.name.startswith("background")
-            for r in rules
-            if not r.steps
-            for own in r.declarations
-        )
+        unfollowed = (each.name for rule in rules if not rule.steps for each in rule.declarations)
+        self.has_unknown_background = any(name.startswith("background") for name in unfollowed)
         """A selector that is not followed sets a background, so any text might be on it."""
         self._rules = sorted((r for r in rules if r.steps), key=lambda rule: rule.specificity)
         self._starting = defaultdict[str, list[tuple[int, int]]](list)
@@ -72,10 +68,8 @@ class StyleSheet:
             return (), awaited
         given = {key: value.lower() for key, value in attributes.items()} | {_NAME: name}
         words = {"", *given.values(), *" ".join(given.values()).split()}
-        met, onward = (
-            set[int](),
-            {(n, s) for n, s in awaited if not self._rules[n].steps[s].is_child},
-        )
+        met = set[int]()
+        onward = {(n, s) for n, s in awaited if not self._rules[n].steps[s].is_child}
         for number, step in awaited.union(*(self._starting.get(word, ()) for word in words)):
             steps = self._rules[number].steps
             if all(k in given and _OPERATORS[how](given[k], v) for k, how, v in steps[step].tests):

@@ -178,9 +178,8 @@ def is_speck(given: Mapping[str, str], declarations: tuple[Declaration, ...]) ->
 
 def _value(tokens: list[Any], is_colour: bool = False) -> Value:
     parts = list[str | Colour | Length | Variable]()
-    for token in [own for own in tokens if own.type not in ("whitespace", "comment")][
-        :_MOST_TOKENS
-    ]:
+    tokens = [token for token in tokens if token.type not in ("whitespace", "comment")]
+    for token in tokens[:_MOST_TOKENS]:
         # Mail programs, like browsers in their quirks mode, let a colour go without its #.
         if is_colour and token.type in ("ident", "number", "dimension") and not colour_of(token):
             digits = getattr(token, "representation", token.value) + getattr(token, "unit", "")

@@ -153,11 +153,10 @@ def _elements(
     for source in sources:
         name, is_end, _, _, _, _ = tag = known[source]
         if (is_end and opened[name]) or (name == names[-1] and name in _ENDED_BY_THE_NEXT):
-            while True:
+            closed = None
+            while closed != name:
                 elements.pop()
                 opened[closed := names.pop()] -= 1
-                if closed == name:
-                    break
         if not is_end:
             if not (element := elements[-1].children.get(source)):
                 facts = _styled(tag, elements[-1], sheet)

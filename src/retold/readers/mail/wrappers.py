@@ -55,26 +55,25 @@ def with_links_unwrapped(text: str, links: list[str]) -> tuple[str, list[str]]:
     lower = " ".join([text, *links]).lower()
     if not any(gateway in lower for gateway in _GATEWAYS):
         return text, links
-    plain, hosts = list(map(unwrapped, links)), set[str]()
+    hosts = set[str]()
+
+    def plain(link: str) -> str:
+        if (inner := unwrapped(link)) != link and (found := LINK.match(inner)):
+            hosts.add(found[1].lower().removeprefix("www."))
+        return inner
 
     def in_text(found: re.Match[str]) -> str:
         link = found[0].rstrip(_CLOSING)
-        plain.append(unwrapped(link))
-        wrapped.append(link)
-        return plain[-1] + found[0][len(link) :]
+        return plain(link) + found[0][len(link) :]
 
-    wrapped = list(links)
-    text = LINK.sub(in_text, text)
-    for before, after in zip(wrapped, plain, strict=True):
-        if before != after and (found := LINK.match(after)):
-            hosts.add(found[1].lower().removeprefix("www."))
+    text, links = LINK.sub(in_text, text), list(map(plain, links))
     # Proofpoint can also write each link's host after it, in brackets.
     text = re.sub(
         r" ?\[(?:www\.)?([\w.\[\]-]{1,200})\]",
         lambda own: "" if own[1].replace("[.]", ".").lower() in hosts else own[0],
         text,
     )
-    return text, plain[: len(links)]
+    return text, links
 
 
 def _inner(link: str) -> str | None:

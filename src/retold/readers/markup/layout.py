@@ -44,7 +44,8 @@ def laid_out(pieces: Sequence[str], between_fields: str = " ") -> tuple[str, lis
     """The text, and the offset of each `Mark`."""
     text = _PARTS_IN_A_ROW.sub("", "".join(pieces))
     text = _FIELDS_IN_A_ROW.sub(lambda match: between_fields + match[1], text)
-    text = _glued(_singly_spaced(text))
+    text = f"{PARAGRAPH}{_singly_spaced(text)}{PARAGRAPH}"
+    text = "".join(map(_trimmed, text.split(GLUE)))
     text = f"\n{text}\n".replace(LINE, "\n").replace(PARAGRAPH, "\n" + PARAGRAPH)
     text = _SPACED_MARKS.sub(_marks_last, text).replace("  ", " ")
     text = _BREAKS.sub(_one_break, text).replace(" \n", "\n").lstrip("\n")
@@ -60,11 +61,6 @@ def _singly_spaced(text: str) -> str:
         while spaces in data:
             data = data.replace(spaces, b" ")
     return data.strip().decode()
-
-
-def _glued(text: str) -> str:
-    stretches = f"{PARAGRAPH}{text}{PARAGRAPH}".split(GLUE)
-    return "".join(map(_trimmed, stretches))
 
 
 def _trimmed(stretch: str) -> str:

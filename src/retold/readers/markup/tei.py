@@ -9,20 +9,10 @@ import msgspec
 
 from retold.model.document import Document
 from retold.readers.document import ReadSettings
-from retold.readers.markup import elements
+from retold.readers.markup import elements, layout
 from retold.readers.markup.attributes import Held, with_attributes
 from retold.readers.markup.elements import AROUND
-from retold.readers.markup.layout import (
-    FIELD_END,
-    FIELD_START,
-    GLUE,
-    LINE,
-    PARAGRAPH,
-    PART_END,
-    PART_START,
-    Mark,
-    laid_out,
-)
+from retold.readers.markup.layout import FIELD_END, FIELD_START, GLUE, LINE, PARAGRAPH, Mark
 from retold.readers.markup.parsing import Attributes, Builder, too_deep
 from retold.readers.markup.raised import shifted
 
@@ -117,7 +107,7 @@ class TextBuilder(Builder):
         self.pieces.clear()  # `write` may form a cycle, which would hold them for a long time
         if not self.is_tei:
             pieces = with_attributes(pieces, self._characters)
-        text, offsets = laid_out(pieces, " " if self.is_tei else LINE)
+        text, offsets = layout.laid_out(pieces, " " if self.is_tei else LINE)
         locators: dict[int, str] = {}
         latest = ["", ""]
         marks = cast("Iterator[Mark]", filter(Mark.__instancecheck__, pieces))
@@ -168,9 +158,6 @@ class TextBuilder(Builder):
     def _field(self, element: _Open) -> str:
         self.pieces.append(FIELD_START)
         return FIELD_END
-
-    def _left_out(self, element: _Open) -> _Close:
-        return self._leave_out
 
     def _code(self, element: _Open) -> _Close:
         """A play has a script too, and a beer a style."""
@@ -242,9 +229,6 @@ class TextBuilder(Builder):
         self.pieces.insert(element.first, sign)
         self.pieces.append(sign)
 
-    def _in_one_word(self, element: _Open) -> _Close:
-        return self._unindent
-
     def _unindent(self, element: _Open) -> None:
         """For elements that lie in one word, or are one."""
         self.pieces[element.first :] = _unindented(self.pieces[element.first :])
@@ -276,11 +260,15 @@ class TextBuilder(Builder):
         return close
 
     def _word_part(self, element: _Open) -> str:
-        self.pieces.append(PART_START)
-        return PART_END
+        self.pieces.append(layout.PART_START)
+        return layout.PART_END
 
     def _segment(self, element: _Open) -> _Close:
-        return PART_END if element.attributes.get("rend") == "decorInit" else self._styled(element)
+        return (
+            layout.PART_END
+            if element.attributes.get("rend") == "decorInit"
+            else self._styled(element)
+        )
 
     def _glyph(self, element: _Open) -> _Close:
         reference = element.attributes.get("ref", "")
@@ -288,13 +276,13 @@ class TextBuilder(Builder):
             return self._replacing(GLUE)
         if reference.endswith("AbbrStroke"):
             self.pieces.append(GLUE)
-            return PART_END
+            return layout.PART_END
         return "" if reference.endswith("punc") else self._word_part(element)
 
     def _gap(self, element: _Open) -> _Close:
         attributes = element.attributes
         if _LETTERS.search(attributes.get("extent", "") + attributes.get("unit", "")):
-            return self._replacing(PART_START, ILLEGIBLE_LETTERS, PART_END)
+            return self._replacing(layout.PART_START, ILLEGIBLE_LETTERS, layout.PART_END)
         return self._replacing(ILLEGIBLE_WORDS)
 
     def _fact(self, element: _Open) -> _Close:
@@ -310,7 +298,7 @@ class TextBuilder(Builder):
         describes_parent = not self.is_tei and field != "title" and len(around) < elements.DEEPEST
         if is_best or describes_parent:
             value = elements.date_in(element.attributes) if field == "date" else ""
-            if value := value or " ".join(laid_out(self.pieces[element.first :])[0].split()):
+            if value := value or " ".join(layout.laid_out(self.pieces[element.first :])[0].split()):
                 if rank is not None and is_best:
                     self._facts[field] = rank, value
                 if describes_parent:
@@ -327,12 +315,12 @@ class TextBuilder(Builder):
 _EMPTY = ("lb", "pb", "cb", "milestone")
 _MAYBE_TEXT = ("note", "app", *elements.CODE)
 _RULES: dict[str, Callable[[TextBuilder, _Open], _Close]] = {
-    **dict.fromkeys(elements.LEFT_OUT, TextBuilder._left_out),
+    **dict.fromkeys(elements.LEFT_OUT, lambda builder, _: builder._leave_out),
     **dict.fromkeys(elements.CODE, TextBuilder._code),
     **dict.fromkeys(elements.NOTES, TextBuilder._note),
     **dict.fromkeys(_EMPTY, TextBuilder._break),
     **dict.fromkeys(["choice", "app", "rdgGrp"], TextBuilder._alternatives),
-    **dict.fromkeys(["expan", "subst"], TextBuilder._in_one_word),
+    **dict.fromkeys(["expan", "subst"], lambda builder, _: builder._unindent),
     **dict.fromkeys(["sic", "orig", "abbr", "am"], TextBuilder._as_in_the_source),
     **dict.fromkeys(["hi", *_HEIGHTS], TextBuilder._styled),
     **dict.fromkeys([*elements.FIELDS, "head"], TextBuilder._fact),
@@ -341,7 +329,7 @@ _RULES: dict[str, Callable[[TextBuilder, _Open], _Close]] = {
     "ex": TextBuilder._word_part,
     "seg": TextBuilder._segment,
 }
-_TEI_RULES = _RULES | dict.fromkeys(elements.LEFT_OUT_OF_TEI, TextBuilder._left_out)
+_TEI_RULES = _RULES | dict.fromkeys(elements.LEFT_OUT_OF_TEI, lambda builder, _: builder._leave_out)
 
 
 def _is_raised(element: _Open) -> bool | None:

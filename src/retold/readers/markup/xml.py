@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from retold.model.document import Document
 from retold.model.problems import Option
 from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
@@ -77,7 +79,7 @@ class _Splitter(Builder):
         self._name = name
         self._elements = (local(settings.split),) if settings.split else WORKS
         self._parts = [_Part(TextBuilder(settings, is_tei), 0, None, 0, {}, [])]
-        self._found: list[tuple[Document, int] | None] = []
+        self._found: list[Document | None] = []
         self._names: Counter[str] = Counter()
         self._depth = self._id_depth = self._outside = 0
 
@@ -119,19 +121,13 @@ class _Splitter(Builder):
     def documents(self) -> list[Document]:
         """In the order of their start tags. One without an id is numbered, as a table's row is."""
         return [
-            Document(
-                found.id or f"{self._name}:{number}",
-                found.text,
-                found.metadata,
-                f"{self._name}:{line}",
-                found.locators,
-            )
-            for number, (found, line) in enumerate(filter(None, self._found), 1)
+            replace(found, id=found.id or f"{self._name}:{number}")
+            for number, found in enumerate(filter(None, self._found), 1)
         ]
 
     def notices(self) -> list[Notice]:
         outside = self._outside + len(self._parts[0].builder.document("", "").text)
-        total = outside + sum(len(found.text) for found, _ in filter(None, self._found))
+        total = outside + sum(len(found.text) for found in filter(None, self._found))
         if outside <= _NOTABLE_SHARE * total:
             return []
         message = f"left out the {outside / total:.0%} of its text that is in no"
@@ -164,10 +160,10 @@ class _Splitter(Builder):
         outer = self._parts[-1].builder
         outer.pieces.append(PARAGRAPH)
         outer.turn_to_page_of(part.builder)
-        found = part.builder.document("".join(part.id).strip(), "")
+        found = part.builder.document("".join(part.id).strip(), f"{self._name}:{part.line}")
         if part.slot is None:
             self._outside += len(found.text)
         elif found.text or part.slot == len(self._found) - 1:  # else it only groups others
             for field, value in part.inherited.items():
                 found.metadata.setdefault(field, value)
-            self._found[part.slot] = found, part.line
+            self._found[part.slot] = found

@@ -78,12 +78,9 @@ def _relations(package: Package, part: str) -> dict[str, str]:
     """The parts that `part` refers to, by their id and by the last word of their type."""
     folder, name = posixpath.split(part)
     found: dict[str, str] = {}
-
-    def start(name: str, given: dict[str, str]) -> None:
+    for given in package.elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
         target = beside(part, given.get("Target", ""))
         found[given.get("Type", "").rpartition("/")[2]] = found[given.get("Id", "")] = target
-
-    package.parse(posixpath.join(folder, "_rels", f"{name}.rels"), start)
     return found
 
 

@@ -23,12 +23,12 @@ _BETWEEN_CHAPTERS = "\n\n"
 
 def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     with opened(source, settings, "EPUB") as package:
-        roots = _elements(package, "META-INF/container.xml", "rootfile")
+        roots = package.elements("META-INF/container.xml", "rootfile")
         if not roots:
             raise UnreadableError("a ZIP archive, but not an EPUB")
         root = roots[0].get("full-path", "")
         parts = _chapters(package, root)
-        locked = _elements(package, "META-INF/encryption.xml", "CipherReference")
+        locked = package.elements("META-INF/encryption.xml", "CipherReference")
         if {beside("", unquote(own.get("URI", ""))) for own in locked}.intersection(parts):
             raise UnreadableError("an EPUB that is encrypted (DRM); use a copy without it")
         sheet = cache(lambda part: package.read(part).decode("utf-8-sig", "replace"))
@@ -47,21 +47,15 @@ def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     )
 
 
-def _elements(package: Package, part: str, wanted: str) -> list[dict[str, str]]:
-    found: list[dict[str, str]] = []
-    package.parse(part, lambda name, given: found.append(given) if name == wanted else None)
-    return found
-
-
 def _chapters(package: Package, root: str) -> list[str]:
     """Without the table of contents, which repeats the headings."""
     parts = {
         item.get("id"): beside(root, unquote(item.get("href", "")))
-        for item in _elements(package, root, "item")
+        for item in package.elements(root, "item")
         if "nav" not in item.get("properties", "").split()
         and item.get("media-type", "xml").endswith(("xml", "html", "document"))
     }
-    spine = (parts.get(own.get("idref")) for own in _elements(package, root, "itemref"))
+    spine = (parts.get(own.get("idref")) for own in package.elements(root, "itemref"))
     return list(dict.fromkeys(filter(None, spine)))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import ENCRYPTED, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.mail.colours import UNKNOWN
 from retold.readers.office.package import opened
 from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
@@ -30,7 +30,8 @@ _HEIGHT = re.compile(r"(?P<up>super|0*[1-9])|(?P<down>sub|-0*[1-9])")
 
 def read_odt(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     with opened(source, settings, "OpenDocument text") as package:
-        package.parse("META-INF/manifest.xml", _refuse_encryption)
+        if package.elements("META-INF/manifest.xml", "encryption-data"):
+            raise UnreadableError(ENCRYPTED)
         content = _Content()
         package.parse("styles.xml", content.define)
         package.parse("content.xml", content.start, content.end, content.write)
@@ -38,11 +39,6 @@ def read_odt(source: Source, settings: ReadSettings) -> Iterator[Reading]:
             raise UnreadableError("a ZIP archive, but not an OpenDocument text")
         metadata = package.fields("meta.xml", _PROPERTIES)
     yield from content.text.readings(source.name, metadata)
-
-
-def _refuse_encryption(name: str, _: dict[str, str]) -> None:
-    if name == "encryption-data":
-        raise UnreadableError("encrypted; save a copy without the password")
 
 
 def _changes(name: str, given: dict[str, str]) -> Changes:

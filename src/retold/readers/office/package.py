@@ -6,13 +6,13 @@ XML parts are streamed, because a tree of a long document takes many times its s
 import io
 import posixpath
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO
 from urllib.parse import unquote
 
-from retold.readers.document import ReadSettings, Source, UnreadableError
+from retold.readers.archives import ZIP_DAMAGE
+from retold.readers.document import ENCRYPTED, ReadSettings, Source, UnreadableError
 from retold.readers.markup.parsing import Parser, explained, too_deep
 from retold.readers.streams import seekable
 
@@ -30,7 +30,7 @@ def opened(source: Source, settings: ReadSettings, kind: str) -> Iterator["Packa
     try:
         with seekable(source.stream, settings) as file:
             yield Package(file, settings)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+    except ZIP_DAMAGE as error:
         raise UnreadableError(f"a damaged {kind}, or one cut short ({error})") from None
 
 
@@ -39,7 +39,7 @@ def beside(part: str, link: str) -> str:
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), link)).lstrip("/")
 
 
-def ignore(*_: object) -> None:
+def _ignore(*_: object) -> None:
     pass
 
 
@@ -67,6 +67,12 @@ class Package:
         with self._open(part) as stream:
             return stream.read()
 
+    def elements(self, part: str, wanted: str) -> list[dict[str, str]]:
+        """The attributes of each element of that name."""
+        found: list[dict[str, str]] = []
+        self.parse(part, lambda name, given: found.append(given) if name == wanted else None)
+        return found
+
     def fields(self, part: str, names: dict[str, str]) -> dict[str, str]:
         """The text of the first element of each name, under the field that `names` gives it."""
         found: dict[str, str] = {}
@@ -75,11 +81,15 @@ class Package:
             if name in names and text.strip():
                 found.setdefault(names[name], " ".join(text.split()))
 
-        self.parse(part, ignore, end)
+        self.parse(part, _ignore, end)
         return found
 
     def parse(
-        self, part: str, start: Start, end: End = ignore, write: Callable[[str], None] | None = None
+        self,
+        part: str,
+        start: Start,
+        end: End = _ignore,
+        write: Callable[[str], None] | None = None,
     ) -> None:
         """Names lose their prefix. `write` gets the text, or else `end` that since the last tag."""
         if part not in self:
@@ -117,19 +127,16 @@ class Package:
         if (member := self._member(part)) is None:
             raise UnreadableError(f"damaged: its part {part!r} is missing")
         if member.flag_bits & 1:
-            raise UnreadableError("encrypted; save a copy without the password")
+            raise UnreadableError(ENCRYPTED)
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise UnreadableError("a ZIP archive, but not packed as documents are")
         top = self._top
         top._unpacked += member.file_size
         if top._unpacked > self.settings.max_document_bytes:
             raise UnreadableError("unpacked, it is ", self.settings.too_large)
-        for unpacked, packed in (
-            (member.file_size, member.compress_size),
-            (top._unpacked, top._packed),
+        sizes = (member.file_size, member.compress_size), (top._unpacked, top._packed)
+        if any(
+            size > _ANY_COMPRESSION_UP_TO + _MOST_COMPRESSION * packed for size, packed in sizes
         ):
-            if unpacked > _ANY_COMPRESSION_UP_TO + _MOST_COMPRESSION * packed:
-                raise UnreadableError(
-                    "it unpacks out of all proportion, as a compression bomb does"
-                )
+            raise UnreadableError("it unpacks out of all proportion, as a compression bomb does")
         return self._archive.open(member)

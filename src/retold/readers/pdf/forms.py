@@ -1,7 +1,7 @@
 """What people have filled in or typed onto a PDF, which is not in its pages' own text."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -40,16 +40,15 @@ class Form:
         """Such a form's only page asks for another viewer. What was filled in is XML."""
         if self._pdf.get_formtype() != raw.FORMTYPE_XFA_FULL:
             return []
-        return [value for packet in self._packets() for value in _xfa_values(packet)]
-
-    def _packets(self) -> Iterator[bytes]:
+        values = []
         for index in range(raw.FPDF_GetXFAPacketCount(self._pdf)):
             size = ctypes.c_ulong()
             raw.FPDF_GetXFAPacketContent(self._pdf, index, None, 0, size)
             packet = ctypes.create_string_buffer(size.value)
             raw.FPDF_GetXFAPacketContent(self._pdf, index, packet, size.value, size)
             if b"<xfa:datasets" in packet.raw:
-                yield packet.raw
+                values += _xfa_values(packet.raw)
+        return values
 
     def _text(self, annotation: Any) -> str:
         kind = raw.FPDFAnnot_GetSubtype(annotation)
@@ -96,15 +95,13 @@ def _xfa_values(packet: bytes) -> list[str]:
     pieces: list[str] = []
     path: list[str] = []
 
-    def start(name: str, _: object) -> None:
-        path.append(name)
-
     def end(name: str) -> None:
         pieces.append("\0")
         path.pop()
 
     parser = Parser(lambda text: pieces.append(text) if path[1:3].count("xfa:data") else None)
-    parser.expat.StartElementHandler, parser.expat.EndElementHandler = start, end
+    parser.expat.StartElementHandler = lambda name, _: path.append(name)
+    parser.expat.EndElementHandler = end
     with explained():
         parser.expat.Parse(packet, True)
     return list(filter(None, map(str.strip, "".join(pieces).split("\0"))))

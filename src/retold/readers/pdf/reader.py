@@ -5,13 +5,21 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import NamedTuple
 
 from retold.model.document import Document
 from retold.model.problems import Limit
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import MEGABYTE, Notice, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.document import (
+    ENCRYPTED,
+    MEGABYTE,
+    Notice,
+    Reading,
+    ReadSettings,
+    Source,
+    UnreadableError,
+)
 from retold.readers.pdf.margins import Page, without_running_heads
 from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
@@ -66,17 +74,13 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 
 def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[_Pages]:
-    read = partial(_batch, path, source, settings)
-    opening = read(range(_PAGES_A_TASK))
-    size = max(_PAGES_A_TASK, opening.total // _MOST_TASKS + 1)
-    rest = [range(first, first + size) for first in range(_PAGES_A_TASK, opening.total, size)]
-    return chain([opening], Workers(source.processes.count).stream(read, rest))
-
-
-def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> _Pages:
     memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
+    read = partial(source.processes.call, _read_pages, path, memory)
     try:
-        return source.processes.call(_read_pages, path, pages.start, pages.stop, memory)
+        yield (opening := read(range(_PAGES_A_TASK)))
+        size = max(_PAGES_A_TASK, opening.total // _MOST_TASKS + 1)
+        rest = [range(first, first + size) for first in range(_PAGES_A_TASK, opening.total, size)]
+        yield from Workers(source.processes.count).stream(read, rest)
     except (ProcessDiedError, MemoryError):
         raise UnreadableError(
             f"a damaged PDF, or a page took over {_SECONDS_A_PAGE} seconds or passed ",
@@ -84,7 +88,7 @@ def _batch(path: str, source: Source, settings: ReadSettings, pages: range) -> _
         ) from None
 
 
-def _read_pages(path: str, first: int, stop: int, memory: int) -> _Pages:
+def _read_pages(path: str, memory: int, numbers: range) -> _Pages:
     """It runs in a helper process, which it puts under limits."""
     import pypdfium2 as pdfium
 
@@ -95,7 +99,7 @@ def _read_pages(path: str, first: int, stop: int, memory: int) -> _Pages:
     try:
         with pdfium.PdfDocument(path) as pdf, closing(Form(pdf)) as form:
             pages, scanned = [], 0
-            for number in range(first, min(stop, len(pdf))):
+            for number in range(numbers.start, min(numbers.stop, len(pdf))):
                 limit_process(memory, _SECONDS_A_PAGE)
                 page = pdf[number]
                 pages.append(read := read_page(page))
@@ -105,7 +109,7 @@ def _read_pages(path: str, first: int, stop: int, memory: int) -> _Pages:
             return _Pages(pages, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise UnreadableError("encrypted; save a copy without the password") from None
+            raise UnreadableError(ENCRYPTED) from None
         raise UnreadableError(f"a damaged PDF ({str(error).rstrip('.')})") from None
     finally:
         limit_process(memory, 0)

@@ -13,25 +13,18 @@ from retold.readers.scans.lines import Page, document_of, numbered, whole_number
 from retold.readers.tags import split_at_uncounted
 
 _PAGE, _BLOCK, _LINE, _WORD, _HIDDEN, _RAISED, _LOWERED, _OTHER = range(8)
+_LINES = "ocr_line ocrx_line ocr_header ocr_footer ocr_caption ocr_textfloat ocr_pageno"
 _CLASSES = {
-    name: kind
-    for kind, names in [
-        (_PAGE, "ocr_page"),
-        (_BLOCK, "ocr_par ocr_carea ocr_column ocrx_block"),
-        (_LINE, "ocr_line ocrx_line ocr_header ocr_footer ocr_caption ocr_textfloat ocr_pageno"),
-        (_WORD, "ocrx_word ocr_word"),
-    ]
-    for name in names.split()
+    "ocr_page": _PAGE,
+    **dict.fromkeys(["ocr_par", "ocr_carea", "ocr_column", "ocrx_block"], _BLOCK),
+    **dict.fromkeys(_LINES.split(), _LINE),
+    **dict.fromkeys(["ocrx_word", "ocr_word"], _WORD),
 }
 _TAGS = {
-    name: kind
-    for kind, names in [
-        (_BLOCK, "p div h1 h2 h3 h4 h5 h6 td th li"),
-        (_HIDDEN, "title script style del"),
-        (_RAISED, "sup"),
-        (_LOWERED, "sub"),
-    ]
-    for name in names.split()
+    **dict.fromkeys(["p", "div", "h1", "h2", "h3", "h4", "h5", "h6", "td", "th", "li"], _BLOCK),
+    **dict.fromkeys(["title", "script", "style", "del"], _HIDDEN),
+    "sup": _RAISED,
+    "sub": _LOWERED,
 }
 _EMPTY = ("br", "meta", "link", "img", "hr")
 # The ids under which Tesseract lists the letters that it considered.
@@ -51,7 +44,7 @@ def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: {error}") from None
     if markup.strip() and not parser.is_hocr:
         raise mistaken("hOCR", "a page with no ocr_page")
-    if parser.is_inside_a_page:
+    if any(parser.inside[kind] for kind in (_PAGE, _LINE, _WORD)):
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: cut short")
     yield document_of(source.name, numbered(parser.pages))
 
@@ -65,13 +58,9 @@ class _Parser(HTMLParser):
         self.is_hocr = self.is_omitting = False
         self._settings = settings
         self._open: list[tuple[str, int]] = []
-        self._inside: Counter[str | int] = Counter()
+        self.inside: Counter[str | int] = Counter()
         """How many elements are open, by tag and by kind."""
         self._line: list[str] = []
-
-    @property
-    def is_inside_a_page(self) -> bool:
-        return any(self._inside[kind] for kind in (_PAGE, _LINE, _WORD))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _EMPTY:
@@ -81,7 +70,7 @@ class _Parser(HTMLParser):
         kinds = [_CLASSES[name] for name in given.get("class", "").split() if name in _CLASSES]
         self.is_hocr |= bool(kinds)
         kind = min(kinds, default=_TAGS.get(tag, _OTHER))
-        if not kinds and self._inside[_WORD] and given.get("id", "").startswith(_REJECTED):
+        if not kinds and self.inside[_WORD] and given.get("id", "").startswith(_REJECTED):
             kind = _HIDDEN
         if tag == "p" and self._open and self._open[-1][0] == "p":
             self.handle_endtag("p")  # which HTML lets one leave out
@@ -90,20 +79,20 @@ class _Parser(HTMLParser):
             numbers = dict(_PAGE_NUMBER.findall(given.get("title", "")))
             self.pages.append(Page([[]], numbers.get("l", ""), whole_number(numbers.get("p")) + 1))
         self._open.append((tag, kind))
-        self._inside.update((tag, kind))
+        self.inside.update((tag, kind))
         if len(self._open) > self._settings.max_depth:
             raise too_deep(self._settings)
 
     def handle_endtag(self, tag: str) -> None:
         closed = None
-        while closed != tag and self._inside[tag]:
+        while closed != tag and self.inside[tag]:
             closed, kind = self._open.pop()
-            self._inside[closed] -= 1
-            self._inside[kind] -= 1
+            self.inside[closed] -= 1
+            self.inside[kind] -= 1
             self._edge(kind)
 
     def handle_data(self, data: str) -> None:
-        inside = self._inside
+        inside = self.inside
         if inside[_HIDDEN] or self.is_omitting or not (self.pages or inside[_LINE] + inside[_WORD]):
             return
         if inside[_WORD] and "\n" in data:  # indentation around a letter or a style
