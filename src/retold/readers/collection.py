@@ -61,7 +61,7 @@ class Documents:
             _warn_of_paths(self._items, name)
             self._items = [self._listed(item) for item in self._items]
         every = [*(files.settings for files in self._files()), settings]
-        self._sidecars = list({own.metadata: own for own in every if own.metadata}.values())
+        self._sidecars = list({each.metadata: each for each in every if each.metadata}.values())
         self._folder = Path()
 
     def readings(
@@ -116,7 +116,7 @@ class Documents:
         if not len(self._items):
             return None
         items, wanted = self._items, getattr(self._settings, name)
-        has_rows = not isinstance(items, list) or any(isinstance(own, Mapping) for own in items)
+        has_rows = not isinstance(items, list) or any(isinstance(item, Mapping) for item in items)
         return (
             name in (*_JOB_SETTINGS, "metadata")
             or (name in ("text_field", "id_field") and has_rows)
@@ -160,15 +160,16 @@ class Documents:
     def ids_shared_with(self, other: "Documents") -> frozenset[str]:
         """Of the documents in the files that both read in the same way."""
         both, shared = self._file_readings() & other._file_readings() - {None}, []
-        for own in self._files() if both else ():
-            how = repr(own.settings)
-            shared.append(own.with_entries(e for e in own.entries() if _reading_of(e, how) in both))
+        for files in self._files() if both else ():
+            how = repr(files.settings)
+            entries = (entry for entry in files.entries() if _reading_of(entry, how) in both)
+            shared.append(files.with_entries(entries))
         readings = flattened(parts_of(shared, lean=True), True) if shared else ()
         return frozenset(each.id for each in readings if isinstance(each, Document))
 
     def estimated_size(self) -> int:
         """The bytes of text in its files."""
-        return sum(own.estimated_size(entry) for own in self._files() for entry in own.entries())
+        return sum(sum(map(files.estimated_size, files.entries())) for files in self._files())
 
     def portable_files(self) -> list[Files] | None:
         """All of it, if another process could read it: no text that was passed in, and no pipe."""
@@ -181,13 +182,13 @@ class Documents:
         if (files := self.portable_files()) is None:
             return None
         tables = [Path(settings.metadata or "") for settings in self._sidecars]
-        found = [entry for own in files for entry in own.entries()]
+        found = [entry for each in files for entry in each.entries()]
         entries = [*found, *(InputFile(table, True, table) for table in tables)]
         statuses = [e if isinstance(e, Skipped) else (e.name, e.status) for e in entries]
         if any(isinstance(status, tuple) and not status[1] for status in statuses):
             return None
-        settings = [msgspec.structs.replace(own.settings, threads=None) for own in files]
-        return [statuses, settings, [len(own.entries()) for own in files], list(map(str, tables))]
+        settings = [msgspec.structs.replace(each.settings, threads=None) for each in files]
+        return [statuses, settings, [len(each.entries()) for each in files], list(map(str, tables))]
 
     def with_files(self, files: Files) -> "Documents":
         """A slice of it."""
@@ -215,10 +216,10 @@ class Documents:
         return [item for item in items if isinstance(item, Files)]
 
     def _entries(self) -> Iterator[Entry]:
-        return (entry for own in self._files() for entry in own.entries())
+        return (entry for files in self._files() for entry in files.entries())
 
     def _file_readings(self) -> set[tuple[str, str] | None]:
-        sets = ((own.entries(), repr(own.settings)) for own in self._files())
+        sets = ((files.entries(), repr(files.settings)) for files in self._files())
         return {
             _reading_of(e, how) for entries, how in sets for e in entries if type(e) is not Skipped
         }

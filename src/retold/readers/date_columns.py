@@ -19,7 +19,7 @@ def evidence_in(
     records: Iterable[Record], wanted: Container[int] = ()
 ) -> tuple[Evidence, dict[int, Evidence]]:
     """That of them all; and for those `wanted`, by position, that of their own table."""
-    whole, own = Counter[str](), {}
+    whole, by_position = Counter[str](), {}
     tables = defaultdict[str, Evidence](Counter)
     for position, (place, metadata) in enumerate(records):
         conventions = list(meanings_in(metadata))
@@ -27,8 +27,8 @@ def evidence_in(
             whole[conventions[0]] += 1
             tables[_ROW_NUMBER.sub("", place)][conventions[0]] += 1
         if position in wanted:
-            own[position] = tables[_ROW_NUMBER.sub("", place)]
-    return whole, own
+            by_position[position] = tables[_ROW_NUMBER.sub("", place)]
+    return whole, by_position
 
 
 def possible(meanings: Meanings, nearest_first: Sequence[Evidence]) -> list[str]:
@@ -45,7 +45,7 @@ def is_ambiguous(meanings: Meanings) -> bool:
 
 def note_conventions(rows: Collection[dict[str, Any]]) -> None:
     """Writes into each row with an ambiguous date what the others settle."""
-    ambiguous = [(row, own) for row in rows if is_ambiguous(own := meanings_in(row))]
+    ambiguous = [(row, found) for row in rows if is_ambiguous(found := meanings_in(row))]
     evidence = evidence_in(("", row) for row in rows)[0] if ambiguous else Evidence()
     for row, meanings in ambiguous:
         if len(conventions := possible(meanings, [evidence])) == 1:

@@ -50,9 +50,9 @@ def _read(syntax: str, source: Source, settings: ReadSettings) -> Iterator[Part]
     last = head[header.stop - 1].text
     line_end = (last[len(last.rstrip("\r\n")) :] or "\n").encode(blocks.encoding or "utf-8")
 
-    def stored(own: list[_Line]) -> bytes:
-        data = own[0].stored if len(own) == 1 else b"".join(line.stored for line in own)
-        return data if own[-1].text.endswith(("\n", "\r")) else data + line_end
+    def stored(lines: list[_Line]) -> bytes:
+        data = lines[0].stored if len(lines) == 1 else b"".join(line.stored for line in lines)
+        return data if lines[-1].text.endswith(("\n", "\r")) else data + line_end
 
     preamble = blocks.mark + stored(head[: header.stop])
     columns = (header.delimiter, *map(folded, header.cells))
@@ -105,10 +105,10 @@ def _lines(blocks: Blocks, block: bytes) -> Iterator[_Line]:
 def _reading(head: list[_Line], delimiter: str, settings: ReadSettings) -> list[Row]:
     """The opening rows, if this were the delimiter. A title's quotes need not pair up."""
     rows = []
-    for line, cells, own, problem in _records(head, Row(0, 0, delimiter, []), settings):
+    for line, cells, lines, problem in _records(head, Row(0, 0, delimiter, []), settings):
         if problem:
-            cells = next(csv.reader([own[0].text], delimiter=delimiter), [])
-        rows.append(Row(line, line + len(own), delimiter, cells))
+            cells = next(csv.reader([lines[0].text], delimiter=delimiter), [])
+        rows.append(Row(line, line + len(lines), delimiter, cells))
     return rows
 
 
@@ -132,8 +132,8 @@ def _records(lines: Iterable[_Line], header: Row, settings: ReadSettings) -> Ite
     number, escape = header.stop, None
     while True:
         taken.clear()
-        own = iter(next_line, None)
-        reader = csv.reader(own, delimiter=header.delimiter, escapechar=escape, strict=True)
+        texts = iter(next_line, None)
+        reader = csv.reader(texts, delimiter=header.delimiter, escapechar=escape, strict=True)
         try:
             cells, problem = next(reader, None), ""
         except csv.Error as error:

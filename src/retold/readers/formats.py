@@ -72,7 +72,7 @@ _HOCR = re.compile(rb"""<(?:meta name|div class)=["']ocr[-_](?:system|capabiliti
 _NEVER_TEXT = {
     "pdf": "a PDF; rename it",
     "docx": "a ZIP archive; if it is a Word document, rename it",
-    **{own: f"a .{own} file; rename it" for own in ("odt", "ods", "epub")},
+    **{name: f"a .{name} file; rename it" for name in ("odt", "ods", "epub")},
     "office": "an encrypted or old Office file; save it as .docx without a password",
     "gzip": "compressed with gzip; add .gz to its name",
     "rtf": "an RTF document; rename it",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from retold.model.problems import MissingColumn
@@ -50,11 +51,11 @@ class NoTextColumnError(UnreadableError):
 def find_header(readings: Sequence[Sequence[Row]], settings: ReadSettings) -> Row:
     """`readings` are the opening rows, as cut by each delimiter that the table might have."""
     by_delimiter = {rows[0].delimiter: rows for rows in readings}
-    rows = sorted((row for own in readings for row in own if row.filled), key=lambda row: row.line)
+    rows = sorted((row for row in chain(*readings) if row.filled), key=lambda row: row.line)
 
     def opens_table(row: Row) -> bool:
-        below = [own for own in by_delimiter[row.delimiter] if own.line > row.line and own.filled]
-        fitting = sum(len(own.cells) == len(row.cells) for own in below)
+        below = [r for r in by_delimiter[row.delimiter] if r.line > row.line and r.filled]
+        fitting = sum(len(other.cells) == len(row.cells) for other in below)
         return row.could_be_names and 2 * fitting > len(below)
 
     def outranks(above: Row, row: Row) -> bool:
@@ -89,9 +90,9 @@ def find_header(readings: Sequence[Sequence[Row]], settings: ReadSettings) -> Ro
 
 def _is_set_apart(row: Row, filled_rows: Sequence[Row]) -> bool:
     """By a blank line above it, in a table that does not have one after every row."""
-    own = [other for other in filled_rows if other.delimiter == row.delimiter]
-    follows_blank = all(other.stop != row.line for other in own)
-    return follows_blank and any(other.line == row.stop for other in own)
+    alike = [other for other in filled_rows if other.delimiter == row.delimiter]
+    follows_blank = all(other.stop != row.line for other in alike)
+    return follows_blank and any(other.line == row.stop for other in alike)
 
 
 def _missing(header: Row, settings: ReadSettings, advice: str = "") -> NoTextColumnError:

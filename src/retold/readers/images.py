@@ -203,7 +203,7 @@ def _sensor_size(
         or opening[8:10] == b"CR"
         or Tag.DNGVersion in image.tag_v2
         or largest is not image.tag_v2
-        or any(own.get(Tag.PhotometricInterpretation) in _OF_A_SENSOR for own in children)
+        or any(tags.get(Tag.PhotometricInterpretation) in _OF_A_SENSOR for tags in children)
     )
     return _tiff_size(largest) if is_raw else None
 

@@ -63,8 +63,8 @@ class _JsonRecords:
             default_ids.append(place if line == self._count else f"{self._name}:{self._count}")
             written.append(stored)
             in_utf8.append(record)
-        own, partition = Written(layout, written, in_utf8), partition_of(self._name)
-        yield Rows(rows, places, default_ids, self._settings, own, unparsed, partition)
+        in_file, partition = Written(layout, written, in_utf8), partition_of(self._name)
+        yield Rows(rows, places, default_ids, self._settings, in_file, unparsed, partition)
 
     def _parse(self, record: bytes) -> tuple[dict[str, Any], bytes, str | None]:
         """The row, the record in UTF-8, and the encoding if that had to be guessed."""

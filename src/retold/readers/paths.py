@@ -37,11 +37,11 @@ class InputFile(NamedTuple):
     @property
     def short_name(self) -> str:
         """Its path from the argument's last component on, or from the first with a wildcard."""
-        own, given = self.path.parts, self.argument.parts
-        if own[: len(given)] != given:
-            kept = own[list(map(glob.has_magic, given)).index(True) :]
+        steps, given = self.path.parts, self.argument.parts
+        if steps[: len(given)] != given:
+            kept = steps[list(map(glob.has_magic, given)).index(True) :]
         else:
-            kept = Path(os.path.abspath(self.argument)).name, *own[len(given) :]  # noqa: PTH100
+            kept = Path(os.path.abspath(self.argument)).name, *steps[len(given) :]  # noqa: PTH100
         return as_id("/".join(filter(None, kept)))
 
     @property
@@ -52,15 +52,15 @@ class InputFile(NamedTuple):
     def status(self) -> tuple[int, str] | None:
         """Its size, and what changes when it does. A pipe has neither."""
         try:
-            own = self.path.stat()
+            status = self.path.stat()
         except OSError:
             return None
-        if self.path == STANDARD_INPUT or not stat.S_ISREG(own.st_mode):
+        if self.path == STANDARD_INPUT or not stat.S_ISREG(status.st_mode):
             return None
         # A name such as /dev/stdin means another file in another process.
         if self.path.absolute().parts[1] in ("dev", "proc") and self.path.resolve() != self.path:
             return None
-        return own.st_size, f"{own.st_mtime_ns} {own.st_ctime_ns}"
+        return status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def is_index(folder: Path) -> bool:

@@ -87,10 +87,10 @@ def _sheets(source: Source, settings: ReadSettings) -> list[_Sheet]:
     with seekable(source.stream, settings) as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                size = sum(own.file_size for own in archive.filelist if own.filename[-4:] == ".xml")
+                parts = [part for part in archive.filelist if part.filename.endswith(".xml")]
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             raise UnreadableError("not a spreadsheet, or one that is cut short") from None
-        if size > settings.max_document_bytes:
+        if sum(part.file_size for part in parts) > settings.max_document_bytes:
             raise UnreadableError("unpacked, it is ", settings.too_large)
         path = os.path.abspath(file.name)  # noqa: PTH100
         try:

@@ -51,13 +51,13 @@ class Slicer:
     @property
     def spans(self) -> list[Span]:
         """Rows are numbered, so the lines of these must be counted before they can be read."""
-        return [span for own in self._spans for span in own]
+        return [span for spans in self._spans for span in spans]
 
     def slices(self, counts: Sequence[LineCount]) -> Iterator[Files]:
         remaining = iter(counts)
         for files, spans in zip(self._groups, self._spans, strict=True):
-            own = [next(remaining) for _ in spans]
-            portions = _of_lines(own, spans[-1].stop) if spans else self._of_row_groups(files)
+            counted = [next(remaining) for _ in spans]
+            portions = _of_lines(counted, spans[-1].stop) if spans else self._of_row_groups(files)
             yield from [replace(files, portion=portion) for portion in portions] or [files]
 
     def _grouped(self, files: Files) -> Iterator[Files]:
@@ -65,7 +65,7 @@ class Slicer:
         entries, settings = files.entries(), msgspec.structs.replace(files.settings, threads=1)
         sizes = np.array(list(map(files.estimated_size, entries)), np.int64)
         large = np.flatnonzero(sizes > self._size).tolist()
-        edges = {len(entries), *large, *(own.start for own in partition(sizes, self._size))}
+        edges = {len(entries), *large, *(cut.start for cut in partition(sizes, self._size))}
         for first, stop in pairwise(sorted(edges)):
             yield Files((), settings, folder=Path.cwd(), _listing=entries[first:stop])
 
@@ -81,7 +81,7 @@ class Slicer:
         entry = None if files.settings.encoding else self._large_file(files, "jsonl")
         size = files.estimated_size(entry) if entry else 0
         edges = np.linspace(0, size, -(-size // self._size) + 1).astype(np.int64).tolist()
-        return [Span(files, *own) for own in pairwise(edges)]
+        return [Span(files, *bounds) for bounds in pairwise(edges)]
 
     def _of_row_groups(self, files: Files) -> list[Portion]:
         if not isinstance(entry := self._large_file(files, "parquet"), InputFile):

@@ -63,11 +63,11 @@ def metadata_in(records: str | memoryview, bounds: Sequence[int]) -> Iterator[di
 
 def lazy_document(record: str, texts: Texts, start: int, stop: int) -> Document:
     """Its text can only be measured and sliced."""
-    own = msgspec.json.decode(record, type=_Record)
+    stored = msgspec.json.decode(record, type=_Record)
     text = cast("str", _LazyText(texts, start, stop))
-    if own.version == 1 and _has_the_files_date(own):
-        own.metadata[FILE_CREATED] = own.metadata.pop("date")
-    return Document(own.id, text, own.metadata, "", own.locators, own.line_counts)
+    if stored.version == 1 and _has_the_files_date(stored):
+        stored.metadata[FILE_CREATED] = stored.metadata.pop("date")
+    return Document(stored.id, text, stored.metadata, "", stored.locators, stored.line_counts)
 
 
 def ids_without_passwords(ids: Iterable[str]) -> dict[str, str]:

@@ -88,15 +88,15 @@ def _hash_shingles(
 ) -> None:
     for document in range(len(bounds) - 1):
         symbols = sequence.hashes[sequence.bounds[document] : sequence.bounds[document + 1]]
-        own = hashes[bounds[document] : bounds[document + 1]]
+        in_document = hashes[bounds[document] : bounds[document + 1]]
         value = np.uint64(0)
         for symbol in symbols[:length]:
             value = value * _BASE + symbol
-        own[:1] = scramble(value)
+        in_document[:1] = scramble(value)
         entering = symbols[length:]
         for step in range(len(entering)):
             value = value * _BASE + (entering[step] - symbols[step] * oldest_weight)
-            own[step + 1] = scramble(value)
+            in_document[step + 1] = scramble(value)
 
 
 @kernel
@@ -104,12 +104,12 @@ def _drop_repeats(bounds: Int64s, hashes: UInt64s, slots: UInt64s) -> int:
     """Closes up `hashes` and `bounds` in place, by linear probing. Returns how many are left."""
     count = start = 0
     for document in range(len(bounds) - 1):
-        own = hashes[start : bounds[document + 1]]
+        in_document = hashes[start : bounds[document + 1]]
         size = 4
-        while size < 4 * len(own):
+        while size < 4 * len(in_document):
             size *= 2
         slots[:size] = 0
-        for value in own:
+        for value in in_document:
             marked = value | np.uint64(1)  # never 0, which is a free slot
             slot = np.int64(value >> np.uint64(1)) & (size - 1)
             while slots[unsigned(slot)] != 0 and slots[unsigned(slot)] != marked:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from retold.readers.mail.mime import Part, parsed, text_of
-from retold.readers.mail.visible import visible_page
 from retold.readers.mail.wrappers import unwrapped, with_links_unwrapped
+from retold.readers.markup.visible import visible_page
 
 _HTML = re.compile(
     r"\s*<(?:!doctype html|(?:x-)?html|head|meta|body|table|div|font|center)\b", re.IGNORECASE

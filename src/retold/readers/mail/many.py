@@ -34,8 +34,8 @@ def read_mailboxes(
             except ProcessDiedError:
                 raise InputError("The process that was reading the mail ended.") from None
 
-        for are_small, own in groupby(entries, _is_small):
-            if len(run := list(own)) > _WORTH_HELPERS and are_small and cores > 1:
+        for are_small, group in groupby(entries, _is_small):
+            if len(run := list(group)) > _WORTH_HELPERS and are_small and cores > 1:
                 tasks = [run[first : first + _A_TASK] for first in range(0, len(run), _A_TASK)]
                 for results in Workers(cores).stream(by_helper, tasks):
                     yield from results

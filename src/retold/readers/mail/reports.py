@@ -55,7 +55,7 @@ def document_of(data: bytes, name: str) -> Document:
     recipients = message.fields(*_RECIPIENTS, _HOTMAIL_FIELD)
     recipients += [feedback.get(field, "") for field in ("original-rcpt-to", "removal-recipient")]
     # Spam that was forwarded or bounced has recipients of its own.
-    recipients += [field for own in inner for field in own.fields(*_RECIPIENTS)]
+    recipients += [field for part in inner for field in part.fields(*_RECIPIENTS)]
     # The topmost Received field is the desk's own. Those below, and Date, are anybody's to forge.
     text, received = body.text, _time_in(outer.field("received"))
     facts = {
@@ -68,7 +68,7 @@ def document_of(data: bytes, name: str) -> Document:
         "received": received,
         "link_domains": link_domains(text, body.links),
         "recipients": [
-            f"{own} <{address}>".strip() for address, own in mailboxes(recipients).items()
+            f"{owner} <{address}>".strip() for address, owner in mailboxes(recipients).items()
         ],
         "sha256": hashlib.sha256(data).hexdigest(),
         **instead_of_words,

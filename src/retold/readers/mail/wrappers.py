@@ -70,7 +70,7 @@ def with_links_unwrapped(text: str, links: list[str]) -> tuple[str, list[str]]:
     # Proofpoint can also write each link's host after it, in brackets.
     text = re.sub(
         r" ?\[(?:www\.)?([\w.\[\]-]{1,200})\]",
-        lambda own: "" if own[1].replace("[.]", ".").lower() in hosts else own[0],
+        lambda found: "" if found[1].replace("[.]", ".").lower() in hosts else found[0],
         text,
     )
     return text, links
@@ -98,7 +98,7 @@ def _with_stars_replaced(link: str, encoded: str) -> str:
         nonlocal rest
         first = rest[:4].decode(errors="ignore")[:1]
         length = _RUN_LENGTHS.index(stars[1]) + 2 if stars[1] else len(first.encode())
-        own, rest = rest[:length], rest[length:]
-        return own.decode(errors="ignore")
+        first_bytes, rest = rest[:length], rest[length:]
+        return first_bytes.decode(errors="ignore")
 
     return _STARS.sub(taken, link)

@@ -1,1 +1,1 @@
-"""XML, TEI and HTML: text that has to be taken out of its tags."""
+"""XML, TEI, and HTML with its styles: text that has to be taken out of its tags."""

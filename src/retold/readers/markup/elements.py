@@ -65,8 +65,8 @@ def rank_of(name: str, around: Sequence[str], is_tei: bool) -> int | None:
     if not is_tei:
         return len(around) if len(around) <= _SHALLOW else None
     if around[0] not in WORKS + CORPORA and "teiHeader" not in around:  # a part of a work
-        own = set(around[1:])
-        return len(own) if own <= (_DATED if name == "date" else {"byline", "bibl"}) else None
+        allowed = _DATED if name == "date" else {"byline", "bibl"}
+        return len(set(around[1:])) if allowed.issuperset(around[1:]) else None
     # A header's own date is only the file's.
     sources = _DATE_SOURCES if name == "date" else ("titleStmt",)
     return next((rank for rank, source in enumerate(sources) if source in around), None)

@@ -4,7 +4,7 @@ import re
 
 _ELEMENT = re.compile(r"<(su[pb])(?:\s[^<>]*)?>([-+−\d]+)</\1>", re.IGNORECASE)
 _PLAIN = "0123456789+-−"
-_RAISED, _LOWERED = (str.maketrans(_PLAIN, own) for own in ("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"))
+_RAISED, _LOWERED = (str.maketrans(_PLAIN, row) for row in ("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₋"))
 
 
 def shifted(text: str, is_raised: bool) -> str:

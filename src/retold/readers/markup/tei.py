@@ -10,10 +10,9 @@ import msgspec
 from retold.model.document import Document
 from retold.readers.document import ReadSettings
 from retold.readers.markup import elements, layout
-from retold.readers.markup.attributes import Held, with_attributes
 from retold.readers.markup.elements import AROUND
 from retold.readers.markup.layout import FIELD_END, FIELD_START, GLUE, LINE, PARAGRAPH, Mark
-from retold.readers.markup.parsing import Attributes, Builder, too_deep
+from retold.readers.markup.parsing import Attributes, Builder, local, too_deep
 from retold.readers.markup.raised import shifted
 
 PAGE, ID = range(2)
@@ -28,6 +27,28 @@ _HEIGHTS = ("sup", "sub", "superscript", "subscript")
 _Close = str | Callable[["_Open"], None]
 """A sign to add at an element's end, or what to do then."""
 
+_TEXT, _DATA, _MARKUP = range(3)
+_TEXT_NAMES = frozenset(["text", "content", "body", "word", "message"])
+_MARKUP_NAMES = """id idref class style type role rend lang n ref rid href src fileref linkend
+target version align valign width height font color date when"""
+_OF_MARKUP = frozenset(_MARKUP_NAMES.split())
+_PROSE = re.compile(r"\w[,.]? [^\W\d]+[,.]? [^\W\d]|[^\0-\u2dff]{8}")
+
+
+class _Held(str):
+    """A piece that takes no room, unless the attributes of its element prove to be text."""
+
+    __slots__ = ("attributes", "start", "stop")
+    attributes: Attributes
+    start: int
+    """How much text came before the element; `stop` is how much by its end."""
+    stop: int
+
+    def __new__(cls, attributes: Attributes, start: int) -> "_Held":
+        held = super().__new__(cls)
+        held.attributes, held.start, held.stop = attributes, start, start
+        return held
+
 
 class _Open(msgspec.Struct, gc=False):
     name: str
@@ -39,7 +60,7 @@ class _Open(msgspec.Struct, gc=False):
     """Of one that holds readings: the name and the pieces of each."""
     facts: dict[str, str] | None = None
     """What its children say of it."""
-    held: Held | None = None
+    held: _Held | None = None
 
 
 class TextBuilder(Builder):
@@ -76,7 +97,7 @@ class TextBuilder(Builder):
         else:
             pieces.append(FIELD_START)
         if attributes and not (self.is_tei or self.is_omitting or name in _EMPTY):
-            element.held = Held(attributes, self._characters)
+            element.held = _Held(attributes, self._characters)
             pieces.append(element.held)
         opened.append(element)
 
@@ -106,7 +127,7 @@ class TextBuilder(Builder):
         pieces = self.pieces + self._notes
         self.pieces.clear()  # `write` may form a cycle, which would hold them for a long time
         if not self.is_tei:
-            pieces = with_attributes(pieces, self._characters)
+            pieces = _with_attributes(pieces, self._characters)
         text, offsets = layout.laid_out(pieces, " " if self.is_tei else LINE)
         locators: dict[int, str] = {}
         latest = ["", ""]
@@ -173,8 +194,8 @@ class TextBuilder(Builder):
         return self._set_note_aside if before > " " else self._field(element)
 
     def _leave_out(self, element: _Open) -> None:
-        own = self.pieces[element.first :]
-        self.pieces[element.first :] = [p for p in own if type(p) is Mark and p.kind == PAGE]
+        inner = self.pieces[element.first :]
+        self.pieces[element.first :] = [p for p in inner if type(p) is Mark and p.kind == PAGE]
 
     def _set_note_aside(self, element: _Open) -> None:
         """It follows its paragraph, so that it breaks no sentence."""
@@ -237,11 +258,12 @@ class TextBuilder(Builder):
         return "" if _is_raised(element) is None else self._shift
 
     def _shift(self, element: _Open) -> None:
-        own, is_raised = self.pieces[element.first :], bool(_is_raised(element))
-        text = "".join(piece.strip() for piece in own if piece >= "\t")
+        inner, is_raised = self.pieces[element.first :], bool(_is_raised(element))
+        text = "".join(piece.strip() for piece in inner if piece >= "\t")
         if shifted(text, is_raised) != text:
             self.pieces[element.first :] = [
-                p.replace(p.strip(), shifted(p.strip(), is_raised)) if p >= "\t" else p for p in own
+                p.replace(p.strip(), shifted(p.strip(), is_raised)) if p >= "\t" else p
+                for p in inner
             ]
 
     def _as_in_the_source(self, element: _Open) -> _Close:
@@ -291,7 +313,7 @@ class TextBuilder(Builder):
 
     def _note_fact(self, element: _Open) -> None:
         field, parent = elements.FIELDS.get(element.name, "title"), self._open[-1]
-        around = [own.name for own in self._open[: elements.DEEPEST]]
+        around = [outer.name for outer in self._open[: elements.DEEPEST]]
         rank = elements.rank_of(element.name, around, self.is_tei)
         is_best = rank is not None and (field not in self._facts or rank < self._facts[field][0])
         # In TEI, a date in the text is only mentioned.
@@ -342,3 +364,41 @@ def _is_raised(element: _Open) -> bool | None:
 
 def _unindented(pieces: list[str]) -> list[str]:
     return [piece for piece in pieces if not ("\n" in piece and piece.isspace())]
+
+
+def _with_attributes(pieces: list[str], characters: int) -> list[str]:
+    """XML other than TEI may keep text in attributes, as in `<message body="…"/>`.
+
+    `characters` is how much text the elements hold. The less, the more attributes count.
+    """
+    values = {n: _sorted_out(piece) for n, piece in enumerate(pieces) if type(piece) is _Held}
+    distinct = {value for ranked in values.values() for kind, value in ranked if kind != _MARKUP}
+    if not distinct and not characters:
+        wanted = _MARKUP
+    else:
+        wanted = _DATA if sum(map(len, distinct)) > characters else _TEXT
+    for n, ranked in values.items():
+        if text := " ".join(value for kind, value in ranked if kind <= wanted):
+            pieces[n] = f"{FIELD_START} {text} {FIELD_END}"
+    return pieces
+
+
+def _sorted_out(held: _Held) -> list[tuple[int, str]]:
+    """Beside an element's own text, an attribute only describes it, unless it says more."""
+    own_text = held.stop - held.start
+    return [
+        (kind, value)
+        for name, value in held.attributes.items()
+        if len(value.strip()) > own_text and not name.startswith(("xmlns", "xsi:"))
+        if (kind := _kind(name.lower(), value)) == _TEXT or not own_text
+        if name not in elements.FIELDS or not own_text
+    ]
+
+
+def _kind(name: str, value: str) -> int:
+    if local(name) in _OF_MARKUP:
+        return _MARKUP
+    if name in _TEXT_NAMES or (":" not in name and _PROSE.search(value)):
+        return _TEXT
+    # Office programs write all their formatting as attributes with a prefix.
+    return _DATA if ":" not in name or _PROSE.search(value) else _MARKUP

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
 from retold.readers.mail.bodies import body_of
-from retold.readers.mail.colours import UNKNOWN, WHITE
 from retold.readers.mail.mime import parsed
-from retold.readers.mail.visible import shown_text
+from retold.readers.markup.colours import UNKNOWN, WHITE
+from retold.readers.markup.visible import shown_text
 from retold.readers.office.package import Package, beside, opened
 from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
 from retold.readers.office.rtf import is_rtf, parsed_rtf
@@ -42,14 +42,14 @@ def read_docx(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 def _text_of(package: Package) -> Paragraphs:
     main = _relations(package, "").get("officeDocument", "word/document.xml")
-    own = _relations(package, main)
+    links = _relations(package, main)
     styles = _WordStyles()
-    package.parse(own.get("styles", ""), styles.start)
+    package.parse(links.get("styles", ""), styles.start)
     body = _Body(package, styles)
     body.read(main)
     if body.root != "document":
         raise UnreadableError("a ZIP archive, but not a Word document")
-    for notes in filter(None, map(own.get, ("footnotes", "endnotes"))):
+    for notes in filter(None, map(links.get, ("footnotes", "endnotes"))):
         body.read(notes)
     return body.text
 
@@ -125,7 +125,7 @@ class _WordStyles(Styles):
             changes = _changes(name, given)
             if self._is_table:  # which of its cells are shaded is not worked out
                 changes = {"ground": UNKNOWN} if changes.get("ground", WHITE) != WHITE else {}
-            self.own.setdefault(self._name, {}).update(changes)
+            self.changes.setdefault(self._name, {}).update(changes)
 
 
 class _Body:

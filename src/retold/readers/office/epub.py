@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from retold.model.document import Document
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
-from retold.readers.mail.visible import shown_text
+from retold.readers.markup.visible import shown_text
 from retold.readers.office.package import Package, beside, opened
 from retold.readers.plain import decode
 
@@ -29,7 +29,7 @@ def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         root = roots[0].get("full-path", "")
         parts = _chapters(package, root)
         locked = package.elements("META-INF/encryption.xml", "CipherReference")
-        if {beside("", unquote(own.get("URI", ""))) for own in locked}.intersection(parts):
+        if {beside("", unquote(part.get("URI", ""))) for part in locked}.intersection(parts):
             raise UnreadableError("an EPUB that is encrypted (DRM); use a copy without it")
         sheet = cache(lambda part: package.read(part).decode("utf-8-sig", "replace"))
         texts = {part: _text(package, part, sheet) for part in parts if part in package}
@@ -55,7 +55,7 @@ def _chapters(package: Package, root: str) -> list[str]:
         if "nav" not in item.get("properties", "").split()
         and item.get("media-type", "xml").endswith(("xml", "html", "document"))
     }
-    spine = (parts.get(own.get("idref")) for own in package.elements(root, "itemref"))
+    spine = (parts.get(item.get("idref")) for item in package.elements(root, "itemref"))
     return list(dict.fromkeys(filter(None, spine)))
 
 
@@ -63,4 +63,4 @@ def _text(package: Package, part: str, sheet: Callable[[str], str]) -> str:
     markup, _ = decode(package.read(part), None, declared=True)
     links = (_ADDRESS.search(tag) for tag in _LINK.findall(markup) if _SHEET.search(tag))
     sheets = dict.fromkeys(beside(part, link[1]) for link in links if link)
-    return shown_text(markup, "\n".join(sheet(own) for own in sheets if own in package))
+    return shown_text(markup, "\n".join(sheet(name) for name in sheets if name in package))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import ENCRYPTED, Reading, ReadSettings, Source, UnreadableError
-from retold.readers.mail.colours import UNKNOWN
+from retold.readers.markup.colours import UNKNOWN
 from retold.readers.office.package import opened
 from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
 
@@ -83,7 +83,8 @@ class _Content:
         if name == "style":
             family = given.get("family")
             key = f"{family} {given.get('name')}"
-            self._defined = self._styles.own[key] = self._page if family == "drawing-page" else {}
+            self._defined = self._page if family == "drawing-page" else {}
+            self._styles.changes[key] = self._defined
             self._styles.parents[key] = f"{family} {given.get('parent-style-name')}"
         elif name == "page-layout":
             self._defined = self._page

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from retold.model.document import Document
 from retold.readers.document import Notice, Reading
-from retold.readers.mail.colours import UNKNOWN, WHITE, Colour, blends_in
+from retold.readers.markup.colours import UNKNOWN, WHITE, Colour, blends_in
 from retold.readers.markup.raised import shifted
 
 _LARGEST_SPECK = 2
@@ -40,7 +40,7 @@ class Styles:
     """Named sets of changes, each of which may build on another."""
 
     def __init__(self) -> None:
-        self.own: dict[str, Changes] = {}
+        self.changes: dict[str, Changes] = {}
         self.parents: dict[str, str] = {}
         self._resolved: dict[str, Changes] = {}
 
@@ -49,7 +49,7 @@ class Styles:
             changes: Changes = {}
             ancestor = name
             for _ in range(_LONGEST_INHERITANCE):
-                changes = self.own.get(ancestor, {}) | changes
+                changes = self.changes.get(ancestor, {}) | changes
                 if not (ancestor := self.parents.get(ancestor, "")):
                     break
             self._resolved[name] = changes
@@ -132,4 +132,4 @@ class Paragraphs:
         for index in blending:
             self._hidden += len(pieces[index].strip())
             pieces[index] = "\0"
-        return " ".join(filter(None, (own.strip(" ") for own in "".join(pieces).split("\0"))))
+        return " ".join(filter(None, (run.strip(" ") for run in "".join(pieces).split("\0"))))

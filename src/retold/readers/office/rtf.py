@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, mistaken
-from retold.readers.mail.colours import UNKNOWN, WHITE, Colour
+from retold.readers.markup.colours import UNKNOWN, WHITE, Colour
 from retold.readers.markup.parsing import too_deep
 from retold.readers.office.paragraphs import Look, Paragraphs
 from retold.readers.plain import whole
@@ -188,7 +188,7 @@ class _Reader:
         elif group.destination == "colortbl":
             for _ in range(text.count(";")):
                 channels, self._channels = self._channels, {}
-                rgb = tuple(channels.get(own, 0) for own in range(3))
+                rgb = tuple(channels.get(channel, 0) for channel in range(3))
                 self._colours.append(Colour(rgb) if channels else UNKNOWN)
         elif group.destination == "fldinst":
             self._instruction.append(text)
@@ -237,8 +237,8 @@ class _Reader:
         elif word == "upr":  # the text twice: in a code page, and then in Unicode
             group.destination = "upr"
         elif word == "ud":
-            around = (own.destination for own in reversed(self._outer))
-            group.destination = next((own for own in around if own != "upr"), "body")
+            around = (outer.destination for outer in reversed(self._outer))
+            group.destination = next((name for name in around if name != "upr"), "body")
         elif group.destination == "body":
             self._in_body(word, number)
         else:

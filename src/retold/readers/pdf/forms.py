@@ -75,8 +75,8 @@ def _field_text(*field: Any) -> str:
         return f"{_string(raw.FPDFAnnot_GetFormFieldName, *field)}: {state}"
     if kind in _CHOICES:
         options = range(raw.FPDFAnnot_GetOptionCount(*field))
-        if chosen := [own for own in options if raw.FPDFAnnot_IsOptionSelected(*field, own)]:
-            return "\n".join(_string(raw.FPDFAnnot_GetOptionLabel, *field, own) for own in chosen)
+        if chosen := [n for n in options if raw.FPDFAnnot_IsOptionSelected(*field, n)]:
+            return "\n".join(_string(raw.FPDFAnnot_GetOptionLabel, *field, n) for n in chosen)
     elif (
         kind != raw.FPDF_FORMFIELD_TEXTFIELD or raw.FPDFAnnot_GetFormFieldFlags(*field) & _PASSWORD
     ):

@@ -92,8 +92,8 @@ class Letters:
     def unlisted_width(self, index: int, following: int) -> float:
         """How far glyphs without a character of their own reach beyond the one at `index`."""
         first, stop = (
-            self._objects.get(_address(raw.FPDFText_GetTextObject(self._handle, own)), -1)
-            for own in (index, following)
+            self._objects.get(_address(raw.FPDFText_GetTextObject(self._handle, place)), -1)
+            for place in (index, following)
         )
         if first < 0 or not 1 < stop - first < 9:
             return 0
@@ -107,12 +107,12 @@ class Letters:
 
     @cached_property
     def _objects(self) -> dict[int, int]:
-        return {_address(own): number for number, (own, _) in enumerate(self._drawn)}
+        return {_address(drawn): number for number, (drawn, _) in enumerate(self._drawn)}
 
     def _object_sides(self, number: int) -> tuple[float, float]:
-        own, scale = self._drawn[number]
+        drawn, scale = self._drawn[number]
         left, bottom, right, top = (ctypes.c_float() for _ in range(4))
-        raw.FPDFPageObj_GetBounds(own, left, bottom, right, top)
+        raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top)
         return left.value * scale, right.value * scale
 
     def _turns_at(self, index: int) -> int:
@@ -132,10 +132,10 @@ def _text_objects(
     get: Any, parent: Any, count: int, scale: float, depth: int
 ) -> Iterator[tuple[Any, float]]:
     for index in range(count):
-        kind = raw.FPDFPageObj_GetType(own := get(parent, index))
+        kind = raw.FPDFPageObj_GetType(drawn := get(parent, index))
         if kind == raw.FPDF_PAGEOBJ_TEXT:
-            yield own, scale
+            yield drawn, scale
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
-            raw.FPDFPageObj_GetMatrix(own, matrix := raw.FS_MATRIX())
-            inner = raw.FPDFFormObj_CountObjects(own), scale * matrix.a, depth + 1
-            yield from _text_objects(raw.FPDFFormObj_GetObject, own, *inner)
+            raw.FPDFPageObj_GetMatrix(drawn, matrix := raw.FS_MATRIX())
+            inner = raw.FPDFFormObj_CountObjects(drawn), scale * matrix.a, depth + 1
+            yield from _text_objects(raw.FPDFFormObj_GetObject, drawn, *inner)

@@ -42,7 +42,7 @@ def page_of(lines: Sequence[Line], bottom: float, top: float) -> Page:
         size, margin = median(line.size for line in lines), _MARGIN * (top - bottom)
         apart = _SET_APART * min(median(steps), 2 * size)
         low = _outer_rows(heights, bottom + margin, apart)
-        high = -_outer_rows([-own for own in reversed(heights)], margin - top, apart)
+        high = -_outer_rows([-height for height in reversed(heights)], margin - top, apart)
         marginal = {
             index: line.baseline
             for index, line in enumerate(lines)
@@ -54,12 +54,12 @@ def page_of(lines: Sequence[Line], bottom: float, top: float) -> Page:
 def _outer_rows(heights: list[float], limit: float, apart: float) -> float:
     """The first height with a gap after it, if it is in the margin."""
     rows = 0
-    for own, following in pairwise(heights):
-        if own > limit or rows == _MOST_ROWS:
+    for height, following in pairwise(heights):
+        if height > limit or rows == _MOST_ROWS:
             break
-        rows += following - own > _SAME_ROW
-        if following - own >= apart:
-            return own
+        rows += following - height > _SAME_ROW
+        if following - height >= apart:
+            return height
     return -float("inf")
 
 
@@ -69,7 +69,7 @@ def without_running_heads(pages: Sequence[Page]) -> Iterator[str]:
         for number, page in enumerate(pages)
     ]
     places = [
-        {form: page.marginal[index] for index, own in found.items() for form in own}
+        {form: page.marginal[index] for index, of_line in found.items() for form in of_line}
         for page, found in zip(pages, forms, strict=True)
     ]
     for number, page in enumerate(pages):
@@ -77,8 +77,8 @@ def without_running_heads(pages: Sequence[Page]) -> Iterator[str]:
         nearby = places[max(number - 2, 0) : number] + places[number + 1 : number + 3]
         heads = {
             index
-            for index, own in forms[number].items()
-            for form in own
+            for index, of_line in forms[number].items()
+            for form in of_line
             for other in nearby
             if form in other and abs(other[form] - page.marginal[index]) <= _SAME_ROW
         }
@@ -95,7 +95,7 @@ def _forms(line: str, page: int) -> list[str]:
     if len(line) > _LONGEST:
         return []
     counted = (
-        f"{line[: own.start()]}\0{int(own[0]) - page}\0{line[own.end() :]}"
-        for own in _NUMBER.finditer(line)
+        f"{line[: number.start()]}\0{int(number[0]) - page}\0{line[number.end() :]}"
+        for number in _NUMBER.finditer(line)
     )
     return ["\0" if _ROMAN.fullmatch(line) else line, *counted]

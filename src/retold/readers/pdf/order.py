@@ -68,9 +68,9 @@ def _may_be_interleaved(letters: Letters, starts: list[tuple[float, float, float
         for line, start in zip(letters.lines, starts, strict=True)
         if line[1] - line[0] >= _SHORTEST_ROW
     ]
-    longest = sorted(long, key=lambda own: own[0][0] - own[0][1])[:1]
+    longest = sorted(long, key=lambda sized: sized[0][0] - sized[0][1])[:1]
     sample = longest + long[1 :: _FEWEST_ROWS if len(long) < 20 else 2 * _FEWEST_ROWS]
-    return any(_has_gap(letters, *own) for own in sample)
+    return any(_has_gap(letters, *sized) for sized in sample)
 
 
 def _has_gap(letters: Letters, line: Span, size: float) -> bool:
@@ -107,7 +107,7 @@ def _whole_lines(letters: Letters, placed: list[tuple[Span, Line]]) -> list[tupl
     """PDFium starts a new line at a vowel mark that is raised."""
     whole: list[tuple[Span, Line]] = []
     for span, line in placed:
-        middle = sorted(letters.origin(own)[1] for own in range(*span)[:5])
+        middle = sorted(letters.origin(index)[1] for index in range(*span)[:5])
         line = line._replace(baseline=middle[len(middle) // 2])
         if whole and abs(whole[-1][1].baseline - line.baseline) < 0.7 * line.size:
             (start, _), before = whole.pop()
@@ -138,11 +138,11 @@ def _share_turned(text: str) -> float:
 
 def _rows_of(words: list[Word]) -> list[_Row]:
     rows: list[_Row] = []
-    for word in sorted(words, key=lambda own: -own.baseline):
+    for word in sorted(words, key=lambda word: -word.baseline):
         if not rows or rows[-1][0].baseline - word.baseline > _SAME_ROW * word.size:
             rows.append([])
         rows[-1].append(word)
-    return [sorted(row, key=lambda own: own.left) for row in rows]
+    return [sorted(row, key=lambda word: word.left) for row in rows]
 
 
 def _in_columns(rows: list[_Row], right_first: bool, depth: int = 0) -> list[_Row] | None:
@@ -165,7 +165,9 @@ def _in_columns(rows: list[_Row], right_first: bool, depth: int = 0) -> list[_Ro
                 blocks[-1] += above + middle + below
         if len(blocks) > 1:
             return [
-                row for own in blocks for row in _in_columns(own, right_first, depth + 1) or own
+                row
+                for block in blocks
+                for row in _in_columns(block, right_first, depth + 1) or block
             ]
     return None
 

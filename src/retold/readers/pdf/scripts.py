@@ -56,7 +56,7 @@ def indic_words(letters: Letters, line: Span) -> list[Word]:
         # A vowel sign may stand before, above or after its consonant.
         left, baseline = letters.origin(start)
         left = min(left, letters.sides(min(start + 1, stop - 1))[0])
-        right = max(letters.sides(own)[1] for own in range(max(stop - 3, start), stop))
+        right = max(letters.sides(index)[1] for index in range(max(stop - 3, start), stop))
         word = Word(found[0], left, right, baseline, size)
         if words and INDIC.search(words[-1].text[-2:]):
             gap = left - words[-1].right
@@ -91,7 +91,7 @@ def drawn_rows(letters: Letters, line: Span) -> list[list[Word]]:
     step = _ANOTHER_ROW * size if max(heights) - min(heights) > size else size
     rows: list[list[_Glyph]] = []
     top = 0.0
-    for height, word in sorted(zip(heights, words, strict=True), key=lambda own: -own[0]):
+    for height, word in sorted(zip(heights, words, strict=True), key=lambda pair: -pair[0]):
         if not rows or top - height > step:
             rows.append([])
             top = height
@@ -100,20 +100,20 @@ def drawn_rows(letters: Letters, line: Span) -> list[list[Word]]:
 
 
 def _baseline(glyphs: list[_Glyph]) -> float:
-    return median_low(own.baseline for own in glyphs)
+    return median_low(glyph.baseline for glyph in glyphs)
 
 
 def _drawn_words(glyphs: list[_Glyph], size: float) -> list[Word]:
     bases = sorted(
-        [own for own in glyphs if not _is_mark(own.text[0])] or glyphs[:1],
-        key=lambda own: own.left + own.right,
+        [glyph for glyph in glyphs if not _is_mark(glyph.text[0])] or glyphs[:1],
+        key=lambda glyph: glyph.left + glyph.right,
     )
-    middles = [own.left + own.right for own in bases]
+    middles = [glyph.left + glyph.right for glyph in bases]
     for mark in glyphs:
         if _is_mark(mark.text[0]) and mark is not bases[0]:
             after = bisect_right(middles, middle := mark.left + mark.right)
             near = bases[max(after - 1, 0) : after + 1]
-            base = min(near, key=lambda own: max(2 * own.left - middle, middle - 2 * own.right))
+            base = min(near, key=lambda each: max(2 * each.left - middle, middle - 2 * each.right))
             base.text += mark.text
     baseline = _baseline(bases)
     words = [[bases[0]]]
@@ -123,16 +123,16 @@ def _drawn_words(glyphs: list[_Glyph], size: float) -> list[Word]:
             words.append([])
         words[-1].append(glyph)
     return [
-        Word("\0".join(glyph.text for glyph in own), own[0].left, own[-1].right, baseline, size)
-        for own in words
+        Word("\0".join(glyph.text for glyph in word), word[0].left, word[-1].right, baseline, size)
+        for word in words
     ]
 
 
 def _glyphs(letters: Letters, word: Span, number: int) -> list[_Glyph]:
     """The letters of a ligature share their origin."""
     glyphs, ligatures = [], []
-    for (start, baseline), own in groupby(range(*word), letters.origin):
-        indices = list(own)
+    for (start, baseline), group in groupby(range(*word), letters.origin):
+        indices = list(group)
         text, sides = letters.text[indices[0] : indices[-1] + 1], list(map(letters.sides, indices))
         left, right = min(start, min(sides)[0]), max(side[1] for side in sides)
         glyphs.append(_Glyph(text, left, right, number, baseline))
@@ -161,7 +161,7 @@ def _ligatures() -> frozenset[str]:
 
 def as_typed(drawn: str, is_right_to_left: bool) -> str:
     """Undoes the bidirectional algorithm, as far as its result allows."""
-    glyphs = [own for own in re.split("\0|( )", drawn) if own]
+    glyphs = [glyph for glyph in re.split("\0|( )", drawn) if glyph]
     classes = "".join(_class_of(glyph[0]) for glyph in glyphs)
     if "L" not in classes or ("R" in classes and is_right_to_left):
         text = "".join(_turned(glyphs, classes, _LEFT_RUN))

@@ -14,7 +14,7 @@ class Abbyy(Scan):
 
     def page_of(self, page: Element) -> Page:
         paragraphs = outermost(page, "par") or [page]
-        return Page([list(map(_line, outermost(own, "line"))) for own in paragraphs])
+        return Page([list(map(_line, outermost(paragraph, "line"))) for paragraph in paragraphs])
 
 
 def _line(line: Element) -> str:

@@ -20,7 +20,7 @@ class Alto(Scan):
 
     def note(self, element: Element) -> None:
         if element.tag == "ReadingOrder":
-            references = (own.get("REF", "").split() for own in element.iter())
+            references = (inner.get("REF", "").split() for inner in element.iter())
             self._ranks = ranked(name for names in references for name in names)
             element.clear()
         elif element.tag == "TextStyle":
@@ -85,7 +85,7 @@ def _hyphenated(word: str) -> str:
 
 def _chained(page: Element) -> Iterator[str]:
     """The blocks' ids, each followed by the block that it names as the next."""
-    blocks = (own for own in page.iter() if own.tag == "TextBlock" or "IDNEXT" in own.attrib)
+    blocks = (each for each in page.iter() if each.tag == "TextBlock" or "IDNEXT" in each.attrib)
     following = {block.get("ID", ""): block.get("IDNEXT", "") for block in blocks}
     named = set(following.values()) - {""}
     for name in sorted(following, key=named.__contains__) if named else ():

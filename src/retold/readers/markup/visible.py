@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from resiliparse.parse.html import HTMLTree
 
-from retold.readers.mail.colours import UNKNOWN
-from retold.readers.mail.selectors import Awaited, StyleSheet, is_for_every_screen, style_sheet
-from retold.readers.mail.styles import (
+from retold.readers.markup.colours import UNKNOWN
+from retold.readers.markup.raised import shifted_in_html
+from retold.readers.markup.selectors import Awaited, StyleSheet, is_for_every_screen, style_sheet
+from retold.readers.markup.styles import (
     Declaration,
     Look,
     attribute_style,
@@ -23,7 +24,6 @@ from retold.readers.mail.styles import (
     is_speck,
     restyled,
 )
-from retold.readers.markup.raised import shifted_in_html
 from retold.readers.markup.xhtml import as_html
 
 _COMMENT = re.compile(r"<!(?=--).*?-->", re.DOTALL)

@@ -1,4 +1,4 @@
-"""A mail's style sheets, and which of their rules apply to an element.
+"""Style sheets, and which of their rules apply to an element.
 
 Selectors are followed downwards, one step for each element, so no sheet can make that slow.
 """
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
-from retold.readers.mail.styles import LONGEST_CSS, Declaration, declarations_in
+from retold.readers.markup.styles import LONGEST_CSS, Declaration, declarations_in
 
 _MOST_SELECTORS, _MOST_STEPS, _DEEPEST_MEDIA = 2000, 12, 3
 _EVERY_SCREEN = re.compile(r"(?:^|,)\s*(?:only\s+)?(?:screen|all)\s*(?:,|$)|^\s*$", re.IGNORECASE)
@@ -77,7 +77,7 @@ class StyleSheet:
                     onward.add((number, step + 1))
                 else:
                     met.add(number)
-        declarations = (own for number in sorted(met) for own in self._rules[number].declarations)
+        declarations = (each for number in sorted(met) for each in self._rules[number].declarations)
         return tuple(declarations), frozenset(onward)
 
 

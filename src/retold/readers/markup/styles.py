@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import tinycss2
 
-from retold.readers.mail.colours import (
+from retold.readers.markup.colours import (
     BLACK,
     TRANSPARENT,
     UNKNOWN,
@@ -85,11 +85,11 @@ class Look(NamedTuple):
 def declarations_in(css: str | list[Any]) -> tuple[Declaration, ...]:
     """Those that bear on what is seen. One whose colour is invalid is ignored, as in a browser."""
     found = list[Declaration]()
-    for own in tinycss2.parse_blocks_contents(css, skip_comments=True, skip_whitespace=True):
-        if own.type == "declaration" and (own.lower_name in _PROPERTIES or own.name[:2] == "--"):
-            name, value = own.lower_name, _value(own.value, "color" in own.lower_name)
+    for node in tinycss2.parse_blocks_contents(css, skip_comments=True, skip_whitespace=True):
+        if node.type == "declaration" and (node.lower_name in _PROPERTIES or node.name[:2] == "--"):
+            name, value = node.lower_name, _value(node.value, "color" in node.lower_name)
             if value and (not name.endswith("color") or name[:2] == "--" or _is_colour(value)):
-                found.append(Declaration(name, value, own.important))
+                found.append(Declaration(name, value, node.important))
     return tuple(found)
 
 
@@ -105,27 +105,27 @@ def attribute_style(name: str, given: Mapping[str, str]) -> tuple[Declaration, .
     parts = ["color:-link"] * (name == "a" and "href" in given)
     parts += ["display:none"] * ("hidden" in given) + ["font-size:medium"] * ("size" in given)
     parts += ["background-image:url(x)"] * bool(given.get("background"))
-    for attribute, own in (
+    for attribute, css_name in (
         ("color" if name == "font" else "text" if name == "body" else "", "color"),
         ("link" if name == "body" else "", "--link"),
         ("bgcolor", "background-color"),
     ):
-        parts += [f"{own}:{attribute_as_css(given[attribute])}"] if attribute in given else []
+        parts += [f"{css_name}:{attribute_as_css(given[attribute])}"] if attribute in given else []
     return inline_style(";".join(parts))
 
 
 @lru_cache(4096)
 def restyled(look: Look, declarations: tuple[Declaration, ...]) -> Look | None:
     """None if nothing inside the element can be seen. The weakest declaration comes first."""
-    ordered = sorted(declarations, key=lambda own: own.is_important)
+    ordered = sorted(declarations, key=lambda each: each.is_important)
     variables = dict(look.variables)
-    for own in ordered:
-        if own.name[:2] == "--" and len(variables) < _MOST_VARIABLES:
-            variables[own.name] = _resolved(own.value, variables)
+    for each in ordered:
+        if each.name[:2] == "--" and len(variables) < _MOST_VARIABLES:
+            variables[each.name] = _resolved(each.value, variables)
     style = {
         name: value
-        for own in ordered
-        for name, value in _longhands(own.name, _resolved(own.value, variables))
+        for each in ordered
+        for name, value in _longhands(each.name, _resolved(each.value, variables))
     }
 
     def pixels(name: str, default: float) -> float:
@@ -170,7 +170,7 @@ def restyled(look: Look, declarations: tuple[Declaration, ...]) -> Look | None:
 
 def is_speck(given: Mapping[str, str], declarations: tuple[Declaration, ...]) -> bool:
     """Whether a picture is too small to show anything, as a spacer or a tracking pixel is."""
-    sizes = [own.value[0] for own in declarations if own.name in _SIZES]
+    sizes = [each.value[0] for each in declarations if each.name in _SIZES]
     return any(_pixels(size, _USUAL_SIZE, _USUAL_SIZE) < _LEAST_READABLE for size in sizes) or any(
         re.fullmatch(r"\s*[0-2](px)?\s*", given.get(name, "")) for name in ("width", "height")
     )
@@ -194,7 +194,9 @@ def _value(tokens: list[Any], is_colour: bool = False) -> Value:
             name, *fallback = _value(token.arguments) or ("",)
             parts.append(Variable(str(name), tuple(fallback[1:])))
         elif token.type == "function" and token.lower_name.endswith("gradient"):
-            stops = {own for own in _value(token.arguments) if isinstance(own, Colour | Variable)}
+            stops = {
+                part for part in _value(token.arguments) if isinstance(part, Colour | Variable)
+            }
             parts.append(Variable("", tuple(stops)) if len(stops) == 1 else "url")
         elif token.type == "url" or getattr(token, "lower_name", "") in ("url", "image-set"):
             parts.append("url")
@@ -210,22 +212,23 @@ def _is_colour(value: Value) -> bool:
 
 def _resolved(value: Value, variables: Mapping[str, Value]) -> Value:
     parts = (
-        variables.get(own.name) or _resolved(own.fallback, variables)
-        if isinstance(own, Variable)
-        else (own,)
-        for own in value
+        variables.get(item.name) or _resolved(item.fallback, variables)
+        if isinstance(item, Variable)
+        else (item,)
+        for item in value
     )
-    return tuple(own for part in parts for own in part)[:_MOST_TOKENS]
+    return tuple(item for part in parts for item in part)[:_MOST_TOKENS]
 
 
 def _longhands(name: str, value: Value) -> Iterator[tuple[str, object]]:
     if name == "background":
-        colours = [own for own in value if isinstance(own, Colour) or own == "currentcolor"]
+        colours = [part for part in value if isinstance(part, Colour) or part == "currentcolor"]
         yield "background-color", colours[0] if colours else TRANSPARENT
         yield "background-image", "url" if "url" in value else "none"
     elif name == "font":
         # Only a weight is a number without a unit, and the line's height follows the size.
-        sizes = [own for own in value if isinstance(own, Length) and (own.unit or not own.number)]
+        lengths = (part for part in value if isinstance(part, Length))
+        sizes = [length for length in lengths if length.unit or not length.number]
         yield "font-size", sizes[0] if sizes else "inherit" if "inherit" in value else "medium"
     elif value:
         yield name, value[0]

@@ -29,7 +29,7 @@ def colour_of(token: Any) -> Colour | None:
             return None
         if found.space in ("srgb", "hsl", "hwb"):
             channels = found.to("srgb").coordinates
-            return Colour(tuple(255 * min(max(own, 0), 1) for own in channels), found.alpha)
+            return Colour(tuple(255 * min(max(level, 0), 1) for level in channels), found.alpha)
         lightness, *others = found.to(found.space).coordinates
         if found.space in ("lab", "lch", "oklab", "oklch") and not others[0]:
             is_grey = found.space.endswith("ch") or not others[1]
