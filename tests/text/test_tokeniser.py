@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from oracles import scramble
 
+from retold.readers.tags import OmittedSpan
 from retold.text import characters
 from retold.text.batches import batches, concatenate
 from retold.text.hashing import hash_words, intern
 from retold.text.rules import WordRules
-from retold.text.settings import OmittedSpan, TextSettings
+from retold.text.settings import TextSettings
 from retold.text.tokeniser import hash_tokens, tokenise
 
 
