@@ -4,6 +4,7 @@ import csv
 import io
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice, repeat
 from typing import NamedTuple
 
@@ -34,15 +35,7 @@ class _Record(NamedTuple):
     problem: str = ""
 
 
-def read_csv(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    return _read(source, settings, "csv")
-
-
-def read_tsv(source: Source, settings: ReadSettings) -> Iterator[Part]:
-    return _read(source, settings, "tsv")
-
-
-def _read(source: Source, settings: ReadSettings, syntax: str) -> Iterator[Part]:
+def _read(syntax: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
     # The limit is shared by the whole process, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), settings.max_document_bytes))
     blocks = Blocks(source, settings)
@@ -57,9 +50,9 @@ def _read(source: Source, settings: ReadSettings, syntax: str) -> Iterator[Part]
     last = head[header.stop - 1].text
     line_end = (last[len(last.rstrip("\r\n")) :] or "\n").encode(blocks.encoding or "utf-8")
 
-    def stored(own: list[_Line]) -> bytes:
-        data = own[0].stored if len(own) == 1 else b"".join(line.stored for line in own)
-        return data if own[-1].text.endswith(("\n", "\r")) else data + line_end
+    def stored(lines: list[_Line]) -> bytes:
+        data = lines[0].stored if len(lines) == 1 else b"".join(line.stored for line in lines)
+        return data if lines[-1].text.endswith(("\n", "\r")) else data + line_end
 
     preamble = blocks.mark + stored(head[: header.stop])
     columns = (header.delimiter, *map(folded, header.cells))
@@ -96,6 +89,9 @@ def _read(source: Source, settings: ReadSettings, syntax: str) -> Iterator[Part]
     yield from blocks.guesses
 
 
+read_csv, read_tsv = partial(_read, "csv"), partial(_read, "tsv")
+
+
 def _lines(blocks: Blocks, block: bytes) -> Iterator[_Line]:
     text, encoding = blocks.decoded(block)
     texts, stored = io.StringIO(text, newline="").readlines(), blocks.stored_lines(block)
@@ -109,10 +105,10 @@ def _lines(blocks: Blocks, block: bytes) -> Iterator[_Line]:
 def _reading(head: list[_Line], delimiter: str, settings: ReadSettings) -> list[Row]:
     """The opening rows, if this were the delimiter. A title's quotes need not pair up."""
     rows = []
-    for line, cells, own, problem in _records(head, Row(0, 0, delimiter, []), settings):
+    for line, cells, lines, problem in _records(head, Row(0, 0, delimiter, []), settings):
         if problem:
-            cells = next(csv.reader([own[0].text], delimiter=delimiter), [])
-        rows.append(Row(line, line + len(own), delimiter, cells))
+            cells = next(csv.reader([lines[0].text], delimiter=delimiter), [])
+        rows.append(Row(line, line + len(lines), delimiter, cells))
     return rows
 
 
@@ -136,8 +132,8 @@ def _records(lines: Iterable[_Line], header: Row, settings: ReadSettings) -> Ite
     number, escape = header.stop, None
     while True:
         taken.clear()
-        own = iter(next_line, None)
-        reader = csv.reader(own, delimiter=header.delimiter, escapechar=escape, strict=True)
+        texts = iter(next_line, None)
+        reader = csv.reader(texts, delimiter=header.delimiter, escapechar=escape, strict=True)
         try:
             cells, problem = next(reader, None), ""
         except csv.Error as error:

@@ -46,7 +46,7 @@ def shingle_sets(texts: Sequence[str], rules: WordRules, settings: ShingleSettin
 def distinct(sequence: TokenHashes, length: int) -> ShingleSets:
     bounds, hashes = shingles(sequence, length)
     longest = int(np.diff(bounds).max(initial=0))
-    count = _drop_repeats(bounds, hashes, np.empty(_slots_for(longest), np.uint64))
+    count = _drop_repeats(bounds, hashes, np.empty(4 << longest.bit_length(), np.uint64))
     return ShingleSets(bounds, hashes[:count])
 
 
@@ -82,25 +82,21 @@ def _hashed(sequence: TokenHashes, length: int, bounds: Int64s) -> UInt64s:
     return hashes
 
 
-def _slots_for(count: int) -> int:
-    return 4 << count.bit_length()
-
-
 @kernel
 def _hash_shingles(
     sequence: TokenHashes, length: int, oldest_weight: np.uint64, bounds: Int64s, hashes: UInt64s
 ) -> None:
     for document in range(len(bounds) - 1):
         symbols = sequence.hashes[sequence.bounds[document] : sequence.bounds[document + 1]]
-        own = hashes[bounds[document] : bounds[document + 1]]
+        in_document = hashes[bounds[document] : bounds[document + 1]]
         value = np.uint64(0)
         for symbol in symbols[:length]:
             value = value * _BASE + symbol
-        own[:1] = scramble(value)
+        in_document[:1] = scramble(value)
         entering = symbols[length:]
         for step in range(len(entering)):
             value = value * _BASE + (entering[step] - symbols[step] * oldest_weight)
-            own[step + 1] = scramble(value)
+            in_document[step + 1] = scramble(value)
 
 
 @kernel
@@ -108,12 +104,12 @@ def _drop_repeats(bounds: Int64s, hashes: UInt64s, slots: UInt64s) -> int:
     """Closes up `hashes` and `bounds` in place, by linear probing. Returns how many are left."""
     count = start = 0
     for document in range(len(bounds) - 1):
-        own = hashes[start : bounds[document + 1]]
+        in_document = hashes[start : bounds[document + 1]]
         size = 4
-        while size < 4 * len(own):
+        while size < 4 * len(in_document):
             size *= 2
         slots[:size] = 0
-        for value in own:
+        for value in in_document:
             marked = value | np.uint64(1)  # never 0, which is a free slot
             slot = np.int64(value >> np.uint64(1)) & (size - 1)
             while slots[unsigned(slot)] != 0 and slots[unsigned(slot)] != marked:

@@ -8,22 +8,10 @@ import numpy as np
 from retold.model.arrays import Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
 from retold.runtime.bits import list_flagged
 from retold.runtime.kernel import inner_kernel, kernel, wide
-from retold.text.characters import (
-    BLANK,
-    DIGIT,
-    HYPHEN,
-    LETTER,
-    LINE_BREAK,
-    MARK,
-    SOFT_HYPHEN,
-    SOLO,
-)
+from retold.text.characters import BLANK, DIGIT, HYPHEN, LETTER, LINE_BREAK, MARK, SOFT_HYPHEN, SOLO
 
 SEPARATOR = "\0"
 """Stands after each text of a batch, so that no word runs from one into the next."""
-
-LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
-"""What to delete from a word that `split_words` rejoined."""
 
 _STARTS, _ENDS, _TRICKY = range(3)
 _LONGEST_WORD = 30

@@ -9,31 +9,10 @@ import msgspec
 
 from retold.model.document import Document
 from retold.readers.document import ReadSettings
-from retold.readers.markup import facts
-from retold.readers.markup.attributes import Held, with_attributes
-from retold.readers.markup.elements import (
-    AROUND,
-    CODE,
-    EDITED,
-    LEFT_OUT,
-    LEFT_OUT_OF_TEI,
-    NOTES,
-    PREFERRED_READINGS,
-    RUNNING_TEXT,
-    VARIANTS,
-)
-from retold.readers.markup.layout import (
-    FIELD_END,
-    FIELD_START,
-    GLUE,
-    LINE,
-    PARAGRAPH,
-    PART_END,
-    PART_START,
-    Mark,
-    laid_out,
-)
-from retold.readers.markup.parsing import Attributes, Builder, too_deep
+from retold.readers.markup import elements, layout
+from retold.readers.markup.elements import AROUND
+from retold.readers.markup.layout import FIELD_END, FIELD_START, GLUE, LINE, PARAGRAPH, Mark
+from retold.readers.markup.parsing import Attributes, Builder, local, too_deep
 from retold.readers.markup.raised import shifted
 
 PAGE, ID = range(2)
@@ -48,6 +27,28 @@ _HEIGHTS = ("sup", "sub", "superscript", "subscript")
 _Close = str | Callable[["_Open"], None]
 """A sign to add at an element's end, or what to do then."""
 
+_TEXT, _DATA, _MARKUP = range(3)
+_TEXT_NAMES = frozenset(["text", "content", "body", "word", "message"])
+_MARKUP_NAMES = """id idref class style type role rend lang n ref rid href src fileref linkend
+target version align valign width height font color date when"""
+_OF_MARKUP = frozenset(_MARKUP_NAMES.split())
+_PROSE = re.compile(r"\w[,.]? [^\W\d]+[,.]? [^\W\d]|[^\0-\u2dff]{8}")
+
+
+class _Held(str):
+    """A piece that takes no room, unless the attributes of its element prove to be text."""
+
+    __slots__ = ("attributes", "start", "stop")
+    attributes: Attributes
+    start: int
+    """How much text came before the element; `stop` is how much by its end."""
+    stop: int
+
+    def __new__(cls, attributes: Attributes, start: int) -> "_Held":
+        held = super().__new__(cls)
+        held.attributes, held.start, held.stop = attributes, start, start
+        return held
+
 
 class _Open(msgspec.Struct, gc=False):
     name: str
@@ -59,7 +60,7 @@ class _Open(msgspec.Struct, gc=False):
     """Of one that holds readings: the name and the pieces of each."""
     facts: dict[str, str] | None = None
     """What its children say of it."""
-    held: Held | None = None
+    held: _Held | None = None
 
 
 class TextBuilder(Builder):
@@ -87,7 +88,7 @@ class TextBuilder(Builder):
         if attributes and (identifier := attributes.get("xml:id") or attributes.get("id")):
             pieces.append(Mark(ID, f"#{identifier}"))
         if not opened:  # whatever its name, the document itself is never left out
-            self._facts = {f: (-1, value) for f, value in facts.facts_in(attributes).items()}
+            self._facts = {f: (-1, value) for f, value in elements.facts_in(attributes).items()}
         if opened and (rule := self._rules.get(name)):
             element.close = rule(self, element)
         elif (sign := AROUND.get(name)) is not None:
@@ -96,7 +97,7 @@ class TextBuilder(Builder):
         else:
             pieces.append(FIELD_START)
         if attributes and not (self.is_tei or self.is_omitting or name in _EMPTY):
-            element.held = Held(attributes, self._characters)
+            element.held = _Held(attributes, self._characters)
             pieces.append(element.held)
         opened.append(element)
 
@@ -126,8 +127,8 @@ class TextBuilder(Builder):
         pieces = self.pieces + self._notes
         self.pieces.clear()  # `write` may form a cycle, which would hold them for a long time
         if not self.is_tei:
-            pieces = with_attributes(pieces, self._characters)
-        text, offsets = laid_out(pieces, " " if self.is_tei else LINE)
+            pieces = _with_attributes(pieces, self._characters)
+        text, offsets = layout.laid_out(pieces, " " if self.is_tei else LINE)
         locators: dict[int, str] = {}
         latest = ["", ""]
         marks = cast("Iterator[Mark]", filter(Mark.__instancecheck__, pieces))
@@ -143,8 +144,8 @@ class TextBuilder(Builder):
     def context(self) -> dict[str, str]:
         """The author and date that hold for a document which starts here, as an issue's does."""
         found = self.metadata() if self.is_tei else {}
-        for element in self._open[: facts.DEEPEST]:
-            found |= facts.facts_in(element.attributes) | (element.facts or {})
+        for element in self._open[: elements.DEEPEST]:
+            found |= elements.facts_in(element.attributes) | (element.facts or {})
         return {field: value for field, value in found.items() if field != "title"}
 
     def turn_to_page_of(self, other: "TextBuilder") -> None:
@@ -179,9 +180,6 @@ class TextBuilder(Builder):
         self.pieces.append(FIELD_START)
         return FIELD_END
 
-    def _left_out(self, element: _Open) -> _Close:
-        return self._leave_out
-
     def _code(self, element: _Open) -> _Close:
         """A play has a script too, and a beer a style."""
         is_code = self._open[0].name in ("html", "svg") or self._open[-1].name == "head"
@@ -190,14 +188,14 @@ class TextBuilder(Builder):
 
     def _note(self, element: _Open) -> _Close:
         """Outside TEI, a `note` is an aside only in running text. Elsewhere it is a record."""
-        if self.is_tei or element.name != "note" or self._open[-1].name in RUNNING_TEXT:
+        if self.is_tei or element.name != "note" or self._open[-1].name in elements.RUNNING_TEXT:
             return self._set_note_aside
         before = self.pieces[element.first - 1].strip()
         return self._set_note_aside if before > " " else self._field(element)
 
     def _leave_out(self, element: _Open) -> None:
-        own = self.pieces[element.first :]
-        self.pieces[element.first :] = [p for p in own if type(p) is Mark and p.kind == PAGE]
+        inner = self.pieces[element.first :]
+        self.pieces[element.first :] = [p for p in inner if type(p) is Mark and p.kind == PAGE]
 
     def _set_note_aside(self, element: _Open) -> None:
         """It follows its paragraph, so that it breaks no sentence."""
@@ -228,17 +226,17 @@ class TextBuilder(Builder):
         return self._choose if element.name == "choice" else self._choose_variant
 
     def _choose(self, element: _Open) -> None:
-        readings = [child for child in element.children or () if child[0] not in NOTES]
-        if not self.is_tei and not any(name in EDITED for name, _, _ in readings):
+        readings = [child for child in element.children or () if child[0] not in elements.NOTES]
+        if not self.is_tei and not any(name in elements.EDITED for name, _, _ in readings):
             self._keep_apart(element, " ")  # such as an answer in a quiz
         elif readings:
-            _, first, stop = min(readings, key=lambda r: r[0] not in PREFERRED_READINGS)
+            _, first, stop = min(readings, key=lambda r: r[0] not in elements.PREFERRED_READINGS)
             self.pieces[element.first :] = self.pieces[first:stop]
             self._unindent(element)
 
     def _choose_variant(self, element: _Open) -> None:
         children, pieces = element.children or [], self.pieces
-        readings = [child for child in children if child[0] in VARIANTS]
+        readings = [child for child in children if child[0] in elements.VARIANTS]
         if readings:
             name, first, stop = min(readings, key=lambda reading: reading[0] != "lem")
             before, after = pieces[element.first : children[0][1]], pieces[children[-1][2] :]
@@ -252,9 +250,6 @@ class TextBuilder(Builder):
         self.pieces.insert(element.first, sign)
         self.pieces.append(sign)
 
-    def _in_one_word(self, element: _Open) -> _Close:
-        return self._unindent
-
     def _unindent(self, element: _Open) -> None:
         """For elements that lie in one word, or are one."""
         self.pieces[element.first :] = _unindented(self.pieces[element.first :])
@@ -263,11 +258,12 @@ class TextBuilder(Builder):
         return "" if _is_raised(element) is None else self._shift
 
     def _shift(self, element: _Open) -> None:
-        own, is_raised = self.pieces[element.first :], bool(_is_raised(element))
-        text = "".join(piece.strip() for piece in own if piece >= "\t")
+        inner, is_raised = self.pieces[element.first :], bool(_is_raised(element))
+        text = "".join(piece.strip() for piece in inner if piece >= "\t")
         if shifted(text, is_raised) != text:
             self.pieces[element.first :] = [
-                p.replace(p.strip(), shifted(p.strip(), is_raised)) if p >= "\t" else p for p in own
+                p.replace(p.strip(), shifted(p.strip(), is_raised)) if p >= "\t" else p
+                for p in inner
             ]
 
     def _as_in_the_source(self, element: _Open) -> _Close:
@@ -275,7 +271,7 @@ class TextBuilder(Builder):
         if (parent, name) in (("expan", "am"), ("corr", "sic")):
             return self._leave_out
         # In P4 the better reading is an attribute.
-        if better := next(filter(None, map(attributes.get, PREFERRED_READINGS)), None):
+        if better := next(filter(None, map(attributes.get, elements.PREFERRED_READINGS)), None):
             return self._replacing(better)
         return ""
 
@@ -286,11 +282,15 @@ class TextBuilder(Builder):
         return close
 
     def _word_part(self, element: _Open) -> str:
-        self.pieces.append(PART_START)
-        return PART_END
+        self.pieces.append(layout.PART_START)
+        return layout.PART_END
 
     def _segment(self, element: _Open) -> _Close:
-        return PART_END if element.attributes.get("rend") == "decorInit" else self._styled(element)
+        return (
+            layout.PART_END
+            if element.attributes.get("rend") == "decorInit"
+            else self._styled(element)
+        )
 
     def _glyph(self, element: _Open) -> _Close:
         reference = element.attributes.get("ref", "")
@@ -298,13 +298,13 @@ class TextBuilder(Builder):
             return self._replacing(GLUE)
         if reference.endswith("AbbrStroke"):
             self.pieces.append(GLUE)
-            return PART_END
+            return layout.PART_END
         return "" if reference.endswith("punc") else self._word_part(element)
 
     def _gap(self, element: _Open) -> _Close:
         attributes = element.attributes
         if _LETTERS.search(attributes.get("extent", "") + attributes.get("unit", "")):
-            return self._replacing(PART_START, ILLEGIBLE_LETTERS, PART_END)
+            return self._replacing(layout.PART_START, ILLEGIBLE_LETTERS, layout.PART_END)
         return self._replacing(ILLEGIBLE_WORDS)
 
     def _fact(self, element: _Open) -> _Close:
@@ -312,15 +312,15 @@ class TextBuilder(Builder):
         return self._note_fact
 
     def _note_fact(self, element: _Open) -> None:
-        field, parent = facts.FIELDS.get(element.name, "title"), self._open[-1]
-        around = [own.name for own in self._open[: facts.DEEPEST]]
-        rank = facts.rank_of(element.name, around, self.is_tei)
+        field, parent = elements.FIELDS.get(element.name, "title"), self._open[-1]
+        around = [outer.name for outer in self._open[: elements.DEEPEST]]
+        rank = elements.rank_of(element.name, around, self.is_tei)
         is_best = rank is not None and (field not in self._facts or rank < self._facts[field][0])
         # In TEI, a date in the text is only mentioned.
-        describes_parent = not self.is_tei and field != "title" and len(around) < facts.DEEPEST
+        describes_parent = not self.is_tei and field != "title" and len(around) < elements.DEEPEST
         if is_best or describes_parent:
-            value = facts.date_in(element.attributes) if field == "date" else ""
-            if value := value or " ".join(laid_out(self.pieces[element.first :])[0].split()):
+            value = elements.date_in(element.attributes) if field == "date" else ""
+            if value := value or " ".join(layout.laid_out(self.pieces[element.first :])[0].split()):
                 if rank is not None and is_best:
                     self._facts[field] = rank, value
                 if describes_parent:
@@ -335,23 +335,23 @@ class TextBuilder(Builder):
 
 
 _EMPTY = ("lb", "pb", "cb", "milestone")
-_MAYBE_TEXT = ("note", "app", *CODE)
+_MAYBE_TEXT = ("note", "app", *elements.CODE)
 _RULES: dict[str, Callable[[TextBuilder, _Open], _Close]] = {
-    **dict.fromkeys(LEFT_OUT, TextBuilder._left_out),
-    **dict.fromkeys(CODE, TextBuilder._code),
-    **dict.fromkeys(NOTES, TextBuilder._note),
+    **dict.fromkeys(elements.LEFT_OUT, lambda builder, _: builder._leave_out),
+    **dict.fromkeys(elements.CODE, TextBuilder._code),
+    **dict.fromkeys(elements.NOTES, TextBuilder._note),
     **dict.fromkeys(_EMPTY, TextBuilder._break),
     **dict.fromkeys(["choice", "app", "rdgGrp"], TextBuilder._alternatives),
-    **dict.fromkeys(["expan", "subst"], TextBuilder._in_one_word),
+    **dict.fromkeys(["expan", "subst"], lambda builder, _: builder._unindent),
     **dict.fromkeys(["sic", "orig", "abbr", "am"], TextBuilder._as_in_the_source),
     **dict.fromkeys(["hi", *_HEIGHTS], TextBuilder._styled),
-    **dict.fromkeys([*facts.FIELDS, "head"], TextBuilder._fact),
+    **dict.fromkeys([*elements.FIELDS, "head"], TextBuilder._fact),
     "g": TextBuilder._glyph,
     "gap": TextBuilder._gap,
     "ex": TextBuilder._word_part,
     "seg": TextBuilder._segment,
 }
-_TEI_RULES = _RULES | dict.fromkeys(LEFT_OUT_OF_TEI, TextBuilder._left_out)
+_TEI_RULES = _RULES | dict.fromkeys(elements.LEFT_OUT_OF_TEI, lambda builder, _: builder._leave_out)
 
 
 def _is_raised(element: _Open) -> bool | None:
@@ -364,3 +364,41 @@ def _is_raised(element: _Open) -> bool | None:
 
 def _unindented(pieces: list[str]) -> list[str]:
     return [piece for piece in pieces if not ("\n" in piece and piece.isspace())]
+
+
+def _with_attributes(pieces: list[str], characters: int) -> list[str]:
+    """XML other than TEI may keep text in attributes, as in `<message body="…"/>`.
+
+    `characters` is how much text the elements hold. The less, the more attributes count.
+    """
+    values = {n: _sorted_out(piece) for n, piece in enumerate(pieces) if type(piece) is _Held}
+    distinct = {value for ranked in values.values() for kind, value in ranked if kind != _MARKUP}
+    if not distinct and not characters:
+        wanted = _MARKUP
+    else:
+        wanted = _DATA if sum(map(len, distinct)) > characters else _TEXT
+    for n, ranked in values.items():
+        if text := " ".join(value for kind, value in ranked if kind <= wanted):
+            pieces[n] = f"{FIELD_START} {text} {FIELD_END}"
+    return pieces
+
+
+def _sorted_out(held: _Held) -> list[tuple[int, str]]:
+    """Beside an element's own text, an attribute only describes it, unless it says more."""
+    own_text = held.stop - held.start
+    return [
+        (kind, value)
+        for name, value in held.attributes.items()
+        if len(value.strip()) > own_text and not name.startswith(("xmlns", "xsi:"))
+        if (kind := _kind(name.lower(), value)) == _TEXT or not own_text
+        if name not in elements.FIELDS or not own_text
+    ]
+
+
+def _kind(name: str, value: str) -> int:
+    if local(name) in _OF_MARKUP:
+        return _MARKUP
+    if name in _TEXT_NAMES or (":" not in name and _PROSE.search(value)):
+        return _TEXT
+    # Office programs write all their formatting as attributes with a prefix.
+    return _DATA if ":" not in name or _PROSE.search(value) else _MARKUP

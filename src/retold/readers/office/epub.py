@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from retold.model.document import Document
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.markup.visible import shown_text
 from retold.readers.office.package import Package, beside, opened
-from retold.readers.office.pages import shown_text
 from retold.readers.plain import decode
 
 # An e-book's date is that of the edition or of the conversion, and seldom that of the text.
@@ -23,13 +23,13 @@ _BETWEEN_CHAPTERS = "\n\n"
 
 def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     with opened(source, settings, "EPUB") as package:
-        roots = _elements(package, "META-INF/container.xml", "rootfile")
+        roots = package.elements("META-INF/container.xml", "rootfile")
         if not roots:
             raise UnreadableError("a ZIP archive, but not an EPUB")
         root = roots[0].get("full-path", "")
         parts = _chapters(package, root)
-        locked = _elements(package, "META-INF/encryption.xml", "CipherReference")
-        if {beside("", unquote(own.get("URI", ""))) for own in locked}.intersection(parts):
+        locked = package.elements("META-INF/encryption.xml", "CipherReference")
+        if {beside("", unquote(part.get("URI", ""))) for part in locked}.intersection(parts):
             raise UnreadableError("an EPUB that is encrypted (DRM); use a copy without it")
         sheet = cache(lambda part: package.read(part).decode("utf-8-sig", "replace"))
         texts = {part: _text(package, part, sheet) for part in parts if part in package}
@@ -47,21 +47,15 @@ def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     )
 
 
-def _elements(package: Package, part: str, wanted: str) -> list[dict[str, str]]:
-    found: list[dict[str, str]] = []
-    package.parse(part, lambda name, given: found.append(given) if name == wanted else None)
-    return found
-
-
 def _chapters(package: Package, root: str) -> list[str]:
     """Without the table of contents, which repeats the headings."""
     parts = {
         item.get("id"): beside(root, unquote(item.get("href", "")))
-        for item in _elements(package, root, "item")
+        for item in package.elements(root, "item")
         if "nav" not in item.get("properties", "").split()
         and item.get("media-type", "xml").endswith(("xml", "html", "document"))
     }
-    spine = (parts.get(own.get("idref")) for own in _elements(package, root, "itemref"))
+    spine = (parts.get(item.get("idref")) for item in package.elements(root, "itemref"))
     return list(dict.fromkeys(filter(None, spine)))
 
 
@@ -69,4 +63,4 @@ def _text(package: Package, part: str, sheet: Callable[[str], str]) -> str:
     markup, _ = decode(package.read(part), None, declared=True)
     links = (_ADDRESS.search(tag) for tag in _LINK.findall(markup) if _SHEET.search(tag))
     sheets = dict.fromkeys(beside(part, link[1]) for link in links if link)
-    return shown_text(markup, "\n".join(sheet(own) for own in sheets if own in package))
+    return shown_text(markup, "\n".join(sheet(name) for name in sheets if name in package))

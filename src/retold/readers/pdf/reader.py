@@ -1,0 +1,128 @@
+"""PDF: one file is one document, and its pages are shared out among helper processes."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+from retold.model.document import Document
+from retold.model.problems import Limit
+from retold.readers.dates import FILE_CREATED
+from retold.readers.document import (
+    ENCRYPTED,
+    MEGABYTE,
+    Notice,
+    Reading,
+    ReadSettings,
+    Source,
+    UnreadableError,
+)
+from retold.readers.pdf.margins import Page, without_running_heads
+from retold.readers.rows import well_formed
+from retold.readers.streams import seekable
+from retold.runtime.processes import ProcessDiedError, limit_process
+from retold.runtime.workers import Workers
+
+_PAGES_A_TASK = 32
+# Each task opens the file, and PDFium may walk through all earlier pages to find its first.
+_MOST_TASKS = 64
+_TAIL_BYTES = 4096
+_MEMORY_A_BYTE = 3
+_BASE_MEMORY = 200 * MEGABYTE
+# One line end, so that a word hyphenated across two pages is rejoined.
+_BETWEEN_PAGES = "\n"
+
+_SECONDS_A_PAGE = 30
+_BLANK = ("", "anonymous", "unknown", "untitled")
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
+
+
+class _Pages(NamedTuple):
+    pages: list[Page]
+    scanned: int
+    """How many of them have pictures but no text."""
+    total: int
+    metadata: dict[str, str]
+
+
+def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
+    with seekable(source.stream, settings) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        # PDFium would rebuild what it can, and give a part of the text without a word.
+        if b"%%EOF" not in file.read():
+            raise UnreadableError("a PDF that is cut short; copy or download it again")
+        read: list[Page] = []
+        scanned = characters = 0
+        for pages in _batches(os.path.abspath(file.name), source, settings):  # noqa: PTH100
+            read += pages.pages
+            scanned += pages.scanned
+            characters += sum(len(line) for page in pages.pages for line in page.lines)
+            if characters > settings.max_document_bytes:
+                raise UnreadableError("its text is ", settings.too_large)
+    texts = list(map(well_formed, without_running_heads(read)))
+    if not any(texts):
+        raise UnreadableError("a PDF without text, such as a scan; it needs OCR")
+    if scanned:
+        yield Notice(source.name, f"no text on {scanned:,} of {len(texts):,} pages; scans need OCR")
+    starts = accumulate((len(text) + len(_BETWEEN_PAGES) for text in texts[:-1]), initial=0)
+    locators = tuple((start, f"page {number}") for number, start in enumerate(starts, start=1))
+    metadata = {field: well_formed(value) for field, value in pages.metadata.items()}
+    yield Document(source.name, _BETWEEN_PAGES.join(texts), metadata, source.name, locators)
+
+
+def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[_Pages]:
+    memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
+    read = partial(source.processes.call, _read_pages, path, memory)
+    try:
+        yield (opening := read(range(_PAGES_A_TASK)))
+        size = max(_PAGES_A_TASK, opening.total // _MOST_TASKS + 1)
+        rest = [range(first, first + size) for first in range(_PAGES_A_TASK, opening.total, size)]
+        yield from Workers(source.processes.count).stream(read, rest)
+    except (ProcessDiedError, MemoryError):
+        raise UnreadableError(
+            f"a damaged PDF, or a page took over {_SECONDS_A_PAGE} seconds or passed ",
+            Limit("max_document_mb", memory // MEGABYTE, "MB of memory"),
+        ) from None
+
+
+def _read_pages(path: str, memory: int, numbers: range) -> _Pages:
+    """It runs in a helper process, which it puts under limits."""
+    import pypdfium2 as pdfium
+
+    from retold.readers.pdf.forms import Form
+    from retold.readers.pdf.order import read_page
+
+    limit_process(memory, _SECONDS_A_PAGE)
+    try:
+        with pdfium.PdfDocument(path) as pdf, closing(Form(pdf)) as form:
+            pages, scanned = [], 0
+            for number in range(numbers.start, min(numbers.stop, len(pdf))):
+                limit_process(memory, _SECONDS_A_PAGE)
+                page = pdf[number]
+                pages.append(read := read_page(page))
+                scanned += not any(read.lines) and any(True for _ in page.get_objects(max_depth=1))
+                read.lines.extend(form.entries(page) + ([] if number else form.xfa_entries()))
+                page.close()
+            return _Pages(pages, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise UnreadableError(ENCRYPTED) from None
+        raise UnreadableError(f"a damaged PDF ({str(error).rstrip('.')})") from None
+    finally:
+        limit_process(memory, 0)
+
+
+def _metadata(given: dict[str, str]) -> dict[str, str]:
+    date = _DATE.match(given.get("CreationDate", ""))
+    found = {
+        "title": given.get("Title", ""),
+        "author": given.get("Author", ""),
+        FILE_CREATED: "-".join(filter(None, date.groups())) if date else "",
+    }
+    found = {field: " ".join(value.split()) for field, value in found.items()}
+    return {
+        field: value for field, value in found.items() if value.lower().strip("()") not in _BLANK
+    }
