@@ -23,7 +23,7 @@ from retold.model.problems import (
     in_report,
     worded,
 )
-from retold.web.terms import in_request
+from retold.web.messages import in_request
 
 SOURCE = Path(retold.__file__).parent
 NOT_YET_CONVERTED = ("api", "duplicates", "index", "passages", "render", "results", "runtime")

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retold.complaints import keys
 from retold.complaints.backend import Transaction
-from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
+from retold.complaints.records import Facts, in_batches, stored_facts, stored_sets, stored_texts
 from retold.model.arrays import UInt64s
 
 _SAMPLE = 12
@@ -43,7 +42,7 @@ def summaries(store: Transaction, min_size: int) -> Iterator[Summary]:
         facts = stored_facts(store, [number for own in members.values() for number in own])
         sampled = [n for own in members.values() for n in own[:: -(-len(own) // _SAMPLE)]]
         texts = stored_texts(store, sampled)
-        sets = dict(zip(sampled, map(keys.unpacked, store.blobs("shingles", sampled)), strict=True))
+        sets = stored_sets(store, "shingles", sampled)
         for campaign, own in members.items():
             if sample := {n: texts[n] for n in own if n in texts and n in facts}:
                 typical = _most_typical({number: sets[number] for number in sample})
@@ -55,9 +54,5 @@ def _most_typical(sets: dict[int, UInt64s]) -> int:
         return min(sets)
     distinct, counts = np.unique(np.concatenate(list(sets.values())), return_counts=True)
     mean_size = counts.sum() / len(sets)
-    return max(
-        sets,
-        key=lambda n: (
-            counts[distinct.searchsorted(sets[n])].sum() / (len(sets[n]) + mean_size or 1)
-        ),
-    )
+    shared = {n: counts[distinct.searchsorted(shingles)].sum() for n, shingles in sets.items()}
+    return max(sets, key=lambda n: shared[n] / (len(sets[n]) + mean_size or 1))

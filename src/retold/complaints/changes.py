@@ -2,13 +2,19 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
 import numpy as np
 
 from retold.complaints import keys
-from retold.complaints.backend import Arrival, Blob, Place, Transaction
+from retold.complaints.backend import Arrival, Place, Transaction
 from retold.complaints.matching import best_campaign
-from retold.complaints.records import Facts, Prepared, in_batches, stored_facts
+from retold.complaints.records import (
+    Facts,
+    Prepared,
+    blobs_of,
+    in_batches,
+    stored_facts,
+    stored_sets,
+)
 from retold.complaints.settings import StoreSettings
 from retold.model.arrays import UInt64s
 
@@ -35,11 +41,7 @@ def add(store: Transaction, message: Prepared, sets: "Shingles", settings: Store
             campaign, similarity, template, _ = best_campaign(
                 store, sets.of_text, threshold, settings.last_by_text
             )
-        blobs: dict[Blob, bytes] = {
-            "facts": msgspec.json.encode(message.facts),
-            "text": message.text,
-            "shingles": keys.packed(shingles),
-        }
+        blobs = blobs_of(message.facts, message.text, shingles)
         own = own_keys(message.facts, shingles, template if campaign else shingles)
         filed = shingles[:0] if campaign else keys.of_template(shingles, core)
         arrival = Arrival(message.digest, message.arrival, blobs, own, campaign, filed)
@@ -51,15 +53,15 @@ def expire(store: Transaction, before: int) -> int:
     """A campaign keeps its number and its template until its last message goes."""
     removed = 0
     for batch in in_batches(store.numbers(before)):
-        facts, campaigns = stored_facts(store, batch), store.campaigns_of(batch)
-        templates = map(keys.unpacked, store.blobs("template", [each or 0 for each in campaigns]))
-        sets = map(keys.unpacked, store.blobs("shingles", batch))
-        rows = zip(batch, sets, templates, strict=True)
-        removed += store.remove({n: own_keys(facts.get(n), *both) for n, *both in rows})
+        facts, sets = stored_facts(store, batch), stored_sets(store, "shingles", batch)
+        campaigns = [campaign or 0 for campaign in store.campaigns_of(batch)]
+        templates = stored_sets(store, "template", campaigns)
+        rows = zip(batch, campaigns, strict=True)
+        removed += store.remove({n: own_keys(facts.get(n), sets[n], templates[c]) for n, c in rows})
     for batch in in_batches(store.campaigns()):
         empty = [n for n, members in zip(batch, store.members(batch), strict=True) if not members]
-        rows_of_empty = zip(empty, map(keys.unpacked, store.blobs("template", empty)), strict=True)
-        store.remove_if_empty({n: keys.of_any_template(t) for n, t in rows_of_empty})
+        templates = stored_sets(store, "template", empty)
+        store.remove_if_empty({n: keys.of_any_template(t) for n, t in templates.items()})
     return removed
 
 

@@ -131,9 +131,8 @@ class _Transaction:
 
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
         """The epoch never passes, since writers take turns."""
-        row = self._run(
-            "SELECT number, campaign FROM messages WHERE digest = ?", [digest]
-        ).fetchone()
+        query = "SELECT number, campaign FROM messages WHERE digest = ?"
+        row = self._run(query, [digest]).fetchone()
         return row and Place(*row), 0
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
@@ -143,9 +142,8 @@ class _Transaction:
         return self._values(_table(kind), kind, numbers)
 
     def add(self, arrival: Arrival, epoch: int) -> Place | None:
-        blobs, campaign = arrival.blobs, arrival.campaign
-        if not campaign:
-            campaign = self._insert("campaigns", blobs["shingles"])
+        blobs = arrival.blobs
+        campaign = arrival.campaign or self._insert("campaigns", blobs["shingles"])
         values = blobs["facts"], blobs["shingles"], blobs["text"]
         number = self._insert("messages", campaign, arrival.digest, arrival.time, *values)
         self._file([entries_of(arrival.keys, number), entries_of(arrival.template_keys, campaign)])
@@ -170,9 +168,8 @@ class _Transaction:
 
     def remove(self, keys_of: dict[int, UInt64s]) -> int:
         self._has_removed = True
-        return self._run(
-            f"DELETE FROM messages WHERE number {_AMONG}", [json.dumps([*keys_of])]
-        ).rowcount
+        query = f"DELETE FROM messages WHERE number {_AMONG}"
+        return self._run(query, [json.dumps([*keys_of])]).rowcount
 
     def remove_if_empty(self, keys_of: dict[int, UInt64s]) -> None:
         is_empty = "NOT EXISTS (SELECT 1 FROM messages WHERE campaign = campaigns.number)"
@@ -186,13 +183,11 @@ class _Transaction:
 
             def is_kept(run: UInt64s) -> Flags:
                 owners, middle = (run & OWNER).astype(np.int64), run.searchsorted(keys.OF_CAMPAIGN)
-                return np.append(
-                    np.isin(owners[:middle], messages), np.isin(owners[middle:], campaigns)
-                )
+                of_messages, of_campaigns = np.split(owners, [middle])
+                return np.append(np.isin(of_messages, messages), np.isin(of_campaigns, campaigns))
 
-            self._list(
-                self._files.filtered(self._files.extended(self.listed, self._fresh), is_kept)
-            )
+            listed = self._files.extended(self.listed, self._fresh)
+            self._list(self._files.filtered(listed, is_kept))
         if self._added:
             self._run("INSERT INTO fresh VALUES (?)", [keys.packed(np.concatenate(self._added))])
         return self._has_new_files
@@ -215,10 +210,8 @@ class _Transaction:
         self._fresh, self._added = self._fresh[:0], []
 
     def _insert(self, table: str, *values: object) -> int:
-        return (
-            self._run(f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})", values).lastrowid
-            or 0
-        )
+        query = f"INSERT INTO {table} VALUES (NULL{', ?' * len(values)})"
+        return self._run(query, values).lastrowid or 0
 
     def _column(self, query: str, *values: object) -> list[Any]:
         return [value for (value,) in self._run(query, values)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -43,10 +44,7 @@ class InRedis:
         except (ValueError, TypeError, redis.RedisError):
             raise SettingsError(_UNUSABLE) from None
         self._hides_settings = self._has_seen_loss = False
-        script = self._redis.register_script
-        self._postings, self._add = script(redis_scripts.POSTINGS), script(redis_scripts.ADD)
-        self._remove = script(redis_scripts.REMOVE)
-        self._remove_if_empty = script(redis_scripts.REMOVE_IF_EMPTY)
+        self._script, self._store = cache(self._redis.register_script), f"{prefix}store"
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator["InRedis"]:
@@ -65,27 +63,27 @@ class InRedis:
 
     def settings(self, proposed: StoreSettings | None = None) -> StoreSettings | None:
         # A Redis that is full refuses any MULTI, even one that only reads.
-        store, pipeline = f"{self._prefix}store", self._redis.pipeline(bool(proposed))
+        pipeline = self._redis.pipeline(bool(proposed))
         if proposed:
-            pipeline.hsetnx(store, "format", VERSION)
-            pipeline.hsetnx(store, "settings", msgspec.json.encode(proposed))
-        version, stored = pipeline.hmget(store, "format", "settings").execute()[-1]
+            pipeline.hsetnx(self._store, "format", VERSION)
+            pipeline.hsetnx(self._store, "settings", msgspec.json.encode(proposed))
+        version, stored = pipeline.hmget(self._store, "format", "settings").execute()[-1]
         if version is None:
             return None
         check_version(f"The store at {self.name}", int(version), VERSION)
         return msgspec.json.decode(stored, type=StoreSettings)
 
     def version(self) -> int:
-        return int(self._redis.hget(f"{self._prefix}store", "format") or VERSION)
+        return int(self._redis.hget(self._store, "format") or VERSION)
 
     def set_version(self, version: int, settings: StoreSettings) -> None:
         self._run(redis_scripts.SET_VERSION, version, msgspec.json.encode(settings))
 
     def refile(self, refilings: Sequence[Refiling]) -> None:
-        script, pipeline = self._redis.register_script(redis_scripts.REFILE), self._redis.pipeline()
+        pipeline = self._redis.pipeline()
         for owner, blobs, stale_keys, keys in refilings:
             given = VERSION, owner, _packed(stale_keys), _packed(keys), *chain(*blobs.items())
-            script(args=[self._prefix, *given], client=pipeline)
+            self._run(redis_scripts.REFILE, *given, client=pipeline)
         pipeline.execute()
 
     def check_lasting(self) -> None:
@@ -109,11 +107,11 @@ class InRedis:
         return bool(
             self._has_seen_loss
             or self._run(redis_scripts.HAS_LOST)
-            or int(self._redis.hget(f"{self._prefix}store", "messages") or 0) < given_out
+            or int(self._redis.hget(self._store, "messages") or 0) < given_out
         )
 
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
-        pipeline = self._redis.pipeline(transaction=False).hget(f"{self._prefix}store", "epoch")
+        pipeline = self._redis.pipeline(transaction=False).hget(self._store, "epoch")
         epoch, place = pipeline.hget(f"{self._prefix}digests", digest).execute()
         found = place and Place(*map(int, place.split()))
         if found and not self._redis.exists(f"{self._prefix}m:{found.number}"):
@@ -126,7 +124,7 @@ class InRedis:
         return found, int(epoch or 0)
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
-        places, held, owners = self._postings(args=[self._prefix, _packed(keys), most])
+        places, held, owners = self._run(redis_scripts.POSTINGS, _packed(keys), most)
         counts = np.zeros(len(keys), np.int64)
         counts[np.frombuffer(places, "<u4")] = sizes = np.frombuffer(held, "<u4")
         # A key that is listed has owners, unless their set is lost.
@@ -144,7 +142,7 @@ class InRedis:
         facts = epoch, arrival.digest, arrival.time, arrival.campaign
         self._refuse_if(self._has_seen_loss)
         guard = int(self._disposable), *self._highest.place
-        answer = self._add(args=[self._prefix, *guard, *facts, *blobs, *keys])
+        answer = self._run(redis_scripts.ADD, *guard, *facts, *blobs, *keys)
         self._refuse_if(answer == redis_scripts.LOST)
         if not answer:
             return None
@@ -169,10 +167,10 @@ class InRedis:
         return [int(found) if found else None for found in self.blobs("campaign", numbers)]
 
     def remove(self, keys_of: dict[int, UInt64s]) -> int:
-        return sum(self._removing(self._remove, keys_of))
+        return sum(self._removing(redis_scripts.REMOVE, keys_of))
 
     def remove_if_empty(self, keys_of: dict[int, UInt64s]) -> None:
-        self._removing(self._remove_if_empty, keys_of)
+        self._removing(redis_scripts.REMOVE_IF_EMPTY, keys_of)
 
     def _refuse_if(self, has_lost: bool) -> None:
         if has_lost and not self._disposable:
@@ -185,14 +183,13 @@ class InRedis:
                 ".",
             )
 
-    def _run(self, script: str, *given: object) -> Any:
-        return self._redis.register_script(script)(args=[self._prefix, *given])
+    def _run(self, script: str, *given: object, client: object = None) -> Any:
+        return self._script(script)(args=[self._prefix, *given], client=client)
 
-    def _removing(self, script: Any, keys_of: dict[int, UInt64s]) -> list[Any]:
-        def ask(pipeline: Any, number: int) -> None:
-            script(args=[self._prefix, number, _packed(keys_of[number])], client=pipeline)
-
-        return self._each(keys_of, ask)
+    def _removing(self, script: str, keys_of: dict[int, UInt64s]) -> list[int]:
+        return self._each(
+            keys_of, lambda pipeline, n: self._run(script, n, _packed(keys_of[n]), client=pipeline)
+        )
 
     def _each(self, numbers: Iterable[int], ask: Callable[[Any, int], object]) -> list[Any]:
         pipeline = self._redis.pipeline(transaction=False)

@@ -13,6 +13,7 @@ import numpy as np
 
 from retold.complaints import keys
 from retold.complaints.backend import VERSION, Blob, Transaction
+from retold.complaints.records import in_batches
 from retold.duplicates.prefix_filter import Measure, count_shared, prefix_size
 from retold.model.arrays import Flags, Int64s, UInt64s, bounds_of
 
@@ -22,7 +23,6 @@ _SHORT = 24
 _SPARE = 0.05
 """A core is larger than it must be by this share. A match then meets it often, and chance once."""
 _ROUNDING = 1e-9
-_A_BATCH = 500
 
 
 class Match(NamedTuple):
@@ -82,9 +82,7 @@ def messages_with(store: Transaction, shingles: UInt64s, least: int) -> list[int
     campaigns = [campaign for campaign, hits in shared.items() if hits >= least]
     numbers = {number for members in store.members(campaigns) for number in members}
     most = max(shared.values(), default=0)
-    unsure = [
-        number for number, hits in own.items() if hits + most >= least and number not in numbers
-    ]
+    unsure = [n for n, hits in own.items() if hits + most >= least and n not in numbers]
     for number, campaign in zip(unsure, store.campaigns_of(unsure), strict=True):
         if campaign and own[number] + shared.get(campaign, 0) >= least:
             numbers.add(number)
@@ -100,8 +98,7 @@ def _scored(
     store: Transaction, kind: Blob, numbers: Sequence[int], shingles: UInt64s, measure: Measure
 ) -> Iterator[tuple[int, float, UInt64s]]:
     """`shingles` are sorted."""
-    for first in range(0, len(numbers), _A_BATCH):
-        batch = numbers[first : first + _A_BATCH]
+    for batch in in_batches(numbers):
         sets = list(map(keys.unpacked, store.blobs(kind, batch)))
         bounds = bounds_of(list(map(len, sets)))
         shared = count_shared(shingles, bounds, np.concatenate(sets))

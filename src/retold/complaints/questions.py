@@ -12,7 +12,7 @@ from retold.complaints import keys
 from retold.complaints.backend import Transaction
 from retold.complaints.masking import as_read_now, stable_part
 from retold.complaints.matching import ALL, holder_counts, messages_with
-from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
+from retold.complaints.records import Facts, in_batches, stored_blobs, stored_facts, stored_texts
 from retold.complaints.wording import Wording
 from retold.duplicates.corpus import Corpus
 from retold.duplicates.join import Pairs
@@ -38,9 +38,8 @@ class Sought(NamedTuple):
 
     def admits(self, facts: Facts) -> bool:
         ip, sender = facts.source_ip, facts.sender or ""
-        return (not self.network or bool(ip and ipaddress.ip_address(ip) in self.network)) and (
-            self.sender in (None, sender, sender.rpartition("@")[2])
-        )
+        in_network = not self.network or bool(ip and ipaddress.ip_address(ip) in self.network)
+        return in_network and self.sender in (None, sender, sender.rpartition("@")[2])
 
 
 def all_pairs(
@@ -49,9 +48,7 @@ def all_pairs(
     """The messages that have text, and the pairs of places among them: None if too many."""
     job, numbers, names, counts = Job.in_memory(workers), list[int](), list[str](), []
     for batch in in_batches(store.numbers()):
-        blobs = {
-            n: blob for n, blob in zip(batch, store.blobs("shingles", batch), strict=True) if blob
-        }
+        blobs = stored_blobs(store, "shingles", batch)
         bounds = bounds_of([len(blob) // 8 for blob in blobs.values()])
         sets = ShingleSets(bounds, keys.unpacked(b"".join(blobs.values())).copy())
         name = f"messages-{len(names)}"
@@ -63,9 +60,8 @@ def all_pairs(
     segments = Segments(job.work, names, bounds_of(counts), [range(len(numbers))])
     sizes = segments.column("sizes")
     corpus = Corpus(list(map(str, numbers)), sizes, sizes, segments.sets[0], None)
-    return np.array(numbers), join_segments(job, segments, corpus, settings).pairs(
-        settings.max_pairs
-    )
+    search = join_segments(job, segments, corpus, settings)
+    return np.array(numbers), search.pairs(settings.max_pairs)
 
 
 def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, Facts, str]]:
@@ -80,10 +76,9 @@ def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, 
         texts = stored_texts(store, list(facts))
         bounds, theirs = hash_tokens(list(map(stable_part, texts.values())), Wording())
         for place, (number, text) in enumerate(texts.items()):
-            own = theirs[bounds[place] : bounds[place + 1]].tobytes()
-            is_there = (
-                len(words) and words.tobytes() in own and all(p in text.lower() for p in exact)
-            )
+            wording = theirs[bounds[place] : bounds[place + 1]].tobytes()
+            has_words = len(words) and words.tobytes() in wording
+            is_there = has_words and all(part in text.lower() for part in exact)
             if not sought.phrase or is_there or as_typed(text):
                 yield number, facts[number], text
 
@@ -92,9 +87,7 @@ def _uncompared(phrase: str) -> list[str]:
     """Its links, addresses and codes. Scores pass over them, but whoever seeks one means it."""
     parts = [part.strip(string.punctuation) for part in phrase.lower().split()]
     bounds, _ = hash_tokens(list(map(stable_part, parts)), Wording())
-    return [
-        p for p, words in zip(parts, np.diff(bounds), strict=True) if not words or LINK.match(p)
-    ]
+    return [p for p, size in zip(parts, np.diff(bounds), strict=True) if not size or LINK.match(p)]
 
 
 def _candidates(store: Transaction, sought: Sought, shingles: UInt64s) -> list[int]:

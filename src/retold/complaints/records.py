@@ -4,13 +4,17 @@ import time
 import zlib
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
 
-from retold.complaints.backend import Transaction
+from retold.complaints import keys
+from retold.complaints.backend import Blob, Transaction
 from retold.complaints.masking import MASK, masked, stable_part
 from retold.complaints.targets import Targets, targets_of
+from retold.model.arrays import UInt64s
 from retold.model.document import Document
 from retold.readers.dates import iso_time
 from retold.readers.document import Reading
@@ -52,35 +56,48 @@ def prepared(reading: Reading) -> Prepared | Reading:
     if not isinstance(reading, Document):
         return reading
     given, now = reading.metadata, int(time.time())
-    text = masked(reading.text, given["recipients"])
-    links, pictures = (
-        [masked(own, given["recipients"]) for own in given.get(name, ())]
-        for name in ("links", "pictures")
+    mask, sender = partial(masked, recipients=given["recipients"]), given["sender"] or ""
+    facts = Facts(
+        reading.id,
+        given["kind"],
+        _seconds(given["date"], now),
+        given["feedback_type"],
+        given["source_ip"],
+        given["subject"] and mask(given["subject"]),
+        given["sender"],
+        MASK in mask(sender) or "=" in sender,
+        tuple(map(mask, given["link_domains"])),
     )
-    return Prepared(
-        bytes.fromhex(given["sha256"]),
-        _facts(reading, now),
-        packed_text(text),
-        stable_part(text),
-        targets_of(text, links, pictures, given.get("is_text_shown", True)),
-        _seconds(given["received"], now),
-    )
+    text = mask(reading.text)
+    links, pictures = (map(mask, given.get(name, ())) for name in ("links", "pictures"))
+    targets = targets_of(text, links, pictures, given.get("is_text_shown", True))
+    digest, arrival = bytes.fromhex(given["sha256"]), _seconds(given["received"], now)
+    return Prepared(digest, facts, packed_text(text), stable_part(text), targets, arrival)
+
+
+def stored_blobs(store: Transaction, kind: Blob, numbers: Sequence[int]) -> dict[int, bytes]:
+    """Without those that are empty, or have expired meanwhile."""
+    blobs = chain.from_iterable(store.blobs(kind, batch) for batch in in_batches(numbers))
+    return {number: blob for number, blob in zip(numbers, blobs, strict=True) if blob}
 
 
 def stored_facts(store: Transaction, numbers: Sequence[int]) -> dict[int, Facts]:
-    """Here and below, one that has expired meanwhile is left out."""
     decode = msgspec.json.Decoder(Facts).decode
-    return {
-        number: decode(blob)
-        for batch in in_batches(numbers)
-        for number, blob in zip(batch, store.blobs("facts", batch), strict=True)
-        if blob
-    }
+    return {n: decode(blob) for n, blob in stored_blobs(store, "facts", numbers).items()}
 
 
 def stored_texts(store: Transaction, numbers: Sequence[int]) -> dict[int, str]:
-    blobs = zip(numbers, store.blobs("text", numbers), strict=True)
-    return {number: zlib.decompress(blob).decode() for number, blob in blobs if blob}
+    blobs = stored_blobs(store, "text", numbers)
+    return {number: zlib.decompress(blob).decode() for number, blob in blobs.items()}
+
+
+def stored_sets(store: Transaction, kind: Blob, numbers: Sequence[int]) -> dict[int, UInt64s]:
+    """One that has expired is empty."""
+    return dict(zip(numbers, map(keys.unpacked, store.blobs(kind, numbers)), strict=True))
+
+
+def blobs_of(facts: Facts, text: bytes, shingles: UInt64s) -> dict[Blob, bytes]:
+    return {"facts": msgspec.json.encode(facts), "text": text, "shingles": keys.packed(shingles)}
 
 
 def packed_text(text: str) -> bytes:
@@ -93,19 +110,3 @@ def in_batches(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
 
 def _seconds(date: str | None, now: int) -> int:
     return min(int(datetime.fromisoformat(date).timestamp()), now) if date else now
-
-
-def _facts(document: Document, now: int) -> Facts:
-    given = document.metadata
-    recipients, sender = given["recipients"], given["sender"] or ""
-    return Facts(
-        document.id,
-        given["kind"],
-        _seconds(given["date"], now),
-        given["feedback_type"],
-        given["source_ip"],
-        given["subject"] and masked(given["subject"], recipients),
-        given["sender"],
-        MASK in masked(sender, recipients) or "=" in sender,
-        tuple(masked(domain, recipients) for domain in given["link_domains"]),
-    )

@@ -57,10 +57,8 @@ class RunFiles:
     def extended(self, listed: Listed, entries: UInt64s) -> Listed:
         """Takes in the newest runs until the one before is much larger."""
         kept, parts, size = dict(listed), [entries], len(entries)
-        for (name, own), run in reversed(
-            list(zip(listed.items(), self.opened(listed), strict=True))
-        ):
-            if own > _GROWTH * size or own + size > _LARGEST:
+        for name, run in reversed(list(zip(listed, self.opened(listed), strict=True))):
+            if len(run) > _GROWTH * size or len(run) + size > _LARGEST:
                 break
             parts.append(run)
             size += kept.pop(name)

@@ -7,19 +7,25 @@ behind their words, were never stored.
 from collections.abc import Sequence
 from typing import Any, cast
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from retold.complaints import keys
 from retold.complaints.backend import VERSION, Blob, Refiling, Transaction
 from retold.complaints.changes import own_keys
 from retold.complaints.masking import MASK, as_read_now, stable_part
 from retold.complaints.matching import best_campaign
-from retold.complaints.records import in_batches, packed_text, stored_facts, stored_texts
+from retold.complaints.records import (
+    blobs_of,
+    in_batches,
+    packed_text,
+    stored_facts,
+    stored_sets,
+    stored_texts,
+)
 from retold.complaints.settings import StoreSettings
 from retold.complaints.targets import targets_of
 from retold.complaints.wording import LINKS_FADE_AT, shingles_of, with_targets
-from retold.model.arrays import UInt64s
 from retold.readers.mail.addresses import link_domains
 
 Corrections = dict[int, dict[Blob, bytes]]
@@ -39,9 +45,7 @@ def upgrade(store: Transaction, settings: StoreSettings) -> StoreSettings:
         for campaign, own in zip(batch, members, strict=True):
             if not changed.keys().isdisjoint(own):
                 _refile(store, campaign, own, changed, settings.threshold)
-    store.set_version(
-        VERSION, msgspec.structs.replace(settings, last_by_text=max(campaigns, default=0))
-    )
+    store.set_version(VERSION, replace(settings, last_by_text=max(campaigns, default=0)))
     return store.settings() or settings
 
 
@@ -61,7 +65,7 @@ class _Corrected:
 def _corrections(store: Transaction, numbers: Sequence[int], ngram: int) -> Corrections:
     found: Corrections = {}
     for batch in in_batches(numbers):
-        before, sets = stored_texts(store, batch), _sets(store, batch)
+        before, sets = stored_texts(store, batch), stored_sets(store, "shingles", batch)
         texts = {
             number: text
             for number, old in before.items()
@@ -74,12 +78,8 @@ def _corrections(store: Transaction, numbers: Sequence[int], ngram: int) -> Corr
             is_same = text == before[number] and np.array_equal(shingles, sets[number])
             if number in facts and not is_same:
                 domains = _domains(facts[number].link_domains, before[number], text)
-                own = msgspec.structs.replace(facts[number], link_domains=domains)
-                found[number] = {
-                    "facts": msgspec.json.encode(own),
-                    "text": packed_text(text),
-                    "shingles": keys.packed(shingles),
-                }
+                corrected = replace(facts[number], link_domains=domains)
+                found[number] = blobs_of(corrected, packed_text(text), shingles)
     return found
 
 
@@ -103,7 +103,11 @@ def _refile(
         stale = np.union1d(old, new)
         last = [Refiling(campaign, {"template": blob}, keys.of_any_template(stale), filed)]
     for batch in reversed([*in_batches([n for n in members if last or n in changed])]):
-        facts, sets, refilings = stored_facts(store, batch), _sets(store, batch), []
+        facts, sets, refilings = (
+            stored_facts(store, batch),
+            stored_sets(store, "shingles", batch),
+            [],
+        )
         for number, own in facts.items():
             blobs = changed.get(number, {})
             shingles = keys.unpacked(blobs["shingles"]) if blobs else sets[number]
@@ -111,7 +115,3 @@ def _refile(
             stale = np.union1d(own_keys(own, sets[number], old), filed)
             refilings.append(Refiling(number, blobs, stale, filed))
         store.refile(refilings + last * (batch[0] == members[0]))
-
-
-def _sets(store: Transaction, numbers: Sequence[int]) -> dict[int, UInt64s]:
-    return dict(zip(numbers, map(keys.unpacked, store.blobs("shingles", numbers)), strict=True))

@@ -23,7 +23,7 @@ from retold.model.errors import (
 from retold.model.problems import worded
 from retold.readers.rows import well_formed
 from retold.version import __version__
-from retold.web.terms import encoded, in_request
+from retold.web.messages import Asking, encoded, in_request
 
 _STATUS_OF: dict[type, int] = {
     UnknownError: 404,
@@ -67,26 +67,21 @@ def answer(value: object, status: int = 200) -> Response:
     return Response(body, status, media_type="application/json")
 
 
-def documented(response: Any, request: Any = None) -> dict[str, Any]:
+def documented(response: type, request: type[Asking] | None = None) -> dict[str, Any]:
     """A route's part of the OpenAPI description, from the types of its bodies."""
     content = {"application/json": {"schema": _schema(response)}}
     parts: dict[str, Any] = {"responses": {"200": {"content": content}}}
     if request:
         form = _schema(request)
-        for name in request.TEXTS:
-            form["properties"]["file" if name == "text" else name] = {
-                "type": "string",
-                "format": "binary",
-            }
+        upload = {"type": "string", "format": "binary"}
+        form["properties"] |= {"file" if name == "text" else name: upload for name in request.TEXTS}
         bodies = {"application/json": _schema(request), "multipart/form-data": form}
-        parts["requestBody"] = {
-            "required": True,
-            "content": {k: {"schema": v} for k, v in bodies.items()},
-        }
+        content = {media_type: {"schema": schema} for media_type, schema in bodies.items()}
+        parts["requestBody"] = {"required": True, "content": content}
     return parts
 
 
-def _schema(kind: Any) -> Any:
+def _schema(kind: type) -> Any:
     """With its parts written out in place, so that it needs no list of components."""
     [schema], parts = msgspec.json.schema_components([kind], ref_template="{name}")
 
@@ -112,10 +107,8 @@ async def _refused(request: Request, error: Any) -> Response:
 def _policy(page: str) -> str:
     """Only the page's own scripts run, and they can reach nothing but this server."""
     scripts = re.findall(r'<script type="module">(.*?)</script>', page, re.DOTALL)
-    digests = (
-        base64.b64encode(hashlib.sha256(code.encode()).digest()).decode() for code in scripts
-    )
-    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    digests = (hashlib.sha256(code.encode()).digest() for code in scripts)
+    allowed = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
     return (
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"

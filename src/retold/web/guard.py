@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from retold.model.problems import Limit, worded
 from retold.readers.document import MEGABYTE
-from retold.web.terms import in_request
+from retold.web.messages import in_request
 
 _HOLD_NO_DATA = ("/", "/healthz")
 _PROXY_HEADER = re.compile(

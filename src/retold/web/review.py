@@ -2,12 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import msgspec
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import FastAPI, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from retold.api import jobs
@@ -22,13 +24,11 @@ from retold.render.pages import render
 from retold.web.application import answer, application
 from retold.web.bodies import parsed
 from retold.web.listening import bound, run
-from retold.web.review_desk import Desk
+from retold.web.review_pages import Pages
 
 if TYPE_CHECKING:
     from retold.options import typed
 
-_Side = Annotated[int, Query(ge=0, le=1)]
-_Count = Annotated[int, Query(ge=0)]
 _Name = Annotated[str, msgspec.Meta(pattern=r"\S", max_length=200)]
 
 
@@ -61,42 +61,22 @@ def review_editions(
     project.current()
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         log.info("Starting, which takes longer the first time.")
-        desk = Desk(project)
-        desk.warm_up()
-        for warning in desk.state("").warnings:
+        pages = Pages(project)
+        pages.unit(0, 0)  # so that the first reviewer does not wait for the finder
+        for warning in pages.state("")["warnings"]:
             log.warning("%s", warning)
-        app = _application(project, desk, well_formed(who or login_name()), who is not None)
+        app = _application(project, pages, well_formed(who or login_name()), who is not None)
         run(app, listener, listening, f"the review of {project.folder}")
 
 
-def _application(project: Project, desk: Desk, reviewer: str, is_named: bool) -> FastAPI:
+def _application(project: Project, pages: Pages, reviewer: str, is_named: bool) -> FastAPI:
     name = well_formed(project.folder.resolve().name)
     page = render("editions/review.html", name=name, who=reviewer, is_named=is_named)
     app = application("retold review", page)
 
-    @app.get("/page/state", include_in_schema=False)
-    def state(who: str) -> Response:
-        return answer(desk.state(who))
-
-    @app.get("/page/parallel", include_in_schema=False)
-    def parallel(side: _Side, unit: _Count) -> Response:
-        return answer(desk.parallel(side, unit))
-
-    @app.get("/page/queue", include_in_schema=False)
-    def queue(page: _Count) -> Response:
-        return answer(desk.queue(page))
-
-    @app.get("/page/unit", include_in_schema=False)
-    def unit(side: _Side, unit: _Count, text: str = "") -> Response:
-        return answer(desk.unit(side, unit, text))
-
-    @app.get("/page/search", include_in_schema=False)
-    def search(text: str, among: Literal["all", "unlinked", "noted"], page: _Count) -> Response:
-        return answer(desk.search(text, among, page))
-
-    @app.get("/page/history", include_in_schema=False)
-    def history(page: _Count, troubled: bool = False) -> Response:
-        return answer(desk.history(page, troubled))
+    for view in (pages.state, pages.parallel, pages.queue, pages.unit, pages.search, pages.history):
+        route = app.get(f"/page/{view.__name__}", include_in_schema=False, response_model=None)
+        route(_answering(view))
 
     @app.post("/page/decide", include_in_schema=False)
     async def decide(request: Request) -> Response:
@@ -114,3 +94,8 @@ def _application(project: Project, desk: Desk, reviewer: str, is_named: bool) ->
         return answer({})
 
     return app
+
+
+def _answering(view: Callable[..., object]) -> Callable[..., Response]:
+    """FastAPI reads the parameters from the signature, which `wraps` passes on."""
+    return wraps(view)(lambda **parameters: answer(view(**parameters)))

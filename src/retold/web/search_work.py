@@ -18,7 +18,7 @@ from retold.results.comparison import Comparison
 from retold.results.index import Entry
 from retold.results.query import QueryAlignment
 from retold.web import messages
-from retold.web.terms import encoded
+from retold.web.messages import encoded
 from retold.writers.tables import records_of
 
 MOST_ROWS = 10_000
@@ -26,7 +26,8 @@ _MOST_CHARACTERS_IN_ROWS = 50_000_000
 _PAGE_TEXT_BYTES = 6_000_000
 _WARM_UP_CHARACTERS = 2000
 
-Showing = Callable[[Any, list[str]], object]
+Keywords = dict[str, Any]
+Show = Callable[[Any, list[str]], object]
 """From a finished result, and notes on the uploads, to an answer."""
 
 _opened: dict[Path, Index] = {}
@@ -35,7 +36,7 @@ _opened: dict[Path, Index] = {}
 @dataclass(frozen=True)
 class Served:
     path: Path
-    options: dict[str, Any]
+    options: Keywords
     copy: tuple[tuple[int, int], Path] | None
     """The server's temporary copy of an outdated index, lest each worker make its own."""
 
@@ -61,12 +62,14 @@ def warm_up(served: Served) -> None:
 
 
 def query(
-    served: Served, documents: list[Document], options: Any, show: Showing, notes: list[str]
+    show: Show, served: Served, documents: list[Document], options: Keywords, notes: list[str]
 ) -> bytes:
     return encoded(show(served.index.query(documents, **options), notes))
 
 
-def similar(served: Served, documents: list[Document], options: Any, notes: list[str]) -> bytes:
+def similar(
+    served: Served, documents: list[Document], options: Keywords, notes: list[str]
+) -> bytes:
     pairs = served.index.similar(documents, **options)
     if len(pairs) > MOST_ROWS:
         notes = [*notes, f"Only {MOST_ROWS:,} of {len(pairs):,} pairs fit in one answer."]
@@ -74,7 +77,7 @@ def similar(served: Served, documents: list[Document], options: Any, notes: list
 
 
 def compare_two(
-    a: list[Document], b: list[Document], options: Any, show: Showing, notes: list[str]
+    a: list[Document], b: list[Document], options: Keywords, show: Show, notes: list[str]
 ) -> bytes:
     return encoded(show(compare(a, b, threads=1, **options), notes))
 

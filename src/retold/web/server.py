@@ -19,8 +19,7 @@ from retold.options.shared import Listening
 from retold.readers.remote import local_only
 from retold.results.wording import counted
 from retold.web.listening import bound, run
-from retold.web.search import search_application
-from retold.web.search_desk import Desk
+from retold.web.search import Service, search_application
 from retold.web.search_work import Served, warm_up
 
 if TYPE_CHECKING:
@@ -50,8 +49,8 @@ def serve(path: str | os.PathLike[str] | None = None, **options: Unpack[typed.Se
             index.add([])
         served = Served.of(index)
         reading = index_options.reading(given, index._snapshot().purpose.settings)
-        desk = Desk(served, reading, read_only, listening.max_upload_mb, kept_in)
-        with closing(desk):
+        service = Service(served, reading, read_only, listening.max_upload_mb, kept_in)
+        with closing(service):
             logging.getLogger("retold").info("Starting, which takes longer the first time.")
-            desk.light.warm_up(warm_up, served)
-            run(search_application(desk), listener, listening, counted(len(index), "document"))
+            service.light.warm_up(warm_up, served)
+            run(search_application(service), listener, listening, counted(len(index), "document"))

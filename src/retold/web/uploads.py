@@ -48,9 +48,8 @@ def read_uploads(
                 if isinstance(reading, Document):
                     room -= len(reading.text) + _CHARACTERS_A_DOCUMENT
                 if room < 0:
-                    raise LimitError(
-                        f"{name}: the text is over ", Limit("max_upload_mb", most_mb, "MB"), "."
-                    )
+                    limit = Limit("max_upload_mb", most_mb, "MB")
+                    raise LimitError(f"{name}: the text is over ", limit, ".")
     return readings
 
 

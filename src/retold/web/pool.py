@@ -20,11 +20,11 @@ Result = TypeVar("Result")
 _NICENESS = 5
 
 
-class Lane:
+class Pool:
     def __init__(
         self, processes: int, most_waiting: int, seconds: int, yields: bool = False
     ) -> None:
-        """If it `yields`, its processes give way to those of other lanes."""
+        """If it `yields`, its processes give way to those of other pools."""
         self._processes = Processes(processes)
         self._threads = ThreadPoolExecutor(processes, thread_name_prefix="retold")
         self._room, self._seconds, self._yields = processes + most_waiting, seconds, yields

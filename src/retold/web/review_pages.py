@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice
-from typing import TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
+from fastapi import Query
 
 from retold.editions.collation import Collation, Row
 from retold.editions.decisions import CONFIRMED, REJECTED, Entry
@@ -20,18 +22,12 @@ from retold.render.editions.views import Overview, RowView, Views
 from retold.results.editions import troubles_of
 
 Item = TypeVar("Item")
+_Side = Annotated[int, Query(ge=0, le=1)]
+_Count = Annotated[int, Query(ge=0)]
 
 _A_PAGE = 30
 _MOST_SOUGHT = 8
 _NO_SPANS = np.empty(0, np.int64)
-
-
-class State(msgspec.Struct):
-    generation: int
-    overview: Overview
-    progress: dict[str, int]
-    warnings: list[str]
-    undo: dict[str, object] | None
 
 
 class Page(msgspec.Struct):
@@ -43,32 +39,27 @@ class Page(msgspec.Struct):
     """What to ask for, for the page before this one and the one after."""
 
 
-class UnitPage(msgspec.Struct):
-    unit: RowView
-    links: list[RowView]
-    proposals: list[RowView]
-    found: list[RowView]
-    rejected: list[RowView]
+@dataclass
+class Pages:
+    """Each method is a route, and its parameters are those of the query string."""
 
+    _project: Project
 
-class Desk:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    def warm_up(self) -> None:
-        self.unit(0, 0, "")
-
-    def state(self, who: str) -> State:
+    def state(self, who: str) -> dict[str, Any]:
         collation = self._project.current()
         verdicts = Counter(entry.value for entry in collation.verdicts.values())
         progress = {name: verdicts[name] for name in (CONFIRMED, REJECTED)}
         progress["open"] = len(collation.queue)
-        warnings = source_changes(*collation.editions) + troubles_of(collation)
         last = collation.log.last_by(who)
-        undo = _described(collation, last) if last else None
-        return State(self._project.generation, _overview(collation), progress, warnings, undo)
+        return {
+            "generation": self._project.generation,
+            "overview": _overview(collation),
+            "progress": progress,
+            "warnings": source_changes(*collation.editions) + troubles_of(collation),
+            "undo": _described(collation, last) if last else None,
+        }
 
-    def parallel(self, side: int, unit: int) -> Page:
+    def parallel(self, side: _Side, unit: _Count) -> Page:
         """The page of rows that has this unit."""
         collation = self._project.current()
         rows, views = collation.rows, Views(collation)
@@ -78,32 +69,31 @@ class Desk:
         page.later = _unit_in(rows[stop]) if stop < len(rows) else None
         return page
 
-    def queue(self, number: int) -> Page:
+    def queue(self, page: _Count) -> Page:
         collation = self._project.current()
-        return _page(collation.queue, number, Views(collation).pair)
+        return _page(collation.queue, page, Views(collation).pair)
 
-    def unit(self, side: int, unit: int, text: str) -> UnitPage:
+    def unit(self, side: _Side, unit: _Count, text: str = "") -> dict[str, object]:
         """`text` is sought in the other edition, for units to link by hand."""
         finder, collation = self._project.finder()
         units, views = collation.editions[side].units, Views(collation)
         if unit >= len(units):
             raise UnknownError(f"{'AB'[side]} has only {len(units):,} units.")
         proposals, _ = self._project.proposals(side, units[unit].id)
-        others = (n for own, n in _hits(finder, collation, text) if own != side)
-        sought = [
-            (other, unit) if side else (unit, other) for other in islice(others, _MOST_SOUGHT)
-        ]
-        decided = [pair for pair in collation.verdicts if pair[side] == unit]
+        hits = (n for hit_side, n in _hits(finder, collation, text) if hit_side != side)
+        sought = [(n, unit) if side else (unit, n) for n in islice(hits, _MOST_SOUGHT)]
         linked = [(n, unit) if side else (unit, n) for n in collation.partners[side].get(unit, ())]
-        return UnitPage(
-            views.alone(side, unit),
-            [views.pair(collation.links[pair]) for pair in linked],
-            [views.pair(link) for link in proposals if (link.a, link.b) not in decided],
-            [views.pair(self._project.link_between(collation, pair)) for pair in sought],
-            [views.pair(collation.known[pair]) for pair in decided if pair not in collation.links],
-        )
+        decided = [pair for pair in collation.verdicts if pair[side] == unit]
+        lists = {
+            "links": [collation.links[pair] for pair in linked],
+            "proposals": [link for link in proposals if (link.a, link.b) not in decided],
+            "found": [self._project.link_between(collation, pair) for pair in sought],
+            "rejected": [collation.known[pair] for pair in decided if pair not in collation.links],
+        }
+        shown = {name: list(map(views.pair, links)) for name, links in lists.items()}
+        return {"unit": views.alone(side, unit), **shown}
 
-    def search(self, text: str, among: str, number: int) -> Page:
+    def search(self, text: str, among: Literal["all", "unlinked", "noted"], page: _Count) -> Page:
         finder, collation = self._project.finder()
         hits = _hits(finder, collation, text)
         units = list(hits if text.strip() else _every_unit(collation))
@@ -117,12 +107,12 @@ class Desk:
             row.units[unit[0]][0].hits = hits.get(unit, _NO_SPANS).ravel().tolist()
             return row
 
-        return _page(units, number, with_hits)
+        return _page(units, page, with_hits)
 
-    def history(self, number: int, troubled: bool) -> Page:
+    def history(self, page: _Count, troubled: bool = False) -> Page:
         collation = self._project.current()
         entries = list(collation.troubled if troubled else collation.log.entries)[::-1]
-        return _page(entries, number, partial(_described, collation))
+        return _page(entries, page, partial(_described, collation))
 
 
 @lru_cache(1)
