@@ -12,7 +12,7 @@ from retold.editions import order, retrieval
 from retold.editions.calibration import calibrated
 from retold.editions.claims import claim, free_stretches
 from retold.editions.collation import _longest_rise
-from retold.editions.linker import link
+from retold.editions.linker import Linker
 from retold.editions.pairing import MOST_PAIRS, OVERLAP, UNPAIRED, align_all
 from retold.editions.words import prepare
 from retold.runtime.workers import Workers
@@ -71,7 +71,7 @@ def plain_evidence(words, model, a, a_end, b, b_end):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_alignment_is_the_best_there_is(seed):
     editions = editions_of(seed, 40)
-    linked, bounds = link(editions, Workers(1)), editions.tokens.bounds.tolist()
+    linked, bounds = Linker(editions, Workers(1)).run(), editions.tokens.bounds.tolist()
     model = calibrated(editions, linked.overlaps, linked.partner)
     ranges = [(*bounds[n : n + 2], *bounds[40 + n : 42 + n]) for n in range(5)]
     partner = np.full(bounds[-1], UNPAIRED, np.int32)

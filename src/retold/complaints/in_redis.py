@@ -1,10 +1,14 @@
 """A store in Redis, for several workers at once. They take no locks: see `Transaction.add`."""
 
+import os
 import re
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from hashlib import sha256
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,7 +19,6 @@ from redis.retry import Retry
 
 from retold.complaints import redis_scripts
 from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Refiling
-from retold.complaints.redis_safety import Highest, unsafe_settings
 from retold.complaints.settings import StoreSettings
 from retold.model.arrays import UInt64s
 from retold.model.errors import InputError, OutputError, SettingsError, check_version
@@ -40,7 +43,7 @@ class InRedis:
                 retry=Retry(NoBackoff(), 0),
             )
             self._redis.connection_pool.make_connection()
-            self._highest = Highest(self._redis, prefix)
+            self._highest = _Highest(self._redis, prefix)
         except (ValueError, TypeError, redis.RedisError):
             raise SettingsError(_UNUSABLE) from None
         self._hides_settings = self._has_seen_loss = False
@@ -87,7 +90,7 @@ class InRedis:
         pipeline.execute()
 
     def check_lasting(self) -> None:
-        faults = None if self._hides_settings else unsafe_settings(self._redis)
+        faults = None if self._hides_settings else _unsafe_settings(self._redis)
         if faults and not self._disposable:
             raise OutputError(
                 f"Redis at {self.name} could lose complaints, and give out a number twice. "
@@ -196,6 +199,60 @@ class InRedis:
         for number in numbers:
             ask(pipeline, number)
         return list(pipeline.execute())
+
+
+class _Highest:
+    """The highest numbers that a store has given out.
+
+    A Redis that has lost everything looks new, so only a record outside it can tell.
+    """
+
+    def __init__(self, client: redis.Redis, prefix: str) -> None:
+        address = client.connection_pool.connection_kwargs
+        where = [address.get(part) for part in ("host", "path")]
+        where += [int(address.get("port", 6379)), int(address.get("db", 0)), prefix]
+        self._name = sha256(ascii(where).encode()).hexdigest()[:32]
+        self.place = Place(0, 0)
+
+    def note(self, place: Place) -> None:
+        self.place = Place(*map(max, self.place, place))
+
+    def recall(self) -> None:
+        with suppress(OSError, RuntimeError, ValueError):
+            number, campaign = map(int, self._path().read_text().split())
+            self.note(Place(number, campaign))
+
+    def record(self) -> None:
+        """An account without a home folder can still add, and remembers while it runs."""
+        with suppress(OSError, RuntimeError):
+            (path := self._path()).parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_suffix(f".{secrets.token_hex(8)}")
+            draft.write_text(f"{self.place.number} {self.place.campaign}\n")
+            draft.replace(path)
+
+    def _path(self) -> Path:
+        state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+        return Path(state, "retold", "redis", self._name)
+
+
+def _unsafe_settings(client: redis.Redis) -> list[str] | None:
+    """What is wrong with each, and its remedy. None if Redis does not tell."""
+    asked = client.pipeline(transaction=False)
+    try:
+        answers = asked.config_get("appendonly").config_get("maxmemory-policy").execute()
+        [log], [policy] = (answer.values() for answer in answers)
+    except (redis.ResponseError, ValueError):
+        return None
+    faults = []
+    # Snapshots alone go back minutes after a crash.
+    if log != "yes":
+        faults.append(f"appendonly is {log}, so a crash loses keys: set appendonly yes")
+    # The volatile policies evict only keys with a time to live, which a store has not.
+    if policy.startswith("allkeys"):
+        faults.append(
+            f"maxmemory-policy is {policy}, so it evicts keys: set maxmemory-policy noeviction"
+        )
+    return faults
 
 
 def _name_of(url: str) -> str:

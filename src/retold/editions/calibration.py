@@ -74,16 +74,10 @@ def _classes(words: Words, a: Int64s, b: Int64s) -> Int64s:
 
 def _renderings(editions: Editions, a: Int64s, b: Int64s) -> tuple[Int32s, Scores]:
     size = len(editions.tokens.vocabulary.keys)
-    a_keys, b_keys = editions.words.key[a], editions.words.key[b]
-    pairs, counts = np.unique(
-        (a_keys.astype(np.int64) << 32 | b_keys)[a_keys != b_keys], return_counts=True
-    )
+    a_keys, b_keys = editions.words.key[a].astype(np.int64), editions.words.key[b]
+    pairs, counts = np.unique((a_keys << 32 | b_keys)[a_keys != b_keys], return_counts=True)
     own, other = pairs >> 32, pairs & 0xFFFFFFFF
-    expected = (
-        np.bincount(a_keys, minlength=size)[own]
-        * np.bincount(b_keys, minlength=size)[other]
-        / max(len(a), 1)
-    )
+    expected = np.bincount(a_keys)[own] * np.bincount(b_keys)[other] / max(len(a), 1)
     # One meeting may be the very link that is being judged.
     odds = (counts - 1.5) / expected
     kept = np.flatnonzero(odds > 2)

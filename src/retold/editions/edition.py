@@ -175,11 +175,8 @@ def _from_documents(
 def _paragraphs(document: Document, by_line: bool) -> list[Unit]:
     """Between blank lines; or, in a text that has none, each line."""
     text = document.text
-    breaks = list(
-        (_LINE_END if by_line or not _BLANK_LINE.search(text.strip()) else _BLANK_LINE).finditer(
-            text
-        )
-    )
+    separator = _LINE_END if by_line or not _BLANK_LINE.search(text.strip()) else _BLANK_LINE
+    breaks = list(separator.finditer(text))
     starts = [0, *(gap.end() for gap in breaks)]
     ends = [*(gap.start() for gap in breaks), len(text)]
     return [

@@ -52,10 +52,9 @@ def _counterparts(old: Sequence[Unit], new: Sequence[Unit]) -> Iterator[tuple[in
             yield x.start - 1, y.start - 1
         if not x or not y:
             continue
-        is_small = len(x) + len(y) < _MOST_COMPARED
-        matcher = SequenceMatcher(
-            None, old_keys[x.start : x.stop], new_keys[y.start : y.stop], not is_small
-        )
+        is_large = len(x) + len(y) >= _MOST_COMPARED
+        between = old_keys[x.start : x.stop], new_keys[y.start : y.stop]
+        matcher = SequenceMatcher(None, *between, autojunk=is_large)
         for _, start, end, first, stop in matcher.get_opcodes():
             left = list(x[start:end])
             for place in y[first:stop]:

@@ -6,6 +6,7 @@ margin is its evidence plus how well it fits between its neighbours: log odds th
 """
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,9 @@ import numpy as np
 from retold.editions import order
 from retold.editions.calibration import calibrated, first_guess
 from retold.editions.claims import claim, free_stretches, unbroken
-from retold.editions.gaps import fill_gaps
 from retold.editions.pairing import EDGES, OVERLAP, UNPAIRED, align_all, has_words, positions_in
 from retold.editions.retrieval import Features, Shortlists, Stretches, beside, ranges_of
-from retold.editions.words import Editions
+from retold.editions.words import LONGEST_PIECE, Editions
 from retold.model.arrays import Floats, Int32s, Records
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
@@ -32,6 +32,8 @@ _HOPELESS_EVIDENCE = -15
 _MOST_SAMPLED = 3000
 _MOVING = 3
 """In nats: the odds against a move, besides the choice of a place."""
+_LEAST_SHARED = 0.25
+"""Dice's coefficient, with each word weighed by its surprise."""
 
 
 class Linked(NamedTuple):
@@ -41,11 +43,7 @@ class Linked(NamedTuple):
     """By word, its twin in the other edition."""
 
 
-def link(editions: Editions, workers: Workers) -> Linked:
-    return _Linker(editions, workers).run()
-
-
-class _Linker:
+class Linker:
     def __init__(self, editions: Editions, workers: Workers) -> None:
         self._editions, self._workers, self._features = editions, workers, Features(editions)
         self._model = first_guess(editions)
@@ -70,19 +68,18 @@ class _Linker:
             if number >= len(_ROUNDS) and not len(newest):
                 break
         margins = self._margins(self._links)
-        late = fill_gaps(self._editions, self._links, self._claimed, self._partner)
+        late = self._fill_gaps()
         margins = np.append(margins, np.full(len(late), _LEAST_MARGIN / 2))
         return Linked(np.append(self._links, late), margins, self._partner)
 
     def _propose(self, a: Stretches, b: Stretches, newest: Records, searching: bool) -> None:
         pairs = beside(self._links if searching else newest, a, b)
         if searching:
-            nearest = Shortlists(self._features, a, b, self._workers).nearest(
-                _CANDIDATES, self._workers
-            )
+            shortlists = Shortlists(self._features, a, b, self._workers)
+            nearest, mutual = shortlists.nearest(_CANDIDATES)
             if not len(self._links):
-                self._calibrate_on(ranges_of(a, b, nearest.mutual))
-            pairs, self._pool = np.concatenate([pairs, nearest.pairs]), self._pool[:0]
+                self._calibrate_on(ranges_of(a, b, mutual))
+            pairs, self._pool = np.concatenate([pairs, nearest]), self._pool[:0]
         overlaps = self._aligned(ranges_of(a, b, np.unique(pairs)))
         hopeful = (overlaps["evidence"] > _HOPELESS_EVIDENCE) & has_words(overlaps)
         self._pool = np.concatenate([self._pool, overlaps[hopeful]])
@@ -116,6 +113,31 @@ class _Linker:
         self._partner[freed], self._claimed[freed] = UNPAIRED, False
         self._links = self._links[fitting]
 
+    def _fill_gaps(self) -> Records:
+        """The last resort: two units that follow the same link, and share words in another order.
+
+        "Dein Name werde geheiliget" and "geheiligt werde dein Name" are too short to outweigh the
+        gaps of an alignment. Their words alone say enough, given their place.
+        """
+        editions, found = self._editions, []
+        bounds, middle = editions.tokens.bounds, editions.a_units
+        is_free = np.diff(np.append(0, self._claimed.cumsum())[bounds]) == 0
+        is_free &= (np.diff(bounds) > 0) & (np.diff(bounds) <= LONGEST_PIECE)
+        units = (editions.units_at(self._links[f"{side}_start"]).tolist() for side in "ab")
+        linked = sorted(set(zip(*units, strict=True)))
+        for first, step in product([(-1, middle - 1), *linked, (middle, len(is_free))], (1, -1)):
+            a, b = first[0] + step, first[1] + step
+            while 0 <= a < middle <= b < len(is_free) and is_free[a] and is_free[b]:
+                x, y = range(*bounds[a : a + 2]), range(*bounds[b : b + 2])
+                if not (pairs := _shared_words(editions, x, y)):
+                    break
+                for i, j in pairs:
+                    self._partner[i], self._partner[j] = j, i
+                is_free[a] = is_free[b] = False
+                found.append((x.start, x.stop, y.start, y.stop, 0))
+                a, b = a + step, b + step
+        return np.array(found, OVERLAP)
+
     def _margins(self, overlaps: Records) -> Floats:
         edges = self._editions.b_start, len(self._partner)
         fit = order.fit(overlaps, self._links, edges, self._far)
@@ -126,3 +148,14 @@ class _Linker:
 
     def _aligned(self, ranges: Records, partner: Int32s | None = None) -> Records:
         return align_all(self._editions.words, self._model, ranges, self._workers, partner)
+
+
+def _shared_words(editions: Editions, a: range, b: range) -> list[tuple[int, int]]:
+    """Empty if they are too few."""
+    key, surprise = editions.words.key, editions.words.surprise
+    waiting: dict[int, list[int]] = {}
+    for j in reversed(b):
+        waiting.setdefault(key[j], []).append(j)
+    pairs = [(i, waiting[key[i]].pop()) for i in a if waiting.get(key[i])]
+    shared = sum(surprise[i] + surprise[j] for i, j in pairs)
+    return pairs if shared >= _LEAST_SHARED * (surprise[a].sum() + surprise[b].sum()) else []

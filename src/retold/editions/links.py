@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from retold.editions.edition import Edition
-from retold.editions.linker import Linked, link
+from retold.editions.linker import Linked, Linker
 from retold.editions.pairing import UNPAIRED, positions_in
 from retold.editions.words import Editions, prepare
 from retold.model.arrays import Int32s, Int64s
@@ -37,7 +37,7 @@ def words_of(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> Edit
 
 def find_links(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> list[UnitLink]:
     editions = words_of(a, b, rules, workers)
-    links = links_of(editions, link(editions, workers))
+    links = links_of(editions, Linker(editions, workers).run())
     return sorted([*links, *_twins(a.units, b.units, links)], key=lambda each: (each.a, each.b))
 
 

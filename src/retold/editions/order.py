@@ -12,20 +12,11 @@ _SKIPPING = 4.5
 """In nats, for passing over a sentence or so. A longer stretch costs only a little more."""
 
 
-def jump_costs(a_gap: Int64s, b_gap: Int64s, far: float) -> Floats:
-    """In nats, for passing over so many words on each side. `far` is that of going anywhere."""
-    cost = sum(
-        np.minimum(gap.clip(0) / 2, _SKIPPING + np.log1p(gap.clip(0) / 40))
-        for gap in (a_gap, b_gap)
-    )
-    costs: Floats = np.where((a_gap < 0) | (b_gap < 0), far, np.minimum(cost, far))
-    return costs
-
-
 def fit(overlaps: Records, links: Records, edges: tuple[int, int], far: float) -> Floats:
     """How much cheaper the jumps between `links` become with each overlap among them.
 
-    An overlap may be one of the links. `edges` are where the editions end.
+    An overlap may be one of the links. `edges` are where the editions end, and `far` is the cost
+    in nats of going anywhere.
     """
     ends = np.zeros(2, links.dtype)
     ends["a_start"] = ends["a_end"] = 0, edges[0]
@@ -33,20 +24,17 @@ def fit(overlaps: Records, links: Records, edges: tuple[int, int], far: float) -
     links = np.concatenate([ends[:1], links, ends[1:]])
 
     def jump(before: Records, after: Records) -> Floats:
-        return jump_costs(
-            after["a_start"] - before["a_end"], after["b_start"] - before["b_end"], far
-        )
+        gaps = np.array([after[f"{side}_start"] - before[f"{side}_end"] for side in "ab"])
+        costs = np.minimum(gaps.clip(0) / 2, _SKIPPING + np.log1p(gaps.clip(0) / 40))
+        return np.where((gaps < 0).any(axis=0), far, np.minimum(costs.sum(axis=0), far))
 
-    gains = []
-    for side in "ab":
-        ordered = links[np.argsort(links[f"{side}_start"], kind="stable")]
-        before = ordered[
-            ordered[f"{side}_end"].searchsorted(overlaps[f"{side}_start"], "right") - 1
-        ]
-        after = ordered[ordered[f"{side}_start"].searchsorted(overlaps[f"{side}_end"])]
-        gains.append(jump(before, after) - jump(before, overlaps) - jump(overlaps, after))
-    gain: Floats = (gains[0] + gains[1]) / 2
-    return gain
+    gain = np.zeros(len(overlaps))
+    for start, end in (("a_start", "a_end"), ("b_start", "b_end")):
+        ordered = links[np.argsort(links[start], kind="stable")]
+        before = ordered[ordered[end].searchsorted(overlaps[start], "right") - 1]
+        after = ordered[ordered[start].searchsorted(overlaps[end])]
+        gain += jump(before, after) - jump(before, overlaps) - jump(overlaps, after)
+    return gain / 2
 
 
 def chain_support(overlaps: Records) -> Floats:

@@ -64,12 +64,12 @@ class Project:
     def proposals(self, side: int, name: str) -> tuple[list[UnitLink], Collation]:
         """Units that this one is not linked to, and might be."""
         finder, collation = self.finder()
-        unit, partners = number_of(collation, side, name), collation.partners[side]
-        own_start, other_start = (0, len(collation.a.units))[:: -1 if side else 1]
+        unit, partners = _number_of(collation, side, name), collation.partners[side]
+        start, other_start = (0, len(collation.a.units))[:: -1 if side else 1]
         row = collation.row_of(side, unit)
         near = [n for each in collation.rows[max(row - 2, 0) : row + 3] for n in each[1 - side]]
         count = _PROPOSALS + len(partners.get(unit, ()))
-        found = finder.proposals(own_start + unit, count, [other_start + n for n in near])
+        found = finder.proposals(start + unit, count, [other_start + n for n in near])
         fresh = [link for link in found if link.phrases and (link.a, link.b) not in collation.links]
         return fresh[:_PROPOSALS], collation
 
@@ -86,11 +86,13 @@ class Project:
                 raise ConflictError("The editions have been linked again. Look again first.")
             sides = enumerate(subject[:2])
             is_link = subject.field == "verdict" or (subject.a and subject.b)
-            units = [number_of(collation, side, name) for side, name in sides if name or is_link]
+            units = [_number_of(collation, side, name) for side, name in sides if name or is_link]
             if not units:
                 raise InputError("Name a unit of a, of b, or of both.")
             if seen and seen.revision != collation.log.revision(subject):
-                raise _conflict(collation.log.latest.get(subject))
+                latest = collation.log.latest.get(subject)
+                by = f"{latest.who} has changed this" if latest else "This has changed"
+                raise ConflictError(f"{by}, so your change was not saved. Look again first.")
             if is_link and (pair := (units[0], units[1])) not in collation.known:
                 file.add_links([self.link_between(collation, pair)])
             texts = collation.texts_of(subject.a, subject.b)
@@ -110,7 +112,7 @@ class Project:
     def elements(self) -> list[str]:
         """Those that were the units last time, if there was one."""
         with suppress(NoProjectError), opened(self.folder) as file:
-            return file.elements()
+            return file.elements
         return []
 
     def take_in(self, a: Edition, b: Edition) -> None:
@@ -145,27 +147,23 @@ class Project:
     @contextmanager
     def _opened(self, writing: bool = False) -> Iterator[tuple[ProjectFile, Collation]]:
         with self._lock, opened(self.folder, writing) as file:
-            if file.generation() != self.generation:
+            if file.generation != self.generation:
                 a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)
-                self._collation = Collation(a, b, _by_pair(links), Log())
-                self.settings, self._finder = file.text_settings(), None
-                self.generation = file.generation()
+                self._collation = Collation(a, b, links, Log())
+                self.settings, self._finder = file.text_settings, None
+                self.generation = file.generation
             old = self._collation
             if entries := file.entries(after=len(old.log.entries)):
-                known = old.known | _by_pair(file.links(only_by_people=True))
+                known = old.known | file.links(only_by_people=True)
                 self._collation = replace(old, known=known, log=Log([*old.log.entries, *entries]))
             yield file, self._collation
 
 
-def number_of(collation: Collation, side: int, name: str) -> int:
+def _number_of(collation: Collation, side: int, name: str) -> int:
     edition = collation.editions[side]
     if name not in edition.numbers:
         raise UnknownError(f"{'AB'[side]}, {edition.name}, has no unit {name!r}.")
     return edition.numbers[name]
-
-
-def _by_pair(links: list[UnitLink]) -> dict[Pair, UnitLink]:
-    return {(link.a, link.b): link for link in links}
 
 
 def _is_source_of(new: Edition, old: Edition) -> bool:
@@ -176,8 +174,3 @@ def _entry(log: Log, subject: Subject, value: str, who: str, undoes: int, checks
     now = iso_time(datetime.now(UTC))
     said = well_formed(value), well_formed(who)
     return Entry(len(log.entries) + 1, *subject, *said, now, undoes, checksum)
-
-
-def _conflict(entry: Entry | None) -> ConflictError:
-    by = f"{entry.who} has changed this" if entry else "This has changed"
-    return ConflictError(f"{by}, so your change was not saved. Look again first.")

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import astuple
 
+from retold.editions.collation import Pair
 from retold.editions.decisions import Entry
 from retold.editions.edition import Edition
 from retold.editions.links import UnitLink
@@ -50,18 +51,10 @@ class ProjectFile:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self._folder = folder
         self._run, self._run_many = connection.execute, connection.executemany
-
-    def generation(self) -> int:
-        """Counts linkings."""
-        return int(self._run("SELECT generation FROM linking").fetchone()[0])
-
-    def text_settings(self) -> TextSettings:
-        [[stored]] = self._run("SELECT text_settings FROM linking")
-        return msgspec.json.decode(stored, type=TextSettings)
-
-    def elements(self) -> list[str]:
-        [[stored]] = self._run("SELECT elements FROM linking")
-        return msgspec.json.decode(stored, type=list[str])
+        # The generation counts linkings. The other two are those of the last.
+        [[self.generation, settings, elements]] = self._run("SELECT * FROM linking")
+        self.text_settings = msgspec.json.decode(settings, type=TextSettings)
+        self.elements = msgspec.json.decode(elements, type=list[str])
 
     def edition(self, side: str) -> Edition:
         query = "SELECT name, title, path, digest, notes FROM editions WHERE side = ?"
@@ -78,9 +71,10 @@ class ProjectFile:
         [[packed]] = self._run("SELECT markup FROM editions WHERE side = ?", [side])
         return packed and zlib.decompress(packed).decode()
 
-    def links(self, only_by_people: bool) -> list[UnitLink]:
+    def links(self, only_by_people: bool) -> dict[Pair, UnitLink]:
         query = f"SELECT * FROM links {'WHERE certainty IS NULL' * only_by_people} ORDER BY a, b"
-        return msgspec.convert(self._run(query).fetchall(), list[UnitLink], strict=False)
+        links = msgspec.convert(self._run(query).fetchall(), list[UnitLink], strict=False)
+        return {(link.a, link.b): link for link in links}
 
     def entries(self, after: int) -> list[Entry]:
         rows = self._run("SELECT * FROM decisions WHERE number > ? ORDER BY number", [after])
@@ -98,10 +92,8 @@ class ProjectFile:
         """The links go with the old units. The decisions stay."""
         for table in ("editions", "units", "links"):
             self._run(f"DELETE FROM {table}")
-        self._run(
-            "UPDATE linking SET generation = generation + 1, text_settings = ?, elements = ?",
-            [_json(settings), _json(elements)],
-        )
+        query = "UPDATE linking SET generation = generation + 1, text_settings = ?, elements = ?"
+        self._run(query, [_json(settings), _json(elements)])
         for side, edition in (("a", a), ("b", b)):
             # Relative, so that a project can move together with its sources.
             path = edition.path and os.fsencode(os.path.relpath(edition.path, self._folder))
@@ -109,13 +101,11 @@ class ProjectFile:
             notes = _json([worded(note, in_report) for note in edition.notes])
             facts = edition.name, edition.title, path, edition.digest, notes
             self._run("INSERT INTO editions VALUES (?, ?, ?, ?, ?, ?, ?)", (side, *facts, markup))
-            self._run_many(
-                "INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (
-                    (side, number, unit.id, unit.text, _json(unit.inlines), *astuple(unit)[3:])
-                    for number, unit in enumerate(edition.units)
-                ),
+            rows = (
+                (side, number, unit.id, unit.text, _json(unit.inlines), *astuple(unit)[3:])
+                for number, unit in enumerate(edition.units)
             )
+            self._run_many("INSERT INTO units VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
 class NoProjectError(InputError):

@@ -43,23 +43,10 @@ class Stretches(NamedTuple):
     end: Int64s
 
 
-class Nearest(NamedTuple):
-    """Pairs of stretches, with a's number in the high 32 bits and b's in the low."""
-
-    pairs: Int64s
-    mutual: Int64s
-    """Those in which each is the other's best."""
-
-
-class _Lists(NamedTuple):
-    """List n has the items from `bounds[n]` to `bounds[n + 1]`."""
-
-    bounds: Int64s
-    items: Int32s
-
-
 class _Tables(NamedTuple):
-    features_of: _Lists
+    bounds: Int64s
+    features: Int32s
+    """Stretch n has those from `bounds[n]` to `bounds[n + 1]`."""
     postings: Int64s
     """For each feature, where its holders on the other side start and end."""
     holders: Int32s
@@ -103,7 +90,7 @@ class Shortlists:
     """Stretches are numbered through both editions, a first. Neither may be without any."""
 
     def __init__(self, features: Features, a: Stretches, b: Stretches, workers: Workers) -> None:
-        self._middle, count = len(a.start), len(a.start) + len(b.start)
+        self._workers, self._middle, count = workers, len(a.start), len(a.start) + len(b.start)
         feature, owner = features.of(a, b, workers)
         holders, in_a = np.bincount(feature), np.bincount(feature, owner < self._middle)
         in_both = (in_a > 0) & (in_a < holders)
@@ -111,20 +98,19 @@ class Shortlists:
         sizes = np.sqrt(np.bincount(owner, rarity.repeat(holders)) + _LEAST_SIZE).astype(np.float32)
         # Numbered by frequency, a stretch's features sort with the rarest first.
         shared = np.flatnonzero(in_both)
-        shared = shared[
-            np.argsort(holders[shared].clip(max=0xFFFF).astype(np.uint16), kind="stable")
-        ]
+        frequency = holders[shared].clip(max=0xFFFF).astype(np.uint16)
+        shared = shared[np.argsort(frequency, kind="stable")]
         rank = np.zeros(len(holders), np.int64)
         rank[shared] = np.arange(len(shared))
         keys = owner[in_both.repeat(holders)].astype(np.int64) << 32
         keys |= rank[in_both].repeat(holders[in_both])
         keys.sort()
-        features_of = _Lists(keys.searchsorted(np.arange(count + 1) << 32), keys.astype(np.int32))
+        features_of = keys.searchsorted(np.arange(count + 1) << 32), keys.astype(np.int32)
         # A feature's holders stand together already, with those of a first.
         start, end = (bounds_of(holders)[shared + step] for step in (0, 1))
         middle, weights = start + in_a[shared].astype(np.int64), rarity[shared].astype(np.float32)
         self._tables = [
-            _Tables(features_of, np.column_stack(edges), owner, weights, sizes)
+            _Tables(*features_of, np.column_stack(edges), owner, weights, sizes)
             for edges in ((middle, end), (start, middle))
         ]
 
@@ -138,17 +124,19 @@ class Shortlists:
         best[scores < share * scores[:, :1]] = -1
         return best
 
-    def nearest(self, count: int, workers: Workers) -> Nearest:
-        """For each stretch of a, and of b, the `count` best of the other side."""
+    def nearest(self, count: int) -> tuple[Int64s, Int64s]:
+        """Each stretch paired with its `count` best; and the pairs of each other's best.
+
+        A pair has a's number in the high 32 bits, and b's in the low.
+        """
         sides = range(self._middle), range(self._middle, len(self._tables[0].sizes))
         tasks = [side[n : n + _A_TASK] for side in sides for n in range(0, len(side), _A_TASK)]
-        best = np.concatenate(
-            workers.map(partial(self.best_for, count=count, share=_RIVALS), tasks)
-        )
+        best_for = partial(self.best_for, count=count, share=_RIVALS)
+        best = np.concatenate(self._workers.map(best_for, tasks))
         own, place = np.nonzero(best >= 0)
         other = best[own, place]
         pairs = np.minimum(own, other) << 32 | np.maximum(own, other) - self._middle
-        return Nearest(pairs, pairs[(place == 0) & (own < other) & (best[other, 0] == own)])
+        return pairs, pairs[(place == 0) & (own < other) & (best[other, 0] == own)]
 
 
 def ranges_of(a: Stretches, b: Stretches, pairs: Int64s) -> Records:
@@ -183,7 +171,7 @@ def _next_free(free: Stretches, places: Int32s, direction: int) -> tuple[Int64s,
 def _rank(
     tables: _Tables, first: int, best: Int32s, scores: Scores, sums: Scores, touched: Int32s
 ) -> None:
-    (bounds, features), postings, all_holders, rarity, sizes = tables
+    bounds, features, postings, all_holders, rarity, sizes = tables
     for row in range(len(best)):
         count = followed = 0
         for feature in features[bounds[first + row] : bounds[first + row + 1]]:

@@ -1,8 +1,8 @@
 """Both editions as one row of words, with what the linker needs to know of each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -63,14 +63,11 @@ def prepare(a: Sequence[str], b: Sequence[str], rules: WordRules, workers: Worke
     spelled = concatenate([tokens for tokens, _ in parts])
     keys = skeletons(spelled.vocabulary.keys)
     vocabulary, numbers = Vocabulary.of(keys, hash_words(keys))
-    tokens = Tokens(
-        vocabulary, spelled.bounds, numbers[spelled.words], spelled.starts, spelled.ends
-    )
+    tokens = replace(spelled, vocabulary=vocabulary, words=numbers[spelled.words])
     cut = np.concatenate([*(cuts for _, cuts in parts), [_AT_UNIT]], dtype=np.float32)
-    sides = [0, int(tokens.bounds[len(a)]), len(tokens.words)]
-    surprise = np.concatenate(
-        workers.map(partial(_surprise, tokens), list(starmap(slice, pairwise(sides))))
-    )
+    middle = int(tokens.bounds[len(a)])
+    sides = slice(middle), slice(middle, None)
+    surprise = np.concatenate(workers.map(partial(_surprise, tokens), sides))
     words = Words(tokens.words, _letter_pairs(vocabulary.keys)[tokens.words], surprise, cut)
     return Editions(tokens, words, len(a), _pieces(tokens.bounds, cut))
 
@@ -101,9 +98,8 @@ def _surprise(tokens: Tokens, side: slice) -> Scores:
     previous = np.roll(words, 1)
     hashes = (previous.astype(np.uint64) << 32 | words.astype(np.uint64)) * _MIX
     pair, _ = intern(hashes ^ hashes >> 32, len(words) // 2)
-    following = (np.bincount(pair)[pair] - 1 + _PRIOR_PAIRS * chance) / (
-        counts[previous] + _PRIOR_PAIRS
-    )
+    repeats = np.bincount(pair)[pair] - 1
+    following = (repeats + _PRIOR_PAIRS * chance) / (counts[previous] + _PRIOR_PAIRS)
     chance = (chance + following) / 2
     whole = Tokens(tokens.vocabulary, np.array([0, len(words)]), words, words, words)
     recent = freshness(whole) * np.float32(WEIGHT_UNIT) + 1

@@ -35,7 +35,7 @@ def agreement(features: Features, a: int, b: int, affine: Floats) -> float:
                 agrees = correlation > _LEAST_CORRELATION
                 detailed, agreeing = detailed + 1, agreeing + agrees
             else:
-                x, y = _mapped(affine, (column + 0.5) / COLOURS, (row + 0.5) / COLOURS)
+                x, y = mapped(affine, (column + 0.5) / COLOURS, (row + 0.5) / COLOURS)
                 theirs = features.colours[b, _cell(y), _cell(x)]
                 agrees = _is_same(features.colours[a, row, column], theirs)
                 blank, same_colour = blank + 1, same_colour + agrees
@@ -54,23 +54,21 @@ def _block(a: UInt8s, b: UInt8s, row: int, column: int, affine: Floats) -> tuple
     count, own, other, own_squares, other_squares, products = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     for i in range(row * _BLOCK, (row + 1) * _BLOCK):
         for j in range(column * _BLOCK, (column + 1) * _BLOCK):
-            x, y = _mapped(affine, (j + 0.5) / THUMBNAIL, (i + 0.5) / THUMBNAIL)
+            x, y = mapped(affine, (j + 0.5) / THUMBNAIL, (i + 0.5) / THUMBNAIL)
             if 0 < x < 1 and 0 < y < 1:
                 p, q = float(a[i, j]), _sample(b, x * THUMBNAIL - 0.5, y * THUMBNAIL - 0.5)
                 count, own, other, products = count + 1, own + p, other + q, products + p * q
                 own_squares, other_squares = own_squares + p * p, other_squares + q * q
     if 4 * count < 3 * _BLOCK * _BLOCK:
         return -1.0, 0.0
-    own_spread, other_spread = (
-        own_squares - own * own / count,
-        other_squares - other * other / count,
-    )
+    own_spread = own_squares - own * own / count
+    other_spread = other_squares - other * other / count
     correlation = (products - own * other / count) / math.sqrt(abs(own_spread * other_spread) + 1)
     return max(own_spread, other_spread, 0.0) / count, correlation
 
 
 @inner_kernel
-def _mapped(affine: Floats, x: float, y: float) -> tuple[float, float]:
+def mapped(affine: Floats, x: float, y: float) -> tuple[float, float]:
     return affine[0] * x + affine[1] * y + affine[2], affine[3] * x + affine[4] * y + affine[5]
 
 

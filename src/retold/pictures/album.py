@@ -3,7 +3,6 @@
 import os
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +29,8 @@ from retold.runtime.workers import Workers
 _SIDE_FOR_SKETCH = 800
 
 
-class Picture(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Picture:
     """A file that could be read."""
 
     source: Source

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retold.model.arrays import Floats, Int64s
-from retold.pictures.agreement import agreement
+from retold.pictures.agreement import agreement, mapped
 from retold.pictures.features import ORIENTATIONS, Features
 from retold.pictures.geometry import Scratch, fit, match
 from retold.pictures.neighbours import distance
@@ -96,28 +96,17 @@ def _by_features(
             scratch.targets[count] = features.points[b, j]
             count += 1
     agreeing, factor, shift = fit(scratch.sources[:count], scratch.targets[:count])
-    (a_width, a_height), (b_width, b_height) = _extent(features, a), _extent(features, b)
-    across, down = factor * sign * a_width, factor * 1j * a_height
-    affine[0], affine[1], affine[2] = (
-        across.real / b_width,
-        down.real / b_width,
-        shift.real / b_width,
-    )
-    affine[3], affine[4], affine[5] = (
-        across.imag / b_height,
-        down.imag / b_height,
-        shift.imag / b_height,
-    )
+    (a_width, a_height), (width, height) = _extent(features, a), _extent(features, b)
+    for place, term in enumerate((factor * sign * a_width, factor * 1j * a_height, shift)):
+        affine[place], affine[3 + place] = term.real / width, term.imag / height
     return agreeing >= _LEAST_POINTS
 
 
 @inner_kernel
 def _extent(features: Features, n: int) -> tuple[float, float]:
     """Width and height, in the unit of the points."""
-    width, height = (
-        features.size[n, 0] * features.inside[n, 0],
-        features.size[n, 1] * features.inside[n, 1],
-    )
+    size, inside = features.size[n], features.inside[n]
+    width, height = size[0] * inside[0], size[1] * inside[1]
     return width / max(width, height), height / max(width, height)
 
 
@@ -139,9 +128,6 @@ def share_inside(affine: Floats) -> float:
     inside, steps = 0, 20
     for i in range(steps):
         for j in range(steps):
-            x, y = (j + 0.5) / steps, (i + 0.5) / steps
-            inside += (
-                0 < affine[0] * x + affine[1] * y + affine[2] < 1
-                and 0 < affine[3] * x + affine[4] * y + affine[5] < 1
-            )
+            x, y = mapped(affine, (j + 0.5) / steps, (i + 0.5) / steps)
+            inside += 0 < x < 1 and 0 < y < 1
     return inside / steps**2

@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.model.arrays import Int32s, UInt8s, UInt64s
+from retold.model.arrays import Flags, Floats, Int32s, Integers, UInt8s, UInt64s
 
 Reals = NDArray[np.float32]
+Pixels = NDArray[Any]
+"""OpenCV does not declare the type of the numbers that it returns."""
 
 SIDE = 288
 THUMBNAIL, COLOURS = 64, 8
@@ -89,11 +91,19 @@ def describe(rgb: UInt8s, size: tuple[int, int], features: Features, row: int) -
     return grey
 
 
-def resized(pixels: Any, size: tuple[int, ...]) -> Any:
+def resized(pixels: Pixels, size: tuple[int, ...]) -> Pixels:
     is_smaller = size[0] <= pixels.shape[1] and size[1] <= pixels.shape[0]
-    return cv2.resize(
-        pixels, size, interpolation=cv2.INTER_AREA if is_smaller else cv2.INTER_LINEAR
-    )
+    method = cv2.INTER_AREA if is_smaller else cv2.INTER_LINEAR
+    return cv2.resize(pixels, size, interpolation=method)
+
+
+def morphed(pixels: Pixels, operation: int, width: int, height: int) -> Pixels:
+    return cv2.morphologyEx(pixels, operation, np.ones((height, width), np.uint8))
+
+
+def steps_in(pixels: Pixels) -> Pixels:
+    """At each pixel, the range of the greys around it."""
+    return morphed(pixels, cv2.MORPH_GRADIENT, 3, 3)
 
 
 def _inside_frame(rgb: UInt8s) -> tuple[slice, slice]:
@@ -123,7 +133,7 @@ def _inside_frame(rgb: UInt8s) -> tuple[slice, slice]:
     return _unblended(rgb, inside[0], corner), _unblended(rgb.swapaxes(0, 1), inside[1], corner)
 
 
-def _unblended(rgb: UInt8s, rows: slice, frame: Any) -> slice:
+def _unblended(rgb: UInt8s, rows: slice, frame: Integers) -> slice:
     """Without a first or last row into which scaling has mixed the frame."""
     first, last = rows.start, rows.stop - 1
     if last - first < 4:
@@ -134,7 +144,7 @@ def _unblended(rgb: UInt8s, rows: slice, frame: Any) -> slice:
     return slice(first, last + 1)
 
 
-def _oriented(square: Any) -> list[Any]:
+def _oriented(square: Floats) -> list[Floats]:
     flipped = [square, square[:, ::-1], square[::-1], square[::-1, ::-1]]
     return flipped + [own.swapaxes(0, 1) for own in flipped]
 
@@ -152,7 +162,7 @@ def _colour_hashes(colours: UInt8s) -> UInt64s:
     return _packed(np.hstack([bits, bits[:, :16]]))
 
 
-def _packed(bits: Any) -> UInt64s:
+def _packed(bits: Flags) -> UInt64s:
     return np.packbits(bits.reshape(ORIENTATIONS, 256), axis=1).view(np.uint64)
 
 

@@ -58,10 +58,8 @@ def fit(sources: Points, targets: Points) -> tuple[int, complex, complex]:
             if _MOST_ZOOM**-2 < _squared(guess) < _MOST_ZOOM**2:
                 agreeing = 0
                 for n in range(count):
-                    agreeing += (
-                        _squared((sources[n] - sources[i]) * guess + targets[i] - targets[n])
-                        < _TOLERANCE**2
-                    )
+                    error = (sources[n] - sources[i]) * guess + targets[i] - targets[n]
+                    agreeing += _squared(error) < _TOLERANCE**2
                 if agreeing > most:
                     most, factor, shift = agreeing, guess, targets[i] - sources[i] * guess
         if 2 * most > count:

@@ -4,12 +4,11 @@ A photograph with a small change is still that photograph. In a graphic the smal
 message, and the rest may be a template.
 """
 
-from typing import Any
-
 import cv2
 import numpy as np
 
 from retold.model.arrays import UInt8s
+from retold.pictures.features import Pixels, morphed, steps_in
 
 PHOTOGRAPH, PERHAPS_GRAPHIC, GRAPHIC = range(3)
 """Two levels, so that look-alikes just either side of one limit are still looked at closely."""
@@ -26,17 +25,17 @@ _FOR_CAPTIONS = 0.12
 
 def kind_of(grey: UInt8s) -> int:
     """A graphic is flat between sharp edges, or has print. `grey` is a few hundred pixels wide."""
-    steps = _morphed(grey, cv2.MORPH_GRADIENT, 3, 3)
+    steps = steps_in(grey)
     flat = _share(steps <= _FLAT)
     if flat >= 0.65:
-        shaded = (steps > _FLAT) & (_morphed(steps, cv2.MORPH_DILATE, 7, 7) <= _EDGE)
+        shaded = (steps > _FLAT) & (morphed(steps, cv2.MORPH_DILATE, 7, 7) <= _EDGE)
         if _share(shaded) < 0.06:
             return GRAPHIC
     lines, ink = 0, 0.0
     for without_marks in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
-        ground = _morphed(grey, without_marks, _STROKE, _STROKE)
+        ground = morphed(grey, without_marks, _STROKE, _STROKE)
         marks = cv2.absdiff(ground, grey)
-        unevenness = _morphed(ground, cv2.MORPH_GRADIENT, _STROKE, _STROKE)
+        unevenness = morphed(ground, cv2.MORPH_GRADIENT, _STROKE, _STROKE)
         own = _share((marks > _EDGE) & (unevenness <= 2 * _FLAT))
         ink = max(ink, own)
         if own > 0.003:
@@ -52,23 +51,20 @@ def are_graphics(own: int, other: int) -> bool:
     return max(own, other) == GRAPHIC and min(own, other) != PHOTOGRAPH
 
 
-def _lines(marks: Any, unevenness: Any) -> int:
+def _lines(marks: Pixels, unevenness: Pixels) -> int:
     """Counts the low, wide runs of upright strokes that have clear space around.
 
     Each must be on an even ground, unless several begin or are centred at one place.
     """
-    runs = _morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)
-    runs, count, rim = _morphed(runs, cv2.MORPH_OPEN, 15, 2), 0, _FOR_CAPTIONS * len(marks)
+    runs = morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)
+    runs, count, rim = morphed(runs, cv2.MORPH_OPEN, 15, 2), 0, _FOR_CAPTIONS * len(marks)
     if cv2.countNonZero(runs) < 2 * _SHORTEST:
         return 0
     places = []
     for outline in cv2.findContours(runs, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(outline)
-        if (
-            width < max(_SHORTEST, 4 * height)
-            or height > 16
-            or not rim < top < len(marks) - rim - height
-        ):
+        is_low_and_wide = height <= 16 and width >= max(_SHORTEST, 4 * height)
+        if not is_low_and_wide or not rim < top < len(marks) - rim - height:
             continue
         rows, columns = slice(top, top + height), slice(left, left + width)
         line, beside = marks[rows, columns], (max(top - 3, 0), min(rows.stop + 2, len(marks) - 1))
@@ -80,18 +76,13 @@ def _lines(marks: Any, unevenness: Any) -> int:
             and cv2.mean(cv2.absdiff(line[:, 1:], line[:, :-1]))[0] > 0.25 * ink
         ):
             places.append((left, left + width // 2))
-            count += (
-                around < _CLEAR * ink and cv2.mean(unevenness[rows, columns])[0] < _UNEVEN * ink
-            )
+            is_even = cv2.mean(unevenness[rows, columns])[0] < _UNEVEN * ink
+            count += is_even and around < _CLEAR * ink
     if len(places) < _ALIGNED:
         return count
     aligned = int((np.abs(np.array(places)[:, None] - places) <= 1).sum(0).max())
     return max(count, aligned) if aligned >= _ALIGNED else count
 
 
-def _morphed(pixels: Any, operation: int, width: int, height: int) -> Any:
-    return cv2.morphologyEx(pixels, operation, np.ones((height, width), np.uint8))
-
-
-def _share(flags: Any) -> float:
+def _share(flags: Pixels) -> float:
     return float(np.count_nonzero(flags) / flags.size)

@@ -6,7 +6,7 @@ That is so for graphics, for files of several frames, and for two RAW files.
 import math
 from collections.abc import Generator
 from contextlib import closing
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -19,6 +19,7 @@ from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import are_graphics, kind_of
 from retold.pictures.maps import of_wholes
 from retold.pictures.settings import PictureSettings
+from retold.pictures.sources import Source
 from retold.readers.document import UnreadableError
 from retold.readers.images import Frame, flattened, laid_on
 
@@ -56,14 +57,12 @@ def needs_inspection(a: Picture, b: Picture) -> bool:
 class Inspector:
     def __init__(self, features: Features, settings: PictureSettings) -> None:
         self._features, self._settings = features, settings
-        self._still = lru_cache(_FRAMES_HELD)(self._read_still)
-        self._pictures: dict[int, Picture] = {}
-        self._digests: dict[int, bytes] = {}
+        self._still, self._digest = lru_cache(_FRAMES_HELD)(self._read_still), cache(Source.digest)
 
     def are_copies(self, a: Picture, b: Picture, affine: Floats) -> bool:
         """`affine` is what comparing their features gave. A file that has gone is no copy."""
         try:
-            if a.file_size == b.file_size and self._digest(a) == self._digest(b):
+            if a.file_size == b.file_size and self._digest(a.source) == self._digest(b.source):
                 return True
             if a.is_raw and b.is_raw:
                 # Previews say too little of the sensors' data, as of a burst or a bracket.
@@ -73,18 +72,12 @@ class Inspector:
             whole = of_wholes(self._features, a.row, b.row, affine)
             if marks.surely_differ(a.sketch, b.sketch, whole):
                 return False
-            self._pictures.update({a.row: a, b.row: b})
-            return _marks_agree(self._still(a.row), self._still(b.row), whole)
+            return _marks_agree(self._still(a), self._still(b), whole)
         except UnreadableError:
             return False
 
-    def _digest(self, picture: Picture) -> bytes:
-        if picture.row not in self._digests:
-            self._digests[picture.row] = picture.source.digest()
-        return self._digests[picture.row]
-
-    def _read_still(self, row: int) -> list[UInt8s]:
-        with closing(self._views(self._pictures[row])) as views:
+    def _read_still(self, picture: Picture) -> list[UInt8s]:
+        with closing(self._views(picture)) as views:
             return next(views).greys
 
     def _views(self, picture: Picture) -> Generator[_View]:

@@ -27,14 +27,14 @@ def of_wholes(features: Features, a: int, b: int, affine: Floats) -> Floats:
     )
 
 
-def in_pixels(features: Features, a: int, b: int, whole: Floats) -> tuple[float, ...]:
+def in_pixels(features: Features, a: int, b: int, affine: Floats) -> tuple[float, ...]:
     """Where a step right in a goes across b, a step down across, and the same two down b."""
-    p, q, _, r, s, _ = whole.tolist()
+    p, q, _, r, s, _ = of_wholes(features, a, b, affine).tolist()
     (width, height), (across, down) = features.size[a].tolist(), features.size[b].tolist()
     return p * across / width, q * across / height, r * down / width, s * down / height
 
 
-def zoom(features: Features, a: int, b: int, whole: Floats) -> float:
+def zoom(features: Features, a: int, b: int, affine: Floats) -> float:
     """How many of b's pixels lie along one of a's."""
-    p, q, r, s = in_pixels(features, a, b, whole)
+    p, q, r, s = in_pixels(features, a, b, affine)
     return float(abs(p * s - q * r) ** 0.5)

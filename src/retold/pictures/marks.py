@@ -4,13 +4,13 @@ Scaling, compressing and a change of tone leave small errors along every edge al
 leaves a large one in one place. So the limit for a difference follows the usual error at an edge.
 """
 
-from typing import Any
+from functools import partial
 
 import cv2
 import numpy as np
 
-from retold.model.arrays import Flags, Floats, UInt8s
-from retold.pictures.features import resized
+from retold.model.arrays import Flags, Floats, Int64s, UInt8s
+from retold.pictures.features import Pixels, morphed, resized, steps_in
 
 _IDENTITY = np.array([1.0, 0, 0, 0, 1, 0])
 _SAME_PLACE, NEAR_PLACE = 0.01, 0.05
@@ -32,7 +32,8 @@ def differ(a: UInt8s, b: UInt8s, affine: Floats) -> bool:
     is_turned = affine[0] <= abs(affine[1]) or affine[4] <= abs(affine[3])
     if is_turned and _is_symbol(a) and _is_symbol(b):
         return _differ_at(a, b, _IDENTITY, may_move=False)
-    if _is_in_place(affine) and not _differ_at(a, b, _IDENTITY, may_move=False):
+    is_in_place = np.abs(affine - _IDENTITY).max() < NEAR_PLACE
+    if is_in_place and not _differ_at(a, b, _IDENTITY, may_move=False):
         return False
     return _differ_at(a, b, affine, may_move=True)
 
@@ -41,18 +42,13 @@ def surely_differ(a: UInt8s | None, b: UInt8s | None, affine: Floats) -> bool:
     """By their sketches, which is far quicker, but shows only a large difference."""
     if a is None or b is None or np.abs(affine - _IDENTITY).max() > _SAME_PLACE:
         return False
-    return _differ_at(a, b, _IDENTITY, False, _SKETCH_LEEWAY) and _differ_at(
-        a, b, affine, True, _SKETCH_LEEWAY
-    )
-
-
-def _is_in_place(affine: Floats) -> bool:
-    return bool(np.abs(affine - _IDENTITY).max() < NEAR_PLACE)
+    differ_at = partial(_differ_at, a, b, leeway=_SKETCH_LEEWAY)
+    return differ_at(_IDENTITY, may_move=False) and differ_at(affine, may_move=True)
 
 
 def _is_symbol(grey: UInt8s) -> bool:
     """Whether it has so few shapes that turning it makes another: b and d, or two arrows."""
-    shapes = cv2.connectedComponents((_steps(grey) > 2 * _EDGE).view(np.uint8))[0] - 1
+    shapes = cv2.connectedComponents((steps_in(grey) > 2 * _EDGE).view(np.uint8))[0] - 1
     return bool(0 < shapes <= _MOST_SHAPES)
 
 
@@ -74,12 +70,12 @@ def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: flo
     return _has_mark(own, other, is_common[box], leeway)
 
 
-def _scaling(pixels: Any) -> Floats:
+def _scaling(pixels: Pixels) -> Floats:
     """From the unit square to the centres of pixels."""
     return np.array([[pixels.shape[1], 0, -0.5], [0, pixels.shape[0], -0.5], [0, 0, 1]])
 
 
-def _warped(b: UInt8s, to_b: Floats, a: UInt8s) -> Any:
+def _warped(b: UInt8s, to_b: Floats, a: UInt8s) -> Pixels:
     if a.shape == b.shape and np.allclose(to_b, np.eye(3)):
         return b
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -107,31 +103,27 @@ def _correction(a: UInt8s, b: UInt8s) -> Floats:
     if len(corners) < 6 or np.quantile(np.abs(moved - corners).max(1), 0.7) < 0.15:
         return np.eye(3)
     estimate = cv2.estimateAffine2D if len(corners) >= 20 else cv2.estimateAffinePartial2D
-    found: Any = estimate(corners, moved, ransacReprojThreshold=0.7)[0]
+    found = estimate(corners, moved, ransacReprojThreshold=0.7)[0]
     if found is None or np.abs(found[:, :2] - np.eye(2)).max() > 0.04:
         return np.eye(3)
     return np.vstack([found, [0, 0, 1]])
-
-
-def _steps(pixels: Any) -> Any:
-    return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
 
 
 def _without_margins(a: UInt8s, b: UInt8s, is_common: Flags) -> tuple[slice, slice]:
     """Leaves out two plain frames of unlike colours."""
     left, top, width, height = cv2.boundingRect(is_common.view(np.uint8))
     if width and abs(int(a[top, left]) - int(b[top, left])) > _EDGE:
-        edges = (np.maximum(_steps(a), _steps(b)) > _EDGE) & is_common
+        edges = (np.maximum(steps_in(a), steps_in(b)) > _EDGE) & is_common
         left, top, width, height = cv2.boundingRect(edges.view(np.uint8))
     return slice(top, top + height), slice(left, left + width)
 
 
-def _has_mark(a: Any, b: Any, is_common: Flags, leeway: float) -> bool:
+def _has_mark(a: Pixels, b: Pixels, is_common: Flags, leeway: float) -> bool:
     change = cv2.absdiff(a, b)
     if cv2.minMaxLoc(change, is_common.view(np.uint8))[1] <= leeway * _LEAST_DIFFERENCE:
         return False
     is_common = is_common & ~_under_bars(change > _MOST_NOISE, is_common)
-    steps = np.maximum(_steps(a), _steps(b))
+    steps = np.maximum(steps_in(a), steps_in(b))
     edges, everywhere = _some_of((steps > _EDGE) & is_common), _some_of(is_common)
     if not len(everywhere):
         return False
@@ -140,18 +132,18 @@ def _has_mark(a: Any, b: Any, is_common: Flags, leeway: float) -> bool:
     noise = np.quantile(size.flat[edges], 0.75) if len(edges) else 0
     limit = leeway * min(max(_ABOVE_NOISE * noise, _LEAST_DIFFERENCE), _MOST_NOISE)
     # Compression leaves ripples, in proportion to the strongest edge nearby.
-    ripples = cv2.convertScaleAbs(cv2.dilate(steps, np.ones((9, 9), np.uint8)), alpha=_RIPPLE)
+    ripples = cv2.convertScaleAbs(morphed(steps, cv2.MORPH_DILATE, 9, 9), alpha=_RIPPLE)
     differs = (size > np.maximum(ripples, round(limit))) & is_common
     return bool(differs.any()) and not _is_watermark(error, differs, float(np.ptp(a)))
 
 
-def _some_of(flags: Flags) -> Any:
+def _some_of(flags: Flags) -> Int64s:
     step = 3 if flags.size > 50 * _SAMPLES else 1
     places = np.flatnonzero(flags.ravel()[::step]) * step
     return places[:: len(places) // _SAMPLES + 1]
 
 
-def _made_like(a: Any, b: Any, places: Any) -> Any:
+def _made_like(a: Pixels, b: Pixels, places: Int64s) -> Pixels:
     """b with a's tone and sharpness, by least squares at the places where they mostly agree."""
     bends = cv2.Laplacian(b, cv2.CV_16S)
     wanted, tones = a.flat[places].astype(np.float64), b.flat[places].astype(np.float64)
@@ -184,7 +176,7 @@ def _under_bars(differs: Flags, is_common: Flags) -> Flags:
     return covered
 
 
-def _is_watermark(error: Any, differs: Flags, contrast: float) -> bool:
+def _is_watermark(error: Pixels, differs: Flags, contrast: float) -> bool:
     """Large, translucent lettering: many shapes, all lighter or all darker."""
     values, (height, width) = error[differs], differs.shape
     if min(np.mean(values > 0), np.mean(values < 0)) > 0.02 or np.ptp(error) > 0.65 * contrast:

@@ -29,10 +29,8 @@ class Codes(NamedTuple):
 
 def votes(codes: Codes, orders: int, most_distance: int, workers: Workers) -> tuple[Int64s, Int64s]:
     """Pairs of owners, the lower in the high 32 bits; and how many codes chose each."""
-    together = np.empty(0, np.int64)
-    for found in workers.stream(
-        partial(_close_pairs, codes, most_distance), range(orders), "Indexing"
-    ):
+    together, close_pairs = np.empty(0, np.int64), partial(_close_pairs, codes, most_distance)
+    for found in workers.stream(close_pairs, range(orders), "Indexing"):
         together = np.append(together, found)
         together.sort()
         together = together[np.diff(together, prepend=-1) != 0]

@@ -13,11 +13,11 @@ from retold.duplicates import groups
 from retold.duplicates.groups import Keepers
 from retold.duplicates.join import Pairs
 from retold.model.arrays import Flags, Int64s, UInt64s
-from retold.pictures.additions import is_original
 from retold.pictures.album import Album
 from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES
+from retold.pictures.differences import is_original
 from retold.pictures.features import POINTS
-from retold.pictures.maps import of_wholes, zoom
+from retold.pictures.maps import zoom
 from retold.pictures.neighbours import Codes, votes
 from retold.pictures.settings import PictureSettings
 from retold.pictures.sketches import nearest_earlier
@@ -102,10 +102,8 @@ class Search:
             own, other = pictures[copy], pictures[best]
             is_equal = (own.is_raw, own.frame_count) == (other.is_raw, other.frame_count)
             if is_equal and self.verdicts.scores([pair_of(copy, best)])[0]:
-                affine = self.verdicts.affine(copy, best)
-                whole = of_wholes(features, own.row, other.row, affine)
-                is_as_fine = zoom(features, own.row, other.row, whole) * _LEAST_ZOOM <= 1
-                if is_as_fine and is_original(features, own.row, other.row, affine):
+                overlay = features, own.row, other.row, self.verdicts.affine(copy, best)
+                if zoom(*overlay) * _LEAST_ZOOM <= 1 and is_original(*overlay):
                     best = copy
         return best
 
@@ -142,11 +140,8 @@ class Search:
         if bits.ndim > 3:
             is_used &= np.arange(POINTS) < self._album.features.found[rows, None, None]
         place, orientation, *rest = np.nonzero(is_used)
-        return Codes(
-            bits[rows[place], orientation, *rest],
-            pictures[place].astype(np.int32),
-            orientation == 0,
-        )
+        owners = pictures[place].astype(np.int32)
+        return Codes(bits[rows[place], orientation, *rest], owners, orientation == 0)
 
     @cached_property
     def _with_references(self) -> Pairs:
@@ -160,15 +155,11 @@ class Search:
     def _pairs_of(self, own: int) -> Pairs:
         copies = self._copies_of(own, None)
         others = sorted(copies)
-        return Pairs(
-            np.full(len(others), own, np.int32),
-            np.array(others, np.int32),
-            np.array([copies[n] for n in others]),
-        )
+        a, b = np.full(len(others), own, np.int32), np.array(others, np.int32)
+        return Pairs(a, b, np.array([copies[n] for n in others]))
 
     def _copies_of(self, own: int, passed_over: Flags | None) -> dict[int, float]:
-        seen, reached = {own}, [own]
-        copies: dict[int, float] = {}
+        seen, reached, copies = {own}, [own], dict[int, float]()
         while others := [
             n
             for n in set().union(*(self._graph[m] for m in reached)) - seen

@@ -14,7 +14,7 @@ from retold.model.arrays import Floats, Int64s
 from retold.pictures.album import Album
 from retold.pictures.comparing import compare, share_inside
 from retold.pictures.inspection import Inspector, needs_inspection
-from retold.pictures.maps import inverse, of_wholes, zoom
+from retold.pictures.maps import inverse, zoom
 from retold.pictures.settings import PictureSettings
 from retold.runtime.components import components
 from retold.runtime.workers import Workers
@@ -53,8 +53,8 @@ class Verdicts:
         for pair, score in zip(pairs, self._compare(pairs), strict=True):
             if score >= self._threshold and self._is_in_doubt(pair):
                 earlier[pair & LOW].append(pair >> 32)
-        edges = np.array([(a, b) for b in earlier for a in earlier[b]], np.int64).reshape(-1, 2)
-        family_of = components(edges[:, 0].copy(), edges[:, 1].copy(), len(self._masters))
+        doubtful = np.array([a << 32 | b for b in sorted(earlier) for a in earlier[b]], np.int64)
+        family_of = components(doubtful >> 32, doubtful & LOW, len(self._masters))
         families = defaultdict(list)
         for picture in sorted(earlier):
             families[family_of[picture]].append(picture)
@@ -65,18 +65,15 @@ class Verdicts:
                     self._masters[picture] = self._master_among(earlier[picture], picture)
 
         self._workers.map(find_masters, families.values(), "Inspecting")
-        doubtful = [a << 32 | b for b in sorted(earlier) for a in earlier[b]]
-        self._workers.map(self._holds, doubtful)
+        self._workers.map(self._holds, doubtful.tolist())
         return self.scores(pairs)
 
     def _master_among(self, candidates: list[int], picture: int) -> int:
-        features, row = self._album.features, self._rows[picture]
         for master in dict.fromkeys(map(self._master_of, candidates)):
             pair = master << 32 | picture
             if self._compare([pair])[0] >= self._threshold and self._inspect(pair):
-                rows = row, self._rows[master]
                 affine = self.affine(picture, master)
-                scale = zoom(features, *rows, of_wholes(features, *rows, affine))
+                scale = zoom(self._album.features, self._rows[picture], self._rows[master], affine)
                 if min(share_inside(affine), scale) >= _NEARLY_ALL:
                     return master
         return picture
