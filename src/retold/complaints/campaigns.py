@@ -24,7 +24,7 @@ class Summary:
 
     def counts(self, field: str) -> Counter[str]:
         values = (getattr(facts, field) for facts in self.members.values())
-        return Counter(v for own in values if own for v in ([own] if isinstance(own, str) else own))
+        return Counter(v for one in values if one for v in ([one] if isinstance(one, str) else one))
 
     @property
     def first(self) -> Facts:
@@ -38,15 +38,15 @@ class Summary:
 def summaries(store: Transaction, min_size: int) -> Iterator[Summary]:
     for batch in in_batches(store.campaigns()):
         members = dict(zip(batch, store.members(batch), strict=True))
-        members = {campaign: own for campaign, own in members.items() if len(own) >= min_size}
-        facts = stored_facts(store, [number for own in members.values() for number in own])
-        sampled = [n for own in members.values() for n in own[:: -(-len(own) // _SAMPLE)]]
+        members = {campaign: group for campaign, group in members.items() if len(group) >= min_size}
+        facts = stored_facts(store, [number for group in members.values() for number in group])
+        sampled = [n for group in members.values() for n in group[:: -(-len(group) // _SAMPLE)]]
         texts = stored_texts(store, sampled)
         sets = stored_sets(store, "shingles", sampled)
-        for campaign, own in members.items():
-            if sample := {n: texts[n] for n in own if n in texts and n in facts}:
+        for campaign, group in members.items():
+            if sample := {n: texts[n] for n in group if n in texts and n in facts}:
                 typical = _most_typical({number: sets[number] for number in sample})
-                yield Summary(campaign, {n: facts[n] for n in own if n in facts}, typical, sample)
+                yield Summary(campaign, {n: facts[n] for n in group if n in facts}, typical, sample)
 
 
 def _most_typical(sets: dict[int, UInt64s]) -> int:

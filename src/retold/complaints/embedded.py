@@ -120,7 +120,7 @@ class _Transaction:
         for owner, blobs, _, _ in refilings:
             for kind, blob in blobs.items():
                 self._run(f"UPDATE {_table(kind)} SET {kind} = ? WHERE number = ?", [blob, owner])
-        self._file([entries_of(own.keys, own.owner) for own in refilings])
+        self._file([entries_of(each.keys, each.owner) for each in refilings])
 
     def check_lasting(self) -> None:
         """Each commit is synced to the disk."""

@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 import redis
 from redis.backoff import NoBackoff
+from redis.client import Pipeline
 from redis.retry import Retry
 
 from retold.complaints import redis_scripts
@@ -186,7 +187,7 @@ class InRedis:
                 ".",
             )
 
-    def _run(self, script: str, *given: object, client: object = None) -> Any:
+    def _run(self, script: str, *given: bytes | str | int, client: Pipeline | None = None) -> Any:
         return self._script(script)(args=[self._prefix, *given], client=client)
 
     def _removing(self, script: str, keys_of: dict[int, UInt64s]) -> list[int]:
@@ -194,7 +195,7 @@ class InRedis:
             keys_of, lambda pipeline, n: self._run(script, n, _packed(keys_of[n]), client=pipeline)
         )
 
-    def _each(self, numbers: Iterable[int], ask: Callable[[Any, int], object]) -> list[Any]:
+    def _each(self, numbers: Iterable[int], ask: Callable[[Pipeline, int], object]) -> list[Any]:
         pipeline = self._redis.pipeline(transaction=False)
         for number in numbers:
             ask(pipeline, number)
@@ -239,8 +240,9 @@ def _unsafe_settings(client: redis.Redis) -> list[str] | None:
     """What is wrong with each, and its remedy. None if Redis does not tell."""
     asked = client.pipeline(transaction=False)
     try:
-        answers = asked.config_get("appendonly").config_get("maxmemory-policy").execute()
-        [log], [policy] = (answer.values() for answer in answers)
+        asked.config_get("appendonly")
+        asked.config_get("maxmemory-policy")
+        [log], [policy] = (answer.values() for answer in asked.execute())
     except (redis.ResponseError, ValueError):
         return None
     faults = []

@@ -33,7 +33,7 @@ _PUBLIC_SECOND_LEVEL = re.compile(r"(?:co|com|net|org|ne|or|ac|gov|edu)\.[a-z]{2
 def masked(text: str, recipients: Sequence[str]) -> str:
     """Without the recipients' addresses, mailbox names and own names."""
     boxes, text = _mailboxes(tuple(recipients)), _without_fillers(_INVISIBLE.sub("", text))
-    text = with_addresses_replaced(text, lambda own: MASK if _plain(own) in boxes else own)
+    text = with_addresses_replaced(text, lambda one: MASK if _plain(one) in boxes else one)
     lower, names = text.lower(), {"redacted"}
     for address, name in boxes.items():
         box = address.partition("@")[0]

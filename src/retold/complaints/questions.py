@@ -72,7 +72,7 @@ def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, 
     as_typed = re.compile(rf"(?<!\w){typed}(?!\w)", re.IGNORECASE).search
     exact = _uncompared(phrase)
     for batch in in_batches(_candidates(store, sought, hash_runs(words, ngram))):
-        facts = {n: own for n, own in stored_facts(store, batch).items() if sought.admits(own)}
+        facts = {n: each for n, each in stored_facts(store, batch).items() if sought.admits(each)}
         texts = stored_texts(store, list(facts))
         bounds, theirs = hash_tokens(list(map(stable_part, texts.values())), Wording())
         for place, (number, text) in enumerate(texts.items()):

@@ -5,6 +5,7 @@ behind their words, were never stored.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -41,10 +42,10 @@ def upgrade(store: Transaction, settings: StoreSettings) -> StoreSettings:
     campaigns = store.campaigns()
     for batch in in_batches(campaigns):
         members = store.members(batch)
-        changed = _corrections(store, [number for own in members for number in own], settings.ngram)
-        for campaign, own in zip(batch, members, strict=True):
-            if not changed.keys().isdisjoint(own):
-                _refile(store, campaign, own, changed, settings.threshold)
+        changed = _corrections(store, list(chain(*members)), settings.ngram)
+        for campaign, group in zip(batch, members, strict=True):
+            if not changed.keys().isdisjoint(group):
+                _refile(store, campaign, group, changed, settings.threshold)
     store.set_version(VERSION, replace(settings, last_by_text=max(campaigns, default=0)))
     return store.settings() or settings
 
@@ -86,8 +87,8 @@ def _corrections(store: Transaction, numbers: Sequence[int], ngram: int) -> Corr
 def _domains(stored: tuple[str, ...], before: str, after: str) -> tuple[str, ...]:
     """The gateways give way to the sites that they wrapped."""
     old, new = (link_domains(text.replace(MASK, "_"), []) for text in (before, after))
-    kept = (own for own in stored if own in new or own not in old)
-    return tuple(dict.fromkeys([*kept, *(own for own in new if own not in old)]))
+    kept = (domain for domain in stored if domain in new or domain not in old)
+    return tuple(dict.fromkeys([*kept, *(domain for domain in new if domain not in old)]))
 
 
 def _refile(
@@ -108,10 +109,10 @@ def _refile(
             stored_sets(store, "shingles", batch),
             [],
         )
-        for number, own in facts.items():
+        for number, fact in facts.items():
             blobs = changed.get(number, {})
             shingles = keys.unpacked(blobs["shingles"]) if blobs else sets[number]
-            filed = own_keys(own, shingles, new)
-            stale = np.union1d(own_keys(own, sets[number], old), filed)
+            filed = own_keys(fact, shingles, new)
+            stale = np.union1d(own_keys(fact, sets[number], old), filed)
             refilings.append(Refiling(number, blobs, stale, filed))
         store.refile(refilings + last * (batch[0] == members[0]))

@@ -76,15 +76,15 @@ def _renderings(editions: Editions, a: Int64s, b: Int64s) -> tuple[Int32s, Score
     size = len(editions.tokens.vocabulary.keys)
     a_keys, b_keys = editions.words.key[a].astype(np.int64), editions.words.key[b]
     pairs, counts = np.unique((a_keys << 32 | b_keys)[a_keys != b_keys], return_counts=True)
-    own, other = pairs >> 32, pairs & 0xFFFFFFFF
-    expected = np.bincount(a_keys)[own] * np.bincount(b_keys)[other] / max(len(a), 1)
+    key, other = pairs >> 32, pairs & 0xFFFFFFFF
+    expected = np.bincount(a_keys)[key] * np.bincount(b_keys)[other] / max(len(a), 1)
     # One meeting may be the very link that is being judged.
     odds = (counts - 1.5) / expected
     kept = np.flatnonzero(odds > 2)
-    kept = kept[np.lexsort((-counts[kept] * np.log(odds[kept]), own[kept]))]
-    rank = np.arange(len(kept)) - own[kept].searchsorted(own[kept])
+    kept = kept[np.lexsort((-counts[kept] * np.log(odds[kept]), key[kept]))]
+    rank = np.arange(len(kept)) - key[kept].searchsorted(key[kept])
     kept, rank = kept[rank < RENDERINGS], rank[rank < RENDERINGS]
     renderings = np.full((size, RENDERINGS), -1, np.int32)
     scores = np.zeros((size, RENDERINGS), np.float32)
-    renderings[own[kept], rank], scores[own[kept], rank] = other[kept], np.log(odds[kept])
+    renderings[key[kept], rank], scores[key[kept], rank] = other[kept], np.log(odds[kept])
     return renderings, scores

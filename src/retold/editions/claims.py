@@ -45,10 +45,10 @@ def unbroken(overlaps: Records, partner: Int32s) -> Records:
     by_end = np.argsort(np.concatenate([overlaps["a_end"], a[breaks] + 1]))
     parts = np.empty(len(whole), OVERLAP)
     parts["evidence"] = overlaps["evidence"][whole[by_start]]
-    for side, own in (("a", a), ("b", b)):
+    for side, words in (("a", a), ("b", b)):
         start, end = f"{side}_start", f"{side}_end"
-        parts[start] = np.concatenate([overlaps[start], own[breaks + 1]])[by_start]
-        parts[end] = np.concatenate([overlaps[end], own[breaks] + 1])[by_end]
+        parts[start] = np.concatenate([overlaps[start], words[breaks + 1]])[by_start]
+        parts[end] = np.concatenate([overlaps[end], words[breaks] + 1])[by_end]
     return parts
 
 

@@ -67,8 +67,8 @@ class Log:
 
     def last_by(self, who: str) -> Entry | None:
         """What this person would undo. Others may have overruled later ones."""
-        own = (entry for entry in self.standing.values() if entry.who == who)
-        return max(own, key=lambda entry: entry.number, default=None)
+        theirs = (entry for entry in self.standing.values() if entry.who == who)
+        return max(theirs, key=lambda entry: entry.number, default=None)
 
 
 def login_name() -> str:

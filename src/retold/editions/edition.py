@@ -69,13 +69,13 @@ def read_editions(
     a: Collection, b: Collection, elements: Sequence[str], settings: ReadSettings, intake: Intake
 ) -> tuple[Edition, Edition]:
     """The XML parser holds the GIL, so a large b is read in a helper process meanwhile."""
-    path, own = _only_file(b), b.settings if isinstance(b, Files) else settings
+    path, b_settings = _only_file(b), b.settings if isinstance(b, Files) else settings
     is_large = path and path.suffix.lower() == ".xml" and path.stat().st_size > _WORTH_A_HELPER
     if not is_large or (settings.threads or usable_cores()) == 1:
         first = read_edition(a, "a", elements, settings, intake)
         return first, read_edition(b, "b", elements, settings, intake)
     with ThreadPoolExecutor(1) as thread, closing(Processes(1)) as helper:
-        reading = thread.submit(helper.call, _read_apart, path, elements, own)
+        reading = thread.submit(helper.call, _read_apart, path, elements, b_settings)
         first = read_edition(a, "a", elements, settings, intake)
         try:
             second, units, remarks = reading.result()

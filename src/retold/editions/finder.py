@@ -35,15 +35,15 @@ class Finder:
 
     def proposals(self, unit: int, count: int, likely: Iterable[int] = ()) -> list[UnitLink]:
         """The best first. The units that are `likely` are tried even without rare words."""
-        own = self._pieces_of(unit)
-        if not self._shortlists or not own:
+        pieces = self._pieces_of(unit)
+        if not self._shortlists or not pieces:
             return []
-        best = self._shortlists.best_for(own, np.clip(_MOST_PAIRS // len(own), 1, _SHORTLIST))
+        best = self._shortlists.best_for(pieces, np.clip(_MOST_PAIRS // len(pieces), 1, _SHORTLIST))
         extra = [piece for other in likely for piece in self._pieces_of(other)]
-        extra = extra[: _MOST_PAIRS // len(own)]
-        others = np.hstack([best, np.tile(np.array(extra, np.int64), (len(own), 1))])
+        extra = extra[: _MOST_PAIRS // len(pieces)]
+        others = np.hstack([best, np.tile(np.array(extra, np.int64), (len(pieces), 1))])
         row, column = np.nonzero(others >= 0)
-        x, y = np.sort([row + own.start, others[row, column]], axis=0)
+        x, y = np.sort([row + pieces.start, others[row, column]], axis=0)
         ranges = ranges_of(self._a, self._b, np.unique(x << 32 | y - len(self._a.start)))
         overlaps = align_all(self._editions.words, self._model, ranges, _INLINE)
         overlaps = overlaps[np.argsort(-overlaps["evidence"], kind="stable")]

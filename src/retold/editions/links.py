@@ -50,10 +50,10 @@ def links_of(editions: Editions, linked: Linked) -> list[UnitLink]:
     a_units, b_units = pairs >> 32, pairs & 0xFFFFFFFF
     margins, words = np.zeros(len(pairs)), np.zeros(len(pairs))
     np.maximum.at(margins, owner, linked.margins)
-    for side, units, own in (("a", a, a_units), ("b", b, b_units)):
+    for side, units, linked_units in (("a", a, a_units), ("b", b, b_units)):
         lengths = overlaps[f"{side}_end"] - overlaps[f"{side}_start"]
         unclaimed = sizes - np.bincount(units, lengths, len(sizes))
-        words += np.bincount(owner, lengths) + unclaimed[own]
+        words += np.bincount(owner, lengths) + unclaimed[linked_units]
     phrases, shared = _phrases(editions, linked, owner)
     is_one_run = np.array(list(map(len, phrases))) == PHRASE.itemsize
     columns = (

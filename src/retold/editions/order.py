@@ -45,9 +45,9 @@ def chain_support(overlaps: Records) -> Floats:
         for e in ("start", "end")
     )
     for first, last in ((starts, ends), (-ends, -starts)):
-        order, own = np.argsort(first[:, 0], kind="stable"), np.zeros(len(overlaps))
-        _carry(first[order], last[order], overlaps["evidence"][order].astype(np.float64), own)
-        support[order] += own
+        order, carried = np.argsort(first[:, 0], kind="stable"), np.zeros(len(overlaps))
+        _carry(first[order], last[order], overlaps["evidence"][order].astype(np.float64), carried)
+        support[order] += carried
     return support
 
 

@@ -133,10 +133,10 @@ class Shortlists:
         tasks = [side[n : n + _A_TASK] for side in sides for n in range(0, len(side), _A_TASK)]
         best_for = partial(self.best_for, count=count, share=_RIVALS)
         best = np.concatenate(self._workers.map(best_for, tasks))
-        own, place = np.nonzero(best >= 0)
-        other = best[own, place]
-        pairs = np.minimum(own, other) << 32 | np.maximum(own, other) - self._middle
-        return pairs, pairs[(place == 0) & (own < other) & (best[other, 0] == own)]
+        one, place = np.nonzero(best >= 0)
+        other = best[one, place]
+        pairs = np.minimum(one, other) << 32 | np.maximum(one, other) - self._middle
+        return pairs, pairs[(place == 0) & (one < other) & (best[other, 0] == one)]
 
 
 def ranges_of(a: Stretches, b: Stretches, pairs: Int64s) -> Records:

@@ -25,10 +25,10 @@ _MOST_COLOUR_DIFFERENCE = 12
 def agreement(features: Features, a: int, b: int, affine: Floats) -> float:
     """`affine` takes a's unit square to b's: x = [0] x + [1] y + [2], y = [3] x + [4] y + [5]."""
     detailed = agreeing = blank = same_colour = central = central_agreeing = 0
-    own, other = features.thumbnail[a], features.thumbnail[b]
+    first, other = features.thumbnail[a], features.thumbnail[b]
     for row in range(COLOURS):
         for column in range(COLOURS):
-            variance, correlation = _block(own, other, row, column, affine)
+            variance, correlation = _block(first, other, row, column, affine)
             if variance < 0:
                 continue
             if variance >= _BLANK_VARIANCE:

@@ -31,7 +31,7 @@ _SIDE_FOR_SKETCH = 800
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Picture:
-    """A file that could be read."""
+    """A file that could be read. It is hashed by identity, for the caches of its frames."""
 
     source: Source
     row: int
@@ -114,7 +114,7 @@ def load_album(
         features,
         sum(row < len(inputs) for row in rows),
         None if references is None else is_reference,
-        [source.id for source, own in zip(sources, readings, strict=True) if own is None],
+        [source.id for source, reading in zip(sources, readings, strict=True) if reading is None],
         _one_for_each_file([sources[row] for row in rows]),
     )
 
@@ -147,16 +147,16 @@ def _read(source: Source, row: int, features: Features, settings: PictureSetting
             total += _sketch_of(frame) * (frame.milliseconds or 1.0)
             times.append(frame.milliseconds)
     if total is not None:
-        own = np.round(total / (sum(times) or len(times))).astype(np.uint8)
+        sketched = np.round(total / (sum(times) or len(times))).astype(np.uint8)
     elif kind == PHOTOGRAPH:
-        own = None
+        sketched = None
     elif first.image.size == first.size:
-        own = _sketch_of(first)
+        sketched = _sketch_of(first)
     else:
         # Reducing to near the sketch's size shifts thin lines by more than a digit changes them.
         with closing(source.frames(_SIDE_FOR_SKETCH, settings.max_megapixels)) as finer:
-            own = _sketch_of(next(finer))
-    return Picture(source, row, first.size, file_size, first.is_raw, times, kind, own)
+            sketched = _sketch_of(next(finer))
+    return Picture(source, row, first.size, file_size, first.is_raw, times, kind, sketched)
 
 
 def _sketch_of(frame: Frame) -> UInt8s:

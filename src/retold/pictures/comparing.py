@@ -78,16 +78,16 @@ def _with_frames(features: Features, a: int, b: int, affine: Floats) -> bool:
         shift = (features.corner[a, axis] - features.corner[b, axis]) / features.inside[b, axis]
         affine[4 * axis], affine[1 + 2 * axis], affine[2 + 3 * axis] = scale, 0.0, shift
         is_cut_apart |= scale != 1
-    own, other = features.size[a], features.size[b]
-    return bool(is_cut_apart and abs(own[0] / own[1] * other[1] / other[0] - 1) < _SAME_SHAPE)
+    first, other = features.size[a], features.size[b]
+    return bool(is_cut_apart and abs(first[0] / first[1] * other[1] / other[0] - 1) < _SAME_SHAPE)
 
 
 @inner_kernel
 def _by_features(
     features: Features, a: int, b: int, mirrored: int, scratch: Scratch, affine: Floats
 ) -> bool:
-    own, other = features.descriptors[a, mirrored], features.descriptors[b, 0]
-    match(own[: features.found[a]], other[: features.found[b]], scratch)
+    first, other = features.descriptors[a, mirrored], features.descriptors[b, 0]
+    match(first[: features.found[a]], other[: features.found[b]], scratch)
     count, sign = 0, 1 - 2 * mirrored
     for j in range(features.found[b]):
         if scratch.nearest[j] >= 0:

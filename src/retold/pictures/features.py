@@ -146,7 +146,7 @@ def _unblended(rgb: UInt8s, rows: slice, frame: Integers) -> slice:
 
 def _oriented(square: Floats) -> list[Floats]:
     flipped = [square, square[:, ::-1], square[::-1], square[::-1, ::-1]]
-    return flipped + [own.swapaxes(0, 1) for own in flipped]
+    return flipped + [each.swapaxes(0, 1) for each in flipped]
 
 
 def _shape_hashes(thumbnail: UInt8s) -> UInt64s:
@@ -166,11 +166,11 @@ def _packed(bits: Flags) -> UInt64s:
     return np.packbits(bits.reshape(ORIENTATIONS, 256), axis=1).view(np.uint64)
 
 
-def _local_features(grey: UInt8s) -> tuple[Any, Any]:
+def _local_features(grey: UInt8s) -> tuple[NDArray[np.complex128], UInt64s]:
     orb = cv2.ORB.create(POINTS, 1.2, 6, edgeThreshold=12, fastThreshold=10)
     found, descriptors = orb.detectAndCompute(grey, None) if min(grey.shape) > 30 else ((), None)
     if not found:
-        return np.empty(0), np.empty((2, 0, 4))
+        return np.empty(0, np.complex128), np.empty((2, 0, 4), np.uint64)
     places, right = cv2.KeyPoint.convert(found), grey.shape[1] - 1
     for point in found:
         point.pt, point.angle = (right - point.pt[0], point.pt[1]), (180 - point.angle) % 360

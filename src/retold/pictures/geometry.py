@@ -39,9 +39,9 @@ def match(a: UInt64s, b: UInt64s, scratch: Scratch) -> None:
     """Each of a's descriptors chooses one of b's. `nearest` gets the best that chose each."""
     scratch.least[:], scratch.nearest[:] = _MOST_DISTANCE + 1, -1
     for i in range(len(a)):
-        best, own = 1 << 30, a[i]
+        best, code = 1 << 30, a[i]
         for j in range(len(b)):
-            best = min(best, distance(own, b[j]) << 16 | j)
+            best = min(best, distance(code, b[j]) << 16 | j)
         if len(b) and best >> 16 < scratch.least[best & 0xFFFF]:
             scratch.least[best & 0xFFFF], scratch.nearest[best & 0xFFFF] = best >> 16, i
 

@@ -36,19 +36,19 @@ def kind_of(grey: UInt8s) -> int:
         ground = morphed(grey, without_marks, _STROKE, _STROKE)
         marks = cv2.absdiff(ground, grey)
         unevenness = morphed(ground, cv2.MORPH_GRADIENT, _STROKE, _STROKE)
-        own = _share((marks > _EDGE) & (unevenness <= 2 * _FLAT))
-        ink = max(ink, own)
-        if own > 0.003:
+        share = _share((marks > _EDGE) & (unevenness <= 2 * _FLAT))
+        ink = max(ink, share)
+        if share > 0.003:
             lines = max(lines, _lines(marks, unevenness))
-        if own > 0.03:
+        if share > 0.03:
             lines = max(lines, _lines(cv2.transpose(marks), cv2.transpose(unevenness)))
     if (ink >= 0.16 and flat >= 0.1) or lines >= (1 if flat >= 0.6 else 2):
         return GRAPHIC
     return PERHAPS_GRAPHIC if flat >= 0.5 or ink >= 0.1 or lines else PHOTOGRAPH
 
 
-def are_graphics(own: int, other: int) -> bool:
-    return max(own, other) == GRAPHIC and min(own, other) != PHOTOGRAPH
+def are_graphics(one: int, other: int) -> bool:
+    return max(one, other) == GRAPHIC and min(one, other) != PHOTOGRAPH
 
 
 def _lines(marks: Pixels, unevenness: Pixels) -> int:

@@ -40,7 +40,7 @@ class _View:
         """As it shows on a page; and if that hides a white part, also on black."""
         image = self._frame.image
         shown = [flattened(image), *([laid_on(image, "black")] if image.mode == "RGBA" else [])]
-        return [np.asarray(own.convert("L")) for own in shown]
+        return [np.asarray(each.convert("L")) for each in shown]
 
     @cached_property
     def description(self) -> tuple[Features, int]:
@@ -68,7 +68,7 @@ class Inspector:
                 # Previews say too little of the sensors' data, as of a burst or a bracket.
                 return False
             if max(a.frame_count, b.frame_count) > 1:
-                return self._frames_agree(*sorted((a, b), key=lambda own: own.frame_count))
+                return self._frames_agree(*sorted((a, b), key=lambda each: each.frame_count))
             whole = of_wholes(self._features, a.row, b.row, affine)
             if marks.surely_differ(a.sketch, b.sketch, whole):
                 return False
@@ -96,14 +96,14 @@ class Inspector:
         others = enumerate(self._views(more))
         held: dict[int, _View | None] = {}
         likeness = _Likeness(self._settings.threshold, is_animation=bool(more.milliseconds[0]))
-        for own, numbers in zip(self._views(fewer), moments, strict=False):
+        for frame, numbers in zip(self._views(fewer), moments, strict=False):
             held = {n: view for n, view in held.items() if n >= numbers.start}
             for wanted in numbers:
                 while wanted not in held:
                     number, view = next(others, (wanted, None))
                     if number >= numbers.start:
                         held[number] = view
-                if (other := held[wanted]) and likeness.holds(own, other):
+                if (other := held[wanted]) and likeness.holds(frame, other):
                     break
             else:
                 return False
@@ -119,12 +119,12 @@ class _Likeness:
         self._is_exact = False
 
     def holds(self, a: _View, b: _View) -> bool:
-        (own, own_kind), (other, other_kind) = a.description, b.description
-        both = Features._make(np.concatenate([own[n], other[n]]) for n in range(len(own)))
+        (one, kind), (other, other_kind) = a.description, b.description
+        both = Features._make(np.concatenate([one[n], other[n]]) for n in range(len(one)))
         [(similarity, affine)] = compare(both, np.array([1]))
         if similarity < self._threshold:
             return False
-        whole, must_be_exact = of_wholes(both, 0, 1, affine), are_graphics(own_kind, other_kind)
+        whole, must_be_exact = of_wholes(both, 0, 1, affine), are_graphics(kind, other_kind)
         if self._first is None:
             self._is_exact = _marks_agree(a.greys, b.greys, whole)
             if must_be_exact and not self._is_exact:
@@ -147,6 +147,6 @@ def _simultaneous(fewer: list[float], more: list[float]) -> list[range]:
     lengths = sum(fewer), sum(more)
     if len(fewer) == 1 or not 0 < max(lengths) <= _MOST_LONGER * min(lengths):
         return []
-    own, other = (np.array([0, *accumulate(times)]) / sum(times) for times in (fewer, more))
-    places = other.searchsorted(own).tolist()
+    starts, other = (np.array([0, *accumulate(times)]) / sum(times) for times in (fewer, more))
+    places = other.searchsorted(starts).tolist()
     return [range(max(first - 1, 0), min(last + 1, len(more))) for first, last in pairwise(places)]

@@ -66,8 +66,8 @@ def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: flo
     box = _without_margins(a, other, is_common)
     if not is_common[box].any():
         return False
-    own, other = (cv2.GaussianBlur(x[box], (5, 5), _BLUR) for x in (a, other))
-    return _has_mark(own, other, is_common[box], leeway)
+    one, other = (cv2.GaussianBlur(x[box], (5, 5), _BLUR) for x in (a, other))
+    return _has_mark(one, other, is_common[box], leeway)
 
 
 def _scaling(pixels: Pixels) -> Floats:

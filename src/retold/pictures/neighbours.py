@@ -75,14 +75,14 @@ def _scan(codes: Codes, keys: UInt64s, most_distance: int, found: Int64s) -> int
     """Lists each code with the nearest of those that follow it."""
     count, mask = 0, np.uint64(MOST_CODES - 1)
     for rank in range(len(keys)):
-        own, best, least = wide(keys[rank] & mask), -1, most_distance + 1
+        place, best, least = wide(keys[rank] & mask), -1, most_distance + 1
         for key in keys[rank + 1 : rank + 1 + _WINDOW]:
             other = wide(key & mask)
-            apart = distance(codes.bits[own], codes.bits[other])
-            is_news = codes.is_upright[own] or codes.is_upright[other]
-            if apart < least and is_news and codes.owner[own] != codes.owner[other]:
+            apart = distance(codes.bits[place], codes.bits[other])
+            is_news = codes.is_upright[place] or codes.is_upright[other]
+            if apart < least and is_news and codes.owner[place] != codes.owner[other]:
                 best, least = other, apart
         if best >= 0:
-            found[count] = min(own, best) << 32 | max(own, best)
+            found[count] = min(place, best) << 32 | max(place, best)
             count += 1
     return count

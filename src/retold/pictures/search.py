@@ -86,10 +86,10 @@ class Search:
             return pairs if len(pairs.a) <= limit else None
         found, count = [], 0
         sources = [n for n, neighbours in enumerate(self._graph) if neighbours]
-        for own in self._workers.stream(self._pairs_of, sources, "Comparing"):
-            found.append(own := own.take(own.b > own.a))
+        for some in self._workers.stream(self._pairs_of, sources, "Comparing"):
+            found.append(some := some.take(some.b > some.a))
             # A picture's copies are mostly each other's, so one large group is refused at once.
-            if max(count := count + len(own.a), len(own.a) * (len(own.a) + 1) // 2) > limit:
+            if max(count := count + len(some.a), len(some.a) * (len(some.a) + 1) // 2) > limit:
                 return None
         a, b, similarity = Pairs.joined(found)
         is_kept = self.keepers.keeper[a] == b
@@ -99,10 +99,10 @@ class Search:
         """A frame or a caption can give a copy more pixels, or more bytes, than its original."""
         features, pictures = self._album.features, self._album.pictures
         for copy in copies:
-            own, other = pictures[copy], pictures[best]
-            is_equal = (own.is_raw, own.frame_count) == (other.is_raw, other.frame_count)
+            one, other = pictures[copy], pictures[best]
+            is_equal = (one.is_raw, one.frame_count) == (other.is_raw, other.frame_count)
             if is_equal and self.verdicts.scores([pair_of(copy, best)])[0]:
-                overlay = features, own.row, other.row, self.verdicts.affine(copy, best)
+                overlay = features, one.row, other.row, self.verdicts.affine(copy, best)
                 if zoom(*overlay) * _LEAST_ZOOM <= 1 and is_original(*overlay):
                     best = copy
         return best
@@ -152,21 +152,21 @@ class Search:
         pairs = Pairs.joined(self._workers.map(self._pairs_of, sources, "Comparing"))
         return pairs.take(is_reference[pairs.b] & ~(is_reference[pairs.a] & (pairs.b < pairs.a)))
 
-    def _pairs_of(self, own: int) -> Pairs:
-        copies = self._copies_of(own, None)
+    def _pairs_of(self, picture: int) -> Pairs:
+        copies = self._copies_of(picture, None)
         others = sorted(copies)
-        a, b = np.full(len(others), own, np.int32), np.array(others, np.int32)
+        a, b = np.full(len(others), picture, np.int32), np.array(others, np.int32)
         return Pairs(a, b, np.array([copies[n] for n in others]))
 
-    def _copies_of(self, own: int, passed_over: Flags | None) -> dict[int, float]:
-        seen, reached, copies = {own}, [own], dict[int, float]()
+    def _copies_of(self, picture: int, passed_over: Flags | None) -> dict[int, float]:
+        seen, reached, copies = {picture}, [picture], dict[int, float]()
         while others := [
             n
             for n in set().union(*(self._graph[m] for m in reached)) - seen
             if passed_over is None or not passed_over[n]
         ]:
             seen.update(others)
-            scores = self.verdicts.scores([pair_of(own, n) for n in others])
+            scores = self.verdicts.scores([pair_of(picture, n) for n in others])
             found = {n: score for n, score in zip(others, scores, strict=True) if score}
             reached, copies = list(found), copies | found
         return copies

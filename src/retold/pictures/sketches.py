@@ -33,8 +33,8 @@ def nearest_earlier(sketches: list[UInt8s], workers: Workers) -> tuple[Int64s, I
         order = np.argsort(-sample.std(axis=0, dtype=np.float32), kind="stable")
         # By run of cells, so that the first run of all sketches is read from one place.
         cells = np.empty((_SIDE**2 // _CELLS_AT_ONCE, len(sketches), _CELLS_AT_ONCE), np.uint8)
-        for place, own in enumerate(sketches):
-            cells[:, place] = own.ravel()[order].reshape(-1, _CELLS_AT_ONCE)
+        for place, each in enumerate(sketches):
+            cells[:, place] = each.ravel()[order].reshape(-1, _CELLS_AT_ONCE)
         least = np.full_like(nearest, _MOST_DIFFERENCE + 1)
         workers.map(
             lambda first: _find(cells, first, min(first + _A_TASK, len(sketches)), least, nearest),
@@ -45,17 +45,17 @@ def nearest_earlier(sketches: list[UInt8s], workers: Workers) -> tuple[Int64s, I
 
 @kernel
 def _find(cells: UInt8s, first: int, last: int, least: Int64s, nearest: Int64s) -> None:
-    for own in range(first, last):
-        for other in range(own):
+    for one in range(first, last):
+        for other in range(one):
             apart, run = 0, 0
-            while apart < least[own, -1] and run < len(cells):
-                x, y, most = cells[run, own], cells[run, other], np.uint8(0)
+            while apart < least[one, -1] and run < len(cells):
+                x, y, most = cells[run, one], cells[run, other], np.uint8(0)
                 for cell in range(len(x)):
                     most = max(most, np.uint8(max(x[cell], y[cell]) - min(x[cell], y[cell])))
                 apart, run = max(apart, wide(most)), run + 1
             for rank in range(_NEAREST - 1, -1, -1):
-                if apart < least[own, rank]:
+                if apart < least[one, rank]:
                     if rank + 1 < _NEAREST:
-                        least[own, rank + 1] = least[own, rank]
-                        nearest[own, rank + 1] = nearest[own, rank]
-                    least[own, rank], nearest[own, rank] = apart, other
+                        least[one, rank + 1] = least[one, rank]
+                        nearest[one, rank + 1] = nearest[one, rank]
+                    least[one, rank], nearest[one, rank] = apart, other

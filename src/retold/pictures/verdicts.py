@@ -44,8 +44,8 @@ class Verdicts:
 
     def affine(self, a: int, b: int) -> Floats:
         """From a to its copy b."""
-        own = np.frombuffer(self._affines[pair_of(a, b)]).copy()
-        return own if a < b else inverse(own)
+        forward = np.frombuffer(self._affines[pair_of(a, b)]).copy()
+        return forward if a < b else inverse(forward)
 
     def settle(self, pairs: list[int]) -> list[float]:
         """Like `scores`, but it finds masters first. Only one thread may be at it."""
