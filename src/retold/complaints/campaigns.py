@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retold.complaints import keys
 from retold.complaints.backend import Transaction
-from retold.complaints.records import Facts, in_batches, stored_facts, stored_texts
+from retold.complaints.records import Facts, in_batches, stored_facts, stored_sets, stored_texts
 from retold.model.arrays import UInt64s
 
 _SAMPLE = 12
@@ -25,7 +24,7 @@ class Summary:
 
     def counts(self, field: str) -> Counter[str]:
         values = (getattr(facts, field) for facts in self.members.values())
-        return Counter(v for own in values if own for v in ([own] if isinstance(own, str) else own))
+        return Counter(v for one in values if one for v in ([one] if isinstance(one, str) else one))
 
     @property
     def first(self) -> Facts:
@@ -39,15 +38,15 @@ class Summary:
 def summaries(store: Transaction, min_size: int) -> Iterator[Summary]:
     for batch in in_batches(store.campaigns()):
         members = dict(zip(batch, store.members(batch), strict=True))
-        members = {campaign: own for campaign, own in members.items() if len(own) >= min_size}
-        facts = stored_facts(store, [number for own in members.values() for number in own])
-        sampled = [n for own in members.values() for n in own[:: -(-len(own) // _SAMPLE)]]
+        members = {campaign: group for campaign, group in members.items() if len(group) >= min_size}
+        facts = stored_facts(store, [number for group in members.values() for number in group])
+        sampled = [n for group in members.values() for n in group[:: -(-len(group) // _SAMPLE)]]
         texts = stored_texts(store, sampled)
-        sets = dict(zip(sampled, map(keys.unpacked, store.blobs("shingles", sampled)), strict=True))
-        for campaign, own in members.items():
-            if sample := {n: texts[n] for n in own if n in texts and n in facts}:
+        sets = stored_sets(store, "shingles", sampled)
+        for campaign, group in members.items():
+            if sample := {n: texts[n] for n in group if n in texts and n in facts}:
                 typical = _most_typical({number: sets[number] for number in sample})
-                yield Summary(campaign, {n: facts[n] for n in own if n in facts}, typical, sample)
+                yield Summary(campaign, {n: facts[n] for n in group if n in facts}, typical, sample)
 
 
 def _most_typical(sets: dict[int, UInt64s]) -> int:
@@ -55,9 +54,5 @@ def _most_typical(sets: dict[int, UInt64s]) -> int:
         return min(sets)
     distinct, counts = np.unique(np.concatenate(list(sets.values())), return_counts=True)
     mean_size = counts.sum() / len(sets)
-    return max(
-        sets,
-        key=lambda n: (
-            counts[distinct.searchsorted(sets[n])].sum() / (len(sets[n]) + mean_size or 1)
-        ),
-    )
+    shared = {n: counts[distinct.searchsorted(shingles)].sum() for n, shingles in sets.items()}
+    return max(sets, key=lambda n: shared[n] / (len(sets[n]) + mean_size or 1))

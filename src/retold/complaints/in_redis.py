@@ -1,20 +1,25 @@
 """A store in Redis, for several workers at once. They take no locks: see `Transaction.add`."""
 
+import os
 import re
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
+from hashlib import sha256
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 import redis
 from redis.backoff import NoBackoff
+from redis.client import Pipeline
 from redis.retry import Retry
 
 from retold.complaints import redis_scripts
 from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Refiling
-from retold.complaints.redis_safety import Highest, unsafe_settings
 from retold.complaints.settings import StoreSettings
 from retold.model.arrays import UInt64s
 from retold.model.errors import InputError, OutputError, SettingsError, check_version
@@ -39,14 +44,11 @@ class InRedis:
                 retry=Retry(NoBackoff(), 0),
             )
             self._redis.connection_pool.make_connection()
-            self._highest = Highest(self._redis, prefix)
+            self._highest = _Highest(self._redis, prefix)
         except (ValueError, TypeError, redis.RedisError):
             raise SettingsError(_UNUSABLE) from None
         self._hides_settings = self._has_seen_loss = False
-        script = self._redis.register_script
-        self._postings, self._add = script(redis_scripts.POSTINGS), script(redis_scripts.ADD)
-        self._remove = script(redis_scripts.REMOVE)
-        self._remove_if_empty = script(redis_scripts.REMOVE_IF_EMPTY)
+        self._script, self._store = cache(self._redis.register_script), f"{prefix}store"
 
     @contextmanager
     def transaction(self, writing: bool = False) -> Iterator["InRedis"]:
@@ -65,31 +67,31 @@ class InRedis:
 
     def settings(self, proposed: StoreSettings | None = None) -> StoreSettings | None:
         # A Redis that is full refuses any MULTI, even one that only reads.
-        store, pipeline = f"{self._prefix}store", self._redis.pipeline(bool(proposed))
+        pipeline = self._redis.pipeline(bool(proposed))
         if proposed:
-            pipeline.hsetnx(store, "format", VERSION)
-            pipeline.hsetnx(store, "settings", msgspec.json.encode(proposed))
-        version, stored = pipeline.hmget(store, "format", "settings").execute()[-1]
+            pipeline.hsetnx(self._store, "format", VERSION)
+            pipeline.hsetnx(self._store, "settings", msgspec.json.encode(proposed))
+        version, stored = pipeline.hmget(self._store, "format", "settings").execute()[-1]
         if version is None:
             return None
         check_version(f"The store at {self.name}", int(version), VERSION)
         return msgspec.json.decode(stored, type=StoreSettings)
 
     def version(self) -> int:
-        return int(self._redis.hget(f"{self._prefix}store", "format") or VERSION)
+        return int(self._redis.hget(self._store, "format") or VERSION)
 
     def set_version(self, version: int, settings: StoreSettings) -> None:
         self._run(redis_scripts.SET_VERSION, version, msgspec.json.encode(settings))
 
     def refile(self, refilings: Sequence[Refiling]) -> None:
-        script, pipeline = self._redis.register_script(redis_scripts.REFILE), self._redis.pipeline()
+        pipeline = self._redis.pipeline()
         for owner, blobs, stale_keys, keys in refilings:
             given = VERSION, owner, _packed(stale_keys), _packed(keys), *chain(*blobs.items())
-            script(args=[self._prefix, *given], client=pipeline)
+            self._run(redis_scripts.REFILE, *given, client=pipeline)
         pipeline.execute()
 
     def check_lasting(self) -> None:
-        faults = None if self._hides_settings else unsafe_settings(self._redis)
+        faults = None if self._hides_settings else _unsafe_settings(self._redis)
         if faults and not self._disposable:
             raise OutputError(
                 f"Redis at {self.name} could lose complaints, and give out a number twice. "
@@ -109,11 +111,11 @@ class InRedis:
         return bool(
             self._has_seen_loss
             or self._run(redis_scripts.HAS_LOST)
-            or int(self._redis.hget(f"{self._prefix}store", "messages") or 0) < given_out
+            or int(self._redis.hget(self._store, "messages") or 0) < given_out
         )
 
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
-        pipeline = self._redis.pipeline(transaction=False).hget(f"{self._prefix}store", "epoch")
+        pipeline = self._redis.pipeline(transaction=False).hget(self._store, "epoch")
         epoch, place = pipeline.hget(f"{self._prefix}digests", digest).execute()
         found = place and Place(*map(int, place.split()))
         if found and not self._redis.exists(f"{self._prefix}m:{found.number}"):
@@ -126,7 +128,7 @@ class InRedis:
         return found, int(epoch or 0)
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
-        places, held, owners = self._postings(args=[self._prefix, _packed(keys), most])
+        places, held, owners = self._run(redis_scripts.POSTINGS, _packed(keys), most)
         counts = np.zeros(len(keys), np.int64)
         counts[np.frombuffer(places, "<u4")] = sizes = np.frombuffer(held, "<u4")
         # A key that is listed has owners, unless their set is lost.
@@ -144,7 +146,7 @@ class InRedis:
         facts = epoch, arrival.digest, arrival.time, arrival.campaign
         self._refuse_if(self._has_seen_loss)
         guard = int(self._disposable), *self._highest.place
-        answer = self._add(args=[self._prefix, *guard, *facts, *blobs, *keys])
+        answer = self._run(redis_scripts.ADD, *guard, *facts, *blobs, *keys)
         self._refuse_if(answer == redis_scripts.LOST)
         if not answer:
             return None
@@ -169,10 +171,10 @@ class InRedis:
         return [int(found) if found else None for found in self.blobs("campaign", numbers)]
 
     def remove(self, keys_of: dict[int, UInt64s]) -> int:
-        return sum(self._removing(self._remove, keys_of))
+        return sum(self._removing(redis_scripts.REMOVE, keys_of))
 
     def remove_if_empty(self, keys_of: dict[int, UInt64s]) -> None:
-        self._removing(self._remove_if_empty, keys_of)
+        self._removing(redis_scripts.REMOVE_IF_EMPTY, keys_of)
 
     def _refuse_if(self, has_lost: bool) -> None:
         if has_lost and not self._disposable:
@@ -185,20 +187,74 @@ class InRedis:
                 ".",
             )
 
-    def _run(self, script: str, *given: object) -> Any:
-        return self._redis.register_script(script)(args=[self._prefix, *given])
+    def _run(self, script: str, *given: bytes | str | int, client: Pipeline | None = None) -> Any:
+        return self._script(script)(args=[self._prefix, *given], client=client)
 
-    def _removing(self, script: Any, keys_of: dict[int, UInt64s]) -> list[Any]:
-        def ask(pipeline: Any, number: int) -> None:
-            script(args=[self._prefix, number, _packed(keys_of[number])], client=pipeline)
+    def _removing(self, script: str, keys_of: dict[int, UInt64s]) -> list[int]:
+        return self._each(
+            keys_of, lambda pipeline, n: self._run(script, n, _packed(keys_of[n]), client=pipeline)
+        )
 
-        return self._each(keys_of, ask)
-
-    def _each(self, numbers: Iterable[int], ask: Callable[[Any, int], object]) -> list[Any]:
+    def _each(self, numbers: Iterable[int], ask: Callable[[Pipeline, int], object]) -> list[Any]:
         pipeline = self._redis.pipeline(transaction=False)
         for number in numbers:
             ask(pipeline, number)
         return list(pipeline.execute())
+
+
+class _Highest:
+    """The highest numbers that a store has given out.
+
+    A Redis that has lost everything looks new, so only a record outside it can tell.
+    """
+
+    def __init__(self, client: redis.Redis, prefix: str) -> None:
+        address = client.connection_pool.connection_kwargs
+        where = [address.get(part) for part in ("host", "path")]
+        where += [int(address.get("port", 6379)), int(address.get("db", 0)), prefix]
+        self._name = sha256(ascii(where).encode()).hexdigest()[:32]
+        self.place = Place(0, 0)
+
+    def note(self, place: Place) -> None:
+        self.place = Place(*map(max, self.place, place))
+
+    def recall(self) -> None:
+        with suppress(OSError, RuntimeError, ValueError):
+            number, campaign = map(int, self._path().read_text().split())
+            self.note(Place(number, campaign))
+
+    def record(self) -> None:
+        """An account without a home folder can still add, and remembers while it runs."""
+        with suppress(OSError, RuntimeError):
+            (path := self._path()).parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_suffix(f".{secrets.token_hex(8)}")
+            draft.write_text(f"{self.place.number} {self.place.campaign}\n")
+            draft.replace(path)
+
+    def _path(self) -> Path:
+        state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+        return Path(state, "retold", "redis", self._name)
+
+
+def _unsafe_settings(client: redis.Redis) -> list[str] | None:
+    """What is wrong with each, and its remedy. None if Redis does not tell."""
+    asked = client.pipeline(transaction=False)
+    try:
+        asked.config_get("appendonly")
+        asked.config_get("maxmemory-policy")
+        [log], [policy] = (answer.values() for answer in asked.execute())
+    except (redis.ResponseError, ValueError):
+        return None
+    faults = []
+    # Snapshots alone go back minutes after a crash.
+    if log != "yes":
+        faults.append(f"appendonly is {log}, so a crash loses keys: set appendonly yes")
+    # The volatile policies evict only keys with a time to live, which a store has not.
+    if policy.startswith("allkeys"):
+        faults.append(
+            f"maxmemory-policy is {policy}, so it evicts keys: set maxmemory-policy noeviction"
+        )
+    return faults
 
 
 def _name_of(url: str) -> str:

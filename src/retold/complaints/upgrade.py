@@ -5,21 +5,28 @@ behind their words, were never stored.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, cast
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from retold.complaints import keys
 from retold.complaints.backend import VERSION, Blob, Refiling, Transaction
 from retold.complaints.changes import own_keys
 from retold.complaints.masking import MASK, as_read_now, stable_part
 from retold.complaints.matching import best_campaign
-from retold.complaints.records import in_batches, packed_text, stored_facts, stored_texts
+from retold.complaints.records import (
+    blobs_of,
+    in_batches,
+    packed_text,
+    stored_facts,
+    stored_sets,
+    stored_texts,
+)
 from retold.complaints.settings import StoreSettings
 from retold.complaints.targets import targets_of
 from retold.complaints.wording import LINKS_FADE_AT, shingles_of, with_targets
-from retold.model.arrays import UInt64s
 from retold.readers.mail.addresses import link_domains
 
 Corrections = dict[int, dict[Blob, bytes]]
@@ -35,13 +42,11 @@ def upgrade(store: Transaction, settings: StoreSettings) -> StoreSettings:
     campaigns = store.campaigns()
     for batch in in_batches(campaigns):
         members = store.members(batch)
-        changed = _corrections(store, [number for own in members for number in own], settings.ngram)
-        for campaign, own in zip(batch, members, strict=True):
-            if not changed.keys().isdisjoint(own):
-                _refile(store, campaign, own, changed, settings.threshold)
-    store.set_version(
-        VERSION, msgspec.structs.replace(settings, last_by_text=max(campaigns, default=0))
-    )
+        changed = _corrections(store, list(chain(*members)), settings.ngram)
+        for campaign, group in zip(batch, members, strict=True):
+            if not changed.keys().isdisjoint(group):
+                _refile(store, campaign, group, changed, settings.threshold)
+    store.set_version(VERSION, replace(settings, last_by_text=max(campaigns, default=0)))
     return store.settings() or settings
 
 
@@ -61,7 +66,7 @@ class _Corrected:
 def _corrections(store: Transaction, numbers: Sequence[int], ngram: int) -> Corrections:
     found: Corrections = {}
     for batch in in_batches(numbers):
-        before, sets = stored_texts(store, batch), _sets(store, batch)
+        before, sets = stored_texts(store, batch), stored_sets(store, "shingles", batch)
         texts = {
             number: text
             for number, old in before.items()
@@ -74,20 +79,16 @@ def _corrections(store: Transaction, numbers: Sequence[int], ngram: int) -> Corr
             is_same = text == before[number] and np.array_equal(shingles, sets[number])
             if number in facts and not is_same:
                 domains = _domains(facts[number].link_domains, before[number], text)
-                own = msgspec.structs.replace(facts[number], link_domains=domains)
-                found[number] = {
-                    "facts": msgspec.json.encode(own),
-                    "text": packed_text(text),
-                    "shingles": keys.packed(shingles),
-                }
+                corrected = replace(facts[number], link_domains=domains)
+                found[number] = blobs_of(corrected, packed_text(text), shingles)
     return found
 
 
 def _domains(stored: tuple[str, ...], before: str, after: str) -> tuple[str, ...]:
     """The gateways give way to the sites that they wrapped."""
     old, new = (link_domains(text.replace(MASK, "_"), []) for text in (before, after))
-    kept = (own for own in stored if own in new or own not in old)
-    return tuple(dict.fromkeys([*kept, *(own for own in new if own not in old)]))
+    kept = (domain for domain in stored if domain in new or domain not in old)
+    return tuple(dict.fromkeys([*kept, *(domain for domain in new if domain not in old)]))
 
 
 def _refile(
@@ -103,15 +104,15 @@ def _refile(
         stale = np.union1d(old, new)
         last = [Refiling(campaign, {"template": blob}, keys.of_any_template(stale), filed)]
     for batch in reversed([*in_batches([n for n in members if last or n in changed])]):
-        facts, sets, refilings = stored_facts(store, batch), _sets(store, batch), []
-        for number, own in facts.items():
+        facts, sets, refilings = (
+            stored_facts(store, batch),
+            stored_sets(store, "shingles", batch),
+            [],
+        )
+        for number, fact in facts.items():
             blobs = changed.get(number, {})
             shingles = keys.unpacked(blobs["shingles"]) if blobs else sets[number]
-            filed = own_keys(own, shingles, new)
-            stale = np.union1d(own_keys(own, sets[number], old), filed)
+            filed = own_keys(fact, shingles, new)
+            stale = np.union1d(own_keys(fact, sets[number], old), filed)
             refilings.append(Refiling(number, blobs, stale, filed))
         store.refile(refilings + last * (batch[0] == members[0]))
-
-
-def _sets(store: Transaction, numbers: Sequence[int]) -> dict[int, UInt64s]:
-    return dict(zip(numbers, map(keys.unpacked, store.blobs("shingles", numbers)), strict=True))

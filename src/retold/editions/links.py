@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from retold.editions.edition import Edition
-from retold.editions.linker import Linked, link
+from retold.editions.linker import Linked, Linker
 from retold.editions.pairing import UNPAIRED, positions_in
 from retold.editions.words import Editions, prepare
 from retold.model.arrays import Int32s, Int64s
@@ -37,7 +37,7 @@ def words_of(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> Edit
 
 def find_links(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> list[UnitLink]:
     editions = words_of(a, b, rules, workers)
-    links = links_of(editions, link(editions, workers))
+    links = links_of(editions, Linker(editions, workers).run())
     return sorted([*links, *_twins(a.units, b.units, links)], key=lambda each: (each.a, each.b))
 
 
@@ -50,10 +50,10 @@ def links_of(editions: Editions, linked: Linked) -> list[UnitLink]:
     a_units, b_units = pairs >> 32, pairs & 0xFFFFFFFF
     margins, words = np.zeros(len(pairs)), np.zeros(len(pairs))
     np.maximum.at(margins, owner, linked.margins)
-    for side, units, own in (("a", a, a_units), ("b", b, b_units)):
+    for side, units, linked_units in (("a", a, a_units), ("b", b, b_units)):
         lengths = overlaps[f"{side}_end"] - overlaps[f"{side}_start"]
         unclaimed = sizes - np.bincount(units, lengths, len(sizes))
-        words += np.bincount(owner, lengths) + unclaimed[own]
+        words += np.bincount(owner, lengths) + unclaimed[linked_units]
     phrases, shared = _phrases(editions, linked, owner)
     is_one_run = np.array(list(map(len, phrases))) == PHRASE.itemsize
     columns = (

@@ -39,9 +39,9 @@ def match(a: UInt64s, b: UInt64s, scratch: Scratch) -> None:
     """Each of a's descriptors chooses one of b's. `nearest` gets the best that chose each."""
     scratch.least[:], scratch.nearest[:] = _MOST_DISTANCE + 1, -1
     for i in range(len(a)):
-        best, own = 1 << 30, a[i]
+        best, code = 1 << 30, a[i]
         for j in range(len(b)):
-            best = min(best, distance(own, b[j]) << 16 | j)
+            best = min(best, distance(code, b[j]) << 16 | j)
         if len(b) and best >> 16 < scratch.least[best & 0xFFFF]:
             scratch.least[best & 0xFFFF], scratch.nearest[best & 0xFFFF] = best >> 16, i
 
@@ -58,10 +58,8 @@ def fit(sources: Points, targets: Points) -> tuple[int, complex, complex]:
             if _MOST_ZOOM**-2 < _squared(guess) < _MOST_ZOOM**2:
                 agreeing = 0
                 for n in range(count):
-                    agreeing += (
-                        _squared((sources[n] - sources[i]) * guess + targets[i] - targets[n])
-                        < _TOLERANCE**2
-                    )
+                    error = (sources[n] - sources[i]) * guess + targets[i] - targets[n]
+                    agreeing += _squared(error) < _TOLERANCE**2
                 if agreeing > most:
                     most, factor, shift = agreeing, guess, targets[i] - sources[i] * guess
         if 2 * most > count:
