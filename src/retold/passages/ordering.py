@@ -20,7 +20,7 @@ from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 
 STAGE = "Gathering families"
-_BYTES_A_SIDE, _LEAST_SIDES = 700, 200_000
+_BYTES_A_SIDE, _LEAST_SIDES = 1400, 200_000
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,6 @@ class PassageResult(Result[Row]):
         return self._passage_columns(self.passages.take(np.array(numbers, np.int64)))
 
     def _passage_columns(self, chosen: Records) -> Columns:
-        context = self.settings.context
         columns: dict[str, Any] = {
             "words": shorter_side(chosen).tolist(),
             "similarity": chosen["similarity"].tolist(),
@@ -123,18 +122,27 @@ class PassageResult(Result[Row]):
             "boilerplate": chosen["boilerplate"].tolist(),
         }
         for side in "ab":
-            starts, ends = chosen[f"{side}_offsets"].T.tolist()
-            sources = list(map(self.passages.corpus.document, chosen[side].tolist()))
-            places = list(zip(sources, starts, ends, strict=True))
-            columns[side] = [source.id for source in sources]
-            columns[f"{side}_start"], columns[f"{side}_end"] = starts, ends
-            columns[f"{side}_text"] = [source.text[i:j] for source, i, j in places]
-            if self.passages.has_locators:
-                columns[f"{side}_locator"] = [source.locate(i) for source, i, _ in places]
-            if context:
-                columns[f"{side}_before"] = [s.text[max(i - context, 0) : i] for s, i, _ in places]
-                columns[f"{side}_after"] = [s.text[j : j + context] for s, _, j in places]
+            # Stored texts are quickest to read in their own order.
+            order = np.argsort(chosen[side], kind="stable")
+            rows = map(
+                self._side, chosen[side][order].tolist(), chosen[f"{side}_offsets"][order].tolist()
+            )
+            values = list(map(list(rows).__getitem__, np.argsort(order).tolist()))
+            for n, suffix in enumerate(
+                ["", "_start", "_end", "_text", "_locator", "_before", "_after"]
+            ):
+                columns[side + suffix] = [row[n] for row in values]
         return {name: columns[name] for name in self.schema}
+
+    def _side(self, number: int, offsets: list[int]) -> tuple[object, ...]:
+        document, (start, end) = self.passages.corpus.segments.document(number), offsets
+        text, context = document.text, self.settings.context
+        around = (
+            (text[max(start - context, 0) : start], text[end : end + context])
+            if context
+            else ("", "")
+        )
+        return document.id, start, end, text[start:end], document.locate(start), *around
 
     @cached_property
     def shares(self) -> Shares:

@@ -21,8 +21,8 @@ from retold.text.tokeniser import Tokens
 _PAGE = 2048
 """In a file, texts lie end to end, and can be read from every so many characters on."""
 _BYTES_A_DOCUMENT = 1000
-_MAPPED_SEGMENTS = 3
-"""Rows come pair by pair, so few are read at a time."""
+_MAPPED_SEGMENTS = 6
+"""Texts are read in the order of their documents, so few are needed at a time."""
 
 
 def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Contents:
