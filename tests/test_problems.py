@@ -10,7 +10,8 @@ import msgspec
 import pytest
 
 import retold
-from retold.cli.console import in_flags, running
+from retold.cli.console import running
+from retold.cli.flags import in_flags
 from retold.model import problems
 from retold.model.errors import DamagedError, InputError, LimitError, UnknownDocumentError
 from retold.model.problems import (
@@ -26,7 +27,6 @@ from retold.model.problems import (
 from retold.web.terms import in_request
 
 SOURCE = Path(retold.__file__).parent
-NOT_YET_CONVERTED = ("api", "duplicates", "index", "passages", "render", "results", "runtime")
 NO_FLAGS_OF_OURS = {"--link", "--noent", "--memory-limit"}  # of CSS, xmllint and Dask
 LOOKS_LIKE_A_TERM = "--max-depth {0} %s max_depth=.xml"
 
@@ -42,7 +42,8 @@ def test_only_the_command_line_names_flags():
     found = [
         f"{path.relative_to(SOURCE)}:{node.lineno}: {flag}"
         for path in SOURCE.rglob("*.py")
-        if path.relative_to(SOURCE).parts[0] not in ("cli", *NOT_YET_CONVERTED)
+        if path.relative_to(SOURCE).parts[0] != "cli"
+        if path.name != "terminal.py"  # views that only the command line draws
         for node in strings_of(path)
         for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+|`retold \w+", node.value)
         if flag not in NO_FLAGS_OF_OURS
@@ -56,6 +57,7 @@ def test_every_option_and_command_that_a_message_names_exists():
     source = "".join(path.read_text("utf-8") for path in SOURCE.rglob("*.py"))
     reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
     options = set(re.findall(r'\b(?:Option|Limit)\(\s*"(\w+)"', source))
+    options.remove("help")  # every command has it
     assert "max_depth" in options
     assert [name for name in options if in_flags(Option(name)) not in reference] == []
     for name in set(re.findall(r'\bCommand\("([\w ]+)"', source)) | set(problems._CALLS):

@@ -56,7 +56,7 @@ def test_200_000_copies_form_one_group_but_their_pairs_are_refused(prose, ending
     text = f"{prose(25)} {ending}"
     result = retold.dedup([text.format(n) for n in range(200_000)], transitive=transitive)
     assert (len(result), result[-1].group, result[-1].duplicate_of) == (200_000, 1, "0")
-    with pytest.raises(retold.OutputError, match=r"over 10,000,000 pairs.*--max-pairs"):
+    with pytest.raises(retold.OutputError, match=r"over 10,000,000 pairs.*max_pairs="):
         len(result.pairs)
 
 

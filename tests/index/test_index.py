@@ -28,7 +28,7 @@ def test_adding_skips_what_is_there_and_refuses_another_text():
     assert index.add({"a": "one two", "b": "three"}).added == ["a", "b"]
     again = index.add({"a": "one two", "c": "four"})
     assert (again.added, again.replaced, again.unchanged) == (["c"], [], ["a"])
-    with pytest.raises(retold.InputError, match=r"'b'.*--replace"):
+    with pytest.raises(retold.InputError, match=r"'b'.*replace=True"):
         index.add({"d": "five", "b": "changed"})
     assert ids(index) == ["a", "b", "c"]
     assert index.add({"a": "one two", "b": "changed"}, replace=True).replaced == ["b"]

@@ -134,7 +134,7 @@ def test_hits_and_candidates_are_bounded_and_that_is_said(index, prose, monkeypa
     monkeypatch.setattr(lookup, "_LEAST_HITS_ALLOWED", 1)
     found = index.query(passage)
     assert 30 <= len(found) < 100
-    assert "--max-copies" in found.notes[0]
+    assert "max_copies=" in found.notes[0]
     monkeypatch.setattr(lookup, "_LEAST_CANDIDATES_ALLOWED", 1)
     monkeypatch.setattr(lookup, "_CANDIDATES_A_SHINGLE", 10)
     with pytest.raises(retold.InputError, match="over the limit"):

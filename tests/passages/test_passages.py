@@ -164,7 +164,7 @@ def test_800_reprints_are_one_family_with_a_few_links_each(prose, preset, noise)
     assert len({name for found in family for name in (found.a, found.b)}) == 800
     assert len(family) < 800 * 8
     assert not any(found.boilerplate for found in family)
-    assert any("--max-copies" in note for note in result.notes)
+    assert any("max_copies=" in note for note in result.notes)
 
 
 def test_up_to_max_copies_every_pair_is_linked(prose):

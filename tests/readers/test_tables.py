@@ -226,5 +226,5 @@ def test_the_reference_set_may_name_its_text_differently():
         for against in (Path("b.jsonl"), retold.read("b.jsonl"), [{"q": FRENCH}]):
             assert len(job(Path("a.jsonl"), against=against, against_field="q")) == 1
         assert len(job(Path("a.jsonl"), against=Path("a.jsonl"), against_field=["q"])) == 0
-        with pytest.raises(retold.SettingsError, match="Give --against"):
+        with pytest.raises(retold.SettingsError, match="Give against="):
             job(Path("a.jsonl"), against_field="q")

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from retold.passages.seeds import REPRESENTATIVES
 from retold.passages.sides import Side
+from retold.passages.spilled import blocks, pairing
 
 from retold.model.arrays import bounds_of, rows_in_ranges
-from retold.passages.spilled import blocks, pairing
 from retold.runtime.folder import Folder
 
 

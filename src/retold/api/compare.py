@@ -15,6 +15,7 @@ from retold.classic.sequences import Reading, Sequences, from_texts
 from retold.classic.settings import CloudSettings, RegionSettings, TileSettings, TokenSettings
 from retold.model.document import Document
 from retold.model.errors import SettingsError
+from retold.model.problems import Message, Option
 from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.options.shared import PAIR_LIMITS
@@ -58,10 +59,11 @@ def compare(
     given = Options({"method": method, **options}, jobs.COMPARE)
     method = given["method"]
     if foreign := given.values.keys() & _OF_METHODS - jobs.OF_METHOD[method].keys():
-        owners = [name for name, own in jobs.OF_METHOD.items() if min(foreign) in own]
-        raise SettingsError(f"{min(foreign)} applies only to --method {' or '.join(owners)}.")
+        first, *others = (name for name, table in jobs.OF_METHOD.items() if min(foreign) in table)
+        named = Option("method", first), *(f" or {other}" for other in others)
+        raise SettingsError(f"{min(foreign)} applies only to ", *named, ".")
     if method != "passages":
-        given.refuse(PAIR_LIMITS, "applies only to --method passages")
+        given.refuse(PAIR_LIMITS, Message("applies only to ", Option("method", "passages")))
     aligning = given.settings(AlignSettings) if method == "passages" else AlignSettings()
     defaults = text_defaults(aligning) | {"delete_punctuation": method == "regions"}
     text, reading = given.settings(TextSettings, **defaults), given.settings(ReadSettings)

@@ -12,6 +12,7 @@ from retold.duplicates.pipeline import find_duplicates
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import Shingling
 from retold.model.errors import SettingsError
+from retold.model.problems import Option
 from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.readers.collection import Collection
@@ -45,7 +46,12 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     text, reading = given.settings(TextSettings), given.settings(ReadSettings)
     scale = scale_of(given)
     if settings.transitive and "against" in given.values:
-        raise SettingsError("--against does not compare the inputs, so --transitive cannot apply.")
+        raise SettingsError(
+            Option("against"),
+            " does not compare the inputs, so ",
+            Option("transitive", True),
+            " cannot apply.",
+        )
     by_minhash = settings.method == "minhash"
     banding = Banding.for_threshold(settings.jaccard_threshold) if by_minhash else None
 

@@ -19,6 +19,7 @@ from retold.index.upgrading import up_to_date
 from retold.model.document import Document
 from retold.model.errors import DamagedError, InputError, SettingsError, UnknownDocumentError
 from retold.model.option import without
+from retold.model.problems import Command, advice
 from retold.options.given import Filed, Options
 from retold.options.keywords import takes
 from retold.readers.collection import Collection, Documents, only_document
@@ -238,7 +239,9 @@ class Index:
         return up_to_date(self._folder, self._options.workers, searching)
 
     def _no_index(self) -> InputError:
-        return InputError(f"{self.path}: there is no index yet. `retold index add` makes one.")
+        return InputError(
+            f"{self.path}: there is no index yet.", advice(" ", Command("index add"), " makes one.")
+        )
 
     def _state(self, ids: Ids, searching: bool = True) -> tuple[Snapshot, builtins.list[Row]]:
         """The latest commit, and where these documents are in it."""

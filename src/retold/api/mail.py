@@ -28,6 +28,7 @@ from retold.complaints.records import Prepared, prepared, stored_facts
 from retold.complaints.settings import StoreSettings
 from retold.duplicates.settings import DedupSettings
 from retold.model.errors import InputError, OutputError, SettingsError, missing_extra
+from retold.model.problems import Command, Option
 from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.readers.document import ReadSettings
@@ -272,6 +273,9 @@ def _all_pairs(store: Transaction, settings: DedupSettings) -> tuple[Any, ...]:
 
 def _too_many(settings: DedupSettings) -> OutputError:
     return OutputError(
-        f"There are over {settings.max_pairs:,} pairs. `retold mail campaigns` needs none; "
-        "or raise --max-pairs."
+        f"There are over {settings.max_pairs:,} pairs. ",
+        Command("mail campaigns"),
+        " needs none; or raise ",
+        Option("max_pairs"),
+        ".",
     )

@@ -12,6 +12,7 @@ import msgspec
 from retold.api.index import Index
 from retold.model.document import Document
 from retold.model.errors import SettingsError
+from retold.model.problems import Option
 from retold.readers.collection import Documents, Stored
 from retold.readers.document import ReadSettings
 from retold.readers.files import Files
@@ -30,7 +31,12 @@ def compared_sets(
     documents: Any, against: Any, reading: ReadSettings, columns: tuple[str, ...] | None = None
 ) -> Compared:
     if against is None and columns is not None:
-        raise SettingsError("--against-field names a column of the reference set. Give --against.")
+        raise SettingsError(
+            Option("against_field"),
+            " names a column of the reference set. Give ",
+            Option("against"),
+            ".",
+        )
     inputs = Documents(_opened(documents), "documents", reading)
     if against is None or (against is documents and columns in (None, reading.text_field)):
         return Compared(inputs, None, frozenset())

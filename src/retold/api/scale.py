@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from retold.model.errors import OutputError, SettingsError
+from retold.model.problems import Option
 from retold.model.urls import Url
 from retold.options.given import Options
 from retold.readers.collection import Documents
@@ -39,7 +40,9 @@ def _check_usable(folder: Path | Url) -> None:
     existing = next(filter(os.path.exists, [whole, *whole.parents]))
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise OutputError(
-            f"{existing} is no folder that can be written to. Name another --work-dir."
+            f"{existing} is no folder that can be written to. Name another ",
+            Option("work_dir"),
+            ".",
         )
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from retold.classic.clouds import ShingleCloud
 from retold.classic.tiles import Tiling
+from retold.model.problems import Message, Option
 
 _RULE = "---------------- Results ----------------"
 
@@ -32,7 +33,9 @@ def chosen(outputs: Mapping[str, Callable[[], object]], names: str) -> Iterator[
         if name in outputs:
             yield as_java_prints(outputs[name]())
         else:
-            logging.getLogger("retold").warning("There is no output %r; see --help.", name)
+            logging.getLogger("retold").warning(
+                "There is no output %r; see %s.", name, Message(Option("help"))
+            )
 
 
 def cloud_report(cloud: ShingleCloud) -> Iterator[str]:

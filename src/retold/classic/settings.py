@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from retold.model.option import OptionSpec, declared, panel
+from retold.model.problems import Message, Option
 from retold.options.shared import WORDS
 from retold.text.settings import UNIT, Unit
 
@@ -102,8 +103,12 @@ _TEXTS = panel(
     "Texts",
     needle=OptionSpec("The text that is sought.", form="path"),
     haystack=OptionSpec("The text that is searched.", form="path"),
-    needledirect=OptionSpec("The needle itself. It overrides --needle.", "TEXT"),
-    haystackdirect=OptionSpec("The haystack itself. It overrides --haystack.", "TEXT"),
+    needledirect=OptionSpec(
+        Message("The needle itself. It overrides ", Option("needle"), "."), "TEXT"
+    ),
+    haystackdirect=OptionSpec(
+        Message("The haystack itself. It overrides ", Option("haystack"), "."), "TEXT"
+    ),
     preprocess=replace(TOKENS["preprocess"], default="simple"),
     tokenizer=replace(TOKENS["tokenizer"], default="word"),
 )

@@ -9,6 +9,7 @@ import click
 
 from retold.cli.flags import command
 from retold.model.errors import SettingsError
+from retold.model.problems import Message
 from retold.writers.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
@@ -41,6 +42,6 @@ def compare(call: Invocation, a: str, b: str) -> None:
         if contained:  # otherwise the answer "no" must outlive a reader that left early
             raise
     verdict = "" if contained else f"That is under --min-containment {least:g}. "
-    ending = f"{verdict}{call.written()} {'' if len(result) else result.advice()}"
+    ending = Message(verdict, call.written(), " ", "" if len(result) else result.advice())
     call.summarise(result.notes, result.headline(), ending)
     sys.exit(0 if contained else NOT_CONTAINED)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -10,8 +9,9 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
+from retold.cli.flags import in_flags
 from retold.model.errors import RetoldError, SettingsError
-from retold.model.problems import Command, Message, Option, worded
+from retold.model.problems import Message, worded
 from retold.results.wording import printable
 from retold.runtime.exiting import exit_at_once
 from retold.runtime.progress import watched_by
@@ -27,14 +27,6 @@ def _console() -> "Console":
     from rich.console import Console
 
     return Console(stderr=True)
-
-
-def in_flags(named: Option | Command) -> str:
-    if isinstance(named, Command):
-        return f"`retold {named.name}`"
-    flag = f"--{'no-' * (named.value is False)}{named.name.replace('_', '-')}"
-    is_bare = named.value is None or isinstance(named.value, bool)
-    return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
 
 
 def say(message: str, style: str = "") -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from retold.cli.flags import command, paths_argument
+from retold.model.problems import Message
 from retold.writers.extensions import REPORT_FORMATS
 
 if TYPE_CHECKING:
@@ -40,5 +41,7 @@ def dedup(call: Invocation, paths: Sequence[str]) -> None:
         skipped = counted(len(result.intake.skipped), "skipped record")
         notes.append(f"{keep} also holds the {skipped}, not compared.")
     call.summarise(
-        notes, result.headline(), f"{call.written()} {'' if len(result) else result.advice()}"
+        notes,
+        result.headline(),
+        Message(call.written(), " ", "" if len(result) else result.advice()),
     )

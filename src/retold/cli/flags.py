@@ -1,5 +1,6 @@
 """Makes commands, with a flag for each option of their job."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from importlib import import_module
@@ -8,6 +9,7 @@ from typing import Any
 
 import click
 
+from retold.model import problems
 from retold.model.option import OptionSpec, Table
 from retold.model.urls import redacted
 
@@ -106,6 +108,16 @@ def command(
     return declare
 
 
+def in_flags(named: problems.Option | problems.Command) -> str:
+    if isinstance(named, problems.Command):
+        return f"`retold {named.name}`"
+    if named.name == "output":
+        return "-o"
+    flag = f"--{'no-' * (named.value is False)}{named.name.replace('_', '-')}"
+    is_bare = named.value is None or isinstance(named.value, bool)
+    return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
+
+
 def _flag(name: str, option: OptionSpec) -> click.Option:
     """Its default is None, so that a settings file can fill it."""
     is_repeatable = option.is_names or option.form in ("paths", "inputs")
@@ -121,6 +133,6 @@ def _flag(name: str, option: OptionSpec) -> click.Option:
         default=None,
         multiple=is_repeatable,
         metavar=option.placeholder or None,
-        help=option.explanation + " Repeatable." * is_repeatable,
+        help=problems.worded(option.explanation, in_flags) + " Repeatable." * is_repeatable,
         callback=given_or_none,
     )

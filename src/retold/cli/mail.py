@@ -146,4 +146,4 @@ def _own(call: Invocation) -> dict[str, Any]:
 def _fail_if_named(skipped: dict[str, str], paths: Sequence[str]) -> None:
     """A file that was named must be readable. The others have been dealt with by now."""
     for name in skipped.keys() & {str(Path(path)) for path in paths}:
-        raise InputError(f"{name}: {skipped[name]}.")
+        raise InputError(f"{name}: ", skipped[name], ".")

@@ -22,6 +22,7 @@ import numpy as np
 
 from retold.model.arrays import Int32s, Int64s, Records, UInt32s, UInt64s, bounds_of
 from retold.model.errors import InputError
+from retold.model.problems import Option
 from retold.runtime.job import Job
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
 from retold.runtime.parts import Contents
@@ -114,7 +115,9 @@ def count_shingles(job: Job, segments: list[str]) -> Codes:
     if origins[-1] >> POSITION_BITS:
         raise InputError(
             f"The inputs pass the limit of {2**POSITION_BITS:,} shingles for one run. "
-            "Split them, and compare the parts with --against."
+            "Split them, and compare the parts with ",
+            Option("against"),
+            ".",
         )
     entries = sum(int(part["entry count"][0]) for part in parts)
     tasks = min(entries // job.task_size(entries, _BYTES_AN_ENTRY, _LEAST_ENTRIES) + 1, _BUCKETS)

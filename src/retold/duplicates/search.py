@@ -13,6 +13,7 @@ from retold.duplicates.settings import DedupSettings
 from retold.duplicates.sharded_join import ShardedJoin
 from retold.model.arrays import Flags, Int32s, Int64s
 from retold.model.errors import InputError
+from retold.model.problems import Option
 from retold.readers.overlap import as_inputs
 from retold.runtime.progress import report_progress
 
@@ -46,7 +47,9 @@ class Search:
         if (pairs := self.pairs(limit := self._settings.max_pairs)) is None:
             raise InputError(
                 f"Some files are both inputs and references, and there are over {limit:,} pairs. "
-                "Give each file on one side only, or raise --max-pairs."
+                "Give each file on one side only, or raise ",
+                Option("max_pairs"),
+                ".",
             )
         mutual = self._is_mutual(pairs)
         keepers = groups.claimed_by_best_reference(pairs.take(~mutual), len(self._corpus.ids))

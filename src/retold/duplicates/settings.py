@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from retold.model.errors import SettingsError
 from retold.model.option import OptionSpec
+from retold.model.problems import Option
 
 MeasureName = Literal["jaccard", "dice", "containment"]
 MethodName = Literal["exact", "minhash"]
@@ -32,7 +33,9 @@ class DedupSettings(msgspec.Struct, frozen=True, kw_only=True):
                 "Give a share above 0 and at most 1, such as 0.8."
             )
         if self.method == "minhash" and self.measure == "containment":
-            raise SettingsError("MinHash cannot search by containment. Use --method exact.")
+            raise SettingsError(
+                "MinHash cannot search by containment. Use ", Option("method", "exact"), "."
+            )
 
     @property
     def jaccard_threshold(self) -> float:

@@ -24,6 +24,7 @@ from retold.duplicates.repeats import (
 )
 from retold.model.arrays import Int32s, Int64s, UInt64s, bounds_of, partition
 from retold.model.errors import InputError
+from retold.model.problems import Option
 from retold.runtime.job import Job
 from retold.runtime.kernel import kernel, unsigned
 from retold.runtime.parts import Contents, Part
@@ -85,7 +86,9 @@ def count(job: Job, stage: str, sources: list[str], grading: Grading, split: int
     if origins[-1] >> POSITION_BITS:
         raise InputError(
             f"The inputs pass the limit of {2**POSITION_BITS:,} shingles for one run. "
-            "Split them, and compare the parts with --against."
+            "Split them, and compare the parts with ",
+            Option("against"),
+            ".",
         )
     size = min(job.room // _BYTES_AN_ENTRY, max(origins[-1] // _TASKS, _LEAST_ENTRIES))
     edges = np.linspace(0, _BUCKETS, min(origins[-1] // size + 1, _BUCKETS) + 1).astype(int)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from retold.index.files import CHECKSUMS, SectionFile
 from retold.model.arrays import Integers
 from retold.model.errors import DamagedError
+from retold.model.problems import Command, Message
 from retold.store.checksums import Guard, verify_ranges
 
 
@@ -41,7 +42,7 @@ class Tables:
         """For after a kernel that verifies what it reads."""
         if not self.guard.is_whole():
             problem = "a table does not match its checksum"
-            raise DamagedError(self.file.path, problem, "Run `retold index rebuild`")
+            raise DamagedError(self.file.path, problem, Message("Run ", Command("index rebuild")))
 
 
 def _array(file: SectionFile, name: str) -> NDArray[Any]:

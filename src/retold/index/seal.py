@@ -11,9 +11,10 @@ from pathlib import Path
 from retold.index.catalogue import Catalogue
 from retold.index.files import write_durably
 from retold.model.errors import DamagedError, check_version
+from retold.model.problems import Command, Message
 
 SEAL = "catalogue.seal"
-_REMEDY = "Delete it, and run `retold index rebuild`"
+_REMEDY = Message("Delete it, and run ", Command("index rebuild"))
 _FORMAT_VERSION = 1
 _MAGIC = b"retold\x00C"
 _FIELDS = struct.Struct("<8sIQI")
@@ -31,7 +32,7 @@ def read_seal(folder: Path) -> tuple[int, int]:
     """Its generation and checksum."""
     path = folder / SEAL
     if not path.exists():
-        raise DamagedError(path, "it is missing", "`retold index rebuild` mends that")
+        raise DamagedError(path, "it is missing", Message(Command("index rebuild"), " mends that"))
     data = path.read_bytes()
     fields = data[: _FIELDS.size]
     if len(fields) < _FIELDS.size:

@@ -33,6 +33,7 @@ from retold.model.errors import (
     RetoldError,
     UnknownDocumentError,
 )
+from retold.model.problems import Option, advice
 from retold.readers.stored import ids_without_passwords, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
@@ -165,8 +166,8 @@ class Writer:
                     yield document
                 else:
                     raise ConflictError(
-                        f"The index has another text as {row.id!r}, so nothing was added. "
-                        "--replace replaces it."
+                        f"The index has another text as {row.id!r}, so nothing was added.",
+                        advice(" ", Option("replace", True), " replaces it."),
                     )
 
     def _record(self, row: Row) -> str:

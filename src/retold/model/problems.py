@@ -16,6 +16,8 @@ _CALLS = {
     "mail campaigns": "Store.campaigns",
     "editions link": "link_editions",
 }
+_METHODS = {"keep": "write_kept", "output": "write"}
+"""What a result offers in place of these flags."""
 
 
 class Option(msgspec.Struct, frozen=True, tag=True):
@@ -122,6 +124,8 @@ class Phrase(str):
 def in_python(named: Option | Command) -> str:
     if isinstance(named, Command):
         return f"{named.call}()"
+    if named.name in _METHODS:
+        return f"{_METHODS[named.name]}()"
     return f"{named.name}={'' if named.value is None else repr(named.value)}"
 
 

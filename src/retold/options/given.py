@@ -73,7 +73,7 @@ class Options:
     def refuse(self, names: Iterable[str], reason: str) -> None:
         """Only arguments, since a settings file serves calls of many kinds."""
         if given := self.arguments.keys() & names:
-            raise SettingsError(f"{min(given)} {reason}.")
+            raise SettingsError(f"{min(given)} ", reason, ".")
 
     def refuse_unread(self, *sets: "Documents | None") -> None:
         """A reading option needs an input that is read by it."""

@@ -10,6 +10,7 @@ import numpy as np
 from retold.model.arrays import Flags, Int64s, UInt64s
 from retold.model.document import Document
 from retold.model.errors import InputError
+from retold.model.problems import Option
 from retold.passages import rarity
 from retold.readers.collection import Documents
 from retold.readers.fields import find_column
@@ -149,7 +150,8 @@ def expect_series(corpus: Corpus, series_field: str) -> None:
     if corpus.ids and all(find_column(d.metadata, series_field) is None for d in documents):
         found = ", ".join(map(repr, corpus.document(0).metadata)) or "none"
         raise InputError(
-            f"--series: no document has a field {series_field!r} (the first has: {found})."
+            Option("series"),
+            f": no document has a field {series_field!r} (the first has: {found}).",
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from retold.model.errors import InputError
+from retold.model.problems import Message, Option
 from retold.passages.corpus import Corpus
 from retold.readers.document import Skipped
 from retold.readers.lists import read_lines
@@ -83,7 +84,7 @@ def resolve(
                     "Took %s for a header: it names no input.", place
                 )
             elif not unknown or not unreadable.issuperset(_parts(name)[-1] for name in unknown):
-                raise InputError(f"{place}: {_complaint(names, unknown)}")
+                raise InputError(f"{place}: ", _complaint(names, unknown))
     return sorted(pairs)
 
 
@@ -92,7 +93,11 @@ def _complaint(names: Sequence[str], unknown: Sequence[str]) -> str:
         return "expected two ids or file names, with a space, tab or comma between."
     if unknown:
         return f"{unknown[0]!r} is not among the documents. Correct it, or add it to the inputs."
-    return "both documents are on the same side of --against, so they are never compared."
+    return Message(
+        "both documents are on the same side of ",
+        Option("against"),
+        ", so they are never compared.",
+    )
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
 from retold.model.arrays import Flags
 from retold.model.errors import SettingsError
+from retold.model.problems import Option
 from retold.results.base import Result
 from retold.results.groups import (
     Member,
@@ -24,7 +25,7 @@ from retold.results.groups import (
     member_columns,
     too_many_pairs,
 )
-from retold.results.notes import changed_settings, reading_notes
+from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources
 from retold.results.wording import counted
 from retold.text.settings import ShingleSettings, TextSettings
@@ -92,12 +93,12 @@ class Duplicates(Result[Member]):
 
     def advice(self) -> str:
         """What to loosen when nothing was found."""
-        looser = [f"--threshold below {self.settings.threshold:g}"]
+        looser = [(Option("threshold"), f" below {self.settings.threshold:g}")]
         if self.shingling.unit == "word":
-            looser.append("--unit char for short texts")
+            looser.append((Option("unit", "char"), " for short texts"))
         if self.settings.measure != "containment":
-            looser.append("--measure containment for excerpts")
-        return f"Try {', or '.join(looser)}."
+            looser.append((Option("measure", "containment"), " for excerpts"))
+        return try_one_of(looser)
 
     @property
     def expected_recall(self) -> float:

@@ -9,6 +9,7 @@ from retold.duplicates.groups import Groups
 from retold.duplicates.join import Pairs as PairNumbers
 from retold.model.arrays import Flags
 from retold.model.errors import OutputError
+from retold.model.problems import Option
 from retold.results.base import Result
 from retold.results.wording import counted
 from retold.writers.tables import Columns
@@ -94,5 +95,9 @@ def too_many_pairs(limit: int, groups: Groups, noun: str) -> OutputError:
     return OutputError(
         f"There are over {limit:,} pairs: the largest group has "
         f"{counted(int(groups.sizes.max()), noun)}. "
-        "The groups (-o) need no pairs; or raise --max-pairs."
+        "The groups (",
+        Option("output"),
+        ") need no pairs; or raise ",
+        Option("max_pairs"),
+        ".",
     )

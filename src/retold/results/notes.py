@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from retold.model.problems import Message, advice
+from retold.model.problems import Message, Option, advice
 from retold.readers.intake import Intake
 from retold.results.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
@@ -17,17 +17,14 @@ _LONGEST_DATE = 40
 def reading_notes(
     intake: Intake, wordless: Sequence[str] = (), settings: TextSettings | None = None
 ) -> list[str]:
-    notes = []
-    if skipped := intake.skipped:
+    notes: list[str] = []
+    if skipped := [entry.place for entry in intake.skipped]:
+        note = f"Skipped {counted(len(skipped), 'unreadable input')}: {some_of(skipped)}."
+        notes.append(Message(note, advice(" ", Option("strict", True), " makes that an error.")))
+    if decoded := [f"{entry.place} ({entry.encoding})" for entry in intake.decoded]:
+        note = f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
         notes.append(
-            f"Skipped {counted(len(skipped), 'unreadable input')}: "
-            f"{some_of([entry.place for entry in skipped])}. --strict makes that an error."
-        )
-    if decoded := intake.decoded:
-        notes.append(
-            f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
-            f"{some_of([f'{entry.place} ({entry.encoding})' for entry in decoded])}. "
-            "--encoding sets it."
+            Message(note, some_of(decoded), ".", advice(" ", Option("encoding"), " sets it."))
         )
     notes += map(str, intake.notices[:_MOST_NOTICES])
     if (rest := len(intake.notices) - _MOST_NOTICES) > 0:

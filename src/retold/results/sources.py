@@ -10,6 +10,7 @@ from retold.duplicates.corpus import Corpus
 from retold.model.arrays import Flags
 from retold.model.document import Document
 from retold.model.errors import InputError
+from retold.model.problems import Option
 from retold.readers.collection import Documents
 from retold.readers.document import Skipped
 from retold.readers.rows import Rows
@@ -71,7 +72,9 @@ class Sources:
                     part, [n for n, r in readings if isinstance(r, Skipped) or is_kept(r)]
                 )
             elif isinstance(part, Skipped):
-                raise InputError(f"{part} --keep would lose it. Mend it, or name the other files.")
+                raise InputError(
+                    part, " ", Option("keep"), " would lose it. Mend it, or name the other files."
+                )
             elif isinstance(part, Document) and is_kept(part):
                 whole.append({"id": part.id, "text": part.text, **part.metadata})
         if whole:

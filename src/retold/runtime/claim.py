@@ -18,6 +18,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from retold.model.errors import OutputError, SettingsError
+from retold.model.problems import Option
 from retold.model.urls import WORK_FOLDER, Url, redacted
 from retold.runtime.folder import LOCK, Folder, code_version
 from retold.runtime.lease import Lease
@@ -130,4 +131,6 @@ def _private_folder() -> Path:
         status = folder.lstat()
         if os.name != "posix" or (status.st_uid == user and not status.st_mode & 0o077):
             return folder
-    raise OutputError(f"{folder}: cannot make a private folder for work files. Give --work-dir.")
+    raise OutputError(
+        f"{folder}: cannot make a private folder for work files. Give ", Option("work_dir"), "."
+    )

@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from retold.model.errors import RetoldError, SettingsError, missing_extra
+from retold.model.problems import Option
 
-with missing_extra("cluster", "--cluster"):
+with missing_extra("cluster", Option("cluster")):
     import distributed
 
 CONNECT_SECONDS = 5
@@ -83,7 +84,9 @@ class Cluster:
         except distributed.KilledWorker:
             raise RetoldError(
                 f"A task ended several workers of {self._address} in a row, perhaps for want of "
-                "memory. Give a --memory well under the workers' --memory-limit."
+                "memory. Give a ",
+                Option("memory"),
+                " well under the workers' --memory-limit.",
             ) from None
         except ImportError as error:
             raise RetoldError(

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from retold.model.errors import OutputError
+from retold.model.problems import Option
 from retold.model.urls import public_name, redacted
 from retold.runtime.parts import Contents, FilePart, Part, write_part
 from retold.version import __version__
@@ -67,8 +68,9 @@ class Folder:
         remedy = "Make room and run the job again, or name" if is_full else "Name"
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         return OutputError(
-            f"{self}: cannot write work files: {redacted(reason, self._url)}. "
-            f"{remedy} another --work-dir."
+            f"{self}: cannot write work files: {redacted(reason, self._url)}. {remedy} another ",
+            Option("work_dir"),
+            ".",
         )
 
     def finished(self) -> set[str]:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from retold.model.arrays import Integers, partition
 from retold.model.errors import InputError, OutputError, RetoldError
+from retold.model.problems import Message, Option
 from retold.runtime.budget import OWN_BYTES, SHARE, Budget, Scale
 from retold.runtime.folder import Folder, WriteBehind, code_version
 from retold.runtime.parts import Contents
@@ -172,7 +173,12 @@ class _Held:
         self.claim = Claim(self.scale.work_dir, identity)
         self.claim.work.write("job", {"version": code_version()})
         if not self.cluster:
-            _log.info("Too large for --memory %s: working through %s.", budget, self.claim.work)
+            _log.info(
+                "Too large for %s %s: working through %s.",
+                Message(Option("memory")),
+                budget,
+                self.claim.work,
+            )
         if budget.memory < (least := Budget(OWN_BYTES + budget.room)).memory:
             _log.warning(
                 "Python itself takes %s, so the job may need %s.", Budget(OWN_BYTES), least
@@ -227,7 +233,9 @@ def _in_turn(
 def _on_worker(folder: Folder, stage: Stage[Any], named: _Named) -> None:
     if "job" not in folder:
         raise RetoldError(
-            f"A worker cannot see {folder}. Give a --work-dir that all machines share."
+            f"A worker cannot see {folder}. Give a ",
+            Option("work_dir"),
+            " that all machines share.",
         )
     if folder["job"].value("version", str) != code_version():
         raise RetoldError("A worker has another version of retold. Install the same on all.")

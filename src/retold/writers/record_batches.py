@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from retold.model.errors import InputError
+from retold.model.problems import Message, Option
 from retold.readers.document import Skipped
 from retold.readers.fields import folded
 from retold.readers.rows import OPEN_QUOTE, Rows, Written
@@ -37,8 +38,10 @@ def chosen_records(rows: Rows, chosen: list[int]) -> Records:
     for row, problem in rows.unparsed.items():
         if problem.startswith(OPEN_QUOTE):
             raise InputError(
-                f"{Skipped(rows.places[row], problem)} Written back, it would swallow the records "
-                "after it, so --keep needs it mended."
+                Skipped(rows.places[row], problem),
+                " Written back, it would swallow the records after it, so ",
+                Option("keep"),
+                " needs it mended.",
             )
     problems = (Skipped(rows.places[row], problem) for row, problem in rows.unparsed.items())
     data = [rows.data[row] for row in chosen]
@@ -56,8 +59,9 @@ def converted(
             yield batch
         elif batch.unparsed:
             raise InputError(
-                f"{batch.unparsed} --keep can write such a record back only unchanged, among "
-                "records of the same format, columns and encoding. Mend it, or run on just those."
+                Message(batch.unparsed, " ", Option("keep")),
+                " can write such a record back only unchanged, among records of the same format, "
+                "columns and encoding. Mend it, or run on just those.",
             )
         else:
             yield spellings.applied_to(_with_partition(batch))
