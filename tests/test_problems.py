@@ -57,7 +57,7 @@ def test_every_option_and_command_that_a_message_names_exists():
     source = "".join(path.read_text("utf-8") for path in SOURCE.rglob("*.py"))
     reference = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8")
     options = set(re.findall(r'\b(?:Option|Limit)\(\s*"(\w+)"', source))
-    options.remove("help")  # every command has it
+    options -= {"help", "check_overmatch"}  # every command has one, and only files the other
     assert "max_depth" in options
     assert [name for name in options if in_flags(Option(name)) not in reference] == []
     for name in set(re.findall(r'\bCommand\("([\w ]+)"', source)) | set(problems._CALLS):

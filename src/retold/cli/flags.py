@@ -113,8 +113,9 @@ def in_flags(named: problems.Option | problems.Command) -> str:
         return f"`retold {named.name}`"
     if named.name == "output":
         return "-o"
-    flag = f"--{'no-' * (named.value is False)}{named.name.replace('_', '-')}"
-    is_bare = named.value is None or isinstance(named.value, bool)
+    if named.value is False:  # no flag turns an option off, but a settings file can
+        return f"{named.name} = false"
+    flag, is_bare = "--" + named.name.replace("_", "-"), named.value is None or named.value is True
     return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
 
 

@@ -16,7 +16,7 @@ _CALLS = {
     "mail campaigns": "Store.campaigns",
     "editions link": "link_editions",
 }
-_METHODS = {"keep": "write_kept", "output": "write"}
+_MEMBERS = {"keep": "write_kept()", "output": "write()", "duplicates": ".duplicates"}
 """What a result offers in place of these flags."""
 
 
@@ -124,8 +124,8 @@ class Phrase(str):
 def in_python(named: Option | Command) -> str:
     if isinstance(named, Command):
         return f"{named.call}()"
-    if named.name in _METHODS:
-        return f"{_METHODS[named.name]}()"
+    if named.name in _MEMBERS:
+        return _MEMBERS[named.name]
     return f"{named.name}={'' if named.value is None else repr(named.value)}"
 
 

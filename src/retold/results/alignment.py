@@ -182,21 +182,14 @@ class PassageResult(Result[Row]):
         notes += swapped_letter_notes(self._disguised())
         if len(self.duplicates):
             names = [f"{pair.a} = {pair.b}" for pair in self.duplicates]
-            notes.append(
-                Message(
-                    f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning "
-                    f"them: {some_of(names)}.",
-                    advice(" ", Option("check_overmatch", False), " aligns them."),
-                )
-            )
+            note = f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning them"
+            listing = " ", Option("duplicates"), " lists them; "
+            steps = advice(*listing, Option("check_overmatch", False), " aligns them.")
+            notes.append(Message(f"{note}: {some_of(names)}.", steps))
         if capped := self.passages.capped_shingles:
-            notes.append(
-                Message(
-                    f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: "
-                    "each copy is linked to its closest, not to all.",
-                    advice(" ", Option("max_copies"), " raises the limit."),
-                )
-            )
+            note = f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: "
+            step = advice(" ", Option("max_copies"), " raises the limit.")
+            notes.append(Message(note, "each copy is linked to its closest, not to all.", step))
         return notes
 
     def _disguised(self) -> list[str]:
