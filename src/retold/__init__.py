@@ -23,7 +23,7 @@ _NAMES_IN = {
     "api.read": ["read"],
     "api.signatures": ["minhash"],
     "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
-    "classic.intersection": ["Intersection", "Region", "regions"],
+    "classic.regions": ["Intersection", "Region", "regions"],
     "classic.tiles": ["Tile", "Tiling", "highlight", "tile"],
     "model.document": ["Document"],
     "model.errors": ["InputError", "OutputError", "RetoldError", "SettingsError"],

@@ -12,7 +12,7 @@ from retold.api.index import Index
 from retold.api.read import read
 from retold.api.signatures import minhash
 from retold.classic.clouds import CloudMatch, ShingleCloud, shingle_cloud
-from retold.classic.intersection import Intersection, Region, regions
+from retold.classic.regions import Intersection, Region, regions
 from retold.classic.tiles import Tile, Tiling, highlight, tile
 from retold.model.document import Document
 from retold.model.errors import InputError, OutputError, RetoldError, SettingsError

@@ -22,7 +22,7 @@ from retold.passages.settings import AlignSettings
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.passages.views import VIEWS
+from retold.render.passages.page import VIEWS
 from retold.results.alignment import Alignment
 from retold.text.settings import TextSettings
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import msgspec
 import numpy as np
 
 from retold.api import jobs
-from retold.classic import methods
-from retold.classic.methods import Ranges
+from retold.classic.methods import METHODS
 from retold.classic.pair import preset_with_limits, text_defaults
-from retold.classic.sequences import Reading, Sequences, from_texts
-from retold.classic.settings import CloudSettings, RegionSettings, TileSettings, TokenSettings
+from retold.classic.sequences import Reading, from_texts
+from retold.classic.settings import TokenSettings
 from retold.model.document import Document
 from retold.model.errors import SettingsError
 from retold.model.problems import Message, Option
@@ -28,7 +27,7 @@ from retold.passages.table import gather
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.passages.views import VIEWS
+from retold.render.passages.page import VIEWS
 from retold.results.comparison import Comparison
 from retold.runtime.job import Job
 from retold.text.rules import WordRules
@@ -75,23 +74,18 @@ def compare(
     job = Job.in_memory(given.workers())
     if method == "passages":
         preset, rules = preset_with_limits(aligning), aligning.word_rules(text)
-        sets = [
-            Documents(documents[0], "A", reading),
-            Documents(documents[1], "B", reading),
-            ignored,
-        ]
-        corpus = read_corpus(job, sets, rules, preset.unit, None, intake)
+        sets = [Documents(document, document.place.upper(), reading) for document in documents]
+        corpus = read_corpus(job, [*sets, ignored], rules, preset.unit, None, intake)
         passages = find_passages(job, corpus, preset, aligning)
         return Comparison(passages, aligning, text, method, {}, intake=intake, views=VIEWS)
     unit = given.settings(TokenSettings).unit
     texts = [document.text for document in documents]
     sequences = from_texts(texts, Reading(WordRules(text), by_character=unit == "char"))
     assert sequences.tokens is not None
-    ranges, settings = _matched(sequences, method, given)
-    corpus, rows = (
-        corpus_of_two(job, documents, sequences.tokens),
-        np.zeros(len(ranges[0]), PASSAGE),
-    )
+    kind, match = METHODS[method]
+    ranges = match(sequences, settings := given.settings(kind))
+    corpus = corpus_of_two(job, documents, sequences.tokens)
+    rows = np.zeros(len(ranges.a_start), PASSAGE)
     rows["b"], rows["a_start"], rows["a_end"] = 1, ranges.a_start, ranges.a_end
     rows["b_start"], rows["b_end"] = ranges.b_start, ranges.b_end
     measure(corpus.segments, rows)
@@ -108,15 +102,3 @@ def _document(value: Collection, side: str, read: Documents, intake: Intake) -> 
     # With a place of its own, a file may be compared with itself.
     name = side if isinstance(value, str) else document.id
     return msgspec.structs.replace(document, id=name, place=side)
-
-
-def _matched(sequences: Sequences, method: jobs.Method, given: Options) -> tuple[Ranges, Any]:
-    """Also returns the settings that applied."""
-    if method == "tiles":
-        tiles = given.settings(TileSettings)
-        return methods.by_tiles(sequences, tiles.min_tile), tiles
-    if method == "shingles":
-        cloud = given.settings(CloudSettings)
-        return methods.by_shingles(sequences, cloud), cloud
-    regions = given.settings(RegionSettings)
-    return methods.by_regions(sequences, regions), regions

@@ -68,6 +68,8 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
         search.share(shared_ids)
         groups = search.groups()
     sources = Sources(corpus, inputs, references)
+    against = None if corpus.references is None else len(corpus.references)
+    facts = search, sources, settings, text, shingling, banding, job
     return Duplicates(
-        search, groups, sources, settings, text, shingling, banding, job, intake=intake, views=VIEWS
+        groups, corpus.ids, len(corpus.inputs), against, *facts, intake=intake, views=VIEWS
     )

@@ -21,9 +21,9 @@ from retold.options.keywords import takes
 from retold.readers.collection import Collection, Documents
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.render.editions.export import copies_of
-from retold.render.editions.page import VIEWS
-from retold.render.notebook import PLAIN
+from retold.render.editions.tei import copies_of
+from retold.render.editions.views import VIEWS
+from retold.render.pages import PLAIN
 from retold.results.base import Listing
 from retold.results.editions import Decision, EditionLinks, Proposal
 from retold.text.rules import WordRules
@@ -135,9 +135,7 @@ class EditionProject:
         copies = Options(options, jobs.EXPORT)["copies"]
         result = self.links()
         copied = {} if copies is None else copies_of(self._project, result.collation, Path(copies))
-        result = replace(
-            result, copies={side: copy.path.resolve() for side, copy in copied.items()}
-        )
+        result = replace(result, copies={side: c.path.resolve() for side, c in copied.items()})
         result.write_outputs([*(output_of(result, Path(path)) for path in paths), *copied.values()])
         return result
 

@@ -37,7 +37,7 @@ def dedup_images(pictures: Pictures, **options: Unpack[typed.DedupImages]) -> Im
         from retold.pictures.album import load_album
         from retold.pictures.search import Search
         from retold.pictures.sources import sources_of
-        from retold.render.pictures.gallery import VIEWS
+        from retold.render.gallery import VIEWS
 
     given, intake = Options(options, jobs.IMAGES), Intake()
     settings, workers = given.settings(PictureSettings), given.workers()
@@ -46,4 +46,8 @@ def dedup_images(pictures: Pictures, **options: Unpack[typed.DedupImages]) -> Im
     album = load_album(sources_of(pictures, "pictures"), references, settings, intake, workers)
     search = Search(album, settings, workers)
     groups = Groups.of(search.keepers, album.inputs)
-    return ImageDuplicates(album, search, groups, settings, intake=intake, views=VIEWS)
+    ids = [picture.source.id for picture in album.pictures]
+    against = None if album.is_reference is None else int(album.is_reference.sum())
+    return ImageDuplicates(
+        groups, ids, album.inputs, against, album, search, settings, intake=intake, views=VIEWS
+    )

@@ -23,7 +23,7 @@ from retold.model.problems import Command, advice
 from retold.options.given import Filed, Options
 from retold.options.keywords import takes
 from retold.readers.collection import Collection, Documents, only_document
-from retold.readers.document import Reading, ReadSettings
+from retold.readers.document import Reading
 from retold.readers.intake import Intake
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
@@ -31,9 +31,9 @@ from retold.results.index import Addition, Entry
 
 if TYPE_CHECKING:
     from retold.options import typed
+    from retold.results.alignment import QueryAlignment
     from retold.results.base import Listing
     from retold.results.groups import Pair
-    from retold.results.query import QueryAlignment
 
 Ids = str | Iterable[str]
 
@@ -118,15 +118,15 @@ class Index:
         from retold.classic.pair import preset_with_limits
         from retold.passages.corpus import Indexed, read_corpus
         from retold.passages.pipeline import find_passages
-        from retold.render.passages.views import VIEWS
-        from retold.results.query import QueryAlignment
+        from retold.render.passages.page import VIEWS
+        from retold.results.alignment import QueryAlignment
         from retold.runtime.job import Job
 
         own = index_options.of_call(options, jobs.INDEX_QUERY, "query")
         (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
         given, stored = self._given(own, snapshot), snapshot.purpose.settings
         settings = index_options.aligning(given, stored)
-        reading, rules = self._reading(given, snapshot), snapshot.purpose.tokeniser.rules
+        reading, rules = index_options.reading(given, stored), snapshot.purpose.tokeniser.rules
         inputs = Documents(documents, "documents", reading, self.path)
         ignored = Documents(given.values.get("ignore", []), "ignore", reading, self.path)
         given.refuse_unread(inputs, ignored)
@@ -150,7 +150,7 @@ class Index:
         from retold.duplicates.prefix_filter import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
-        from retold.render.notebook import PLAIN
+        from retold.render.pages import PLAIN
         from retold.results.base import Listing
         from retold.results.groups import Pair
         from retold.results.notes import reading_notes
@@ -160,8 +160,8 @@ class Index:
         given = self._given(own, snapshot)
         settings = given.settings(DedupSettings)
         measure, signs = Measure.of(settings), not settings.no_symbols
-        inputs = Documents(documents, "documents", self._reading(given, snapshot), self.path)
-        given.refuse_unread(inputs)
+        reading = index_options.reading(given, snapshot.purpose.settings)
+        given.refuse_unread(inputs := Documents(documents, "documents", reading, self.path))
         queries = intake.admit(inputs.readings(lean=True))
         rows, wordless = find_similar(snapshot, queries, signs, measure, excluded, given.workers())
         remarks = reading_notes(Intake(), wordless)
@@ -169,7 +169,7 @@ class Index:
 
     def list(self) -> Listing[Entry]:
         """The documents, by id."""
-        from retold.render.notebook import PLAIN
+        from retold.render.pages import PLAIN
         from retold.results.base import Listing
 
         with self._latest() as (_, catalogue):
@@ -266,13 +266,10 @@ class Index:
         below = Filed(self._defaults(snapshot) | without(own.filed, jobs.FIXED))
         return Options({**without(own.arguments, jobs.FIXED), "config": below}, own.table)
 
-    def _reading(self, given: Options, snapshot: Snapshot) -> ReadSettings:
-        return index_options.reading(given, snapshot.purpose.settings)
-
     def _to_add(
         self, documents: Collection, given: Options, snapshot: Snapshot, intake: Intake
     ) -> Iterator[Reading]:
-        settings = self._reading(given, snapshot)
+        settings = index_options.reading(given, snapshot.purpose.settings)
         if documents is not None:
             given.refuse_unread(inputs := Documents(documents, "documents", settings, self.path))
             return inputs.with_short_ids()

@@ -6,7 +6,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields
 from datetime import timedelta
@@ -34,7 +34,7 @@ from retold.options.keywords import takes
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.readers.mail.many import as_it_is
-from retold.render.notebook import PLAIN
+from retold.render.pages import PLAIN
 from retold.results.base import Listing
 from retold.results.mail import Added, Campaigns, Complaint, Found, SimilarPairs
 from retold.runtime.workers import Workers, usable_cores
@@ -85,9 +85,7 @@ class Store:
 
         It takes what `read` takes. After a failure, the same call completes the job.
         """
-        intake = Intake()
-        rows = [row for batch in self._adding(messages, _reading(options), intake) for row in batch]
-        return Listing(Added, rows, "message", intake=intake, views=PLAIN)
+        return self._add(messages, _reading(options), None)
 
     @takes(jobs.MAIL_SIMILAR)
     def similar(
@@ -138,7 +136,7 @@ class Store:
     @takes(jobs.MAIL_CAMPAIGNS)
     def campaigns(self, **options: Unpack[typed.Campaigns]) -> Campaigns:
         """The largest first. `.write("report.html")` draws them on a timeline."""
-        from retold.render.mail.page import VIEWS
+        from retold.render.campaigns import VIEWS
 
         min_size = Options(options, jobs.MAIL_CAMPAIGNS)["min_size"]
         with self._opened() as (store, settings):
@@ -172,10 +170,11 @@ class Store:
     def __repr__(self) -> str:
         return f"<Store: {self._backend.name}>"
 
-    def _adding(
-        self, messages: Messages, reading: ReadSettings, intake: Intake
-    ) -> Iterator[list[tuple[Any, ...]]]:
-        """Rows of `Added`, as they are committed."""
+    def _add(
+        self, messages: Messages, reading: ReadSettings, committed: Callable[[Any], None] | None
+    ) -> Listing[Added]:
+        """`committed` is given the rows of each batch, as soon as they are safe."""
+        intake, added = Intake(), []
         arriving = intake.sift(readings_of(messages, reading, prepared), Prepared)
         while batch := list(islice(arriving, _A_COMMIT)):
             # Only now, so that the helpers read on while Numba loads.
@@ -187,7 +186,10 @@ class Store:
                 for message, shingles in zip(batch, sets, strict=True):
                     filed = changes.add(store, message, shingles, settings)
                     rows.append((message.facts.id, *filed.place, filed.similarity, filed.is_new))
-            yield rows
+            if committed:
+                committed(rows)
+            added += rows
+        return Listing(Added, added, "message", intake=intake, views=PLAIN)
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Transaction, StoreSettings]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeGuard
 
 import msgspec
 
@@ -19,17 +19,10 @@ from retold.readers.files import Files
 from retold.readers.paths import is_index
 
 
-class Compared(NamedTuple):
-    inputs: Documents
-    references: Documents | None
-    """None too if they are just the inputs, which are then compared with each other."""
-    shared_ids: frozenset[str]
-    """Of the documents in both sets."""
-
-
 def compared_sets(
     documents: Any, against: Any, reading: ReadSettings, columns: tuple[str, ...] | None = None
-) -> Compared:
+) -> tuple[Documents, Documents | None, frozenset[str]]:
+    """The inputs, the references unless they are just the inputs, and the ids that both have."""
     if against is None and columns is not None:
         raise SettingsError(
             Option("against_field"),
@@ -39,12 +32,12 @@ def compared_sets(
         )
     inputs = Documents(_opened(documents), "documents", reading)
     if against is None or (against is documents and columns in (None, reading.text_field)):
-        return Compared(inputs, None, frozenset())
+        return inputs, None, frozenset()
     references = inputs if against is documents else Documents(_opened(against), "against", reading)
     references = (references.with_text_field(columns) if columns else references).named_as(inputs)
     if references.has_the_files_of(inputs):
-        return Compared(inputs, None, frozenset())
-    return Compared(inputs, references, references.ids_shared_with(inputs))
+        return inputs, None, frozenset()
+    return inputs, references, references.ids_shared_with(inputs)
 
 
 def only_index(against: Any) -> Index | None:
@@ -68,14 +61,13 @@ def _items(collection: Any) -> list[Any] | None:
 
 
 def _parts(item: Any) -> list[Any]:
-    if isinstance(item, Files) and any(isinstance(p, Path) and is_index(p) for p in item.paths):
-        return [
-            Index(path)
-            if isinstance(path, Path) and is_index(path)
-            else replace(item, paths=(path,))
-            for path in item.paths
-        ]
-    return [Index(item) if isinstance(item, os.PathLike) and is_index(Path(item)) else item]
+    if isinstance(item, Files) and any(map(_is_index, item.paths)):
+        return [Index(p) if _is_index(p) else replace(item, paths=(p,)) for p in item.paths]
+    return [Index(item) if _is_index(item) else item]
+
+
+def _is_index(item: object) -> TypeGuard[os.PathLike[str]]:
+    return isinstance(item, os.PathLike) and is_index(Path(item))
 
 
 def _stored(index: Index) -> Iterator[Document]:

@@ -1,13 +1,14 @@
 """The three matchers behind one face, for `compare`. Side a is the needle, and b the haystack."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from retold.classic.cloud import ONE, Cloud, shingle_cloud
+from retold.classic.clouds import ONE, Cloud, cloud_of
 from retold.classic.regions import find_regions
 from retold.classic.sequences import Sequences
-from retold.classic.settings import CloudSettings, RegionSettings
+from retold.classic.settings import CloudSettings, RegionSettings, TileSettings
 from retold.classic.tiling import greedy_tiles
 from retold.model.arrays import Integers, bounds_of, concatenated_ranges
 
@@ -24,25 +25,34 @@ class Ranges(NamedTuple):
     rationed: bool = False
 
 
-def by_tiles(sequences: Sequences, min_tile: int) -> Ranges:
-    b, a, length = greedy_tiles(sequences.side(1), sequences.side(0), len(sequences.keys), min_tile)
+def _by_tiles(sequences: Sequences, settings: TileSettings) -> Ranges:
+    needle, haystack = sequences.side(0), sequences.side(1)
+    b, a, length = greedy_tiles(haystack, needle, len(sequences.keys), settings.min_tile)
     return Ranges(a, a + length, b, b + length)
 
 
-def by_regions(sequences: Sequences, settings: RegionSettings) -> Ranges:
+def _by_regions(sequences: Sequences, settings: RegionSettings) -> Ranges:
     found, rationed = find_regions(sequences.side(0), sequences.side(1), settings)
     return Ranges(
         found["a_start"], found["a_end"], found["b_start"], found["b_end"], None, rationed
     )
 
 
-def by_shingles(sequences: Sequences, settings: CloudSettings) -> Ranges:
+def _by_shingles(sequences: Sequences, settings: CloudSettings) -> Ranges:
     needle, haystack = sequences.side(0), sequences.side(1)
     bounds, magic = bounds_of([len(haystack), len(needle)]), np.zeros(len(sequences.keys), np.bool_)
-    cloud = shingle_cloud(np.concatenate([haystack, needle]), bounds, magic, settings)
+    cloud = cloud_of(np.concatenate([haystack, needle]), bounds, magic, settings)
     first, last = _in_needle(cloud, len(haystack))
     found, ngram = cloud.matches, settings.ngram
     return Ranges(first, last + ngram, found.first, found.last + ngram, int(found.tokens.sum()))
+
+
+METHODS: dict[str, tuple[Any, Callable[[Sequences, Any], Ranges]]] = {
+    "shingles": (CloudSettings, _by_shingles),
+    "tiles": (TileSettings, _by_tiles),
+    "regions": (RegionSettings, _by_regions),
+}
+"""By name, the type of its settings and the matcher."""
 
 
 def _in_needle(cloud: Cloud, split: int) -> tuple[Integers, Integers]:
@@ -51,10 +61,8 @@ def _in_needle(cloud: Cloud, split: int) -> tuple[Integers, Integers]:
     Returns the first and last of its shingles that are about as far from that one in both texts.
     """
     found, lengths = cloud.matches, cloud.matches.last - cloud.matches.first + 1
-    places, match = (
-        concatenated_ranges(found.first, lengths),
-        np.repeat(np.arange(len(lengths)), lengths),
-    )
+    places = concatenated_ranges(found.first, lengths)
+    match = np.repeat(np.arange(len(lengths)), lengths)
     is_one = cloud.markers[places] == ONE
     places, match = places[is_one], match[is_one]
     shingles, firsts, counts = np.unique(

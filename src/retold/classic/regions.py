@@ -1,4 +1,4 @@
-"""Approximate intersection (Matani): follows the word pairs of one text through the other.
+"""`retold.regions`: approximate intersection (Matani) follows one text's word pairs in the other.
 
 Every occurrence of a pair opens a region, which advances while the next pairs lie at or just
 after its place, and closes after too many misses. Regions that have just matched at the same
@@ -7,14 +7,28 @@ so work is rationed: once the ration is spent, frequent pairs open few regions o
 and if that is not enough, only the oldest regions go on.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import repeat
+from typing import TYPE_CHECKING, NamedTuple, Unpack
+
+import msgspec
 import numpy as np
 
-from retold.classic.runs import numbered_runs
-from retold.classic.settings import RegionSettings
+from retold.classic.markup import Markup
+from retold.classic.sequences import Span, from_markup, numbered_runs
+from retold.classic.settings import REGIONS, RegionSettings
+from retold.classic.two_texts import TextOrTokens, are_texts, reading_of, sequences_of, text_of
 from retold.model.arrays import Flags, Int32s, Int64s, Records, bounds_of
+from retold.options.given import Options
+from retold.options.keywords import takes
 from retold.runtime.kernel import inner_kernel, kernel
+
+if TYPE_CHECKING:
+    from retold.options import typed
+
 
 REGION = np.dtype(
     [(name, "i4") for name in ("a_start", "a_end", "b_start", "b_end", "contiguous", "misses")]
@@ -22,6 +36,66 @@ REGION = np.dtype(
 # In steps of one region. Two ordinary books of 100,000 words stay within it.
 _FIRST_RATION, _RATION_A_WORD = 30_000_000, 100
 _FEW = 16
+
+
+class Region(msgspec.Struct, frozen=True, gc=False):
+    """A stretch that two noisy texts share. Starts and ends count words, and are half-open."""
+
+    a_start: int
+    a_end: int
+    b_start: int
+    b_end: int
+    contiguous: int
+    """How often a word pair followed the last one directly in both texts."""
+    a_text: str
+    b_text: str
+    a_span: Span | None
+    b_span: Span | None
+    """Half-open ranges of code points; None for lists of tokens."""
+
+
+@dataclass(frozen=True)
+class Intersection:
+    regions: list[Region]
+    """The stable regions, best first."""
+    rationed: bool
+    """The texts were so long or repetitive that some starting points were not followed."""
+
+    @property
+    def main(self) -> Region | None:
+        return self.regions[0] if self.regions else None
+
+    def __iter__(self) -> Iterator[Region]:
+        return iter(self.regions)
+
+
+@takes(REGIONS)
+def regions(a: TextOrTokens, b: TextOrTokens, **options: Unpack[typed.Regions]) -> Intersection:
+    """Approximate intersection: the main passage that two noisy texts share, and the others.
+
+    Tags are stripped, and punctuation is deleted without leaving a space.
+
+    Args:
+        a: A text, a file or a list of any tokens.
+        b: Of the same kind.
+    """
+    given, sides = Options(options, REGIONS), [text_of(a), text_of(b)]
+    settings = given.settings(RegionSettings)
+    reading = reading_of(given, sides, delete_punctuation=True)
+    if are_texts(sides) and any("<" in side or "&" in side for side in sides):
+        sequences = from_markup(sides, list(map(Markup, sides)), reading)
+    else:
+        sequences = sequences_of(sides, reading)
+    found, rationed = find_regions(sequences.side(0), sequences.side(1), settings)
+    in_a = found["a_start"], found["a_end"]
+    in_b = found["b_start"] + sequences.bounds[1], found["b_end"] + sequences.bounds[1]
+    rows = map(
+        Region,
+        *(found[name].tolist() for name in ("a_start", "a_end", "b_start", "b_end", "contiguous")),
+        *(sequences.texts(repeat(0), *in_a), sequences.texts(repeat(1), *in_b)),
+        *(sequences.spans(*in_a), sequences.spans(*in_b)),
+    )
+    return Intersection(list(rows), rationed)
 
 
 class _Pairs(NamedTuple):

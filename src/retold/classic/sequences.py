@@ -8,16 +8,26 @@ import numpy as np
 
 from retold.classic.markup import Markup
 from retold.classic.preprocessors import ClassicRules, without_lone_letters
-from retold.model.arrays import Int32s, Int64s, Integers, bounds_of
+from retold.model.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of
 from retold.model.errors import InputError
-from retold.text.hashing import hash_words
+from retold.runtime.kernel import kernel
+from retold.text.hashing import hash_words, intern, scramble
 from retold.text.letters import spelled_out
 from retold.text.rules import WordRules
+from retold.text.shingles import hash_runs
 from retold.text.tokeniser import Tokens, Vocabulary, tokenise
 
 Span = tuple[int, int]
 # Positions are 32-bit.
 MOST_CHARACTERS = 2**30
+
+
+def numbered_runs(symbols: Int32s, length: int) -> tuple[Int32s, int]:
+    """For each start, a number that equal runs share; and how many numbers there are."""
+    hashes = np.empty(len(symbols), np.uint64)
+    _scramble_all(symbols, hashes)
+    numbers, firsts = intern(hash_runs(hashes, length), expected=len(symbols))
+    return numbers, len(firsts)
 
 
 class Reading(NamedTuple):
@@ -118,12 +128,8 @@ def from_markup(sources: Sequence[str], markups: Sequence[Markup], reading: Read
     plain = from_texts([markup.text for markup in markups], reading._replace(trimmed=True))
     tokens = plain.tokens
     assert tokens is not None
-    starts, ends, places = (
-        tokens.starts.copy(),
-        tokens.ends.copy(),
-        np.empty(len(tokens.words), int),
-    )
-    is_text = np.ones(len(places), np.bool_)
+    starts, ends = tokens.starts.copy(), tokens.ends.copy()
+    places, is_text = np.empty(len(starts), int), np.ones(len(starts), np.bool_)
     for markup, first, stop in zip(markups, tokens.bounds, tokens.bounds[1:], strict=False):
         own = slice(first, stop)
         starts[own], ends[own] = markup.in_source(starts[own], ends[own])
@@ -166,3 +172,9 @@ def _extents(texts: Sequence[str], reading: Reading) -> list[Span]:
 def _trimmed(tokens: Tokens, extents: list[Span]) -> Tokens:
     starts, ends = np.repeat(np.array(extents), np.diff(tokens.bounds), axis=0).T
     return tokens.only((tokens.starts >= starts) & (tokens.ends <= ends))
+
+
+@kernel
+def _scramble_all(symbols: Int32s, hashes: UInt64s) -> None:
+    for place in range(len(symbols)):
+        hashes[place] = scramble(np.uint64(symbols[place] + 1))

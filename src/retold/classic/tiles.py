@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import html
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, Unpack
 
 import msgspec
 
-from retold.classic.highlighting import delimited
 from retold.classic.markup import Markup, check_well_formed
 from retold.classic.preprocessors import ClassicRules
 from retold.classic.sequences import Span, from_markup, preprocessed_again
@@ -22,15 +23,29 @@ from retold.classic.two_texts import (
     are_texts,
     reading_of,
     sequences_of,
-    share,
     text_of,
 )
+from retold.model.arrays import Int64s
 from retold.model.errors import InputError, SettingsError
 from retold.options.given import Options
 from retold.options.keywords import takes
 
 if TYPE_CHECKING:
     from retold.options import typed
+
+
+def _delimited(
+    text: str, spans: Iterable[Span], tags: Int64s | None, delimiters: tuple[str, str], escape: bool
+) -> str:
+    """A span closes before each tag in it and opens again after, so that elements still nest."""
+    cuts, edges = [0], [] if tags is None else tags.ravel().tolist()
+    for start, end in _disjoint(spans):
+        cuts += [start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end]
+    pieces = [text[start:end] for start, end in pairwise([*cuts, len(text)])]
+    if escape:
+        pieces = list(map(html.escape, pieces))
+    pieces[1::2] = [piece.join(delimiters) for piece in pieces[1::2]]
+    return "".join(pieces)
 
 
 class Tile(msgspec.Struct, frozen=True, gc=False):
@@ -101,7 +116,7 @@ def highlight(
     if escape and markup:
         raise SettingsError("XML is escaped already. Give xml or escape, not both.")
     spans = (found.haystack_span for found in tiling if found.haystack_span)
-    return delimited(text, spans, markup.tags if markup else None, (open, close), escape)
+    return _delimited(text, spans, markup.tags if markup else None, (open, close), escape)
 
 
 def _tiled(haystack: Any, needle: Any, given: Options) -> tuple[Tiling, Markup | None]:
@@ -137,5 +152,16 @@ def _tiled(haystack: Any, needle: Any, given: Options) -> tuple[Tiling, Markup |
         sequences.spans(needle_starts, needle_starts + lengths),
     )
     tiled = int(lengths.sum())
-    tiling = Tiling(list(tiles), share(tiled, len(symbols) - split), share(tiled, split))
+    tiling = Tiling(list(tiles), tiled / max(len(symbols) - split, 1), tiled / max(split, 1))
     return tiling, markups[0] if markups else None
+
+
+def _disjoint(spans: Iterable[Span]) -> list[Span]:
+    """Two tiles can end and start in one respelled word or CDATA section. They are joined."""
+    joined: list[Span] = []
+    for start, end in spans:
+        if joined and start < joined[-1][1]:
+            joined[-1] = joined[-1][0], max(joined[-1][1], end)
+        else:
+            joined.append((start, end))
+    return joined

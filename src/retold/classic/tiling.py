@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.classic.heaps import EMPTY, merged, without_top
 from retold.classic.suffixes import common_prefixes, suffix_array
 from retold.model.arrays import Int32s, Int64s
 from retold.runtime.components import root
@@ -21,14 +20,7 @@ from retold.runtime.kernel import inner_kernel, kernel, wide
 
 _HAYSTACK, _NEEDLE = 0, 1
 _END, _SEPARATOR, _FIRST_SYMBOL = 0, 1, 2
-
-
-class Tiles(NamedTuple):
-    """In haystack order."""
-
-    haystack: Int32s
-    needle: Int32s
-    length: Int32s
+EMPTY = -1
 
 
 class _Classes(NamedTuple):
@@ -56,7 +48,8 @@ class _Queue(NamedTuple):
     holds: Int32s
 
 
-def greedy_tiles(haystack: Int32s, needle: Int32s, alphabet: int, min_tile: int) -> Tiles:
+def greedy_tiles(haystack: Int32s, needle: Int32s, alphabet: int, min_tile: int) -> list[Int32s]:
+    """Their starts in the haystack, in order; their starts in the needle; and their lengths."""
     size, needle_start = len(haystack) + len(needle) + 2, len(haystack) + 1
     text = np.empty(size, np.int32)
     text[: len(haystack)], text[needle_start:-1] = haystack + _FIRST_SYMBOL, needle + _FIRST_SYMBOL
@@ -72,7 +65,7 @@ def greedy_tiles(haystack: Int32s, needle: Int32s, alphabet: int, min_tile: int)
     found = np.zeros((2, len(haystack)), np.int32)
     _tile(shared, min(min_tile, size), classes, merges, sleepers, queue, room, found)
     starts = found[1].nonzero()[0]
-    return Tiles(starts.astype(np.int32), found[0][starts] - needle_start, found[1][starts])
+    return [starts.astype(np.int32), found[0][starts] - needle_start, found[1][starts]]
 
 
 @kernel
@@ -113,13 +106,13 @@ def _place_tiles(
 ) -> None:
     while queue.top[0] != EMPTY:
         queued = wide(queue.top[0])
-        queue.top[0], queue.holds[queued] = without_top(queue.children, queued), EMPTY
+        queue.top[0], queue.holds[queued] = _without_top(queue.children, queued), EMPTY
         group = root(classes.parents, wide(classes.ranks[queued]))
         for side in range(2):
             top = wide(classes.tops[group, side])
             while top != EMPTY and room[top] < length:
                 _add(sleepers, wide(room[top]), top)
-                top = classes.tops[group, side] = without_top(classes.children, top)
+                top = classes.tops[group, side] = _without_top(classes.children, top)
         start = classes.tops[group, _HAYSTACK]
         if classes.tops[group, _NEEDLE] == queued and start != EMPTY:
             found[0, start], found[1, start] = queued, length
@@ -138,14 +131,14 @@ def _merge_with_previous(classes: _Classes, rank: int) -> int:
 
 @inner_kernel
 def _join(classes: _Classes, group: int, side: int, heap: int) -> None:
-    classes.tops[group, side] = merged(classes.children, wide(classes.tops[group, side]), heap)
+    classes.tops[group, side] = _merged(classes.children, wide(classes.tops[group, side]), heap)
 
 
 @inner_kernel
 def _offer(queue: _Queue, classes: _Classes, group: int) -> None:
     top = wide(classes.tops[group, _NEEDLE])
     if top != EMPTY and classes.tops[group, _HAYSTACK] != EMPTY and queue.holds[top] == EMPTY:
-        queue.top[0], queue.holds[top] = merged(queue.children, wide(queue.top[0]), top), top
+        queue.top[0], queue.holds[top] = _merged(queue.children, wide(queue.top[0]), top), top
 
 
 @inner_kernel
@@ -158,3 +151,29 @@ def _occupy(room: Int32s, start: int, length: int) -> None:
     """Further back than `length`, room is enough for every tile that is still to come."""
     for position in range(max(start - length, 0), start + length):
         room[position] = min(room[position], max(start - position, 0))
+
+
+@inner_kernel
+def _merged(children: Int32s, one: int, other: int) -> int:
+    """Of two skew heaps of positions, in amortised log time. The least is on top.
+
+    A heap is named by its top, or is EMPTY. `children[position]` are a position's two subheaps.
+    """
+    if one == EMPTY or other == EMPTY:
+        return max(one, other)
+    top = node = min(one, other)
+    rest = max(one, other)
+    while rest != EMPTY:
+        right = wide(children[node, 1])
+        lesser = rest if right == EMPTY else min(right, rest)
+        children[node, 0], children[node, 1] = lesser, children[node, 0]
+        node, rest = lesser, EMPTY if right == EMPTY else max(right, rest)
+    return top
+
+
+@inner_kernel
+def _without_top(children: Int32s, top: int) -> int:
+    """Leaves the top as a heap of its own."""
+    left, right = wide(children[top, 0]), wide(children[top, 1])
+    children[top, 0] = children[top, 1] = EMPTY
+    return _merged(children, left, right)

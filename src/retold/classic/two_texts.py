@@ -22,11 +22,21 @@ TextOrTokens: TypeAlias = Text | Iterable[Hashable]
 ONLY_TEXTS = "applies to texts, not to lists of tokens. Leave it out"
 
 
-def reading_of(given: Options, sides: Sequence[Any], whole: bool, trimmed: bool = False) -> Reading:
+def reading_of(
+    given: Options,
+    sides: Sequence[Any],
+    whole: bool = False,
+    trimmed: bool = False,
+    delete_punctuation: bool = False,
+) -> Reading:
     """retold's own words; or ShingleCloud's, if `preprocess` or `tokenizer` is given."""
-    if not (named := text_options(given, sides)):
-        return Reading(default_rules(), trimmed=trimmed)
-    choice, text = given.settings(TokenSettings), given.settings(TextSettings)
+    if not (named := given.values.keys() & TOKENS.keys()):
+        return Reading(_default_rules(delete_punctuation), trimmed=trimmed)
+    if not are_texts(sides):  # of ready tokens, only ShingleCloud's preprocessors change any
+        classic = {"preprocess", "tokenizer"}
+        given.refuse(named - classic - {"stop_words"} if named & classic else named, ONLY_TEXTS)
+    choice = given.settings(TokenSettings)
+    text = given.settings(TextSettings, delete_punctuation=delete_punctuation)
     by_character = choice.unit == "char" or choice.tokenizer == "character"
     if choice.preprocess is None and choice.tokenizer is None:
         return Reading(WordRules(text), by_character, trimmed)
@@ -37,15 +47,6 @@ def reading_of(given: Options, sides: Sequence[Any], whole: bool, trimmed: bool 
     stop_words = text.stop_words if "stop_words" in named else None
     rules = ClassicRules(choice.preprocess or "none", whole, stop_words, by_character)
     return Reading(rules, by_character, trimmed)
-
-
-def text_options(given: Options, sides: Sequence[Any]) -> set[str]:
-    """Those that were given. Of ready tokens, only ShingleCloud's preprocessors change any."""
-    named = {name for name in given.values if name in TOKENS}
-    if named and not are_texts(sides):
-        classic = {"preprocess", "tokenizer"}
-        given.refuse(named - classic - {"stop_words"} if named & classic else named, ONLY_TEXTS)
-    return named
 
 
 def text_of(value: Any) -> Any:
@@ -71,10 +72,6 @@ def sequences_of(sides: Sequence[Any], reading: Reading) -> Sequences:
     return from_tokens(sides, rules if isinstance(rules, ClassicRules) else None)
 
 
-def share(part: float, whole: int) -> float:
-    return part / whole if whole else 0.0
-
-
 @functools.cache
-def default_rules(delete_punctuation: bool = False) -> WordRules:
+def _default_rules(delete_punctuation: bool) -> WordRules:
     return WordRules(TextSettings(delete_punctuation=delete_punctuation))

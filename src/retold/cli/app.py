@@ -7,17 +7,12 @@ from contextlib import suppress
 
 import click
 
-from retold.cli.align import align
 from retold.cli.classic import gst, shinglecloud
-from retold.cli.compare import compare
-from retold.cli.dedup import dedup
+from retold.cli.commands import align, compare, dedup, images, read, serve
 from retold.cli.editions import editions
 from retold.cli.flags import Commands
-from retold.cli.images import images
 from retold.cli.index import index
 from retold.cli.mail import mail
-from retold.cli.read import read
-from retold.cli.serve import serve
 from retold.runtime.exiting import exit_at_once
 from retold.version import __version__
 

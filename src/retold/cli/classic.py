@@ -7,9 +7,11 @@ import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import retold
 from retold.cli.flags import command
 from retold.model.errors import SettingsError
 from retold.model.option import without
+from retold.results.wording import printable
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -21,9 +23,8 @@ _OPTIONS = "retold.classic.settings"
 def shinglecloud(call: Invocation) -> None:
     """Find a needle's shingles in a haystack, as the ShingleCloud library's command does."""
     from retold.classic import printing as classic
-    from retold.classic.clouds import shingle_cloud
 
-    cloud, output = shingle_cloud(**_arguments(call)), call.given["output"]
+    cloud, output = retold.shingle_cloud(**_arguments(call)), call.given["output"]
     if output is None:
         _print(classic.cloud_report(cloud))
     else:
@@ -34,12 +35,12 @@ def shinglecloud(call: Invocation) -> None:
 def gst(call: Invocation) -> None:
     """Tile a haystack with a needle, as the ShingleCloud library's command does."""
     from retold.classic import printing as classic
-    from retold.classic.tiles import highlight, tile
 
     arguments, output = _arguments(call), call.given["output"]
-    tiling = tile(**arguments)
+    tiling = retold.tile(**arguments)
+    arguments.update(open="<matchedTile>", close="</matchedTile>")
     outputs = {
-        "highlight": lambda: highlight(open="<matchedTile>", close="</matchedTile>", **arguments),
+        "highlight": lambda: retold.highlight(**arguments),
         "containmentneedle": lambda: tiling.containment_needle,
         "containmenthaystack": lambda: tiling.containment_haystack,
     }
@@ -68,7 +69,6 @@ def _arguments(call: Invocation) -> dict[str, Any]:
 
 def _print(lines: Iterable[str]) -> None:
     from retold.cli.invocation import standard_output
-    from retold.results.wording import printable
 
     with standard_output() as file:
         for line in lines:

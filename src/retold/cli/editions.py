@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+import retold
 from retold.cli.flags import Commands, command
 from retold.writers.extensions import EDITION_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
-    from retold.results.editions import EditionLinks
+
+_VIEW = "editions.terminal:show_editions"
 
 
 @command("LINK_EDITIONS", writes=EDITION_FORMATS)
@@ -25,26 +26,19 @@ def link(call: Invocation, a: str, b: str) -> None:
 
     Example: retold editions link 1577.xml 1587.xml --project holinshed -o report.html
     """
-    from retold.api import editions as job
-
     sides = [call.inputs([name], read_once=True) for name in (a, b)]
     with call.progress():
-        result = job.link_editions(*sides, **call.options)
-        call.write_files(result)
-    call.write_standard_output(result, "editions.terminal:show_editions")
+        result = retold.link_editions(*sides, **call.options)
     project = call.given["project"]
     ending = f"{call.written()} Next: retold editions review {project}".strip()
-    notes = result.notes + _unresolved(result) * _is_tei(call.reports)
-    call.summarise(notes, result.headline(), ending if project else call.written())
+    call.report(result, _VIEW, _unresolved(result, call), ending if project else None)
 
 
 @command("REVIEW")
 @click.argument("folder", metavar="DIR")
 def review(call: Invocation, folder: str) -> None:
     """Review a project's links in a browser, until Ctrl-C."""
-    from retold.web.review import review_editions
-
-    review_editions(folder, **call.options)
+    retold.review_editions(folder, **call.options)
 
 
 @command("EXPORT", writes=EDITION_FORMATS)
@@ -54,11 +48,9 @@ def export(call: Invocation, folder: str) -> None:
 
     Example: retold editions export holinshed -o links.xml --copies with-ids
     """
-    from retold.api.editions import EditionProject
-
-    result = EditionProject(folder).export(*call.reports, **call.options)
-    call.write_standard_output(result, "editions.terminal:show_editions")
-    notes = result.notes + _unresolved(result) * _is_tei(call.reports)
+    result = retold.EditionProject(folder).export(*call.reports, **call.options)
+    call.write_standard_output(result, _VIEW)
+    notes = result.notes + _unresolved(result, call)
     notes += [f"Copied with its ids: {path}" for path in result.copies.values()]
     if call.given["copies"] and not result.copies:
         notes.append("No id was generated, so no copy is needed.")
@@ -70,14 +62,11 @@ def editions() -> None:
     """Link two editions paragraph by paragraph, review the links, and export them."""
 
 
-def _is_tei(paths: list[Path]) -> bool:
-    return any(".xml" in map(str.lower, path.suffixes) for path in paths)
-
-
-def _unresolved(result: EditionLinks) -> list[str]:
+def _unresolved(result: retold.EditionLinks, call: Invocation) -> list[str]:
+    is_tei = any(".xml" in map(str.lower, path.suffixes) for path in call.reports)
     return [
         f"The TEI points to ids that were generated, and {edition.name} lacks them. "
         "`retold editions export --copies DIR` writes a copy that has them."
         for side, edition in enumerate(result.collation.editions)
-        if edition.has_generated_ids and side not in result.copies
+        if is_tei and edition.has_generated_ids and side not in result.copies
     ]

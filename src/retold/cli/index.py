@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+import retold
 from retold.cli.flags import Commands, command
+from retold.results.wording import counted
 from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
-    from retold.api.index import Index
     from retold.cli.invocation import Invocation
 
 _folder = click.argument("folder", metavar="DIR", required=False)
@@ -30,8 +31,6 @@ def add(call: Invocation, arguments: Sequence[str]) -> None:
 
     Example: retold index add library.retold books
     """
-    from retold.results.wording import counted
-
     folder, paths = _split(arguments, call)
     index = _open(folder, call)
     with call.progress():
@@ -55,11 +54,8 @@ def query(call: Invocation, arguments: Sequence[str]) -> None:
     inputs = call.inputs(paths, read_once=True)
     with call.progress():
         result = _open(folder, call).query(inputs, **call.options)
-        call.write_files(result, call.outputs_of(duplicates=result.duplicates))
-    call.write_standard_output(result, "passages.terminal:show_alignment")
-    call.summarise(
-        result.notes, result.headline(), call.written() if len(result) else result.advice()
-    )
+    ending = None if len(result) else result.advice()
+    call.report(result, "passages.terminal:show_alignment", ending=ending)
 
 
 @command("CONFIG", "INDEX_SIMILAR", writes=TABLE_FORMATS, file="INDEX")
@@ -80,8 +76,6 @@ def similar(call: Invocation, arguments: Sequence[str]) -> None:
 @click.argument("arguments", metavar="DIR ID...", nargs=-1)
 def remove(call: Invocation, arguments: Sequence[str]) -> None:
     """Remove documents, by the ids that list shows."""
-    from retold.results.wording import counted
-
     folder, ids = _split(arguments, call, needs="ID")
     index = _open(folder, call)
     with call.progress():
@@ -94,16 +88,13 @@ def remove(call: Invocation, arguments: Sequence[str]) -> None:
 @_folder
 def list_documents(call: Invocation, folder: str | None) -> None:
     """List the stored documents."""
-    entries = _open(folder, call).list()
-    call.report(entries)
+    call.report(_open(folder, call).list())
 
 
 @command("CONFIG", "THREADS", file="INDEX")
 @_folder
 def check(call: Invocation, folder: str | None) -> None:
     """Read every byte, and fail if any is damaged."""
-    from retold.results.wording import counted
-
     index = _open(folder, call)
     with call.progress():
         index.check()
@@ -114,8 +105,6 @@ def check(call: Invocation, folder: str | None) -> None:
 @_folder
 def rebuild(call: Invocation, folder: str | None) -> None:
     """Index the stored texts afresh. That mends damage which has spared them."""
-    from retold.results.wording import counted
-
     index = _open(folder, call)
     with call.progress():
         index.rebuild()
@@ -130,11 +119,10 @@ def index() -> None:
     """
 
 
-def _open(folder: str | None, call: Invocation) -> Index:
-    from retold.api.index import Index
+def _open(folder: str | None, call: Invocation) -> retold.Index:
     from retold.api.jobs import INDEX
 
-    return Index(folder, **call.given.passed_on(INDEX))
+    return retold.Index(folder, **call.given.passed_on(INDEX))
 
 
 def _split(

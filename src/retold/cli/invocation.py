@@ -21,9 +21,8 @@ from retold.readers.files import Files
 from retold.readers.formats import extension_of
 from retold.readers.paths import InputFile, expand
 from retold.readers.remote import location
-from retold.writers import outputs
 from retold.writers.extensions import TABLE_FORMATS
-from retold.writers.outputs import Output
+from retold.writers.outputs import check_writable, output_of, write_files
 from retold.writers.tables import Table
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ class Invocation:
         self.summarise, self._table, self._found = summarise, table, dict[str, Files]()
         all_taken = {name: replace(option, keyword=True) for name, option in table.items()}
         self.given = given = Options(flags, all_taken, OUTPUT | shared)
-        self._reading = given.settings(ReadSettings)
+        self.reading = given.settings(ReadSettings)
         named = given.values.get("output", []) if formats else []
         self.tables: dict[str, Path] = {
             name: path
@@ -68,7 +67,6 @@ class Invocation:
         self.reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
         self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
-        self._in_pipe = (_STANDARD_OUTPUT in named or not named) and not self._on_terminal
         self._check_outputs(formats)
         read = [flags.get("config"), *without(given.values, self.tables).values()]
         self._protect(value for value in read if isinstance(value, Path))
@@ -92,18 +90,19 @@ class Invocation:
             if self._table[name].form == "inputs":
                 self._found[name] = self.files(paths, read_once)
 
-    def outputs_of(self, **tables: Table) -> list[Output]:
-        """Those of the tables whose flag was given."""
-        return [outputs.output_of(tables[name], path) for name, path in self.tables.items()]
-
-    def write_files(self, table: Table, further: Sequence[Output] = ()) -> None:
-        outputs.write_files([*(outputs.output_of(table, path) for path in self.reports), *further])
+    def write_files(self, result: Any) -> None:
+        """Those of -o, and the parts of the result that other flags name, such as its pairs."""
+        parts = [
+            result.kept_output(path) if name == "keep" else output_of(getattr(result, name), path)
+            for name, path in self.tables.items()
+        ]
+        write_files([*(output_of(result, path) for path in self.reports), *parts])
 
     def write_standard_output(self, table: Table, view: str = "", **options: Any) -> None:
         """`view` names the function in `render` for a terminal. Only then is Rich imported."""
         if self._on_terminal:
             resolve_name(f"retold.render.{view}")(table, **options)
-        elif self._in_pipe:
+        elif self._wants_rows or not self.reports:
             with standard_output() as file:
                 table.write_to_pipe(file)
 
@@ -119,12 +118,26 @@ class Invocation:
             self.write_standard_output(table)
 
     def report(
-        self, result: "Result[Any]", view: str = "terminal:show_table", **options: Any
+        self,
+        result: "Result[Any]",
+        view: str = "terminal:show_table",
+        notes: Sequence[str] = (),
+        ending: str | None = None,
+        job: "Job | None" = None,
+        **options: Any,
     ) -> None:
-        """Writes it wherever it is wanted, and then the summary."""
-        self.write_files(result)
-        self.write_standard_output(result, view, **options)
-        self.summarise(result.notes, result.headline(), self.written())
+        """Writes it wherever it is wanted, and then the summary, with these further `notes`.
+
+        The work files of `job` are then removed; but if writing fails, it can go on from them.
+        """
+        with job.resumable() if job else nullcontext():
+            with self.progress("Writing"):
+                self.write_files(result)
+            self.write_standard_output(result, view, **options)
+            notes, headline = [*result.notes, *notes], result.headline()
+        if job:
+            job.close()
+        self.summarise(notes, headline, self.written() if ending is None else ending)
 
     def written(self) -> str:
         files = [*self.reports, *self.tables.values()]
@@ -132,10 +145,10 @@ class Invocation:
 
     def _check_outputs(self, formats: Sequence[str]) -> None:
         for path in self.reports:
-            outputs.check_writable(path, formats)
+            check_writable(path, formats)
         taken = {path.resolve() for path in self.reports}
         for path in self.tables.values():
-            outputs.check_writable(path, TABLE_FORMATS)
+            check_writable(path, TABLE_FORMATS)
             if path.resolve() in taken:
                 raise SettingsError(f"{path} is named for two different outputs. Name another.")
             taken.add(path.resolve())
@@ -152,7 +165,7 @@ class Invocation:
             if self._is_output(entry.path) and not entry.named_directly and _is_result(entry.path)
         )
         self._protect(entry.path for entry in found if entry.path not in earlier_results)
-        return Files(places, self._reading, earlier_results, read_once)
+        return Files(places, self.reading, earlier_results, read_once)
 
     def _protect(self, inputs: Iterable[Path]) -> None:
         for path in filter(self._is_output, inputs):
@@ -166,15 +179,6 @@ class Invocation:
             own = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
             return any(os.path.samestat(own, output.stat()) for output in self._existing)
         return False
-
-
-@contextmanager
-def last_use_of(job: "Job | None") -> Iterator[None]:
-    """Removes a job's work files afterwards; but if writing fails, it can go on from them."""
-    with job.resumable() if job else nullcontext():
-        yield
-    if job:
-        job.close()
 
 
 @contextmanager

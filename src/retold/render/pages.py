@@ -1,4 +1,4 @@
-"""Renders the HTML templates. Users' text is escaped, or travels as data."""
+"""Renders the templates, for pages and notebooks. Users' text is escaped, or travels as data."""
 
 from functools import cache
 from pathlib import Path
@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from retold.model.problems import Message, in_report, worded
+from retold.results.base import Result, Views
 from retold.results.wording import similarity_figure
 from retold.version import __version__
 
 if TYPE_CHECKING:
     import jinja2
 
+
 _ASSETS = Path(__file__).with_name("assets")
+_MOST_ROWS = 20
 
 
 def render(template: str, **values: Any) -> str:
@@ -44,3 +47,20 @@ def _environment() -> "jinja2.Environment":
     environment.filters["number"] = "{:,}".format
     environment.filters["similarity"] = similarity_figure
     return environment
+
+
+def table_view(result: Result[Any]) -> str:
+    columns = result.rows(range(min(len(result), _MOST_ROWS)))
+    return render(
+        "table-notebook.html",
+        headline=result.headline(),
+        advice=result.hint(),
+        notes=result.notes,
+        names=result.schema,
+        rows=list(zip(*(columns[name] for name in result.schema), strict=True)),
+        count=len(result),
+    )
+
+
+PLAIN = Views(table_view)
+"""For a result that is only a table."""

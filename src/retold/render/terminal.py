@@ -1,20 +1,28 @@
-"""Any table, or documents, on a terminal."""
+"""Any table, documents or campaigns on a terminal."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table as Drawing
 from rich.text import Text
 
-from retold.results.base import Result
+from retold.render.metadata import described
+from retold.results.base import Listing, Result
 from retold.results.documents import DocumentTable
-from retold.results.wording import counted, described, printable, shortened, similarity_figure
+from retold.results.wording import counted, printable, shortened, similarity_figure
+
+if TYPE_CHECKING:
+    from retold.results.mail import Campaigns
+
 
 _MOST_ROWS = 200
 _PROSE = ("title", "author", "subject", "text")
 _LABELS = ("number", "campaign", "group")
 _LONGEST_PROSE = 60
+
+_MOST_CAMPAIGNS = 30
 
 
 def show_table(table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = ()) -> None:
@@ -57,3 +65,20 @@ def _cell(name: str, value: object) -> str:
         else printable(str(value or ""))
     )
     return shortened(text, _LONGEST_PROSE) if name in _PROSE else text
+
+
+@dataclass(frozen=True)
+class _CampaignLine:
+    campaign: int
+    size: int
+    last_seen: str
+    senders: int
+    subject: str
+
+
+def show_campaigns(result: "Campaigns") -> None:
+    lines = []
+    for each in result.summaries:
+        senders, subject = len(each.counts("sender")), each.members[each.typical].subject
+        lines.append((each.number, len(each.members), each.last.date[:10], senders, subject))
+    show_table(Listing(_CampaignLine, lines, "campaign", views=result.views), _MOST_CAMPAIGNS)

@@ -43,13 +43,14 @@ class Views(NamedTuple):
 class Result(Table, Sequence[Row]):
     """A sequence of typed rows, which are made as they are asked for.
 
-    A subclass gives `row_type`, `__len__`, `rows` and `headline`.
+    A subclass gives `row_type`, `__len__`, `rows`, and a `noun` for a row or else a `headline`.
     """
 
     views: Views
     intake: Intake = field(default_factory=Intake)
     remarks: Sequence[str] = ()
     """Notes besides those on the reading."""
+    noun = "row"
 
     @property
     def row_type(self) -> type[Row]:
@@ -60,7 +61,7 @@ class Result(Table, Sequence[Row]):
         raise NotImplementedError
 
     def headline(self) -> str:
-        raise NotImplementedError
+        return counted(len(self), self.noun)
 
     def hint(self) -> str:
         """What a notebook shows after the headline."""
@@ -148,9 +149,6 @@ class Listing(Result[Row]):
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         return self._columns([self.values[number] for number in numbers])
-
-    def headline(self) -> str:
-        return counted(len(self), self.noun)
 
 
 @cache

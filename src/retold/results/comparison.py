@@ -127,8 +127,4 @@ class Comparison(PassageResult[Match]):
     def settings_used(self) -> dict[str, Any]:
         if self.method == "passages":
             return {"method": self.method, **super().settings_used()}
-        return {
-            "method": self.method,
-            **self.method_settings,
-            **changed_settings(self.text_settings),
-        }
+        return {"method": self.method} | self.method_settings | changed_settings(self.text_settings)

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from retold.model.document import Document
 from retold.writers.record_batches import as_text
-from retold.writers.tables import Columns, Schema, Table, json_lines, write_json_array
+from retold.writers.tables import Columns, Schema, Table
 
 _CHARACTERS_A_BATCH = 1_000_000
 
@@ -17,7 +16,7 @@ class DocumentTable(Table):
         self.documents = documents
 
     def records(self) -> Iterator[list[dict[str, Any]]]:
-        """In batches, each with the fields that its document has."""
+        """In JSON, a document has only the fields that it came with, and they keep their types."""
         batch, characters = [], 0
         for document in self.documents():
             batch.append(_record(document))
@@ -37,16 +36,6 @@ class DocumentTable(Table):
         names = self.schema
         for batch in self.records():
             yield {name: [as_text(record.get(name)) for record in batch] for name in names}
-
-    def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
-        """In JSON, a document has only its own fields, and they keep their types."""
-        lines = map(json_lines, self.records())
-        if extension == ".json":
-            write_json_array(map(bytes.splitlines, lines), file)
-        elif extension in (".jsonl", ".ndjson"):
-            file.writelines(lines)
-        else:
-            super().write_as(path, extension, file)
 
 
 def _record(document: Document) -> dict[str, Any]:

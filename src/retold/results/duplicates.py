@@ -1,7 +1,6 @@
 """The result of `retold.dedup`."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,22 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from retold.duplicates.groups import Groups
 from retold.duplicates.minhash import Banding
 from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
-from retold.model.arrays import Flags
 from retold.model.errors import SettingsError
 from retold.model.problems import Option
-from retold.results.base import Result
-from retold.results.groups import (
-    Member,
-    Pairs,
-    headline,
-    kept,
-    member_columns,
-    too_many_pairs,
-)
+from retold.results.groups import Grouping, Member, Pairs
 from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources
 from retold.results.wording import counted
@@ -32,19 +21,18 @@ from retold.text.settings import ShingleSettings, TextSettings
 from retold.writers.extensions import TABLE_FORMATS
 from retold.writers.outputs import Output, check_writable, write_files
 from retold.writers.records import write_records
-from retold.writers.tables import Columns
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Duplicates(Result[Member]):
+class Duplicates(Grouping[Member]):
     """The documents that are in a group: group by group, the one kept first."""
 
     row_type = Member
+    noun = "document"
     search: Search
-    groups: Groups
     sources: Sources
     settings: DedupSettings
     text_settings: TextSettings
@@ -52,24 +40,11 @@ class Duplicates(Result[Member]):
     banding: Banding | None
     job: "Job | None"
 
-    def __len__(self) -> int:
-        return len(self.groups.members)
-
-    def rows(self, numbers: Sequence[int]) -> Columns:
-        return member_columns(self.sources.corpus.ids, self.groups, numbers)
-
-    @property
-    def keep_mask(self) -> Flags:
-        """For each input document in order, whether it is kept: `table[result.keep_mask]`."""
-        return kept(self.groups, len(self.sources.corpus.inputs))
-
     @cached_property
     def pairs(self) -> Pairs:
         """Raises `OutputError` if there are more than `max_pairs`."""
-        pairs = self.search.pairs(self.settings.max_pairs)
-        if pairs is None:
-            raise too_many_pairs(self.settings.max_pairs, self.groups, "document")
-        return Pairs(self.sources.corpus.ids, pairs, views=self.views.plain)
+        pairs = self._pairs(self.search.pairs, self.settings.max_pairs)
+        return Pairs(self.ids, pairs, views=self.views.plain)
 
     def write_kept(self, path: str | os.PathLike[str]) -> None:
         """Write the surviving records with all their columns. It reads the inputs again."""
@@ -79,14 +54,8 @@ class Duplicates(Result[Member]):
         check_writable(path, TABLE_FORMATS)
         if path.exists() and self.sources.include(path):
             raise SettingsError(f"{path} is an input, and would be overwritten. Name another file.")
-        return Output(
-            path, partial(write_records, partial(self.sources.kept_records, self.keep_mask))
-        )
-
-    def headline(self) -> str:
-        corpus = self.sources.corpus
-        references = None if corpus.references is None else len(corpus.references)
-        return headline(self.groups, len(corpus.inputs), references, "document")
+        records = partial(self.sources.kept_records, self.keep_mask)
+        return Output(path, partial(write_records, records))
 
     def hint(self) -> str:
         return '.write("report.html") helps choose a threshold.' if len(self) else self.advice()
@@ -107,8 +76,7 @@ class Duplicates(Result[Member]):
 
     @property
     def notes(self) -> list[str]:
-        corpus = self.sources.corpus
-        wordless = [corpus.ids[number] for number in np.flatnonzero(corpus.sizes == 0).tolist()]
+        wordless = [self.ids[n] for n in np.flatnonzero(self.sources.corpus.sizes == 0).tolist()]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         if self.banding:
             notes.append(
@@ -120,7 +88,7 @@ class Duplicates(Result[Member]):
 
     def settings_used(self) -> dict[str, Any]:
         """The main options as they applied, and every other one that is not at its default."""
-        settings, references = self.settings, self.sources.corpus.references
+        settings, references = self.settings, self.reference_count
         return {
             "threshold": settings.threshold,
             "measure": settings.measure,
@@ -130,5 +98,5 @@ class Duplicates(Result[Member]):
             "ngram": self.shingling.ngram,
             "normalize": self.text_settings.normalize,
             **changed_settings(settings, self.text_settings),
-            **({} if references is None else {"against": counted(len(references), "document")}),
+            **({} if references is None else {"against": counted(references, "document")}),
         }

@@ -1,7 +1,8 @@
 """Groups and pairs as rows, whether of texts or of pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from retold.duplicates.join import Pairs as PairNumbers
 from retold.model.arrays import Flags
 from retold.model.errors import OutputError
 from retold.model.problems import Option
-from retold.results.base import Result
+from retold.results.base import Result, Row
 from retold.results.wording import counted
 from retold.writers.tables import Columns
 
@@ -41,6 +42,7 @@ class Pairs(Result[Pair]):
     """Every pair that reaches the threshold, in the order of the inputs."""
 
     row_type = Pair
+    noun = "pair"
     ids: Sequence[str]
     numbers: PairNumbers
 
@@ -50,54 +52,78 @@ class Pairs(Result[Pair]):
     def rows(self, numbers: Sequence[int]) -> Columns:
         return pair_columns(self.ids, self.numbers.take(np.array(numbers, int)))
 
-    def headline(self) -> str:
-        return counted(len(self), "pair")
-
 
 def pair_columns(ids: Sequence[str], pairs: PairNumbers) -> Columns:
     (a, b, similarity), name = (column.tolist() for column in pairs), ids.__getitem__
     return {"a": list(map(name, a)), "b": list(map(name, b)), "similarity": similarity}
 
 
-def member_columns(ids: Sequence[str], groups: Groups, numbers: Sequence[int]) -> Columns:
-    chosen = np.array(numbers, int)
-    members, keepers = groups.members[chosen].tolist(), groups.keepers[chosen].tolist()
-    return {
-        "id": [ids[member] for member in members],
-        "group": (groups.numbers[chosen] + 1).tolist(),
-        "duplicate_of": [
-            None if keeper == member else ids[keeper]
-            for member, keeper in zip(members, keepers, strict=True)
-        ],
-        "similarity": groups.similarity[chosen].tolist(),
-    }
+class GroupSummary(NamedTuple):
+    number: int
+    keeper: int
+    dropped: int
+    weakest: list[tuple[int, float]]
+    """Some of the dropped items with their similarities, the least similar first."""
 
 
-def kept(groups: Groups, inputs: int) -> Flags:
-    keep = np.ones(inputs, np.bool_)
-    keep[groups.members[groups.dropped]] = False
-    return keep
+@dataclass(frozen=True, eq=False, repr=False)
+class Grouping(Result[Row]):
+    """The items that are in a group: group by group, the one kept first."""
 
+    groups: Groups
+    ids: Sequence[str]
+    input_count: int
+    reference_count: int | None
 
-def headline(groups: Groups, inputs: int, references: int | None, noun: str) -> str:
-    dropped, items = int(groups.dropped.sum()), counted(inputs, noun)
-    if references is not None:
-        return f"{dropped:,} of {items} match one of {counted(references, 'reference')}"
-    if not dropped:
-        return f"No near-duplicates among {items}"
-    return (
-        f"{counted(dropped, 'near-duplicate')} in {counted(len(groups.sizes), 'group')}; "
-        f"{inputs - dropped:,} of {items} kept"
-    )
+    def __len__(self) -> int:
+        return len(self.groups.members)
 
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        chosen, groups, ids = np.array(numbers, int), self.groups, self.ids
+        members, keepers = groups.members[chosen].tolist(), groups.keepers[chosen].tolist()
+        return {
+            "id": [ids[member] for member in members],
+            "group": (groups.numbers[chosen] + 1).tolist(),
+            "duplicate_of": [
+                None if keeper == member else ids[keeper]
+                for member, keeper in zip(members, keepers, strict=True)
+            ],
+            "similarity": groups.similarity[chosen].tolist(),
+        }
 
-def too_many_pairs(limit: int, groups: Groups, noun: str) -> OutputError:
-    return OutputError(
-        f"There are over {limit:,} pairs: the largest group has "
-        f"{counted(int(groups.sizes.max()), noun)}. "
-        "The groups (",
-        Option("output"),
-        ") need no pairs; or raise ",
-        Option("max_pairs"),
-        ".",
-    )
+    @property
+    def keep_mask(self) -> Flags:
+        """For each input in order, whether it is kept: `table[result.keep_mask]`."""
+        keep = np.ones(self.input_count, np.bool_)
+        keep[self.groups.members[self.groups.dropped]] = False
+        return keep
+
+    def largest(self, count: int, members: int) -> list[GroupSummary]:
+        groups, summaries = self.groups, []
+        for number in np.argsort(-groups.sizes, kind="stable")[:count].tolist():
+            rows = np.arange(*np.searchsorted(groups.numbers, [number, number + 1]))
+            rows = rows[groups.members[rows] != groups.keepers[rows]]
+            shown = rows[np.argsort(groups.similarity[rows], kind="stable")[:members]]
+            weakest = [(int(groups.members[row]), float(groups.similarity[row])) for row in shown]
+            keeper = int(groups.keepers[rows[0]])
+            summaries.append(GroupSummary(number + 1, keeper, len(rows), weakest))
+        return summaries
+
+    def headline(self) -> str:
+        dropped, items = int(self.groups.dropped.sum()), counted(self.input_count, self.noun)
+        if (references := self.reference_count) is not None:
+            return f"{dropped:,} of {items} match one of {counted(references, 'reference')}"
+        if not dropped:
+            return f"No near-duplicates among {items}"
+        return (
+            f"{counted(dropped, 'near-duplicate')} in {counted(len(self.groups.sizes), 'group')}; "
+            f"{self.input_count - dropped:,} of {items} kept"
+        )
+
+    def _pairs(self, search: Callable[[int], PairNumbers | None], limit: int) -> PairNumbers:
+        if (pairs := search(limit)) is None:
+            largest = counted(int(self.groups.sizes.max()), self.noun)
+            fault = f"There are over {limit:,} pairs: the largest group has {largest}. "
+            steps = "The groups (", Option("output"), ") need no pairs; or raise "
+            raise OutputError(fault, *steps, Option("max_pairs"), ".")
+        return pairs

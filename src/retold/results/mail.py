@@ -87,6 +87,7 @@ class Campaign:
 @dataclass(frozen=True, eq=False, repr=False)
 class SimilarPairs(Result[Similar]):
     row_type = Similar
+    noun = "pair"
     ids: dict[int, str]
     selves: list[int]
     """The messages that were asked about and have text. Their pairs follow in this order."""
@@ -102,9 +103,6 @@ class SimilarPairs(Result[Similar]):
         a, b, similarity = (own[chosen].tolist() for own in (self.a, self.b, self.similarity))
         ids = {"a": list(map(self.ids.get, a)), "b": list(map(self.ids.get, b))}
         return {**ids, "similarity": similarity, "a_number": a, "b_number": b}
-
-    def headline(self) -> str:
-        return counted(len(self), "pair")
 
     def classic_lines(self) -> Iterator[str]:
         place = 0

@@ -67,16 +67,6 @@ def date_notes(
     return notes
 
 
-def swapped_letter_notes(documents: Sequence[str]) -> list[str]:
-    if not documents:
-        return []
-    return [
-        f"Letters were swapped for look-alikes from another script in "
-        f"{counted(len(documents), 'document')}: {some_of(documents)}. "
-        "They were matched as the letters that they imitate."
-    ]
-
-
 def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:
     """Every option that is not at its default."""
     changed = {}

@@ -7,20 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from retold.duplicates.groups import Groups
 from retold.duplicates.join import Pairs as PairNumbers
 from retold.model.arrays import Flags
 from retold.pictures.settings import PictureSettings
 from retold.results.base import Result
-from retold.results.groups import (
-    Member,
-    Pair,
-    headline,
-    kept,
-    member_columns,
-    pair_columns,
-    too_many_pairs,
-)
+from retold.results.groups import Grouping, Member, Pair, pair_columns
 from retold.results.notes import changed_settings, reading_notes
 from retold.results.wording import counted, some_of
 from retold.writers.tables import Columns
@@ -48,6 +39,7 @@ class ImagePair(Pair):
 @dataclass(frozen=True, eq=False, repr=False)
 class ImagePairs(Result[ImagePair]):
     row_type = ImagePair
+    noun = "pair"
     duplicates: "ImageDuplicates"
     numbers: PairNumbers
 
@@ -60,30 +52,16 @@ class ImagePairs(Result[ImagePair]):
         differences = [listed(of_a | of_b) for of_a, of_b in words]
         return {**pair_columns(self.duplicates.ids, pairs), "differences": differences}
 
-    def headline(self) -> str:
-        return counted(len(self), "pair")
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ImageDuplicates(Result[ImageMember]):
+class ImageDuplicates(Grouping[ImageMember]):
     """The pictures that are in a group: group by group, the one kept first."""
 
     row_type = ImageMember
+    noun = "picture"
     album: "Album"
     search: "Search"
-    groups: Groups
     settings: PictureSettings
-
-    def __len__(self) -> int:
-        return len(self.groups.members)
-
-    @cached_property
-    def ids(self) -> list[str]:
-        return [picture.source.id for picture in self.album.pictures]
-
-    @property
-    def has_references(self) -> bool:
-        return self.album.is_reference is not None
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         chosen = np.array(numbers, int)
@@ -91,7 +69,7 @@ class ImageDuplicates(Result[ImageMember]):
         sizes = [self.album.pictures[member].size for member in members]
         words = map(self.differences, keepers.tolist(), members.tolist())
         return {
-            **member_columns(self.ids, self.groups, numbers),
+            **super().rows(numbers),
             "differences": [listed(of_member) for _, of_member in words],
             "width": [width for width, _ in sizes],
             "height": [height for _, height in sizes],
@@ -109,21 +87,13 @@ class ImageDuplicates(Result[ImageMember]):
     @property
     def keep_mask(self) -> Flags:
         """For each input picture that could be read, in order, whether it is kept."""
-        keep = kept(self.groups, self.album.inputs)
-        return keep[np.argsort(self.album.rows[: self.album.inputs])]
+        return super().keep_mask[np.argsort(self.album.rows[: self.album.inputs])]
 
     @cached_property
     def pairs(self) -> ImagePairs:
         """Raises `OutputError` if there are more than `max_pairs`."""
-        pairs = self.search.pairs(self.settings.max_pairs)
-        if pairs is None:
-            raise too_many_pairs(self.settings.max_pairs, self.groups, "picture")
+        pairs = self._pairs(self.search.pairs, self.settings.max_pairs)
         return ImagePairs(self, pairs, views=self.views.plain)
-
-    def headline(self) -> str:
-        is_reference = self.album.is_reference
-        references = None if is_reference is None else int(is_reference.sum())
-        return headline(self.groups, self.album.inputs, references, "picture")
 
     @property
     def notes(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Reads the inputs a second time, for what `dedup` does not hold: texts and whole records."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,7 +28,7 @@ class Sources:
         for source in filter(None, [self.inputs, self.references]):
             for file in source.local_files():
                 with suppress(OSError):
-                    if os.path.samefile(file, path):  # noqa: PTH121
+                    if path.samefile(file):
                         return True
         return False
 

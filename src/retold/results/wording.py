@@ -2,20 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from datetime import date
-from typing import Any
-
-from retold.readers.dates import CONVENTION, FILE_CREATED
-from retold.readers.fields import find_column
+from collections.abc import Sequence
 
 # Control codes could drive a terminal, and direction overrides could reorder what follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MOST_NAMED = 3
-_MAIN_FIELDS = ("title", "author", "date", "url")
-_MOST_VALUES = 4
-_LONGEST_VALUE, _LONGEST_MAIN_VALUE = 80, 5000
-_TIME_OF_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\S*$")
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -35,19 +26,6 @@ def percent(share: float) -> str:
 def some_of(names: Sequence[str]) -> str:
     rest = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
-
-
-def described(metadata: Mapping[str, Any]) -> str:
-    """Title, author and date, and what other short values there is room for."""
-    first = [column for name in _MAIN_FIELDS if (column := find_column(metadata, name))]
-    values = [
-        shortened(_TIME_OF_DAY.sub("", str(value)), _LONGEST_VALUE)
-        for name in dict.fromkeys([*first, *metadata])
-        if name not in (FILE_CREATED, CONVENTION)  # without their names, these would mislead
-        and isinstance(value := metadata[name], str | int | float | date)
-        and 0 < len(str(value)) <= (_LONGEST_MAIN_VALUE if name in first else _LONGEST_VALUE)
-    ]
-    return " · ".join(values[:_MOST_VALUES])
 
 
 def shortened(text: str, most: int) -> str:

@@ -1,8 +1,8 @@
 """Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from operator import is_
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,6 +19,7 @@ Columns = Mapping[str, Sequence[Any]]
 _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u2029"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
@@ -32,6 +33,10 @@ class Table:
     def batches(self) -> Iterator[Columns]:
         raise NotImplementedError
 
+    def records(self) -> Iterator[list[Any]]:
+        """The batches, as rows that encode as JSON objects."""
+        return (records_of(self.schema, batch) for batch in self.batches())
+
     @property
     def formats(self) -> Sequence[str]:
         """The extensions that it can be written under."""
@@ -39,7 +44,15 @@ class Table:
 
     def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
         """`file` will be found at `path`."""
-        _WRITERS[extension](self.schema, self.batches(), file)
+        if extension == ".parquet":
+            _write_parquet(self.schema, self.batches(), file)
+        elif extension in _DELIMITERS:
+            _write_delimited(self.schema, self.batches(), file, _DELIMITERS[extension])
+        elif extension == ".json":
+            write_json_array((json_lines(batch).splitlines() for batch in self.records()), file)
+        else:
+            for batch in self.records():
+                file.write(json_lines(batch))
 
     def write_to_pipe(self, file: BinaryIO) -> None:
         self.write_as(Path(), ".jsonl", file)
@@ -62,15 +75,6 @@ def json_lines(records: Sequence[object]) -> bytes:
     return lines
 
 
-def write_json_lines(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
-    for lines in _as_json_lines(schema, batches):
-        file.write(lines)
-
-
-def write_json(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
-    write_json_array((lines.splitlines() for lines in _as_json_lines(schema, batches)), file)
-
-
 def write_json_array(
     batches: Iterable[Sequence[bytes]], file: BinaryIO, encoding: str = "utf-8"
 ) -> None:
@@ -82,7 +86,7 @@ def write_json_array(
     file.write(closing)
 
 
-def write_delimited(
+def _write_delimited(
     schema: Schema, batches: Iterable[Columns], file: BinaryIO, delimiter: str
 ) -> None:
     """By column, which is several times faster than the `csv` module on millions of pairs."""
@@ -92,7 +96,9 @@ def write_delimited(
         cells = [
             _number_cells(batch[name])
             if kind in (int, float, bool)
-            else _text_cells(delimiter, batch[name] if kind is str else [*map(joined, batch[name])])
+            else _text_cells(
+                delimiter, batch[name] if kind is str else [*map(_joined, batch[name])]
+            )
             for name, kind in schema.items()
         ]
         pieces = row * len(batch[next(iter(schema))])
@@ -101,22 +107,12 @@ def write_delimited(
         file.write("".join(pieces).encode())
 
 
-def write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
+def _write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:
     from pyarrow import parquet
 
     with parquet.ParquetWriter(file, to_arrow(schema, []).schema, compression="zstd") as writer:
         for batch in batches:
             writer.write_table(to_arrow(schema, [batch]))
-
-
-_WRITERS: dict[str, Callable[..., None]] = {
-    ".jsonl": write_json_lines,
-    ".ndjson": write_json_lines,
-    ".json": write_json,
-    ".csv": partial(write_delimited, delimiter=","),
-    ".tsv": partial(write_delimited, delimiter="\t"),
-    ".parquet": write_parquet,
-}
 
 
 def to_arrow(schema: Schema, batches: Iterable[Columns]) -> Any:
@@ -130,12 +126,8 @@ def to_arrow(schema: Schema, batches: Iterable[Columns]) -> Any:
     )
 
 
-def joined(values: Iterable[object]) -> str:
+def _joined(values: Iterable[object]) -> str:
     return "; ".join(map(str, values))
-
-
-def _as_json_lines(schema: Schema, batches: Iterable[Columns]) -> Iterator[bytes]:
-    return (json_lines(records_of(schema, batch)) for batch in batches)
 
 
 def _number_cells(values: Sequence[Any]) -> list[str]:

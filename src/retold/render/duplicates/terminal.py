@@ -4,9 +4,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from retold.render.duplicates.largest import largest_groups, opening
+from retold.render.metadata import described, opening
 from retold.results.duplicates import Duplicates
-from retold.results.wording import counted, described, printable, similarity_figure
+from retold.results.wording import counted, printable, similarity_figure
 
 _MOST_GROUPS = 10
 _MOST_MEMBERS = 4
@@ -14,21 +14,20 @@ _MOST_MEMBERS = 4
 
 def show_duplicates(result: Duplicates) -> None:
     console = Console()
-    corpus = result.sources.corpus
-    largest = largest_groups(result.groups, _MOST_GROUPS, _MOST_MEMBERS)
+    largest = result.largest(_MOST_GROUPS, _MOST_MEMBERS)
     keepers = result.sources.documents(group.keeper for group in largest)
-    role = "kept" if corpus.references is None else "reference"
+    role = "kept" if result.reference_count is None else "reference"
     for group in largest:
         table = Table.grid(padding=(0, 2), expand=True)
         table.add_column(justify="right", width=9)
         table.add_column(ratio=1, overflow="fold")
-        table.add_row(Text(role, "green"), Text(printable(corpus.ids[group.keeper]), "bold"))
+        table.add_row(Text(role, "green"), Text(printable(result.ids[group.keeper]), "bold"))
         keeper = keepers[group.keeper]
         for line in filter(None, [described(keeper.metadata), opening(keeper.text)]):
             table.add_row("", Text(printable(line), "dim", no_wrap=True, overflow="ellipsis"))
         for member, similarity in group.weakest:
             figure = Text(similarity_figure(similarity), "yellow")
-            table.add_row(figure, Text(printable(corpus.ids[member])))
+            table.add_row(figure, Text(printable(result.ids[member])))
         if rest := group.dropped - len(group.weakest):
             table.add_row("", Text(f"and {rest:,} more", "dim"))
         console.print(table, "")

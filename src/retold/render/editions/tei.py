@@ -1,17 +1,24 @@
 """Links and notes as TEI stand-off, and copies of the sources that carry the generated ids."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
+from retold.editions.collation import Collation
 from retold.editions.decisions import REJECTED, Entry, Subject
-from retold.editions.edition import Edition
-from retold.model.errors import OutputError
+from retold.editions.edition import Edition, digest_of
+from retold.editions.project import Project
+from retold.model.errors import OutputError, SettingsError
+from retold.readers.formats import extension_of
 from retold.results.editions import EditionLinks
 from retold.version import __version__
+from retold.writers.outputs import Output
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _START_TAG = re.compile(rb"""<[^\s/>]+(?:\s+[^\s=]+\s*=\s*(?:"[^"]*"|'[^']*'))*""")
@@ -32,6 +39,29 @@ _DOCUMENT = """<?xml version="1.0" encoding="UTF-8"?>
 {content}
 </TEI>
 """
+
+
+def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int, Output]:
+    """By side, for the editions that have generated ids."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot make a folder: {error.strerror}.") from None
+    stems = [_stem(edition.path) if edition.path else "text" for edition in collation.editions]
+    if stems[0].casefold() == stems[1].casefold():
+        stems = [f"{stems[0]}-a", f"{stems[1]}-b"]
+    copies = {}
+    for side, edition in enumerate(collation.editions):
+        if edition.has_generated_ids:
+            path = folder / f"{stems[side]}.xml"
+            data = _copy_with_ids(edition, project.markup("ab"[side]))
+            # Nobody named this file, and it may be somebody's work.
+            if path.is_file() and digest_of(path) != hashlib.sha256(data).hexdigest():
+                raise SettingsError(
+                    f"{path} would be overwritten. Remove it, or name another folder."
+                )
+            copies[side] = Output(path, partial(_write, data))
+    return copies
 
 
 def stand_off(result: EditionLinks, path: Path) -> str:
@@ -59,13 +89,10 @@ class _StandOff:
             f'<respStmt xml:id="{own}"><resp>Review</resp><name>{escape(name)}</name></respStmt>'
             for name, own in self._people.items()
         )
+        titles = a.title or a.name, b.title or b.name
         sources = (
-            _element(
-                "bibl",
-                {"n": side},
-                _element("ref", {"target": file}, escape(own.title or own.name)),
-            )
-            for side, file, own in zip("ab", self._files, (a, b), strict=True)
+            _element("bibl", {"n": side}, _element("ref", {"target": file}, escape(title)))
+            for side, file, title in zip("ab", self._files, titles, strict=True)
         )
         changes = "".join(f"\n{self._change(entry)}" for entry in self._entries)
         return _document(
@@ -73,7 +100,7 @@ class _StandOff:
             people="".join(f"\n{person}" for person in people),
             sources=_lines(sources),
             changes=changes and f"\n<revisionDesc>{changes}\n</revisionDesc>",
-            content=_element("standOff", {}, _lines(iter([links, *self._notes()]))),
+            content=_element("standOff", {}, _lines([links, *self._notes()])),
         )
 
     def _links(self) -> Iterator[str]:
@@ -119,7 +146,7 @@ class _StandOff:
         return _element("change", attributes, "noted" if entry.field == "note" else entry.value)
 
 
-def copy_with_ids(edition: Edition, markup: str | None) -> bytes:
+def _copy_with_ids(edition: Edition, markup: str | None) -> bytes:
     """In UTF-8. XML is otherwise as it was; anything else becomes a plain TEI text."""
     if markup is None:
         units = (_element("p", {"xml:id": unit.id}, escape(unit.text)) for unit in edition.units)
@@ -152,5 +179,13 @@ def _element(name: str, attributes: dict[str, str], content: str = "") -> str:
     return f"<{tag}>{content}</{name}>" if content else f"<{tag}/>"
 
 
-def _lines(elements: Iterator[str]) -> str:
+def _lines(elements: Iterable[str]) -> str:
     return "\n".join(["", *elements, ""])
+
+
+def _stem(path: Path) -> str:
+    return Path(path.stem if extension_of(path.name)[1] else path.name).stem
+
+
+def _write(data: bytes, extension: str, file: BinaryIO) -> None:
+    file.write(data)

@@ -1,6 +1,7 @@
-"""What the report and the review app draw: rows of units side by side, with their links."""
+"""The report on two editions, and what the review app draws: units side by side, with links."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -9,6 +10,9 @@ from retold.editions.collation import Collation, Row
 from retold.editions.decisions import Subject
 from retold.editions.links import PHRASE, UnitLink
 from retold.readers.markup.units import Inline
+from retold.render.editions.tei import stand_off
+from retold.render.pages import PLAIN, render
+from retold.results.editions import KINDS, EditionLinks
 
 
 class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
@@ -22,6 +26,15 @@ class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
     note_revision: int = 0
     hits: list[int] | None = None
     """Start and end of each place that a search found."""
+
+
+def editions_page(result: EditionLinks, path: Path) -> str:
+    views = Views(result.collation)
+    data = {"rows": list(map(views.row, result.collation.rows)), "overview": views.overview()}
+    return render("editions/report.html", run=result, data=data, kinds=KINDS)
+
+
+VIEWS = PLAIN._replace(files={".html": editions_page, ".xml": stand_off})
 
 
 class LinkView(msgspec.Struct, omit_defaults=True, gc=False):

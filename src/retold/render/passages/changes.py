@@ -24,9 +24,8 @@ class Marks(NamedTuple):
 
     def stretches(self, length: int) -> list[tuple[int, int, Kind]]:
         """The first `length` code points, end to end."""
-        marked: list[tuple[int, int, Kind]] = []
-        marked += [(start, end, "changed") for start, end in _ranges(self.changed)]
-        marked += [(start, end, "own") for start, end in _ranges(self.own)]
+        steps: dict[Kind, list[int]] = {"changed": self.changed, "own": self.own}
+        marked = [(start, end, kind) for kind in steps for start, end in _ranges(steps[kind])]
         stretches: list[tuple[int, int, Kind]] = []
         reached = 0
         for start, end, kind in sorted(each for each in marked if each[0] < length):
@@ -67,11 +66,8 @@ def excerpts(
 def _changed(words: SideWords) -> list[list[int]]:
     passage, firsts, stops = words.runs(~words.has_twin & ~words.own)
     first = words.bounds[passage]
-    starts, ends, origin = (
-        words.starts[first + firsts],
-        words.ends[first + stops - 1],
-        words.starts[first],
-    )
+    origin = words.starts[first]
+    starts, ends = words.starts[first + firsts], words.ends[first + stops - 1]
     return _steps(len(words.bounds) - 1, passage, starts - origin, ends - origin)
 
 

@@ -1,24 +1,102 @@
-"""The HTML report of an alignment: gathers its data, within a size that can be mailed."""
+"""An alignment in HTML: a report of a size that can be mailed, and a table for a notebook."""
 
+from collections import defaultdict
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records
+from retold.model.arrays import Floats, Int64s, Records
+from retold.model.spans import Spans, union
 from retold.passages.records import shorter_side
 from retold.passages.table import Passages
-from retold.render.pages import render
-from retold.render.passages.changes import marks_of
-from retold.render.passages.page_texts import CONTEXT_CHARACTERS, PageTexts, choose_texts
+from retold.render.metadata import described
+from retold.render.pages import PLAIN, render, script_data
+from retold.render.passages.changes import excerpts, marks_of
 from retold.results.alignment import PassageResult
-from retold.results.wording import counted, described, short_names
+from retold.results.wording import counted, percent, short_names
+from retold.writers.tables import records_of
 
 TEXT_BYTES = 14_000_000
 MOST_PASSAGES = 40_000
 MOST_CHANGES = 400_000
 MOST_UNMATCHED_DOCUMENTS = 2_000
+_CONTEXT_CHARACTERS = 160
+# The page does not fold a shorter gap, so its text must be there. As in pane.js.
+_SHORTEST_FOLD = 240
+_SAMPLES, _SAMPLE_CHARACTERS = 8, 250
+_NOTEBOOK_PASSAGES = 10
+_EXCERPT_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class _PageTexts:
+    rows: Int64s
+    """The passages that are shown, in their own order."""
+    parts: dict[int, list[tuple[int, str]]]
+    """By document, the stretches of text that are included, each with its offset."""
+    partial_documents: int
+    clipped_passages: int
+
+
+def _choose_texts(passages: Passages, ranked: Int64s, budget: int) -> _PageTexts:
+    """As many `ranked` passages as `budget` bytes allow; then whole texts, shortest first."""
+    document, records = passages.corpus.document, passages.take(ranked)
+    lengths, cost = np.zeros(len(passages.corpus.ids), np.int64), np.zeros(len(passages.corpus.ids))
+    for number in np.unique([records["a"], records["b"]]).tolist():
+        lengths[number] = len(document(number).text)
+        cost[number] = _bytes_a_character(document(number).text)
+    # No one side may take more than a quarter of the room.
+    longest = (budget / 4 / np.maximum(cost, 1)).astype(np.int64)
+
+    def spans_for(count: int) -> Spans:
+        return _with_context(records[:count], lengths, longest)
+
+    count = len(ranked)
+    while (used := _bytes_by_document(spans := spans_for(count), cost)).sum() > budget:
+        count = count * 9 // 10
+
+    # Whole texts are a luxury, and only get what is left of half the room.
+    shown = np.unique(spans.group)
+    extra = (lengths * cost - used)[shown]
+    cheapest = np.argsort(extra, kind="stable")
+    whole = shown[cheapest][np.cumsum(extra[cheapest]) <= max(budget / 2 - used.sum(), 0)]
+    spans = union(
+        np.concatenate([spans.group, whole]),
+        np.concatenate([spans.start, np.zeros_like(whole)]),
+        np.concatenate([spans.end, lengths[whole]]),
+    )
+    parts = defaultdict(list)
+    for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
+        parts[number].append((start, document(number).text[start:end]))
+
+    rows, chosen = np.sort(ranked[:count]), records[:count]
+    too_long = [np.diff(chosen[f"{s}_offsets"])[:, 0] > longest[chosen[s]] for s in "ab"]
+    return _PageTexts(rows, parts, len(shown) - len(whole), int(np.any(too_long, axis=0).sum()))
+
+
+def _with_context(passages: Records, lengths: Int64s, longest: Int64s) -> Spans:
+    documents = np.concatenate([passages["a"], passages["b"]])
+    starts, ends = np.concatenate([passages["a_offsets"], passages["b_offsets"]]).T
+    ends = np.minimum(ends, starts + longest[documents]) + _CONTEXT_CHARACTERS
+    starts = np.where(
+        starts < _CONTEXT_CHARACTERS + _SHORTEST_FOLD, 0, starts - _CONTEXT_CHARACTERS
+    )
+    spans = union(documents, starts, ends + _SHORTEST_FOLD)
+    length = lengths[spans.group]
+    return spans._replace(end=np.where(spans.end >= length, length, spans.end - _SHORTEST_FOLD))
+
+
+def _bytes_by_document(spans: Spans, cost: Floats) -> Floats:
+    return np.bincount(spans.group, spans.end - spans.start, len(cost)) * cost
+
+
+def _bytes_a_character(text: str) -> float:
+    starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS))
+    sample = "".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
+    return len(script_data(sample)) / len(sample)
 
 
 def align_page(result: PassageResult[Any], _: Path) -> str:
@@ -37,7 +115,7 @@ def align_page(result: PassageResult[Any], _: Path) -> str:
 def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, Any], list[str]]:
     """What model.js loads, and what had to be left out of it."""
     passages = result.passages
-    texts = choose_texts(passages, passages.most_telling(MOST_PASSAGES), text_bytes)
+    texts = _choose_texts(passages, passages.most_telling(MOST_PASSAGES), text_bytes)
     shown = passages.take(texts.rows)
     others = islice(
         (n for n in map(int, passages.documents) if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS
@@ -56,7 +134,7 @@ def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, An
     return data, _left_out(result, texts, len(pairs), len(documents), unmarked)
 
 
-def _documents(result: PassageResult[Any], numbers: Int64s, texts: PageTexts) -> dict[str, Any]:
+def _documents(result: PassageResult[Any], numbers: Int64s, texts: _PageTexts) -> dict[str, Any]:
     corpus = result.passages.corpus
     documents = list(map(corpus.document, numbers.tolist()))
     return {
@@ -132,22 +210,27 @@ def _changes(passages: Passages, rows: Records) -> tuple[dict[str, list[list[int
 
 
 def _left_out(
-    result: PassageResult[Any], texts: PageTexts, pairs: int, documents: int, unmarked: int
+    result: PassageResult[Any], texts: _PageTexts, pairs: int, documents: int, unmarked: int
 ) -> list[str]:
+    passages, context = result.passages, f"beyond {_CONTEXT_CHARACTERS} characters around passages"
     omissions = [
-        (
-            len(result.passages) - len(texts.rows),
-            "passage",
-            "{}: boilerplate first, then the shortest.",
-        ),
-        (result.passages.pair_count - pairs, "pair", "{} that had only such passages."),
-        (len(result.passages.documents) - documents, "document", "{} with no passage shown."),
-        (
-            texts.partial_documents,
-            "document",
-            f"The unmatched text of {{}}, beyond {CONTEXT_CHARACTERS} characters around passages.",
-        ),
+        (len(passages) - len(texts.rows), "passage", "{}: boilerplate first, then the shortest."),
+        (passages.pair_count - pairs, "pair", "{} that had only such passages."),
+        (len(passages.documents) - documents, "document", "{} with no passage shown."),
+        (texts.partial_documents, "document", f"The unmatched text of {{}}, {context}."),
         (texts.clipped_passages, "very long passage", "The later part of {}."),
         (unmarked, "passage", "The marks on changed words in {}."),
     ]
     return [line.format(counted(count, noun)) for count, noun, line in omissions if count]
+
+
+def notebook_view(result: PassageResult[Any]) -> str:
+    numbers = result.passages.most_telling(_NOTEBOOK_PASSAGES)
+    rows = records_of(result.schema, result.rows(numbers.tolist()))
+    sides = excerpts(result.passages, result.passages.take(numbers), _EXCERPT_CHARACTERS)
+    return render(
+        "align-notebook.html", run=result, percent=percent, rows=list(zip(rows, sides, strict=True))
+    )
+
+
+VIEWS = PLAIN._replace(notebook=notebook_view, files={".html": align_page})

@@ -10,9 +10,10 @@ from rich.text import Text
 
 from retold.model.arrays import Records
 from retold.passages.records import shorter_side
+from retold.render.metadata import described
 from retold.render.passages.changes import Excerpt, excerpts, marks_of
 from retold.results.alignment import PassageResult
-from retold.results.wording import counted, described, percent, printable
+from retold.results.wording import counted, percent, printable
 
 _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
@@ -28,9 +29,8 @@ def show_alignment(result: PassageResult[Any]) -> None:
     passages, best, shown = result.passages, result.shares.closest_pairs(_MOST_PAIRS), 0
     for pair in best:
         rows = passages.take(pair["first"] + np.arange(pair["passages"]))
-        longest = np.lexsort((-shorter_side(rows), rows["boilerplate"]))[
-            : _MOST_PASSAGES // len(best)
-        ]
+        ranked = np.lexsort((-shorter_side(rows), rows["boilerplate"]))
+        longest = ranked[: _MOST_PASSAGES // len(best)]
         shown += len(longest)
         console.print(_pair_table(result, pair, rows[np.sort(longest)]))
     if shown:
@@ -70,11 +70,8 @@ def _headed_table(result: PassageResult[Any], pair: Records, *leading: Column) -
     corpus = result.passages.corpus
     table = Table(*leading, box=None, expand=True, padding=(0, 2, 1, 0), header_style="")
     for side in "ab":
-        document, (words, boilerplate) = (
-            corpus.document(int(pair[side])),
-            pair[f"{side}_matched"].item(),
-        )
-        size = int(corpus.lengths[pair[side]])
+        document, size = corpus.document(int(pair[side])), int(corpus.lengths[pair[side]])
+        words, boilerplate = pair[f"{side}_matched"].item()
         share = f"{percent(words / size)} of {counted(size, result.token_name)} shared"
         if boilerplate:
             share += f", including {percent(boilerplate / size)} boilerplate"

@@ -9,9 +9,8 @@ from typing import Any
 from retold.pictures.album import Picture
 from retold.readers.document import UnreadableError
 from retold.readers.images import flattened, own_pixel_limit
-from retold.render.duplicates.largest import GroupSummary, largest_groups
-from retold.render.notebook import PLAIN
-from retold.render.pages import render
+from retold.render.pages import PLAIN, render
+from retold.results.groups import GroupSummary
 from retold.results.pictures import ImageDuplicates, listed
 from retold.results.wording import counted, short_names
 from retold.runtime.workers import Workers, usable_cores
@@ -22,7 +21,7 @@ _SIDE, _QUALITY = 200, 70
 
 def gallery(result: ImageDuplicates, path: Path) -> str:
     album, names, shown, room = result.album, short_names(result.ids), [], _MOST_PICTURES
-    for group in largest_groups(result.groups, _MOST_GROUPS, _MOST_MEMBERS):
+    for group in result.largest(_MOST_GROUPS, _MOST_MEMBERS):
         if (room := room - 1 - len(group.weakest)) >= 0:
             shown.append(group)
 

@@ -14,8 +14,7 @@ import numpy as np
 from retold.complaints.campaigns import Summary
 from retold.complaints.masking import MASK
 from retold.readers.mail.addresses import LINK, with_addresses_replaced
-from retold.render.notebook import PLAIN
-from retold.render.pages import render
+from retold.render.pages import PLAIN, render
 from retold.results.mail import Campaigns
 from retold.results.wording import printable, shortened
 
@@ -45,7 +44,7 @@ class Card(NamedTuple):
 
 
 def campaigns_page(result: Campaigns, path: Path) -> str:
-    times = np.array([f.time for own in result.summaries for f in own.members.values()] or [0])
+    times = np.array([time for each in result.summaries for time in _times(each)] or [0])
     # A few forged dates must not squeeze all others into one bar.
     start, end = np.quantile(times, [0.01, 0.99], method="nearest").tolist()
     edges = np.linspace(start, max(end, start + _BINS), _BINS + 1)
@@ -55,14 +54,8 @@ def campaigns_page(result: Campaigns, path: Path) -> str:
         return counts
 
     cards = [
-        Card(
-            own,
-            _title(own),
-            binned(f.time for f in own.members.values()),
-            _lists(own),
-            _pieces(own),
-        )
-        for own in result.summaries[:_MOST_CAMPAIGNS]
+        Card(each, _title(each), binned(_times(each)), _lists(each), _pieces(each))
+        for each in result.summaries[:_MOST_CAMPAIGNS]
     ]
     style = "%Y-%m-%d" if end - start > 4 * 86_400 else "%Y-%m-%d %H:%M"
     ticks = [datetime.fromtimestamp(edge, UTC).strftime(style) for edge in edges[:: _BINS // 2]]
@@ -82,6 +75,10 @@ def _cut_to_host(link: re.Match[str]) -> str:
 
 def _defanged(host: str) -> str:
     return host.replace(".", "[.]")
+
+
+def _times(summary: Summary) -> list[int]:
+    return [facts.time for facts in summary.members.values()]
 
 
 def _title(summary: Summary) -> str:

@@ -1,0 +1,139 @@
+"""The commands that belong to no group."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+import retold
+from retold.cli.flags import command, paths_argument
+from retold.model.errors import SettingsError
+from retold.model.problems import Message
+from retold.results.wording import counted
+from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
+
+if TYPE_CHECKING:
+    from retold.cli.invocation import Invocation
+
+
+@command("ALIGN", writes=REPORT_FORMATS)
+@paths_argument
+def align(call: Invocation, paths: Sequence[str]) -> None:
+    """Find the passages that documents share.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold align books -o report.html -o passages.jsonl
+    """
+    inputs = call.inputs(paths, read_once=True)
+    with call.progress():
+        result = retold.align(inputs, **call.options)
+    ending = None if len(result) else result.advice()
+    call.report(result, "passages.terminal:show_alignment", ending=ending, job=result.passages.job)
+
+
+@command("DEDUP", writes=REPORT_FORMATS)
+@paths_argument
+def dedup(call: Invocation, paths: Sequence[str]) -> None:
+    """Find near-duplicate documents, by their shingles of five words.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
+    """
+    keep = call.tables.get("keep")
+    inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
+    with call.progress():
+        result = retold.dedup(inputs, **call.options)
+    notes = []
+    if keep and result.intake.skipped:
+        skipped = counted(len(result.intake.skipped), "skipped record")
+        notes.append(f"{keep} also holds the {skipped}, not compared.")
+    ending = Message(call.written(), " ", "" if len(result) else result.advice())
+    call.report(result, "duplicates.terminal:show_duplicates", notes, ending, result.job)
+
+
+@command("IMAGES", writes=REPORT_FORMATS)
+@paths_argument
+def images(call: Invocation, paths: Sequence[str]) -> None:
+    """Find copies of pictures, also cropped, framed, mirrored or rotated. No file is changed.
+
+    Example: retold images photos -o gallery.html
+    """
+    inputs = call.inputs(paths, read_once=False)
+    with call.progress():
+        result = retold.dedup_images(inputs, **call.options)
+    call.report(result, only=("group", "id", "similarity", "differences", "width", "height"))
+
+
+@command("COMPARE", writes=REPORT_FORMATS)
+@click.argument("a")
+@click.argument("b")
+def compare(call: Invocation, a: str, b: str) -> None:
+    """Show what two texts share, and how much of each that is.
+
+    Example: retold compare essay.txt source.txt --method tiles -o pair.html
+    """
+    from retold.api.jobs import NOT_CONTAINED
+
+    least, as_texts = call.given["min_containment"] or 0, call.given["text"]
+    if not 0 <= least <= 1:
+        raise SettingsError(f"Cannot use min_containment = {least!r}. Give a share from 0 to 1.")
+    sides = [side if as_texts else call.files([side], read_once=True) for side in (a, b)]
+    call.find_other_inputs(read_once=True)
+    with call.progress():
+        result = retold.compare(sides[0], sides[1], **call.options)
+        call.write_files(result)
+    contained = result.containments[0] >= least
+    try:
+        call.write_standard_output(result, "passages.terminal:show_comparison")
+    except BrokenPipeError:
+        if contained:  # otherwise the answer "no" must outlive a reader that left early
+            raise
+    verdict = "" if contained else f"That is under --min-containment {least:g}. "
+    ending = Message(verdict, call.written(), " ", "" if len(result) else result.advice())
+    call.summarise(result.notes, result.headline(), ending)
+    sys.exit(0 if contained else NOT_CONTAINED)
+
+
+@command("CONFIG", "READ", writes=TABLE_FORMATS, file="READ_FILE")
+@paths_argument
+def read(call: Invocation, paths: Sequence[str]) -> None:
+    """Show the text of documents as retold sees it: the text that offsets refer to.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold read edition.xml essay.pdf -o texts.jsonl
+    """
+    from retold.readers.intake import Intake
+    from retold.results.documents import DocumentTable
+    from retold.results.notes import reading_notes
+
+    inputs = call.inputs(paths, read_once="output" not in call.given.values)
+    intake, lengths = Intake(), list[int]()
+
+    def documents() -> Iterator[retold.Document]:
+        """Only the first reading is counted, and warns."""
+        first = not lengths
+        for document in inputs.documents(intake if first else None):
+            lengths.extend([len(document.text)] * first)
+            yield document
+
+    table = DocumentTable(documents)
+    call.write_files(table)
+    call.write_standard_output(table, "terminal:show_documents")
+    headline = f"{counted(len(lengths), 'document')}, {counted(sum(lengths), 'character')}"
+    call.summarise(reading_notes(intake), headline, call.written())
+
+
+@command("SERVE", file="INDEX")
+@click.argument("folder", metavar="DIR", required=False)
+def serve(call: Invocation, folder: str | None) -> None:
+    """Serve an index to browsers and programs, until Ctrl-C.
+
+    Example: retold serve library.retold
+    """
+    retold.serve(folder, **call.options)

@@ -1,1 +1,0 @@
-"""Campaigns on a page and on a terminal."""

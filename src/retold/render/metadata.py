@@ -1,0 +1,34 @@
+"""A document in a line or two: its metadata, and its opening words."""
+
+import re
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+from retold.readers.dates import CONVENTION, FILE_CREATED
+from retold.readers.fields import find_column
+from retold.results.wording import shortened
+
+_MAIN_FIELDS = ("title", "author", "date", "url")
+_MOST_VALUES = 4
+_OPENING_CHARACTERS = 200
+_LONGEST_VALUE, _LONGEST_MAIN_VALUE = 80, 5000
+_TIME_OF_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\S*$")
+
+
+def described(metadata: Mapping[str, Any]) -> str:
+    """Title, author and date, and what other short values there is room for."""
+    first = [column for name in _MAIN_FIELDS if (column := find_column(metadata, name))]
+    values = [
+        shortened(_TIME_OF_DAY.sub("", str(value)), _LONGEST_VALUE)
+        for name in dict.fromkeys([*first, *metadata])
+        if name not in (FILE_CREATED, CONVENTION)  # without their names, these would mislead
+        and isinstance(value := metadata[name], str | int | float | date)
+        and 0 < len(str(value)) <= (_LONGEST_MAIN_VALUE if name in first else _LONGEST_VALUE)
+    ]
+    return " · ".join(values[:_MOST_VALUES])
+
+
+def opening(text: str) -> str:
+    words = " ".join(text[: 10 * _OPENING_CHARACTERS].split())
+    return words if len(words) <= _OPENING_CHARACTERS else words[:_OPENING_CHARACTERS] + "…"

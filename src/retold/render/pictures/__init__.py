@@ -1,1 +1,0 @@
-"""Groups of pictures as tables and as a gallery."""
