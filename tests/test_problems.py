@@ -10,8 +10,7 @@ import msgspec
 import pytest
 
 import retold
-from retold.cli.console import running
-from retold.cli.flags import in_flags
+from retold.cli.console import in_flags, running
 from retold.model import problems
 from retold.model.errors import DamagedError, InputError, LimitError, UnknownDocumentError
 from retold.model.problems import (

@@ -96,7 +96,7 @@ def test_text_options_apply():
         *(({"threshold": bad}, "above 0 and at most 1") for bad in (0, -1, 80, float("nan"))),
         ({"measure": "cosine"}, "jaccard, dice, containment"),
         ({"measure": "containment", "method": "minhash"}, "Use method='exact'"),
-        ({"transitive": True, "against": ["x"]}, "--transitive cannot apply"),
+        ({"transitive": True, "against": ["x"]}, "transitive=True cannot apply"),
         ({"treshold": 0.5}, "Did you mean 'threshold'"),
     ],
 )

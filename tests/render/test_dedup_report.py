@@ -33,7 +33,7 @@ def test_choosing_a_bar_shows_the_weakest_matches_that_reach_it(show, prose):
 
 def test_an_empty_report_says_what_to_loosen(show):
     expect(show(retold.dedup(["a", "b"])).locator(".notice")).to_contain_text(
-        "--threshold below 0.8"
+        "the setting threshold below 0.8"
     )
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import retold
 from retold.cli.flags import command
-from retold.model.errors import SettingsError
 from retold.model.option import without
 from retold.results.wording import printable
 
@@ -58,7 +57,7 @@ def _arguments(call: Invocation) -> dict[str, Any]:
     for side in ("haystack", "needle"):
         text, path = flags.pop(f"{side}direct", None), flags.pop(side, None)
         if text is None and path is None:
-            raise SettingsError(f"Give --{side}=FILE or --{side}direct=TEXT.")
+            raise retold.SettingsError(f"Give --{side}=FILE or --{side}direct=TEXT.")
         if text is None:
             text = only_document(path, str(path), ReadSettings(format="text")).text
             # Among characters, a line end is one token however it is saved; the last is none.

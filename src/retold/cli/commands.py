@@ -10,8 +10,6 @@ import click
 
 import retold
 from retold.cli.flags import command, paths_argument
-from retold.model.errors import SettingsError
-from retold.model.problems import Message
 from retold.results.wording import counted
 from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
 
@@ -31,7 +29,7 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
     inputs = call.inputs(paths, read_once=True)
     with call.progress():
         result = retold.align(inputs, **call.options)
-    ending = None if len(result) else result.advice()
+    ending = [] if len(result) else [result.advice()]
     call.report(result, "passages.terminal:show_alignment", ending=ending, job=result.passages.job)
 
 
@@ -52,7 +50,7 @@ def dedup(call: Invocation, paths: Sequence[str]) -> None:
     if keep and result.intake.skipped:
         skipped = counted(len(result.intake.skipped), "skipped record")
         notes.append(f"{keep} also holds the {skipped}, not compared.")
-    ending = Message(call.written(), " ", "" if len(result) else result.advice())
+    ending = call.written(), " ", "" if len(result) else result.advice()
     call.report(result, "duplicates.terminal:show_duplicates", notes, ending, result.job)
 
 
@@ -81,7 +79,9 @@ def compare(call: Invocation, a: str, b: str) -> None:
 
     least, as_texts = call.given["min_containment"] or 0, call.given["text"]
     if not 0 <= least <= 1:
-        raise SettingsError(f"Cannot use min_containment = {least!r}. Give a share from 0 to 1.")
+        raise retold.SettingsError(
+            f"Cannot use min_containment = {least!r}. Give a share from 0 to 1."
+        )
     sides = [side if as_texts else call.files([side], read_once=True) for side in (a, b)]
     call.find_other_inputs(read_once=True)
     with call.progress():
@@ -94,8 +94,8 @@ def compare(call: Invocation, a: str, b: str) -> None:
         if contained:  # otherwise the answer "no" must outlive a reader that left early
             raise
     verdict = "" if contained else f"That is under --min-containment {least:g}. "
-    ending = Message(verdict, call.written(), " ", "" if len(result) else result.advice())
-    call.summarise(result.notes, result.headline(), ending)
+    ending = verdict, call.written(), " ", "" if len(result) else result.advice()
+    call.summarise(result.notes, result.headline(), *ending)
     sys.exit(0 if contained else NOT_CONTAINED)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,9 +10,8 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING
 
-from retold.cli.flags import in_flags
 from retold.model.errors import RetoldError, SettingsError
-from retold.model.problems import Message, worded
+from retold.model.problems import Command, Message, Option, worded
 from retold.results.wording import printable
 from retold.runtime.exiting import exit_at_once
 from retold.runtime.progress import watched_by
@@ -27,6 +27,17 @@ def _console() -> "Console":
     from rich.console import Console
 
     return Console(stderr=True)
+
+
+def in_flags(named: Option | Command) -> str:
+    if isinstance(named, Command):
+        return f"`retold {named.name}`"
+    if named.name == "output":
+        return "-o"
+    if named.value is False:  # no flag turns an option off, but a settings file can
+        return f"{named.name} = false"
+    flag, is_bare = "--" + named.name.replace("_", "-"), named.value is None or named.value is True
+    return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
 
 
 def say(message: str, style: str = "") -> None:
@@ -48,17 +59,17 @@ class _Messages(logging.Handler):
 
 
 @contextmanager
-def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
+def running() -> Iterator[Callable[..., None]]:
     """Shows a command's warnings, and turns its errors into a line and an exit status.
 
     Gives the function that writes the closing summary.
     """
     started = time.perf_counter()
 
-    def summarise(notes: Iterable[str], headline: str, ending: str) -> None:
+    def summarise(notes: Iterable[str], headline: str, *ending: str) -> None:
         for note in notes:
             say(note, "dim")
-        say(Message(headline, f" ({time.perf_counter() - started:.1f} s). ", ending), "bold")
+        say(Message(headline, f" ({time.perf_counter() - started:.1f} s). ", *ending), "bold")
 
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)

@@ -31,7 +31,7 @@ def link(call: Invocation, a: str, b: str) -> None:
         result = retold.link_editions(*sides, **call.options)
     project = call.given["project"]
     ending = f"{call.written()} Next: retold editions review {project}".strip()
-    call.report(result, _VIEW, _unresolved(result, call), ending if project else None)
+    call.report(result, _VIEW, _unresolved(result, call), [ending] if project else [])
 
 
 @command("REVIEW")

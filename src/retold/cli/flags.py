@@ -1,7 +1,7 @@
 """Makes commands, with a flag for each option of their job."""
 
-import shlex
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, wraps
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from retold.model import problems
 from retold.model.option import OptionSpec, Table
 from retold.model.urls import redacted
 
@@ -108,19 +107,12 @@ def command(
     return declare
 
 
-def in_flags(named: problems.Option | problems.Command) -> str:
-    if isinstance(named, problems.Command):
-        return f"`retold {named.name}`"
-    if named.name == "output":
-        return "-o"
-    if named.value is False:  # no flag turns an option off, but a settings file can
-        return f"{named.name} = false"
-    flag, is_bare = "--" + named.name.replace("_", "-"), named.value is None or named.value is True
-    return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
-
-
 def _flag(name: str, option: OptionSpec) -> click.Option:
     """Its default is None, so that a settings file can fill it."""
+    from retold.cli.console import in_flags
+    from retold.model.problems import worded
+
+    option = replace(option, help=worded(option.help, in_flags))
     is_repeatable = option.is_names or option.form in ("paths", "inputs")
     kind = option.plain_kind if option.plain_kind in (bool, int, float) else str
 
@@ -134,6 +126,6 @@ def _flag(name: str, option: OptionSpec) -> click.Option:
         default=None,
         multiple=is_repeatable,
         metavar=option.placeholder or None,
-        help=problems.worded(option.explanation, in_flags) + " Repeatable." * is_repeatable,
+        help=option.explanation + " Repeatable." * is_repeatable,
         callback=given_or_none,
     )

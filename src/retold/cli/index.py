@@ -54,7 +54,7 @@ def query(call: Invocation, arguments: Sequence[str]) -> None:
     inputs = call.inputs(paths, read_once=True)
     with call.progress():
         result = _open(folder, call).query(inputs, **call.options)
-    ending = None if len(result) else result.advice()
+    ending = [] if len(result) else [result.advice()]
     call.report(result, "passages.terminal:show_alignment", ending=ending)
 
 
@@ -108,7 +108,7 @@ def rebuild(call: Invocation, folder: str | None) -> None:
     index = _open(folder, call)
     with call.progress():
         index.rebuild()
-    call.summarise([], f"{counted(len(index), 'document')} indexed afresh", "")
+    call.summarise([], f"{counted(len(index), 'document')} indexed afresh")
 
 
 @click.group(cls=Commands, commands=[add, query, similar, remove, list_documents, check, rebuild])

@@ -50,7 +50,7 @@ class Invocation:
         table: OptionTable,
         shared: OptionTable,
         formats: Sequence[str],
-        summarise: Callable[[Iterable[str], str, str], None],
+        summarise: Callable[..., None],
     ) -> None:
         """`shared` is what the settings file may hold besides, and `formats` what -o takes."""
         self.summarise, self._table, self._found = summarise, table, dict[str, Files]()
@@ -122,7 +122,7 @@ class Invocation:
         result: "Result[Any]",
         view: str = "terminal:show_table",
         notes: Sequence[str] = (),
-        ending: str | None = None,
+        ending: Sequence[str] = (),
         job: "Job | None" = None,
         **options: Any,
     ) -> None:
@@ -137,7 +137,7 @@ class Invocation:
             notes, headline = [*result.notes, *notes], result.headline()
         if job:
             job.close()
-        self.summarise(notes, headline, self.written() if ending is None else ending)
+        self.summarise(notes, headline, *(ending or [self.written()]))
 
     def written(self) -> str:
         files = [*self.reports, *self.tables.values()]

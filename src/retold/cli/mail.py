@@ -11,7 +11,6 @@ import click
 
 import retold
 from retold.cli.flags import Commands, command, paths_argument
-from retold.model.errors import InputError
 from retold.model.option import without
 from retold.results.wording import counted, printable
 from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
@@ -128,4 +127,4 @@ def _options(call: Invocation) -> dict[str, Any]:
 def _fail_if_named(skipped: dict[str, str], paths: Sequence[str]) -> None:
     """A file that was named must be readable. The others have been dealt with by now."""
     for name in skipped.keys() & {str(Path(path)) for path in paths}:
-        raise InputError(f"{name}: ", skipped[name], ".")
+        raise retold.InputError(f"{name}: ", skipped[name], ".")

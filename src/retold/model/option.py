@@ -10,8 +10,6 @@ from dataclasses import dataclass, replace
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
-from retold.model.problems import Message
-
 Form = Literal["value", "value or file", "path", "paths", "place", "inputs"]
 """What a string stands for in a flag or a settings file. A place is a path or a URL, and inputs
 are several of these."""
@@ -65,11 +63,11 @@ class OptionSpec:
         unnamed = any(choice not in self.help + self.placeholder for choice in self.choices)
         choices = f" One of {', '.join(self.choices)}." if unnamed else ""
         if self.default is False or self.default in (None, "", (), {}):
-            return Message(self.help, choices)
+            return self.help + choices
         values = self.default if isinstance(self.default, tuple) else [self.default]
         shown = (f"{value:,}" if type(value) is int and value > 9999 else value for value in values)
         default = " and ".join(map(str, shown))
-        return Message(self.help, f"{choices} Default: {default}{'.' * default[-1].isalnum()}")
+        return f"{self.help}{choices} Default: {default}{'.' * default[-1].isalnum()}"
 
 
 Table: TypeAlias = dict[str, OptionSpec]
