@@ -31,9 +31,9 @@ from retold.results.index import Addition, Entry
 
 if TYPE_CHECKING:
     from retold.options import typed
-    from retold.results.alignment import QueryAlignment
     from retold.results.base import Listing
     from retold.results.groups import Pair
+    from retold.results.query import QueryAlignment
 
 Ids = str | Iterable[str]
 
@@ -119,7 +119,7 @@ class Index:
         from retold.passages.corpus import Indexed, read_corpus
         from retold.passages.pipeline import find_passages
         from retold.render.passages.page import VIEWS
-        from retold.results.alignment import QueryAlignment
+        from retold.results.query import QueryAlignment
         from retold.runtime.job import Job
 
         own = index_options.of_call(options, jobs.INDEX_QUERY, "query")

@@ -13,9 +13,10 @@ from retold.index import upgrading
 from retold.index.folder import Folder
 from retold.model.document import Document
 from retold.render.passages.page import page_data
-from retold.results.alignment import PassageResult, QueryAlignment
+from retold.results.alignment import PassageResult
 from retold.results.comparison import Comparison
 from retold.results.index import Entry
+from retold.results.query import QueryAlignment
 from retold.web import messages
 from retold.web.terms import encoded
 from retold.writers.tables import records_of
