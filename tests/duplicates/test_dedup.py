@@ -56,7 +56,7 @@ def test_200_000_copies_form_one_group_but_their_pairs_are_refused(prose, ending
     text = f"{prose(25)} {ending}"
     result = retold.dedup([text.format(n) for n in range(200_000)], transitive=transitive)
     assert (len(result), result[-1].group, result[-1].duplicate_of) == (200_000, 1, "0")
-    with pytest.raises(retold.OutputError, match=r"over 10,000,000 pairs.*--max-pairs"):
+    with pytest.raises(retold.OutputError, match=r"over 10,000,000 pairs.*max_pairs="):
         len(result.pairs)
 
 
@@ -95,8 +95,8 @@ def test_text_options_apply():
     [
         *(({"threshold": bad}, "above 0 and at most 1") for bad in (0, -1, 80, float("nan"))),
         ({"measure": "cosine"}, "jaccard, dice, containment"),
-        ({"measure": "containment", "method": "minhash"}, "Use --method exact"),
-        ({"transitive": True, "against": ["x"]}, "--transitive cannot apply"),
+        ({"measure": "containment", "method": "minhash"}, "Use method='exact'"),
+        ({"transitive": True, "against": ["x"]}, "transitive=True cannot apply"),
         ({"treshold": 0.5}, "Did you mean 'threshold'"),
     ],
 )

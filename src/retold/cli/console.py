@@ -32,8 +32,11 @@ def _console() -> "Console":
 def in_flags(named: Option | Command) -> str:
     if isinstance(named, Command):
         return f"`retold {named.name}`"
-    flag = f"--{'no-' * (named.value is False)}{named.name.replace('_', '-')}"
-    is_bare = named.value is None or isinstance(named.value, bool)
+    if named.name == "output":
+        return "-o"
+    if named.value is False:  # no flag turns an option off, but a settings file can
+        return f"{named.name} = false"
+    flag, is_bare = "--" + named.name.replace("_", "-"), named.value is None or named.value is True
     return flag if is_bare else f"{flag} {shlex.quote(str(named.value))}"
 
 
@@ -56,17 +59,17 @@ class _Messages(logging.Handler):
 
 
 @contextmanager
-def running() -> Iterator[Callable[[Iterable[str], str, str], None]]:
+def running() -> Iterator[Callable[..., None]]:
     """Shows a command's warnings, and turns its errors into a line and an exit status.
 
     Gives the function that writes the closing summary.
     """
     started = time.perf_counter()
 
-    def summarise(notes: Iterable[str], headline: str, ending: str) -> None:
+    def summarise(notes: Iterable[str], headline: str, *ending: str) -> None:
         for note in notes:
             say(note, "dim")
-        say(Message(headline, f" ({time.perf_counter() - started:.1f} s). ", ending), "bold")
+        say(Message(headline, f" ({time.perf_counter() - started:.1f} s). ", *ending), "bold")
 
     log, handler = logging.getLogger("retold"), _Messages()
     log.setLevel(logging.INFO)

@@ -1,6 +1,7 @@
 """Makes commands, with a flag for each option of their job."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, wraps
 from importlib import import_module
 from pathlib import Path
@@ -108,6 +109,10 @@ def command(
 
 def _flag(name: str, option: OptionSpec) -> click.Option:
     """Its default is None, so that a settings file can fill it."""
+    from retold.cli.console import in_flags
+    from retold.model.problems import worded
+
+    option = replace(option, help=worded(option.help, in_flags))
     is_repeatable = option.is_names or option.form in ("paths", "inputs")
     kind = option.plain_kind if option.plain_kind in (bool, int, float) else str
 

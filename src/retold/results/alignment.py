@@ -17,13 +17,7 @@ from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
 from retold.passages.table import Passages
 from retold.results.base import Listing, Result, Row
-from retold.results.notes import (
-    changed_settings,
-    date_notes,
-    reading_notes,
-    swapped_letter_notes,
-    try_one_of,
-)
+from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
 from retold.results.wording import counted, some_of
 from retold.text.lookalikes import disguised_words
 from retold.text.settings import TextSettings
@@ -187,24 +181,22 @@ class PassageResult(Result[Row]):
         wordless = [corpus.ids[number] for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         notes += date_notes(*self.passages.date_doubts)
-        notes += swapped_letter_notes(self._disguised())
+        if disguised := self._disguised():
+            notes.append(
+                "Letters were swapped for look-alikes from another script in "
+                f"{counted(len(disguised), 'document')}: {some_of(disguised)}. "
+                "They were matched as the letters that they imitate."
+            )
         if len(self.duplicates):
             names = [f"{pair.a} = {pair.b}" for pair in self.duplicates]
-            notes.append(
-                Message(
-                    f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning "
-                    f"them: {some_of(names)}.",
-                    advice(" ", Option("check_overmatch", False), " aligns them."),
-                )
-            )
+            note = f"Flagged {counted(len(names), 'pair')} as duplicates instead of aligning them"
+            listing = " ", Option("duplicates"), " lists them; "
+            steps = advice(*listing, Option("check_overmatch", False), " aligns them.")
+            notes.append(Message(f"{note}: {some_of(names)}.", steps))
         if capped := self.passages.capped_shingles:
-            notes.append(
-                Message(
-                    f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: "
-                    "each copy is linked to its closest, not to all.",
-                    advice(" ", Option("max_copies"), " raises the limit."),
-                )
-            )
+            note = f"{counted(capped, 'shingle')} with over {self.settings.max_copies} copies: "
+            step = advice(" ", Option("max_copies"), " raises the limit.")
+            notes.append(Message(note, "each copy is linked to its closest, not to all.", step))
         return notes
 
     def _disguised(self) -> list[str]:
@@ -254,7 +246,5 @@ class Alignment(PassageResult[Passage]):
     listed_pairs: int | None
 
     def settings_used(self) -> dict[str, Any]:
-        listed = (
-            {} if self.listed_pairs is None else {"only_pairs": counted(self.listed_pairs, "pair")}
-        )
-        return super().settings_used() | listed
+        used, listed = super().settings_used(), self.listed_pairs
+        return used if listed is None else used | {"only_pairs": counted(listed, "pair")}

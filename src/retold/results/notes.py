@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from retold.model.problems import Message, advice
+from retold.model.problems import Message, Option, advice
 from retold.readers.intake import Intake
 from retold.results.wording import counted, shortened, some_of
 from retold.text.settings import TextSettings
@@ -17,17 +17,14 @@ _LONGEST_DATE = 40
 def reading_notes(
     intake: Intake, wordless: Sequence[str] = (), settings: TextSettings | None = None
 ) -> list[str]:
-    notes = []
-    if skipped := intake.skipped:
+    notes: list[str] = []
+    if skipped := [entry.place for entry in intake.skipped]:
+        note = f"Skipped {counted(len(skipped), 'unreadable input')}: {some_of(skipped)}."
+        notes.append(Message(note, advice(" ", Option("strict", True), " makes that an error.")))
+    if decoded := [f"{entry.place} ({entry.encoding})" for entry in intake.decoded]:
+        note = f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
         notes.append(
-            f"Skipped {counted(len(skipped), 'unreadable input')}: "
-            f"{some_of([entry.place for entry in skipped])}. --strict makes that an error."
-        )
-    if decoded := intake.decoded:
-        notes.append(
-            f"Guessed the encoding of {counted(len(decoded), 'file')} not in Unicode: "
-            f"{some_of([f'{entry.place} ({entry.encoding})' for entry in decoded])}. "
-            "--encoding sets it."
+            Message(note, some_of(decoded), ".", advice(" ", Option("encoding"), " sets it."))
         )
     notes += map(str, intake.notices[:_MOST_NOTICES])
     if (rest := len(intake.notices) - _MOST_NOTICES) > 0:
@@ -68,16 +65,6 @@ def date_notes(
             f"the order depends on the rest: {some_of(named(vague))}. Write dates as YYYY-MM-DD."
         )
     return notes
-
-
-def swapped_letter_notes(documents: Sequence[str]) -> list[str]:
-    if not documents:
-        return []
-    return [
-        f"Letters were swapped for look-alikes from another script in "
-        f"{counted(len(documents), 'document')}: {some_of(documents)}. "
-        "They were matched as the letters that they imitate."
-    ]
 
 
 def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:

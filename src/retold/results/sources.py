@@ -1,6 +1,5 @@
 """Reads the inputs a second time, for what `dedup` does not hold: texts and whole records."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from retold.duplicates.corpus import Corpus
 from retold.model.arrays import Flags
 from retold.model.document import Document
 from retold.model.errors import InputError
+from retold.model.problems import Option
 from retold.readers.collection import Documents
 from retold.readers.document import Skipped
 from retold.readers.rows import Rows
@@ -28,7 +28,7 @@ class Sources:
         for source in filter(None, [self.inputs, self.references]):
             for file in source.local_files():
                 with suppress(OSError):
-                    if os.path.samefile(file, path):  # noqa: PTH121
+                    if path.samefile(file):
                         return True
         return False
 
@@ -71,7 +71,9 @@ class Sources:
                     part, [n for n, r in readings if isinstance(r, Skipped) or is_kept(r)]
                 )
             elif isinstance(part, Skipped):
-                raise InputError(f"{part} --keep would lose it. Mend it, or name the other files.")
+                raise InputError(
+                    part, " ", Option("keep"), " would lose it. Mend it, or name the other files."
+                )
             elif isinstance(part, Document) and is_kept(part):
                 whole.append({"id": part.id, "text": part.text, **part.metadata})
         if whole:
