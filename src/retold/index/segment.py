@@ -194,6 +194,9 @@ class Segment:
             ("", each) for each in metadata_in(self.packed_records.between(0, bounds[-1]), bounds)
         )
 
+    def lazy_documents(self, numbers: list[int]) -> Iterator[Document]:
+        return map(self.lazy_document, numbers)
+
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""
         start, stop = self.record_bounds[number : number + 2].tolist()

@@ -30,11 +30,10 @@ def chronological_order(
     """
     starts, ends = np.full((2, len(documents)), np.inf)
     ambiguous, unreadable, names = {}, [], []
-    for place, number in enumerate(documents.tolist()):
-        document = corpus.document(number)
+    for place, document in enumerate(corpus.segments.documents(documents)):
         names.append(f"{_natural(document.id)}\0{document.id}")
         if is_ambiguous(meanings := meanings_in(document.metadata)):
-            ambiguous[number] = meanings
+            ambiguous[documents.item(place)] = meanings
         elif meanings:
             starts[place] = start = next(iter(meanings.values()))
             ends[place] = end_of_doubt(written_date(document.metadata), start)

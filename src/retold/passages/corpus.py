@@ -96,7 +96,7 @@ class Corpus:
         first, count = self.inputs.stop, sum(len(member.numbers) for member in members)
         series = np.arange(count, dtype=np.uint64)
         if series_field:
-            documents = (m.segment.lazy_document(int(n)) for m in members for n in m.numbers)
+            documents = SegmentList(members).documents(np.arange(count))
             series = _series_of(documents, series_field)
         before, held = int(self.segments.bounds.searchsorted(first)) or 1, self.segments.members
         segments = SegmentList([*held[:before], *members, *held[before:]])

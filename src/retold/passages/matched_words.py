@@ -99,8 +99,10 @@ def _twinned_letters(
 def _letters(corpus: Corpus, documents: Int32s, words: SideWords) -> Int32s:
     """From the texts, since a store keeps only the hashes of words."""
     starts, ends = words.starts[words.bounds[:-1]], words.ends[words.bounds[1:] - 1]
-    places = zip(documents.tolist(), starts.tolist(), ends.tolist(), strict=True)
-    joined = "".join(corpus.document(number).text[start:end] for number, start, end in places)
+    order, texts = np.argsort(documents), [""] * len(documents)
+    for row, document in zip(order, corpus.segments.documents(documents[order]), strict=True):
+        texts[row] = document.text[starts[row] : ends[row]]
+    joined = "".join(texts)
     # U+0130 is the one capital whose lower case is longer.
     codes = code_points(joined.replace("İ", "i").lower())
     shift = (bounds_of(ends - starts)[:-1] - starts).repeat(np.diff(words.bounds))

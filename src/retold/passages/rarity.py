@@ -28,7 +28,7 @@ _NEAR, _USUAL_CLUSTERING = 32, 1.5
 _LEAST_LANGUAGE_WORDS = 8_000_000
 _BUCKET_BITS = 10
 _COUNT = np.dtype([("hash", "u8"), ("count", "u4"), ("number", "i4")])
-_BYTES_A_COUNT, _LEAST_COUNTS = 100, 100_000
+_BYTES_A_COUNT, _LEAST_COUNTS = 80, 1_000_000
 
 
 class Rarity(NamedTuple):

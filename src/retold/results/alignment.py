@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from retold.classic.pair import PAIR_WORDS
-from retold.model.arrays import Records, partition
+from retold.model.arrays import Integers, Records, partition
+from retold.model.document import Document
 from retold.model.problems import Message, Option, advice
 from retold.model.spans import union
 from retold.passages.presets import preset_for
@@ -118,25 +119,23 @@ class PassageResult(Result[Row]):
         for side in "ab":
             # Stored texts are quickest to read in their own order.
             order = np.argsort(chosen[side], kind="stable")
-            rows = map(
-                self._side, chosen[side][order].tolist(), chosen[f"{side}_offsets"][order].tolist()
-            )
-            values = list(map(list(rows).__getitem__, np.argsort(order).tolist()))
-            for n, suffix in enumerate(
-                ["", "_start", "_end", "_text", "_locator", "_before", "_after"]
-            ):
-                columns[side + suffix] = [row[n] for row in values]
+            places = np.argsort(order).tolist()
+            for suffix, values in self._side(chosen[side][order], chosen[f"{side}_offsets"][order]):
+                columns[side + suffix] = list(map(values.__getitem__, places))
         return {name: columns[name] for name in self.schema}
 
-    def _side(self, number: int, offsets: list[int]) -> tuple[object, ...]:
-        document, (start, end) = self.passages.corpus.segments.document(number), offsets
-        text, context = document.text, self.settings.context
-        around = (
-            (text[max(start - context, 0) : start], text[end : end + context])
-            if context
-            else ("", "")
-        )
-        return document.id, start, end, text[start:end], document.locate(start), *around
+    def _side(self, numbers: Integers, offsets: Integers) -> Iterator[tuple[str, list[Any]]]:
+        """Its columns, each by the end of its name."""
+        documents = list(self.passages.corpus.segments.documents(numbers))
+        (starts, ends), context = offsets.T.tolist(), self.settings.context
+        rows = list(zip(documents, starts, ends, strict=True))
+        yield from [("", [each.id for each in documents]), ("_start", starts), ("_end", ends)]
+        yield "_text", [each.text[start:end] for each, start, end in rows]
+        if self.passages.has_locators:
+            yield "_locator", list(map(Document.locate, documents, starts))
+        if context:
+            yield "_before", [each.text[max(start - context, 0) : start] for each, start, _ in rows]
+            yield "_after", [each.text[end : end + context] for each, _, end in rows]
 
     @cached_property
     def shares(self) -> Shares:
@@ -207,12 +206,17 @@ class PassageResult(Result[Row]):
         for batch in self.passages.batches():
             offsets = np.concatenate([batch["a_offsets"], batch["b_offsets"]])
             spans = union(sides_of(batch).group, *offsets.T)
-            for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
-                if room < 0:
-                    return [corpus.ids[number] for number in sorted(found)]
-                if number not in found and disguised_words(corpus.document(number).text[start:end]):
+            sizes = np.cumsum(spans.end - spans.start + _CHARACTERS_A_READ)
+            spans, room = (
+                spans.only(sizes - (spans.end - spans.start) <= room),
+                room - sizes[-1:].sum(),
+            )
+            texts = (each.text for each in corpus.segments.documents(spans.group))
+            for text, number, start, end in zip(texts, *(x.tolist() for x in spans), strict=True):
+                if number not in found and disguised_words(text[start:end]):
                     found.add(number)
-                room -= end - start + _CHARACTERS_A_READ
+            if room < 0:
+                break
         return [corpus.ids[number] for number in sorted(found)]
 
     def settings_used(self) -> dict[str, Any]:

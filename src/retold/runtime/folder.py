@@ -17,10 +17,13 @@ from retold.model.errors import OutputError
 from retold.model.problems import Option
 from retold.model.urls import public_name, redacted
 from retold.runtime.parts import Contents, FilePart, Part, write_part
+from retold.runtime.workers import Workers
 from retold.version import __version__
 
 _OWN_FILE = re.compile(r"([a-z]+(?:-[a-z\d]+)*)\.(part|[\da-f]{12}\.draft)")
 _SWEEPS = 3
+_DELETING = Workers(4)
+"""Freeing a large file takes the system a while."""
 LOCK = "lock"
 
 
@@ -77,8 +80,7 @@ class Folder:
         return {found[1] for found in self._own_files() if found[2] == "part"}
 
     def discard(self, names: Iterable[str]) -> None:
-        for name in names:
-            self.write(name, {})
+        _DELETING.map(lambda name: self.write(name, {}), names)
 
     def delete_drafts(self) -> None:
         for found in self._own_files():

@@ -48,8 +48,8 @@ class Segment(Protocol):
     def offsets(self, starts: Int64s, stops: Int64s) -> Int32s:
         """For the tokens of these ranges, end to end: rows of a start and an end in code points."""
 
-    def lazy_document(self, number: int) -> Document:
-        """Its text may be one that can only be measured and sliced."""
+    def lazy_documents(self, numbers: list[int]) -> Iterator[Document]:
+        """A text may be one that can only be measured and sliced."""
 
     def records(self) -> Iterator[Record]: ...
 

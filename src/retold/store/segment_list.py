@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain, islice, pairwise
+from functools import cached_property
+from itertools import chain, islice, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +23,6 @@ from retold.model.spans import Spans
 from retold.readers.date_columns import Record
 from retold.store.segment import Segment
 from retold.store.symbols import Unit
-
-_REMEMBERED_DOCUMENTS = 2_000
 
 
 class Member(NamedTuple):
@@ -57,16 +55,22 @@ class SegmentList:
         """Member m has the documents from `bounds[m]` to `bounds[m + 1]`."""
         return bounds_of([len(member.numbers) for member in self.members])
 
-    @cached_property
-    def document(self) -> Callable[[int], Document]:
-        """By number. Its text may be one that can only be measured and sliced."""
+    def document(self, number: int) -> Document:
+        """Its text may be one that can only be measured and sliced."""
+        member = bisect_right(self.bounds.data, number) - 1
+        segment, numbers = self.members[member]
+        return next(segment.lazy_documents([int(numbers[number - self.bounds.item(member)])]))
 
-        def read(number: int) -> Document:
-            member = bisect_right(self.bounds.data, number) - 1
-            segment, numbers = self.members[member]
-            return segment.lazy_document(int(numbers[number - self.bounds.item(member)]))
-
-        return lru_cache(_REMEMBERED_DOCUMENTS)(read)
+    def documents(self, ascending: Integers) -> Iterator[Document]:
+        """Likewise. A number may come many times."""
+        distinct, counts = np.unique(ascending, return_counts=True)
+        read = (
+            self.members[member].segment.lazy_documents(
+                self.members[member].numbers_at(distinct[rows] - self.bounds[member]).tolist()
+            )
+            for member, rows in self._by_member(distinct)
+        )
+        return chain.from_iterable(map(repeat, chain.from_iterable(read), counts.tolist()))
 
     def lengths(self, unit: Unit) -> Int64s:
         return np.concatenate([member.lengths(unit) for member in self.members])

@@ -89,12 +89,10 @@ class WorkSegment:
         firsts, lengths = (self.part.ranges(name, starts, stops) for name in ("starts", "lengths"))
         return np.column_stack([firsts, firsts + lengths.astype(np.int32)])
 
-    def lazy_document(self, number: int) -> Document:
-        if "documents" in (part := self.part):
-            return part.value("documents", _Documents).documents[number]
-        assert isinstance(part, FilePart)
-        record, text = _mapped(part).bounds[number : number + 2].T.tolist()
-        return lazy_document(str(_mapped(part).records(*record), "utf-8"), _Pages(part), *text)
+    def lazy_documents(self, numbers: list[int]) -> Iterator[Document]:
+        if not isinstance(part := self.part, FilePart):
+            return map(part.value("documents", _Documents).documents.__getitem__, numbers)
+        return (_stored_document(part, number) for number in numbers)
 
     def records(self) -> Iterator[Record]:
         if "documents" in (part := self.part):
@@ -140,6 +138,11 @@ class _Mapped(NamedTuple):
 def _mapped(part: FilePart) -> _Mapped:
     slicers = part.slicer("records"), part.slicer("text")
     return _Mapped(part["document bounds"], part["pages"].data, *slicers)
+
+
+def _stored_document(part: FilePart, number: int) -> Document:
+    record, text = _mapped(part).bounds[number : number + 2].T.tolist()
+    return lazy_document(str(_mapped(part).records(*record), "utf-8"), _Pages(part), *text)
 
 
 class _Pages(NamedTuple):
