@@ -6,44 +6,45 @@ from retold.model.arrays import Int64s, Records
 from retold.passages.rules import Joining
 from retold.runtime.kernel import inner_kernel, kernel
 
-# Bounds the work for each piece where one place matches a great many others.
+# Bounds the work for each fragment where one place matches a great many others.
 _MOST_OPEN = 128
 
 
-def _in_order(pieces: Records) -> Records:
+def _in_order(fragments: Records) -> Records:
     """Sorted by pair, then along side a."""
-    return pieces[np.lexsort((pieces["b_start"], pieces["a_start"], pieces["b"], pieces["a"]))]
+    keys = [fragments[f"a{x}"].astype(np.int64) << 32 | fragments[f"b{x}"] for x in ("_start", "")]
+    return fragments.take(np.lexsort(keys))
 
 
-def join(pieces: Records, rule: Joining) -> Records:
-    pieces = _in_order(pieces)
-    # A join can bring a third piece within reach, so sweep until nothing changes.
-    while (count := _sweep(pieces, rule, np.empty(_MOST_OPEN, np.int64))) < len(pieces):
-        pieces = _in_order(pieces[:count])
-    return pieces
+def join(fragments: Records, rule: Joining) -> Records:
+    fragments = _in_order(fragments)
+    # A join can bring a third fragment within reach, so sweep until nothing changes.
+    while (count := _sweep(fragments, rule, np.empty(_MOST_OPEN, np.int64))) < len(fragments):
+        fragments = _in_order(fragments[:count])
+    return fragments
 
 
 @kernel
-def _sweep(pieces: Records, rule: Joining, open_passages: Int64s) -> int:
-    """Add each piece to the open passage that it fits best, or open a new one. Works in place."""
+def _sweep(fragments: Records, rule: Joining, open_passages: Int64s) -> int:
+    """Add each fragment to the open passage that it fits best, or open a new one. Works in place."""
     count = opened = 0
-    for n in range(len(pieces)):
-        piece = pieces[n]
+    for n in range(len(fragments)):
+        fragment = fragments[n]
         still_open, chosen, cheapest = 0, -1, np.inf
         for slot in range(opened):
-            passage = pieces[open_passages[slot]]
-            same_pair = passage["a"] == piece["a"] and passage["b"] == piece["b"]
-            if same_pair and piece["a_start"] - passage["a_end"] <= rule.a_gap:
-                cost = _join_cost(passage, piece, rule)
+            passage = fragments[open_passages[slot]]
+            same_pair = passage["a"] == fragment["a"] and passage["b"] == fragment["b"]
+            if same_pair and fragment["a_start"] - passage["a_end"] <= rule.a_gap:
+                cost = _join_cost(passage, fragment, rule)
                 if cost < cheapest:
                     chosen, cheapest = open_passages[slot], cost
                 open_passages[still_open] = open_passages[slot]
                 still_open += 1
         opened = still_open
         if chosen >= 0:
-            _absorb(pieces, chosen, piece, cheapest, rule)
+            _absorb(fragments, chosen, fragment, cheapest, rule)
             continue
-        pieces[count] = piece
+        fragments[count] = fragment
         opened = min(opened + 1, len(open_passages))
         open_passages[opened - 1] = count
         count += 1
@@ -51,42 +52,42 @@ def _sweep(pieces: Records, rule: Joining, open_passages: Int64s) -> int:
 
 
 @inner_kernel
-def _join_cost(passage: Records, piece: Records, rule: Joining) -> float:
-    """Infinite if the two do not belong together. `piece` starts no earlier on side a."""
-    b_start = min(passage["b_start"], piece["b_start"])
-    b_end = max(passage["b_end"], piece["b_end"])
-    if piece["a"] == piece["b"] and b_end > passage["a_start"]:
+def _join_cost(passage: Records, fragment: Records, rule: Joining) -> float:
+    """Infinite if the two do not belong together. `fragment` starts no earlier on side a."""
+    b_start = min(passage["b_start"], fragment["b_start"])
+    b_end = max(passage["b_end"], fragment["b_end"])
+    if fragment["a"] == fragment["b"] and b_end > passage["a_start"]:
         return np.inf  # inside one stretch, the sides would overlap
-    a_gap = piece["a_start"] - min(passage["a_end"], piece["a_end"])
-    b_gap = max(passage["b_start"], piece["b_start"]) - min(passage["b_end"], piece["b_end"])
+    a_gap = fragment["a_start"] - min(passage["a_end"], fragment["a_end"])
+    b_gap = max(passage["b_start"], fragment["b_start"]) - min(passage["b_end"], fragment["b_end"])
     if a_gap < 0 and b_gap < 0:
         return 0.0  # two readings of the same place
-    if b_gap > rule.b_gap or max(passage["b_end"] - piece["b_start"], -a_gap) > rule.move:
+    if b_gap > rule.b_gap or max(passage["b_end"] - fragment["b_start"], -a_gap) > rule.move:
         return np.inf
-    room = min(max(passage["a_end"], piece["a_end"]) - passage["a_start"], b_end - b_start)
-    surplus = passage["matched"] + piece["matched"] - room
-    if 2 * surplus > min(passage["matched"], piece["matched"]):
+    room = min(max(passage["a_end"], fragment["a_end"]) - passage["a_start"], b_end - b_start)
+    surplus = passage["matched"] + fragment["matched"] - room
+    if 2 * surplus > min(passage["matched"], fragment["matched"]):
         return np.inf  # the same words matched twice: a second copy, not a continuation
     cost = rule.join_cost + rule.gap_cost * (max(a_gap, 0) + max(b_gap, 0))
-    return cost if cost < min(passage["score"], piece["score"]) else np.inf
+    return cost if cost < min(passage["score"], fragment["score"]) else np.inf
 
 
 @inner_kernel
-def _absorb(pieces: Records, into: int, piece: Records, cost: float, rule: Joining) -> None:
-    passage = pieces[into]
-    weaker = piece if piece["score"] <= passage["score"] else passage
-    shared = max(min(passage["a_end"], piece["a_end"]) - piece["a_start"], 0)
+def _absorb(fragments: Records, into: int, fragment: Records, cost: float, rule: Joining) -> None:
+    passage = fragments[into]
+    weaker = fragment if fragment["score"] <= passage["score"] else passage
+    shared = max(min(passage["a_end"], fragment["a_end"]) - fragment["a_start"], 0)
     fresh = 1 - shared / (weaker["a_end"] - weaker["a_start"])
     if cost == 0 and fresh * weaker["score"] < rule.join_cost / 2:
         # The weaker reading explains next to nothing more, so it must not move the ends.
-        if piece["score"] > passage["score"]:
-            pieces[into] = piece
+        if fragment["score"] > passage["score"]:
+            fragments[into] = fragment
         return
-    passage["matched"] += piece["matched"] - (1 - fresh) * weaker["matched"]
+    passage["matched"] += fragment["matched"] - (1 - fresh) * weaker["matched"]
     gain = max(fresh * weaker["score"] - cost, 0)
-    passage["score"] = max(passage["score"], piece["score"]) + gain
-    passage["run"] = max(passage["run"], piece["run"])
-    passage["best_part"] = max(passage["best_part"], piece["best_part"])
-    passage["a_end"] = max(passage["a_end"], piece["a_end"])
-    passage["b_start"] = min(passage["b_start"], piece["b_start"])
-    passage["b_end"] = max(passage["b_end"], piece["b_end"])
+    passage["score"] = max(passage["score"], fragment["score"]) + gain
+    passage["run"] = max(passage["run"], fragment["run"])
+    passage["best_part"] = max(passage["best_part"], fragment["best_part"])
+    passage["a_end"] = max(passage["a_end"], fragment["a_end"])
+    passage["b_start"] = min(passage["b_start"], fragment["b_start"])
+    passage["b_end"] = max(passage["b_end"], fragment["b_end"])

@@ -1,4 +1,4 @@
-"""Decides which joined pieces are passages: strong enough, and not an echo of a stronger one."""
+"""Decides which joined fragments are passages: strong enough, and not an echo of a stronger one."""
 
 from typing import NamedTuple
 

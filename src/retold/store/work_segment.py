@@ -1,7 +1,9 @@
 """The segments of a job's own inputs: parts of its workspace."""
 
+import codecs
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -18,8 +20,9 @@ from retold.store.segment import Side, common_ids
 from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tokens, words_of
 from retold.text.tokeniser import Tokens
 
-_PAGE = 2048
-"""In a file, texts lie end to end, and can be read from every so many characters on."""
+_ENCODINGS = {1: "latin-1", 2: "utf-16-le", 4: "utf-32-le"}
+"""In a file, all characters of a text take as many bytes, so that any slice can be found."""
+_DECODERS = {width: codecs.getdecoder(name) for width, name in _ENCODINGS.items()}
 _BYTES_A_DOCUMENT = 1000
 _MAPPED_SEGMENTS = 6
 """Texts are read in the order of their documents, so few are needed at a time."""
@@ -110,17 +113,18 @@ class _Documents:
         return sum(sys.getsizeof(each.text) + _BYTES_A_DOCUMENT for each in self.documents)
 
     def columns(self) -> Contents:
-        pages, rest = [], ""
-        for document in self.documents:
-            rest += document.text
-            stop = len(rest) - len(rest) % _PAGE
-            pages += [rest[start : start + _PAGE].encode() for start in range(0, stop, _PAGE)]
-            rest = rest[stop:]
-        text, page_bounds = _joined([*pages, rest.encode()])
+        text, text_bounds = _joined([_in_fixed_width(each.text) for each in self.documents])
         records, record_bounds = _joined([record_of(each).encode() for each in self.documents])
-        text_bounds = bounds_of([len(each.text) for each in self.documents])
-        bounds = np.column_stack([record_bounds, text_bounds])
-        return {"text": text, "pages": page_bounds, "records": records, "document bounds": bounds}
+        characters = bounds_of([len(each.text) for each in self.documents])
+        bounds = np.column_stack([record_bounds, text_bounds, characters])
+        return {"text": text, "records": records, "document bounds": bounds}
+
+
+def _in_fixed_width(text: str) -> bytes:
+    with suppress(UnicodeEncodeError):
+        return text.encode(_ENCODINGS[1])
+    encoded = text.encode(_ENCODINGS[2])
+    return encoded if len(encoded) == 2 * len(text) else text.encode(_ENCODINGS[4])
 
 
 def _joined(pieces: list[bytes]) -> tuple[UInt8s, Int64s]:
@@ -129,27 +133,27 @@ def _joined(pieces: list[bytes]) -> tuple[UInt8s, Int64s]:
 
 class _Mapped(NamedTuple):
     bounds: Int64s
-    pages: memoryview
     records: Callable[[int, int], memoryview]
     text: Callable[[int, int], memoryview]
 
 
 @lru_cache(_MAPPED_SEGMENTS)
 def _mapped(part: FilePart) -> _Mapped:
-    slicers = part.slicer("records"), part.slicer("text")
-    return _Mapped(part["document bounds"], part["pages"].data, *slicers)
+    return _Mapped(part["document bounds"], part.slicer("records"), part.slicer("text"))
 
 
 def _stored_document(part: FilePart, number: int) -> Document:
-    record, text = _mapped(part).bounds[number : number + 2].T.tolist()
-    return lazy_document(str(_mapped(part).records(*record), "utf-8"), _Pages(part), *text)
+    record, (first, last), (start, stop) = _mapped(part).bounds[number : number + 2].T.tolist()
+    text = _StoredText(part, first, (last - first) // (stop - start) if stop > start else 1)
+    return lazy_document(str(_mapped(part).records(*record), "utf-8"), text, 0, stop - start)
 
 
-class _Pages(NamedTuple):
+class _StoredText(NamedTuple):
     part: FilePart
+    origin: int
+    width: int
 
     def between(self, start: int, stop: int) -> str:
-        _, pages, _, text = _mapped(self.part)
-        first, origin = start // _PAGE, start - start % _PAGE
-        data = text(pages[first], pages[max(stop - 1, start) // _PAGE + 1])
-        return str(data, "utf-8")[start - origin : stop - origin]
+        part, origin, width = self
+        data = _mapped(part).text(origin + start * width, origin + max(start, stop) * width)
+        return _DECODERS[width](data)[0]
