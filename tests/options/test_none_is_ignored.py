@@ -188,7 +188,7 @@ def consulted(monkeypatch):
     monkeypatch.setattr(Options, "__init__", started)
     monkeypatch.setattr(Options, "__getitem__", item)
     for kind in msgspec.Struct.__subclasses__():
-        if "Option(" in repr(kind.__annotations__):
+        if "OptionSpec(" in repr(kind.__annotations__):
             for name in kind.__struct_fields__:
                 watch(kind, name)
     return names

@@ -6,7 +6,7 @@ import time
 import pytest
 from prose import Prose
 
-PARTS = {"start": ["job"], "reading": ["segment-0-0-1"], "counting": ["count-0", "short-0"]}
+PARTS = {"start": ["job"], "reading": ["segment-0-0-1"], "counting": ["count-0", "short-blocks-0"]}
 
 
 @pytest.fixture(scope="session")

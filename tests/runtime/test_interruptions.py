@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import resource
 import shutil
 import signal
@@ -16,6 +17,7 @@ from retold.model.errors import OutputError
 from retold.runtime.folder import WriteBehind
 
 SPILLED = ["--memory", "10M", "--work-dir", "work", "-o", "out.csv"]
+INNER_PARTS = "dealt|hashes|masks|.*-(entries|seeds)-"
 
 
 def killed(process):
@@ -45,9 +47,8 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
 
     def limited(work, name, contents):
         nonlocal allowed
-        is_progress = (
-            contents and name != "job" and not name.startswith(("dealt", "hashes", "masks"))
-        )
+        # The other parts are written inside a task, which is then done again.
+        is_progress = contents and name != "job" and not re.match(INNER_PARTS, name)
         if is_progress and not allowed:
             raise KeyboardInterrupt
         write(work, name, contents)
@@ -62,8 +63,9 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
             found = list(function(small, work_dir=tmp_path / "work", threads=1))
         except KeyboardInterrupt:
             assert not allowed
+            assert len(set(written)) == len(written)
     assert found == expected
-    assert len(set(written)) == len(written) > 12
+    assert len(written) > 12
 
 
 @pytest.mark.parametrize("change", ["input", "setting"])

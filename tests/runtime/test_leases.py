@@ -38,9 +38,9 @@ def test_a_result_outlives_the_same_job_on_the_same_url(prose, room_for, tmp_pat
     room_for(100_000)
     first, second = (retold.align(files, work_dir=work) for _ in range(2))
     assert len(fsspec.filesystem("memory").ls(tmp_path.name)) == 2
-    first.job.close()
+    first.passages.job.close()
     assert [found.a_text for found in second] == [texts]
-    second.job.close()
+    second.passages.job.close()
     assert not fsspec.filesystem("memory").find(tmp_path.name)
 
 

@@ -129,4 +129,4 @@ def test_the_same_errors(options, room_for):
 
 def test_real_books(data, room_for, tmp_path):
     books = sorted(data("books").iterdir(), key=lambda path: path.stat().st_size)[:18]
-    assert_same_when_spilled(room_for, tmp_path, 10_000_000, books)
+    assert_same_when_spilled(room_for, tmp_path, 3_000_000, books)

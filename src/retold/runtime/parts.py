@@ -6,12 +6,13 @@ In a file the table comes last, so one that was cut short cannot pass for a whol
 only as long as their job, which no other version of retold takes up. Readers never change them.
 """
 
+import math
 import mmap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import Any, BinaryIO, Protocol, TypeVar, runtime_checkable
+from typing import Any, BinaryIO, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import msgspec
 import numpy as np
@@ -99,13 +100,21 @@ def write_part(file: BinaryIO, contents: Contents) -> None:
     file.write(table + len(table).to_bytes(_LENGTH_BYTES, "little"))
 
 
+class _RowType(NamedTuple):
+    """Not one dtype, which cannot have the shape of a row without columns."""
+
+    kind: np.dtype[Any]
+    shape: list[int]
+    itemsize: int
+
+
 @cache
-def _row_type(described: str) -> np.dtype[Any]:
+def _row_type(described: str) -> _RowType:
     fields, is_aligned, shape = msgspec.json.decode(described)
     kind = descr_to_dtype(fields)
     if is_aligned:  # to Numba it would otherwise be another type
         kind = np.dtype([(field, kind[field]) for field in kind.names or ()], align=True)
-    return np.dtype((kind, tuple(shape)))
+    return _RowType(kind, shape, kind.itemsize * math.prod(shape))
 
 
 def _unpacked(contents: Contents) -> Iterator[tuple[str, Any]]:
@@ -144,7 +153,7 @@ class FilePart(Part):
                 access=mmap.ACCESS_COPY,
                 offset=section.start - skipped,
             )
-        return np.frombuffer(mapped, kind, offset=skipped)
+        return np.frombuffer(mapped, kind.kind, offset=skipped).reshape(-1, *kind.shape)
 
     def length(self, name: str) -> int:
         return int(self.contents[name].length)
@@ -154,7 +163,8 @@ class FilePart(Part):
 
     def rows(self, name: str, start: int, stop: int) -> Records:
         section = self.contents[name]
-        rows = np.empty(stop - start, kind := _row_type(section.kind))
+        kind = _row_type(section.kind)
+        rows = np.empty((stop - start, *kind.shape), kind.kind)
         if (in_tail := section.start + int(start) * kind.itemsize - self._tail_start) >= 0:
             _bytes_of(rows)[:] = self._tail[in_tail : in_tail + rows.nbytes]
         elif len(rows):
@@ -173,7 +183,7 @@ class FilePart(Part):
         if self._is_local:
             return self[name]
         kind, order = _row_type(self.contents[name].kind), np.argsort(starts)
-        rows = np.zeros(self.length(name), kind)
+        rows = np.zeros((self.length(name), *kind.shape), kind.kind)
         starts, stops = starts[order].astype(np.int64), np.maximum.accumulate(stops[order])
         gaps = np.flatnonzero((starts[1:] - stops[:-1]) * kind.itemsize > _SMALL_BYTES) + 1
         with self._opened() as file:

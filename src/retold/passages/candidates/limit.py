@@ -96,9 +96,11 @@ def within_limit(
     firsts, lasts = rows[bounds[:-1]], rows[bounds[1:] - 1]
     starts = np.maximum(a_room[firsts, 0], a[firsts] - b[firsts] + b_room[firsts, 0])
     ends = np.minimum(a_room[lasts, 1], a[lasts] - b[lasts] + b_room[lasts, 1])
-    region, shift = _apart(a_room[firsts], reach)
-    places = a[rows] + shift.repeat(np.diff(bounds))
     lengths = runs["length"][rows].astype(np.int64)
+    # A run that starts in a region may go on far beyond it.
+    furthest = np.maximum.reduceat(np.maximum(a[rows] + lengths, a_room[rows, 1]), bounds[:-1])
+    region, shift = _apart(a_room[firsts, 0], furthest, reach)
+    places = a[rows] + shift.repeat(np.diff(bounds))
     links = _Links(
         bounds, places, lengths, starts + shift, ends + shift, np.zeros(len(firsts), np.bool_)
     )
@@ -114,14 +116,14 @@ def within_limit(
     return kept
 
 
-def _apart(regions: Int64s, reach: _Reach) -> tuple[Int64s, Int64s]:
+def _apart(region_starts: Int64s, ends: Int64s, reach: _Reach) -> tuple[Int64s, Int64s]:
     """For each row, its region's number; and a shift that gives that region places of its own.
 
     Each starts a cell and has a margin, so nothing depends on what else a task holds.
     """
-    starts, region = np.unique(regions[:, 0], return_inverse=True)
+    starts, region = np.unique(region_starts, return_inverse=True)
     sizes = np.zeros(len(starts), np.int64)
-    np.maximum.at(sizes, region, regions[:, 1] - regions[:, 0] + reach.gap)
+    np.maximum.at(sizes, region, ends - region_starts + reach.gap)
     origins = bounds_of(sizes // reach.shingle + 5)[:-1] * reach.shingle
     return region, (origins - starts)[region]
 

@@ -80,7 +80,7 @@ def find_seeds(job: Job, search: Search) -> Seeded:
         previous, current = current, _Round(search, current.bits, job.room, is_last)
         name = job.unique("long" if is_last else "short")
         tasks = [(f"{name}-entries-{block}", block) for block in blocks]
-        hashing = job.run("Seeding", name, partial(stage, previous, current), tasks)
+        hashing = job.run("Seeding", f"{name}-blocks", partial(stage, previous, current), tasks)
         entries = [entries for entries, _ in tasks]
         counts = reduce(np.add, (job.work[each]["bucket sizes"] for each in hashing))
         ranges = job.tasks(counts, _BYTES_AN_ENTRY, _LEAST_ENTRIES)
