@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from msgspec.structs import astuple
 
 from retold.index.arrays import Tables, trusted
 from retold.index.packed import Cut
@@ -42,9 +41,9 @@ def symbol_sections(
     """The arrays and the facts. Symbols are numbered in the order of their hashes."""
     order = np.argsort(row.hashes)
     ids = np.argsort(order).astype(np.int32).take(row.numbers)
-    postings = file_positions(
-        ids, unit, settings.gram(unit), Sizes(*astuple(settings.tables)), workers
-    )
+    tables = settings.tables
+    sizes = Sizes(tables.num_shingle_buckets, tables.bloom_capacity, tables.bloom_error)
+    postings = file_positions(ids, unit, settings.gram(unit), sizes, workers)
     arrays = {
         "hashes": row.hashes[order],
         "counts": np.bincount(ids, minlength=len(order)).astype(np.int32),
