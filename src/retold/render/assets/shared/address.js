@@ -1,0 +1,97 @@
+// What is on the screen stands in the address, so that Back, a reload and a copied link bring it back:
+//
+//     #view/part/part?key=value&key=value
+
+/** The keys that describe one view only. A page adds its own. Links carry all others along. */
+const localKeys = new Set();
+
+function parseAddress(hash) {
+  const [path, query = ""] = hash.replace(/^#/, "").split("?");
+  // Unlike decodeURIComponent, this takes a link that was cut short.
+  const decoded = (part) => new URLSearchParams(`part=${part.replaceAll("&", "%26").replaceAll("+", "%2B")}`).get("part");
+  const [view, ...parts] = path.split("/").map(decoded);
+  return { view, parts, query: new URLSearchParams(query) };
+}
+
+const address = () => parseAddress(location.hash);
+
+/** In `changes`, a list repeats its key, and null, false or "" removes it. */
+function hashOf({ view, parts = [], query = [] }, changes = {}) {
+  const changed = new URLSearchParams(query);
+  for (const [key, values] of Object.entries(changes)) {
+    changed.delete(key);
+    for (const value of [values].flat()) if (value || value === 0) changed.append(key, value);
+  }
+  const path = [view, ...parts].map((part) => encodeURIComponent(String(part).toWellFormed())).join("/");
+  return `#${path}${changed.size ? `?${changed}` : ""}`;
+}
+
+/** A link to a view, with its local keys. */
+const hrefOf = (view, parts = [], keys = {}) => hashOf({ view, parts }, keys);
+
+/** The same link, with the keys that the present address hands on. */
+function withCarriedKeys(hash) {
+  const target = parseAddress(hash);
+  const query = [
+    ...[...address().query].filter(([key]) => !localKeys.has(key)),
+    ...[...target.query].filter(([key]) => localKeys.has(key)),
+  ];
+  return hashOf({ ...target, query });
+}
+
+/** Goes to another view, as a click on a link would. */
+function go(hash) {
+  rememberScroll();
+  location.hash = withCarriedKeys(hash);
+}
+
+/** Notes a change that is on the screen already. It makes no step for Back. */
+function amendAddress(changes, parts = address().parts) {
+  const hash = hashOf({ ...address(), parts }, changes);
+  if (hash !== location.hash) history.replaceState(history.state, "", hash);
+}
+
+const rememberScroll = () => history.replaceState({ ...history.state, top: scrollY }, "");
+
+/** Scrolls to where the reader was on this step of the history. False if the step is new. */
+function restoreScroll() {
+  const top = history.state?.top;
+  if (top !== undefined) scrollTo(0, top);
+  return top !== undefined;
+}
+
+/** Calls `work` once events have paused, unless the reader has gone to another view meanwhile. */
+function debounced(work, milliseconds = 200) {
+  let timer;
+  addEventListener("hashchange", () => clearTimeout(timer));
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, milliseconds);
+  };
+}
+
+/** Ties a form control to a key. Returns what sets the control from the address. */
+function bindControl(control, key, changed) {
+  const isBox = control.type === "checkbox";
+  const apply = () => {
+    amendAddress({ [key]: isBox ? control.checked !== control.defaultChecked && (control.checked ? "yes" : "no") : control.value });
+    changed();
+  };
+  control.addEventListener("input", control.matches("[type=search], [type=text]") ? debounced(apply) : apply);
+  return () => {
+    const value = address().query.get(key);
+    if (isBox) control.checked = value === null ? control.defaultChecked : value === "yes";
+    else control.value = value ?? "";
+  };
+}
+
+// Before a link is followed or copied, since the carried keys change without a redrawing.
+for (const kind of ["pointerover", "focusin", "click"]) {
+  addEventListener(kind, ({ target }) => {
+    const link = target.closest?.('a[href^="#"]');
+    link?.setAttribute("href", withCarriedKeys(link.getAttribute("href")));
+    if (link && kind === "click") rememberScroll();
+  }, { capture: true });
+}
+addEventListener("scroll", debounced(rememberScroll));
+history.scrollRestoration = "manual";
