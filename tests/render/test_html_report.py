@@ -66,14 +66,14 @@ def test_pair_view_marks_jumps_and_unfolds(show, library):
     assert right.locator(".changed").all_text_contents() == ["CHANGED"]
     expect(page.locator(".strip g")).to_have_count(2)
 
-    right.locator("button.fold").nth(1).click()
+    right.get_by_role("button", name="Show all").nth(1).click()
     assert len(right.text_content()) > 5000
     twin = right.locator("mark").first
     right.evaluate("pane => pane.scrollTop = 1e6")
     expect(twin).not_to_be_in_viewport()
     left.locator("mark").last.click()
     expect(twin).to_be_in_viewport()
-    expect(twin).to_have_class("selected")
+    expect(twin).to_contain_class("selected")
 
 
 def test_references_are_the_columns_of_the_matrix_and_inputs_its_rows(show, prose):
@@ -135,7 +135,7 @@ def test_a_report_over_its_budget_says_what_it_left_out(show, prose, monkeypatch
         expect(page.locator("#left-out")).to_contain_text(omission)
     page.locator("#pairs tbody a").first.click()
     expect(page.locator("#pair .status")).to_contain_text("more not in this report")
-    expect(page.locator("div.fold").first).to_contain_text("characters not in this report")
+    expect(page.locator(".fold", has_not=page.locator("button")).first).to_contain_text("characters not in this report")
 
 
 def test_jumps_land_in_texts_too_long_to_lay_out_at_once(show, prose):
@@ -146,7 +146,7 @@ def test_jumps_land_in_texts_too_long_to_lay_out_at_once(show, prose):
     ]
     page = show(retold.align(texts))
     page.locator("#pairs tbody a").first.click()
-    expect(page.locator(".text.long")).to_have_count(2)
+    assert page.locator(".block:empty").count() > 10
     for key in "pppnnnn":
         page.keyboard.press(key)
         for side in range(2):
@@ -166,7 +166,7 @@ def test_a_writers_own_stretch_is_neither_counted_nor_marked(show, prose):
     result = retold.align(f"{first} {own} {second}", against=f"{first} {prose(9)} {second}")
     assert len(result) == 1
     page = show(result)
-    page.goto(f"{page.url}#sources/0")
+    page.get_by_role("link", name="See ").first.click()
     expect(page.locator(".score")).to_contain_text("90% reused")
     marked = [text.strip() for text in page.locator("#sources mark").all_text_contents()]
     assert marked == [first, second]
@@ -180,7 +180,7 @@ def test_a_verse_is_credited_to_the_source_that_has_most_of_its_words(show, pros
         "exact": between("e", " ".join(verse), prose),
     }
     page = show(retold.align(f"{long} {between('q', ' '.join(verse), prose)}", against=sources))
-    page.goto(f"{page.url}#sources/0")
+    page.get_by_role("link", name="See ").first.click()
     expect(page.locator("#sources mark").last).to_have_attribute("title", "exact")
     expect(page.locator("#sources mark").last).to_have_text(" ".join(verse))
 
@@ -191,7 +191,7 @@ def test_an_essay_that_is_a_reference_too_shows_all_its_sources(show, prose, tmp
     (folder / "a.txt").write_text(between("a", passed_on, prose))
     (folder / "b.txt").write_text(f"{passed_on} {between('b', quoted, prose, 14, 14)}")
     page = show(retold.align(folder, against=[folder, between("book", quoted, prose)]))
-    page.goto(f"{page.url}#sources/1")
+    page.locator("#documents td:first-child").get_by_text("b.txt").click()
     expect(page.locator(".score")).to_contain_text("70% reused")
     assert page.locator("#sources mark").all_text_contents() == [passed_on, quoted]
     page.get_by_label(f"Count {folder / 'a.txt'}").uncheck()

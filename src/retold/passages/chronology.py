@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records
+from retold.model.arrays import Floats, Int64s, Records
 from retold.passages.corpus import Corpus
 from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
 from retold.readers.dates import DAY_FIRST, MONTH_FIRST, end_of_doubt, meanings_in, written_date
@@ -21,17 +21,23 @@ class Doubts(NamedTuple):
     """Those of which only the year was read, where the rest could change a pair's order."""
 
 
-def chronological_order(
-    corpus: Corpus, documents: Int64s, pairs: Callable[[], Iterable[Records]]
-) -> tuple[Int64s, Doubts]:
-    """Inputs come first; then by date, the undated last; then by id, with "2" before "10".
+class Times(NamedTuple):
+    """For each of some documents, in Unix time. Infinity is for the undated."""
 
-    `pairs` gives rows whose `a` and `b` are among the ascending `documents`.
-    """
+    starts: Floats
+    ends: Floats
+    """Later than the start if only the year of a longer date could be read."""
+    swapped: Floats
+    """The start if days and months are the other way round, where nothing settles that."""
+    unreadable: list[int]
+    """The places of those that count as undated, though their date has digits."""
+
+
+def times_of(corpus: Corpus, documents: Int64s) -> Times:
+    """`documents` ascend."""
     starts, ends = np.full((2, len(documents)), np.inf)
-    ambiguous, unreadable, names = {}, [], []
+    ambiguous, unreadable = {}, []
     for place, document in enumerate(corpus.segments.documents(documents)):
-        names.append(f"{_natural(document.id)}\0{document.id}")
         if is_ambiguous(meanings := meanings_in(document.metadata)):
             ambiguous[documents.item(place)] = meanings
         elif meanings:
@@ -39,8 +45,6 @@ def chronological_order(
             ends[place] = end_of_doubt(written_date(document.metadata), start)
         elif re.search(r"[^\D0]", written_date(document.metadata)):
             unreadable.append(place)
-    by_name = np.argsort(sorted(range(len(names)), key=names.__getitem__))
-    del names
     swapped = starts.copy()
     for number, evidence in _evidence_for(corpus, list(ambiguous)):
         place, meanings = int(documents.searchsorted(number)), ambiguous[number]
@@ -49,6 +53,22 @@ def chronological_order(
         ends[place] = end_of_doubt(written_date(corpus.document(number).metadata), start)
         if set(conventions) == {DAY_FIRST, MONTH_FIRST}:
             swapped[place] = meanings[conventions[1]]
+    return Times(starts, ends, swapped, unreadable)
+
+
+def chronological_order(
+    corpus: Corpus, documents: Int64s, pairs: Callable[[], Iterable[Records]]
+) -> tuple[Int64s, Doubts]:
+    """Inputs come first; then by date, the undated last; then by id, with "2" before "10".
+
+    `pairs` gives rows whose `a` and `b` are among the ascending `documents`.
+    """
+    starts, ends, swapped, unreadable = times_of(corpus, documents)
+    names = [
+        f"{_natural(name)}\0{name}" for name in map(corpus.ids.__getitem__, documents.tolist())
+    ]
+    by_name = np.argsort(sorted(range(len(names)), key=names.__getitem__))
+    del names
 
     def named(places: Iterable[int]) -> list[tuple[str, str]]:
         chosen = (corpus.document(documents.item(place)) for place in places)

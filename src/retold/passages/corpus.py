@@ -13,6 +13,7 @@ from retold.model.errors import InputError
 from retold.model.problems import Option
 from retold.passages import rarity
 from retold.readers.collection import Documents
+from retold.readers.dates import any_dated
 from retold.readers.fields import find_column
 from retold.readers.intake import Intake
 from retold.readers.overlap import as_inputs
@@ -55,6 +56,7 @@ class Corpus:
     series: UInt64s
     """By document. Equal for documents that are never compared with each other."""
     has_locators: bool
+    has_dates: bool
     shared_ids: frozenset[str] = frozenset()
     """Of the inputs that are references too."""
     index: Sequence[Indexed] | None = None
@@ -133,6 +135,7 @@ def read_corpus(
         read.names,
         read.column("series"),
         bool(read.column("has locators").any()),
+        bool(read.column("has dates").any()),
     )
 
 
@@ -142,17 +145,17 @@ def corpus_of_two(job: Job, documents: list[Document], tokens: Tokens) -> Corpus
     segments = SegmentList([Member(WorkSegment(job.work, name), range(2))])
     series, has_locators = np.arange(2, dtype=np.uint64), any(d.has_locators for d in documents)
     ids = [document.id for document in documents]
-    return Corpus(segments, ids, range(1), range(1, 2), range(2, 2), [name], series, has_locators)
+    sets = range(1), range(1, 2), range(2, 2)
+    return Corpus(segments, ids, *sets, [name], series, has_locators, any_dated(documents))
 
 
-def expect_series(corpus: Corpus, series_field: str) -> None:
+def expect_field(corpus: Corpus, option: str, field: str) -> None:
     """Refuses a field that no document has."""
     documents = map(corpus.document, range(len(corpus.ids)))
-    if corpus.ids and all(find_column(d.metadata, series_field) is None for d in documents):
+    if corpus.ids and all(find_column(d.metadata, field) is None for d in documents):
         found = ", ".join(map(repr, corpus.document(0).metadata)) or "none"
         raise InputError(
-            Option("series"),
-            f": no document has a field {series_field!r} (the first has: {found}).",
+            Option(option), f": no document has a field {field!r} (the first has: {found})."
         )
 
 

@@ -12,7 +12,9 @@ from retold.runtime.parts import Contents
 from retold.store.segment_list import SegmentList
 
 
-def finish(search: Search, fragments: Records, stretches: Records) -> Contents:
+def finish(
+    min_similarity: float, search: Search, fragments: Records, stretches: Records
+) -> Contents:
     preset, segments = search.preset, search.layout.segments
     passages, sides = np.zeros(len(fragments), PASSAGE), sides_of(fragments)
     sides = sides._replace(group=stretches["document"][sides.group])
@@ -31,6 +33,8 @@ def finish(search: Search, fragments: Records, stretches: Records) -> Contents:
     if preset.snap:
         snap(segments, passages, {side: stretches[fragments[side]] for side in "ab"}, preset.snap)
     measure(segments, passages)
+    if min_similarity:
+        passages = passages[passages["similarity"] >= min_similarity]
     return {"passages": passages}
 
 

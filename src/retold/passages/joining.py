@@ -26,7 +26,7 @@ def join(fragments: Records, rule: Joining) -> Records:
 
 @kernel
 def _sweep(fragments: Records, rule: Joining, open_passages: Int64s) -> int:
-    """Add each fragment to the open passage that it fits best, or open a new one. Works in place."""
+    """Add each fragment to the open passage that it fits best, or open one. Works in place."""
     count = opened = 0
     for n in range(len(fragments)):
         fragment = fragments[n]

@@ -1,12 +1,13 @@
 """The aligner, from a corpus to its passages. It is the same in memory, on disk and in an index."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from retold.model.arrays import Records
 from retold.passages.candidates.lookup import look_up
-from retold.passages.corpus import Corpus, expect_series
+from retold.passages.corpus import Corpus, expect_field
 from retold.passages.finishing import finish
 from retold.passages.layout import lay_out
 from retold.passages.rarity import count_symbols
@@ -43,7 +44,10 @@ def find_passages(
         )
         may_lack_series |= not corpus.references
     if settings.series and not may_lack_series:
-        expect_series(corpus, settings.series)
+        expect_field(corpus, "series", settings.series)
+    # Of an index, only the documents that were met are known.
+    for field in settings.show_field if corpus.index is None else ():
+        expect_field(corpus, "show_field", field)
 
     parts: list[str] = []
     for scope in scopes_of(corpus, stretches, only_pairs, settings.within):
@@ -51,7 +55,7 @@ def find_passages(
             scope.stretches["searched"] = searched
         layout = lay_out(job, corpus.segments, unit, scope, indexed=hits is not None)
         search = Search(layout, preset, max_copies, rarity, corpus.references is None, hits)
-        found, more = run_search(job, search, finish)
+        found, more = run_search(job, search, partial(finish, settings.min_similarity))
         parts, capped = parts + found, capped + more
     return gather(job, corpus, parts, capped, unit)
 

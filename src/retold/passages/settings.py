@@ -35,6 +35,9 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
             "The fewest words on a passage's shorter side. Default: 7, or 25 for paraphrase."
         ),
     ] = None
+    min_similarity: Annotated[
+        Share, OptionSpec("Leave out passages whose two sides are less alike, from 0 to 1.")
+    ] = 0.0
     unit: Annotated[Unit | None, UNIT] = None
     ngram: Annotated[ShingleLength | None, NGRAM] = None
     series: Annotated[
@@ -49,8 +52,12 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
     context: Annotated[
         int,
         Meta(ge=0, le=10**9),
-        OptionSpec("Add this many characters before and after each side."),
+        OptionSpec("Add this many characters before and after each side, in rows and reports."),
     ] = 0
+    show_field: Annotated[
+        tuple[str, ...],
+        OptionSpec("Add this field of both documents to the rows and the report.", "FIELD"),
+    ] = ()
     min_bilateral_overlap: Annotated[
         Share | None, _limit("The least share of two ranges' shingles that is in both.")
     ] = None

@@ -36,8 +36,8 @@ class Shares:
     passages: Passages
     documents: Records
     borrowed: Records
-    """Both are MATCHED by document. The second has no repeats inside one document, and counts
-    side b only for an input that is paired with a reference."""
+    """Both are MATCHED by document. The second has no repeats inside one document, and if there are
+    references it counts side b only for an input that is paired with one."""
     parts: list[str]
 
     def pairs_of(self, rows: Int64s) -> tuple[Records, Int64s]:
@@ -58,6 +58,17 @@ class Shares:
             besides = np.minimum(a["words"] - a["boilerplate"], b["words"] - b["boilerplate"])
             best = best[np.lexsort((-np.minimum(a["words"], b["words"]), -besides))[:count]]
         return best
+
+    def partner_counts(self) -> Int64s:
+        """By document, how many it may have borrowed from; for a mere reference, lent to."""
+        corpus = self.passages.corpus
+        counts = np.zeros(len(corpus.ids), np.int64)
+        for pairs in map(self._pairs, range(len(self.parts))):
+            a, b = (pairs[side][pairs["a"] != pairs["b"]] for side in "ab")
+            if corpus.references is not None:
+                b = b[corpus.is_reference[a] | (b >= corpus.inputs.stop)]
+            np.add.at(counts, np.concatenate([a, b]), 1)
+        return counts
 
     def _pairs(self, partition: int) -> Records:
         return self.passages.job.work[self.parts[partition]]["pairs"]
@@ -128,7 +139,7 @@ def _count_words(passages: Passages, rows: Records, documents: Int64s, partition
             of_pairs[side].close_before(pair[-1])
             matched.add(spans := Spans(documents.searchsorted(some[side])[row], starts, ends))
             borrows = some["a"] != some["b"]
-            if side == "b":
+            if side == "b" and corpus.references is not None:
                 borrows &= corpus.is_reference[some["a"]] & (some["b"] < corpus.inputs.stop)
             borrowed.add(spans.only(borrows[row]))
     by_pair = np.array([of_pairs["a"].total(), of_pairs["b"].total()])

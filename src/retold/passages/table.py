@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from retold.model.arrays import Int64s, Records, bounds_of
+from retold.model.document import Document
 from retold.passages.boilerplate import boilerplate_labels
 from retold.passages.chronology import Doubts
 from retold.passages.corpus import Corpus
@@ -14,6 +15,7 @@ from retold.passages.families import gather_families
 from retold.passages.matched_words import Matching
 from retold.passages.ordering import STAGE, Partitions, put_in_order
 from retold.passages.records import PASSAGE, shorter_side
+from retold.readers.dates import any_dated
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
@@ -53,9 +55,17 @@ class Passages:
 
     @cached_property
     def has_locators(self) -> bool:
+        return self.corpus.has_locators or any(each.has_locators for each in self._stored())
+
+    @cached_property
+    def has_dates(self) -> bool:
+        return self.corpus.has_dates or any_dated(self._stored())
+
+    def _stored(self) -> Iterator[Document]:
         corpus = self.corpus
-        stored = self.documents[len(corpus.inputs) :].tolist() if corpus.index else []
-        return corpus.has_locators or any(corpus.document(n).has_locators for n in stored)
+        return map(
+            corpus.document, self.documents[len(corpus.inputs) :].tolist() if corpus.index else []
+        )
 
     def batches(self) -> Iterator[Records]:
         """The passages of one pair are in one batch."""

@@ -4,15 +4,17 @@ One date may have several meanings, each under its own convention: 3/4/1865 is i
 comes first, and in March if the month does. `date_columns.py` chooses among them.
 """
 
+import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any
 
-from retold.readers.fields import find_column, is_missing
+from retold.model.document import Document
+from retold.readers.fields import written_field
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 FILE_CREATED = "file_created"
@@ -82,18 +84,29 @@ def iso_time(in_utc: datetime) -> str:
     return in_utc.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def iso_day(time: float) -> str:
+    """The day of a Unix time, also before the year 1. Nothing for infinity."""
+    if math.isinf(time):
+        return ""
+    cycles, days = divmod(int(time // _DAY) + _EPOCH - 1, _DAYS_IN_400_YEARS)
+    day = date.fromordinal(days + 1)
+    return f"{day.year + 400 * cycles:04}-{day:%m-%d}"
+
+
 def written_date(metadata: Mapping[str, Any]) -> str:
     """The field `date`; failing that, `year` with any `month` and `day`; or nothing."""
 
     def field(name: str) -> str:
-        value = metadata[column] if (column := find_column(metadata, name)) else None
-        # A column of whole numbers with a gap in it holds floats.
-        return "" if is_missing(value) else str(value).strip().removesuffix(".0")
+        return written_field(metadata, name).removesuffix(".0")  # a float that was saved as text
 
     if written := field("date"):
         return written
     year = field("year")
     return f"{year} {field('month')} {field('day')}".strip() if year else ""
+
+
+def any_dated(documents: Iterable[Document]) -> bool:
+    return any(document.metadata and written_date(document.metadata) for document in documents)
 
 
 def meanings_in(metadata: Mapping[str, Any]) -> Meanings:

@@ -145,3 +145,11 @@ def partition_of(name: str) -> dict[str, str | None]:
 def is_missing(value: object) -> bool:
     """pandas writes a missing value as NaN."""
     return value is None or (isinstance(value, float) and value != value)
+
+
+def written_field(metadata: Mapping[str, Any], name: str) -> str:
+    """As text, which is empty if there is no such value."""
+    value = metadata[column] if (column := find_column(metadata, name)) else None
+    # A column of whole numbers with a gap in it holds floats.
+    end = ".0" if isinstance(value, float) else ""
+    return "" if is_missing(value) else str(value).strip().removesuffix(end)

@@ -1,7 +1,7 @@
 """A document in a line or two: its metadata, and its opening words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
@@ -16,13 +16,19 @@ _LONGEST_VALUE, _LONGEST_MAIN_VALUE = 80, 5000
 _TIME_OF_DAY = re.compile(r"(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\S*$")
 
 
-def described(metadata: Mapping[str, Any]) -> str:
+def without_time(written_date: str) -> str:
+    return _TIME_OF_DAY.sub("", written_date)
+
+
+def described(metadata: Mapping[str, Any], besides: Iterable[str] = ()) -> str:
     """Title, author and date, and what other short values there is room for."""
     first = [column for name in _MAIN_FIELDS if (column := find_column(metadata, name))]
+    # Without their names, the first two would mislead.
+    left_out = {FILE_CREATED, CONVENTION, *(find_column(metadata, name) for name in besides)}
     values = [
-        shortened(_TIME_OF_DAY.sub("", str(value)), _LONGEST_VALUE)
+        shortened(without_time(str(value)), _LONGEST_VALUE)
         for name in dict.fromkeys([*first, *metadata])
-        if name not in (FILE_CREATED, CONVENTION)  # without their names, these would mislead
+        if name not in left_out
         and isinstance(value := metadata[name], str | int | float | date)
         and 0 < len(str(value)) <= (_LONGEST_MAIN_VALUE if name in first else _LONGEST_VALUE)
     ]

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 
 _ASSETS = Path(__file__).with_name("assets")
+_SHARED_SCRIPTS = [
+    f"shared/{name}"
+    for name in ("dom", "theme", "address", "messages", "finding", "table", "printing")
+]
 _MOST_ROWS = 20
 
 
@@ -26,6 +30,13 @@ def render(template: str, **values: Any) -> str:
 def script_data(value: object) -> bytes:
     """JSON for a script element. With no "<" in it, nothing can end the element early."""
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
+
+
+def _script(names: list[str]) -> str:
+    """A page's scripts follow the shared ones in one module, so each sees the others' names."""
+    paths = [_ASSETS / f"{name}.js" for name in [*_SHARED_SCRIPTS, *names]]
+    code = "\n".join(path.read_text("utf-8") for path in paths)
+    return f'<script type="module">\n{code}</script>'
 
 
 @cache
@@ -42,6 +53,7 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.globals["asset"] = lambda name: Markup((_ASSETS / name).read_text("utf-8"))
+    environment.globals["script"] = lambda names: Markup(_script(names))
     environment.filters["script_data"] = lambda value: Markup(script_data(value).decode())
     environment.globals["version"] = __version__
     environment.filters["number"] = "{:,}".format

@@ -17,6 +17,8 @@ from retold.passages.records import shorter_side, sides_of
 from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
 from retold.passages.table import Passages
+from retold.readers.dates import written_date
+from retold.readers.fields import written_field
 from retold.results.base import Listing, Result, Row
 from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
 from retold.results.wording import counted, some_of
@@ -60,6 +62,9 @@ class Passage:
     a_after: str = ""
     b_before: str = ""
     b_after: str = ""
+    a_date: str = ""
+    b_date: str = ""
+    """As the documents' metadata gives them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,16 +90,28 @@ class PassageResult(Result[Row]):
     def schema(self) -> Schema:
         unused = [] if self.settings.context else ["before", "after"]
         unused += [] if self.passages.has_locators else ["locator"]
-        return {name: kind for name, kind in super().schema.items() if name[2:] not in unused}
+        unused += [] if self.passages.has_dates else ["date"]
+        own = {name: kind for name, kind in super().schema.items() if name[2:] not in unused}
+        return own | {side + end: str for end in self._shown_fields for side in "ab"}
+
+    @cached_property
+    def _shown_fields(self) -> dict[str, str]:
+        """By the end of their columns' names, which is longer if a passage has such a column."""
+        taken, fields = super().schema, self.settings.show_field
+        return {
+            f"_field_{name}" if f"a_{name}" in taken else f"_{name}": name
+            for name in fields
+            if name != "date"
+        }
 
     @property
     def token_name(self) -> str:
         return "word"
 
     @property
-    def opening_view(self) -> str:
-        """The address at which the HTML report opens, if not the overview."""
-        return ""
+    def opening_view(self) -> list[str]:
+        """The parts of the address at which the HTML report opens, if not the overview."""
+        return []
 
     def __len__(self) -> int:
         return len(self.passages)
@@ -133,6 +150,10 @@ class PassageResult(Result[Row]):
         yield "_text", [each.text[start:end] for each, start, end in rows]
         if self.passages.has_locators:
             yield "_locator", list(map(Document.locate, documents, starts))
+        if self.passages.has_dates:
+            yield "_date", [written_date(each.metadata) for each in documents]
+        for end_of_name, name in self._shown_fields.items():
+            yield end_of_name, [written_field(each.metadata, name) for each in documents]
         if context:
             yield "_before", [each.text[max(start - context, 0) : start] for each, start, _ in rows]
             yield "_after", [each.text[end : end + context] for each, _, end in rows]

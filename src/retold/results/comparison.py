@@ -55,8 +55,8 @@ class Comparison(PassageResult[Match]):
         return "character" if self.method_settings.get("unit") == "char" else "word"
 
     @property
-    def opening_view(self) -> str:
-        return "#pair/0" if len(self) else ""
+    def opening_view(self) -> list[str]:
+        return ["pair", *self.passages.corpus.ids[:2]] if len(self) else []
 
     @property
     def sizes(self) -> list[int]:

@@ -18,8 +18,9 @@ class QueryAlignment(Alignment):
     excluded: list[str]
 
     @property
-    def opening_view(self) -> str:
-        return "#sources/0" if len(self.passages.corpus.inputs) == 1 and len(self) else ""
+    def opening_view(self) -> list[str]:
+        corpus = self.passages.corpus
+        return ["sources", corpus.ids[0]] if len(corpus.inputs) == 1 and len(self) else []
 
     @property
     def words(self) -> int:

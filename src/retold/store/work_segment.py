@@ -13,6 +13,7 @@ import numpy as np
 from retold.model.arrays import Int32s, Int64s, Integers, UInt8s, UInt64s, bounds_of
 from retold.model.document import Document
 from retold.readers.date_columns import Record
+from retold.readers.dates import any_dated
 from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.parts import Contents, FilePart, Part
 from retold.runtime.workspace import Workspace
@@ -42,6 +43,7 @@ def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Co
         "lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
         "content keys": content_keys(tokens),
         "has locators": np.array([any(document.has_locators for document in documents)]),
+        "has dates": np.array([any_dated(documents)]),
         "documents": _Documents(documents),
     }
 

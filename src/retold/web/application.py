@@ -23,7 +23,7 @@ from retold.model.errors import (
 from retold.model.problems import worded
 from retold.readers.rows import well_formed
 from retold.version import __version__
-from retold.web.messages import Asking, encoded, in_request
+from retold.web.messages import Asking, encoded, terms_for
 
 _STATUS_OF: dict[type, int] = {
     UnknownError: 404,
@@ -96,7 +96,7 @@ def _schema(kind: type) -> Any:
 
 async def _explained(request: Request, error: Exception) -> Response:
     status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), 400)
-    return answer({"detail": well_formed(worded(error, in_request))}, status)
+    return answer({"detail": well_formed(worded(error, terms_for(request.url.path)))}, status)
 
 
 async def _refused(request: Request, error: Any) -> Response:

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from retold.model.problems import Limit, worded
 from retold.readers.document import MEGABYTE
-from retold.web.messages import in_request
+from retold.web.messages import terms_for
 
 _HOLD_NO_DATA = ("/", "/healthz")
 _PROXY_HEADER = re.compile(
@@ -46,7 +46,7 @@ class Guard:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            self._check_size(received)
+            self._check_size(scope, received)
             return message
 
         async def with_headers(message: Message) -> None:
@@ -79,7 +79,7 @@ class Guard:
         if self._token and not is_open and not self._has_token(headers):
             challenge = {"WWW-Authenticate": "Bearer"}
             raise HTTPException(401, "Send the token as: Authorization: Bearer TOKEN", challenge)
-        self._check_size(int(headers.get("content-length", 0)))
+        self._check_size(scope, int(headers.get("content-length", 0)))
 
     def _sign_of_elsewhere(self, scope: Scope, headers: Headers, is_open: bool) -> str:
         if name := next(filter(_PROXY_HEADER.fullmatch, headers), None):
@@ -105,10 +105,11 @@ class Guard:
         right = secrets.compare_digest(token.strip().encode(), self._token.encode())
         return right and scheme.lower() == "bearer"
 
-    def _check_size(self, size: int) -> None:
+    def _check_size(self, scope: Scope, size: int) -> None:
         if size > self._most_bytes:
             limit = Limit("max_upload_mb", self._most_bytes // MEGABYTE, "MB", size / MEGABYTE)
-            raise HTTPException(413, f"The request is over {worded(limit, in_request)}.")
+            terms = terms_for(scope["path"])
+            raise HTTPException(413, f"The request is over {worded(limit, terms)}.")
 
 
 def _names_another_site(headers: Headers, name: str) -> bool:

@@ -7,7 +7,8 @@ import msgspec
 
 from retold.api.jobs import Method
 from retold.duplicates.settings import MeasureName
-from retold.model.problems import Command, Option, Phrase, worded
+from retold.model.errors import InputError
+from retold.model.problems import Command, Option, Phrase, Terms, worded
 from retold.passages.settings import PresetName
 from retold.results.alignment import Overmatch, Passage
 from retold.results.comparison import Match
@@ -32,6 +33,7 @@ class Query(Asking):
     id: str | None = None
     exclude: list[str] = []
     min_words: int | None = None
+    min_similarity: float | None = None
     context: _Small | None = None
     min_bilateral_overlap: float | None = None
     min_unilateral_overlap: float | None = None
@@ -70,6 +72,18 @@ class NewDocument(Asking):
     id: Annotated[str, msgspec.Meta(min_length=1, max_length=1000)] | None = None
     metadata: dict[str, Any] = {}
     replace: bool = False
+
+
+class NewFiles(msgspec.Struct, forbid_unknown_fields=True):
+    replace: str = "[]"
+    """As JSON, since a form has room for only so many fields: the ids of the stored documents that
+    the user has agreed to replace."""
+
+    def to_replace(self) -> set[str]:
+        try:
+            return msgspec.json.decode(self.replace, type=set[str])
+        except msgspec.DecodeError as error:
+            raise InputError(f"Cannot use the request: {error}.") from None
 
 
 class Sources(msgspec.Struct):
@@ -113,6 +127,7 @@ class Removed(msgspec.Struct):
 
 
 _FIELDS = {name for kind in Asking.__subclasses__() for name in kind.__struct_fields__}
+_LABELS = {"min_words": "“Shortest passage”", "min_similarity": "“Least similarity”"}
 
 
 def in_request(named: Option | Command) -> str | None:
@@ -122,5 +137,15 @@ def in_request(named: Option | Command) -> str | None:
     return Phrase("the server's setting max_upload_mb") if named.name == "max_upload_mb" else None
 
 
+def on_page(named: Option | Command) -> str | None:
+    """The user of a page has its fields, and nothing else."""
+    return _LABELS.get(named.name)
+
+
+def terms_for(path: str) -> Terms:
+    return on_page if path.startswith("/page/") else in_request
+
+
 encoded = msgspec.json.Encoder(enc_hook=lambda value: worded(value, in_request)).encode
-"""An answer as JSON, with its messages in those terms."""
+"""An answer as JSON, with its messages in a client's terms."""
+encoded_for_page = msgspec.json.Encoder(enc_hook=lambda value: worded(value, on_page)).encode

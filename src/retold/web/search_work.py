@@ -19,6 +19,7 @@ from retold.results.index import Entry
 from retold.results.query import QueryAlignment
 from retold.web import messages
 from retold.web.messages import encoded
+from retold.web.uploads import Batch
 from retold.writers.tables import records_of
 
 MOST_ROWS = 10_000
@@ -27,7 +28,7 @@ _PAGE_TEXT_BYTES = 6_000_000
 _WARM_UP_CHARACTERS = 2000
 
 Keywords = dict[str, Any]
-Show = Callable[[Any, list[str]], object]
+Show = Callable[[Any, list[str]], bytes]
 """From a finished result, and notes on the uploads, to an answer."""
 
 _opened: dict[Path, Index] = {}
@@ -64,7 +65,7 @@ def warm_up(served: Served) -> None:
 def query(
     show: Show, served: Served, documents: list[Document], options: Keywords, notes: list[str]
 ) -> bytes:
-    return encoded(show(served.index.query(documents, **options), notes))
+    return show(served.index.query(documents, **options), notes)
 
 
 def similar(
@@ -79,13 +80,34 @@ def similar(
 def compare_two(
     a: list[Document], b: list[Document], options: Keywords, show: Show, notes: list[str]
 ) -> bytes:
-    return encoded(show(compare(a, b, threads=1, **options), notes))
+    return show(compare(a, b, threads=1, **options), notes)
 
 
 def add(served: Served, documents: list[Document], replace: bool, notes: list[str]) -> bytes:
     done = served.index.add(documents, replace=replace)
     done.notes.extend(notes)
     return encoded(done)
+
+
+def add_what_fits(served: Served, batch: Batch, to_replace: set[str]) -> bytes:
+    """A stored text is replaced only if `to_replace` names it. Other clashes are listed."""
+    index, taken, clashes = served.index, [], []
+    for document in batch.documents:
+        if document.id in to_replace or document.id not in index:
+            taken.append(document)
+        else:
+            clashes.append((document.id, index.get(document.id).text != document.text))
+    done = index.add(taken, replace=bool(to_replace))
+    return messages.encoded_for_page(
+        {
+            "added": len(done.added),
+            "replaced": len(done.replaced),
+            "unchanged": len(done.unchanged) + sum(not differs for _, differs in clashes),
+            "clashes": [name for name, differs in clashes if differs],
+            "refusals": batch.refusals,
+            "notes": batch.notes + done.notes,
+        }
+    )
 
 
 def remove(served: Served, identifier: str) -> bytes:
@@ -104,22 +126,23 @@ def stored(served: Served, identifier: str) -> bytes:
     return encoded(messages.Stored(document.id, document.text, document.metadata))
 
 
-def as_sources(result: QueryAlignment, notes: list[str]) -> messages.Sources:
+def as_sources(result: QueryAlignment, notes: list[str]) -> bytes:
     passages, notes = _rows(result, notes)
     duplicates = list(result.duplicates)
-    return messages.Sources(passages, duplicates, result.words, result.reused, notes)
+    return encoded(messages.Sources(passages, duplicates, result.words, result.reused, notes))
 
 
-def as_comparison(result: Comparison, notes: list[str]) -> object:
+def as_comparison(result: Comparison, notes: list[str]) -> bytes:
     matches, notes = _rows(result, notes)
-    return {**result.scores(), "matches": matches, "notes": notes}
+    return encoded({**result.scores(), "matches": matches, "notes": notes})
 
 
-def for_page(result: PassageResult[Any], notes: list[str]) -> object:
+def for_page(result: PassageResult[Any], notes: list[str]) -> bytes:
     data, _ = page_data(result, _PAGE_TEXT_BYTES)
     if (shown := len(data["passages"]["pair"])) < len(result):
         notes = [*notes, f"Only {shown:,} of {len(result):,} passages fit on this page."]
-    return {"data": data, "headline": result.headline(), "notes": notes + result.notes}
+    answer = {"data": data, "headline": result.headline(), "notes": notes + result.notes}
+    return messages.encoded_for_page(answer)
 
 
 def _rows(result: PassageResult[Any], notes: list[str]) -> tuple[list[Any], list[str]]:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from retold.model.document import Document
-from retold.model.errors import LimitError, OutputError, refusal
-from retold.model.problems import Limit, Piece, pieces_of
+from retold.model.errors import InputError, LimitError, OutputError, RetoldError, refusal
+from retold.model.problems import Limit, Message, Piece, pieces_of
 from retold.readers.document import (
     MEGABYTE,
     Reading,
@@ -22,8 +23,10 @@ from retold.readers.document import (
     UnreadableError,
 )
 from retold.readers.formats import read_file
+from retold.readers.intake import Intake
 from retold.readers.rows import flattened
 from retold.readers.streams import pulled
+from retold.results.notes import reading_notes
 from retold.runtime.processes import Processes
 
 # What a document counts for besides its text, so that a million empty rows are refused too.
@@ -32,25 +35,62 @@ _LONGEST_NAME = 80
 # Markup may be many times its text.
 _UNPACKED_A_BYTE, _MOST_UNPACKED_MB = 10, 2000
 
+Files = list[tuple[str, bytes]]
 
-def read_uploads(
-    files: list[tuple[str, bytes]], settings: ReadSettings, most_mb: int
-) -> list[Reading]:
-    """`most_mb` limits their text together."""
-    readings, room = [], most_mb * MEGABYTE
-    unpacked = min(_UNPACKED_A_BYTE * most_mb, _MOST_UNPACKED_MB)
-    settings = replace(settings, strict=True, max_document_mb=unpacked)
-    with closing(Processes(1)) as processes:
+
+class Batch(NamedTuple):
+    documents: list[Document]
+    refusals: list[str]
+    """For each file that could not be taken, the reason, which names it."""
+    notes: list[str]
+
+
+def read_uploads(files: Files, settings: ReadSettings, most_mb: int) -> list[Reading]:
+    """All of them, or an error. `most_mb` limits their text together."""
+    with closing(_Reader(settings, most_mb)) as reader:
+        return [reading for name, data in files for reading in reader.read(name, data)]
+
+
+def read_each(files: Files, settings: ReadSettings, most_mb: int) -> Batch:
+    """Each file is taken whole, or not at all."""
+    documents: dict[str, Document] = {}
+    refusals, notes = list[str](), list[str]()
+    with closing(_Reader(settings, most_mb)) as reader:
         for name, data in files:
-            source = Source(name, pulled(io.BytesIO(data).read, "cannot be read"), False, processes)
-            for reading in _readings(source, settings):
-                readings.append(reading)
-                if isinstance(reading, Document):
-                    room -= len(reading.text) + _CHARACTERS_A_DOCUMENT
-                if room < 0:
-                    limit = Limit("max_upload_mb", most_mb, "MB")
-                    raise LimitError(f"{name}: the text is over ", limit, ".")
-    return readings
+            intake = Intake()
+            try:
+                own = {each.id: each for each in intake.admit(reader.read(name, data))}
+                if repeated := own.keys() & documents.keys():
+                    raise InputError(f"{name}: an earlier file also has the id {min(repeated)!r}.")
+            except RetoldError as error:
+                refusals.append(Message(error))
+            else:
+                documents |= own
+                notes += reading_notes(intake)
+    return Batch(list(documents.values()), refusals, notes)
+
+
+class _Reader:
+    def __init__(self, settings: ReadSettings, most_mb: int) -> None:
+        unpacked = min(_UNPACKED_A_BYTE * most_mb, _MOST_UNPACKED_MB)
+        self._settings = replace(settings, strict=True, max_document_mb=unpacked)
+        self._most_mb, self._room, self._processes = most_mb, most_mb * MEGABYTE, Processes(1)
+
+    def close(self) -> None:
+        self._processes.close()
+
+    def read(self, name: str, data: bytes) -> list[Reading]:
+        readings, room = [], self._room
+        stream = pulled(io.BytesIO(data).read, "cannot be read")
+        for reading in _readings(Source(name, stream, False, self._processes), self._settings):
+            readings.append(reading)
+            if isinstance(reading, Document):
+                room -= len(reading.text) + _CHARACTERS_A_DOCUMENT
+            if room < 0:
+                limit = Limit("max_upload_mb", self._most_mb, "MB")
+                raise LimitError(f"{name}: the text is over ", limit, ".")
+        self._room = room
+        return readings
 
 
 def keep(folder: Path, name: str, data: bytes) -> None:

@@ -1,20 +1,21 @@
 """An alignment in HTML: a report of a size that can be mailed, and a table for a notebook."""
 
-from collections import defaultdict
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from retold.model.arrays import Floats, Int64s, Records
-from retold.model.spans import Spans, union
+from retold.model.arrays import Int64s, Records
+from retold.passages.chronology import times_of
 from retold.passages.records import shorter_side
 from retold.passages.table import Passages
-from retold.render.metadata import described
-from retold.render.pages import PLAIN, render, script_data
+from retold.readers.dates import iso_day, written_date
+from retold.readers.fields import written_field
+from retold.render.metadata import described, without_time
+from retold.render.pages import PLAIN, render
 from retold.render.passages.changes import excerpts, marks_of
+from retold.render.passages.texts import PageTexts, choose_texts
 from retold.results.alignment import PassageResult
 from retold.results.wording import counted, percent, short_names
 from retold.writers.tables import records_of
@@ -23,80 +24,8 @@ TEXT_BYTES = 14_000_000
 MOST_PASSAGES = 40_000
 MOST_CHANGES = 400_000
 MOST_UNMATCHED_DOCUMENTS = 2_000
-_CONTEXT_CHARACTERS = 160
-# The page does not fold a shorter gap, so its text must be there. As in pane.js.
-_SHORTEST_FOLD = 240
-_SAMPLES, _SAMPLE_CHARACTERS = 8, 250
 _NOTEBOOK_PASSAGES = 10
 _EXCERPT_CHARACTERS = 400
-
-
-@dataclass(frozen=True)
-class _PageTexts:
-    rows: Int64s
-    """The passages that are shown, in their own order."""
-    parts: dict[int, list[tuple[int, str]]]
-    """By document, the stretches of text that are included, each with its offset."""
-    partial_documents: int
-    clipped_passages: int
-
-
-def _choose_texts(passages: Passages, ranked: Int64s, budget: int) -> _PageTexts:
-    """As many `ranked` passages as `budget` bytes allow; then whole texts, shortest first."""
-    document, records = passages.corpus.document, passages.take(ranked)
-    lengths, cost = np.zeros(len(passages.corpus.ids), np.int64), np.zeros(len(passages.corpus.ids))
-    for number in np.unique([records["a"], records["b"]]).tolist():
-        lengths[number] = len(document(number).text)
-        cost[number] = _bytes_a_character(document(number).text)
-    # No one side may take more than a quarter of the room.
-    longest = (budget / 4 / np.maximum(cost, 1)).astype(np.int64)
-
-    def spans_for(count: int) -> Spans:
-        return _with_context(records[:count], lengths, longest)
-
-    count = len(ranked)
-    while (used := _bytes_by_document(spans := spans_for(count), cost)).sum() > budget:
-        count = count * 9 // 10
-
-    # Whole texts are a luxury, and only get what is left of half the room.
-    shown = np.unique(spans.group)
-    extra = (lengths * cost - used)[shown]
-    cheapest = np.argsort(extra, kind="stable")
-    whole = shown[cheapest][np.cumsum(extra[cheapest]) <= max(budget / 2 - used.sum(), 0)]
-    spans = union(
-        np.concatenate([spans.group, whole]),
-        np.concatenate([spans.start, np.zeros_like(whole)]),
-        np.concatenate([spans.end, lengths[whole]]),
-    )
-    parts = defaultdict(list)
-    for number, start, end in zip(*(column.tolist() for column in spans), strict=True):
-        parts[number].append((start, document(number).text[start:end]))
-
-    rows, chosen = np.sort(ranked[:count]), records[:count]
-    too_long = [np.diff(chosen[f"{s}_offsets"])[:, 0] > longest[chosen[s]] for s in "ab"]
-    return _PageTexts(rows, parts, len(shown) - len(whole), int(np.any(too_long, axis=0).sum()))
-
-
-def _with_context(passages: Records, lengths: Int64s, longest: Int64s) -> Spans:
-    documents = np.concatenate([passages["a"], passages["b"]])
-    starts, ends = np.concatenate([passages["a_offsets"], passages["b_offsets"]]).T
-    ends = np.minimum(ends, starts + longest[documents]) + _CONTEXT_CHARACTERS
-    starts = np.where(
-        starts < _CONTEXT_CHARACTERS + _SHORTEST_FOLD, 0, starts - _CONTEXT_CHARACTERS
-    )
-    spans = union(documents, starts, ends + _SHORTEST_FOLD)
-    length = lengths[spans.group]
-    return spans._replace(end=np.where(spans.end >= length, length, spans.end - _SHORTEST_FOLD))
-
-
-def _bytes_by_document(spans: Spans, cost: Floats) -> Floats:
-    return np.bincount(spans.group, spans.end - spans.start, len(cost)) * cost
-
-
-def _bytes_a_character(text: str) -> float:
-    starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS))
-    sample = "".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
-    return len(script_data(sample)) / len(sample)
 
 
 def align_page(result: PassageResult[Any], _: Path) -> str:
@@ -109,44 +38,71 @@ def align_page(result: PassageResult[Any], _: Path) -> str:
         "families": len(passages.family_sizes),
         "boilerplate": passages.boilerplate_count,
     }
-    return render("align.html", run=result, data=data, figures=figures, left_out=left_out)
+    return render(
+        "align.html",
+        run=result,
+        data=data,
+        figures=figures,
+        left_out=left_out,
+        has_references=not all(data["documents"]["isInput"]),
+    )
 
 
 def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, Any], list[str]]:
     """What model.js loads, and what had to be left out of it."""
     passages = result.passages
-    texts = _choose_texts(passages, passages.most_telling(MOST_PASSAGES), text_bytes)
-    shown = passages.take(texts.rows)
-    others = islice(
-        (n for n in map(int, passages.documents) if n not in texts.parts), MOST_UNMATCHED_DOCUMENTS
-    )
-    documents = np.array(sorted([*texts.parts, *others]), np.int64)
+    ranked = passages.most_telling(MOST_PASSAGES)
+    texts = choose_texts(passages, ranked, text_bytes, result.settings.context)
+    shown, with_text = passages.take(texts.rows), set(texts.documents)
+    others = (n for n in map(int, passages.documents) if n not in with_text)
+    documents = np.array(sorted([*with_text, *islice(others, MOST_UNMATCHED_DOCUMENTS)]), np.int64)
+    fields = _fields(result, documents)
     pairs, pair_of_passage = result.shares.pairs_of(texts.rows)
     changes, unmarked = _changes(passages, shown)
     data = {
-        "documents": _documents(result, documents, texts),
+        "documents": _documents(result, documents, fields),
+        "withText": documents.searchsorted(texts.documents).tolist(),
+        "parts": texts.parts,
         "pairs": _pairs(pairs, documents),
         "passages": {"pair": pair_of_passage.tolist(), **_passages(passages, shown), **changes},
-        "tokenName": result.token_name,
-        "openingView": result.opening_view,
+        "facts": {
+            "tokenName": result.token_name,
+            "openingView": result.opening_view,
+            "hasDates": passages.has_dates,
+            "fields": fields,
+        },
         "familySizes": passages.family_sizes[shown["family"]].tolist(),
     }
     return data, _left_out(result, texts, len(pairs), len(documents), unmarked)
 
 
-def _documents(result: PassageResult[Any], numbers: Int64s, texts: _PageTexts) -> dict[str, Any]:
+def _fields(result: PassageResult[Any], numbers: Int64s) -> list[str]:
+    """Those that are columns and filters: the ones that the user has named, or else the author."""
+    named = [*result.settings.show_field, *filter(None, [result.settings.series])]
+    documents = map(result.passages.corpus.document, numbers.tolist())
+    if not named and any(written_field(document.metadata, "author") for document in documents):
+        return ["author"]
+    return [name for name in dict.fromkeys(named) if name != "date"]
+
+
+def _documents(result: PassageResult[Any], numbers: Int64s, fields: list[str]) -> dict[str, Any]:
     corpus = result.passages.corpus
     documents = list(map(corpus.document, numbers.tolist()))
     return {
+        "id": [document.id for document in documents],
         "name": short_names([document.id for document in documents]),
         "about": [described(document.metadata) for document in documents],
+        "caption": [described(document.metadata, ["date", *fields]) for document in documents],
+        "date": [without_time(written_date(document.metadata)) for document in documents],
+        "day": list(map(iso_day, times_of(corpus, numbers).starts.tolist())),
+        "fields": [[written_field(each.metadata, name) for name in fields] for each in documents],
         "isInput": (numbers < corpus.inputs.stop).tolist(),
         "isReference": corpus.is_reference[numbers].tolist(),
         "length": [len(document.text) for document in documents],
         "words": corpus.lengths[numbers].tolist(),
         **_matched("covered", result.shares.documents[numbers]),
         **_matched("borrowed", result.shares.borrowed[numbers]),
-        "parts": [texts.parts.get(number, []) for number in numbers.tolist()],
+        "partnerCount": result.shares.partner_counts()[numbers].tolist(),
     }
 
 
@@ -175,7 +131,6 @@ def _passages(passages: Passages, rows: Records) -> dict[str, Any]:
     }
     for side in "ab":
         columns[f"{side}Start"], columns[f"{side}End"] = rows[f"{side}_offsets"].T
-    for side in _borrowing_sides(passages):
         columns[f"{side}FirstWord"] = rows[f"{side}_start"]
         columns[f"{side}Words"] = rows[f"{side}_end"] - rows[f"{side}_start"]
     lists = {name: column.tolist() for name, column in columns.items()}
@@ -185,19 +140,12 @@ def _passages(passages: Passages, rows: Records) -> dict[str, Any]:
     return lists
 
 
-def _borrowing_sides(passages: Passages) -> str:
-    """Those on which a document may be shown with its sources."""
-    corpus = passages.corpus
-    return "" if corpus.references is None else "ab" if corpus.shared_ids else "a"
-
-
 def _changes(passages: Passages, rows: Records) -> tuple[dict[str, list[list[int]]], int]:
     """The marks, and how many passages had too many changed words for the room that is left."""
     marks = marks_of(passages, rows)
     columns = {f"{side}Own": [each.own for each in marks[side]] for side in "ab"}
     changes = {f"{side}Changes": [each.changed for each in marks[side]] for side in "ab"}
-    for side in _borrowing_sides(passages):
-        changes[f"{side}Unmatched"] = [each.unmatched for each in marks[side]]
+    changes |= {f"{side}Unmatched": [each.unmatched for each in marks[side]] for side in "ab"}
     counts = np.array(
         [len(a.changed) + len(b.changed) for a, b in zip(*marks.values(), strict=True)]
     )
@@ -210,9 +158,9 @@ def _changes(passages: Passages, rows: Records) -> tuple[dict[str, list[list[int
 
 
 def _left_out(
-    result: PassageResult[Any], texts: _PageTexts, pairs: int, documents: int, unmarked: int
+    result: PassageResult[Any], texts: PageTexts, pairs: int, documents: int, unmarked: int
 ) -> list[str]:
-    passages, context = result.passages, f"beyond {_CONTEXT_CHARACTERS} characters around passages"
+    passages, context = result.passages, f"beyond {texts.context:,} characters around passages"
     omissions = [
         (len(passages) - len(texts.rows), "passage", "{}: boilerplate first, then the shortest."),
         (passages.pair_count - pairs, "pair", "{} that had only such passages."),

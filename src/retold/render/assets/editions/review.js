@@ -4,7 +4,7 @@ let turns = Promise.resolve();
 
 /** One thing at a time, so that a key pressed early acts on what the one before it left. */
 function inTurn(work) {
-  turns = turns.then(attempting(work));
+  turns = turns.then(attempting("review", work));
 }
 
 function showState({ overview, progress, warnings, undo: last, generation: linking }, here) {

@@ -1,51 +1,36 @@
-// Talks to the server, and to the user when the server wants a token or a change needs consent.
+// Talks to the server, and asks the user for its token when it wants one.
 
-const say = (message) => (byId("message").textContent = message);
+let tokenQuestion = null;
 
-/** Runs `work` for an event, with `button` disabled meanwhile and any failure shown. */
-const attempting = (work, button = null) => async (event) => {
-  event?.preventDefault?.();
-  say("");
-  if (button) button.disabled = true;
-  try {
-    await work(event);
-  } catch (error) {
-    say(error.message);
-  } finally {
-    if (button) button.disabled = false;
-  }
-};
-
-/** Resolves to the value of `input`, or true, if the user agrees; and otherwise to null. */
-function ask(question, agree, input = null) {
-  return new Promise((resolve) => {
-    const dialog = h("dialog", { onclose: () => {
-      resolve(dialog.returnValue ? (input?.value ?? true) : null);
-      dialog.remove();
-    } }, h("form", { method: "dialog" }, h("p", {}, question), input,
-      h("div", { class: "controls" },
-        h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-        h("button", { class: "primary", value: "yes" }, agree))));
-    document.body.append(dialog);
-    dialog.showModal();
-  });
+/** Requests that are refused together wait for one answer. */
+function askForToken() {
+  const field = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" });
+  return (tokenQuestion ??= ask(sessionStorage.token ? "That token is wrong. Try again." : "This server needs its token.", "Go on", field)
+    .then((token) => {
+      tokenQuestion = null;
+      if (token === null) throw new Error("This server needs its token.");
+      sessionStorage.token = token.trim();
+    }));
 }
 
-/** The answer's JSON. A failure throws, with the server's own explanation and its `status`. */
+/** The answer's JSON. A failure throws, with the server's own explanation, its `status` and its `answer`. */
 async function call(method, path, body = undefined) {
-  const isForm = body instanceof FormData;
+  const [isForm, { token }] = [body instanceof FormData, sessionStorage];
   const headers = body && !isForm ? { "Content-Type": "application/json" } : {};
-  if (sessionStorage.token) headers.Authorization = `Bearer ${sessionStorage.token}`;
+  if (token) headers.Authorization = `Bearer ${token}`;
   const response = await fetch(path, { method, headers, body: isForm ? body : JSON.stringify(body) })
     .catch(() => { throw new Error("The server does not answer. Is it still running?"); });
   if (response.status === 401) {
-    const field = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "Token" });
-    const token = await ask(sessionStorage.token ? "That token is wrong. Try again." : "This server needs its token.", "Go on", field);
-    if (token === null) throw new Error("This server needs its token.");
-    sessionStorage.token = token.trim();
+    if (token === sessionStorage.token) await askForToken();
     return call(method, path, body);
   }
-  const answer = await response.json().catch(() => ({ detail: `The server failed (${response.status}).` }));
-  if (!response.ok) throw Object.assign(new Error(answer.detail), { status: response.status });
+  // A proxy answers in its own way.
+  const answer = await response.json().catch(() => ({
+    detail: response.status === 413 ? "That is more than the server takes at once." : `The server failed (${response.status}).`,
+  }));
+  const advice = response.status === 413 ? ` ${OVER_LIMIT_ADVICE}` : "";
+  if (!response.ok) throw Object.assign(new Error(answer.detail + advice), { status: response.status, answer });
   return answer;
 }
+
+const OVER_LIMIT_ADVICE = "Send it in smaller parts, or ask whoever runs this server to raise the limit.";

@@ -1,69 +1,64 @@
-// Browsing, reading, adding and removing the stored documents.
+// Browsing, reading and removing the stored documents.
 
 const PAGE_OF_DOCUMENTS = 50;
-const pathOf = (id) => `api/documents/${encodeURIComponent(id)}`;
+const MOST_LISTED = 10_000;
+const routeTo = (id) => `page/document?${new URLSearchParams({ id })}`;
 
+/** A time of day says little about a text. */
+const withoutTime = (value) => value.replace(/(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\S*$/, "");
+
+/** Returns what draws the list for the address, and what adds files unless the server is read-only. */
 function documentsSection(section) {
   const [search, body, count, more] = ["input", "tbody", ".more span", ".more button"].map((part) => section.querySelector(part));
   const writable = !("readOnly" in section.dataset);
+  const limit = () => Math.min(Number(address().query.get("listed")) || PAGE_OF_DOCUMENTS, MOST_LISTED);
   let latest = 0;
 
   function row({ id, words, title, author, date }) {
-    const remove = attempting(async () => {
+    const remove = attempting("removing", async () => {
       if (!(await ask(["Remove ", h("bdi", {}, id), " from the index?"], "Remove"))) return;
-      await call("DELETE", pathOf(id));
+      await call("DELETE", routeTo(id));
+      say("removing", ["Removed ", h("bdi", {}, id), "."]);
       await load();
-      say(`Removed ${id}.`);
     });
     return h("tr", {},
-      h("td", {}, h("a", { href: `#stored/${encodeURIComponent(id)}` }, h("bdi", {}, id)),
-        h("small", { dir: "auto" }, [title, author, date].filter(Boolean).join(" · "))),
+      h("td", {}, h("a", { href: hrefOf("stored", [id]) }, h("bdi", {}, id)),
+        h("small", { dir: "auto" }, [title, author, date && withoutTime(date)].filter(Boolean).join(" · "))),
       h("td", { class: "number" }, number(words)),
       h("td", { class: "number" }, writable && h("button", { type: "button", onclick: remove, "aria-label": `Remove ${id}` }, "Remove")));
   }
 
-  async function load(offset = 0) {
+  /** Always from the first, since a change by anyone shifts the rows. */
+  async function load() {
     const own = (latest += 1);
-    const asked = new URLSearchParams({ search: search.value.trim(), offset, limit: PAGE_OF_DOCUMENTS });
-    const { documents, total } = await call("GET", `api/documents?${asked}`);
+    const { documents, total } = await call("GET", `api/documents?${new URLSearchParams({ search: search.value.trim(), limit: limit() })}`);
     if (own !== latest) return; // the reader has typed on
-    if (!offset) body.replaceChildren();
-    body.append(...documents.map(row));
-    more.hidden = body.children.length >= total;
-    count.textContent = `${more.hidden ? "" : `${number(body.children.length)} of `}${counted(total, "document")}`;
+    body.replaceChildren(...documents.map(row));
+    more.hidden = documents.length >= Math.min(total, MOST_LISTED);
+    count.textContent = `${documents.length < total ? `${number(documents.length)} of ` : ""}${counted(total, "document")}`;
+    if (more.hidden && documents.length < total) count.append(". Search to find the others.");
   }
 
-  async function add(files, replace = false) {
-    const form = new FormData();
-    for (const file of files) form.append("file", file);
-    form.append("replace", replace);
-    say(`Adding ${counted(files.length, "file")}…`);
-    try {
-      const done = await call("POST", "api/documents", form);
-      await load();
-      const others = [[done.replaced, "replaced"], [done.unchanged, "already there"]]
-        .map(([ids, word]) => (ids.length ? `, ${number(ids.length)} ${word}` : ""));
-      say([`${counted(done.added.length, "document")} added${others.join("")}.`, ...done.notes].join(" "));
-    } catch (error) {
-      if (error.status !== 409) throw error;
-      say("Nothing was added.");
-      if (await ask(error.message.replace(/, so nothing.*/, ". Replace it, and any other of these files that has changed?"), "Replace")) await add(files, true);
-    }
-  }
-
-  search.addEventListener("input", attempting(() => load()));
-  more.addEventListener("click", attempting(() => load(body.children.length), more));
-  if (writable) search.after(filePicker("Add files", section, attempting(add), true));
-  return load;
+  const restore = bindControl(search, "named", attempting("listing", load));
+  more.addEventListener("click", attempting("listing", () => (amendAddress({ listed: 2 * limit() }), load()), more));
+  const add = writable && attempting("adding", (files) => addFiles(files, load));
+  if (add) search.after(filePicker("Add files", add, true));
+  return { draw: () => (restore(), load()), add };
 }
 
-async function showStored(section, id) {
-  section.replaceChildren();
-  const { text, metadata } = await call("GET", pathOf(id));
-  const length = text.length - (text.match(/[\ud800-\udbff]/g)?.length ?? 0);
-  const pane = new Pane({ name: id, length, text: new PartialText([[0, text]]) }, "a", [], null);
-  pane.element.querySelector(".fold")?.click();
-  const about = Object.entries(metadata).map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
-  section.replaceChildren(h("a", { href: "#documents" }, "← Documents"), h("h2", {}, h("bdi", {}, id)),
-    h("p", { class: "hint", dir: "auto" }, about.join(" · ")), pane.element);
+/** A model of one document, without passages. */
+async function storedModel(id) {
+  const { text, metadata } = await call("GET", routeTo(id));
+  const about = Object.entries(metadata).map(([name, value]) => `${name}: ${typeof value === "string" ? withoutTime(value) : JSON.stringify(value)}`);
+  const doc = { id, name: id, about: about.join(" · "), length: codePointsIn(text), text: new PartialText([[0, text]]) };
+  return { documents: [doc], pairs: [] };
+}
+
+class StoredView extends ReadingView {
+  constructor(root, doc) {
+    super({ href: "#documents", label: "← Documents" });
+    this.panes = [this.newPane(doc, "a", [])];
+    this.show(root, null, h("section", { class: "pane" },
+      h("header", {}, h("h2", {}, h("bdi", {}, doc.name)), h("p", { dir: "auto" }, doc.about)), this.panes[0].element));
+  }
 }

@@ -1,55 +1,101 @@
-// Starts the search page: its forms, and which section the address names.
+// Starts the search page: its forms, and which section or result the address names.
 
-const SECTIONS = ["check", "compare", "documents", "stored"];
+const SECTIONS = ["check", "compare", "documents", "results"];
+let result = null;
 
-/** Submitting `form` sends what `fill` puts together, and opens the result at `opening()`. */
-function sendsTo(path, form, fill, opening) {
-  form.addEventListener("submit", attempting(async () => {
+/** The server keeps a search under its name, so that a reload or a copied link finds it again. */
+async function resultNamed(name) {
+  if (result?.name === name) return result;
+  say("search", "Searching…", "busy");
+  const { data, headline, notes } = await call("GET", `page/result?${new URLSearchParams({ name })}`).finally(() => say("search", ""));
+  const isEmpty = !data.pairs.a.length;
+  say("search", (isEmpty || notes.length > 0) && [isEmpty && `${headline}.`, notes.length > 0 && bulleted(notes)], notes.length ? "warning" : "done");
+  return (result = { name, model: await loadModel(data) });
+}
+
+/** Submitting `form` sends what `fill` puts together, and opens what is found. */
+function sendsTo(path, form, fill) {
+  for (const control of form.querySelectorAll("[name]")) keepDraft(control, control.name);
+  form.addEventListener("submit", attempting("search", async () => {
     const body = new FormData();
-    fill(body);
-    const { data, headline, notes } = await call("POST", path, body);
-    if (!data.pairs.a.length) return say([`${headline}.`, ...notes].join(" "));
-    model = Object.assign(loadModel(data), { notes });
-    home = { hash: `#${form.id}`, label: "← Back" };
-    location.hash = opening();
+    await fill(body);
+    const { name, model: { pairs, openingView } } = await resultNamed(await call("POST", path, body));
+    const [view = "results", ...parts] = openingView;
+    if (pairs.length) location.hash = hashOf({ view, parts }, { result: name, form: form.id });
   }, form.querySelector(".primary")));
 }
 
-const query = sourceBox("The document", "Paste a text, or drop a file here, to see where its passages come from.");
-byId("check").prepend(query.element);
-sendsTo("page/query", byId("check"), (body) => {
-  query.addTo(body, "text");
-  const minWords = byId("check").elements.min_words.value;
-  if (minWords) body.append("min_words", minWords);
-}, () => {
-  const inputs = model.documents.filter((doc) => doc.isInput);
-  const shown = model.pairs.reduce((best, pair) => (pair.aCovered > best.aCovered ? pair : best)).a;
-  if (inputs.length > 1) model.notes.push(`The file holds ${counted(inputs.length, "document")}; this one shares most with a source.`);
-  return `#sources/${shown.index}`;
+const queryBox = sourceBox("The document", "Paste a text, or drop a file here, to see where its passages come from.");
+byId("check").prepend(queryBox.element);
+sendsTo("page/query", byId("check"), async (body) => {
+  if (!(await queryBox.addTo(body, "text"))) body.append("id", "Pasted text");
+  const { min_words: words, min_similarity: similarity } = byId("check").elements;
+  if (words.value) body.append("min_words", words.value);
+  if (similarity.value) body.append("min_similarity", similarity.value / 100);
 });
 
-const sides = ["a", "b"].map((side) => [side, sourceBox(`Text ${side.toUpperCase()}`, `Text ${side.toUpperCase()}: paste it, or drop a file.`)]);
-byId("compare").firstElementChild.append(...sides.map(([, box]) => box.element));
-sendsTo("page/compare", byId("compare"), (body) => {
-  for (const [side, box] of sides) box.addTo(body, side);
+const sideBoxes = ["A", "B"].map((side) => sourceBox(`Text ${side}`, `Text ${side}: paste it, or drop a file.`));
+byId("compare").firstElementChild.append(...sideBoxes.map((box) => box.element));
+sendsTo("page/compare", byId("compare"), async (body) => {
+  for (const [n, box] of sideBoxes.entries()) await box.addTo(body, "ab"[n]);
   const [method, preset] = byId("compare").elements.way.value.split(" ");
   body.append("method", method);
   if (preset) body.append("preset", preset);
-}, () => "#pair/0");
-
-const loadDocuments = documentsSection(byId("documents"));
-
-const route = attempting(async () => {
-  showResultOr("desk");
-  if (byId("desk").hidden) return;
-  const [name, id] = location.hash.slice(1).split("/");
-  const section = SECTIONS.includes(name) ? name : "check";
-  for (const each of SECTIONS) byId(each).hidden = each !== section;
-  for (const tab of document.querySelectorAll(".tabs a")) {
-    tab.ariaCurrent = tab.hash === `#${section === "stored" ? "documents" : section}` ? "page" : null;
-  }
-  if (section === "documents") await loadDocuments();
-  if (section === "stored") await showStored(byId("stored"), decodeURIComponent(id));
 });
-addEventListener("hashchange", route);
-route();
+
+const stored = documentsSection(byId("documents"));
+
+onDrop((files, { target, clientX, clientY }) => {
+  const isShown = (id) => byId(id).checkVisibility();
+  if (isShown("documents") && stored.add) return stored.add(files);
+  if (!isShown("compare")) return (queryBox.take(files), go("#check"));
+  if (files.length === 2) return sideBoxes.forEach((box, n) => box.take([files[n]]));
+  const distance = ({ element }) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return element.contains(target) ? 0 : Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+  };
+  sideBoxes[Number(distance(sideBoxes[1]) < distance(sideBoxes[0]))].take(files);
+});
+
+function showSection(section) {
+  for (const each of SECTIONS) byId(each).hidden = each !== section;
+  for (const tab of document.querySelectorAll(".tabs a")) tab.ariaCurrent = pathOf(tab.hash) === `#${section}` ? "page" : null;
+  showHome("desk");
+}
+
+function listResults() {
+  const table = borrowersTable();
+  table.show(model.documents.filter((doc) => doc.isInput));
+  byId("results").replaceChildren(byId("results").firstElementChild, table.element);
+}
+
+route(async (place) => {
+  const { view, parts, query } = place;
+  const form = query.get("form") === "compare" ? "compare" : "check";
+  const isCurrent = ((hash) => () => pathOf(location.hash) === pathOf(hash))(location.hash);
+  try {
+    if (view === "stored") {
+      const opened = await storedModel(parts[0] ?? "");
+      if (!isCurrent()) return;
+      model = opened;
+      await findHits();
+      leaveHome();
+      reading = new StoredView(showOnly("stored"), model.documents[0]);
+    } else if (["results", ...RESULT_VIEWS].includes(view)) {
+      const opened = await resultNamed(query.get("result") ?? "");
+      if (!isCurrent()) return;
+      model = opened.model;
+      const isOne = model.openingView.length > 0;
+      if (await showResult(place, { href: isOne ? `#${form}` : "#results", label: "← Back" })) return;
+      if (!isOne) listResults();
+      showSection(isOne ? form : "results");
+    } else {
+      showSection(SECTIONS.includes(view) ? view : "check");
+      if (view === "documents") await stored.draw();
+    }
+  } catch (error) {
+    showSection(["stored", "documents"].includes(view) ? "documents" : form);
+    if (view === "stored") await stored.draw();
+    throw error;
+  }
+});

@@ -85,12 +85,30 @@ function bindControl(control, key, changed) {
   };
 }
 
+function scrollToSection() {
+  const section = byId(address().view);
+  if (section?.matches("#overview section, #overview section *")) section.scrollIntoView();
+  else scrollTo(0, 0);
+}
+
+/** Calls `draw` with the address, now and whenever it changes. A view that is a report's section is scrolled to. */
+function route(draw) {
+  const arrive = attempting("address", async () => {
+    await draw(address());
+    if (!restoreScroll()) scrollToSection();
+  });
+  addEventListener("hashchange", arrive);
+  arrive();
+}
+
 // Before a link is followed or copied, since the carried keys change without a redrawing.
 for (const kind of ["pointerover", "focusin", "click"]) {
   addEventListener(kind, ({ target }) => {
     const link = target.closest?.('a[href^="#"]');
     link?.setAttribute("href", withCarriedKeys(link.getAttribute("href")));
-    if (link && kind === "click") rememberScroll();
+    if (!link || kind !== "click") return;
+    rememberScroll();
+    if (link.hash === location.hash) scrollToSection();
   }, { capture: true });
 }
 addEventListener("scroll", debounced(rememberScroll));

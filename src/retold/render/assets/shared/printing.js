@@ -1,7 +1,7 @@
 // Paper cannot be clicked, so what is folded is opened for it.
 
 addEventListener("beforeprint", () => {
-  const closed = [...document.querySelectorAll("details:not([open], .screen-only)")];
+  const closed = [...document.querySelectorAll("details:not([open], .stays-folded)")];
   for (const details of closed) details.open = true;
   addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 });

@@ -23,6 +23,7 @@ function saveCsv(name, lines) {
  */
 function sortableTable({ name, columns, sortBy = null, noun, pageSize, rowAttributes = () => ({}) }) {
   const [sortKey, rowsKey] = [`${name}.sort`, `${name}.rows`];
+  columns = columns.filter(Boolean);
   const drawn = columns.filter(({ savedOnly }) => !savedOnly);
   let [given, rows] = [[], []];
   const body = h("tbody");

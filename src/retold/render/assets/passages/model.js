@@ -24,7 +24,7 @@ class PartialText {
     this.parts = parts.map(([start, text]) => {
       // JavaScript strings count an emoji as two.
       const units = /[\ud800-\udfff]/.test(text) ? Array.from(text) : text;
-      return { start, end: start + units.length, units };
+      return { start, end: start + units.length, units, text };
     });
   }
 
@@ -54,9 +54,19 @@ class PartialText {
   }
 }
 
-function loadModel(data) {
-  const documents = rowsOf(data.documents);
-  for (const doc of documents) Object.assign(doc, { text: new PartialText(doc.parts), partners: 0 });
+/** The texts of a large report are compressed. */
+async function unpacked(parts) {
+  if (typeof parts !== "string") return parts;
+  const characters = atob(parts);
+  const bytes = new Uint8Array(characters.length);
+  for (let n = 0; n < bytes.length; n += 1) bytes[n] = characters.charCodeAt(n);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+async function loadModel(data) {
+  const [documents, parts] = [rowsOf(data.documents), await unpacked(data.parts)];
+  for (const doc of documents) Object.assign(doc, { text: new PartialText([]), pairs: [] });
+  data.withText.forEach((index, n) => (documents[index].text = new PartialText(parts[n])));
 
   const pairs = rowsOf(data.pairs);
   for (const pair of pairs) {
@@ -65,7 +75,7 @@ function loadModel(data) {
     Object.assign(pair, { aShare: pair.aCovered / a.words, bShare: pair.bCovered / b.words });
     pair.besidesBoilerplate = Math.min(pair.aCovered - pair.aCoveredBoilerplate, pair.bCovered - pair.bCoveredBoilerplate);
     pair.isBoilerplate = pair.boilerplate === pair.count;
-    if (a !== b) for (const doc of [a, b]) doc.partners += 1;
+    if (a !== b) for (const doc of [a, b]) doc.pairs.push(pair);
   }
 
   const families = new Map();
@@ -78,8 +88,8 @@ function loadModel(data) {
     family.passages.push(passage);
     if (passage.similarity > family.typical.similarity) family.typical = passage;
   }
-  const { tokenName, openingView } = data;
-  return { documents, pairs, families: [...families.values()], tokenName, openingView };
+  const hasReferences = documents.some((doc) => doc.isReference);
+  return { ...data.facts, documents, pairs, families: [...families.values()], hasReferences };
 }
 
 function textOf(passage, side, most = Infinity) {
@@ -87,7 +97,27 @@ function textOf(passage, side, most = Infinity) {
   return passage.pair[side].text.slice(start, Math.min(passage[`${side}End`], start + most));
 }
 
-const linkTo = (pair, passage) => `#pair/${pair.index}${passage ? `/${passage.place}` : ""}`;
+const otherIn = (pair, doc) => (pair.a === doc ? pair.b : pair.a);
+const coveredIn = (pair, doc) => (pair.a === doc ? pair.aCovered : pair.bCovered);
+const shareOf = (words, doc) => (doc.words ? words / doc.words : 0);
+
+/** An input's pairs with its sources, or a reference's with those that draw on it; the closest first. */
+const partnersOf = (doc) => (doc.partners ??= doc.pairs
+  .filter((pair) => !model.hasReferences || !doc.isInput || otherIn(pair, doc).isReference)
+  .sort((x, y) => coveredIn(y, doc) - coveredIn(x, doc)));
+
+/** The words that those pairs match, and how many of them are boilerplate. */
+const matchedOf = (doc) => (doc.isInput ? [doc.borrowed, doc.borrowedBoilerplate] : [doc.covered, doc.coveredBoilerplate]);
+
+// Addresses name documents and offsets, and not rows, so that they still hold in a later report.
+const placeOf = (passage) => `${passage.aStart}-${passage.bStart}`;
+
+function linkToPair(pair, passage = null, keys = {}) {
+  [pair, passage] = [pair.original ?? pair, passage?.original ?? passage];
+  return hrefOf("pair", [pair.a.id, pair.b.id, ...(passage ? [placeOf(passage)] : [])], keys);
+}
+
+const linkToDocument = (doc, keys = {}) => hrefOf(doc.isInput ? "sources" : "uses", [doc.id], keys);
 
 /** A share's boilerplate, as words to put after it. */
 const including = (boilerplate, doc) => (boilerplate ? `, including ${percent(boilerplate / doc.words)} boilerplate` : "");

@@ -27,18 +27,18 @@ function moveInMatrix(event) {
   for (let next; (next = rows[(row += step[0])]?.cells[(column += step[1])]); ) {
     const link = next.querySelector("a");
     if (!link) continue;
-    [event.target.tabIndex, link.tabIndex] = [-1, 0];
+    [event.currentTarget.querySelector('[tabindex="0"]').tabIndex, link.tabIndex] = [-1, 0];
     return link.focus();
   }
 }
 
-function sharingMatrix({ documents, pairs }) {
+function sharingMatrix(pairs) {
   const cells = new Map();
   for (const pair of pairs) {
     cells.set(`${pair.b.index} ${pair.a.index}`, { pair, share: pair.bShare });
     cells.set(`${pair.a.index} ${pair.b.index}`, { pair, share: pair.aShare });
   }
-  const sharing = documents.filter((doc) => doc.partners);
+  const sharing = [...new Set(pairs.flatMap(({ a, b }) => (a === b ? [] : [a, b])))].sort((x, y) => x.index - y.index);
   // With a reference set, only its documents are columns, and only the inputs are rows.
   const references = sharing.filter((doc) => doc.isReference);
   const rows = neighbourly(sharing.filter((doc) => doc.isInput), cells);
@@ -52,7 +52,7 @@ function sharingMatrix({ documents, pairs }) {
     if (!cell) return h("td", { class: row === column ? "self" : null });
     const label = `${percent(cell.share)} of ${row.name} is in ${column.name}`;
     const level = LEVELS.findLastIndex(([least]) => cell.share >= least);
-    const attributes = { href: linkTo(cell.pair), title: label, "aria-label": label, tabindex: -1 };
+    const attributes = { href: linkToPair(cell.pair), title: label, "aria-label": label, tabindex: -1 };
     return h("td", {}, h("a", { ...attributes, class: `level-${level}` }, size > 40 && percent(cell.share)));
   }
 

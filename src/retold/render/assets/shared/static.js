@@ -1,0 +1,3 @@
+// For a report that has no views of its own.
+
+route(() => {});

@@ -1,0 +1,104 @@
+"""Takes in the search server's requests, and sends each to the pool for its kind of work."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fastapi import Request
+from msgspec.structs import replace
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from retold.model.document import Document
+from retold.model.errors import InputError
+from retold.readers.document import ReadSettings
+from retold.readers.intake import Intake
+from retold.readers.rows import well_formed
+from retold.results.notes import reading_notes
+from retold.runtime.workers import usable_cores
+from retold.web import messages
+from retold.web import search_work as work
+from retold.web.bodies import Upload, parsed
+from retold.web.pool import Pool
+from retold.web.recent import Search
+from retold.web.uploads import Batch, keep, read_each, read_uploads
+
+_LIGHT_CHARACTERS = 50_000
+_MOST_USUAL_PROCESSES = 8
+
+
+@dataclass
+class Service:
+    served: work.Served
+    reading: ReadSettings
+    read_only: bool
+    max_upload_mb: int
+    kept_queries: Path | None
+
+    def __post_init__(self) -> None:
+        cores = self.reading.threads or min(usable_cores(), _MOST_USUAL_PROCESSES)
+        self.light = Pool(max(cores, 2), most_waiting=400, seconds=120)
+        self._heavy = Pool(max(cores // 2, 1), most_waiting=16, seconds=600, yields=True)
+        self._uploading = Pool(2, most_waiting=64, seconds=120)
+        self._writing = Pool(1, most_waiting=64, seconds=3600, yields=True)
+
+    def close(self) -> None:
+        for pool in (self.light, self._heavy, self._uploading, self._writing):
+            pool.close()
+
+    def writer(self) -> Pool:
+        if self.read_only:
+            raise HTTPException(403, "This server is read-only.")
+        return self._writing
+
+    async def search(
+        self,
+        request: Request,
+        kind: type[messages.Query | messages.Likeness],
+        job: Callable[..., bytes],
+    ) -> Search:
+        asked, uploads = await parsed(request, kind)
+        documents, notes = await self.documents(asked.text, asked.id, uploads)
+        if self.kept_queries:
+            for upload in uploads or [Upload("text", "query.txt", documents[0].text.encode())]:
+                await run_in_threadpool(keep, self.kept_queries, upload.name, upload.data)
+        return self._search(documents, job, self.served, documents, asked.options("id"), notes)
+
+    async def compare(self, request: Request, show: work.Show, names: tuple[str, str]) -> Search:
+        """`names` are for sides that are no files."""
+        asked, uploads = await parsed(request, messages.TwoTexts)
+        sides, notes = [], []
+        for side, text, name in zip("ab", (asked.a, asked.b), names, strict=True):
+            files = [upload for upload in uploads if upload.field == side]
+            documents, more = await self.documents(text, None if files else name, files, side)
+            sides.append(documents)
+            notes += more
+        return self._search(
+            sides[0] + sides[1], work.compare_two, *sides, asked.options(), show, notes
+        )
+
+    async def readable(self, uploads: list[Upload]) -> Batch:
+        files = [(upload.name, upload.data) for upload in uploads]
+        batch: Batch = await self._uploading.run(read_each, files, self.reading, self.max_upload_mb)
+        return batch
+
+    async def documents(
+        self, text: str | None, name: str | None, uploads: list[Upload], field: str = "text"
+    ) -> tuple[list[Document], list[str]]:
+        if (text is None) == (not uploads):
+            raise InputError(f'Give either "{field}" or an uploaded file.')
+        if text is not None:
+            return [Document(name or "query", well_formed(text))], []
+        files, intake = [(upload.name or "query", upload.data) for upload in uploads], Intake()
+        readings = await self._uploading.run(read_uploads, files, self.reading, self.max_upload_mb)
+        documents = list(intake.admit(readings))
+        if name is not None and len(documents) > 1:
+            raise InputError('An "id" names one document, and the upload holds several.')
+        return [replace(d, id=name or d.id) for d in documents], reading_notes(intake)
+
+    def _search(self, documents: Sequence[Document], *call: Any) -> Search:
+        size = sum(len(document.text) + 1 for document in documents)
+        pool = self.light if size <= _LIGHT_CHARACTERS else self._heavy
+        return Search(partial(pool.run, *call), size)
