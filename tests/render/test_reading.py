@@ -166,7 +166,7 @@ def test_a_source_shows_who_drew_on_it(show, prose):
 
 
 def test_real_books_open_on_the_words_that_are_sought(show, data):
-    page = show(retold.align(data / "books"))
+    page = show(retold.align(data("books")))
     for phrase in ("To be or not to be", "Better to reign in hell"):
         page.get_by_role("searchbox").fill(phrase)
         expect(page.locator("#hits mark").first).to_contain_text(phrase[-4:], ignore_case=True)
