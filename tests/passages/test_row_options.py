@@ -16,7 +16,11 @@ def test_weaker_passages_are_left_out_of_rows_and_shares(prose, tmp_path, indexe
     (index := retold.Index(tmp_path / "index")).add(sources)
 
     def found(**options):
-        return index.query(essay, **options) if indexed else retold.align(essay, against=sources, **options)
+        return (
+            index.query(essay, **options)
+            if indexed
+            else retold.align(essay, against=sources, **options)
+        )
 
     weakest = min(passage.similarity for passage in found())
     assert [passage.b for passage in found(min_similarity=weakest)] == ["exact", "loose"]

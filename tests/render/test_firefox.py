@@ -19,7 +19,7 @@ SEEN = """const seen = async (selector) => {
     for (let tries = 0; tries < 1200; tries += 1) {
         for (const element of document.querySelectorAll(selector)) {
             const [box] = element.getClientRects();
-            const top = box && document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+            const top = box && document.elementFromPoint(box.x + 2, box.y + box.height / 2);
             if (element.contains(top)) return element;
         }
         await new Promise((resolve) => setTimeout(resolve, 50));
@@ -44,11 +44,15 @@ class Firefox:
 
     def open(self, result, path):
         result.write(path)
-        self.call("browsingContext.navigate", context=self.context, url=path.as_uri(), wait="complete")
+        self.call(
+            "browsingContext.navigate", context=self.context, url=path.as_uri(), wait="complete"
+        )
 
     def run(self, code):
         expression, target = f"(async () => {{ {SEEN} {code} }})()", {"context": self.context}
-        outcome = self.call("script.evaluate", expression=expression, target=target, awaitPromise=True)
+        outcome = self.call(
+            "script.evaluate", expression=expression, target=target, awaitPromise=True
+        )
         assert outcome["type"] == "success", outcome["exceptionDetails"]["text"]
         return outcome["result"].get("value")
 
@@ -69,7 +73,9 @@ def firefox(needs, tmp_path_factory):
     assert not driven.errors
 
 
-def test_a_phrase_in_a_long_compressed_text_is_found_and_shown_after_a_reload(firefox, prose, tmp_path):
+def test_a_phrase_in_a_long_compressed_text_is_found_and_shown_after_a_reload(
+    firefox, prose, tmp_path
+):
     text = between("a", "Better to reign in Hell", prose, 90_000, 20_000)
     firefox.open(retold.align([text, f"{prose(3000)} {text}"]), tmp_path / "report.html")
     firefox.run("""
@@ -90,5 +96,7 @@ def test_a_phrase_in_a_long_compressed_text_is_found_and_shown_after_a_reload(fi
 def test_the_other_reports_draw_without_errors(firefox, prose, tmp_path, job):
     text = "\n\n".join(prose(40) for _ in range(20))
     firefox.open(job([text, f"{text} {prose(3)}"]), tmp_path / "report.html")
-    assert text[:30] in firefox.run("await seen('h1'); return document.querySelector('main').textContent")
+    assert text[:30] in firefox.run(
+        "await seen('h1'); return document.querySelector('main').textContent"
+    )
     assert not firefox.errors

@@ -135,7 +135,9 @@ def test_a_report_over_its_budget_says_what_it_left_out(show, prose, monkeypatch
         expect(page.locator("#left-out")).to_contain_text(omission)
     page.locator("#pairs tbody a").first.click()
     expect(page.locator("#pair .status")).to_contain_text("more not in this report")
-    expect(page.locator(".fold", has_not=page.locator("button")).first).to_contain_text("characters not in this report")
+    expect(page.locator(".fold", has_not=page.locator("button")).first).to_contain_text(
+        "characters not in this report"
+    )
 
 
 def test_jumps_land_in_texts_too_long_to_lay_out_at_once(show, prose):

@@ -23,7 +23,9 @@ def editions():
     prose = Prose(7)
     lines = [prose(4 if n < 2500 else 12) for n in range(5000)]
     lines[3000] = f"😀 {PHRASE}, that is the question"
-    second = [f"{line} {prose(2)}" if n < 2000 and n % 5 == 0 else line for n, line in enumerate(lines)]
+    second = [
+        f"{line} {prose(2)}" if n < 2000 and n % 5 == 0 else line for n, line in enumerate(lines)
+    ]
     own = f"{prose(900)} to BE or\nnot to bé {prose(900)}"
     return retold.align({"first": "\n".join(lines), "second": " ".join(second) + f"\n\n{own}"})
 
@@ -44,7 +46,9 @@ def test_a_phrase_is_listed_counted_shown_and_stepped_through(show, editions):
 
 def test_a_name_does_not_hide_the_passages_that_hold_the_word(show, prose):
     shared = [prose(30), f"{prose(15)} paradise {prose(15)}"]
-    texts = {name: " ".join(between(name[0], x, prose) for x in shared) for name in ("paradise", "other")}
+    texts = {
+        name: " ".join(between(name[0], x, prose) for x in shared) for name in ("paradise", "other")
+    }
     page = show(retold.align(texts))
     page.get_by_role("searchbox").fill("paradise")
     expect(page.locator("#hits tbody tr")).to_have_count(2)
@@ -83,7 +87,9 @@ def test_a_link_holds_in_a_report_with_another_file(show, prose):
 @pytest.mark.parametrize("against", [True, False])
 def test_many_sources_stay_apart_and_unticked(show, prose, against):
     sources = {f"source {n}": prose(60 - n) for n in range(20)}
-    essay = {"essay": " ".join(between(f"e{n}", x, prose, 5, 5) for n, x in enumerate(sources.values()))}
+    essay = {
+        "essay": " ".join(between(f"e{n}", x, prose, 5, 5) for n, x in enumerate(sources.values()))
+    }
     page = show(retold.align(essay, against=sources) if against else retold.align(essay | sources))
     page.get_by_role("searchbox").fill("essay")
     page.get_by_role("link", name="See 20 sources").click()
@@ -114,7 +120,9 @@ def test_any_amount_can_be_read_around_a_passage(show, prose):
     expect(pane).to_have_text(texts[0])
 
 
-def test_a_large_report_shares_out_its_room_and_holds_the_context_asked_for(show, prose, monkeypatch):
+def test_a_large_report_shares_out_its_room_and_holds_the_context_asked_for(
+    show, prose, monkeypatch
+):
     monkeypatch.setattr(align_page, "TEXT_BYTES", 1_100_000)
     shared = prose(30)
     texts = [between(x, shared, prose, 150_000, 150_000) for x in "ab"]

@@ -207,7 +207,10 @@ def own_page(browser, tmp_path):
     rows = [{"id": name, "text": f"old {name}"} for name in ("a.txt", "b.txt", "c.txt", ".", "..")]
     dated = {"text": "filler", "date": "1987-02-26T15:01:01Z"}
     index.add(rows + [{"id": f"more {n:03}", **dated} for n in range(150)])
-    with serving("serve", index.path, "--port", 0, "--max-upload-mb", 1) as server, opened(browser, server) as page:
+    with (
+        serving("serve", index.path, "--port", 0, "--max-upload-mb", 1) as server,
+        opened(browser, server) as page,
+    ):
         page.get_by_role("link", name="Documents").click()
         expect(page.locator("#documents tbody tr")).to_have_count(50)
         yield page, index
@@ -217,7 +220,9 @@ def test_a_batch_adds_what_it_can_and_replaces_only_what_was_agreed(own_page):
     page, index = own_page
     clashing = {"a.txt": "new a", "b.txt": "new b", "c.txt": "old c.txt"}
     drop(page, clashing | {"good.txt": "fine", "bad.pdf": "no", "huge.txt": "x " * 600_000})
-    expect(page.get_by_role("dialog").locator("label")).to_have_text(["a.txt", "b.txt"], timeout=60_000)
+    expect(page.get_by_role("dialog").locator("label")).to_have_text(
+        ["a.txt", "b.txt"], timeout=60_000
+    )
     page.get_by_role("dialog").get_by_label("b.txt").uncheck()
     button(page, "Replace").click()
     message = page.get_by_role("alert")

@@ -19,13 +19,13 @@ http {{
     fastcgi_temp_path other; uwsgi_temp_path other; scgi_temp_path other;
     server {{
         listen 127.0.0.1:{port} ssl;
-        ssl_certificate certificate.pem;
+        ssl_certificate own.pem;
         ssl_certificate_key key.pem;
         location /library/ {{ proxy_pass {address}; }}
     }}
 }}
 """
-CERTIFY = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key.pem -out certificate.pem"
+CERTIFY = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -keyout key.pem -out own.pem"
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import hashlib
 import operator
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,7 @@ from retold.text.rules import WordRules
 from retold.text.tokeniser import Signs, Tokens, tokenise_apart
 
 FIRST_LETTERS = "char.first_of_token"
+_REMEMBERED_DOCUMENTS = 64
 
 
 def digest_of(text: str) -> bytes:
@@ -110,6 +111,13 @@ def _searchable(
         arrays |= {**more_arrays, FIRST_LETTERS: first_letters}
         facts |= more_facts
     return arrays, facts
+
+
+def _lazy_document(
+    record_bounds: Int64s, records: PackedText, text_bounds: Int64s, text: PackedText, number: int
+) -> Document:
+    record = records.between(*record_bounds[number : number + 2].tolist())
+    return lazy_document(record, text, *text_bounds[number : number + 2].tolist())
 
 
 class Segment:
@@ -195,13 +203,13 @@ class Segment:
         )
 
     def lazy_documents(self, numbers: list[int]) -> Iterator[Document]:
-        return map(self.lazy_document, numbers)
+        return map(self._remembered_document, numbers)
 
     def lazy_document(self, number: int) -> Document:
         """Its text can only be measured and sliced."""
-        start, stop = self.record_bounds[number : number + 2].tolist()
-        text_range = self.text_bounds[number : number + 2].tolist()
-        return lazy_document(self.packed_records.between(start, stop), self.text, *text_range)
+        return _lazy_document(
+            self.record_bounds, self.packed_records, self.text_bounds, self.text, number
+        )
 
     def document(self, number: int) -> Document:
         document = self.lazy_document(number)
@@ -212,6 +220,12 @@ class Segment:
 
     def documents(self) -> Iterator[Document]:
         return map(self.document, np.flatnonzero(~self.removed).tolist())
+
+    @cached_property
+    def _remembered_document(self) -> Callable[[int], Document]:
+        """A query asks for the same few at each stage. This must not keep the segment alive."""
+        parts = self.record_bounds, self.packed_records, self.text_bounds, self.text
+        return lru_cache(_REMEMBERED_DOCUMENTS)(partial(_lazy_document, *parts))
 
     @cached_property
     def _tables(self) -> Tables:

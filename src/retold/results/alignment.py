@@ -1,15 +1,15 @@
 """The result of `retold.align`, and what other results that list passages share with it."""
 
-from collections.abc import Iterator, Sequence
+import secrets
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from retold.classic.pair import PAIR_WORDS
-from retold.model.arrays import Integers, Records, partition
-from retold.model.document import Document
+from retold.model.arrays import Records, partition
 from retold.model.problems import Message, Option, advice
 from retold.model.spans import union
 from retold.passages.presets import preset_for
@@ -17,11 +17,12 @@ from retold.passages.records import shorter_side, sides_of
 from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
 from retold.passages.table import Passages
-from retold.readers.dates import written_date
-from retold.readers.fields import written_field
 from retold.results.base import Listing, Result, Row
 from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
+from retold.results.passage_rows import PassageRows
 from retold.results.wording import counted, some_of
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
 from retold.text.lookalikes import disguised_words
 from retold.text.settings import TextSettings
 from retold.writers.tables import Columns, Schema
@@ -118,45 +119,33 @@ class PassageResult(Result[Row]):
 
     def batches(self) -> Iterator[Columns]:
         """The texts are cut out a batch at a time: together they can be many times the corpus."""
-        for batch in self.passages.batches():
-            weights = shorter_side(batch) + (self.settings.context + _WORDS_A_ROW)
-            for some in partition(weights, _WORDS_A_BATCH):
-                yield self._passage_columns(batch[some.start : some.stop])
+        return (self._rows.of(some) for cut in self._cut_batches() for some in cut)
+
+    def encoded(self, encode: Callable[[Columns], bytes]) -> Iterator[bytes]:
+        """With a cluster, this would be most of the driver's work, so the workers do it."""
+        job = self.passages.job
+        if not job.has_open_cluster:
+            yield from super().encoded(encode)
+            return
+        stage = partial(_encode_rows, self._rows, encode)
+        for cut in self._cut_batches():
+            # A resumed job may write another format, so it must not find these parts.
+            for name in job.stream("Writing", f"rows-{secrets.token_hex(4)}", stage, cut):
+                yield job.work[name]["rows"].tobytes()
+                job.work.discard([name])
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        return self._passage_columns(self.passages.take(np.array(numbers, np.int64)))
+        return self._rows.of(self.passages.take(np.array(numbers, np.int64)))
 
-    def _passage_columns(self, chosen: Records) -> Columns:
-        columns: dict[str, Any] = {
-            "words": shorter_side(chosen).tolist(),
-            "similarity": chosen["similarity"].tolist(),
-            "family": (chosen["family"] + 1).tolist(),
-            "boilerplate": chosen["boilerplate"].tolist(),
-        }
-        for side in "ab":
-            # Stored texts are quickest to read in their own order.
-            order = np.argsort(chosen[side], kind="stable")
-            places = np.argsort(order).tolist()
-            for suffix, values in self._side(chosen[side][order], chosen[f"{side}_offsets"][order]):
-                columns[side + suffix] = list(map(values.__getitem__, places))
-        return {name: columns[name] for name in self.schema}
+    @cached_property
+    def _rows(self) -> PassageRows:
+        segments, context = self.passages.corpus.segments, self.settings.context
+        return PassageRows(segments, tuple(self.schema), context, self._shown_fields)
 
-    def _side(self, numbers: Integers, offsets: Integers) -> Iterator[tuple[str, list[Any]]]:
-        """Its columns, each by the end of its name."""
-        documents = list(self.passages.corpus.segments.documents(numbers))
-        (starts, ends), context = offsets.T.tolist(), self.settings.context
-        rows = list(zip(documents, starts, ends, strict=True))
-        yield from [("", [each.id for each in documents]), ("_start", starts), ("_end", ends)]
-        yield "_text", [each.text[start:end] for each, start, end in rows]
-        if self.passages.has_locators:
-            yield "_locator", list(map(Document.locate, documents, starts))
-        if self.passages.has_dates:
-            yield "_date", [written_date(each.metadata) for each in documents]
-        for end_of_name, name in self._shown_fields.items():
-            yield end_of_name, [written_field(each.metadata, name) for each in documents]
-        if context:
-            yield "_before", [each.text[max(start - context, 0) : start] for each, start, _ in rows]
-            yield "_after", [each.text[end : end + context] for each, _, end in rows]
+    def _cut_batches(self) -> Iterator[list[Records]]:
+        for batch in self.passages.batches():
+            weights = shorter_side(batch) + (self.settings.context + _WORDS_A_ROW)
+            yield [batch[some.start : some.stop] for some in partition(weights, _WORDS_A_BATCH)]
 
     @cached_property
     def shares(self) -> Shares:
@@ -261,6 +250,12 @@ class PassageResult(Result[Row]):
         if corpus.templates:
             used["ignore"] = some_of([corpus.ids[number] for number in corpus.templates])
         return used
+
+
+def _encode_rows(
+    rows: PassageRows, encode: Callable[[Columns], bytes], _: Workspace, passages: Records
+) -> Contents:
+    return {"rows": np.frombuffer(encode(rows.of(passages)), np.uint8)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

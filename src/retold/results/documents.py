@@ -6,7 +6,7 @@ from typing import Any
 
 from retold.model.document import Document
 from retold.writers.record_batches import as_text
-from retold.writers.tables import Columns, Schema, Table
+from retold.writers.tables import Columns, Schema, Table, json_lines
 
 _CHARACTERS_A_BATCH = 1_000_000
 
@@ -14,6 +14,9 @@ _CHARACTERS_A_BATCH = 1_000_000
 class DocumentTable(Table):
     def __init__(self, documents: Callable[[], Iterable[Document]]) -> None:
         self.documents = documents
+
+    def json_batches(self) -> Iterator[bytes]:
+        return map(json_lines, self.records())
 
     def records(self) -> Iterator[list[dict[str, Any]]]:
         """In JSON, a document has only the fields that it came with, and they keep their types."""

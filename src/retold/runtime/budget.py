@@ -1,5 +1,7 @@
 """How much memory a job may take, and how much of that is room for its arrays."""
 
+import ctypes
+import platform
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -69,3 +71,9 @@ def machine_memory(cgroups: Path = _CGROUPS, membership: Path = Path("/proc/self
             with suppress(OSError, ValueError):
                 limits.append(int((cgroups / file).read_text()))
     return min(limits)
+
+
+def give_back_memory() -> None:
+    """glibc keeps what threads have freed, which would add up from stage to stage."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

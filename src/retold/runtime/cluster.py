@@ -37,6 +37,12 @@ class Cluster:
         self.memory = min((w["memory_limit"] for w in workers if w["memory_limit"]), default=None)
         """That of the smallest worker."""
 
+    @property
+    def is_open(self) -> bool:
+        with suppress(OSError, RuntimeError):
+            return self._client.status == "running" and bool(self._client.nthreads())
+        return False
+
     def run(self, function: Callable[[Any], None], tasks: Sequence[Any]) -> Iterator[None]:
         """Yields as each task is done, in their order. Stopping early cancels the rest."""
         futures = []

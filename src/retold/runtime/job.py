@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from retold.model.arrays import Integers, partition
 from retold.model.errors import InputError, OutputError, RetoldError
 from retold.model.problems import Message, Option
-from retold.runtime.budget import OWN_BYTES, SHARE, Budget, Scale
+from retold.runtime.budget import OWN_BYTES, SHARE, Budget, Scale, give_back_memory
 from retold.runtime.folder import Folder, WriteBehind, code_version
 from retold.runtime.parts import Contents
 from retold.runtime.progress import report_progress
@@ -85,6 +85,11 @@ class Job:
         return self._held.cluster is not None
 
     @property
+    def has_open_cluster(self) -> bool:
+        """A result may outlive the caller's client."""
+        return self._held.cluster is not None and self._held.cluster.is_open
+
+    @property
     def folder(self) -> Folder | None:
         return self._held.claim.work if self._held.claim else None
 
@@ -131,6 +136,8 @@ class Job:
             if each.name not in finished:
                 next(done)
             yield each.name
+        if folder:
+            give_back_memory()
 
     def put(self, name: str, contents: Contents) -> str:
         """A part for all tasks to read, since their arguments are sent to each one anew."""

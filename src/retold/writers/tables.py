@@ -1,8 +1,8 @@
 """Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
 from operator import is_
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -33,9 +33,11 @@ class Table:
     def batches(self) -> Iterator[Columns]:
         raise NotImplementedError
 
-    def records(self) -> Iterator[list[Any]]:
-        """The batches, as rows that encode as JSON objects."""
-        return (records_of(self.schema, batch) for batch in self.batches())
+    def encoded(self, encode: Callable[[Columns], bytes]) -> Iterator[bytes]:
+        return map(encode, self.batches())
+
+    def json_batches(self) -> Iterator[bytes]:
+        return self.encoded(partial(_json_batch, self.schema))
 
     @property
     def formats(self) -> Sequence[str]:
@@ -47,12 +49,14 @@ class Table:
         if extension == ".parquet":
             _write_parquet(self.schema, self.batches(), file)
         elif extension in _DELIMITERS:
-            _write_delimited(self.schema, self.batches(), file, _DELIMITERS[extension])
+            lines = partial(_delimited, self.schema, _DELIMITERS[extension])
+            header = {name: [name] for name in self.schema}
+            file.write(_delimited(dict.fromkeys(header, str), _DELIMITERS[extension], header))
+            file.writelines(self.encoded(lines))
         elif extension == ".json":
-            write_json_array((json_lines(batch).splitlines() for batch in self.records()), file)
+            write_json_array((batch.splitlines() for batch in self.json_batches()), file)
         else:
-            for batch in self.records():
-                file.write(json_lines(batch))
+            file.writelines(self.json_batches())
 
     def write_to_pipe(self, file: BinaryIO) -> None:
         self.write_as(Path(), ".jsonl", file)
@@ -75,6 +79,10 @@ def json_lines(records: Sequence[object]) -> bytes:
     return lines
 
 
+def _json_batch(schema: Schema, batch: Columns) -> bytes:
+    return json_lines(records_of(schema, batch))
+
+
 def write_json_array(
     batches: Iterable[Sequence[bytes]], file: BinaryIO, encoding: str = "utf-8"
 ) -> None:
@@ -86,25 +94,19 @@ def write_json_array(
     file.write(closing)
 
 
-def _write_delimited(
-    schema: Schema, batches: Iterable[Columns], file: BinaryIO, delimiter: str
-) -> None:
+def _delimited(schema: Schema, delimiter: str, batch: Columns) -> bytes:
     """By column, which is several times faster than the `csv` module on millions of pairs."""
-    file.write(f"{delimiter.join(_text_cell(delimiter, name) for name in schema)}\n".encode())
     row = [*["", delimiter] * (len(schema) - 1), "", "\n"]
-    for batch in batches:
-        cells = [
-            _number_cells(batch[name])
-            if kind in (int, float, bool)
-            else _text_cells(
+    pieces = row * len(batch[next(iter(schema))])
+    for number, (name, kind) in enumerate(schema.items()):
+        if kind in (int, float, bool):
+            cells: Sequence[str] = _number_cells(batch[name])
+        else:
+            cells = _text_cells(
                 delimiter, batch[name] if kind is str else [*map(_joined, batch[name])]
             )
-            for name, kind in schema.items()
-        ]
-        pieces = row * len(batch[next(iter(schema))])
-        for number, column in enumerate(cells):
-            pieces[2 * number :: len(row)] = column
-        file.write("".join(pieces).encode())
+        pieces[2 * number :: len(row)] = cells
+    return "".join(pieces).encode()
 
 
 def _write_parquet(schema: Schema, batches: Iterable[Columns], file: BinaryIO) -> None:

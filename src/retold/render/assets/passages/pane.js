@@ -29,8 +29,8 @@ class Pane {
   }
 
   /** Sets any of `passages`, `context`, `opened`, `hits` and `hit`. The text at `anchor` stays where it is. */
-  update({ passages, ...changes }, anchor = this.offsetAt(READING_HEIGHT)) {
-    const height = this.element.scrollTop ? this.heightOf(anchor) : null;
+  update({ passages, ...changes }, anchor = this.element.scrollTop ? this.offsetAt(READING_HEIGHT) : null) {
+    const height = anchor === null ? null : this.heightOf(anchor);
     Object.assign(this, changes);
     if (passages) this.layers = layers(passages, this.side, this.order);
     const around = this.layers.map(({ start, end }) => [start - this.context, end + this.context]);

@@ -1,0 +1,58 @@
+"""Cuts the rows of passages out of their documents. It is small, so that it can go to a worker."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from retold.model.arrays import Integers, Records
+from retold.model.document import Document
+from retold.passages.records import shorter_side
+from retold.readers.dates import written_date
+from retold.readers.fields import written_field
+from retold.store.segment_list import SegmentList
+from retold.writers.tables import Columns
+
+
+@dataclass(frozen=True)
+class PassageRows:
+    segments: SegmentList
+    names: tuple[str, ...]
+    """Of the columns."""
+    context: int
+    fields: dict[str, str]
+    """Metadata fields, by the end of their columns' names."""
+
+    def of(self, passages: Records) -> Columns:
+        columns: dict[str, Any] = {
+            "words": shorter_side(passages).tolist(),
+            "similarity": passages["similarity"].tolist(),
+            "family": (passages["family"] + 1).tolist(),
+            "boilerplate": passages["boilerplate"].tolist(),
+        }
+        for side in "ab":
+            # Stored texts are quickest to read in their own order.
+            order = np.argsort(passages[side], kind="stable")
+            numbers, offsets = passages[side][order], passages[f"{side}_offsets"][order]
+            places = np.argsort(order).tolist()
+            for suffix, values in self._side(numbers, offsets):
+                columns[side + suffix] = list(map(values.__getitem__, places))
+        return {name: columns[name] for name in self.names}
+
+    def _side(self, numbers: Integers, offsets: Integers) -> Iterator[tuple[str, list[Any]]]:
+        """Its columns, each by the end of its name."""
+        documents = list(self.segments.documents(numbers))
+        (starts, ends), context = offsets.T.tolist(), self.context
+        rows = list(zip(documents, starts, ends, strict=True))
+        yield from [("", [each.id for each in documents]), ("_start", starts), ("_end", ends)]
+        yield "_text", [each.text[start:end] for each, start, end in rows]
+        if "a_locator" in self.names:
+            yield "_locator", list(map(Document.locate, documents, starts))
+        if "a_date" in self.names:
+            yield "_date", [written_date(each.metadata) for each in documents]
+        for suffix, name in self.fields.items():
+            yield suffix, [written_field(each.metadata, name) for each in documents]
+        if context:
+            yield "_before", [each.text[max(start - context, 0) : start] for each, start, _ in rows]
+            yield "_after", [each.text[end : end + context] for each, _, end in rows]
