@@ -139,7 +139,7 @@ def test_a_large_report_shares_out_its_room_and_holds_the_context_asked_for(
 def test_dates_and_fields_are_columns_filters_and_exported(show, prose):
     story, ballad = prose(40), prose(60)
     rows = [
-        {"id": name, "text": between(name[-1], text, prose, 30, 30), "date": date, "paper": paper}
+        {"id": name, "text": between(name[-1], text, prose, 29, 29), "date": date, "paper": paper}
         for name, text, date, paper in [
             ("=a", story, "24 March 1850", "Sun"),
             ("b", story, "1849-12-01", "Post"),

@@ -227,7 +227,7 @@ def test_a_batch_adds_what_it_can_and_replaces_only_what_was_agreed(own_page):
     button(page, "Replace").click()
     message = page.get_by_role("alert")
     expect(message).to_contain_text("1 document added, 1 replaced, 1 already there, 1 not replaced")
-    expect(message.locator("li")).to_contain_text(["huge.txt is over", "bad.pdf: not a PDF"])
+    expect(message.locator("li")).to_contain_text(["bad.pdf: not a PDF", "huge.txt is over"])
     assert "max_upload" not in message.text_content().replace("-", "_")
     texts = [index.get(name).text for name in ("a.txt", "b.txt", "good.txt")]
     assert texts == ["new a", "old b.txt", "fine"]
