@@ -19,7 +19,7 @@ function saveCsv(name, lines) {
 /**
  * A column has a `title` and a `value(row)` to sort by. It may be `numeric`, and have a `cell(row)` to
  * draw and a `saved(row)` for the file. One that is `savedOnly` is not drawn. `sortBy` is a title, or
- * null for the order given. Returns the element, and `show(rows)` to fill it.
+ * null for the order given. Returns the element, and `show(rows, most)` to fill it.
  */
 function sortableTable({ name, columns, sortBy = null, noun, pageSize, rowAttributes = () => ({}) }) {
   const [sortKey, rowsKey] = [`${name}.sort`, `${name}.rows`];
@@ -48,7 +48,7 @@ function sortableTable({ name, columns, sortBy = null, noun, pageSize, rowAttrib
     return sorted ? { sorted, descending: asked[0] === "-" } : { sorted: named(sortBy), descending: true };
   }
 
-  function show(newRows) {
+  function show(newRows, most = limit()) {
     const { sorted, descending } = order();
     given = rows = newRows;
     if (sorted) {
@@ -58,11 +58,11 @@ function sortableTable({ name, columns, sortBy = null, noun, pageSize, rowAttrib
         .sort(([x], [y]) => (x === "") - (y === "") || (descending ? -1 : 1) * compare(x, y)).map(([, row]) => row);
     }
     headers.forEach((header, n) => (header.ariaSort = drawn[n] === sorted ? (descending ? "descending" : "ascending") : null));
-    body.replaceChildren(...rows.slice(0, limit()).map((row) =>
+    body.replaceChildren(...rows.slice(0, most).map((row) =>
       h("tr", rowAttributes(row), drawn.map(({ value, cell, numeric }) =>
         h("td", { class: numeric ? "number" : null }, cell ? cell(row) : numeric ? number(value(row)) : h("bdi", {}, value(row)))))));
-    [more.hidden, save.hidden, table.hidden] = [rows.length <= limit(), !rows.length, !rows.length];
-    count.textContent = `${more.hidden ? "" : `${number(limit())} of `}${noun(rows.length)}`;
+    [more.hidden, save.hidden, table.hidden] = [rows.length <= most, !rows.length, !rows.length];
+    count.textContent = `${more.hidden ? "" : `${number(most)} of `}${noun(rows.length)}`;
   }
 
   const table = h("table", { class: "listing" }, h("thead", {}, h("tr", {}, headers)), body);
