@@ -11,18 +11,6 @@ function filePicker(label, take, multiple = false) {
   return h("span", {}, h("button", { type: "button", onclick: () => input.click() }, label), input);
 }
 
-/** Files may be dropped anywhere in the window. Otherwise the browser would leave the page for them. */
-function onDrop(take) {
-  for (const kind of ["dragover", "dragleave", "drop"]) {
-    addEventListener(kind, (event) => {
-      if (!event.dataTransfer?.types.includes("Files")) return;
-      event.preventDefault();
-      document.body.classList.toggle("dropping", kind === "dragover");
-      if (kind === "drop" && event.dataTransfer.files.length) take([...event.dataTransfer.files], event);
-    });
-  }
-}
-
 /** A copy in memory. A request with a file that has changed on disk fails as if the server were down. */
 async function contentsOf(file) {
   if (file.size > MOST_BYTES) throw new Error(`${file.name} is over this server’s limit of ${number(MOST_MB)} MB. ${OVER_LIMIT_ADVICE}`);

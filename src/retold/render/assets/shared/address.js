@@ -53,11 +53,13 @@ function amendAddress(changes, parts = address().parts) {
 
 const rememberScroll = () => history.replaceState({ ...history.state, top: scrollY }, "");
 
+/** Whether this step of the history has no scroll position yet. */
+const isNewStep = () => history.state?.top === undefined;
+
 /** Scrolls to where the reader was on this step of the history. False if the step is new. */
 function restoreScroll() {
-  const top = history.state?.top;
-  if (top !== undefined) scrollTo(0, top);
-  return top !== undefined;
+  if (!isNewStep()) scrollTo(0, history.state.top);
+  return !isNewStep();
 }
 
 /** Calls `work` once events have paused, unless the reader has gone to another view meanwhile. */

@@ -24,3 +24,15 @@ function percent(share) {
   if (share > 0.99 && share < 1) return `${Math.floor(share * 1000) / 10}%`;
   return `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
 }
+
+/** Files may be dropped anywhere in the window. Otherwise the browser would leave the page for them. */
+function onDrop(take) {
+  for (const kind of ["dragover", "dragleave", "drop"]) {
+    addEventListener(kind, (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dropping", kind === "dragover");
+      if (kind === "drop" && event.dataTransfer.files.length) take([...event.dataTransfer.files], event);
+    });
+  }
+}

@@ -5,12 +5,12 @@ document.body.append(messageTray);
 
 /**
  * Shows a message until it is dismissed, or replaced by the next on its `topic`. An empty one only
- * takes the last away. `kind` is "error", "warning", "done" or "busy".
+ * takes the last away. `kind` is "error", "warning", "done" or "busy". `dismissed` is called if the reader dismisses it.
  */
-function say(topic, content, kind = "done") {
+function say(topic, content, kind = "done", dismissed = () => {}) {
   [...messageTray.children].find(({ dataset }) => dataset.topic === topic)?.remove();
   if (!content) return;
-  const dismiss = h("button", { type: "button", "aria-label": "Dismiss", onclick: () => message.remove() });
+  const dismiss = h("button", { type: "button", "aria-label": "Dismiss", onclick: () => (message.remove(), dismissed()) });
   const message = h("div", { class: `message is-${kind}`, "data-topic": topic }, h("div", { dir: "auto" }, content), dismiss);
   messageTray.append(message);
   messageTray.scrollTop = message.offsetTop;
