@@ -79,6 +79,23 @@ def test_decisions_stay_with_their_copy_of_a_short_line(tmp_path):
         assert [(link.a, link.b) for link in links if link.a_note] == [(first[3].a, first[3].b)]
 
 
+def test_a_project_put_back_from_a_copy_is_read_anew(project, tmp_path):
+    copy = (project.path / "project.sqlite").read_bytes()
+    project.reject("same", "kept")
+    assert summary(project.links()) != LINKS
+    (project.path / "project.sqlite").write_bytes(copy)
+    assert summary(project.links()) == LINKS
+
+
+def test_a_note_on_a_rejected_link_is_in_the_rows_of_its_units(project):
+    project.note("own", a="whole")
+    project.note("a formula", a="whole", b="right")
+    project.reject("whole", "right")
+    rows = {(link.a, link.b): link for link in project.links()}
+    assert rows["whole", "left"].a_note == "own\nRejected link with right: a formula"
+    assert rows[None, "right"].b_note == "Rejected link with whole: a formula"
+
+
 def test_linking_again_keeps_the_elements(tmp_path):
     (path := tmp_path / "a.xml").write_text("<d><head>A heading</head><p>Some text</p></d>")
     links = retold.link_editions(path, path, element=["p", "head", "haed"], project=tmp_path)

@@ -1,6 +1,7 @@
-"""The whole review of two editions in a browser, and their report."""
+"""The whole review of two editions in a browser."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -54,6 +55,16 @@ def write_note(page, text):
     page.keyboard.press("Control+Enter")
 
 
+def press(page, keys):
+    """As commands, even if a field was in use just now."""
+    page.keyboard.press("Escape")
+    page.keyboard.type(keys)
+
+
+def selection(page):
+    return page.locator("#view .selected")
+
+
 def test_shared_words_are_marked_inside_the_markup(page):
     unit = page.locator(".unit").first
     expect(unit.locator(".italic mark")).to_have_text(SECOND)
@@ -99,7 +110,8 @@ def test_links_are_deleted_proposed_found_and_added(page, project):
     page.locator(".unit").first.get_by_text("A 1").click()
     page.get_by_role("region", name="Rejected").get_by_text("Add link").click()
     expect(page.get_by_role("region", name="Links").locator(".link")).to_have_count(1)
-    page.keyboard.type("jb")
+    press(page, "jb")
+    expect(page.locator(".whole")).to_contain_text("kept")
     page.get_by_role("region", name="Proposals").get_by_text("Add link").first.click()
     expect(page.get_by_role("region", name="Links").locator(".link")).to_have_count(2)
     page.get_by_role("searchbox").fill("A 7")
@@ -111,18 +123,17 @@ def test_links_are_deleted_proposed_found_and_added(page, project):
 
 def test_notes_search_and_history(page, project):
     page.locator("#who").fill(HOSTILE)
-    page.keyboard.press("Enter")
-    page.keyboard.press("n")
+    press(page, "n")
     write_note(page, HOSTILE)
     expect(link(page, 1, 1).locator(".note")).to_have_text(HOSTILE)
-    page.keyboard.press("/")
+    press(page, "/")
     page.get_by_role("searchbox").fill("she said/ unto")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_have_text("0 units")
+    expect(page.locator(".stepper")).to_contain_text("0 hits")
     page.get_by_role("searchbox").fill("saide unto THEM")
     page.keyboard.press("Enter")
     expect(page.locator(".unit mark")).to_have_text("ſayde vnto them")
-    page.keyboard.press("n")
+    press(page, "n")
     write_note(page, "lost in B")
     expect(page.locator(".unit .note")).to_have_text("lost in B")
     page.get_by_text("History").click()
@@ -137,28 +148,131 @@ def test_two_tabs_cannot_overwrite_each_other(page, browser, served, project):
         link(page, 1, 1).get_by_text("Reject").click()
         expect(page.get_by_role("alert")).to_contain_text("one has changed this")
         expect(link(page, 1, 1)).to_contain_text("confirmed")
-        link(other, 1, 1).get_by_text("Note").click()
-        write_note(other, "theirs")
-        expect(other.locator(".note")).to_have_text("theirs")
-    link(page, 1, 1).get_by_text("Note").click()
+        press(page, "jc")
+        expect(page.locator("#progress")).to_contain_text("2 confirmed")
+        expect(page.get_by_role("alert")).to_contain_text("one has changed this")
+
+
+@pytest.mark.parametrize("about", ["link", "rejected link", "unit"])
+def test_two_notes_on_one_thing_are_both_kept(page, project, about):
+    ids = {"a": "same"} if about == "unit" else {"a": "same", "b": "kept"}
+    (page.locator(".unit").first if about == "unit" else link(page, 1, 1)).get_by_text(
+        "Note"
+    ).click()
+    other = retold.EditionProject(project.path, who="two")
+    other.note("theirs", **ids)
+    if about == "rejected link":
+        other.reject(**ids)
     write_note(page, "mine")
-    expect(page.locator("dialog[open]")).to_contain_text("now reads: “theirs”")
-    expect(page.get_by_label("Note")).to_have_value("mine")
-    assert project.links()[0].note == "theirs"
+    expect(page.locator("dialog[open]")).to_contain_text("two has written a note")
+    expect(page.get_by_label("Note")).to_have_value("theirs\n\nmine")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator(".note")).to_have_text("mine")
+    expect(page.locator(".note").first).to_contain_text("theirs mine")
+    assert project.history()[-1].note == "theirs\n\nmine"
 
 
-def test_a_changed_source_is_announced_until_it_is_linked_again(page, project):
-    paths = written(project.path.parent, MARKED_UP, B | {"more": "a late addition"})
+def test_the_name_outlasts_a_reload_so_undo_is_ones_own(page, project):
+    page.locator("#who").fill("two")
+    press(page, "c")
+    expect(link(page, 1, 1)).to_contain_text("confirmedtwo")
+    retold.EditionProject(project.path, who="one").confirm("draft", "final")
     page.reload()
-    expect(page.locator("#warnings")).to_contain_text("b.xml has changed")
+    expect(page.locator("#who")).to_have_value("two")
+    page.get_by_role("button", name="Undo: confirmed").click()
+    expect(page.get_by_role("alert")).to_contain_text("Undid")
+    assert [(k.a, k.confirmed_by) for k in project.links() if k.confirmed_by] == [("draft", "one")]
+
+
+def test_undo_selects_its_link_wherever_that_is(page, project):
+    page.keyboard.type("jjjxjju")
+    expect(page.get_by_role("alert")).to_contain_text("Undid")
+    expect(selection(page)).to_contain_text(re.compile(r"A\s3–B\s3"))
+    page.keyboard.press("x")
+    expect(page.locator("#progress")).to_contain_text("1 rejected")
+    page.get_by_text("History").click()
+    expect(page.locator("tbody tr").first).to_contain_text("rejected")
+    page.keyboard.press("u")
+    expect(selection(page)).to_contain_text(re.compile(r"split.*A\s3–B\s3"))
+    retold.EditionProject(project.path, who="one").confirm("draft", "kept")
+    page.reload()
+    page.get_by_role("button", name="Undo: confirmed").click()
+    expect(selection(page)).to_contain_text(re.compile(r"not linked.*A\s7–B\s1"))
+
+
+def test_typing_is_never_taken_for_commands(page, project):
+    before = len(project.history())
+    page.clock.set_fixed_time(0)
+    for leaving in ("Enter", "Tab"):
+        page.locator("#who").fill("Max")
+        page.keyboard.press(leaving)
+        page.keyboard.type(" excuse")
+    press(page, "/excuse")
+    expect(page.get_by_role("searchbox")).to_have_value("excuse")
+    page.keyboard.press("Enter")
+    expect(page.locator(".stepper")).to_contain_text("0 hits")
+    page.get_by_role("link", name="Parallel").click()
+    page.keyboard.type("excuse")
+    expect(selection(page)).to_be_visible()
+    page.clock.set_fixed_time(60)
+    page.keyboard.type("nexcuse")
+    page.get_by_role("button", name="Cancel").click()
+    press(page, "q")
+    expect(page.get_by_text("least certain first")).to_be_visible()
+    assert len(project.history()) == before
+
+
+def test_a_changed_source_is_announced_until_dismissed_or_linked_again(page, project):
+    paths = written(project.path.parent, MARKED_UP | {"late": "an afterthought"}, B | {"more": "x"})
+    page.reload()
+    page.locator(".message", has_text="a.xml has changed").get_by_label("Dismiss").click()
+    page.reload()
+    expect(page.locator(".message")).to_have_text([re.compile("b.xml has changed")])
     retold.link_editions(*paths, project=project.path)
-    page.keyboard.press("c")
-    expect(page.get_by_role("alert")).to_contain_text("linked again")
-    assert project.links()[0].confirmed_by is None
-    expect(page.get_by_text("a late addition")).to_be_visible()
-    expect(page.locator("#warnings")).to_be_empty()
+    page.keyboard.type("cc")
+    expect(page.locator(".is-error")).to_contain_text("linked again")
+    expect(page.get_by_text("an afterthought")).to_be_visible()
+    expect(page.get_by_role("alert")).not_to_contain_text("has changed")
+    assert not any(each.confirmed_by for each in project.links())
+
+
+def test_a_project_that_is_made_anew_is_noticed(browser, tmp_path):
+    retold.link_editions(*written(tmp_path), project=tmp_path / "project")
+    arguments = "editions", "review", tmp_path / "project", "--port", 0, "--token", "s3"
+    with serving(*arguments) as server, opened(browser, server) as page:
+        page.get_by_label("Token").fill("s3")
+        expect(page.locator("dialog[open]")).to_have_count(1)
+        page.keyboard.press("Enter")
+        link(page, 1, 1).get_by_text("Note").click()
+        shutil.rmtree(tmp_path / "project")
+        paths = written(tmp_path, {"early": "a new opening"} | A)
+        retold.link_editions(*paths, project=tmp_path / "project")
+        expect(page.get_by_role("alert")).to_contain_text("linked again")
+        write_note(page, "not lost")
+        expect(page.get_by_text("a new opening")).to_be_visible()
+        link(page, 2, 1).get_by_text("Note").click()
+        expect(page.get_by_label("Note")).to_have_value("not lost")
+        assert not retold.EditionProject(tmp_path / "project").history()
+
+
+def test_it_works_under_a_path_and_stays_when_a_file_is_dropped(browser, served):
+    page, address = browser.new_page(), served[0].address
+
+    def forward(route):
+        assert "/library/" in route.request.url
+        route.fulfill(response=route.fetch(url=route.request.url.replace("/library/", "/")))
+
+    page.route("**/*", forward)
+    page.goto(f"{address}library/#unit/A/whole")
+    expect(page.get_by_role("region", name="Links").locator(".link")).to_have_count(2)
+    files = page.evaluate_handle(
+        "() => { const d = new DataTransfer(); d.items.add(new File([''], 'x')); return d }"
+    )
+    page.dispatch_event("h1", "drop", {"dataTransfer": files})
+    expect(page.get_by_role("alert")).to_contain_text("takes no files")
+    page.goto(f"{address}library/#parallel/A/unknown")
+    expect(page.get_by_role("alert")).to_contain_text("has no unit 'unknown'")
+    page.unroute_all(behavior="ignoreErrors")
+    page.close()
 
 
 @pytest.mark.outer
@@ -177,21 +291,3 @@ def test_a_decision_survives_a_kill(project):
         finally:
             process.kill()
     assert ("gone", "new") in pairs(retold.EditionProject(project.path).links())
-
-
-def test_the_report_pages_filters_and_follows_moves(browser, tmp_path, prose):
-    more = {f"more{n}": prose(20) for n in range(60)}
-    moved = {name: text for name, text in B.items() if name != "moved"} | more
-    paths = written(tmp_path, MARKED_UP | more, moved | {"moved": B["moved"]})
-    retold.link_editions(*paths).write(tmp_path / "report.html")
-    page = browser.new_page()
-    page.goto((tmp_path / "report.html").as_uri())
-    expect(page.get_by_role("status")).to_have_text("1–50 of 68 rows")
-    link(page, 2, 67).get_by_text("B 67").click()
-    expect(page.get_by_role("status")).to_have_text("51–68 of 68 rows")
-    page.get_by_label("Show").select_option("dropped")
-    expect(page.locator(".unit")).to_contain_text([HOSTILE])
-    page.get_by_label("Show").select_option("")
-    page.get_by_label("Search").fill(more["more59"])
-    expect(page.locator(".unit")).to_have_count(2)
-    assert not page.locator("img").count()

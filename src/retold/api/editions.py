@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -58,9 +59,10 @@ def link_editions(
         a, b = (list(side) if isinstance(side, Iterator) else side for side in (a, b))
         given.refuse_unread(Documents(a, "A", reading), Documents(b, "B", reading))
     first, second = read_editions(a, b, elements, reading, intake)
+    linker = partial(find_links, rules=WordRules(settings), workers=given.workers())
     if store:
-        store.take_in(first, second)
-    links = find_links(first, second, WordRules(settings), given.workers())
+        store.take_in(first, second, linker)
+    links = linker(first, second)
     collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
     collation = store.store(collation, settings, elements) if store else collation
     return EditionLinks(collation, settings, intake=intake, views=VIEWS)

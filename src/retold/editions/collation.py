@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
-from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, checksum_of
+from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, Subject, checksum_of
 from retold.editions.edition import Edition
 from retold.editions.links import UnitLink
+from retold.model.errors import UnknownError
 
 Pair = tuple[int, int]
 _MOST_IN_A_ROW = 8
@@ -73,6 +74,29 @@ class Collation:
         """The links that nobody has confirmed, the least certain first."""
         unconfirmed = (link for pair, link in self.links.items() if pair not in self.verdicts)
         return sorted(unconfirmed, key=lambda link: link.certainty or 0)
+
+    @cached_property
+    def stray_notes(self) -> dict[tuple[int, int], list[str]]:
+        """By side and unit, the notes on its links that are no more, and so have no row."""
+        notes = defaultdict(list)
+        for entry in self.log.standing.values():
+            if entry.field == "note" and entry.value and entry.a and entry.b:
+                pair = self.a.numbers.get(entry.a, -1), self.b.numbers.get(entry.b, -1)
+                what = "Rejected link" if pair in self.verdicts else "Former link"
+                for side, other in enumerate((entry.b, entry.a)):
+                    if pair not in self.links and pair[side] >= 0:
+                        notes[side, pair[side]].append(f"{what} with {other}: {entry.value}")
+        return dict(notes)
+
+    def number_of(self, side: int, name: str) -> int:
+        edition = self.editions[side]
+        if name not in edition.numbers:
+            raise UnknownError(f"{'AB'[side]}, {edition.name}, has no unit {name!r}.")
+        return edition.numbers[name]
+
+    def note_on(self, side: int, unit: int) -> Subject:
+        name = self.editions[side].units[unit].id
+        return Subject("", name, "note") if side else Subject(name, "", "note")
 
     def ids_of(self, link: UnitLink) -> tuple[str, str]:
         return self.a.units[link.a].id, self.b.units[link.b].id

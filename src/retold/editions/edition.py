@@ -50,6 +50,8 @@ class Edition:
     markup: str | None = None
     """The source, if it is XML."""
     notes: list[str] = field(default_factory=list)
+    is_numbered: bool = False
+    """Whether rows were read that have their place for an id, which so says nothing about them."""
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -166,10 +168,18 @@ def _from_documents(
     )
     if not is_one_text:
         name = well_formed(str(paths[0])) if is_file else side.upper()
-        return Edition(name, [Unit(document.id, document.text.strip()) for document in documents])
+        units = [Unit(document.id, document.text.strip()) for document in documents]
+        return Edition(name, units, is_numbered=any(map(_is_numbered, documents)))
     [document] = documents
     name = side.upper() if isinstance(source, str) else document.id
     return Edition(name, _paragraphs(document, by_line), str(document.metadata.get("title") or ""))
+
+
+def _is_numbered(document: Document) -> bool:
+    """Such an id is `table.csv:12`, or the 11 of an item that was passed in as `A[11]`."""
+    table, _, row = document.id.rpartition(":")
+    is_there = document.place.startswith(f"{table}:") or document.place[1:] == f"[{document.id}]"
+    return row.isdecimal() and is_there
 
 
 def _paragraphs(document: Document, by_line: bool) -> list[Unit]:

@@ -12,10 +12,10 @@ from retold.editions.collation import Collation, Pair
 from retold.editions.decisions import Entry, Log, Subject, checksum_of
 from retold.editions.edition import Edition
 from retold.editions.finder import Finder, measured
-from retold.editions.ids import inherit_ids
 from retold.editions.links import UnitLink, words_of
 from retold.editions.project_file import NoProjectError, ProjectFile, opened
-from retold.model.errors import ConflictError, InputError, OutputError, UnknownError
+from retold.editions.succession import FindLinks, Succession
+from retold.model.errors import ConflictError, InputError, OutputError
 from retold.readers.dates import iso_time
 from retold.readers.remote import local_only
 from retold.readers.rows import well_formed
@@ -42,6 +42,7 @@ class Project:
         self._lock, self.generation = threading.RLock(), 0
         self._collation = Collation(Edition("", []), Edition("", []), {}, Log())
         self._finder: Finder | None = None
+        self._successions: list[Succession] = []
 
     def current(self) -> Collation:
         with self._opened() as (_, collation):
@@ -64,7 +65,7 @@ class Project:
     def proposals(self, side: int, name: str) -> tuple[list[UnitLink], Collation]:
         """Units that this one is not linked to, and might be."""
         finder, collation = self.finder()
-        unit, partners = _number_of(collation, side, name), collation.partners[side]
+        unit, partners = collation.number_of(side, name), collation.partners[side]
         start, other_start = (0, len(collation.a.units))[:: -1 if side else 1]
         row = collation.row_of(side, unit)
         near = [n for each in collation.rows[max(row - 2, 0) : row + 3] for n in each[1 - side]]
@@ -82,11 +83,11 @@ class Project:
         if len(value) > LONGEST_NOTE:
             raise InputError(f"The note has {len(value):,} characters; {LONGEST_NOTE:,} may.")
         with self._opened(writing=True) as (file, collation):
-            if seen and seen.generation != self.generation:
-                raise ConflictError("The editions have been linked again. Look again first.")
+            if seen:
+                self._expect(seen.generation)
             sides = enumerate(subject[:2])
             is_link = subject.field == "verdict" or (subject.a and subject.b)
-            units = [_number_of(collation, side, name) for side, name in sides if name or is_link]
+            units = [collation.number_of(side, name) for side, name in sides if name or is_link]
             if not units:
                 raise InputError("Name a unit of a, of b, or of both.")
             if seen and seen.revision != collation.log.revision(subject):
@@ -98,11 +99,13 @@ class Project:
             texts = collation.texts_of(subject.a, subject.b)
             file.append(_entry(collation.log, subject, value, who, 0, checksum_of(texts)))
 
-    def undo(self, who: str, number: int | None = None) -> Entry:
-        """Takes back this person's last decision, which must be `number` if that is given."""
+    def undo(self, who: str, seen: Seen | None = None) -> Entry:
+        """Takes back this person's last decision. Its number must be the revision `seen`."""
         with self._opened(writing=True) as (file, collation):
             log, last = collation.log, collation.log.last_by(well_formed(who))
-            if number is not None and number != (last.number if last else 0):
+            if seen:
+                self._expect(seen.generation)
+            if seen and seen.revision != (last.number if last else 0):
                 raise ConflictError("That is no longer your last decision. Nothing was undone.")
             if not last:
                 raise InputError(f"{who} has no decision to undo.")
@@ -115,8 +118,8 @@ class Project:
             return file.elements
         return []
 
-    def take_in(self, a: Edition, b: Edition) -> None:
-        """Before linking again: checks that the decisions will still mean the same."""
+    def take_in(self, a: Edition, b: Edition, find_links: FindLinks) -> None:
+        """Before linking again: sees to it that the decisions will still mean the same."""
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -129,12 +132,21 @@ class Project:
             raise InputError(
                 f"{self.folder} has {a.name} as B. Swap the two, or name another project."
             )
-        inherit_ids(a.units, old.a.units, "a")
-        inherit_ids(b.units, old.b.units, "b")
+        self._successions = [
+            Succession(old.a, a, "a", find_links),
+            Succession(old.b, b, "b", find_links),
+        ]
 
     def store(self, found: Collation, settings: TextSettings, elements: Sequence[str]) -> Collation:
         with self._lock, opened(self.folder, writing=True, making=True) as file:
             self.settings = settings
+            if self._successions and (entries := file.entries(0)):
+                if file.generation != self.generation:
+                    raise ConflictError(f"{self.folder} was linked by another run. Try again.")
+                a, b = self._successions
+                file.refile(
+                    a.renamings({e.a for e in entries}), b.renamings({e.b for e in entries})
+                )
             collation = replace(found, known=dict(found.known), log=Log(file.entries(0)))
             for entry in collation.log.latest.values():
                 if entry.a and entry.b and collation.has_units_of(entry):
@@ -144,10 +156,19 @@ class Project:
             file.add_links(collation.known.values())
         return collation
 
+    def _expect(self, generation: int) -> None:
+        if generation != self.generation:
+            raise ConflictError(
+                "The editions have been linked again, so nothing was changed. Look again first."
+            )
+
     @contextmanager
     def _opened(self, writing: bool = False) -> Iterator[tuple[ProjectFile, Collation]]:
         with self._lock, opened(self.folder, writing) as file:
-            if file.generation != self.generation:
+            # The last known decision is missing if an earlier copy of the file has been put back.
+            held = self._collation.log.entries
+            is_intact = not held or file.entries(after=len(held) - 1)[:1] == [held[-1]]
+            if file.generation != self.generation or not is_intact:
                 a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)
                 self._collation = Collation(a, b, links, Log())
                 self.settings, self._finder = file.text_settings, None
@@ -157,13 +178,6 @@ class Project:
                 known = old.known | file.links(only_by_people=True)
                 self._collation = replace(old, known=known, log=Log([*old.log.entries, *entries]))
             yield file, self._collation
-
-
-def _number_of(collation: Collation, side: int, name: str) -> int:
-    edition = collation.editions[side]
-    if name not in edition.numbers:
-        raise UnknownError(f"{'AB'[side]}, {edition.name}, has no unit {name!r}.")
-    return edition.numbers[name]
 
 
 def _is_source_of(new: Edition, old: Edition) -> bool:

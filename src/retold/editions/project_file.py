@@ -1,9 +1,10 @@
 """The SQLite file of a project. It holds the units too, so that it outlives its sources."""
 
 import os
+import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,7 +52,7 @@ class ProjectFile:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self._folder = folder
         self._run, self._run_many = connection.execute, connection.executemany
-        # The generation counts linkings. The other two are those of the last.
+        # All three are those of the last linking.
         [[self.generation, settings, elements]] = self._run("SELECT * FROM linking")
         self.text_settings = msgspec.json.decode(settings, type=TextSettings)
         self.elements = msgspec.json.decode(elements, type=list[str])
@@ -83,6 +84,15 @@ class ProjectFile:
     def append(self, entry: Entry) -> None:
         self._run("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry))
 
+    def refile(self, a: Mapping[str, str], b: Mapping[str, str]) -> None:
+        """Gives the units in the decisions their new ids."""
+        rows = [
+            (a.get(entry.a, entry.a), b.get(entry.b, entry.b), entry.number)
+            for entry in self.entries(0)
+            if entry.a in a or entry.b in b
+        ]
+        self._run_many("UPDATE decisions SET a = ?, b = ? WHERE number = ?", rows)
+
     def add_links(self, links: Iterable[UnitLink]) -> None:
         self._run_many("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", map(astuple, links))
 
@@ -92,8 +102,11 @@ class ProjectFile:
         """The links go with the old units. The decisions stay."""
         for table in ("editions", "units", "links"):
             self._run(f"DELETE FROM {table}")
-        query = "UPDATE linking SET generation = generation + 1, text_settings = ?, elements = ?"
-        self._run(query, [_json(settings), _json(elements)])
+        # A count would start again in a project that is removed and made anew, and a reader would
+        # take that for the one it knows. JavaScript's numbers hold 53 bits.
+        generation = 1 + secrets.randbits(52)
+        query = "UPDATE linking SET generation = ?, text_settings = ?, elements = ?"
+        self._run(query, [generation, _json(settings), _json(elements)])
         for side, edition in (("a", a), ("b", b)):
             # Relative, so that a project can move together with its sources.
             path = edition.path and os.fsencode(os.path.relpath(edition.path, self._folder))

@@ -43,6 +43,7 @@ class Link:
     note: str | None
     a_note: str | None
     b_note: str | None
+    """A unit's own note, and then those on its rejected links."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,17 +156,20 @@ class EditionLinks(Result[Link]):
             *(a, b, link.similarity, collation.kind(link)),
             *(pair not in collation.in_order, link.certainty),
             *((verdict.who, verdict.when) if verdict else (None, None)),
-            *(self._note(a, b), self._note(a, ""), self._note("", b)),
+            collation.log.value(a, b, "note") or None,
+            *(self._notes_on(0, link.a), self._notes_on(1, link.b)),
         )
 
     def _alone(self, side: int, unit: int) -> tuple[Any, ...]:
         name = self.collation.editions[side].units[unit].id
         if side:
-            return None, name, 0.0, "added", False, *[None] * 5, self._note("", name)
-        return name, None, 0.0, "dropped", False, *[None] * 4, self._note(name, ""), None
+            return None, name, 0.0, "added", False, *[None] * 5, self._notes_on(side, unit)
+        return name, None, 0.0, "dropped", False, *[None] * 4, self._notes_on(side, unit), None
 
-    def _note(self, a: str, b: str) -> str | None:
-        return self.collation.log.value(a, b, "note") or None
+    def _notes_on(self, side: int, unit: int) -> str | None:
+        collation = self.collation
+        own = collation.log.value(*collation.note_on(side, unit))
+        return "\n".join([own, *collation.stray_notes.get((side, unit), ())]).strip() or None
 
 
 def troubles_of(collation: Collation) -> list[str]:

@@ -42,8 +42,8 @@ class _Change(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _Undoing(msgspec.Struct, forbid_unknown_fields=True):
-    number: int
     who: _Name
+    seen: Seen
 
 
 @takes(jobs.REVIEW)
@@ -62,19 +62,22 @@ def review_editions(
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         log.info("Starting, which takes longer the first time.")
         pages = Pages(project)
-        pages.unit(0, 0)  # so that the first reviewer does not wait for the finder
+        pages.unit(
+            0, project.current().a.units[0].id
+        )  # so that the first reviewer does not wait for the finder
         for warning in pages.state("")["warnings"]:
             log.warning("%s", warning)
-        app = _application(project, pages, well_formed(who or login_name()), who is not None)
+        app = _application(project, pages, well_formed(who or login_name()))
         run(app, listener, listening, f"the review of {project.folder}")
 
 
-def _application(project: Project, pages: Pages, reviewer: str, is_named: bool) -> FastAPI:
+def _application(project: Project, pages: Pages, reviewer: str) -> FastAPI:
     name = well_formed(project.folder.resolve().name)
-    page = render("editions/review.html", name=name, who=reviewer, is_named=is_named)
+    page = render("editions/review.html", name=name, who=reviewer)
     app = application("retold review", page)
 
-    for view in (pages.state, pages.parallel, pages.queue, pages.unit, pages.search, pages.history):
+    views = pages.parallel, pages.queue, pages.unit, pages.search, pages.history
+    for view in (pages.state, pages.generation, pages.note, *views):
         route = app.get(f"/page/{view.__name__}", include_in_schema=False, response_model=None)
         route(_answering(view))
 
@@ -90,8 +93,8 @@ def _application(project: Project, pages: Pages, reviewer: str, is_named: bool) 
     @app.post("/page/undo", include_in_schema=False)
     async def undo(request: Request) -> Response:
         undoing, _ = await parsed(request, _Undoing)
-        await run_in_threadpool(project.undo, undoing.who, undoing.number)
-        return answer({})
+        undone = await run_in_threadpool(project.undo, undoing.who, undoing.seen)
+        return answer(await run_in_threadpool(pages.described, undone))
 
     return app
 

@@ -1,10 +1,10 @@
 """What each view of the review app shows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -12,22 +12,24 @@ import numpy as np
 from fastapi import Query
 
 from retold.editions.collation import Collation, Row
-from retold.editions.decisions import CONFIRMED, REJECTED, Entry
+from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Subject
 from retold.editions.finder import Finder
+from retold.editions.links import UnitLink
 from retold.editions.project import Project
 from retold.editions.sources import source_changes
 from retold.model.arrays import Integers
-from retold.model.errors import UnknownError
 from retold.render.editions.views import Overview, RowView, Views
 from retold.results.editions import troubles_of
 
 Item = TypeVar("Item")
 _Side = Annotated[int, Query(ge=0, le=1)]
 _Count = Annotated[int, Query(ge=0)]
+_Place = tuple[int, int]
+"""A side, and the number of a unit."""
 
 _A_PAGE = 30
-_MOST_SOUGHT = 8
-_NO_SPANS = np.empty(0, np.int64)
+_NO_SPANS = np.empty((0, 2), np.int64)
+_PLACE = re.compile(r"([AB])\s*(\d[\d,.\s]{0,20})", re.IGNORECASE)
 
 
 class Page(msgspec.Struct):
@@ -37,11 +39,14 @@ class Page(msgspec.Struct):
     earlier: object = None
     later: object = None
     """What to ask for, for the page before this one and the one after."""
+    number: int = 0
+    hits: list[int] | None = None
+    """Of a search: how many there are on each of its pages."""
 
 
 @dataclass
 class Pages:
-    """Each method is a route, and its parameters are those of the query string."""
+    """A route's parameters are those of its query string. Units are named by their ids."""
 
     _project: Project
 
@@ -59,39 +64,57 @@ class Pages:
             "undo": _described(collation, last) if last else None,
         }
 
-    def parallel(self, side: _Side, unit: _Count) -> Page:
-        """The page of rows that has this unit."""
+    def generation(self) -> int:
+        self._project.current()
+        return self._project.generation
+
+    def note(self, a: str, b: str) -> Entry | None:
+        """The last change to it, with the text that now holds."""
+        log, subject = self._project.current().log, Subject(a, b, "note")
+        latest = log.latest.get(subject)
+        return latest and msgspec.structs.replace(latest, value=log.value(*subject))
+
+    def parallel(self, side: _Side, unit: str = "", number: _Count = 0) -> Page:
+        """The page of rows that has this unit or, without an id, the unit of this number."""
         collation = self._project.current()
         rows, views = collation.rows, Views(collation)
-        page = _page(rows, collation.row_of(side, unit) // _A_PAGE, views.row)
+        number = collation.number_of(side, unit) if unit else number
+        page = _page(rows, collation.row_of(side, number) // _A_PAGE, views.row)
         stop = page.first + len(page.items)
-        page.earlier = _unit_in(rows[page.first - 1]) if page.first else None
-        page.later = _unit_in(rows[stop]) if stop < len(rows) else None
+        page.earlier = _unit_in(collation, rows[page.first - 1]) if page.first else None
+        page.later = _unit_in(collation, rows[stop]) if stop < len(rows) else None
         return page
 
     def queue(self, page: _Count) -> Page:
         collation = self._project.current()
         return _page(collation.queue, page, Views(collation).pair)
 
-    def unit(self, side: _Side, unit: _Count, text: str = "") -> dict[str, object]:
-        """`text` is sought in the other edition, for units to link by hand."""
+    def unit(
+        self, side: _Side, unit: str, text: str = "", page: _Count = 0, partner: str = ""
+    ) -> dict[str, object]:
+        """`text` is sought in the other edition, for units to link by hand. The unit `partner`
+        of that edition is listed in any case."""
         finder, collation = self._project.finder()
-        units, views = collation.editions[side].units, Views(collation)
-        if unit >= len(units):
-            raise UnknownError(f"{'AB'[side]} has only {len(units):,} units.")
-        proposals, _ = self._project.proposals(side, units[unit].id)
-        hits = (n for hit_side, n in _hits(finder, collation, text) if hit_side != side)
-        sought = [(n, unit) if side else (unit, n) for n in islice(hits, _MOST_SOUGHT)]
-        linked = [(n, unit) if side else (unit, n) for n in collation.partners[side].get(unit, ())]
-        decided = [pair for pair in collation.verdicts if pair[side] == unit]
+        own, views = collation.number_of(side, unit), Views(collation)
+
+        def link_with(other: int) -> UnitLink:
+            return self._project.link_between(collation, (other, own) if side else (own, other))
+
+        hits = {at: spans for at, spans in _hits(finder, collation, text).items() if at[0] != side}
+        found = _found(list(hits), hits, page, lambda at: views.pair(link_with(at[1])))
+        linked = collation.partners[side].get(own, [])
+        decided = [pair[1 - side] for pair in collation.verdicts if pair[side] == own]
+        proposals = {(p.a, p.b)[1 - side]: p for p in self._project.proposals(side, unit)[0]}
+        wanted = collation.editions[1 - side].numbers.get(partner)
+        if wanted is not None and wanted not in linked and (1 - side, wanted) not in hits:
+            proposals.setdefault(wanted, link_with(wanted))
         lists = {
-            "links": [collation.links[pair] for pair in linked],
-            "proposals": [link for link in proposals if (link.a, link.b) not in decided],
-            "found": [self._project.link_between(collation, pair) for pair in sought],
-            "rejected": [collation.known[pair] for pair in decided if pair not in collation.links],
+            "links": map(link_with, linked),
+            "proposals": [link for other, link in proposals.items() if other not in decided],
+            "rejected": [link_with(other) for other in decided if other not in linked],
         }
         shown = {name: list(map(views.pair, links)) for name, links in lists.items()}
-        return {"unit": views.alone(side, unit), **shown}
+        return {"unit": views.alone(side, own), "found": found, **shown}
 
     def search(self, text: str, among: Literal["all", "unlinked", "noted"], page: _Count) -> Page:
         finder, collation = self._project.finder()
@@ -101,18 +124,15 @@ class Pages:
             units = [(side, n) for side, n in units if n not in collation.partners[side]]
         elif among == "noted":
             units = list(filter(set(_noted_units(collation)).__contains__, units))
-
-        def with_hits(unit: tuple[int, int]) -> RowView:
-            row = Views(collation).alone(*unit)
-            row.units[unit[0]][0].hits = hits.get(unit, _NO_SPANS).ravel().tolist()
-            return row
-
-        return _page(units, page, with_hits)
+        return _found(units, hits, page, lambda place: Views(collation).alone(*place))
 
     def history(self, page: _Count, troubled: bool = False) -> Page:
         collation = self._project.current()
         entries = list(collation.troubled if troubled else collation.log.entries)[::-1]
         return _page(entries, page, partial(_described, collation))
+
+    def described(self, entry: Entry) -> dict[str, object]:
+        return _described(self._project.current(), entry)
 
 
 @lru_cache(1)
@@ -125,23 +145,44 @@ def _page(items: Sequence[Item], number: int, view: Callable[[Item], object]) ->
     number = min(number, last)
     first = number * _A_PAGE
     earlier, later = number - 1 if number else None, number + 1 if number < last else None
-    return Page(list(map(view, items[first : first + _A_PAGE])), first, len(items), earlier, later)
+    return Page(
+        list(map(view, items[first : first + _A_PAGE])), first, len(items), earlier, later, number
+    )
 
 
-def _unit_in(row: Row) -> str:
-    return f"0/{row.a[0]}" if row.a else f"1/{row.b[0]}"
+def _found(
+    places: list[_Place],
+    hits: dict[_Place, Integers],
+    number: int,
+    view: Callable[[_Place], RowView],
+) -> Page:
+    def with_hits(place: _Place) -> RowView:
+        row = view(place)
+        row.units[place[0]][0].hits = hits[place].tolist() if hits else None
+        return row
+
+    page = _page(places, number, with_hits)
+    counts = [len(hits[place]) or 1 for place in places] if hits else []
+    page.hits = [sum(counts[n : n + _A_PAGE]) for n in range(0, len(counts), _A_PAGE)]
+    return page
 
 
-def _hits(finder: Finder, collation: Collation, text: str) -> dict[tuple[int, int], Integers]:
-    """By side and unit, the spans of the phrase. A unit's id, or A 12 or B 12, finds it too."""
-    hits: dict[tuple[int, int], Integers] = {}
+def _unit_in(collation: Collation, row: Row) -> tuple[int, str]:
+    side = 0 if row.a else 1
+    return side, collation.editions[side].units[row[side][0]].id
+
+
+def _hits(finder: Finder, collation: Collation, text: str) -> dict[_Place, Integers]:
+    """The spans of the phrase in each unit. An id, or a place such as A 1,552, finds a unit too."""
+    hits: dict[_Place, Integers] = {}
     name, middle = text.strip().removeprefix("#"), len(collation.a.units)
     for side, edition in enumerate(collation.editions):
-        place = name.upper().removeprefix("AB"[side]).strip()
         if name in edition.numbers:
             hits[side, edition.numbers[name]] = _NO_SPANS
-        elif place != name and place.isdecimal() and 0 < float(place) <= len(edition.units):
-            hits[side, int(place) - 1] = _NO_SPANS
+    if place := _PLACE.fullmatch(name):
+        side, number = "AB".index(place[1].upper()), int(re.sub(r"\D", "", place[2]))
+        if 0 < number <= len(collation.editions[side].units):
+            hits[side, number - 1] = _NO_SPANS
     units, starts, ends = finder.occurrences(text)
     spans, (units, firsts) = np.column_stack([starts, ends]), np.unique(units, return_index=True)
     bounds = [*firsts.tolist(), len(spans)]
@@ -150,11 +191,11 @@ def _hits(finder: Finder, collation: Collation, text: str) -> dict[tuple[int, in
     return hits
 
 
-def _every_unit(collation: Collation) -> Iterator[tuple[int, int]]:
+def _every_unit(collation: Collation) -> Iterator[_Place]:
     return ((side, n) for side in (0, 1) for n in range(len(collation.editions[side].units)))
 
 
-def _noted_units(collation: Collation) -> Iterator[tuple[int, int]]:
+def _noted_units(collation: Collation) -> Iterator[_Place]:
     for entry in collation.log.standing.values():
         if entry.field == "note" and entry.value:
             numbers = _numbers_of(collation, entry)
@@ -169,7 +210,8 @@ def _described(collation: Collation, entry: Entry) -> dict[str, object]:
     return {
         **msgspec.structs.asdict(entry),
         "action": entry.action,
-        "numbers": _numbers_of(collation, entry),
+        "numbers": (numbers := _numbers_of(collation, entry)),
+        "is_linked": numbers in collation.links,
         "stands": collation.log.stands(entry),
         "trouble": collation.troubled.get(entry, ""),
     }

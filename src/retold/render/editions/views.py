@@ -24,8 +24,9 @@ class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
     unlinked: bool = False
     note: str = ""
     note_revision: int = 0
-    hits: list[int] | None = None
-    """Start and end of each place that a search found."""
+    stray_notes: list[str] | None = None
+    hits: list[list[int]] | None = None
+    """Start and end of each place that a search found. Empty if it found the unit by its name."""
 
 
 def editions_page(result: EditionLinks, path: Path) -> str:
@@ -102,10 +103,11 @@ class Views:
 
     def _unit(self, side: int, number: int) -> UnitView:
         unit = self._collation.editions[side].units[number]
-        note = Subject("", unit.id, "note") if side else Subject(unit.id, "", "note")
+        note = self._collation.note_on(side, number)
         view = UnitView(unit.id, number, unit.text, unit.inlines, unit.page)
         view.unlinked = number not in self._collation.partners[side]
         view.note, view.note_revision = self._log.value(*note), self._log.revision(note)
+        view.stray_notes = self._collation.stray_notes.get((side, number))
         return view
 
     def _link(self, link: UnitLink) -> LinkView:

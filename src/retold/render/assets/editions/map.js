@@ -1,7 +1,7 @@
 // The whole alignment at a glance: A along the top, B along the bottom, and the links between.
 
-/** `rows` are those on show. A click leads to the place. */
-function mapElement({ names, sizes, runs, unlinked }, rows) {
+/** `rows` are those on show. A click calls `choose` with a side and the number of a unit. */
+function mapElement({ names, sizes, runs, unlinked }, rows, choose) {
   const x = (side, unit) => ((1000 * unit) / sizes[side]).toFixed(2);
   const ribbon = ([a0, a1, b0, b1]) => `M${x(0, a0)} 8H${x(0, a1 + 1)}L${x(1, b1 + 1)} 64H${x(1, b0)}Z`;
   const block = (side, first, last) => `M${x(side, first)} ${64 * side}H${x(side, last + 1)}v8H${x(side, first)}Z`;
@@ -16,7 +16,7 @@ function mapElement({ names, sizes, runs, unlinked }, rows) {
     onclick: ({ clientX, clientY }) => {
       const { left, top, width, height } = drawing.getBoundingClientRect();
       const side = Number(clientY - top > height / 2);
-      location.hash = `#parallel/${side}/${Math.min(Math.floor(((clientX - left) / width) * sizes[side]), sizes[side] - 1)}`;
+      choose(side, Math.max(Math.min(Math.floor(((clientX - left) / width) * sizes[side]), sizes[side] - 1), 0));
     },
   },
   path("track", sizes.map((size, side) => block(side, 0, size - 1))),

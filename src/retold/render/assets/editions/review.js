@@ -1,87 +1,163 @@
-// Ties the review app together: the address chooses the view, and keys act on the selection.
+// Ties the review app together: the address chooses the view, which is drawn with the project's state.
 
+const SECONDS_BETWEEN_LOOKS = 4;
 let turns = Promise.resolve();
+let failures = 0;
 
-/** One thing at a time, so that a key pressed early acts on what the one before it left. */
+/**
+ * One thing at a time, so that a key pressed early acts on what the one before it left. A failure stays
+ * on the screen until it is dismissed, and calls off what was asked for before it could be seen.
+ */
 function inTurn(work) {
-  turns = turns.then(attempting("review", work));
+  const known = failures;
+  turns = turns.then(() => known === failures && work()).catch((error) => {
+    failures++;
+    say("failure", error.message, "error");
+  });
+}
+
+let saidWarnings = [];
+
+/** Each stays until it is dismissed or no longer true. */
+function showWarnings(warnings) {
+  const keyOf = (warning) => `dismissed ${generation} ${warning}`;
+  for (const warning of saidWarnings) if (!warnings.includes(warning)) say(warning, "");
+  for (const warning of warnings) {
+    if (saidWarnings.includes(warning) || sessionStorage.getItem(keyOf(warning))) continue;
+    say(warning, warning, "warning", () => sessionStorage.setItem(keyOf(warning), "yes"));
+  }
+  saidWarnings = warnings;
 }
 
 function showState({ overview, progress, warnings, undo: last, generation: linking }, here) {
   const decided = progress.confirmed + progress.rejected;
   byId("progress").replaceChildren(h("progress", { value: decided, max: decided + progress.open || 1, "aria-label": "Decided" }),
     `${number(progress.confirmed)} confirmed, ${number(progress.rejected)} rejected, ${number(progress.open)} open`);
-  byId("warnings").replaceChildren(...warnings.map((warning) => h("p", { class: "notice" }, warning)));
-  byId("map").replaceChildren(mapElement(overview, here));
+  byId("map").replaceChildren(mapElement(overview, here, (side, unit) => go(hrefOf("parallel", ["AB"[side]], { number: unit + 1 }))));
+  if (generation && generation !== linking) say("linking", "The editions have been linked again. The page now shows the new links.", "warning");
   [lastDecision, generation] = [last, linking];
+  showWarnings(warnings);
   byId("undo").disabled = !last;
   byId("undo").textContent = last ? `Undo: ${last.action} ${decisionName(last, false).join("")}` : "Undo";
 }
 
-async function redraw(inPlace, scrolling = true) {
-  const [asked, ...parts] = location.hash.slice(1).split("/").map(decodeURIComponent);
-  const name = Object.hasOwn(VIEWS, asked) ? asked : "parallel";
-  const [state, { content, here = [], place, typing }] =
-    await Promise.all([get("state", { who: byId("who").value.trim() }), VIEWS[name](...parts)]);
-  const restore = heldSelection();
-  showState(state, here);
-  byId("view").replaceChildren(h("div", {}, content));
-  for (const tab of document.querySelectorAll(".tabs a")) {
-    tab.ariaCurrent = tab.hash.startsWith(`#${name}`) ? "page" : null;
-    if (tab.ariaCurrent) tab.hash = location.hash || "#parallel";
-  }
-  if (inPlace) return restore(scrolling);
+let nextLook = null;
+
+/** It only tells: links that changed under the reviewer's hands would take a key meant for others. */
+async function lookForNewLinking() {
+  const known = generation;
+  // While the project is being made anew, the server answers that there is none.
+  const linking = await get("generation").catch((error) => (error.status ? known : null));
+  if (linking === null || known !== generation) return;
+  if (linking === generation) return watchProject();
+  const show = h("button", { type: "button", onclick: () => inTurn(redraw) }, "Show the new links");
+  say("linking", ["The editions have been linked again since this page was drawn. ", show], "warning");
+}
+
+function watchProject() {
+  clearTimeout(nextLook);
+  nextLook = setTimeout(lookForNewLinking, 1000 * SECONDS_BETWEEN_LOOKS);
+}
+
+const viewName = () => (Object.hasOwn(VIEWS, address().view) ? address().view : "parallel");
+const tabOf = (name) => document.querySelector(`.tabs a[data-view="${name}"]`);
+const stepper = hitStepper(byId("sought"), (by) => inTurn(() => seek(by)));
+byId("seeking").append(stepper.element);
+const hitCounts = () => (soughtText() && shown.page?.hits) || null;
+let shown = {};
+let arrivals = 0;
+
+function showField(label) {
+  byId("seeking").hidden = !label;
+  byId("sought").placeholder = byId("sought").ariaLabel = label ?? "";
+  byId("among").hidden = label !== SEEKS_ANYWHERE;
+}
+
+/** Resolves to false if the reviewer has gone elsewhere meanwhile. */
+async function drawView() {
+  const arrival = arrivals;
+  // The state comes first, so that no decision about an old view goes with a newer generation.
+  const state = await get("state", { who: reviewer() });
+  const view = await VIEWS[viewName()](address()).catch((error) => {
+    if (error.status !== 404) throw error;
+    say("address", error.message, "warning");
+    return { content: h("p", { class: "hint" }, h("a", { href: "#parallel" }, "Go to the start")) };
+  });
+  if (arrival !== arrivals) return false;
+  shown = view;
+  showState(state, view.here ?? []);
+  showField(view.seeks);
+  byId("view").replaceChildren(h("div", {}, view.content));
+  for (const tab of document.querySelectorAll(".tabs a")) tab.ariaCurrent = tab === tabOf(viewName()) ? "page" : null;
+  tabOf(viewName())?.setAttribute("href", `#${viewName()}`);
+  showHit(stepper, hitCounts(), view.page?.number);
+  watchProject();
+  return true;
+}
+
+/** The selection stays on the same thing or, if that is gone, goes to what took its place. */
+async function redraw() {
+  const index = stops().indexOf(selectedElement());
+  if (!(await drawView())) return;
+  const same = elementOf(["a", "b"].map((key) => address().query.get(key) ?? ""));
+  select(same ?? stops()[Math.min(Math.max(index, 0), stops().length - 1)], false);
+}
+
+/** Draws the view that the address has just come to name. */
+async function arrive() {
+  const [isNew, { query }] = [isNewStep(), address()];
+  arrivals++;
+  say("address", "");
+  if (document.activeElement !== byId("sought") || query.has("q") || !isNew) byId("sought").value = soughtText();
+  byId("among").value = query.get("among") ?? "";
+  setDifferences();
+  if (!(await drawView())) return;
+  const { start } = shown;
+  if (start) amendAddress({ number: null }, ["AB"[start.side], start.unit.id]);
+  const named = elementOf(["a", "b"].map((key) => query.get(key) ?? ""));
+  const [opening, hit] = [start && elementOf(idsOf(start)), document.querySelector(".hit.is-current")];
+  select(named ?? stopOf(opening ?? hit?.closest(".unit")) ?? stops()[0], false);
+  if (viewName() === "search" && !shown.page) byId("sought").focus();
+  if (!isNew) return;
   scrollTo(0, 0);
-  if (isGoingBack) select(stops().at(-1));
-  else if (place && parts.length) selectPlace(place);
-  else select(stops()[0], false);
-  isGoingBack = false;
-  if (typing) document.querySelector("#view input").focus();
+  const target = named ?? hit ?? opening;
+  reveal(target?.getBoundingClientRect().top > innerHeight / 2 ? target : null, target === hit ? "center" : "start");
 }
 
-function open(view, wanted = null) {
-  const { link, unit, side } = selectedThing();
-  if (link) go(view, wanted ?? 0, link.numbers[wanted ?? 0]);
-  else if (unit) go(view, side, unit.number);
+/** Like `go`, but resolves once the view is drawn, so that the next key acts on that. */
+async function visit(hash) {
+  rememberPlace();
+  rememberScroll();
+  history.pushState(null, "", withCarriedKeys(hash));
+  await arrive();
 }
 
-const KEYS = {
-  j: () => step(1),
-  k: () => step(-1),
-  async c() {
-    const thing = selectedThing();
-    await judge(thing, "confirmed");
-    if (location.hash.match(/^(#parallel|$)/) && thing.link) step(1);
-  },
-  x: () => judge(selectedThing(), "rejected"),
-  n: () => writeNote(selectedThing()),
-  a: () => open("unit", 0),
-  b: () => open("unit", 1),
-  p: () => open("parallel"),
-  q: () => document.querySelector('.tabs a[href^="#queue"]').click(),
-  d: () => byId("differences").click(),
-  u: undo,
-  "/": () => (document.querySelector("#view input[type=search]") ?? { focus: () => go("search") }).focus(),
-  "?": () => byId("keys").showModal(),
-};
+/** A tab leads back to where its view was left. */
+const rememberPlace = (hash = location.hash) => tabOf(parseAddress(hash).view || "parallel")?.setAttribute("href", hash || "#parallel");
 
-addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("input:not([type=checkbox]), textarea, select") || document.querySelector("dialog[open]");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
-  event.preventDefault();
-  // A key that is held down may move on, but never decides.
-  if (!event.repeat || "jk".includes(event.key)) {
-    inTurn(() => (!"jkcxnabp".includes(event.key) || isSelectionInView()) && KEYS[event.key]());
+/** Starts the search in the field or, if that is on the screen already, goes to its next or previous hit. */
+async function seek(by) {
+  const keys = { q: byId("sought").value.trim(), among: !byId("among").hidden && byId("among").value };
+  const { view, parts, query } = address();
+  if (keys.q !== soughtText() || (keys.among || null) !== query.get("among")) {
+    return visit(view === "unit" ? hrefOf(view, parts, keys) : hrefOf("search", [], keys));
   }
+  if (!hitCounts()?.length) return;
+  if (stepHit(hitCounts(), shown.page.number, by) !== shown.page.number) await drawView();
+  const hit = showHit(stepper, hitCounts(), shown.page.number);
+  select(stopOf(hit?.closest(".unit")), false);
+  reveal(hit);
+}
+
+const setDifferences = bindControl(byId("differences"), "differences", () => {});
+for (const [id, kind] of [["seek", "click"], ["among", "change"]]) byId(id).addEventListener(kind, () => inTurn(() => seek(1)));
+// The button takes back the decision that it named when it was pressed.
+byId("undo").addEventListener("click", ({ detail }) => detail < 2 && inTurn(undo.bind(null, lastDecision)));
+byId("who").addEventListener("change", () => inTurn(redraw));
+addEventListener("hashchange", ({ oldURL }) => rememberPlace(new URL(oldURL).hash));
+onDrop(() => say("drop", "The review takes no files: its two editions were chosen when they were linked.", "warning"));
+route(() => {
+  const arriving = arrive();
+  turns = Promise.allSettled([turns, arriving]);
+  return arriving;
 });
-addEventListener("hashchange", () => inTurn(() => redraw(false)));
-byId("undo").addEventListener("click", () => inTurn(undo));
-byId("help").addEventListener("click", KEYS["?"]);
-byId("who").addEventListener("change", ({ target }) => {
-  localStorage.reviewer = target.value;
-  target.blur();
-  inTurn(() => redraw(true, false));
-});
-if (!("named" in byId("who").dataset)) byId("who").value = localStorage.reviewer || byId("who").value;
-history.scrollRestoration = "manual";
-inTurn(() => redraw(false));

@@ -1,11 +1,15 @@
-// Which link or unit the keys act on. It outlasts a redrawing.
+// Which link or unit the keys act on. The address names it, by the ids `a` and `b`.
+
+for (const key of ["a", "b"]) localKeys.add(key);
 
 /** By element: `{ link }` or `{ unit, side }`. */
 const things = new WeakMap();
 
 const selectedElement = () => document.querySelector("#view .selected");
 const selectedThing = () => things.get(selectedElement()) ?? {};
-const keyOf = ({ link, unit, side }) => JSON.stringify(link?.ids ?? [side, unit?.id]);
+
+/** A unit has "" for the other side. */
+const idsOf = ({ link, unit, side }) => link?.ids ?? [0, 1].map((each) => (each === side ? unit.id : ""));
 
 /** Every link, and every unit that is drawn without one. */
 const stops = () => [...document.querySelectorAll("#view :is(.link, .unit)")]
@@ -14,9 +18,11 @@ const stops = () => [...document.querySelectorAll("#view :is(.link, .unit)")]
 function select(element, scrolling = true) {
   selectedElement()?.classList.remove("selected");
   element?.classList.add("selected");
+  const [a, b] = idsOf(selectedThing());
+  amendAddress({ a, b });
   if (!scrolling || !element) return;
   const row = element.closest(".row");
-  (row.offsetHeight < innerHeight / 1.5 ? row : element).scrollIntoView({ block: "nearest" });
+  reveal(row.offsetHeight < innerHeight / 1.5 ? row : element, "nearest");
 }
 
 /** Keys must not act on what has been scrolled away. If that is selected, this selects what is in view. */
@@ -30,35 +36,20 @@ function isSelectionInView() {
   return false;
 }
 
-let isGoingBack = false;
-
-/** Past the last, it turns the page. */
-function step(direction) {
+/** The next stop on this page in a direction, 1 or -1. */
+function nextStop(direction) {
   const [all, own] = [stops(), selectedElement()];
   const way = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  const next = (direction > 0 ? all : all.reverse()).find((other) => !own || own.compareDocumentPosition(other) & way);
-  if (next) return select(next);
-  const turning = document.querySelector(`.paging button:${direction > 0 ? "last" : "first"}-of-type:not([hidden])`);
-  isGoingBack = Boolean(turning) && direction < 0;
-  turning?.click();
+  return (direction > 0 ? all : all.reverse()).find((other) => !own || own.compareDocumentPosition(other) & way);
 }
 
-/** Selects the unit at a place such as "0/12", or its first link there. */
-function selectPlace(place, scrolling = true) {
-  const unit = [...document.querySelectorAll("#view .unit")].find((element) => element.dataset.place === place);
-  const [side, own] = place.split("/").map(Number);
-  const links = [...(unit?.closest(".row").querySelectorAll(".link") ?? [])];
-  select(links.find((element) => things.get(element).link.numbers[side] === own) ?? unit ?? stops()[0], false);
-  if (scrolling && unit && unit.getBoundingClientRect().top > innerHeight / 2) unit.scrollIntoView();
-}
+/** The link or unit with these ids, if it is on the page. */
+const elementOf = (ids) => [...document.querySelectorAll("#view :is(.link, .unit)")]
+  .find((element) => idsOf(things.get(element)).every((id, side) => id === ids[side]));
 
-/** Returns what restores the selection: to the same thing or, if that is gone, to what took its place. */
-function heldSelection() {
-  const [key, index] = [keyOf(selectedThing()), stops().indexOf(selectedElement())];
-  return (scrolling) => {
-    const all = [...document.querySelectorAll("#view :is(.link, .unit)")];
-    const same = [stops()[index], ...all].find((element) => element && keyOf(things.get(element)) === key);
-    if (same?.dataset.place && !stops().includes(same)) return selectPlace(same.dataset.place, false);
-    select(same ?? stops()[Math.min(Math.max(index, 0), stops().length - 1)], scrolling);
-  };
+/** A unit's first link in its row, or else the unit itself. */
+function stopOf(unit) {
+  if (!unit) return undefined;
+  const { side, unit: { id } } = things.get(unit);
+  return [...unit.closest(".row").querySelectorAll(".link")].find((element) => things.get(element).link.ids[side] === id) ?? unit;
 }
