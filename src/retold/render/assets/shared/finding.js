@@ -40,14 +40,16 @@ function wordPattern(letters, alike) {
 
 /**
  * A regular expression for the phrase, or null if it has no word. With `unfinished`, its last word may
- * go on. `alike` lists letters that stand for each other, such as "uv".
+ * go on. `alike` lists letters that stand for each other, such as "uv", and `spellings` gives
+ * the ways to write a folded word.
  */
-function phrasePattern(phrase, { unfinished = false, alike = [] } = {}) {
+function phrasePattern(phrase, { unfinished = false, alike = [], spellings = (word) => [word] } = {}) {
   const words = wordsOf(phrase).map((word) => [...word]);
   if (!words.length) return null;
   const isSpaced = (letter) => !UNSPACED.test(letter);
   const gapAfter = (n) => `[^${WORD_LETTERS}]${isSpaced(words[n].at(-1)) && isSpaced(words[n + 1][0]) ? "+" : "*"}`;
-  const body = words.map((word, n) => (n ? gapAfter(n - 1) : "") + wordPattern(word, alike)).join("");
+  const spelled = (word) => `(?:${spellings(word.join("")).map((each) => wordPattern([...each], alike)).join("|")})`;
+  const body = words.map((word, n) => (n ? gapAfter(n - 1) : "") + spelled(word)).join("");
   const spacedLetter = `(?!${UNSPACED.source})[${WORD_LETTERS}]`;
   const start = isSpaced(words[0][0]) ? `(?<!${spacedLetter})` : "";
   const end = isSpaced(words.at(-1).at(-1)) && !unfinished ? `(?!${spacedLetter})` : "";
