@@ -1,6 +1,8 @@
 """Turns the join's answers about distinct sets into answers about documents."""
 
 from collections.abc import Set
+from copy import copy
+from functools import cached_property
 
 import numpy as np
 
@@ -42,6 +44,27 @@ class Search:
     def groups(self) -> Groups:
         keepers = self._keepers() if self._as_input is None else self._keepers_of_overlapping_sets()
         return Groups.of(keepers, len(self._corpus.inputs))
+
+    def groups_at(self, threshold: float) -> Groups | None:
+        """Those of a search at a higher threshold; or None if the pairs were too many to list."""
+        if (pairs := self._deciding_pairs) is None:
+            return None
+        stricter = copy(self)
+        stricter._set_pairs = pairs.take(pairs.similarity >= threshold)
+        return stricter.groups()
+
+    @cached_property
+    def _deciding_pairs(self) -> Pairs | None:
+        """Enough pairs of sets to decide the groups at any threshold."""
+        if self._set_pairs or self._corpus.references is None:
+            return self._set_pairs
+        if self._as_input is None:
+            return self._best_pairs
+        return self._join.all_pairs(self._settings.max_pairs)
+
+    @cached_property
+    def _best_pairs(self) -> Pairs:
+        return self._join.best_pairs()
 
     def _keepers_of_overlapping_sets(self) -> Keepers:
         if (pairs := self.pairs(limit := self._settings.max_pairs)) is None:
@@ -104,11 +127,13 @@ class Search:
         join, count = self._join, len(self._joined)
         report_progress("Grouping")
         if self._corpus.references is not None:
-            return groups.claimed_by_best_reference(self._set_pairs or join.best_pairs(), count)
+            return groups.claimed_by_best_reference(self._set_pairs or self._best_pairs, count)
         pairs = self._set_pairs or join.claiming_pairs(self._settings.transitive)
         if not self._settings.transitive:
             return groups.claimed_by_first(pairs, count)
-        keepers = Keepers(groups.first_of_component(pairs, count), np.empty(count))
+        keepers = Keepers(groups.first_of_component(pairs, count), np.ones(count))
         order = np.argsort(keepers.keeper, kind="stable")
+        # The join knows only repeated shingles, so it would find a set unlike itself.
+        order = order[keepers.keeper[order] != order]
         keepers.similarity[order] = join.similarities(keepers.keeper[order], order)
         return keepers

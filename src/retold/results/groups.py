@@ -66,6 +66,22 @@ class GroupSummary(NamedTuple):
     """Some of the dropped items with their similarities, the least similar first."""
 
 
+def largest_groups(groups: Groups, count: int, members: int) -> list[GroupSummary]:
+    numbers = np.argsort(-groups.sizes, kind="stable")[:count]
+    rows = np.flatnonzero(groups.dropped & np.isin(groups.numbers, numbers))
+    rows = rows[np.lexsort((groups.similarity[rows], groups.numbers[rows]))]
+    firsts, stops = groups.numbers[rows].searchsorted([numbers, numbers + 1]).tolist()
+    summaries = []
+    for number, first, stop in zip(numbers.tolist(), firsts, stops, strict=True):
+        shown = rows[first:stop][:members]
+        weakest = zip(
+            groups.members[shown].tolist(), groups.similarity[shown].tolist(), strict=True
+        )
+        keeper = int(groups.keepers[rows[first]])
+        summaries.append(GroupSummary(number + 1, keeper, stop - first, list(weakest)))
+    return summaries
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Grouping(Result[Row]):
     """The items that are in a group: group by group, the one kept first."""
@@ -99,15 +115,7 @@ class Grouping(Result[Row]):
         return keep
 
     def largest(self, count: int, members: int) -> list[GroupSummary]:
-        groups, summaries = self.groups, []
-        for number in np.argsort(-groups.sizes, kind="stable")[:count].tolist():
-            rows = np.arange(*np.searchsorted(groups.numbers, [number, number + 1]))
-            rows = rows[groups.members[rows] != groups.keepers[rows]]
-            shown = rows[np.argsort(groups.similarity[rows], kind="stable")[:members]]
-            weakest = [(int(groups.members[row]), float(groups.similarity[row])) for row in shown]
-            keeper = int(groups.keepers[rows[0]])
-            summaries.append(GroupSummary(number + 1, keeper, len(rows), weakest))
-        return summaries
+        return largest_groups(self.groups, count, members)
 
     def headline(self) -> str:
         dropped, items = int(self.groups.dropped.sum()), counted(self.input_count, self.noun)
