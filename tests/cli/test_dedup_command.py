@@ -30,7 +30,7 @@ def test_a_pipe_can_be_kept_and_reported(command, lines, tmp_path, pipe):
         "dedup", pipe, "--keep=k.jsonl", "--prefer=longest", "-o", "r.html", input="".join(lines)
     )
     assert (tmp_path / "k.jsonl").read_text() == lines[1] + lines[2]
-    assert "<mark>more</mark>" in (tmp_path / "r.html").read_text()
+    assert '["changed","more"]' in (tmp_path / "r.html").read_text()
 
 
 def test_the_terminal_view_keeps_text_as_text(on_terminal, lines):
