@@ -52,7 +52,7 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
             )
         )
     store.campaigns().write(report := tmp_path / "report.html")
-    source = report.read_text().lower()
+    source = report.read_text().lower().replace("http://www.w3.org/2000/svg", "")
     assert not [
         s for s in ("kestrel", "heron", "plover", "bittern", "token-42", "http:") if s in source
     ]
@@ -62,4 +62,4 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
     expect(page.locator(".about small")).to_have_text("green")
     expect(page.locator(".about p")).to_contain_text(f"{HOSTILE} …@example[.]org shop[.]example/…")
     assert page.locator("img, a[href]").count() == 0
-    assert page.locator("summary .bars path").get_attribute("d")
+    assert page.locator("#rows .bars path").get_attribute("d")

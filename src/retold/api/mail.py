@@ -21,7 +21,7 @@ from retold.api import jobs
 from retold.api.mail_inputs import Messages, network_of, readings_of, seconds_in
 from retold.complaints import changes, keys
 from retold.complaints.backend import VERSION, Backend, NoStoreError, Transaction
-from retold.complaints.campaigns import summaries
+from retold.complaints.campaigns import summaries, times_besides
 from retold.complaints.embedded import Embedded
 from retold.complaints.matching import similar_messages
 from retold.complaints.records import Prepared, prepared, stored_facts
@@ -141,8 +141,9 @@ class Store:
         min_size = Options(options, jobs.MAIL_CAMPAIGNS)["min_size"]
         with self._opened() as (store, settings):
             found = sorted(summaries(store, max(min_size, 1)), key=lambda own: -len(own.members))
+            smaller = times_besides(store, found) if min_size > 1 else []
             notes = _notes(store)
-        return Campaigns(found, settings, min_size, remarks=notes, views=VIEWS)
+        return Campaigns(found, settings, min_size, smaller, remarks=notes, views=VIEWS)
 
     def expire(self, older_than: str | timedelta) -> int:
         """Remove the complaints that arrived longer ago, as in "30d". Returns how many."""

@@ -49,6 +49,12 @@ def summaries(store: Transaction, min_size: int) -> Iterator[Summary]:
                 yield Summary(campaign, {n: facts[n] for n in group if n in facts}, typical, sample)
 
 
+def times_besides(store: Transaction, listed: list[Summary]) -> list[int]:
+    """Of the messages in all other campaigns."""
+    others = set(store.numbers()).difference(*(summary.members for summary in listed))
+    return [facts.time for facts in stored_facts(store, sorted(others)).values()]
+
+
 def _most_typical(sets: dict[int, UInt64s]) -> int:
     if len(sets) < 3:
         return min(sets)

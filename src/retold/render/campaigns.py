@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from retold.render.pages import PLAIN, render
 from retold.results.mail import Campaigns
 from retold.results.wording import printable, shortened
 
-_MOST_CAMPAIGNS, _MOST_VALUES, _MOST_VARIANTS = 100, 6, 3
+_MOST_CAMPAIGNS, _MOST_VALUES, _MOST_VARIANTS = 2000, 6, 3
 _MOST_WORDS, _LONGEST_VARIANT = 350, 60
 _BINS = 90
 _MASK_AS_WORD = "_recipient_"
@@ -34,32 +33,45 @@ class Piece(NamedTuple):
     """What other messages have instead. Empty if they all agree."""
 
 
-class Card(NamedTuple):
-    summary: Summary
-    title: str
-    bins: list[int]
-    lists: dict[str, tuple[list[tuple[str, int]], int]]
-    """By heading, the commonest values and the number of others."""
-    pieces: list[Piece]
-
-
 def campaigns_page(result: Campaigns, path: Path) -> str:
-    times = np.array([time for each in result.summaries for time in _times(each)] or [0])
+    shown, others = result.summaries[:_MOST_CAMPAIGNS], result.summaries[_MOST_CAMPAIGNS:]
+    unlisted = [*result.smaller_times, *(time for each in others for time in _times(each))]
+    times = [*unlisted, *(time for each in shown for time in _times(each))]
     # A few forged dates must not squeeze all others into one bar.
-    start, end = np.quantile(times, [0.01, 0.99], method="nearest").tolist()
-    edges = np.linspace(start, max(end, start + _BINS), _BINS + 1)
+    start, end = np.quantile(times or [0], [0.01, 0.99], method="nearest").tolist()
+    span = max(end - start, _BINS)
 
-    def binned(own: Iterable[int]) -> list[int]:
-        counts: list[int] = np.histogram(np.clip(list(own), start, end), edges)[0].tolist()
-        return counts
+    def bars(own: list[int]) -> list[tuple[int, int]]:
+        places = Counter(min(max((time - start) * _BINS // span, 0), _BINS - 1) for time in own)
+        return sorted(places.items())
 
-    cards = [
-        Card(each, _title(each), binned(_times(each)), _lists(each), _pieces(each))
-        for each in result.summaries[:_MOST_CAMPAIGNS]
-    ]
-    style = "%Y-%m-%d" if end - start > 4 * 86_400 else "%Y-%m-%d %H:%M"
-    ticks = [datetime.fromtimestamp(edge, UTC).strftime(style) for edge in edges[:: _BINS // 2]]
-    return render("campaigns.html", run=result, cards=cards, bins=binned(times), ticks=ticks)
+    style = "%Y-%m-%d" if span > 4 * 86_400 else "%Y-%m-%d %H:%M"
+    data = {
+        "bins": _BINS,
+        "ticks": [_written(start + span * n // 2, style) for n in range(3)],
+        "all": bars(times),
+        "unlisted": bars(unlisted),
+        "campaigns": [{**_card(each), "bars": bars(_times(each))} for each in shown],
+    }
+    return render("campaigns.html", run=result, data=data, complaints=len(times))
+
+
+def _card(summary: Summary) -> dict[str, Any]:
+    return {
+        "number": summary.number,
+        "size": len(summary.members),
+        "title": _title(summary),
+        "first": _written(summary.first.time),
+        "last": _written(summary.last.time),
+        "lists": _lists(summary),
+        "typical": summary.typical,
+        "compared": len(summary.texts) - 1,
+        "pieces": _pieces(summary),
+    }
+
+
+def _written(time: int, style: str = "%Y-%m-%d %H:%M") -> str:
+    return datetime.fromtimestamp(time, UTC).strftime(style)
 
 
 def inert(text: str) -> str:

@@ -119,6 +119,8 @@ class Campaigns(Result[Campaign]):
     summaries: list[Summary]
     settings: StoreSettings
     min_size: int
+    smaller_times: list[int]
+    """When the complaints of campaigns under `min_size` arrived, in seconds since 1970."""
 
     def __len__(self) -> int:
         return len(self.summaries)
