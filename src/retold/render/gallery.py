@@ -28,6 +28,7 @@ def gallery(result: ImageDuplicates, path: Path) -> str:
     def card(number: int, similarity: float, words: set[str]) -> dict[str, Any]:
         picture = album.pictures[number]
         return {
+            "id": result.ids[number],
             "name": names[number],
             "size": picture.size,
             "content": _content(picture),
@@ -47,7 +48,14 @@ def gallery(result: ImageDuplicates, path: Path) -> str:
 
     with own_pixel_limit():
         cards = Workers(usable_cores()).map(cards_of, shown, "Drawing")
-    return render("gallery.html", run=result, groups=list(zip(shown, cards, strict=True)))
+    data = {
+        "against": result.reference_count is not None,
+        "groups": [
+            {"number": group.number, "copies": group.dropped, "cards": own}
+            for group, own in zip(shown, cards, strict=True)
+        ],
+    }
+    return render("gallery.html", run=result, data=data)
 
 
 def _content(picture: Picture) -> str:
