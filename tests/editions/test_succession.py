@@ -77,12 +77,11 @@ def test_a_row_that_is_replaced_takes_its_decision_along(tmp_path):
 
 
 def test_the_rows_of_a_first_format_project_keep_their_decisions(tmp_path):
-    folder = shutil.copytree(Path(__file__).with_name("formats") / "1", tmp_path / "old")
-    before = retold.EditionProject(folder).links()
-    a, b = ([NEW, *(unit.text for unit in e.units)] for e in before.collation.editions)
-    after = retold.link_editions(a, b, project=folder)
-    assert (confirmed(after), after.notes) == (confirmed(before), [])
-    assert confirmed(before)
+    folder = shutil.copytree(Path(__file__).with_name("formats") / "1/rows", tmp_path / "old")
+    assert confirmed(retold.EditionProject(folder).links()) == [(FIRST, FIRST)]
+    a = SOURCES["csv"](tmp_path, "a", [NEW, FIRST, *OTHERS])
+    links = retold.link_editions(a, SOURCES["csv"](tmp_path, "b", B.values()), project=folder)
+    assert (confirmed(links), links.notes) == ([(FIRST, FIRST)], [])
 
 
 def test_a_novel_that_is_respelled_and_cut_keeps_every_note(data, tmp_path):

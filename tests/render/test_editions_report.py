@@ -29,10 +29,10 @@ def test_it_pages_filters_and_follows_moves(show, tmp_path, prose):
 
 
 def test_a_hit_is_whole_across_markup_and_old_letters(show, tmp_path):
-    text = '😀 Hee ſpake, <hi rend="i">vn∣to</hi><note>margin</note>\n them. And spake unto them'
+    text = '😀 Hee ſpaak, <hi rend="i">vn∣to</hi><note>margin</note>\n them. And spake unto them'
     page = show(retold.link_editions(*written(tmp_path, A | {"gone": text})))
     page.get_by_label("Search").fill("spake unto them")
-    expect(page.locator(".hit")).to_have_text(["ſpake, vn∣tomargin them", "spake unto them"])
+    expect(page.locator(".hit")).to_have_text(["ſpaak, vn∣tomargin them", "spake unto them"])
     expect(page.locator(".stepper")).to_contain_text("Hit 1 of 2")
 
 

@@ -63,6 +63,11 @@ def test_every_hit_is_counted_marked_and_reached(page, bibles):
     expect(stepper).to_contain_text(f"Hit 1 of {total}")
 
 
+def test_old_spellings_are_found(page):
+    search(page, "said unto Moses")
+    expect(page.locator(".hit").filter(has_text=re.compile("sa(ide|yd)")).first).to_be_visible()
+
+
 def test_a_unit_is_found_as_the_page_names_it_and_its_address_has_its_id(page, bibles, browser):
     name = bibles[0].a.units[1551].id
     for text in ("A 1,552", "a1552", "A\xa01,552", name):

@@ -206,7 +206,7 @@ def test_typing_is_never_taken_for_commands(page, project):
         page.locator("#who").fill("Max")
         page.keyboard.press(leaving)
         page.keyboard.type(" excuse")
-    press(page, "/excuse")
+    press(page, "jp/excuse")
     expect(page.get_by_role("searchbox")).to_have_value("excuse")
     page.keyboard.press("Enter")
     expect(page.locator(".stepper")).to_contain_text("0 hits")

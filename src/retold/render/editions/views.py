@@ -1,5 +1,7 @@
 """The report on two editions, and what the review app draws: units side by side, with links."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from retold.readers.markup.units import Inline
 from retold.render.editions.tei import stand_off
 from retold.render.pages import PLAIN, render
 from retold.results.editions import KINDS, EditionLinks
+from retold.text.spelling import fold_case, skeletons, standardise
 
 
 class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
@@ -31,8 +34,22 @@ class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
 
 def editions_page(result: EditionLinks, path: Path) -> str:
     views = Views(result.collation)
-    data = {"rows": list(map(views.row, result.collation.rows)), "overview": views.overview()}
+    data = {
+        "rows": list(map(views.row, result.collation.rows)),
+        "overview": views.overview(),
+        "spellings": _spellings(result.collation),
+    }
     return render("editions/report.html", run=result, data=data, kinds=KINDS)
+
+
+def _spellings(collation: Collation) -> list[str]:
+    """For the report's search: each word that is written in several ways, with spaces between."""
+    chunks = {chunk for e in collation.editions for unit in e.units for chunk in unit.text.split()}
+    text = fold_case(standardise(" ".join(chunks).replace("∣", "")))
+    words, groups = sorted(set(re.findall(r"[^\W\d_]+", text))), defaultdict(list)
+    for word, skeleton in zip(words, skeletons(words), strict=True):
+        groups[skeleton].append(word)
+    return [" ".join(group) for group in groups.values() if len(group) > 1]
 
 
 VIEWS = PLAIN._replace(files={".html": editions_page, ".xml": stand_off})

@@ -25,7 +25,7 @@ function openSelected(view, wanted = 0) {
 function startSearch() {
   if (byId("seeking").hidden) {
     showField(SEEKS_ANYWHERE);
-    inTurn(() => visit("#search"));
+    inTurn(() => !shown.seeks && visit("#search"));
   }
   byId("sought").focus();
   byId("sought").select();

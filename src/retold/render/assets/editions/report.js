@@ -1,6 +1,6 @@
 // The report's parallel text, a page at a time.
 
-const { rows, overview } = JSON.parse(byId("data").textContent);
+const { rows, overview, spellings } = JSON.parse(byId("data").textContent);
 const A_PAGE = 50;
 const ALIKE_LETTERS = ["uv", "ijy"];
 const PLACE = /^([AB])\s*(\d[\d,.\s]*)$/i;
@@ -17,6 +17,14 @@ function isOfKind({ units, links }, kind) {
   return !kind || links.some((link) => link.kind === kind || (kind === "moved" && link.moved));
 }
 
+let spellingGroups = null;
+
+/** With those that the editions have, and that the linker takes for the same word. */
+function spellingsOf(word) {
+  spellingGroups ??= spellings.map((group) => group.split(" ").map((each) => wordsOf(each).join("")));
+  return [...new Set([word, ...spellingGroups.filter((group) => group.includes(word)).flat()])];
+}
+
 /** By unit, the spans of the phrase; or none, for the unit that it names. Null if `goesOn` says no. */
 async function hitsOf(phrase, goesOn) {
   const [, letter = "", digits] = phrase.match(PLACE) ?? [];
@@ -24,7 +32,7 @@ async function hitsOf(phrase, goesOn) {
   if (letter) named.push(places["AB".indexOf(letter.toUpperCase())][digits.replace(/\D/g, "") - 1]);
   const hits = new Map(named.filter(Boolean).map(({ unit }) => [unit, []]));
   for (const unfinished of [false, true]) {
-    const pattern = !hits.size || !unfinished ? phrasePattern(phrase, { unfinished, alike: ALIKE_LETTERS }) : null;
+    const pattern = !hits.size || !unfinished ? phrasePattern(phrase, { unfinished, alike: ALIKE_LETTERS, spellings: spellingsOf }) : null;
     for (const [n, { unit }] of (pattern ? places.flat() : []).entries()) {
       if (n % 200 === 0 && !(await goesOn())) return null;
       // EEBO has this sign where a line breaks a word.

@@ -86,7 +86,8 @@ async function drawView() {
   if (arrival !== arrivals) return false;
   shown = view;
   showState(state, view.here ?? []);
-  showField(view.seeks);
+  // Typing may have begun while this view was on its way.
+  showField(view.seeks ?? (document.activeElement === byId("sought") ? SEEKS_ANYWHERE : null));
   byId("view").replaceChildren(h("div", {}, view.content));
   for (const tab of document.querySelectorAll(".tabs a")) tab.ariaCurrent = tab === tabOf(viewName()) ? "page" : null;
   tabOf(viewName())?.setAttribute("href", `#${viewName()}`);
@@ -157,6 +158,7 @@ byId("who").addEventListener("change", () => inTurn(redraw));
 addEventListener("hashchange", ({ oldURL }) => rememberPlace(new URL(oldURL).hash));
 onDrop(() => say("drop", "The review takes no files: its two editions were chosen when they were linked.", "warning"));
 route(() => {
+  byId("sought").blur();
   const arriving = arrive();
   turns = Promise.allSettled([turns, arriving]);
   return arriving;
