@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from retold.api.images import Pictures
+from retold.meaning.model import Encoder
 from retold.readers.collection import Collection
 """
 _BASES = {"_Reading": shared.READING, "_Words": shared.WORDS, "_PairLimits": shared.PAIR_LIMITS}

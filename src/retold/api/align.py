@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from retold.api import jobs
+from retold.api.models import model_for
 from retold.api.references import compared_sets, only_index
 from retold.api.scale import job_for, scale_of
 from retold.classic.pair import preset_with_limits, text_defaults
@@ -57,8 +59,11 @@ def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
     sets = [inputs, references, Documents(given.values.get("ignore", []), "ignore", reading)]
     given.refuse_unread(*sets)
 
-    preset, rules, intake = preset_with_limits(settings), settings.word_rules(text), Intake()
-    job = job_for(scale, sets, [text, settings, listed], BYTES_A_CHARACTER[preset.unit])
+    model = model_for(given, settings.preset)
+    preset, rules, intake = preset_with_limits(settings, model), settings.word_rules(text), Intake()
+    # Nothing tells whether an object is the same as in an earlier run.
+    name = model and (model.name or secrets.token_hex())
+    job = job_for(scale, sets, [text, settings, listed, name], BYTES_A_CHARACTER[preset.unit])
     with job.resumable():
         corpus = read_corpus(job, sets, rules, preset.unit, settings.series, intake)
         corpus = replace(corpus, shared_ids=shared_ids)

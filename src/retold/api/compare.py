@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from retold.api import jobs
+from retold.api.models import model_for
 from retold.classic.methods import METHODS
 from retold.classic.pair import preset_with_limits, text_defaults
 from retold.classic.sequences import Reading, from_texts
@@ -73,7 +74,10 @@ def compare(
 
     job = Job.in_memory(given.workers())
     if method == "passages":
-        preset, rules = preset_with_limits(aligning), aligning.word_rules(text)
+        preset, rules = (
+            preset_with_limits(aligning, model_for(given, aligning.preset)),
+            aligning.word_rules(text),
+        )
         sets = [Documents(document, document.place.upper(), reading) for document in documents]
         corpus = read_corpus(job, [*sets, ignored], rules, preset.unit, None, intake)
         passages = find_passages(job, corpus, preset, aligning)

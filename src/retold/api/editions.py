@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from retold.api import jobs
+from retold.api.models import model_for
 from retold.editions.collation import Collation
 from retold.editions.decisions import CONFIRMED, REJECTED, Entry, Log, Subject, login_name
 from retold.editions.edition import read_editions
@@ -51,7 +52,7 @@ def link_editions(
     """
     given = Options(options, jobs.LINK_EDITIONS)
     settings, reading = given.settings(TextSettings), given.settings(ReadSettings)
-    elements, intake = given["element"], Intake()
+    elements, intake, model = given["element"], Intake(), model_for(given, given["preset"])
     store = Project(Path(given["project"])) if "project" in given.values else None
     if store and "element" not in given.values:
         elements = tuple(store.elements()) or elements
@@ -62,7 +63,7 @@ def link_editions(
     linker = partial(find_links, rules=WordRules(settings), workers=given.workers())
     if store:
         store.take_in(first, second, linker)
-    links = linker(first, second)
+    links = linker(first, second, model=model)
     collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
     collation = store.store(collation, settings, elements) if store else collation
     return EditionLinks(collation, settings, intake=intake, views=VIEWS)

@@ -7,6 +7,7 @@ import dataclasses
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -30,6 +31,7 @@ from retold.readers.rows import well_formed
 from retold.results.index import Addition, Entry
 
 if TYPE_CHECKING:
+    from retold.index.writer import Writer
     from retold.options import typed
     from retold.results.base import Listing
     from retold.results.groups import Pair
@@ -80,6 +82,7 @@ class Index:
             documents: Default: the `document_queue` of the settings file.
         """
         from retold.index.writer import Writer, locked
+        from retold.passages.candidates.lookup import expect_model
         from retold.results.notes import reading_notes
 
         intake = Intake()
@@ -93,7 +96,10 @@ class Index:
             latest = self._folder.snapshot() or snapshot
             if latest.purpose.settings.text != snapshot.purpose.settings.text:
                 raise SettingsError(f"{self.path} has just been made with other text options.")
-            writer = Writer(self._folder, latest, self._given(own, latest).workers())
+            given = self._given(own, latest)
+            if model := index_options.model(given, latest.purpose.settings):
+                expect_model(model, [each.sentences for each in latest.segments[:1]])
+            writer = Writer(self._folder, latest, given.workers(), lambda: model)
             done = writer.add(intake.admit(to_add), replace)
         skipped = {entry.place: entry.reason for entry in intake.skipped}
         notes = reading_notes(intake, done.wordless, latest.purpose.settings.text)
@@ -101,12 +107,13 @@ class Index:
 
     def remove(self, *ids: Ids) -> None:
         """Remove all these documents or, if an id is unknown, none. Their text leaves the disk."""
-        from retold.index.writer import Writer, locked
+        from retold.index.writer import locked
 
         self._as_stored()
         with locked(self._folder):
-            writer = Writer(self._folder, self._as_stored(), self._options.workers())
-            writer.remove(name for some in ids for name in _listed(some))
+            self._writer(self._folder, self._as_stored()).remove(
+                name for some in ids for name in _listed(some)
+            )
 
     @takes(jobs.INDEX_QUERY)
     def query(self, documents: Collection, **options: Unpack[typed.Query]) -> QueryAlignment:
@@ -130,7 +137,10 @@ class Index:
         inputs = Documents(documents, "documents", reading, self.path)
         ignored = Documents(given.values.get("ignore", []), "ignore", reading, self.path)
         given.refuse_unread(inputs, ignored)
-        job, preset = Job.in_memory(given.workers()), preset_with_limits(settings)
+        job, preset = (
+            Job.in_memory(given.workers()),
+            preset_with_limits(settings, index_options.model(given, stored)),
+        )
         corpus = read_corpus(
             job, [inputs, None, ignored], rules, preset.unit, settings.series, intake
         )
@@ -189,11 +199,11 @@ class Index:
 
     def rebuild(self) -> None:
         """Index the stored texts afresh. This also mends damage that has spared them."""
-        from retold.index.writer import Writer, locked
+        from retold.index.writer import locked
 
         self._as_stored()
         with locked(self._folder):
-            Writer(self._folder, self._as_stored(), self._options.workers()).rebuild()
+            self._writer(self._folder, self._as_stored()).rebuild()
 
     def __len__(self) -> int:
         snapshot = self._folder.snapshot()
@@ -210,6 +220,12 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
+
+    def _writer(self, folder: Folder, snapshot: Snapshot) -> Writer:
+        from retold.index.writer import Writer
+
+        model = partial(index_options.model, self._options, snapshot.purpose.settings)
+        return Writer(folder, snapshot, self._options.workers(), model)
 
     def _documents(self) -> Iterator[Document]:
         return (each for segment in self._snapshot().segments for each in segment.documents())
@@ -236,7 +252,7 @@ class Index:
     ) -> AbstractContextManager[tuple[Snapshot, Catalogue]]:
         if not self._folder.holds_index():
             raise self._no_index()
-        return up_to_date(self._folder, self._options.workers, searching)
+        return up_to_date(self._folder, self._writer, searching)
 
     def _no_index(self) -> InputError:
         return InputError(

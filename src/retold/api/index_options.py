@@ -1,17 +1,21 @@
 """The options of an index: those that the first `add` fixes, and those that a call may vary."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from retold.api import jobs
+from retold.api.models import model_for
 from retold.index.settings import IndexSettings, TableSettings
 from retold.model.option import Table, without
 from retold.options.given import Options, Settings
 from retold.passages.settings import AlignSettings
 from retold.readers.document import ReadSettings
 from retold.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from retold.meaning.model import Model
 
 
 def of_call(arguments: Mapping[str, Any], table: Table, method: str) -> Options:
@@ -26,7 +30,12 @@ def new_settings(given: Options) -> IndexSettings:
 
     align = given.settings(AlignSettings)
     text = given.settings(TextSettings, **text_defaults(align))
-    return IndexSettings(text, align, given.settings(TableSettings))
+    model = model_for(given, align.preset)
+    return IndexSettings(text, align, given.settings(TableSettings), model.name if model else None)
+
+
+def model(given: Options, stored: IndexSettings) -> "Model | None":
+    return model_for(given, stored.align.preset, stored.model)
 
 
 def refuse_conflicts(given: Options, stored: IndexSettings) -> None:

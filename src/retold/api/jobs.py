@@ -97,7 +97,7 @@ IMAGES = (
 )
 
 OF_METHOD: dict[Method, Table] = {
-    "passages": only(_PASSAGES, "preset", "min_words", "ngram", "ignore"),
+    "passages": only(_PASSAGES, "preset", "model", "min_words", "ngram", "ignore"),
     "shingles": only(CLOUD, "ngram", "min_ones", "max_zeros"),
     "tiles": only(TILE, "min_tile"),
     "regions": without(REGIONS, WORDS),
@@ -144,7 +144,9 @@ _LIKENESS = only(DEDUP, "threshold", "measure", "no_symbols")
 _REPLACE = OptionSpec(
     "Let a document replace another text that has its id.", kind=bool, default=False
 )
-INDEX_ADD = panel("Index", replace=_REPLACE) | QUERY_DEFAULTS | FIXED | READING
+INDEX_ADD = (
+    panel("Index", replace=_REPLACE) | only(PASSAGES, "model") | QUERY_DEFAULTS | FIXED | READING
+)
 INDEX_QUERY = (
     without(_PASSAGES, ["within"]) | panel("Passages", _EXCLUDE) | _FLAGGED | FIXED | READING
 )
@@ -169,6 +171,12 @@ SERVE = (
 LINK_EDITIONS = (
     panel(
         "Editions",
+        only(PASSAGES, "model"),
+        preset=OptionSpec(
+            "meaning also links rewritten and translated units.",
+            kind=Literal["default", "meaning"],
+            default="default",
+        ),
         element=OptionSpec(
             "An XML element that is a unit, if not the project's. With l, a text's lines are.",
             kind=_Names,

@@ -7,6 +7,7 @@ import numpy as np
 
 from retold.classic.pair_growth import Growth, grow_pairs
 from retold.classic.pair_overmatch import Overmatch, set_aside
+from retold.meaning.model import Model
 from retold.model.arrays import Int64s, Records, concatenated
 from retold.passages.evidence.extension import extended_seeds
 from retold.passages.evidence.seeded import SeededCandidates
@@ -35,9 +36,9 @@ def text_defaults(settings: AlignSettings) -> dict[str, Any]:
     return {"stem": preset_for(settings).stem, **(PAIR_WORDS if settings.preset == "pair" else {})}
 
 
-def preset_with_limits(settings: AlignSettings) -> Preset:
+def preset_with_limits(settings: AlignSettings, model: Model | None = None) -> Preset:
     """The aligner's preset, with those of PAIR's rules that the settings ask for."""
-    preset = preset_for(settings)
+    preset = preset_for(settings)._replace(model=model)
     shingle = preset.seeding.shortest
     growth = _given(
         bilateral=settings.min_bilateral_overlap,
@@ -80,7 +81,7 @@ def _cut_to_limits(limits: Growth, search: Search, passages: Records) -> tuple[R
     )
     layout = lay_out(job, search.layout.segments, "word", scope, indexed=False)
     inner = Search(layout, preset._replace(evidence=(evidence,)), search.max_copies, None)
-    parts, _ = run_search(job, inner, lambda _, fragments, stretches: {"fragments": fragments})
+    parts, _ = run_search(job, inner, lambda _, chosen, stretches: {"fragments": chosen.fragments})
     found = concatenated([np.empty(0, FRAGMENT), *(job.work[name]["fragments"] for name in parts)])
     pairs, sides, table = np.zeros(len(found), PASSAGE), sides_of(found), layout.table(job.work)
     set_sides(pairs, sides._replace(group=table.stretches["document"][sides.group]))

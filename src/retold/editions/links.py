@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from retold.editions.by_meaning import link_by_meaning
 from retold.editions.edition import Edition
 from retold.editions.linker import Linked, Linker
 from retold.editions.pairing import UNPAIRED, positions_in
 from retold.editions.words import Editions, prepare
+from retold.meaning.model import Model
 from retold.model.arrays import Int32s, Int64s
 from retold.readers.markup.units import Unit
 from retold.runtime.workers import Workers
@@ -35,10 +37,27 @@ def words_of(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> Edit
     return prepare([u.text for u in a.units], [u.text for u in b.units], rules, workers)
 
 
-def find_links(a: Edition, b: Edition, rules: WordRules, workers: Workers) -> list[UnitLink]:
+def find_links(
+    a: Edition, b: Edition, rules: WordRules, workers: Workers, model: Model | None = None
+) -> list[UnitLink]:
     editions = words_of(a, b, rules, workers)
     links = links_of(editions, Linker(editions, workers).run())
+    links += _by_meaning(a, b, editions, links, model) if model else []
     return sorted([*links, *_twins(a.units, b.units, links)], key=lambda each: (each.a, each.b))
+
+
+def _by_meaning(
+    a: Edition, b: Edition, editions: Editions, links: list[UnitLink], model: Model
+) -> list[UnitLink]:
+    """Their similarity is a cosine, and they have no phrases."""
+    texts, middle = [unit.text for unit in (*a.units, *b.units)], len(a.units)
+    is_linked = np.zeros(len(texts), np.bool_)
+    is_linked[[n for each in links for n in (each.a, middle + each.b)]] = True
+    found = link_by_meaning(texts, editions.tokens, middle, is_linked, model)
+    cosines = {pair: round(min(max(cosine, 0), 0.99), 2) for pair, cosine in found.items()}
+    return [
+        UnitLink(x, y - middle, cosine, cosine, False, b"") for (x, y), cosine in cosines.items()
+    ]
 
 
 def links_of(editions: Editions, linked: Linked) -> list[UnitLink]:

@@ -4,7 +4,7 @@ Nothing is tokenised again, and most packed blocks are copied as they are. The t
 if those documents had never been added: even the hashes of words that only they had are gone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +15,22 @@ from retold.index.catalogue import Listed
 from retold.index.folder import Purpose
 from retold.index.packed import Cut
 from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
+from retold.index.sentences import sentence_sections_after
 from retold.index.settings import IndexSettings
 from retold.index.symbols import symbol_sections
+from retold.meaning.model import Model
 from retold.model.arrays import Flags, bounds_of
 from retold.model.errors import DamagedError
 from retold.runtime.workers import Workers
 
 
 def write_without(
-    folder: Path, old: Segment, numbers: Sequence[int], purpose: Purpose, workers: Workers
+    folder: Path,
+    old: Segment,
+    numbers: Sequence[int],
+    purpose: Purpose,
+    workers: Workers,
+    model: Callable[[], Model | None],
 ) -> Listed:
     kept = np.ones(len(old), np.bool_)
     kept[list(numbers)] = False
@@ -33,7 +40,7 @@ def write_without(
         # This needs only the texts that stay, so a document with a damaged text can be removed.
         documents = list(map(old.document, np.flatnonzero(kept).tolist()))
         rules = purpose.tokeniser.rules
-        return write_segment(folder, documents, purpose.settings, rules, workers)[0]
+        return write_segment(folder, documents, purpose.settings, rules, workers, model())[0]
 
 
 def _sections(
@@ -49,6 +56,8 @@ def _sections(
         lengths = np.diff(checked(old.file, FIRST_LETTERS))
         arrays |= {**more_arrays, FIRST_LETTERS: bounds_of(lengths[tokens.flags()])}
         facts |= more_facts
+    if settings.model is not None:
+        arrays |= sentence_sections_after(old.sentences, kept)
     arrays |= {
         **old.sets.after(kept),
         "content_keys": old.content_keys[kept],

@@ -15,9 +15,11 @@ from retold.index import catalogue
 from retold.index.arrays import Tables, trusted
 from retold.index.files import SectionFile, write_sections
 from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_text
+from retold.index.sentences import sentence_sections, stored_sentences
 from retold.index.sets import Sets, concatenate_signs, set_sections
 from retold.index.settings import IndexSettings
 from retold.index.symbols import StoredSymbols, symbol_sections
+from retold.meaning.model import Model
 from retold.model.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of, concatenated_ranges
 from retold.model.document import Document
 from retold.readers.date_columns import Evidence, Record, evidence_in
@@ -25,7 +27,7 @@ from retold.readers.fields import find_column, is_missing
 from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
-from retold.store.segment import Side
+from retold.store.segment import Side, StoredSentences
 from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tokens, words_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
@@ -45,6 +47,7 @@ def write_segment(
     settings: IndexSettings,
     rules: WordRules,
     workers: Workers,
+    model: Model | None,
 ) -> tuple[catalogue.Listed, list[catalogue.Row]]:
     texts, records = [document.text for document in documents], list(map(record_of, documents))
     tokens, signs = _tokenised(texts, rules, workers)
@@ -69,7 +72,7 @@ def write_segment(
         other_sections,
     ]
     (arrays, facts), others = workers.map(operator.call, steps)
-    arrays |= others
+    arrays |= others | (sentence_sections(texts, tokens, model) if model else {})
     listed = store_segment(folder, arrays, facts)
     rows = [
         row_of(document, words, listed.stamp.name, number)
@@ -160,6 +163,10 @@ class Segment:
     @cached_property
     def words(self) -> StoredSymbols:
         return StoredSymbols(self._tables, "word")
+
+    @cached_property
+    def sentences(self) -> StoredSentences:
+        return stored_sentences(self.file)
 
     @cached_property
     def sets(self) -> Sets:

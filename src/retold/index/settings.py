@@ -30,6 +30,8 @@ class IndexSettings(msgspec.Struct, frozen=True):
     align: AlignSettings
     """Its preset, unit and ngram are fixed. The rest are defaults for queries."""
     tables: TableSettings
+    model: str | None = None
+    """Under the preset `meaning`: its name or folder, or "" for a Python object."""
 
     @property
     def unit(self) -> str:

@@ -21,7 +21,7 @@ from retold.model.errors import OutputError
 from retold.runtime.exiting import clean_ups
 
 if TYPE_CHECKING:
-    from retold.runtime.workers import Workers
+    from retold.index.writer import Writer
 
 _PREFIX, _OWNER = "retold-index-", ".owner.lock"
 
@@ -32,6 +32,7 @@ class Copy(NamedTuple):
     folder: Folder
 
 
+Writing = Callable[[Folder, Snapshot], "Writer"]
 copies: dict[Path, Copy] = {}
 """By the resolved path of the index."""
 _copying = threading.Lock()
@@ -40,7 +41,7 @@ _log = logging.getLogger("retold")
 
 @contextmanager
 def up_to_date(
-    folder: Folder, workers: Callable[[], "Workers"], searching: bool
+    folder: Folder, writer: Writing, searching: bool
 ) -> Iterator[tuple[Snapshot, Catalogue]]:
     """The latest commit. Trying the word rules is slow, and matters only for `searching`."""
     with reading(folder.path) as catalogue:
@@ -50,26 +51,26 @@ def up_to_date(
                 copies.pop(folder.path.resolve(), None)
             yield snapshot, catalogue
             return
-    folder = _upgraded(folder, snapshot, workers())
+    folder = _upgraded(folder, snapshot, writer)
     with reading(folder.path) as catalogue:
         yield folder.snapshot_in(catalogue), catalogue
 
 
-def _upgraded(folder: Folder, snapshot: Snapshot, workers: "Workers") -> Folder:
-    from retold.index.writer import Writer, locked
+def _upgraded(folder: Folder, snapshot: Snapshot, writer: Writing) -> Folder:
+    from retold.index.writer import locked
 
     path = folder.path.resolve()
     if copy := _known_copy(path, snapshot):
         return copy
     try:
         with locked(folder):
-            Writer(folder, folder.snapshot() or snapshot, workers).upgrade()
+            writer(folder, folder.snapshot() or snapshot).upgrade()
     except OutputError as error:
         with _copying:
             if not (copy := _known_copy(path, snapshot)):
                 # As text: a kept log record would hold the traceback, and through it the copy.
                 _log.info("%s This run rebuilds a temporary copy of it instead.", str(error))
-                copy = _copy_of(snapshot, workers)
+                copy = _copy_of(snapshot, writer)
                 copies[path] = Copy(snapshot.checksums, copy)
         return copy
     return folder
@@ -83,8 +84,8 @@ def _known_copy(path: Path, snapshot: Snapshot) -> Folder | None:
     return None
 
 
-def _copy_of(snapshot: Snapshot, workers: "Workers") -> Folder:
-    from retold.index.writer import Writer, locked, stored_documents
+def _copy_of(snapshot: Snapshot, writer: Writing) -> Folder:
+    from retold.index.writer import locked, stored_documents
 
     try:
         folder = _temporary_folder()
@@ -92,7 +93,7 @@ def _copy_of(snapshot: Snapshot, workers: "Workers") -> Folder:
         raise OutputError(f"The index must be rebuilt, and there is no room: {error}.") from None
     with locked(folder):
         unmade = Snapshot(snapshot.purpose, Manifest(0, 0, ()), {})
-        Writer(folder, unmade, workers).add(stored_documents(snapshot), replacing=False)
+        writer(folder, unmade).add(stored_documents(snapshot), replacing=False)
     return folder
 
 

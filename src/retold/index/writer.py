@@ -10,7 +10,7 @@ a change of its own, which follows the one that called for it.
 
 import logging
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 
@@ -24,6 +24,7 @@ from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
 from retold.index.seal import SEAL, check_seal, read_seal, write_seal
 from retold.index.segment import digest_of, write_segment
+from retold.meaning.model import Model
 from retold.model.document import Document
 from retold.model.errors import (
     ConflictError,
@@ -89,8 +90,15 @@ def locked(folder: Folder) -> Iterator[None]:
 class Writer:
     """For use under the lock. A new index starts from a snapshot of generation 0."""
 
-    def __init__(self, folder: Folder, snapshot: Snapshot, workers: Workers) -> None:
-        self._folder, self._snapshot, self._workers = folder, snapshot, workers
+    def __init__(
+        self,
+        folder: Folder,
+        snapshot: Snapshot,
+        workers: Workers,
+        model: Callable[[], Model | None],
+    ) -> None:
+        """`model` is called only when there is text to index."""
+        self._folder, self._snapshot, self._workers, self._model = folder, snapshot, workers, model
 
     def add(self, documents: Iterable[Document], replacing: bool) -> Outcome:
         self._check()
@@ -188,7 +196,12 @@ class Writer:
         purpose = self._snapshot.purpose
         for group in _segments_of(documents):
             listed, rows = write_segment(
-                self._folder.path, group, purpose.settings, purpose.tokeniser.rules, self._workers
+                self._folder.path,
+                group,
+                purpose.settings,
+                purpose.tokeniser.rules,
+                self._workers,
+                self._model(),
             )
             change.segments.append(listed)
             change.rows += rows
@@ -203,7 +216,7 @@ class Writer:
             if len(gone) < opened.listed.documents:
                 report_progress("Removing")
                 path, workers = self._folder.path, self._workers
-                listed = write_without(path, opened.segment, gone, purpose, workers)
+                listed = write_without(path, opened.segment, gone, purpose, workers, self._model)
                 change.segments.append(listed)
                 change.moves.append(Move(name, listed.stamp.name, sorted(gone)))
 

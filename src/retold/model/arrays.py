@@ -13,7 +13,7 @@ UInt32s = NDArray[np.uint32]
 UInt64s = NDArray[np.uint64]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Records = NDArray[Any]
 """A structured array: one named field for each column."""

@@ -63,6 +63,12 @@ _ALIGNING = declared(AlignSettings, "Passages")
 PAIR_LIMITS = {name: option for name, option in _ALIGNING.items() if not option.flag}
 PASSAGES = without(_ALIGNING, PAIR_LIMITS) | panel(
     "Passages",
+    model=OptionSpec(
+        "For meaning: a sentence-transformers model. "
+        "Default: paraphrase-multilingual-MiniLM-L12-v2.",
+        "NAME_OR_FOLDER",
+        takes="str | Path | Encoder",
+    ),
     ignore=OptionSpec(
         "Template text that never counts, such as an assignment sheet.", form="inputs"
     ),

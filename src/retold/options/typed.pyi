@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 from retold.api.images import Pictures
+from retold.meaning.model import Encoder
 from retold.readers.collection import Collection
 
 class _Reading(TypedDict, total=False):
@@ -55,13 +56,16 @@ class Export(TypedDict, total=False):
     copies: str | PathLike[str] | None
 
 class Index(_Reading, _Words, _PairLimits, total=False):
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     min_words: int | None
+    min_similarity: float | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
     series: str | None
     max_copies: int | None
     context: int | None
+    show_field: str | Sequence[str] | None
+    model: str | Path | Encoder | None
     ignore: Collection | None
     num_shingle_buckets: int | None
     bloom_capacity: int | None
@@ -76,11 +80,12 @@ class Index(_Reading, _Words, _PairLimits, total=False):
 
 class Add(_Reading, _Words, _PairLimits, total=False):
     replace: bool | None
+    model: str | Path | Encoder | None
     min_words: int | None
     max_copies: int | None
     context: int | None
     series: str | None
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
     num_shingle_buckets: int | None
@@ -89,13 +94,16 @@ class Add(_Reading, _Words, _PairLimits, total=False):
     shingle_size: int | None
 
 class Query(_Reading, _Words, _PairLimits, total=False):
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     min_words: int | None
+    min_similarity: float | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
     series: str | None
     max_copies: int | None
     context: int | None
+    show_field: str | Sequence[str] | None
+    model: str | Path | Encoder | None
     ignore: Collection | None
     exclude: str | Iterable[str] | None
     num_shingle_buckets: int | None
@@ -108,7 +116,7 @@ class Similar(_Reading, _Words, total=False):
     measure: Literal['jaccard', 'dice', 'containment'] | None
     no_symbols: bool | None
     exclude: str | Iterable[str] | None
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
     num_shingle_buckets: int | None
@@ -120,14 +128,17 @@ class Align(_Reading, _Words, _PairLimits, total=False):
     against: Collection | None
     against_field: str | Sequence[str] | None
     only_pairs: Path | Iterable[Sequence[object]] | None
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     min_words: int | None
+    min_similarity: float | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
     series: str | None
     within: bool | None
     max_copies: int | None
     context: int | None
+    show_field: str | Sequence[str] | None
+    model: str | Path | Encoder | None
     ignore: Collection | None
     config: str | PathLike[str] | None
     memory: int | str | None
@@ -136,7 +147,8 @@ class Align(_Reading, _Words, _PairLimits, total=False):
     shingle_size: int | None
 
 class Compare(_Reading, _Words, _PairLimits, total=False):
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
+    model: str | Path | Encoder | None
     min_words: int | None
     ngram: int | None
     ignore: Collection | None
@@ -185,6 +197,8 @@ class Highlight(_Words, total=False):
     escape: bool | None
 
 class LinkEditions(_Reading, _Words, total=False):
+    model: str | Path | Encoder | None
+    preset: Literal['default', 'meaning'] | None
     element: str | Sequence[str] | None
     project: str | PathLike[str] | None
     config: str | PathLike[str] | None
@@ -228,13 +242,16 @@ class Serve(_Reading, _Words, _PairLimits, total=False):
     read_only: bool | None
     keep_queries: bool | None
     query_docs: str | PathLike[str] | None
-    preset: Literal['default', 'paraphrase', 'ocr', 'pair'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     min_words: int | None
+    min_similarity: float | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
     series: str | None
     max_copies: int | None
     context: int | None
+    show_field: str | Sequence[str] | None
+    model: str | Path | Encoder | None
     ignore: Collection | None
     num_shingle_buckets: int | None
     bloom_capacity: int | None

@@ -4,27 +4,25 @@ import numpy as np
 
 from retold.model.arrays import Records
 from retold.model.spans import Spans
-from retold.passages.records import PASSAGE, WHOLE_TEXT, set_sides, shorter_side, sides_of
-from retold.passages.rules import Search
+from retold.passages.paired import PairedSentences
+from retold.passages.records import BY_MEANING, PASSAGE, set_sides, shorter_side, sides_of
+from retold.passages.rules import Further, Search
+from retold.passages.selection import least_words
 from retold.passages.sentences import snap
 from retold.passages.similarity import batches_of, dice, excerpt_of
 from retold.runtime.parts import Contents
 from retold.store.segment_list import SegmentList
 
 
-def finish(
-    min_similarity: float, search: Search, fragments: Records, stretches: Records
-) -> Contents:
+def finish(min_similarity: float, search: Search, chosen: Further, stretches: Records) -> Contents:
+    fragments, paired = chosen
     preset, segments = search.preset, search.layout.segments
     passages, sides = np.zeros(len(fragments), PASSAGE), sides_of(fragments)
     sides = sides._replace(group=stretches["document"][sides.group])
     set_sides(passages, segments.in_tokens(sides) if preset.unit == "char" else sides)
-    passages["score"] = fragments["score"]
+    passages["score"], passages["by_meaning"] = fragments["score"], fragments["run"] == BY_MEANING
     source = np.flatnonzero(shorter_side(passages) > 0)
-    passages, least = (
-        passages[source],
-        np.where(fragments["run"] == WHOLE_TEXT, 1, preset.min_words),
-    )
+    passages, least = passages[source], least_words(fragments, preset)
     if preset.refine:
         passages, inside = preset.refine(search, passages)
         source, least[:] = source[inside], preset.min_words
@@ -33,9 +31,13 @@ def finish(
     if preset.snap:
         snap(segments, passages, {side: stretches[fragments[side]] for side in "ab"}, preset.snap)
     measure(segments, passages)
+    if (by_meaning := passages["by_meaning"]).any():
+        passages["similarity"][by_meaning] = PairedSentences(paired).similarities(
+            passages[by_meaning]
+        )
     if min_similarity:
         passages = passages[passages["similarity"] >= min_similarity]
-    return {"passages": passages}
+    return {"passages": passages, "paired": paired}
 
 
 def measure(segments: SegmentList, passages: Records) -> None:

@@ -20,6 +20,7 @@ from retold.model.arrays import (
     concatenated_ranges,
 )
 from retold.passages.corpus import Corpus
+from retold.passages.paired import PairedSentences
 from retold.passages.records import sides_of
 from retold.passages.similarity import Excerpt, excerpt_of, runs, twins
 from retold.runtime.kernel import kernel
@@ -56,7 +57,9 @@ class SideWords(NamedTuple):
         return passage, origins[passage] + firsts, origins[passage] + stops
 
 
-def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str, SideWords]:
+def words_of(
+    corpus: Corpus, passages: Records, matching: Matching, paired: PairedSentences | None = None
+) -> dict[str, SideWords]:
     """By side."""
     offsets, sides = corpus.segments.offsets(sides_of(passages)), {}
     for side, (bounds, has_twin) in zip(
@@ -73,6 +76,11 @@ def words_of(corpus: Corpus, passages: Records, matching: Matching) -> dict[str,
             # Unrelated words often share half their letters, so that alone shows no reuse.
             sure = words.matched | (letters[side] >= _SURE_LETTERS)
             words.matched[letters[side] >= _MATCHED_LETTERS] = True
+        if paired:
+            # All of a paired sentence is reused. Where few words stay, marking the rest is noise.
+            is_paired = paired.words_in(passages, side, words.bounds)
+            words.has_twin[is_paired & passages["by_meaning"].repeat(np.diff(words.bounds))] = True
+            words.matched[is_paired] = True
         _find_own_stretches(words.bounds, lengths, sure, opens, words.own)
         words.matched[words.own] = False
     return sides

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from retold.model.arrays import Records
-from retold.passages.candidates.lookup import look_up
+from retold.passages.candidates.lookup import documents_alike, look_up
 from retold.passages.corpus import Corpus, expect_field
 from retold.passages.finishing import finish
 from retold.passages.layout import lay_out
@@ -57,7 +57,7 @@ def find_passages(
         search = Search(layout, preset, max_copies, rarity, corpus.references is None, hits)
         found, more = run_search(job, search, partial(finish, settings.min_similarity))
         parts, capped = parts + found, capped + more
-    return gather(job, corpus, parts, capped, unit)
+    return gather(job, corpus, parts, capped, unit, preset.model.label if preset.model else None)
 
 
 def _meet(
@@ -77,7 +77,8 @@ def _meet(
     queries["searched"] = searched
     layout = lay_out(job, corpus.segments, unit, Scope(queries, True, False), indexed=False)
     search = Search(layout, preset, settings.max_copies, rarity)
-    members, hits, capped = look_up(job, search, index, len(inputs))
+    alike = documents_alike(job, search, index) if preset.model else None
+    members, hits, capped = look_up(job, search, index, len(inputs), alike)
     corpus = corpus.with_references(members, settings.series)
     whole = whole_documents(corpus, unit)
     stretches = np.concatenate([stretches, whole[whole["document"] >= len(inputs)]])

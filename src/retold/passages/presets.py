@@ -1,6 +1,9 @@
 """The presets, and how the user's options change them."""
 
+from retold.model.errors import SettingsError
+from retold.model.problems import Option
 from retold.passages.evidence.extension import extended_seeds
+from retold.passages.evidence.meaning import similar_sentences
 from retold.passages.rules import (
     NEVER_WHOLE,
     WHOLE_WORDS,
@@ -63,13 +66,19 @@ OCR = Preset(
     accept=45.0,
 )  # fmt: skip
 
-PRESETS = {"default": DEFAULT, "paraphrase": PARAPHRASE, "ocr": OCR}
+MEANING = PARAPHRASE._replace(further_evidence=similar_sentences, min_further_words=10)
+
+PRESETS = {"default": DEFAULT, "paraphrase": PARAPHRASE, "ocr": OCR, "meaning": MEANING}
 
 
 def preset_for(settings: AlignSettings) -> Preset:
     if settings.preset == "pair":
         return _fixed_shingles(settings)
     named = PRESETS[settings.preset]
+    if named.further_evidence and settings.unit == "char":
+        raise SettingsError(
+            Option("preset", settings.preset), " matches words, so leave out ", Option("unit"), "."
+        )
     # Costs for words make no sense for letters, so another unit brings its own.
     preset = (
         named if settings.symbols == named.unit else OCR if settings.unit == "char" else DEFAULT
@@ -95,6 +104,7 @@ def preset_for(settings: AlignSettings) -> Preset:
     return preset._replace(
         stem=named.stem,
         min_words=min_words,
+        min_further_words=settings.min_words or named.min_further_words,
         seeding=seeding,
         extension=extension,
     )

@@ -13,7 +13,7 @@ FRAGMENT = np.dtype(
         ("b", "i4"),
         *_RANGES,  # in symbols
         ("matched", "i4"),  # symbols that have a twin on the other side
-        ("run", "i4"),  # the longest verbatim run, or WHOLE_TEXT
+        ("run", "i4"),  # the longest verbatim run, WHOLE_TEXT or BY_MEANING
         ("score", "f4"),
         ("best_part", "f4"),  # the score of the strongest fragment that was joined into this one
     ]
@@ -21,6 +21,7 @@ FRAGMENT = np.dtype(
 """Evidence that a range on side a matches one on side b."""
 WHOLE_TEXT = 2**31 - 1
 """A fragment that is nearly all of a text counts as a run longer than any minimum."""
+BY_MEANING = -1
 
 PASSAGE = np.dtype(
     [
@@ -33,6 +34,7 @@ PASSAGE = np.dtype(
         ("family", "i8"),
         ("score", "f4"),
         ("boilerplate", "?"),
+        ("by_meaning", "?"),  # the words alone would have missed much of it
     ],
     align=True,
 )

@@ -7,7 +7,7 @@ words, or letters when the unit is `char`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from retold.passages.rarity import Rarity
 from retold.runtime.job import Job
 from retold.runtime.workspace import Workspace
 from retold.store.symbols import Symbols, Unit
+
+if TYPE_CHECKING:
+    from retold.meaning.model import Model
 
 
 class Seeding(NamedTuple):
@@ -112,6 +115,22 @@ class Candidates(Protocol):
 
 Evidence = Callable[[Job, "Search"], Candidates]
 """A kind of evidence. It may run stages of its own, and what it returns goes to every task."""
+
+
+class Further(NamedTuple):
+    fragments: Records
+    paired: Records
+    """PASSAGE records of the sentences in them that answer to each other."""
+
+
+class FurtherCandidates(Protocol):
+    """Those of evidence that is so costly that it first asks what is known. It only ever adds."""
+
+    def costs(self, work: Workspace) -> Int64s: ...
+
+    def fragments(self, work: Workspace, batches: range, known: Records) -> Further: ...
+
+
 Refining = Callable[["Search", Records], tuple[Records, Int64s]]
 """From passages to parts of them, each with the row that it lies in."""
 
@@ -134,6 +153,9 @@ class Preset(NamedTuple):
     joins: bool = True
     """If not, the evidence is given all its seeds, and its fragments are the passages."""
     refine: Refining | None = None
+    further_evidence: Callable[[Job, "Search"], FurtherCandidates] | None = None
+    min_further_words: int = 0
+    model: "Model | None" = None
 
 
 @dataclass(frozen=True)

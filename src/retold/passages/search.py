@@ -8,14 +8,16 @@ import numpy as np
 from retold.model.arrays import Records, concatenated
 from retold.passages.joining import join
 from retold.passages.layout import cut, ranges_between
-from retold.passages.rules import Candidates, Search
-from retold.passages.selection import select
+from retold.passages.paired import united
+from retold.passages.records import PASSAGE, shorter_side
+from retold.passages.rules import Candidates, Further, FurtherCandidates, Search
+from retold.passages.selection import least_words, select
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 
-Finishing = Callable[[Search, Records, Records], Contents]
-"""From the chosen FRAGMENT records and the stretches, to what a task hands on."""
+Finishing = Callable[[Search, Further, Records], Contents]
+"""From what was chosen and the stretches, to what a task hands on."""
 _LEAST_TASK_BYTES = 10_000_000
 
 
@@ -26,20 +28,36 @@ def run_search(job: Job, search: Search, finish: Finishing) -> tuple[list[str], 
         return [], 0
     kinds = [evidence(job, search) for evidence in search.preset.evidence]
     costs = sum(candidates.costs(job.work) for candidates in kinds)
+    further = (
+        search.preset.further_evidence(job, search) if search.preset.further_evidence else None
+    )
+    if further:
+        costs = costs + further.costs(job.work)
     members = search.layout.segments.member_of(table.stretches["document"][table.batches[:-1]])
     size = job.task_size(int(np.sum(costs)), 1, _LEAST_TASK_BYTES)
     tasks = ranges_between(cut(np.asarray(costs), size, np.diff(members, prepend=-1) != 0))
     tasks = [task for task in tasks if np.asarray(costs)[task.start : task.stop].any()]
-    parts = job.run("Aligning", "passages", partial(_align, search, kinds, finish), tasks)
+    parts = job.run("Aligning", "passages", partial(_align, search, kinds, further, finish), tasks)
     return parts, sum(candidates.capped for candidates in kinds)
 
 
 def _align(
-    search: Search, kinds: list[Candidates], finish: Finishing, work: Workspace, batches: range
+    search: Search,
+    kinds: list[Candidates],
+    further: FurtherCandidates | None,
+    finish: Finishing,
+    work: Workspace,
+    batches: range,
 ) -> Contents:
     found = [candidates.fragments(work, batches) for candidates in kinds]
     fragments, flagged = (concatenated(column) for column in zip(*found, strict=True))
     if search.preset.joins and len(fragments):
         joined = join(fragments, search.preset.joining)
         fragments = select(joined, search.preset, search.is_symmetric)
-    return {**finish(search, fragments, search.layout.table(work).stretches), "flagged": flagged}
+    paired = np.empty(0, PASSAGE)
+    if further:
+        is_long = shorter_side(fragments) >= least_words(fragments, search.preset)
+        added, paired = further.fragments(work, batches, fragments[is_long])
+        fragments = united(fragments[is_long], added)
+    chosen = Further(fragments, paired)
+    return {**finish(search, chosen, search.layout.table(work).stretches), "flagged": flagged}

@@ -6,7 +6,7 @@ import numpy as np
 
 from retold.model.arrays import Flags, Int32s, Int64s, Records
 from retold.passages.joining import join
-from retold.passages.records import swap_sides
+from retold.passages.records import BY_MEANING, WHOLE_TEXT, swap_sides
 from retold.passages.rules import Preset, Summary
 from retold.runtime.kernel import inner_kernel, kernel
 
@@ -31,6 +31,12 @@ def select(joined: Records, preset: Preset, either_side_summarises: bool) -> Rec
         if either_side_summarises:
             passages.append(swap_sides(_summaries(swap_sides(joined), preset.summary)))
     return drop_echoes(np.concatenate(passages), preset.best_source_only)
+
+
+def least_words(fragments: Records, preset: Preset) -> Int64s:
+    """How long each must be, on its shorter side."""
+    kinds = [fragments["run"] == WHOLE_TEXT, fragments["run"] == BY_MEANING]
+    return np.select(kinds, [1, preset.min_further_words], preset.min_words)
 
 
 def _summaries(joined: Records, rule: Summary) -> Records:

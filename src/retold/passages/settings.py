@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from retold.text.rules import WordRules
 
 Unit = Literal["word", "char"]
-PresetName = Literal["default", "paraphrase", "ocr", "pair"]
+PresetName = Literal["default", "paraphrase", "ocr", "meaning", "pair"]
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
@@ -27,7 +27,8 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
     """An option that is left unset takes the preset's value."""
 
     preset: Annotated[
-        PresetName, OptionSpec("default (quotation, light editing), paraphrase, ocr or pair.")
+        PresetName,
+        OptionSpec("default (quotation, light editing), paraphrase, ocr, meaning or pair."),
     ] = "default"
     min_words: Annotated[
         Annotated[int, Meta(ge=1, le=10**9)] | None,

@@ -7,7 +7,6 @@ import numpy as np
 
 from retold.model.arrays import Int64s, Records, concatenated
 from retold.model.spans import NO_SPANS, Spans, overlap, union, united
-from retold.passages.matched_words import words_of
 from retold.passages.records import shorter_side, sides_of
 from retold.passages.similarity import batches_of
 from retold.passages.table import Passages, pair_bounds
@@ -129,7 +128,7 @@ def _count_words(passages: Passages, rows: Records, documents: Int64s, partition
     matched, borrowed = _Count(documents, boilerplate), _Count(documents, boilerplate)
     for batch in batches_of(rows):
         some, pair = rows[batch], pair_of_row[batch]
-        sides = words_of(corpus, some, passages.matching).items()
+        sides = passages.words_of(some).items()
         for (side, words), owned in zip(
             sides, passages.partitions.owned(some, partition), strict=True
         ):

@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, bounds_of
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated
 from retold.model.document import Document
 from retold.passages.boilerplate import boilerplate_labels
 from retold.passages.chronology import Doubts
 from retold.passages.corpus import Corpus
 from retold.passages.families import gather_families
-from retold.passages.matched_words import Matching
+from retold.passages.matched_words import Matching, SideWords, words_of
 from retold.passages.ordering import STAGE, Partitions, put_in_order
+from retold.passages.paired import PairedSentences
 from retold.passages.records import PASSAGE, shorter_side
 from retold.readers.dates import any_dated
 from retold.runtime.job import Job
@@ -39,6 +40,9 @@ class Passages:
     flagged: Records
     capped_shingles: int
     date_doubts: Doubts
+    paired: PairedSentences
+    model: str | None
+    """The one that matched by meaning."""
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
@@ -78,6 +82,9 @@ class Passages:
             taken[here] = self._listed(each)[rows[here] - self.bounds[each]]
         return taken
 
+    def words_of(self, rows: Records) -> dict[str, SideWords]:
+        return words_of(self.corpus, rows, self.matching, self.paired)
+
     def most_telling(self, count: int) -> Int64s:
         """The first rows in the order in which a view with little room should show them.
 
@@ -107,7 +114,14 @@ def pair_bounds(passages: Records) -> Int64s:
     return np.flatnonzero(np.diff(pairs, prepend=-1, append=-2)[: len(pairs) + 1])
 
 
-def gather(job: Job, corpus: Corpus, found: list[str], capped: int, matching: Matching) -> Passages:
+def gather(
+    job: Job,
+    corpus: Corpus,
+    found: list[str],
+    capped: int,
+    matching: Matching,
+    model: str | None = None,
+) -> Passages:
     """From the parts of searches, with their `passages` and `flagged` rows."""
     ordered = put_in_order(job, corpus, found)
     families = gather_families(job, ordered)
@@ -137,4 +151,13 @@ def gather(job: Job, corpus: Corpus, found: list[str], capped: int, matching: Ma
         ordered.flagged,
         capped,
         ordered.doubts,
+        _paired(job, corpus, found if model else []),
+        model,
     )
+
+
+def _paired(job: Job, corpus: Corpus, found: list[str]) -> PairedSentences:
+    rows = concatenated([np.empty(0, PASSAGE), *(job.work[name]["paired"] for name in found)])
+    if found:
+        rows["b"] = corpus.as_input[rows["b"]]
+    return PairedSentences(rows)

@@ -8,7 +8,7 @@ from retold.passages.corpus import Corpus
 from retold.passages.layout import lay_out
 from retold.passages.presets import preset_for
 from retold.passages.records import set_sides, sides_of
-from retold.passages.rules import Search
+from retold.passages.rules import Further, Search
 from retold.passages.scopes import Scope, select
 from retold.passages.search import run_search
 from retold.passages.settings import AlignSettings
@@ -35,9 +35,9 @@ def without_templates(
     return _cut_out(stretches, united([NO_SPANS, *(Spans(*job.work[p]["copied"]) for p in parts)]))
 
 
-def _copied(search: Search, fragments: Records, stretches: Records) -> Contents:
+def _copied(search: Search, chosen: Further, stretches: Records) -> Contents:
     """The spans of side a that are the template's."""
-    sides, rows = sides_of(fragments), fragments.copy()
+    sides, rows = sides_of(chosen.fragments), chosen.fragments.copy()
     set_sides(rows, sides._replace(group=stretches["document"][sides.group]))
     if search.preset.unit == "char":
         return {"copied": np.array([rows["a"], rows["a_start"], rows["a_end"]], np.int64)}

@@ -66,6 +66,9 @@ class Passage:
     a_date: str = ""
     b_date: str = ""
     """As the documents' metadata gives them."""
+    evidence: str = "words"
+    """Or "meaning", if shared words alone would have missed much of it. `similarity` is then the
+    mean cosine of its paired sentences."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +96,8 @@ class PassageResult(Result[Row]):
         unused += [] if self.passages.has_locators else ["locator"]
         unused += [] if self.passages.has_dates else ["date"]
         own = {name: kind for name, kind in super().schema.items() if name[2:] not in unused}
+        if self.passages.model is None:
+            own.pop("evidence", None)
         return own | {side + end: str for end in self._shown_fields for side in "ab"}
 
     @cached_property
@@ -180,7 +185,9 @@ class PassageResult(Result[Row]):
         if (min_words := preset_for(self.settings).min_words) > 1:
             looser.append((Option("min_words"), f" below {min_words} for shorter passages"))
         for preset, purpose in (("paraphrase", " for reworded text"), ("ocr", " for scans")):
-            looser += [(Option("preset", preset), purpose)] * (self.settings.preset != preset)
+            looser += [(Option("preset", preset), purpose)] * (
+                self.settings.preset not in (preset, "meaning")
+            )
         return "" if len(self.duplicates) else try_one_of(looser)
 
     @property
@@ -241,6 +248,8 @@ class PassageResult(Result[Row]):
             "stem": self.text_settings.stem_language or "none",
             "max_copies": self.settings.max_copies,
         }
+        if self.passages.model:
+            used["model"] = self.passages.model
         if self.text_settings.word_pattern == PAIR_WORDS["word_pattern"]:
             used["word_pattern"] = "PAIR's"
         for name, value in changed_settings(self.settings, self.text_settings).items():

@@ -38,6 +38,7 @@ class Match:
     b_text: str
     a_locator: str = ""
     b_locator: str = ""
+    evidence: str = "words"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

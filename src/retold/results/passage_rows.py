@@ -31,6 +31,8 @@ class PassageRows:
             "family": (passages["family"] + 1).tolist(),
             "boilerplate": passages["boilerplate"].tolist(),
         }
+        if "evidence" in self.names:
+            columns["evidence"] = np.where(passages["by_meaning"], "meaning", "words").tolist()
         for side in "ab":
             # Stored texts are quickest to read in their own order.
             order = np.argsort(passages[side], kind="stable")

@@ -19,6 +19,11 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(previous)
 
 
+def current_watcher() -> Watcher:
+    """For reports from other threads, which do not inherit it."""
+    return _watcher.get() or (lambda stage, done, total: None)
+
+
 def report_progress(stage: str, done: int = 0, total: int | None = None) -> None:
     if watcher := _watcher.get():
         watcher(stage, done, total)

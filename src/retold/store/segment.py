@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from retold.model.arrays import Int32s, Int64s, Integers, UInt8s, UInt64s
 from retold.model.document import Document
@@ -89,10 +90,24 @@ class ShingleFinder(Protocol):
         """Up to `most` copies of each shingle, while there is `room`; and how many each has."""
 
 
+class StoredSentences(NamedTuple):
+    bounds: Int64s
+    """Document d has those from `bounds[d]` to `bounds[d + 1]`."""
+    records: Int32s
+    """The fields of SENTENCE records, end to end."""
+    vectors: NDArray[np.int8]
+    signature: NDArray[np.int8]
+    """Of the model that made the vectors."""
+
+
 class IndexedSegment(Segment, Protocol):
     """It is searched through its postings, and never read whole."""
 
     @property
     def date_evidence(self) -> Evidence: ...
+
+    @property
+    def sentences(self) -> StoredSentences:
+        """Only under the preset `meaning`."""
 
     def postings(self, unit: Unit) -> ShingleFinder: ...

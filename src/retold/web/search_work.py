@@ -40,12 +40,14 @@ class Served:
     options: Keywords
     copy: tuple[tuple[int, int], Path] | None
     """The server's temporary copy of an outdated index, lest each worker make its own."""
+    model: object
 
     @staticmethod
     def of(index: Index) -> "Served":
         options, path = index._defaults(index._snapshot()), index.path.resolve()
         copy = upgrading.copies.get(path)
-        return Served(path, options, (copy.checksums, copy.folder.path) if copy else None)
+        model = options.get("model") or index._snapshot().purpose.settings.model or None
+        return Served(path, options, (copy.checksums, copy.folder.path) if copy else None, model)
 
     @property
     def index(self) -> Index:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from retold.api import index_options, jobs
 from retold.api.index import Index
 from retold.index.folder import KEPT_QUERIES
+from retold.meaning.loading import has_extra
 from retold.model.errors import InputError
 from retold.model.problems import Command
 from retold.options.given import Options
@@ -68,7 +69,11 @@ def serve(path: str | os.PathLike[str] | None = None, **options: "Unpack[typed.S
 def _application(service: Service) -> FastAPI:
     served, name = service.served, well_formed(service.served.path.name)
     page = render(
-        "server/search.html", name=name, read_only=service.read_only, most_mb=service.max_upload_mb
+        "server/search.html",
+        name=name,
+        read_only=service.read_only,
+        most_mb=service.max_upload_mb,
+        has_meaning=has_extra(),
     )
     app = application("retold search", page)
 

@@ -75,9 +75,10 @@ class Service:
             documents, more = await self.documents(text, None if files else name, files, side)
             sides.append(documents)
             notes += more
-        return self._search(
-            sides[0] + sides[1], work.compare_two, *sides, asked.options(), show, notes
+        options = asked.options() | (
+            {"model": self.served.model} if asked.preset == "meaning" else {}
         )
+        return self._search(sides[0] + sides[1], work.compare_two, *sides, options, show, notes)
 
     async def readable(self, uploads: list[Upload]) -> Batch:
         files = [(upload.name, upload.data) for upload in uploads]

@@ -6,11 +6,17 @@ ordinary search across two sides, which sees every copy of its shingles.
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
+from retold.meaning.model import Model
+from retold.meaning.sentences import SENTENCE, is_sought
+from retold.meaning.vectors import Nearest, Numbered
 from retold.model.arrays import Int64s, Records, bounds_of, concatenated
 from retold.model.errors import LimitError, SettingsError
+from retold.model.problems import Option
+from retold.passages.candidates.sentence_list import list_sentences
 from retold.passages.candidates.shingles import Source, hashed, shingle_starts
 from retold.passages.corpus import Indexed
 from retold.passages.layout import ranges_between
@@ -18,7 +24,7 @@ from retold.passages.rules import Search
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
-from retold.store.segment import Hits, Shingles
+from retold.store.segment import Hits, Shingles, StoredSentences
 from retold.store.segment_list import Member
 from retold.text.hashing import intern
 
@@ -30,10 +36,14 @@ _CANDIDATES_A_SHINGLE = 2000
 
 
 def look_up(
-    job: Job, queries: Search, index: Sequence[Indexed], first_document: int
+    job: Job,
+    queries: Search,
+    index: Sequence[Indexed],
+    first_document: int,
+    alike: list[Int64s] | None,
 ) -> tuple[list[Member], Records, int]:
     """The documents that were hit; the hits, with those numbered from `first_document` on; and
-    how many shingles kept only some of theirs."""
+    how many shingles kept only some of theirs. Those that are `alike` count as hit."""
     unit, preset = queries.layout.unit, queries.preset
     gram = max((each.segment.postings(unit).gram for each in index), default=1)
     if preset.seeding.shortest < gram:
@@ -48,13 +58,54 @@ def look_up(
         keys = np.unique(concatenated([part[f"hits {number}"] for part in parts]))
         positions, bounds = keys >> 8, segment.bounds(unit)
         document = bounds.searchsorted(positions, "right") - 1
-        if len(documents := document[(is_new := np.diff(document, prepend=-1) != 0)]):
+        if len(documents := np.union1d(document, alike[number] if alike else document[:0])):
             members.append(Member(segment, documents))
             hits.append(rows := np.empty(len(keys), HIT))
-            rows["document"] = first_document + is_new.cumsum() - 1
+            rows["document"] = first_document + documents.searchsorted(document)
             rows["place"], rows["length"] = positions - bounds[document], keys & 0xFF
             first_document += len(documents)
     return members, concatenated(hits), sum(part.value("capped", int) for part in parts)
+
+
+def documents_alike(job: Job, queries: Search, index: Sequence[Indexed]) -> list[Int64s]:
+    """By segment, those that have one of the sentences closest in meaning to a query's."""
+    model, layout = queries.preset.model, queries.layout
+    assert model is not None
+    stored = [each.segment.sentences for each in index]
+    expect_model(model, stored)
+    origins = bounds_of([len(each.vectors) for each in stored])
+    found = [np.empty(0, np.int64)]
+    has_text = stored and len(layout.table(job.work).stretches)
+    for name in list_sentences(job, layout, model, False, False).parts if has_text else ():
+        vectors = job.work[name]["vectors"][is_sought(job.work[name]["sentences"])]
+        nearest = Nearest(
+            Numbered(vectors, np.zeros(len(vectors), np.int64), np.zeros(len(vectors), np.int32))
+        )
+        for own, origin, (_, left_out) in zip(stored, origins, index, strict=False):
+            is_left_out = np.isin(np.arange(len(own.bounds) - 1), left_out).repeat(
+                np.diff(own.bounds)
+            )
+            # What is not to be found is put into the queries' own series.
+            series = (is_sought(own.records.view(SENTENCE)) & ~is_left_out).astype(np.int32)
+            nearest.offer(Numbered(own.vectors, origin + np.arange(len(series)), series))
+        found.append(np.unique(nearest.found()[0]))
+    numbers = np.concatenate(found)
+    return [
+        np.unique(
+            own.bounds.searchsorted(numbers[(numbers >= first) & (numbers < stop)] - first, "right")
+            - 1
+        )
+        for own, (first, stop) in zip(stored, pairwise(origins), strict=True)
+    ]
+
+
+def expect_model(model: Model, stored: Sequence[StoredSentences]) -> None:
+    if not all(model.has_signature(each.signature) for each in stored):
+        raise SettingsError(
+            f"The index was made with another model than {model.label}. Name that as ",
+            Option("model"),
+            ", or make another index.",
+        )
 
 
 def _look_up(queries: Search, index: Sequence[Indexed], work: Workspace, block: range) -> Contents:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from retold.model.arrays import Int64s, Integers, Records
-from retold.passages.matched_words import SideWords, words_of
+from retold.passages.matched_words import SideWords
 from retold.passages.similarity import batches_of
 from retold.passages.table import Passages
 
@@ -43,7 +43,7 @@ def marks_of(passages: Passages, rows: Records) -> dict[str, list[Marks]]:
     """By side and passage."""
     marks: dict[str, list[Marks]] = {"a": [], "b": []}
     for batch in batches_of(rows):
-        sides = words_of(passages.corpus, rows[batch], passages.matching)
+        sides = passages.words_of(rows[batch])
         for side, words in sides.items():
             unmatched = _steps(len(words.bounds) - 1, *words.runs(~words.matched))
             marks[side] += map(Marks, _changed(words), _own(words), unmatched)

@@ -137,6 +137,12 @@ def _passages(passages: Passages, rows: Records) -> dict[str, Any]:
     for side in "ab" if passages.has_locators else "":
         starts = zip(rows[side].tolist(), lists[f"{side}Start"], strict=True)
         lists[f"{side}Locator"] = [passages.corpus.document(n).locate(at) for n, at in starts]
+    if passages.paired:
+        lists["byMeaning"] = rows["by_meaning"].astype(np.int8).tolist()
+        row, paired = passages.paired.inside(rows)
+        for side in "ab":
+            own = np.split(paired[f"{side}_offsets"], row.searchsorted(np.arange(1, len(rows))))
+            lists[f"{side}Sentences"] = [each.tolist() for each in own]
     return lists
 
 

@@ -88,6 +88,7 @@ def _pair_table(result: PassageResult[Any], pair: Records, rows: Records) -> Tab
     for row, sides in zip(rows, excerpts(result.passages, rows, _EXCERPT_CHARACTERS), strict=True):
         size = counted(int(shorter_side(row)), result.token_name)
         size += f"\n{percent(row['similarity'])} alike"
+        size += "\nin meaning" if row["by_meaning"] else ""
         size += "\nboilerplate" if row["boilerplate"] else ""
         cells = [
             _highlighted(result, excerpt, row, side)

@@ -60,6 +60,8 @@ function hitExcerpt({ doc, start, end }) {
 function twinOffset(passage, side, offset) {
   const other = side === "a" ? "b" : "a";
   const [start, end, twinStart, twinEnd] = [side, other].flatMap((each) => [passage[`${each}Start`], passage[`${each}End`]]);
+  const sentence = passage[`${side}Sentences`]?.findIndex(([first, stop]) => first <= offset && offset < stop);
+  if (sentence >= 0) return passage[`${other}Sentences`][sentence][0] + offset - passage[`${side}Sentences`][sentence][0];
   const guess = twinStart + Math.round(((twinEnd - twinStart) * Math.max(offset - start, 0)) / (end - start));
   const from = Math.max(twinStart, guess - 100_000);
   const near = passage.pair[other].text.slice(from, Math.min(twinEnd, guess + 100_000));

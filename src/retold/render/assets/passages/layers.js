@@ -56,3 +56,10 @@ function layers(passages, side, order) {
 
 const changesOf = (passage, side) => (passage[`${side}ChangedRanges`] ??=
   rangesOf(passage[`${side}Changes`], passage[`${side}Start`]).map(([start, end]) => ({ start, end })));
+
+/** Where a passage was matched by meaning: the sentences of one side, numbered like their twins. */
+function sentencesOf(passage, side) {
+  const all = (passage[`${side}Sentences`] ?? []).map(([start, end], n) => ({ start, end, n })).sort((x, y) => x.start - y.start);
+  let reached = 0;
+  return all.filter(({ start, end }) => start >= reached && (reached = end));
+}

@@ -119,6 +119,8 @@ function linkToPair(pair, passage = null, keys = {}) {
 
 const linkToDocument = (doc, keys = {}) => hrefOf(doc.isInput ? "sources" : "uses", [doc.id], keys);
 
+const likenessOf = ({ similarity, byMeaning }) => `${percent(similarity)} alike${byMeaning ? " in meaning" : ""}`;
+
 /** A share's boilerplate, as words to put after it. */
 const including = (boilerplate, doc) => (boilerplate ? `, including ${percent(boilerplate / doc.words)} boilerplate` : "");
 

@@ -2,6 +2,11 @@
 
 localKeys.add("from");
 
+function pointAtTwins({ target, currentTarget }) {
+  const twins = target.closest(".sentence")?.dataset.twins;
+  for (const each of currentTarget.querySelectorAll(".sentence")) each.classList.toggle("is-pointed-at", each.dataset.twins === twins);
+}
+
 class PairView extends ReadingView {
   constructor(root, pair, first, back) {
     super(back);
@@ -15,9 +20,9 @@ class PairView extends ReadingView {
       !pair.isBoilerplate && pair.boilerplate > 0 && this.boilerplateBox(),
       h("div", { class: "controls" }, this.status, h("span", {}, button("Previous", -1), " ", button("Next", 1))),
       this.strip.element,
-      h("div", { class: "panes" }, this.panes.map((pane) => h("section", { class: "pane" }, this.heading(pane), pane.element))),
+      h("div", { class: "panes", onpointerover: pointAtTwins }, this.panes.map((pane) => h("section", { class: "pane" }, this.heading(pane), pane.element))),
       h("p", { class: "hint" }, "Click a passage to find its twin. ", h("span", { class: "changed" }, "Changed words"),
-        " are marked. Keys: ", h("kbd", {}, "n"), " next, ", h("kbd", {}, "p"), " previous, ", h("kbd", {}, "/"), " find, ", h("kbd", {}, "Esc"), " back."));
+        " are marked. ", this.passages.some(({ aSentences }) => aSentences?.length) && "Sentences with the same number answer to each other. ", "Keys: ", h("kbd", {}, "n"), " next, ", h("kbd", {}, "p"), " previous, ", h("kbd", {}, "/"), " find, ", h("kbd", {}, "Esc"), " back."));
   }
 
   choosePassages(first) {
@@ -97,7 +102,7 @@ class PairView extends ReadingView {
   highlight(passage) {
     this.selected = passage;
     for (const part of [this.strip, ...this.panes]) part.select(passage);
-    const facts = [counted(passage.words, model.tokenName), `${percent(passage.similarity)} alike`];
+    const facts = [counted(passage.words, model.tokenName), likenessOf(passage)];
     if (passage.familySize > 2) facts.push(`in ${number(passage.familySize)} documents`);
     if (passage.boilerplate) facts.push("boilerplate");
     const omitted = this.pair.count - this.pair.passages.length;

@@ -89,7 +89,10 @@ class Pane {
     const marked = (from, to, { start: layerStart, passages }) => {
       const changed = (first, stop) => interleaved(changesOf(passages[0], this.side), first, stop,
         (...range) => h("span", { class: "changed" }, plain(...range)), plain);
-      const mark = h("mark", { ...this.style(passages[0]), onclick: (event) => this.choose(passages, event) }, withHits(changed)(from, to));
+      const sentence = (first, stop, { start: opening, n }) => h("span",
+        { class: "sentence", "data-twins": `${passages[0].index}.${n}`, "data-number": first === opening && n + 1 }, withHits(changed)(first, stop));
+      const mark = h("mark", { ...this.style(passages[0]), onclick: (event) => this.choose(passages, event) },
+        interleaved(sentencesOf(passages[0], this.side), from, to, sentence, withHits(changed)));
       mark.classList.add("passage");
       mark.classList.toggle("continued", from > layerStart || (last?.end === from && last.passage === passages[0]));
       mark.classList.toggle("selected", passages.includes(this.selected));

@@ -96,7 +96,7 @@ function pairsTable() {
 function copiesList(passages, most = COPIES_A_STEP) {
   const list = h("ul", {}, passages.slice(0, most).map((passage) => h("li", {},
     h("a", { href: linkToPair(passage.pair, passage) }, h("bdi", {}, passage.pair.a.name), " and ", h("bdi", {}, passage.pair.b.name)),
-    ` · ${counted(passage.words, model.tokenName)}, ${percent(passage.similarity)} alike`)),
+    ` · ${counted(passage.words, model.tokenName)}, ${likenessOf(passage)}`)),
   passages.length > most && h("li", {}, h("button", { type: "button", onclick: () => list.replaceWith(copiesList(passages, 4 * most)) },
     `Show more of ${number(passages.length - most)}`)));
   return list;

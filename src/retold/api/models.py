@@ -1,0 +1,28 @@
+"""Which model a call matches by meaning with."""
+
+from typing import TYPE_CHECKING
+
+from retold.model.errors import SettingsError
+from retold.model.problems import Message, Option
+from retold.options.given import Options
+
+if TYPE_CHECKING:
+    from retold.meaning.model import Model
+
+
+def model_for(given: Options, preset: str, stored: str | None = None) -> "Model | None":
+    """`stored` is the name that an index has recorded, which is empty for a Python object."""
+    if preset != "meaning":
+        given.refuse(["model"], Message("applies only to ", Option("preset", "meaning")))
+        return None
+    from retold.meaning.model import model_from
+
+    if stored == "" and "model" not in given.values:
+        raise SettingsError(
+            "The index was made with a model that is a Python object. Pass that as ",
+            Option("model"),
+            " again.",
+        )
+    model = model_from(given.values.get("model", stored))
+    model.get_ready(given.values.get("threads"))
+    return model

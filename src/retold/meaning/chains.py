@@ -1,0 +1,239 @@
+"""From pairs of sentences that may correspond, to runs of sentences that do.
+
+The model is slow, so it reads outwards from the seeds, and only while sentences stay alike. Among
+what it has read, a local alignment (Smith-Waterman) then picks chains of *beads*, in each of which
+up to three sentences answer to one or two.
+
+Two texts on one subject are alike everywhere, but a copied sentence is much more like its source
+than like the source's neighbours. A bead must therefore stand out from its surroundings.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Flags, Floats, Int64s, Records
+
+BEAD = np.dtype(
+    [
+        *((f"{side}_{end}", "i8") for side in "ab" for end in ("start", "end")),  # in sentences
+        ("similarity", "f4"),
+        ("weight", "f4"),
+        ("gain", "f4"),
+    ]
+)
+SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 3), (3, 1))
+_USUAL_WORDS, _MOST_WORDS = 20, 40
+_SURROUNDINGS = (-2, -1, 1, 2)
+
+
+class Rule(NamedTuple):
+    """All are in cosines. The defaults were fitted on the data set `meaning`."""
+
+    worth_a_look: float = 0.55
+    convincing: float = 0.75
+    """From such pairs the model reads on by one sentence, and by two."""
+    least: float = 0.46
+    """A bead gains by what its cosine has over this and the next three."""
+    surroundings: float = 0.7
+    """The weight of how far its surroundings are over `usual_surroundings`."""
+    merging: float = 0.04
+    """For each further sentence."""
+    unequal: float = 0.05
+    """For each doubling of the ratio of the sides' lengths, after the first."""
+    usual_surroundings: float = 0.3
+    skipping: float = 0.06
+    doubt: float = 0.1
+    accept: float = 0.25
+    """Some stretch of a chain must gain this much even if its cosines were lower by `doubt`. The
+    rest then needs less, since weak sentences next to a sure copy are mostly copied too."""
+
+
+class Sentences(NamedTuple):
+    """Those of many texts, end to end."""
+
+    text: Int64s
+    """The number of each one's text. No chain crosses from one to another."""
+    words: Int64s
+    vectors: Callable[[Int64s], Floats]
+    """Of length 1."""
+
+
+Permits = Callable[[Int64s, Int64s], Flags]
+"""Whether these pairs of sentences are to be looked at."""
+
+
+def chains_from(
+    a: Int64s, b: Int64s, sentences: Sentences, permits: Permits, rule: Rule
+) -> list[Records]:
+    """The seeds are pairs of sentences `a` and `b`. Each chain is BEAD records, in order."""
+    explored = _Explored(a, b, sentences, permits, rule)
+    if not len(explored):
+        return []
+    beads = np.concatenate([explored.beads(shape) for shape in SHAPES])
+    beads = beads[np.lexsort((beads["b_start"], beads["a_start"]))]
+    return list(_best_chains(beads, sentences, rule))
+
+
+def weight_of(words: Int64s) -> Floats:
+    """Short sentences are often alike by chance."""
+    weights: Floats = np.sqrt(np.minimum(words, _MOST_WORDS) / _USUAL_WORDS)
+    return weights
+
+
+class _Explored:
+    """The pairs of sentences whose cosines are known. A key has side a in its upper half."""
+
+    def __init__(
+        self, a: Int64s, b: Int64s, sentences: Sentences, permits: Permits, rule: Rule
+    ) -> None:
+        self._sentences, self._rule = sentences, rule
+        known: dict[int, float] = {}
+        seeds = frontier = np.unique((a << 32 | b)[permits(a, b)])
+        while len(frontier):
+            a, b = frontier >> 32, frontier & 0xFFFFFFFF
+            cosines = self._cosines(a, b, (1, 1))
+            known.update(zip(frontier.tolist(), cosines.tolist(), strict=True))
+            # Most seeds are chance. A likeness next to another is not.
+            far = cosines >= (rule.convincing if frontier is seeds else rule.worth_a_look)
+            near = cosines >= rule.worth_a_look
+            around = np.concatenate(
+                [self._around(a[near], b[near], 1), self._around(a[far], b[far], 2)]
+            )
+            frontier = np.array(
+                [key for key in np.unique(around).tolist() if key not in known], np.int64
+            )
+            frontier = frontier[permits(frontier >> 32, frontier & 0xFFFFFFFF)]
+        self._keys = np.array(sorted(known), np.int64)
+        self._values = np.array([known[key] for key in self._keys.tolist()])
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def beads(self, shape: tuple[int, int]) -> Records:
+        rule, (rows, columns) = self._rule, shape
+        a, b = self._keys >> 32, self._keys & 0xFFFFFFFF
+        inside = [self._known(a, b, *step) for step in product(range(rows), range(columns))]
+        is_whole = ~np.isnan(inside).any(axis=0)
+        a, b = a[is_whole], b[is_whole]
+        around = [
+            *(
+                self._known(a, b, row, step + (columns - 1) * (step > 0))
+                for row in range(rows)
+                for step in _SURROUNDINGS
+            ),
+            *(
+                self._known(a, b, step + (rows - 1) * (step > 0), column)
+                for column in range(columns)
+                for step in _SURROUNDINGS
+            ),
+        ]
+        # With few neighbours, as in two short texts, the usual value counts for more.
+        surroundings = np.nansum(np.subtract(around, rule.usual_surroundings), axis=0)
+        surroundings /= (~np.isnan(around)).sum(axis=0) + 1
+        words = self._sentences.words
+        lengths = np.array(
+            [
+                sum(words[first + n] for n in range(size))
+                for first, size in ((a, rows), (b, columns))
+            ]
+        )
+        doublings = np.abs(np.log2(lengths[0] / lengths[1]))
+        beads = np.empty(len(a), BEAD)
+        beads["a_start"], beads["a_end"], beads["b_start"], beads["b_end"] = (
+            a,
+            a + rows,
+            b,
+            b + columns,
+        )
+        beads["similarity"] = self._cosines(a, b, shape)
+        beads["weight"] = weight_of(lengths.min(axis=0))
+        beads["gain"] = beads["weight"] * (
+            beads["similarity"]
+            - rule.least
+            - rule.surroundings * surroundings
+            - rule.merging * (rows + columns - 2)
+            - rule.unequal * np.maximum(doublings - 1, 0)
+        )
+        return beads
+
+    def _cosines(self, a: Int64s, b: Int64s, shape: tuple[int, int]) -> Floats:
+        """Several sentences count as the mean of their vectors, weighed by length."""
+        sides = [
+            first[:, None] + np.arange(size) for first, size in zip((a, b), shape, strict=True)
+        ]
+        if not len(a):
+            return np.empty(0)
+        needed = np.unique(np.concatenate([side.ravel() for side in sides]))
+        vectors = self._sentences.vectors(needed) * self._sentences.words[needed, None].astype(
+            np.float32
+        )
+        cosines = np.empty(len(a))
+        for first in range(0, len(a), 2000):
+            x, y = (
+                vectors[needed.searchsorted(side[first : first + 2000])].sum(axis=1)
+                for side in sides
+            )
+            norms = np.linalg.norm(x, axis=1) * np.linalg.norm(y, axis=1)
+            cosines[first : first + 2000] = (x * y).sum(axis=1) / np.maximum(norms, 1e-9)
+        return cosines
+
+    def _around(self, a: Int64s, b: Int64s, reach: int) -> Int64s:
+        steps = product(range(-reach, reach + 1), repeat=2)
+        return np.concatenate(
+            [((a + x) << 32 | (b + y))[self._stays(a, x) & self._stays(b, y)] for x, y in steps]
+        )
+
+    def _stays(self, sentences: Int64s, step: int) -> Flags:
+        """Whether so many sentences further on is the same text."""
+        text, moved = self._sentences.text, sentences + step
+        stays: Flags = (
+            (moved >= 0) & (moved < len(text)) & (text.take(moved, mode="clip") == text[sentences])
+        )
+        return stays
+
+    def _known(self, a: Int64s, b: Int64s, down: int, across: int) -> Floats:
+        """NaN for a pair that was not explored."""
+        keys = (a + down) << 32 | (b + across)
+        places = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
+        is_known = (self._keys[places] == keys) & self._stays(a, down) & self._stays(b, across)
+        return np.where(is_known, self._values[places], np.nan)
+
+
+def _best_chains(beads: Records, sentences: Sentences, rule: Rule) -> Iterator[Records]:
+    """`beads` are in order. No two chains with one text on side b share a sentence of side a."""
+    skipping, text = (rule.skipping * weight_of(sentences.words)).tolist(), sentences.text.tolist()
+    best_to: dict[tuple[int, int], tuple[float, int]] = {}
+    totals, earlier = np.zeros(len(beads)), np.full(len(beads), -1)
+    for n, (a, a_end, b, b_end, _, _, gain) in enumerate(beads.tolist()):
+        before = 0.0
+        for x, y in ((0, 0), (1, 0), (0, 1), (1, 1)):
+            total, last = best_to.get((a - x, b - y), (0.0, -1))
+            total -= x * skipping[a - 1] + y * skipping[b - 1]
+            if total > before and text[a - x - 1] == text[a] and text[b - y - 1] == text[b]:
+                before, earlier[n] = total, last
+        totals[n] = before + gain
+        if totals[n] > best_to.get((a_end, b_end), (0.0, -1))[0]:
+            best_to[a_end, b_end] = totals[n], n
+
+    taken: set[tuple[int, int]] = set()
+    strong = np.flatnonzero((totals >= rule.accept) & (beads["gain"] > 0))
+    for last in strong[np.argsort(-totals[strong], kind="stable")].tolist():
+        members, claims, n = [], list[tuple[int, int]](), last
+        while n >= 0:
+            a, a_end, b, *_ = beads[n].item()
+            if not taken.isdisjoint(own := [(each, text[b]) for each in range(a, a_end)]):
+                break
+            members.append(n)
+            claims += own
+            n = earlier[n]
+        taken.update(claims)
+        if _has_sure_stretch(chain := beads[members[::-1]], rule):
+            yield chain
+
+
+def _has_sure_stretch(chain: Records, rule: Rule) -> bool:
+    totals = np.append(0, np.cumsum(chain["gain"] - rule.doubt * chain["weight"]))
+    return bool((totals - np.minimum.accumulate(totals)).max() >= rule.accept)

@@ -1,0 +1,144 @@
+"""Finds runs of sentences that say the same in other words, or in another language."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from retold.meaning.chains import Rule, Sentences, chains_from
+from retold.meaning.model import Model
+from retold.meaning.sentences import texts_of
+from retold.model.arrays import Flags, Floats, Int64s, Records, concatenated, concatenated_ranges
+from retold.passages.candidates.neighbours import SURE_SCORE, find_neighbours
+from retold.passages.candidates.sentence_list import SentenceList, list_sentences
+from retold.passages.records import BY_MEANING, FRAGMENT, PASSAGE, shorter_side
+from retold.passages.rules import Further, FurtherCandidates, Search
+from retold.runtime import shuffle
+from retold.runtime.job import Job
+from retold.runtime.workspace import Workspace
+
+WORDS_READ_WHOLE = 120_000
+"""Up to this many, the model would read nearly everything anyway."""
+_DOUBTFUL_SEEDS = 4000
+"""So many of the best are looked at, even if they are not sure."""
+_CLOSE = 0.85
+"""The matched share of a passage that was copied rather than reworded."""
+_NATS_A_GAIN = 150
+_BYTES_A_SEED = 50_000
+
+
+def similar_sentences(job: Job, search: Search) -> FurtherCandidates:
+    model, is_indexed = search.preset.model, search.hits is not None
+    assert model is not None
+    is_small = not is_indexed and search.layout.table(job.work).bounds[-1] <= WORDS_READ_WHOLE
+    is_exact = bool(is_small or not model.has_table)
+    sentences = list_sentences(job, search.layout, model, is_exact, is_indexed)
+    seeds, best = find_neighbours(job, sentences, is_exact), np.empty(0, np.float32)
+    for name in () if is_exact else seeds:
+        best = np.sort(np.append(best, job.work[name]["seeds"]["score"]))[-_DOUBTFUL_SEEDS:]
+    least = min(float(best[0]), SURE_SCORE) if len(best) else -np.inf
+    return _Candidates(model, sentences, seeds, least, is_exact)
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    model: Model
+    sentences: SentenceList
+    seeds: list[str]
+    least_score: float
+    is_exact: bool
+
+    def costs(self, work: Workspace) -> Int64s:
+        return _BYTES_A_SEED * shuffle.row_counts(work, self.seeds, "seeds")
+
+    def fragments(self, work: Workspace, batches: range, known: Records) -> Further:
+        seeds = concatenated(shuffle.received_apart(work, self.seeds, "seeds", batches))
+        seeds, directory = seeds[seeds["score"] >= self.least_score], self.sentences.directory(work)
+        if not len(seeds):
+            return Further(np.empty(0, FRAGMENT), np.empty(0, PASSAGE))
+        involved = np.unique(directory.stretch_of(np.concatenate([seeds["a"], seeds["b"]])))
+        numbers = np.sort(directory.numbers_in(involved))
+        rows, stretch = (
+            self.sentences.take(work, "sentences", numbers),
+            directory.stretch_of(numbers),
+        )
+        layout = self.sentences.layout
+        documents = layout.table(work).stretches["document"][stretch]
+        copied = _copied(known, stretch, rows)
+
+        def vectors(chosen: Int64s) -> Floats:
+            own = (
+                texts_of(layout.segments.document(documents.item(n)).text, rows[n : n + 1])
+                for n in chosen.tolist()
+            )
+            return self.model.vectors(list(map(next, own)))
+
+        def permits(a: Int64s, b: Int64s) -> Flags:
+            """The model need not read what the words have explained, unless it has already."""
+            is_new = (
+                np.ones(len(a), np.bool_)
+                if self.is_exact
+                else ~np.isin(a << 32 | stretch[b], copied)
+            )
+            permitted: Flags = is_new & ((stretch[a] != stretch[b]) | (a > b + 2))
+            return permitted
+
+        a, b = (numbers.searchsorted(seeds[side]) for side in "ab")
+        chains = chains_from(
+            a,
+            b,
+            Sentences(stretch, (rows["stop"] - rows["first"]).astype(np.int64), vectors),
+            permits,
+            Rule(),
+        )
+        chains = [chain for chain in chains if _adds_something(chain, stretch, copied)]
+        fragments, paired = np.zeros(len(chains), FRAGMENT), [np.empty(0, PASSAGE)]
+        for fragment, chain in zip(fragments, chains, strict=True):
+            paired.append(beads := np.zeros(len(chain), PASSAGE))
+            beads["similarity"] = chain["similarity"].clip(0, 1).round(2)
+            for side in "ab":
+                first, last = chain[f"{side}_start"], chain[f"{side}_end"] - 1
+                beads[side], beads[f"{side}_start"], beads[f"{side}_end"] = (
+                    documents[first],
+                    rows["first"][first],
+                    rows["stop"][last],
+                )
+                beads[f"{side}_offsets"] = np.column_stack(
+                    [rows["start"][first], rows["end"][last]]
+                )
+                fragment[side], fragment[f"{side}_start"], fragment[f"{side}_end"] = (
+                    stretch[first[0]],
+                    rows["first"][first[0]],
+                    rows["stop"][last[-1]],
+                )
+            fragment["run"], fragment["score"] = (
+                BY_MEANING,
+                round(_NATS_A_GAIN * chain["gain"].sum()),
+            )
+        return Further(fragments, concatenated(paired))
+
+
+def _copied(known: Records, stretch: Int64s, rows: Records) -> Int64s:
+    """Each sentence whose middle lies in a close copy, above the stretch that it copies."""
+    close = known[known["matched"] >= _CLOSE * shorter_side(known)]
+    middles = stretch << 32 | (rows["first"] + rows["stop"]) // 2
+    order = np.argsort(middles)
+    firsts, stops = (
+        middles[order].searchsorted(close["a"].astype(np.int64) << 32 | close[end])
+        for end in ("a_start", "a_end")
+    )
+    return np.unique(
+        order[concatenated_ranges(firsts, stops - firsts)] << 32 | close["b"].repeat(stops - firsts)
+    )
+
+
+def _adds_something(chain: Records, stretch: Int64s, copied: Int64s) -> bool:
+    """A close copy has exact ends, which whole sentences would only blur."""
+    first, last = chain[0], chain[-1]
+    overlaps_itself = (
+        stretch[first["a_start"]] == stretch[first["b_start"]] and last["b_end"] > first["a_start"]
+    )
+    sentences = np.arange(first["a_start"], last["a_end"])
+    return (
+        not overlaps_itself
+        and not np.isin(sentences << 32 | stretch[first["b_start"]], copied).all()
+    )
