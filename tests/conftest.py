@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from prose import Prose
 
+from retold import RetoldError
+from retold.meaning.model import model_from
 from retold.runtime.budget import Budget
 from retold.runtime.job import Job
 
@@ -27,7 +29,7 @@ def require(present, what):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"browser", "command", "on_terminal", "server"} & set(item.fixturenames):
+        if {"browser", "command", "on_terminal", "real_model", "server"} & set(item.fixturenames):
             item.add_marker("outer")
 
 
@@ -42,6 +44,17 @@ def browser(needs):
     needs(chromium, "Chromium on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    """The default model, which is downloaded if this machine lacks it."""
+    model = model_from(None)
+    try:
+        model.get_ready(None)
+    except RetoldError as error:
+        require(False, f"the sentence model: {error}")
+    return model
 
 
 @pytest.fixture
