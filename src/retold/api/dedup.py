@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Unpack
 
 from retold.api import jobs
+from retold.api.earlier import earlier_set
 from retold.api.references import compared_sets
 from retold.api.scale import job_for, scale_of
 from retold.duplicates.minhash import Banding
 from retold.duplicates.pipeline import find_duplicates
+from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
 from retold.duplicates.shingling import Shingling
 from retold.model.errors import SettingsError
@@ -36,7 +38,8 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
 
     Args:
         documents: The texts to compare with each other, or with `against`. A document is
-            then dropped only for matching one of those.
+            then dropped only for matching one of those. With `after`, it is dropped for
+            either kind of match.
 
     Raises:
         RetoldError: An option is wrong, or an input cannot be read.
@@ -45,6 +48,10 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     settings, shingling = given.settings(DedupSettings), given.settings(ShingleSettings)
     text, reading = given.settings(TextSettings), given.settings(ReadSettings)
     scale = scale_of(given)
+    after = given["after"]
+    for other in ("against", "transitive") if after is not None else ():
+        if settings.transitive if other == "transitive" else other in given.values:
+            raise SettingsError(Option("after"), " and ", Option(other), " cannot be combined.")
     if settings.transitive and "against" in given.values:
         raise SettingsError(
             Option("against"),
@@ -55,17 +62,23 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     by_minhash = settings.method == "minhash"
     banding = Banding.for_threshold(settings.jaccard_threshold) if by_minhash else None
 
+    signs, columns = not settings.no_symbols, given["against_field"]
+    rules = Shingling(text, shingling, banding, signs, settings.preferred_column, reading.id_field)
+
     inputs, references, shared_ids = compared_sets(
-        documents, given["against"], reading, given["against_field"]
+        documents, given["against"], reading, columns if after is None else None
     )
+    if after is not None:
+        earlier = earlier_set(after, inputs, reading, rules, settings)
+        references = (earlier.with_text_field(columns) if columns else earlier).split_by(inputs)[0]
     given.refuse_unread(inputs, references)
-    rules = Shingling(text, shingling, banding, signs=not settings.no_symbols)
 
     sets, intake = [inputs, references], Intake()
     job = job_for(scale, sets, [rules, settings], rules.least_bytes_a_character)
     with job.resumable():
-        corpus, search = find_duplicates(job, sets, rules, settings, intake)
-        search.share(shared_ids)
+        corpus, search = find_duplicates(job, sets, rules, settings, intake, after is not None)
+        if isinstance(search, Search):
+            search.share(shared_ids)
         groups = search.groups()
     sources = Sources(corpus, inputs, references)
     against = None if corpus.references is None else len(corpus.references)

@@ -187,8 +187,8 @@ class Index:
 
     def get(self, id: str) -> Document:
         """A stored document, with its text and metadata."""
-        snapshot, [row] = self._state(id, searching=False)
-        return snapshot.opened[row.segment].segment.document(row.number)
+        [document] = self._documents_named(id)
+        return document
 
     def check(self) -> None:
         """Read every byte of the index, and raise `InputError` if any is damaged."""
@@ -229,6 +229,10 @@ class Index:
 
     def _documents(self) -> Iterator[Document]:
         return (each for segment in self._snapshot().segments for each in segment.documents())
+
+    def _documents_named(self, ids: Ids) -> Iterator[Document]:
+        snapshot, rows = self._state(ids, searching=False)
+        return (snapshot.opened[row.segment].segment.document(row.number) for row in rows)
 
     def _answers_with(self, options: dict[str, Any]) -> bool:
         """Whether `query` takes these options of `align`, as this index was made."""

@@ -9,6 +9,7 @@ from retold.classic.settings import CLOUD, REGIONS, TILE
 from retold.complaints.settings import StoreSettings
 from retold.duplicates.settings import DedupSettings
 from retold.editions.settings import USUAL_ELEMENTS
+from retold.leaks.settings import LeakSettings
 from retold.model.option import OptionSpec, Table, declared, only, panel, unflagged, without
 from retold.options.shared import (
     CONFIG,
@@ -25,6 +26,7 @@ from retold.options.shared import (
 )
 from retold.pictures.settings import PictureSettings
 from retold.text.settings import ShingleSettings
+from retold.trimming.settings import TrimSettings
 
 Method = Literal["passages", "shingles", "tiles", "regions"]
 _Names = Annotated[tuple[str, ...], Meta(min_length=1)]
@@ -48,6 +50,15 @@ _FLAGGED = panel(
     duplicates=_table_file("Write the pairs that PAIR's overmatch test flags.", "duplicates"),
 )
 _PAIRS = {"pairs": _table_file("Write every matching pair.", "pairs")}
+_AFTER = {
+    "after": OptionSpec("Earlier records or an index: matched, but never dropped.", form="inputs")
+}
+_KEEP = {
+    "keep": _table_file(
+        "Write the surviving records, with all their columns. FOLDER/ gets a file for each input.",
+        "write_kept()",
+    )
+}
 
 READ = READING
 ALIGN = (
@@ -69,11 +80,31 @@ ALIGN = (
 DEDUP = (
     panel(
         "Near-duplicates",
-        declared(DedupSettings) | _AGAINST | _PAIRS,
-        keep=_table_file("Write the surviving records, with all their columns.", "write_kept()"),
+        declared(DedupSettings) | _AGAINST | _AFTER | _PAIRS | _KEEP,
     )
     | CONFIG
     | _SHINGLES
+    | _TEXTS
+    | SCALE
+)
+TRIM = (
+    panel(
+        "Repeats",
+        declared(TrimSettings) | _AGAINST | _KEEP,
+        against=replace(_AGAINST["against"], help="Also cut what stands in this set or index."),
+    )
+    | CONFIG
+    | _TEXTS
+    | SCALE
+)
+DECONTAMINATE = (
+    panel(
+        "Leaks",
+        _AGAINST | declared(LeakSettings) | only(PASSAGES, "model") | _KEEP,
+        against=replace(_AGAINST["against"], help="A benchmark. Required."),
+        items=_table_file("Write every item, with how many records hold it.", "items"),
+    )
+    | CONFIG
     | _TEXTS
     | SCALE
 )
@@ -124,7 +155,7 @@ COMPARE = (
     | PAIR_LIMITS
     | _TEXTS
 )
-READ_FILE = ALIGN | DEDUP | COMPARE
+READ_FILE = TRIM | DECONTAMINATE | ALIGN | DEDUP | COMPARE
 """A job's settings file shows what that job reads."""
 
 FIXED = only(_PASSAGES, "preset", *_SHINGLES) | WORDS | TABLE_SIZES

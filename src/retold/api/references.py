@@ -1,7 +1,7 @@
 """What `against` may name besides other files: an index, or some of the inputs themselves."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,14 +30,21 @@ def compared_sets(
             Option("against"),
             ".",
         )
-    inputs = Documents(_opened(documents), "documents", reading)
     if against is None or (against is documents and columns in (None, reading.text_field)):
-        return inputs, None, frozenset()
-    references = inputs if against is documents else Documents(_opened(against), "against", reading)
-    references = (references.with_text_field(columns) if columns else references).named_as(inputs)
+        return Documents(opened(documents), "documents", reading), None, frozenset()
+    inputs, references = named_sets(documents, against, reading, columns)
     if references.has_the_files_of(inputs):
         return inputs, None, frozenset()
     return inputs, references, references.ids_shared_with(inputs)
+
+
+def named_sets(
+    documents: Any, against: Any, reading: ReadSettings, columns: tuple[str, ...] | None
+) -> tuple[Documents, Documents]:
+    """A file in both has one name."""
+    inputs = Documents(opened(documents), "documents", reading)
+    references = inputs if against is documents else Documents(opened(against), "against", reading)
+    return inputs, (references.with_text_field(columns) if columns else references).named_as(inputs)
 
 
 def only_index(against: Any) -> Index | None:
@@ -45,12 +52,16 @@ def only_index(against: Any) -> Index | None:
     return items[0] if items and len(items) == 1 and isinstance(items[0], Index) else None
 
 
-def _opened(collection: Any) -> Any:
+def _whole(index: Index) -> Stored:
+    return Stored(partial(stored_documents, index), str(index.path))
+
+
+def opened(collection: Any, stored: Callable[[Index], Stored] = _whole) -> Any:
     """With the documents of each index in its place."""
     items = _items(collection)
     if not items or not any(isinstance(item, Index) for item in items):
         return collection
-    return [Stored(partial(_stored, each)) if isinstance(each, Index) else each for each in items]
+    return [stored(each) if isinstance(each, Index) else each for each in items]
 
 
 def _items(collection: Any) -> list[Any] | None:
@@ -70,6 +81,6 @@ def _is_index(item: object) -> TypeGuard[os.PathLike[str]]:
     return isinstance(item, os.PathLike) and is_index(Path(item))
 
 
-def _stored(index: Index) -> Iterator[Document]:
-    for document in index._documents():
+def stored_documents(index: Index, ids: Sequence[str] | None = None) -> Iterator[Document]:
+    for document in index._documents() if ids is None else index._documents_named(ids):
         yield msgspec.structs.replace(document, place=f"{index.path}:{document.id}")

@@ -12,6 +12,7 @@ from retold.readers.collection import Documents
 from retold.readers.remote import local_only, location
 from retold.runtime.budget import Scale, bytes_in
 from retold.runtime.job import Job
+from retold.writers.outputs import obstacle_to
 
 Sets = Sequence[Documents | None]
 
@@ -36,9 +37,7 @@ def _check_usable(folder: Path | Url) -> None:
 
         file_system_of(folder)
         return
-    whole = folder.absolute()
-    existing = next(filter(os.path.exists, [whole, *whole.parents]))
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
+    if existing := obstacle_to(folder):
         raise OutputError(
             f"{existing} is no folder that can be written to. Name another ",
             Option("work_dir"),
@@ -46,10 +45,15 @@ def _check_usable(folder: Path | Url) -> None:
         )
 
 
-def job_for(scale: Scale, sets: Sets, settings: object, bytes_a_character: float) -> Job:
+def job_for(
+    scale: Scale, sets: Sets, settings: object, bytes_a_character: float, streams: bool = False
+) -> Job:
     """`settings` are all that its results depend on, besides the documents."""
     identities = [each.identity() if each else [] for each in sets]
     size = sum(each.estimated_size() for each in sets if each)
     return Job(
-        scale, size * bytes_a_character, None if None in identities else [settings, identities]
+        scale,
+        size * bytes_a_character,
+        None if None in identities else [settings, identities],
+        streams,
     )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -42,16 +42,46 @@ def dedup(call: Invocation, paths: Sequence[str]) -> None:
 
     Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
     """
+    _clean(call, paths, retold.dedup, "duplicates.terminal:show_duplicates")
+
+
+@command("TRIM", writes=REPORT_FORMATS)
+@paths_argument
+def trim(call: Invocation, paths: Sequence[str]) -> None:
+    """Cut every later copy of a long run of words, and keep the first.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold trim pages.jsonl --keep trimmed.jsonl -o report.html
+    """
+    _clean(call, paths, retold.trim, "training.terminal:show_trimming")
+
+
+@command("DECONTAMINATE", writes=REPORT_FORMATS)
+@paths_argument
+def decontaminate(call: Invocation, paths: Sequence[str]) -> None:
+    """Find the records that hold an item of a benchmark.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold decontaminate pages.jsonl --against test.jsonl --keep clean.jsonl
+    """
+    _clean(call, paths, retold.decontaminate, "training.terminal:show_leaks")
+
+
+def _clean(call: Invocation, paths: Sequence[str], job: Callable[..., Any], view: str) -> None:
+    """Runs a job that may write the records that it keeps."""
     keep = call.tables.get("keep")
-    inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
+    reads_again = keep or call.shows_texts or "after" in call.given.values
+    inputs = call.inputs(paths, read_once=not reads_again)
     with call.progress():
-        result = retold.dedup(inputs, **call.options)
+        result = job(inputs, **call.options)
     notes = []
     if keep and result.intake.skipped:
         skipped = counted(len(result.intake.skipped), "skipped record")
         notes.append(f"{keep} also holds the {skipped}, not compared.")
     ending = call.written(), " ", "" if len(result) else result.advice()
-    call.report(result, "duplicates.terminal:show_duplicates", notes, ending, result.job)
+    call.report(result, view, notes, ending, result.job)
 
 
 @command("IMAGES", writes=REPORT_FORMATS)

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from retold.model.option import OptionSpec, Table
+from retold.model.option import OptionSpec, Table, output_path
 from retold.model.urls import redacted
 
 SHARED_PANELS = ("General", "Text", "Reading", "Large jobs")
@@ -119,9 +119,12 @@ def _flag(name: str, option: OptionSpec) -> click.Option:
     def given_or_none(ctx: click.Context, flag: click.Parameter, value: Any) -> Any:
         return (list(value) or None) if is_repeatable else value
 
+    if option.form in ("path", "paths", "value or file"):
+        kind = output_path if name == "keep" else Path
+
     return click.Option(
         [*["-o"] * (option.form == "paths"), "--" + name.replace("_", "-")],
-        type=Path if option.form in ("path", "paths", "value or file") else kind,
+        type=kind,
         is_flag=kind is bool or None,
         default=None,
         multiple=is_repeatable,

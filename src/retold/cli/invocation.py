@@ -19,10 +19,17 @@ from retold.options.given import OUTPUT, Options
 from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.formats import extension_of
-from retold.readers.paths import InputFile, expand
+from retold.readers.paths import InputFile, expand, is_index
 from retold.readers.remote import location
 from retold.writers.extensions import TABLE_FORMATS
-from retold.writers.outputs import check_writable, output_of, write_files
+from retold.writers.outputs import (
+    check_kept,
+    check_writable,
+    expect_distinct,
+    is_folder,
+    output_of,
+    write_files,
+)
 from retold.writers.tables import Table
 
 if TYPE_CHECKING:
@@ -35,6 +42,9 @@ _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
     rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
     rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
+    rb"|id.start.end.words.source.|id.item.benchmark.share.|item.benchmark.records.share\W"
+    rb'|(\[\n)?\{"id":"[^\n]*?","start":\d+,"end":\d+,"words":\d+,"source":'
+    rb'|(\[\n)?\{("id":"[^\n]*?",)?"item":"[^\n]*?","benchmark":"[^\n]*?","(share|records)":'
     rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+[,}]'
     rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',
     re.DOTALL,
@@ -64,7 +74,7 @@ class Invocation:
             if table[name].form == "path" and not table[name].keyword
         }
         """The files besides -o that are to be written."""
-        self.reports = list(dict.fromkeys(path for path in named if path != _STANDARD_OUTPUT))
+        self.reports = list({p.resolve(): p for p in named if p != _STANDARD_OUTPUT}.values())
         self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
         self._check_outputs(formats)
@@ -83,7 +93,15 @@ class Invocation:
     def inputs(self, paths: Sequence[str], read_once: bool) -> Files:
         """Also turns the paths in the options into inputs."""
         self.find_other_inputs(read_once)
-        return self.files(paths, read_once)
+        files = self.files(paths, read_once)
+        keep = self.tables.get("keep")
+        if keep and is_folder(keep) and not any(is_index(Path(path)) for path in paths):
+            from retold.results.keeping import places_in, protect
+
+            # A clash should not wait for the end of the job.
+            read = (path for each in (files, *self._found.values()) for path in each.local_files())
+            protect(read, places_in(keep, files.entries()))
+        return files
 
     def find_other_inputs(self, read_once: bool) -> None:
         for name, paths in self.given.values.items():
@@ -92,11 +110,13 @@ class Invocation:
 
     def write_files(self, result: Any) -> None:
         """Those of -o, and the parts of the result that other flags name, such as its pairs."""
-        parts = [
-            result.kept_output(path) if name == "keep" else output_of(getattr(result, name), path)
-            for name, path in self.tables.items()
-        ]
-        write_files([*(output_of(result, path) for path in self.reports), *parts])
+        outputs = [output_of(result, path) for path in self.reports]
+        for name, path in self.tables.items():
+            if name == "keep":
+                outputs += result.kept_outputs(path)
+            else:
+                outputs.append(output_of(getattr(result, name), path))
+        write_files(outputs)
 
     def write_standard_output(self, table: Table, view: str = "", **options: Any) -> None:
         """`view` names the function in `render` for a terminal. Only then is Rich imported."""
@@ -146,12 +166,12 @@ class Invocation:
     def _check_outputs(self, formats: Sequence[str]) -> None:
         for path in self.reports:
             check_writable(path, formats)
-        taken = {path.resolve() for path in self.reports}
-        for path in self.tables.values():
-            check_writable(path, TABLE_FORMATS)
-            if path.resolve() in taken:
-                raise SettingsError(f"{path} is named for two different outputs. Name another.")
-            taken.add(path.resolve())
+        for name, path in self.tables.items():
+            if name == "keep":
+                check_kept(path)
+            else:
+                check_writable(path, TABLE_FORMATS)
+        expect_distinct([*self.reports, *self.tables.values()])
         self._existing = [path for path in [*self.reports, *self.tables.values()] if path.exists()]
 
     def files(self, arguments: Sequence[str | Path | Url], read_once: bool) -> Files:

@@ -6,8 +6,10 @@ import numpy as np
 
 from retold.duplicates.corpus import Corpus
 from retold.duplicates.join import Pairs
+from retold.duplicates.preference import ranks_of
 from retold.duplicates.settings import DedupSettings
-from retold.model.arrays import Int64s, UInt64s, bounds_of, concatenated_ranges
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated_ranges
+from retold.store.reading import Segments
 from retold.text.hashing import intern
 
 # Sets a reference apart from an equal input: those two are a pair, not copies.
@@ -21,15 +23,18 @@ class Copies(NamedTuple):
     members: Int64s
 
     @staticmethod
-    def among(corpus: Corpus, fingerprints: UInt64s, settings: DedupSettings) -> "Copies":
+    def among(corpus: Corpus, segments: Segments, settings: DedupSettings) -> "Copies":
         """Sets are numbered with inputs before references, and the preferred first."""
+        fingerprints = segments.column("fingerprints")
         fingerprints[corpus.inputs.stop :] ^= _REFERENCE_SALT
         documents = np.flatnonzero(corpus.sizes)
-        keys = [(documents >= corpus.inputs.stop).astype(np.int64)]
+        keys: list[Records] = [(documents >= corpus.inputs.stop).astype(np.int64)]
         if settings.measure == "containment":
             keys.append(-corpus.sizes[documents])
         if settings.prefer == "longest":
             keys.append(-corpus.lengths[documents])
+        elif settings.preferred_column:
+            keys.append(ranks_of(segments, settings.prefer)[documents])
         documents = documents[np.lexsort(keys[::-1])]
         numbers, firsts = intern(fingerprints[documents], len(documents))
         bounds = bounds_of(np.bincount(numbers, minlength=len(firsts)))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from retold.model.arrays import Int64s
 
 
@@ -14,6 +16,9 @@ class Corpus:
     lengths: Int64s
     """In characters."""
     sizes: Int64s
-    """In distinct shingles."""
+    """In what the job compares: distinct shingles, or words."""
     inputs: range
     references: range | None
+
+    def wordless(self) -> list[str]:
+        return [self.ids[number] for number in np.flatnonzero(self.sizes == 0).tolist()]

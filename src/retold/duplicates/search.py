@@ -42,16 +42,19 @@ class Search:
             self._as_input = as_inputs(corpus.ids, corpus.inputs, corpus.references or (), ids)
 
     def groups(self) -> Groups:
-        keepers = self._keepers() if self._as_input is None else self._keepers_of_overlapping_sets()
+        keepers = self.keepers() if self._as_input is None else self._keepers_of_overlapping_sets()
         return Groups.of(keepers, len(self._corpus.inputs))
 
     def groups_at(self, threshold: float) -> Groups | None:
         """Those of a search at a higher threshold; or None if the pairs were too many to list."""
+        return stricter.groups() if (stricter := self.at(threshold)) else None
+
+    def at(self, threshold: float) -> "Search | None":
         if (pairs := self._deciding_pairs) is None:
             return None
         stricter = copy(self)
         stricter._set_pairs = pairs.take(pairs.similarity >= threshold)
-        return stricter.groups()
+        return stricter
 
     @cached_property
     def _deciding_pairs(self) -> Pairs | None:
@@ -89,11 +92,13 @@ class Search:
         mutual: Flags = np.isin(pairs.a, self._input_of(references))
         return mutual & (self._input_of(pairs.b) < inputs.stop)
 
-    def _keepers(self) -> Keepers:
-        """For each document. Copies share the fate of their set."""
+    def keepers(self, is_free: Flags | None = None) -> Keepers:
+        """For each document. Copies share the fate of their set. Only free ones claim others."""
         copies, corpus = self._copies, self._corpus
         of_set = Keepers(np.arange(len(copies.counts)), np.ones(len(copies.counts)))
-        joined = self._keepers_of_joined_sets()
+        joined = self._keepers_of_joined_sets(
+            None if is_free is None else is_free[copies.firsts[self._joined]]
+        )
         of_set.keeper[self._joined] = self._joined[joined.keeper]
         of_set.similarity[self._joined] = joined.similarity
 
@@ -123,12 +128,14 @@ class Search:
             pairs = pairs.take(~self._is_mutual(pairs) | (pairs.a < self._input_of(pairs.b)))
         return pairs.take(np.argsort(pairs.a.astype(np.int64) << 32 | pairs.b))
 
-    def _keepers_of_joined_sets(self) -> Keepers:
+    def _keepers_of_joined_sets(self, is_free: Flags | None) -> Keepers:
         join, count = self._join, len(self._joined)
         report_progress("Grouping")
         if self._corpus.references is not None:
             return groups.claimed_by_best_reference(self._set_pairs or self._best_pairs, count)
-        pairs = self._set_pairs or join.claiming_pairs(self._settings.transitive)
+        pairs = self._set_pairs or join.claiming_pairs(self._settings.transitive, is_free)
+        if is_free is not None:
+            pairs = pairs.take(is_free[pairs.a])
         if not self._settings.transitive:
             return groups.claimed_by_first(pairs, count)
         keepers = Keepers(groups.first_of_component(pairs, count), np.ones(count))

@@ -65,12 +65,12 @@ class ShardedJoin:
     def best_pairs(self) -> Pairs:
         return self._folded(self._ask("best", Join.best_pairs), best_of)
 
-    def claiming_pairs(self, transitive: bool) -> Pairs:
+    def claiming_pairs(self, transitive: bool, is_free: Flags | None = None) -> Pairs:
         question = partial(Join.claiming_pairs, transitive=transitive)
         if transitive:
             return self._folded(self._ask("chains", question, all_listed=True), self._spanning)
         # A shard's keepers are known once all earlier keepers have made their claims.
-        free, found = np.ones(self._sets, np.bool_), []
+        free, found = np.ones(self._sets, np.bool_) if is_free is None else is_free.copy(), []
         of_shard = np.split(free, self.shards.bounds[1:-1])
         for a in range(len(of_shard)):
             later = [b for first, b in self.shards.meetings if first == a < b]

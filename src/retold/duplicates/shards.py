@@ -70,7 +70,6 @@ def cut_into_shards(
     tasks, is_alone = np.split(documents, bounds[1:])[:-1], len(bounds) <= 2
     stage = partial(_gather, segments, sieved, is_alone)
     parts = job.run("Indexing", f"shard-of{len(tasks)}", stage, tasks)
-    job.work.discard(map(masks_of, segments.names))
     meets = np.eye(len(parts), dtype=np.bool_)
     if not is_alone:
         meets |= _shards_with_common_keys(job, parts)

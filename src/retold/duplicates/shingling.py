@@ -8,6 +8,7 @@ import numpy as np
 
 from retold.duplicates.counting import Chunk, chunks_of, send_to_be_counted
 from retold.duplicates.minhash import Banding, band_keys, signatures
+from retold.duplicates.preference import values_of
 from retold.model.arrays import UInt64s, partition
 from retold.model.document import Document
 from retold.runtime.kernel import kernel
@@ -29,6 +30,9 @@ class Shingling(NamedTuple):
     shingles: ShingleSettings
     banding: Banding | None
     signs: bool
+    column: str = ""
+    """By which documents are preferred, if any."""
+    id_field: str = ""
 
     @property
     def least_bytes_a_character(self) -> int:
@@ -37,12 +41,13 @@ class Shingling(NamedTuple):
 
     def builder(self) -> SegmentBuilder:
         cost = _BYTES_TO_BUILD[self.shingles.unit]
-        return SegmentBuilder(self._build, cost, needs_metadata=False)
+        return SegmentBuilder(self._build, cost, needs_metadata=bool(self.column))
 
     def _build(self, work: Workspace, name: str, documents: list[Document]) -> Contents:
         rules, texts = WordRules(self.text, self.signs), [document.text for document in documents]
         sets = (shingle_sets(batch, rules, self.shingles) for batch in self._batches(texts))
-        return segment_of(work, name, sets, self.banding)
+        ranked = values_of(documents, self.column, self.id_field) if self.column else {}
+        return {**segment_of(work, name, sets, self.banding), **ranked}
 
     def _batches(self, texts: list[str]) -> Iterator[list[str]]:
         """Of even size: a segment is often a little over one batch."""

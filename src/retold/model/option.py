@@ -5,8 +5,10 @@ Most stand in the field of a settings struct, which gives them their name, limit
     max_copies: Annotated[int, Meta(ge=2), OptionSpec("Link all copies up to this many.")] = 30
 """
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
@@ -16,6 +18,16 @@ are several of these."""
 
 Value = TypeVar("Value")
 _SHORT_METAVAR = 16
+
+
+class FolderPath(type(Path())):  # type: ignore[misc]
+    """One that was written with a slash at its end, which a `Path` forgets."""
+
+
+def output_path(written: str | os.PathLike[str], folder: Path = Path()) -> Path:
+    is_folder = isinstance(written, FolderPath) or os.fspath(written).endswith(("/", os.sep))
+    path: Path = (FolderPath if is_folder else Path)(folder, written)
+    return path
 
 
 @dataclass(frozen=True)

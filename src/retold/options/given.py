@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from retold.model.errors import SettingsError
-from retold.model.option import OptionSpec, Table, without
+from retold.model.option import OptionSpec, Table, output_path, without
 from retold.model.urls import Url
 from retold.options.shared import OF_PAIR, READING
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
@@ -106,6 +106,8 @@ def _load(path: Path, table: Table) -> Filed:
             if not all(isinstance(name, str) for name in names):
                 raise SettingsError(f"{path}: {key} must be a path or a list of paths.")
             values[key] = [_from_folder(path.parent, name, form == "inputs") for name in names]
+        elif key == "keep" and isinstance(value, str):
+            values[key] = output_path(value, path.parent)
         elif form != "value" and isinstance(value, str):
             values[key] = _from_folder(path.parent, value, form == "place")
         elif form == "path":

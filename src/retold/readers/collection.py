@@ -36,6 +36,7 @@ class Stored(NamedTuple):
     """Documents that are read anew from a store each time."""
 
     read: Callable[[], Iterator[Document]]
+    name: str = ""
 
 
 Item: TypeAlias = str | os.PathLike[str] | Document | Files | Mapping[str, Any] | None
@@ -159,13 +160,45 @@ class Documents:
 
     def ids_shared_with(self, other: "Documents") -> frozenset[str]:
         """Of the documents in the files that both read in the same way."""
-        both, shared = self._file_readings() & other._file_readings() - {None}, []
-        for files in self._files() if both else ():
-            how = repr(files.settings)
-            entries = (entry for entry in files.entries() if _reading_of(entry, how) in both)
-            shared.append(files.with_entries(entries))
-        readings = flattened(parts_of(shared, lean=True), True) if shared else ()
+        shared = self.split_by(other)[1]
+        readings = flattened(shared.parts(lean=True), True) if shared else ()
         return frozenset(each.id for each in readings if isinstance(each, Document))
+
+    def split_by(self, other: "Documents") -> "tuple[Documents, Documents | None]":
+        """All but the files that both read in the same way, and those files."""
+        if not (both := self._file_readings() & other._file_readings() - {None}):
+            return self, None
+
+        def only(files: Files, shared: bool) -> Files:
+            how = repr(files.settings)
+            entries = files.entries()
+            return files.with_entries(e for e in entries if (_reading_of(e, how) in both) == shared)
+
+        rest, shared = copy(self), copy(self)
+        rest._items = [only(i, False) if isinstance(i, Files) else i for i in self._items]
+        shared._items = [only(files, True) for files in self._files()]
+        return rest, shared
+
+    def each_file(self) -> list[Files] | None:
+        """None if it holds anything else."""
+        if len(self._files()) < len(self._items):
+            return None
+        return [files.with_entries([e]) for files in self._files() for e in files.entries()]
+
+    def by_origin(self) -> Iterator[tuple[str, "Documents"]]:
+        """Each file and index with its name, and then all that was passed in."""
+        rest = copy(self)
+        if isinstance(self._items, list):
+            rest._items = [i for i in self._items if not isinstance(i, Files | Stored)]
+            for item in self._items:
+                if isinstance(item, Files):
+                    yield from (
+                        (e.name, self.with_files(item.with_entries([e]))) for e in item.entries()
+                    )
+                elif isinstance(item, Stored):
+                    (stored := copy(self))._items = [item]
+                    yield item.name, stored
+        yield self._name, rest
 
     def estimated_size(self) -> int:
         """The bytes of text in its files."""

@@ -97,13 +97,17 @@ def without(row: dict[str, Any], field: str) -> dict[str, Any]:
 def text_of(value: Any, field: str) -> str | None:
     """A list is a chat, or several texts. None for a null."""
     if isinstance(value, list):
-        return BETWEEN_TEXTS.join(filter(None, _texts_in(value, field, 0)))
+        return BETWEEN_TEXTS.join(texts_in_list(value, field))
     if isinstance(value, dict):
         example = f"; name a part, such as {field}.{next(iter(value))}" if value else ""
         raise UnreadableError(f"column {field!r} holds dict data, not text{example}")
     if isinstance(value, bytes):
         raise UnreadableError(f"column {field!r} holds bytes data, not text")
     return None if is_missing(value) else str(value)
+
+
+def texts_in_list(value: list[Any], field: str) -> list[str]:
+    return list(filter(None, _texts_in(value, field, 0)))
 
 
 def _texts_in(value: Any, field: str, depth: int) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Documents from files and folders, with the policy for those that cannot be read."""
 
+import glob
 import io
 import os
 import sys
@@ -7,8 +8,8 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import compress
-from pathlib import Path
+from itertools import compress, takewhile
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 import msgspec
@@ -130,6 +131,24 @@ class Files:
 def local_size(entry: Entry) -> int | None:
     """Of a file that a helper process can open by its path."""
     return status[0] if isinstance(entry, InputFile) and (status := entry.status) else None
+
+
+def relative_path(entry: InputFile | RemoteFile | Member) -> Path | None:
+    """From the folder that was given, or a pattern's first wildcard. None for standard input."""
+    if isinstance(entry, Member):
+        inner = (step for step in PurePath(entry.path).parts if step.strip("./\\"))
+        return (archive := relative_path(entry.archive.file)) and Path(archive, *inner)
+    if isinstance(entry, InputFile) and entry.path == STANDARD_INPUT:
+        return None
+    if isinstance(entry, RemoteFile):
+        steps, given = (
+            PurePath(str(n).partition("?")[0]).parts for n in (entry.name, entry.argument)
+        )
+    else:
+        steps, given = entry.path.parts, entry.argument.parts
+    if steps[: len(given)] != given:
+        given = tuple(takewhile(lambda step: not glob.has_magic(step), given))
+    return Path(*(step for step in steps[len(given) :] or steps[-1:] if step != ".."))
 
 
 def _is_found_in(entry: Entry, inside: Callable[[Path], bool]) -> bool:

@@ -25,7 +25,7 @@ class Intake:
     warns_of_notices: bool = False
     """For readers who get no summary."""
 
-    def admit(self, readings: Iterable[Reading]) -> Iterator[Document]:
+    def admit(self, readings: Iterable[Reading], may_be_empty: bool = False) -> Iterator[Document]:
         """The documents of one set. Ids need only be unique within it."""
         places: dict[str, str] = {}
         skipped_before = len(self.skipped)
@@ -37,7 +37,8 @@ class Intake:
             else:
                 places[reading.id] = reading.place
                 yield reading
-        self._expect_documents(len(places), skipped_before)
+        if not may_be_empty:
+            self._expect_documents(len(places), skipped_before)
 
     def note_all(self, remarks: Iterable[Any], documents: int) -> None:
         """For a set that was read elsewhere, and had so many `documents`."""

@@ -1,38 +1,34 @@
 """The result of `retold.dedup`."""
 
-import os
 from dataclasses import dataclass
-from functools import cached_property, partial
-from pathlib import Path
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from retold.duplicates.growing import SearchAfter
 from retold.duplicates.minhash import Banding
 from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
-from retold.model.errors import SettingsError
 from retold.model.problems import Option
 from retold.results.groups import Grouping, Member, Pairs
+from retold.results.keeping import Keeping
 from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources
 from retold.results.wording import counted
 from retold.text.settings import ShingleSettings, TextSettings
-from retold.writers.extensions import TABLE_FORMATS
-from retold.writers.outputs import Output, check_writable, write_files
-from retold.writers.records import write_records
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Duplicates(Grouping[Member]):
+class Duplicates(Grouping[Member], Keeping):
     """The documents that are in a group: group by group, the one kept first."""
 
     row_type = Member
     noun = "document"
-    search: Search
+    search: Search | SearchAfter
     sources: Sources
     settings: DedupSettings
     text_settings: TextSettings
@@ -46,16 +42,20 @@ class Duplicates(Grouping[Member]):
         pairs = self._pairs(self.search.pairs, self.settings.max_pairs)
         return Pairs(self.ids, pairs, views=self.views.plain)
 
-    def write_kept(self, path: str | os.PathLike[str]) -> None:
-        """Write the surviving records with all their columns. It reads the inputs again."""
-        write_files([self.kept_output(Path(path))])
+    @property
+    def is_after(self) -> bool:
+        """Whether the references are earlier records, so that the inputs were compared too."""
+        return isinstance(self.search, SearchAfter)
 
-    def kept_output(self, path: Path) -> Output:
-        check_writable(path, TABLE_FORMATS)
-        if path.exists() and self.sources.include(path):
-            raise SettingsError(f"{path} is an input, and would be overwritten. Name another file.")
-        records = partial(self.sources.kept_records, self.keep_mask)
-        return Output(path, partial(write_records, records))
+    def headline(self) -> str:
+        if not self.is_after:
+            return super().headline()
+        dropped = int(self.groups.dropped.sum())
+        earlier = np.count_nonzero(self.groups.keepers >= self.input_count)
+        return (
+            f"{counted(dropped, 'near-duplicate')}, {earlier:,} of them of earlier records; "
+            f"{self.input_count - dropped:,} of {counted(self.input_count, self.noun)} kept"
+        )
 
     def hint(self) -> str:
         return '.write("report.html") helps choose a threshold.' if len(self) else self.advice()
@@ -76,8 +76,7 @@ class Duplicates(Grouping[Member]):
 
     @property
     def notes(self) -> list[str]:
-        wordless = [self.ids[n] for n in np.flatnonzero(self.sources.corpus.sizes == 0).tolist()]
-        notes = reading_notes(self.intake, wordless, self.text_settings)
+        notes = reading_notes(self.intake, self.sources.corpus.wordless(), self.text_settings)
         if self.banding:
             notes.append(
                 f"MinHash with {counted(self.banding.bands, 'band')} of {self.banding.rows}: "
@@ -89,6 +88,7 @@ class Duplicates(Grouping[Member]):
     def settings_used(self) -> dict[str, Any]:
         """The main options as they applied, and every other one that is not at its default."""
         settings, references = self.settings, self.reference_count
+        others = "after" if self.is_after else "against"
         return {
             "threshold": settings.threshold,
             "measure": settings.measure,
@@ -98,5 +98,9 @@ class Duplicates(Grouping[Member]):
             "ngram": self.shingling.ngram,
             "normalize": self.text_settings.normalize,
             **changed_settings(settings, self.text_settings),
-            **({} if references is None else {"against": counted(references, "document")}),
+            **(
+                {}
+                if references is None
+                else {others: counted(references, "document") + " read" * self.is_after}
+            ),
         }

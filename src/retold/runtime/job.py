@@ -35,6 +35,7 @@ _ROOM_A_THREAD = 120_000_000
 _DRIVER_SHARE = 0.2
 _PARTS_SHARE = 0.5
 """Of a job that starts in memory."""
+_STREAMED_BYTES = 32_000_000
 # Up to this many tasks are worth having for the sake of idle workers alone.
 _TASKS = 32
 _log = logging.getLogger("retold")
@@ -43,12 +44,19 @@ _log = logging.getLogger("retold")
 class Job:
     """Its parts last until it is closed or forgotten, since results read them when asked."""
 
-    def __init__(self, scale: Scale, expected_bytes: float = 0, identity: object = None) -> None:
+    def __init__(
+        self,
+        scale: Scale,
+        expected_bytes: float = 0,
+        identity: object = None,
+        streams: bool = False,
+    ) -> None:
         """`expected_bytes` is a low estimate of its parts. If it is too low, they move to files.
 
-        `identity` is all that the results depend on, if that can be told.
+        `identity` is all that the results depend on, if that can be told. A job that `streams`
+        holds few parts in memory whatever its budget, and uses a work folder if it is given one.
         """
-        budget, held = scale.budget, _Held(scale)
+        budget, held = scale.budget, _Held(scale, streams)
         self._held, self._stages = held, Counter[str]()
         self._ending = weakref.finalize(self, held.release, keep=False)
         threads = min(scale.workers.threads, max(budget.room // _ROOM_A_THREAD, 2))
@@ -57,6 +65,7 @@ class Job:
         self._turns = threading.Semaphore(threads)
         self.is_large = scale.cluster is not None or expected_bytes > _PARTS_SHARE * budget.room
         """It works through files from the start."""
+        self.is_large |= streams and scale.work_dir is not None
         with self.resumable():
             if scale.cluster is not None:
                 from retold.runtime.cluster import Cluster
@@ -66,6 +75,7 @@ class Job:
                 if held.cluster.memory and not scale.memory:
                     budget = Budget(int(SHARE * held.cluster.memory))
             for_parts = 0 if self.is_large else _PARTS_SHARE * budget.room
+            for_parts = min(for_parts, _STREAMED_BYTES) if streams else for_parts
             self.room = int((budget.room - for_parts) * (1 - _DRIVER_SHARE)) // threads
             """The bytes that one task may take."""
             open_folder = partial(
@@ -173,6 +183,7 @@ class _Held:
     """What a job must give back. It is apart from the job, so that forgetting that ends it."""
 
     scale: Scale
+    streams: bool
     cluster: "Cluster | None" = None
     claim: "Claim | None" = None
 
@@ -181,7 +192,7 @@ class _Held:
 
         self.claim = Claim(self.scale.work_dir, identity)
         self.claim.work.write("job", {"version": code_version()})
-        if not self.cluster:
+        if not (self.cluster or self.streams):
             _log.info(
                 "Too large for %s %s: working through %s.",
                 Message(Option("memory")),

@@ -8,6 +8,8 @@ from retold.runtime.folder import Folder
 from retold.runtime.parts import Contents, Part
 
 _MOVED = "moved"
+_BYTES_AN_ITEM = 80
+"""Of a list, such as that of a segment's places."""
 
 
 class Workspace(Protocol):
@@ -66,4 +68,8 @@ class Memory:
 
 
 def _size(part: Part | None) -> int:
-    return sum(getattr(value, "nbytes", 0) for value in part.contents.values()) if part else 0
+    values = part.contents.values() if part else ()
+    return sum(
+        _BYTES_AN_ITEM * len(value) if isinstance(value, list) else getattr(value, "nbytes", 0)
+        for value in values
+    )

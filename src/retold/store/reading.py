@@ -1,8 +1,9 @@
 """The first stage of every job: the inputs are read, and stored as segments of documents."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple, overload
 
@@ -43,6 +44,7 @@ class SegmentBuilder(NamedTuple):
     bytes_a_character: int
     """What building takes."""
     needs_metadata: bool
+    most_characters: int = _LARGEST_SEGMENT
 
 
 class Ids(Sequence[str]):
@@ -63,6 +65,11 @@ class Ids(Sequence[str]):
         return self._id_of(chosen) if isinstance(chosen, int) else list(map(self._id_of, chosen))
 
 
+def _ids_in(encoded: Records, lengths: Integers) -> Ids:
+    data, bounds = encoded.data, bounds_of(lengths).data
+    return Ids(len(lengths), lambda n: str(data[bounds[n] : bounds[n + 1]], "utf-8"))
+
+
 @dataclass(frozen=True)
 class Segments:
     """Documents are numbered as they were read. Segment s has `bounds[s]` to `bounds[s + 1]`."""
@@ -77,8 +84,22 @@ class Segments:
 
     def ids(self) -> Ids:
         """In one buffer, at a fraction of what a list of them takes."""
-        data, bounds = self.column("ids").data, bounds_of(self.column("id lengths")).data
-        return Ids(len(bounds) - 1, lambda n: str(data[bounds[n] : bounds[n + 1]], "utf-8"))
+        return _ids_in(self.column("ids"), self.column("id lengths"))
+
+    def stored_ids(self) -> Ids:
+        """They stay in their parts, and are quickest to read in order."""
+        bounds = self.bounds.tolist()
+
+        @lru_cache(1)
+        def of_segment(number: int) -> Ids:
+            part = self.work[self.names[number]]
+            return _ids_in(part["ids"], part["id lengths"])
+
+        def id_of(document: int) -> str:
+            number = bisect_right(bounds, document) - 1
+            return of_segment(number)[document - bounds[number]]
+
+        return Ids(bounds[-1], id_of)
 
     def by_segment(self, documents: Integers) -> Iterator[tuple[int, slice]]:
         """The segments of some ascending document numbers, each with its share of them."""
@@ -122,7 +143,7 @@ def _read(job: Job, number: int, documents: Documents | None, builder: SegmentBu
     is_remote = job.is_on_cluster and bool(files)
     workers = Workers(1 if is_remote else max(job.workers.threads // len(slices), 1))
     tasks = [(f"segment-{number}-{n}", each) for n, each in enumerate(slices)]
-    read = partial(_read_slice, builder, usual, largest, workers)
+    read = partial(_read_slice, builder, usual, min(largest, builder.most_characters), workers)
     names = list(job.stream("Reading", f"slice-{number}", read, tasks, here=not files))
     if job.is_large and identity != documents.identity():
         raise InputError("An input changed while it was being read. Run the job again.")
@@ -207,11 +228,11 @@ def _merged(remarks: Sequence[Reading]) -> list[Reading]:
 
 
 def _check_ids(segments: Segments, documents: range) -> None:
-    hashes = segments.column("id hashes")[documents.start : documents.stop]
-    ordered = np.sort(hashes)
+    (ordered := segments.column("id hashes")[documents.start : documents.stop]).sort()
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if not len(repeated):
         return
+    hashes = segments.column("id hashes")[documents.start : documents.stop]
     ids, seen = segments.ids(), dict[str, int]()
     for number in (np.flatnonzero(np.isin(hashes, repeated)) + documents.start).tolist():
         if (first := seen.setdefault(ids[number], number)) != number:

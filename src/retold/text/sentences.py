@@ -1,40 +1,144 @@
-"""Finds where sentences start, in any script, from punctuation and layout alone."""
+"""Finds where sentences start, in any script, from punctuation and layout alone.
 
-import re
+A sentence ends at a blank line, or at a stop with any closing quotes and the space after them. A
+full stop ends none before a small letter, nor after an initial, a title or a list's number.
+"""
+
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s
+from retold.model.arrays import Int32s, Int64s, UInt32s
+from retold.runtime.kernel import inner_kernel, kernel
+from retold.text.characters import code_points
 
-_CLOSERS = r"""["'”’»«“)\]）」』】]*"""
-_BREAK = re.compile(
-    rf"""
-      [.!?…؟।۔።]+ {_CLOSERS} (?:\ ?»)? \s+
-    | [。！？]+ {_CLOSERS} \s*
-    | \n [ \t\r]* \n \s*
-    """,
-    re.VERBOSE,
+_SPACE, _WORD, _DIGIT, _SMALL, _STOP, _WIDE_STOP, _CLOSER, _APOSTROPHE, _NEW_LINE = (
+    1 << bit for bit in range(9)
 )
-# An initial, a title, a list's number, or the likes of "e.g." and "U.S.".
-_ABBREVIATION = re.compile(
-    r"(?:(?<![\w'’])[^\W\d]|\b(?:Mrs?|Ms|Dr|Prof|St|Sra?|Mme|Nr|No|Fig|Eq|vs|ca|al|Gen|Sen|Rev)"
-    r"|(?:^|\n)\s*\d\d?)\Z"
-)
+_LISTED = {
+    _STOP: ".!?…؟।۔።",
+    _WIDE_STOP: "。！？",
+    _CLOSER: "\"'”’»«“)]）」』】",
+    _APOSTROPHE: "'’",
+    _NEW_LINE: "\n",
+    _WORD: "_",
+}
+_TITLES = "Mr Mrs Ms Dr Prof St Sr Sra Mme Nr No Fig Eq vs ca al Gen Sen Rev"
 _LONGEST_ABBREVIATION = 6
+_PAST_ALL_LETTERS = 0x34000
+_DOT, _ELLIPSIS, _BLANK, _TAB, _RETURN, _GUILLEMET = map(ord, ".… \t\r»")
+
+
+class _Tables(NamedTuple):
+    traits: Int32s
+    """By code point."""
+    titles: Int64s
+    """A byte for each letter."""
 
 
 def sentence_starts(text: str) -> Int64s:
     """In code points, but for the first sentence. A single line end starts none."""
-    starts = [found.end() for found in _BREAK.finditer(text) if _ends_sentence(text, found)]
-    return np.array(starts, np.int64)
+    return sentence_starts_in(code_points(text), np.array([0]), np.array([len(text)]))
 
 
-def _ends_sentence(text: str, found: re.Match[str]) -> bool:
-    start, end = found.span()
-    if found[0].count("\n") > 1:
-        return True
-    if found[0][0] in ".…" and text[end : end + 1].islower():
-        return False
-    return found[0][0] != "." or not _ABBREVIATION.search(
-        text, max(start - _LONGEST_ABBREVIATION, 0), start
-    )
+def sentence_starts_in(codes: UInt32s, starts: Int64s, stops: Int64s) -> Int64s:
+    """Likewise, for many texts that stand at these ranges of `codes`."""
+    found = np.empty(len(codes), np.int64)
+    return found[: _find_starts(codes, starts, stops, _tables(), found)].copy()
+
+
+@cache
+def _tables() -> _Tables:
+    characters = np.arange(_PAST_ALL_LETTERS + 1, dtype=np.uint32).view("U1")
+    traits = np.zeros(len(characters), np.int32)
+    tests = np.strings.isspace, np.strings.isalnum, np.strings.isdecimal, np.strings.islower
+    for trait, test in zip((_SPACE, _WORD, _DIGIT, _SMALL), tests, strict=True):
+        traits[test(characters)] |= trait
+    for trait, listed in _LISTED.items():
+        traits[code_points(listed)] |= trait
+    return _Tables(traits, np.array([int.from_bytes(each.encode()) for each in _TITLES.split()]))
+
+
+@inner_kernel
+def _has(text: UInt32s, place: int, traits: Int32s, wanted: int) -> bool:
+    return 0 <= place < len(text) and traits[min(text[place], _PAST_ALL_LETTERS)] & wanted != 0
+
+
+@inner_kernel
+def _past(text: UInt32s, place: int, traits: Int32s, wanted: int) -> int:
+    while _has(text, place, traits, wanted):
+        place += 1
+    return place
+
+
+@kernel
+def _follows_abbreviation(text: UInt32s, dot: int, tables: _Tables) -> bool:
+    """An initial, a title, a list's number, or the likes of "e.g." and "U.S."."""
+    traits, first, packed, digits = tables.traits, dot, 0, 0
+    least = dot - _LONGEST_ABBREVIATION
+    while first > least and _has(text, first - 1, traits, _WORD):
+        first -= 1
+        packed |= min(text[first], 255) << 8 * (dot - first - 1)
+        digits += _has(text, first, traits, _DIGIT)
+    if dot - first == 1 and not digits:
+        return not _has(text, first - 1, traits, _APOSTROPHE)
+    if 0 < dot - first == digits <= 2:
+        while first > least and _has(text, first - 1, traits, _SPACE):
+            first -= 1
+            if _has(text, first, traits, _NEW_LINE):
+                return True
+        return first == 0
+    for title in tables.titles:  # noqa: SIM110 - a kernel has no generators
+        if title == packed:
+            return True
+    return False
+
+
+@kernel
+def _after_stops(text: UInt32s, start: int, tables: _Tables) -> int:
+    """Where the next sentence starts; or, negated, where to look on."""
+    traits = tables.traits
+    closed = _past(text, _past(text, start, traits, _STOP), traits, _CLOSER)
+    is_french = closed + 1 < len(text) and text[closed] == _BLANK and text[closed + 1] == _GUILLEMET
+    if is_french and _has(text, closed + 2, traits, _SPACE):
+        closed += 2
+    end, lines = _past(text, closed, traits, _SPACE), 0
+    for place in range(closed, end):
+        lines += _has(text, place, traits, _NEW_LINE)
+    if lines > 1:
+        return end
+    runs_on = text[start] in (_DOT, _ELLIPSIS) and _has(text, end, traits, _SMALL)
+    if end == closed or runs_on:
+        return -end
+    return -end if text[start] == _DOT and _follows_abbreviation(text, start, tables) else end
+
+
+@kernel
+def _find_starts(
+    codes: UInt32s, starts: Int64s, stops: Int64s, tables: _Tables, found: Int64s
+) -> int:
+    traits, count = tables.traits, 0
+    for number in range(len(starts)):
+        text, place = codes[starts[number] : stops[number]], 0
+        while place < len(text):
+            own = traits[min(text[place], _PAST_ALL_LETTERS)]
+            if not own & (_STOP | _WIDE_STOP | _NEW_LINE):
+                place += 1
+                continue
+            if own & _STOP:
+                end = _after_stops(text, place, tables)
+            elif own & _WIDE_STOP:
+                end = _past(text, _past(text, place, traits, _WIDE_STOP), traits, _CLOSER)
+                end = _past(text, end, traits, _SPACE)
+            else:
+                end = place + 1
+                while end < len(text) and text[end] in (_BLANK, _TAB, _RETURN):
+                    end += 1
+                is_blank = _has(text, end, traits, _NEW_LINE)
+                end = _past(text, end, traits, _SPACE) if is_blank else -end
+            if end > 0:
+                found[count] = starts[number] + end
+                count += 1
+            place = abs(end)
+    return count

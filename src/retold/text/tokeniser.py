@@ -12,6 +12,7 @@ from retold.model.arrays import (
     Int64s,
     Integers,
     UInt8s,
+    UInt32s,
     UInt64s,
     bounds_of,
     concatenated_ranges,
@@ -74,6 +75,16 @@ class TokenHashes(NamedTuple):
     hashes: UInt64s
 
 
+class Located(NamedTuple):
+    """The same with offsets in `codes`, where text t starts at `origins[t]`, after a separator."""
+
+    tokens: TokenHashes
+    starts: Int32s
+    ends: Int32s
+    codes: UInt32s
+    origins: Int64s
+
+
 class Signs(NamedTuple):
     """Kept apart from the words. Document d has `bounds[d]` to `bounds[d+1]`."""
 
@@ -118,6 +129,23 @@ class _Batch:
 
     def tokens(self) -> Tokens:
         return self.by_hashes() if self._rules.keeps_ascii_words else self.by_vocabulary()
+
+    def token_hashes(self) -> TokenHashes:
+        if not self._rules.keeps_ascii_words:
+            tokens = self.by_vocabulary()
+            return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
+        hashes, _ = self.hashes()
+        if self._rules.finds_signs:
+            signs, numbers = self.signs()
+            hashes = self.with_signs(hashes, signs.hashes[numbers])
+        return TokenHashes(self.bounds(), hashes)
+
+    def located(self) -> Located:
+        return Located(self.token_hashes(), *self._offsets(), self._codes, self._origins)
+
+    def _offsets(self) -> tuple[Int32s, Int32s]:
+        signs = self._signs
+        return self.with_signs(self._starts, signs), self.with_signs(self._ends, signs + 1)
 
     def apart(self) -> tuple[Tokens, Signs]:
         vocabulary, numbers = self.signs()
@@ -210,12 +238,10 @@ class _Batch:
         return cast("Column", column[kept])
 
     def _tokens(self, vocabulary: Vocabulary, words: Int32s) -> Tokens:
-        bounds, starts, ends = self.bounds(), self._starts, self._ends
+        bounds, (starts, ends) = self.bounds(), self._offsets()
         if len(self._signs):
             signs, numbers = self.signs()
             words = self.with_signs(words, numbers + np.int32(len(vocabulary.keys)))
-            starts = self.with_signs(starts, self._signs)
-            ends = self.with_signs(ends, self._signs + 1)
             hashes = np.concatenate([vocabulary.hashes, signs.hashes])
             vocabulary = Vocabulary(vocabulary.keys + signs.keys, hashes)
         origin = self._origins[:-1].astype(np.int32).repeat(bounds[1:] - bounds[:-1])
@@ -238,15 +264,12 @@ def tokenise_apart(texts: Sequence[str], rules: WordRules) -> tuple[Tokens, Sign
 
 def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
     """The tokens of `tokenise`, for jobs that need neither offsets nor keys."""
-    batch = _Batch(texts, rules, rejoin_hyphens=False, every_character=False)
-    if rules.keeps_ascii_words:
-        hashes, _ = batch.hashes()
-        if rules.finds_signs:
-            signs, numbers = batch.signs()
-            hashes = batch.with_signs(hashes, signs.hashes[numbers])
-        return TokenHashes(batch.bounds(), hashes)
-    tokens = batch.by_vocabulary()
-    return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
+    return _Batch(texts, rules, rejoin_hyphens=False, every_character=False).token_hashes()
+
+
+def locate_tokens(texts: Sequence[str], rules: WordRules) -> Located:
+    """Those of `hash_tokens`, for jobs that need offsets too."""
+    return _Batch(texts, rules, rejoin_hyphens=False, every_character=False).located()
 
 
 @kernel

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
@@ -10,10 +11,12 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from retold.model.errors import OutputError, SettingsError
+from retold.model.option import FolderPath
 from retold.readers.formats import extension_of
 from retold.readers.remote import local_only
 from retold.readers.streams import open_compressed
 from retold.runtime.progress import report_progress
+from retold.writers.extensions import TABLE_FORMATS
 from retold.writers.tables import Table
 
 
@@ -21,6 +24,7 @@ class Output(NamedTuple):
     path: Path
     write: Callable[[str, BinaryIO], None]
     """Takes the extension, and the open file."""
+    makes_folder: bool = False
 
 
 def output_of(table: Table, path: Path) -> Output:
@@ -41,12 +45,42 @@ def check_writable(path: Path, extensions: Sequence[str]) -> None:
             draft.touch()
 
 
+def is_folder(path: Path) -> bool:
+    has_format = extension_of(path.name)[0] in TABLE_FORMATS
+    return isinstance(path, FolderPath) or (os.path.isdir(path) and not has_format)  # noqa: PTH112
+
+
+def obstacle_to(folder: Path) -> Path | None:
+    """What keeps a folder from being made or written to."""
+    whole = folder.absolute()
+    existing = next(filter(os.path.exists, [whole, *whole.parents]))
+    return None if existing.is_dir() and os.access(existing, os.W_OK) else existing
+
+
+def check_kept(path: Path) -> None:
+    """Likewise for the records that are kept, which may go to a folder."""
+    if not is_folder(path):
+        check_writable(path, TABLE_FORMATS)
+    elif obstacle := obstacle_to(local_only(path)):
+        raise OutputError(f"{path}: cannot write: {obstacle} is no folder that can be written to.")
+
+
+def expect_distinct(paths: Sequence[Path]) -> None:
+    places = Counter(path.resolve() for path in paths)
+    for path in (path for path in paths if places[path.resolve()] > 1):
+        raise SettingsError(f"{path} is named for two different outputs. Name another.")
+
+
 def write_files(outputs: Sequence[Output]) -> None:
     """Every file is complete before any takes its place."""
+    expect_distinct([output.path for output in outputs])
     with ExitStack() as stack:
         drafts = [stack.enter_context(_draft_of(output.path)) for output in outputs]
-        for (path, write), draft in zip(outputs, drafts, strict=True):
+        for (path, write, makes_folder), draft in zip(outputs, drafts, strict=True):
             report_progress(f"Writing {path.name}")
+            if makes_folder:
+                with _blaming(path):
+                    draft.parent.mkdir(parents=True, exist_ok=True)
             extension, compression = extension_of(path.name)
             with (
                 _blaming(path),
@@ -56,7 +90,7 @@ def write_files(outputs: Sequence[Output]) -> None:
                 else nullcontext(raw) as file,
             ):
                 write(extension, file)
-        for (path, _), draft in zip(outputs, drafts, strict=True):
+        for (path, *_), draft in zip(outputs, drafts, strict=True):
             with _blaming(path):
                 if path.exists():
                     shutil.copymode(path, draft)

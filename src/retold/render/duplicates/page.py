@@ -46,12 +46,12 @@ def dedup_page(result: Duplicates, path: Path) -> str:
     matches = [match[:2] for match in _in_turns(step.matches for step in steps)]
     groups = [group for step in steps for group in step.groups]
     keepers = [(group.keeper,) for group in _in_turns(step.groups for step in steps)]
-    compared = _affordable(result, matches, _COMPARED_CHARACTERS)
-    opened = _affordable(result, keepers, _OPENED_CHARACTERS)
+    compared = result.sources.affordable(matches, _COMPARED_CHARACTERS)
+    opened = result.sources.affordable(keepers, _OPENED_CHARACTERS)
     documents = result.sources.documents(chain(*compared, *opened))
     named = {*chain(*matches, *keepers), *(n for group in groups for n, _ in group.weakest)}
     data = {
-        "against": result.reference_count is not None,
+        "against": result.reference_count is not None and not result.is_after,
         "inputs": result.input_count,
         "steps": list(map(_step_data, steps)),
         "ids": {number: result.ids[number] for number in sorted(named)},
@@ -107,19 +107,6 @@ def _step_data(step: Step) -> dict[str, Any]:
 def _in_turns(lists: Iterable[list[Any]]) -> Iterable[Any]:
     """So that each step gets its share of a limit."""
     return filter(None, chain.from_iterable(zip_longest(*lists)))
-
-
-def _affordable(
-    result: Duplicates, wanted: Iterable[tuple[int, ...]], characters: int
-) -> list[tuple[int, ...]]:
-    """The first of these documents or pairs, as far as there is room to read their texts again."""
-    chosen = []
-    for numbers in dict.fromkeys(wanted):
-        if characters < 0:
-            break
-        characters -= sum(result.sources.corpus.lengths[number] for number in numbers)
-        chosen.append(numbers)
-    return chosen
 
 
 def _sides(

@@ -16,8 +16,9 @@ def show_duplicates(result: Duplicates) -> None:
     console = Console()
     largest = result.largest(_MOST_GROUPS, _MOST_MEMBERS)
     keepers = result.sources.documents(group.keeper for group in largest)
-    role = "kept" if result.reference_count is None else "reference"
+    outside = "earlier" if result.is_after else "reference"
     for group in largest:
+        role = "kept" if group.keeper < result.input_count else outside
         table = Table.grid(padding=(0, 2), expand=True)
         table.add_column(justify="right", width=9)
         table.add_column(ratio=1, overflow="fold")

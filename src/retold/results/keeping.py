@@ -1,0 +1,178 @@
+"""Writes what a job keeps: to one file, or to a folder with one for each input file."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from retold.model.arrays import Flags
+from retold.model.errors import SettingsError
+from retold.model.option import output_path
+from retold.model.problems import Option
+from retold.readers.collection import Documents
+from retold.readers.document import Skipped
+from retold.readers.fields import partition_of
+from retold.readers.files import Entry, Files, relative_path
+from retold.readers.formats import extension_of, named_format
+from retold.readers.streams import decompressed
+from retold.results.sources import Cursor, Sources, Verdicts, would_lose
+from retold.writers.extensions import TABLE_FORMATS
+from retold.writers.outputs import Output, check_kept, is_folder, write_files
+from retold.writers.record_batches import Records
+from retold.writers.records import write_records
+
+
+class Keeping:
+    """For a result that decides which inputs stay."""
+
+    sources: Sources
+
+    @property
+    def keep_mask(self) -> Flags:
+        raise NotImplementedError
+
+    def verdicts(self) -> Verdicts:
+        return Verdicts(self.keep_mask)
+
+    def write_kept(self, path: str | os.PathLike[str]) -> None:
+        """Write the surviving records with all their columns. It reads the inputs again.
+
+        A folder, such as `"clean/"`, gets one file for each input file.
+        """
+        write_files(self.kept_outputs(output_path(path)))
+
+    def kept_outputs(self, path: Path) -> list[Output]:
+        check_kept(path)
+        sources, verdicts = self.sources, self.verdicts()
+        if is_folder(path):
+            outputs = list(_FolderWriter(sources, verdicts).outputs(path))
+        else:
+            records = partial(sources.kept_records, verdicts)
+            outputs = [Output(path, partial(write_records, records))]
+        sets = filter(None, [sources.inputs, sources.references])
+        protect(chain.from_iterable(each.local_files() for each in sets), [o.path for o in outputs])
+        return outputs
+
+
+def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    existing = {key: path for path in outputs if (key := _identity(path))}
+    for key in map(_identity, inputs) if existing else ():
+        if key in existing:
+            raise SettingsError(
+                f"{existing[key]} is an input, and would be overwritten. Name another."
+            )
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        return (status := path.stat()).st_dev, status.st_ino
+    return None
+
+
+def places_in(folder: Path, entries: Iterable[Entry]) -> list[Path]:
+    """Where each file's output goes."""
+    taken = dict[Path, str]()
+    for entry in entries:
+        if isinstance(entry, Skipped):
+            raise would_lose(entry)
+        if (relative := relative_path(entry)) is None:
+            raise _needs_files()
+        _take(taken, Path(folder, relative), entry.name)
+    return list(taken)
+
+
+def _take(taken: dict[Path, str], path: Path, name: str) -> None:
+    if path in taken:
+        raise SettingsError(
+            f"{taken[path]} and {name} would both be written to {path}. "
+            "Name a folder that holds both, or rename one."
+        )
+    taken[path] = name
+
+
+def _needs_files() -> SettingsError:
+    return SettingsError(
+        "A folder for ", Option("keep"), " needs inputs that are files. Name one file instead."
+    )
+
+
+class _FolderWriter:
+    """A file's documents follow the previous file's, so the outputs must be written in order."""
+
+    def __init__(self, sources: Sources, verdicts: Verdicts) -> None:
+        self._sources, self._verdicts, self._cursor = sources, verdicts, Cursor()
+
+    def outputs(self, folder: Path) -> Iterator[Output]:
+        """A table keeps its format, and a file that is one document is copied if it is whole."""
+        if (listed := self._sources.inputs.each_file()) is None:
+            raise _needs_files()
+        entries = [files.entries()[0] for files in listed]
+        formats = [
+            f".{named_format(entry.file_name, files.settings)}"
+            for files, entry in zip(listed, entries, strict=True)
+        ]
+        others = {e.name for e, f in zip(entries, formats, strict=True) if f not in TABLE_FORMATS}
+        ids, inputs = self._sources.corpus.ids, self._sources.corpus.inputs
+        whole = {ids[n]: n for n in inputs if ids[n] in others} if others else {}
+        self._whole, taken = set(whole.values()), dict[Path, str]()
+        for files, entry, kind, path in zip(
+            listed, entries, formats, places_in(folder, entries), strict=True
+        ):
+            some, number = self._sources.inputs.with_files(files), whole.get(entry.name)
+            if number is None:
+                if kind not in TABLE_FORMATS:
+                    kind, path = ".jsonl", Path(f"{path}.jsonl")
+                inner = partition_of(str(path.relative_to(folder)))
+                write = partial(self._write_table, some, kind, set(inner))
+            elif not self._verdicts.keep[number]:
+                _expect_absent(path)
+                continue
+            elif self._verdicts.cuts(number):
+                if kind not in (".text", ".None"):
+                    _expect_absent(path)
+                    path = Path(f"{path}.txt")
+                write = partial(self._write_text, some, number)
+            else:
+                write = partial(self._copy, files, some, number)
+            _take(taken, path, entry.name)
+            yield Output(path, write, makes_folder=True)
+
+    def _write_table(
+        self, some: Documents, kind: str, in_path: set[str], _: str, file: BinaryIO
+    ) -> None:
+        first = self._cursor.number
+        while first in self._whole:
+            first += 1
+
+        def batches() -> Iterator[Records]:
+            for batch in self._sources.kept_of(some, cursor := Cursor(first), self._verdicts):
+                rest = {k: v for k, v in batch.partition.items() if k not in in_path}
+                # What the output's own path says needs no column.
+                yield batch._replace(partition=rest)
+            self._cursor = cursor
+
+        write_records(batches, kind, file)
+
+    def _write_text(self, some: Documents, number: int, _: str, file: BinaryIO) -> None:
+        [batch] = self._sources.kept_of(some, Cursor(number), self._verdicts)
+        file.write(batch.data[0]["text"].encode())
+
+    def _copy(self, files: Files, some: Documents, number: int, _: str, file: BinaryIO) -> None:
+        list(self._sources.kept_of(some, Cursor(number), self._verdicts))  # it may have changed
+        [entry] = files.entries()
+        assert not isinstance(entry, Skipped)
+        with files.open(entry) as stream:
+            compression = extension_of(entry.file_name)[1]
+            shutil.copyfileobj(decompressed(stream, compression) if compression else stream, file)
+
+
+def _expect_absent(path: Path) -> None:
+    if path.exists():
+        raise SettingsError(
+            f"{path} is in the way: it would pass for a file that was kept as it is. "
+            "Name an empty folder."
+        )

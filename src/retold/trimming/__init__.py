@@ -1,0 +1,1 @@
+"""Cuts the later copies of long runs of words."""
