@@ -6,6 +6,10 @@ from retold.results.alignment import Alignment, Overmatch, Passage
 from retold.api.compare import compare
 from retold.results.comparison import Comparison, Match
 from retold.api.dedup import dedup
+from retold.api.decontaminate import decontaminate
+from retold.results.leaks import BenchmarkItem, Leak, Leaks
+from retold.api.trim import trim
+from retold.results.trimming import Cut, Trimming
 from retold.api.editions import EditionProject, link_editions
 from retold.api.images import dedup_images
 from retold.api.index import Index
@@ -29,8 +33,10 @@ __version__: str
 __all__ = [
     "Addition",
     "Alignment",
+    "BenchmarkItem",
     "CloudMatch",
     "Comparison",
+    "Cut",
     "Decision",
     "Document",
     "Duplicates",
@@ -43,6 +49,8 @@ __all__ = [
     "Index",
     "InputError",
     "Intersection",
+    "Leak",
+    "Leaks",
     "Link",
     "Listing",
     "Match",
@@ -59,8 +67,10 @@ __all__ = [
     "ShingleCloud",
     "Tile",
     "Tiling",
+    "Trimming",
     "align",
     "compare",
+    "decontaminate",
     "dedup",
     "dedup_images",
     "highlight",
@@ -73,4 +83,5 @@ __all__ = [
     "serve",
     "shingle_cloud",
     "tile",
+    "trim",
 ]

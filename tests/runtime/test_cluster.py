@@ -64,6 +64,17 @@ def test_a_giant_group_is_shared_out(client, prose, tmp_path):
     assert max(shards) < sum(shards) / 3
 
 
+def test_training_sets_are_cleaned_alike(corpus, dask, client, tmp_path):
+    scale = {"cluster": dask.address, "work_dir": tmp_path, "memory": "10M"}
+    for function, options in (
+        (retold.trim, {"cut": "words"}),
+        (retold.decontaminate, {"against": corpus}),
+    ):
+        expected = list(function(corpus, **options))
+        assert len(expected) > 150
+        assert list(function(corpus, **options, **scale)) == expected
+
+
 def test_a_worker_is_killed_midway(job, dask, midway, tmp_path):
     process = midway("reading", *job[0], *SPILLED, "--cluster", dask.address)
     dask.workers.pop(0).kill()

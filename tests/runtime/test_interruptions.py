@@ -17,7 +17,7 @@ from retold.model.errors import OutputError
 from retold.runtime.folder import WriteBehind
 
 SPILLED = ["--memory", "10M", "--work-dir", "work", "-o", "out.csv"]
-INNER_PARTS = "dealt|hashes|masks|.*-(entries|seeds)-"
+INNER_PARTS = "dealt|hashes|masks|runs|.*-(entries|seeds)-"
 
 
 def killed(process):
@@ -36,7 +36,15 @@ def test_a_killed_job_goes_on_where_it_stopped(stage, job, midway, command, tmp_
     assert list((tmp_path / "work").iterdir()) == []
 
 
-@pytest.mark.parametrize("function", [retold.align, retold.dedup])
+def trim(path, **options):
+    return retold.trim(path, cut="words", **options)
+
+
+def decontaminate(path, **options):
+    return retold.decontaminate(path, against=path, **options)
+
+
+@pytest.mark.parametrize("function", [retold.align, retold.dedup, trim, decontaminate])
 def test_any_stage_can_be_the_last_and_none_is_done_twice(
     function, corpus, room_for, monkeypatch, tmp_path
 ):

@@ -26,8 +26,14 @@ from retold.text.shingles import hash_runs
 from retold.text.tokeniser import TokenHashes
 
 FOUND = np.dtype(
-    [("record", "i8"), ("item", "i8"), ("share", "f8"), ("start", "i8"), ("end", "i8")]
-    + [("by_meaning", "?")]
+    [
+        ("record", "i8"),
+        ("item", "i8"),
+        ("share", "f8"),
+        ("start", "i8"),
+        ("end", "i8"),
+        ("by_meaning", "?"),
+    ]
 )
 LONGEST_SKIP, LOOSE_SKIP = 4, 2
 """On each side. After more than a loose skip, two words in a row must match."""

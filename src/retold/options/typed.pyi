@@ -161,16 +161,28 @@ class Compare(_Reading, _Words, _PairLimits, total=False):
     unit: Literal['word', 'char'] | None
     shingle_size: int | None
 
+class Decontaminate(_Reading, _Words, total=False):
+    against: Collection | None
+    against_field: str | Sequence[str] | None
+    min_share: float | None
+    preset: Literal['default', 'meaning'] | None
+    model: str | Path | Encoder | None
+    config: str | PathLike[str] | None
+    memory: int | str | None
+    work_dir: str | PathLike[str] | None
+    cluster: Any | None
+
 class Dedup(_Reading, _Words, total=False):
     threshold: float | None
     measure: Literal['jaccard', 'dice', 'containment'] | None
     method: Literal['exact', 'minhash'] | None
-    prefer: Literal['first', 'longest'] | None
+    prefer: str | None
     transitive: bool | None
     no_symbols: bool | None
     max_pairs: int | None
     against: Collection | None
     against_field: str | Sequence[str] | None
+    after: Collection | None
     config: str | PathLike[str] | None
     unit: Literal['word', 'char'] | None
     ngram: int | None
@@ -284,6 +296,17 @@ class Tile(_Words, total=False):
     unit: Literal['word', 'char'] | None
     preprocess: Literal['none', 'simple', 'stop', 'simple+stop', 'eebo'] | None
     tokenizer: Literal['word', 'character', 'xml'] | None
+
+class Trim(_Reading, _Words, total=False):
+    min_words: int | None
+    cut: Literal['sentences', 'words'] | None
+    no_symbols: bool | None
+    against: Collection | None
+    against_field: str | Sequence[str] | None
+    config: str | PathLike[str] | None
+    memory: int | str | None
+    work_dir: str | PathLike[str] | None
+    cluster: Any | None
 
 class Mail(TypedDict, total=False):
     strict: bool | None
