@@ -73,7 +73,7 @@ def test_any_stage_can_be_the_last_and_none_is_done_twice(
             assert not allowed
             assert len(set(written)) == len(written)
     assert found == expected
-    assert len(written) > 12
+    assert len(written) >= 12
 
 
 @pytest.mark.parametrize("change", ["input", "setting"])

@@ -14,7 +14,7 @@ from retold.leaks.items import Items, Words, evidence_of
 from retold.leaks.matching import FOUND
 from retold.meaning.model import Model
 from retold.meaning.sentences import SHORTEST_SOUGHT, sentences_of, texts_of
-from retold.meaning.vectors import SCALE, Nearest, Numbered, Rough, quantised
+from retold.meaning.vectors import Nearest, Numbered, Rough, quantised
 from retold.model.arrays import Floats, Int64s, Records, bounds_of, partition
 from retold.runtime.parts import Contents, Part
 from retold.text.tokeniser import Located
@@ -92,7 +92,8 @@ def _windows(model: Model, texts: Sequence[str], batch: Located) -> _Windows:
         each for text, own in zip(texts, by_record, strict=True) for each in texts_of(text, own)
     ]
     if not read:
-        return _Windows(*np.empty((4, 0), np.int64), np.empty((0, 0), np.int8))
+        none = np.empty(0, np.int64)
+        return _Windows(none, none, none, none, np.empty((0, 0), np.int8))
     sentences, records = np.concatenate(by_record), np.arange(len(texts))
     records, lengths = (
         records.repeat([*map(len, by_record)]),

@@ -88,7 +88,7 @@ class Segments:
 
     def stored_ids(self) -> Ids:
         """They stay in their parts, and are quickest to read in order."""
-        bounds = self.bounds.tolist()
+        bounds: list[int] = self.bounds.tolist()
 
         @lru_cache(1)
         def of_segment(number: int) -> Ids:

@@ -52,6 +52,8 @@ class Hashing(NamedTuple):
         return {
             "sizes": np.diff(batch.tokens.bounds),
             "run counts": np.diff(bounds),
+            # A resumed job plans by these, when the runs themselves may be gone.
+            "runs bounds": outgoing["runs bounds"],
             "sent": outgoing["runs"]["number"].copy(),
             "first here": firsts.take(distinct),
             "starts": batch.starts,
@@ -78,7 +80,7 @@ class Firsts(NamedTuple):
 def find_firsts(job: Job, names: list[str], origins: Sequence[int]) -> Firsts:
     """Of two copies, that in the earlier of `names` is first. `origins` number their runs."""
     senders = list(map(_sender, names))
-    tasks = job.tasks(row_counts(job.work, senders, "runs"), _BYTES_TO_MATCH, _LEAST_RUNS)
+    tasks = job.tasks(row_counts(job.work, names, "runs"), _BYTES_TO_MATCH, _LEAST_RUNS)
     answers = job.run("Finding repeats", "firsts", partial(_match, senders, origins), tasks)
     job.work.discard(senders)
     return Firsts(names, answers)
