@@ -15,20 +15,10 @@ import readers
 import training
 import two_texts
 
+MODULES = passages, duplicates, training, two_texts, readers, index, editions, mail, pictures, large
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (
-        passages,
-        duplicates,
-        training,
-        two_texts,
-        readers,
-        index,
-        editions,
-        mail,
-        pictures,
-        large,
-    )
+    for module in MODULES
     for benchmark in module.BENCHMARKS
 }
 

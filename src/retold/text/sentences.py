@@ -44,8 +44,8 @@ def sentence_starts(text: str) -> Int64s:
 
 def sentence_starts_in(codes: UInt32s, starts: Int64s, stops: Int64s) -> Int64s:
     """Likewise, for many texts that stand at these ranges of `codes`."""
-    found = np.empty(len(codes), np.int64)
-    return found[: _find_starts(codes, starts, stops, _tables(), found)].copy()
+    found = np.empty(len(codes), np.int32)
+    return found[: _find_starts(codes, starts, stops, _tables(), found)].astype(np.int64)
 
 
 @cache
@@ -116,7 +116,7 @@ def _after_stops(text: UInt32s, start: int, tables: _Tables) -> int:
 
 @kernel
 def _find_starts(
-    codes: UInt32s, starts: Int64s, stops: Int64s, tables: _Tables, found: Int64s
+    codes: UInt32s, starts: Int64s, stops: Int64s, tables: _Tables, found: Int32s
 ) -> int:
     traits, count = tables.traits, 0
     for number in range(len(starts)):

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, bounds_of
+from retold.model.arrays import Int32s, Int64s, UInt32s, UInt64s, bounds_of
 from retold.model.document import Document
 from retold.runtime.job import Job
+from retold.runtime.kernel import kernel, unsigned
 from retold.runtime.parts import Contents
-from retold.runtime.shuffle import in_order, received_apart, row_counts, sent
+from retold.runtime.shuffle import in_order, received_apart, row_counts
 from retold.runtime.workspace import Workspace
 from retold.store.reading import SegmentBuilder
-from retold.text.hashing import intern
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.shingles import shingles
@@ -26,8 +26,8 @@ from retold.text.units import units_of
 from retold.trimming.settings import TrimSettings
 
 LEAST_BYTES_A_CHARACTER = 2
-_RUN = np.dtype([("hash", "u8"), ("number", "i4")])
 _BUCKET_BITS = 10
+_BUCKET_SHIFT = np.uint64(64 - _BUCKET_BITS)
 _BYTES_TO_BUILD, _BYTES_TO_MATCH, _LEAST_RUNS = 25, 80, 100_000
 
 
@@ -43,19 +43,18 @@ class Hashing(NamedTuple):
         rules = WordRules(self.text, signs=not self.settings.no_symbols)
         batch = locate_tokens([document.text for document in documents], rules)
         bounds, hashes = shingles(batch.tokens, self.settings.min_words)
-        distinct, firsts = intern(hashes, len(hashes))
-        runs = np.empty(len(firsts), _RUN)
-        runs["hash"], runs["number"] = hashes.take(firsts), firsts
-        buckets = (runs["hash"] >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint16)
-        work.write(_sender(name), outgoing := sent("runs", runs, buckets, 1 << _BUCKET_BITS))
+        firsts, buckets = first_copies(hashes), np.zeros(1 << _BUCKET_BITS, np.int64)
+        _count(hashes, firsts, buckets)
+        edges = bounds_of(buckets)
+        distinct, numbers = np.empty(edges[-1], np.uint64), np.empty(edges[-1], np.int32)
+        _deal(hashes, firsts, edges.copy(), distinct, numbers)
+        work.write(_sender(name), in_order("hashes", distinct, edges))
         lengths = batch.ends - batch.starts
         return {
             "sizes": np.diff(batch.tokens.bounds),
             "run counts": np.diff(bounds),
-            # A resumed job plans by these, when the runs themselves may be gone.
-            "runs bounds": outgoing["runs bounds"],
-            "sent": outgoing["runs"]["number"].copy(),
-            "first here": firsts.take(distinct),
+            **in_order("sent", numbers, edges),
+            "first here": firsts,
             "starts": batch.starts,
             "lengths": lengths.astype(np.min_scalar_type(lengths.max(initial=0))),
             **({"units": units_of(batch)} if self.settings.cut == "sentences" else {}),
@@ -79,10 +78,9 @@ class Firsts(NamedTuple):
 
 def find_firsts(job: Job, names: list[str], origins: Sequence[int]) -> Firsts:
     """Of two copies, that in the earlier of `names` is first. `origins` number their runs."""
-    senders = list(map(_sender, names))
-    tasks = job.tasks(row_counts(job.work, names, "runs"), _BYTES_TO_MATCH, _LEAST_RUNS)
-    answers = job.run("Finding repeats", "firsts", partial(_match, senders, origins), tasks)
-    job.work.discard(senders)
+    tasks = job.tasks(row_counts(job.work, names, "sent"), _BYTES_TO_MATCH, _LEAST_RUNS)
+    answers = job.run("Finding repeats", "firsts", partial(_match, names, origins), tasks)
+    job.work.discard(map(_sender, names))
     return Firsts(names, answers)
 
 
@@ -90,12 +88,59 @@ def _sender(segment: str) -> str:
     return f"runs-{segment}"
 
 
-def _match(senders: list[str], origins: Sequence[int], work: Workspace, buckets: range) -> Contents:
-    shares = received_apart(work, senders, "runs", buckets)
-    hashes = np.concatenate([share["hash"] for share in shares])
-    numbers = np.concatenate(
-        [share["number"] + np.int64(origin) for share, origin in zip(shares, origins, strict=True)]
-    )
-    # The high bits chose the bucket, and would crowd the table.
-    distinct, firsts = intern(hashes ^ hashes << np.uint64(32), len(hashes))
-    return in_order("firsts", numbers.take(firsts).take(distinct), bounds_of([*map(len, shares)]))
+def _match(names: list[str], origins: Sequence[int], work: Workspace, buckets: range) -> Contents:
+    hashes = received_apart(work, list(map(_sender, names)), "hashes", buckets)
+    shares = zip(received_apart(work, names, "sent", buckets), origins, strict=True)
+    numbers = np.concatenate([share + np.int64(origin) for share, origin in shares])
+    firsts = numbers.take(first_copies(np.concatenate(hashes)))
+    return in_order("firsts", firsts, bounds_of([*map(len, hashes)]))
+
+
+def first_copies(hashes: UInt64s) -> Int32s:
+    """For each hash, the first place that has it: [7, 5, 7] gives [0, 1, 0]."""
+    firsts = np.empty(len(hashes), np.int32)
+    _find_copies(hashes, np.zeros(2 << len(hashes).bit_length(), np.uint32), firsts)
+    return firsts
+
+
+@kernel
+def _find_copies(hashes: UInt64s, slots: UInt32s, firsts: Int32s) -> None:
+    """Linear probing, which misses the cache, and so is spared where it can be.
+
+    A copy mostly goes on as its source does. A slot holds a place, and more bits of its hash in
+    the room that is left, so that passing it needs no look at the hashes.
+    """
+    mask, source = len(slots) - 1, 0
+    for place in range(len(hashes)):
+        value = hashes[place]
+        if source + 1 < place and hashes[unsigned(source + 1)] == value:
+            source += 1
+            firsts[place] = firsts[unsigned(source)]
+            continue
+        slot, tag = np.int64(value) & mask, np.int64(value) & 0xFFFFFFFF & ~mask
+        while True:
+            held = np.int64(slots[unsigned(slot)])
+            source = (held & mask) - 1
+            if held == 0:
+                slots[unsigned(slot)], source = tag | (place + 1), place
+                break
+            if held & ~mask == tag and hashes[unsigned(source)] == value:
+                break
+            slot = (slot + 1) & mask
+        firsts[place] = source
+
+
+@kernel
+def _count(hashes: UInt64s, firsts: Int32s, buckets: Int64s) -> None:
+    for place in range(len(hashes)):
+        buckets[hashes[place] >> _BUCKET_SHIFT] += firsts[place] == place
+
+
+@kernel
+def _deal(hashes: UInt64s, firsts: Int32s, free: Int64s, dealt: UInt64s, numbers: Int32s) -> None:
+    for place in range(len(hashes)):
+        if firsts[place] == place:
+            bucket = hashes[place] >> _BUCKET_SHIFT
+            row = unsigned(free[bucket])
+            dealt[row], numbers[row] = hashes[place], place
+            free[bucket] += 1
