@@ -17,9 +17,7 @@ import two_texts
 
 MODULES = passages, duplicates, training, two_texts, readers, index, editions, mail, pictures, large
 BENCHMARKS = {
-    benchmark.__name__: benchmark
-    for module in MODULES
-    for benchmark in module.BENCHMARKS
+    benchmark.__name__: benchmark for module in MODULES for benchmark in module.BENCHMARKS
 }
 
 

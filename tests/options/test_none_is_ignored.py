@@ -53,6 +53,8 @@ def project():
 CALLS = {
     "align": lambda **options: list(retold.align(FILES, **options)),
     "dedup": lambda **options: retold.dedup(FILES, **options).pairs,
+    "trim": lambda **options: retold.trim(FILES, **options),
+    "decontaminate": lambda **options: retold.decontaminate(FILES, **{"against": A} | options),
     "minhash": lambda **options: retold.minhash(FILES, **options),
     "read": lambda **options: list(retold.read(FILES, **options)),
     "compare": lambda **options: retold.compare(A, B, **options),
@@ -79,6 +81,8 @@ ONLY_FOR_REDIS = ("prefix", "disposable")
 SAMPLES = {
     "against": A,
     "against_field": "text",
+    "after": A,
+    "prefer": "longest",
     "ignore": TEXT,
     "only_pairs": [("a.xml", "b.html")],
     "series": "title",

@@ -120,6 +120,18 @@ def test_what_many_items_share_is_no_evidence(prose, count):
     assert found(records, framed[:count]) == [(2, 0), (3, 1)]
 
 
+def test_labels_are_not_needed(prose):
+    questions = [prose(5) for _ in range(20)]
+    items = [f"True or false: {question}?\nAnswer:" for question in questions]
+    assert found([f"They asked {questions[7]} again."], items) == [(0, 7)]
+
+
+def test_an_item_of_common_parts_is_not_found_by_its_instruction():
+    sums = [f"How much is {a} and then {b} more?" for a in range(10, 20) for b in range(30, 40)]
+    records = [INSTRUCTION, "How much is 12 and then 77 more?", sums[25]]
+    assert found(records, [f"{INSTRUCTION} {each}" for each in sums]) == [(2, 25)]
+
+
 def test_one_own_word_needs_its_sentence():
     lands = ["Peru", "Chad", "Laos", "Mali", "Oman", "Fiji"]
     items = [f"{INSTRUCTION} What is the capital of {land}?" for land in lands]

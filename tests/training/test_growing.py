@@ -96,6 +96,8 @@ def test_a_record_is_not_its_own_earlier_copy():
     write({"texts/a.txt": TEXT.encode(), "b.txt": TEXT.encode()})
     retold.Index("index").add(Path("texts"))
     assert dropped(retold.dedup(Path("texts"), after=Path("index"))) == {}
+    assert dropped(retold.dedup(Path("texts"), against=Path("index"))) == {}
+    assert len(retold.trim(Path("texts"), against=Path("index"))) == 0
     assert dropped(retold.dedup(Path("b.txt"), after=Path("index"))) == {"b.txt": "texts/a.txt"}
 
 

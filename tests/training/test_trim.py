@@ -8,6 +8,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -17,6 +18,7 @@ from trim_oracle import cuts_of_words, tokens_of
 
 import retold
 from retold.text.sentences import sentence_starts
+from retold.trimming.runs import first_copies
 
 pytestmark = pytest.mark.usefixtures("in_own_folder")
 FOOTER = "All rights are reserved, and nothing here may be copied."
@@ -50,6 +52,14 @@ def test_exactly_the_repeated_words_are_cut(anywhere, seed, length):
     expected = cuts_of_words({str(n): text for n, text in enumerate(texts)}, length, references)
     assert len(expected) > 50
     assert rows(found) == expected
+
+
+@pytest.mark.parametrize("low_bits", [0, 3, 40])
+def test_first_copies_are_found_among_hashes_that_collide(low_bits):
+    chance = random.Random(low_bits)
+    pool = [chance.getrandbits(20) << 44 | chance.getrandbits(low_bits) for _ in range(300)]
+    hashes = [each for _ in range(200) for each in pool[chance.randrange(300) :][:4]]
+    assert first_copies(np.array(hashes, np.uint64)).tolist() == [*map(hashes.index, hashes)]
 
 
 def test_the_oracle_agrees_on_real_records(data):

@@ -66,7 +66,7 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     rules = Shingling(text, shingling, banding, signs, settings.preferred_column, reading.id_field)
 
     inputs, references, shared_ids = compared_sets(
-        documents, given["against"], reading, columns if after is None else None
+        documents, given["against"], reading, columns if after is None else None, deletes=True
     )
     if after is not None:
         earlier = earlier_set(after, inputs, reading, rules, settings)

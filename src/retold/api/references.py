@@ -1,9 +1,10 @@
 """What `against` may name besides other files: an index, or some of the inputs themselves."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -18,11 +19,20 @@ from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.paths import is_index
 
+_Chooser = Callable[[Index], list[str]]
+
 
 def compared_sets(
-    documents: Any, against: Any, reading: ReadSettings, columns: tuple[str, ...] | None = None
+    documents: Any,
+    against: Any,
+    reading: ReadSettings,
+    columns: tuple[str, ...] | None = None,
+    deletes: bool = False,
 ) -> tuple[Documents, Documents | None, frozenset[str]]:
-    """The inputs, the references unless they are just the inputs, and the ids that both have."""
+    """The inputs, the references unless they are just the inputs, and the ids that both have.
+
+    A job that `deletes` what it finds must not find its inputs in an index.
+    """
     if against is None and columns is not None:
         raise SettingsError(
             Option("against_field"),
@@ -32,18 +42,25 @@ def compared_sets(
         )
     if against is None or (against is documents and columns in (None, reading.text_field)):
         return Documents(opened(documents), "documents", reading), None, frozenset()
-    inputs, references = named_sets(documents, against, reading, columns)
+    inputs, references = named_sets(documents, against, reading, columns, deletes)
     if references.has_the_files_of(inputs):
         return inputs, None, frozenset()
     return inputs, references, references.ids_shared_with(inputs)
 
 
 def named_sets(
-    documents: Any, against: Any, reading: ReadSettings, columns: tuple[str, ...] | None
+    documents: Any,
+    against: Any,
+    reading: ReadSettings,
+    columns: tuple[str, ...] | None,
+    deletes: bool = True,
 ) -> tuple[Documents, Documents]:
     """A file in both has one name."""
     inputs = Documents(opened(documents), "documents", reading)
-    references = inputs if against is documents else Documents(opened(against), "against", reading)
+    chosen = partial(other_ids, inputs=inputs) if deletes else None
+    references = (
+        inputs if against is documents else Documents(opened(against, chosen), "against", reading)
+    )
     return inputs, (references.with_text_field(columns) if columns else references).named_as(inputs)
 
 
@@ -52,16 +69,12 @@ def only_index(against: Any) -> Index | None:
     return items[0] if items and len(items) == 1 and isinstance(items[0], Index) else None
 
 
-def _whole(index: Index) -> Stored:
-    return Stored(partial(stored_documents, index), str(index.path))
-
-
-def opened(collection: Any, stored: Callable[[Index], Stored] = _whole) -> Any:
-    """With the documents of each index in its place."""
+def opened(collection: Any, chosen: _Chooser | None = None) -> Any:
+    """With the documents of each index in its place, or with those whose ids are `chosen`."""
     items = _items(collection)
     if not items or not any(isinstance(item, Index) for item in items):
         return collection
-    return [stored(each) if isinstance(each, Index) else each for each in items]
+    return [_stored(each, chosen) if isinstance(each, Index) else each for each in items]
 
 
 def _items(collection: Any) -> list[Any] | None:
@@ -81,6 +94,32 @@ def _is_index(item: object) -> TypeGuard[os.PathLike[str]]:
     return isinstance(item, os.PathLike) and is_index(Path(item))
 
 
-def stored_documents(index: Index, ids: Sequence[str] | None = None) -> Iterator[Document]:
-    for document in index._documents() if ids is None else index._documents_named(ids):
-        yield msgspec.structs.replace(document, place=f"{index.path}:{document.id}")
+def _stored(index: Index, chosen: _Chooser | None) -> Stored:
+    ids = chosen and cache(partial(chosen, index))
+
+    def read() -> Iterator[Document]:
+        for document in index._documents_named(ids()) if ids else index._documents():
+            yield msgspec.structs.replace(document, place=f"{index.path}:{document.id}")
+
+    return Stored(read, str(index.path))
+
+
+def other_ids(index: Index, inputs: Documents, ids: list[str] | None = None) -> list[str]:
+    """Of these stored documents, or of all, those that are not the inputs themselves.
+
+    An index knows a document's path only if its id comes from that.
+    """
+    ids = [each.id for each in index._documents()] if ids is None else ids
+    stored = set(ids)
+    own = {
+        each.id
+        for each in (inputs.with_short_ids() if inputs.portable_files() else ())
+        if isinstance(each, Document) and each.id in stored and _is_from_path(each)
+        if index.get(each.id).text == each.text
+    }
+    return [name for name in ids if name not in own]
+
+
+def _is_from_path(document: Document) -> bool:
+    place, name = (re.sub(r":\d+$", "", each) for each in (document.place, document.id))
+    return Path(place).absolute().as_posix().endswith(f"/{name}")

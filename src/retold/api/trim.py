@@ -38,7 +38,11 @@ def trim(documents: Collection, **options: Unpack[typed.Trim]) -> Trimming:
     settings, text = given.settings(TrimSettings), given.settings(TextSettings)
     scale, hashing, intake = scale_of(given), Hashing(text, settings), Intake()
     inputs, references, shared_ids = compared_sets(
-        documents, given["against"], given.settings(ReadSettings), given["against_field"]
+        documents,
+        given["against"],
+        given.settings(ReadSettings),
+        given["against_field"],
+        deletes=True,
     )
     given.refuse_unread(inputs, references)
     sets = [inputs, *(references.split_by(inputs) if references else [None, None])]

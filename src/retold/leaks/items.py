@@ -13,7 +13,7 @@ from retold.text.tokeniser import locate_tokens
 
 SHINGLE, SHORT_SHINGLE = 4, 3
 _SHORT_ITEM = 12
-_SURE_WORDS, _FEWEST_WITH_CHANGES = 13, 7
+_SURE_WORDS, _FEWEST_WITH_CHANGES = 13, 8
 _COPIES_IN_AN_ITEM = 4
 _FILTER_BITS_A_SEED = 6
 

@@ -4,6 +4,7 @@ A rewording splits and merges sentences, so an item is compared whole with each 
 sentences. The model's table finds the candidates, and the model itself reads only those.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,14 +23,18 @@ from retold.text.tokeniser import Located
 _CHUNK_WORDS = 80
 """About as many as the model reads. A longer item is sought chunk by chunk."""
 _MOST_SENTENCES, _MOST_WORDS = 8, 140
-_CLOSEST, _NEIGHBOURS = 3, 10
-_LEAST_ROUGH = 0.66
+_CLOSEST = 3
+_LEAST_ROUGH, _WORTH_READING, _LEAST_SCORE = 0.62, 0.70, 0.80
+_FOR_NUMBERS, _FOR_LENGTH = 0.07, 0.08
+# One other name in a short question hardly moves its vector.
+_SHORT_WORDS, _FOR_SHORTNESS = 20, 0.15
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _ALONE = np.array([0])
 """No sentences form a text, so none is seen against the mean of its neighbours."""
 
 _CANDIDATE = np.dtype(
     [(name, "i8") for name in ("record", "chunk", "start", "end")]
-    + [(name, "f8") for name in ("rough", "background")]
+    + [(name, "f8") for name in ("rough", "fit")]
 )
 
 
@@ -75,8 +80,14 @@ def find_reworded(
     wanted = [chunks[chunk] for chunk in candidates["chunk"].tolist()]
     places = candidates[["record", "start", "end"]].tolist()
     found = [" ".join(texts[record][start:end].split()) for record, start, end in places]
-    similarity = (model.vectors(wanted) * model.vectors(found)).sum(axis=1)
-    is_rewording = _judged(candidates, similarity, wanted, found)
+    shortness = np.maximum(1 - part["chunk words"][candidates["chunk"]] / _SHORT_WORDS, 0)
+    odds = _FOR_NUMBERS * np.array([*map(_agreement, wanted, found)]) - _FOR_SHORTNESS * shortness
+    if not len(read := np.flatnonzero(candidates["rough"] + odds >= _WORTH_READING)):
+        return np.empty(0, FOUND)
+    a, b = (model.vectors([side[n] for n in read.tolist()]) for side in (wanted, found))
+    candidates, similarity = candidates[read], (a * b).sum(axis=1)
+    # The table weighs rare words, and the model what is said of them, so their errors differ.
+    is_rewording = (2 * similarity + candidates["rough"]) / 3 + odds[read] >= _LEAST_SCORE
     return _by_item(candidates[is_rewording], similarity[is_rewording], part, min_share)
 
 
@@ -131,20 +142,24 @@ def _candidates(windows: _Windows, part: Part, known: Records) -> Records:
     found["record"], found["chunk"] = windows.records[rows], chunks[rows, ranks]
     found["start"], found["end"] = windows.starts[rows], windows.ends[rows]
     found["rough"] = cosines[rows, ranks]
-    found["background"] = cosines[rows, 1 : 1 + _NEIGHBOURS].mean(axis=1)
-    ratio = windows.words[rows] / part["chunk words"][found["chunk"]]
+    misfit = np.abs(np.log2(windows.words[rows] / part["chunk words"][found["chunk"]]))
+    found["fit"] = found["rough"] - _FOR_LENGTH * misfit
     is_known = np.isin(
         found["record"] << 32 | part["chunk items"][found["chunk"]],
         known["record"] << 32 | known["item"],
     )
-    found = found[(ratio >= 0.5) & (ratio <= 2.5) & ~is_known]
-    found = found[np.lexsort((-found["rough"], found["chunk"], found["record"]))]
+    found = found[(misfit <= 1.2) & ~is_known]
+    found = found[np.lexsort((-found["fit"], found["chunk"], found["record"]))]
     best: Records = found[np.diff([found["record"], found["chunk"]], prepend=-1).any(axis=0)]
     return best
 
 
-def _judged(candidates, similarity, wanted, found):
-    return similarity > 0.8
+def _agreement(a: str, b: str) -> float:
+    """From -1 to 1. A rewording keeps the numbers, which a model hardly sees."""
+    in_a, in_b = ({*map(float, _NUMBER.findall(text.replace(",", "")))} for text in (a, b))
+    # One that is only missing may be spelt out, or lie outside the window.
+    kept, changed = len(in_a & in_b), min(len(in_a - in_b), len(in_b - in_a))
+    return max((kept - 2 * changed) / max(kept + changed, 2), -1)
 
 
 def _by_item(matches: Records, similarity: Floats, part: Part, min_share: float) -> Records:

@@ -1,13 +1,17 @@
 """Tells an item's own words from the instructions and answer choices that its benchmark repeats."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from retold.model.arrays import Flags, Int64s, UInt8s, UInt64s
+from retold.model.arrays import Flags, Int64s, UInt8s
+from retold.text.characters import code_points
 from retold.text.hashing import intern
 from retold.text.sentences import sentence_starts_in
 from retold.text.shingles import hash_runs
+from retold.text.splitting import SEPARATOR
 from retold.text.tokeniser import Located
 
 TEMPLATE, OWN, CONTEXT = range(3)
@@ -18,11 +22,15 @@ _FEWEST_OWN, _WITH_CONTEXT = 3, 8
 
 def roles_of(batch: Located) -> UInt8s:
     """By token, for the items of one benchmark."""
-    bounds, words = batch.tokens
+    bounds, is_counted = batch.tokens.bounds, _distinct_items(batch)
     items = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
-    roles = np.where(_in_template(words, bounds, items), TEMPLATE, OWN).astype(np.uint8)
-    own = np.bincount(items[roles == OWN], minlength=len(bounds) - 1)
-    roles[own[items] == 0] = OWN
+    holders, fewest = _holders(batch, items, is_counted), np.full(len(is_counted), len(is_counted))
+    np.minimum.at(fewest, items, holders)
+    many = min(_MANY, max(math.ceil(is_counted.sum() / 2), 2))
+    # An item that is all put together from common parts is known by the rarest of them.
+    is_own = holders < np.where(fewest < many, many, 2 * fewest)[items]
+    roles = np.where(is_own, OWN, TEMPLATE).astype(np.uint8)
+    own = np.bincount(items[is_own], minlength=len(is_counted))
     if len(sparse := np.flatnonzero((own > 0) & (own < _FEWEST_OWN))):
         breaks = sentence_starts_in(batch.codes, batch.origins[:-1], batch.origins[1:] - 1)
         sentences = breaks.searchsorted(batch.starts, "right")
@@ -31,22 +39,34 @@ def roles_of(batch: Located) -> UInt8s:
     return roles
 
 
-def _in_template(words: UInt64s, bounds: Int64s, items: Int64s) -> Flags:
-    """The words of shingles that many items hold. Copies of an item count once."""
-    texts = [words[bounds[n] : bounds[n + 1]].tobytes() for n in range(len(bounds) - 1)]
-    counts_once = np.zeros(len(texts), np.bool_)
-    counts_once[list({text: n for n, text in enumerate(texts)}.values())] = True
-    many = min(_MANY, max(math.ceil(counts_once.sum() / 2), 2))
-    hashes = hash_runs(words, _SHINGLE)
-    starts = np.flatnonzero(items[: len(hashes)] == items[_SHINGLE - 1 :])
-    numbers, firsts = intern(hashes[starts], len(starts))
-    holders = np.unique(
-        (numbers.astype(np.int64) << 32 | items[starts])[counts_once[items[starts]]]
-    )
-    shared = starts[np.bincount(holders >> 32, minlength=len(firsts))[numbers] >= many]
-    covered = np.zeros(len(words), np.bool_)
-    covered[(shared[:, None] + np.arange(_SHINGLE)).ravel()] = True
-    return covered
+def _distinct_items(batch: Located) -> Flags:
+    """One of each set of copies."""
+    words, bounds = batch.tokens.hashes, batch.tokens.bounds.tolist()
+    numbers = {words[i:j].tobytes(): n for n, (i, j) in enumerate(pairwise(bounds))}
+    return np.isin(np.arange(len(bounds) - 1), list(numbers.values()))
+
+
+def _holders(batch: Located, items: Int64s, is_counted: Flags) -> Int64s:
+    """By token, the most items that hold one of its phrases."""
+    holders = np.zeros(len(items), np.int64)
+    for length, starts in _phrases(batch, items):
+        numbers, firsts = intern(hash_runs(batch.tokens.hashes, length)[starts], len(starts))
+        pairs = np.sort((numbers.astype(np.int64) << 32 | items[starts])[is_counted[items[starts]]])
+        counts = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] >> 32, minlength=len(firsts))
+        for places in (starts + step for step in range(length)):
+            holders[places] = np.maximum(holders[places], counts[numbers])
+    return holders
+
+
+def _phrases(batch: Located, items: Int64s) -> Iterator[tuple[int, Int64s]]:
+    """Lengths and starts: of all shingles, and of shorter labels such as "Answer:" and "B)"."""
+    yield _SHINGLE, np.flatnonzero(items[: 1 - _SHINGLE] == items[_SHINGLE - 1 :])
+    codes = batch.codes
+    is_end = np.isin(codes[:-1], code_points(".:?!)")) & (codes[1:] == ord(" "))
+    ends = np.flatnonzero(is_end | np.isin(codes[:-1], code_points(f"\n{SEPARATOR}")))
+    starts = np.flatnonzero(np.diff(ends.searchsorted(batch.starts), prepend=-1))
+    lengths = np.diff(starts, append=len(items))
+    yield from ((length, starts[lengths == length]) for length in range(1, _SHINGLE))
 
 
 def _add_context(roles: UInt8s, sentences: Int64s) -> None:
