@@ -9,6 +9,7 @@ import editions
 import index
 import large
 import mail
+import meaning
 import passages
 import pictures
 import readers
@@ -16,7 +17,18 @@ import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers, index, editions, mail, pictures, large)
+    for module in (
+        passages,
+        meaning,
+        duplicates,
+        two_texts,
+        readers,
+        index,
+        editions,
+        mail,
+        pictures,
+        large,
+    )
     for benchmark in module.BENCHMARKS
 }
 

@@ -63,20 +63,43 @@ def pan_truth(corpus, kinds="*"):
     return truth
 
 
+def _share_found(passage, others):
+    hits = touching(passage, others)
+    inside = sum(covered(passage[side], [hit[side] for hit in hits]) for side in (0, 1))
+    return inside / sum(map(len, passage))
+
+
+def pan_recall(truth, rows):
+    found = by_pair(rows)
+    return fmean(_share_found(case, found[pair]) for pair in truth for case in truth[pair])
+
+
 def plagdet(truth, rows):
     """PAN's measure: F1 over characters, macro-averaged, lowered when a case is found in pieces."""
-
-    def share(passage, others):
-        hits = touching(passage, others)
-        inside = sum(covered(passage[side], [hit[side] for hit in hits]) for side in (0, 1))
-        return inside / sum(map(len, passage))
-
-    found = by_pair(rows)
+    found, recall = by_pair(rows), pan_recall(truth, rows)
     cases = [(case, found[pair]) for pair in truth for case in truth[pair]]
-    precision = fmean(share(passage, truth[pair]) for pair in truth for passage in found[pair])
-    recall = fmean(share(case, passages) for case, passages in cases)
+    precision = fmean(_share_found(each, truth[pair]) for pair in truth for each in found[pair])
     granularity = fmean(filter(None, (len(touching(case, passages)) for case, passages in cases)))
     return 2 * precision * recall / (precision + recall) / math.log2(1 + granularity)
+
+
+def cover(truth, rows):
+    """F1 of side a's characters. One is right where its passage touches the true source."""
+    found, cases = by_pair(rows), by_pair(truth)
+    true = got = right = 0
+    for pair in {(Path(row["a"]).name, Path(row["b"]).name) for row in [*truth, *rows]}:
+        true += len(set().union(*(a for a, _ in cases[pair])))
+        got += len(set().union(*(a for a, _ in found[pair])))
+        right += len(
+            {
+                n
+                for case in cases[pair]
+                for a, _ in touching(case, found[pair])
+                for n in a
+                if n in case[0]
+            }
+        )
+    return 2 * right / (true + got)
 
 
 def pairs(truth, found):

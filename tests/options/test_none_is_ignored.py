@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from cipher import Bilingual
 from drawings import drawing, saved
 from mails import mail
 from samples import page, tei, zipped
@@ -82,6 +83,8 @@ SAMPLES = {
     "ignore": TEXT,
     "only_pairs": [("a.xml", "b.html")],
     "series": "title",
+    "show_field": "title",
+    "model": Bilingual(),
     "exclude": "files/a.xml",
     "text_field": ["text", "title"],
     "id_field": "",
@@ -113,6 +116,7 @@ NEEDS = {
     "against_field": {"against": A},
     "preprocess_first": {"preprocess": "simple"},
     **{name: {"method": method} for method, own in jobs.OF_METHOD.items() for name in own},
+    "model": {"preset": "meaning"},
 }
 _FAILING = ("strict", "text_field", "split", "element")
 """Some of the inputs cannot be read so."""

@@ -24,13 +24,12 @@ BEAD = np.dtype(
         ("gain", "f4"),
     ]
 )
-SHAPES = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 3), (3, 1))
 _USUAL_WORDS, _MOST_WORDS = 20, 40
 _SURROUNDINGS = (-2, -1, 1, 2)
 
 
 class Rule(NamedTuple):
-    """All are in cosines. The defaults were fitted on the data set `meaning`."""
+    """Scores are in cosines. The defaults were fitted on the data set `meaning`."""
 
     worth_a_look: float = 0.55
     convincing: float = 0.75
@@ -43,6 +42,8 @@ class Rule(NamedTuple):
     """For each further sentence."""
     unequal: float = 0.05
     """For each doubling of the ratio of the sides' lengths, after the first."""
+    shapes: tuple[tuple[int, int], ...] = ((1, 1), (1, 2), (2, 1), (2, 2), (1, 3), (3, 1))
+    """Of beads: how many sentences each side has."""
     usual_surroundings: float = 0.3
     skipping: float = 0.06
     doubt: float = 0.1
@@ -72,7 +73,7 @@ def chains_from(
     explored = _Explored(a, b, sentences, permits, rule)
     if not len(explored):
         return []
-    beads = np.concatenate([explored.beads(shape) for shape in SHAPES])
+    beads = np.concatenate([explored.beads(shape) for shape in rule.shapes])
     beads = beads[np.lexsort((beads["b_start"], beads["a_start"]))]
     return list(_best_chains(beads, sentences, rule))
 
@@ -230,10 +231,10 @@ def _best_chains(beads: Records, sentences: Sentences, rule: Rule) -> Iterator[R
             claims += own
             n = earlier[n]
         taken.update(claims)
-        if _has_sure_stretch(chain := beads[members[::-1]], rule):
+        if has_sure_stretch(chain := beads[members[::-1]], rule):
             yield chain
 
 
-def _has_sure_stretch(chain: Records, rule: Rule) -> bool:
+def has_sure_stretch(chain: Records, rule: Rule) -> bool:
     totals = np.append(0, np.cumsum(chain["gain"] - rule.doubt * chain["weight"]))
     return bool((totals - np.minimum.accumulate(totals)).max() >= rule.accept)

@@ -95,13 +95,19 @@ class Model:
         needed = ("tokenizer.json", "config.json")
         return bool(self.name) and all((self._folder / name).exists() for name in needed)
 
-    def rough_vectors(self, sentences: Sequence[str], bounds: Int64s) -> Rough:
-        """Those that find candidates. Text t has the sentences `bounds[t]` to `bounds[t + 1]`."""
+    def rough_vectors(
+        self, sentences: Sequence[str], bounds: Int64s, sharpen: bool = False
+    ) -> Rough:
+        """Those that find candidates. Text t has the sentences `bounds[t]` to `bounds[t + 1]`.
+
+        To `sharpen` them, the model reads every sentence.
+        """
         if not self.has_table:
             return quantised(self.vectors(sentences))
         with self._turn:
             table = self._table
-        return table.vectors(sentences, bounds)
+        rough = table.vectors(sentences, bounds)
+        return table.sharpened(rough, self.vectors(sentences), bounds) if sharpen else rough
 
     @cached_property
     def signature(self) -> Rough:

@@ -71,12 +71,12 @@ class PieceTable:
             rough[first : first + _SENTENCES_A_CALL] = quantised(
                 self._sums(sentences[first : first + _SENTENCES_A_CALL])
             )
-        for start, stop in pairwise(bounds.tolist()):
-            mean = rough[start:stop].sum(axis=0) / (stop - start + _SENTENCES_FOR_A_MEAN)
-            for first in range(start, stop, _SENTENCES_A_CALL):
-                some = rough[first : min(first + _SENTENCES_A_CALL, stop)]
-                some[:] = quantised(some - mean)
-        return rough
+        return _without_means(rough, bounds)
+
+    def sharpened(self, rough: Rough, exact: Floats, bounds: Int64s) -> Rough:
+        """With the model's own vectors added, which helps even if only the queries have them."""
+        own = _without_means(quantised(exact @ self._whitening), bounds)
+        return quantised(np.add(rough, own, dtype=np.float32))
 
     def _sums(self, sentences: Sequence[str]) -> Floats:
         encoded = [
@@ -140,6 +140,16 @@ class PieceTable:
         store = sqlite3.connect(self._file)
         store.execute("CREATE TABLE IF NOT EXISTS pieces (piece INTEGER PRIMARY KEY, vector BLOB)")
         return store
+
+
+def _without_means(rough: Rough, bounds: Int64s) -> Rough:
+    """Works in place."""
+    for start, stop in pairwise(bounds.tolist()):
+        mean = rough[start:stop].sum(axis=0) / (stop - start + _SENTENCES_FOR_A_MEAN)
+        for first in range(start, stop, _SENTENCES_A_CALL):
+            some = rough[first : min(first + _SENTENCES_A_CALL, stop)]
+            some[:] = quantised(some - mean)
+    return rough
 
 
 def _frequencies(vocabulary: dict[str, Any], size: int) -> Floats:

@@ -10,7 +10,7 @@ _CLOSERS = r"""["'”’»«“)\]）」』】]*"""
 _BREAK = re.compile(
     rf"""
       [.!?…؟।۔።]+ {_CLOSERS} (?:\ ?»)? \s+
-    | [。！？]+ {_CLOSERS} \s*
+    | [。！？]+ [”’）」』】]* \s*
     | \n [ \t\r]* \n \s*
     """,
     re.VERBOSE,

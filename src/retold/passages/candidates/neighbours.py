@@ -33,8 +33,8 @@ STAGE = "Comparing sentences"
 MOST_COMPARISONS = 2 * 10**9
 """Up to this many, every query meets every sentence."""
 _SENTENCES_A_CELL, _SAMPLED_A_CELL = 1500, 40
-SURE_SCORE = 0.5
-"""A seed with this score is seldom chance."""
+SURE_SCORE = 0.2
+"""Fewer than one sentence in ten has so good a seed by chance."""
 _SEEDS_A_SENTENCE = 3
 _NEARLY_AS_GOOD = 0.85
 _CHANCE, _SUPPORT_WEIGHT = 0.1, 0.7

@@ -21,6 +21,9 @@ from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 from retold.store.segment import IndexedSegment
 
+WORDS_READ_WHOLE = 120_000
+"""Up to this many, the model would read nearly everything anyway."""
+
 
 class Directory(NamedTuple):
     first: Int64s
@@ -71,7 +74,10 @@ def list_sentences(
 ) -> SentenceList:
     """If `is_exact`, the vectors are the model's own. If `is_indexed`, an index has some."""
     table = layout.table(job.work)
-    stage = partial(_sentences_in, layout, model, is_exact, is_indexed)
+    has_few_queries = bool(
+        np.diff(table.bounds)[table.stretches["is_query"]].sum() <= WORDS_READ_WHOLE
+    )
+    stage = partial(_sentences_in, layout, model, is_exact, is_indexed, has_few_queries)
     parts = job.run("Reading sentences", "sentences", stage, ranges_between(table.blocks))
     counts = [job.work[name]["counts"] for name in parts]
     count, row = np.concatenate(counts), np.concatenate([bounds_of(own)[:-1] for own in counts])
@@ -84,7 +90,13 @@ def list_sentences(
 
 
 def _sentences_in(
-    layout: Layout, model: Model, is_exact: bool, is_indexed: bool, work: Workspace, block: range
+    layout: Layout,
+    model: Model,
+    is_exact: bool,
+    is_indexed: bool,
+    has_few_queries: bool,
+    work: Workspace,
+    block: range,
 ) -> Contents:
     stretches, segments = layout.table(work).stretches[block.start : block.stop], layout.segments
     vectors: Rough
@@ -113,9 +125,9 @@ def _sentences_in(
         sentences["first"] += start
         sentences["stop"] += start
     counts = np.array(list(map(len, lists)), np.int64)
-    vectors = (
-        quantised(model.vectors(texts))
-        if is_exact
-        else model.rough_vectors(texts, bounds_of(counts))
-    )
+    if is_exact:
+        vectors = quantised(model.vectors(texts))
+    else:
+        sharpen = has_few_queries and stretches["is_query"].all()
+        vectors = model.rough_vectors(texts, bounds_of(counts), sharpen)
     return {"counts": counts, "sentences": concatenated(lists), "vectors": vectors}

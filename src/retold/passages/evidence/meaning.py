@@ -4,24 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retold.meaning.chains import Rule, Sentences, chains_from
+from retold.meaning.chains import Rule, Sentences, chains_from, has_sure_stretch
 from retold.meaning.model import Model
 from retold.meaning.sentences import texts_of
 from retold.model.arrays import Flags, Floats, Int64s, Records, concatenated, concatenated_ranges
 from retold.passages.candidates.neighbours import SURE_SCORE, find_neighbours
-from retold.passages.candidates.sentence_list import SentenceList, list_sentences
+from retold.passages.candidates.sentence_list import WORDS_READ_WHOLE, SentenceList, list_sentences
 from retold.passages.records import BY_MEANING, FRAGMENT, PASSAGE, shorter_side
 from retold.passages.rules import Further, FurtherCandidates, Search
 from retold.runtime import shuffle
 from retold.runtime.job import Job
 from retold.runtime.workspace import Workspace
 
-WORDS_READ_WHOLE = 120_000
-"""Up to this many, the model would read nearly everything anyway."""
 _DOUBTFUL_SEEDS = 4000
 """So many of the best are looked at, even if they are not sure."""
 _CLOSE = 0.85
 """The matched share of a passage that was copied rather than reworded."""
+_BESIDE_A_COPY = Rule(accept=0.12)
 _NATS_A_GAIN = 150
 _BYTES_A_SEED = 50_000
 
@@ -118,27 +117,22 @@ class _Candidates:
 
 
 def _copied(known: Records, stretch: Int64s, rows: Records) -> Int64s:
-    """Each sentence whose middle lies in a close copy, above the stretch that it copies."""
+    """Each sentence that reaches into a close copy, above the stretch that it copies."""
     close = known[known["matched"] >= _CLOSE * shorter_side(known)]
-    middles = stretch << 32 | (rows["first"] + rows["stop"]) // 2
-    order = np.argsort(middles)
-    firsts, stops = (
-        middles[order].searchsorted(close["a"].astype(np.int64) << 32 | close[end])
-        for end in ("a_start", "a_end")
-    )
-    return np.unique(
-        order[concatenated_ranges(firsts, stops - firsts)] << 32 | close["b"].repeat(stops - firsts)
-    )
+    order, own = np.lexsort((rows["first"], stretch)), close["a"].astype(np.int64) << 32
+    firsts = (stretch << 32 | rows["stop"])[order].searchsorted(own | close["a_start"], "right")
+    stops = (stretch << 32 | rows["first"])[order].searchsorted(own | close["a_end"])
+    sentences = order[concatenated_ranges(firsts, stops - firsts)]
+    return np.unique(sentences << 32 | close["b"].repeat(stops - firsts))
 
 
 def _adds_something(chain: Records, stretch: Int64s, copied: Int64s) -> bool:
-    """A close copy has exact ends, which whole sentences would only blur."""
+    """A quotation has exact ends, and is no evidence against the writer's sentence beside it."""
     first, last = chain[0], chain[-1]
-    overlaps_itself = (
-        stretch[first["a_start"]] == stretch[first["b_start"]] and last["b_end"] > first["a_start"]
-    )
-    sentences = np.arange(first["a_start"], last["a_end"])
-    return (
-        not overlaps_itself
-        and not np.isin(sentences << 32 | stretch[first["b_start"]], copied).all()
-    )
+    if stretch[first["a_start"]] == stretch[first["b_start"]] and last["b_end"] > first["a_start"]:
+        return False  # the sides overlap
+    is_copied = [
+        np.isin(a << 32 | stretch[first["b_start"]], copied)
+        for a in (chain["a_start"], chain["a_end"] - 1)
+    ]
+    return has_sure_stretch(chain[~np.any(is_copied, axis=0)], _BESIDE_A_COPY)
