@@ -65,7 +65,7 @@ def _beads(units: Sentences, numbered: Numbered, is_free: Flags, rule: Rule) -> 
 
 
 def _plausible(beads: Records) -> Records:
-    """A chain may cross unrelated text, so a weak bead needs clear ones right before and after it."""
+    """A chain may cross unrelated text, so a weak bead needs clear ones on both sides."""
     is_clear = beads["similarity"] >= _CLEAR
     touches = (beads["a_end"][:-1] == beads["a_start"][1:]) & (
         beads["b_end"][:-1] == beads["b_start"][1:]
