@@ -49,6 +49,4 @@ def test_rows_are_added_up(seed):
 )
 def test_sentences_start(marked):
     text = marked.replace("|", "")
-    assert [
-        part for part in map("".join, np.split(list(text), sentence_starts(text)))
-    ] == marked.split("|")
+    assert list(map("".join, np.split(list(text), sentence_starts(text)))) == marked.split("|")
