@@ -9,15 +9,29 @@ import editions
 import index
 import large
 import mail
+import meaning
 import passages
 import pictures
 import readers
 import training
 import two_texts
 
-MODULES = passages, duplicates, training, two_texts, readers, index, editions, mail, pictures, large
 BENCHMARKS = {
-    benchmark.__name__: benchmark for module in MODULES for benchmark in module.BENCHMARKS
+    benchmark.__name__: benchmark
+    for module in (
+        passages,
+        meaning,
+        duplicates,
+        training,
+        two_texts,
+        readers,
+        index,
+        editions,
+        mail,
+        pictures,
+        large,
+    )
+    for benchmark in module.BENCHMARKS
 }
 
 

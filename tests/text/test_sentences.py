@@ -9,7 +9,7 @@ _CLOSERS = r"""["'”’»«“)\]）」』】]*"""
 _BREAK = re.compile(
     rf"""
       [.!?…؟।۔።]+ {_CLOSERS} (?:\ ?»)? \s+
-    | [。！？]+ {_CLOSERS} \s*
+    | [。！？]+ [”’）」』】]* \s*
     | \n [ \t\r]* \n \s*
     """,
     re.VERBOSE,

@@ -13,13 +13,14 @@ from retold.model.arrays import Int32s, Int64s, UInt32s
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.text.characters import code_points
 
-_SPACE, _WORD, _DIGIT, _SMALL, _STOP, _WIDE_STOP, _CLOSER, _APOSTROPHE, _NEW_LINE = (
-    1 << bit for bit in range(9)
+_SPACE, _WORD, _DIGIT, _SMALL, _STOP, _WIDE_STOP, _CLOSER, _WIDE_CLOSER, _APOSTROPHE, _NEW_LINE = (
+    1 << bit for bit in range(10)
 )
 _LISTED = {
     _STOP: ".!?…؟।۔።",
     _WIDE_STOP: "。！？",
     _CLOSER: "\"'”’»«“)]）」』】",
+    _WIDE_CLOSER: "”’）」』】",
     _APOSTROPHE: "'’",
     _NEW_LINE: "\n",
     _WORD: "_",
@@ -129,7 +130,7 @@ def _find_starts(
             if own & _STOP:
                 end = _after_stops(text, place, tables)
             elif own & _WIDE_STOP:
-                end = _past(text, _past(text, place, traits, _WIDE_STOP), traits, _CLOSER)
+                end = _past(text, _past(text, place, traits, _WIDE_STOP), traits, _WIDE_CLOSER)
                 end = _past(text, end, traits, _SPACE)
             else:
                 end = place + 1
