@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -21,7 +22,7 @@ from retold.store.reading import Segments
 # With three digits after it, a comma may as well set off thousands.
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,}))")
 _MONTH = re.compile(r"\d{4}-\d\d")
-_NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none")
+_NO_VALUE = ("", "-", "na", "n/a", "#n/a", "null", "none")
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -61,7 +62,7 @@ def _number(value: Any) -> float | None:
         return float(value)
     if not isinstance(value, str | date):
         return None
-    if (text := str(value).strip()).lower() in _NO_VALUE:
+    if (text := unicodedata.normalize("NFKC", str(value)).strip()).lower() in _NO_VALUE:
         return math.nan
     with suppress(ValueError):
         return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)

@@ -120,7 +120,7 @@ def _find_copies(hashes: UInt64s, slots: UInt32s, firsts: Int32s) -> None:
         slot, tag = np.int64(value) & mask, np.int64(value) & 0xFFFFFFFF & ~mask
         while True:
             held = np.int64(slots[unsigned(slot)])
-            source = (held & mask) - 1
+            source = int(held & mask) - 1
             if held == 0:
                 slots[unsigned(slot)], source = tag | (place + 1), place
                 break
