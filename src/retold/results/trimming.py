@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -65,7 +65,8 @@ class Trimming(Result[Cut], Keeping):
         return len(self.cuts)
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        cuts, name = self.cuts[np.array(numbers, int)], self.sources.corpus.ids.__getitem__
+        # A footer has one source for all its copies.
+        cuts, name = self.cuts[np.array(numbers, int)], cache(self.sources.corpus.ids.__getitem__)
         columns = {own: cuts["document" if own == "id" else own].tolist() for own in self.schema}
         return columns | {own: list(map(name, columns[own])) for own in ("id", "source")}
 
