@@ -12,11 +12,23 @@ import mail
 import passages
 import pictures
 import readers
+import reprints
 import two_texts
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for module in (passages, duplicates, two_texts, readers, index, editions, mail, pictures, large)
+    for module in (
+        passages,
+        reprints,
+        duplicates,
+        two_texts,
+        readers,
+        index,
+        editions,
+        mail,
+        pictures,
+        large,
+    )
     for benchmark in module.BENCHMARKS
 }
 

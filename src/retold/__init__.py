@@ -22,6 +22,7 @@ _NAMES_IN = {
     "api.index": ["Index"],
     "api.read": ["read"],
     "api.signatures": ["minhash"],
+    "api.trace": ["trace"],
     "classic.clouds": ["CloudMatch", "ShingleCloud", "shingle_cloud"],
     "classic.regions": ["Intersection", "Region", "regions"],
     "classic.tiles": ["Tile", "Tiling", "highlight", "tile"],
@@ -33,6 +34,7 @@ _NAMES_IN = {
     "results.groups": ["Member", "Pair", "Pairs"],
     "results.index": ["Addition", "Entry"],
     "results.pictures": ["ImageDuplicates", "ImageMember", "ImagePair"],
+    "results.reprints": ["Copying", "Printing", "Reprints"],
     "web.review": ["review_editions"],
     "web.server": ["serve"],
 }

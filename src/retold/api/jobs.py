@@ -24,6 +24,7 @@ from retold.options.shared import (
     WORDS,
 )
 from retold.pictures.settings import PictureSettings
+from retold.reprints.settings import TraceSettings
 from retold.text.settings import ShingleSettings
 
 Method = Literal["passages", "shingles", "tiles", "regions"]
@@ -62,6 +63,16 @@ ALIGN = (
     )
     | _PASSAGES
     | _FLAGGED
+    | CONFIG
+    | _TEXTS
+    | SCALE
+)
+TRACE = (
+    panel(
+        "Reprints",
+        declared(TraceSettings) | only(PASSAGES, "ignore"),
+        copying=_table_file("Write who copies from whom among the series.", "copying"),
+    )
     | CONFIG
     | _TEXTS
     | SCALE
@@ -124,7 +135,7 @@ COMPARE = (
     | PAIR_LIMITS
     | _TEXTS
 )
-READ_FILE = ALIGN | DEDUP | COMPARE
+READ_FILE = TRACE | ALIGN | DEDUP | COMPARE
 """A job's settings file shows what that job reads."""
 
 FIXED = only(_PASSAGES, "preset", *_SHINGLES) | WORDS | TABLE_SIZES

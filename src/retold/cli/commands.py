@@ -10,8 +10,9 @@ import click
 
 import retold
 from retold.cli.flags import command, paths_argument
+from retold.model.problems import Option
 from retold.results.wording import counted
-from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS, TRACE_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -31,6 +32,24 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
         result = retold.align(inputs, **call.options)
     ending = [] if len(result) else [result.advice()]
     call.report(result, "passages.terminal:show_alignment", ending=ending, job=result.passages.job)
+
+
+@command("TRACE", writes=TRACE_FORMATS)
+@paths_argument
+def trace(call: Invocation, paths: Sequence[str]) -> None:
+    """Find who copied whom: each text's printings, and the nearest surviving source of each.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold trace pages.jsonl --series paper -o report.html -o trees.gexf
+    """
+    if "copying" in call.tables and not call.given["series"]:
+        raise retold.SettingsError(Option("copying"), " needs ", Option("series"), ".")
+    inputs = call.inputs(paths, read_once=True)
+    with call.progress():
+        result = retold.trace(inputs, **call.options)
+    ending = call.written(), " ", result.hint()
+    call.report(result, "reprints.terminal:show_reprints", ending=ending, job=result.printings.job)
 
 
 @command("DEDUP", writes=REPORT_FORMATS)

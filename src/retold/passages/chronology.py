@@ -1,8 +1,9 @@
 """Puts documents in order of time, and says where their dates leave that order in doubt."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from retold.model.arrays import Floats, Int64s, Records
 from retold.passages.corpus import Corpus
 from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
 from retold.readers.dates import DAY_FIRST, MONTH_FIRST, end_of_doubt, meanings_in, written_date
+from retold.readers.fields import written_field
 
 
 class Doubts(NamedTuple):
@@ -33,24 +35,31 @@ class Times(NamedTuple):
     """The places of those that count as undated, though their date has digits."""
 
 
-def times_of(corpus: Corpus, documents: Int64s) -> Times:
+def dated_by(metadata: Mapping[str, Any], field: str) -> Mapping[str, Any]:
+    """Metadata whose date is the one in `field`."""
+    return metadata if field == "date" else {"date": written_field(metadata, field)}
+
+
+def times_of(corpus: Corpus, documents: Int64s, field: str = "date") -> Times:
     """`documents` ascend."""
     starts, ends = np.full((2, len(documents)), np.inf)
     ambiguous, unreadable = {}, []
     for place, document in enumerate(corpus.segments.documents(documents)):
-        if is_ambiguous(meanings := meanings_in(document.metadata)):
+        metadata = dated_by(document.metadata, field)
+        if is_ambiguous(meanings := meanings_in(metadata)):
             ambiguous[documents.item(place)] = meanings
         elif meanings:
             starts[place] = start = next(iter(meanings.values()))
-            ends[place] = end_of_doubt(written_date(document.metadata), start)
-        elif re.search(r"[^\D0]", written_date(document.metadata)):
+            ends[place] = end_of_doubt(written_date(metadata), start)
+        elif re.search(r"[^\D0]", written_date(metadata)):
             unreadable.append(place)
     swapped = starts.copy()
-    for number, evidence in _evidence_for(corpus, list(ambiguous)):
+    for number, evidence in _evidence_for(corpus, list(ambiguous), field):
         place, meanings = int(documents.searchsorted(number)), ambiguous[number]
         conventions = possible(meanings, evidence)
         starts[place] = swapped[place] = start = meanings[conventions[0]]
-        ends[place] = end_of_doubt(written_date(corpus.document(number).metadata), start)
+        metadata = dated_by(corpus.document(number).metadata, field)
+        ends[place] = end_of_doubt(written_date(metadata), start)
         if set(conventions) == {DAY_FIRST, MONTH_FIRST}:
             swapped[place] = meanings[conventions[1]]
     return Times(starts, ends, swapped, unreadable)
@@ -64,15 +73,7 @@ def chronological_order(
     `pairs` gives rows whose `a` and `b` are among the ascending `documents`.
     """
     starts, ends, swapped, unreadable = times_of(corpus, documents)
-    names = [
-        f"{_natural(name)}\0{name}" for name in map(corpus.ids.__getitem__, documents.tolist())
-    ]
-    by_name = np.argsort(sorted(range(len(names)), key=names.__getitem__))
-    del names
-
-    def named(places: Iterable[int]) -> list[tuple[str, str]]:
-        chosen = (corpus.document(documents.item(place)) for place in places)
-        return [(document.id, written_date(document.metadata)) for document in chosen]
+    by_name, named = rank_by_name(corpus, documents), partial(_named, corpus, documents, "date")
 
     def sides() -> Iterator[Int64s]:
         return (documents.searchsorted([rows["a"], rows["b"]]) for rows in pairs())
@@ -89,6 +90,29 @@ def chronological_order(
     )
 
 
+def rank_by_name(corpus: Corpus, documents: Int64s) -> Int64s:
+    names = [
+        f"{_natural(name)}\0{name}" for name in map(corpus.ids.__getitem__, documents.tolist())
+    ]
+    return np.argsort(sorted(range(len(names)), key=names.__getitem__))
+
+
+def doubts_about(
+    corpus: Corpus, documents: Int64s, times: Times, pairs: Int64s, field: str
+) -> Doubts:
+    """`pairs` are two rows of places in `documents`, the earlier first."""
+    (a, b), named = pairs, partial(_named, corpus, documents, field)
+    swapping = pairs[:, times.swapped[a] > times.swapped[b]]
+    return Doubts(named(swapping[:, :1].ravel().tolist()), named(times.unreadable))
+
+
+def _named(
+    corpus: Corpus, documents: Int64s, field: str, places: Iterable[int]
+) -> list[tuple[str, str]]:
+    chosen = (corpus.document(documents.item(place)) for place in places)
+    return [(each.id, written_date(dated_by(each.metadata, field))) for each in chosen]
+
+
 def _swapping_pair(order: Int64s, other_rank: Int64s, pairs: Iterable[Int64s]) -> list[int]:
     """The best example is a pair whose sides would swap. Otherwise only rows would."""
     rank, firsts = np.argsort(order), []
@@ -101,7 +125,9 @@ def _swapping_pair(order: Int64s, other_rank: Int64s, pairs: Iterable[Int64s]) -
     return list(order[min(firsts, default=[neighbour, neighbour + 1])])
 
 
-def _evidence_for(corpus: Corpus, numbers: list[int]) -> Iterator[tuple[int, list[Evidence]]]:
+def _evidence_for(
+    corpus: Corpus, numbers: list[int], field: str
+) -> Iterator[tuple[int, list[Evidence]]]:
     """From all dates of a document's table, and then of its set, matched or not."""
     for among in (corpus.inputs, corpus.references or range(0)):
         wanted = {number - among.start for number in numbers if number in among}
@@ -109,7 +135,8 @@ def _evidence_for(corpus: Corpus, numbers: list[int]) -> Iterator[tuple[int, lis
             whole = sum((each.segment.date_evidence for each in corpus.index), Evidence())
             yield from ((among[position], [whole]) for position in wanted)
         elif wanted:
-            whole, tables = evidence_in(corpus.segments.records(among), wanted)
+            records = ((at, dated_by(own, field)) for at, own in corpus.segments.records(among))
+            whole, tables = evidence_in(records, wanted)
             yield from ((among[position], [own, whole]) for position, own in tables.items())
 
 

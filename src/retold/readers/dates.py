@@ -25,7 +25,7 @@ CONVENTION = "date_convention"
 Meanings = Mapping[str, float]
 """By convention, the likeliest first, the Unix time at which a date begins."""
 
-_DAY = 86_400
+DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_IN_400_YEARS = 146_097
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
@@ -88,7 +88,7 @@ def iso_day(time: float) -> str:
     """The day of a Unix time, also before the year 1. Nothing for infinity."""
     if math.isinf(time):
         return ""
-    cycles, days = divmod(int(time // _DAY) + _EPOCH - 1, _DAYS_IN_400_YEARS)
+    cycles, days = divmod(int(time // DAY) + _EPOCH - 1, _DAYS_IN_400_YEARS)
     day = date.fromordinal(days + 1)
     return f"{day.year + 400 * cycles:04}-{day:%m-%d}"
 
@@ -136,7 +136,25 @@ def end_of_doubt(written: str, start: float) -> float:
     text = written[:_LONGEST].casefold()
     years = (_start_of(int(digits)) for digits in re.findall(r"(?<!\d)\d{4}(?!\d)", text))
     is_vague = re.search(r"[^\W\d]{3}", text) and not _month_in(text) and start in years
-    return start + 365 * _DAY if is_vague else start
+    return start + 365 * DAY if is_vague else start
+
+
+def end_of_period(written: str, start: float) -> float:
+    """When the year, month, day or second ends that a date with this `start` names."""
+    if math.isinf(start) or start % DAY:
+        return start + 1
+    year, month, day = map(int, iso_day(start).rsplit("-", 2))
+    text = written[:_LONGEST].casefold()
+    if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)?", text):
+        text = " ".join(packed.groups(""))
+    if day > 1 or re.search(r"\d{5}", text):
+        return start + DAY
+    # What a date leaves out is read as 1, so it matters how often a 1 is written.
+    ones = len(re.findall(r"(?<!\d)0?1(?!\d)", text))
+    known = ones + (month > 1 or bool(_month_in(text)))
+    if known >= 2:
+        return start + DAY
+    return (_start_of(year, month + 1) if known and month < 12 else _start_of(year + 1)) or 0
 
 
 def _start_of(year: int, month: int = 0, day: int = 0) -> float | None:
@@ -145,7 +163,7 @@ def _start_of(year: int, month: int = 0, day: int = 0) -> float | None:
         return None
     cycles, year = divmod(year - 2000, 400)
     days = date(2000 + year, month or 1, 1).toordinal() + max(day - 1, 0) - _EPOCH
-    return (days + cycles * _DAYS_IN_400_YEARS) * _DAY
+    return (days + cycles * _DAYS_IN_400_YEARS) * DAY
 
 
 def _valid(meanings: Mapping[str, float | None]) -> dict[str, float]:
@@ -205,17 +223,17 @@ def _of_number(number: float) -> dict[str, float]:
     whole = int(number)
     if 0 < abs(whole) < 10_000:
         # 1817.03 is a year and a month, or a year and a fraction. Either way this keeps the order.
-        return {"": (_start_of(whole) or 0) + abs(number - whole) * 365 * _DAY}
+        return {"": (_start_of(whole) or 0) + abs(number - whole) * 365 * DAY}
     digits = str(whole) if whole == number else ""
     meanings = _of_digits(digits) if digits.isdigit() else {}
     if meanings and len(digits) != 12:  # as Unix times, these would crowd into early 1970
         return meanings
     if 10_000 <= whole < 100_000:
-        meanings["spreadsheet days"] = (number + _SPREADSHEET_EPOCH) * _DAY
+        meanings["spreadsheet days"] = (number + _SPREADSHEET_EPOCH) * DAY
     for power, unit in enumerate(["seconds", "milliseconds", "microseconds", "nanoseconds"]):
         seconds = number / 1000**power
         # In too fine a unit, any time falls within weeks of 1 January 1970.
-        is_apart = power == 0 or abs(seconds) >= _SECONDS.stop / 1000 or seconds % _DAY == 0
+        is_apart = power == 0 or abs(seconds) >= _SECONDS.stop / 1000 or seconds % DAY == 0
         if is_apart and int(seconds) in _SECONDS:
             meanings[unit] = seconds
     return meanings

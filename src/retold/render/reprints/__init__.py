@@ -1,0 +1,1 @@
+"""Views of families of reprints: the report, graphs, a TEI apparatus and the terminal."""

@@ -1,0 +1,1 @@
+from retold.render.pages import PLAIN as VIEWS

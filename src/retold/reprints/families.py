@@ -1,0 +1,105 @@
+"""Gathers printings into families, each of which is one text.
+
+Printings that share most of both are one group. A group of extracts then joins the one longer
+group that holds most of it, so that nothing short can tie two articles together. A brief quotation
+is a text of its own: its place inside a long printing is a further printing.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from retold.model.arrays import Floats, Int64s, Records
+from retold.model.spans import NO_SPANS, Spans, union, united
+from retold.passages.records import sides_of
+from retold.passages.table import Passages
+from retold.reprints.printings import chains_of, printings_among, printings_of
+from retold.runtime.components import components, flatten, link
+from retold.runtime.parts import Contents
+from retold.runtime.workspace import Workspace
+
+STAGE = "Tracing"
+_MOST_OF_BOTH, _MOST_OF_AN_EXTRACT = 0.6, 0.5
+_LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
+
+_Links = Callable[[], Iterator[tuple[Int64s, Floats]]]
+"""Batches: two rows of printings, and two of the share of each that its chain covers."""
+
+
+def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
+    """The printings, in tokens, and for each a number that its family shares."""
+    job, partitions = passages.job, range(passages.partitions.count)
+
+    def find(known: Spans | None, work: Workspace, partition: int) -> Contents:
+        chains = chains_of(work[passages.parts[partition]]["passages"], min_words, known)
+        owned = passages.partitions.owned(chains, partition)
+        printings = printings_among(sides_of(chains).only(owned.ravel()))
+        return {"printings": np.array(printings)}
+
+    def chain(work: Workspace, partition: int) -> Contents:
+        rows = work[passages.parts[partition]]["passages"]
+        listed = rows[passages.partitions.owned(rows, partition)[0]]
+        return {"chains": chains_of(listed, min_words, whole)}
+
+    # The second round divides a page where the first has divided the pages that it matches.
+    whole = NO_SPANS
+    for is_second in (False, True):
+        stage = partial(find, whole if is_second else None)
+        parts = job.run(STAGE, "printings", stage, partitions, here=True)
+        found = np.concatenate([job.work[name]["printings"] for name in parts], axis=1)
+        whole = Spans(*found[:, np.lexsort(found[1::-1])])
+    parts = job.run(STAGE, "chains", chain, partitions, here=True)
+
+    quoted = united([NO_SPANS, *(_quoted(job.work[name]["chains"], whole) for name in parts)])
+    printings = Spans(*map(np.concatenate, zip(whole, quoted, strict=True)))
+    lengths = printings.end - printings.start
+
+    def links() -> Iterator[tuple[Int64s, Floats]]:
+        for chains in (job.work[name]["chains"] for name in parts):
+            own, sides = printings_of(chains, whole), sides_of(chains)
+            own = np.where(
+                _quotes(own, whole), len(whole.group) + printings_of(chains, quoted), own
+            )
+            yield own, (sides.end - sides.start).reshape(2, -1) / lengths[own]
+
+    family = _families(links, lengths)
+    is_shared = np.bincount(family)[family] > 1
+    return printings.only(is_shared), family[is_shared]
+
+
+def _quotes(own: Int64s, printings: Spans) -> Records:
+    """For both sides of chains, whether the other side's printing is only a quotation from it."""
+    lengths = printings.end[own] - printings.start[own]
+    other = lengths[::-1]
+    return (other < _LONGEST_QUOTATION) & (_QUOTATIONS_IN_A_TEXT * other < lengths)
+
+
+def _quoted(chains: Records, printings: Spans) -> Spans:
+    return union(
+        *sides_of(chains).only(_quotes(printings_of(chains, printings), printings).ravel())
+    )
+
+
+def _families(links: _Links, lengths: Int64s) -> Int64s:
+    count = len(lengths)
+    group = np.arange(count)
+    for own, shares in links():
+        a, b = own.compress(shares.min(axis=0) >= _MOST_OF_BOTH, axis=1)
+        link(a, b, group)
+    flatten(group)
+    sizes = np.bincount(group, minlength=count)
+    usual_length = np.bincount(group, lengths, count) / np.maximum(sizes, 1)
+
+    best, target = np.zeros(count), np.arange(count)
+    for own, shares in links():
+        a, b, share = group[own].ravel(), group[own[::-1]].ravel(), shares.ravel()
+        is_extract = (share >= _MOST_OF_AN_EXTRACT) & (usual_length[a] < usual_length[b])
+        # One that is alone joins whatever it is closest to, unless that is an extract from it.
+        may_join = (a != b) & (is_extract | (sizes[a] == 1))
+        words = share * lengths[own.ravel()] + is_extract * lengths.max(initial=0)
+        # The fraction settles ties alike, whichever batch comes first.
+        a, b, words = a[may_join], b[may_join], (np.rint(words) + b / (count + 1))[may_join]
+        np.maximum.at(best, a, words)
+        target[a[words == best[a]]] = b[words == best[a]]
+    return components(np.arange(count), target, count)[group]

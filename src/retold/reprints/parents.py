@@ -1,0 +1,97 @@
+"""Turns the evidence against candidates into chances, and those into trees."""
+
+import numpy as np
+
+from retold.model.arrays import Flags, Floats, Int64s, Records
+from retold.reprints.periods import Periods, chance_earlier
+from retold.runtime.components import root, unite
+from retold.runtime.kernel import kernel
+
+DESCENT = np.dtype([("parent", "i8"), ("runner_up", "i8"), ("confidence", "f8"), ("changes", "i4")])
+"""For each printing. -1 is for none."""
+
+# In nats.
+_UNDONE, _LACKED = 4.0, 1.6
+_RANK = 0.5
+"""Among equals the earlier is likelier, since the later may have a change that a scan hides."""
+_USUAL_COST = 4.0
+"""If even the best candidate costs more, as between long revisions, differences count for less."""
+_NO_CANDIDATE, _FIRST_IS_LOST = 0.01, 0.03
+"""The odds that none of them is the parent; and more if the best is the earliest that survives."""
+_LEAST_CHANCE_EARLIER = 0.2
+
+
+def choose_parents(candidates: Records, periods: Periods) -> Records:
+    """DESCENT records for some whole families' printings, from their CANDIDATE records."""
+    descent = np.zeros(len(periods.start), DESCENT)
+    descent["parent"] = descent["runner_up"] = -1
+    if not len(candidates):
+        return descent
+    child, parent = candidates["child"].copy(), candidates["parent"].copy()
+    firsts = np.flatnonzero(np.diff(child, prepend=-1))
+    group = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(child)))
+    earlier = chance_earlier(periods.of(parent), periods.of(child))
+    chances = _chances(candidates, earlier, firsts, group)
+
+    # The text says which printings are close. Only a date says which way the copying went.
+    ends, is_dated = periods.end[parent], np.isfinite(periods.start)
+    is_new_date = np.append(True, (ends[1:] != ends[:-1]) | (child[1:] != child[:-1]))
+    has_earlier = 1 - np.multiply.reduceat(1 - earlier * is_new_date, firsts)[group]
+    has_dated_source = np.logical_or.reduceat(is_dated[parent] & (earlier == 1), firsts)[group]
+    is_allowed = (has_earlier >= _LEAST_CHANCE_EARLIER) & np.where(
+        is_dated[child],
+        is_dated[parent] | has_dated_source,
+        child > np.minimum.reduceat(parent, firsts)[group],
+    )
+    chances = np.minimum(_without_circles(child, parent, chances, is_allowed, group), has_earlier)
+
+    order = np.lexsort((parent, -child, -chances.round(6)))
+    taken = grow_trees(child, parent, order[is_allowed[order]], len(descent))
+    descent["parent"][child[taken]] = parent[taken]
+    descent["confidence"][child[taken]] = chances[taken].round(3)
+    descent["changes"][child[taken]] = candidates["changes"][taken]
+    others = order[~taken[order] & (descent["parent"][parent[order]] != child[order])]
+    with_others, best = np.unique(child[others], return_index=True)
+    descent["runner_up"][with_others] = parent[others[best]]
+    return descent
+
+
+def _chances(candidates: Records, earlier: Floats, firsts: Int64s, group: Int64s) -> Floats:
+    costs = _UNDONE * candidates["undone"].astype(float) + _LACKED * candidates["lacked"]
+    least = np.minimum.reduceat(costs, firsts)[group]
+    rank = np.arange(len(group)) - firsts[group]
+    odds = (
+        earlier * np.exp((least - costs) / np.sqrt(1 + least / _USUAL_COST)) / (1 + rank) ** _RANK
+    )
+    doubt = 1 + _NO_CANDIDATE + _FIRST_IS_LOST * (rank == 0)
+    chances: Floats = odds / np.add.reduceat(odds, firsts)[group] / doubt
+    return chances
+
+
+def _without_circles(
+    child: Int64s, parent: Int64s, chances: Floats, is_allowed: Flags, group: Int64s
+) -> Floats:
+    """Two printings whose dates leave their order open cannot both be the other's parent."""
+    keys, wanted = child << 32 | parent, parent << 32 | child
+    order = np.argsort(keys)
+    reverse = order[np.minimum(keys[order].searchsorted(wanted), len(keys) - 1)]
+    clash = chances * chances[reverse] * ((keys[reverse] == wanted) & is_allowed[reverse])
+    rest: Floats = (chances - clash) / (1 - np.bincount(group, clash)[group])
+    return rest
+
+
+def grow_trees(child: Int64s, parent: Int64s, order: Int64s, count: int) -> Flags:
+    """Takes each link in `order` whose child has no parent yet, unless it would close a circle."""
+    taken = np.zeros(len(child), np.bool_)
+    _take_links(child, parent, order, np.arange(count), np.zeros(count, np.bool_), taken)
+    return taken
+
+
+@kernel
+def _take_links(
+    child: Int64s, parent: Int64s, order: Int64s, tree: Int64s, has_parent: Flags, taken: Flags
+) -> None:
+    for link in order:
+        if not has_parent[child[link]] and root(tree, child[link]) != root(tree, parent[link]):
+            unite(tree, child[link], parent[link])
+            taken[link] = has_parent[child[link]] = True

@@ -1,0 +1,111 @@
+"""The words and letters of some printings, in the arrays that comparing them needs."""
+
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import (
+    Flags,
+    Int32s,
+    Int64s,
+    UInt32s,
+    UInt64s,
+    bounds_of,
+    concatenated_ranges,
+    partition,
+)
+from retold.model.spans import Spans
+from retold.store.segment_list import SegmentList
+from retold.text.characters import code_points
+
+_MARGIN = 8
+"""Words read beyond each end of a printing, since the aligner may have stopped short."""
+_SLOTS = 1 << 22
+_WORDS_A_READ = 500_000
+
+
+class Versions(NamedTuple):
+    """End to end, with their margins. Version v has the words from `bounds[v]` to `bounds[v+1]`."""
+
+    bounds: Int64s
+    firsts: Int64s
+    stops: Int64s
+    """With `firsts`, each one's words without the margins."""
+    hashes: UInt64s
+    counts: Int32s
+    """How often the corpus has each word."""
+    offsets: Int32s
+    """Each word's start and end in its document."""
+    letter_bounds: Int64s
+    letters: UInt32s
+    opens: Flags
+    """Whether each letter is the first of a word. One more follows the last."""
+
+
+def count_words(segments: SegmentList, lengths: Int64s) -> Int32s:
+    """A table of one size for any corpus, in which words share slots by their hashes."""
+    counts = np.zeros(_SLOTS, np.int32)
+    for some in partition(lengths, _WORDS_A_READ):
+        documents = np.arange(some.start, some.stop)
+        hashes = segments.words(Spans(documents, np.zeros_like(documents), lengths[documents]))
+        np.add.at(counts, _slots(hashes), np.int32(1))
+    # In a huge corpus every slot holds some misread words.
+    if crowding := int(np.median(counts[::1024])):
+        counts -= crowding
+    return counts
+
+
+def _slots(hashes: UInt64s) -> Int64s:
+    return hashes.view(np.int64) & (_SLOTS - 1)
+
+
+def read_versions(
+    segments: SegmentList, printings: Spans, lengths: Int64s, counts: Int32s
+) -> Versions:
+    """`lengths` are those of the printings' documents."""
+    documents, starts, ends = printings
+    read = Spans(documents, np.maximum(starts - _MARGIN, 0), np.minimum(ends + _MARGIN, lengths))
+    bounds, hashes, offsets = (
+        bounds_of(read.end - read.start),
+        segments.words(read),
+        segments.offsets(read),
+    )
+    origins, limits = offsets[bounds[:-1], 0], offsets[bounds[1:] - 1, 1]
+    codes = code_points("".join(texts_of(segments, Spans(documents, origins, limits))))
+    shift = (bounds_of(limits - origins)[:-1] - origins).repeat(np.diff(bounds))
+    sizes = np.maximum(offsets[:, 1] - offsets[:, 0], 1)
+    letters = _folded(codes.take(concatenated_ranges(offsets[:, 0] + shift, sizes), mode="clip"))
+    opens = np.zeros(len(letters) + 1, np.bool_)
+    opens[bounds_of(sizes)] = True
+    kept = opens | np.append(letters > 0, True)
+    firsts = bounds[:-1] + starts - read.start
+    return Versions(
+        bounds,
+        firsts,
+        firsts + ends - starts,
+        hashes,
+        np.maximum(counts[_slots(hashes)], 1),
+        offsets,
+        np.flatnonzero(opens[kept]),
+        letters[kept[:-1]],
+        opens[kept],
+    )
+
+
+def texts_of(segments: SegmentList, spans: Spans) -> list[str]:
+    """Of spans in code points."""
+    order, texts = np.argsort(spans.group), [""] * len(spans.group)
+    for row, document in zip(order.tolist(), segments.documents(spans.group[order]), strict=True):
+        texts[row] = document.text[spans.start.item(row) : spans.end.item(row)]
+    return texts
+
+
+def _folded(codes: UInt32s) -> UInt32s:
+    """Without case. 0 is for what is no letter, such as a hyphen at a line's end."""
+    table = np.zeros(int(codes.max()) + 1, np.uint32)
+    table[codes] = 1
+    for code in np.flatnonzero(table).tolist():
+        letter = unicodedata.normalize("NFKC", chr(code)).casefold()[0]
+        table[code] = ord(letter) if unicodedata.category(letter)[0] in "LMN" else 0
+    return table[codes]

@@ -1,0 +1,198 @@
+"""The result of `retold.trace`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Int64s, Records
+from retold.model.document import Document
+from retold.model.problems import Message, Option, advice
+from retold.passages.chronology import dated_by
+from retold.readers.dates import DAY, written_date
+from retold.readers.fields import written_field
+from retold.reprints.pipeline import Printings
+from retold.reprints.settings import TraceSettings
+from retold.results.base import Listing, Result
+from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
+from retold.results.wording import counted
+from retold.text.settings import TextSettings
+from retold.writers.tables import Columns
+
+_LONGEST_FULL_DATE = 1.5 * DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Printing:
+    """One appearance of a text: the code points from `start` to `end` of document `id`."""
+
+    family: int
+    id: str
+    start: int
+    end: int
+    date: str | None
+    """As the document's metadata gives it."""
+    parent: str | None
+    """The document with its nearest surviving source, if one is known."""
+    confidence: float | None
+    """The chance that `parent` is right."""
+    changes: int | None
+    """From the parent, without a scanner's errors."""
+
+
+@dataclass(frozen=True, slots=True)
+class Copying:
+    """How often one value of `series`, such as a paper, is the parent of another."""
+
+    source: str
+    copier: str
+    printings: int
+    expected: float
+    """The sum of their confidences: how many of them are likely to be right."""
+    delay: float | None
+    """The median in days, among those with two full dates."""
+
+
+class Witness(NamedTuple):
+    """A printing, with what its views show besides the row."""
+
+    number: int
+    row: Printing
+    document: Document
+    series: str
+    parent: int
+    """Its number, or -1."""
+    order: str
+    """What the two dates say about the link: dated, same date, partial date or undated."""
+    delay: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reprints(Result[Printing]):
+    """The printings that `trace` found: by family, the largest first, and then by date."""
+
+    row_type = Printing
+    printings: Printings
+    descent: Records
+    settings: TraceSettings
+    text_settings: TextSettings
+
+    def __len__(self) -> int:
+        return len(self.printings)
+
+    @property
+    def family_count(self) -> int:
+        return len(self.printings.bounds) - 1
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        chosen = np.array(numbers, np.int64)
+        return self._columns(list(self._values(chosen, self._documents(chosen))))
+
+    def witnesses(self, family: int) -> list[Witness]:
+        """The printings of a family. As in the rows, the first family is 0."""
+        chosen = np.arange(*self.printings.bounds[family : family + 2])
+        documents, field = self._documents(chosen), self.settings.series
+        parents = self.descent["parent"][chosen].tolist()
+        rows = zip(
+            chosen.tolist(), self._values(chosen, documents), documents, parents, strict=True
+        )
+        return [
+            Witness(
+                number,
+                Printing(*values),
+                document,
+                written_field(document.metadata, field) if field else "",
+                parent,
+                *self._order(parent, number),
+            )
+            for number, values, document, parent in rows
+        ]
+
+    @cached_property
+    def copying(self) -> Listing[Copying]:
+        """Who copies from whom, the most frequent first. It is empty without `series`."""
+        links = defaultdict[tuple[str, str], list[tuple[float, float | None]]](list)
+        for family in range(self.family_count if self.settings.series else 0):
+            own = {each.number: each for each in self.witnesses(family)}
+            for each in own.values():
+                if each.parent >= 0 and each.series and (source := own[each.parent].series):
+                    links[source, each.series].append((each.row.confidence or 0, each.delay))
+        rows = []
+        for names, found in sorted(links.items(), key=lambda item: (-len(item[1]), item[0])):
+            delays = [delay for _, delay in found if delay is not None]
+            expected = round(sum(confidence for confidence, _ in found), 3)
+            rows.append((*names, len(found), expected, median(delays) if delays else None))
+        return Listing(Copying, rows, "pair", views=self.views.plain)
+
+    def headline(self) -> str:
+        documents = counted(len(self.printings.corpus.inputs), "document")
+        if not len(self):
+            return f"No reprints in {documents}"
+        families = counted(self.family_count, "family", "families")
+        parents = int((self.descent["parent"] >= 0).sum())
+        return f"{counted(len(self), 'printing')} in {families}, {parents:,} with a parent, from {documents}"
+
+    def hint(self) -> str:
+        if len(self):
+            return ""
+        looser = [(Option("min_words"), f" below {self.settings.min_words} for shorter texts")]
+        reworded = [(Option("preset", "paraphrase"), " for reworded text")]
+        return try_one_of(looser + reworded * (self.settings.preset != "paraphrase"))
+
+    @property
+    def notes(self) -> list[str]:
+        corpus, (starts, ends) = self.printings.corpus, self.printings.periods
+        wordless = [corpus.ids[number] for number in np.flatnonzero(corpus.lengths == 0).tolist()]
+        notes = reading_notes(self.intake, wordless, self.text_settings)
+        notes += date_notes(*self.printings.date_doubts)
+        child = np.flatnonzero(self.descent["parent"] >= 0)
+        parent = self.descent["parent"][child]
+        if len(self) and np.isinf(starts).all():
+            step = advice(
+                " Give dates with ", Option("date_field"), " or ", Option("metadata"), "."
+            )
+            guess = "No printing has a date, so each family's first id is taken for its source."
+            notes.append(Message(guess, step))
+        elif unsure := int(((ends[parent] > starts[child]) | np.isinf(starts[child])).sum()):
+            notes.append(
+                f"Equal, partial or missing dates leave the direction of {counted(unsure, 'link')} "
+                "to the wording. The confidence allows for that."
+            )
+        return notes
+
+    def settings_used(self) -> dict[str, Any]:
+        used = {"preset": self.settings.preset, "min_words": self.settings.min_words}
+        return used | changed_settings(self.settings, self.text_settings)
+
+    def _documents(self, chosen: Int64s) -> list[Document]:
+        distinct, place = np.unique(self.printings.spans.group[chosen], return_inverse=True)
+        documents = list(self.printings.corpus.segments.documents(distinct))
+        return [documents[n] for n in place.tolist()]
+
+    def _values(self, chosen: Int64s, documents: list[Document]) -> Iterator[tuple[Any, ...]]:
+        printings = self.printings
+        families = printings.bounds.searchsorted(chosen, "right") - 1
+        columns = families, *printings.offsets(chosen)[1:], self.descent[chosen]
+        for document, family, start, end, (parent, _, *link) in zip(
+            documents, *(column.tolist() for column in columns), strict=True
+        ):
+            date = written_date(dated_by(document.metadata, self.settings.date_field))
+            source = printings.corpus.ids[printings.spans.group.item(parent)]
+            descent = (source, *link) if parent >= 0 else (None, None, None)
+            yield family, document.id, start, end, date or None, *descent
+
+    def _order(self, parent: int, child: int) -> tuple[str, float | None]:
+        if parent < 0:
+            return "", None
+        starts, ends = (column[[parent, child]].tolist() for column in self.printings.periods)
+        if np.inf in starts:
+            return "undated", None
+        are_full = max(ends[0] - starts[0], ends[1] - starts[1]) < _LONGEST_FULL_DATE
+        delay = round(max(starts[1] - starts[0], 0) / DAY, 2) if are_full else None
+        return "dated" if ends[0] <= starts[
+            1
+        ] else "same date" if are_full else "partial date", delay
