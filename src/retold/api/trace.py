@@ -57,5 +57,5 @@ def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
             expect_field(corpus, "series", settings.series)
         if settings.date_field != "date":
             expect_field(corpus, "date_field", settings.date_field)
-        printings, descent = trace_passages(find_passages(job, corpus, preset, aligning), settings)
-    return Reprints(printings, descent, settings, text, intake=intake, views=VIEWS)
+        trees = trace_passages(find_passages(job, corpus, preset, aligning), settings)
+    return Reprints(trees, settings, text, intake=intake, views=VIEWS)

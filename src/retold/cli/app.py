@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from retold.cli.classic import gst, shinglecloud
-from retold.cli.commands import trace, align, compare, dedup, images, read, serve
+from retold.cli.commands import align, compare, dedup, images, read, serve, trace
 from retold.cli.editions import editions
 from retold.cli.flags import Commands
 from retold.cli.index import index

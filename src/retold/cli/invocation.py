@@ -35,7 +35,7 @@ _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
     rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
     rb'|family.id.start.end.date.|(\[\n)?\{"family":\d+,"id":|source.copier.printings.'
-    rb"|<\?xml[^>]*>\n<!-- Traced by retold "
+    rb"|<\?xml.{,160}>Reprints traced by retold<"
     rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
     rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+[,}]'
     rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',

@@ -25,7 +25,9 @@ _LONGEST_PROSE = 60
 _MOST_CAMPAIGNS = 30
 
 
-def show_table(table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = ()) -> None:
+def show_table(
+    table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = (), advice: str = "-o FILE"
+) -> None:
     """Columns that are empty are left out."""
     columns = table.rows(range(min(len(table), most)))
     names = [
@@ -42,7 +44,9 @@ def show_table(table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] =
     if names:
         console.print(drawing)
     if len(table) > most:
-        console.print(Text(f"Shown: {most} of {counted(len(table), 'row')}. For all, add -o FILE."))
+        console.print(
+            Text(f"Shown: {most} of {counted(len(table), 'row')}. For all, add {advice}.")
+        )
 
 
 def show_documents(table: DocumentTable) -> None:

@@ -9,22 +9,27 @@ import math
 
 import numpy as np
 
-from retold.model.arrays import Flags, Floats, Int64s, Records
-from retold.reprints.differences import DIFFERENCE, differences_of
+from retold.model.arrays import Flags, Floats, Int64s, Records, concatenated
+from retold.reprints.differences import differences_of
 from retold.reprints.versions import Versions
 
-CHANGE = np.dtype([*DIFFERENCE.descr[:5], ("chance", "f4")])
+_PLACE = ("pair", "a_start", "a_end", "b_start", "b_end")
+CHANGE = np.dtype([*((name, "i4") for name in _PLACE), ("chance", "f4")])
 """A difference, or some that adjoin, with the chance that an editor made it."""
 REAL = 0.5
 
-_RARER = 0.04
+_RARER = 0.025
 """A word that is so much rarer than its counterpart is likely a misreading of it."""
-_MAKES_A_WORD = 0.1
+_MAKES_A_WORD = 0.3
 """The share of errors that leave a known word."""
-_BURST = 0.15
+_BURST = 0.4
 """Errors come together more often than chance would have it, as "rn" for "m"."""
-_FROM_THE_OTHER = 0.25
-"""If one of two is a scan, the other more likely is too."""
+_A_LETTER = 0.3
+"""Turns errors in a word into errors in a letter."""
+_MOSTLY_WRONG = 0.7
+"""For each letter, how much less often a scanner leaves little of a word."""
+_COINCIDES = 0.1
+_FROM_THE_OTHERS = 0.8
 _USUAL_CHANGES, _USUAL_WORDS = 1.5, 400
 """So many changes of one kind are no surprise in so many words."""
 _MOST_EDITS = 12
@@ -35,12 +40,20 @@ _LOOSE_END = 4
 
 
 def changes_of(versions: Versions, a: Int64s, b: Int64s) -> tuple[Records, Records]:
-    """The CHANGE records of pairs, in order, and all the differences that they come from."""
+    """The CHANGE records of pairs, in order, and all the differences that they come from.
+
+    A version's pairs must come together, with it on side b, since each tells about the others.
+    """
     differences = differences_of(versions, a, b)
-    edited = differences.compress(differences["edits"] > 0)
-    chances = _chances(edited, versions, a, b)
-    kept = chances > _NEGLIGIBLE
-    return _inside(_joined(edited.compress(kept), chances[kept]), versions, a, b), differences
+    changes = np.empty(len(differences), CHANGE)
+    for name in _PLACE:
+        changes[name] = differences[name]
+    changes["chance"] = _chances(differences, versions, a, b)
+    doubtful = changes.compress((changes["chance"] > _NEGLIGIBLE) & (changes["chance"] <= REAL))
+    # Words in a margin can break up a cut that is whole again without them.
+    sure = _joined(_inside(_joined(real(changes)), versions, a, b))
+    changes = concatenated([sure, _inside(doubtful, versions, a, b)])
+    return changes[np.lexsort((changes["b_start"], changes["pair"]))], differences
 
 
 def real(changes: Records) -> Records:
@@ -51,37 +64,58 @@ def _chances(rows: Records, versions: Versions, a: Int64s, b: Int64s) -> Floats:
     pair, edits, letters = (rows[name].copy() for name in ("pair", "edits", "letters"))
     rarest = np.array([rows["a_rarest"], rows["b_rarest"]])
     is_unknown = (rarest > 0) & ((rarest == 1) | (rarest < _RARER * rarest[::-1]))
-    blame = is_unknown / np.maximum(is_unknown.sum(axis=0), 1)
-    is_near = (edits <= 2) & (2 * edits < letters)
-    errors = np.array([np.bincount(pair, own * is_near, len(a)) for own in blame])
-
-    sizes = versions.stops - versions.firsts
-    spelled = versions.letter_bounds[versions.stops] - versions.letter_bounds[versions.firsts]
-    rate = errors.sum(axis=0) / np.minimum(spelled[a], spelled[b])
-    errors /= np.maximum(np.minimum(sizes[a], sizes[b]) / _USUAL_WORDS, 1)
-    single = np.where(
-        is_unknown.any(axis=0),
-        (blame * (errors + _FROM_THE_OTHER * errors[::-1])[:, pair]).sum(axis=0),
-        _MAKES_A_WORD * errors.sum(axis=0)[pair],
+    is_misread = is_unknown.any(axis=0)
+    is_inside = (rows["b_start"] >= versions.firsts[b][pair]) & (
+        rows["b_end"] <= versions.stops[b][pair]
     )
+    errors = np.bincount(pair, is_misread & is_inside & (edits <= 1), len(a))
+    sizes = versions.stops - versions.firsts
+    words = np.minimum(sizes[a], sizes[b])
+    # If the other pairs of a version are scans, so most likely is this one.
+    rate, pairs = errors / words, np.bincount(b)[b]
+    rate += _FROM_THE_OTHERS * np.bincount(b, rate)[b] / pairs
+    expected = (rate * np.minimum(words, _USUAL_WORDS))[pair] * np.where(
+        is_misread, 1, _MAKES_A_WORD
+    )
+
     # Poisson's law gives the words with several errors from those with one.
-    few = np.minimum(edits, _MOST_EDITS)
-    expected = single * np.minimum(_BURST + rate[pair] * letters, 2) ** (few - 1) / _FACTORIALS[few]
-    expected *= np.minimum(2 - 2 * edits / (letters + 1), 1) ** 2
-    chances: Floats = 1 / (1 + (expected / _USUAL_CHANGES) ** 2)
+    few = np.clip(edits, 1, _MOST_EDITS)
+    in_word = np.minimum(_BURST + _A_LETTER * rate[pair] * letters, 2)
+    expected *= in_word ** (few - 1) / _FACTORIALS[few]
+    expected *= np.where(2 * edits > letters, _MOSTLY_WRONG**few, 1)
+    shared = _shared(rows, np.flatnonzero(~is_misread & (edits <= 3)), versions, pairs[pair])
+    expected[shared] *= np.minimum(_COINCIDES * (rate * pairs)[pair[shared]], 1)
+    chances: Floats = (edits > 0) / (1 + (expected / _USUAL_CHANGES) ** 2)
     return chances
 
 
-def _joined(rows: Records, chances: Floats) -> Records:
-    """Real differences with at most a word between them are one change."""
-    goes_on, is_real = np.zeros(len(rows), np.bool_), chances > REAL
-    goes_on[1:] = is_real[1:] & is_real[:-1] & (rows["pair"][1:] == rows["pair"][:-1])
-    goes_on[1:] &= rows["b_start"][1:] - rows["b_end"][:-1] <= 1
+def _shared(rows: Records, among: Int64s, versions: Versions, pairs: Int64s) -> Int64s:
+    """Those of some rows in which both readings stand in a further version too.
+
+    Two scanners seldom make the same error, but two copies do inherit the same change.
+    """
+    size = len(versions.hashes) + 1
+    differing = np.cumsum(
+        np.bincount(rows["b_start"], None, size) - np.bincount(rows["b_end"], None, size)
+    )
+    among = among[(rows["a_end"][among] > rows["a_start"][among]) & (rows["b_rarest"][among] > 0)]
+    among = among[differing[rows["b_start"][among]] < pairs[among]]
+    readings = versions.hashes[rows["a_start"][among]].view(np.int64) + rows["b_start"][among]
+    _, reading, counts = np.unique(readings, return_inverse=True, return_counts=True)
+    shared: Int64s = among[counts[reading] > 1]
+    return shared
+
+
+def _joined(rows: Records) -> Records:
+    """Those with at most a word between them are one change."""
+    goes_on = np.zeros(len(rows), np.bool_)
+    goes_on[1:] = (rows["pair"][1:] == rows["pair"][:-1]) & (
+        rows["b_start"][1:] - rows["b_end"][:-1] <= 1
+    )
     firsts, lasts = np.flatnonzero(~goes_on), np.flatnonzero(~np.roll(goes_on, -1))
-    changes = np.empty(len(firsts), CHANGE)
-    for name in ("pair", "a_start", "b_start", "a_end", "b_end"):
-        changes[name] = rows[name][lasts if name.endswith("end") else firsts]
-    changes["chance"] = np.maximum.reduceat(chances, firsts)
+    changes: Records = rows[firsts]
+    changes["a_end"], changes["b_end"] = rows["a_end"][lasts], rows["b_end"][lasts]
+    changes["chance"] = np.maximum.reduceat(rows["chance"], firsts)
     return changes
 
 

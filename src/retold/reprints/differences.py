@@ -33,6 +33,7 @@ MOST_CELLS = 1_000_000
 """A larger gap between anchors is one difference."""
 EDIT = 8
 """The cost of a letter. Each place where both sides are between words takes 1 off."""
+LONGEST_STRAY = 4
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _EMPTY, _REPEATED = -1, -2
 
@@ -120,7 +121,28 @@ def _find_anchors(a: UInt64s, b: UInt64s, scratch: _Scratch) -> int:
             tails[low], before[j], count = j, tails[low - 1] if low else -1, max(count, low + 1)
     for n in range(count - 1, 0, -1):
         tails[n - 1] = before[tails[n]]
-    return count
+    return _without_strays(tails[:count], twin, len(a) - len(b))
+
+
+@inner_kernel
+def _without_strays(anchors: Int32s, twin: Int32s, last_shift: int) -> int:
+    """Drops a short run of anchors that lies off the line of its neighbours.
+
+    A phrase that stands twice makes one, if a scanner has spoilt the other copy on each side.
+    """
+    kept, first, shift_before = 0, 0, 0
+    while first < len(anchors):
+        shift, stop = twin[anchors[first]] - anchors[first], first + 1
+        while stop < len(anchors) and twin[anchors[stop]] - anchors[stop] == shift:
+            stop += 1
+        shift_after = twin[anchors[stop]] - anchors[stop] if stop < len(anchors) else last_shift
+        detour = max(min(shift_before, shift_after) - shift, shift - max(shift_before, shift_after))
+        if stop - first > LONGEST_STRAY or detour <= stop - first:
+            for n in range(first, stop):
+                anchors[kept + n - first] = anchors[n]
+            kept, shift_before = kept + stop - first, shift
+        first = stop
+    return kept
 
 
 @inner_kernel

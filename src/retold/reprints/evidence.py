@@ -81,7 +81,7 @@ def _add_up(
                 further = max(change["b_end"] - change["b_start"] - 1, 0)
                 weight, chance = (1 + A_FURTHER_WORD * further) / (end - start), change["chance"]
                 for place in range(start, end):
-                    totals[0, pair] += weight * max(chance - of_earlier[place], 0)
+                    totals[0, pair] += weight * max(chance - of_earlier[place], 0) ** 2
                     totals[1, pair] += weight * max(
                         min(chance, of_earlier[place]) - of_all[place], 0
                     )

@@ -11,12 +11,14 @@ DESCENT = np.dtype([("parent", "i8"), ("runner_up", "i8"), ("confidence", "f8"),
 """For each printing. -1 is for none."""
 
 # In nats.
-_UNDONE, _LACKED = 4.0, 1.6
-_RANK = 0.5
+_UNDONE, _LACKED = 4.2, 2.5
+_STRAY = 0.35
+"""The first change that seems undone counts for less, since it may be a bad misreading."""
+_RANK = 0.35
 """Among equals the earlier is likelier, since the later may have a change that a scan hides."""
-_USUAL_COST = 4.0
+_USUAL_COST = 3.0
 """If even the best candidate costs more, as between long revisions, differences count for less."""
-_NO_CANDIDATE, _FIRST_IS_LOST = 0.01, 0.03
+_NO_CANDIDATE, _FIRST_IS_LOST = 0.01, 0.06
 """The odds that none of them is the parent; and more if the best is the earliest that survives."""
 _LEAST_CHANCE_EARLIER = 0.2
 
@@ -57,7 +59,8 @@ def choose_parents(candidates: Records, periods: Periods) -> Records:
 
 
 def _chances(candidates: Records, earlier: Floats, firsts: Int64s, group: Int64s) -> Floats:
-    costs = _UNDONE * candidates["undone"].astype(float) + _LACKED * candidates["lacked"]
+    undone = candidates["undone"].astype(float)
+    costs = _UNDONE * undone**2 / (undone + _STRAY) + _LACKED * candidates["lacked"]
     least = np.minimum.reduceat(costs, firsts)[group]
     rank = np.arange(len(group)) - firsts[group]
     odds = (

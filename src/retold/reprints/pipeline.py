@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,11 +62,17 @@ class Printings:
         return read_versions(self.corpus.segments, spans, self.corpus.lengths[spans.group], counts)
 
 
-def trace_passages(passages: Passages, settings: TraceSettings) -> tuple[Printings, Records]:
-    """The printings, and their DESCENT records."""
+class Trees(NamedTuple):
+    printings: Printings
+    candidates: Int64s
+    """For each printing, a row of those that were weighed as its parent; -1 fills it up."""
+    descent: Records
+
+
+def trace_passages(passages: Passages, settings: TraceSettings) -> Trees:
     printings, job = _in_order(passages, settings), passages.job
     if not len(printings):
-        return printings, np.empty(0, DESCENT)
+        return Trees(printings, np.empty((0, MOST_CANDIDATES), np.int64), np.empty(0, DESCENT))
     bounds, words = printings.bounds, printings.spans.end - printings.spans.start
     by_family = job.tasks(np.add.reduceat(words, bounds[:-1]), _BYTES_TO_SHORTLIST, _LEAST_WORDS)
     listed = job.run(STAGE, "shortlists", partial(_shortlist, printings), by_family, here=True)
@@ -89,7 +96,7 @@ def trace_passages(passages: Passages, settings: TraceSettings) -> tuple[Printin
         return {"descent": descent}
 
     chosen = job.run(STAGE, "parents", choose, range(len(by_family)), here=True)
-    return printings, concatenated([job.work[name]["descent"] for name in chosen])
+    return Trees(printings, others, concatenated([job.work[name]["descent"] for name in chosen]))
 
 
 def _in_order(passages: Passages, settings: TraceSettings) -> Printings:
@@ -131,15 +138,16 @@ def _shortlist(printings: Printings, _: Workspace, families: range) -> Contents:
 def _compare(
     printings: Printings, others: Int64s, task_bounds: Int64s, _: Workspace, children: range
 ) -> Contents:
-    own = others[children.start : children.stop]
+    rows, pairs = pairs_of(printings, others, children)
+    candidates = weigh(printings.versions(rows), pairs) if len(rows) else np.empty(0, CANDIDATE)
+    candidates["child"], candidates["parent"] = rows[pairs.child], rows[pairs.parent]
+    return shuffle.in_order("candidates", candidates, rows[pairs.child].searchsorted(task_bounds))
+
+
+def pairs_of(printings: Printings, others: Int64s, children: range) -> tuple[Int64s, Pairs]:
+    """The printings that must be read to weigh some children's candidates, and pairs of those."""
+    own, ends = others[children.start : children.stop], printings.periods.end
     child, parent = np.nonzero(own >= 0)[0] + children.start, own[own >= 0].astype(np.int64)
-    order = np.lexsort((parent, printings.periods.end[parent], child))
+    order = np.lexsort((parent, ends[parent], child))
     child, parent, rows = child[order], parent[order], np.union1d(child, parent)
-    candidates = np.empty(0, CANDIDATE)
-    if len(rows):
-        pairs = Pairs(
-            rows.searchsorted(child), rows.searchsorted(parent), printings.periods.end[parent]
-        )
-        candidates = weigh(printings.versions(rows), pairs)
-        candidates["child"], candidates["parent"] = child, parent
-    return shuffle.in_order("candidates", candidates, child.searchsorted(task_bounds))
+    return rows, Pairs(rows.searchsorted(child), rows.searchsorted(parent), ends[parent])

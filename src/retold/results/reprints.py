@@ -15,7 +15,7 @@ from retold.model.problems import Message, Option, advice
 from retold.passages.chronology import dated_by
 from retold.readers.dates import DAY, written_date
 from retold.readers.fields import written_field
-from retold.reprints.pipeline import Printings
+from retold.reprints.pipeline import Printings, Trees
 from retold.reprints.settings import TraceSettings
 from retold.results.base import Listing, Result
 from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
@@ -24,6 +24,7 @@ from retold.text.settings import TextSettings
 from retold.writers.tables import Columns
 
 _LONGEST_FULL_DATE = 1.5 * DAY
+_WITNESSES_A_BATCH = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,19 +71,34 @@ class Witness(NamedTuple):
     """What the two dates say about the link: dated, same date, partial date or undated."""
     delay: float | None
 
+    @property
+    def text(self) -> str:
+        return self.document.text[self.row.start : self.row.end]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reprints(Result[Printing]):
     """The printings that `trace` found: by family, the largest first, and then by date."""
 
     row_type = Printing
-    printings: Printings
-    descent: Records
+    trees: Trees
     settings: TraceSettings
     text_settings: TextSettings
 
     def __len__(self) -> int:
         return len(self.printings)
+
+    @property
+    def printings(self) -> Printings:
+        return self.trees.printings
+
+    @property
+    def descent(self) -> Records:
+        return self.trees.descent
+
+    @property
+    def parent_count(self) -> int:
+        return int((self.descent["parent"] >= 0).sum())
 
     @property
     def family_count(self) -> int:
@@ -92,10 +108,16 @@ class Reprints(Result[Printing]):
         chosen = np.array(numbers, np.int64)
         return self._columns(list(self._values(chosen, self._documents(chosen))))
 
-    def witnesses(self, family: int) -> list[Witness]:
-        """The printings of a family. As in the rows, the first family is 0."""
-        chosen = np.arange(*self.printings.bounds[family : family + 2])
-        documents, field = self._documents(chosen), self.settings.series
+    def family(self, number: int) -> list[Witness]:
+        """Its printings. As in the rows, the first family is 0."""
+        return self._witnesses(np.arange(*self.printings.bounds[number : number + 2]))
+
+    def witnesses(self) -> Iterator[Witness]:
+        for first in range(0, len(self), _WITNESSES_A_BATCH):
+            yield from self._witnesses(np.arange(first, min(first + _WITNESSES_A_BATCH, len(self))))
+
+    def _witnesses(self, chosen: Int64s) -> list[Witness]:
+        documents = self._documents(chosen)
         parents = self.descent["parent"][chosen].tolist()
         rows = zip(
             chosen.tolist(), self._values(chosen, documents), documents, parents, strict=True
@@ -105,7 +127,7 @@ class Reprints(Result[Printing]):
                 number,
                 Printing(*values),
                 document,
-                written_field(document.metadata, field) if field else "",
+                self._series_of(document),
                 parent,
                 *self._order(parent, number),
             )
@@ -116,10 +138,12 @@ class Reprints(Result[Printing]):
     def copying(self) -> Listing[Copying]:
         """Who copies from whom, the most frequent first. It is empty without `series`."""
         links = defaultdict[tuple[str, str], list[tuple[float, float | None]]](list)
-        for family in range(self.family_count if self.settings.series else 0):
-            own = {each.number: each for each in self.witnesses(family)}
-            for each in own.values():
-                if each.parent >= 0 and each.series and (source := own[each.parent].series):
+        for each in self.witnesses() if self.settings.series else ():
+            if each.parent >= 0 and each.series:
+                parent = self.printings.corpus.document(
+                    self.printings.spans.group.item(each.parent)
+                )
+                if source := self._series_of(parent):
                     links[source, each.series].append((each.row.confidence or 0, each.delay))
         rows = []
         for names, found in sorted(links.items(), key=lambda item: (-len(item[1]), item[0])):
@@ -133,8 +157,7 @@ class Reprints(Result[Printing]):
         if not len(self):
             return f"No reprints in {documents}"
         families = counted(self.family_count, "family", "families")
-        parents = int((self.descent["parent"] >= 0).sum())
-        return f"{counted(len(self), 'printing')} in {families}, {parents:,} with a parent, from {documents}"
+        return f"{counted(len(self), 'printing')} in {families}, {self.parent_count:,} with a parent, from {documents}"
 
     def hint(self) -> str:
         if len(self):
@@ -167,6 +190,10 @@ class Reprints(Result[Printing]):
     def settings_used(self) -> dict[str, Any]:
         used = {"preset": self.settings.preset, "min_words": self.settings.min_words}
         return used | changed_settings(self.settings, self.text_settings)
+
+    def _series_of(self, document: Document) -> str:
+        field = self.settings.series
+        return " ".join(written_field(document.metadata, field).split()) if field else ""
 
     def _documents(self, chosen: Int64s) -> list[Document]:
         distinct, place = np.unique(self.printings.spans.group[chosen], return_inverse=True)

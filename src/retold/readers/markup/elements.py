@@ -56,6 +56,13 @@ def is_tei(root: Root, markup: str) -> bool:
     return root.name in WORKS + CORPORA or has_namespace or "<teiHeader" in markup
 
 
+def rank_as_source(attributes: Mapping[str, str], around: Sequence[str]) -> int | None:
+    """As `rank_of`, for a title that names where the text was printed. A journal's is best."""
+    if "sourceDesc" not in around or "teiHeader" not in around or "seriesStmt" in around:
+        return None
+    return 0 if attributes.get("level") == "j" else 2 if "analytic" in around else 1
+
+
 def rank_of(name: str, around: Sequence[str], is_tei: bool) -> int | None:
     """How well an element describes the document, 0 being best. `around` starts at the root."""
     if name == "docDate":

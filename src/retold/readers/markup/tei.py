@@ -315,6 +315,11 @@ class TextBuilder(Builder):
         field, parent = elements.FIELDS.get(element.name, "title"), self._open[-1]
         around = [outer.name for outer in self._open[: elements.DEEPEST]]
         rank = elements.rank_of(element.name, around, self.is_tei)
+        if (
+            field == "title"
+            and (source := elements.rank_as_source(element.attributes, around)) is not None
+        ):
+            field, rank = "source", source
         is_best = rank is not None and (field not in self._facts or rank < self._facts[field][0])
         # In TEI, a date in the text is only mentioned.
         describes_parent = not self.is_tei and field != "title" and len(around) < elements.DEEPEST

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import quote
-from xml.sax.saxutils import escape, quoteattr
+from xml.sax.saxutils import escape
 
 from retold.editions.collation import Collation
 from retold.editions.decisions import REJECTED, Entry, Subject
@@ -16,29 +16,14 @@ from retold.editions.edition import Edition, digest_of
 from retold.editions.project import Project
 from retold.model.errors import OutputError, SettingsError
 from retold.readers.formats import extension_of
+from retold.render.xml import element, lines, tei_document
 from retold.results.editions import EditionLinks
-from retold.version import __version__
 from retold.writers.outputs import Output
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _START_TAG = re.compile(rb"""<[^\s/>]+(?:\s+[^\s=]+\s*=\s*(?:"[^"]*"|'[^']*'))*""")
 _EMPTY_ID = re.compile(rb"""\s+xml:id\s*=\s*(["'])\s*\1""")
 _ENCODING = re.compile(r"""^(<\?xml[^>]*?encoding\s*=\s*["'])[^"']*""")
 _FRAGMENT_SAFE = re.compile(r"[\w.:-]+")
-_DOCUMENT = """<?xml version="1.0" encoding="UTF-8"?>
-<TEI xmlns="http://www.tei-c.org/ns/1.0">
-<teiHeader>
-<fileDesc>
-<titleStmt>
-<title>{title}</title>{people}
-</titleStmt>
-<publicationStmt><p>Written by retold {version}.</p></publicationStmt>
-<sourceDesc>{sources}</sourceDesc>
-</fileDesc>{changes}
-</teiHeader>
-{content}
-</TEI>
-"""
 
 
 def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int, Output]:
@@ -84,37 +69,37 @@ class _StandOff:
 
     def document(self) -> str:
         a, b = self._result.collation.editions
-        links = _element("linkGrp", {"type": "editions"}, _lines(self._links()))
+        links = element("linkGrp", {"type": "editions"}, lines(self._links()))
         people = (
             f'<respStmt xml:id="{own}"><resp>Review</resp><name>{escape(name)}</name></respStmt>'
             for name, own in self._people.items()
         )
         titles = a.title or a.name, b.title or b.name
         sources = (
-            _element("bibl", {"n": side}, _element("ref", {"target": file}, escape(title)))
+            element("bibl", {"n": side}, element("ref", {"target": file}, escape(title)))
             for side, file, title in zip("ab", self._files, titles, strict=True)
         )
         changes = "".join(f"\n{self._change(entry)}" for entry in self._entries)
-        return _document(
+        return tei_document(
             title=escape(f"Links between {a.name} and {b.name}"),
             people="".join(f"\n{person}" for person in people),
-            sources=_lines(sources),
-            changes=changes and f"\n<revisionDesc>{changes}\n</revisionDesc>",
-            content=_element("standOff", {}, _lines([links, *self._notes()])),
+            sources=lines(sources),
+            descriptions=changes and f"\n<revisionDesc>{changes}\n</revisionDesc>",
+            content=element("standOff", {}, lines([links, *self._notes()])),
         )
 
     def _links(self) -> Iterator[str]:
         for row in self._result:
             attributes = {"type": row.kind, "target": self._target(row.a, row.b)}
             if not (row.a and row.b):
-                yield _element("ptr", attributes)
+                yield element("ptr", attributes)
                 continue
             attributes |= {"subtype": "moved" if row.moved else "", "n": f"{row.similarity:g}"}
             if row.confirmed_by is None:
                 attributes["cert"] = f"{row.certainty:g}"
             else:
                 attributes |= self._credit(self._log.standing[Subject(row.a, row.b, "verdict")])
-            yield _element("link", attributes)
+            yield element("link", attributes)
 
     def _notes(self) -> Iterator[str]:
         """Rejections are notes too, so that no reader of the file can take one for a link."""
@@ -128,7 +113,7 @@ class _StandOff:
                     "target": self._target(entry.a, entry.b),
                 }
                 text = escape(entry.value) if entry.field == "note" else ""
-                yield _element("note", attributes | self._credit(entry), text)
+                yield element("note", attributes | self._credit(entry), text)
 
     def _target(self, *ids: str | None) -> str:
         return " ".join(
@@ -143,19 +128,17 @@ class _StandOff:
     def _change(self, entry: Entry) -> str:
         who = f"#{self._people[entry.who]}"
         attributes = {"xml:id": f"decision{entry.number}", "who": who, "when": entry.when}
-        return _element("change", attributes, "noted" if entry.field == "note" else entry.value)
+        return element("change", attributes, "noted" if entry.field == "note" else entry.value)
 
 
 def _copy_with_ids(edition: Edition, markup: str | None) -> bytes:
     """In UTF-8. XML is otherwise as it was; anything else becomes a plain TEI text."""
     if markup is None:
-        units = (_element("p", {"xml:id": unit.id}, escape(unit.text)) for unit in edition.units)
-        return _document(
+        units = (element("p", {"xml:id": unit.id}, escape(unit.text)) for unit in edition.units)
+        return tei_document(
             title=escape(edition.title or edition.name),
-            people="",
             sources=f"<p>{escape(edition.name)}</p>",
-            changes="",
-            content=f"<text><body>{_lines(units)}</body></text>",
+            content=f"<text><body>{lines(units)}</body></text>",
         ).encode()
     source, parts, done = markup.lstrip().encode(), [], 0
     for unit in (unit for unit in edition.units if unit.generated):
@@ -168,19 +151,6 @@ def _copy_with_ids(edition: Edition, markup: str | None) -> bytes:
         parts.append(f' xml:id="{unit.id}"'.encode())
         done = tag.end()
     return _ENCODING.sub(r"\1UTF-8", b"".join([*parts, source[done:]]).decode()).encode()
-
-
-def _document(**parts: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", _DOCUMENT.format(version=__version__, **parts))
-
-
-def _element(name: str, attributes: dict[str, str], content: str = "") -> str:
-    tag = name + "".join(f" {key}={quoteattr(value)}" for key, value in attributes.items() if value)
-    return f"<{tag}>{content}</{name}>" if content else f"<{tag}/>"
-
-
-def _lines(elements: Iterable[str]) -> str:
-    return "\n".join(["", *elements, ""])
 
 
 def _stem(path: Path) -> str:

@@ -1,0 +1,77 @@
+// A family's tree on its timeline: a lane for each printing, under its parent's.
+
+const LANE = 26;
+const DAY_MILLISECONDS = 86_400_000;
+
+function inTreeOrder(family) {
+  const [ordered, waiting] = [[], family.printings.filter(({ parent }) => !parent).reverse()];
+  while (waiting.length) {
+    ordered.push(waiting.pop());
+    for (const child of ordered.at(-1).children.toReversed()) waiting.push(child);
+  }
+  return ordered;
+}
+
+function axis(period, width, hasUndated) {
+  const label = (x, text, anchor) => svg("text", { x: `${x}%`, y: 17, "text-anchor": anchor }, text);
+  const [first, last] = period ?? [];
+  const named = (day) => new Date(Math.floor(day) * DAY_MILLISECONDS).toISOString().replace(last - first > 2000 ? /-\d\d-\d\dT.*/ : /T.*/, "");
+  const shares = !period ? [] : last - first > 3 ? [0, 0.5, 1] : last > first ? [0, 1] : [0];
+  return svg("svg", { "aria-hidden": "true" },
+    shares.map((share) => label(share * width, named(first + share * (last - first)), ["start", "middle", "end"][2 * share])),
+    hasUndated && label(period ? 100 : 0, "undated", period ? "end" : "start"));
+}
+
+/** Returns the element, and `mark(printing)` to show which is chosen. Arrow keys call `choose`. */
+function treeOf(family, choose) {
+  const ordered = inTreeOrder(family);
+  const lane = new Map(ordered.map((printing, n) => [printing, n]));
+  const hasUndated = family.dated.length < ordered.length;
+  const [width, [first, last]] = [hasUndated ? 80 : 100, family.period ?? []];
+  const across = (day) => `${(width * (Math.min(day, last) - first)) / (last - first || 1)}%`;
+  const isVague = ({ period }) => !period || period[1] > period[0] + 2;
+  const depths = new Map();
+  for (const printing of ordered) depths.set(printing, (depths.get(printing.parent) ?? -1) + 1);
+  const x = (printing) => {
+    const { period } = printing;
+    if (!period) return family.period ? "95%" : `${Math.min(8 * depths.get(printing), 100)}%`;
+    return across(isVague(printing) ? (period[0] + period[1]) / 2 : period[0]);
+  };
+  const y = (printing) => (lane.get(printing) + 0.5) * LANE;
+
+  const drawing = svg("svg", { "aria-hidden": "true" }, ordered.map((printing) => {
+    const { parent, period, order, confidence } = printing;
+    const style = { class: order === "dated" ? null : "is-unordered", opacity: 0.25 + 0.75 * confidence };
+    return [
+      period && isVague(printing) && svg("line", { class: "period", x1: across(period[0]), x2: across(period[1]), y1: y(printing), y2: y(printing) }),
+      parent && svg("line", { ...style, x1: x(parent), x2: x(parent), y1: y(parent), y2: y(printing) }),
+      parent && svg("line", { ...style, x1: x(parent), x2: x(printing), y1: y(printing), y2: y(printing) }),
+    ];
+  }), ordered.map((printing) => svg("circle", { class: isVague(printing) ? "is-vague" : null, cx: x(printing), cy: y(printing), r: 4 })));
+
+  const links = ordered.map((printing) => h("a", {
+    href: linkTo(printing), tabindex: -1, title: printing.where,
+    "aria-label": `${printing.where}${printing.parent ? `, from ${printing.parent.where}, ${percent(printing.confidence)} sure` : ", no source known"}`,
+    onclick: (event) => event.ctrlKey || event.metaKey || (event.preventDefault(), choose(printing)),
+  }, h("bdi", {}, printing.date || "undated"), h("bdi", {}, [printing.series, printing.name].filter(Boolean).join(" · ")),
+  h("span", {}, printing.parent && percent(printing.confidence))));
+
+  let chosen = ordered[0];
+  const element = h("div", { class: "tree", role: "group", "aria-label": "Timeline and tree", onkeydown: (event) => {
+    const targets = {
+      ArrowUp: ordered[lane.get(chosen) - 1], ArrowDown: ordered[lane.get(chosen) + 1],
+      ArrowLeft: chosen.parent, ArrowRight: chosen.children[0], Home: ordered[0], End: ordered.at(-1),
+    };
+    if (isTyped(event) || !(event.key in targets)) return;
+    event.preventDefault();
+    if (targets[event.key]) (choose(targets[event.key]), links[lane.get(chosen)].focus());
+  } }, h("div", { class: "axis" }, axis(family.period, width, hasUndated)), h("div", { class: "lanes" }, links, drawing));
+
+  function mark(printing) {
+    Object.assign(links[lane.get(chosen)], { tabIndex: -1, ariaCurrent: null });
+    Object.assign(links[lane.get((chosen = printing))], { tabIndex: 0, ariaCurrent: "true" });
+    const top = lane.get(printing) * LANE;
+    element.scrollTop = Math.max(Math.min(element.scrollTop, top), top + 2 * LANE - element.clientHeight);
+  }
+  return { element, mark };
+}
