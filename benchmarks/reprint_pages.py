@@ -4,6 +4,7 @@ import datetime
 import random
 from collections import defaultdict
 from difflib import SequenceMatcher
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -148,13 +149,14 @@ class Score(NamedTuple):
 
     def calibration(self, edges=(0, 0.5, 0.8, 0.95, 1.01)):
         """For each band of confidence, the mean, the share that is right, and the count."""
-        for low, high in zip(edges, edges[1:], strict=False):
+        for low, high in pairwise(edges):
             if own := [link for link in self.links if low <= link[0] < high]:
                 yield *map(fmean, zip(*own, strict=True)), len(own)
 
     def __str__(self):
         bands = ", ".join(f"{said:.2f}→{right:.2f} ({n})" for said, right, n in self.calibration())
-        return f"parents {self.parents:.3f}, {self.families_an_article:.2f} families an article, {self.merged} merged; {bands}"
+        families = f"{self.families_an_article:.2f} families an article, {self.merged} merged"
+        return f"parents {self.parents:.3f}, {families}; {bands}"
 
 
 def score(truth, rows):

@@ -21,6 +21,8 @@ from retold.runtime.workspace import Workspace
 
 STAGE = "Tracing"
 _MOST_OF_BOTH, _MOST_OF_AN_EXTRACT = 0.6, 0.5
+_LONGEST_COPY = 1.5
+"""Times the longest piece in the family."""
 _LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
 
 _Links = Callable[[], Iterator[tuple[Int64s, Floats]]]
@@ -34,7 +36,7 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
     def find(known: Spans | None, work: Workspace, partition: int) -> Contents:
         chains = chains_of(work[passages.parts[partition]]["passages"], min_words, known)
         owned = passages.partitions.owned(chains, partition)
-        printings = printings_among(sides_of(chains).only(owned.ravel()))
+        printings = printings_among(chains, owned)
         return {"printings": np.array(printings)}
 
     def chain(work: Workspace, partition: int) -> Contents:
@@ -64,8 +66,24 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
             yield own, (sides.end - sides.start).reshape(2, -1) / lengths[own]
 
     family = _families(links, lengths)
+    printings, family = _without_pieces(printings, family)
     is_shared = np.bincount(family)[family] > 1
     return printings.only(is_shared), family[is_shared]
+
+
+def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
+    """A page's printings of one text are its pieces, unless they are too long for one copy."""
+    order = np.lexsort((printings.start, printings.group, family))
+    documents, starts, ends, family = (column[order] for column in (*printings, family))
+    longest = np.zeros(family.max(initial=0) + 1, np.int64)
+    np.maximum.at(longest, family, ends - starts)
+    is_new = np.diff(family << 32 | documents, prepend=-1) != 0
+    page = np.cumsum(is_new) - 1
+    is_new |= np.bincount(page, ends - starts)[page] > _LONGEST_COPY * longest[family]
+    firsts = np.flatnonzero(is_new)
+    return Spans(documents[firsts], starts[firsts], np.maximum.reduceat(ends, firsts)), family[
+        firsts
+    ]
 
 
 def _quotes(own: Int64s, printings: Spans) -> Records:

@@ -10,22 +10,23 @@ from itertools import pairwise
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, bounds_of, concatenated_ranges
+from retold.model.arrays import Flags, Int64s, Integers, Records, bounds_of, concatenated_ranges
 from retold.model.spans import Spans, union
 from retold.passages.records import set_sides, shorter_side, sides_of, swap_sides
 
 CHAIN = np.dtype([(f"{side}{end}", "i4") for side in "ab" for end in ("", "_start", "_end")])
 
-# In words. A rewriting leaves a gap on both sides, and a cut on one.
-_WIDEST_REWRITING, _WIDEST_CUT, _NO_GAP = 200, 1000, 30
-_GAP_A_WORD = 10
-"""A stock phrase does not reach far for another passage."""
+_LEAST_REACH, _MOST_REACH = 15, 300
+"""In words. Between these, a chain reaches as far for the next as it has words in common."""
+_ROUNDS = 3
 _OVERSHOOT = 15
 """A passage may run this far into the next article."""
 _LEAST_BETWEEN = 50
 """Two articles that are further apart have a third text between them."""
 _TOGETHER_FOR_ONE_APART = 3.0
 _LEAST_DEPTH = 0.5
+_SHORTEST_ARTICLE = 60
+"""A shorter part needs more reprints of its own, since it may be a stock phrase."""
 
 
 def chains_of(passages: Records, min_words: int, known: Spans | None = None) -> Records:
@@ -33,29 +34,35 @@ def chains_of(passages: Records, min_words: int, known: Spans | None = None) -> 
     rows = np.empty(len(passages), CHAIN)
     set_sides(rows, sides_of(passages))
     if known is None:
-        a, b = rows["a"], rows["b"]
+        words = shorter_side(rows)
+        for _ in range(_ROUNDS):
+            rows, words = _joined(rows, words, _neighbourhoods(rows, words))
     else:
         rows = swap_sides(_divided(swap_sides(_divided(rows, known)), known))
-        a, b = printings_of(rows, known)
-    if not len(rows):
-        return rows
-    order = np.lexsort((rows["b_start"], rows["a_start"], b, a))
-    rows, a, b = rows[order], a[order], b[order]
-    words, before, after = shorter_side(rows), rows[:-1], rows[1:]
-    gaps = [
-        np.maximum(after[start] - before[end], before[start] - after[end])
-        for start, end in (("a_start", "a_end"), ("b_start", "b_end"))
-    ]
-    widest = np.where(np.minimum(*gaps) <= _NO_GAP, _WIDEST_CUT, _WIDEST_REWRITING)
-    widest = np.minimum(widest, _GAP_A_WORD * np.minimum(words[:-1], words[1:]))
-    is_near = (np.maximum(*gaps) <= widest) | (known is not None)
-    firsts = np.flatnonzero(np.append(True, ~is_near | (a[1:] != a[:-1]) | (b[1:] != b[:-1])))
+        rows, words = _joined(rows, shorter_side(rows), printings_of(rows, known))
+    long_enough: Records = rows[words >= min_words]
+    return long_enough
+
+
+def _neighbourhoods(rows: Records, words: Integers) -> Int64s:
+    """For sides a and for sides b, a number that those of one pair share if they are in reach."""
+    pair = np.unique(rows["a"].astype(np.int64) << 32 | rows["b"], return_inverse=True)[1]
+    reach, numbers = np.minimum(_LEAST_REACH + words, _MOST_REACH), []
+    for side in "ab":
+        starts, ends = np.maximum(rows[f"{side}_start"] - reach, 0), rows[f"{side}_end"] + reach
+        numbers.append(_at(union(pair, starts, ends), pair, starts))
+    return np.array(numbers)
+
+
+def _joined(rows: Records, words: Integers, keys: Int64s) -> tuple[Records, Integers]:
+    """A row for all that have the same two keys, and the sum of their words."""
+    order = np.argsort(key := keys[0] << 32 | keys[1])
+    rows, firsts = rows[order], np.flatnonzero(np.diff(key[order], prepend=-1))
     chains = rows[firsts]
     for side in "ab":
         chains[f"{side}_start"] = np.minimum.reduceat(rows[f"{side}_start"], firsts)
         chains[f"{side}_end"] = np.maximum.reduceat(rows[f"{side}_end"], firsts)
-    long_enough: Records = chains[np.add.reduceat(words, firsts) >= min_words]
-    return long_enough
+    return chains, np.add.reduceat(words[order], firsts)
 
 
 def printings_of(chains: Records, printings: Spans) -> Int64s:
@@ -91,14 +98,19 @@ def _divided(rows: Records, printings: Spans) -> Records:
     return inside
 
 
-def printings_among(sides: Spans) -> Spans:
-    """Disjoint spans in order, from all the sides of chains that lie in some documents."""
+def printings_among(chains: Records, owned: Flags) -> Spans:
+    """Disjoint spans in order. `owned` has two rows, and marks all sides in some documents."""
+    sides = sides_of(chains).only(owned.ravel())
     if not len(sides.group):
         return sides
     stretches = union(*sides)
-    order = np.argsort(sides.group << 32 | sides.start)
-    documents, starts, ends = (column[order] for column in sides)
-    bounds = bounds_of(np.bincount(_at(stretches, documents, starts)))
+    # A page that has text from both ends of a stretch speaks against dividing it.
+    partners = np.concatenate([chains["b"], chains["a"]])[owned.ravel()]
+    order = np.argsort(key := _at(stretches, sides.group, sides.start) << 32 | partners)
+    firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
+    starts = np.minimum.reduceat(sides.start[order], firsts)
+    ends = np.maximum.reduceat(sides.end[order], firsts)
+    bounds = bounds_of(np.bincount(key[order[firsts]] >> 32))
     inner_starts, inner_ends = _inner(starts, ends)
     last_start = np.maximum.reduceat(inner_starts, bounds[:-1])
     cuts = [np.empty(0, np.int64)]
@@ -144,14 +156,16 @@ def _best_cut(starts: Int64s, ends: Int64s) -> list[int]:
     begun = inner_starts[by_start].searchsorted(places)
     left_end = np.maximum.accumulate(ends[by_end])[ended - 1]
     right_start = np.minimum.accumulate(starts[by_start][::-1])[::-1][begun]
-    left = bounds_of(lengths[by_end])[ended] / (left_end - starts.min())
-    right = (lengths.sum() - bounds_of(lengths[by_start])[begun]) / (ends.max() - right_start)
+    widths = np.array([left_end - starts.min(), ends.max() - right_start])
+    words = bounds_of(lengths[by_end])[ended], lengths.sum() - bounds_of(lengths[by_start])[begun]
+    left, right = words / np.maximum(widths, _SHORTEST_ARTICLE)
+    apart = _TOGETHER_FOR_ONE_APART * np.sqrt(left * right)
+    apart[np.minimum(left, right) < _LEAST_DEPTH] = 0
     crossing = begun - ended
-    apart = (
-        _TOGETHER_FOR_ONE_APART * np.sqrt(left * right) * (np.minimum(left, right) >= _LEAST_DEPTH)
-    )
-    best = np.where(crossing, apart - crossing, np.inf).argmax()
-    if crossing[best] > apart[best]:
+    margin = np.where(crossing, apart - crossing, np.inf)
+    # A short side may lie wholly within the overshoot of a long one.
+    margin[2 * (left_end - right_start) > widths.min(axis=0)] = -1
+    if margin[best := margin.argmax()] < 0:
         return []
     first, last = int(left_end[best]), int(right_start[best])
     return [first, last] if last - first >= _LEAST_BETWEEN else [(first + last) // 2]

@@ -30,7 +30,7 @@ def shortlists(segments: SegmentList, printings: Spans, periods: Periods) -> Int
         )
         others[others >= count] = -1
     else:
-        # The undated may be earlier than any, so each printing's possible parents are the first few.
+        # The undated may be earlier than any, so they go first, and possible parents are a prefix.
         dated = int(np.isfinite(periods.start).sum())
         order = np.roll(np.arange(count), count - dated)
         possible = periods.start[:dated].searchsorted(periods.end[order]) + count - dated

@@ -157,7 +157,10 @@ class Reprints(Result[Printing]):
         if not len(self):
             return f"No reprints in {documents}"
         families = counted(self.family_count, "family", "families")
-        return f"{counted(len(self), 'printing')} in {families}, {self.parent_count:,} with a parent, from {documents}"
+        return (
+            f"{counted(len(self), 'printing')} in {families}, "
+            f"{self.parent_count:,} with a parent, from {documents}"
+        )
 
     def hint(self) -> str:
         if len(self):

@@ -1,6 +1,6 @@
 """The names of elements and attributes, by what they mean for the text and its metadata."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from retold.readers.markup.layout import LINE, PARAGRAPH
 from retold.readers.markup.parsing import Attributes, Root

@@ -138,7 +138,7 @@ class TextBuilder(Builder):
         return Document(identifier, text, self.metadata(), place, tuple(locators.items()))
 
     def metadata(self) -> dict[str, str]:
-        names = ("title", "author", "date")
+        names = ("title", "author", "date", "source")
         return {name: self._facts[name][1] for name in names if name in self._facts}
 
     def context(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Each family's variants as a TEI apparatus in parallel segmentation. Its base is the first printing."""
+"""A TEI apparatus of each family in parallel segmentation, with its first printing as the base."""
 
 import re
 from bisect import bisect_left, bisect_right
