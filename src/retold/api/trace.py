@@ -39,7 +39,7 @@ def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
     """
     given = Options(options, jobs.TRACE)
     settings, reading = given.settings(TraceSettings), given.settings(ReadSettings)
-    # Passages that are too short alone may add up to a printing.
+    # Shorter passages still serve to complete a printing.
     is_lower = settings.min_words < PRESETS[settings.preset].min_words
     aligning = AlignSettings(
         preset=settings.preset, min_words=settings.min_words if is_lower else None

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 200
 _PROSE = ("title", "author", "subject", "text")
 _LABELS = ("number", "campaign", "group")
+_QUANTITIES = ("expected", "delay")
 _LONGEST_PROSE = 60
 
 _MOST_CAMPAIGNS = 30
@@ -62,7 +63,7 @@ def _cell(name: str, value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     if isinstance(value, float):
-        return similarity_figure(value)
+        return f"{value:,.1f}" if name in _QUANTITIES else similarity_figure(value)
     text = (
         f"{value:,}"
         if type(value) is int and not name.endswith(_LABELS)

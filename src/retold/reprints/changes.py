@@ -68,7 +68,8 @@ def _chances(rows: Records, versions: Versions, a: Int64s, b: Int64s) -> Floats:
     is_inside = (rows["b_start"] >= versions.firsts[b][pair]) & (
         rows["b_end"] <= versions.stops[b][pair]
     )
-    errors = np.bincount(pair, is_misread & is_inside & (edits <= 1), len(a))
+    # One alone is no sign of a scanner.
+    errors = np.maximum(np.bincount(pair, is_misread & is_inside & (edits <= 1), len(a)) - 1, 0)
     sizes = versions.stops - versions.firsts
     words = np.minimum(sizes[a], sizes[b])
     # If the other pairs of a version are scans, so most likely is this one.

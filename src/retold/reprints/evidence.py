@@ -16,7 +16,14 @@ from retold.reprints.versions import Versions
 from retold.runtime.kernel import inner_kernel, kernel
 
 CANDIDATE = np.dtype(
-    [("child", "i8"), ("parent", "i8"), ("changes", "i4"), ("undone", "f4"), ("lacked", "f4")]
+    [
+        ("child", "i8"),
+        ("parent", "i8"),
+        ("changes", "i4"),
+        ("shared", "i4"),
+        ("undone", "f4"),
+        ("lacked", "f4"),
+    ]
 )
 A_FURTHER_WORD = 0.25
 """Of a change, which counts 1 for its first."""
@@ -37,7 +44,10 @@ def weigh(versions: Versions, pairs: Pairs) -> Records:
     changes, _ = changes_of(versions, pairs.parent, pairs.child)
     rows = np.zeros(len(pairs.child), CANDIDATE)
     rows["child"], rows["parent"] = pairs.child, pairs.parent
-    rows["changes"] = np.bincount(real(changes)["pair"], minlength=len(rows))
+    made = real(changes)
+    rows["changes"] = np.bincount(made["pair"], minlength=len(rows))
+    changed = np.bincount(made["pair"], made["b_end"] - made["b_start"], len(rows))
+    rows["shared"] = (versions.stops - versions.firsts)[pairs.child] - changed
     rows["undone"], rows["lacked"] = objections(changes, pairs, versions.bounds)
     return rows
 

@@ -14,7 +14,7 @@ from retold.model.arrays import Floats, Int64s, Records
 from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
-from retold.reprints.printings import chains_of, printings_among, printings_of
+from retold.reprints.printings import chains_of, is_quoted, printings_among, printings_of
 from retold.runtime.components import components, flatten, link
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
@@ -23,7 +23,6 @@ STAGE = "Tracing"
 _MOST_OF_BOTH, _MOST_OF_AN_EXTRACT = 0.6, 0.5
 _LONGEST_COPY = 1.5
 """Times the longest piece in the family."""
-_LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
 
 _Links = Callable[[], Iterator[tuple[Int64s, Floats]]]
 """Batches: two rows of printings, and two of the share of each that its chain covers."""
@@ -61,7 +60,7 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
         for chains in (job.work[name]["chains"] for name in parts):
             own, sides = printings_of(chains, whole), sides_of(chains)
             own = np.where(
-                _quotes(own, whole), len(whole.group) + printings_of(chains, quoted), own
+                is_quoted(own, whole), len(whole.group) + printings_of(chains, quoted), own
             )
             yield own, (sides.end - sides.start).reshape(2, -1) / lengths[own]
 
@@ -86,16 +85,9 @@ def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
     ]
 
 
-def _quotes(own: Int64s, printings: Spans) -> Records:
-    """For both sides of chains, whether the other side's printing is only a quotation from it."""
-    lengths = printings.end[own] - printings.start[own]
-    other = lengths[::-1]
-    return (other < _LONGEST_QUOTATION) & (_QUOTATIONS_IN_A_TEXT * other < lengths)
-
-
 def _quoted(chains: Records, printings: Spans) -> Spans:
     return union(
-        *sides_of(chains).only(_quotes(printings_of(chains, printings), printings).ravel())
+        *sides_of(chains).only(is_quoted(printings_of(chains, printings), printings).ravel())
     )
 
 

@@ -20,6 +20,8 @@ _USUAL_COST = 3.0
 """If even the best candidate costs more, as between long revisions, differences count for less."""
 _NO_CANDIDATE, _FIRST_IS_LOST = 0.01, 0.06
 """The odds that none of them is the parent; and more if the best is the earliest that survives."""
+_STOCK_PHRASE = 12
+"""So many shared words are as likely a formula that everyone used."""
 _LEAST_CHANCE_EARLIER = 0.2
 
 
@@ -67,6 +69,7 @@ def _chances(candidates: Records, earlier: Floats, firsts: Int64s, group: Int64s
         earlier * np.exp((least - costs) / np.sqrt(1 + least / _USUAL_COST)) / (1 + rank) ** _RANK
     )
     doubt = 1 + _NO_CANDIDATE + _FIRST_IS_LOST * (rank == 0)
+    doubt += (_STOCK_PHRASE / np.maximum(candidates["shared"], 1)) ** 2
     chances: Floats = odds / np.add.reduceat(odds, firsts)[group] / doubt
     return chances
 

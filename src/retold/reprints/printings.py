@@ -10,12 +10,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from retold.model.arrays import Flags, Int64s, Integers, Records, bounds_of, concatenated_ranges
+from retold.model.arrays import Flags, Int64s, Records, bounds_of, concatenated, concatenated_ranges
 from retold.model.spans import Spans, union
 from retold.passages.records import set_sides, shorter_side, sides_of, swap_sides
 
-CHAIN = np.dtype([(f"{side}{end}", "i4") for side in "ab" for end in ("", "_start", "_end")])
+_SIDES = [(f"{side}{end}", "i4") for side in "ab" for end in ("", "_start", "_end")]
+CHAIN = np.dtype([*_SIDES, ("words", "i4"), ("longest", "i4")])
+"""Its sides, the words of all its passages, and those of the longest."""
 
+_LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
 _LEAST_REACH, _MOST_REACH = 15, 300
 """In words. Between these, a chain reaches as far for the next as it has words in common."""
 _ROUNDS = 3
@@ -30,39 +33,55 @@ _SHORTEST_ARTICLE = 60
 
 
 def chains_of(passages: Records, min_words: int, known: Spans | None = None) -> Records:
-    """CHAIN records. With `known` printings, each lies in one of them on either side."""
+    """CHAIN records. With `known` printings, each lies in one of them on either side.
+
+    One of its passages has `min_words`, since a few stock phrases would soon add up to that.
+    """
     rows = np.empty(len(passages), CHAIN)
     set_sides(rows, sides_of(passages))
+    rows["words"] = rows["longest"] = shorter_side(rows)
     if known is None:
-        words = shorter_side(rows)
         for _ in range(_ROUNDS):
-            rows, words = _joined(rows, words, _neighbourhoods(rows, words))
+            rows = _joined(rows, _neighbourhoods(rows))
     else:
         rows = swap_sides(_divided(swap_sides(_divided(rows, known)), known))
-        rows, words = _joined(rows, shorter_side(rows), printings_of(rows, known))
-    long_enough: Records = rows[words >= min_words]
+        rows["words"] = rows["longest"] = shorter_side(rows)
+        own = printings_of(rows, known)
+        # A long text may have a quotation in several places.
+        apart = is_quoted(own, known).any(axis=0)
+        rows = concatenated([rows[apart], _joined(rows[~apart], own[:, ~apart])])
+    long_enough: Records = rows[rows["longest"] >= min_words]
     return long_enough
 
 
-def _neighbourhoods(rows: Records, words: Integers) -> Int64s:
+def is_quoted(own: Int64s, printings: Spans) -> Records:
+    """For both sides of chains, whether the other side's printing is only a quotation from it."""
+    lengths = printings.end[own] - printings.start[own]
+    other = lengths[::-1]
+    return (other < _LONGEST_QUOTATION) & (_QUOTATIONS_IN_A_TEXT * other < lengths)
+
+
+def _neighbourhoods(rows: Records) -> Int64s:
     """For sides a and for sides b, a number that those of one pair share if they are in reach."""
     pair = np.unique(rows["a"].astype(np.int64) << 32 | rows["b"], return_inverse=True)[1]
-    reach, numbers = np.minimum(_LEAST_REACH + words, _MOST_REACH), []
+    reach, numbers = np.minimum(_LEAST_REACH + rows["words"], _MOST_REACH), []
     for side in "ab":
         starts, ends = np.maximum(rows[f"{side}_start"] - reach, 0), rows[f"{side}_end"] + reach
         numbers.append(_at(union(pair, starts, ends), pair, starts))
     return np.array(numbers)
 
 
-def _joined(rows: Records, words: Integers, keys: Int64s) -> tuple[Records, Integers]:
-    """A row for all that have the same two keys, and the sum of their words."""
+def _joined(rows: Records, keys: Int64s) -> Records:
+    """A row for all that have the same two keys."""
     order = np.argsort(key := keys[0] << 32 | keys[1])
     rows, firsts = rows[order], np.flatnonzero(np.diff(key[order], prepend=-1))
-    chains = rows[firsts]
+    chains: Records = rows[firsts]
     for side in "ab":
         chains[f"{side}_start"] = np.minimum.reduceat(rows[f"{side}_start"], firsts)
         chains[f"{side}_end"] = np.maximum.reduceat(rows[f"{side}_end"], firsts)
-    return chains, np.add.reduceat(words[order], firsts)
+    chains["words"] = np.add.reduceat(rows["words"], firsts)
+    chains["longest"] = np.maximum.reduceat(rows["longest"], firsts)
+    return chains
 
 
 def printings_of(chains: Records, printings: Spans) -> Int64s:

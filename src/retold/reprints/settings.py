@@ -17,7 +17,7 @@ class TraceSettings(msgspec.Struct, frozen=True, kw_only=True):
         OptionSpec("Show who copies from whom among this field's values, such as papers.", "FIELD"),
     ] = None
     min_words: Annotated[
-        int, Meta(ge=1, le=10**9), OptionSpec("The fewest words that two printings share.")
+        int, Meta(ge=1, le=10**9), OptionSpec("The shortest passage that makes a reprint.")
     ] = 15
     preset: Annotated[
         Literal["ocr", "default", "paraphrase"],
