@@ -11,6 +11,7 @@ from retold.api.images import dedup_images
 from retold.api.index import Index
 from retold.api.read import read
 from retold.api.signatures import minhash
+from retold.api.trace import trace
 from retold.classic.clouds import CloudMatch, ShingleCloud, shingle_cloud
 from retold.classic.regions import Intersection, Region, regions
 from retold.classic.tiles import Tile, Tiling, highlight, tile
@@ -22,6 +23,7 @@ from retold.results.editions import Decision, EditionLinks, Link, Proposal
 from retold.results.groups import Member, Pair, Pairs
 from retold.results.index import Addition, Entry
 from retold.results.pictures import ImageDuplicates, ImageMember, ImagePair
+from retold.results.reprints import Copying, Printing, Reprints
 from retold.web.review import review_editions
 from retold.web.server import serve
 
@@ -31,6 +33,7 @@ __all__ = [
     "Alignment",
     "CloudMatch",
     "Comparison",
+    "Copying",
     "Decision",
     "Document",
     "Duplicates",
@@ -52,8 +55,10 @@ __all__ = [
     "Pair",
     "Pairs",
     "Passage",
+    "Printing",
     "Proposal",
     "Region",
+    "Reprints",
     "RetoldError",
     "SettingsError",
     "ShingleCloud",
@@ -73,4 +78,5 @@ __all__ = [
     "serve",
     "shingle_cloud",
     "tile",
+    "trace",
 ]

@@ -52,6 +52,7 @@ def project():
 
 CALLS = {
     "align": lambda **options: list(retold.align(FILES, **options)),
+    "trace": lambda **options: retold.trace(FILES, **options).copying,
     "dedup": lambda **options: retold.dedup(FILES, **options).pairs,
     "minhash": lambda **options: retold.minhash(FILES, **options),
     "read": lambda **options: list(retold.read(FILES, **options)),
@@ -82,6 +83,7 @@ SAMPLES = {
     "ignore": TEXT,
     "only_pairs": [("a.xml", "b.html")],
     "series": "title",
+    "date_field": "title",
     "exclude": "files/a.xml",
     "text_field": ["text", "title"],
     "id_field": "",

@@ -285,6 +285,17 @@ class Tile(_Words, total=False):
     preprocess: Literal['none', 'simple', 'stop', 'simple+stop', 'eebo'] | None
     tokenizer: Literal['word', 'character', 'xml'] | None
 
+class Trace(_Reading, _Words, total=False):
+    date_field: str | None
+    series: str | None
+    min_words: int | None
+    preset: Literal['ocr', 'default', 'paraphrase'] | None
+    ignore: Collection | None
+    config: str | PathLike[str] | None
+    memory: int | str | None
+    work_dir: str | PathLike[str] | None
+    cluster: Any | None
+
 class Mail(TypedDict, total=False):
     strict: bool | None
     max_document_mb: int | None
