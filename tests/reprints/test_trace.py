@@ -106,7 +106,7 @@ def test_a_quotation_does_not_tie_two_articles_together(prose):
 
 def test_stock_phrases_do_not_add_up_to_a_reprint(prose):
     phrases = [prose(9) for _ in range(3)]
-    texts = {name: " ".join(f"{phrase} {prose(25)}" for phrase in phrases) for name in "ab"}
+    texts = {name: " ".join(f"{phrase} {prose(42)}" for phrase in phrases) for name in "ab"}
     assert "Try min_words" in (result := retold.trace(texts)).hint()
     assert (len(result), families(retold.trace(texts, min_words=8))) == (0, ["ab"])
 

@@ -14,13 +14,21 @@ from retold.model.arrays import Floats, Int64s, Records
 from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
-from retold.reprints.printings import chains_of, is_quoted, printings_among, printings_of
+from retold.reprints.printings import (
+    chains_of,
+    is_quoted,
+    printing_at,
+    printings_among,
+    printings_of,
+)
 from retold.runtime.components import components, flatten, link
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 
 STAGE = "Tracing"
 _MOST_OF_BOTH, _MOST_OF_AN_EXTRACT = 0.6, 0.5
+_LONGEST_GAP = 50
+"""In words, between two pieces of one printing."""
 _LONGEST_COPY = 1.5
 """Times the longest piece in the family."""
 
@@ -35,7 +43,7 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
     def find(known: Spans | None, work: Workspace, partition: int) -> Contents:
         chains = chains_of(work[passages.parts[partition]]["passages"], min_words, known)
         owned = passages.partitions.owned(chains, partition)
-        printings = printings_among(chains, owned)
+        printings = printings_among(chains, owned, by_page=known is None)
         return {"printings": np.array(printings)}
 
     def chain(work: Workspace, partition: int) -> Contents:
@@ -64,10 +72,30 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
             )
             yield own, (sides.end - sides.start).reshape(2, -1) / lengths[own]
 
-    family = _families(links, lengths)
+    family = _without_parts(_families(links, lengths), printings, whole)
     printings, family = _without_pieces(printings, family)
     is_shared = np.bincount(family)[family] > 1
     return printings.only(is_shared), family[is_shared]
+
+
+def _without_parts(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
+    """A quotation that is never found apart from the text that it quotes is a piece of that text.
+
+    The printings start with the `whole` ones, and the others lie inside those.
+    """
+    count, rows = len(family), np.arange(len(family))
+    around = printing_at(whole, printings.group, (printings.start + printings.end) // 2)
+    near = np.clip(around + np.array([[-1], [0], [1]]), 0, len(whole.group) - 1)
+    gaps = np.maximum(whole.start[near] - printings.end, printings.start - whole.end[near])
+    touches = (whole.group[near] == printings.group) & (gaps <= _LONGEST_GAP)
+    touching = np.unique((rows << 32 | family[near])[touches])
+    pairs, counts = np.unique(
+        family[touching >> 32] << 32 | touching & 0xFFFFFFFF, return_counts=True
+    )
+    quoting = (family << 32 | family[around])[len(whole.group) :]
+    pairs = pairs[(counts == np.bincount(family)[pairs >> 32]) & np.isin(pairs, quoting)]
+    parts, first = np.unique(pairs >> 32, return_index=True)
+    return components(parts, pairs[first] & 0xFFFFFFFF, count)[family]
 
 
 def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
@@ -78,7 +106,11 @@ def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
     np.maximum.at(longest, family, ends - starts)
     is_new = np.diff(family << 32 | documents, prepend=-1) != 0
     page = np.cumsum(is_new) - 1
-    is_new |= np.bincount(page, ends - starts)[page] > _LONGEST_COPY * longest[family]
+    covered = union(page, starts, ends)
+    is_new |= (
+        np.bincount(covered.group, covered.end - covered.start)[page]
+        > _LONGEST_COPY * longest[family]
+    )
     firsts = np.flatnonzero(is_new)
     return Spans(documents[firsts], starts[firsts], np.maximum.reduceat(ends, firsts)), family[
         firsts

@@ -5,9 +5,6 @@ first joined into a *chain*. Chains that overlap on a page are one printing. But
 stand side by side on several pages, so a stretch is divided where enough chains keep to each side.
 """
 
-from collections.abc import Iterator
-from itertools import pairwise
-
 import numpy as np
 
 from retold.model.arrays import Flags, Int64s, Records, bounds_of, concatenated, concatenated_ranges
@@ -22,6 +19,7 @@ _LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
 _LEAST_REACH, _MOST_REACH = 15, 300
 """In words. Between these, a chain reaches as far for the next as it has words in common."""
 _ROUNDS = 3
+_PLACE = 0xFFFFFFFF
 _OVERSHOOT = 15
 """A passage may run this far into the next article."""
 _LEAST_BETWEEN = 50
@@ -67,7 +65,7 @@ def _neighbourhoods(rows: Records) -> Int64s:
     reach, numbers = np.minimum(_LEAST_REACH + rows["words"], _MOST_REACH), []
     for side in "ab":
         starts, ends = np.maximum(rows[f"{side}_start"] - reach, 0), rows[f"{side}_end"] + reach
-        numbers.append(_at(union(pair, starts, ends), pair, starts))
+        numbers.append(printing_at(union(pair, starts, ends), pair, starts))
     return np.array(numbers)
 
 
@@ -87,10 +85,10 @@ def _joined(rows: Records, keys: Int64s) -> Records:
 def printings_of(chains: Records, printings: Spans) -> Int64s:
     """For sides a and for sides b, the printing that holds the middle of each."""
     sides = sides_of(chains)
-    return _at(printings, sides.group, (sides.start + sides.end) // 2).reshape(2, -1)
+    return printing_at(printings, sides.group, (sides.start + sides.end) // 2).reshape(2, -1)
 
 
-def _at(printings: Spans, documents: Records, places: Records) -> Int64s:
+def printing_at(printings: Spans, documents: Records, places: Records) -> Int64s:
     """The last printing to start at each place or before it."""
     starts = printings.group << 32 | printings.start
     return np.maximum(
@@ -98,93 +96,90 @@ def _at(printings: Spans, documents: Records, places: Records) -> Int64s:
     )
 
 
+def _pieces(sides: Spans, printings: Spans) -> tuple[Int64s, Int64s, Int64s, Int64s]:
+    """What of the sides lies in printings: for each piece its side, printing, start and end."""
+    first, last = (printing_at(printings, sides.group, x) for x in (sides.start, sides.end - 1))
+    counts = last - first + 1 if len(printings.group) else 0 * first
+    side, own = np.arange(len(first)).repeat(counts), concatenated_ranges(first, counts)
+    starts, ends = np.clip(
+        [sides.start[side], sides.end[side]], printings.start[own], printings.end[own]
+    )
+    is_inside = ends - starts > np.minimum(_OVERSHOOT, (sides.end - sides.start)[side] // 2)
+    is_inside &= printings.group[own] == sides.group[side]
+    return side[is_inside], own[is_inside], starts[is_inside], ends[is_inside]
+
+
 def _divided(rows: Records, printings: Spans) -> Records:
     """The parts of the rows whose side a lies in a printing. Side b is divided in proportion."""
-    if not len(printings.group):
-        return rows[:0]
-    first, last = (_at(printings, rows["a"], x) for x in (rows["a_start"], rows["a_end"] - 1))
-    own, whole = concatenated_ranges(first, last - first + 1), rows.repeat(last - first + 1)
-    parts, length = whole.copy(), whole["a_end"] - whole["a_start"]
-    scale = (whole["b_end"] - whole["b_start"]) / length
-    for end in ("start", "end"):
-        parts[f"a_{end}"] = np.clip(whole[f"a_{end}"], printings.start[own], printings.end[own])
-        parts[f"b_{end}"] = whole["b_start"] + np.rint(
-            (parts[f"a_{end}"] - whole["a_start"]) * scale
-        )
-    is_inside = parts["a_end"] - parts["a_start"] > np.minimum(_OVERSHOOT, length // 2)
-    is_inside &= (printings.group[own] == whole["a"]) & (parts["b_end"] > parts["b_start"])
-    inside: Records = parts[is_inside]
-    return inside
+    row, _, starts, ends = _pieces(Spans(rows["a"], rows["a_start"], rows["a_end"]), printings)
+    parts = rows[row]
+    scale = (parts["b_end"] - parts["b_start"]) / (parts["a_end"] - parts["a_start"])
+    moved = np.rint((np.array([starts, ends]) - parts["a_start"]) * scale)
+    parts["b_start"], parts["b_end"] = parts["b_start"] + moved
+    parts["a_start"], parts["a_end"] = starts, ends
+    return parts.compress(parts["b_end"] > parts["b_start"])
 
 
-def printings_among(chains: Records, owned: Flags) -> Spans:
-    """Disjoint spans in order. `owned` has two rows, and marks all sides in some documents."""
+def printings_among(chains: Records, owned: Flags, by_page: bool) -> Spans:
+    """Disjoint spans in order. `owned` has two rows, and marks all sides in some documents.
+
+    `by_page` takes all that another page shares with a stretch for one text, as it is in a revision.
+    """
     sides = sides_of(chains).only(owned.ravel())
-    if not len(sides.group):
-        return sides
     stretches = union(*sides)
-    # A page that has text from both ends of a stretch speaks against dividing it.
-    partners = np.concatenate([chains["b"], chains["a"]])[owned.ravel()]
-    order = np.argsort(key := _at(stretches, sides.group, sides.start) << 32 | partners)
-    firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
-    starts = np.minimum.reduceat(sides.start[order], firsts)
-    ends = np.maximum.reduceat(sides.end[order], firsts)
-    bounds = bounds_of(np.bincount(key[order[firsts]] >> 32))
-    inner_starts, inner_ends = _inner(starts, ends)
-    last_start = np.maximum.reduceat(inner_starts, bounds[:-1])
-    cuts = [np.empty(0, np.int64)]
-    for n in np.flatnonzero(np.minimum.reduceat(inner_ends, bounds[:-1]) <= last_start).tolist():
-        own = slice(bounds[n], bounds[n + 1])
-        cuts.append(stretches.group[n] << 32 | np.fromiter(_cuts(starts[own], ends[own]), np.int64))
-    lefts, rights = (
-        np.sort(np.concatenate([stretches.group << 32 | x, *cuts])) for x in stretches[1:]
-    )
-    return Spans(lefts >> 32, lefts & 0xFFFFFFFF, rights & 0xFFFFFFFF)
+    stretch = printing_at(stretches, sides.group, sides.start)
+    if by_page:
+        chains = concatenated([chains[owned[0]], swap_sides(chains[owned[1]])])
+        sides = sides_of(chains := _joined(chains, np.array([stretch, chains["b"]])))
+        sides = Spans(*(column[: len(chains)] for column in sides))
+    starts, ends = (sides.group << 32 | x for x in sides[1:])
+    lefts, rights = (stretches.group << 32 | x for x in stretches[1:])
+    while len(cuts := _best_cuts(lefts, starts, ends)):
+        lefts, rights = (np.sort(np.append(x, cuts)) for x in (lefts, rights))
+        pieces = Spans(lefts >> 32, lefts & _PLACE, rights & _PLACE)
+        _, own, starts, ends = _pieces(Spans(starts >> 32, starts & _PLACE, ends & _PLACE), pieces)
+        # The other stretches are settled.
+        is_new = np.isin(lefts, cuts) | np.isin(rights, cuts)
+        starts, ends = ((pieces.group[own] << 32 | x)[is_new[own]] for x in (starts, ends))
+    return Spans(lefts >> 32, lefts & _PLACE, rights & _PLACE)
 
 
-def _inner(starts: Int64s, ends: Int64s) -> tuple[Int64s, Int64s]:
-    slack = np.minimum(_OVERSHOOT, (ends - starts) // 4)
-    return starts + slack, ends - slack
-
-
-def _cuts(starts: Int64s, ends: Int64s) -> Iterator[int]:
-    """Where to divide the stretch that these sides cover."""
-    waiting = [(starts, ends)]
-    while waiting:
-        starts, ends = waiting.pop()
-        if len(starts) and (cuts := _best_cut(starts, ends)):
-            yield from cuts
-            for left, right in pairwise([starts.min(), *cuts, ends.max()]):
-                lefts, rights = np.clip([starts, ends], left, right)
-                is_inside = rights - lefts > np.minimum(_OVERSHOOT, (ends - starts) // 2)
-                waiting.append((lefts[is_inside], rights[is_inside]))
-
-
-def _best_cut(starts: Int64s, ends: Int64s) -> list[int]:
-    """None, one, or two around a text that lies between two articles.
+def _best_cuts(lefts: Int64s, starts: Int64s, ends: Int64s) -> Int64s:
+    """For each stretch none, one, or two around a text that lies between two articles.
 
     Sides that keep to the left or right of a place count by how deep they cover that part. So a
-    few quotations do not divide a book, and reprints of each article do divide a page.
+    few quotations do not divide a book, and reprints of each article do divide a page. All places
+    have their document in the high bits.
     """
-    (inner_starts, inner_ends), lengths = _inner(starts, ends), ends - starts
+    lengths = ends - starts
+    slack = np.minimum(_OVERSHOOT, lengths // 4)
+    inner_starts, inner_ends = starts + slack, ends - slack
     by_end, by_start = np.argsort(inner_ends), np.argsort(inner_starts)
-    places = np.unique(inner_ends[inner_ends <= inner_starts.max()])
-    if not len(places):
-        return []
+    bounds = np.append(inner_starts[by_start].searchsorted(lefts), len(starts))
+    places = np.unique(inner_ends)
+    stretch = lefts.searchsorted(places) - 1
     ended = inner_ends[by_end].searchsorted(places, "right")
     begun = inner_starts[by_start].searchsorted(places)
-    left_end = np.maximum.accumulate(ends[by_end])[ended - 1]
-    right_start = np.minimum.accumulate(starts[by_start][::-1])[::-1][begun]
-    widths = np.array([left_end - starts.min(), ends.max() - right_start])
-    words = bounds_of(lengths[by_end])[ended], lengths.sum() - bounds_of(lengths[by_start])[begun]
+    has_right = begun < bounds[stretch + 1]
+    stretch, ended, begun = stretch[has_right], ended[has_right], begun[has_right]
+    first, stop = bounds[stretch], bounds[stretch + 1]
+
+    reach = np.maximum.accumulate(ends[by_end])
+    opening = np.minimum.accumulate(starts[by_start][::-1])[::-1]
+    left_end, right_start = reach[ended - 1], opening[begun]
+    widths = np.array([left_end - opening[first], reach[stop - 1] - right_start])
+    before, after = bounds_of(lengths[by_end]), bounds_of(lengths[by_start])
+    words = np.array([before[ended] - before[first], after[stop] - after[begun]])
     left, right = words / np.maximum(widths, _SHORTEST_ARTICLE)
     apart = _TOGETHER_FOR_ONE_APART * np.sqrt(left * right)
     apart[np.minimum(left, right) < _LEAST_DEPTH] = 0
-    crossing = begun - ended
-    margin = np.where(crossing, apart - crossing, np.inf)
+    margin = np.where(begun > ended, apart - (begun - ended), np.inf)
     # A short side may lie wholly within the overshoot of a long one.
     margin[2 * (left_end - right_start) > widths.min(axis=0)] = -1
-    if margin[best := margin.argmax()] < 0:
-        return []
-    first, last = int(left_end[best]), int(right_start[best])
-    return [first, last] if last - first >= _LEAST_BETWEEN else [(first + last) // 2]
+
+    order = np.lexsort((-margin, stretch))
+    best = order[(np.diff(stretch[order], prepend=-1) > 0) & (margin[order] >= 0)]
+    left_end, right_start = left_end[best], right_start[best]
+    is_wide = right_start - left_end >= _LEAST_BETWEEN
+    middle = left_end + (right_start - left_end) // 2
+    return np.concatenate([left_end[is_wide], right_start[is_wide], middle[~is_wide]])

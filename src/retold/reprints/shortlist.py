@@ -4,6 +4,8 @@ A printing's ancestors are the first to have its readings. So each pair of neigh
 for the first printings that hold it, and counts for more the fewer do.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from retold.model.arrays import Floats, Int64s, UInt64s, bounds_of, partition
@@ -16,6 +18,10 @@ from retold.store.segment_list import SegmentList
 
 MOST_CANDIDATES = 8
 VOTES_A_READING = 4
+LEAST_VOTES = 0.05
+"""With fewer, a printing is not worth a closer look."""
+KINSHIP = 4
+"""The power to which the rare readings that two printings share multiply the votes."""
 MOST_READINGS = 3_000_000
 """A family with more has a sample of them taken."""
 _WORDS_A_READ = 300_000
@@ -69,47 +75,104 @@ def _list_readings(
     return count
 
 
+class _Lists(NamedTuple):
+    """List n has the items from `bounds[n]` to `bounds[n + 1]`."""
+
+    bounds: Int64s
+    items: Int64s
+
+
+class _Tally(NamedTuple):
+    votes: Floats
+    voted: Int64s
+    weights: Floats
+    """By reading, for those of the printing at hand."""
+
+
 def most_voted(readings: Int64s, possible: Int64s, earliest: int) -> Int64s:
     """Printing p chooses among the first `possible[p]`, and always takes the `earliest`."""
-    count, holders = len(possible), readings & 0xFFFFFFFF
-    bounds = np.flatnonzero(np.diff(readings >> 32, prepend=-1, append=-1))
-    order = np.argsort(holders.astype(np.min_scalar_type(count)), kind="stable")
-    own = np.arange(len(bounds) - 1).repeat(np.diff(bounds))[order]
+    count = len(possible)
+    holders = _Lists(
+        np.flatnonzero(np.diff(readings >> 32, prepend=-1, append=-1)), readings & 0xFFFFFFFF
+    )
+    sizes = np.diff(holders.bounds)
+    order = np.argsort(holders.items.astype(np.min_scalar_type(count)), kind="stable")
+    own = _Lists(
+        bounds_of(np.bincount(holders.items, minlength=count)),
+        np.arange(len(sizes)).repeat(sizes)[order],
+    )
+    is_telling = ((sizes > 1) & (2 * sizes <= count))[own.items]
+    telling = _Lists(bounds_of(is_telling)[own.bounds], own.items[is_telling])
+    tally = _Tally(np.zeros(count), np.empty(count + 1, np.int64), np.zeros(len(sizes)))
     chosen = np.full((count, MOST_CANDIDATES), -1)
-    own_bounds, voted = bounds_of(np.bincount(holders, minlength=count)), np.empty(count, np.int64)
-    _vote(holders, bounds, own, own_bounds, possible, earliest, np.zeros(count), voted, chosen)
+    _choose(holders, own, telling, possible, earliest, tally, chosen)
     return chosen
 
 
 @kernel
-def _vote(
-    holders: Int64s,
-    bounds: Int64s,
-    own: Int64s,
-    own_bounds: Int64s,
+def _choose(
+    holders: _Lists,
+    own: _Lists,
+    telling: _Lists,
     possible: Int64s,
     earliest: int,
-    votes: Floats,
-    voted: Int64s,
+    tally: _Tally,
     chosen: Int64s,
 ) -> None:
+    votes, weights = tally.votes, tally.weights
     for printing in range(len(chosen)):
-        count = int(printing != earliest)
-        votes[earliest], voted[0] = np.inf if count else 0.0, earliest
-        for reading in own[own_bounds[printing] : own_bounds[printing + 1]]:
-            first = bounds[reading]
-            held = first_from(holders[first : bounds[reading + 1]], possible[printing])
-            for rank in range(min(held, VOTES_A_READING)):
-                holder = holders[first + rank]
-                if holder != printing:
-                    voted[count] = holder
-                    count += votes[holder] == 0
-                    votes[holder] += 1 / (held * (rank + 1))
-        for place in range(min(count, MOST_CANDIDATES)):
-            best = _leader(votes, voted[:count])
+        voted = tally.voted[
+            : _vote(
+                holders,
+                own.items[_range(own, printing)],
+                printing,
+                possible[printing],
+                earliest,
+                tally,
+            )
+        ]
+        for reading in telling.items[_range(telling, printing)]:
+            weights[reading] = np.log(len(chosen) / len(holders.items[_range(holders, reading)]))
+        for holder in voted:
+            shared = 0.0
+            for reading in (
+                telling.items[_range(telling, holder)]
+                if votes[holder] >= LEAST_VOTES
+                else voted[:0]
+            ):
+                shared += weights[reading]
+            votes[holder] *= (1 + shared) ** KINSHIP
+        for place in range(min(len(voted), MOST_CANDIDATES)):
+            best = _leader(votes, voted)
             chosen[printing, place], votes[best] = best, 0
-        for holder in voted[:count]:
+        for holder in voted:
             votes[holder] = 0
+        for reading in telling.items[_range(telling, printing)]:
+            weights[reading] = 0
+
+
+@inner_kernel
+def _vote(
+    holders: _Lists, readings: Int64s, printing: int, possible: int, earliest: int, tally: _Tally
+) -> int:
+    """Lists those that get a vote, and returns how many they are."""
+    votes, voted, _ = tally
+    count = int(printing != earliest)
+    votes[earliest], voted[0] = np.inf if count else 0.0, earliest
+    for reading in readings:
+        own = holders.items[_range(holders, reading)]
+        held = first_from(own, possible)
+        for rank in range(min(held, VOTES_A_READING)):
+            if own[rank] != printing:
+                voted[count] = own[rank]
+                count += votes[own[rank]] == 0
+                votes[own[rank]] += 1 / (held * (rank + 1))
+    return count
+
+
+@inner_kernel
+def _range(lists: _Lists, number: int) -> slice:
+    return slice(lists.bounds[number], lists.bounds[number + 1])
 
 
 @inner_kernel
