@@ -193,6 +193,10 @@ def test_readings_vote_for_their_first_holders(prose, seed):
             own = [holder for holder in own if holder < possible[printing]]
             for rank, holder in enumerate(own[: shortlist.VOTES_A_READING]):
                 votes[holder] += 1 / (len(own) * (rank + 1))
+        for holder in (holder for holder in votes if votes[holder] >= shortlist.LEAST_VOTES):
+            shared = [own for own in holders.values() if {printing, holder} <= {*own}]
+            kinship = sum(np.log(20 / len(own)) for own in shared if len(own) <= 10)
+            votes[holder] *= (1 + kinship) ** shortlist.KINSHIP
         best = sorted(votes.keys() - {printing}, key=lambda holder: (-votes[holder], holder))
         assert chosen == (best + [-1] * len(chosen))[: len(chosen)]
 

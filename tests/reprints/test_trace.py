@@ -96,6 +96,23 @@ def test_articles_that_stand_together_on_some_pages_stay_apart(prose, gap):
     assert families(result) == ["abc"] * bool(gap) + ["abcd", "abce"]
 
 
+def test_two_articles_in_either_order_stay_apart(prose):
+    x, y = prose(40), prose(300)
+    result = retold.trace(dated({"a": f"{x} {y}", "b": f"{y} {x}", "c": x, "d": y, "e": x}))
+    assert families(result) == ["abce", "abd"]
+
+
+def test_a_revision_that_is_partly_new_stays_one_printing(prose):
+    kept, added = [prose(150) for _ in range(4)], [prose(250) for _ in range(3)]
+    revised = " ".join([kept[0], added[0], kept[2], added[1], kept[1], added[2], kept[3]])
+    texts = {"a": " ".join(kept), "b": changed(" ".join(kept), 9, 400), "c": changed(revised, 9)}
+    assert [(row.id, row.parent) for row in retold.trace(dated(texts))] == [
+        ("a", None),
+        ("b", "a"),
+        ("c", "b"),
+    ]
+
+
 def test_a_quotation_does_not_tie_two_articles_together(prose):
     saying = prose(25)
     x, y = between("x", saying, prose), between("y", saying, prose)
@@ -195,8 +212,8 @@ def test_a_tei_header_names_the_paper(tmp_path):
 
 
 def test_scanned_pages_of_several_articles_are_traced_and_the_confidence_holds(prose):
-    press = Press((0.0, 0.02, 0.05), lost=0.15, articles_a_page=3, together=0.2)
-    pages, truth = pages_of(prose.words(30_000), 45, press, 0)
+    press = Press((0.0, 0.02, 0.05), lost=0.15, articles_a_page=3, printings=(8, 14))
+    pages, truth = pages_of(prose.words(30_000), 27, press, 0)
     found = score(truth, traced(pages))
     assert (found.merged, found.families_an_article < 1.15, found.parents > 0.87) == (0, True, True)
     said, right = map(fmean, zip(*found.links, strict=True))

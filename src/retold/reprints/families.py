@@ -16,6 +16,7 @@ from retold.passages.records import sides_of
 from retold.passages.table import Passages
 from retold.reprints.printings import (
     chains_of,
+    chains_within,
     is_quoted,
     printing_at,
     printings_among,
@@ -39,9 +40,13 @@ _Links = Callable[[], Iterator[tuple[Int64s, Floats]]]
 def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
     """The printings, in tokens, and for each a number that its family shares."""
     job, partitions = passages.job, range(passages.partitions.count)
+    segments = passages.corpus.segments
 
     def find(known: Spans | None, work: Workspace, partition: int) -> Contents:
-        chains = chains_of(work[passages.parts[partition]]["passages"], min_words, known)
+        rows = work[passages.parts[partition]]["passages"]
+        chains = (
+            chains_within(rows, min_words, known, segments) if known else chains_of(rows, min_words)
+        )
         owned = passages.partitions.owned(chains, partition)
         printings = printings_among(chains, owned, by_page=known is None)
         return {"printings": np.array(printings)}
@@ -49,7 +54,7 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
     def chain(work: Workspace, partition: int) -> Contents:
         rows = work[passages.parts[partition]]["passages"]
         listed = rows[passages.partitions.owned(rows, partition)[0]]
-        return {"chains": chains_of(listed, min_words, whole)}
+        return {"chains": chains_within(listed, min_words, whole, segments)}
 
     # The second round divides a page where the first has divided the pages that it matches.
     whole = NO_SPANS

@@ -7,9 +7,18 @@ stand side by side on several pages, so a stretch is divided where enough chains
 
 import numpy as np
 
-from retold.model.arrays import Flags, Int64s, Records, bounds_of, concatenated, concatenated_ranges
+from retold.model.arrays import (
+    Flags,
+    Int64s,
+    Records,
+    bounds_of,
+    concatenated,
+    concatenated_ranges,
+    partition,
+)
 from retold.model.spans import Spans, union
 from retold.passages.records import set_sides, shorter_side, sides_of, swap_sides
+from retold.store.segment_list import SegmentList
 
 _SIDES = [(f"{side}{end}", "i4") for side in "ab" for end in ("", "_start", "_end")]
 CHAIN = np.dtype([*_SIDES, ("words", "i4"), ("longest", "i4")])
@@ -19,6 +28,8 @@ _LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
 _LEAST_REACH, _MOST_REACH = 15, 300
 """In words. Between these, a chain reaches as far for the next as it has words in common."""
 _ROUNDS = 3
+_BY_CHANCE = 0.01
+_WORDS_A_READ = 200_000
 _PLACE = 0xFFFFFFFF
 _OVERSHOOT = 15
 """A passage may run this far into the next article."""
@@ -30,26 +41,48 @@ _SHORTEST_ARTICLE = 60
 """A shorter part needs more reprints of its own, since it may be a stock phrase."""
 
 
-def chains_of(passages: Records, min_words: int, known: Spans | None = None) -> Records:
-    """CHAIN records. With `known` printings, each lies in one of them on either side.
+def chains_of(passages: Records, min_words: int) -> Records:
+    """CHAIN records. One passage in each has `min_words`: stock phrases would soon add up to it."""
+    rows = _unjoined(passages)
+    for _ in range(_ROUNDS):
+        rows = _joined(rows, _neighbourhoods(rows))
+    return rows.compress(rows["longest"] >= min_words)
 
-    One of its passages has `min_words`, since a few stock phrases would soon add up to that.
-    """
+
+def chains_within(
+    passages: Records, min_words: int, known: Spans, segments: SegmentList
+) -> Records:
+    """As `chains_of`, where each lies in one of the `known` printings on either side."""
+    parts = swap_sides(_divided(swap_sides(_divided(_unjoined(passages), known)), known))
+    # The aligner may have joined two articles that stand in the other order on the other page.
+    is_sound = shorter_side(parts) >= parts["words"] - _OVERSHOOT
+    is_sound[~is_sound] = _share_phrases(parts[~is_sound], segments)
+    rows = _unjoined(parts[is_sound])
+    own = printings_of(rows, known)
+    # A long text may have a quotation in several places.
+    apart = is_quoted(own, known).any(axis=0)
+    rows = concatenated([rows[apart], _joined(rows[~apart], own[:, ~apart])])
+    return rows.compress(rows["longest"] >= min_words)
+
+
+def _unjoined(passages: Records) -> Records:
     rows = np.empty(len(passages), CHAIN)
     set_sides(rows, sides_of(passages))
     rows["words"] = rows["longest"] = shorter_side(rows)
-    if known is None:
-        for _ in range(_ROUNDS):
-            rows = _joined(rows, _neighbourhoods(rows))
-    else:
-        rows = swap_sides(_divided(swap_sides(_divided(rows, known)), known))
-        rows["words"] = rows["longest"] = shorter_side(rows)
-        own = printings_of(rows, known)
-        # A long text may have a quotation in several places.
-        apart = is_quoted(own, known).any(axis=0)
-        rows = concatenated([rows[apart], _joined(rows[~apart], own[:, ~apart])])
-    long_enough: Records = rows[rows["longest"] >= min_words]
-    return long_enough
+    return rows
+
+
+def _share_phrases(rows: Records, segments: SegmentList) -> Flags:
+    """Whether the two sides have more runs of three words in common than chance would give."""
+    counts, lengths = np.zeros(len(rows), np.int64), shorter_side(rows)
+    for some in partition(lengths, _WORDS_A_READ):
+        sides = sides_of(rows[some.start : some.stop])
+        words, bounds = segments.words(sides), bounds_of(sides.end - sides.start)
+        phrases = words[:-2] + 3 * words[1:-1] + 7 * words[2:]
+        for a, row in enumerate(some):
+            one, other = (phrases[bounds[n] : bounds[n + 1]] for n in (a, a + len(some)))
+            counts[row] = len(np.intersect1d(one, other))
+    return counts > 1 + _BY_CHANCE * lengths
 
 
 def is_quoted(own: Int64s, printings: Spans) -> Records:

@@ -1,7 +1,8 @@
 """Names the few printings that are worth comparing with each, so that a large family stays linear.
 
 A printing's ancestors are the first to have its readings. So each pair of neighbouring words votes
-for the first printings that hold it, and counts for more the fewer do.
+for the first printings that hold it, and counts for more the fewer do. In a large family scanners
+make the same errors by chance, so a holder's votes grow with all the rare readings that it shares.
 """
 
 from typing import NamedTuple
