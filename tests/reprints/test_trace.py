@@ -102,10 +102,18 @@ def test_two_articles_in_either_order_stay_apart(prose):
     assert families(result) == ["abce", "abd"]
 
 
+def test_an_article_that_is_never_alone_shows_by_its_order(prose):
+    x, y = prose(200), prose(300)
+    assert families(retold.trace(dated({"a": f"{x} {y}", "b": f"{y} {x}", "c": y}))) == [
+        "ab",
+        "abc",
+    ]
+
+
 def test_a_revision_that_is_partly_new_stays_one_printing(prose):
     kept, added = [prose(150) for _ in range(4)], [prose(250) for _ in range(3)]
     revised = " ".join([kept[0], added[0], kept[2], added[1], kept[1], added[2], kept[3]])
-    texts = {"a": " ".join(kept), "b": changed(" ".join(kept), 9, 400), "c": changed(revised, 9)}
+    texts = {"a": " ".join(kept), "b": changed(" ".join(kept), 9), "c": changed(revised, 9)}
     assert [(row.id, row.parent) for row in retold.trace(dated(texts))] == [
         ("a", None),
         ("b", "a"),

@@ -14,14 +14,15 @@ from retold.model.arrays import Floats, Int64s, Records
 from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
-from retold.reprints.printings import (
+from retold.reprints.chains import (
+    PLACE,
     chains_of,
     chains_within,
     is_quoted,
     printing_at,
-    printings_among,
     printings_of,
 )
+from retold.reprints.printings import printings_among
 from retold.runtime.components import components, flatten, link
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
@@ -94,13 +95,11 @@ def _without_parts(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
     gaps = np.maximum(whole.start[near] - printings.end, printings.start - whole.end[near])
     touches = (whole.group[near] == printings.group) & (gaps <= _LONGEST_GAP)
     touching = np.unique((rows << 32 | family[near])[touches])
-    pairs, counts = np.unique(
-        family[touching >> 32] << 32 | touching & 0xFFFFFFFF, return_counts=True
-    )
+    pairs, counts = np.unique(family[touching >> 32] << 32 | touching & PLACE, return_counts=True)
     quoting = (family << 32 | family[around])[len(whole.group) :]
     pairs = pairs[(counts == np.bincount(family)[pairs >> 32]) & np.isin(pairs, quoting)]
     parts, first = np.unique(pairs >> 32, return_index=True)
-    return components(parts, pairs[first] & 0xFFFFFFFF, count)[family]
+    return components(parts, pairs[first] & PLACE, count)[family]
 
 
 def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
