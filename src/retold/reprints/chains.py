@@ -136,9 +136,8 @@ def printings_of(chains: Records, printings: Spans) -> Int64s:
 def printing_at(printings: Spans, documents: Records, places: Records) -> Int64s:
     """The last printing to start at each place or before it."""
     starts = printings.group << 32 | printings.start
-    return np.maximum(
-        starts.searchsorted(documents.astype(np.int64) << 32 | places, "right") - 1, 0
-    )
+    found: Int64s = starts.searchsorted(documents.astype(np.int64) << 32 | places, "right") - 1
+    return found.clip(0)
 
 
 def pieces_of(sides: Spans, printings: Spans) -> tuple[Int64s, Int64s, Int64s, Int64s]:

@@ -64,7 +64,7 @@ def _apart(changes: Records, others: Records) -> Records:
     """Those that touch none of the others."""
     spans = Spans(np.zeros(len(changes), np.int64), changes["b_start"], changes["b_end"] + 1)
     taken = union(np.zeros(len(others), np.int64), others["b_start"], others["b_end"] + 1)
-    return changes[overlap(spans, taken) == 0]
+    return changes.compress(overlap(spans, taken) == 0)
 
 
 class _Compared:

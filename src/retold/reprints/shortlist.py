@@ -60,7 +60,7 @@ def _readings(segments: SegmentList, printings: Spans) -> Int64s:
         found.append(readings[:count].copy())
     readings = np.concatenate(found)
     readings.sort()
-    return readings[np.diff(readings, prepend=-1) != 0]
+    return readings.compress(np.diff(readings, prepend=-1) != 0)
 
 
 @kernel

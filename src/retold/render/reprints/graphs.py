@@ -87,7 +87,7 @@ def _ends(each: Witness) -> dict[str, str]:
 def _values(result: Reprints, kind: str, each: Witness) -> Iterator[tuple[str, str]]:
     """Those that are known."""
     row, day = each.row, iso_day(result.printings.periods.start.item(each.number))
-    values = {
+    values: dict[str, list[object]] = {
         "node": [
             row.id,
             row.family,
