@@ -9,6 +9,7 @@ import editions
 import index
 import large
 import mail
+import meaning
 import passages
 import pictures
 import readers
@@ -19,6 +20,7 @@ BENCHMARKS = {
     benchmark.__name__: benchmark
     for module in (
         passages,
+        meaning,
         reprints,
         duplicates,
         two_texts,

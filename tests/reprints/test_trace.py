@@ -252,6 +252,13 @@ def test_nothing_to_trace_is_no_error(texts, tmp_path):
     assert result.headline().startswith("No reprints")
 
 
+def test_one_letter_shows_that_the_bill_of_rights_follows_virginia(data):
+    paths = sorted(data("declarations").iterdir())
+    texts = {path.name[:9]: path.read_text("utf-8") for path in paths[:4]}
+    bail = retold.trace(dated(texts, *(name[:4] for name in texts)))[:3]
+    assert [row.parent for row in bail] == [None, "1689-engl", "1776-virg"]
+
+
 def test_a_story_of_1815_goes_from_sydney_to_london(data):
     result = retold.trace(Path(data("newspapers")), series="source")
     first, second, *rest = result.family(0)

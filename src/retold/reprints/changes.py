@@ -35,6 +35,8 @@ _USUAL_CHANGES, _USUAL_WORDS = 1.5, 400
 _MOST_EDITS = 12
 _FACTORIALS = np.array([math.factorial(n) for n in range(_MOST_EDITS + 1)], np.float32)
 _NEGLIGIBLE = 0.05
+_SHORT_WORD = 5
+"""In letters. Two different phrases often have one in common."""
 _LOOSE_END = 4
 """So many words at a printing's end may belong to the text around it."""
 
@@ -51,7 +53,7 @@ def changes_of(versions: Versions, a: Int64s, b: Int64s) -> tuple[Records, Recor
     changes["chance"] = _chances(differences, versions, a, b)
     doubtful = changes.compress((changes["chance"] > _NEGLIGIBLE) & (changes["chance"] <= REAL))
     # Words in a margin can break up a cut that is whole again without them.
-    sure = _joined(_inside(_joined(real(changes)), versions, a, b))
+    sure = _joined(_inside(_joined(real(changes), versions), versions, a, b), versions)
     changes = concatenated([sure, _inside(doubtful, versions, a, b)])
     return changes[np.lexsort((changes["b_start"], changes["pair"]))], differences
 
@@ -107,12 +109,12 @@ def _shared(rows: Records, among: Int64s, versions: Versions, pairs: Int64s) -> 
     return shared
 
 
-def _joined(rows: Records) -> Records:
-    """Those with at most a word between them are one change."""
-    goes_on = np.zeros(len(rows), np.bool_)
-    goes_on[1:] = (rows["pair"][1:] == rows["pair"][:-1]) & (
-        rows["b_start"][1:] - rows["b_end"][:-1] <= 1
-    )
+def _joined(rows: Records, versions: Versions) -> Records:
+    """Those with at most a short word between them are one change."""
+    goes_on, bounds = np.zeros(len(rows), np.bool_), versions.letter_bounds
+    starts, ends = rows["b_start"][1:], rows["b_end"][:-1]
+    goes_on[1:] = (rows["pair"][1:] == rows["pair"][:-1]) & (starts - ends <= 1)
+    goes_on[1:] &= bounds[starts] - bounds[ends] <= _SHORT_WORD
     firsts, lasts = np.flatnonzero(~goes_on), np.flatnonzero(~np.roll(goes_on, -1))
     changes: Records = rows[firsts]
     changes["a_end"], changes["b_end"] = rows["a_end"][lasts], rows["b_end"][lasts]

@@ -37,7 +37,7 @@ for (const family of families) {
 
 /** From the first day of some dated printings to the last. */
 function periodOf(dated) {
-  return dated.length ? dated.reduce(([first, last], { period: [start, end] }) => [Math.min(first, start), Math.max(last, end > start + 2 ? end : start)], [Infinity, -Infinity]) : null;
+  return dated.length ? dated.reduce(([first, last], { period: [start, end] }) => [Math.min(first, start), Math.max(last, end > start + 2 ? end - 1 : start)], [Infinity, -Infinity]) : null;
 }
 
 const linkTo = ({ id, start }, keys = {}) => hrefOf("printing", [id, start], keys);

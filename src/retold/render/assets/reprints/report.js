@@ -6,7 +6,7 @@ const search = byId("search");
 const places = families.flatMap((family) => family.places);
 const wholePeriod = periodOf(families.flatMap(({ dated }) => dated));
 const orNothing = (value, worded) => (value === "" ? "" : worded(value));
-const daysOf = ({ period }) => (period ? period[1] - period[0] : "");
+const daysOf = ({ dated }) => (dated.length ? dated.at(-1).period[0] - dated[0].period[0] : "");
 
 function yearsBar({ period }) {
   const share = (days) => (100 * days) / (wholePeriod[1] - wholePeriod[0] || 1);

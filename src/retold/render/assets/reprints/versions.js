@@ -51,9 +51,11 @@ function linkOf(printing) {
     h("p", {}, source, DOUBTS[order] && h("span", { class: "warning" }, ` ${DOUBTS[order]}`), copies, scope),
     parent && h("div", { class: "readings" },
       readingsTable("changes", "Changes from its source", changes, [["Source", parent, 2, "changed"], ["This printing", printing, 0, "changed"]], "change"),
-      runnerUp
+      support.length
         ? readingsTable("support", ["Why not the runner-up, ", named(runnerUp)], support, [["This, as in its source", printing, 0, "shared"], ["Runner-up", runnerUp, 2, ""]], "supporting reading")
-        : h("div", {}, h("h4", {}, "Why this source"), h("p", {}, "No other printing here can be it."))),
+        : h("div", {}, h("h4", {}, "Why this source"), runnerUp
+          ? h("p", {}, "No clear reading speaks for it against the runner-up, ", named(runnerUp), ". Among equals, the earlier is likelier.")
+          : h("p", {}, "No other printing here can be it."))),
   ];
 }
 
