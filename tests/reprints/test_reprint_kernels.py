@@ -12,7 +12,8 @@ from retold.reprints import differences, evidence, shortlist
 from retold.reprints.changes import CHANGE
 from retold.reprints.parents import grow_trees
 from retold.reprints.periods import Periods, chance_earlier
-from retold.reprints.versions import Versions
+from retold.reprints.versions import Versions, spelled
+from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 
 SEEDS = range(25)
@@ -37,6 +38,16 @@ def versions_of(*texts):
         letters,
         opens,
     )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_words_are_spelled_without_case_and_hyphens(seed):
+    chance = random.Random(seed)
+    words = ["".join(chance.choices("aBÉ中7-\n", k=chance.randint(0, 4))) for _ in range(9)]
+    ends = np.array([0, *accumulate(map(len, words))])
+    bounds, letters = spelled(code_points("".join(words)), ends[:-1], ends[1:])
+    found = ["".join(map(chr, letters[start:end])) for start, end in pairwise(bounds)]
+    assert found == ["".join(filter(str.isalnum, word.lower())) or "\0" for word in words]
 
 
 def plain_anchors(a, b):

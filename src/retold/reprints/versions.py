@@ -12,14 +12,14 @@ from retold.model.arrays import (
     UInt32s,
     UInt64s,
     bounds_of,
-    concatenated_ranges,
     partition,
 )
 from retold.model.spans import Spans
+from retold.runtime.kernel import kernel
 from retold.store.segment_list import SegmentList
 from retold.text.characters import code_points
 
-_MARGIN = 8
+_MARGIN = 6
 """Words read beyond each end of a printing, since the aligner may have stopped short."""
 _SLOTS = 1 << 22
 _WORDS_A_READ = 500_000
@@ -73,12 +73,10 @@ def read_versions(
     )
     origins, limits = offsets[bounds[:-1], 0], offsets[bounds[1:] - 1, 1]
     codes = code_points("".join(texts_of(segments, Spans(documents, origins, limits))))
-    shift = (bounds_of(limits - origins)[:-1] - origins).repeat(np.diff(bounds))
-    sizes = np.maximum(offsets[:, 1] - offsets[:, 0], 1)
-    letters = _folded(codes.take(concatenated_ranges(offsets[:, 0] + shift, sizes), mode="clip"))
+    shifts = (bounds_of(limits - origins)[:-1] - origins).repeat(np.diff(bounds))
+    letter_bounds, letters = spelled(codes, offsets[:, 0] + shifts, offsets[:, 1] + shifts)
     opens = np.zeros(len(letters) + 1, np.bool_)
-    opens[bounds_of(sizes)] = True
-    kept = opens | np.append(letters > 0, True)
+    opens[letter_bounds] = True
     firsts = bounds[:-1] + starts - read.start
     return Versions(
         bounds,
@@ -87,9 +85,9 @@ def read_versions(
         hashes,
         np.maximum(counts[_slots(hashes)], 1),
         offsets,
-        np.flatnonzero(opens[kept]),
-        letters[kept[:-1]],
-        opens[kept],
+        letter_bounds,
+        letters,
+        opens,
     )
 
 
@@ -101,11 +99,36 @@ def texts_of(segments: SegmentList, spans: Spans) -> list[str]:
     return texts
 
 
-def _folded(codes: UInt32s) -> UInt32s:
-    """Without case. 0 is for what is no letter, such as a hyphen at a line's end."""
-    table = np.zeros(int(codes.max()) + 1, np.uint32)
-    table[codes] = 1
-    for code in np.flatnonzero(table).tolist():
+def spelled(codes: UInt32s, starts: Int64s, ends: Int64s) -> tuple[Int64s, UInt32s]:
+    """Where each word's letters start, and the letters without case.
+
+    What is no letter, such as a hyphen at a line's end, is left out. A word without any has a 0.
+    """
+    folded = np.zeros(int(codes.max(initial=0)) + 1, np.uint32)
+    _mark(codes, folded)
+    for code in np.flatnonzero(folded).tolist():
         letter = unicodedata.normalize("NFKC", chr(code)).casefold()[0]
-        table[code] = ord(letter) if unicodedata.category(letter)[0] in "LMN" else 0
-    return table[codes]
+        folded[code] = ord(letter) if unicodedata.category(letter)[0] in "LMN" else 0
+    bounds = np.zeros(len(starts) + 1, np.int64)
+    letters = np.empty((ends - starts).sum() + len(starts), np.uint32)
+    _spell(codes, starts, ends, folded, bounds, letters)
+    return bounds, letters[: bounds[-1]]
+
+
+@kernel
+def _mark(codes: UInt32s, is_present: UInt32s) -> None:
+    for code in codes:
+        is_present[code] = 1
+
+
+@kernel
+def _spell(
+    codes: UInt32s, starts: Int64s, ends: Int64s, folded: UInt32s, bounds: Int64s, letters: UInt32s
+) -> None:
+    count = 0
+    for word in range(len(starts)):
+        letters[count] = 0
+        for code in codes[starts[word] : ends[word]]:
+            letters[count] = folded[code]
+            count += folded[code] > 0
+        count = bounds[word + 1] = max(count, bounds[word] + 1)
