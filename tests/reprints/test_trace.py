@@ -129,6 +129,12 @@ def test_a_quotation_does_not_tie_two_articles_together(prose):
     assert [row.parent for row in result if row.end - row.start > 500] == [None, "b", None, "d"]
 
 
+def test_articles_with_the_same_formulas_stay_apart(prose):
+    formulas = [prose(20) for _ in range(5)]
+    x, y = (" ".join(f"{formula} {prose(60)}" for formula in formulas) for _ in range(2))
+    assert families(retold.trace(dated({"a": x, "b": x, "c": y, "d": y}))) == ["ab", "cd"]
+
+
 def test_stock_phrases_do_not_add_up_to_a_reprint(prose):
     phrases = [prose(9) for _ in range(3)]
     texts = {name: " ".join(f"{phrase} {prose(42)}" for phrase in phrases) for name in "ab"}

@@ -29,6 +29,8 @@ from retold.runtime.workspace import Workspace
 
 STAGE = "Tracing"
 _MOST_OF_BOTH, _MOST_OF_AN_EXTRACT = 0.6, 0.5
+_COVER_A_WORD = 1.5
+"""A chain covers its gaps too, but scattered formulas must not cover an article."""
 _LONGEST_GAP = 50
 """In words, between two pieces of one printing."""
 _LONGEST_COPY = 1.5
@@ -76,7 +78,8 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
             own = np.where(
                 is_quoted(own, whole), len(whole.group) + printings_of(chains, quoted), own
             )
-            yield own, (sides.end - sides.start).reshape(2, -1) / lengths[own]
+            extents = (sides.end - sides.start).reshape(2, -1)
+            yield own, np.minimum(extents, _COVER_A_WORD * chains["words"]) / lengths[own]
 
     family = _without_parts(_families(links, lengths), printings, whole)
     printings, family = _without_pieces(printings, family)
