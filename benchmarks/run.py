@@ -13,6 +13,7 @@ import meaning
 import passages
 import pictures
 import readers
+import reprints
 import training
 import two_texts
 
@@ -21,6 +22,7 @@ BENCHMARKS = {
     for module in (
         passages,
         meaning,
+        reprints,
         duplicates,
         training,
         two_texts,

@@ -53,6 +53,7 @@ def project():
 
 CALLS = {
     "align": lambda **options: list(retold.align(FILES, **options)),
+    "trace": lambda **options: retold.trace(FILES, **options).copying,
     "dedup": lambda **options: retold.dedup(FILES, **options).pairs,
     "trim": lambda **options: retold.trim(FILES, **options),
     "decontaminate": lambda **options: retold.decontaminate(FILES, **{"against": A} | options),
@@ -89,6 +90,7 @@ SAMPLES = {
     "series": "title",
     "show_field": "title",
     "model": Bilingual(),
+    "date_field": "title",
     "exclude": "files/a.xml",
     "text_field": ["text", "title"],
     "id_field": "",

@@ -25,6 +25,7 @@ from retold.options.shared import (
     WORDS,
 )
 from retold.pictures.settings import PictureSettings
+from retold.reprints.settings import TraceSettings
 from retold.text.settings import ShingleSettings
 from retold.trimming.settings import TrimSettings
 
@@ -73,6 +74,16 @@ ALIGN = (
     )
     | _PASSAGES
     | _FLAGGED
+    | CONFIG
+    | _TEXTS
+    | SCALE
+)
+TRACE = (
+    panel(
+        "Reprints",
+        declared(TraceSettings) | only(PASSAGES, "ignore"),
+        copying=_table_file("Write who copies from whom among the series.", "copying"),
+    )
     | CONFIG
     | _TEXTS
     | SCALE
@@ -155,7 +166,7 @@ COMPARE = (
     | PAIR_LIMITS
     | _TEXTS
 )
-READ_FILE = TRIM | DECONTAMINATE | ALIGN | DEDUP | COMPARE
+READ_FILE = TRACE | TRIM | DECONTAMINATE | ALIGN | DEDUP | COMPARE
 """A job's settings file shows what that job reads."""
 
 FIXED = only(_PASSAGES, "preset", *_SHINGLES) | WORDS | TABLE_SIZES

@@ -8,7 +8,17 @@ from contextlib import suppress
 import click
 
 from retold.cli.classic import gst, shinglecloud
-from retold.cli.commands import align, compare, decontaminate, dedup, images, read, serve, trim
+from retold.cli.commands import (
+    align,
+    compare,
+    decontaminate,
+    dedup,
+    images,
+    read,
+    serve,
+    trace,
+    trim,
+)
 from retold.cli.editions import editions
 from retold.cli.flags import Commands
 from retold.cli.index import index
@@ -21,6 +31,7 @@ from retold.version import __version__
     cls=Commands,
     commands=[
         align,
+        trace,
         dedup,
         trim,
         decontaminate,

@@ -13,6 +13,9 @@ from retold.passages.similarity import batches_of, dice, excerpt_of
 from retold.runtime.parts import Contents
 from retold.store.segment_list import SegmentList
 
+_SAME_WORDS = 0.9
+"""So alike a passage is a quotation, though it may be too short for the preset's words."""
+
 
 def finish(min_similarity: float, search: Search, chosen: Further, stretches: Records) -> Contents:
     fragments, paired = chosen
@@ -31,6 +34,7 @@ def finish(min_similarity: float, search: Search, chosen: Further, stretches: Re
     if preset.snap:
         snap(segments, passages, {side: stretches[fragments[side]] for side in "ab"}, preset.snap)
     measure(segments, passages)
+    passages["by_meaning"] &= passages["similarity"] < _SAME_WORDS
     if (by_meaning := passages["by_meaning"]).any():
         passages["similarity"][by_meaning] = PairedSentences(paired).similarities(
             passages[by_meaning]

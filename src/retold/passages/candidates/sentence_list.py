@@ -128,6 +128,6 @@ def _sentences_in(
     if is_exact:
         vectors = quantised(model.vectors(texts))
     else:
-        sharpen = has_few_queries and stretches["is_query"].all()
+        sharpen = has_few_queries and bool(stretches["is_query"].all())
         vectors = model.rough_vectors(texts, bounds_of(counts), sharpen)
     return {"counts": counts, "sentences": concatenated(lists), "vectors": vectors}

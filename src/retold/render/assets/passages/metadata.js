@@ -28,6 +28,7 @@ function metadataFilters(changed) {
   function test() {
     const [since, until] = dates.map(({ value }) => dayPrefix(value));
     const isWrong = dates.some(({ value }) => value.trim() && !dayPrefix(value));
+    for (const control of dates) control.ariaInvalid = Boolean(control.value.trim()) && !dayPrefix(control.value);
     say("dates", isWrong && "Give a date as a year, a month or a day: 1850, 1850-03 or 1850-03-24.", "warning");
     const has = (control, value) => (control.type === "text" ? folded(value).includes(folded(control.value.trim())) : !control.value || value === control.value);
     return (doc) => (!since || doc.day >= since) && (!until || (doc.day !== "" && doc.day.slice(0, until.length) <= until)) &&

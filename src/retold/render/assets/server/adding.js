@@ -28,9 +28,9 @@ async function send(files, outcome, toReplace = []) {
 
 /** Resolves to the ids that the user wants replaced. */
 async function askWhichToReplace(ids) {
-  const boxes = ids.map((id) => h("input", { type: "checkbox", checked: true, value: id }));
+  const boxes = ids.map((id) => h("input", { type: "checkbox", checked: ids.length === 1, value: id }));
   const question = [
-    h("p", {}, `The index has other text under ${ids.length > 1 ? "these names" : "this name"}. Replace it?`),
+    h("p", {}, `The index has other text under ${ids.length > 1 ? "these names. Tick those to replace." : "this name. Replace it?"} This cannot be undone.`),
     boxes.map((box) => h("label", {}, box, " ", h("bdi", {}, box.value))),
   ];
   return (await ask(question, "Replace")) ? ids.filter((_, n) => boxes[n].checked) : [];

@@ -21,7 +21,7 @@ function sendsTo(path, form, fill) {
     await fill(body);
     const { name, model: { pairs, openingView } } = await resultNamed(await call("POST", path, body));
     const [view = "results", ...parts] = openingView;
-    if (pairs.length) location.hash = hashOf({ view, parts }, { result: name, form: form.id });
+    location.hash = hashOf(pairs.length ? { view, parts } : { view: "results" }, { result: name, form: form.id });
   }, form.querySelector(".primary")));
 }
 
@@ -85,7 +85,7 @@ route(async (place) => {
       const opened = await resultNamed(query.get("result") ?? "");
       if (!isCurrent()) return;
       model = opened.model;
-      const isOne = model.openingView.length > 0;
+      const isOne = model.openingView.length > 0 || !model.pairs.length;
       if (await showResult(place, { href: isOne ? `#${form}` : "#results", label: "← Back" })) return;
       if (!isOne) listResults();
       showSection(isOne ? form : "results");
