@@ -21,7 +21,7 @@ _DOUBTFUL_SEEDS = 4000
 _CLOSE = 0.85
 """The matched share of a passage that was copied rather than reworded."""
 _VERBATIM = 0.99
-_BESIDE_WORDS = Rule(accept=0.1)
+_BESIDE_WORDS = Rule(accept=0.03)
 _NATS_A_GAIN = 150
 _BYTES_A_SEED = 50_000
 
@@ -64,7 +64,8 @@ class _Candidates:
         layout = self.sentences.layout
         documents = layout.table(work).stretches["document"][stretch]
         is_close = known["matched"] >= _CLOSE * shorter_side(known)
-        copied, found = (_reaching_into(each, stretch, rows) for each in (known[is_close], known))
+        copied = _reaching_into(known[is_close], stretch, rows)
+        found = _reaching_into(known, stretch, rows)
 
         def vectors(chosen: Int64s) -> Floats:
             own = (
@@ -117,9 +118,7 @@ class _Candidates:
                 BY_MEANING,
                 round(_NATS_A_GAIN * chain["gain"].sum()),
             )
-        # Where the words have found it all, their ends are the more exact.
-        is_new = [not _is_in(chain, stretch, found).all() for chain in chains]
-        return Further(fragments[np.array(is_new, np.bool_)], concatenated(paired))
+        return Further(fragments, concatenated(paired))
 
 
 def _reaching_into(passages: Records, stretch: Int64s, rows: Records) -> Int64s:

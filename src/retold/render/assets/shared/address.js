@@ -16,7 +16,7 @@ function parseAddress(hash) {
 const address = () => parseAddress(location.hash);
 
 /** In `changes`, a list repeats its key, and null, false or "" removes it. */
-function hashOf({ view = "", parts = [], query = [] }, changes = {}) {
+function hashOf({ view, parts = [], query = [] }, changes = {}) {
   const changed = new URLSearchParams(query);
   for (const [key, values] of Object.entries(changes)) {
     changed.delete(key);
