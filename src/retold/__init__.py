@@ -14,6 +14,8 @@ from retold.version import __version__ as __version__
 _NAMES_IN = {
     "api.align": ["align"],
     "results.alignment": ["Alignment", "Overmatch", "Passage"],
+    "api.check": ["check"],
+    "results.submissions": ["CheckedClass", "SourceShare", "Submission"],
     "api.compare": ["compare"],
     "results.comparison": ["Comparison", "Match"],
     "api.dedup": ["dedup"],

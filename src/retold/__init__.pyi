@@ -3,6 +3,8 @@
 from retold import mail
 from retold.api.align import align
 from retold.results.alignment import Alignment, Overmatch, Passage
+from retold.api.check import check
+from retold.results.submissions import CheckedClass, SourceShare, Submission
 from retold.api.compare import compare
 from retold.results.comparison import Comparison, Match
 from retold.api.dedup import dedup
@@ -29,6 +31,7 @@ __version__: str
 __all__ = [
     "Addition",
     "Alignment",
+    "CheckedClass",
     "CloudMatch",
     "Comparison",
     "Decision",
@@ -57,9 +60,12 @@ __all__ = [
     "RetoldError",
     "SettingsError",
     "ShingleCloud",
+    "SourceShare",
+    "Submission",
     "Tile",
     "Tiling",
     "align",
+    "check",
     "compare",
     "dedup",
     "dedup_images",

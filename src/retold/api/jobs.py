@@ -66,6 +66,37 @@ ALIGN = (
     | _TEXTS
     | SCALE
 )
+CHECK = (
+    panel(
+        "Class",
+        _AGAINST | only(PASSAGES, "ignore", "model"),
+        against=replace(
+            _AGAINST["against"], help="The sources: a reading list, earlier essays or an index."
+        ),
+        group_by=OptionSpec(
+            "What a submission is. Default: a file, or a student's files from Moodle or Canvas.",
+            kind=Literal["file", "folder"],
+        ),
+        preset=OptionSpec(
+            "How loosely text may match.",
+            kind=Literal["default", "paraphrase", "ocr", "meaning"],
+            default="paraphrase",
+        ),
+        min_words=OptionSpec(
+            "The shortest match.", kind=Annotated[int, Meta(ge=1, le=10**9)], default=8
+        ),
+        reports=OptionSpec(
+            "Write a page for each student.",
+            "DIR",
+            "place",
+            keyword=False,
+            instead="write_reports()",
+        ),
+        sources=_table_file("Write each submission's sources and classmates.", "sources"),
+    )
+    | CONFIG
+    | _TEXTS
+)
 DEDUP = (
     panel(
         "Near-duplicates",

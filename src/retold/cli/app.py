@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 
 from retold.cli.classic import gst, shinglecloud
-from retold.cli.commands import align, compare, dedup, images, read, serve
+from retold.cli.commands import align, check, compare, dedup, images, read, serve
 from retold.cli.editions import editions
 from retold.cli.flags import Commands
 from retold.cli.index import index
@@ -19,7 +19,20 @@ from retold.version import __version__
 
 @click.group(
     cls=Commands,
-    commands=[align, dedup, images, compare, index, serve, editions, mail, read, shinglecloud, gst],
+    commands=[
+        align,
+        check,
+        dedup,
+        images,
+        compare,
+        index,
+        serve,
+        editions,
+        mail,
+        read,
+        shinglecloud,
+        gst,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="retold %(version)s")

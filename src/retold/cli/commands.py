@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -31,6 +32,28 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
         result = retold.align(inputs, **call.options)
     ending = [] if len(result) else [result.advice()]
     call.report(result, "passages.terminal:show_alignment", ending=ending, job=result.passages.job)
+
+
+@command("CHECK", writes=REPORT_FORMATS)
+@paths_argument
+def check(call: Invocation, paths: Sequence[str]) -> None:
+    """Check a class's work against its sources, and against each other.
+
+    PATH is a file, a folder, or a download from Moodle or Canvas.
+
+    Example: retold check class.zip --against reading --ignore task.docx -o class.html
+    """
+    from retold.readers.remote import local_only
+
+    named = call.given.values.get("reports")
+    folder = None if named is None else local_only(Path(str(named)))
+    inputs = call.inputs(paths, read_once=False)
+    with call.progress():
+        result = retold.check(inputs.pinned(outside=folder), **call.options)
+        if folder:
+            result.write_reports(folder)
+    written = f" Wrote {counted(len(result), 'report')} into {folder}." if folder else ""
+    call.report(result, "submissions.terminal:show_class", ending=[call.written(), written])
 
 
 @command("DEDUP", writes=REPORT_FORMATS)

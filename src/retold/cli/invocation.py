@@ -34,6 +34,7 @@ _HEAD_BYTES = 4096
 _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
     rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
+    rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source)":'
     rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
     rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+[,}]'
     rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',

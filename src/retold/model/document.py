@@ -21,6 +21,8 @@ class Document(msgspec.Struct, frozen=True):
     """Ascending offsets, each with where the text from there on stands in its source."""
     line_counts: tuple[int, ...] = ()
     """Of a plain text file, what `locate` needs to find a line."""
+    block_quotations: tuple[tuple[int, int], ...] = ()
+    """The ranges that its file sets apart as such. An index does not keep them."""
 
     @property
     def has_locators(self) -> bool:

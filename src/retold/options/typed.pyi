@@ -146,6 +146,16 @@ class Align(_Reading, _Words, _PairLimits, total=False):
     cluster: Any | None
     shingle_size: int | None
 
+class Check(_Reading, _Words, total=False):
+    against: Collection | None
+    against_field: str | Sequence[str] | None
+    ignore: Collection | None
+    model: str | Path | Encoder | None
+    group_by: Literal['file', 'folder'] | None
+    preset: Literal['default', 'paraphrase', 'ocr', 'meaning'] | None
+    min_words: int | None
+    config: str | PathLike[str] | None
+
 class Compare(_Reading, _Words, _PairLimits, total=False):
     preset: Literal['default', 'paraphrase', 'ocr', 'meaning', 'pair'] | None
     model: str | Path | Encoder | None

@@ -1,6 +1,7 @@
 """The aligner, from a corpus to its passages. It is the same in memory, on disk and in an index."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -57,7 +58,10 @@ def find_passages(
         search = Search(layout, preset, max_copies, rarity, corpus.references is None, hits)
         found, more = run_search(job, search, partial(finish, settings.min_similarity))
         parts, capped = parts + found, capped + more
-    return gather(job, corpus, parts, capped, unit, preset.model.label if preset.model else None)
+    passages = gather(
+        job, corpus, parts, capped, unit, preset.model.label if preset.model else None
+    )
+    return replace(passages, searched=stretches) if corpus.templates else passages
 
 
 def _meet(

@@ -8,6 +8,7 @@ import numpy as np
 
 from retold.model.arrays import Int64s, Records, bounds_of, concatenated
 from retold.model.document import Document
+from retold.model.spans import Spans
 from retold.passages.boilerplate import boilerplate_labels
 from retold.passages.chronology import Doubts
 from retold.passages.corpus import Corpus
@@ -43,6 +44,8 @@ class Passages:
     paired: PairedSentences
     model: str | None
     """The one that matched by meaning."""
+    searched: Records | None = None
+    """If there are templates, the stretches that they have left."""
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
@@ -84,6 +87,16 @@ class Passages:
 
     def words_of(self, rows: Records) -> dict[str, SideWords]:
         return words_of(self.corpus, rows, self.matching, self.paired)
+
+    def searched_words(self) -> Spans:
+        """Those of each document that are no template's."""
+        if self.searched is None:
+            lengths = self.corpus.lengths
+            return Spans(np.arange(len(lengths)), np.zeros_like(lengths), lengths)
+        spans = Spans(
+            *(self.searched[name].astype(np.int64) for name in ("document", "start", "end"))
+        )
+        return self.corpus.segments.in_tokens(spans) if self.matching == "char" else spans
 
     def most_telling(self, count: int) -> Int64s:
         """The first rows in the order in which a view with little room should show them.

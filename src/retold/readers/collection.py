@@ -20,7 +20,7 @@ from retold.readers.document import Reading, ReadSettings, Skipped
 from retold.readers.fields import is_missing
 from retold.readers.files import Entry, Files, parts_of
 from retold.readers.intake import Intake
-from retold.readers.paths import InputFile
+from retold.readers.paths import InputFile, as_id
 from retold.readers.rows import Part, Rows, flattened, well_formed
 from retold.readers.sidecar import with_metadata
 
@@ -140,16 +140,9 @@ class Documents:
 
         theirs = {place: entry for entry in other._entries() if (place := key(entry))}
 
-        def renamed(entry: Entry) -> Entry:
-            return theirs.get(key(entry), entry)
-
-        named = copy(self)
-        if theirs and self._files():
-            named._items = [
-                item.with_entries(map(renamed, item.entries())) if isinstance(item, Files) else item
-                for item in self._items
-            ]
-        return named
+        if not theirs:
+            return copy(self)
+        return self._with_entries(lambda entries: (theirs.get(key(e), e) for e in entries))
 
     def has_the_files_of(self, other: "Documents") -> bool:
         """Just those, and read in the same way."""
@@ -189,6 +182,30 @@ class Documents:
             return None
         settings = [msgspec.structs.replace(each.settings, threads=None) for each in files]
         return [statuses, settings, [len(each.entries()) for each in files], list(map(str, tables))]
+
+    def named_paths(self) -> list[str]:
+        return [as_id(p) for files in self._files() for p in files.paths if isinstance(p, Path)]
+
+    def forgiving(self) -> "Documents":
+        """A file that was named is skipped like any other, if it cannot be read."""
+        return self._with_entries(
+            lambda entries: (
+                e._replace(named_directly=False) if isinstance(e, InputFile) else e for e in entries
+            )
+        )
+
+    def without(self, ids: Container[str]) -> "Documents":
+        """Without the files that have these ids."""
+        return self._with_entries(lambda entries: (e for e in entries if e.name not in ids))
+
+    def _with_entries(self, change: Callable[[list[Entry]], Iterable[Entry]]) -> "Documents":
+        changed = copy(self)
+        if self._files():
+            changed._items = [
+                item.with_entries(change(item.entries())) if isinstance(item, Files) else item
+                for item in self._items
+            ]
+        return changed
 
     def with_files(self, files: Files) -> "Documents":
         """A slice of it."""
@@ -248,7 +265,7 @@ class Documents:
         if len(item.text) > self._settings.max_document_bytes:
             raise refusal(Skipped(place, self._settings.too_large))
         identifier, text = well_formed(str(item.id)), well_formed(item.text)
-        return Document(identifier, text, item.metadata, place, item.locators, item.line_counts)
+        return msgspec.structs.replace(item, id=identifier, text=text, place=place)
 
     def _rows(self, data: object, numbers: range) -> Rows:
         places = [f"{self._name}[{number}]" for number in numbers]

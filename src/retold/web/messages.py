@@ -1,7 +1,7 @@
 """What the search server's routes take and give. No field names a file or holds a pattern."""
 
 import json
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
@@ -72,6 +72,10 @@ class NewDocument(Asking):
     id: Annotated[str, msgspec.Meta(min_length=1, max_length=1000)] | None = None
     metadata: dict[str, Any] = {}
     replace: bool = False
+
+
+class Class(msgspec.Struct, forbid_unknown_fields=True):
+    group_by: Literal["folder"] | None = None
 
 
 class NewFiles(msgspec.Struct, forbid_unknown_fields=True):

@@ -18,6 +18,7 @@ _CHARACTERS_A_SEARCH = 10_000
 class Search(NamedTuple):
     run: Callable[[], Awaitable[bytes]]
     characters: int
+    reports: Callable[[], Awaitable[bytes]] | None = None
 
 
 class RecentSearches:

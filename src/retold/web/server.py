@@ -143,8 +143,13 @@ def _page_routes(service: Service) -> APIRouter:
         return answer(recent.keep(search))
 
     @routes.get("/result")
-    async def result(name: str) -> Response:
-        return answer(await recent.find(name).run())
+    async def result(name: str, reports: bool = False) -> Response:
+        search = recent.find(name)
+        return answer(await (search.reports if reports and search.reports else search.run)())
+
+    @routes.post("/class")
+    async def check_class(request: Request) -> Response:
+        return answer(recent.keep(await service.check(request)))
 
     @routes.post("/documents")
     async def add_files(request: Request) -> Response:

@@ -21,6 +21,7 @@ from retold.runtime.workers import usable_cores
 from retold.web import messages
 from retold.web import search_work as work
 from retold.web.bodies import Upload, parsed
+from retold.web.class_work import check_class
 from retold.web.pool import Pool
 from retold.web.recent import Search
 from retold.web.uploads import Batch, keep, read_each, read_uploads
@@ -79,6 +80,15 @@ class Service:
             {"model": self.served.model} if asked.preset == "meaning" else {}
         )
         return self._search(sides[0] + sides[1], work.compare_two, *sides, options, show, notes)
+
+    async def check(self, request: Request) -> Search:
+        asked, uploads = await parsed(request, messages.Class)
+        files = [(upload.name, upload.data) for upload in uploads if upload.field != "ignore"]
+        sheets = [upload for upload in uploads if upload.field == "ignore"]
+        ignored = (await self.documents(None, None, sheets))[0] if sheets else []
+        call = self.served, files, ignored, asked.group_by, self.reading, self.max_upload_mb
+        run = partial(self._heavy.run, check_class, *call)
+        return Search(run, sum(len(upload.data) for upload in uploads), partial(run, True))
 
     async def readable(self, uploads: list[Upload]) -> Batch:
         files = [(upload.name, upload.data) for upload in uploads]

@@ -45,6 +45,10 @@ class Batch(NamedTuple):
     notes: list[str]
 
 
+def unpacked_mb(most_mb: int) -> int:
+    return min(_UNPACKED_A_BYTE * most_mb, _MOST_UNPACKED_MB)
+
+
 def read_uploads(files: Files, settings: ReadSettings, most_mb: int) -> list[Reading]:
     """All of them, or an error. `most_mb` limits their text together."""
     with closing(_Reader(settings, most_mb)) as reader:
@@ -72,8 +76,7 @@ def read_each(files: Files, settings: ReadSettings, most_mb: int) -> Batch:
 
 class _Reader:
     def __init__(self, settings: ReadSettings, most_mb: int) -> None:
-        unpacked = min(_UNPACKED_A_BYTE * most_mb, _MOST_UNPACKED_MB)
-        self._settings = replace(settings, strict=True, max_document_mb=unpacked)
+        self._settings = replace(settings, strict=True, max_document_mb=unpacked_mb(most_mb))
         self._most_mb, self._room, self._processes = most_mb, most_mb * MEGABYTE, Processes(1)
 
     def close(self) -> None:

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,8 @@ from retold.readers.remote import local_only
 from retold.readers.streams import open_compressed
 from retold.runtime.progress import report_progress
 from retold.writers.tables import Table
+
+_OWN_PAGE = b'<meta name="generator" content="retold '
 
 
 class Output(NamedTuple):
@@ -61,6 +63,22 @@ def write_files(outputs: Sequence[Output]) -> None:
                 if path.exists():
                     shutil.copymode(path, draft)
                 draft.replace(path.resolve())
+
+
+def write_pages(folder: Path, pages: Mapping[str, str]) -> None:
+    """By their names. They replace earlier pages of retold's, but no other file."""
+    with _blaming(local_only(folder)):
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in filter(Path.exists, map(folder.joinpath, pages)):
+            if _OWN_PAGE not in path.read_bytes()[:200]:
+                raise SettingsError(
+                    f"{path} is no report, and would be overwritten. Name another folder."
+                )
+    write_files([Output(folder / name, partial(_write_text, page)) for name, page in pages.items()])
+
+
+def _write_text(text: str, _: str, file: BinaryIO) -> None:
+    file.write(text.encode())
 
 
 @contextmanager

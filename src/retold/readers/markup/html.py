@@ -17,6 +17,7 @@ from resiliparse.parse.html import HTMLTree
 from retold.model.document import Document
 from retold.model.problems import Message, Option, advice
 from retold.readers.document import Notice, Reading, ReadSettings, Source
+from retold.readers.markup.block_quotations import block_quotations
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.raised import shifted_in_html
 from retold.readers.markup.xhtml import VOID, as_html
@@ -102,7 +103,8 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     if not text and not settings.all_text:
         step = advice("; ", Option("all_text", True), " reads the rest")
         yield Notice(source.name, Message("the page has no main text", step))
-    yield Document(source.name, text, metadata, source.name)
+    quotations = () if source.lean else tuple(block_quotations(markup, text))
+    yield Document(source.name, text, metadata, source.name, block_quotations=quotations)
 
 
 def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:

@@ -11,7 +11,15 @@ from retold.readers.mail.mime import parsed
 from retold.readers.markup.colours import UNKNOWN, WHITE
 from retold.readers.markup.visible import shown_text
 from retold.readers.office.package import Package, beside, opened
-from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
+from retold.readers.office.paragraphs import (
+    LEAST_INDENT,
+    QUOTATION_STYLE,
+    Changes,
+    Look,
+    Paragraphs,
+    Styles,
+    colour,
+)
 from retold.readers.office.rtf import is_rtf, parsed_rtf
 from retold.readers.plain import decode
 
@@ -23,8 +31,11 @@ _OF_FIELDS = frozenset({"ddList", "listEntry", "result", "default", "checkBox", 
 _LEFT_OUT_NAMES = "del moveFrom rPrChange pPrChange tcPrChange tblPrChange Fallback rt tabs"
 _LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
 _PROPERTIES = {"title": "title", "creator": "author", "created": FILE_CREATED}
-_LOOKS = frozenset({"vanish", "color", "shd", "highlight", "sz", "vertAlign", "position"})
+_LOOKS = frozenset(
+    {"vanish", "color", "shd", "highlight", "sz", "vertAlign", "position", "ind", "numPr"}
+)
 _NESTED = frozenset({"p", "r", "tbl", "tc", "txbxContent"})
+_TWIPS_A_POINT = 20
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _HIGHLIGHTS = {"white": WHITE, "black": colour("000000")}
 _MIME = re.compile(rb"\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?(?i:mime-version|content-type):")
@@ -97,6 +108,11 @@ def _changes(name: str, given: dict[str, str]) -> Changes:
             return {"height": _HEIGHTS.get(value, 0)}
         case "position" if value.removeprefix("-").isdecimal():
             return {"height": int(value[:9])}
+        case "ind" if (left := given.get("left", given.get("start", ""))).isdecimal():
+            is_indented = float(left) >= LEAST_INDENT * _TWIPS_A_POINT
+            return {"is_set_apart": is_indented and not given.get("hanging", "").strip("0")}
+        case "numPr":
+            return {"is_listed": True}
         case "highlight" if value != "none":
             return {"ground": _HIGHLIGHTS.get(value, UNKNOWN)}
         case "shd" if value not in ("", "clear", "nil"):  # a pattern
@@ -104,6 +120,12 @@ def _changes(name: str, given: dict[str, str]) -> Changes:
         case "shd" if value != "nil" and given.get("fill", "auto") != "auto":
             return {"ground": colour(given["fill"])}
     return {}
+
+
+def _by_name(style: str) -> Changes:
+    if QUOTATION_STYLE.search(style):
+        return {"is_set_apart": True}
+    return {"is_listed": True} if style.startswith("List") else {}
 
 
 class _WordStyles(Styles):
@@ -119,6 +141,8 @@ class _WordStyles(Styles):
             self._name, self._is_table = given.get("styleId", "?"), given.get("type") == "table"
             if given.get("type") == "paragraph" and given.get("default") in ("1", "true"):
                 self.usual = self._name
+        elif name == "name":  # in English, whatever the language of its id
+            self.changes.setdefault(self._name, {}).update(_by_name(given.get("val", "")))
         elif name == "basedOn":
             self.parents[self._name] = given.get("val", "")
         elif name in _LOOKS:
@@ -160,7 +184,10 @@ class _Body:
         elif name == "pPr":
             self._in_paragraph_look = True
         elif name == "pStyle" and len(self._looks) > 1:
-            self._looks[-1] = self._looks[-2]._replace(**self._styles[given.get("val", "")])
+            self._looks[-1] = self._looks[-2]._replace(
+                **self._styles[style := given.get("val", "")]
+            )
+            self._change(_by_name(style))
         elif name in ("rStyle", "tblStyle"):
             self._change(self._styles[given.get("val", "")])
         elif name == "background":

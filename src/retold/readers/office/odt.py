@@ -7,7 +7,15 @@ from retold.readers.dates import FILE_CREATED
 from retold.readers.document import ENCRYPTED, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.markup.colours import UNKNOWN
 from retold.readers.office.package import opened
-from retold.readers.office.paragraphs import Changes, Look, Paragraphs, Styles, colour
+from retold.readers.office.paragraphs import (
+    LEAST_INDENT,
+    QUOTATION_STYLE,
+    Changes,
+    Look,
+    Paragraphs,
+    Styles,
+    colour,
+)
 
 _PROPERTIES = {
     "title": "title",
@@ -25,6 +33,8 @@ _SHAPE_NAMES = "frame custom-shape rect ellipse circle polygon path caption"
 _SHAPES = frozenset(_SHAPE_NAMES.split())
 _SPACE = re.compile(r"[ \t\r\n]+")
 _POINTS = re.compile(r"(\d+(?:\.\d+)?)pt")
+_POINTS_IN = {"pt": 1, "mm": 2.83, "cm": 28.3, "in": 72}
+_LENGTH = re.compile(rf"(\d+(?:\.\d+)?)({'|'.join(_POINTS_IN)})")
 _HEIGHT = re.compile(r"(?P<up>super|0*[1-9])|(?P<down>sub|-0*[1-9])")
 
 
@@ -47,6 +57,11 @@ def _changes(name: str, given: dict[str, str]) -> Changes:
         changes["ground"] = colour(ground)
     if given.get("fill", "none") != "none" or (name == "background-image" and given):
         changes["ground"] = colour(given.get("fill-color", ""))
+    if name == "paragraph-properties" and (left := _LENGTH.fullmatch(given.get("margin-left", ""))):
+        is_hanging = given.get("text-indent", "").startswith("-")
+        changes["is_set_apart"] = (
+            float(left[1]) * _POINTS_IN[left[2]] >= LEAST_INDENT and not is_hanging
+        )
     if name != "text-properties":
         return changes
     if "display" in given:
@@ -163,6 +178,10 @@ class _Content:
             return Look(look.is_hidden, ground=UNKNOWN)
         if name == "note":
             return Look(look.is_hidden)._replace(**self._page)
+        if name == "list":
+            look = look._replace(is_listed=True)
+        elif name == "p" and QUOTATION_STYLE.search(given.get("style-name", "")):
+            look = look._replace(is_set_apart=True)
         is_hidden = look.is_hidden or given.get("is-hidden") == "true"
         if name == "hidden-paragraph" and is_hidden:
             self._looks[-1] = look._replace(is_hidden=True)

@@ -14,6 +14,11 @@ _LARGEST_SPECK = 2
 """In points. Such a letter cannot be read, and leaves no gap that could be taken for a space."""
 _HEX = re.compile(r"#?([0-9a-fA-F]{6})")
 _LONGEST_INHERITANCE = 50
+_BETWEEN = "\n\n"
+
+QUOTATION_STYLE = re.compile(r"quot|block ?text", re.IGNORECASE)
+LEAST_INDENT = 20
+"""Of a block quotation, in points."""
 
 Changes = dict[str, Any]
 """Some fields of a `Look`."""
@@ -26,6 +31,9 @@ class Look(NamedTuple):
     points: float = 12
     height: int = 0
     """Above the line if positive, below it if negative."""
+    is_set_apart: bool = False
+    """By its indent, or by a style for quotations."""
+    is_listed: bool = False
 
 
 def colour(code: str) -> Colour:
@@ -61,6 +69,7 @@ class _Paragraph:
         self.is_note = is_note
         self.pieces: list[str] = []
         self.blending: list[int] = []
+        self.is_quotation = False
 
 
 class Paragraphs:
@@ -68,6 +77,8 @@ class Paragraphs:
         self.has_backdrop = False
         """A picture or shape lies behind the text, where white may well be read."""
         self._finished: list[str] = []
+        self._quotations: set[int] = set()
+        """Their places among the finished ones."""
         self._boxed: list[str] = []
         self._notes: list[str] = []
         self._open: list[_Paragraph] = []
@@ -79,7 +90,7 @@ class Paragraphs:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(filter(None, self._finished + self._notes))
+        return _BETWEEN.join(filter(None, self._finished + self._notes))
 
     def open(self, is_note: bool = False) -> None:
         self._open.append(_Paragraph(is_note or (self.is_open and self._open[-1].is_note)))
@@ -92,6 +103,7 @@ class Paragraphs:
         if look.is_hidden or is_speck:
             self._hidden += len(text.strip())
             return
+        paragraph.is_quotation |= look.is_set_apart and not look.is_listed
         if _blends_in(look.ink, look.ground) and not text.isspace():
             paragraph.blending.append(len(paragraph.pieces))
         paragraph.pieces.append(shifted(text, look.height > 0) if look.height else text)
@@ -104,6 +116,7 @@ class Paragraphs:
         elif self._open:  # a text box, which must not break the sentence that it hangs on
             self._boxed.append(text)
         else:
+            self._quotations.update([len(self._finished)] * paragraph.is_quotation)
             self._finished += [text, *self._boxed]
             self._boxed = []
 
@@ -120,7 +133,14 @@ class Paragraphs:
         if self._hidden:
             amount = f"{self._hidden:,} character{'s' * (self._hidden > 1)}"
             yield Notice(name, f"left out {amount} of hidden, white or tiny text")
-        yield Document(name, self.text, metadata, name)
+        yield Document(name, self.text, metadata, name, block_quotations=tuple(self._quoted()))
+
+    def _quoted(self) -> Iterator[tuple[int, int]]:
+        start = 0
+        for place, text in enumerate(self._finished):
+            if text and place in self._quotations:
+                yield start, start + len(text)
+            start += len(text + _BETWEEN) if text else 0
 
     def _seen(self, paragraph: _Paragraph) -> str:
         """White letters still take up room, so they read as a space."""

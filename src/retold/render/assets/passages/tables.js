@@ -20,7 +20,7 @@ function hitsTable() {
       { title: "Text", value: (hit) => hit.doc.text.slice(hit.start, hit.end + 40), saved: (hit) => hitExcerpt(hit).textContent, cell: (hit) => h("a", { href: linkToHit(hit) }, hitExcerpt(hit)) },
       { title: "In", value: ({ doc }) => doc.name, saved: ({ doc }) => doc.id },
       { title: "Offset", savedOnly: true, value: ({ start }) => start },
-      {
+      model.pairs.length > 0 && {
         title: "Shared with",
         value: (hit) => partner(hit)?.name ?? "",
         saved: (hit) => partner(hit)?.id,

@@ -38,17 +38,20 @@ async function showResult({ view, parts, query }, home) {
     return false;
   }
   if (!(await findHits())) return true;
-  leaveHome();
   const origin = ["a", "b"].includes(query.get("from")) && pair && linkToDocument(pair[query.get("from")]);
   const back = origin ? { href: leftAt.get(origin) ?? origin, label: "← Sources" } : home;
-  const root = showOnly(pair ? "pair" : "sources");
-  reading = pair ? new PairView(root, pair, passage, back) : new DocumentView(root, doc, back);
-  if (isStepping) reading.input.focus();
-  isStepping = false;
+  if (pair) openReading("pair", (root) => new PairView(root, pair, passage, back));
+  else openReading("sources", (root) => new DocumentView(root, doc, back));
   return true;
 }
 
-const leaveHome = () => (leftHome ??= { top: scrollY, focused: [...document.links].indexOf(document.activeElement) });
+/** Shows the element `id`, with the view that `make` puts into it. */
+function openReading(id, make) {
+  leftHome ??= { top: scrollY, focused: [...document.links].indexOf(document.activeElement) };
+  reading = make(showOnly(id));
+  if (isStepping) reading.input.focus();
+  isStepping = false;
+}
 
 /** Shows the page's own element, where the reader left it. */
 function showHome(id) {

@@ -1,6 +1,6 @@
 // Starts the search page: its forms, and which section or result the address names.
 
-const SECTIONS = ["check", "compare", "documents", "results"];
+const SECTIONS = ["check", "compare", "documents", "results", "class", "ranking"];
 let result = null;
 
 /** The server keeps a search under its name, so that a reload or a copied link finds it again. */
@@ -47,6 +47,7 @@ const stored = documentsSection(byId("documents"));
 
 onDrop((files, { target, clientX, clientY }) => {
   const isShown = (id) => byId(id).checkVisibility();
+  if (isShown("class")) return takeClassFiles(files, target);
   if (isShown("documents") && stored.add) return stored.add(files);
   if (!isShown("compare")) return (queryBox.take(files), go("#check"));
   if (files.length === 2) return sideBoxes.forEach((box, n) => box.take([files[n]]));
@@ -71,7 +72,7 @@ function listResults() {
 
 route(async (place) => {
   const { view, parts, query } = place;
-  const form = query.get("form") === "compare" ? "compare" : "check";
+  const form = ["compare", "class"].includes(query.get("form")) ? query.get("form") : "check";
   const isCurrent = ((hash) => () => pathOf(location.hash) === pathOf(hash))(location.hash);
   try {
     if (view === "stored") {
@@ -79,8 +80,14 @@ route(async (place) => {
       if (!isCurrent()) return;
       model = opened;
       await findHits();
-      leaveHome();
-      reading = new StoredView(showOnly("stored"), model.documents[0]);
+      openReading("stored", (root) => new StoredView(root, model.documents[0]));
+    } else if (query.get("form") === "class" && ["ranking", "sources"].includes(view)) {
+      const opened = await classNamed(query.get("result") ?? "");
+      if (!isCurrent()) return;
+      model = opened;
+      if (await showSubmission(place, { href: "#ranking", label: "← Class" })) return;
+      await drawClass(byId("class-overview"));
+      showSection("ranking");
     } else if (["results", ...RESULT_VIEWS].includes(view)) {
       const opened = await resultNamed(query.get("result") ?? "");
       if (!isCurrent()) return;

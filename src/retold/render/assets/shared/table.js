@@ -11,8 +11,12 @@ function csvCell(value) {
 function saveCsv(name, lines) {
   // The byte order mark tells Excel that this is UTF-8.
   const text = `\ufeff${lines.map((line) => `${line.map(csvCell).join(",")}\r\n`).join("")}`;
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  h("a", { href, download: `${name}.csv` }).click();
+  saveFile(`${name}.csv`, new Blob([text], { type: "text/csv" }));
+}
+
+function saveFile(name, blob) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -1,0 +1,112 @@
+"""`retold.check`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+from retold.api import jobs
+from retold.api.models import model_for
+from retold.api.references import compared_sets
+from retold.classic.pair import preset_with_limits, text_defaults
+from retold.model.document import Document
+from retold.model.problems import Message, Option, advice
+from retold.options.given import Options
+from retold.options.keywords import takes
+from retold.passages.corpus import read_corpus
+from retold.passages.pipeline import find_passages
+from retold.passages.settings import AlignSettings
+from retold.passages.table import Passages
+from retold.readers.collection import Collection, Documents
+from retold.readers.document import Reading, ReadSettings
+from retold.readers.intake import Intake
+from retold.render.submissions.page import VIEWS
+from retold.render.submissions.student import student_pages
+from retold.results.notes import changed_settings
+from retold.results.submissions import CheckedClass
+from retold.results.wording import counted, shortened
+from retold.runtime.job import Job
+from retold.submissions.accounts import Common, accounts_of
+from retold.submissions.hand_ins import HandIn, hand_ins_of
+from retold.text.settings import TextSettings
+
+if TYPE_CHECKING:
+    from retold.options import typed
+
+_MOST_NOTED, _NOTED_CHARACTERS = 3, 70
+
+
+@takes(jobs.CHECK)
+def check(submissions: Collection, **options: Unpack[typed.Check]) -> CheckedClass:
+    """Find how much of each submission matches the sources or a classmate's, and what is quoted.
+
+    Args:
+        submissions: The class's work: files, folders, a download from Moodle or Canvas, or texts.
+
+    Raises:
+        RetoldError: An option is wrong, or a source cannot be read.
+    """
+    given = Options(options, jobs.CHECK)
+    reading = given.settings(ReadSettings)
+    inputs, references, shared = compared_sets(
+        submissions, given["against"], reading, given["against_field"]
+    )
+    given.refuse_unread(inputs, references)
+    if references and shared:  # the class's folder may lie among the sources
+        references = references.without(shared)
+    return checked(inputs.forgiving().readings(), inputs.named_paths(), references, given)
+
+
+def checked(
+    readings: Iterable[Reading], roots: Sequence[str], references: Documents | None, given: Options
+) -> CheckedClass:
+    reading, intake = given.settings(ReadSettings), Intake()
+    settings = AlignSettings(preset=given["preset"], min_words=given["min_words"])
+    text = given.settings(TextSettings, **text_defaults(settings))
+    preset = preset_with_limits(settings, model_for(given, settings.preset))
+    hand_ins = hand_ins_of(readings, roots, given["group_by"], intake)
+    texts = Documents([Document(each.id, each.text) for each in hand_ins], "submissions", reading)
+    ignored = Documents(given.values.get("ignore", []), "ignore", reading)
+
+    def passages(against: Documents | None, intake: Intake) -> Passages:
+        job, rules = Job.in_memory(given.workers()), settings.word_rules(text)
+        corpus = read_corpus(job, [texts, against, ignored], rules, preset.unit, None, intake)
+        return find_passages(job, corpus, preset, settings)
+
+    in_sources = passages(references, intake) if references else None
+    in_class = passages(None, Intake() if references else intake)
+    accounts, common = accounts_of(hand_ins, in_class, in_sources, preset.min_words)
+    corpus = (in_class if in_sources is None else in_sources).corpus
+    used: dict[str, Any] = {
+        "preset": settings.preset,
+        "min_words": preset.min_words,
+        **changed_settings(text),
+    }
+    used |= {"against": counted(len(corpus.references), "document")} if corpus.references else {}
+    used |= {"ignore": counted(len(corpus.templates), "document")} if corpus.templates else {}
+    remarks = [*map(_on_common, common[:_MOST_NOTED]), *_on_folders(hand_ins, given)]
+    return CheckedClass(
+        accounts,
+        common,
+        corpus.document,
+        used,
+        student_pages,
+        intake=intake,
+        remarks=remarks,
+        views=VIEWS,
+    )
+
+
+def _on_common(common: Common) -> str:
+    opening = shortened(" ".join(common.text.split()), _NOTED_CHARACTERS)
+    step = advice(" If it is the assignment's own text, give that as ", Option("ignore"), ".")
+    return Message(f"{common.submissions:,} submissions share “{opening}”, and it counts.", step)
+
+
+def _on_folders(hand_ins: list[HandIn], given: Options) -> list[str]:
+    folders = {Path(each.id).parent for each in hand_ins}
+    if given["group_by"] or not 1 < len(folders) < len(hand_ins):
+        return []
+    step = advice(" If each student has a folder, give ", Option("group_by", "folder"), ".")
+    return [Message("Each file was taken as a submission of its own.", step)]

@@ -1,0 +1,97 @@
+"""A page for each student, to send or print. It has no scripts, and no data besides what it shows.
+
+Of a classmate it holds neither name nor text: what matches is the student's own text too.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from retold.render.pages import render
+from retold.results.submissions import CheckedClass, problems_of
+from retold.results.wording import percent, short_names, shortened
+from retold.submissions.accounts import Account
+from retold.submissions.owners import names_a_student
+
+_LONGEST_NAME, _EXCERPT_CHARACTERS, _MOST_EXCERPTS = 60, 600, 12
+_NEARBY = 40
+"""In characters. A match that goes on after so few needs no new number."""
+
+
+class _Piece(NamedTuple):
+    text: str
+    kind: str = ""
+    rank: int = 0
+    is_numbered: bool = False
+
+
+class _Source(NamedTuple):
+    name: str
+    share: str
+    excerpts: list[tuple[str, str]]
+
+
+def student_pages(result: CheckedClass) -> dict[str, str]:
+    """By file name."""
+    pages, taken = dict[str, str](), set[str]()
+    for account, name in zip(
+        result.accounts, short_names([each.hand_in.id for each in result.accounts]), strict=True
+    ):
+        stem = plain = (
+            re.sub(r"[^\w .()-]+", "_", name).strip(". ")[-_LONGEST_NAME:] or "submission"
+        )
+        for copy in range(2, len(taken) + 2):
+            if stem.casefold() not in taken:
+                break
+            stem = f"{plain} ({copy})"
+        taken.add(stem.casefold())
+        pages[f"{stem}.html"] = _page(result, account, name)
+    return pages
+
+
+def _page(result: CheckedClass, account: Account, name: str) -> str:
+    partners, words = account.by_partner(), max(account.words, 1)
+    return render(
+        "submissions/student.html",
+        name=name,
+        words=account.words,
+        reused=percent(account.count("source", "classmate") / words),
+        quoted=percent(account.count("quoted") / words),
+        problems=problems_of(account),
+        sources=[_source(result, account, n, percent(count / words)) for n, count in partners],
+        pieces=_pieces(account, {n: rank for rank, (n, _) in enumerate(partners, 1)}),
+    )
+
+
+def _source(result: CheckedClass, account: Account, partner: int, share: str) -> _Source:
+    document = result.document(partner)
+    if result.is_classmate(partner) or names_a_student(document.id):
+        return _Source("Another submission", share, [])
+    places = sorted(
+        {match.partner_offsets for match in account.matches if match.partner == partner}
+    )
+    excerpts = [
+        (
+            document.locate(start),
+            shortened(" ".join(document.text[start:end].split()), _EXCERPT_CHARACTERS),
+        )
+        for start, end in places[:_MOST_EXCERPTS]
+    ]
+    return _Source(re.split(r"[/\\]", document.id)[-1] or document.id, share, excerpts)
+
+
+def _pieces(account: Account, ranks: dict[int, int]) -> Iterator[_Piece]:
+    text, reached, last = account.hand_in.text, 0, _Piece("")
+    for run in (run for run in account.runs if run.kind != "own"):
+        rank, gap = min((ranks[n] for n in run.partners), default=0), text[reached : run.start]
+        goes_on = (last.kind, last.rank) == (run.kind, rank) and len(gap) < _NEARBY
+        yield (
+            _Piece(gap, run.kind, rank)
+            if goes_on and not any(map(str.isalnum, gap))
+            else _Piece(gap)
+        )
+        yield (
+            last := _Piece(text[run.start : run.end], run.kind, rank, bool(rank) and not goes_on)
+        )
+        reached = run.end
+    yield _Piece(text[reached:])

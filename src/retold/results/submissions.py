@@ -1,0 +1,124 @@
+"""The result of `retold.check`."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from retold.model.document import Document
+from retold.model.problems import Message, worded
+from retold.results.base import Listing, Result
+from retold.results.wording import counted
+from retold.submissions.accounts import Account, Common
+from retold.writers.outputs import write_pages
+from retold.writers.tables import Columns
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """One student's work. The shares are of `words`, and None if it has none."""
+
+    id: str
+    words: int
+    """Without ignored text and the reference list."""
+    reused: float | None
+    """Matching text that is not marked as a quotation."""
+    quoted: float | None
+    from_sources: float | None
+    from_classmates: float | None
+    """These two add up to `reused`. Text that both have counts under sources."""
+    top_source: str | None
+    problem: str | None
+    """A file that could not be read or has no text, hidden text, or look-alike letters."""
+
+
+@dataclass(frozen=True, slots=True)
+class SourceShare:
+    """How much of a submission one source or classmate has. Those of several may overlap."""
+
+    id: str
+    source: str
+    kind: str
+    """Either "source" or "classmate"."""
+    words: int
+    share: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckedClass(Result[Submission]):
+    """The submissions, those with most reused text first."""
+
+    row_type = Submission
+    accounts: Sequence[Account]
+    common: Sequence[Common]
+    document: Callable[[int], Document]
+    """A submission or a source, by its number as a partner."""
+    used: dict[str, Any]
+    student_pages: Callable[["CheckedClass"], dict[str, str]]
+
+    def __len__(self) -> int:
+        return len(self.accounts)
+
+    @cached_property
+    def ranked(self) -> list[Account]:
+        def key(account: Account) -> tuple[float, float, str]:
+            reused, quoted = account.count("source", "classmate"), account.count("quoted")
+            words = account.words
+            return -reused / words if words else 1, -quoted / max(words, 1), account.hand_in.id
+
+        return sorted(self.accounts, key=key)
+
+    def is_classmate(self, partner: int) -> bool:
+        return partner < len(self.accounts)
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        return self._columns([self._row(self.ranked[number]) for number in numbers])
+
+    def _row(self, account: Account) -> tuple[object, ...]:
+        words, partners = account.words, account.by_partner()
+        sources, classmates = account.count("source"), account.count("classmate")
+        counts = sources + classmates, account.count("quoted"), sources, classmates
+        return (
+            account.hand_in.id,
+            words,
+            *(count / words if words else None for count in counts),
+            self.document(partners[0][0]).id if partners else None,
+            "; ".join(problems_of(account)) or None,
+        )
+
+    @cached_property
+    def sources(self) -> Listing[SourceShare]:
+        rows = [
+            (
+                account.hand_in.id,
+                self.document(n).id,
+                "classmate" if self.is_classmate(n) else "source",
+                words,
+                words / account.words,
+            )
+            for account in self.ranked
+            for n, words in account.by_partner()
+        ]
+        return Listing(SourceShare, rows, "source", views=self.views.plain)
+
+    def write_reports(self, folder: str | os.PathLike[str]) -> None:
+        """Write a page for each student. It holds nothing of the others but what matches."""
+        write_pages(Path(folder), self.student_pages(self))
+
+    def headline(self) -> str:
+        reusing = sum(account.count("source", "classmate") > 0 for account in self.accounts)
+        unchecked = sum(not account.words for account in self.accounts)
+        headline = f"{counted(len(self), 'submission')}, {reusing:,} with reused text"
+        return headline + f", {unchecked:,} not checked" * bool(unchecked)
+
+    def settings_used(self) -> dict[str, Any]:
+        return self.used
+
+
+def problems_of(account: Account) -> list[str]:
+    """As plain text, since they go to readers who have no options to set."""
+    problems = [worded(Message(problem), lambda _: None) for problem in account.hand_in.problems]
+    only_other_text = account.hand_in.text and not account.words
+    return problems + ["has only ignored text or references"] * bool(only_other_text)

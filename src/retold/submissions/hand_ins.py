@@ -1,0 +1,86 @@
+"""Puts each student's files together as one text, with what is to be known about it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from retold.model.document import Document
+from retold.model.problems import Message
+from retold.readers.document import Decoded, Reading, Skipped
+from retold.readers.intake import Intake, repeated_id
+from retold.submissions.owners import GroupBy, owners_of
+from retold.submissions.quotations import Ranges, quotations_in
+from retold.submissions.reference_lists import reference_lists_in
+from retold.text.lookalikes import disguised_words
+
+_BETWEEN_FILES = "\n\n"
+
+
+@dataclass
+class HandIn:
+    id: str
+    text: str = ""
+    files: list[tuple[int, str]] = field(default_factory=list)
+    """The name of each, after the offset at which its text starts."""
+    quotations: Ranges = field(default_factory=list)
+    reference_lists: Ranges = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def hand_ins_of(
+    readings: Iterable[Reading], roots: Sequence[str], group_by: GroupBy | None, intake: Intake
+) -> list[HandIn]:
+    read, places = list(readings), dict[str, str]()
+    documents = list(intake.sift(read, Document))
+    for document in documents:
+        if places.setdefault(document.id, document.place) is not document.place:
+            raise repeated_id(document.id, places[document.id], document.place)
+    files = [each for each in read if isinstance(each, Document | Skipped)]
+    owner_of = dict(
+        zip(
+            (f.place for f in files),
+            owners_of([f.place for f in files], roots, group_by),
+            strict=True,
+        )
+    )
+    id_at = {document.place: document.id for document in documents}
+    by_owner = defaultdict(list)
+    for each in read:
+        own_id = each.id if isinstance(each, Document) else id_at.get(each.place, each.place)
+        if each.place in owner_of and not isinstance(each, Decoded):
+            by_owner[owner_of[each.place] or own_id].append(each)
+    return [_hand_in(name, own) for name, own in by_owner.items()]
+
+
+def _hand_in(name: str, readings: list[Reading]) -> HandIn:
+    hand_in, has_several = HandIn(name), len({each.place for each in readings}) > 1
+    for each in readings:
+        file = each.place.replace("\\", "/").rpartition("/")[2]
+        if isinstance(each, Document):
+            problems = _append(hand_in, each, file)
+        else:
+            problems = [
+                Message("could not be read: ", each.reason)
+                if isinstance(each, Skipped)
+                else each.message
+            ]  # type: ignore[union-attr]
+        hand_in.problems += [Message(f"{file}: " * has_several, problem) for problem in problems]
+    return hand_in
+
+
+def _append(hand_in: HandIn, document: Document, file: str) -> list[str]:
+    """Returns the file's problems."""
+    text = document.text
+    if not any(map(str.isalnum, text)):
+        return ["has no text"]
+    hand_in.text += _BETWEEN_FILES * bool(hand_in.text)
+    origin, lists = len(hand_in.text), reference_lists_in(text)
+    hand_in.text += text
+    hand_in.files.append((origin, file))
+    quotations = quotations_in(text, document.block_quotations, lists)
+    hand_in.reference_lists += [(origin + start, origin + end) for start, end in lists]
+    hand_in.quotations += [(origin + start, origin + end) for start, end in quotations]
+    disguised = disguised_words(text)
+    return [f"has look-alike letters of another script in {disguised:,} of its words"] * bool(
+        disguised
+    )

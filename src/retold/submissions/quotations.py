@@ -1,0 +1,93 @@
+"""Finds what a writer has openly marked as a quotation."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+Ranges = list[tuple[int, int]]
+
+_KINDS = {mark: kind for kind in ('"“”„‟＂〝〞״', "'‘’‚‛", "«»", "‹›", "「」『』") for mark in kind}
+_OPENERS, _CLOSERS = "“„‟‘‚‛«‹「『〝", "”’»›」』〞"
+_ALWAYS_OPEN, _ALWAYS_CLOSE = "„‚「『〝", "」』〞"
+_MARK = re.compile(f"[{''.join(_KINDS)}]")
+# A page break in a PDF also leaves a blank line, but not after the end of a sentence.
+_PARAGRAPH_BREAK = re.compile(r"(?<![\w,;\s-])[ \t]*\r?\n\s*\n\s*")
+_WORD = re.compile(r"[\u2e80-\u9fff]{1,2}|\w+")
+_BLOCK = re.compile(r"(?:^[ \t]*\S.*\n?)+", re.MULTILINE)
+_INDENT = re.compile(r"\t| {4}")
+_MOST_WORDS = 400
+_MOST_OF_A_TEXT = 0.8
+
+
+def word_count(text: str) -> int:
+    """Roughly, also where words have no spaces between them."""
+    return len(_WORD.findall(text))
+
+
+def quotations_in(text: str, blocks: Sequence[tuple[int, int]], left_out: Ranges) -> Ranges:
+    """`blocks` are those that the file's format has marked.
+
+    Marks around pages of text, or around nearly all of it, quote nothing.
+    """
+    found = [*blocks, *_typed_blocks(text), *_in_marks(text)]
+    body = word_count(text) - sum(word_count(text[start:end]) for start, end in left_out)
+    most = min(_MOST_WORDS, _MOST_OF_A_TEXT * body)
+    found = sorted(each for each in found if word_count(text[slice(*each)]) <= most)
+    words = reached = 0
+    for start, end in found:
+        if not any(first <= start < stop for first, stop in left_out):
+            words, reached = words + word_count(text[max(start, reached) : end]), max(reached, end)
+    return found if words <= _MOST_OF_A_TEXT * body else []
+
+
+def _typed_blocks(text: str) -> Ranges:
+    """Lines that start with ">", and paragraphs that are indented where most are not."""
+    blocks = list(_BLOCK.finditer(text))
+    indented = [block for block in blocks if all(map(_INDENT.match, block[0].splitlines()))]
+    has_first_line_indents = 2 * sum(bool(_INDENT.match(block[0])) for block in blocks) > len(
+        blocks
+    )
+    return [
+        *(line.span() for line in re.finditer(r"(?:^ {0,3}>.*\n?)+", text, re.MULTILINE)),
+        *(
+            block.span()
+            for block in indented
+            if "\n" in block[0].strip() or not has_first_line_indents
+        ),
+    ]
+
+
+def _in_marks(text: str) -> Iterator[tuple[int, int]]:
+    """A mark that is not closed in its paragraph counts only if the next opens with it again."""
+    edges = [0, *(found.end() for found in _PARAGRAPH_BREAK.finditer(text)), len(text)]
+    carried: dict[str, int] = {}
+    for start, end in zip(edges, edges[1:], strict=False):
+        waiting = defaultdict[str, list[int]](list)
+        for mark in _MARK.finditer(text, start, end):
+            kind, place = _KINDS[mark[0]], mark.start()
+            role = _role(text, place, bool(waiting[kind]))
+            if role == "opens":
+                waiting[kind].append(carried.get(kind, place) if place == start else place)
+            elif role == "closes" and waiting[kind]:
+                yield waiting[kind].pop(), place + 1
+        carried = {kind: places[-1] for kind, places in waiting.items() if places}
+
+
+def _role(text: str, place: int, is_open: bool) -> str:
+    """Languages turn the same marks either way, so the spaces beside one say more than its shape."""
+    mark, before, after = (
+        text[place],
+        text[max(place - 1, 0) : place] or " ",
+        text[place + 1 : place + 2] or " ",
+    )
+    if mark in _ALWAYS_OPEN + _ALWAYS_CLOSE:
+        return "opens" if mark in _ALWAYS_OPEN else "closes"
+    is_free_before = (
+        before.isspace() or before in "([{—–" or (before in _MARK.pattern and after.isalnum())
+    )
+    is_free_after = after.isspace() or after in ".,;:!?)]}—–"
+    if is_free_before != is_free_after:
+        return "opens" if is_free_before else "closes"
+    if "'" in _KINDS[mark] and before < "\u2e80":
+        return "closes" if after in _KINDS else ""  # an apostrophe
+    return "opens" if mark in _OPENERS or (mark not in _CLOSERS and not is_open) else "closes"

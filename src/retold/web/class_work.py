@@ -1,0 +1,76 @@
+"""Checks an uploaded class in a worker process of the search server."""
+
+import base64
+import io
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from retold.api import jobs
+from retold.api.check import checked
+from retold.api.references import compared_sets
+from retold.model.document import Document
+from retold.model.errors import InputError, LimitError
+from retold.model.problems import Limit
+from retold.options.given import Options
+from retold.readers.collection import Documents
+from retold.readers.document import MEGABYTE, Reading, ReadSettings
+from retold.render.submissions.page import class_data, class_page
+from retold.web.messages import encoded_for_page
+from retold.web.search_work import Served
+from retold.web.uploads import Files, unpacked_mb
+
+
+def check_class(
+    served: Served,
+    files: Files,
+    ignored: list[Document],
+    group_by: str | None,
+    reading: ReadSettings,
+    most_mb: int,
+    as_reports: bool = False,
+) -> bytes:
+    """The page's data, or a zip of the reports."""
+    index, options = served.index, {"ignore": ignored, "group_by": group_by, "threads": 1}
+    if index._snapshot().purpose.settings.model is not None:
+        options |= {"preset": "meaning", "model": served.model}
+    references = compared_sets([], index, reading)[1] if len(index) else None
+    result = checked(
+        _readings(files, reading, most_mb), [], references, Options(options, jobs.CHECK)
+    )
+    if not as_reports:
+        return encoded_for_page({"data": class_data(result), "notes": result.notes})
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("class.html", class_page(result, Path()))
+        for name, page in result.student_pages(result).items():
+            archive.writestr(f"students/{name}", page)
+    return encoded_for_page(base64.b64encode(packed.getvalue()).decode())
+
+
+def _readings(files: Files, settings: ReadSettings, most_mb: int) -> Iterator[Reading]:
+    """Archives are read from files. Their temporary folder appears in no name."""
+    limits = dict.fromkeys(("max_archive_mb", "max_document_mb"), unpacked_mb(most_mb))
+    settings, room = replace(settings, strict=False, threads=1, **limits), most_mb * MEGABYTE
+    with tempfile.TemporaryDirectory(prefix="retold-class-") as folder:
+        for name, data in files:
+            try:
+                with Path(folder, Path(name).name).open("xb") as file:
+                    file.write(data)
+            except (OSError, ValueError):
+                raise InputError(
+                    f"{name}: this name is given twice, or cannot be a file's."
+                ) from None
+        for each in Documents(Path(folder), "submissions", settings).readings():
+            each = replace(each, place=each.place.removeprefix(folder + os.sep))
+            if isinstance(each, Document):
+                if (room := room - len(each.text)) < 0:
+                    raise LimitError(
+                        "The text is over ", Limit("max_upload_mb", most_mb, "MB"), "."
+                    )
+                yield replace(each, id=each.id.removeprefix(folder + os.sep))
+            else:
+                yield each
