@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import classes
 import duplicates
 import editions
 import index
@@ -13,6 +14,8 @@ import meaning
 import passages
 import pictures
 import readers
+import reprints
+import training
 import two_texts
 
 BENCHMARKS = {
@@ -20,7 +23,10 @@ BENCHMARKS = {
     for module in (
         passages,
         meaning,
+        classes,
+        reprints,
         duplicates,
+        training,
         two_texts,
         readers,
         index,

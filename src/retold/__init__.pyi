@@ -8,11 +8,16 @@ from retold.results.submissions import CheckedClass, SourceShare, Submission
 from retold.api.compare import compare
 from retold.results.comparison import Comparison, Match
 from retold.api.dedup import dedup
+from retold.api.decontaminate import decontaminate
+from retold.results.leaks import BenchmarkItem, Leak, Leaks
+from retold.api.trim import trim
+from retold.results.trimming import Cut, Trimming
 from retold.api.editions import EditionProject, link_editions
 from retold.api.images import dedup_images
 from retold.api.index import Index
 from retold.api.read import read
 from retold.api.signatures import minhash
+from retold.api.trace import trace
 from retold.classic.clouds import CloudMatch, ShingleCloud, shingle_cloud
 from retold.classic.regions import Intersection, Region, regions
 from retold.classic.tiles import Tile, Tiling, highlight, tile
@@ -24,6 +29,7 @@ from retold.results.editions import Decision, EditionLinks, Link, Proposal
 from retold.results.groups import Member, Pair, Pairs
 from retold.results.index import Addition, Entry
 from retold.results.pictures import ImageDuplicates, ImageMember, ImagePair
+from retold.results.reprints import Copying, Printing, Reprints
 from retold.web.review import review_editions
 from retold.web.server import serve
 
@@ -31,9 +37,12 @@ __version__: str
 __all__ = [
     "Addition",
     "Alignment",
+    "BenchmarkItem",
     "CheckedClass",
     "CloudMatch",
     "Comparison",
+    "Copying",
+    "Cut",
     "Decision",
     "Document",
     "Duplicates",
@@ -46,6 +55,8 @@ __all__ = [
     "Index",
     "InputError",
     "Intersection",
+    "Leak",
+    "Leaks",
     "Link",
     "Listing",
     "Match",
@@ -55,8 +66,10 @@ __all__ = [
     "Pair",
     "Pairs",
     "Passage",
+    "Printing",
     "Proposal",
     "Region",
+    "Reprints",
     "RetoldError",
     "SettingsError",
     "ShingleCloud",
@@ -64,9 +77,11 @@ __all__ = [
     "Submission",
     "Tile",
     "Tiling",
+    "Trimming",
     "align",
     "check",
     "compare",
+    "decontaminate",
     "dedup",
     "dedup_images",
     "highlight",
@@ -79,4 +94,6 @@ __all__ = [
     "serve",
     "shingle_cloud",
     "tile",
+    "trace",
+    "trim",
 ]

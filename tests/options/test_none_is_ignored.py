@@ -53,7 +53,11 @@ def project():
 
 CALLS = {
     "align": lambda **options: list(retold.align(FILES, **options)),
+    "trace": lambda **options: retold.trace(FILES, **options).copying,
     "dedup": lambda **options: retold.dedup(FILES, **options).pairs,
+    "trim": lambda **options: retold.trim(FILES, **options),
+    "decontaminate": lambda **options: retold.decontaminate(FILES, **{"against": A} | options),
+    "check": lambda **options: retold.check(FILES, **options),
     "minhash": lambda **options: retold.minhash(FILES, **options),
     "read": lambda **options: list(retold.read(FILES, **options)),
     "compare": lambda **options: retold.compare(A, B, **options),
@@ -80,11 +84,14 @@ ONLY_FOR_REDIS = ("prefix", "disposable")
 SAMPLES = {
     "against": A,
     "against_field": "text",
+    "after": A,
+    "prefer": "longest",
     "ignore": TEXT,
     "only_pairs": [("a.xml", "b.html")],
     "series": "title",
     "show_field": "title",
     "model": Bilingual(),
+    "date_field": "title",
     "exclude": "files/a.xml",
     "text_field": ["text", "title"],
     "id_field": "",

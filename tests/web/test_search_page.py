@@ -223,7 +223,7 @@ def test_a_batch_adds_what_it_can_and_replaces_only_what_was_agreed(own_page):
     expect(page.get_by_role("dialog").locator("label")).to_have_text(
         ["a.txt", "b.txt"], timeout=60_000
     )
-    page.get_by_role("dialog").get_by_label("b.txt").uncheck()
+    page.get_by_role("dialog").get_by_label("a.txt").check()
     button(page, "Replace").click()
     message = page.get_by_role("alert")
     expect(message).to_contain_text("1 document added, 1 replaced, 1 already there, 1 not replaced")

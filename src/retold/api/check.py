@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from msgspec.structs import replace
+
 from retold.api import jobs
 from retold.api.models import model_for
 from retold.api.references import compared_sets
@@ -34,6 +36,8 @@ from retold.text.settings import TextSettings
 if TYPE_CHECKING:
     from retold.options import typed
 
+_ALIKE_IN_CLASS = 0.62
+"""Honest answers to one question are loosely alike, so classmates must be closer than sources."""
 _MOST_NOTED, _NOTED_CHARACTERS = 3, 70
 
 
@@ -69,13 +73,13 @@ def checked(
     texts = Documents([Document(each.id, each.text) for each in hand_ins], "submissions", reading)
     ignored = Documents(given.values.get("ignore", []), "ignore", reading)
 
-    def passages(against: Documents | None, intake: Intake) -> Passages:
+    def passages(against: Documents | None, intake: Intake, least: float = 0) -> Passages:
         job, rules = Job.in_memory(given.workers()), settings.word_rules(text)
         corpus = read_corpus(job, [texts, against, ignored], rules, preset.unit, None, intake)
-        return find_passages(job, corpus, preset, settings)
+        return find_passages(job, corpus, preset, replace(settings, min_similarity=least))
 
     in_sources = passages(references, intake) if references else None
-    in_class = passages(None, Intake() if references else intake)
+    in_class = passages(None, Intake() if references else intake, _ALIKE_IN_CLASS)
     accounts, common = accounts_of(hand_ins, in_class, in_sources, preset.min_words)
     corpus = (in_class if in_sources is None else in_sources).corpus
     used: dict[str, Any] = {

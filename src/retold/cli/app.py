@@ -8,7 +8,18 @@ from contextlib import suppress
 import click
 
 from retold.cli.classic import gst, shinglecloud
-from retold.cli.commands import align, check, compare, dedup, images, read, serve
+from retold.cli.commands import (
+    align,
+    check,
+    compare,
+    decontaminate,
+    dedup,
+    images,
+    read,
+    serve,
+    trace,
+    trim,
+)
 from retold.cli.editions import editions
 from retold.cli.flags import Commands
 from retold.cli.index import index
@@ -22,7 +33,10 @@ from retold.version import __version__
     commands=[
         align,
         check,
+        trace,
         dedup,
+        trim,
+        decontaminate,
         images,
         compare,
         index,

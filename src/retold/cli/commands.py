@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import retold
 from retold.cli.flags import command, paths_argument
+from retold.model.problems import Option
 from retold.results.wording import counted
-from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
+from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS, TRACE_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
@@ -32,6 +33,24 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
         result = retold.align(inputs, **call.options)
     ending = [] if len(result) else [result.advice()]
     call.report(result, "passages.terminal:show_alignment", ending=ending, job=result.passages.job)
+
+
+@command("TRACE", writes=TRACE_FORMATS)
+@paths_argument
+def trace(call: Invocation, paths: Sequence[str]) -> None:
+    """Find who copied whom: each text's printings, and the nearest surviving source of each.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold trace pages.jsonl --series paper -o report.html -o trees.gexf
+    """
+    if "copying" in call.tables and not call.given["series"]:
+        raise retold.SettingsError(Option("copying"), " needs ", Option("series"), ".")
+    inputs = call.inputs(paths, read_once=True)
+    with call.progress():
+        result = retold.trace(inputs, **call.options)
+    ending = call.written(), " ", result.hint()
+    call.report(result, "reprints.terminal:show_reprints", ending=ending, job=result.printings.job)
 
 
 @command("CHECK", writes=REPORT_FORMATS)
@@ -65,16 +84,46 @@ def dedup(call: Invocation, paths: Sequence[str]) -> None:
 
     Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
     """
+    _clean(call, paths, retold.dedup, "duplicates.terminal:show_duplicates")
+
+
+@command("TRIM", writes=REPORT_FORMATS)
+@paths_argument
+def trim(call: Invocation, paths: Sequence[str]) -> None:
+    """Cut every later copy of a long run of words, and keep the first.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold trim pages.jsonl --keep trimmed.jsonl -o report.html
+    """
+    _clean(call, paths, retold.trim, "training.terminal:show_trimming")
+
+
+@command("DECONTAMINATE", writes=REPORT_FORMATS)
+@paths_argument
+def decontaminate(call: Invocation, paths: Sequence[str]) -> None:
+    """Find the records that hold an item of a benchmark.
+
+    PATH is a file, folder, glob or URL, or - for standard input.
+
+    Example: retold decontaminate pages.jsonl --against test.jsonl --keep clean.jsonl
+    """
+    _clean(call, paths, retold.decontaminate, "training.terminal:show_leaks")
+
+
+def _clean(call: Invocation, paths: Sequence[str], job: Callable[..., Any], view: str) -> None:
+    """Runs a job that may write the records that it keeps."""
     keep = call.tables.get("keep")
-    inputs = call.inputs(paths, read_once=not (keep or call.shows_texts))
+    reads_again = keep or call.shows_texts or "after" in call.given.values
+    inputs = call.inputs(paths, read_once=not reads_again)
     with call.progress():
-        result = retold.dedup(inputs, **call.options)
+        result = job(inputs, **call.options)
     notes = []
     if keep and result.intake.skipped:
         skipped = counted(len(result.intake.skipped), "skipped record")
         notes.append(f"{keep} also holds the {skipped}, not compared.")
     ending = call.written(), " ", "" if len(result) else result.advice()
-    call.report(result, "duplicates.terminal:show_duplicates", notes, ending, result.job)
+    call.report(result, view, notes, ending, result.job)
 
 
 @command("IMAGES", writes=REPORT_FORMATS)

@@ -71,7 +71,8 @@ def _plausible(beads: Records) -> Records:
         beads["b_end"][:-1] == beads["b_start"][1:]
     )
     is_held = np.append(touches & is_clear[1:], False) & np.append(False, touches & is_clear[:-1])
-    return beads[is_clear | is_held]
+    plausible: Records = beads[is_clear | is_held]
+    return plausible
 
 
 def _vectors(texts: Sequence[str], tokens: Tokens, units: Int64s, model: Model) -> Floats:

@@ -20,12 +20,15 @@ if TYPE_CHECKING:
 _MOST_ROWS = 200
 _PROSE = ("title", "author", "subject", "text")
 _LABELS = ("number", "campaign", "group")
+_QUANTITIES = ("expected", "delay")
 _LONGEST_PROSE = 60
 
 _MOST_CAMPAIGNS = 30
 
 
-def show_table(table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = ()) -> None:
+def show_table(
+    table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = (), advice: str = "-o FILE"
+) -> None:
     """Columns that are empty are left out."""
     columns = table.rows(range(min(len(table), most)))
     names = [
@@ -42,7 +45,9 @@ def show_table(table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] =
     if names:
         console.print(drawing)
     if len(table) > most:
-        console.print(Text(f"Shown: {most} of {counted(len(table), 'row')}. For all, add -o FILE."))
+        console.print(
+            Text(f"Shown: {most} of {counted(len(table), 'row')}. For all, add {advice}.")
+        )
 
 
 def show_documents(table: DocumentTable) -> None:
@@ -58,7 +63,7 @@ def _cell(name: str, value: object) -> str:
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     if isinstance(value, float):
-        return similarity_figure(value)
+        return f"{value:,.1f}" if name in _QUANTITIES else similarity_figure(value)
     text = (
         f"{value:,}"
         if type(value) is int and not name.endswith(_LABELS)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 Ranges = list[tuple[int, int]]
 
@@ -61,7 +62,7 @@ def _in_marks(text: str) -> Iterator[tuple[int, int]]:
     """A mark that is not closed in its paragraph counts only if the next opens with it again."""
     edges = [0, *(found.end() for found in _PARAGRAPH_BREAK.finditer(text)), len(text)]
     carried: dict[str, int] = {}
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         waiting = defaultdict[str, list[int]](list)
         for mark in _MARK.finditer(text, start, end):
             kind, place = _KINDS[mark[0]], mark.start()
@@ -74,7 +75,7 @@ def _in_marks(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _role(text: str, place: int, is_open: bool) -> str:
-    """Languages turn the same marks either way, so the spaces beside one say more than its shape."""
+    """Languages turn the same marks either way, so the spaces beside one say most."""
     mark, before, after = (
         text[place],
         text[max(place - 1, 0) : place] or " ",

@@ -4,11 +4,13 @@ import re
 
 from retold.submissions.quotations import Ranges, word_count
 
-_HEADINGS = """references?( list| cited)?|(select(ed)? )?bibliography|(works|literature|sources) (cited|consulted)
-|sources( used)?|(end|foot)?notes|literatur(verzeichnis)?|quellen(verzeichnis|angaben)?|bibliogra(ph|f)[ií][ae]
-|références( bibliographiques)?|refer[eê]ncias( bibliográficas)?|obras citadas|riferimenti( bibliografici)?
-|literatuur(lijst)?|bronnen(lijst)?|referenser|källor|kilder|lähteet|kaynakça|daftar pustaka
-|(список )?литератур[аы]|источники|βιβλιογραφία|المراجع|منابع|संदर्भ( सूची)?|参考文献|參考文獻|참고 ?문헌"""
+_HEADINGS = """references?( list| cited)?|(select(ed)? )?bibliography|(end|foot)?notes
+|(works|literature|sources) (cited|consulted)|sources( used)?|literatur(verzeichnis)?
+|quellen(verzeichnis|angaben)?|bibliogra(ph|f)[ií][ae]|références( bibliographiques)?
+|refer[eê]ncias( bibliográficas)?|obras citadas|riferimenti( bibliografici)?|literatuur(lijst)?
+|bronnen(lijst)?|referenser|källor|kilder|lähteet|kaynakça|daftar pustaka
+|(список )?литератур[аы]|источники|βιβλιογραφία|المراجع|منابع|संदर्भ( सूची)?
+|参考文献|參考文獻|참고 ?문헌"""
 _HEADING = re.compile(rf"[\W\d_]*(?:{''.join(_HEADINGS.splitlines())})[\W_]*", re.IGNORECASE)
 _YEAR_OR_ADDRESS = re.compile(
     r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)|https?://|www\.|\bdoi\b|\bISBN\b|\bn\.d\.", re.IGNORECASE

@@ -20,7 +20,8 @@ _DOUBTFUL_SEEDS = 4000
 """So many of the best are looked at, even if they are not sure."""
 _CLOSE = 0.85
 """The matched share of a passage that was copied rather than reworded."""
-_BESIDE_A_COPY = Rule(accept=0.12)
+_VERBATIM = 0.99
+_BESIDE_WORDS = Rule(accept=0.1)
 _NATS_A_GAIN = 150
 _BYTES_A_SEED = 50_000
 
@@ -62,7 +63,8 @@ class _Candidates:
         )
         layout = self.sentences.layout
         documents = layout.table(work).stretches["document"][stretch]
-        copied = _copied(known, stretch, rows)
+        is_close = known["matched"] >= _CLOSE * shorter_side(known)
+        copied, found = (_reaching_into(each, stretch, rows) for each in (known[is_close], known))
 
         def vectors(chosen: Int64s) -> Floats:
             own = (
@@ -89,7 +91,9 @@ class _Candidates:
             permits,
             Rule(),
         )
-        chains = [chain for chain in chains if _adds_something(chain, stretch, copied)]
+        chains = [
+            part for chain in chains for part in _telling_parts(chain, stretch, copied, found)
+        ]
         fragments, paired = np.zeros(len(chains), FRAGMENT), [np.empty(0, PASSAGE)]
         for fragment, chain in zip(fragments, chains, strict=True):
             paired.append(beads := np.zeros(len(chain), PASSAGE))
@@ -113,26 +117,46 @@ class _Candidates:
                 BY_MEANING,
                 round(_NATS_A_GAIN * chain["gain"].sum()),
             )
-        return Further(fragments, concatenated(paired))
+        # Where the words have found it all, their ends are the more exact.
+        is_new = [not _is_in(chain, stretch, found).all() for chain in chains]
+        return Further(fragments[np.array(is_new, np.bool_)], concatenated(paired))
 
 
-def _copied(known: Records, stretch: Int64s, rows: Records) -> Int64s:
-    """Each sentence that reaches into a close copy, above the stretch that it copies."""
-    close = known[known["matched"] >= _CLOSE * shorter_side(known)]
-    order, own = np.lexsort((rows["first"], stretch)), close["a"].astype(np.int64) << 32
-    firsts = (stretch << 32 | rows["stop"])[order].searchsorted(own | close["a_start"], "right")
-    stops = (stretch << 32 | rows["first"])[order].searchsorted(own | close["a_end"])
+def _reaching_into(passages: Records, stretch: Int64s, rows: Records) -> Int64s:
+    """Each sentence that reaches into side a of a passage, above the stretch of side b."""
+    order, own = np.lexsort((rows["first"], stretch)), passages["a"].astype(np.int64) << 32
+    firsts = (stretch << 32 | rows["stop"])[order].searchsorted(own | passages["a_start"], "right")
+    stops = (stretch << 32 | rows["first"])[order].searchsorted(own | passages["a_end"])
     sentences = order[concatenated_ranges(firsts, stops - firsts)]
-    return np.unique(sentences << 32 | close["b"].repeat(stops - firsts))
+    return np.unique(sentences << 32 | passages["b"].repeat(stops - firsts))
 
 
-def _adds_something(chain: Records, stretch: Int64s, copied: Int64s) -> bool:
-    """A quotation has exact ends, and is no evidence against the writer's sentence beside it."""
+def _is_in(chain: Records, stretch: Int64s, sentences: Int64s) -> Flags:
+    """By bead. `sentences` come from `_reaching_into`."""
+    ends = np.array([chain["a_start"], chain["a_end"] - 1])
+    inside: Flags = np.any(np.isin(ends << 32 | stretch[chain["b_start"][0]], sentences), axis=0)
+    return inside
+
+
+def _telling_parts(chain: Records, stretch: Int64s, copied: Int64s, found: Int64s) -> list[Records]:
+    """A passage of shared words is no evidence against the writer's own sentences beside it.
+
+    So what a chain adds to one must stand by itself, unless it fills a gap between two.
+    """
     first, last = chain[0], chain[-1]
     if stretch[first["a_start"]] == stretch[first["b_start"]] and last["b_end"] > first["a_start"]:
-        return False  # the sides overlap
-    is_copied = [
-        np.isin(a << 32 | stretch[first["b_start"]], copied)
-        for a in (chain["a_start"], chain["a_end"] - 1)
-    ]
-    return has_sure_stretch(chain[~np.any(is_copied, axis=0)], _BESIDE_A_COPY)
+        return []  # the sides overlap
+    is_kept = _is_in(chain, stretch, found) | (chain["similarity"] >= _VERBATIM)
+    for part in _runs(~is_kept):
+        is_gap = part[0] > 0 and part[-1] < len(chain) - 1 and (chain["gain"][part] > 0).all()
+        is_kept[part] = (
+            is_gap or len(part) == len(chain) or has_sure_stretch(chain[part], _BESIDE_WORDS)
+        )
+    parts = (chain[part] for part in _runs(is_kept))
+    return [part for part in parts if not _is_in(part, stretch, copied).all()]
+
+
+def _runs(flags: Flags) -> list[Int64s]:
+    """The places of each run of set flags."""
+    places = np.flatnonzero(flags)
+    return np.split(places, np.flatnonzero(np.diff(places) > 1) + 1) if len(places) else []

@@ -1,6 +1,6 @@
 """The names of elements and attributes, by what they mean for the text and its metadata."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from retold.readers.markup.layout import LINE, PARAGRAPH
 from retold.readers.markup.parsing import Attributes, Root
@@ -54,6 +54,13 @@ def is_tei(root: Root, markup: str) -> bool:
     """A chapter in a file of its own has only the namespace; a work may come in a wrapper."""
     has_namespace = any("tei-c.org" in namespace for namespace in root.namespaces)
     return root.name in WORKS + CORPORA or has_namespace or "<teiHeader" in markup
+
+
+def rank_as_source(attributes: Mapping[str, str], around: Sequence[str]) -> int | None:
+    """As `rank_of`, for a title that names where the text was printed. A journal's is best."""
+    if "sourceDesc" not in around or "teiHeader" not in around or "seriesStmt" in around:
+        return None
+    return 0 if attributes.get("level") == "j" else 2 if "analytic" in around else 1
 
 
 def rank_of(name: str, around: Sequence[str], is_tei: bool) -> int | None:

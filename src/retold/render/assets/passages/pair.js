@@ -80,7 +80,9 @@ class PairView extends ReadingView {
     super.showHit(hit, pane);
     const holds = (passage) => passage[`${pane.side}Start`] < hit.end && hit.start < passage[`${pane.side}End`];
     const passage = [this.selected, ...this.passages].find(holds);
-    if (passage) this.bringTwin(passage, pane, hit.start);
+    if (passage) return this.bringTwin(passage, pane, hit.start);
+    for (const each of this.panes) each.locator.textContent = "";
+    this.status.replaceChildren(h("b", {}, "This hit is in no passage of this pair."));
   }
 
   step(by, isHeld = false) {

@@ -81,11 +81,11 @@ function pairsTable() {
     },
   ];
   const figure = (title, field) => ({ title, numeric: true, value: (pair) => pair[field] });
-  const words = [figure("Words", "words")];
+  const words = [figure("Matched words", "words")];
   if (model.pairs.some((pair) => pair.boilerplate)) words.push(figure("Not boilerplate", "besidesBoilerplate"));
   return sortableTable({
     name: "pairs",
-    columns: [...side("a"), ...side("b"), ...words, figure("Passages", "count"), figure("Longest", "longest")],
+    columns: [...side("a"), ...side("b"), ...words, figure("Passages", "count"), { ...figure("Longest passage", "longest"), savedOnly: model.hasDates || model.fields.length > 0 }],
     sortBy: words.at(-1).title,
     noun: (count) => counted(count, "pair"),
     pageSize: 25,

@@ -1,0 +1,156 @@
+"""`retold check`, from a download to its reports."""
+
+import csv
+import io
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+from prose import Prose
+from samples import zipped
+from serving import opened, serving
+
+import retold
+
+prose = Prose(11)
+TASK, BOOK, SAYING, PASSED_ON, SECRET = prose(20), prose(40), prose(20), prose(30), prose(50)
+LIST = "References\nHume, D. (1748). An enquiry concerning human understanding. London: Millar."
+SOURCES = {"reading": f"{prose(50)} {BOOK} {prose(90)} {SAYING} {prose(50)}\n\n{LIST}"}
+
+
+def own(mark, count):
+    return " ".join(f"{mark}{n}" for n in range(count))
+
+
+def word_file(body):
+    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    return zipped(
+        {"word/document.xml": f"<w:document {namespace}><w:body>{body}</w:body></w:document>"}
+    )
+
+
+def paragraph(text, style="", look=""):
+    return f"<w:p><w:pPr>{style}</w:pPr><w:r><w:rPr>{look}</w:rPr><w:t>{text}</w:t></w:r></w:p>"
+
+
+FILES = {
+    "Student One_1_assignsubmission_file_/essay.txt":
+        f"{TASK} {own('a', 40)} {BOOK} {own('b', 35)} {PASSED_ON} {own('c', 35)} “{SAYING}”\n\n{LIST}",
+    "Student Two_2_assignsubmission_file_/essay.txt": f"{TASK} {own('d', 20)} {SECRET} {PASSED_ON}",
+    "Student Three_3_assignsubmission_file_/essay.docx": word_file(
+        paragraph(f"{TASK} {own('e', 80)}")
+        + paragraph(SAYING, '<w:ind w:left="720"/>')
+        + paragraph("filler", look="<w:vanish/>")
+    ),
+    "Student Four_4_assignsubmission_file_/draft.txt": f"{TASK} {own('f', 50)}",
+    "Student Four_4_assignsubmission_file_/final.html":
+        f"<p>{own('f', 50)}</p><blockquote><p>{SAYING}</p></blockquote><p>{own('g', 80)}</p>",
+    "Student Five_5_assignsubmission_file_/scan.pdf": b"%PDF-",
+}  # fmt: skip
+
+
+@pytest.fixture
+def download(tmp_path):
+    (path := tmp_path / "class.zip").write_bytes(zipped(FILES))
+    return path
+
+
+def test_each_student_gets_a_fair_row(download):
+    result = retold.check(download, against=SOURCES, ignore=TASK)
+    assert [(r.id, r.words, r.from_sources, r.from_classmates, r.quoted) for r in result] == [
+        ("Student One", 200, 0.2, 0.15, 0.1),
+        ("Student Two", 100, 0, 0.3, 0),
+        ("Student Three", 100, 0, 0, 0.2),
+        ("Student Four", 200, 0, 0, 0.1),
+        ("Student Five", 0, None, None, None),
+    ]
+    assert "hidden" in result[2].problem
+    assert "could not be read" in result[4].problem
+    between = [(row.id, row.source) for row in result.sources if row.kind == "classmate"]
+    assert between == [("Student One", "Student Two"), ("Student Two", "Student One")]
+
+
+def test_named_files_that_give_no_text_get_rows_and_are_not_their_own_source(tmp_path):
+    (tmp_path / "last year").mkdir()
+    files = {
+        "essay.txt": BOOK.replace("a", "а"),
+        "empty.txt": "",
+        "bad.docx": "no",
+        "last year/essay.txt": BOOK,
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    rows = retold.check(
+        [tmp_path / name for name in list(files)[:3]], against=tmp_path / "last year"
+    )
+    assert [row.reused for row in rows] == [1, None, None]
+    for row, words in zip(rows, ["look-alike", "could not be read", "has no text"], strict=True):
+        assert words in row.problem
+    [row] = retold.check(tmp_path / "last year/essay.txt", against=[tmp_path / "last year", SAYING])
+    assert row.reused == 0
+
+
+def test_a_students_report_holds_nothing_of_a_classmate(download, tmp_path):
+    retold.check(download, against=SOURCES).write_reports(tmp_path / "out")
+    page = (tmp_path / "out/Student One.html").read_text()
+    assert PASSED_ON in page
+    assert "Another submission" in page
+    secrets = [
+        "Two",
+        "Three",
+        "Four",
+        "Five",
+        "assignsubmission",
+        "class.zip",
+        str(tmp_path),
+        "d19",
+    ]
+    assert not [each for each in [*secrets, SECRET[:25], SECRET[-25:]] if each in page]
+    (tmp_path / "out/Student Two.html").write_text("my own notes")
+    with pytest.raises(retold.SettingsError, match="would be overwritten"):
+        retold.check(download).write_reports(tmp_path / "out")
+
+
+def test_what_is_set_aside_survives_a_reload_and_is_exported(browser, download, tmp_path):
+    result = retold.check(download, against=SOURCES)
+    assert (result[0].id, result[0].words, result[0].reused) == ("Student Two", 120, 50 / 120)
+    result.write(tmp_path / "class.html")
+    page = browser.new_page()
+    page.goto((tmp_path / "class.html").as_uri())
+    page.locator(".common li", has_text=TASK).get_by_role("checkbox").uncheck()
+    expect(page.locator(".groups li")).to_have_text("Student Two (30%), Student One (15%)")
+    page.locator("tbody").get_by_role("link", name="Student One").click()
+    page.locator(".passage.classmate").click()
+    expect(page.locator("aside mark.selected")).to_have_text(PASSED_ON)
+    page.get_by_label("Count Student Two").uncheck()
+    page.reload()
+    expect(page.locator(".score")).to_contain_text("20% reused, 10% quoted")
+    page.get_by_text("← Class").click()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save as CSV").first.click()
+    rows = list(csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines()))
+    assert [row["Reused"] for row in rows] == ["0.3", "0.2", "0", "0", ""]
+    assert "Student Two" in rows[1]["Set aside"]
+    page.close()
+
+
+def test_the_server_takes_a_download_and_gives_the_reports(browser, download, tmp_path):
+    retold.Index(tmp_path / "index").add(SOURCES)
+    with (
+        serving("serve", tmp_path / "index", "--port", 0) as server,
+        opened(browser, server) as page,
+    ):
+        page.get_by_role("link", name="Check a class").click()
+        page.locator("#class-file input").set_input_files(download)
+        task = {"name": "task.txt", "mimeType": "text/plain", "buffer": TASK.encode()}
+        page.locator("#class-ignore input").set_input_files(task)
+        page.get_by_role("button", name="Check", exact=True).click()
+        page.locator("#ranking tbody a").first.click()
+        page.reload()
+        expect(page.locator(".score")).to_contain_text("35% reused")
+        page.get_by_text("← Class").click()
+        with page.expect_download() as saved:
+            page.get_by_role("button", name="Save the reports").click()
+        with zipfile.ZipFile(io.BytesIO(saved.value.path().read_bytes())) as reports:
+            assert {"class.html", "students/Student Two.html"} < set(reports.namelist())
+            assert b"retold-class-" not in reports.read("class.html")
