@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 from prose import Prose
-from samples import zipped
+from samples import docx, zipped
 from serving import opened, serving
 
 import retold
@@ -22,22 +22,16 @@ def own(mark, count):
     return " ".join(f"{mark}{n}" for n in range(count))
 
 
-def word_file(body):
-    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    return zipped(
-        {"word/document.xml": f"<w:document {namespace}><w:body>{body}</w:body></w:document>"}
-    )
-
-
 def paragraph(text, style="", look=""):
     return f"<w:p><w:pPr>{style}</w:pPr><w:r><w:rPr>{look}</w:rPr><w:t>{text}</w:t></w:r></w:p>"
 
 
 FILES = {
     "Student One_1_assignsubmission_file_/essay.txt":
-        f"{TASK} {own('a', 40)} {BOOK} {own('b', 35)} {PASSED_ON} {own('c', 35)} “{SAYING}”\n\n{LIST}",
+        f"{TASK} {own('a', 40)} {BOOK} {own('b', 35)} {PASSED_ON} {own('c', 35)} "
+        f"“{SAYING}”\n\n{LIST}",
     "Student Two_2_assignsubmission_file_/essay.txt": f"{TASK} {own('d', 20)} {SECRET} {PASSED_ON}",
-    "Student Three_3_assignsubmission_file_/essay.docx": word_file(
+    "Student Three_3_assignsubmission_file_/essay.docx": docx(
         paragraph(f"{TASK} {own('e', 80)}")
         + paragraph(SAYING, '<w:ind w:left="720"/>')
         + paragraph("filler", look="<w:vanish/>")
@@ -118,7 +112,7 @@ def test_what_is_set_aside_survives_a_reload_and_is_exported(browser, download, 
     page = browser.new_page()
     page.goto((tmp_path / "class.html").as_uri())
     page.locator(".common li", has_text=TASK).get_by_role("checkbox").uncheck()
-    expect(page.locator(".groups li")).to_have_text("Student Two (30%), Student One (15%)")
+    expect(page.locator(".groups li")).to_have_text("Student One (15%), Student Two (30%)")
     page.locator("tbody").get_by_role("link", name="Student One").click()
     page.locator(".passage.classmate").click()
     expect(page.locator("aside mark.selected")).to_have_text(PASSED_ON)

@@ -66,9 +66,11 @@ def test_a_heading_hides_no_prose():
             "c.zip/A B_12_assignsubmission_file_x.docx": "A B (12)",
             "c.zip/C D_13_assignsubmission_file/x.docx": "C D",
         }),
-        (None, {"c/ab_11_9001_x.pdf": "ab", "c/ab_11_9002_y.pdf": "ab", "c/cd_LATE_12_9003_x.pdf": "cd"}),
+        (None, {"c/ab_11_9001_x.pdf": "ab", "c/ab_11_9002_y.pdf": "ab",
+                "c/cd_LATE_12_9003_x.pdf": "cd"}),
         (None, {"c/essay_2024_001_x.pdf": None, "c/essay_2024_002_x.pdf": None}),
-        (None, {"c.zip/a.zip/1.txt": "c.zip/a.zip", "c.zip/a.zip/2.txt": "c.zip/a.zip", "c.zip/b.txt": None}),
+        (None, {"c.zip/a.zip/1.txt": "c.zip/a.zip", "c.zip/a.zip/2.txt": "c.zip/a.zip",
+                "c.zip/b.txt": None}),
         ("folder", {"c/w/a/1.txt": "c/w/a", "c/w/a/old/2.txt": "c/w/a", "c/w/b/1.txt": "c/w/b"}),
     ],
 )  # fmt: skip

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from retold.model.document import Document
 from retold.model.problems import Message
-from retold.readers.document import Decoded, Reading, Skipped
+from retold.readers.document import Decoded, Notice, Reading, Skipped
 from retold.readers.intake import Intake, repeated_id
 from retold.submissions.owners import GroupBy, owners_of
 from retold.submissions.quotations import Ranges, quotations_in
@@ -52,7 +52,7 @@ def hand_ins_of(
     return [_hand_in(name, own) for name, own in by_owner.items()]
 
 
-def _hand_in(name: str, readings: list[Reading]) -> HandIn:
+def _hand_in(name: str, readings: Sequence[Document | Skipped | Notice]) -> HandIn:
     hand_in, has_several = HandIn(name), len({each.place for each in readings}) > 1
     for each in readings:
         file = each.place.replace("\\", "/").rpartition("/")[2]
@@ -63,7 +63,7 @@ def _hand_in(name: str, readings: list[Reading]) -> HandIn:
                 Message("could not be read: ", each.reason)
                 if isinstance(each, Skipped)
                 else each.message
-            ]  # type: ignore[union-attr]
+            ]
         hand_in.problems += [Message(f"{file}: " * has_several, problem) for problem in problems]
     return hand_in
 

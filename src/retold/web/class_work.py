@@ -35,7 +35,8 @@ def check_class(
     as_reports: bool = False,
 ) -> bytes:
     """The page's data, or a zip of the reports."""
-    index, options = served.index, {"ignore": ignored, "group_by": group_by, "threads": 1}
+    index = served.index
+    options: dict[str, object] = {"ignore": ignored, "group_by": group_by, "threads": 1}
     if index._snapshot().purpose.settings.model is not None:
         options |= {"preset": "meaning", "model": served.model}
     references = compared_sets([], index, reading)[1] if len(index) else None
