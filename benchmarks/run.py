@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import classes
 import duplicates
 import editions
 import index
@@ -22,6 +23,7 @@ BENCHMARKS = {
     for module in (
         passages,
         meaning,
+        classes,
         reprints,
         duplicates,
         training,

@@ -3,6 +3,8 @@
 from retold import mail
 from retold.api.align import align
 from retold.results.alignment import Alignment, Overmatch, Passage
+from retold.api.check import check
+from retold.results.submissions import CheckedClass, SourceShare, Submission
 from retold.api.compare import compare
 from retold.results.comparison import Comparison, Match
 from retold.api.dedup import dedup
@@ -36,6 +38,7 @@ __all__ = [
     "Addition",
     "Alignment",
     "BenchmarkItem",
+    "CheckedClass",
     "CloudMatch",
     "Comparison",
     "Copying",
@@ -70,10 +73,13 @@ __all__ = [
     "RetoldError",
     "SettingsError",
     "ShingleCloud",
+    "SourceShare",
+    "Submission",
     "Tile",
     "Tiling",
     "Trimming",
     "align",
+    "check",
     "compare",
     "decontaminate",
     "dedup",

@@ -57,6 +57,7 @@ CALLS = {
     "dedup": lambda **options: retold.dedup(FILES, **options).pairs,
     "trim": lambda **options: retold.trim(FILES, **options),
     "decontaminate": lambda **options: retold.decontaminate(FILES, **{"against": A} | options),
+    "check": lambda **options: retold.check(FILES, **options),
     "minhash": lambda **options: retold.minhash(FILES, **options),
     "read": lambda **options: list(retold.read(FILES, **options)),
     "compare": lambda **options: retold.compare(A, B, **options),

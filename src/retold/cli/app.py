@@ -10,6 +10,7 @@ import click
 from retold.cli.classic import gst, shinglecloud
 from retold.cli.commands import (
     align,
+    check,
     compare,
     decontaminate,
     dedup,
@@ -31,6 +32,7 @@ from retold.version import __version__
     cls=Commands,
     commands=[
         align,
+        check,
         trace,
         dedup,
         trim,
