@@ -18,7 +18,7 @@ from retold.runtime.workspace import Workspace
 
 _DOUBTFUL_SEEDS = 4000
 """So many of the best are looked at, even if they are not sure."""
-_CLOSE = 0.85
+_CLOSE = 0.6
 """The matched share of a passage that was copied rather than reworded."""
 _VERBATIM = 0.99
 _BESIDE_WORDS = Rule(accept=0.03)
