@@ -148,3 +148,23 @@ def test_the_server_takes_a_download_and_gives_the_reports(browser, download, tm
         with zipfile.ZipFile(io.BytesIO(saved.value.path().read_bytes())) as reports:
             assert {"class.html", "students/Student Two.html"} < set(reports.namelist())
             assert b"retold-class-" not in reports.read("class.html")
+
+
+def test_the_common_question_is_no_evidence_for_the_answers_after_it():
+    opening = prose.words(30)
+    loosely = [
+        " ".join(w if n % 4 > 1 else f"own{k}x{n}" for n, w in enumerate(opening)) for k in range(3)
+    ]
+    answers = [*loosely, f"{BOOK} {own('a', 9)}", f"{BOOK} {own('b', 9)}"]
+    result = retold.check([f"{TASK} {answer}" for answer in answers])
+    assert result.common == [(TASK, 5)]
+    assert [round(row.reused * row.words) for row in result] == [60, 60, 20, 20, 20]
+
+
+def test_a_draft_counts_once_and_a_link_is_no_essay(tmp_path):
+    draft = f"{BOOK.capitalize()}. {own('A', 20)}."
+    files = {"ab_1_901_draft.txt": draft, "ab_1_902_final.txt": f"{draft} {own('B', 40)}."}
+    for name, text in (files | {"cd_2_link.html": "<p>This submission was a url.</p>"}).items():
+        (tmp_path / name).write_text(text)
+    rows = [(row.id, row.words, row.reused) for row in retold.check(tmp_path, against=SOURCES)]
+    assert rows == [("ab", 100, 0.4), ("cd", 0, None)]

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from msgspec.structs import replace
-
 from retold.api import jobs
 from retold.api.models import model_for
 from retold.api.references import compared_sets
@@ -29,15 +27,14 @@ from retold.results.notes import changed_settings
 from retold.results.submissions import CheckedClass
 from retold.results.wording import counted, shortened
 from retold.runtime.job import Job
-from retold.submissions.accounts import Common, accounts_of
+from retold.submissions.accounts import accounts_of
+from retold.submissions.common import Common
 from retold.submissions.hand_ins import HandIn, hand_ins_of
 from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
     from retold.options import typed
 
-_ALIKE_IN_CLASS = 0.62
-"""Honest answers to one question are loosely alike, so classmates must be closer than sources."""
 _MOST_NOTED, _NOTED_CHARACTERS = 3, 70
 
 
@@ -73,13 +70,13 @@ def checked(
     texts = Documents([Document(each.id, each.text) for each in hand_ins], "submissions", reading)
     ignored = Documents(given.values.get("ignore", []), "ignore", reading)
 
-    def passages(against: Documents | None, intake: Intake, least: float = 0) -> Passages:
+    def passages(against: Documents | None, intake: Intake) -> Passages:
         job, rules = Job.in_memory(given.workers()), settings.word_rules(text)
         corpus = read_corpus(job, [texts, against, ignored], rules, preset.unit, None, intake)
-        return find_passages(job, corpus, preset, replace(settings, min_similarity=least))
+        return find_passages(job, corpus, preset, settings)
 
     in_sources = passages(references, intake) if references else None
-    in_class = passages(None, Intake() if references else intake, _ALIKE_IN_CLASS)
+    in_class = passages(None, Intake() if references else intake)
     accounts, common = accounts_of(hand_ins, in_class, in_sources, preset.min_words)
     corpus = (in_class if in_sources is None else in_sources).corpus
     used: dict[str, Any] = {

@@ -11,7 +11,8 @@ from retold.model.document import Document
 from retold.model.problems import Message, worded
 from retold.results.base import Listing, Result
 from retold.results.wording import counted
-from retold.submissions.accounts import Account, Common
+from retold.submissions.accounts import Account
+from retold.submissions.common import Common
 from retold.writers.outputs import write_pages
 from retold.writers.tables import Columns
 

@@ -12,13 +12,14 @@ from retold.model.arrays import Flags, Int32s, Int64s
 from retold.model.spans import Spans
 from retold.passages.similarity import batches_of
 from retold.passages.table import Passages
+from retold.submissions.common import Common, common_passages
 from retold.submissions.hand_ins import HandIn
 from retold.submissions.quotations import Ranges
 
 Kind = Literal["own", "ignored", "references", "quoted", "source", "classmate"]
 _KINDS: tuple[Kind, ...] = ("own", "ignored", "references", "quoted", "source", "classmate")
-_LEAST_CLASS = 4
-"""In a smaller one, most of the class is just a pair."""
+_LEAST_MATCHED, _WIDEST_GAP = 0.75, 5
+"""Of a stretch that counts against a classmate: the share of its words, and of a gap the words."""
 
 
 class Match(NamedTuple):
@@ -30,7 +31,6 @@ class Match(NamedTuple):
     partner_offsets: tuple[int, int]
     words: Int64s
     """The places of its matched words in the submission."""
-    family: int
 
 
 class Run(NamedTuple):
@@ -68,37 +68,27 @@ class Account:
         return sorted(words.items(), key=lambda item: (-reused[item[0]], -item[1], item[0]))
 
 
-class Common(NamedTuple):
-    """A passage that most of the class shares, such as the question."""
-
-    text: str
-    submissions: int
-
-
 def accounts_of(
     hand_ins: Sequence[HandIn], in_class: Passages, in_sources: Passages | None, min_words: int
 ) -> tuple[list[Account], list[Common]]:
     of_class = _matches(in_class, "ab")
     of_sources = defaultdict(list) if in_sources is None else _matches(in_sources, "a")
     segments, lengths = in_class.corpus.segments, in_class.corpus.lengths
-    size = int(np.count_nonzero(lengths[: len(hand_ins)]))
-    families = (
-        np.flatnonzero(2 * in_class.family_sizes > size).tolist() if size >= _LEAST_CLASS else []
-    )
-    searched, accounts = in_class.searched_words(), []
+    whole = [Spans(np.array([n]), np.array([0]), lengths[n : n + 1]) for n in range(len(hand_ins))]
+    searched, offsets = in_class.searched_words(), list(map(segments.offsets, whole))
+    ignored, words = [], []
     for n, hand_in in enumerate(hand_ins):
-        offsets = segments.offsets(Spans(np.array([n]), np.array([0]), lengths[n : n + 1]))
         _, starts, ends = searched.only(searched.group == n)
         is_ignored = ~_inside(np.arange(lengths[n]), list(zip(starts, ends, strict=True)))
-        accounts.append(
-            _account(hand_in, offsets, is_ignored, of_sources[n], of_class[n], families, min_words)
-        )
-    texts = defaultdict(list)
-    for n, matches in of_class.items():
-        for match in (match for match in matches if match.family in families):
-            texts[match.family].append(hand_ins[n].text[slice(*match.offsets)])
-    usual = [Counter(texts[family]).most_common(1)[0][0] for family in families]
-    return accounts, list(map(Common, usual, in_class.family_sizes[families].tolist()))
+        ignored.append(is_ignored := is_ignored | _inside(offsets[n][:, 0], hand_in.repeats))
+        is_left_out = is_ignored | _inside(offsets[n][:, 0], hand_in.reference_lists)
+        # Each submission's own number, so that these words are common to no two.
+        words.append(np.where(is_left_out, np.uint64(n), segments.words(whole[n])))
+    passages, common = common_passages([each.text for each in hand_ins], words, offsets, min_words)
+    return [
+        _account(hand_in, offsets[n], ignored[n], of_sources[n], of_class[n], common[n], min_words)
+        for n, hand_in in enumerate(hand_ins)
+    ], passages
 
 
 def _matches(passages: Passages, sides: str) -> defaultdict[int, list[Match]]:
@@ -110,9 +100,7 @@ def _matches(passages: Passages, sides: str) -> defaultdict[int, list[Match]]:
             for row, (first, stop) in zip(rows, pairwise(words.bounds.tolist()), strict=True):
                 places = row[f"{side}_start"] + np.flatnonzero(words.matched[first:stop])
                 own, theirs = (tuple(row[f"{each}_offsets"].tolist()) for each in (side, other))
-                found[int(row[side])].append(
-                    Match(int(row[other]), own, theirs, places, int(row["family"]))
-                )
+                found[int(row[side])].append(Match(int(row[other]), own, theirs, places))
     return found
 
 
@@ -122,13 +110,14 @@ def _account(
     is_ignored: Flags,
     of_sources: list[Match],
     of_class: list[Match],
-    families: list[int],
+    common: Int64s,
     min_words: int,
 ) -> Account:
     in_list, in_marks = (
         _inside(offsets[:, 0], ranges) for ranges in (hand_in.reference_lists, hand_in.quotations)
     )
     counts = ~is_ignored & ~in_list
+    of_class = [_close_part(match, common, min_words) for match in of_class]
     in_source, in_class = (_covered(len(offsets), matches) for matches in (of_sources, of_class))
     # What two students have both quoted or taken from a source says nothing of the two.
     is_telling = counts & ~in_source & ~in_marks
@@ -142,10 +131,24 @@ def _account(
         in_source,
         _covered(len(offsets), between),
     ]
-    kinds, common = np.select(tests, range(1, len(_KINDS))), np.full(len(offsets), -1)
-    for match in (match for match in of_class if match.family in families):
-        common[match.words] = families.index(match.family)
-    return Account(hand_in, list(_runs(offsets, kinds, np.where(counts, common, -1), kept)), kept)
+    kinds = np.select(tests, range(1, len(_KINDS)))
+    return Account(hand_in, list(_runs(offsets, kinds, common, kept)), kept)
+
+
+def _close_part(match: Match, common: Int64s, min_words: int) -> Match:
+    """Honest answers to one question are loosely alike, so classmates must be closer than sources.
+
+    The question itself is no evidence for what follows it.
+    """
+    is_common = common[match.words] >= 0
+    rest, least = match.words[~is_common], min(min_words, len(match.words))
+    stretches = np.split(rest, np.flatnonzero(np.diff(rest) > _WIDEST_GAP + 1) + 1)
+    close = [
+        x
+        for x in stretches
+        if len(x) >= max(least, 1) and len(x) >= _LEAST_MATCHED * (x[-1] + 1 - x[0])
+    ]
+    return match._replace(words=np.sort(np.concatenate([match.words[is_common], *close])))
 
 
 def _narrowed(matches: list[Match], allowed: Flags, least: int) -> list[Match]:

@@ -1,19 +1,22 @@
 """Puts each student's files together as one text, with what is to be known about it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from retold.model.document import Document
 from retold.model.problems import Message
 from retold.readers.document import Decoded, Notice, Reading, Skipped
 from retold.readers.intake import Intake, repeated_id
-from retold.submissions.owners import GroupBy, owners_of
-from retold.submissions.quotations import Ranges, quotations_in
+from retold.submissions.owners import GroupBy, names_a_student, owners_of
+from retold.submissions.quotations import Ranges, quotations_in, word_count
 from retold.submissions.reference_lists import reference_lists_in
 from retold.text.lookalikes import disguised_words
+from retold.text.sentences import sentence_starts
 
 _BETWEEN_FILES = "\n\n"
+_LEAST_REPEAT = 5
 
 
 @dataclass
@@ -24,6 +27,8 @@ class HandIn:
     """The name of each, after the offset at which its text starts."""
     quotations: Ranges = field(default_factory=list)
     reference_lists: Ranges = field(default_factory=list)
+    repeats: Ranges = field(default_factory=list)
+    """The sentences that an earlier file has too, as a draft does. They count only once."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -73,6 +78,9 @@ def _append(hand_in: HandIn, document: Document, file: str) -> list[str]:
     text = document.text
     if not any(map(str.isalnum, text)):
         return ["has no text"]
+    if file.endswith("_link.html") and names_a_student(file):
+        return ["is only a link, which was not followed"]
+    earlier = {words for words, _ in _sentences(hand_in.text)}
     hand_in.text += _BETWEEN_FILES * bool(hand_in.text)
     origin, lists = len(hand_in.text), reference_lists_in(text)
     hand_in.text += text
@@ -80,7 +88,16 @@ def _append(hand_in: HandIn, document: Document, file: str) -> list[str]:
     quotations = quotations_in(text, document.block_quotations, lists)
     hand_in.reference_lists += [(origin + start, origin + end) for start, end in lists]
     hand_in.quotations += [(origin + start, origin + end) for start, end in quotations]
+    repeats = (place for words, place in _sentences(text) if words in earlier) if earlier else ()
+    hand_in.repeats += [(origin + start, origin + end) for start, end in repeats]
     disguised = disguised_words(text)
     return [f"has look-alike letters of another script in {disguised:,} of its words"] * bool(
         disguised
     )
+
+
+def _sentences(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Those that are too long to recur by chance, each as its words and with its place."""
+    for start, end in pairwise([0, *sentence_starts(text).tolist(), len(text)]):
+        if word_count(text[start:end]) >= _LEAST_REPEAT:
+            yield " ".join(text[start:end].split()), (start, end)

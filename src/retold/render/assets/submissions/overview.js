@@ -35,10 +35,13 @@ function submissionsTable() {
 /** Lists of accounts, the largest first. */
 function groupsAmong(accounts) {
   const groupOf = new Map(accounts.map((account) => [account.doc, [account]]));
+  const byDoc = new Map(accounts.map((account) => [account.doc, account]));
   for (const { doc, partners, words } of accounts) {
     for (const { partner, reused, counts } of partners) {
+      // One who has quoted the text, or whose match is set aside, belongs to no group for it.
+      if (!byDoc.get(partner)?.partners.some((back) => back.partner === doc && back.counts)) continue;
       const [own, other] = [groupOf.get(doc), groupOf.get(partner)];
-      if (!counts || !other || other === own || reused < Math.min(WORDS_FOR_A_GROUP, words / 2)) continue;
+      if (!counts || other === own || reused < Math.min(WORDS_FOR_A_GROUP, words / 2)) continue;
       for (const member of other) groupOf.set(member.doc, (own.push(member), own));
     }
   }
