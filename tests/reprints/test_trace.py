@@ -3,6 +3,7 @@
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import pytest
 from prose import between
 from reprint_pages import Press, pages_of, score
@@ -133,6 +134,35 @@ def test_articles_with_the_same_formulas_stay_apart(prose):
     formulas = [prose(20) for _ in range(5)]
     x, y = (" ".join(f"{formula} {prose(60)}" for formula in formulas) for _ in range(2))
     assert families(retold.trace(dated({"a": x, "b": x, "c": y, "d": y}))) == ["ab", "cd"]
+
+
+def test_printings_that_only_meet_in_a_third_are_not_parent_and_child(prose):
+    parts = [prose(120) for _ in range(5)]
+    whole = " ".join(parts)
+    result = retold.trace(dated({"a": parts[1], "b": parts[3], "c": whole, "d": whole, "e": whole}))
+    assert (families(result), parents(result)["b"]) == (["abcde"], None)
+
+
+def test_the_text_between_two_formulas_is_no_printing(prose):
+    opening, close = prose(30), prose(25)
+    texts = {"a": f"{opening} {close}", "b": f"{opening} {prose(400)} {close}"}
+    rows = [row for row in retold.trace(dated(texts)) if row.id == "b"]
+    assert 0 < max(row.end - row.start for row in rows) < len(texts["a"])
+
+
+@pytest.mark.parametrize(
+    ("shared", "child", "parent", "is_enough"),
+    [
+        (7, 19, 62, False),
+        (19, 380, 19, False),
+        (70, 900, 800, False),
+        (18, 27, 121, True),
+        (40, 120, 40, True),
+        (300, 1200, 1000, True),
+    ],
+)
+def test_a_parent_shares_more_than_a_formula(shared, child, parent, is_enough):
+    assert evidence.share_enough(*np.array([[shared], [child], [parent]])) == [is_enough]
 
 
 def test_stock_phrases_do_not_add_up_to_a_reprint(prose):
@@ -270,3 +300,5 @@ def test_a_story_of_1815_goes_from_sydney_to_london(data):
     first, second, *rest = result.family(0)
     assert (first.series, second.series, len(rest)) == ("Sydney Gazette", "London Star", 6)
     assert {each.parent for each in rest if each.row.date == "1817-01-02"} == {second.number}
+    assert [row.parent for row in result if row.id.endswith(":95")] == [None]
+    assert max(row.end - row.start for row in result if row.id.endswith(":167")) < 300

@@ -23,7 +23,7 @@ _SIDES = [(f"{side}{end}", "i4") for side in "ab" for end in ("", "_start", "_en
 CHAIN = np.dtype([*_SIDES, ("words", "i4"), ("longest", "i4")])
 """Its sides, the words of all its passages, and those of the longest."""
 
-_LONGEST_QUOTATION, _QUOTATIONS_IN_A_TEXT = 50, 5
+LONGEST_QUOTATION, QUOTATIONS_IN_A_TEXT = 50, 5
 _LEAST_REACH, _MOST_REACH = 15, 300
 """In words. Between these, a chain reaches as far for the next as it has words in common."""
 _ROUNDS = 3
@@ -86,7 +86,7 @@ def is_quoted(own: Int64s, printings: Spans) -> Records:
     """For both sides of chains, whether the other side's printing is only a quotation from it."""
     lengths = printings.end[own] - printings.start[own]
     other = lengths[::-1]
-    return (other < _LONGEST_QUOTATION) & (_QUOTATIONS_IN_A_TEXT * other < lengths)
+    return (other < LONGEST_QUOTATION) & (QUOTATIONS_IN_A_TEXT * other < lengths)
 
 
 def _neighbourhoods(rows: Records) -> Int64s:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Floats, Int64s, Records, bounds_of
+from retold.model.arrays import Flags, Floats, Int64s, Records, bounds_of
+from retold.reprints.chains import LONGEST_QUOTATION, QUOTATIONS_IN_A_TEXT
 from retold.reprints.changes import changes_of, real
 from retold.reprints.versions import Versions
 from retold.runtime.kernel import inner_kernel, kernel
@@ -29,6 +30,8 @@ A_FURTHER_WORD = 0.25
 """Of a change, which counts 1 for its first."""
 BLUR = 2
 """In half words. Two alignments may put the same change at neighbouring places."""
+_OF_A_BRIEF_TEXT, _OF_A_REVISION = 0.5, 0.15
+"""The least share of the shorter printing that a parent and its child have in common."""
 
 
 class Pairs(NamedTuple):
@@ -50,6 +53,20 @@ def weigh(versions: Versions, pairs: Pairs) -> Records:
     rows["shared"] = (versions.stops - versions.firsts)[pairs.child] - changed
     rows["undone"], rows["lacked"] = objections(changes, pairs, versions.bounds)
     return rows
+
+
+def share_enough(shared: Records, child_words: Int64s, parent_words: Int64s) -> Flags:
+    """Whether each candidate has enough in common with the child to be its parent.
+
+    Two printings may be in one family only through a third, or through a formula. So what is no
+    longer than a quotation must be much of both, while a revision may keep less.
+    """
+    shorter = np.minimum(child_words, parent_words)
+    return np.where(
+        shared < LONGEST_QUOTATION,
+        (shared >= _OF_A_BRIEF_TEXT * shorter) & (QUOTATIONS_IN_A_TEXT * shared >= child_words),
+        shared >= _OF_A_REVISION * shorter,
+    )
 
 
 def objections(changes: Records, pairs: Pairs, word_bounds: Int64s) -> Floats:

@@ -15,7 +15,9 @@ from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
 from retold.reprints.chains import (
+    LONGEST_QUOTATION,
     PLACE,
+    QUOTATIONS_IN_A_TEXT,
     chains_of,
     chains_within,
     is_quoted,
@@ -106,7 +108,10 @@ def _without_parts(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
 
 
 def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
-    """A page's printings of one text are its pieces, unless they are too long for one copy."""
+    """A page's printings of one text are its pieces, unless they are too long for one copy.
+
+    Nor are formulas that lie far apart, or the other text between them would become a printing.
+    """
     order = np.lexsort((printings.start, printings.group, family))
     documents, starts, ends, family = (column[order] for column in (*printings, family))
     longest = np.zeros(family.max(initial=0) + 1, np.int64)
@@ -114,10 +119,10 @@ def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
     is_new = np.diff(family << 32 | documents, prepend=-1) != 0
     page = np.cumsum(is_new) - 1
     covered = union(page, starts, ends)
-    is_new |= (
-        np.bincount(covered.group, covered.end - covered.start)[page]
-        > _LONGEST_COPY * longest[family]
-    )
+    words, firsts = np.bincount(covered.group, covered.end - covered.start), np.flatnonzero(is_new)
+    is_brief = np.maximum.reduceat(ends - starts, firsts) < LONGEST_QUOTATION
+    is_sparse = QUOTATIONS_IN_A_TEXT * words < np.maximum.reduceat(ends, firsts) - starts[firsts]
+    is_new |= (is_brief & is_sparse)[page] | (words[page] > _LONGEST_COPY * longest[family])
     firsts = np.flatnonzero(is_new)
     return Spans(documents[firsts], starts[firsts], np.maximum.reduceat(ends, firsts)), family[
         firsts

@@ -12,7 +12,7 @@ from retold.model.spans import Spans
 from retold.passages.chronology import Doubts, doubts_about, rank_by_name, times_of
 from retold.passages.corpus import Corpus
 from retold.passages.table import Passages
-from retold.reprints.evidence import CANDIDATE, Pairs, weigh
+from retold.reprints.evidence import CANDIDATE, Pairs, share_enough, weigh
 from retold.reprints.families import STAGE, find_families
 from retold.reprints.parents import DESCENT, choose_parents
 from retold.reprints.periods import Periods, periods_of
@@ -141,7 +141,10 @@ def _compare(
     rows, pairs = pairs_of(printings, others, children)
     candidates = weigh(printings.versions(rows), pairs) if len(rows) else np.empty(0, CANDIDATE)
     candidates["child"], candidates["parent"] = rows[pairs.child], rows[pairs.parent]
-    return shuffle.in_order("candidates", candidates, rows[pairs.child].searchsorted(task_bounds))
+    own = printings.spans_of(rows)
+    words = own.end - own.start
+    kept = candidates[share_enough(candidates["shared"], words[pairs.child], words[pairs.parent])]
+    return shuffle.in_order("candidates", kept, kept["child"].searchsorted(task_bounds))
 
 
 def pairs_of(printings: Printings, others: Int64s, children: range) -> tuple[Int64s, Pairs]:
