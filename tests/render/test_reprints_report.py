@@ -41,6 +41,16 @@ def test_a_tree_is_walked_by_keyboard_and_shows_the_readings_of_each_link(show, 
     expect(page.locator("#families")).to_be_visible()
 
 
+def test_a_long_gap_is_cut_short_and_each_row_names_its_parent(show, prose):
+    dates = "1815-11-08", "1817-01-01", "1817-01-02", "1817-01-04"
+    page = show(retold.trace(dated(lineage(prose), *dates)))
+    page.click("#families td a")
+    expect(page.locator(".lanes .source")).to_have_text(["", "from 1", "from 2", "from 1"])
+    expect(page.locator(".tree .break")).to_have_text(["420 days"])
+    places = [float(dot.get_attribute("cx")[:-1]) for dot in page.locator(".tree circle").all()]
+    assert places == pytest.approx([0, 14, 100, 14 + 86 / 3])
+
+
 def test_a_phrase_is_found_counted_and_marked_in_view(show, documents):
     page = show(retold.trace(documents))
     expect(page.locator("#families tbody tr")).to_have_count(2)

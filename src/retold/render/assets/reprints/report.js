@@ -80,7 +80,7 @@ function drawFamily(printing) {
       h("h2", { dir: "auto" }, family.opening),
       h("div", { class: "controls" }, `Family ${family.number}: ${counted(family.size, "printing")}${span}${some}`, neighbour("Previous family", -1), neighbour("Next family", 1)),
       tree.element,
-      h("p", { class: "hint" }, "Each printing hangs from its nearest surviving source, with the confidence. A dashed link is not settled by the dates, and a hollow dot has no full date. ",
+      h("p", { class: "hint" }, "Each printing hangs from its nearest surviving source, and gives that row's number and the confidence. A grey band is a long gap in time, cut short. A dashed link is not settled by the dates, and a hollow dot has no full date. ",
         h("span", { class: "screen-only" }, ["↑", "↓"].map((key) => h("kbd", {}, key)), " choose, ", h("kbd", {}, "←"), " source, ", h("kbd", {}, "→"), " first copy, ", h("kbd", {}, "/"), " search.")),
       details);
   }

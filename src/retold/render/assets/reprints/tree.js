@@ -2,6 +2,9 @@
 
 const LANE = 26;
 const DAY_MILLISECONDS = 86_400_000;
+// A gap is cut short if it is so many times the usual one, and takes such a share of what is left.
+const [LONG_GAP, CROWDING_SHARE] = [8, 0.25];
+const [MOST_BREAKS, BREAK_SHARE] = [4, 0.14];
 
 function inTreeOrder(family) {
   const [ordered, waiting] = [[], family.printings.filter(({ parent }) => !parent).reverse()];
@@ -12,11 +15,39 @@ function inTreeOrder(family) {
   return ordered;
 }
 
-function axis(period, width, hasUndated) {
+const isVague = ({ period }) => !period || period[1] > period[0] + 2;
+const dayOf = (printing) => (isVague(printing) ? (printing.period[0] + printing.period[1]) / 2 : printing.period[0]);
+
+/** The gaps in time that would crowd the other printings together, as pairs of days. */
+function longGaps({ dated, period }) {
+  const days = [...new Set(dated.map((printing) => Math.min(dayOf(printing), period[1])))].sort((x, y) => x - y);
+  const length = ([from, to]) => to - from;
+  const gaps = days.slice(1).map((day, n) => [days[n], day]).sort((x, y) => length(y) - length(x));
+  const [long, usual] = [[], gaps[gaps.length >> 1]];
+  let left = period && length(period);
+  for (const gap of gaps.slice(0, MOST_BREAKS)) {
+    if (length(gap) < LONG_GAP * length(usual) || length(gap) < CROWDING_SHARE * left) break;
+    long.push(gap);
+    left -= length(gap);
+  }
+  return long;
+}
+
+/** Gives a day's place from 0 to 1. Each break has the same width, and the rest is to scale. */
+function scaleOf([first, last], breaks) {
+  const toScale = breaks.reduce((days, [from, to]) => days - (to - from), last - first);
+  const aDay = (1 - BREAK_SHARE * breaks.length) / (toScale || 1);
+  return (day) => breaks.reduce((share, [from, to]) => {
+    const inside = Math.min(Math.max(day, from), to) - from;
+    return share + inside * (BREAK_SHARE / (to - from) - aDay);
+  }, aDay * (Math.min(day, last) - first));
+}
+
+function axis(period, width, hasUndated, isBroken) {
   const label = (x, text, anchor) => svg("text", { x: `${x}%`, y: 17, "text-anchor": anchor }, text);
   const [first, last] = period ?? [];
   const named = (day) => new Date(Math.floor(day) * DAY_MILLISECONDS).toISOString().replace(last - first > 2000 ? /-\d\d-\d\dT.*/ : /T.*/, "");
-  const shares = !period ? [] : last - first > 3 ? [0, 0.5, 1] : last > first ? [0, 1] : [0];
+  const shares = !period ? [] : last - first > 3 && !isBroken ? [0, 0.5, 1] : last > first ? [0, 1] : [0];
   return svg("svg", { "aria-hidden": "true" },
     shares.map((share) => label(share * width, named(first + share * (last - first)), ["start", "middle", "end"][2 * share])),
     hasUndated && label(period ? 100 : 0, "undated", period ? "end" : "start"));
@@ -27,19 +58,21 @@ function treeOf(family, choose) {
   const ordered = inTreeOrder(family);
   const lane = new Map(ordered.map((printing, n) => [printing, n]));
   const hasUndated = family.dated.length < ordered.length;
-  const [width, [first, last]] = [hasUndated ? 80 : 100, family.period ?? []];
-  const across = (day) => `${(width * (Math.min(day, last) - first)) / (last - first || 1)}%`;
-  const isVague = ({ period }) => !period || period[1] > period[0] + 2;
+  const [width, breaks] = [hasUndated ? 80 : 100, longGaps(family)];
+  const scale = scaleOf(family.period ?? [], breaks);
+  const across = (day) => `${width * scale(day)}%`;
   const depths = new Map();
   for (const printing of ordered) depths.set(printing, (depths.get(printing.parent) ?? -1) + 1);
   const x = (printing) => {
-    const { period } = printing;
-    if (!period) return family.period ? "95%" : `${Math.min(8 * depths.get(printing), 100)}%`;
-    return across(isVague(printing) ? (period[0] + period[1]) / 2 : period[0]);
+    if (!printing.period) return family.period ? "95%" : `${Math.min(8 * depths.get(printing), 100)}%`;
+    return across(dayOf(printing));
   };
   const y = (printing) => (lane.get(printing) + 0.5) * LANE;
 
-  const drawing = svg("svg", { "aria-hidden": "true" }, ordered.map((printing) => {
+  const bands = breaks.map(([from, to]) => svg("g", { class: "break" },
+    svg("rect", { x: across(from), width: `${width * BREAK_SHARE}%`, height: "100%" }),
+    svg("text", { x: across(from), dx: 7, y: 17 }, duration(to - from))));
+  const drawing = svg("svg", { "aria-hidden": "true" }, bands, ordered.map((printing) => {
     const { parent, period, order, confidence } = printing;
     const style = { class: order === "dated" ? null : "is-unordered", opacity: 0.25 + 0.75 * confidence };
     return [
@@ -53,7 +86,9 @@ function treeOf(family, choose) {
     href: linkTo(printing), tabindex: -1, title: printing.where,
     "aria-label": `${printing.where}${printing.parent ? `, from ${printing.parent.where}, ${percent(printing.confidence)} sure` : ", no source known"}`,
     onclick: (event) => event.ctrlKey || event.metaKey || (event.preventDefault(), choose(printing)),
-  }, h("bdi", {}, printing.date || "undated"), h("bdi", {}, [printing.series, printing.name].filter(Boolean).join(" · ")),
+  }, h("span", {}, lane.get(printing) + 1), h("bdi", {}, printing.date || "undated"), h("bdi", {}, [printing.series, printing.name].filter(Boolean).join(" · ")),
+  // Links between printings of one day lie on top of each other at any scale.
+  h("span", { class: "source" }, printing.parent && `from ${lane.get(printing.parent) + 1}`),
   h("span", {}, printing.parent && percent(printing.confidence))));
 
   let chosen = ordered[0];
@@ -65,7 +100,7 @@ function treeOf(family, choose) {
     if (isTyped(event) || !(event.key in targets)) return;
     event.preventDefault();
     if (targets[event.key]) (choose(targets[event.key]), links[lane.get(chosen)].focus());
-  } }, h("div", { class: "axis" }, axis(family.period, width, hasUndated)), h("div", { class: "lanes" }, links, drawing));
+  } }, h("div", { class: "axis" }, axis(family.period, width, hasUndated, breaks.length > 0)), h("div", { class: "lanes" }, links, drawing));
 
   function mark(printing) {
     Object.assign(links[lane.get(chosen)], { tabIndex: -1, ariaCurrent: null });
