@@ -34,7 +34,7 @@ def asked(method):
     """A call may only repeat a fixed option, so that one is given to the first `add` too."""
 
     def ask(**options):
-        fixed = {name: value for name, value in options.items() if name in jobs.FIXED}
+        fixed = {name: value for name, value in options.items() if name in (*jobs.FIXED, "model")}
         return getattr(new_index(**fixed), method)(FILES, **options)
 
     return ask

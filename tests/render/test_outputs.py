@@ -43,11 +43,14 @@ def test_an_empty_result_keeps_its_columns(tmp_path):
 
 
 def test_a_failure_midway_leaves_every_old_file_and_no_draft(result, tmp_path, monkeypatch):
-    def fill_the_disk(schema, batches, file, delimiter):
-        file.write(b"half")
-        raise OSError(28, "No space left on device")
+    encode = tables._delimited
 
-    monkeypatch.setattr(tables, "_write_delimited", fill_the_disk)
+    def fill_the_disk(schema, delimiter, batch):
+        if batch["a"] != ["a"]:  # the header has been written
+            raise OSError(28, "No space left on device")
+        return encode(schema, delimiter, batch)
+
+    monkeypatch.setattr(tables, "_delimited", fill_the_disk)
     paths = [tmp_path / "first.jsonl", tmp_path / "second.csv"]
     for path in paths:
         path.write_text("old")

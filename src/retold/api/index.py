@@ -101,6 +101,10 @@ class Index:
                 expect_model(model, [each.sentences for each in latest.segments[:1]])
             writer = Writer(self._folder, latest, given.workers(), lambda: model)
             done = writer.add(intake.admit(to_add), replace)
+        if model and not model.name:  # the folder cannot hold an object, so this one does
+            self._options = Options(
+                self._options.values | {"model": given.values["model"]}, jobs.INDEX
+            )
         skipped = {entry.place: entry.reason for entry in intake.skipped}
         notes = reading_notes(intake, done.wordless, latest.purpose.settings.text)
         return Addition(done.added, done.replaced, done.unchanged, skipped, notes)

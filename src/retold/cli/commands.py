@@ -11,7 +11,6 @@ import click
 
 import retold
 from retold.cli.flags import command, paths_argument
-from retold.model.problems import Option
 from retold.results.wording import counted
 from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS, TRACE_FORMATS
 
@@ -44,6 +43,8 @@ def trace(call: Invocation, paths: Sequence[str]) -> None:
 
     Example: retold trace pages.jsonl --series paper -o report.html -o trees.gexf
     """
+    from retold.model.problems import Option
+
     if "copying" in call.tables and not call.given["series"]:
         raise retold.SettingsError(Option("copying"), " needs ", Option("series"), ".")
     inputs = call.inputs(paths, read_once=True)
