@@ -40,6 +40,11 @@ class Numbered(NamedTuple):
     series: Int32s
     """Two sentences of one series are no neighbours. With NO_SERIES, two in a row are none."""
 
+    @staticmethod
+    def of_one_series(vectors: Rough) -> "Numbered":
+        """Queries of series 0, which may meet any target of another."""
+        return Numbered(vectors, np.zeros(len(vectors), np.int64), np.zeros(len(vectors), np.int32))
+
     def take(self, rows: Int64s | slice) -> "Numbered":
         return Numbered(self.vectors[rows], self.numbers[rows], self.series[rows])
 
@@ -115,9 +120,7 @@ def _keep_best(
 
 def closest_centres(vectors: Rough, centres: Rough, count: int) -> Int64s:
     """By vector, the numbers of so many centres, the closest first."""
-    nearest = Nearest(
-        Numbered(vectors, np.zeros(len(vectors), np.int64), np.zeros(len(vectors), np.int32))
-    )
+    nearest = Nearest(Numbered.of_one_series(vectors))
     nearest.offer(Numbered(centres, np.arange(len(centres)), np.ones(len(centres), np.int32)))
     return nearest.found()[0][:, :count]
 

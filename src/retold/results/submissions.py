@@ -23,7 +23,7 @@ class Submission:
 
     id: str
     words: int
-    """Without ignored text and the reference list."""
+    """Without ignored text, repeats from a draft and the reference list."""
     reused: float | None
     """Matching text that is not marked as a quotation."""
     quoted: float | None
@@ -65,7 +65,7 @@ class CheckedClass(Result[Submission]):
     @cached_property
     def ranked(self) -> list[Account]:
         def key(account: Account) -> tuple[float, float, str]:
-            reused, quoted = account.count("source", "classmate"), account.count("quoted")
+            reused, quoted = account.reused, account.count("quoted")
             words = account.words
             return -reused / words if words else 1, -quoted / max(words, 1), account.hand_in.id
 
@@ -80,7 +80,7 @@ class CheckedClass(Result[Submission]):
     def _row(self, account: Account) -> tuple[object, ...]:
         words, partners = account.words, account.by_partner()
         sources, classmates = account.count("source"), account.count("classmate")
-        counts = sources + classmates, account.count("quoted"), sources, classmates
+        counts = account.reused, account.count("quoted"), sources, classmates
         return (
             account.hand_in.id,
             words,
@@ -109,7 +109,7 @@ class CheckedClass(Result[Submission]):
         write_pages(Path(folder), self.student_pages(self))
 
     def headline(self) -> str:
-        reusing = sum(account.count("source", "classmate") > 0 for account in self.accounts)
+        reusing = sum(account.reused > 0 for account in self.accounts)
         unchecked = sum(not account.words for account in self.accounts)
         headline = f"{counted(len(self), 'submission')}, {reusing:,} with reused text"
         return headline + f", {unchecked:,} not checked" * bool(unchecked)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -55,7 +56,11 @@ class Account:
     def count(self, *kinds: Kind) -> int:
         return sum(run.words for run in self.runs if run.kind in kinds)
 
-    @property
+    @cached_property
+    def reused(self) -> int:
+        return self.count("source", "classmate")
+
+    @cached_property
     def words(self) -> int:
         return self.count("own", "quoted", "source", "classmate")
 

@@ -23,8 +23,7 @@ _LEAST_REPEAT = 5
 class HandIn:
     id: str
     text: str = ""
-    files: list[tuple[int, str]] = field(default_factory=list)
-    """The name of each, after the offset at which its text starts."""
+    files: list[str] = field(default_factory=list)
     quotations: Ranges = field(default_factory=list)
     reference_lists: Ranges = field(default_factory=list)
     repeats: Ranges = field(default_factory=list)
@@ -84,7 +83,7 @@ def _append(hand_in: HandIn, document: Document, file: str) -> list[str]:
     hand_in.text += _BETWEEN_FILES * bool(hand_in.text)
     origin, lists = len(hand_in.text), reference_lists_in(text)
     hand_in.text += text
-    hand_in.files.append((origin, file))
+    hand_in.files.append(file)
     quotations = quotations_in(text, document.block_quotations, lists)
     hand_in.reference_lists += [(origin + start, origin + end) for start, end in lists]
     hand_in.quotations += [(origin + start, origin + end) for start, end in quotations]

@@ -58,7 +58,8 @@ def look_up(
         keys = np.unique(concatenated([part[f"hits {number}"] for part in parts]))
         positions, bounds = keys >> 8, segment.bounds(unit)
         document = bounds.searchsorted(positions, "right") - 1
-        if len(documents := np.union1d(document, alike[number] if alike else document[:0])):
+        documents = document[np.diff(document, prepend=-1) != 0]
+        if len(documents := np.union1d(documents, alike[number]) if alike else documents):
             members.append(Member(segment, documents))
             hits.append(rows := np.empty(len(keys), HIT))
             rows["document"] = first_document + documents.searchsorted(document)
@@ -78,9 +79,7 @@ def documents_alike(job: Job, queries: Search, index: Sequence[Indexed]) -> list
     has_text = stored and len(layout.table(job.work).stretches)
     for name in list_sentences(job, layout, model, False, False).parts if has_text else ():
         vectors = job.work[name]["vectors"][is_sought(job.work[name]["sentences"])]
-        nearest = Nearest(
-            Numbered(vectors, np.zeros(len(vectors), np.int64), np.zeros(len(vectors), np.int32))
-        )
+        nearest = Nearest(Numbered.of_one_series(vectors))
         for own, origin, (_, left_out) in zip(stored, origins, index, strict=False):
             is_left_out = np.isin(np.arange(len(own.bounds) - 1), left_out).repeat(
                 np.diff(own.bounds)

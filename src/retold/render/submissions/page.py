@@ -29,7 +29,7 @@ def class_data(result: CheckedClass) -> dict[str, Any]:
             "id": account.hand_in.id,
             "name": name,
             "text": account.hand_in.text,
-            "files": [file for _, file in account.hand_in.files],
+            "files": account.hand_in.files,
             "problems": problems_of(account),
             "runs": account.runs,
             "matches": [(m.partner, *m.offsets, *m.partner_offsets) for m in account.matches],

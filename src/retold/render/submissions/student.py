@@ -55,7 +55,7 @@ def _page(result: CheckedClass, account: Account, name: str) -> str:
         "submissions/student.html",
         name=name,
         words=account.words,
-        reused=percent(account.count("source", "classmate") / words),
+        reused=percent(account.reused / words),
         quoted=percent(account.count("quoted") / words),
         problems=problems_of(account),
         sources=[_source(result, account, n, percent(count / words)) for n, count in partners],

@@ -54,13 +54,17 @@ class PartialText {
   }
 }
 
+function blobOf(base64) {
+  const characters = atob(base64);
+  const bytes = new Uint8Array(characters.length);
+  for (let n = 0; n < bytes.length; n += 1) bytes[n] = characters.charCodeAt(n);
+  return new Blob([bytes]);
+}
+
 /** The texts of a large report are compressed. */
 async function unpacked(parts) {
   if (typeof parts !== "string") return parts;
-  const characters = atob(parts);
-  const bytes = new Uint8Array(characters.length);
-  for (let n = 0; n < bytes.length; n += 1) bytes[n] = characters.charCodeAt(n);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  return new Response(blobOf(parts).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
 async function loadModel(data) {

@@ -35,5 +35,5 @@ byId("class").addEventListener("submit", attempting("class", async () => {
 
 byId("class-reports").addEventListener("click", attempting("class", async () => {
   const encoded = await call("GET", `page/result?${new URLSearchParams({ name: checkedClass.name, reports: true })}`);
-  saveFile("reports.zip", new Blob([Uint8Array.from(atob(encoded), (letter) => letter.charCodeAt(0))]));
+  saveFile("reports.zip", blobOf(encoded));
 }, byId("class-reports")));
