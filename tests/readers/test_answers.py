@@ -1,4 +1,4 @@
-"""What tells two filled forms, equations or chats apart is in their text."""
+"""The answers in forms, the parts of equations and the calls in chats all reach the text."""
 
 import json
 from pathlib import Path

@@ -32,7 +32,10 @@ FORMS = {
 
 
 def table(name, dates, unmatched=()):
-    """Those with `dates` share a passage."""
+    """Save a table with a row for each id in `dates`, all of which share a passage.
+
+    Each date in `unmatched` gets a row that shares nothing.
+    """
     prose = Prose(sum(name.encode()))
     rows = [{"id": k, "text": between(k, PASSAGE, prose), "date": v} for k, v in dates.items()]
     rows += [{"id": f"{name}{date}", "text": prose(50), "date": date} for date in unmatched]
@@ -43,7 +46,7 @@ def sides(result):
     return [(found.a, found.b) for found in result]
 
 
-def doubts(result):
+def date_notes(result):
     return [note for note in result.notes if "date" in note]
 
 
@@ -95,19 +98,21 @@ def test_what_is_no_date_has_no_meaning_and_nothing_raises():
 def test_the_earlier_is_side_a_in_any_form(form, anywhere):
     rng, start = random.Random(form), datetime(1750, 1, 1, tzinfo=UTC)
     times = [start + timedelta(rng.randrange(100_000)) for _ in range(6)]
-    times += [datetime(1817, *own, tzinfo=UTC) for own in [(4, 3), (3, 4), (3, 20)]]
+    times += [
+        datetime(1817, *month_and_day, tzinfo=UTC) for month_and_day in [(4, 3), (3, 4), (3, 20)]
+    ]
     dates = {f"d{number}": time for number, time in enumerate(times)}
     result = retold.align(table("t.jsonl", {k: FORMS[form](v) for k, v in dates.items()}))
     order = sorted(dates, key=dates.get)
     assert sides(result) == [(a, b) for n, a in enumerate(order) for b in order[n + 1 :]]
-    assert not doubts(result)
+    assert not date_notes(result)
 
 
 def test_forms_may_be_mixed_and_the_unreadable_are_named():
     dates = {"a": "45/45/45", "b": 1490000000, "c": "21/3/1817", "d": 18170320, "e": "44 BC"}
     result = retold.align(table("t.jsonl", dates))
     assert sides(result)[:4] == [("e", other) for other in "dcba"]
-    assert "a (45/45/45)" in doubts(result)[0]
+    assert "a (45/45/45)" in date_notes(result)[0]
 
 
 @pytest.mark.parametrize("date", ["20 Dcember 1817", "Christmas 1817", "20 มีนาคม 1817"])
@@ -127,43 +132,43 @@ def test_a_year_a_month_and_a_day_in_columns_of_their_own():
 def test_a_row_that_matches_nothing_settles_the_column(settling, order, anywhere):
     dates = {"x": "3/4/1817", "y": "4/3/1817"}
     result = retold.align(table("t.jsonl", dates, [settling]))
-    assert (sides(result), doubts(result)) == ([tuple(order)], [])
+    assert (sides(result), date_notes(result)) == ([tuple(order)], [])
     result = retold.align([table("t.jsonl", dates), table("more.jsonl", {}, [settling])])
-    assert (sides(result), doubts(result)) == ([tuple(order)], [])
+    assert (sides(result), date_notes(result)) == ([tuple(order)], [])
 
 
 def test_each_table_has_its_own_convention(anywhere):
     british = table("gb.jsonl", {"april": "3/4/1817"}, ["20/3/1817"])
     american = table("usa.jsonl", {"march": "3/5/1817"}, ["3/20/1817"])
     result = retold.align([british, american])
-    assert (sides(result), doubts(result)) == ([("march", "april")], [])
+    assert (sides(result), date_notes(result)) == ([("march", "april")], [])
 
 
 @pytest.mark.parametrize("others", [[], ["20/3/1817", "3/20/1817"]])
 def test_a_guess_is_named_only_if_the_order_depends_on_it(others, anywhere):
     result = retold.align(table("t.jsonl", {"x": "3/4/1817", "y": "4/3/1817"}, others))
-    assert "guess that y (4/3/1817) is earlier than x (3/4/1817)" in doubts(result)[0]
+    assert "guess that y (4/3/1817) is earlier than x (3/4/1817)" in date_notes(result)[0]
     result.write("report.html")
     assert "is earlier than" in Path("report.html").read_text()
     result = retold.align(table("t.jsonl", {"x": "3/4/1817", "y": "4/3/1816"}, others))
-    assert (sides(result), doubts(result)) == ([("y", "x")], [])
+    assert (sides(result), date_notes(result)) == ([("y", "x")], [])
 
 
 def test_all_rows_of_a_metadata_table_settle_its_dates(anywhere):
     files = [save(f"{name}.txt", PASSAGE) for name in "xy"]
     about = save("about.csv", "file,date\nx,4/3/1817\ny,3/4/1817\nelsewhere,3/20/1817\n")
     result = retold.align(files, metadata=about)
-    assert (sides(result), doubts(result)) == ([("y.txt", "x.txt")], [])
+    assert (sides(result), date_notes(result)) == ([("y.txt", "x.txt")], [])
     (index := retold.Index("index")).add(files, metadata=about)
     assert [found.b for found in index.query(PASSAGE)] == ["y.txt", "x.txt"]
 
 
 def test_all_of_an_index_settles_its_dates():
     (index := retold.Index("index")).add(table("t.jsonl", {"x": "3/4/1817", "y": "4/3/1817"}))
-    assert doubts(index.query(PASSAGE))
+    assert date_notes(index.query(PASSAGE))
     index.add(table("more.jsonl", {}, ["3/20/1817"]))
     result = index.query(PASSAGE)
-    assert ([found.b for found in result], doubts(result)) == (["x", "y"], [])
+    assert ([found.b for found in result], date_notes(result)) == (["x", "y"], [])
 
 
 def test_when_a_file_was_saved_is_not_the_date_of_its_text():

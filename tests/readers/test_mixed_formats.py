@@ -30,7 +30,7 @@ def test_one_text_in_five_formats_is_one_group(five_formats):
 
 
 def test_helper_processes_read_what_one_thread_does(five_formats, monkeypatch):
-    monkeypatch.setattr(files, "_BYTES_WORTH_HELPERS", 0)
+    monkeypatch.setattr(files, "_MIN_BYTES_FOR_HELPERS", 0)
     assert list(retold.read(five_formats, threads=2)) == list(retold.read(five_formats, threads=1))
 
 

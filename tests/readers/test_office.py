@@ -24,8 +24,8 @@ def test_a_pdf_knows_its_pages_and_metadata(threads):
     read = document("a.pdf", pdf(*([f"leaf{n}."] for n in range(1, 101))), threads=threads)
     for number in (1, 32, 33, 100):
         assert read.locate(read.text.index(f"leaf{number}.")) == f"page {number}"
-    own = {"title": "On Lights", "author": "The Keeper", "file_created": "1901-02-03"}
-    assert read.metadata == own
+    expected = {"title": "On Lights", "author": "The Keeper", "file_created": "1901-02-03"}
+    assert read.metadata == expected
 
 
 def test_a_long_pdf_is_opened_a_bounded_number_of_times(monkeypatch):

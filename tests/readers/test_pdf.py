@@ -8,11 +8,13 @@ pytestmark = pytest.mark.usefixtures("in_own_folder")
 
 
 def drawn(pieces, matrix=b""):
-    shown = (b"BT /F 9 Tf %.1f %.1f Td (%b) Tj ET" % (x, y, own.encode()) for x, y, own in pieces)
+    """Return a page's compressed content, which draws each (x, y, text) of `pieces` in order."""
+    shown = (b"BT /F 9 Tf %.1f %.1f Td (%b) Tj ET" % (x, y, text.encode()) for x, y, text in pieces)
     return zlib.compress(matrix + b"\n".join(shown))
 
 
 def by_rows(columns, top=700, drop=0):
+    """Place the lines of some columns side by side, to be drawn one row at a time."""
     step = 540 / len(columns)
     return [
         (30 + step * number, top - 11 * row - drop * number, lines[row])
@@ -98,9 +100,14 @@ def test_only_what_nearby_pages_repeat_in_a_margin_is_left_out():
 
 
 def in_glyphs(glyphs):
-    """One line, from left to right. Each glyph stands for some characters, as in a real font."""
+    """Return a PDF with one line, drawn from left to right.
+
+    Each glyph stands for some characters, as in a real font.
+    """
     codes = {glyph: 65 + number for number, glyph in enumerate(dict.fromkeys(glyphs))}
-    pairs = " ".join(f"<{code:x}> <{own.encode('utf-16-be').hex()}>" for own, code in codes.items())
+    pairs = " ".join(
+        f"<{code:x}> <{glyph.encode('utf-16-be').hex()}>" for glyph, code in codes.items()
+    )
     table = stream(f"{len(codes)} beginbfchar {pairs} endbfchar".encode())
     line = bytes(map(codes.get, glyphs)).hex().encode()
     content = zlib.compress(b"BT /F 9 Tf 30 700 Td <%b> Tj ET" % line)
@@ -142,9 +149,11 @@ def test_arabic_printed_by_a_browser_reads_as_typed(browser):
 @pytest.mark.parametrize("drop", [0, 5])
 def test_hebrew_columns_are_read_from_the_right(prose, drop):
     hebrew = {code: 0x5D0 + code - 97 for code in range(97, 123)}
-    pairs = " ".join(f"<{code:x}> <{own:04x}>" for code, own in hebrew.items())
+    pairs = " ".join(f"<{code:x}> <{letter:04x}>" for code, letter in hebrew.items())
     table = stream(f"26 beginbfchar {pairs} endbfchar".encode())
     left, right = columns_of(prose, 2)
-    content = drawn(by_rows([[line[::-1] for line in own] for own in (left, right)], 700, drop))
+    content = drawn(
+        by_rows([[line[::-1] for line in column] for column in (left, right)], 700, drop)
+    )
     text = document("a.pdf", pdf(content, font=b"/ToUnicode 6 0 R", annotations=[table])).text
     assert text.splitlines() == [line.translate(hebrew) for line in right + left]

@@ -157,7 +157,7 @@ def test_a_word_goes_on_over_a_page_unless_pages_are_documents():
     read = document("a.xml", alto_page(alto_blocks([["har-"]]) + second))
     assert (read.text, read.locate(8)) == ("harbour\nfroze", "page xii, line 1")
     pages = retold.read(save("a.xml", alto_page(alto_blocks([["har-"]]) + second)), split="Page")
-    assert [own.text for own in pages] == ["har-", "bour froze"]
+    assert [page.text for page in pages] == ["har-", "bour froze"]
 
 
 @pytest.mark.parametrize("name", ["417576986_0012", "wetzel_reisebegleiter_1901_0021"])

@@ -59,7 +59,7 @@ def test_tsv_that_never_quotes():
 
 @pytest.mark.parametrize("block", [1, 7, 64])
 def test_block_size_changes_nothing(block, monkeypatch):
-    monkeypatch.setattr(blocks, "_BLOCK", block)
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", block)
     rows = [{"id": key, "text": text} for key, text in EXPECTED.items()]
     files = {
         "a.json": json.dumps(rows, ensure_ascii=False),

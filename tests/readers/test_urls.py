@@ -1,4 +1,4 @@
-"""A URL's secrets open it, and go nowhere else."""
+"""A URL's password and signature are used to open it, and never appear in any output."""
 
 import base64
 import functools
@@ -35,7 +35,7 @@ class Private(http.server.SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def url(tmp_path_factory, monkeypatch):
-    """Of a file, on a server that wants both a password and a signature."""
+    """Return a function that gives a file's URL, on a server that wants password and signature."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     folder = tmp_path_factory.mktemp("site")
     for name in ("a.txt", "b.txt"):

@@ -78,7 +78,7 @@ ANSWER = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 
 
 def segments(origin, text):
-    """Cut inside the HTTP headers, and inside the page."""
+    """Return a page as three segments, cut inside the HTTP headers and inside the page."""
     block = ANSWER + page(text).encode()
     rest = {"Segment_Origin_ID": origin}
     return [

@@ -52,7 +52,9 @@ def epub(*chapters, **others):
         "book/a.opf": f"<package><dc:title>Lights</dc:title>{items}{spine}</package>",
         "book/a.css": ".gone {display: none}",
     }
-    return zipped(parts | pages | {f"META-INF/{name}.xml": own for name, own in others.items()})
+    return zipped(
+        parts | pages | {f"META-INF/{name}.xml": content for name, content in others.items()}
+    )
 
 
 @pytest.mark.parametrize(
@@ -195,7 +197,7 @@ BAD = [
 ]
 
 
-@pytest.mark.parametrize(("name", "content", "cause"), BAD, ids=[own[2] for own in BAD])
+@pytest.mark.parametrize(("name", "content", "cause"), BAD, ids=[case[2] for case in BAD])
 def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
     with pytest.raises(retold.InputError, match=cause):
         document(name, content)
@@ -204,7 +206,7 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
 def test_real_files(data):
     folder = data("formats")
     paths = [path for kind in ("odt", "rtf", "epub") for path in (folder / kind).iterdir()]
-    texts = {path.name: own.text for path in paths for own in retold.read(path)}
+    texts = {path.name: read.text for path in paths for read in retold.read(path)}
     assert len(texts) == len(paths)
     assert texts["trackedChanges.odt"].split() == [
         "Some",

@@ -163,7 +163,7 @@ def test_an_included_file_is_named_and_not_opened(element):
 
 def split(source, **options):
     read = retold.read(save("a.xml", source), **options)
-    return [(own.id, own.text, own.metadata) for own in read]
+    return [(found.id, found.text, found.metadata) for found in read]
 
 
 def header(title, date):
@@ -192,7 +192,7 @@ def test_split_elements_have_their_own_facts_or_those_of_their_issue():
         ("b", "Calm\n\ntwo", {"title": "Calm", "date": "1801"}),
         ("a.xml:3", "three", {"date": "1802"}),
     ]
-    ids = [own[0] for own in split(source, split="article", id_field="")]
+    ids = [row[0] for row in split(source, split="article", id_field="")]
     assert ids == ["a.xml:1", "a.xml:2", "a.xml:3"]
 
 
@@ -204,13 +204,13 @@ def test_split_tei_keeps_pages_and_reads_nested_elements_once():
         ("a.xml:1", "First\n\nin 1066", {"title": "First", "date": "1801"}),
         ("a.xml:2", "two", {"date": "1790"}),
     ]
-    pages = [own.locate(0) for own in retold.read(Path("a.xml"), split="div")]
+    pages = [found.locate(0) for found in retold.read(Path("a.xml"), split="div")]
     assert pages == ["page 7", "page 8"]
 
 
 def test_omitted_spans_apply_to_split_elements():
     rules = {"omit_tags": [{"start": "<q>", "end": "</q>"}], "split": "a"}
-    assert [own[1] for own in split("<r><a>x<q>no</q></a><a>y</a></r>", **rules)] == ["x", "y"]
+    assert [row[1] for row in split("<r><a>x<q>no</q></a><a>y</a></r>", **rules)] == ["x", "y"]
 
 
 def test_text_outside_the_split_elements_is_reported():
@@ -225,5 +225,8 @@ def test_a_split_element_that_never_occurs_is_an_error():
 
 def test_the_newspaper_corpus_gives_its_dated_articles(data):
     articles = list(retold.read(data("newspapers")))
-    assert len({own.id for own in articles if own.text and own.metadata["date"]}) == 389
+    assert (
+        len({article.id for article in articles if article.text and article.metadata["date"]})
+        == 389
+    )
     assert articles[0].metadata["date"] == "1811-08-26"

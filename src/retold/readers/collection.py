@@ -1,4 +1,7 @@
-"""Everything that Python callers may pass as documents."""
+"""Gives one interface, `Documents`, to everything that a caller may pass as documents.
+
+That may be strings, paths, URLs, rows, Arrow-compatible tables, or an index's stored documents.
+"""
 
 import logging
 import os
@@ -24,8 +27,9 @@ from retold.readers.paths import InputFile, as_id
 from retold.readers.rows import Part, Rows, flattened, well_formed
 from retold.readers.sidecar import with_metadata
 
-_ROWS_A_BATCH = 1024
+_ROWS_PER_BATCH = 1024
 _JOB_SETTINGS = ("start_tags", "omit_tags", "threads")
+"""The job's reading settings that also apply to files that `retold.read` has opened."""
 
 
 class ArrowTable(Protocol):
@@ -33,7 +37,7 @@ class ArrowTable(Protocol):
 
 
 class Stored(NamedTuple):
-    """Documents that are read anew from a store each time."""
+    """Documents that come from a store, such as an index, and are read from it anew each time."""
 
     read: Callable[[], Iterator[Document]]
     name: str = ""
@@ -45,36 +49,43 @@ Collection: TypeAlias = Item | Mapping[Any, str | None] | ArrowTable | Iterable[
 
 
 class Documents:
-    """A collection as it was when it was passed, to be read as often as a job needs.
+    """A snapshot of a collection, which can be read as often as a job needs.
 
-    Items without an id of their own are numbered from 0, like the collection itself.
-    `name` is what error messages call the collection. Files found in `outside` are passed over.
+    An item without an id gets its position in the collection, from 0. `name` is what error messages
+    call the collection. Files that are found by walking into the folder `outside` are left out.
     """
 
     def __init__(
         self, collection: Collection, name: str, settings: ReadSettings, outside: Path | None = None
     ) -> None:
         self._name, self._settings, self._outside = name, settings, outside
-        # A row that was passed in is like a file that was named: it must be readable.
-        self._strictly = msgspec.structs.replace(settings, strict=True)
+        # A row that was passed in is treated like a file that was named: it must be readable.
+        self._strict_settings = msgspec.structs.replace(settings, strict=True)
         self._items = _items(collection)
         if isinstance(self._items, list):
             _warn_of_paths(self._items, name)
             self._items = [self._listed(item) for item in self._items]
-        every = [*(files.settings for files in self._files()), settings]
-        self._sidecars = list({each.metadata: each for each in every if each.metadata}.values())
+        all_settings = [*(files.settings for files in self._files()), settings]
+        self._sidecars = list(
+            {each.metadata: each for each in all_settings if each.metadata}.values()
+        )
         self._folder = Path()
 
     def readings(
         self, lean: bool = False, wanted: Container[str] | None = None
     ) -> Iterable[Reading]:
-        """If `lean`, documents need not have their metadata; nor come at all if not `wanted`."""
+        """Return the documents, mixed with what was skipped, guessed or left out.
+
+        Two arguments permit saving work. With `skip_metadata`, documents may lack their metadata.
+        With `wanted`, documents with other ids may be missing.
+        """
         readings: Iterable[Reading] = flattened(self.parts(lean, wanted), lean)
         for settings in self._sidecars:
             readings = with_metadata(readings, settings, self._folder)
         return readings
 
     def only(self, intake: Intake) -> Document:
+        """Return the collection's single document, or raise if it has none or several."""
         documents, name = list(islice(intake.admit(self.readings()), 2)), self._name
         if len(documents) != 1:
             holds = "more than one document" if documents else "no document"
@@ -82,10 +93,14 @@ class Documents:
         return documents[0]
 
     def with_short_ids(self) -> Iterator[Reading]:
-        """Ids that come from a path do not depend on the working folder."""
+        """Like `readings`, but an id made from a path does not depend on the working folder.
+
+        Such an id starts at the file or folder that the user gave; see `InputFile.short_name`.
+        """
         short = {e.name: e.short_name for e in self._entries() if isinstance(e, InputFile | Member)}
         for reading in self.readings():
             if isinstance(reading, Document):
+                # The id is either a file's name, or that name followed by ":" and a row number.
                 name = reading.id if reading.id in short else reading.id.rpartition(":")[0]
                 if name in short and f"{reading.place}:".startswith(f"{name}:"):
                     identifier = short[name] + reading.id.removeprefix(name)
@@ -93,6 +108,7 @@ class Documents:
             yield reading
 
     def parts(self, lean: bool, wanted: Container[str] | None = None) -> Iterator[Part]:
+        """Like `readings`, but a table's rows stay in batches, and `--metadata` is not applied."""
         if isinstance(self._items, list):
             numbered = enumerate(self._items)
             for are_files, run in groupby(numbered, lambda item: isinstance(item[1], Files)):
@@ -104,8 +120,8 @@ class Documents:
             return
         import pyarrow as pa
 
-        for first in range(0, len(self._items) or 1, _ROWS_A_BATCH):
-            chunk = self._items.slice(first, _ROWS_A_BATCH).combine_chunks()
+        for first in range(0, len(self._items) or 1, _ROWS_PER_BATCH):
+            chunk = self._items.slice(first, _ROWS_PER_BATCH).combine_chunks()
             numbers = range(first, first + len(chunk))
             if pa.types.is_struct(chunk.type):
                 yield self._rows(pa.RecordBatch.from_struct_array(chunk), numbers)
@@ -113,7 +129,7 @@ class Documents:
                 yield from map(self._part, chunk.to_pylist(), numbers)
 
     def heeds(self, name: str) -> bool | None:
-        """Whether this reading option reaches any of it. None if there is nothing to read."""
+        """Return whether the reading option `name` applies to any item; None if there are none."""
         if not len(self._items):
             return None
         items, wanted = self._items, getattr(self._settings, name)
@@ -129,43 +145,58 @@ class Documents:
         return (path for files in self._files() for path in files.local_files())
 
     def named_as(self, other: "Documents") -> "Documents":
-        """With the names that `other` has for the files in both, however their paths are typed."""
-        real = cache(os.path.realpath)
+        """Return a copy in which the files that `other` also has take their names from `other`.
+
+        One file then has one id, even if its path was typed in two ways.
+        """
+        real_path = cache(os.path.realpath)
 
         def key(entry: Entry) -> tuple[str, ...]:
             if isinstance(entry, Member):
                 return (archive := key(entry.archive.file)) and (*archive, entry.path)
             return (
-                (real(entry.path.parent), entry.path.name) if isinstance(entry, InputFile) else ()
+                (real_path(entry.path.parent), entry.path.name)
+                if isinstance(entry, InputFile)
+                else ()
             )
 
-        theirs = {place: entry for entry in other._entries() if (place := key(entry))}
+        entries_of_other = {
+            file_key: entry for entry in other._entries() if (file_key := key(entry))
+        }
 
-        if not theirs:
+        if not entries_of_other:
             return copy(self)
-        return self._with_entries(lambda entries: (theirs.get(key(e), e) for e in entries))
+        return self._with_entries(
+            lambda entries: (entries_of_other.get(key(e), e) for e in entries)
+        )
 
     def has_the_files_of(self, other: "Documents") -> bool:
-        """Just those, and read in the same way."""
+        """Return whether both consist of exactly the same files, read with the same settings."""
         are_files = all(0 < len(each._items) == len(each._files()) for each in (self, other))
-        readings = self._file_readings()
-        return are_files and None not in readings and readings == other._file_readings()
+        keys = self._file_keys()
+        return are_files and None not in keys and keys == other._file_keys()
 
     def ids_shared_with(self, other: "Documents") -> frozenset[str]:
-        """Of the documents in the files that both read in the same way."""
+        """Return the ids of the documents in the files that both read with the same settings."""
         shared = self.split_by(other)[1]
         readings = flattened(shared.parts(lean=True), True) if shared else ()
         return frozenset(each.id for each in readings if isinstance(each, Document))
 
     def split_by(self, other: "Documents") -> "tuple[Documents, Documents | None]":
-        """All but the files that both read in the same way, and those files."""
-        if not (both := self._file_readings() & other._file_readings() - {None}):
+        """Return this collection without the files that `other` also reads, and those files.
+
+        A file is shared only if both read it with the same settings. If none is, the second value
+        is None.
+        """
+        if not (both := self._file_keys() & other._file_keys() - {None}):
             return self, None
 
         def only(files: Files, shared: bool) -> Files:
-            how = repr(files.settings)
+            settings = repr(files.settings)
             entries = files.entries()
-            return files.with_entries(e for e in entries if (_reading_of(e, how) in both) == shared)
+            return files.with_entries(
+                e for e in entries if (_file_key(e, settings) in both) == shared
+            )
 
         rest, shared = copy(self), copy(self)
         rest._items = [only(i, False) if isinstance(i, Files) else i for i in self._items]
@@ -173,13 +204,13 @@ class Documents:
         return rest, shared
 
     def each_file(self) -> list[Files] | None:
-        """None if it holds anything else."""
+        """Return one `Files` for each file, or None if the collection holds anything but files."""
         if len(self._files()) < len(self._items):
             return None
         return [files.with_entries([e]) for files in self._files() for e in files.entries()]
 
     def by_origin(self) -> Iterator[tuple[str, "Documents"]]:
-        """Each file and index with its name, and then all that was passed in."""
+        """Yield a name and a collection for each file and each index, and last for all the rest."""
         rest = copy(self)
         if isinstance(self._items, list):
             rest._items = [i for i in self._items if not isinstance(i, Files | Stored)]
@@ -194,17 +225,20 @@ class Documents:
         yield self._name, rest
 
     def estimated_size(self) -> int:
-        """The bytes of text in its files."""
+        """Estimate the bytes of text in the collection's files."""
         return sum(sum(map(files.estimated_size, files.entries())) for files in self._files())
 
     def portable_files(self) -> list[Files] | None:
-        """All of it, if another process could read it: no text that was passed in, and no pipe."""
+        """Return the collection as files that another process could read.
+
+        Return None if it holds a pipe, or anything other than files.
+        """
         files = self._files()
         is_pipe = (isinstance(entry, InputFile) and not entry.status for entry in self._entries())
         return None if len(files) < len(self._items) or any(is_pipe) else files
 
     def identity(self) -> list[object] | None:
-        """What changes if the documents do; or None, if there is no telling."""
+        """Return a value that changes if the documents do, or None if changes cannot be seen."""
         if (files := self.portable_files()) is None:
             return None
         tables = [Path(settings.metadata or "") for settings in self._sidecars]
@@ -220,7 +254,7 @@ class Documents:
         return [as_id(p) for files in self._files() for p in files.paths if isinstance(p, Path)]
 
     def forgiving(self) -> "Documents":
-        """A file that was named is skipped like any other, if it cannot be read."""
+        """Return a copy that skips an unreadable file even if the user named that file."""
         return self._with_entries(
             lambda entries: (
                 e._replace(named_directly=False) if isinstance(e, InputFile) else e for e in entries
@@ -228,7 +262,7 @@ class Documents:
         )
 
     def without(self, ids: Container[str]) -> "Documents":
-        """Without the files that have these ids."""
+        """Return a copy without the files that have these ids."""
         return self._with_entries(lambda entries: (e for e in entries if e.name not in ids))
 
     def _with_entries(self, change: Callable[[list[Entry]], Iterable[Entry]]) -> "Documents":
@@ -241,19 +275,22 @@ class Documents:
         return changed
 
     def with_files(self, files: Files) -> "Documents":
-        """A slice of it."""
+        """Return a copy that holds only `files`, with the same settings and metadata tables."""
         sliced = copy(self)
         sliced._items, sliced._folder = [files], files.folder
         return sliced
 
     def with_text_field(self, names: tuple[str, ...]) -> "Documents":
-        """Its texts are in these columns, whatever `retold.read` was told."""
+        """Return a copy that takes its texts from these columns, overriding `retold.read`."""
 
         def changed(settings: ReadSettings) -> ReadSettings:
             return msgspec.structs.replace(settings, text_field=names)
 
         other = copy(self)
-        other._settings, other._strictly = changed(self._settings), changed(self._strictly)
+        other._settings, other._strict_settings = (
+            changed(self._settings),
+            changed(self._strict_settings),
+        )
         if isinstance(self._items, list):
             other._items = [
                 replace(item, settings=changed(item.settings)) if isinstance(item, Files) else item
@@ -268,24 +305,34 @@ class Documents:
     def _entries(self) -> Iterator[Entry]:
         return (entry for files in self._files() for entry in files.entries())
 
-    def _file_readings(self) -> set[tuple[str, str] | None]:
+    def _file_keys(self) -> set[tuple[str, str] | None]:
+        """Return the `_file_key` of every file that was not skipped."""
         sets = ((files.entries(), repr(files.settings)) for files in self._files())
         return {
-            _reading_of(e, how) for entries, how in sets for e in entries if type(e) is not Skipped
+            _file_key(e, settings)
+            for entries, settings in sets
+            for e in entries
+            if type(e) is not Skipped
         }
 
     def _listed(self, item: object) -> object:
-        """Lists files now, so that a report written into their folder is not read later."""
+        """Turn a path or URL into `Files`, and list its files; return other items as they are.
+
+        They are listed at once, so that a report written into their folder is not read later.
+        """
         if isinstance(item, os.PathLike | Url):
             item = Files((item if isinstance(item, Url) else Path(item),), self._settings)
         if not isinstance(item, Files):
             return item
-        # These belong to the job, also where `retold.read` has settings of its own.
-        jobs = {name: value for name in _JOB_SETTINGS if (value := getattr(self._settings, name))}
-        settings = msgspec.structs.replace(item.settings, **jobs)
+        # The job decides these settings, even for files that `retold.read` gave settings to.
+        job_settings = {
+            name: value for name in _JOB_SETTINGS if (value := getattr(self._settings, name))
+        }
+        settings = msgspec.structs.replace(item.settings, **job_settings)
         return replace(item, settings=settings).pinned(self._outside)
 
     def _part(self, item: object, number: int) -> Document | Rows:
+        """Convert an item that was passed in: a row to a batch of one, a text to a document."""
         place = f"{self._name}[{number}]"
         if isinstance(item, Mapping):
             row = {str(key): well_formed(v) if isinstance(v, str) else v for key, v in item.items()}
@@ -293,7 +340,7 @@ class Documents:
         if isinstance(item, str) or is_missing(item):
             item = Document(str(number), item if isinstance(item, str) else "")
         elif not isinstance(item, Document):
-            raise InputError(f"{place}: {_not_documents(item)}")
+            raise InputError(f"{place}: {_wrong_type_message(item)}")
         place = item.place or place
         if len(item.text) > self._settings.max_document_bytes:
             raise refusal(Skipped(place, self._settings.too_large))
@@ -302,7 +349,7 @@ class Documents:
 
     def _rows(self, data: object, numbers: range) -> Rows:
         places = [f"{self._name}[{number}]" for number in numbers]
-        return Rows(data, places, list(map(str, numbers)), self._strictly)
+        return Rows(data, places, list(map(str, numbers)), self._strict_settings)
 
 
 def only_document(
@@ -311,14 +358,17 @@ def only_document(
     return Documents(collection, name, settings).only(intake or Intake())
 
 
-def _reading_of(entry: Entry, settings: str) -> tuple[str, str] | None:
-    """None for what cannot be read twice."""
-    is_lost = isinstance(entry, Skipped | InputFile) and not entry.status
-    return None if is_lost else (entry.name, settings)
+def _file_key(entry: Entry, settings: str) -> tuple[str, str] | None:
+    """Return a key that is equal for the same file read with the same settings.
+
+    Return None for what cannot be read twice, such as a pipe.
+    """
+    is_not_rereadable = isinstance(entry, Skipped | InputFile) and not entry.status
+    return None if is_not_rereadable else (entry.name, settings)
 
 
 def _items(collection: Any) -> Any:
-    """A list, or an Arrow chunked array."""
+    """Return the collection's items as a list, or as an Arrow chunked array."""
     if isinstance(collection, str | os.PathLike | Document | Files):
         return [collection]
     if isinstance(collection, Mapping):
@@ -327,10 +377,11 @@ def _items(collection: Any) -> Any:
         return _arrow_items(collection)
     if isinstance(collection, Iterable) and not isinstance(collection, bytes):
         return list(collection)
-    raise InputError(_not_documents(collection))
+    raise InputError(_wrong_type_message(collection))
 
 
 def _warn_of_paths(items: list[Any], name: str) -> None:
+    """Warn if every item is a string that names an existing file, which is a likely mistake."""
     if items and all(isinstance(item, str) and os.path.exists(item) for item in items):  # noqa: PTH110
         logging.getLogger("retold").warning(
             "%s: a str is always text. To read the file, pass Path(%r).", name, items[0]
@@ -358,7 +409,7 @@ def _arrow_items(table: Any) -> Any:
     return values.to_dict("records") if values.ndim == 2 else values.tolist()
 
 
-def _not_documents(value: object) -> str:
+def _wrong_type_message(value: object) -> str:
     return (
         f"Cannot read documents from a value of type {type(value).__name__}. "
         "Pass strings, paths, a mapping of id to text, or a table."

@@ -1,4 +1,8 @@
-"""Settles how a column of dates is written, from those of its dates that have only one meaning."""
+"""Works out how a column of dates is written, from those of its dates that are unambiguous.
+
+For example, 20/3/1817 can only have the day first. That is evidence that 3/4/1817, in the same
+column, is in April.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -8,7 +12,7 @@ from typing import Any, TypeAlias
 from retold.readers.dates import CONVENTION, Meanings, meanings_in
 
 Evidence: TypeAlias = Counter[str]
-"""By convention, how many dates can be read only by it."""
+"""For each convention, such as "day first", the number of dates that can be read only by it."""
 Record = tuple[str, Mapping[str, Any]]
 """A document's place and metadata."""
 
@@ -18,24 +22,32 @@ _ROW_NUMBER = re.compile(r"(:\d+|\[\d+\])$")
 def evidence_in(
     records: Iterable[Record], wanted: Container[int] = ()
 ) -> tuple[Evidence, dict[int, Evidence]]:
-    """That of them all; and for those `wanted`, by position, that of their own table."""
-    whole, by_position = Counter[str](), {}
+    """Count the evidence in `records`.
+
+    Return the evidence of all records together; and, for each position in `wanted`, the evidence of
+    the table that the record at that position comes from.
+    """
+    overall, by_position = Counter[str](), {}
     tables = defaultdict[str, Evidence](Counter)
     for position, (place, metadata) in enumerate(records):
         conventions = list(meanings_in(metadata))
         if len(conventions) == 1 and conventions[0]:
-            whole[conventions[0]] += 1
+            overall[conventions[0]] += 1
             tables[_ROW_NUMBER.sub("", place)][conventions[0]] += 1
         if position in wanted:
             by_position[position] = tables[_ROW_NUMBER.sub("", place)]
-    return whole, by_position
+    return overall, by_position
 
 
 def possible(meanings: Meanings, nearest_first: Sequence[Evidence]) -> list[str]:
-    """The conventions that the nearest evidence leaves for a date, the likeliest first."""
+    """Return the conventions that a date may follow, the likeliest first.
+
+    The first entry of `nearest_first` that supports any of the date's conventions decides, so a
+    date's own table should come before the whole job. Without evidence, all remain possible.
+    """
     for evidence in nearest_first:
-        if shown := [convention for convention in meanings if evidence[convention]]:
-            return sorted(shown, key=evidence.__getitem__, reverse=True)
+        if supported := [convention for convention in meanings if evidence[convention]]:
+            return sorted(supported, key=evidence.__getitem__, reverse=True)
     return list(meanings)
 
 
@@ -44,7 +56,7 @@ def is_ambiguous(meanings: Meanings) -> bool:
 
 
 def note_conventions(rows: Collection[dict[str, Any]]) -> None:
-    """Writes into each row with an ambiguous date what the others settle."""
+    """Add the `CONVENTION` field to each row with an ambiguous date, if the others settle it."""
     ambiguous = [(row, found) for row in rows if is_ambiguous(found := meanings_in(row))]
     evidence = evidence_in(("", row) for row in rows)[0] if ambiguous else Evidence()
     for row, meanings in ambiguous:

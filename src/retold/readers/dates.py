@@ -1,7 +1,7 @@
-"""Reads dates as catalogues, programs and people write them; and writes our own.
+"""Parses dates as catalogues, programs and people write them, and formats dates for output.
 
-One date may have several meanings, each under its own convention: 3/4/1865 is in April if the day
-comes first, and in March if the month does. `date_columns.py` chooses among them.
+One written date may have several *meanings*, each under its own *convention*: 3/4/1865 is in April
+if the day comes first, and in March if the month does. `date_columns.py` chooses among them.
 """
 
 import math
@@ -20,16 +20,21 @@ DAY_FIRST, MONTH_FIRST = "day first", "month first"
 FILE_CREATED = "file_created"
 """The metadata field for when a file or its template was made, which is not its text's date."""
 CONVENTION = "date_convention"
-"""The metadata field for how to read an ambiguous date, once it is apart from its column."""
+"""The metadata field that says how to read an ambiguous date, for use without its column."""
 
 Meanings = Mapping[str, float]
-"""By convention, the likeliest first, the Unix time at which a date begins."""
+"""For each convention, the likeliest first, the Unix time at which the date begins. A date that
+needs no convention has the key "".
+"""
 
 DAY = 86_400
+"""The seconds in a day."""
 _EPOCH = date(1970, 1, 1).toordinal()
 _DAYS_IN_400_YEARS = 146_097
+"""The calendar repeats after this, which lets years that `datetime` lacks be shifted into range."""
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
-# Bare digits are taken for a date, or for seconds, only if that falls in these years.
+# Bare digits are taken for a date, or for a Unix time, only if that falls in these years.
+# `_SECONDS` is the same range in Unix time.
 _YEARS = range(1000, 2200)
 _SECONDS = range(-30_610_224_000, 7_258_118_400)
 _ZONES = {
@@ -37,7 +42,8 @@ _ZONES = {
     "msk": 3, "jst": 9, "kst": 9, "aest": 10, "aedt": 11,
     "est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }  # fmt: skip
-_LONGEST = 200
+"""Each time zone's hours ahead of UTC."""
+_MAX_DATE_LENGTH = 200
 
 _NUMBER = re.compile(r"[-+]?\d{1,20}(\.\d+)?(e\+?\d\d?)?")
 _TIME = re.compile(
@@ -46,13 +52,15 @@ _TIME = re.compile(
     rf"\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*(?:(?P<zone>{'|'.join(_ZONES)})\b)?\s*"
     r"(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?(?![\d:]))?"
 )
-_BEFORE_OUR_ERA = re.compile(r"^-\d{3}|(?<![a-z])b\.?c(\.?e)?\b")
+"""Matches a time of day, such as 14:30, 14h30, 2 p.m. or 14:30:05.5, with any zone and offset."""
+_BC = re.compile(r"^-\d{3}|(?<![a-z])b\.?c(\.?e)?\b")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{3,4})\D{1,2}(\d\d?)(?!\d)(?:\D{1,2}(\d\d?)(?!\d))?")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-/. ]+(\d\d?)[-/., ']+(\d{2,4})(?!\d)")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/. ]+(\d{4})")
 
-# English, German, Dutch, Scandinavian, French, Spanish, Portuguese, Italian, Latin, Polish,
-# Turkish and Russian; without marks, and in the forms that they take in a date.
+# One line for each month, in English, German, Dutch, Scandinavian, French, Spanish, Portuguese,
+# Italian, Latin, Polish, Turkish and Russian. The names have no diacritics, and are in the forms
+# that they take in a date.
 _MONTH_NAMES = """\
 january januar janner januari janvier enero janeiro gennaio ianuarii stycznia ocak января январь
 february februar februari fevrier febrero fevereiro febbraio februarii lutego subat февраля февраль
@@ -75,8 +83,9 @@ _MONTHS = {
     for name in names.split()
     for length in range(_SHORTEST_NAME, len(name) + 1)
 }
-_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
-_NUMERAL = re.compile(rf"\d[-/. ]+({'|'.join(_NUMERALS)})[-/. ]+\d")
+"""The month's number for each name, and for each abbreviation of three letters or more."""
+_ROMAN_MONTHS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii")
+_ROMAN_MONTH = re.compile(rf"\d[-/. ]+({'|'.join(_ROMAN_MONTHS)})[-/. ]+\d")
 _TUESDAY = re.compile(r"mar[.,]* \d\d? ")
 
 
@@ -85,7 +94,7 @@ def iso_time(in_utc: datetime) -> str:
 
 
 def iso_day(time: float) -> str:
-    """The day of a Unix time, also before the year 1. Nothing for infinity."""
+    """Format the day of a Unix time as YYYY-MM-DD, even before the year 1. Infinity gives ""."""
     if math.isinf(time):
         return ""
     cycles, days = divmod(int(time // DAY) + _EPOCH - 1, _DAYS_IN_400_YEARS)
@@ -94,7 +103,10 @@ def iso_day(time: float) -> str:
 
 
 def written_date(metadata: Mapping[str, Any]) -> str:
-    """The field `date`; failing that, `year` with any `month` and `day`; or nothing."""
+    """Return the date as the metadata has it, or "" if it has none.
+
+    That is the field `date`; failing that, `year` followed by any `month` and `day`.
+    """
 
     def field(name: str) -> str:
         return written_field(metadata, name).removesuffix(".0")  # a float that was saved as text
@@ -110,55 +122,74 @@ def any_dated(documents: Iterable[Document]) -> bool:
 
 
 def meanings_in(metadata: Mapping[str, Any]) -> Meanings:
+    """Return the meanings of the metadata's date: only one, if its `CONVENTION` field says so."""
     meanings, settled = meanings_of(written_date(metadata)), str(metadata.get(CONVENTION))
     return {settled: meanings[settled]} if settled in meanings else meanings
 
 
 @lru_cache(4096)
 def meanings_of(written: str) -> Meanings:
-    """Empty if it is no date. A time without a zone is in UTC."""
-    text = written[:_LONGEST].casefold().replace("−", "-")
-    if not re.search(r"[^\D0]", text) and text != "0":  # databases write 0000-00-00 for none
+    """Return all that a written date may mean, which is nothing if it is not a date.
+
+    A time without a zone is taken to be in UTC.
+    """
+    text = written[:_MAX_DATE_LENGTH].casefold().replace("−", "-")
+    # A date needs a digit other than 0, because databases write 0000-00-00 for a missing one.
+    if not re.search(r"[^\D0]", text) and text != "0":
         return {}
     if _NUMBER.fullmatch(text):
-        return _of_number(float(text))
+        return _meanings_of_number(float(text))
     with suppress(ValueError):
         moment = datetime.fromisoformat(written)
         return {"": moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()}
     seconds = 0.0
     if time := _TIME.search(text):
-        text, seconds = f"{text[: time.start()]} {text[time.end() :]}".strip(), _since_0_utc(time)
-    return {convention: start + seconds for convention, start in _of_words(text).items()}
+        text, seconds = (
+            f"{text[: time.start()]} {text[time.end() :]}".strip(),
+            _seconds_from_utc_midnight(time),
+        )
+    return {convention: start + seconds for convention, start in _meanings_of_text(text).items()}
 
 
 def end_of_doubt(written: str, start: float) -> float:
-    """`start`, or the end of its year if it has words that name no month: Christmas 1817."""
-    text = written[:_LONGEST].casefold()
+    """Return the latest time at which a date that was parsed as `start` may really begin.
+
+    That is usually `start`. But if only the year was understood and the date has other words, as in
+    "Christmas 1817", it is the end of that year.
+    """
+    text = written[:_MAX_DATE_LENGTH].casefold()
     years = (_start_of(int(digits)) for digits in re.findall(r"(?<!\d)\d{4}(?!\d)", text))
     is_vague = re.search(r"[^\W\d]{3}", text) and not _month_in(text) and start in years
     return start + 365 * DAY if is_vague else start
 
 
 def end_of_period(written: str, start: float) -> float:
-    """When the year, month, day or second ends that a date with this `start` names."""
+    """Return the end of the year, month, day or second that a date names, given its `start`."""
     if math.isinf(start) or start % DAY:
         return start + 1
     year, month, day = map(int, iso_day(start).rsplit("-", 2))
-    text = written[:_LONGEST].casefold()
+    text = written[:_MAX_DATE_LENGTH].casefold()
     if packed := re.fullmatch(r"(\d{4})(\d\d)(\d\d)?", text):
         text = " ".join(packed.groups(""))
     if day > 1 or re.search(r"\d{5}", text):
         return start + DAY
-    # What a date leaves out is read as 1, so it matters how often a 1 is written.
+    # A month or day that the date leaves out is parsed as 1. So count the 1s that are written, to
+    # tell 1817 from January 1817 and from 1 January 1817.
     ones = len(re.findall(r"(?<!\d)0?1(?!\d)", text))
-    known = ones + (month > 1 or bool(_month_in(text)))
-    if known >= 2:
+    parts_written = ones + (month > 1 or bool(_month_in(text)))
+    if parts_written >= 2:
         return start + DAY
-    return (_start_of(year, month + 1) if known and month < 12 else _start_of(year + 1)) or 0
+    return (
+        _start_of(year, month + 1) if parts_written and month < 12 else _start_of(year + 1)
+    ) or 0
 
 
 def _start_of(year: int, month: int = 0, day: int = 0) -> float | None:
-    """0 is for what is unknown. Any month has 31 days, since 1700 had a Julian leap day."""
+    """Return the Unix time at which a day begins, or None if the month or day is too large.
+
+    A month or day of 0 is unknown, and counts as 1. Every month may have 31 days, since a date such
+    as 29 February 1700 is valid in the Julian calendar.
+    """
     if month > 12 or day > 31:
         return None
     cycles, year = divmod(year - 2000, 400)
@@ -170,19 +201,21 @@ def _valid(meanings: Mapping[str, float | None]) -> dict[str, float]:
     return {convention: start for convention, start in meanings.items() if start is not None}
 
 
-def _either_way(first: int, second: int, year: int) -> dict[str, float]:
+def _day_or_month_first(first: int, second: int, year: int) -> dict[str, float]:
+    """Return the valid meanings of two numbers that may be day and month, or month and day."""
     return _valid(
         {DAY_FIRST: _start_of(year, second, first), MONTH_FIRST: _start_of(year, first, second)}
     )
 
 
 def _full_year(digits: str) -> int:
-    """Two digits are the latest such year up to the next."""
+    """Return the year. Two digits mean the latest year that ends in them, up to next year."""
     latest = date.today().year + 1
     return int(digits) if len(digits) > 2 else latest - (latest - int(digits)) % 100
 
 
-def _since_0_utc(time: re.Match[str]) -> float:
+def _seconds_from_utc_midnight(time: re.Match[str]) -> float:
+    """Return the seconds from midnight UTC to the time that `_TIME` matched."""
     hour = int(time["hour"])
     if time["half"]:
         hour = hour % 12 + 12 * (time["half"] == "p")
@@ -192,55 +225,68 @@ def _since_0_utc(time: re.Match[str]) -> float:
     return 60 * minutes + float((time["second"] or "0").replace(",", "."))
 
 
-def _of_words(text: str) -> dict[str, float]:
+def _meanings_of_text(text: str) -> dict[str, float]:
+    """Return the meanings of a date with words or separators, after its time was taken out."""
     numbers = re.findall(r"\d+", text)
-    is_bc = bool(_BEFORE_OUR_ERA.search(text))
+    is_bc = bool(_BC.search(text))
     years = [digits for digits in numbers if len(digits) == 4]
     years = years or [digits for digits in numbers if len(digits) == 3]
-    small = [digits for digits in numbers if len(digits) <= 2]
+    short_numbers = [digits for digits in numbers if len(digits) <= 2]
     month, sign = _month_in(text), -1 if is_bc else 1
-    if not years and small and (is_bc or re.search(r"\b(a\.?d|c\.?e)\b", text)):
-        years = [small.pop().zfill(4)]
-    if month and (years or len(small) == 2):
-        year = sign * _full_year(years[0] if years else small.pop())
-        return _valid({"": _start_of(year, month, int(small[0]) if small else 0)})
-    first, last = _YEAR_FIRST.search(text), _YEAR_LAST.search(text)
-    if last and not (first and first.start() < last.start()):
-        return _either_way(int(last[1]), int(last[2]), sign * _full_year(last[3]))
+    if not years and short_numbers and (is_bc or re.search(r"\b(a\.?d|c\.?e)\b", text)):
+        years = [short_numbers.pop().zfill(4)]
+    if month and (years or len(short_numbers) == 2):
+        year = sign * _full_year(years[0] if years else short_numbers.pop())
+        return _valid({"": _start_of(year, month, int(short_numbers[0]) if short_numbers else 0)})
+    year_first, year_last = _YEAR_FIRST.search(text), _YEAR_LAST.search(text)
+    if year_last and not (year_first and year_first.start() < year_last.start()):
+        return _day_or_month_first(
+            int(year_last[1]), int(year_last[2]), sign * _full_year(year_last[3])
+        )
     if parts := _MONTH_AND_YEAR.fullmatch(text):
         return _valid({"": _start_of(int(parts[2]), int(parts[1]))})
-    if first and first[1] in years:
-        start = _start_of(sign * int(first[1]), int(first[2]), int(first[3] or 0))
-        if start is not None or first[3]:  # otherwise a span of years, as in 1817-18
+    if year_first and year_first[1] in years:
+        start = _start_of(sign * int(year_first[1]), int(year_first[2]), int(year_first[3] or 0))
+        if start is not None or year_first[3]:  # otherwise a span of years, as in 1817-18
             return _valid({"": start})
     if years:
         return _valid({"": _start_of(sign * int(years[0]))})
-    # With a time after it, or wrapped as in {"$date": 1490000000000}.
-    return _of_number(float(numbers[0])) if len(numbers) == 1 and len(numbers[0]) > 7 else {}
+    # One long number may be a date that had a time after it, or that is wrapped as in {"$date":
+    # 1490000000000}.
+    return (
+        _meanings_of_number(float(numbers[0])) if len(numbers) == 1 and len(numbers[0]) > 7 else {}
+    )
 
 
-def _of_number(number: float) -> dict[str, float]:
+def _meanings_of_number(number: float) -> dict[str, float]:
+    """Return the meanings of a bare number: a year, packed digits, spreadsheet days or
+    Unix time.
+    """
     whole = int(number)
     if 0 < abs(whole) < 10_000:
         # 1817.03 is a year and a month, or a year and a fraction. Either way this keeps the order.
         return {"": (_start_of(whole) or 0) + abs(number - whole) * 365 * DAY}
     digits = str(whole) if whole == number else ""
-    meanings = _of_digits(digits) if digits.isdigit() else {}
+    meanings = _meanings_of_digits(digits) if digits.isdigit() else {}
     if meanings and len(digits) != 12:  # as Unix times, these would crowd into early 1970
         return meanings
     if 10_000 <= whole < 100_000:
         meanings["spreadsheet days"] = (number + _SPREADSHEET_EPOCH) * DAY
     for power, unit in enumerate(["seconds", "milliseconds", "microseconds", "nanoseconds"]):
         seconds = number / 1000**power
-        # In too fine a unit, any time falls within weeks of 1 January 1970.
-        is_apart = power == 0 or abs(seconds) >= _SECONDS.stop / 1000 or seconds % DAY == 0
-        if is_apart and int(seconds) in _SECONDS:
+        # In too fine a unit, any number falls within weeks of 1 January 1970. Such a meaning is
+        # accepted only if it is exactly midnight.
+        is_plausible = power == 0 or abs(seconds) >= _SECONDS.stop / 1000 or seconds % DAY == 0
+        if is_plausible and int(seconds) in _SECONDS:
             meanings[unit] = seconds
     return meanings
 
 
-def _of_digits(digits: str) -> dict[str, float]:
-    """A date without separators: 181703, 170320, 18170320, 20031817 or 181703201430."""
+def _meanings_of_digits(digits: str) -> dict[str, float]:
+    """Return the meanings of a date without separators.
+
+    Examples are 181703, 170320, 18170320, 20031817 and 181703201430.
+    """
     rest = [int(digits[place : place + 2]) for place in range(4, len(digits), 2)]
     meanings: dict[str, float | None] = {}
     if len(digits) in (6, 8, 12, 14) and (year := int(digits[:4])) in _YEARS:
@@ -251,15 +297,20 @@ def _of_digits(digits: str) -> dict[str, float]:
     if len(digits) == 6:
         meanings["short year first"] = _start_of(_full_year(digits[:2]), int(digits[2:4]), rest[0])
     if len(digits) in (7, 8) and not meanings and (year := int(digits[-4:])) in _YEARS:
-        return _either_way(int(digits[:-6]), int(digits[-6:-4]), year)
+        return _day_or_month_first(int(digits[:-6]), int(digits[-6:-4]), year)
     return _valid(meanings)
 
 
 def _month_in(folded: str) -> int:
-    """The first one that is named, in full, abbreviated or as a Roman numeral; or 0."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded))
-    months = [_MONTHS[word] for word in re.findall(r"[^\W\d_]+", plain) if word in _MONTHS]
+    """Return the number of the first month that case-folded text names, or 0 if it names none.
+
+    A month may be written in full, abbreviated, or as a Roman numeral.
+    """
+    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded))
+    months = [_MONTHS[word] for word in re.findall(r"[^\W\d_]+", unaccented) if word in _MONTHS]
     if months:
         # In French, Spanish and Italian, "mar." is also Tuesday.
-        return months[1] if len(months) > 1 and _TUESDAY.match(plain) else months[0]
-    return _NUMERALS.index(numeral[1]) + 1 if (numeral := _NUMERAL.search(plain)) else 0
+        return months[1] if len(months) > 1 and _TUESDAY.match(unaccented) else months[0]
+    return (
+        _ROMAN_MONTHS.index(numeral[1]) + 1 if (numeral := _ROMAN_MONTH.search(unaccented)) else 0
+    )

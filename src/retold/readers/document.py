@@ -1,4 +1,8 @@
-"""What every reader takes and gives."""
+"""The types that all readers share: their settings, their input, and what they yield.
+
+A reader takes a `Source` and `ReadSettings`, and yields `Reading`s. It raises `UnreadableError` if
+it cannot go on.
+"""
 
 import codecs
 import io
@@ -16,6 +20,7 @@ from retold.runtime.processes import Processes
 
 MEGABYTE = 1_000_000
 ENCRYPTED = "encrypted; save a copy without the password"
+"""The reason that is given for skipping an encrypted file."""
 _Threads = Annotated[int, Meta(ge=1, le=1024)]
 
 FormatName = Literal[
@@ -31,7 +36,7 @@ class Skipped(msgspec.Struct, frozen=True):
     place: str
     reason: str
 
-    # So that it can stand among files.
+    # With these and `name`, it has the attributes of a file, and can be listed among files.
     named_directly = False
     status = None
     file_name = ""
@@ -45,7 +50,10 @@ class Skipped(msgspec.Struct, frozen=True):
 
 
 class Malformed(Skipped, frozen=True):
-    """A message in a mailbox. Strangers wrote it, so even a named file goes on after it."""
+    """A message in a mailbox that could not be read.
+
+    The user did not write it and cannot mend it, so reading goes on even if they named the file.
+    """
 
 
 class Decoded(msgspec.Struct, frozen=True):
@@ -56,7 +64,7 @@ class Decoded(msgspec.Struct, frozen=True):
 
 
 class Notice(msgspec.Struct, frozen=True):
-    """Something that was left out of a file that could be read."""
+    """Tells the user that something was left out of a file that was otherwise read."""
 
     place: str
     message: str
@@ -67,31 +75,50 @@ class Notice(msgspec.Struct, frozen=True):
 
 class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     text_field: Annotated[
-        tuple[str, ...], Meta(min_length=1), OptionSpec("A table's text column.")
+        tuple[str, ...], Meta(min_length=1), OptionSpec("Read a table's text from this column.")
     ] = ("text",)
-    id_field: Annotated[str, OptionSpec("A table's id column; '' numbers the rows.")] = "id"
-    format: Annotated[FormatName | None, OptionSpec("The files' format.")] = None
-    encoding: Annotated[str | None, OptionSpec("The files' encoding. Default: detected.")] = None
+    id_field: Annotated[
+        str, OptionSpec("Read a table's ids from this column, or give '' to number the rows.")
+    ] = "id"
+    format: Annotated[
+        FormatName | None, OptionSpec("Read the files in this format, whatever their extension.")
+    ] = None
+    encoding: Annotated[
+        str | None, OptionSpec("Read the files in this encoding. Default: detected.")
+    ] = None
     strict: Annotated[bool, OptionSpec("Stop at an unreadable file instead of skipping it.")] = (
         False
     )
-    max_document_mb: Annotated[int, Meta(ge=1, le=2000), OptionSpec("The largest document.")] = 200
-    max_archive_mb: Annotated[int, Meta(ge=1), OptionSpec("The largest archive, unpacked.")] = (
-        10_000
-    )
-    max_depth: Annotated[int, Meta(ge=1), OptionSpec("The deepest nesting of elements.")] = 2000
-    split: Annotated[Tag | None, OptionSpec("Each such XML element is a document.", "ELEMENT")] = (
-        None
-    )
-    notes: Annotated[bool, OptionSpec("Read XML's notes too, each after its paragraph.")] = False
-    all_text: Annotated[bool, OptionSpec("Read a web page's navigation and frame too.")] = False
+    max_document_mb: Annotated[
+        int, Meta(ge=1, le=2000), OptionSpec("Read documents of up to this many megabytes.")
+    ] = 200
+    max_archive_mb: Annotated[
+        int, Meta(ge=1), OptionSpec("Read archives that unpack to at most this many megabytes.")
+    ] = 10_000
+    max_depth: Annotated[
+        int, Meta(ge=1), OptionSpec("Read markup whose elements nest at most this deep.")
+    ] = 2000
+    split: Annotated[
+        Tag | None, OptionSpec("Make a document of each XML element with this name.", "ELEMENT")
+    ] = None
+    notes: Annotated[
+        bool, OptionSpec("Include the notes in XML files, each after its paragraph.")
+    ] = False
+    all_text: Annotated[
+        bool, OptionSpec("Read all of a web page, including its menus, sidebars and footer.")
+    ] = False
     metadata: Annotated[
         str | None,
-        OptionSpec("A table of title, author, date and more, by id or file.", form="path"),
+        OptionSpec(
+            "Add titles, authors, dates and more from this table, matched by id or file name.",
+            form="path",
+        ),
     ] = None
     start_tags: StartTags = ()
     omit_tags: OmitTags = ()
-    threads: Annotated[_Threads | None, OptionSpec("The most to use. Default: all cores.")] = None
+    threads: Annotated[
+        _Threads | None, OptionSpec("Use at most this many threads. Default: all cores.")
+    ] = None
 
     def __post_init__(self) -> None:
         try:
@@ -107,6 +134,7 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def too_large(self) -> str:
+        """The end of a message which says that something passed `max_document_mb`."""
         return Message("larger than ", Limit("max_document_mb", self.max_document_mb, "MB"))
 
 
@@ -117,13 +145,17 @@ class UnreadableError(Exception):
         return Message(*self.args)
 
 
-def mistaken(expected: str, actual: str) -> UnreadableError:
-    step = advice("; ", Option("format"), " names its format")
-    return UnreadableError(f"not {expected}, but {actual}", step)
+def wrong_format(expected: str, actual: str) -> UnreadableError:
+    """Return the error for a file whose content is not in the format that was expected."""
+    hint = advice("; ", Option("format"), " names its format")
+    return UnreadableError(f"not {expected}, but {actual}", hint)
 
 
 class Portion(NamedTuple):
-    """A range of a table's file: bytes of JSON Lines, or row groups of Parquet."""
+    """A range of a table's file: bytes of JSON Lines, or row groups of Parquet.
+
+    The counts of earlier lines and records let its rows be numbered as in the whole file.
+    """
 
     start: int
     stop: int
@@ -132,12 +164,17 @@ class Portion(NamedTuple):
 
 
 class Source(NamedTuple):
+    """An open file, as it is handed to a reader."""
+
     name: str
     stream: io.BufferedReader
     lean: bool = False
     """Only texts and ids are wanted, so metadata may be left unread."""
     processes: Processes = Processes(1)
+    """The helper processes in which a reader can run a library that may crash."""
     portion: Portion | None = None
+    """The range to read, or None for the whole file."""
 
 
 Reading = Document | Skipped | Decoded | Notice
+"""What reading yields: a document, or a remark on what was skipped, guessed or left out."""

@@ -1,4 +1,8 @@
-"""Finds what `--text-field` and `--id-field` name in a row, and the text in such a value."""
+"""Finds the values that `--text-field` and `--id-field` name in a row, and extracts their text.
+
+A *field* is a column's name, or a dotted path into nested values, such as `meta.body` or
+`messages.0.content`.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,14 +12,18 @@ from urllib.parse import unquote
 from retold.readers.document import ReadSettings, UnreadableError
 
 BETWEEN_TEXTS = "\n\n"
+"""Separates the columns or chat messages that are joined into one text."""
 ABSENT: Any = object()
+"""Stands for a field that a row does not have, as opposed to one whose value is null."""
 _CHAT_COLUMNS = ("messages", "conversations", "conversation")
-# Where the usual chat formats put what is said, and what is passed to a tool.
-_SAID = ("reasoning_content", "thinking", "content", "value", "text", "parts", "refusal")
-_CALLED = ("tool_calls", "function_call", "function")
-_ARGUMENTS = ("arguments", "input")
-_MOST_NESTING = 20
+# The keys under which the usual chat formats put a message's text, its calls to tools, and the
+# arguments of those calls.
+_TEXT_KEYS = ("reasoning_content", "thinking", "content", "value", "text", "parts", "refusal")
+_CALL_KEYS = ("tool_calls", "function_call", "function")
+_ARGUMENT_KEYS = ("arguments", "input")
+_MAX_NESTING = 20
 _PARTITION = re.compile(r"(?:^|(?<=[/\\]))(\w[\w .%-]*)=([^/\\]*)(?=[/\\])")
+"""Matches a folder named `key=value` in a path."""
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -24,7 +32,7 @@ def folded(column: str) -> str:
 
 
 def find_column(columns: Collection[str], name: str) -> str | None:
-    """The column of that name; failing that, one that differs only in case or outer spaces."""
+    """Return the column of that name, or else one that differs only in case or outer spaces."""
     if name in columns:
         return name
     wanted = folded(name)
@@ -32,7 +40,11 @@ def find_column(columns: Collection[str], name: str) -> str | None:
 
 
 def outer_column(columns: Collection[str], field: str) -> tuple[str, str | None] | None:
-    """The column that holds `field`, and the rest of a dotted name. A column's may have dots."""
+    """Split a field into the column that holds it and the path inside that column, if any.
+
+    Return None if no column fits. The longest name is tried first, since a column's name may itself
+    contain dots.
+    """
     head = field
     while (column := find_column(columns, head)) is None:
         head, dot, _ = head.rpartition(".")
@@ -42,28 +54,37 @@ def outer_column(columns: Collection[str], field: str) -> tuple[str, str | None]
 
 
 def text_fields(columns: Collection[str], settings: ReadSettings) -> Sequence[str]:
-    """A table of chats needs no option."""
+    """Return the fields that hold the text.
+
+    Under the default setting, a table without a `text` column may have a usual chat column instead.
+    """
     if "text" in columns or settings.text_field != ("text",) or find_column(columns, "text"):
         return settings.text_field
     return [name for name in _CHAT_COLUMNS if find_column(columns, name)][:1] or ["text"]
 
 
 def needed_columns(names: Sequence[str], settings: ReadSettings) -> list[str]:
-    """The text and id columns; or all, for the error to list, if a text column is missing."""
+    """Return the columns that hold the text and the id.
+
+    If a text column is missing, return all columns, so that the error can list them.
+    """
     texts = [outer_column(names, field) for field in text_fields(names, settings)]
     needed = {found[0] for found in [*texts, outer_column(names, settings.id_field)] if found}
     return [name for name in names if name in needed or None in texts]
 
 
 def dotted_names(row: Mapping[str, Any]) -> Iterator[str]:
-    """Its columns, and those one level down."""
+    """Yield a row's field names for a message: `column.key` for a nested object, else `column`."""
     for name, value in row.items():
         inner = value if isinstance(value, dict) else ()
         yield from [f"{name}.{key}" for key in inner] or [name]
 
 
 def value_at(value: Any, field: str | None) -> Any:
-    """Or `ABSENT`. In a list, a number picks one item, and a name reaches into each."""
+    """Return the value at a dotted path, or `ABSENT`.
+
+    In a list, a number picks one item, and a name is looked up in every item.
+    """
     if field is None or value is None:
         return value
     if type(value) is dict and field in value:  # by far the most usual
@@ -83,7 +104,7 @@ def value_at(value: Any, field: str | None) -> Any:
 
 
 def without(row: dict[str, Any], field: str) -> dict[str, Any]:
-    """A copy. What lies in a list stays."""
+    """Return a copy of the row without the field. A field inside a list is not removed."""
     rest = row.copy()
     if rest.pop(field, ABSENT) is ABSENT and (found := outer_column(row, field)):
         column, inner = found
@@ -95,7 +116,9 @@ def without(row: dict[str, Any], field: str) -> dict[str, Any]:
 
 
 def text_of(value: Any, field: str) -> str | None:
-    """A list is a chat, or several texts. None for a null."""
+    """Return a value's text, or None for a null. A list is a chat or several texts, and
+    is joined.
+    """
     if isinstance(value, list):
         return BETWEEN_TEXTS.join(texts_in_list(value, field))
     if isinstance(value, dict):
@@ -111,16 +134,20 @@ def texts_in_list(value: list[Any], field: str) -> list[str]:
 
 
 def _texts_in(value: Any, field: str, depth: int) -> Iterator[str]:
-    """Without roles, which every chat shares."""
+    """Yield the texts in a chat or a nested list. Roles are left out, since all chats
+    share them.
+    """
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list) and depth < _MOST_NESTING:
+    elif isinstance(value, list) and depth < _MAX_NESTING:
         for item in value:
             yield from _texts_in(item, field, depth + 1)
-    elif isinstance(value, dict) and depth < _MOST_NESTING:
-        keys = [key for key in (*_SAID, *_CALLED) if key in value]
-        is_call = any(key in value for key in _ARGUMENTS)
-        arguments = [str(value[key]) for key in ("name", *_ARGUMENTS) if is_call and value.get(key)]
+    elif isinstance(value, dict) and depth < _MAX_NESTING:
+        keys = [key for key in (*_TEXT_KEYS, *_CALL_KEYS) if key in value]
+        is_call = any(key in value for key in _ARGUMENT_KEYS)
+        arguments = [
+            str(value[key]) for key in ("name", *_ARGUMENT_KEYS) if is_call and value.get(key)
+        ]
         is_attachment = depth > 1 and "type" in value
         if not (keys or arguments or is_attachment):
             found = ", ".join(map(repr, value)) or "nothing"
@@ -138,7 +165,7 @@ def _texts_in(value: Any, field: str, depth: int) -> Iterator[str]:
 
 
 def partition_of(name: str) -> dict[str, str | None]:
-    """The columns that Hive and Spark write as folders, such as `lang=en/`."""
+    """Return the columns that Hive and Spark write as folders of a path, such as `lang=en/`."""
     path = name.partition("?")[0] if "://" in name else name
     return {
         unquote(key): None if value == _NULL_PARTITION else unquote(value)
@@ -147,13 +174,13 @@ def partition_of(name: str) -> dict[str, str | None]:
 
 
 def is_missing(value: object) -> bool:
-    """pandas writes a missing value as NaN."""
+    """Return whether a value is None or NaN, which is how pandas writes a missing value."""
     return value is None or (isinstance(value, float) and value != value)
 
 
 def written_field(metadata: Mapping[str, Any], name: str) -> str:
-    """As text, which is empty if there is no such value."""
+    """Return a metadata field as text, or "" if it is missing."""
     value = metadata[column] if (column := find_column(metadata, name)) else None
-    # A column of whole numbers with a gap in it holds floats.
-    end = ".0" if isinstance(value, float) else ""
-    return "" if is_missing(value) else str(value).strip().removesuffix(end)
+    # A column of whole numbers with a gap in it holds floats, so 1850.0 stands for 1850.
+    suffix = ".0" if isinstance(value, float) else ""
+    return "" if is_missing(value) else str(value).strip().removesuffix(suffix)

@@ -1,4 +1,12 @@
-"""Documents from files and folders, with the policy for those that cannot be read."""
+"""Lists, opens and reads the files under some paths, and decides what an unreadable one means.
+
+A file that the user named must be readable. One that was only found in a folder is skipped and
+reported, unless `strict` is set.
+
+PDFium is not thread-safe, and the HTML and XML parsers hold the GIL. So PDFs are always read in
+helper processes (`runtime/processes.py`), and markup is too if there is over 8 MB of it besides the
+largest file. A helper process also contains a crash.
+"""
 
 import glob
 import io
@@ -26,7 +34,7 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
-from retold.readers.formats import ONE_DOCUMENT, named_format, read_file, text_a_byte
+from retold.readers.formats import ONE_DOCUMENT, named_format, read_file, text_per_byte
 from retold.readers.intake import Intake
 from retold.readers.paths import STANDARD_INPUT, InputFile, expand
 from retold.readers.remote import RemoteFile, expand_url
@@ -37,10 +45,12 @@ from retold.runtime.processes import ProcessDiedError, Processes
 from retold.runtime.workers import Workers, usable_cores
 
 Entry = InputFile | RemoteFile | Member | Skipped
+"""One item in a listing of files."""
 
 _MARKUP = {"xml", "tei", "alto", "page", "abbyy"} | (ONE_DOCUMENT - {"text", "pdf", "emlx"})
+"""The formats whose parsers hold the GIL."""
 # Starting helper processes takes about as long as reading this much.
-_BYTES_WORTH_HELPERS = 8_000_000
+_MIN_BYTES_FOR_HELPERS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -50,13 +60,13 @@ class Files:
     paths: tuple[Path | Url, ...]
     settings: ReadSettings
     left_out: frozenset[Path] = frozenset()
-    """Files in the folders that are no input, such as the last run's report."""
+    """Files in the folders that are not input, such as the last run's report."""
     read_once: bool = False
-    """If so, a pipe need not be recorded."""
+    """Whether the files are read only once, so that a pipe need not be copied to disk."""
     folder: Path = Path()
-    """What relative paths start from."""
+    """The folder that relative paths start from."""
     portion: Portion | None = None
-    """Of the only file."""
+    """The range to read, if this is a slice of one large file."""
     _listing: list[Entry] | None = field(default=None, repr=False)
     _recordings: dict[Path, Recording] = field(default_factory=dict, repr=False)
 
@@ -64,12 +74,18 @@ class Files:
         return self.documents(Intake(warns_of_notices=True))
 
     def documents(self, intake: Intake | None) -> Iterator[Document]:
-        """Without `intake`, as for a second reading, nothing is checked or reported."""
+        """Yield the documents.
+
+        Without an `intake`, ids are not checked and nothing is reported, which suits a second pass.
+        """
         readings = with_metadata(flattened(parts_of([self], lean=False), False), self.settings)
         return intake.admit(readings) if intake else (r for r in readings if type(r) is Document)
 
     def pinned(self, outside: Path | None = None) -> "Files":
-        """The files that are there now, whatever is added later; none found in `outside`."""
+        """Return a copy that lists the files that exist now, and ignores any added later.
+
+        Files that were found by walking into the folder `outside` are left out.
+        """
         listing = self.entries()
         if outside and os.path.isdir(outside):  # noqa: PTH112 - unlike Path's, it never raises
             inside = cache(lambda folder: folder.resolve().is_relative_to(outside.resolve()))
@@ -84,12 +100,13 @@ class Files:
         return (file.path for file in dict.fromkeys(files) if isinstance(file, InputFile))
 
     def entries(self) -> list[Entry]:
+        """List the files, with each archive replaced by its members."""
         if self._listing is not None:
             return self._listing
         listing: list[Entry] = []
         for path in self.paths:
             for entry in expand_url(path) if isinstance(path, Url) else expand(path):
-                if isinstance(entry, InputFile) and self._is_no_input(entry.path):
+                if isinstance(entry, InputFile) and self._is_excluded(entry.path):
                     continue
                 if isinstance(entry, Skipped) or not is_archive(entry.file_name):
                     listing.append(entry)
@@ -97,19 +114,21 @@ class Files:
                     listing += members_of(entry, self.folder, self.settings)
         return listing
 
-    def _is_no_input(self, path: Path) -> bool:
+    def _is_excluded(self, path: Path) -> bool:
+        """Return whether a file is the `--metadata` table, or one of `left_out`."""
         table = self.settings.metadata and Path(self.settings.metadata)
         is_table = table and path.name == table.name and path.resolve() == table.resolve()
         return bool(is_table) or path in self.left_out
 
     def estimated_size(self, entry: Entry) -> int:
-        """In bytes of text."""
+        """Estimate the bytes of text in a file."""
         size = status[0] if (status := entry.status) else 0
-        return int(size * text_a_byte(entry.file_name, self.settings))
+        return int(size * text_per_byte(entry.file_name, self.settings))
 
     def open(
         self, entry: InputFile | RemoteFile | Member, start: int = 0
     ) -> AbstractContextManager[io.BufferedReader]:
+        """Open a file at the byte `start`. A pipe is recorded so that it can be opened again."""
         if isinstance(entry, RemoteFile):
             return entry.open(start)
         if isinstance(entry, Member):
@@ -129,35 +148,41 @@ class Files:
 
 
 def local_size(entry: Entry) -> int | None:
-    """Of a file that a helper process can open by its path."""
+    """Return the size of a file that a helper process can open by its path, or else None."""
     return status[0] if isinstance(entry, InputFile) and (status := entry.status) else None
 
 
 def relative_path(entry: InputFile | RemoteFile | Member) -> Path | None:
-    """From the folder that was given, or a pattern's first wildcard. None for standard input."""
+    """Return a file's path below the folder that the user gave, or None for standard input.
+
+    If they gave a pattern, the path starts at the component with the first wildcard.
+    """
     if isinstance(entry, Member):
-        inner = (step for step in PurePath(entry.path).parts if step.strip("./\\"))
+        inner = (part for part in PurePath(entry.path).parts if part.strip("./\\"))
         return (archive := relative_path(entry.archive.file)) and Path(archive, *inner)
     if isinstance(entry, InputFile) and entry.path == STANDARD_INPUT:
         return None
     if isinstance(entry, RemoteFile):
-        steps, given = (
+        parts, given = (
             PurePath(str(n).partition("?")[0]).parts for n in (entry.name, entry.argument)
         )
     else:
-        steps, given = entry.path.parts, entry.argument.parts
-    if steps[: len(given)] != given:
-        given = tuple(takewhile(lambda step: not glob.has_magic(step), given))
-    return Path(*(step for step in steps[len(given) :] or steps[-1:] if step != ".."))
+        parts, given = entry.path.parts, entry.argument.parts
+    if parts[: len(given)] != given:
+        given = tuple(takewhile(lambda part: not glob.has_magic(part), given))
+    return Path(*(part for part in parts[len(given) :] or parts[-1:] if part != ".."))
 
 
 def _is_found_in(entry: Entry, inside: Callable[[Path], bool]) -> bool:
+    """Return whether an entry was found, rather than named, in a folder that `inside` accepts."""
     if isinstance(entry, Skipped):
         return inside(Path(entry.place))
     return isinstance(entry, InputFile) and not entry.named_directly and inside(entry.path.parent)
 
 
 class _File(NamedTuple):
+    """One file to read, with the format that its name or the settings give it."""
+
     files: Files
     entry: Entry
     format: str | None
@@ -168,16 +193,18 @@ class _File(NamedTuple):
 
     @property
     def markup_bytes(self) -> int:
-        """Its size, if it is a local file whose parser holds the GIL."""
+        """Its size if it is a local file whose parser holds the GIL, and otherwise 0."""
         return (local_size(self.entry) or 0) if self.format in _MARKUP else 0
 
-    def by(self, helpers: Processes) -> list[Part]:
+    def parts_from_helper(self, helpers: Processes) -> list[Part]:
+        """Read the whole file in a helper process."""
         try:
             return helpers.call(_all_parts, self._replace(files=Files((), self.files.settings)))
         except ProcessDiedError:
             return [Skipped(self.entry.name, "the process that was reading it ended")]
 
     def parts(self, processes: Processes, lean: bool) -> Iterator[Part]:
+        """Read the file in this process. An error ends it with a `Skipped`."""
         files, entry, _ = self
         if isinstance(entry, Skipped):
             yield entry
@@ -186,9 +213,9 @@ class _File(NamedTuple):
         if self.strict:
             settings = msgspec.structs.replace(settings, strict=True)
         try:
-            in_bytes = files.portion if self.format == "jsonl" else None
-            with files.open(entry, in_bytes.start if in_bytes else 0) as file:
-                stream = limited(file, in_bytes.stop - in_bytes.start) if in_bytes else file
+            byte_range = files.portion if self.format == "jsonl" else None
+            with files.open(entry, byte_range.start if byte_range else 0) as file:
+                stream = limited(file, byte_range.stop - byte_range.start) if byte_range else file
                 source = Source(entry.name, stream, lean, processes, files.portion)
                 yield from read_file(entry.file_name, source, settings)
         except UnreadableError as error:
@@ -204,28 +231,38 @@ def _all_parts(file: _File) -> list[Part]:
 def parts_of(
     sets: Sequence[Files], lean: bool, wanted: Container[str] | None = None
 ) -> Iterator[Part]:
-    """Given `wanted` ids, a file that can only be another document is not opened."""
-    # Listed first, so that a mistyped last argument fails before any long work.
+    """Read the files in order. PDFs and large amounts of markup are read ahead, in parallel.
+
+    If `wanted` ids are given, a file that holds one document with another id is not opened.
+    """
+    # All files are listed first, so that a mistyped last argument fails before any long work.
     listed = []
     for files in sets:
         for entry in files.entries():
-            named = (
+            format_name = (
                 None if type(entry) is Skipped else named_format(entry.file_name, files.settings)
             )
-            if wanted is None or named not in ONE_DOCUMENT or entry.name in wanted:
-                listed.append(_File(files, entry, named))
+            if wanted is None or format_name not in ONE_DOCUMENT or entry.name in wanted:
+                listed.append(_File(files, entry, format_name))
     cores = sets[0].settings.threads or usable_cores()
     sizes = [file.markup_bytes for file in listed] if cores > 1 else []
-    in_helpers = sum(sizes) - max(sizes, default=0) > _BYTES_WORTH_HELPERS
-    ahead = [f.format == "pdf" or (in_helpers and sizes[n] > 0) for n, f in enumerate(listed)]
+    # The largest file does not count, since a single file gains nothing from a helper.
+    in_helpers = sum(sizes) - max(sizes, default=0) > _MIN_BYTES_FOR_HELPERS
+    is_read_ahead = [
+        f.format == "pdf" or (in_helpers and sizes[n] > 0) for n, f in enumerate(listed)
+    ]
     # Two pools, because a PDF leaves its process under a memory limit.
     with closing(Processes(cores)) as processes, closing(Processes(cores)) as helpers:
 
         def read(file: _File) -> list[Part]:
-            return list(file.parts(processes, lean)) if file.format == "pdf" else file.by(helpers)
+            return (
+                list(file.parts(processes, lean))
+                if file.format == "pdf"
+                else file.parts_from_helper(helpers)
+            )
 
-        read_ahead = Workers(cores).stream(read, compress(listed, ahead))
-        for file, is_ahead in zip(listed, ahead, strict=True):
+        read_ahead = Workers(cores).stream(read, compress(listed, is_read_ahead))
+        for file, is_ahead in zip(listed, is_read_ahead, strict=True):
             strict = file.strict
             for part in next(read_ahead) if is_ahead else file.parts(processes, lean):
                 stops = file.files.settings.strict if type(part) is Malformed else strict

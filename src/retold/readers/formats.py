@@ -1,4 +1,7 @@
-"""Chooses the reader for a file. A new format is one `Reader` and a line in `_FORMATS`."""
+"""Works out a file's format from its name and its first bytes, and calls that format's reader.
+
+To add a format, write a `Reader`, and list it in `_FORMATS` and in `FormatName`.
+"""
 
 import io
 import re
@@ -8,13 +11,14 @@ from pathlib import PurePath
 from typing import cast
 
 from retold.model.problems import Option, advice
-from retold.readers.document import FormatName, ReadSettings, Source, UnreadableError, mistaken
+from retold.readers.document import FormatName, ReadSettings, Source, UnreadableError, wrong_format
 from retold.readers.rows import Part
 from retold.readers.streams import COMPRESSIONS, decompressed
 
 Reader = Callable[[Source, ReadSettings], Iterator[Part]]
 
-# Each format's reader and extensions. Readers are named, since most need a slow import.
+# Each format's reader and extensions. A reader is given by name and imported on first use, since
+# most need a slow import.
 _FORMATS: dict[FormatName, tuple[str, str]] = {
     "text": ("plain.read_plain", ".txt"),
     "jsonl": ("json_tables.read_json_lines", ".jsonl .ndjson"),
@@ -47,18 +51,20 @@ TABLES = frozenset({"jsonl", "json", "csv", "tsv", "parquet", "xlsx", "ods"})
 ONE_DOCUMENT = frozenset(
     {"text", "html", "hocr", "docx", "odt", "rtf", "epub", "pdf", "eml", "emlx"}
 )
+"""The formats in which a file is always exactly one document."""
 _ZIPPED = ("docx", "odt", "epub", "xlsx", "ods")
-# Roughly, the bytes of text for each of a file's.
-_TEXT_A_BYTE = {"parquet": 1.5, "xml": 0.5, "tei": 0.5, "html": 0.1, "warc": 0.1, "pdf": 0.02}
-_TEXT_A_BYTE |= dict.fromkeys(["alto", "page", "abbyy", "hocr"], 0.05)
-_COMPRESSION = 3
-# Read as plain text, these would give matches of their syntax.
+# Roughly how many bytes of text each byte of a file gives.
+_TEXT_PER_BYTE = {"parquet": 1.5, "xml": 0.5, "tei": 0.5, "html": 0.1, "warc": 0.1, "pdf": 0.02}
+_TEXT_PER_BYTE |= dict.fromkeys(["alto", "page", "abbyy", "hocr"], 0.05)
+_COMPRESSION_RATIO = 3
+# Extensions that are refused, each with its remedy. Read as plain text, such files would match each
+# other on their syntax.
 _UNSUPPORTED = {
     "save it as .docx, .xlsx, .txt or .csv": ".doc .pages .gdoc .xls .pptx",
     "a picture of text needs OCR first": ".jpg .jpeg .png .gif .tif .tiff .heic .webp",
 }
 
-_OPENING = re.compile(
+_SIGNATURE = re.compile(
     rb"(?P<pdf>%PDF-\d)|(?P<warc>WARC/\d\.\d+\r?\n)"
     rb"|PK\x03\x04(?:(?s:.{26})mimetypeapplication/(?:(?P<epub>epub)|vnd.oasis.opendocument."
     rb"(?:(?P<odt>text)|(?P<ods>spreadsheet)))|(?P<docx>))"
@@ -68,6 +74,11 @@ _OPENING = re.compile(
     rb"|(?P<mail>(?:From \S+ [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*+)*?"
     rb"(?i:received|return-path|delivered-to|message-id|mime-version):)"
 )
+"""Recognises a format by a file's first bytes. The name of the group that matches is the format.
+
+ODF and EPUB are ZIP archives that start with a member called `mimetype`; any other ZIP archive
+matches as `docx`. Mail is a run of header fields that reaches one which only mail has.
+"""
 _HOCR = re.compile(rb"""<(?:meta name|div class)=["']ocr[-_](?:system|capabilities|page)\b""")
 _NEVER_TEXT = {
     "pdf": "a PDF; rename it",
@@ -77,27 +88,31 @@ _NEVER_TEXT = {
     "gzip": "compressed with gzip; add .gz to its name",
     "rtf": "an RTF document; rename it",
 }
+"""How to describe content that must not be read under another format's name."""
 _EXPECTED = {"pdf": "a PDF", "docx": "a Word document", "warc": "a web archive"}
+"""The formats that their first bytes must confirm, each with its name in a message."""
 _FOUND = {"html": "a web page", "xml": "XML", "json": "JSON", "jsonl": "JSON", **_EXPECTED}
 
 
 def extension_of(name: str) -> tuple[str, str | None]:
-    """The extension under any compression, and that compression."""
+    """Return a name's extension and compression: "a.csv.gz" gives (".csv", "gzip")."""
     path = PurePath(name.lower())
     compression = COMPRESSIONS.get(path.suffix)
     return (PurePath(path.stem) if compression else path).suffix, compression
 
 
 def named_format(file_name: str, settings: ReadSettings) -> FormatName | None:
+    """Return the format that `--format` or the extension names, or None if neither does."""
     by_extension = _BY_EXTENSION.get(extension_of(file_name)[0])
     is_one_mail = settings.format == "mail" and by_extension in ("eml", "emlx")
     named = by_extension if is_one_mail else settings.format or by_extension
     return "warc" if named == "wet" else named
 
 
-def text_a_byte(file_name: str, settings: ReadSettings) -> float:
-    factor = _TEXT_A_BYTE.get(named_format(file_name, settings) or "", 1)
-    return factor * (_COMPRESSION if extension_of(file_name)[1] else 1)
+def text_per_byte(file_name: str, settings: ReadSettings) -> float:
+    """Estimate how many bytes of text each byte of this file gives."""
+    factor = _TEXT_PER_BYTE.get(named_format(file_name, settings) or "", 1)
+    return factor * (_COMPRESSION_RATIO if extension_of(file_name)[1] else 1)
 
 
 def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterator[Part]:
@@ -108,28 +123,29 @@ def read_file(file_name: str, source: Source, settings: ReadSettings) -> Iterato
 
 
 def opened_as(file_name: str, source: Source, settings: ReadSettings) -> tuple[FormatName, Source]:
-    """A file's format, and its stream without any compression."""
-    if source.portion:  # its file was examined when it was cut
+    """Return a file's format, and its source with the stream decompressed."""
+    if source.portion:  # the file was examined when it was cut into slices
         return named_format(file_name, settings) or "jsonl", source
     extension, compression = extension_of(file_name)
     for remedy, extensions in _UNSUPPORTED.items():
         if extension in extensions.split() and not settings.format:
             raise UnreadableError(f"cannot read {extension} files; {remedy}")
     named, stream = named_format(file_name, settings), source.stream
-    if compression or (named in (None, "warc") and _opening_of(stream) == "gzip"):
+    if compression or (named in (None, "warc") and _sniffed_format(stream) == "gzip"):
         stream = decompressed(stream, compression or "gzip")
     is_pipe = not extension and not source.stream.seekable()
     return _format_of(stream, named, is_pipe), source._replace(stream=stream)
 
 
-def _opening_of(stream: io.BufferedReader) -> str:
-    opening = _OPENING.match(stream.peek())
+def _sniffed_format(stream: io.BufferedReader) -> str:
+    """Return the format that a stream's first bytes show, or "", without consuming them."""
+    opening = _SIGNATURE.match(stream.peek())
     return opening.lastgroup or "" if opening else ""
 
 
 def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: bool) -> FormatName:
-    """The opening decides where the name does not, and exposes a name that is wrong."""
-    found = _opening_of(stream)
+    """Choose the format. The first bytes decide if the name does not, and expose a wrong name."""
+    found = _sniffed_format(stream)
     if found in ("json", "jsonl") and (named == "jsonl" or (is_pipe and not named)):
         return cast("FormatName", found)  # people call a JSON array JSON Lines
     if found in _ZIPPED and (named is None or named in _ZIPPED):
@@ -139,9 +155,9 @@ def _format_of(stream: io.BufferedReader, named: FormatName | None, is_pipe: boo
     if not named and found in ("pdf", "rtf", "warc", "html", "xml", "mail"):
         return cast("FormatName", found)
     if found != named and found in _NEVER_TEXT:
-        step = advice(", or give ", Option("format", found)) if found in _FORMATS else ""
-        raise UnreadableError(f"it is {_NEVER_TEXT[found]}", step)
+        hint = advice(", or give ", Option("format", found)) if found in _FORMATS else ""
+        raise UnreadableError(f"it is {_NEVER_TEXT[found]}", hint)
     if named in _EXPECTED and found != named and not (named == "pdf" and b"%PDF-" in stream.peek()):
         actual = _FOUND.get(found) or ("something else" if stream.peek() else "empty")
-        raise mistaken(_EXPECTED[named], actual)
+        raise wrong_format(_EXPECTED[named], actual)
     return named or "text"

@@ -1,4 +1,4 @@
-"""Lets documents into a job: checks their ids, and keeps count of what was skipped or guessed."""
+"""Separates a job's documents from the readers' remarks, and checks that their ids are unique."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -13,20 +13,26 @@ from retold.readers.document import Decoded, Notice, Reading, Skipped
 
 Item = TypeVar("Item")
 
-_MOST_WARNINGS = 20
+_MAX_WARNINGS = 20
 _log = logging.getLogger("retold")
 
 
 @dataclass
 class Intake:
+    """Collects what was skipped, guessed or left out while a job's inputs were read."""
+
     skipped: list[Skipped] = field(default_factory=list)
     decoded: list[Decoded] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     warns_of_notices: bool = False
-    """For readers who get no summary."""
+    """Whether notices are also logged, for callers that get no summary at the end."""
 
     def admit(self, readings: Iterable[Reading], may_be_empty: bool = False) -> Iterator[Document]:
-        """The documents of one set. Ids need only be unique within it."""
+        """Yield the documents of one set, and record the other readings.
+
+        Raise if an id is repeated within the set. Unless `may_be_empty`, also raise if inputs were
+        skipped and no document is left.
+        """
         places: dict[str, str] = {}
         skipped_before = len(self.skipped)
         for reading in readings:
@@ -41,14 +47,14 @@ class Intake:
             self._expect_documents(len(places), skipped_before)
 
     def note_all(self, remarks: Iterable[Any], documents: int) -> None:
-        """For a set that was read elsewhere, and had so many `documents`."""
+        """Record the remarks on a set that was read elsewhere, and gave this many `documents`."""
         skipped_before = len(self.skipped)
         for remark in remarks:
             self._note(remark)
         self._expect_documents(documents, skipped_before)
 
     def sift(self, readings: Iterable[Any], kind: type[Item]) -> Iterator[Item]:
-        """Like `admit`, for things that are not documents, and whose ids may repeat."""
+        """Like `admit`, for items of any type `kind`, and without checking their ids."""
         for reading in readings:
             if isinstance(reading, kind):
                 yield reading
@@ -62,19 +68,20 @@ class Intake:
     def _note(self, reading: Skipped | Decoded | Notice) -> None:
         if isinstance(reading, Skipped):
             self.skipped.append(reading)
-            if len(self.skipped) <= _MOST_WARNINGS:
+            if len(self.skipped) <= _MAX_WARNINGS:
                 _log.warning("Skipped %s", reading)
-            elif len(self.skipped) == _MOST_WARNINGS + 1:
+            elif len(self.skipped) == _MAX_WARNINGS + 1:
                 _log.warning("Further skipped inputs are counted, and listed in the HTML report.")
         elif isinstance(reading, Decoded):
             self.decoded.append(reading)
         else:
             self.notices.append(reading)
-            if self.warns_of_notices and len(self.notices) <= _MOST_WARNINGS:
+            if self.warns_of_notices and len(self.notices) <= _MAX_WARNINGS:
                 _log.warning("%s", reading)
 
 
 def repeated_id(identifier: str, first: str, second: str) -> InputError:
+    """Return the error for an id that is used at two places, with advice that fits the cause."""
     if first == second:
         return InputError(f"{first} is given twice. Name each file or folder once.")
     if PurePath(second).name == identifier:

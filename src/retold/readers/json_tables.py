@@ -1,4 +1,8 @@
-"""JSON Lines, and JSON: an array of objects, or objects one after another. Each is a document."""
+"""Reads JSON Lines and JSON files. Each object is a document.
+
+A JSON file may be an array of objects, or objects one after another. It is streamed, one record at
+a time.
+"""
 
 import codecs
 import json
@@ -15,7 +19,7 @@ from retold.readers.fields import outer_column, partition_of, value_at
 from retold.readers.plain import decode
 from retold.readers.rows import Layout, Part, Rows, Written, well_formed
 
-_TOO_MUCH_JSON = "JSON that is nested too deeply or has too long a number"
+_TOO_DEEP_OR_LONG = "JSON that is nested too deeply or has too long a number"
 _decode_record = msgspec.json.Decoder().decode
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
@@ -25,7 +29,7 @@ _end_of_value = json.JSONDecoder(strict=False).raw_decode
 def read_json_lines(source: Source, settings: ReadSettings) -> Iterator[Part]:
     blocks, records, first = Blocks(source, settings), _JsonRecords(source, settings), 1
     first += source.portion.lines_before if source.portion else 0
-    layout = Layout(source.name, "jsonl", blocks.encoding, blocks.mark)
+    layout = Layout(source.name, "jsonl", blocks.encoding, blocks.bom)
     for block in blocks:
         lines = stored = blocks.stored_lines(block)
         if blocks.encoding:
@@ -43,7 +47,11 @@ class _JsonRecords:
         self._guessed = False
 
     def parts(self, records: Iterable[tuple[int, bytes, bytes]], layout: Layout) -> Iterator[Part]:
-        """Each comes as its line number, its bytes in UTF-8 if possible, and those in the file."""
+        """Parse a batch of records into `Rows`.
+
+        Each record comes as its line number, its bytes in UTF-8 if possible, and its bytes in the
+        file.
+        """
         rows: list[dict[str, Any]] = []
         places, default_ids, written, in_utf8, unparsed = [], [], [], [], {}
         for line, record, stored in records:
@@ -67,7 +75,7 @@ class _JsonRecords:
         yield Rows(rows, places, default_ids, self._settings, in_file, unparsed, partition)
 
     def _parse(self, record: bytes) -> tuple[dict[str, Any], bytes, str | None]:
-        """The row, the record in UTF-8, and the encoding if that had to be guessed."""
+        """Return the row, the record in UTF-8, and the encoding if that had to be guessed."""
         if len(record) > self._settings.max_document_bytes:
             raise UnreadableError(self._settings.too_large)
         guessed = None
@@ -80,13 +88,14 @@ class _JsonRecords:
             raise UnreadableError('not a JSON object; each record should be like {"text": "…"}')
         found = outer_column(row, self._settings.id_field)
         if found and isinstance(value_at(row[found[0]], found[1]), float):
-            # Read again with fractions as typed, so that the id 1.10 does not become 1.1.
-            typed = _decode_leniently(record.decode(), fraction=str)
-            _copy_field(typed, row, self._settings.id_field)
+            # Parse again with floats as strings, so that the id 1.10 does not become 1.1.
+            with_exact_numbers = _decode_leniently(record.decode(), float_type=str)
+            _copy_field(with_exact_numbers, row, self._settings.id_field)
         return row, record, guessed
 
 
 def _copy_field(source: Any, target: Any, field: str) -> None:
+    """Copy the value at a dotted path from one row to another of the same shape."""
     if isinstance(target, dict) and (found := outer_column(target, field)):
         column, inner = found
         if inner is None:
@@ -95,14 +104,14 @@ def _copy_field(source: Any, target: Any, field: str) -> None:
             _copy_field(source[column], target[column], inner)
 
 
-def _decode_leniently(text: str, fraction: type = float) -> Any:
-    """Other writers emit what strict JSON forbids: NaN, lone surrogates, raw tabs."""
+def _decode_leniently(text: str, float_type: type = float) -> Any:
+    """Parse JSON, allowing what other programs write: NaN, lone surrogates and raw tabs."""
     try:
-        return _well_formed_throughout(json.loads(text, parse_float=fraction, strict=False))
+        return _well_formed_throughout(json.loads(text, parse_float=float_type, strict=False))
     except json.JSONDecodeError as error:
         raise UnreadableError(f"not valid JSON ({error.msg}: column {error.pos + 1})") from None
     except (ValueError, RecursionError):
-        raise UnreadableError(_TOO_MUCH_JSON) from None
+        raise UnreadableError(_TOO_DEEP_OR_LONG) from None
 
 
 def _well_formed_throughout(value: Any) -> Any:
@@ -118,7 +127,7 @@ def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
     records, scanner = _JsonRecords(source, settings), _Scanner()
 
     def scanned(text: str) -> Iterator[Part]:
-        layout = Layout(source.name, "json", scanner.encoding, blocks.mark)
+        layout = Layout(source.name, "json", scanner.encoding, blocks.bom)
         return records.parts(scanner.records(text), layout)
 
     for block in blocks:
@@ -138,14 +147,21 @@ def read_json(source: Source, settings: ReadSettings) -> Iterator[Part]:
 
 
 class _Scanner:
-    """Cuts a stream of text into records. One that a block ends in waits in `rest`."""
+    """Splits a stream of JSON text into records.
+
+    A record that is incomplete at the end of a block waits in `rest`. `problem` says why `rest`
+    could not be parsed, in case no later block completes it.
+    """
 
     def __init__(self) -> None:
         self.rest, self.line, self.open_arrays, self.problem = "", 1, 0, ""
-        self._tried, self.encoding = 0, "utf-8"
+        self._length_tried, self.encoding = 0, "utf-8"
 
     def change_encoding(self, encoding: str) -> None:
-        """A record must have one encoding, for its bytes to be known."""
+        """Switch to the next block's encoding, and decode the waiting text again in it.
+
+        A record must have a single encoding, or its original bytes could not be recovered.
+        """
         if encoding != self.encoding:
             self.rest = self._stored(self.rest).decode(encoding, "surrogateescape")
             self.encoding = encoding
@@ -154,10 +170,13 @@ class _Scanner:
         return text.encode(self.encoding, "surrogateescape")
 
     def records(self, block: str) -> Iterator[tuple[int, bytes, bytes]]:
-        """An empty block marks the end."""
+        """Yield the records that `block` completes, in the form that `_JsonRecords.parts` takes.
+
+        An empty block marks the end of the file.
+        """
         text = self.rest = self.rest + block
-        if block and len(text) < 2 * self._tried:
-            return  # a long record is parsed again only when it has doubled
+        if block and len(text) < 2 * self._length_tried:
+            return  # to keep the time linear, a long record is retried only when it has doubled
         end = 0
         while gap := _BETWEEN_RECORDS.match(text, end):
             start = gap.end()
@@ -170,10 +189,10 @@ class _Scanner:
                 self.problem = f"not valid JSON ({error.msg}: line {line})"
                 break
             except (ValueError, RecursionError):
-                self.problem = _TOO_MUCH_JSON
+                self.problem = _TOO_DEEP_OR_LONG
                 break
             record = text[start:end]
             yield self.line, well_formed(record).encode(), self._stored(record)
             self.line += text.count("\n", start, end)
         self.rest = text[start:]
-        self._tried = len(self.rest)
+        self._length_tried = len(self.rest)

@@ -1,4 +1,4 @@
-"""The small files that options name: stop words, lemmas and pairs of ids."""
+"""Reads the small files that options name: lists of stop words, lemmas and pairs of ids."""
 
 import csv
 import re
@@ -18,7 +18,10 @@ class Line(NamedTuple):
     text: str
 
     def as_pairs(self) -> Iterator[tuple[str, str]]:
-        """Its first two cells, by each delimiter that gives two. Further columns are left alone."""
+        """Yield the line's first two cells, once for each delimiter that splits it.
+
+        Further cells are ignored, except that a split at spaces must give exactly two.
+        """
         for delimiter in _DELIMITERS:
             try:
                 row = next(csv.reader([self.text], delimiter=delimiter, skipinitialspace=True))
@@ -39,7 +42,7 @@ def read_text(path: Path) -> str:
 
 
 def read_lines(path: Path) -> list[Line]:
-    """Without empty rows and `#` comments."""
+    """Return a file's lines, without empty rows and `#` comments."""
     lines = enumerate(map(str.strip, read_text(path).splitlines()), start=1)
     return [
         Line(f"{path}:{number}", text)
@@ -53,7 +56,7 @@ def read_stop_words(path: Path) -> list[str]:
 
 
 def read_lemmas(path: Path) -> dict[str, str]:
-    """Where a form has several lemmas, the first counts."""
+    """Return each form's lemma. If a form is listed several times, the first counts."""
     lemmas: dict[str, str] = {}
     for line in read_lines(path):
         pair = next(line.as_pairs(), None)

@@ -10,9 +10,13 @@ from retold.model.arrays import Int64s
 def as_inputs(
     ids: Sequence[str], inputs: range, references: Iterable[int], shared: Set[str]
 ) -> Int64s:
-    """By document, its own number; but for a reference with a `shared` id, that of the input."""
+    """Return an array that maps each document's number to its number as an input.
+
+    A reference whose id is in `shared` maps to the input with that id. Every other document maps to
+    itself.
+    """
     numbers = np.arange(len(ids))
-    of_inputs = {ids[number]: number for number in inputs if ids[number] in shared}
+    input_by_id = {ids[number]: number for number in inputs if ids[number] in shared}
     for number in references:
-        numbers[number] = of_inputs.get(ids[number], number)
+        numbers[number] = input_by_id.get(ids[number], number)
     return numbers

@@ -1,4 +1,4 @@
-"""Parquet, a batch of rows at a time."""
+"""Reads Parquet files, a batch of rows at a time."""
 
 from collections.abc import Iterator
 
@@ -12,8 +12,8 @@ from retold.readers.rows import Part, Rows
 from retold.readers.streams import seekable
 
 _BATCH_BYTES = 4_000_000
-# A size on disk says little about a column of repeated values.
-_MOST_ROWS_A_BATCH = 4096
+# Rows are limited too, because a column of repeated values is far larger in memory than on disk.
+_MAX_ROWS_PER_BATCH = 4096
 
 
 def read_parquet(source: Source, settings: ReadSettings) -> Iterator[Part]:
@@ -22,19 +22,19 @@ def read_parquet(source: Source, settings: ReadSettings) -> Iterator[Part]:
             table = parquet.ParquetFile(stream, buffer_size=_BATCH_BYTES, pre_buffer=False)
             yield from _batches(table, source, settings)
         except MemoryError:
-            raise  # Arrow's own is one of its exceptions too, but no fault of the file's
+            raise  # Arrow's MemoryError is also an ArrowException, but the file is not at fault
         except (pa.ArrowException, UnicodeDecodeError) as error:
             raise UnreadableError(f"not a readable Parquet file ({error})") from None
 
 
 def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings) -> Iterator[Rows]:
-    schema, facts = table.schema_arrow, table.metadata
+    schema, footer = table.schema_arrow, table.metadata
     for field in text_fields(schema.names, settings):
         if outer_column(schema.names, field) is None:
             raise UnreadableError(MissingColumn(field, tuple(schema.names)))
-    size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-    # A damaged footer may give negative counts.
-    rows = min(_BATCH_BYTES * abs(facts.num_rows) // (abs(size) + 1) + 1, _MOST_ROWS_A_BATCH)
+    size = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
+    # The rows that make about `_BATCH_BYTES`. A damaged footer may give negative counts.
+    rows = min(_BATCH_BYTES * abs(footer.num_rows) // (abs(size) + 1) + 1, _MAX_ROWS_PER_BATCH)
     columns = needed_columns(schema.names, settings) if source.lean else None
     partition = partition_of(source.name)
     # Even a table with no rows has columns to write back.

@@ -13,8 +13,9 @@ from retold.model.urls import WORK_FOLDER
 from retold.readers.document import Skipped
 
 STANDARD_INPUT = Path("-")
-# Windows hides some by an attribute that a copy loses. "~$" marks an open Office file. The rest is
-# what macOS adds to an archive, and Spark and Hadoop to a table's folder.
+# Matches the names that are left out of a folder. Windows hides Thumbs.db and desktop.ini by an
+# attribute that a copy loses. "~$" marks an open Office file. The rest is what macOS adds to an
+# archive, and what Spark and Hadoop add to a table's folder.
 HIDDEN = re.compile(
     r"\.|~\$|(?i:thumbs\.db|desktop\.ini)$|__MACOSX$"
     r"|_(?:SUCCESS|temporary|(?:common_|spark_)?metadata|(?:committed|started)_\d+)$"
@@ -26,7 +27,7 @@ CATALOGUE = "catalogue.sqlite"
 class InputFile(NamedTuple):
     path: Path
     named_directly: bool
-    """If so, it must be readable. One that was only found in a folder may be skipped."""
+    """Whether the user named this very file. Then it must be readable, and is not skipped."""
     argument: Path
     """The file, folder or pattern that led to it."""
 
@@ -36,12 +37,12 @@ class InputFile(NamedTuple):
 
     @property
     def short_name(self) -> str:
-        """Its path from the argument's last component on, or from the first with a wildcard."""
-        steps, given = self.path.parts, self.argument.parts
-        if steps[: len(given)] != given:
-            kept = steps[list(map(glob.has_magic, given)).index(True) :]
+        """Its path, starting at the argument's last component or at its first wildcard."""
+        parts, given = self.path.parts, self.argument.parts
+        if parts[: len(given)] != given:
+            kept = parts[list(map(glob.has_magic, given)).index(True) :]
         else:
-            kept = Path(os.path.abspath(self.argument)).name, *steps[len(given) :]  # noqa: PTH100
+            kept = Path(os.path.abspath(self.argument)).name, *parts[len(given) :]  # noqa: PTH100
         return as_id("/".join(filter(None, kept)))
 
     @property
@@ -50,7 +51,7 @@ class InputFile(NamedTuple):
 
     @property
     def status(self) -> tuple[int, str] | None:
-        """Its size, and what changes when it does. A pipe has neither."""
+        """Its size, and a string that changes when it does. None for a pipe or a missing file."""
         try:
             status = self.path.stat()
         except OSError:
@@ -68,6 +69,7 @@ def is_index(folder: Path) -> bool:
 
 
 def expand(path: Path) -> list[InputFile | Skipped]:
+    """List the files that a file name, folder or glob pattern stands for, in sorted order."""
     if path == STANDARD_INPUT:
         return [InputFile(path, True, path)]
     if os.path.isdir(path):  # noqa: PTH112 - unlike Path's, these tests never raise
@@ -86,11 +88,12 @@ def expand(path: Path) -> list[InputFile | Skipped]:
 
 
 def as_id(path: Path | str) -> str:
-    """A file's name need not be valid Unicode, but an id must."""
+    """Return a path as valid Unicode, which an id must be. Invalid bytes become escapes."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[InputFile | Skipped]:
+    """Yield the files at or under `path`. `ancestors` are the folders above, to detect loops."""
     try:
         if path.is_file():
             yield InputFile(path, False, argument)
@@ -105,10 +108,11 @@ def _walk(path: Path, argument: Path, ancestors: frozenset[Path]) -> Iterator[In
         else:
             children = sorted(path.iterdir())
             if is_maildir := {"cur", "new", "tmp"} <= {child.name for child in children}:
-                # In a Maildir, tmp has what is still being delivered, and files are the server's.
+                # In a Maildir, tmp holds mail that is still being delivered, and the files at the
+                # top level are the server's.
                 children = [child for child in children if child.is_dir() and child.name != "tmp"]
             for child in children:
-                # A Maildir's own folders have names such as .Junk.
+                # A Maildir's subfolders have names such as .Junk, but are not hidden.
                 if not HIDDEN.match(child.name) or (is_maildir and (child / "cur").is_dir()):
                     yield from _walk(child, argument, ancestors | {real})
     except OSError as error:

@@ -1,4 +1,10 @@
-"""Plain text: one file is one document."""
+"""Reads plain text files, and decodes bytes to text for the other readers.
+
+Bytes are taken for UTF-8 if their valid multi-byte sequences outweigh the damaged bytes. No
+detector can be asked that: chardet, uchardet, chardetng, charset-normalizer and ICU each take UTF-8
+with one stray byte for another encoding. All other bytes are decoded by their declared charset, or
+else by Beautiful Soup's detector.
+"""
 
 import codecs
 import logging
@@ -10,23 +16,27 @@ from retold.model.problems import Option, advice
 from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.streams import chunks
 
-_SAMPLE = 8192
+_SAMPLE_LENGTH = 8192
 _CONTROL_BYTES = bytes([*range(9), *range(14, 26), *range(28, 32)])
-# In compressed data, one byte in ten is a control code. Scraped text can have as many, but it is
-# valid Unicode. In UTF-16 that lacks its byte-order mark, they are one in two.
-_MOST_CONTROLS_IN_UNICODE = 0.25
-_MOST_CONTROLS_OTHERWISE = 0.04
+# The share of control codes above which data is binary. In compressed data, one byte in ten is a
+# control code. Scraped text can have as many, but it is valid Unicode. In UTF-16 that lacks its
+# byte-order mark, they are one in two.
+_MAX_CONTROLS_IN_UNICODE = 0.25
+_MAX_CONTROLS_OTHERWISE = 0.04
 _STRAY_CONTROLS = 2
+"""This many control codes are allowed however short the text is."""
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+"""The byte-order marks of UTF-16 and UTF-32. That of UTF-32-LE starts with that of UTF-16-LE."""
 DAMAGED_UTF8 = "utf-8, with damaged bytes"
-"""The one guess that is not just the name of a codec."""
+"""The only guessed encoding that is not the name of a codec."""
 _BYTE_ORDER_MARK = "\ufeff"
-# Text in UTF-8 needs no label, and one that could be read was not in UTF-16.
-_UNRELIABLE = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
-# The detector sees these in short texts, though nobody saves one so.
+# Declared charsets that are ignored. Valid UTF-8 has been recognised before the declaration is
+# looked at, and a declaration that could be read as ASCII is not in UTF-16.
+_IGNORED_CHARSETS = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
+# The detector finds these encodings in short texts, though nobody saves a text in them.
 _EBCDIC = ("cp037", "cp273", "cp424", "cp500", "cp875", "cp1026", "cp1140")
 
-# Its warning about undecodable bytes names no file. Ours, below, does.
+# Silence Beautiful Soup's warning about undecodable bytes. It names no file, and our error does.
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
@@ -38,6 +48,7 @@ def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 def whole_text(
     source: Source, settings: ReadSettings, declared: bool = True
 ) -> Generator[Decoded, None, str]:
+    """Return a file's decoded text, after yielding a `Decoded` if its encoding was guessed."""
     text, guessed = decode(whole(source, settings), settings.encoding, declared)
     if guessed:
         yield Decoded(source.name, guessed)
@@ -45,26 +56,27 @@ def whole_text(
 
 
 def whole(source: Source, settings: ReadSettings) -> bytes:
+    """Return all of a file's bytes, or raise if they pass the size limit of a document."""
     return b"".join(chunks(source.stream, settings))
 
 
 def decode(data: bytes, encoding: str | None, declared: bool = False) -> tuple[str, str | None]:
-    """The text, and the encoding that was guessed if it was not a Unicode one.
+    """Return the text, and the encoding if it had to be guessed. Raise for binary data.
 
-    If `declared`, the data is markup, and the encoding that it names is no guess.
+    If `declared`, the data is markup that may name its own encoding, which is then not a guess.
     """
     if encoding:
         try:
             text = data.decode(encoding)
         except UnicodeError as error:
             raise not_valid(encoding, error) from None
-        _refuse_binary(text, _MOST_CONTROLS_IN_UNICODE)
+        _refuse_binary(text, _MAX_CONTROLS_IN_UNICODE)
         return text.removeprefix(_BYTE_ORDER_MARK), None
-    text, used, is_guess = _decoded(data, None, declared)
+    text, used, is_guess = _detect_and_decode(data, None, declared)
     if used.startswith("utf") and not is_guess:
-        _refuse_binary(text, _MOST_CONTROLS_IN_UNICODE)
+        _refuse_binary(text, _MAX_CONTROLS_IN_UNICODE)
     elif used != "iso-2022-jp":
-        _refuse_binary(data, _MOST_CONTROLS_OTHERWISE)
+        _refuse_binary(data, _MAX_CONTROLS_OTHERWISE)
     if not used:
         raise UnreadableError(
             "damaged text, or an unknown encoding", advice("; ", Option("encoding"), " names it")
@@ -79,24 +91,34 @@ def not_valid(encoding: str, error: UnicodeError) -> UnreadableError:
 
 
 def decode_page(data: bytes, encoding: str | None, sent_as: str | None) -> str | None:
-    """A crawled page, damaged or not, as a browser would show it. None if it is not text."""
-    text = data.decode(encoding, "replace") if encoding else _decoded(data, sent_as, True)[0]
-    return None if _is_binary(text, _MOST_CONTROLS_OTHERWISE) else text
+    """Decode a crawled page as a browser would, even if it is damaged. None if it is not text.
+
+    `encoding` is the user's choice, and `sent_as` is the charset in the page's headers.
+    """
+    text = (
+        data.decode(encoding, "replace") if encoding else _detect_and_decode(data, sent_as, True)[0]
+    )
+    return None if _is_binary(text, _MAX_CONTROLS_OTHERWISE) else text
 
 
-def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str, bool]:
-    """The text, its encoding (empty if none fits), and whether that is a guess."""
+def _detect_and_decode(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str, bool]:
+    """Return the text, its encoding ("" if none fits), and whether that is a guess.
+
+    `label` is a charset that was declared outside the data, as in an HTTP header.
+    """
     try:
-        text, is_exact = data.decode(), True
+        text, is_valid_utf8 = data.decode(), True
         # Escapes among ASCII may be ISO-2022-JP.
         if not (text.isascii() and "\x1b" in text):
             return text.removeprefix(_BYTE_ORDER_MARK), "utf-8", False
     except UnicodeDecodeError:
         # Detectors all rule UTF-8 out for one damaged byte, and then garble every other character.
-        sound, read = codecs.utf_8_decode(data, "ignore", False)  # but for a last, cut character
-        size, is_exact = len(sound.encode()), False
-        damaged, continuing = read - size, size - len(sound)
-        if continuing >= max(damaged, 1):
+        # So compare the invalid bytes with the continuation bytes of the valid characters.
+        # `consumed` leaves out a last character that is cut short, which is not counted as damage.
+        valid_text, consumed = codecs.utf_8_decode(data, "ignore", False)
+        valid_bytes, is_valid_utf8 = len(valid_text.encode()), False
+        damaged, continuation_bytes = consumed - valid_bytes, valid_bytes - len(valid_text)
+        if continuation_bytes >= max(damaged, 1):
             return data.decode("utf-8-sig", "replace"), DAMAGED_UTF8, True
 
     import webencodings
@@ -104,11 +126,15 @@ def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str,
 
     label = label or (EncodingDetector.find_declared_encoding(data, True) if is_markup else None)
     known = webencodings.lookup(label or "")
-    if known and known.name not in _UNRELIABLE and (not is_exact or known.name == "iso-2022-jp"):
+    if (
+        known
+        and known.name not in _IGNORED_CHARSETS
+        and (not is_valid_utf8 or known.name == "iso-2022-jp")
+    ):
         return webencodings.decode(data, known)[0], known.name, False
     if data in WIDE_BOMS:
         return "", "utf-16", False  # the library takes an empty result for a failure
-    likely = [label] if label and not is_exact else []
+    likely = [label] if label and not is_valid_utf8 else []
     decoded = UnicodeDammit(
         data, user_encodings=likely, is_html=is_markup, exclude_encodings=_EBCDIC
     )
@@ -117,14 +143,14 @@ def _decoded(data: bytes, label: str | None, is_markup: bool) -> tuple[str, str,
     return decoded.unicode_markup or "", used, is_guess
 
 
-def _refuse_binary(content: str | bytes, most_controls: float) -> None:
-    if _is_binary(content, most_controls):
-        step = advice(" (for UTF-16 without a byte-order mark, give ", Option("encoding"), ")")
-        raise UnreadableError("binary data, not text", step)
+def _refuse_binary(content: str | bytes, max_control_share: float) -> None:
+    if _is_binary(content, max_control_share):
+        hint = advice(" (for UTF-16 without a byte-order mark, give ", Option("encoding"), ")")
+        raise UnreadableError("binary data, not text", hint)
 
 
-def _is_binary(content: str | bytes, most_controls: float) -> bool:
-    opening = content[:_SAMPLE]
+def _is_binary(content: str | bytes, max_control_share: float) -> bool:
+    opening = content[:_SAMPLE_LENGTH]
     sample = opening.encode("utf-8", "replace") if isinstance(opening, str) else opening
     controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
-    return controls > max(_STRAY_CONTROLS, most_controls * len(sample))
+    return controls > max(_STRAY_CONTROLS, max_control_share * len(sample))

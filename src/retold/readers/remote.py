@@ -1,4 +1,4 @@
-"""Inputs named by a URL, through fsspec."""
+"""Lists and opens inputs that are named by a URL, through fsspec."""
 
 import glob
 import io
@@ -20,8 +20,10 @@ from retold.readers.streams import pulled
 
 _PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
 _PROTOCOL_AS_FOLDER = re.compile(r"(\w[\w+-]+::)*[a-z][\w+-]+:")
+"""Matches what `Path` leaves of a URL's scheme: a component such as "s3:"."""
 _IS_CHAIN = re.compile(r"(?:zip|tar|libarchive)://.*::")
 SILENT_SECONDS = 120.0
+"""How long a web server may send nothing before the download fails."""
 _LOCAL = re.compile("(file|local)://")
 _WEB = ("http://", "https://")
 
@@ -29,8 +31,9 @@ _WEB = ("http://", "https://")
 @dataclass(frozen=True)
 class RemoteFile:
     name: str
+    """The URL without its secrets."""
     path: str = field(repr=False)
-    """Within its file system."""
+    """Its path within `system`, which is an fsspec file system."""
     system: Any = field(repr=False)
     named_directly: bool
     argument: Url
@@ -41,7 +44,10 @@ class RemoteFile:
 
     @property
     def status(self) -> tuple[int, str] | None:
-        """Its size, and what changes when it does. A web server cannot be relied on for either."""
+        """Its size, and a string that changes when it does.
+
+        None if they are unknown. A web server cannot be relied on for either.
+        """
         with suppress(Exception):
             if not self.path.startswith(_WEB):
                 return int(self.system.size(self.path)), str(self.system.ukey(self.path))
@@ -62,13 +68,17 @@ class RemoteFile:
 
 
 def location(argument: str | os.PathLike[str]) -> Path | Url:
+    """Return an argument as a `Url` if it is remote, and otherwise as a `Path`."""
     if not isinstance(argument, str) or not _PROTOCOL.match(argument):
         return Path(argument)
     return Path(_LOCAL.sub("", argument, 1)) if _LOCAL.match(argument) else Url(argument)
 
 
 def local_only(path: Path) -> Path:
-    """Refuses a URL, which would otherwise become folders that are named after its secrets."""
+    """Return the path, or raise if it is really a URL.
+
+    Writing to it would create local folders that are named after the URL's secrets.
+    """
     is_url = any(map(_PROTOCOL_AS_FOLDER.fullmatch, path.parts))
     if is_url and not os.path.isdir(path.parent):  # noqa: PTH112 - unlike Path's, it never raises
         raise SettingsError(
@@ -80,25 +90,26 @@ def local_only(path: Path) -> Path:
 
 
 def expand_url(url: Url) -> list[RemoteFile]:
+    """List the files that a URL stands for. It may name a file, a folder or a glob pattern."""
     address = url.address
     try:
         import fsspec
 
-        system, path = fsspec.url_to_fs(address, **_patient_client(address))
+        system, path = fsspec.url_to_fs(address, **_timeout_options(address))
         # To fsspec a web page is a folder of its links, and a query string is a pattern.
         if path.startswith(_WEB) or system.isfile(path):
             return [RemoteFile(str(url), path, system, True, url)]
-        tops = system.glob(path) if glob.has_magic(path) else [path]
+        roots = system.glob(path) if glob.has_magic(path) else [path]
         found = {
             file
-            for top in tops
-            for file in system.find(top)
-            if not _is_left_out(file.removeprefix(top)) and not _is_hidden(top, path)
+            for root in roots
+            for file in system.find(root)
+            if not _is_left_out(file.removeprefix(root)) and not _is_hidden(root, path)
         }
     except ImportError as error:
         is_web = any(scheme in address for scheme in _WEB)
-        lack = "web addresses need: pip install 'retold[remote]'" if is_web else f"{error}."
-        raise InputError(f"{url}: {lack}") from None
+        problem = "web addresses need: pip install 'retold[remote]'" if is_web else f"{error}."
+        raise InputError(f"{url}: {problem}") from None
     except Exception as error:
         raise InputError(f"{url}: {_reason(error, url)}.") from None
     if not found:
@@ -111,8 +122,11 @@ def expand_url(url: Url) -> list[RemoteFile]:
     ]
 
 
-def _patient_client(address: str) -> dict[str, Any]:
-    """aiohttp would end any download after five minutes. Only silence should end one."""
+def _timeout_options(address: str) -> dict[str, Any]:
+    """Return fsspec options under which a download times out only when the server is silent.
+
+    By default, aiohttp would end any download after five minutes.
+    """
     schemes = [scheme.removesuffix("://") for scheme in _WEB if scheme in address]
     if not schemes:
         return {}
@@ -129,6 +143,7 @@ def _is_left_out(path_in_folder: str) -> bool:
 
 
 def _is_hidden(match: str, pattern: str) -> bool:
+    """Return whether a wildcard has matched a name that starts with a dot, as no shell's does."""
     return match.count("/.") > pattern.count("/.") or (match[:1] == "." != pattern[:1])
 
 

@@ -1,4 +1,7 @@
-"""A batch of any table's rows, and each row as a document: its text, its id and the rest."""
+"""Holds a batch of rows from any kind of table, and turns each row into a document.
+
+The text and the id come from the chosen fields, and all other values become metadata.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,19 +19,21 @@ from retold.readers.fields import ABSENT, is_missing, outer_column, value_at, wi
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 OPEN_QUOTE = "a quote is not closed"
+"""The start of the message for an unclosed quote. The writers recognise that problem by it."""
 
 
 class Layout(NamedTuple):
-    """What a file's records need around them."""
+    """What is needed, besides the records, to write a table's file back as it was."""
 
     file: str
     syntax: str
+    """One of "csv", "tsv", "json" and "jsonl"."""
     encoding: str
-    """Of the records. Empty if they are plain ASCII, or each has to show its own."""
+    """The records' encoding. Empty if they are ASCII, or if it is detected record by record."""
     preamble: bytes
-    """Any byte-order mark, title and header."""
+    """The bytes before the first record: any byte-order mark, title and header."""
     header: tuple[str, ...] = ()
-    """The delimiter, and the columns' names without their case."""
+    """For CSV and TSV, the delimiter followed by the case-folded names of the columns."""
 
 
 class Written(NamedTuple):
@@ -37,29 +42,35 @@ class Written(NamedTuple):
     layout: Layout
     records: Sequence[bytes]
     json: Sequence[bytes] = ()
-    """The same in UTF-8, if they are JSON."""
+    """For JSON, the same records in UTF-8."""
 
 
 @dataclass(frozen=True)
 class Rows:
+    """A batch of a table's rows."""
+
     data: Any
     """A list of dictionaries, or an Arrow record batch."""
     places: Sequence[str]
+    """Where each row is, for messages, such as `letters.csv:12`."""
     default_ids: Sequence[str]
+    """The id that each row gets if it has none."""
     settings: ReadSettings
     written: Written | None = None
     unparsed: Mapping[int, str] = field(default_factory=dict)
-    """By position, why a record's values are unknown. Its dictionary is empty."""
+    """For each row that could not be parsed, its position and the reason. Its
+    dictionary is empty.
+    """
     partition: Mapping[str, str | None] = field(default_factory=dict)
     """The columns that the file's folders give to every row."""
 
     def documents(self, lean: bool) -> list[Document | Skipped]:
-        """One for each row. If `lean`, they need not have their metadata."""
+        """Return one item for each row. With `skip_metadata`, documents may lack their metadata."""
         settings, data = self.settings, self.data
         if lean and not isinstance(data, list):
             data = data.select(fields.needed_columns(data.schema.names, settings))
         records = as_dictionaries(data)
-        if lean and (documents := self._plain_documents(records)):
+        if lean and (documents := self._documents_by_column(records)):
             return documents
         rows = zip(records, self.places, self.default_ids, strict=True)
         documents = [self._document(*row) for row in rows]
@@ -90,8 +101,14 @@ class Rows:
             metadata = {**self.partition, **metadata}
         return Document(str(given) if has_id else default_id, text, metadata, place)
 
-    def _plain_documents(self, records: list[dict[str, Any]]) -> list[Document | Skipped] | None:
-        """By column, three times faster, if texts are strings and ids are plain or absent."""
+    def _documents_by_column(
+        self, records: list[dict[str, Any]]
+    ) -> list[Document | Skipped] | None:
+        """Build the documents column by column, without metadata, which is three times faster.
+
+        Return None unless every text is one string, and the ids are absent or all strings or
+        integers.
+        """
         settings = self.settings
         if len(settings.text_field) > 1:
             return None
@@ -111,6 +128,7 @@ Part = Reading | Rows
 
 
 def flattened(parts: Iterable[Part], lean: bool) -> Iterator[Reading]:
+    """Yield the readings, with each batch of rows replaced by its documents."""
     for part in parts:
         if not isinstance(part, Rows):
             yield part

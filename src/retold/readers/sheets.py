@@ -1,4 +1,4 @@
-"""XLSX and ODS: each visible sheet that has the text column is a table."""
+"""Reads XLSX and ODS spreadsheets. Each visible sheet that has the text column is a table."""
 
 import os
 import zipfile
@@ -10,7 +10,7 @@ from retold.model.problems import Limit
 from retold.readers.document import MEGABYTE, Notice, ReadSettings, Source, UnreadableError
 from retold.readers.fields import partition_of
 from retold.readers.headers import (
-    MOST_LINES,
+    MAX_HEADER_LINES,
     NoTextColumnError,
     Row,
     distinct_names,
@@ -21,18 +21,19 @@ from retold.readers.rows import Part, Rows
 from retold.readers.streams import seekable
 from retold.runtime.processes import ProcessDiedError, limit_process
 
-_ROWS_A_BATCH = 1024
+_ROWS_PER_BATCH = 1024
 _BASE_MEMORY = 500 * MEGABYTE
-_MEMORY_A_BYTE = 10
+_MEMORY_PER_BYTE = 10
 
 _LARGEST_EXACT = 2**53
+"""Up to this, a float holds every whole number exactly."""
 
 
 class _Sheet(NamedTuple):
     name: str
     hidden: bool
     rows: list[tuple[int, list[Any]]]
-    """Those that are not blank, each with its number from 0. Empty columns are left out."""
+    """The rows that are not blank, each with its number from 0. Empty columns are left out."""
 
 
 def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
@@ -41,7 +42,7 @@ def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
     for sheet in sheets:
         opening = [
             Row(line, line + 1, "", list(map(str, cells)))
-            for line, cells in sheet.rows[:MOST_LINES]
+            for line, cells in sheet.rows[:MAX_HEADER_LINES]
         ]
         try:
             headers[sheet.name] = find_header([opening], settings)
@@ -65,8 +66,8 @@ def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
             for line, cells in sheet.rows
             if line > header.line and holds_data(list(map(str, cells)), header)
         ]
-        for first in range(0, len(below), _ROWS_A_BATCH):
-            batch = below[first : first + _ROWS_A_BATCH]
+        for first in range(0, len(below), _ROWS_PER_BATCH):
+            batch = below[first : first + _ROWS_PER_BATCH]
             yield Rows(
                 [_record(names, cells) for _, cells in batch],
                 [f"{source.name}:{sheet.name}:{line + 1}" for line, _ in batch],
@@ -82,8 +83,11 @@ def _record(names: list[str], cells: list[Any]) -> dict[str, Any]:
 
 
 def _sheets(source: Source, settings: ReadSettings) -> list[_Sheet]:
-    """The library holds a whole sheet, and ends its process if memory runs out."""
-    memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
+    """Read all sheets in a helper process.
+
+    Calamine holds a whole sheet in memory, and ends its process if memory runs out.
+    """
+    memory = _BASE_MEMORY + _MEMORY_PER_BYTE * settings.max_document_bytes
     with seekable(source.stream, settings) as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -103,7 +107,7 @@ def _sheets(source: Source, settings: ReadSettings) -> list[_Sheet]:
 
 
 def _read_cells(path: str, settings: ReadSettings, memory: int) -> list[_Sheet]:
-    """It runs in a helper process, which it puts under a limit."""
+    """Read the sheets. This runs in a helper process, whose memory it limits first."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     limit_process(memory)
@@ -111,11 +115,11 @@ def _read_cells(path: str, settings: ReadSettings, memory: int) -> list[_Sheet]:
     try:
         # Given a path, the library would go by its extension.
         with Path(path).open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            for about in book.sheets_metadata:
-                if about.typ != SheetTypeEnum.WorkSheet:
+            for sheet_info in book.sheets_metadata:
+                if sheet_info.typ != SheetTypeEnum.WorkSheet:
                     continue
                 rows = []
-                for line, cells in enumerate(book.get_sheet_by_name(about.name).iter_rows()):
+                for line, cells in enumerate(book.get_sheet_by_name(sheet_info.name).iter_rows()):
                     # Cells may share one string, so the file's size sets no bound.
                     size += sum(len(cell) for cell in cells if isinstance(cell, str))
                     if size > settings.max_document_bytes:
@@ -123,19 +127,20 @@ def _read_cells(path: str, settings: ReadSettings, memory: int) -> list[_Sheet]:
                     if any(str(cell).strip() for cell in cells):
                         rows.append((line, cells))
                 if rows:
-                    hidden = about.visible != SheetVisibleEnum.Visible
-                    sheets.append(_Sheet(about.name, hidden, _tidied(rows)))
+                    hidden = sheet_info.visible != SheetVisibleEnum.Visible
+                    sheets.append(_Sheet(sheet_info.name, hidden, _without_empty_columns(rows)))
     except CalamineError as error:
         raise UnreadableError(f"not a readable spreadsheet ({error})") from None
     return sheets
 
 
-def _tidied(rows: list[tuple[int, list[Any]]]) -> list[tuple[int, list[Any]]]:
+def _without_empty_columns(rows: list[tuple[int, list[Any]]]) -> list[tuple[int, list[Any]]]:
+    """Return the rows without the columns that are empty throughout, and with integers restored."""
     used = sorted({n for _, cells in rows for n, cell in enumerate(cells) if cell != ""})
-    return [(line, [_as_typed(cells[n]) for n in used]) for line, cells in rows]
+    return [(line, [_int_if_whole(cells[n]) for n in used]) for line, cells in rows]
 
 
-def _as_typed(cell: Any) -> Any:
-    """A sheet stores 7 as 7.0."""
+def _int_if_whole(cell: Any) -> Any:
+    """Return a whole number as an int, since a sheet stores 7 as 7.0."""
     is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) <= _LARGEST_EXACT
     return int(cell) if is_whole else cell

@@ -1,4 +1,4 @@
-"""`--metadata`: a table with a row of metadata for each document."""
+"""Implements `--metadata`: adds to each document the values in its row of a separate table."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ _STANDARD_FIELDS = ("title", "author", "date")
 
 
 class Unlisted(Notice, frozen=True):
-    """Documents for which the table has no row."""
+    """A notice about the documents for which the table has no row."""
 
     example: str
     count: int
@@ -37,7 +37,10 @@ class Unlisted(Notice, frozen=True):
 def with_metadata(
     readings: Iterable[Reading], settings: ReadSettings, folder: Path = Path()
 ) -> Iterator[Reading]:
-    """Relative paths start from `folder`."""
+    """Yield the readings, with the table's values added to each document's metadata.
+
+    Relative paths start from `folder`.
+    """
     if not settings.metadata:
         yield from readings
         return
@@ -58,7 +61,11 @@ def with_metadata(
 
 
 def _names(identifier: str, table: Path, folder: Path) -> Iterator[str]:
-    """What a row may call a document, most exact first."""
+    """Yield the names by which a row may refer to a document, the most exact first.
+
+    They are its id, its path from the table's folder, ever shorter ends of its path, and its file
+    name without the extension.
+    """
     yield identifier
     with suppress(ValueError):
         yield PurePath(os.path.relpath(folder / identifier, folder / table.parent)).as_posix()
@@ -68,6 +75,7 @@ def _names(identifier: str, table: Path, folder: Path) -> Iterator[str]:
 
 
 def _rows(path: Path, settings: ReadSettings) -> dict[str, dict[str, Any]]:
+    """Return the table's rows by the name of their document, without empty values."""
     rows: dict[str, dict[str, Any]] = {}
     for record in _records(path, settings):
         name = record.text.strip().replace("\\", "/").removeprefix("./")
@@ -76,7 +84,8 @@ def _rows(path: Path, settings: ReadSettings) -> dict[str, dict[str, Any]]:
         if name:
             values = record.metadata.items()
             rows[name] = {_field(k): v for k, v in values if not is_missing(v) and v != ""}
-    # The rows that settle the dates may be about documents that are not in the job.
+    # Settle ambiguous dates here, because the rows that settle them may be about documents that are
+    # not in the job.
     note_conventions(rows.values())
     return rows
 
@@ -86,7 +95,10 @@ def _field(column: str) -> str:
 
 
 def _records(path: Path, settings: ReadSettings) -> list[Document]:
-    """Read as a table whose text column is the one that names the documents."""
+    """Read the table's rows as documents whose *text* is the name of the document they describe.
+
+    Each possible key column is tried as the text column, until the table has one.
+    """
     if named_format(path.name, ReadSettings()) not in TABLES:
         raise InputError(
             f"{path}: ",

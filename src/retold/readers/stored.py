@@ -1,4 +1,8 @@
-"""A document that was put away: its record, and its text, which is read only in slices."""
+"""Stores a document and gets it back: a JSON *record* of all but its text, and a lazy text.
+
+Stores keep their texts end to end, and a restored document reads only the slices that are asked
+for.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,18 +17,20 @@ from retold.model.urls import holds_password, public_name
 from retold.readers.dates import FILE_CREATED
 
 _VERSION = 2
-# As the readers wrote them. No PDF file is older than 1993.
-_OF_A_PDF = re.compile(r"(199[3-9]|2\d{3})-\d\d-\d\d")
-_OF_A_WORD_FILE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)?")
+# The forms in which records of version 1 give a file's creation date. No PDF is older than 1993.
+_PDF_DATE = re.compile(r"(199[3-9]|2\d{3})-\d\d-\d\d")
+_WORD_FILE_DATE = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+][\d:]+)?")
 
 
 class Texts(Protocol):
-    """Many texts, end to end."""
+    """The texts of many documents, stored end to end."""
 
     def between(self, start: int, stop: int) -> str: ...
 
 
 class _Record(msgspec.Struct, array_like=True):
+    """The stored form, which is a JSON array: the order of these fields must not change."""
+
     id: str
     metadata: dict[str, Any]
     locators: tuple[tuple[int, str], ...]
@@ -45,7 +51,7 @@ class _LazyText:
 
 
 def record_of(document: Document) -> str:
-    """All but the text, as JSON. Indexes store it."""
+    """Return all of a document but its text, as the JSON that indexes store."""
     try:
         record = _Record(
             document.id, document.metadata, document.locators, _VERSION, document.line_counts
@@ -56,22 +62,25 @@ def record_of(document: Document) -> str:
 
 
 def metadata_in(records: str | memoryview, bounds: Sequence[int]) -> Iterator[dict[str, Any]]:
-    """Of many records, end to end."""
+    """Yield the metadata of records that are stored end to end, between the offsets `bounds`."""
     decode = msgspec.json.Decoder(_Record).decode
     return (decode(records[start:stop]).metadata for start, stop in pairwise(bounds))
 
 
 def lazy_document(record: str, texts: Texts, start: int, stop: int) -> Document:
-    """Its text can only be measured and sliced."""
+    """Restore a document whose text is `texts[start:stop]`.
+
+    Its `text` is not a real string: it supports only `len` and slicing.
+    """
     stored = msgspec.json.decode(record, type=_Record)
     text = cast("str", _LazyText(texts, start, stop))
-    if stored.version == 1 and _has_the_files_date(stored):
+    if stored.version == 1 and _date_is_file_creation(stored):
         stored.metadata[FILE_CREATED] = stored.metadata.pop("date")
     return Document(stored.id, text, stored.metadata, "", stored.locators, stored.line_counts)
 
 
 def ids_without_passwords(ids: Iterable[str]) -> dict[str, str]:
-    """For each that is a URL with a password or a signature, the id that it would get now."""
+    """Map each id that is a URL with a password or signature to a new, unique id without it."""
     stored, renamed = dict.fromkeys(ids), {}
     for old in list(filter(holds_password, stored)):
         url = re.sub(r":\d+$", "", old)  # the number of a table's row
@@ -83,11 +92,15 @@ def ids_without_passwords(ids: Iterable[str]) -> dict[str, str]:
     return renamed
 
 
-def _has_the_files_date(record: _Record) -> bool:
-    """Version 1 gave it as `date`. Any further field shows that a table gave the metadata."""
+def _date_is_file_creation(record: _Record) -> bool:
+    """Return whether the `date` in a record of version 1 is only when the file was created.
+
+    That version stores the creation date of a PDF or Word file as `date`. Any field besides title,
+    author and date shows that the metadata came from a table instead.
+    """
     if not record.metadata.keys() <= {"title", "author", "date"}:
         return False
     date = str(record.metadata.get("date"))
     if record.locators[:1] == ((0, "page 1"),) and not record.id.lower().endswith((".xml", ".tei")):
-        return bool(_OF_A_PDF.fullmatch(date))
-    return ".docx" in record.id.lower() and bool(_OF_A_WORD_FILE.fullmatch(date))
+        return bool(_PDF_DATE.fullmatch(date))
+    return ".docx" in record.id.lower() and bool(_WORD_FILE_DATE.fullmatch(date))

@@ -1,4 +1,4 @@
-"""Byte streams: decompressed, recorded for a second reading, or made seekable."""
+"""Wraps byte streams: to decompress them, limit them, read them twice, or seek in them."""
 
 import io
 import sys
@@ -15,10 +15,11 @@ from retold.readers.document import ReadSettings, UnreadableError
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd"}
 _CHUNK_BYTES = 1 << 20
-_seeking = threading.Lock()
+_seek_lock = threading.Lock()
+"""Keeps a seek and its read together, when threads share one file."""
 
 
-class _Pulled(io.RawIOBase):
+class _FunctionStream(io.RawIOBase):
     def __init__(self, read: Callable[[int], bytes], failure: str, url: str) -> None:
         self._read, self._failure, self._url = read, failure, url
 
@@ -37,11 +38,17 @@ class _Pulled(io.RawIOBase):
 
 
 def pulled(read: Callable[[int], bytes], failure: str, url: str = "") -> io.BufferedReader:
-    """A stream over `read`, whose errors are reported as `failure`, without secrets of `url`."""
-    return io.BufferedReader(_Pulled(read, failure, url))
+    """Return a buffered stream that gets its bytes by calling `read`.
+
+    An error in `read` becomes an `UnreadableError` that starts with `failure`, and has the secrets
+    of `url` removed.
+    """
+    return io.BufferedReader(_FunctionStream(read, failure, url))
 
 
 def limited(stream: IO[bytes], size: int) -> io.BufferedReader:
+    """Return a stream of the next `size` bytes of `stream`."""
+
     def read(wanted: int) -> bytes:
         nonlocal size
         data = stream.read(min(wanted, size))
@@ -52,13 +59,16 @@ def limited(stream: IO[bytes], size: int) -> io.BufferedReader:
 
 
 def joined_ranges(file: IO[bytes], ranges: list[tuple[int, int]]) -> io.BufferedReader:
-    """Each is a start and a size. Several such streams may share `file`, in any threads."""
+    """Return a stream of some ranges of `file`, one after another. Each is a start and a size.
+
+    Several such streams may share `file`, even from different threads.
+    """
     waiting = list(reversed(ranges))
 
     def read(wanted: int) -> bytes:
         while waiting:
             start, size = waiting.pop()
-            with _seeking:
+            with _seek_lock:
                 file.seek(start)
                 data = file.read(min(wanted, size))
             if data:
@@ -70,7 +80,10 @@ def joined_ranges(file: IO[bytes], ranges: list[tuple[int, int]]) -> io.Buffered
 
 
 def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) -> Any:
-    """Closing the result may close `stream`."""
+    """Return a file that decompresses from `stream`, or compresses into it.
+
+    Closing that file may close `stream`.
+    """
     if (compression, mode) == ("zstd", "rb"):
         if sys.version_info >= (3, 14):
             from compression import zstd
@@ -100,24 +113,31 @@ def decompressed(stream: IO[bytes], compression: str) -> io.BufferedReader:
     return pulled(open_compressed(stream, compression, "rb").read, failure)
 
 
-def chunks(stream: IO[bytes], one_document: ReadSettings | None) -> Iterator[bytes]:
-    """If the stream is `one_document`, it is refused as soon as it passes their limit."""
+def chunks(stream: IO[bytes], size_limit: ReadSettings | None) -> Iterator[bytes]:
+    """Yield a stream's bytes in chunks.
+
+    If the stream is one document, pass the settings as `size_limit`. Reading then stops with an
+    error as soon as it passes `max_document_mb`.
+    """
     size = 0
     while chunk := stream.read(_CHUNK_BYTES):
         size += len(chunk)
-        if one_document and size > one_document.max_document_bytes:
-            raise UnreadableError(one_document.too_large)
+        if size_limit and size > size_limit.max_document_bytes:
+            raise UnreadableError(size_limit.too_large)
         yield chunk
 
 
 @contextmanager
-def seekable(stream: IO[bytes], one_document: ReadSettings | None = None) -> Iterator[IO[bytes]]:
-    """As a file with a name."""
+def seekable(stream: IO[bytes], size_limit: ReadSettings | None = None) -> Iterator[IO[bytes]]:
+    """Give the stream itself if it can seek, and otherwise a copy in a named temporary file.
+
+    `size_limit` is as for `chunks`.
+    """
     if stream.seekable():
         yield stream
         return
     with tempfile.TemporaryDirectory() as folder, Path(folder, "copy").open("w+b") as copy:
-        copy.writelines(chunks(stream, one_document))
+        copy.writelines(chunks(stream, size_limit))
         copy.seek(0)
         yield copy
 

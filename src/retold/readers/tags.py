@@ -1,4 +1,8 @@
-"""`start_tags` and `omit_tags`: the ranges of a string that do not count."""
+"""Implements `start_tags` and `omit_tags`, which mark the ranges of a text that are not compared.
+
+A *tag* here is any string. One that starts with "<" is markup, and is applied to XML or HTML before
+it is parsed.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,11 +24,18 @@ class OmittedSpan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 StartTags = Annotated[
-    tuple[Tag, ...], OptionSpec("Text counts from the end of the earliest of these.", flag=False)
+    tuple[Tag, ...],
+    OptionSpec(
+        "Ignore each text up to and including the first of these strings that it has.", flag=False
+    ),
 ]
 OmitTags = Annotated[
     tuple[OmittedSpan, ...],
-    OptionSpec("Skip from each start to its end.", takes="Sequence[Mapping[str, str]]", flag=False),
+    OptionSpec(
+        "Ignore the text from each start string to its end string.",
+        takes="Sequence[Mapping[str, str]]",
+        flag=False,
+    ),
 ]
 
 
@@ -33,7 +44,11 @@ def is_markup(tag: str) -> bool:
 
 
 def blank_uncounted(text: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan]) -> str:
-    """Offsets stay. A start tag that is markup may be missing: a reader may have used it up."""
+    """Return the text with its ignored ranges replaced by spaces, so that offsets do not change.
+
+    If no start tag is found, all of the text is ignored. That is not so if a start tag is markup,
+    since a reader may already have applied and removed it.
+    """
     start = _start(text, start_tags, 0, required=not any(map(is_markup, start_tags)))
     pieces, done = [" " * start], start
     for first, stop in _omitted(text, start, omit_tags, 0):
@@ -45,15 +60,17 @@ def blank_uncounted(text: str, start_tags: Sequence[str], omit_tags: Sequence[Om
 def split_at_uncounted(
     source: str, start_tags: Sequence[str], omit_tags: Sequence[OmittedSpan], flags: int = 0
 ) -> list[str]:
-    """XML or HTML, as pieces that count and that do not, by turns. The first and last count.
+    """Split XML or HTML into pieces that are alternately kept and ignored.
 
-    Only tags that are markup apply. No uncounted piece ends inside a tag.
+    The first and last pieces are kept ones. Only tags that are markup apply. No ignored piece ends
+    inside a tag.
     """
     markup = list(filter(is_markup, start_tags))
     start = _start(source, markup, flags, required=len(markup) == len(start_tags))
     omitted = _omitted(source, start, [span for span in omit_tags if is_markup(span.start)], flags)
     edges = [0]
     for first, stop in [(0, start), *omitted]:
+        # If the range ends inside a tag, extend it to the end of that tag.
         if source.rfind("<", first, stop) > source.rfind(">", first, stop):
             stop = source.find(">", stop) + 1 or len(source)
         if stop > max(first, edges[-1]):
@@ -62,12 +79,18 @@ def split_at_uncounted(
 
 
 def _pattern(tag: str) -> str:
-    """`<note>` also stands for `<note n="1">`."""
+    """Return a regular expression for a tag. `<note>` also matches `<note n="1">`, not
+    `<note/>`.
+    """
     bare = _BARE_ELEMENT.fullmatch(tag)
     return rf"<{re.escape(bare[1])}(?:\s[^<>]*)?(?<!/)>" if bare else re.escape(tag)
 
 
 def _start(text: str, tags: Sequence[str], flags: int, required: bool) -> int:
+    """Return the offset after the earliest start tag.
+
+    If none is found, return the end of the text if one is `required`, and otherwise 0.
+    """
     if not tags:
         return 0
     found = re.search("|".join(map(_pattern, tags)), text, flags)
@@ -77,6 +100,8 @@ def _start(text: str, tags: Sequence[str], flags: int, required: bool) -> int:
 def _omitted(
     text: str, position: int, spans: Sequence[OmittedSpan], flags: int
 ) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each omitted range from `position` on."""
+    # There is one group for each span, so `lastindex` tells which one has matched.
     starts = re.compile("|".join(f"({_pattern(span.start)})" for span in spans) or "(?!)", flags)
     while spans and (opening := starts.search(text, position)):
         position = _end(text, opening, spans[(opening.lastindex or 1) - 1], flags)
@@ -84,7 +109,11 @@ def _omitted(
 
 
 def _end(text: str, opening: re.Match[str], span: OmittedSpan, flags: int) -> int:
-    """An element ends at its own end tag, not a nested one's. Without one, the text ends it."""
+    """Return where the omitted range ends that starts at `opening`.
+
+    An element ends at its own end tag, not at a nested element's. Without an end tag, the range
+    goes to the end of the text.
+    """
     pattern, depth = f"({_pattern(span.end)})", 1
     element = _BARE_ELEMENT.fullmatch(span.end)
     if element and span.start.startswith(name := f"<{element[1][1:]}"):

@@ -1,1 +1,1 @@
-"""Mail and feedback reports. Nothing in them is ever fetched, resolved or rendered."""
+"""Reads mail and feedback reports. Nothing in them is ever fetched, resolved or rendered."""

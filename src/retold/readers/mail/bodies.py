@@ -1,4 +1,4 @@
-"""What a mail program shows of a message: its text, its links and its pictures."""
+"""Extracts what a mail program shows of a message: its text, its links and its pictures."""
 
 import base64
 import hashlib
@@ -15,39 +15,42 @@ _HTML = re.compile(
 )
 _LINK = re.compile(r"\bhttps?://\S+")
 _WORD = re.compile(r"[^\W\u115f\u1160\u3164\uffa0]\S*")
-"""The four Hangul fillers are letters to Python, and blank to a reader."""
+"""Matches a word. The four Hangul fillers are excluded: letters to Python, they look blank."""
 _NO_CONTENT = re.compile(r"^message/|signature|vcard|ms-tnef|applefile")
-_DEEPEST_ENCLOSURE = 4
-_A_FOOTER = 30
-"""In words."""
-_STUB = 0.3
-"""An alternative with under this share of another's words is a stub."""
+"""Matches the media types of attachments that say nothing about the message."""
+_MAX_ENCLOSURE_DEPTH = 4
+_MAX_FOOTER_WORDS = 30
+"""A text of up to this many words, beside a picture, is only a footer."""
+_STUB_SHARE = 0.3
+"""An alternative is a stub if it has less than this share of the longest one's words."""
 
 
 class Body(NamedTuple):
     text: str
     links: list[str]
-    """Where its HTML links lead."""
+    """The targets of its HTML links."""
     pictures: list[str | Part]
-    """The addresses of those in its HTML, and all that is attached."""
+    """The addresses of the pictures in its HTML, and all its attachments."""
     is_text_shown: bool = True
-    """False if it is only the alternative to a picture."""
+    """False if the reader sees a picture, and the text is only an alternative to that."""
 
 
 def body_of(message: Part) -> Body:
-    """With the messages that it encloses."""
+    """Return a message's body, with that of any enclosed message, and with its links unwrapped."""
     body = _body(message, 0)
     text, links = with_links_unwrapped(body.text, body.links)
     return body._replace(text=text, links=links)
 
 
 def word_count(text: str) -> int:
+    """Count the words outside links."""
     return len(_WORD.findall(_LINK.sub("", text)))
 
 
 def picture_names(body: Body) -> list[str]:
-    """The address of each, or `sha256:` and a digest if the message holds it."""
-    # Other attachments are not shown, and often differ on purpose. They are the last resort.
+    """Return a name for each picture: its address, or `sha256:` and a digest if it is embedded."""
+    # Other attachments count only if there is no text. They are not shown, and senders often vary
+    # them on purpose.
     shown = [
         each
         for each in body.pictures
@@ -81,8 +84,9 @@ def _body(part: Part, depth: int) -> Body:
             all(body.is_text_shown for body in bodies),
         )
     if part.encloses_message:
-        return _body(parsed(part.data) if depth < _DEEPEST_ENCLOSURE else Part(), depth + 1)
-    # Its boundary never occurs. Mail programs then show the body as it is.
+        return _body(parsed(part.data) if depth < _MAX_ENCLOSURE_DEPTH else Part(), depth + 1)
+    # A multipart without children is one whose boundary never occurs. Mail programs then show the
+    # body as it is.
     has_lost_its_parts = part.media_type.startswith("multipart/")
     if part.media_type not in ("text/plain", "text/html") and not has_lost_its_parts:
         return Body("", [], [] if _NO_CONTENT.search(part.media_type) else [part])
@@ -97,18 +101,25 @@ def _body(part: Part, depth: int) -> Body:
 
 
 def _chosen(alternatives: list[Body]) -> Body:
-    """Mail programs show the last, so senders put their padding in the others."""
+    """Choose the last alternative that has text and is not a stub.
+
+    Mail programs show the last, so senders put their padding in the others. If the last is only
+    pictures and a footer, its pictures are returned with the chosen text.
+    """
     sizes = [word_count(body.text) for body in alternatives]
-    fitting = (b for b, n in zip(alternatives, sizes, strict=True) if n >= _STUB * max(sizes))
+    fitting = (b for b, n in zip(alternatives, sizes, strict=True) if n >= _STUB_SHARE * max(sizes))
     last = alternatives[-1]
     chosen = next((body for body in reversed([*fitting]) if body.text), last)
-    if chosen is last or not last.pictures or sizes[-1] > _A_FOOTER:
+    if chosen is last or not last.pictures or sizes[-1] > _MAX_FOOTER_WORDS:
         return chosen
     return chosen._replace(pictures=last.pictures, is_text_shown=False)
 
 
 def _unflowed(text: str, deletes_space: bool) -> str:
-    """RFC 3676: a line that ends in a space goes on in the next, if that is quoted as deeply."""
+    """Join the lines of `format=flowed` text (RFC 3676).
+
+    A line that ends in a space continues on the next, if that is quoted to the same depth.
+    """
     pieces, open_depth = list[str](), None
     for line in text.split("\n"):
         depth = len(line) - len(line := line.lstrip(">"))

@@ -1,4 +1,7 @@
-"""A single message or an mbox: each message is a document, with the text that it reports."""
+"""Reads a single message or an mbox. Each message is a document.
+
+If a message is a complaint, the document's text is that of the message that it reports.
+"""
 
 import re
 from collections.abc import Iterator
@@ -19,6 +22,7 @@ from retold.readers.mail.reports import document_of
 from retold.readers.plain import whole
 
 _SEPARATOR = re.compile(rb"From .{1,300} (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{3,20}\d:\d\d")
+"""Matches the "From " line that starts a message in an mbox, with its sender and date."""
 _USUAL_FIRST_FIELD = re.compile(rb"(?i)(received|return-path|delivered-to|from|x-[\w-]+):")
 _ENCLOSES = re.compile(rb"^content-type:\s*(message|text)/rfc822", re.IGNORECASE | re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
@@ -37,21 +41,21 @@ def read_eml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 
 def read_emlx(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    """Apple Mail writes the message's length, the message, and then a property list."""
+    """Read a file of Apple Mail: the message's length, the message, and then a property list."""
     data = whole(source, settings)
     if not (length := _APPLE_LENGTH.match(data)):
         raise UnreadableError("not a message of Apple Mail; if it is a plain one, name it .eml")
     end = length.end() + int(length[1])
     if end > len(data):
         raise UnreadableError("a message that is cut short; copy it again")
-    # A copy that changed the line ends has left the length wrong.
+    # If a copy has changed the line ends, the length is wrong, so look for the property list.
     if (rest := data[end:].lstrip()) and not rest.startswith(b"<?xml"):
         end = max(data.rfind(b"<?xml"), 0) if b"<plist" in rest else len(data)
     yield document_of(data[length.end() : end], source.name)
 
 
 def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
-    """Also for a single message whose file name says nothing, as from a Maildir or a pipe."""
+    """Read an mbox, or a single message without a telling name, as from a Maildir or a pipe."""
     if _APPLE_LENGTH.match(source.stream.peek()):
         yield from read_emlx(source, settings)
         return
@@ -66,7 +70,7 @@ def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         try:
             if not data:
                 raise UnreadableError(settings.too_large)
-            if not is_single:  # back to how it arrived
+            if not is_single:  # undo the mbox's quoting and its separating blank line
                 data = _QUOTED_FROM.sub(rb"\1", _LAST_BLANK_LINE.sub(b"", data))
             yield document_of(data, name)
         except UnreadableError as error:
@@ -75,8 +79,11 @@ def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
             yield Malformed(name, str(error))
 
 
-def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[bytes]:
-    """One that is too large comes empty. Not every writer quotes a body's "From " lines."""
+def _messages(stream: IO[bytes], max_bytes: int) -> Iterator[bytes]:
+    """Split an mbox into messages. One that is too large is yielded as empty bytes.
+
+    Not every program quotes the "From " lines in a body, so each such line is examined.
+    """
     message, too_large = bytearray(), False
     while line := stream.readline(_LONGEST_LINE):
         if line.startswith(b"From ") and message and not message.isspace():
@@ -86,14 +93,18 @@ def _messages(stream: IO[bytes], most_bytes: int) -> Iterator[bytes]:
                 message, too_large = bytearray(), False
             line += following
         message += line
-        if len(message) > most_bytes:
+        if len(message) > max_bytes:
             too_large = True
             del message[:-_PART_HEADER_BYTES]
     yield b"" if too_large else bytes(message)
 
 
 def _starts_message(before: bytes, line: bytes, following: bytes) -> bool:
-    """An enclosed message may have a separator too, and a malformed one may have no field."""
+    """Return whether a "From " line starts a new message, judging by what is around it.
+
+    It does not if it follows the header of an enclosed message, which may have such a line too. A
+    malformed message may lack a first field, so a proper separator after a blank line is enough.
+    """
     last_block = re.split(rb"\n\r?\n", before.rstrip())[-1]
     after_blank_line = before.endswith((b"\n\n", b"\n\r\n"))
     if _SEPARATOR.match(line):

@@ -1,4 +1,4 @@
-"""A message's parts, fields and texts, as tolerant as mail programs are."""
+"""Parses a message into its parts, header fields and texts, as tolerantly as mail programs do."""
 
 import email
 import email.errors
@@ -15,29 +15,38 @@ from retold.readers.plain import decode_page
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\n]*\n)?")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"[!-9;-~]+:")
+"""Matches a header field's name and its colon."""
 _ENCODED_WORDS = re.compile(
     r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
 )
+"""Matches a run of RFC 2047 encoded words, such as `=?utf-8?q?caf=C3=A9?=`."""
 _LONGEST_FIELD = 4000
 
 
 class Part(Message):
-    """An enclosed message stays bytes. `email` would parse it at once, even if it is base64."""
+    """A message, or one of its MIME parts.
+
+    Unlike in `email.message.Message`, an enclosed message stays bytes. `email` would parse it at
+    once, even if it is encoded in base64.
+    """
 
     def __init__(self, policy: Any = compat32) -> None:
         super().__init__(policy)
         self._first: dict[str, str] = {}
+        """The first value of each header field, by its name in lower case."""
 
     def get(self, name: str, failobj: Any = None) -> Any:
-        # `email` asks often, and would lower the case of every name each time.
+        # `email` calls this often, and its own version lowers the case of every name each time.
         value = self._first.get(name.lower())
         return failobj if value is None else self.policy.header_fetch_parse(name, value)
 
     def get_content_maintype(self) -> str:
+        # This keeps `email` from parsing an enclosed message.
         return super().get_content_maintype().replace("message", "application")
 
     def set_raw(self, name: str, value: str) -> None:
-        # Parsing a field's parameters takes time in the square of its length.
+        # Long values are cut, since parsing a field's parameters takes time in the square of its
+        # length.
         super().set_raw(name := name.strip().lower(), value[:_LONGEST_FIELD])
         self._first.setdefault(name, value[:_LONGEST_FIELD])
 
@@ -68,7 +77,10 @@ class Part(Message):
             yield self
 
     def fields(self, *names: str) -> list[str]:
-        """Decoded and on one line, in the order of `names`, which are in lower case."""
+        """Return the values of the fields with these lower-case names, in the order of `names`.
+
+        Each is decoded and on one line.
+        """
         raw = [(names.index(name), value) for name, value in self.raw_items() if name in names]
         texts = (self._field_text(value) for _, value in sorted(raw, key=lambda item: item[0]))
         return list(filter(None, texts))
@@ -83,7 +95,7 @@ class Part(Message):
 
 
 def without_envelope(data: bytes) -> bytes:
-    """The "From " line belongs to the mailbox, not to the message."""
+    """Remove a leading "From " line, which belongs to the mailbox and not to the message."""
     opening = _ENVELOPE.match(data)
     return data[opening.end() if opening else 0 :]
 
@@ -94,7 +106,8 @@ def starts_with_field(data: bytes) -> bool:
 
 def parsed(data: bytes) -> Part:
     data = without_envelope(data)
-    # `email` goes through a body line by line, which only one with parts needs.
+    # `email` goes through a body line by line, which is slow. Only a multipart body needs that, so
+    # for any other it is given just the header.
     if (blank := _BLANK_LINE.search(data)) and b"multipart" not in data[: blank.end()].lower():
         message = email.message_from_bytes(data[: blank.end()], Part)
         if not message.get_payload():
@@ -104,10 +117,13 @@ def parsed(data: bytes) -> Part:
 
 
 def text_of(data: bytes, charset: str | None) -> str:
-    """The charset may be wrong or unknown, and UTF-8 is hard to mistake."""
+    """Decode a part or a field. The charset may be wrong or unknown, so valid UTF-8 overrides it.
+
+    Encodings that use only ASCII's bytes, and UTF-16 and UTF-32, are decoded as declared.
+    """
     if data.isascii() and b"\x1b" not in data and b"\0" not in data and charset != "utf-7":
         return data.decode()
-    charset = None if charset == "iso-2022-jp" and data.isascii() else charset  # widened below
+    charset = None if charset == "iso-2022-jp" and data.isascii() else charset  # a superset is used
     is_stateful = data.isascii() or (charset or "").startswith(("utf-16", "utf-32"))
     with suppress(LookupError, ValueError):
         if is_stateful:

@@ -1,4 +1,7 @@
-"""Finds the reported message in a complaint: ARF (RFC 5965), XARF, Hotmail's and Exim's forms."""
+"""Makes a document of a message. If it is a complaint, finds the reported message inside it.
+
+The forms of complaint are ARF (RFC 5965), XARF, and those of Hotmail and Exim.
+"""
 
 import base64
 import hashlib
@@ -26,18 +29,19 @@ _REDACTED = re.compile(r"\W*(redacted\W*)?", re.IGNORECASE)
 _LONGEST_REDACTION = 100
 _RECIPIENTS = ("to", "cc", "delivered-to", "x-original-to", "x-apparently-to", "x-rcpt-to")
 _USUAL_FIELDS = ("from", "to", "subject", "date", "received", "content-type", "message-id")
-_LITTLE_TEXT, _MOST_LISTED = 100, 50
+_FEW_WORDS, _MAX_LISTED = 100, 50
 
 
 class _Report(NamedTuple):
     kind: str
     message: Part
-    """The one that is reported."""
+    """The message that is reported, or the whole message if it is not a complaint."""
     feedback: Mapping[str, str] = {}
-    """Under the names of ARF's fields."""
+    """What the complaint says about it, under the names of ARF's fields."""
 
 
 def document_of(data: bytes, name: str) -> Document:
+    """Return a document with the reported message's text, and metadata on it and the complaint."""
     data = without_envelope(decode(data, None)[0].encode() if data.startswith(WIDE_BOMS) else data)
     try:
         outer = parsed(data)
@@ -45,7 +49,7 @@ def document_of(data: bytes, name: str) -> Document:
             raise UnreadableError("not a mail message: it does not start with a mail's header")
         kind, message, feedback = _report_in(outer)
         body = body_of(message)
-        instead_of_words = _instead_of_words(body)
+        links_and_pictures = _links_and_pictures(body)
         inner = [parsed(part.data) for part in message.leaves() if part.encloses_message]
     except RecursionError:
         raise UnreadableError("a malformed message: its parts nest too deep") from None
@@ -56,9 +60,10 @@ def document_of(data: bytes, name: str) -> Document:
     recipients += [feedback.get(field, "") for field in ("original-rcpt-to", "removal-recipient")]
     # Spam that was forwarded or bounced has recipients of its own.
     recipients += [field for part in inner for field in part.fields(*_RECIPIENTS)]
-    # The topmost Received field is the desk's own. Those below, and Date, are anybody's to forge.
+    # The topmost Received field was added by our own server. Anybody can forge those below it, and
+    # Date.
     text, received = body.text, _time_in(outer.field("received"))
-    facts = {
+    metadata = {
         "kind": kind,
         "feedback_type": feedback.get("feedback-type", "").lower().partition(" ")[0] or None,
         "source_ip": first_ip(feedback.get("source-ip", "")),
@@ -68,29 +73,34 @@ def document_of(data: bytes, name: str) -> Document:
         "received": received,
         "link_domains": link_domains(text, body.links),
         "recipients": [
-            f"{owner} <{address}>".strip() for address, owner in mailboxes(recipients).items()
+            f"{display_name} <{address}>".strip()
+            for address, display_name in mailboxes(recipients).items()
         ],
         "sha256": hashlib.sha256(data).hexdigest(),
-        **instead_of_words,
+        **links_and_pictures,
     }
     is_redacted = len(text) < _LONGEST_REDACTION and _REDACTED.fullmatch(text)
-    return Document(name, "" if is_redacted else text, facts, name)
+    return Document(name, "" if is_redacted else text, metadata, name)
 
 
-def _instead_of_words(body: Body) -> dict[str, Any]:
-    """What a message with little text may be known by. The metadata of others stays short."""
+def _links_and_pictures(body: Body) -> dict[str, Any]:
+    """Return the links and pictures by which a message with little text can be recognised.
+
+    Other messages get none, to keep their metadata short.
+    """
     if not (body.links or body.pictures) or (
-        body.is_text_shown and word_count(body.text) > _LITTLE_TEXT
+        body.is_text_shown and word_count(body.text) > _FEW_WORDS
     ):
         return {}
     return {
-        "links": body.links[:_MOST_LISTED],
-        "pictures": picture_names(body)[:_MOST_LISTED],
+        "links": body.links[:_MAX_LISTED],
+        "pictures": picture_names(body)[:_MAX_LISTED],
         "is_text_shown": body.is_text_shown,
     }
 
 
 def _report_in(outer: Part) -> _Report:
+    """Work out which form of complaint a message is, and take it apart."""
     parts = list(outer.leaves())
     enclosed = next((_enclosed(part) for part in parts if part.encloses_message), None)
     feedback = next((p for p in parts if p.media_type == "message/feedback-report"), None)
@@ -114,6 +124,7 @@ def _report_in(outer: Part) -> _Report:
 
 
 def _enclosed(part: Part) -> Part:
+    """Parse an enclosed message. If its type says that it is only headers, it has no body."""
     message = parsed(part.data)
     if "header" in part.media_type:
         message.set_payload("")
@@ -121,12 +132,16 @@ def _enclosed(part: Part) -> Part:
 
 
 def _last_part(parts: list[Part], feedback: Part | None) -> Part:
-    """Some providers send the message after the feedback part, under any type."""
+    """Parse the last part as the reported message, if it follows the feedback part and has headers.
+
+    Some providers send the message there under an arbitrary media type.
+    """
     data = without_envelope(parts[-1].data) if feedback in parts[:-1] else b""
     return parsed(data if starts_with_field(data) else b"")
 
 
 def _xarf(parts: list[Part], fields: dict[str, str]) -> _Report:
+    """Take the reported message and its details from the JSON attachment of an XARF complaint."""
     data = next((part.data for part in parts if part.media_type == "application/json"), b"{}")
     document = _lower_keys(json.loads(data))
     # Versions up to 3 have a Report in CamelCase, and version 4 is flat and in snake_case.
@@ -153,6 +168,7 @@ def _lower_keys(value: object) -> dict[str, Any]:
 
 
 def _time_in(field: str) -> str | None:
+    """Return the time in a Date or Received field as ISO 8601 in UTC, or None if it is invalid."""
     with suppress(ValueError, OverflowError):
         time = parsedate_to_datetime(field.rpartition(";")[2])
         time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)

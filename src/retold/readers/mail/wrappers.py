@@ -1,6 +1,7 @@
-"""Links that a mail gateway has rewritten, back as their sender wrote them.
+"""Restores links that a mail security gateway has rewritten to what their sender wrote.
 
-A wrapper differs from one recipient to the next, names the recipient, and makes all sites one.
+A gateway wraps each link in one to its own site. The wrapper would spoil matching: it differs from
+one recipient to the next, names the recipient, and gives all links the same host.
 """
 
 import base64
@@ -11,13 +12,14 @@ from urllib.parse import unquote
 
 from retold.readers.mail.addresses import LINK
 
-_MOST_WRAPPERS = 8
+_MAX_WRAPPERS = 8
 _GATEWAYS = (
     "safelinks.protect", "urldefense", "cudasvc", "google.com/url", "trendmicro", "clicktime",
     "fireeye", "secure-web", "checkpoint", "mimecast", "protection.sophos",
 )  # fmt: skip
+"""One of these occurs in every wrapped link, which allows a quick test of a whole message."""
 _SCHEME = r"(?i)https?://(?:[\w-]+\.)*"
-_QUOTED = re.compile(
+_PERCENT_ENCODED = re.compile(
     _SCHEME
     + r"(?:safelinks\.protection\.(?:outlook\.(?:com|cn)|office365\.us)(?:/[^?]*)?\?(?:.*?&)??url="
     r"|urldefense(?:\.proofpoint)?\.(?:com|us)/v1/url\?(?:.*?&)??u="
@@ -26,7 +28,7 @@ _QUOTED = re.compile(
     r"|trendmicro\.com(?::443)?/wis/clicktime/v1/query\?(?:.*?&)??url="
     r"|(?:clicktime\.symantec|protect2?\.fireeye)\.com/[^?]*\?(?:.*?&)??u="
     r"|secure-web\.cisco\.com/[^/]+/"
-    # These two keep the link's host alone.
+    # These two keep only the link's host.
     r"|mimecast(?:protect)?\.com/s/[^?]*\?(?:.*?&)??domain="
     r"|protection\.sophos\.com/?\?(?:.*?&)??d="
     r")([^&]+)"
@@ -37,12 +39,12 @@ _PROOFPOINT_3 = re.compile(_PROOFPOINT + r"v3/__(.+?)(?:__;([\w-]*).*|$)")
 _CHECK_POINT = re.compile(_SCHEME + r"protect\.checkpoint\.com/v2/(?:\w+/)?___(.+?)___\.")
 _STARS = re.compile(r"\*(?:\*([\w-]))?", re.ASCII)
 _RUN_LENGTHS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_"
-_CLOSING = ".,:;!?)]'"
+_TRAILING_PUNCTUATION = ".,:;!?)]'"
 
 
 def unwrapped(link: str) -> str:
-    """One that has passed several gateways has a wrapper from each."""
-    for _ in range(_MOST_WRAPPERS):
+    """Return a link without its wrappers. It has one from each gateway that it has passed."""
+    for _ in range(_MAX_WRAPPERS):
         if not (inner := _inner(link)):
             break
         inner = re.sub(r"(?i)^(https?):/(?!/)", r"\1://", inner).replace(" ", "%20")
@@ -51,7 +53,7 @@ def unwrapped(link: str) -> str:
 
 
 def with_links_unwrapped(text: str, links: list[str]) -> tuple[str, list[str]]:
-    """`links` are those behind the text's HTML."""
+    """Unwrap the links in a text, and `links`, which are the targets of its HTML links."""
     lower = " ".join([text, *links]).lower()
     if not any(gateway in lower for gateway in _GATEWAYS):
         return text, links
@@ -63,7 +65,7 @@ def with_links_unwrapped(text: str, links: list[str]) -> tuple[str, list[str]]:
         return inner
 
     def in_text(found: re.Match[str]) -> str:
-        link = found[0].rstrip(_CLOSING)
+        link = found[0].rstrip(_TRAILING_PUNCTUATION)
         return plain(link) + found[0][len(link) :]
 
     text, links = LINK.sub(in_text, text), list(map(plain, links))
@@ -77,8 +79,9 @@ def with_links_unwrapped(text: str, links: list[str]) -> tuple[str, list[str]]:
 
 
 def _inner(link: str) -> str | None:
+    """Return the link inside one wrapper, or None if `link` is not a wrapper."""
     link = link.replace("&amp;", "&")
-    if found := _QUOTED.match(link):
+    if found := _PERCENT_ENCODED.match(link):
         return unquote(found[1])
     if found := _PROOFPOINT_2.match(link):
         return unquote(found[1].replace("-", "%").replace("_", "/"))
@@ -88,8 +91,11 @@ def _inner(link: str) -> str | None:
 
 
 def _with_stars_replaced(link: str, encoded: str) -> str:
-    """`*` stands for the next character of the base64 after the link, and `**A` for the next two
-    bytes, `**B` for three, and so on."""
+    """Decode a link of Proofpoint's version 3, in which stars stand for some characters.
+
+    Those characters follow the link in base64, as `encoded`. `*` stands for the next character,
+    `**A` for the next two bytes, `**B` for three, and so on.
+    """
     rest = b""
     with suppress(ValueError):
         rest = base64.urlsafe_b64decode(encoded + "==")

@@ -1,1 +1,5 @@
-"""XML, TEI, and HTML with its styles: text that has to be taken out of its tags."""
+"""Extracts text from markup: XML, TEI, and HTML with its styles.
+
+`xml.py` and `html.py` are the readers of files. `visible.py` serves mail and e-books, where styles
+decide which text is shown.
+"""

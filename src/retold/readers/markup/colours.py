@@ -1,4 +1,4 @@
-"""Colours as CSS and HTML's attributes write them, and whether a reader can tell two apart."""
+"""Parses colours as CSS and HTML attributes write them, and tells whether text stands out."""
 
 import re
 from contextlib import suppress
@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from tinycss2.color4 import parse_color
 
-_LEAST_CONTRAST = 20
-"""Of 255, in red, green or blue."""
+_MIN_CONTRAST = 20
+"""Text is visible if it differs from its background by this much, of 255, in red, green or blue."""
 
 
 class Colour(NamedTuple):
     rgb: tuple[float, ...] | None
-    """From 0 to 255. None if it is unknown, as for a picture."""
+    """Red, green and blue from 0 to 255. None if they are unknown, as for a picture."""
     alpha: float = 1
 
 
@@ -22,7 +22,7 @@ TRANSPARENT = Colour((0, 0, 0), 0)
 
 
 def colour_of(token: Any) -> Colour | None:
-    """None if the CSS token is no colour."""
+    """Return the colour that a CSS token stands for, or None if it is not a colour."""
     # tinycss2 raises on a few malformed functions, such as `color()`.
     with suppress(ValueError, TypeError, AttributeError, ArithmeticError):
         if (found := parse_color(token)) is None or isinstance(found, str):
@@ -30,6 +30,7 @@ def colour_of(token: Any) -> Colour | None:
         if found.space in ("srgb", "hsl", "hwb"):
             channels = found.to("srgb").coordinates
             return Colour(tuple(255 * min(max(level, 0), 1) for level in channels), found.alpha)
+        # Of the other colour spaces, only greys are worked out. Any other colour is unknown.
         lightness, *others = found.to(found.space).coordinates
         if found.space in ("lab", "lch", "oklab", "oklch") and not others[0]:
             is_grey = found.space.endswith("ch") or not others[1]
@@ -41,7 +42,11 @@ def colour_of(token: Any) -> Colour | None:
 
 @lru_cache(4096)
 def attribute_as_css(value: str) -> str:
-    """By the HTML standard's "rules for parsing a legacy colour value": any text is a colour."""
+    """Convert the value of an attribute such as `bgcolor` to a CSS colour.
+
+    This follows the HTML standard's "rules for parsing a legacy colour value", by which almost any
+    text is a colour.
+    """
     value = value.strip().lower()[:128]
     if not value or value == "transparent":
         return "invalid"
@@ -55,18 +60,19 @@ def attribute_as_css(value: str) -> str:
     return "#" + "".join(part[:2].zfill(2) for part in parts)
 
 
-def painted(top: Colour, ground: Colour) -> Colour:
-    """The ground is opaque, and so is the result."""
+def painted(top: Colour, background: Colour) -> Colour:
+    """Return the opaque colour that results from painting `top` over an opaque `background`."""
     if top.alpha in (0, 1):
-        return top if top.alpha else ground
-    if top.rgb is None or ground.rgb is None:
+        return top if top.alpha else background
+    if top.rgb is None or background.rgb is None:
         return UNKNOWN
-    pairs = zip(top.rgb, ground.rgb, strict=True)
+    pairs = zip(top.rgb, background.rgb, strict=True)
     return Colour(tuple(top.alpha * x + (1 - top.alpha) * y for x, y in pairs))
 
 
-def blends_in(ink: Colour, ground: Colour) -> bool:
-    if ink.rgb is None or ground.rgb is None:
-        return 255 * ink.alpha < _LEAST_CONTRAST
-    pairs = zip(ink.rgb, ground.rgb, strict=True)
-    return all(ink.alpha * abs(x - y) < _LEAST_CONTRAST for x, y in pairs)
+def blends_in(text_colour: Colour, background: Colour) -> bool:
+    """Return whether text is too close in colour to its background to be read."""
+    if text_colour.rgb is None or background.rgb is None:
+        return 255 * text_colour.alpha < _MIN_CONTRAST
+    pairs = zip(text_colour.rgb, background.rgb, strict=True)
+    return all(text_colour.alpha * abs(x - y) < _MIN_CONTRAST for x, y in pairs)

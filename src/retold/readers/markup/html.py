@@ -1,7 +1,9 @@
-"""The text of a web page: all of it, its article, or what is inside its site's frame.
+"""Extracts the text and metadata of a web page.
 
-Resiliparse's rules for main content suit articles. They take the posts of a forum and the goods of
-a shop for clutter, so other pages lose only what is known to be frame.
+There are three ways to get the text. `--all-text` takes everything. An article goes through
+Resiliparse's rules for main content. Those rules take a forum's posts and a shop's goods for
+clutter, so any other page loses only what is known to be *boilerplate*: the navigation, sidebars
+and footer that its site puts around every page.
 """
 
 import json
@@ -19,12 +21,12 @@ from retold.model.problems import Message, Option, advice
 from retold.readers.document import Notice, Reading, ReadSettings, Source
 from retold.readers.markup.block_quotations import block_quotations
 from retold.readers.markup.parsing import too_deep
-from retold.readers.markup.raised import shifted_in_html
+from retold.readers.markup.superscripts import with_unicode_superscripts
 from retold.readers.markup.xhtml import VOID, as_html
 from retold.readers.plain import whole_text
 from retold.readers.tags import split_at_uncounted
 
-# The names of `meta` elements, best first.
+# For each metadata field, the names of the `meta` elements that give it, best first.
 _META = {
     "title": ("citation_title", "og:title", "dc.title"),
     "author": ("citation_author", "author", "dc.creator"),
@@ -44,6 +46,9 @@ _TITLE = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|svg)\b.*?(?:</\1|\Z)|title\b[^<>]*+>(.*?)(?:</title|\Z))",
     re.IGNORECASE | re.DOTALL,
 )
+"""Captures the title in group 2. It matches comments, scripts and SVG too, so as to pass over any
+`<title>` in them.
+"""
 _LINKED_DATA_TYPE = re.compile(r'@type"\s*:\s*\[?\s*"(\w+)')
 _ITEM_TYPE = re.compile(r"://schema\.org/(\w+)")
 _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
@@ -51,14 +56,17 @@ _TAG = re.compile(r"<(/?[A-Za-z][^\s<>/]*)")
 _UNCLOSED = "dd dt li option p rb rp rt td th tr a circle line path polygon rect stop use"
 _NEVER_NESTED = VOID.union(_UNCLOSED.split())
 
-# Unicode keeps these for a program's own use. They go into the markup, and out of the text.
+# Markers that are put into the markup, survive extraction, and are then taken out of the text. They
+# are noncharacters, which Unicode keeps for a program's own use.
 _PAD, _LINK, _LINK_END, _CONTENT, _CONTENT_END = _MARKS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 
-_LEAST_ARTICLE = 400
+# Lengths in characters.
+_MIN_ARTICLE_LENGTH = 400
 _LONG_ARTICLE = 2000
-_LEAST_TEXT = 200
+_MIN_TEXT_LENGTH = 200
 
-_READINGS = ["rt", "rp", "rtc"]
+_RUBY = ["rt", "rp", "rtc"]
+"""Ruby annotations, which give the pronunciation above Chinese characters."""
 _REPLY_FORMS = ["#respond", ".comment-respond", ".comment-form", "#commentform"]
 _ARTICLE_BODIES = """.article-body, .articleBody, .contentBody, .article-text, .main-content,
 .postcontent, .post-content, .single-post, [role=main]"""
@@ -66,27 +74,30 @@ _INNER_LISTS = "ul:is(article *, main *, [role=main] *):not(nav *, aside *, head
 _BESIDE_ARTICLE = "table, .comments, #comments, .comment"
 _OVERLOOKED = f"""{_BESIDE_ARTICLE}, figure:has(table, pre, blockquote, ul),
 ul:is(body > *, body > * > *, body > * > * > *)"""
+"""Content that Resiliparse's rules for articles may drop."""
 _CONTENT_AREAS = """main, article, [role=main], #main, #content, [class*=product], [class*=result],
 [class*=topic], [class*=thread], [class*=listing]"""
-_FRAME_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer site-footer
-site-header cookie-banner cookie-notice cookie-consent share social skip-link ad ads advertisement
-related related-posts related-articles recommended popular trending newsletter"""
-_FRAME_ROLES = "navigation banner contentinfo complementary search dialog menu menubar"
-_FRAME = ", ".join(
+_BOILERPLATE_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer
+site-footer site-header cookie-banner cookie-notice cookie-consent share social skip-link ad ads
+advertisement related related-posts related-articles recommended popular trending newsletter"""
+_BOILERPLATE_ROLES = "navigation banner contentinfo complementary search dialog menu menubar"
+_BOILERPLATE = ", ".join(
     ["nav", "header", "footer", "aside"]
-    + [f"{sign}{name}" for name in _FRAME_NAMES.split() for sign in ".#"]
-    + [f"[role={role}]" for role in _FRAME_ROLES.split()]
+    + [f"{sign}{name}" for name in _BOILERPLATE_NAMES.split() for sign in ".#"]
+    + [f"[role={role}]" for role in _BOILERPLATE_ROLES.split()]
 )
 _HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none"], [style*="display: none"], .hidden'
-_NOT_BESIDE = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sidebar, {_HIDDEN}"
+_NEVER_MOVED_FROM = f"{_ARTICLE_BODIES}, nav, header, footer, aside, .sidebar, #sidebar, {_HIDDEN}"
 
 _SPACES_OR_ENTITIES = r"(?:\s|&#?\w{2,32};?)*+"
 _SHORT_TEXT = re.compile(
     rf">(?!<)(\s*+)(?![a-zA-Z]{{3}}|<)({_SPACES_OR_ENTITIES}(?:[^<]{_SPACES_OR_ENTITIES}){{0,2}}+)(?![^<])"
 )
-_UNREAD = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
+"""Matches a text node of at most two characters, not counting spaces and entities."""
+_CAPTION_TAG = re.compile(r"<(/?)(?:(label)|figure|figcaption)(?=[\s>])", re.IGNORECASE)
 _LINK_TAG = re.compile(r"<(?:(/)a\s*|a\s[^<>]*+)>", re.IGNORECASE)
-# An entry is a line at most, and has no price. Only signs stand between entries.
+# A menu is a run of three or more links with only punctuation between them. Each link is at most
+# one line long, and has no price.
 _MENU = re.compile(
     rf"^[^\w\n{_LINK}{_LINK_END}]{{0,20}}+"
     rf"(?:{_LINK}\s*+[^\n{_LINK}{_LINK_END}$£€¥₹]{{0,120}}+\s*+{_LINK_END}[^\w{_LINK}]*){{3,}}$",
@@ -101,16 +112,16 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     markup = yield from whole_text(source, settings)
     text, metadata = page_of(markup, settings)
     if not text and not settings.all_text:
-        step = advice("; ", Option("all_text", True), " reads the rest")
-        yield Notice(source.name, Message("the page has no main text", step))
+        hint = advice("; ", Option("all_text", True), " reads the rest")
+        yield Notice(source.name, Message("the page has no main text", hint))
     quotations = () if source.lean else tuple(block_quotations(markup, text))
     yield Document(source.name, text, metadata, source.name, block_quotations=quotations)
 
 
 def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
-    """The text and the metadata."""
+    """Return a page's text and its metadata."""
     _check_depth(markup := as_html(markup), settings)
-    markup = shifted_in_html(markup)
+    markup = with_unicode_superscripts(markup)
     metadata = _metadata(markup)
     is_article = "date" in metadata and _may_be_article(markup)
     pieces = split_at_uncounted(markup, settings.start_tags, settings.omit_tags, re.IGNORECASE)
@@ -120,7 +131,11 @@ def page_of(markup: str, settings: ReadSettings) -> tuple[str, dict[str, str]]:
 
 
 def _may_be_article(markup: str) -> bool:
-    """Forums and shops give dates too. A newspaper may describe its subscription as a product."""
+    """Return False if the page's schema.org types show it to be a forum, a list or a shop.
+
+    Those give dates too, as articles do. A product is allowed beside an article type, since a
+    newspaper may describe its subscription as one.
+    """
     kinds = {*_LINKED_DATA_TYPE.findall(markup), *_ITEM_TYPE.findall(markup)}
     if kinds & {"DiscussionForumPosting", "QAPage", "CollectionPage"}:
         return False
@@ -128,7 +143,12 @@ def _may_be_article(markup: str) -> bool:
 
 
 def _check_depth(markup: str, settings: ReadSettings) -> None:
-    """Before parsing, because parsing and extraction take time in the square of the depth."""
+    """Raise if elements nest too deep.
+
+    This is checked before parsing, because parsing and extraction take time in the square of the
+    depth.
+    """
+    # The number of start tags is a quick upper bound on the depth.
     spare = settings.max_depth - markup.count("<")
     if spare >= 0 or spare + markup.count("</") >= 0:
         return
@@ -148,11 +168,14 @@ def _check_depth(markup: str, settings: ReadSettings) -> None:
 
 
 def _metadata(markup: str) -> dict[str, str]:
-    given: dict[str, str] = {}
+    """Return the title, author and date that `meta` elements, `<title>` and JSON-LD give."""
+    by_name: dict[str, str] = {}
     for tag in _META_TAG.findall(markup):
         if (name := _META_NAME.search(tag)) and (content := _META_CONTENT.search(tag)):
-            given.setdefault(name[1].lower(), unescape(content[content.lastindex or 0]))
-    found = {field: next(filter(None, map(given.get, names)), "") for field, names in _META.items()}
+            by_name.setdefault(name[1].lower(), unescape(content[content.lastindex or 0]))
+    found = {
+        field: next(filter(None, map(by_name.get, names)), "") for field, names in _META.items()
+    }
     titles = (unescape(tag[2]) for tag in _TITLE.finditer(markup) if tag[2] is not None)
     found["title"] = found["title"] or next(titles, "")
     if not found["date"] and (linked := _LINKED_DATA_DATE.search(markup)):
@@ -163,29 +186,35 @@ def _metadata(markup: str) -> dict[str, str]:
 def _text_of(markup: str, is_article: bool, all_text: bool) -> str:
     if all_text:
         return _unmarked(_extracted(_parsed(_with_captions(markup))))
-    if is_article and len(text := _article(markup)) >= _LEAST_ARTICLE:
+    if is_article and len(text := _article(markup)) >= _MIN_ARTICLE_LENGTH:
         return text
-    return _inside_frame(markup)
+    return _without_boilerplate(markup)
 
 
 def _article(markup: str) -> str:
+    """Extract an article's main content, after rearranging the parts that would be lost."""
     tree = _parsed(markup)
     overlooked = _selected(tree, _OVERLOOKED)
-    _gather(tree, [part for part in overlooked if part.matches(_BESIDE_ARTICLE)])
-    _keep_lists(tree, [part for part in overlooked if part.tag == "ul"], most_linked=0.2)
+    _move_into_body(tree, [part for part in overlooked if part.matches(_BESIDE_ARTICLE)])
+    _keep_lists(tree, [part for part in overlooked if part.tag == "ul"], max_linked_share=0.2)
     for part in overlooked:
-        if part.tag == "figure":  # the library drops every one, whatever it holds
+        if part.tag == "figure":  # Resiliparse drops every figure, whatever it holds
             _rename(tree, part, "div")
     text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
-    # Beside a long article, lists with many links advertise others. A short one may introduce them.
+    # Beside a long article, lists with many links advertise other articles. But a short article may
+    # only introduce such a list, so it is extracted again with them.
     if len(text) < _LONG_ARTICLE and _keep_lists(tree, _selected(tree, _INNER_LISTS), 0.8):
         text = _extracted(tree, *_REPLY_FORMS, main_content=True, post_meta=False)
     return _unmarked(text)
 
 
-def _keep_lists(tree: HTMLTree, lists: Iterable[Any], most_linked: float) -> bool:
-    """Whether there were any. The library drops a `ul` near the root or with links, but no `ol`."""
-    kept = [items for items in lists if _linked_share(items) < most_linked]
+def _keep_lists(tree: HTMLTree, lists: Iterable[Any], max_linked_share: float) -> bool:
+    """Protect the lists in which little of the text is links. Return whether there were any.
+
+    Resiliparse drops a `ul` that is near the root or has links, but never an `ol`, so they are
+    renamed.
+    """
+    kept = [items for items in lists if _linked_share(items) < max_linked_share]
     for items in kept:
         _rename(tree, items, "ol")
     return bool(kept)
@@ -193,43 +222,52 @@ def _keep_lists(tree: HTMLTree, lists: Iterable[Any], most_linked: float) -> boo
 
 def _linked_share(items: Any) -> float:
     linked = "".join(link.text for link in items.query_selector_all("a")[:])
-    return _letters(linked) / max(_letters(items.text), 1)
+    return _non_space_length(linked) / max(_non_space_length(items.text), 1)
 
 
-def _gather(tree: HTMLTree, parts: list[Any]) -> None:
-    """Where one element is named as the article's body, the library reads nothing outside it."""
+def _move_into_body(tree: HTMLTree, parts: list[Any]) -> None:
+    """Move `parts` into the article's body, if exactly one element is marked as that.
+
+    Resiliparse reads nothing outside such an element.
+    """
     if parts and len(bodies := _selected(tree, _ARTICLE_BODIES)) == 1:
         for part in parts:
-            if part.closest(_NOT_BESIDE) is None and part.query_selector(_ARTICLE_BODIES) is None:
+            if (
+                part.closest(_NEVER_MOVED_FROM) is None
+                and part.query_selector(_ARTICLE_BODIES) is None
+            ):
                 bodies[0].append_child(part)
 
 
-def _letters(text: str) -> int:
+def _non_space_length(text: str) -> int:
     return len("".join(text.split()))
 
 
-def _inside_frame(markup: str) -> str:
+def _without_boilerplate(markup: str) -> str:
+    """Extract all of a page's text but its boilerplate and its menus."""
     markup = _LINK_TAG.sub(lambda tag: _LINK_END + tag[0] if tag[1] else tag[0] + _LINK, markup)
     tree = _parsed(_with_captions(markup))
-    # Sites also name a wrapper for the sidebar in it, and leave a `nav` open.
-    for part in _selected(tree, f"{_FRAME}, {_HIDDEN}"):
-        is_own = (
+    # An element that holds the main content or heading stays: sites also name a wrapper after the
+    # sidebar in it, and leave a `nav` unclosed.
+    for part in _selected(tree, f"{_BOILERPLATE}, {_HIDDEN}"):
+        belongs_to_article = (
             part.tag in ("header", "footer", "aside") and part.closest("article, main") is not None
         )
-        if not is_own and part.query_selector("main, [role=main], h1") is None:
+        if not belongs_to_article and part.query_selector("main, [role=main], h1") is None:
             part.set_attribute("data-retold-frame", "")
     for area in _selected(tree, _CONTENT_AREAS):
         area.prepend(tree.create_text_node(_CONTENT))
         area.append(tree.create_text_node(_CONTENT_END))
     skipped = ["[data-retold-frame]", *_REPLY_FORMS]
     marked = _extracted(tree, *skipped)
-    if len(text := _unmarked(_without_menus(marked))) >= _LEAST_TEXT:
+    if len(text := _unmarked(_without_menus(marked))) >= _MIN_TEXT_LENGTH:
         return text
-    # With so little else, the links are the content, or what is offered in place of scripts is.
+    # With so little other text, the content must be the links, or what `noscript` offers.
     return _unmarked(_extracted(tree, *skipped, noscript=True))
 
 
 def _without_menus(text: str) -> str:
+    """Remove the menus that are outside every content area."""
     kept, depth = [], 0
     for piece in _AREA_EDGE.split(text):
         depth += (piece == _CONTENT) - (piece == _CONTENT_END)
@@ -238,8 +276,8 @@ def _without_menus(text: str) -> str:
 
 
 def _with_captions(markup: str) -> str:
-    """The library has no way to ask for these."""
-    return _UNREAD.sub(lambda tag: f"<{tag[1]}{'span' if tag[2] else 'div'}", markup)
+    """Rename figures, captions and labels, which Resiliparse has no option to keep."""
+    return _CAPTION_TAG.sub(lambda tag: f"<{tag[1]}{'span' if tag[2] else 'div'}", markup)
 
 
 def _parsed(markup: str) -> HTMLTree:
@@ -247,14 +285,21 @@ def _parsed(markup: str) -> HTMLTree:
 
 
 def _padded(short: re.Match[str]) -> str:
-    """The library takes a text of three bytes, such as 東 or où, for an icon, and drops it."""
+    """Lengthen a very short text that is not ASCII with a marker.
+
+    Resiliparse takes a text of three bytes, such as 東 or où, for an icon, and drops it.
+    """
     if (text := unescape(short[0][1:])).isascii() or text.isspace():
         return short[0]
     return f">{short[1]}{_PAD}{short[2]}"
 
 
 def _selected(tree: HTMLTree, selector: str) -> tuple[Any, ...]:
-    """A slice, because the library searches the page again for each step through its list."""
+    """Return the elements that match a selector.
+
+    They are taken as one slice, because Resiliparse searches the page again for each step of an
+    iteration.
+    """
     return tuple(tree.body.query_selector_all(selector)[:]) if tree.body else ()
 
 
@@ -270,11 +315,12 @@ def _rename(tree: HTMLTree, element: Any, name: str) -> None:
 
 def _extracted(tree: HTMLTree, *skipped: str, **options: bool) -> str:
     return extract_plain_text(
-        tree, alt_texts=False, list_bullets=False, skip_elements=[*_READINGS, *skipped], **options
+        tree, alt_texts=False, list_bullets=False, skip_elements=[*_RUBY, *skipped], **options
     )
 
 
 def _unmarked(text: str) -> str:
+    """Remove the markers, and the lines that held nothing else."""
     if _LINK in text or _CONTENT in text:
         text = _BLANK_LINES.sub("\n\n", _MARK_LINES.sub("", text)).strip()
     for mark in _MARKS:

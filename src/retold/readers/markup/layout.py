@@ -1,7 +1,8 @@
-"""Turns the pieces of a marked-up text into the text itself.
+"""Joins the pieces that were collected from XML into a text with normal spacing.
 
-A reader collects character data as it comes, indentation and all, with signs between that say
-what the tags meant. The signs are control codes, which XML cannot hold.
+A reader collects character data as it comes, indentation and all. Between those pieces it puts
+*signs*, which say what the tags meant: a new paragraph, a new line, a word that goes on. The signs
+are control codes below the tab, which XML cannot hold, so they never clash with text.
 """
 
 import re
@@ -10,14 +11,16 @@ from itertools import accumulate
 
 PARAGRAPH, LINE = "\x01", "\x02"
 GLUE = "\x03"
-"""The word goes on, whatever space or line break is around."""
+"""Joins the text on both sides into one word, removing spaces, line breaks and a hyphen."""
 PART_START, PART_END = "\x04", "\x05"
-"""Around a part of a word. Indentation between two parts is no space."""
+"""These enclose a part of a word. Indentation between two such parts is not a space."""
 FIELD_START, FIELD_END = "\x06", "\x07"
-"""Around an element of unknown meaning. Two in a row are not one word."""
+"""These enclose an element of unknown meaning. Two in a row are kept apart, not joined
+as a word.
+"""
 _MARK = "\x08"
 
-_SPENT_SIGNS = (PART_START + PART_END + FIELD_START + FIELD_END).encode()
+_PART_AND_FIELD_SIGNS = (PART_START + PART_END + FIELD_START + FIELD_END).encode()
 _TO_SPACES = bytes.maketrans(b"\t\n\v\f\r", b" " * 5)
 _AFTER_GLUE = f" {LINE}{_MARK}"
 _BEFORE_GLUE = _AFTER_GLUE + "-‐¬⸗\xad"
@@ -28,7 +31,10 @@ _SPACED_MARKS = re.compile(f"{_MARK}[\n {_MARK}{PARAGRAPH}]+")
 
 
 class Mark(str):
-    """A piece that takes no room, and notes that a page or an element with an id starts here."""
+    """A piece that adds no text, but whose offset in the final text is wanted.
+
+    It notes, for example, that a page or an element with an id starts here.
+    """
 
     __slots__ = ("kind", "label")
     kind: int
@@ -41,7 +47,11 @@ class Mark(str):
 
 
 def laid_out(pieces: Sequence[str], between_fields: str = " ") -> tuple[str, list[int]]:
-    """The text, and the offset of each `Mark`."""
+    """Return the text, and the offset of each `Mark` in it.
+
+    `between_fields` is put between two adjacent elements of unknown meaning.
+    """
+    # Each step is a pass over the whole text, so that there is no Python loop over the pieces.
     text = _PARTS_IN_A_ROW.sub("", "".join(pieces))
     text = _FIELDS_IN_A_ROW.sub(lambda match: between_fields + match[1], text)
     text = f"{PARAGRAPH}{_singly_spaced(text)}{PARAGRAPH}"
@@ -55,8 +65,11 @@ def laid_out(pieces: Sequence[str], between_fields: str = " ") -> tuple[str, lis
 
 
 def _singly_spaced(text: str) -> str:
-    """As bytes, for speed, and because only XML's own white space may go."""
-    data = text.encode().translate(_TO_SPACES, _SPENT_SIGNS)
+    """Collapse white space to single spaces, and drop the signs around word parts and fields.
+
+    This works on bytes, for speed, and because only ASCII's white space may go.
+    """
+    data = text.encode().translate(_TO_SPACES, _PART_AND_FIELD_SIGNS)
     for spaces in (b" " * 16, b" " * 4, b"  "):
         while spaces in data:
             data = data.replace(spaces, b" ")
@@ -64,6 +77,7 @@ def _singly_spaced(text: str) -> str:
 
 
 def _trimmed(stretch: str) -> str:
+    """Strip what must not stand next to a `GLUE` from both ends of a stretch, keeping its marks."""
     if _MARK not in stretch:
         return stretch.lstrip(_AFTER_GLUE).rstrip(_BEFORE_GLUE)
     rest = stretch.lstrip(_AFTER_GLUE)
@@ -73,7 +87,7 @@ def _trimmed(stretch: str) -> str:
 
 
 def _marks_last(match: re.Match[str]) -> str:
-    """A mark belongs to the word after it."""
+    """Move marks past the white space after them, since a mark belongs to the next word."""
     spaces = match[0].replace(_MARK, "")
     return (spaces.replace(" ", "") or spaces[:1]) + _MARK * (len(match[0]) - len(spaces))
 

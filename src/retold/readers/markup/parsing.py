@@ -1,4 +1,8 @@
-"""An XML parser that opens nothing and cannot be blown up, and its errors in plain words."""
+"""Parses XML safely, and reports its errors in plain words.
+
+XML is streamed through expat, because a tree takes many times the file's size. The parser opens no
+file or URL that a document refers to, and refuses entity bombs.
+"""
 
 import re
 from abc import ABC, abstractmethod
@@ -17,9 +21,11 @@ from retold.readers.tags import split_at_uncounted
 Attributes = dict[str, str]
 
 _REFERENCE = re.compile(r"[&%]([^\s&%;#]+);")
-_MOST_NESTING_ENTITIES = 200
-_MOST_NAMED = 3
-_MOST_EXPANSION = 10
+_MAX_NESTING_ENTITIES = 200
+"""How many entities may refer to other entities."""
+_MAX_NAMES_LISTED = 3
+# Entities may expand to this many times the file's length, plus this many characters.
+_MAX_EXPANSION = 10
 _FREE_EXPANSION = 1_000_000
 _BOMB = "its entities expand out of all proportion, as in an entity bomb"
 _CUT_SHORT = {
@@ -33,8 +39,16 @@ _CUT_SHORT = {
 
 
 class Parser:
+    """Wraps an expat parser, with safe handling of entities.
+
+    `unread_entities` collects those that were left out, because the file does not hold them.
+    """
+
     def __init__(self, write: Callable[[str], None], source: str = "") -> None:
-        """`write` gets the text. Only the entities that `source` uses can be weighed."""
+        """`write` is called with the text, and `source` is the whole document.
+
+        Without `source`, the uses of entities cannot be counted, so declaring one is refused.
+        """
         self.unread_entities: dict[str, None] = {}
         self._write, self._source = write, source
         self._entities: dict[str, str] = {}
@@ -48,15 +62,18 @@ class Parser:
         parser.ExternalEntityRefHandler = self._external
         parser.SkippedEntityHandler = self._undeclared
         parser.EntityDeclHandler = self._declared
-        parser.EndDoctypeDeclHandler = self._weigh_entities
+        parser.EndDoctypeDeclHandler = self._check_expansion
 
     def close(self) -> None:
-        """The handlers form a cycle, which would hold the source until the next collection."""
+        """Break the reference cycle, which would keep the source until the next garbage
+        collection.
+        """
         del self.expat
 
     def _external(self, context: str | None, base: object, system: str | None, _: object) -> int:
         if context is None:
-            # Taken as empty. Were it left unread, expat would ignore all later declarations.
+            # An external DTD or parameter entity is parsed as if it were empty. If it were left
+            # unread, expat would ignore all later declarations.
             self.expat.ExternalEntityParserCreate(None).Parse("", True)
         else:
             self.unread_entities[system or context] = None
@@ -70,13 +87,16 @@ class Parser:
 
     def _declared(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:
         self._nesting_entities += bool(value and _REFERENCE.search(value))
-        if self._nesting_entities > _MOST_NESTING_ENTITIES or not self._source:
+        if self._nesting_entities > _MAX_NESTING_ENTITIES or not self._source:
             raise UnreadableError(_BOMB)
         if value and not is_parameter:
             self._entities.setdefault(name, value)
 
-    def _weigh_entities(self) -> None:
-        """Before any is expanded. expat's own guard would allow a hundred times the file."""
+    def _check_expansion(self) -> None:
+        """Raise if the entities would expand too far, before any of them is expanded.
+
+        expat's own guard would allow a hundred times the file's size.
+        """
 
         @cache
         def size(name: str) -> int:
@@ -88,12 +108,12 @@ class Parser:
             total = sum(count * size(name) for name, count in uses.items())
         except RecursionError:
             raise UnreadableError(_BOMB) from None
-        if total > _FREE_EXPANSION + _MOST_EXPANSION * len(self._source):
+        if total > _FREE_EXPANSION + _MAX_EXPANSION * len(self._source):
             raise UnreadableError(_BOMB)
 
 
 class Builder(ABC):
-    """What takes a parser's events."""
+    """Receives the parser's events: start tags, text and end tags."""
 
     write: Callable[[str], None]
     is_omitting = False
@@ -101,7 +121,7 @@ class Builder(ABC):
     def __init__(self, settings: ReadSettings) -> None:
         self._settings = settings
         self.position: Callable[[], tuple[int, int]] = lambda: (0, 0)
-        """The parser's line, and its offset in bytes."""
+        """Returns the parser's current line, and its offset in bytes."""
 
     @abstractmethod
     def start(self, name: str, attributes: Attributes) -> None: ...
@@ -110,6 +130,7 @@ class Builder(ABC):
 
     @contextmanager
     def omitting(self) -> Iterator[None]:
+        """Mark the events in this context as excluded by `start_tags` or `omit_tags`."""
         self.is_omitting = True
         yield
         self.is_omitting = False
@@ -125,15 +146,19 @@ class Root(NamedTuple):
 
 
 class _RootFoundError(Exception):
-    """The only way to stop the parser."""
+    """Raised to stop expat at the root element, since there is no other way to stop it."""
 
 
 def local(name: str) -> str:
+    """Return a name without its namespace prefix."""
     return name.rpartition(":")[2]
 
 
 def root_of(markup: str) -> Root:
-    """It has no name if the file is broken before it, which `parse` then explains."""
+    """Return the root element, without parsing the rest.
+
+    Its name is empty if the file is broken before it. `parse` will then report the error.
+    """
     found = [Root("", {})]
 
     def start(name: str, attributes: Attributes) -> None:
@@ -149,7 +174,7 @@ def root_of(markup: str) -> Root:
 
 
 def parse(name: str, markup: str, builder: Builder, settings: ReadSettings) -> list[Notice]:
-    """The notices name what the file refers to but does not hold."""
+    """Feed the markup to `builder`. Return notices of what the file refers to but does not hold."""
     # A blank line above the declaration is an error to XML, but not to people.
     body = markup.lstrip()
     if not body:
@@ -173,7 +198,7 @@ def parse(name: str, markup: str, builder: Builder, settings: ReadSettings) -> l
         parser.expat.CurrentByteIndex,
     )
     pieces = split_at_uncounted(body, settings.start_tags, settings.omit_tags)
-    with explained(lines_before):
+    with reporting_xml_errors(lines_before):
         for number, piece in enumerate(pieces):
             with builder.omitting() if number % 2 else nullcontext():
                 parser.expat.Parse(piece, number == len(pieces) - 1)
@@ -183,16 +208,19 @@ def parse(name: str, markup: str, builder: Builder, settings: ReadSettings) -> l
         "what xi:include names, which is never opened": list(included),
     }
     return [
-        Notice(name, f"left out {what}: {_some(names)}") for what, names in missing.items() if names
+        Notice(name, f"left out {what}: {_first_few(names)}")
+        for what, names in missing.items()
+        if names
     ]
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names[:_MAX_NAMES_LISTED]) + ", …" * (len(names) > _MAX_NAMES_LISTED)
 
 
 @contextmanager
-def explained(lines_before: int = 0) -> Iterator[None]:
+def reporting_xml_errors(lines_before: int = 0) -> Iterator[None]:
+    """Turn an expat error into an `UnreadableError` that gives the line and column."""
     try:
         yield
     except expat.ExpatError as error:

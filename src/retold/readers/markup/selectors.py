@@ -1,6 +1,8 @@
-"""Style sheets, and which of their rules apply to an element.
+"""Parses style sheets, and finds which of their rules apply to an element.
 
-Selectors are followed downwards, one step for each element, so no sheet can make that slow.
+A selector such as `div > p a` is a list of *steps*. Browsers match those from the right, walking up
+the tree. Here they are matched downwards: each element takes the partial matches from its parent
+and advances each by at most one step, so no style sheet can make matching slow.
 """
 
 import re
@@ -14,9 +16,10 @@ import tinycss2
 
 from retold.readers.markup.styles import LONGEST_CSS, Declaration, declarations_in
 
-_MOST_SELECTORS, _MOST_STEPS, _DEEPEST_MEDIA = 2000, 12, 3
+_MAX_SELECTORS, _MAX_STEPS, _MAX_MEDIA_DEPTH = 2000, 12, 3
 _EVERY_SCREEN = re.compile(r"(?:^|,)\s*(?:only\s+)?(?:screen|all)\s*(?:,|$)|^\s*$", re.IGNORECASE)
-_NOT_AT_REST = {"hover", "active", "focus", "visited", "before", "after", "selection"}
+_IGNORED_PSEUDO = {"hover", "active", "focus", "visited", "before", "after", "selection"}
+"""Pseudo-classes and pseudo-elements that do not style the text of an untouched page."""
 _OPERATORS = {
     "=": str.__eq__,
     "~=": lambda value, word: word in value.split(),
@@ -35,7 +38,7 @@ Test = tuple[str, str, str]
 class Step(NamedTuple):
     tests: tuple[Test, ...]
     is_child: bool
-    """Of the element that met the step before. Otherwise any descendant will do."""
+    """Whether it must be a child of the element that matched the last step, not any descendant."""
 
 
 class Rule(NamedTuple):
@@ -44,46 +47,56 @@ class Rule(NamedTuple):
     declarations: tuple[Declaration, ...]
 
 
-Awaited = frozenset[tuple[int, int]]
-"""The rules that an element's ancestors have begun to meet, each with its next step."""
+PartialMatches = frozenset[tuple[int, int]]
+"""The rules that an element's ancestors match in part, as each rule's number and next step."""
 
 
 class StyleSheet:
     def __init__(self, css: str) -> None:
-        rules = list(islice(_rules_in(css[:LONGEST_CSS], 0), _MOST_SELECTORS))
-        unfollowed = (each.name for rule in rules if not rule.steps for each in rule.declarations)
-        self.has_unknown_background = any(name.startswith("background") for name in unfollowed)
-        """A selector that is not followed sets a background, so any text might be on it."""
+        rules = list(islice(_rules_in(css[:LONGEST_CSS], 0), _MAX_SELECTORS))
+        unsupported = (each.name for rule in rules if not rule.steps for each in rule.declarations)
+        self.has_unknown_background = any(name.startswith("background") for name in unsupported)
+        """Whether an unsupported selector sets a background, so that any text might be on it."""
         self._rules = sorted((r for r in rules if r.steps), key=lambda rule: rule.specificity)
-        self._starting = defaultdict[str, list[tuple[int, int]]](list)
+        # Rules are filed under a word that their first step requires, or under "" if there is none.
+        self._rules_by_first_word = defaultdict[str, list[tuple[int, int]]](list)
         for number, rule in enumerate(self._rules):
-            words = (word for _, how, word in rule.steps[0].tests if how in ("=", "~="))
-            self._starting[next(words, "")].append((number, 0))
+            words = (word for _, operator, word in rule.steps[0].tests if operator in ("=", "~="))
+            self._rules_by_first_word[next(words, "")].append((number, 0))
 
     def applied(
-        self, awaited: Awaited, name: str, attributes: Mapping[str, str]
-    ) -> tuple[tuple[Declaration, ...], Awaited]:
-        """What the rules say of an element, the weakest first; and what its children may meet."""
+        self, partial_matches: PartialMatches, name: str, attributes: Mapping[str, str]
+    ) -> tuple[tuple[Declaration, ...], PartialMatches]:
+        """Return the declarations for an element, weakest first, and its children's partial
+        matches.
+        """
         if not self._rules:
-            return (), awaited
-        given = {key: value.lower() for key, value in attributes.items()} | {_NAME: name}
-        words = {"", *given.values(), *" ".join(given.values()).split()}
-        met = set[int]()
-        onward = {(n, s) for n, s in awaited if not self._rules[n].steps[s].is_child}
-        for number, step in awaited.union(*(self._starting.get(word, ()) for word in words)):
+            return (), partial_matches
+        values = {key: value.lower() for key, value in attributes.items()} | {_NAME: name}
+        words = {"", *values.values(), *" ".join(values.values()).split()}
+        matched = set[int]()
+        for_children = {(n, s) for n, s in partial_matches if not self._rules[n].steps[s].is_child}
+        for number, step in partial_matches.union(
+            *(self._rules_by_first_word.get(word, ()) for word in words)
+        ):
             steps = self._rules[number].steps
-            if all(k in given and _OPERATORS[how](given[k], v) for k, how, v in steps[step].tests):
+            if all(
+                k in values and _OPERATORS[operator](values[k], v)
+                for k, operator, v in steps[step].tests
+            ):
                 if step + 1 < len(steps):
-                    onward.add((number, step + 1))
+                    for_children.add((number, step + 1))
                 else:
-                    met.add(number)
-        declarations = (each for number in sorted(met) for each in self._rules[number].declarations)
-        return tuple(declarations), frozenset(onward)
+                    matched.add(number)
+        declarations = (
+            each for number in sorted(matched) for each in self._rules[number].declarations
+        )
+        return tuple(declarations), frozenset(for_children)
 
 
 @lru_cache(64)
 def style_sheet(css: str) -> StyleSheet:
-    """The messages of a campaign share theirs."""
+    """Parse a style sheet. It is cached because the messages of a mail campaign share theirs."""
     return StyleSheet(css)
 
 
@@ -100,14 +113,17 @@ def _rules_in(css: str | list[Any], depth: int) -> Iterator[Rule]:
                     yield Rule(_specificity(steps), steps, declarations)
         elif rule.type == "at-rule" and rule.lower_at_keyword == "media" and rule.content:
             media = "".join(str(getattr(token, "value", "?")) for token in rule.prelude)
-            if depth < _DEEPEST_MEDIA and is_for_every_screen(media):
+            if depth < _MAX_MEDIA_DEPTH and is_for_every_screen(media):
                 yield from _rules_in(rule.content, depth + 1)
 
 
 def _steps(selector: list[Any]) -> tuple[Step, ...] | None:
-    """Empty if the selector is not followed, and None if it styles no text of a page at rest."""
+    """Parse one selector.
+
+    Return no steps if it is unsupported, and None if it styles no text of an untouched page.
+    """
     steps, tests, is_child, tokens = list[Step](), list[Test](), False, iter(selector)
-    is_followed = True
+    is_supported = True
     for token in tokens:
         if token.type == "whitespace" or token == ">":
             if tests:
@@ -127,14 +143,14 @@ def _steps(selector: list[Any]) -> tuple[Step, ...] | None:
         elif token == ":":
             following = next(tokens, None)
             pseudo_class = getattr(following, "lower_value", "")
-            if following == ":" or pseudo_class in _NOT_AT_REST:
+            if following == ":" or pseudo_class in _IGNORED_PSEUDO:
                 return None
-            is_followed &= pseudo_class in ("root", "link", "any-link")
+            is_supported &= pseudo_class in ("root", "link", "any-link")
             tests.append((_NAME, "=", "html") if pseudo_class == "root" else ("href", "^=", ""))
         else:
-            is_followed = False
+            is_supported = False
     steps += [Step(tuple(tests), is_child)] if tests else []
-    return tuple(steps) if is_followed and len(steps) <= _MOST_STEPS else ()
+    return tuple(steps) if is_supported and len(steps) <= _MAX_STEPS else ()
 
 
 def _attribute_test(content: list[Any]) -> Test | None:

@@ -1,4 +1,7 @@
-"""An XML file as its chosen elements, each with its text and the markup worth showing."""
+"""Splits an XML file into *units*, the elements that editions are linked by, such as verses.
+
+Each unit has its text, and the inline markup that is worth showing on a page.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -13,13 +16,14 @@ from retold.readers.markup.parsing import Attributes, local
 from retold.readers.markup.tei import TextBuilder
 
 _UNIT, _OPENS, _CLOSES, _NOTE = range(2, 6)
+"""Further kinds of `Mark`, after the two in `tei.py`."""
 _SHOWN_NAMES = """hi emph foreign title term name persName placeName q quote add supplied unclear
 corr sic stage speaker label head i b em strong italic bold sup sub sc"""
 _SHOWN = frozenset(_SHOWN_NAMES.split())
 
 
 class Inline(msgspec.Struct, frozen=True, array_like=True):
-    """An element inside a unit. A note takes no room, and has its text as `detail`."""
+    """An element inside a unit. A note has no width, and its text is in `detail`."""
 
     start: int
     end: int
@@ -35,12 +39,16 @@ class Unit(msgspec.Struct, array_like=True, gc=False):
     page: str = ""
     line: int = 0
     tag_at: int = 0
-    """Where its start tag is, in UTF-8 bytes from the first character that is not a space."""
+    """The offset of its start tag, in UTF-8 bytes from the file's first character that is not a
+    space.
+    """
     generated: bool = False
-    """Whether its id is not the source's own."""
+    """Whether its id was made up, rather than taken from the source."""
 
 
 class _Pending(NamedTuple):
+    """A unit whose text is still in pieces, with its element's depth and first piece."""
+
     unit: Unit
     depth: int
     first: int
@@ -48,23 +56,26 @@ class _Pending(NamedTuple):
 
 
 class UnitBuilder(TextBuilder):
-    """A unit inside another is a unit of its own, and no part of the outer one's text."""
+    """Collects the units. One inside another is separate, and not part of the outer one's text."""
 
     def __init__(self, settings: ReadSettings, is_tei: bool, elements: Collection[str]) -> None:
         super().__init__(settings, is_tei)
         self.outside: Counter[str] = Counter()
-        """By element, the characters that are in no unit."""
+        """For each element name, the number of its characters that are in no unit."""
         self._elements = set(map(local, elements))
         self.unmet = set(self._elements)
-        self._hidden = 0
+        """The chosen element names that have not occurred."""
+        self._left_out_depth = 0
         self._units: list[_Pending] = []
         self._open_units: list[_Pending] = []
 
     def start(self, name: str, attributes: Attributes) -> None:
         name = local(name)
         super().start(name, attributes)
-        self._hidden += name not in self._elements and self._is_passed_over(self._open[-1])
-        if self._hidden:
+        self._left_out_depth += name not in self._elements and self._is_left_out_element(
+            self._open[-1]
+        )
+        if self._left_out_depth:
             return
         if name in self._elements:
             self.unmet.discard(name)
@@ -78,9 +89,9 @@ class UnitBuilder(TextBuilder):
 
     def end(self, name: str) -> None:
         element, pieces, note = self._open[-1], self.pieces, ""
-        is_hiding = element.name not in self._elements and self._is_passed_over(element)
-        self._hidden -= is_hiding
-        if self._hidden:
+        is_hiding = element.name not in self._elements and self._is_left_out_element(element)
+        self._left_out_depth -= is_hiding
+        if self._left_out_depth:
             pass
         elif self._open_units and self._open_units[-1].depth == len(self._open):
             pending = self._open_units.pop()
@@ -99,7 +110,11 @@ class UnitBuilder(TextBuilder):
             pieces.append(Mark(_NOTE, note))
 
     def units(self) -> list[Unit]:
-        """In the order of their start tags. Laying all out at once is several times faster."""
+        """Return the units in the order of their start tags.
+
+        They are laid out as one text and then cut apart, which is several times faster than one by
+        one.
+        """
         pieces: list[str] = []
         for pending in self._units:
             pieces += [PARAGRAPH, Mark(_UNIT, ""), *pending.pieces]
@@ -114,7 +129,10 @@ class UnitBuilder(TextBuilder):
         return [pending.unit for pending in self._units]
 
     def _count_outside(self, name: str, first: int) -> None:
-        """Only for elements that could be chosen. Their text is then spent."""
+        """Count the text of an element outside all units, if it could itself be chosen as a unit.
+
+        Its pieces are then deleted, so that its ancestors do not count them again.
+        """
         if self.is_block(name):
             self.outside[name] += sum(
                 len(piece.strip()) for piece in self.pieces[first:] if piece >= " "
@@ -123,13 +141,14 @@ class UnitBuilder(TextBuilder):
 
 
 def _inlines(text: str, origin: int, marks: list[tuple[int, Mark]]) -> Iterator[Inline]:
+    """Pair a unit's marks into `Inline`s. `origin` is the unit's offset in the combined text."""
     opened = []
     for offset, mark in marks:
         place = min(offset - origin, len(text))
         if mark.kind == _OPENS:
             opened.append((place, mark.label))
         elif mark.kind in (_CLOSES, _NOTE):
-            # A mark has moved on to the next word.
+            # Layout has moved the mark to the next word, so move it back to the end of the last.
             while text[place - 1 : place].isspace():
                 place -= 1
             if mark.kind == _NOTE:

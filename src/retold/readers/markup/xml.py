@@ -1,4 +1,4 @@
-"""XML of any kind. Its root element says whether it is a scan, TEI, or a corpus of TEI."""
+"""Reads XML of any kind. The root element shows whether it is OCR output, TEI or a TEI corpus."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,8 +18,9 @@ from retold.readers.scans.kinds import SCANS, scan_format
 from retold.readers.scans.lines import document_of, numbered
 from retold.readers.scans.tree import Scan
 
-_MOST_NAMED = 5
+_MAX_NAMES_LISTED = 5
 _NOTABLE_SHARE = 0.2
+"""The user is told if more than this share of the text is outside the split elements."""
 
 
 def read_xml(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -57,21 +58,26 @@ def _read_scan(name: str, markup: str, scan: Scan, settings: ReadSettings) -> It
 
 
 class _Part(NamedTuple):
-    """The file, a document, or a work whose header speaks for the documents in it."""
+    """An open element that has a builder of its own.
+
+    It is the whole file, a document, or a TEI work whose header gives metadata to the documents in
+    it.
+    """
 
     builder: TextBuilder
     depth: int
     slot: int | None
-    """Its place among the documents, if it is one."""
+    """Its index among the documents, or None if it is not one."""
     line: int
     inherited: dict[str, str]
     id: list[str]
+    """The pieces of its id, from an attribute or from the text of a child element."""
 
 
 class _Splitter(Builder):
     """Makes many documents of one file: the works of a `teiCorpus`, or each `--split` element.
 
-    A document inside another is no part of the outer one's text.
+    A document inside another is not part of the outer one's text.
     """
 
     def __init__(self, name: str, settings: ReadSettings, is_tei: bool) -> None:
@@ -98,7 +104,7 @@ class _Splitter(Builder):
             return
         name, part = local(name), self._parts[-1]
         self._names[name] += 1
-        if (name in self._elements or name in WORKS) and not part.builder.is_passing_over():
+        if (name in self._elements or name in WORKS) and not part.builder.is_leaving_out():
             self._begin(name, attributes)
         elif self._is_id(name, part):
             self._id_depth = self._depth
@@ -119,7 +125,7 @@ class _Splitter(Builder):
         self._depth -= 1
 
     def documents(self) -> list[Document]:
-        """In the order of their start tags. One without an id is numbered, as a table's row is."""
+        """Return the documents in the order of their start tags. Those without ids are numbered."""
         return [
             replace(found, id=found.id or f"{self._name}:{number}")
             for number, found in enumerate(filter(None, self._found), 1)
@@ -134,7 +140,8 @@ class _Splitter(Builder):
         return [Notice(self._name, f"{message} <{self._elements[0]}>")]
 
     def why_none(self) -> str:
-        common = ", ".join(f"<{name}>" for name, _ in self._names.most_common(_MOST_NAMED))
+        """Return the message for a file in which no element to split at was found."""
+        common = ", ".join(f"<{name}>" for name, _ in self._names.most_common(_MAX_NAMES_LISTED))
         advice = f"; its commonest elements are {common}" if common and self._settings.split else ""
         return f"its text has no <{self._elements[0]}> to split at{advice}"
 
@@ -145,25 +152,28 @@ class _Splitter(Builder):
     def _begin(self, name: str, attributes: Attributes) -> None:
         outer, is_work = self._parts[-1], name in WORKS
         builder = TextBuilder(self._settings, outer.builder.is_tei or is_work)
-        # A corpus's header describes the corpus, and each work has its own pages.
+        # A work inherits nothing: a corpus's header describes the corpus, and each work has its own
+        # pages.
         inherited = {} if is_work else outer.inherited | outer.builder.context()
         if not is_work:
-            builder.turn_to_page_of(outer.builder)
+            builder.continue_page_of(outer.builder)
         slot = len(self._found) if name in self._elements else None
         self._found += [None] * (slot is not None)
         wanted = self._settings.id_field.lower()
         key = next((key for key in attributes if wanted in (key.lower(), local(key).lower())), "")
-        own_id = [attributes[key]] if key else []
-        self._parts.append(_Part(builder, self._depth, slot, self.position()[0], inherited, own_id))
+        id_pieces = [attributes[key]] if key else []
+        self._parts.append(
+            _Part(builder, self._depth, slot, self.position()[0], inherited, id_pieces)
+        )
 
     def _finish(self, part: _Part) -> None:
         outer = self._parts[-1].builder
         outer.pieces.append(PARAGRAPH)
-        outer.turn_to_page_of(part.builder)
+        outer.continue_page_of(part.builder)
         found = part.builder.document("".join(part.id).strip(), f"{self._name}:{part.line}")
         if part.slot is None:
             self._outside += len(found.text)
-        elif found.text or part.slot == len(self._found) - 1:  # else it only groups others
+        elif found.text or part.slot == len(self._found) - 1:  # else it only wraps others
             for field, value in part.inherited.items():
                 found.metadata.setdefault(field, value)
             self._found[part.slot] = found

@@ -1,1 +1,1 @@
-"""The files of word processors, and e-books: DOCX, ODT, RTF and EPUB."""
+"""Reads the files of word processors, and e-books: DOCX, ODT, RTF and EPUB."""

@@ -1,4 +1,7 @@
-"""Word documents: the body with its tables and text boxes, then footnotes and endnotes."""
+"""Reads Word documents: the body with its tables and text boxes, then footnotes and endnotes.
+
+Tracked changes are read as accepted, and text that a reader cannot see is left out.
+"""
 
 import posixpath
 import re
@@ -10,12 +13,12 @@ from retold.readers.mail.bodies import body_of
 from retold.readers.mail.mime import parsed
 from retold.readers.markup.colours import UNKNOWN, WHITE
 from retold.readers.markup.visible import shown_text
-from retold.readers.office.package import Package, beside, opened
+from retold.readers.office.package import Package, opened, resolve_link
 from retold.readers.office.paragraphs import (
-    LEAST_INDENT,
+    MIN_QUOTATION_INDENT,
     QUOTATION_STYLE,
     Changes,
-    Look,
+    Formatting,
     Paragraphs,
     Styles,
     colour,
@@ -23,19 +26,25 @@ from retold.readers.office.paragraphs import (
 from retold.readers.office.rtf import is_rtf, parsed_rtf
 from retold.readers.plain import decode
 
-_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "d": ")"}
-# What opens the parts of an equation. Without these, one half would read as 12.
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "d": ")"}
+"""The character that each of these elements writes at its end. `d` is a bracket in an equation."""
+# The character that each part of an equation writes at its start. Without these, the fraction 1/2
+# would read as 12.
 _IN_EQUATIONS = {"den": "/", "sup": "^", "sub": "_", "rad": "√", "d": "("}
-_OF_FIELDS = frozenset({"ddList", "listEntry", "result", "default", "checkBox", "checked"})
-# Tracked removals and former looks, a copy for old programs, readings above characters, tab stops.
+_FORM_FIELD_ELEMENTS = frozenset(
+    {"ddList", "listEntry", "result", "default", "checkBox", "checked"}
+)
+# Tracked deletions and former formatting, a second copy for old programs, ruby annotations above
+# characters, and tab stops.
 _LEFT_OUT_NAMES = "del moveFrom rPrChange pPrChange tcPrChange tblPrChange Fallback rt tabs"
 _LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
 _PROPERTIES = {"title": "title", "creator": "author", "created": FILE_CREATED}
-_LOOKS = frozenset(
+_FORMATTING_ELEMENTS = frozenset(
     {"vanish", "color", "shd", "highlight", "sz", "vertAlign", "position", "ind", "numPr"}
 )
 _NESTED = frozenset({"p", "r", "tbl", "tc", "txbxContent"})
-_TWIPS_A_POINT = 20
+"""The elements whose formatting ends with them: paragraphs, runs, tables, cells and text boxes."""
+_TWIPS_PER_POINT = 20
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _HIGHLIGHTS = {"white": WHITE, "black": colour("000000")}
 _MIME = re.compile(rb"\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?(?i:mime-version|content-type):")
@@ -66,14 +75,17 @@ def _text_of(package: Package) -> Paragraphs:
 
 
 def _flat_text(package: Package, part: str) -> Paragraphs:
-    """Of a Word document that is one XML file, which holds its running heads too."""
+    """Read a Word document that is a single XML file.
+
+    Such a file holds its running heads too, so only what is inside `body` is read.
+    """
     body = _Body(package, _WordStyles())
     is_body = False
 
-    def start(name: str, given: dict[str, str]) -> None:
+    def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal is_body
         if (is_body := is_body or name == "body") and name != "altChunk":
-            body.start(name, given)
+            body.start(name, attributes)
 
     def end(name: str, text: str) -> None:
         nonlocal is_body
@@ -86,81 +98,102 @@ def _flat_text(package: Package, part: str) -> Paragraphs:
 
 
 def _relations(package: Package, part: str) -> dict[str, str]:
-    """The parts that `part` refers to, by their id and by the last word of their type."""
+    """Return the parts that `part` refers to, keyed by id and also by the last word of
+    their type.
+    """
     folder, name = posixpath.split(part)
     found: dict[str, str] = {}
-    for given in package.elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
-        target = beside(part, given.get("Target", ""))
-        found[given.get("Type", "").rpartition("/")[2]] = found[given.get("Id", "")] = target
+    for attributes in package.elements(
+        posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"
+    ):
+        target = resolve_link(part, attributes.get("Target", ""))
+        found[attributes.get("Type", "").rpartition("/")[2]] = found[attributes.get("Id", "")] = (
+            target
+        )
     return found
 
 
-def _changes(name: str, given: dict[str, str]) -> Changes:
-    value = given.get("val", "")
+def _changes(name: str, attributes: dict[str, str]) -> Changes:
+    """Return what a formatting element changes."""
+    value = attributes.get("val", "")
     match name:
         case "vanish":
             return {"is_hidden": value not in ("0", "false", "off")}
         case "color":
-            return {"ink": colour(value)}
+            return {"text_colour": colour(value)}
         case "sz" if value.isdecimal() and float(value):
             return {"points": float(value) / 2}
         case "vertAlign":
             return {"height": _HEIGHTS.get(value, 0)}
         case "position" if value.removeprefix("-").isdecimal():
             return {"height": int(value[:9])}
-        case "ind" if (left := given.get("left", given.get("start", ""))).isdecimal():
-            is_indented = float(left) >= LEAST_INDENT * _TWIPS_A_POINT
-            return {"is_set_apart": is_indented and not given.get("hanging", "").strip("0")}
+        case "ind" if (left := attributes.get("left", attributes.get("start", ""))).isdecimal():
+            is_indented = float(left) >= MIN_QUOTATION_INDENT * _TWIPS_PER_POINT
+            return {
+                "is_quotation_style": is_indented and not attributes.get("hanging", "").strip("0")
+            }
         case "numPr":
-            return {"is_listed": True}
+            return {"is_list_item": True}
         case "highlight" if value != "none":
-            return {"ground": _HIGHLIGHTS.get(value, UNKNOWN)}
+            return {"background": _HIGHLIGHTS.get(value, UNKNOWN)}
         case "shd" if value not in ("", "clear", "nil"):  # a pattern
-            return {"ground": UNKNOWN}
-        case "shd" if value != "nil" and given.get("fill", "auto") != "auto":
-            return {"ground": colour(given["fill"])}
+            return {"background": UNKNOWN}
+        case "shd" if value != "nil" and attributes.get("fill", "auto") != "auto":
+            return {"background": colour(attributes["fill"])}
     return {}
 
 
-def _by_name(style: str) -> Changes:
+def _changes_by_style_name(style: str) -> Changes:
+    """Return what a style's name implies: that its paragraphs are quotations, or list items."""
     if QUOTATION_STYLE.search(style):
-        return {"is_set_apart": True}
-    return {"is_listed": True} if style.startswith("List") else {}
+        return {"is_quotation_style": True}
+    return {"is_list_item": True} if style.startswith("List") else {}
 
 
 class _WordStyles(Styles):
-    """The style "" holds the document's defaults."""
+    """Collects the styles from `styles.xml`. The style named "" holds the document's defaults."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.usual = ""
+        self.default_paragraph_style = ""
         self._name, self._is_table = "", False
 
-    def start(self, name: str, given: dict[str, str]) -> None:
+    def start(self, name: str, attributes: dict[str, str]) -> None:
         if name == "style":
-            self._name, self._is_table = given.get("styleId", "?"), given.get("type") == "table"
-            if given.get("type") == "paragraph" and given.get("default") in ("1", "true"):
-                self.usual = self._name
-        elif name == "name":  # in English, whatever the language of its id
-            self.changes.setdefault(self._name, {}).update(_by_name(given.get("val", "")))
+            self._name, self._is_table = (
+                attributes.get("styleId", "?"),
+                attributes.get("type") == "table",
+            )
+            if attributes.get("type") == "paragraph" and attributes.get("default") in ("1", "true"):
+                self.default_paragraph_style = self._name
+        elif name == "name":  # a built-in style's name is in English, unlike its id
+            self.changes.setdefault(self._name, {}).update(
+                _changes_by_style_name(attributes.get("val", ""))
+            )
         elif name == "basedOn":
-            self.parents[self._name] = given.get("val", "")
-        elif name in _LOOKS:
-            changes = _changes(name, given)
+            self.parents[self._name] = attributes.get("val", "")
+        elif name in _FORMATTING_ELEMENTS:
+            changes = _changes(name, attributes)
             if self._is_table:  # which of its cells are shaded is not worked out
-                changes = {"ground": UNKNOWN} if changes.get("ground", WHITE) != WHITE else {}
+                changes = (
+                    {"background": UNKNOWN} if changes.get("background", WHITE) != WHITE else {}
+                )
             self.changes.setdefault(self._name, {}).update(changes)
 
 
 class _Body:
+    """Turns the events of parsing a document's parts into `Paragraphs`."""
+
     def __init__(self, package: Package, styles: _WordStyles) -> None:
         self.root = ""
         self.text = Paragraphs()
         self._package, self._styles = package, styles
         self._links: dict[str, str] = {}
-        self._looks = [Look()._replace(**styles[""])]
-        self._left_out = 0
-        self._in_paragraph_look = False
+        self._formatting = [Formatting()._replace(**styles[""])]
+        """The formatting inside each open element of `_NESTED`, the innermost last."""
+        self._left_out_depth = 0
+        """How deep the parser is inside an element that is left out."""
+        self._in_paragraph_properties = False
         self._choices: list[str] = []
         self._chosen = ""
 
@@ -168,37 +201,46 @@ class _Body:
         self._links = _relations(self._package, part)
         self._package.parse(part, self.start, self.end)
 
-    def start(self, name: str, given: dict[str, str]) -> None:
+    def start(self, name: str, attributes: dict[str, str]) -> None:
         self.root = self.root or name
-        # Inside a paragraph's properties, a run's are those of the paragraph's end mark.
-        if self._left_out or name in _LEFT_OUT or (name == "rPr" and self._in_paragraph_look):
-            self._left_out += 1
+        # Run properties inside a paragraph's properties apply only to the paragraph's end mark.
+        if (
+            self._left_out_depth
+            or name in _LEFT_OUT
+            or (name == "rPr" and self._in_paragraph_properties)
+        ):
+            self._left_out_depth += 1
         elif name in _NESTED:
             self._open(name)
-        elif name in _LOOKS:
-            self._change(_changes(name, given))
+        elif name in _FORMATTING_ELEMENTS:
+            self._change(_changes(name, attributes))
         elif name in _IN_EQUATIONS or name == "chr":
-            self.text.write(_IN_EQUATIONS.get(name) or given.get("val", ""), self._looks[-1])
-        elif name in _OF_FIELDS:
-            self._note_choice(name, given.get("val"))
-        elif name == "pPr":
-            self._in_paragraph_look = True
-        elif name == "pStyle" and len(self._looks) > 1:
-            self._looks[-1] = self._looks[-2]._replace(
-                **self._styles[style := given.get("val", "")]
+            self.text.write(
+                _IN_EQUATIONS.get(name) or attributes.get("val", ""), self._formatting[-1]
             )
-            self._change(_by_name(style))
+        elif name in _FORM_FIELD_ELEMENTS:
+            self._note_choice(name, attributes.get("val"))
+        elif name == "pPr":
+            self._in_paragraph_properties = True
+        elif name == "pStyle" and len(self._formatting) > 1:
+            self._formatting[-1] = self._formatting[-2]._replace(
+                **self._styles[style := attributes.get("val", "")]
+            )
+            self._change(_changes_by_style_name(style))
         elif name in ("rStyle", "tblStyle"):
-            self._change(self._styles[given.get("val", "")])
+            self._change(self._styles[attributes.get("val", "")])
         elif name == "background":
-            self._change({"ground": colour(given.get("color", ""))})
+            self._change({"background": colour(attributes.get("color", ""))})
         elif name == "anchor":
-            self.text.has_backdrop |= given.get("behindDoc") in ("1", "true")
+            self.text.has_backdrop |= attributes.get("behindDoc") in ("1", "true")
         elif name == "altChunk":
-            self._include(self._links.get(given.get("id", ""), "altChunk"))
+            self._include(self._links.get(attributes.get("id", ""), "altChunk"))
 
     def _note_choice(self, name: str, value: str | None) -> None:
-        """An old form's list or box shows a choice that is in no run of text."""
+        """Record the options and the choice of a legacy form's drop-down list or check box.
+
+        Word shows the choice, but it is in no run of text.
+        """
         if name in ("ddList", "checkBox"):
             self._choices, self._chosen = ["☐", "☒"] if name == "checkBox" else [], ""
         elif name == "listEntry":
@@ -207,35 +249,37 @@ class _Body:
             self._chosen = {None: "1", "true": "1", "on": "1"}.get(value, value or "")
 
     def _open(self, name: str) -> None:
-        look = self._looks[-1]
+        formatting = self._formatting[-1]
         if name == "txbxContent":
-            look = self._looks[0]._replace(is_hidden=look.is_hidden, ground=UNKNOWN)
-        self._looks.append(look)
+            formatting = self._formatting[0]._replace(
+                is_hidden=formatting.is_hidden, background=UNKNOWN
+            )
+        self._formatting.append(formatting)
         if name == "p":
             self.text.open()
-            self._change(self._styles[self._styles.usual])
+            self._change(self._styles[self._styles.default_paragraph_style])
 
     def _change(self, changes: Changes) -> None:
         if changes:
-            self._looks[-1] = self._looks[-1]._replace(**changes)
+            self._formatting[-1] = self._formatting[-1]._replace(**changes)
 
     def end(self, name: str, text: str) -> None:
-        if self._left_out:
-            self._left_out -= 1
-        elif name == "t" or name in _SIGNS:
-            self.text.write(_SIGNS.get(name, text), self._looks[-1])
+        if self._left_out_depth:
+            self._left_out_depth -= 1
+        elif name == "t" or name in _CHARACTERS:
+            self.text.write(_CHARACTERS.get(name, text), self._formatting[-1])
         elif name in ("ddList", "checkBox"):
             numbered = {str(number): choice for number, choice in enumerate(self._choices)}
-            self.text.write(numbered.get(self._chosen, numbered.get("0", "")), self._looks[-1])
+            self.text.write(numbered.get(self._chosen, numbered.get("0", "")), self._formatting[-1])
         elif name == "pPr":
-            self._in_paragraph_look = False
+            self._in_paragraph_properties = False
         elif name in _NESTED:
-            self._looks.pop()
+            self._formatting.pop()
             if name == "p":
                 self.text.close()
 
     def _include(self, part: str) -> None:
-        """A file of another format, which Word converts when it opens the document."""
+        """Read an embedded file (`altChunk`), which Word converts when it opens the document."""
         package = self._package
         data = package.read(part)
         if data.startswith(b"PK\x03\x04"):

@@ -1,4 +1,4 @@
-"""EPUB 2 and 3: the chapters in reading order, each with its file's name as the locator."""
+"""Reads EPUB 2 and 3: the chapters in reading order, each with its file's name as the locator."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,7 +10,7 @@ from retold.model.document import Document
 from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Notice, Reading, ReadSettings, Source, UnreadableError
 from retold.readers.markup.visible import shown_text
-from retold.readers.office.package import Package, beside, opened
+from retold.readers.office.package import Package, opened, resolve_link
 from retold.readers.plain import decode
 
 # An e-book's date is that of the edition or of the conversion, and seldom that of the text.
@@ -28,11 +28,13 @@ def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
             raise UnreadableError("a ZIP archive, but not an EPUB")
         root = roots[0].get("full-path", "")
         parts = _chapters(package, root)
-        locked = package.elements("META-INF/encryption.xml", "CipherReference")
-        if {beside("", unquote(part.get("URI", ""))) for part in locked}.intersection(parts):
+        encrypted = package.elements("META-INF/encryption.xml", "CipherReference")
+        if {resolve_link("", unquote(part.get("URI", ""))) for part in encrypted}.intersection(
+            parts
+        ):
             raise UnreadableError("an EPUB that is encrypted (DRM); use a copy without it")
-        sheet = cache(lambda part: package.read(part).decode("utf-8-sig", "replace"))
-        texts = {part: _text(package, part, sheet) for part in parts if part in package}
+        read_css = cache(lambda part: package.read(part).decode("utf-8-sig", "replace"))
+        texts = {part: _text(package, part, read_css) for part in parts if part in package}
         metadata = package.fields(root, _PROPERTIES)
     missing = [part for part in parts if part not in texts]
     if not (texts := {part: text for part, text in texts.items() if text}):
@@ -48,9 +50,11 @@ def read_epub(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 
 def _chapters(package: Package, root: str) -> list[str]:
-    """Without the table of contents, which repeats the headings."""
+    """Return the chapters' parts in order, without the table of contents, which repeats
+    headings.
+    """
     parts = {
-        item.get("id"): beside(root, unquote(item.get("href", "")))
+        item.get("id"): resolve_link(root, unquote(item.get("href", "")))
         for item in package.elements(root, "item")
         if "nav" not in item.get("properties", "").split()
         and item.get("media-type", "xml").endswith(("xml", "html", "document"))
@@ -59,8 +63,9 @@ def _chapters(package: Package, root: str) -> list[str]:
     return list(dict.fromkeys(filter(None, spine)))
 
 
-def _text(package: Package, part: str, sheet: Callable[[str], str]) -> str:
+def _text(package: Package, part: str, read_css: Callable[[str], str]) -> str:
+    """Return a chapter's visible text. `read_css` gives the text of a style sheet by its name."""
     markup, _ = decode(package.read(part), None, declared=True)
     links = (_ADDRESS.search(tag) for tag in _LINK.findall(markup) if _SHEET.search(tag))
-    sheets = dict.fromkeys(beside(part, link[1]) for link in links if link)
-    return shown_text(markup, "\n".join(sheet(name) for name in sheets if name in package))
+    sheets = dict.fromkeys(resolve_link(part, link[1]) for link in links if link)
+    return shown_text(markup, "\n".join(read_css(name) for name in sheets if name in package))

@@ -1,4 +1,4 @@
-"""OpenDocument text: the body with its tables and frames, then footnotes and endnotes."""
+"""Reads OpenDocument text: the body with its tables and frames, then footnotes and endnotes."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,10 @@ from retold.readers.document import ENCRYPTED, Reading, ReadSettings, Source, Un
 from retold.readers.markup.colours import UNKNOWN
 from retold.readers.office.package import opened
 from retold.readers.office.paragraphs import (
-    LEAST_INDENT,
+    MIN_QUOTATION_INDENT,
     QUOTATION_STYLE,
     Changes,
-    Look,
+    Formatting,
     Paragraphs,
     Styles,
     colour,
@@ -23,8 +23,9 @@ _PROPERTIES = {
     "creator": "author",
     "creation-date": FILE_CREATED,
 }
-_SIGNS = {"s": " ", "tab": "\t", "line-break": "\n"}
-# Tracked removals, comments, automatic numbers, readings above characters, and embedded data.
+_CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
+# Tracked deletions, comments, automatic numbers, ruby annotations above characters, and embedded
+# data.
 _LEFT_OUT_NAMES = """tracked-changes annotation note-citation number ruby-text desc binary-data
 script forms object"""
 _LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
@@ -51,142 +52,152 @@ def read_odt(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     yield from content.text.readings(source.name, metadata)
 
 
-def _changes(name: str, given: dict[str, str]) -> Changes:
+def _changes(name: str, attributes: dict[str, str]) -> Changes:
+    """Return the formatting that an element in a style's definition sets."""
     changes: Changes = {}
-    if (ground := given.get("background-color", "transparent")) != "transparent":
-        changes["ground"] = colour(ground)
-    if given.get("fill", "none") != "none" or (name == "background-image" and given):
-        changes["ground"] = colour(given.get("fill-color", ""))
-    if name == "paragraph-properties" and (left := _LENGTH.fullmatch(given.get("margin-left", ""))):
-        is_hanging = given.get("text-indent", "").startswith("-")
-        changes["is_set_apart"] = (
-            float(left[1]) * _POINTS_IN[left[2]] >= LEAST_INDENT and not is_hanging
+    if (background := attributes.get("background-color", "transparent")) != "transparent":
+        changes["background"] = colour(background)
+    if attributes.get("fill", "none") != "none" or (name == "background-image" and attributes):
+        changes["background"] = colour(attributes.get("fill-color", ""))
+    if name == "paragraph-properties" and (
+        left := _LENGTH.fullmatch(attributes.get("margin-left", ""))
+    ):
+        is_hanging = attributes.get("text-indent", "").startswith("-")
+        changes["is_quotation_style"] = (
+            float(left[1]) * _POINTS_IN[left[2]] >= MIN_QUOTATION_INDENT and not is_hanging
         )
     if name != "text-properties":
         return changes
-    if "display" in given:
-        changes["is_hidden"] = given["display"] == "none"
-    if given.get("use-window-font-color") == "true":
-        changes["ink"] = UNKNOWN
-    elif "color" in given:
-        changes["ink"] = colour(given["color"])
-    if size := _POINTS.fullmatch(given.get("font-size", "")):
+    if "display" in attributes:
+        changes["is_hidden"] = attributes["display"] == "none"
+    if attributes.get("use-window-font-color") == "true":
+        changes["text_colour"] = UNKNOWN
+    elif "color" in attributes:
+        changes["text_colour"] = colour(attributes["color"])
+    if size := _POINTS.fullmatch(attributes.get("font-size", "")):
         changes["points"] = float(size[1])
-    if "text-position" in given:
-        height = _HEIGHT.match(given["text-position"])
+    if "text-position" in attributes:
+        height = _HEIGHT.match(attributes["text-position"])
         changes["height"] = 0 if not height else 1 if height["up"] else -1
     return changes
 
 
 class _Content:
+    """Turns the events of parsing a document's styles and body into `Paragraphs`."""
+
     def __init__(self) -> None:
         self.kind = ""
+        """The name of the body's first child, which is "text" in a text document."""
         self.text = Paragraphs()
         self._styles = Styles()
         self._defined: Changes = {}
+        """The changes of the style that is being defined."""
         self._page: Changes = {}
         self._names: list[str] = []
-        self._looks: list[Look | None] = []
-        """None inside what is left out."""
-        self._notes = 0
+        self._formatting: list[Formatting | None] = []
+        """The formatting inside each open element. None inside an element that is left out."""
+        self._note_depth = 0
         self._answers: dict[str, list[str]] = {}
-        """By the id of a form's control."""
+        """What was entered in each of a form's controls, by the control's id."""
         self._control = ""
         self._after_space = True
 
-    def define(self, name: str, given: dict[str, str]) -> None:
+    def define(self, name: str, attributes: dict[str, str]) -> None:
+        """Handle a start tag outside the body, where styles are defined."""
         if name == "style":
-            family = given.get("family")
-            key = f"{family} {given.get('name')}"
+            family = attributes.get("family")
+            key = f"{family} {attributes.get('name')}"
             self._defined = self._page if family == "drawing-page" else {}
             self._styles.changes[key] = self._defined
-            self._styles.parents[key] = f"{family} {given.get('parent-style-name')}"
+            self._styles.parents[key] = f"{family} {attributes.get('parent-style-name')}"
         elif name == "page-layout":
             self._defined = self._page
         elif name.endswith("-style"):
             self._defined = {}
         else:
-            self._defined |= _changes(name, given)
-            self.text.has_backdrop |= given.get("run-through") == "background"
+            self._defined |= _changes(name, attributes)
+            self.text.has_backdrop |= attributes.get("run-through") == "background"
 
-    def start(self, name: str, given: dict[str, str]) -> None:
+    def start(self, name: str, attributes: dict[str, str]) -> None:
         if not self._names:
             if name != "body":
-                self.define(name, given)
+                self.define(name, attributes)
                 return
-            look: Look | None = Look(**self._page)
+            formatting: Formatting | None = Formatting(**self._page)
         else:
             self.kind = self.kind or name
-            look = self._look_of(name, given)
+            formatting = self._formatting_of(name, attributes)
         self._names.append(name)
-        self._looks.append(look)
-        self._notes += name == "note"
-        if look is None:
+        self._formatting.append(formatting)
+        self._note_depth += name == "note"
+        if formatting is None:
             if "forms" in self._names[:3]:
-                self._note_answer(name, given)
+                self._note_answer(name, attributes)
             return
         if name == "control":
-            answer = " ".join(self._answers.get(given.get("control", ""), ()))
+            answer = " ".join(self._answers.get(attributes.get("control", ""), ()))
             if self.text.is_open:
-                self.text.write(f" {answer} " if answer else "", look)
+                self.text.write(f" {answer} " if answer else "", formatting)
             else:
                 self.text.add(answer)
         elif name in ("p", "h"):
-            self.text.open(self._notes > 0)
+            self.text.open(self._note_depth > 0)
             self._after_space = True
-        elif name in _SIGNS:
-            self.text.write(_SIGNS[name], look)
+        elif name in _CHARACTERS:
+            self.text.write(_CHARACTERS[name], formatting)
             self._after_space = False
 
-    def _note_answer(self, name: str, given: dict[str, str]) -> None:
-        self._control = given.get("id", self._control)
+    def _note_answer(self, name: str, attributes: dict[str, str]) -> None:
+        self._control = attributes.get("id", self._control)
         answers = self._answers.setdefault(self._control, [])
         if name in ("checkbox", "radio"):
             is_on = (
-                given.get("current-state") == "checked" or given.get("current-selected") == "true"
+                attributes.get("current-state") == "checked"
+                or attributes.get("current-selected") == "true"
             )
-            answers += ["☒" if is_on else "☐", given.get("label", "")]
-        elif name == "option" and given.get("current-selected") == "true":
-            answers.append(given.get("label", ""))
-        elif "current-value" in given and name != "password":
-            answers.append(given["current-value"])
+            answers += ["☒" if is_on else "☐", attributes.get("label", "")]
+        elif name == "option" and attributes.get("current-selected") == "true":
+            answers.append(attributes.get("label", ""))
+        elif "current-value" in attributes and name != "password":
+            answers.append(attributes["current-value"])
 
     def end(self, name: str, _: str) -> None:
         if self._names:
             self._names.pop()
-            self._notes -= name == "note"
-            if self._looks.pop() is not None and name in ("p", "h"):
+            self._note_depth -= name == "note"
+            if self._formatting.pop() is not None and name in ("p", "h"):
                 self.text.close()
                 self._after_space = False
 
     def write(self, text: str) -> None:
-        if not self._looks or (look := self._looks[-1]) is None:
+        if not self._formatting or (formatting := self._formatting[-1]) is None:
             return
         # Between a frame's or a note's own elements there is only indentation.
         if self._names[-1] in _SHAPES or self._names[-1] in ("note", "note-body", "text-box"):
             return
         text = _SPACE.sub(" ", text)
         if text := text.lstrip(" ") if self._after_space else text:
-            self.text.write(text, look)
-            self._after_space = text.endswith(" ") and not look.is_hidden
+            self.text.write(text, formatting)
+            self._after_space = text.endswith(" ") and not formatting.is_hidden
 
-    def _look_of(self, name: str, given: dict[str, str]) -> Look | None:
-        look, parent = self._looks[-1], self._names[-1]
-        if look is None or name in _LEFT_OUT or (name == "title" and parent in _SHAPES):
+    def _formatting_of(self, name: str, attributes: dict[str, str]) -> Formatting | None:
+        """Return the formatting inside an element that starts here, or None if it is left out."""
+        formatting, parent = self._formatting[-1], self._names[-1]
+        if formatting is None or name in _LEFT_OUT or (name == "title" and parent in _SHAPES):
             return None
         if name in _SHAPES:
-            return Look(look.is_hidden, ground=UNKNOWN)
+            return Formatting(formatting.is_hidden, background=UNKNOWN)
         if name == "note":
-            return Look(look.is_hidden)._replace(**self._page)
+            return Formatting(formatting.is_hidden)._replace(**self._page)
         if name == "list":
-            look = look._replace(is_listed=True)
-        elif name == "p" and QUOTATION_STYLE.search(given.get("style-name", "")):
-            look = look._replace(is_set_apart=True)
-        is_hidden = look.is_hidden or given.get("is-hidden") == "true"
+            formatting = formatting._replace(is_list_item=True)
+        elif name == "p" and QUOTATION_STYLE.search(attributes.get("style-name", "")):
+            formatting = formatting._replace(is_quotation_style=True)
+        is_hidden = formatting.is_hidden or attributes.get("is-hidden") == "true"
         if name == "hidden-paragraph" and is_hidden:
-            self._looks[-1] = look._replace(is_hidden=True)
-        if changes := self._styles[f"{_FAMILIES.get(name, name)} {given.get('style-name')}"]:
-            look = look._replace(**changes)
-        if is_hidden or given.get("display") == "none":
-            return look._replace(is_hidden=True)
-        return look
+            self._formatting[-1] = formatting._replace(is_hidden=True)
+        if changes := self._styles[f"{_FAMILIES.get(name, name)} {attributes.get('style-name')}"]:
+            formatting = formatting._replace(**changes)
+        if is_hidden or attributes.get("display") == "none":
+            return formatting._replace(is_hidden=True)
+        return formatting

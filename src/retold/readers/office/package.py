@@ -1,6 +1,6 @@
-"""A document that is a ZIP archive of parts, read within the limits on what it unpacks to.
+"""Reads the parts of a document that is a ZIP archive, within limits on its unpacked size.
 
-XML parts are streamed, because a tree of a long document takes many times its size.
+XML parts are streamed through expat, because a tree of a long document takes many times its size.
 """
 
 import io
@@ -13,13 +13,14 @@ from urllib.parse import unquote
 
 from retold.readers.archives import ZIP_DAMAGE
 from retold.readers.document import ENCRYPTED, ReadSettings, Source, UnreadableError
-from retold.readers.markup.parsing import Parser, explained, too_deep
+from retold.readers.markup.parsing import Parser, reporting_xml_errors, too_deep
 from retold.readers.streams import seekable
 
-# Word's markup packs to a fiftieth at best.
-_MOST_COMPRESSION = 200
-_ANY_COMPRESSION_UP_TO = 10_000_000
-_MOST_NESTING = 8
+# Data that unpacks to more than this many times its size, beyond a fixed allowance, is taken for a
+# compression bomb. Word's markup compresses by a factor of 50 at most.
+_MAX_COMPRESSION_RATIO = 200
+_FREE_EXPANSION_BYTES = 10_000_000
+_MAX_NESTING = 8
 
 Start = Callable[[str, dict[str, str]], None]
 End = Callable[[str, str], None]
@@ -27,6 +28,7 @@ End = Callable[[str, str], None]
 
 @contextmanager
 def opened(source: Source, settings: ReadSettings, kind: str) -> Iterator["Package"]:
+    """Open a file as a `Package`. `kind` is what error messages call it."""
     try:
         with seekable(source.stream, settings) as file:
             yield Package(file, settings)
@@ -34,8 +36,8 @@ def opened(source: Source, settings: ReadSettings, kind: str) -> Iterator["Packa
         raise UnreadableError(f"a damaged {kind}, or one cut short ({error})") from None
 
 
-def beside(part: str, link: str) -> str:
-    """The name of the part that a link in `part` leads to."""
+def resolve_link(part: str, link: str) -> str:
+    """Return the name of the part that a relative link in `part` leads to."""
     return posixpath.normpath(posixpath.join("/", posixpath.dirname(part), link)).lstrip("/")
 
 
@@ -44,6 +46,8 @@ def _ignore(*_: object) -> None:
 
 
 class Package:
+    """A document's ZIP archive. Its members are called *parts*, and their names ignore case."""
+
     def __init__(
         self, file: IO[bytes], settings: ReadSettings, outer: "Package | None" = None
     ) -> None:
@@ -58,9 +62,9 @@ class Package:
         return self._member(part) is not None
 
     def inner(self, data: bytes) -> "Package":
-        """A document inside this one, which counts towards the same limits."""
-        if self._nesting >= _MOST_NESTING:
-            raise UnreadableError(f"documents nest in it deeper than the limit of {_MOST_NESTING}")
+        """Open a document that is embedded in this one. It counts towards the same limits."""
+        if self._nesting >= _MAX_NESTING:
+            raise UnreadableError(f"documents nest in it deeper than the limit of {_MAX_NESTING}")
         return Package(io.BytesIO(data), self.settings, self)
 
     def read(self, part: str) -> bytes:
@@ -68,13 +72,17 @@ class Package:
             return stream.read()
 
     def elements(self, part: str, wanted: str) -> list[dict[str, str]]:
-        """The attributes of each element of that name."""
+        """Return the attributes of each element in `part` that has the name `wanted`."""
         found: list[dict[str, str]] = []
-        self.parse(part, lambda name, given: found.append(given) if name == wanted else None)
+        self.parse(
+            part, lambda name, attributes: found.append(attributes) if name == wanted else None
+        )
         return found
 
     def fields(self, part: str, names: dict[str, str]) -> dict[str, str]:
-        """The text of the first element of each name, under the field that `names` gives it."""
+        """Return metadata. `names` maps element names to fields, and a field's first
+        text counts.
+        """
         found: dict[str, str] = {}
 
         def end(name: str, text: str) -> None:
@@ -91,7 +99,11 @@ class Package:
         end: End = _ignore,
         write: Callable[[str], None] | None = None,
     ) -> None:
-        """Names lose their prefix. `write` gets the text, or else `end` that since the last tag."""
+        """Stream an XML part to the handlers, with all names stripped of their prefixes.
+
+        If `write` is given, it gets the text. Otherwise `end` gets the text since the last tag. A
+        part that does not exist is passed over.
+        """
         if part not in self:
             return
         text: list[str] = []
@@ -114,7 +126,7 @@ class Package:
 
         parser = Parser(write or text.append)
         parser.expat.StartElementHandler, parser.expat.EndElementHandler = on_start, on_end
-        with explained(), self._open(part) as stream:
+        with reporting_xml_errors(), self._open(part) as stream:
             while chunk := stream.read(1 << 20):
                 parser.expat.Parse(chunk)
             parser.expat.Parse(b"", True)
@@ -123,7 +135,10 @@ class Package:
         return self._members.get(part.lower()) or self._members.get(unquote(part).lower())
 
     def _open(self, part: str) -> IO[bytes]:
-        """`zipfile` keeps to a member's stated size, but only when it is stored or deflated."""
+        """Open a part, after checking its stated size against the limits.
+
+        That size can be trusted only for stored and deflated members, where `zipfile` enforces it.
+        """
         if (member := self._member(part)) is None:
             raise UnreadableError(f"damaged: its part {part!r} is missing")
         if member.flag_bits & 1:
@@ -136,7 +151,7 @@ class Package:
             raise UnreadableError("unpacked, it is ", self.settings.too_large)
         sizes = (member.file_size, member.compress_size), (top._unpacked, top._packed)
         if any(
-            size > _ANY_COMPRESSION_UP_TO + _MOST_COMPRESSION * packed for size, packed in sizes
+            size > _FREE_EXPANSION_BYTES + _MAX_COMPRESSION_RATIO * packed for size, packed in sizes
         ):
             raise UnreadableError("it unpacks out of all proportion, as a compression bomb does")
         return self._archive.open(member)

@@ -1,4 +1,8 @@
-"""RTF: the body with its tables and text boxes, then footnotes and endnotes."""
+"""Reads RTF: the body with its tables and text boxes, then footnotes and endnotes.
+
+RTF consists of text, *control words* that start with a backslash, and *groups* in braces. A group
+inherits its parent's formatting, and its *destination* says what its text is for.
+"""
 
 import codecs
 import re
@@ -6,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from retold.readers.dates import FILE_CREATED
-from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, mistaken
+from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, wrong_format
 from retold.readers.markup.colours import UNKNOWN, WHITE, Colour
 from retold.readers.markup.parsing import too_deep
-from retold.readers.office.paragraphs import Look, Paragraphs
+from retold.readers.office.paragraphs import Formatting, Paragraphs
 from retold.readers.plain import whole
 
 _TOKEN = re.compile(
@@ -17,9 +21,12 @@ _TOKEN = re.compile(
     rb"|\\(?P<sign>.)|(?P<brace>[{}])|(?P<text>[^\\{}]+)",
     re.DOTALL,
 )
-# As pandoc writes it, unless it is asked for a whole document.
+"""Matches a control word and its number, a run of hex escapes, a control symbol, a
+brace, or text.
+"""
+# RTF without a header, as pandoc writes it unless it is asked for a whole document.
 _FRAGMENT = re.compile(rb"\s*\{\s*(?:\{\s*)?\\(?:pard|trowd)\b")
-_SIGNS = {
+_CHARACTERS = {
     "tab": "\t",
     "line": "\n",
     "emdash": "—",
@@ -37,7 +44,10 @@ _SIGNS = {
     "enspace": " ",
     "qmspace": " ",
 }
-_ENDS = frozenset({"par", "cell", "nestcell", "row", "sect", "page", "column", "\n", "\r"})
+_PARAGRAPH_ENDS = frozenset(
+    {"par", "cell", "nestcell", "row", "sect", "page", "column", "\n", "\r"}
+)
+"""The control words that end a paragraph."""
 # Running heads, comments, automatic numbers, second copies for old programs, and data.
 _LEFT_OUT_NAMES = """header headerl headerr headerf footer footerl footerr footerf annotation
 listtext pntext nonesttables nonshppict shprslt stylesheet listtable revtbl pict objdata
@@ -45,8 +55,8 @@ xe tc ftnsep ftnsepc aftnsep aftnsepc sp"""
 _LEFT_OUT = frozenset(_LEFT_OUT_NAMES.split())
 _TABLES = frozenset({"fonttbl", "colortbl", "info", "fldinst"})
 _FIELDS = ("title", "author")
-# A group that starts with `\*` is for those who know it.
-_KNOWN = frozenset({"footnote", "shpinst", "ud", "do", "moMath", "fldinst"})
+# A group that starts with `\*` is to be skipped by programs that do not know it. These are read.
+_KNOWN_OPTIONAL = frozenset({"footnote", "shpinst", "ud", "do", "moMath", "fldinst"})
 _CHARACTER_SETS = {"ansi": "cp1252", "mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _FONT_CODE_PAGES = {
     77: 10000,
@@ -66,9 +76,11 @@ _FONT_CODE_PAGES = {
     238: 1250,
     254: 437,
 }
+"""The code page for each value of `fcharset`."""
 _MAC_CODE_PAGES = {10000: "mac_roman", 10006: "mac_greek", 10007: "mac_cyrillic"}
 _HEIGHTS = {"super": 1, "sub": -1, "nosupersub": 0, "up": 1, "dn": -1}
-# A field that sets a reading above its base text, and has no result.
+# An EQ field that sets a ruby annotation above its base text. It has no result, so the base text is
+# captured from the instruction.
 _RUBY = re.compile(r"\s*EQ [^()]*\\o[^()]*\([^()]*\([^()]*\)[,;]([^()]*)\)")
 _CHANNELS = {"red": 0, "green": 1, "blue": 2}
 
@@ -87,7 +99,7 @@ def parsed_rtf(data: bytes, settings: ReadSettings) -> tuple[Paragraphs, dict[st
         data = b"{%b}" % data
     elif not is_rtf(data):
         actual = "something else" if data else "empty"
-        raise mistaken("an RTF document", actual)
+        raise wrong_format("an RTF document", actual)
     reader = _Reader(settings)
     reader.read(data)
     fields = {name: " ".join(value.split()) for name, value in reader.fields.items()}
@@ -97,18 +109,19 @@ def parsed_rtf(data: bytes, settings: ReadSettings) -> tuple[Paragraphs, dict[st
 @dataclass(slots=True)
 class _Group:
     destination: str = "body"
-    """Where text goes: to the body, a table, a field, or "" for nowhere."""
-    look: Look = field(default_factory=Look)
+    """Where text goes: to the body, a table of fonts or colours, a field, or "" for nowhere."""
+    formatting: Formatting = field(default_factory=Formatting)
     font: int | None = None
-    stand_ins: int = 1
-    """How many characters follow each Unicode one, for programs that cannot read it."""
+    fallback_length: int = 1
+    """How many fallback characters follow each Unicode escape, for programs that cannot read it."""
     is_deleted: bool = False
     is_in_table: bool = False
     shading: Colour | None = None
     paragraph_shading: Colour | None = None
     surface: Colour | None = None
+    """What lies behind the text if nothing is shaded. It is unknown in a text box."""
     is_aside: bool = False
-    """It has opened a paragraph of its own."""
+    """Whether it is a footnote or text box, and so has opened a paragraph of its own."""
 
 
 class _Reader:
@@ -124,10 +137,12 @@ class _Reader:
         self._colours: list[Colour] = []
         self._channels: dict[int, int] = {}
         self._is_row_shaded = False
-        self._asides = [False]
+        self._is_note_stack = [False]
         """For each open paragraph, whether it is a note."""
         self._bytes = bytearray()
-        self._units = bytearray()
+        """Text in a code page that has not been decoded yet."""
+        self._utf16_units = bytearray()
+        """Text from Unicode escapes, in UTF-16, that has not been decoded yet."""
         self._to_skip = 0
         self._is_optional = False
         self._instruction: list[str] = []
@@ -138,11 +153,11 @@ class _Reader:
         while token := _TOKEN.match(data, position):
             position = token.end()
             if text := token["text"]:
-                self._take(text.translate(None, b"\r\n\0"))
+                self._buffer(text.translate(None, b"\r\n\0"))
             elif codes := token["hex"]:
-                self._take(bytes.fromhex(codes.replace(b"\\'", b"").decode()))
+                self._buffer(bytes.fromhex(codes.replace(b"\\'", b"").decode()))
             elif token["sign"] in (b"\\", b"{", b"}"):
-                self._take(token["sign"])
+                self._buffer(token["sign"])
             elif token["word"] == b"bin":
                 position += max(int(token["number"] or 0), 0)
             elif brace := token["brace"]:
@@ -156,24 +171,32 @@ class _Reader:
         raise UnreadableError("an RTF document that is cut short; copy or download it again")
 
     def _end(self, rest: bytes) -> None:
-        """Word stops here too. Some writers add stray braces, but text would be lost."""
+        """Finish at the document's last brace, as Word does.
+
+        Some programs write stray braces after it, which do no harm. But text there would be lost,
+        so it is an error.
+        """
         if re.search(rb"(?:^|[\s{}])[^\s\\{}\x00-\x1f]{2}", rest):
             raise UnreadableError("a damaged RTF document: text follows its last brace")
         self.text.close()
 
-    def _take(self, data: bytes) -> None:
+    def _buffer(self, data: bytes) -> None:
+        """Buffer bytes of text, without those that are the fallback for a Unicode escape."""
         skipped = min(self._to_skip, len(data))
         self._to_skip -= skipped
         if self._group.destination and len(data) > skipped:
-            if self._units:
+            if self._utf16_units:
                 self._flush()
             self._bytes += data[skipped:]
 
     def _flush(self) -> None:
-        """Not sooner, since one character may be written as several bytes or UTF-16 units."""
-        if self._units:
-            self._write(self._units.decode("utf-16-le", "replace"))
-            self._units.clear()
+        """Decode and write the buffered text.
+
+        It is buffered because one character may be written as several bytes or UTF-16 units.
+        """
+        if self._utf16_units:
+            self._write(self._utf16_units.decode("utf-16-le", "replace"))
+            self._utf16_units.clear()
         if self._bytes:
             font = self._default_font if self._group.font is None else self._group.font
             self._write(self._bytes.decode(self._fonts.get(font, self._encoding), "replace"))
@@ -183,8 +206,8 @@ class _Reader:
         group = self._group
         if group.destination == "body" and not group.is_deleted:
             cell = UNKNOWN if group.is_in_table and self._is_row_shaded else None
-            ground = group.shading or group.paragraph_shading or cell or group.surface or WHITE
-            self.text.write(text, group.look._replace(ground=ground))
+            background = group.shading or group.paragraph_shading or cell or group.surface or WHITE
+            self.text.write(text, group.formatting._replace(background=background))
         elif group.destination == "colortbl":
             for _ in range(text.count(";")):
                 channels, self._channels = self._channels, {}
@@ -206,7 +229,7 @@ class _Reader:
             return
         if self._group.is_aside:
             self.text.close()
-            self._asides.pop()
+            self._is_note_stack.pop()
         self._group = self._outer.pop()
         if self._instruction and self._group.destination != "fldinst":
             ruby, self._instruction = _RUBY.match("".join(self._instruction)), []
@@ -219,18 +242,18 @@ class _Reader:
                 self._flush()
             is_astral = 0xFFFF < number <= 0x10FFFF
             character = chr(number if is_astral else number & 0xFFFF)
-            self._units += character.encode("utf-16-le", "surrogatepass")
-            self._to_skip = group.stand_ins
+            self._utf16_units += character.encode("utf-16-le", "surrogatepass")
+            self._to_skip = group.fallback_length
             return
         if word == "uc":
-            group.stand_ins = max(number, 0)
+            group.fallback_length = max(number, 0)
             return
         self._flush()
         is_optional, self._is_optional = self._is_optional, word == "*"
         self.text.has_backdrop |= word == "background" or (word == "shpfblwtxt" and number > 0)
         if self._to_skip:
             self._to_skip -= 1
-        elif word in _LEFT_OUT or (is_optional and word not in _KNOWN):
+        elif word in _LEFT_OUT or (is_optional and word not in _KNOWN_OPTIONAL):
             group.destination = ""
         elif word in _TABLES or (word in _FIELDS and group.destination in ("info", "upr")):
             group.destination = word
@@ -242,9 +265,12 @@ class _Reader:
         elif group.destination == "body":
             self._in_body(word, number)
         else:
-            self._in_table(word, number)
+            self._in_header(word, number)
 
-    def _in_table(self, word: str, number: int) -> None:
+    def _in_header(self, word: str, number: int) -> None:
+        """Handle a control word outside the body: in the font table, colour table or file
+        information.
+        """
         group = self._group
         if word == "f":
             group.font = number
@@ -260,16 +286,16 @@ class _Reader:
 
     def _in_body(self, word: str, number: int) -> None:
         group = self._group
-        if word in _SIGNS:
-            self._write(_SIGNS[word])
-        elif word in _ENDS:
+        if word in _CHARACTERS:
+            self._write(_CHARACTERS[word])
+        elif word in _PARAGRAPH_ENDS:
             if not group.is_deleted:
                 self.text.close()
-                self.text.open(self._asides[-1])
+                self.text.open(self._is_note_stack[-1])
         elif word in ("footnote", "shptxt", "dptxbxtext") and not group.is_aside:
-            self._asides.append(word == "footnote")
-            self.text.open(self._asides[-1])
-            group.is_aside, group.look = True, Look(group.look.is_hidden)
+            self._is_note_stack.append(word == "footnote")
+            self.text.open(self._is_note_stack[-1])
+            group.is_aside, group.formatting = True, Formatting(group.formatting.is_hidden)
             group.surface = None if word == "footnote" else UNKNOWN
         elif word in _CHARACTER_SETS:
             self._encoding = _CHARACTER_SETS[word]
@@ -287,7 +313,12 @@ class _Reader:
     def _restyle(self, group: _Group, word: str, number: int) -> None:
         match word:
             case "plain":
-                group.look, group.font, group.shading, group.is_deleted = Look(), None, None, False
+                group.formatting, group.font, group.shading, group.is_deleted = (
+                    Formatting(),
+                    None,
+                    None,
+                    False,
+                )
             case "pard":
                 group.paragraph_shading, group.is_in_table = None, False
             case "intbl":
@@ -297,20 +328,22 @@ class _Reader:
             case "deleted":
                 group.is_deleted = number != 0
             case "v":
-                group.look = group.look._replace(is_hidden=number != 0)
+                group.formatting = group.formatting._replace(is_hidden=number != 0)
             case "fs" if number > 0:
-                group.look = group.look._replace(points=number / 2)
+                group.formatting = group.formatting._replace(points=number / 2)
             case "cf":
-                group.look = group.look._replace(ink=self._colour(number) or UNKNOWN)
+                group.formatting = group.formatting._replace(
+                    text_colour=self._colour(number) or UNKNOWN
+                )
             case "cb" | "chcbpat" | "highlight":
                 group.shading = self._colour(number)
             case "cbpat":
                 group.paragraph_shading = self._colour(number)
             case _ if word in _HEIGHTS:
-                group.look = group.look._replace(height=_HEIGHTS[word] * bool(number))
+                group.formatting = group.formatting._replace(height=_HEIGHTS[word] * bool(number))
 
     def _colour(self, number: int) -> Colour | None:
-        """None for the automatic one."""
+        """Return an entry of the colour table, or None for the automatic colour."""
         found = self._colours[number] if 0 <= number < len(self._colours) else UNKNOWN
         return None if found == UNKNOWN else found
 

@@ -1,1 +1,4 @@
-"""PDF: the text of its pages, in reading order and without running heads."""
+"""Reads PDF: the text of its pages, in reading order and without running heads.
+
+Start at `reader.py`.
+"""

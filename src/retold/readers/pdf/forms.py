@@ -1,4 +1,4 @@
-"""What people have filled in or typed onto a PDF, which is not in its pages' own text."""
+"""Reads what people have filled in or typed onto a PDF, which is not in its pages' own text."""
 
 import ctypes
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
-from retold.readers.markup.parsing import Parser, explained
+from retold.readers.markup.parsing import Parser, reporting_xml_errors
 
 raw = pdfium.raw
-_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_HIDDEN_FLAGS = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _PASSWORD = 1 << 13
+"""The flag of a text field whose value is not shown."""
 
 
 class Form:
@@ -25,7 +26,7 @@ class Form:
             raw.FPDFDOC_ExitFormFillEnvironment(self._handle)
 
     def entries(self, page: Any) -> list[str]:
-        """From the top of the page down."""
+        """Return the text of a page's form fields and free-text annotations, from the top down."""
         found = []
         for index in range(raw.FPDFPage_GetAnnotCount(page)):
             annotation = raw.FPDFPage_GetAnnot(page, index)
@@ -37,7 +38,10 @@ class Form:
         return [text for _, _, text in sorted(found)]
 
     def xfa_entries(self) -> list[str]:
-        """Such a form's only page asks for another viewer. What was filled in is XML."""
+        """Return the values of an XFA form.
+
+        The only page of such a form asks for another viewer. What was filled in is stored as XML.
+        """
         if self._pdf.get_formtype() != raw.FORMTYPE_XFA_FULL:
             return []
         values = []
@@ -54,16 +58,17 @@ class Form:
         kind = raw.FPDFAnnot_GetSubtype(annotation)
         if kind not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT):
             return ""
-        if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+        if raw.FPDFAnnot_GetFlags(annotation) & _HIDDEN_FLAGS:
             return ""
         if kind == raw.FPDF_ANNOT_FREETEXT:
             return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-        # This loads every field, so it waits for the first page that has one.
+        # This loads every field, so it is put off until a page has one.
         self._handle = self._handle or raw.FPDFDOC_InitFormFillEnvironment(self._pdf, self._config)
         return _field_text(self._handle, annotation)
 
 
 def _field_text(*field: Any) -> str:
+    """Return what a form field shows. `field` is the form's handle and the annotation."""
     kind = raw.FPDFAnnot_GetFormFieldType(*field)
     if kind < 0:  # some programs that join or save PDFs lose the list of fields
         value = _string(raw.FPDFAnnot_GetStringValue, field[1], b"V")
@@ -71,7 +76,7 @@ def _field_text(*field: Any) -> str:
     if kind in _BOXES:
         if (state := _string(raw.FPDFAnnot_GetStringValue, field[1], b"AS")) in ("", "Off"):
             return ""
-        # The value alone is "Yes" whichever box was ticked.
+        # The name is included, because the value is "Yes" whichever box was ticked.
         return f"{_string(raw.FPDFAnnot_GetFormFieldName, *field)}: {state}"
     if kind in _CHOICES:
         options = range(raw.FPDFAnnot_GetOptionCount(*field))
@@ -85,6 +90,7 @@ def _field_text(*field: Any) -> str:
 
 
 def _string(get: Callable[..., int], *arguments: Any) -> str:
+    """Call a PDFium getter twice, for the size and then for the UTF-16 string, and decode that."""
     size = get(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(size)
     get(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
@@ -92,6 +98,7 @@ def _string(get: Callable[..., int], *arguments: Any) -> str:
 
 
 def _xfa_values(packet: bytes) -> list[str]:
+    """Return the text of each element under `xfa:data`."""
     pieces: list[str] = []
     path: list[str] = []
 
@@ -102,6 +109,6 @@ def _xfa_values(packet: bytes) -> list[str]:
     parser = Parser(lambda text: pieces.append(text) if path[1:3].count("xfa:data") else None)
     parser.expat.StartElementHandler = lambda name, _: path.append(name)
     parser.expat.EndElementHandler = end
-    with explained():
+    with reporting_xml_errors():
         parser.expat.Parse(packet, True)
     return list(filter(None, map(str.strip, "".join(pieces).split("\0"))))

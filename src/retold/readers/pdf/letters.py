@@ -1,4 +1,7 @@
-"""Where PDFium found a page's characters. Each question is a call, so they are asked sparingly."""
+"""Gives the text of a PDF page, and the position and size of its characters.
+
+Each look-up is a call into PDFium, so positions are fetched only on demand.
+"""
 
 import ctypes
 import math
@@ -15,9 +18,10 @@ raw = pdfium.raw
 _LINE = re.compile(f"[^\\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")
 WORD = re.compile(r"\S+")
 _NOT_TEXT = re.compile("[\x00\x03\x93\x94\x96-\x98]")
-_DEEPEST_FORM = 15
+_MAX_FORM_DEPTH = 15
 
 Span = tuple[int, int]
+"""A range of character indices in a page's text."""
 
 
 class Word(NamedTuple):
@@ -29,43 +33,52 @@ class Word(NamedTuple):
 
 
 class Letters:
-    """Places are given as if the page were turned so that most of its text is upright."""
+    """The characters of one page.
+
+    Coordinates are given as if the page were rotated so that its longest line is upright.
+    """
 
     def __init__(self, page: Any) -> None:
-        self._page, self._owner = page, page.get_textpage()
-        self._handle = self._owner.raw
+        self._page, self._text_page = page, page.get_textpage()
+        self._handle = self._text_page.raw
         self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
-        text, count = self._owner.get_text_range(), self._owner.count_chars()
-        if len(text) != count:  # the text lacks control codes, and joins UTF-16's pairs
+        text, count = self._text_page.get_text_range(), self._text_page.count_chars()
+        if len(text) != count:  # it lacks control codes or has joined surrogate pairs
             codes = (raw.FPDFText_GetUnicode(self._handle, index) for index in range(count))
             text = "".join(chr(code) if code <= 0x10FFFF else "\0" for code in codes)
         self.text: str = text.replace("\x02", HYPHEN)
         self.lines = [line.span() for line in _LINE.finditer(self.text)]
         longest = max(self.lines, key=lambda line: line[1] - line[0], default=None)
-        self._turns = self._turns_at(longest[0]) if longest else 0
+        self._quarter_turns = self._quarter_turns_at(longest[0]) if longest else 0
+        """The number of quarter turns by which the text is rotated."""
 
     @staticmethod
     def cleaned(text: str) -> str:
+        """Return the text with surrogate pairs joined, and without lone ones or stray control
+        codes.
+        """
         whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
         return _NOT_TEXT.sub("", whole)
 
     @property
     def bottom_and_top(self) -> tuple[float, float]:
         left, bottom, right, top = self._page.get_bbox()
-        ends = self._turned(left, bottom)[1], self._turned(right, top)[1]
+        ends = self._rotated(left, bottom)[1], self._rotated(right, top)[1]
         return min(ends), max(ends)
 
     def origin(self, index: int) -> tuple[float, float]:
+        """Return a character's x and baseline."""
         raw.FPDFText_GetCharOrigin(self._handle, index, self._x, self._y)
-        return self._turned(self._x.value, self._y.value)
+        return self._rotated(self._x.value, self._y.value)
 
     def sides(self, index: int) -> tuple[float, float]:
+        """Return a character's left and right edges."""
         box = self._box
         raw.FPDFText_GetLooseCharBox(self._handle, index, box)
-        if not self._turns:
+        if not self._quarter_turns:
             return box.left, box.right
-        ends = self._turned(box.left, box.bottom)[0], self._turned(box.right, box.top)[0]
+        ends = self._rotated(box.left, box.bottom)[0], self._rotated(box.right, box.top)[0]
         return min(ends), max(ends)
 
     def size(self, index: int) -> float:
@@ -74,10 +87,14 @@ class Letters:
         return abs(size) * math.hypot(self._matrix.c, self._matrix.d) or 1
 
     def is_upright(self, index: int) -> bool:
-        return self._turns_at(index) == self._turns
+        return self._quarter_turns_at(index) == self._quarter_turns
 
     def words(self, line: Span) -> list[Word]:
-        """PDFium joins rows whose columns are a little out of step, so each word is placed."""
+        """Return a line's words, each with its position.
+
+        Each needs its own baseline, because PDFium joins rows whose columns are a little out of
+        step into one line.
+        """
         size = self.size(line[0])
         words: list[Word] = []
         for found in WORD.finditer(self.text, *line):
@@ -90,9 +107,13 @@ class Letters:
         return words
 
     def unlisted_width(self, index: int, following: int) -> float:
-        """How far glyphs without a character of their own reach beyond the one at `index`."""
+        """Return how far glyphs without a character of their own reach past the one at `index`.
+
+        Such glyphs are found as the text objects that are drawn between those of the characters
+        `index` and `following`.
+        """
         first, stop = (
-            self._objects.get(_address(raw.FPDFText_GetTextObject(self._handle, place)), -1)
+            self._object_numbers.get(_address(raw.FPDFText_GetTextObject(self._handle, place)), -1)
             for place in (index, following)
         )
         if first < 0 or not 1 < stop - first < 9:
@@ -101,27 +122,33 @@ class Letters:
         return max([0, *(right - edge for left, right in others if right > left)])
 
     @cached_property
-    def _drawn(self) -> list[tuple[Any, float]]:
+    def _drawn_objects(self) -> list[tuple[Any, float]]:
+        """The page's text objects in drawing order, each with its horizontal scale."""
         count = raw.FPDFPage_CountObjects(self._page)
         return list(_text_objects(raw.FPDFPage_GetObject, self._page.raw, count, 1, 0))
 
     @cached_property
-    def _objects(self) -> dict[int, int]:
-        return {_address(drawn): number for number, (drawn, _) in enumerate(self._drawn)}
+    def _object_numbers(self) -> dict[int, int]:
+        """Each text object's index in `_drawn_objects`, by its address."""
+        return {_address(drawn): number for number, (drawn, _) in enumerate(self._drawn_objects)}
 
     def _object_sides(self, number: int) -> tuple[float, float]:
-        drawn, scale = self._drawn[number]
+        drawn, scale = self._drawn_objects[number]
         left, bottom, right, top = (ctypes.c_float() for _ in range(4))
         raw.FPDFPageObj_GetBounds(drawn, left, bottom, right, top)
         return left.value * scale, right.value * scale
 
-    def _turns_at(self, index: int) -> int:
+    def _quarter_turns_at(self, index: int) -> int:
         raw.FPDFText_GetMatrix(self._handle, index, self._matrix)
         angle = math.atan2(self._matrix.b, self._matrix.a)
         return round(angle / (math.pi / 2)) % 4 if math.isfinite(angle) else 0
 
-    def _turned(self, x: float, y: float) -> tuple[float, float]:
-        return ((x, y), (y, -x), (-x, -y), (-y, x))[self._turns] if self._turns else (x, y)
+    def _rotated(self, x: float, y: float) -> tuple[float, float]:
+        return (
+            ((x, y), (y, -x), (-x, -y), (-y, x))[self._quarter_turns]
+            if self._quarter_turns
+            else (x, y)
+        )
 
 
 def _address(pointer: Any) -> int:
@@ -131,11 +158,14 @@ def _address(pointer: Any) -> int:
 def _text_objects(
     get: Any, parent: Any, count: int, scale: float, depth: int
 ) -> Iterator[tuple[Any, float]]:
+    """Yield the text objects in a page or form object, at any depth, with their
+    horizontal scales.
+    """
     for index in range(count):
         kind = raw.FPDFPageObj_GetType(drawn := get(parent, index))
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             yield drawn, scale
-        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST_FORM:
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_FORM_DEPTH:
             raw.FPDFPageObj_GetMatrix(drawn, matrix := raw.FS_MATRIX())
             inner = raw.FPDFFormObj_CountObjects(drawn), scale * matrix.a, depth + 1
             yield from _text_objects(raw.FPDFFormObj_GetObject, drawn, *inner)

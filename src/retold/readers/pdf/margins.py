@@ -1,4 +1,8 @@
-"""Running heads and page numbers: lines set apart in a margin that nearby pages repeat."""
+"""Removes running heads and page numbers from a PDF's pages.
+
+A line is removed if it is in the top or bottom margin, is set apart from the body by a gap, and a
+nearby page repeats it at the same height.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,15 +13,17 @@ from typing import NamedTuple
 HYPHEN = "\ufffe"
 """Stands for a hyphen that ends a line inside a word."""
 _MARGIN = 0.17
-"""Of the page's height. TeX's page numbers stand this far in."""
-_MOST_ROWS = 3
-_SET_APART = 1.4
-"""Times the usual distance between two lines."""
-_LARGER = 1.25
-"""Type this much larger than the page's is a heading, as on slides."""
+"""The share of the page's height that counts as a margin. TeX's page numbers stand this far in."""
+_MAX_ROWS = 3
+_MIN_GAP_RATIO = 1.4
+"""The gap between margin and body, as a multiple of the usual distance between lines."""
+_HEADING_SIZE_RATIO = 1.25
+"""Type that is this much larger than the page's usual size is a heading, as on slides,
+and stays.
+"""
 _SAME_ROW = 2
-"""In points."""
-_LONGEST = 300
+"""Baselines within this many points are the same row."""
+_MAX_HEAD_LENGTH = 300
 _NUMBER = re.compile(r"\d{1,6}")
 _ROMAN = re.compile(r"[ivxl]{1,7}")
 
@@ -31,68 +37,76 @@ class Line(NamedTuple):
 class Page(NamedTuple):
     lines: list[str]
     marginal: dict[int, float]
-    """The baselines of the lines that may be running heads."""
+    """The lines that may be running heads: the baseline of each, by its index in `lines`."""
 
 
 def page_of(lines: Sequence[Line], bottom: float, top: float) -> Page:
+    """Return a page with the lines marked that may be running heads."""
     heights = sorted({line.baseline for line in lines})
     steps = [upper - lower for lower, upper in pairwise(heights) if upper - lower > _SAME_ROW]
     marginal: dict[int, float] = {}
     if steps:
         size, margin = median(line.size for line in lines), _MARGIN * (top - bottom)
-        apart = _SET_APART * min(median(steps), 2 * size)
-        low = _outer_rows(heights, bottom + margin, apart)
-        high = -_outer_rows([-height for height in reversed(heights)], margin - top, apart)
+        min_gap = _MIN_GAP_RATIO * min(median(steps), 2 * size)
+        low = _margin_edge(heights, bottom + margin, min_gap)
+        high = -_margin_edge([-height for height in reversed(heights)], margin - top, min_gap)
         marginal = {
             index: line.baseline
             for index, line in enumerate(lines)
-            if not low < line.baseline < high and line.size <= _LARGER * size
+            if not low < line.baseline < high and line.size <= _HEADING_SIZE_RATIO * size
         }
     return Page([line.text for line in lines], marginal if len(marginal) < len(lines) else {})
 
 
-def _outer_rows(heights: list[float], limit: float, apart: float) -> float:
-    """The first height with a gap after it, if it is in the margin."""
+def _margin_edge(heights: list[float], limit: float, min_gap: float) -> float:
+    """Return the baseline of the last row of the bottom margin, or minus infinity if it has none.
+
+    That is the first of the ascending `heights` with a gap of `min_gap` after it, if it is not
+    above `limit`. For the top margin, pass negated heights.
+    """
     rows = 0
     for height, following in pairwise(heights):
-        if height > limit or rows == _MOST_ROWS:
+        if height > limit or rows == _MAX_ROWS:
             break
         rows += following - height > _SAME_ROW
-        if following - height >= apart:
+        if following - height >= min_gap:
             return height
     return -float("inf")
 
 
 def without_running_heads(pages: Sequence[Page]) -> Iterator[str]:
-    forms = [
-        {index: _forms(page.lines[index], number) for index in page.marginal}
+    """Yield each page's text without its running heads, and with hyphenated words rejoined."""
+    keys = [
+        {index: _match_keys(page.lines[index], number) for index in page.marginal}
         for number, page in enumerate(pages)
     ]
-    places = [
-        {form: page.marginal[index] for index, of_line in found.items() for form in of_line}
-        for page, found in zip(pages, forms, strict=True)
+    baselines = [
+        {key: page.marginal[index] for index, line_keys in found.items() for key in line_keys}
+        for page, found in zip(pages, keys, strict=True)
     ]
     for number, page in enumerate(pages):
-        # Left and right pages often have different heads.
-        nearby = places[max(number - 2, 0) : number] + places[number + 1 : number + 3]
+        # Look two pages each way, since left and right pages often have different heads.
+        nearby = baselines[max(number - 2, 0) : number] + baselines[number + 1 : number + 3]
         heads = {
             index
-            for index, of_line in forms[number].items()
-            for form in of_line
+            for index, line_keys in keys[number].items()
+            for key in line_keys
             for other in nearby
-            if form in other and abs(other[form] - page.marginal[index]) <= _SAME_ROW
+            if key in other and abs(other[key] - page.marginal[index]) <= _SAME_ROW
         }
         text = "\n".join(line for index, line in enumerate(page.lines) if index not in heads)
         yield text.replace(HYPHEN + "\n", "").replace(HYPHEN, "-").strip()
 
 
-def _forms(line: str, page: int) -> list[str]:
-    """The line itself, and with each of its numbers as a distance from the page's.
+def _match_keys(line: str, page: int) -> list[str]:
+    """Return the keys by which a line matches its repeats on other pages.
 
-    Other numbers must be equal, so that "Invoice 4711" and "Invoice 5280" both stay.
+    One key is the line itself. Each other has one of its numbers replaced by that number minus the
+    page's index, which is constant for a page number. All other numbers must be equal, so that
+    "Invoice 4711" and "Invoice 5280" both stay. All Roman numerals share one key.
     """
     line = " ".join(line.split())
-    if len(line) > _LONGEST:
+    if len(line) > _MAX_HEAD_LENGTH:
         return []
     counted = (
         f"{line[: number.start()]}\0{int(number[0]) - page}\0{line[number.end() :]}"

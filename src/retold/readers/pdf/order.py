@@ -1,4 +1,9 @@
-"""A PDF page's lines in reading order. On most pages that is the order in which they are drawn."""
+"""Puts a PDF page's lines in reading order.
+
+On most pages that is the order in which they are drawn. But some programs draw columns row by row,
+across the *gutter* between them. If a quick test suggests that, or the page has a right-to-left or
+Indic script, its lines are rebuilt from the positions of its words.
+"""
 
 import re
 from collections import Counter
@@ -19,24 +24,24 @@ from retold.readers.pdf.scripts import (
 )
 
 _SPACE = re.compile(r"\S +(?=\S)")
-_SHORTEST_ROW = 24
-"""Of two columns, in characters."""
+_MIN_TWO_COLUMN_LENGTH = 24
+"""A line of fewer characters than this cannot hold two columns."""
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d])-$")
 _LETTER = re.compile(r"[^\W\d]")
 
 _Row = list[Word]
-"""From left to right."""
+"""The words at one height, from left to right."""
 
-# Lengths are in units of the type's size.
+# Lengths are in units of the font size.
 _GUTTER = 0.7
 _NARROWEST_COLUMN = 8
 _SAME_ROW = 0.4
 _SET_APART = 1.9
-_FEWEST_ROWS = 3
+_MIN_ROWS = 3
 _FILLED = 0.6
-"""In prose, this share of the lines cover this share of the column's width."""
+"""In prose, at least this share of the lines are filled to at least this share of the width."""
 _GUTTERS_TRIED = 4
-_DEEPEST = 6
+_MAX_DEPTH = 6
 
 
 def read_page(page: Any) -> Page:
@@ -56,24 +61,29 @@ def read_page(page: Any) -> Page:
 
 
 def _may_be_interleaved(letters: Letters, starts: list[tuple[float, float, float]]) -> bool:
-    """A quick look: lines that start side by side, or wide gaps in some of the lines."""
-    beside = sum(
+    """Test quickly whether columns may have been drawn row by row.
+
+    The signs are consecutive lines that start side by side, or a wide gap in a sample of the long
+    lines. `starts` has each line's x, baseline and font size.
+    """
+    side_by_side = sum(
         abs(x - next_x) > 8 * size and abs(y - next_y) < size
         for (x, y, size), (next_x, next_y, _) in pairwise(starts)
     )
-    if beside >= _FEWEST_ROWS:
+    if side_by_side >= _MIN_ROWS:
         return True
     long = [
         (line, start[2])
         for line, start in zip(letters.lines, starts, strict=True)
-        if line[1] - line[0] >= _SHORTEST_ROW
+        if line[1] - line[0] >= _MIN_TWO_COLUMN_LENGTH
     ]
     longest = sorted(long, key=lambda sized: sized[0][0] - sized[0][1])[:1]
-    sample = longest + long[1 :: _FEWEST_ROWS if len(long) < 20 else 2 * _FEWEST_ROWS]
+    sample = longest + long[1 :: _MIN_ROWS if len(long) < 20 else 2 * _MIN_ROWS]
     return any(_has_gap(letters, *sized) for sized in sample)
 
 
 def _has_gap(letters: Letters, line: Span, size: float) -> bool:
+    """Return whether the middle half of a line has a space as wide as a gutter."""
     quarter = (line[1] - line[0]) // 4
     return any(
         abs(letters.sides(space.end())[0] - letters.sides(space.start())[1]) >= _GUTTER * size
@@ -82,18 +92,19 @@ def _has_gap(letters: Letters, line: Span, size: float) -> bool:
 
 
 def _from_words(letters: Letters, lines: list[Line]) -> list[Line]:
-    turned = _share_turned(letters.text)
-    right_first = turned > 0.5
+    """Rebuild the lines from the words' positions. Lines that are not upright come last."""
+    rtl_share = _right_to_left_share(letters.text)
+    right_first = rtl_share > 0.5
     drawn: list[_Row] = []
     sideways: list[Line] = []
     placed = list(zip(letters.lines, lines, strict=True))
-    for span, line in _whole_lines(letters, placed) if turned else placed:
+    for span, line in _whole_lines(letters, placed) if rtl_share else placed:
         if letters.is_upright(span[0]):
             drawn += _rows(letters, span)
         else:
             sideways.append(line)
     columns = _in_columns(_rows_of([word for row in drawn for word in row]), right_first)
-    if columns is None and not turned and not INDIC.search(letters.text):
+    if columns is None and not rtl_share and not INDIC.search(letters.text):
         return lines
     read = [_line(row, right_first) for row in columns or drawn]
     if columns:  # PDFium marked only the hyphens of the last column
@@ -104,7 +115,7 @@ def _from_words(letters: Letters, lines: list[Line]) -> list[Line]:
 
 
 def _whole_lines(letters: Letters, placed: list[tuple[Span, Line]]) -> list[tuple[Span, Line]]:
-    """PDFium starts a new line at a vowel mark that is raised."""
+    """Rejoin the lines that PDFium has split, as it does at a raised vowel mark."""
     whole: list[tuple[Span, Line]] = []
     for span, line in placed:
         middle = sorted(letters.origin(index)[1] for index in range(*span)[:5])
@@ -124,19 +135,21 @@ def _rows(letters: Letters, line: Span) -> list[_Row]:
 
 
 def _line(row: _Row, right_first: bool) -> Line:
+    """Join a row's words into a line, with right-to-left text in the order in which it is typed."""
     text = " ".join(word.text for word in row)
-    if turned := _share_turned(text):  # in a close case, the line runs as the page does
-        text = as_typed(text, turned > (0.4 if right_first else 0.6))
+    if rtl_share := _right_to_left_share(text):  # in a close case, the line runs as the page does
+        text = as_typed(text, rtl_share > (0.4 if right_first else 0.6))
     return Line(text, row[0].baseline, row[0].size)
 
 
-def _share_turned(text: str) -> float:
-    """Of the letters, those that run from right to left."""
-    turned = len(RIGHT_TO_LEFT.findall(text))
-    return turned and turned / max(turned, len(_LETTER.findall(text)))
+def _right_to_left_share(text: str) -> float:
+    """Return the share of the letters that are in a right-to-left script."""
+    count = len(RIGHT_TO_LEFT.findall(text))
+    return count and count / max(count, len(_LETTER.findall(text)))
 
 
 def _rows_of(words: list[Word]) -> list[_Row]:
+    """Group words into rows by their baselines, from the top down."""
     rows: list[_Row] = []
     for word in sorted(words, key=lambda word: -word.baseline):
         if not rows or rows[-1][0].baseline - word.baseline > _SAME_ROW * word.size:
@@ -146,11 +159,13 @@ def _rows_of(words: list[Word]) -> list[_Row]:
 
 
 def _in_columns(rows: list[_Row], right_first: bool, depth: int = 0) -> list[_Row] | None:
-    """The rows cut at the gutters and in reading order, or None if there are no columns of prose.
+    """Return the rows cut at the gutters and in reading order, or None if there are no columns.
 
-    A table is not prose, and stays row by row.
+    For each likely gutter, find the bands of consecutive rows that leave it clear. A band is split
+    if both sides are prose; a table is not, and stays row by row. Each resulting block is then
+    searched for further columns.
     """
-    if len(rows) < _FEWEST_ROWS or depth > _DEEPEST:
+    if len(rows) < _MIN_ROWS or depth > _MAX_DEPTH:
         return None
     size = median(word.size for row in rows for word in row)
     for gutter in _gutters(rows, size):
@@ -173,14 +188,14 @@ def _in_columns(rows: list[_Row], right_first: bool, depth: int = 0) -> list[_Ro
 
 
 def _gutters(rows: list[_Row], size: float) -> Iterator[float]:
-    """Just outside the edges that many lines share."""
+    """Yield the likeliest x positions of a gutter: just outside the edges that many rows share."""
     edges: Counter[int] = Counter()
-    aside = _GUTTER * size / 2
+    half_gutter = _GUTTER * size / 2
     for row in rows:
-        edges[round(row[0].left - aside)] += 1
+        edges[round(row[0].left - half_gutter)] += 1
         for before, after in pairwise(row):
             if after.left - before.right >= _GUTTER * size:
-                edges.update((round(after.left - aside), round(before.right + aside)))
+                edges.update((round(after.left - half_gutter), round(before.right + half_gutter)))
     first = min(row[0].left for row in rows) + _NARROWEST_COLUMN * size
     inner = [edge for edge, count in edges.most_common() if edge > first and count > 1]
     yield from inner[:_GUTTERS_TRIED]
@@ -192,9 +207,12 @@ def _is_clear(row: _Row, gutter: float, size: float) -> bool:
 
 
 def _trimmed(band: list[_Row], size: float) -> tuple[list[_Row], list[_Row], list[_Row]]:
-    """A running head or a page number need not cross the gutter, but it is in no column."""
+    """Split a band into a first row that stands apart, the middle, and a last row that does.
+
+    A running head or page number may leave the gutter clear, but belongs to no column.
+    """
     steps = [upper[0].baseline - lower[0].baseline for upper, lower in pairwise(band)]
-    if len(steps) < _FEWEST_ROWS:
+    if len(steps) < _MIN_ROWS:
         return [], band, []
     apart = max(_SET_APART * size, 1.4 * median(steps))
     first, stop = int(steps[0] > apart), len(band) - (steps[-1] > apart)
@@ -208,18 +226,19 @@ def _cut(rows: list[_Row], gutter: float) -> tuple[list[_Row], list[_Row]]:
 
 
 def _is_prose(rows: list[_Row], size: float) -> bool:
-    if len(rows) < _FEWEST_ROWS:
+    """Return whether rows look like a column of running text, rather than of a table or list."""
+    if len(rows) < _MIN_ROWS:
         return False
     width = median(row[-1].right for row in rows) - min(row[0].left for row in rows)
     filled = sum(sum(word.right - word.left for word in row) >= _FILLED * width for row in rows)
     words = [word.text for row in rows for word in row]
-    spelt = sum(any(map(str.isalpha, word)) for word in words)
-    # Each cell of a table or list starts afresh, and few lines of prose do.
-    fresh = sum(row[0].text[0].isupper() or row[0].text[0].isdigit() for row in rows)
-    is_shouted = all(map(str.isupper, words[:: len(words) // 8 + 1]))
+    with_letters = sum(any(map(str.isalpha, word)) for word in words)
+    # Each cell of a table or list starts with a capital or digit, and few lines of prose do.
+    capitalised = sum(row[0].text[0].isupper() or row[0].text[0].isdigit() for row in rows)
+    is_all_capitals = all(map(str.isupper, words[:: len(words) // 8 + 1]))
     return (
         width >= _NARROWEST_COLUMN * size
         and filled >= _FILLED * len(rows)
-        and spelt >= _FILLED * len(words)
-        and (fresh < len(rows) or is_shouted or len(words) >= 5 * len(rows))
+        and with_letters >= _FILLED * len(words)
+        and (capitalised < len(rows) or is_all_capitals or len(words) >= 5 * len(rows))
     )

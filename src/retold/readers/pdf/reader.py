@@ -1,4 +1,8 @@
-"""PDF: one file is one document, and its pages are shared out among helper processes."""
+"""Reads a PDF as one document, with its pages shared out among helper processes.
+
+PDFium is not thread-safe, so it runs in processes (`runtime/processes.py`). These also put a file
+under limits of time and memory, and contain a crash.
+"""
 
 import os
 import re
@@ -26,17 +30,18 @@ from retold.readers.streams import seekable
 from retold.runtime.processes import ProcessDiedError, limit_process
 from retold.runtime.workers import Workers
 
-_PAGES_A_TASK = 32
-# Each task opens the file, and PDFium may walk through all earlier pages to find its first.
-_MOST_TASKS = 64
+_PAGES_PER_TASK = 32
+# Tasks are limited because each opens the file, and PDFium may walk through all earlier pages to
+# find the task's first.
+_MAX_TASKS = 64
 _TAIL_BYTES = 4096
-_MEMORY_A_BYTE = 3
+_MEMORY_PER_BYTE = 3
 _BASE_MEMORY = 200 * MEGABYTE
 # One line end, so that a word hyphenated across two pages is rejoined.
 _BETWEEN_PAGES = "\n"
 
-_SECONDS_A_PAGE = 30
-_BLANK = ("", "anonymous", "unknown", "untitled")
+_SECONDS_PER_PAGE = 30
+_PLACEHOLDERS = ("", "anonymous", "unknown", "untitled")
 _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?")
 
 
@@ -51,7 +56,7 @@ class _Pages(NamedTuple):
 def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     with seekable(source.stream, settings) as file:
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        # PDFium would rebuild what it can, and give a part of the text without a word.
+        # Without its end, PDFium would rebuild what it can, and silently give a part of the text.
         if b"%%EOF" not in file.read():
             raise UnreadableError("a PDF that is cut short; copy or download it again")
         read: list[Page] = []
@@ -74,33 +79,34 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 
 def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[_Pages]:
-    memory = _BASE_MEMORY + _MEMORY_A_BYTE * settings.max_document_bytes
+    """Yield the pages in batches. The first gives the page count; the rest are read in parallel."""
+    memory = _BASE_MEMORY + _MEMORY_PER_BYTE * settings.max_document_bytes
     read = partial(source.processes.call, _read_pages, path, memory)
     try:
-        yield (opening := read(range(_PAGES_A_TASK)))
-        size = max(_PAGES_A_TASK, opening.total // _MOST_TASKS + 1)
-        rest = [range(first, first + size) for first in range(_PAGES_A_TASK, opening.total, size)]
+        yield (opening := read(range(_PAGES_PER_TASK)))
+        size = max(_PAGES_PER_TASK, opening.total // _MAX_TASKS + 1)
+        rest = [range(first, first + size) for first in range(_PAGES_PER_TASK, opening.total, size)]
         yield from Workers(source.processes.count).stream(read, rest)
     except (ProcessDiedError, MemoryError):
         raise UnreadableError(
-            f"a damaged PDF, or a page took over {_SECONDS_A_PAGE} seconds or passed ",
+            f"a damaged PDF, or a page took over {_SECONDS_PER_PAGE} seconds or passed ",
             Limit("max_document_mb", memory // MEGABYTE, "MB of memory"),
         ) from None
 
 
 def _read_pages(path: str, memory: int, numbers: range) -> _Pages:
-    """It runs in a helper process, which it puts under limits."""
+    """Read a range of pages. This runs in a helper process, whose memory and time it limits."""
     import pypdfium2 as pdfium
 
     from retold.readers.pdf.forms import Form
     from retold.readers.pdf.order import read_page
 
-    limit_process(memory, _SECONDS_A_PAGE)
+    limit_process(memory, _SECONDS_PER_PAGE)
     try:
         with pdfium.PdfDocument(path) as pdf, closing(Form(pdf)) as form:
             pages, scanned = [], 0
             for number in range(numbers.start, min(numbers.stop, len(pdf))):
-                limit_process(memory, _SECONDS_A_PAGE)
+                limit_process(memory, _SECONDS_PER_PAGE)
                 page = pdf[number]
                 pages.append(read := read_page(page))
                 scanned += not any(read.lines) and any(True for _ in page.get_objects(max_depth=1))
@@ -115,14 +121,17 @@ def _read_pages(path: str, memory: int, numbers: range) -> _Pages:
         limit_process(memory, 0)
 
 
-def _metadata(given: dict[str, str]) -> dict[str, str]:
-    date = _DATE.match(given.get("CreationDate", ""))
+def _metadata(info: dict[str, str]) -> dict[str, str]:
+    """Return the title, author and creation date, without placeholders such as "untitled"."""
+    date = _DATE.match(info.get("CreationDate", ""))
     found = {
-        "title": given.get("Title", ""),
-        "author": given.get("Author", ""),
+        "title": info.get("Title", ""),
+        "author": info.get("Author", ""),
         FILE_CREATED: "-".join(filter(None, date.groups())) if date else "",
     }
     found = {field: " ".join(value.split()) for field, value in found.items()}
     return {
-        field: value for field, value in found.items() if value.lower().strip("()") not in _BLANK
+        field: value
+        for field, value in found.items()
+        if value.lower().strip("()") not in _PLACEHOLDERS
     }

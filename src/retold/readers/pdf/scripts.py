@@ -1,7 +1,8 @@
-"""Words in scripts whose glyphs are not drawn in the order, or at the places, of their letters.
+"""Recovers the typed order of text in scripts whose glyphs are drawn in another order.
 
-PDFium turns some words of Arabic round and leaves others, so the order is taken from where the
-glyphs stand. In India's scripts it takes a glyph that has no character of its own for a space.
+In Arabic and Hebrew, PDFium reverses some words and not others, so the order is taken from where
+the glyphs stand. In Indic scripts, some vowel signs are drawn before their consonants, and PDFium
+takes a glyph that has no character of its own for a space.
 """
 
 import re
@@ -16,22 +17,26 @@ from retold.readers.pdf.letters import WORD, Letters, Span, Word
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 INDIC = re.compile("[\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]")
-# In units of the type's size.
+# In units of the font size. A gap is a space if it reaches the first width and PDFium also saw a
+# space there, or if it reaches the second.
 _NARROWEST_SPACE, _SURE_SPACE = 0.12, 0.3
 _ANOTHER_ROW = 0.4
-# Vowel signs that are drawn before the consonants that they follow.
-_EARLY = "िিেৈਿિେெேைെേൈ"
+# Vowel signs that are typed after their consonants, but drawn before them.
+_PREPOSED_VOWELS = "िিেৈਿિେெேைെേൈ"
 _CONSONANTS = "".join(
     f"{chr(block + 0x15)}-{chr(block + 0x39)}" for block in range(0x900, 0xD80, 0x80)
 )
+"""The blocks from Devanagari to Malayalam all have their consonants at the same offsets."""
 _CONSONANT = f"[{_CONSONANTS}\u0958-\u095f][\u093c\u09bc\u0a3c\u0abc\u0b3c]?"
 _BEFORE_ITS_SYLLABLE = re.compile(
-    f"([{_EARLY}])((?:{_CONSONANT}[\u094d\u09cd\u0a4d\u0acd\u0b4d\u0d4d]){{0,4}}{_CONSONANT})"
+    f"([{_PREPOSED_VOWELS}])((?:{_CONSONANT}[\u094d\u09cd\u0a4d\u0acd\u0b4d\u0d4d]){{0,4}}{_CONSONANT})"
 )
-_STARTS_A_WORD = re.compile(f"(?<!\\S)[{_EARLY}]{_CONSONANT}")
+"""Matches such a vowel sign, and then a cluster of consonants that are joined by viramas."""
+_STARTS_A_WORD = re.compile(f"(?<!\\S)[{_PREPOSED_VOWELS}]{_CONSONANT}")
 _MIRRORED = str.maketrans("()[]{}", ")(][}{")
 _BRACKET = re.compile(r"[()\[\]{}]")
-# Over the classes of a line's glyphs: what keeps its direction inside text of the other.
+# These match a string of glyph classes (see `_class_of`). Each finds the runs that keep their own
+# direction inside text of the other direction.
 _LEFT_RUN = re.compile(r"L(?:[ ,.]*+[LD])*|D(?:,?D)*")
 _RIGHT_RUN = re.compile(r"R(?:[ ,.D]*R)*")
 _NUMBER = re.compile(r"D(?:,?D)*")
@@ -43,11 +48,12 @@ class _Glyph:
     left: float
     right: float
     word: int
-    """Which of PDFium's words it is in."""
+    """The number of the word that PDFium put it in."""
     baseline: float
 
 
 def indic_words(letters: Letters, line: Span) -> list[Word]:
+    """Return a line's words, rejoining those that PDFium split where there is no real gap."""
     size = letters.size(line[0])
     words: list[Word] = []
     last = 0
@@ -62,7 +68,7 @@ def indic_words(letters: Letters, line: Span) -> list[Word]:
             gap = left - words[-1].right
             if gap >= _NARROWEST_SPACE * size:
                 gap -= letters.unlisted_width(last, start)
-            is_sign = _is_mark(word.text[0]) and word.text[0] not in _EARLY
+            is_sign = _is_mark(word.text[0]) and word.text[0] not in _PREPOSED_VOWELS
             if is_sign or -2 * size < gap < _NARROWEST_SPACE * size:
                 before = words.pop()
                 word = before._replace(text=before.text + word.text, right=max(right, before.right))
@@ -72,7 +78,11 @@ def indic_words(letters: Letters, line: Span) -> list[Word]:
 
 
 def with_vowels_in_place(lines: list[str]) -> list[str]:
-    """No word starts with a vowel sign, so if several do, the page has its glyphs' order."""
+    """Move vowel signs after their consonants, if the page has them in drawing order.
+
+    No word is typed with a vowel sign first. So the page is in drawing order if over a tenth of the
+    signs that precede a consonant start a word.
+    """
     text = "\n".join(lines)
     if len(_STARTS_A_WORD.findall(text)) * 10 <= len(_BEFORE_ITS_SYLLABLE.findall(text)):
         return lines
@@ -80,7 +90,10 @@ def with_vowels_in_place(lines: list[str]) -> list[str]:
 
 
 def drawn_rows(letters: Letters, line: Span) -> list[list[Word]]:
-    """Words from left to right, with NUL between their glyphs. `as_typed` puts them in order."""
+    """Split a line into rows of words, each from left to right as drawn.
+
+    A word's glyphs are separated by NUL, so that `as_typed` can reorder them.
+    """
     size = letters.size(line[0])
     words = [
         _glyphs(letters, word.span(), number)
@@ -104,6 +117,11 @@ def _baseline(glyphs: list[_Glyph]) -> float:
 
 
 def _drawn_words(glyphs: list[_Glyph], size: float) -> list[Word]:
+    """Sort a row's glyphs from left to right, and split them into words at the gaps.
+
+    Each combining mark is first attached to the nearest base glyph. `left + right`, which is twice
+    a glyph's middle, serves as its position.
+    """
     bases = sorted(
         [glyph for glyph in glyphs if not _is_mark(glyph.text[0])] or glyphs[:1],
         key=lambda glyph: glyph.left + glyph.right,
@@ -129,7 +147,7 @@ def _drawn_words(glyphs: list[_Glyph], size: float) -> list[Word]:
 
 
 def _glyphs(letters: Letters, word: Span, number: int) -> list[_Glyph]:
-    """The letters of a ligature share their origin."""
+    """Return a word's glyphs. Characters that share an origin are one glyph, a ligature."""
     glyphs, ligatures = [], []
     for (start, baseline), group in groupby(range(*word), letters.origin):
         indices = list(group)
@@ -138,45 +156,55 @@ def _glyphs(letters: Letters, word: Span, number: int) -> list[_Glyph]:
         glyphs.append(_Glyph(text, left, right, number, baseline))
         if len(text) > 1 and RIGHT_TO_LEFT.search(text):
             ligatures.append(glyphs[-1])
-    was_turned = len(glyphs) == 1 or glyphs[0].left > glyphs[-1].left
+    was_reversed = len(glyphs) == 1 or glyphs[0].left > glyphs[-1].left
     for glyph in ligatures:
-        glyph.text = _ligature(glyph.text, was_turned)
+        glyph.text = _ligature(glyph.text, was_reversed)
     return glyphs
 
 
-def _ligature(text: str, was_turned: bool) -> str:
-    known, turned = _ligatures(), text[::-1]
+def _ligature(text: str, was_reversed: bool) -> str:
+    """Return a ligature's characters in typed order.
+
+    A combining mark must come last. Otherwise prefer the order that Unicode has a ligature for, and
+    failing that, undo any reversal of the word by PDFium.
+    """
+    known, backwards = _ligatures(), text[::-1]
     if _is_mark(text[0]) != _is_mark(text[-1]):
-        return turned if _is_mark(text[0]) else text
-    if (text in known) != (turned in known):
-        return text if text in known else turned
-    return turned if was_turned else text
+        return backwards if _is_mark(text[0]) else text
+    if (text in known) != (backwards in known):
+        return text if text in known else backwards
+    return backwards if was_reversed else text
 
 
 @cache
 def _ligatures() -> frozenset[str]:
+    """Return the letter sequences of the Arabic ligatures in Unicode."""
     codes = [*range(0xFC00, 0xFDFC), *range(0xFEF5, 0xFEFD)]
     return frozenset(["لله", *(unicodedata.normalize("NFKC", chr(code)) for code in codes)])
 
 
 def as_typed(drawn: str, is_right_to_left: bool) -> str:
-    """Undoes the bidirectional algorithm, as far as its result allows."""
+    """Convert a line from drawn order to typed order.
+
+    This undoes the bidirectional algorithm, as far as its result allows.
+    """
     glyphs = [glyph for glyph in re.split("\0|( )", drawn) if glyph]
     classes = "".join(_class_of(glyph[0]) for glyph in glyphs)
     if "L" not in classes or ("R" in classes and is_right_to_left):
-        text = "".join(_turned(glyphs, classes, _LEFT_RUN))
+        text = "".join(_reversed_except(glyphs, classes, _LEFT_RUN))
     else:
         for run in _RIGHT_RUN.finditer(classes):
             part = slice(*run.span())
-            glyphs[part] = _turned(glyphs[part], run[0], _NUMBER)
+            glyphs[part] = _reversed_except(glyphs[part], run[0], _NUMBER)
         text = "".join(glyphs)
-    # Whether a mirrored bracket is given as it looks or as it was typed depends on the writer.
+    # Programs differ in whether they store a mirrored bracket as it looks or as it was typed.
     brackets = _BRACKET.findall(text)
     is_mirrored = brackets and brackets[0] in ")]}" and brackets[-1] in "([{"
     return text.translate(_MIRRORED) if is_mirrored else text
 
 
-def _turned(glyphs: list[str], classes: str, kept: re.Pattern[str]) -> list[str]:
+def _reversed_except(glyphs: list[str], classes: str, kept: re.Pattern[str]) -> list[str]:
+    """Reverse the glyphs, except within the runs that `kept` matches in `classes`."""
     for run in kept.finditer(classes):
         glyphs[run.start() : run.end()] = reversed(glyphs[run.start() : run.end()])
     return glyphs[::-1]
@@ -184,6 +212,11 @@ def _turned(glyphs: list[str], classes: str, kept: re.Pattern[str]) -> list[str]
 
 @cache
 def _class_of(character: str) -> str:
+    """Return a character's bidirectional class as one letter.
+
+    L is left to right, R right to left, D a digit, "," a separator in numbers, " " a space, and "."
+    anything else.
+    """
     kinds = {"L": "L", "R": "R", "AL": "R", "EN": "D", "AN": "D", "WS": " ", "CS": ",", "ES": ","}
     return kinds.get(unicodedata.bidirectional(character), ".")
 

@@ -1,1 +1,1 @@
-"""What OCR programs write: ALTO, PAGE XML, ABBYY XML and hOCR."""
+"""Reads the output of OCR programs: ALTO, PAGE XML, ABBYY XML and hOCR."""

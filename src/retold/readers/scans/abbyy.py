@@ -1,8 +1,8 @@
-"""ABBYY FineReader's XML, in which each letter may be an element."""
+"""Reads ABBYY FineReader's XML, in which each letter may be an element."""
 
 from xml.etree.ElementTree import Element
 
-from retold.readers.markup.raised import shifted
+from retold.readers.markup.superscripts import as_super_or_subscript
 from retold.readers.scans.lines import Page
 from retold.readers.scans.tree import Scan, outermost
 
@@ -22,17 +22,22 @@ def _line(line: Element) -> str:
 
 
 def _run(run: Element) -> str:
-    """Only children count: the readings that were rejected lie deeper."""
+    """Return a run's text. Only direct children count, since rejected readings lie deeper."""
     letters = run.findall("charParams")
-    text = "".join(map(_letter, letters)) if letters else _own_text(run)
+    text = "".join(map(_letter, letters)) if letters else _direct_text(run)
     is_raised = run.get("superscript") in _TRUE
-    return shifted(text, is_raised) if is_raised or run.get("subscript") in _TRUE else text
+    return (
+        as_super_or_subscript(text, is_raised)
+        if is_raised or run.get("subscript") in _TRUE
+        else text
+    )
 
 
 def _letter(letter: Element) -> str:
-    """An empty one is a space that some program has trimmed."""
-    return _own_text(letter).strip() or " "
+    """Return a letter's text. An empty element is a space that some program has trimmed."""
+    return _direct_text(letter).strip() or " "
 
 
-def _own_text(element: Element) -> str:
+def _direct_text(element: Element) -> str:
+    """Return the text directly inside an element, without that of its children."""
     return (element.text or "") + "".join(child.tail or "" for child in element)

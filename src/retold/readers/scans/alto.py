@@ -1,14 +1,15 @@
-"""ALTO, in which each word is an attribute."""
+"""Reads ALTO, in which each word is the attribute `CONTENT` of a `String` element."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from retold.readers.document import ReadSettings
-from retold.readers.markup.raised import shifted
+from retold.readers.markup.superscripts import as_super_or_subscript
 from retold.readers.scans.lines import HYPHENS, MOVED_UP, Page, whole_number
 from retold.readers.scans.tree import Scan, in_reading_order, ranked
 
-# The schema puts all four margins before the print space.
+# The reading order of a page's areas, where the print space is 0. In the file, all four margins
+# come before the print space.
 _AREAS = {"TopMargin": -1, "LeftMargin": 1, "RightMargin": 2, "BottomMargin": 3}
 
 
@@ -32,7 +33,7 @@ class Alto(Scan):
         parents = {child: parent for parent in elements for child in parent}
         blocks: list[list[list[str]]] = []
         line = block = None
-        halves = _Halves()
+        joiner = _HyphenJoiner()
         for element in elements:
             if element.tag == "String":
                 if parents[element] is not line:
@@ -41,7 +42,7 @@ class Alto(Scan):
                         block = parents.get(line)
                         blocks.append([])
                     blocks[-1].append([])
-                halves.add(blocks[-1][-1], self._word(element), element)
+                joiner.add(blocks[-1][-1], self._word(element), element)
             elif element.tag == "HYP" and parents[element] is line:
                 words = blocks[-1][-1]
                 words[-1] = _hyphenated(words[-1])
@@ -55,14 +56,15 @@ class Alto(Scan):
         word = string.get("CONTENT", "").strip()
         named = (self._styles.get(name, "") for name in string.get("STYLEREFS", "").split())
         style = " ".join([string.get("STYLE", ""), *named])
-        return shifted(word, "superscript" in style) if "script" in style else word
+        return as_super_or_subscript(word, "superscript" in style) if "script" in style else word
 
 
-class _Halves:
-    """Puts a hyphenated word where its first half is. A half without the other stays as printed."""
+class _HyphenJoiner:
+    """Joins a hyphenated word at its first half. A half without the other stays as printed."""
 
     def __init__(self) -> None:
         self._waiting: tuple[list[str], int, str] | None = None
+        """For a first half: its line, its index there, and the whole word if the file gives it."""
 
     def add(self, line: list[str], word: str, string: Element) -> None:
         part, whole = string.get("SUBS_TYPE"), string.get("SUBS_CONTENT", "")
@@ -70,10 +72,10 @@ class _Halves:
             self._waiting = line, len(line), whole
             word = _hyphenated(word)
         elif part == "HypPart2" and self._waiting:
-            first_line, place, given = self._waiting
+            first_line, place, first_whole = self._waiting
             self._waiting = None
-            if whole in (given, "") or not given:
-                joined, whole = first_line[place][:-1] + word, given or whole
+            if whole in (first_whole, "") or not first_whole:
+                joined, whole = first_line[place][:-1] + word, first_whole or whole
                 # Some programs leave the punctuation out of the whole word.
                 first_line[place], word = joined if whole in joined else whole, MOVED_UP
         line.append(word)
@@ -84,10 +86,11 @@ def _hyphenated(word: str) -> str:
 
 
 def _chained(page: Element) -> Iterator[str]:
-    """The blocks' ids, each followed by the block that it names as the next."""
+    """Yield the ids of the blocks in the order that their `IDNEXT` attributes give, if any do."""
     blocks = (each for each in page.iter() if each.tag == "TextBlock" or "IDNEXT" in each.attrib)
     following = {block.get("ID", ""): block.get("IDNEXT", "") for block in blocks}
     named = set(following.values()) - {""}
+    # Start with the blocks that no other names as its next. Any that remain form circles.
     for name in sorted(following, key=named.__contains__) if named else ():
         while name in following:
             yield name

@@ -1,13 +1,13 @@
-"""hOCR: HTML whose classes name the pages, lines and words."""
+"""Reads hOCR, which is HTML whose classes mark the pages, lines and words."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from html.parser import HTMLParser
 
-from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, mistaken
+from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, wrong_format
 from retold.readers.markup.parsing import too_deep
-from retold.readers.markup.raised import shifted
+from retold.readers.markup.superscripts import as_super_or_subscript
 from retold.readers.plain import whole_text
 from retold.readers.scans.lines import Page, document_of, numbered, whole_number
 from retold.readers.tags import split_at_uncounted
@@ -43,14 +43,14 @@ def read_hocr(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     except AssertionError as error:  # how the library refuses a malformed declaration
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: {error}") from None
     if markup.strip() and not parser.is_hocr:
-        raise mistaken("hOCR", "a page with no ocr_page")
+        raise wrong_format("hOCR", "a page with no ocr_page")
     if any(parser.inside[kind] for kind in (_PAGE, _LINE, _WORD)):
         raise UnreadableError(f"broken hOCR at line {parser.getpos()[0]}: cut short")
     yield document_of(source.name, numbered(parser.pages))
 
 
 class _Parser(HTMLParser):
-    """Unlike a browser's parser, this one also understands XHTML's `<title/>`."""
+    """Collects pages of lines. Unlike a browser's parser, it understands XHTML's `<title/>`."""
 
     def __init__(self, settings: ReadSettings) -> None:
         super().__init__()
@@ -59,24 +59,24 @@ class _Parser(HTMLParser):
         self._settings = settings
         self._open: list[tuple[str, int]] = []
         self.inside: Counter[str | int] = Counter()
-        """How many elements are open, by tag and by kind."""
+        """How many elements are open, counted both by tag and by kind."""
         self._line: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in _EMPTY:
-            self._edge(_LINE if tag == "br" else _OTHER)
+            self._boundary(_LINE if tag == "br" else _OTHER)
             return
-        given = {name: value or "" for name, value in attrs}
-        kinds = [_CLASSES[name] for name in given.get("class", "").split() if name in _CLASSES]
+        attributes = {name: value or "" for name, value in attrs}
+        kinds = [_CLASSES[name] for name in attributes.get("class", "").split() if name in _CLASSES]
         self.is_hocr |= bool(kinds)
         kind = min(kinds, default=_TAGS.get(tag, _OTHER))
-        if not kinds and self.inside[_WORD] and given.get("id", "").startswith(_REJECTED):
+        if not kinds and self.inside[_WORD] and attributes.get("id", "").startswith(_REJECTED):
             kind = _HIDDEN
         if tag == "p" and self._open and self._open[-1][0] == "p":
             self.handle_endtag("p")  # which HTML lets one leave out
-        self._edge(kind)
+        self._boundary(kind)
         if kind == _PAGE:
-            numbers = dict(_PAGE_NUMBER.findall(given.get("title", "")))
+            numbers = dict(_PAGE_NUMBER.findall(attributes.get("title", "")))
             self.pages.append(Page([[]], numbers.get("l", ""), whole_number(numbers.get("p")) + 1))
         self._open.append((tag, kind))
         self.inside.update((tag, kind))
@@ -89,7 +89,7 @@ class _Parser(HTMLParser):
             closed, kind = self._open.pop()
             self.inside[closed] -= 1
             self.inside[kind] -= 1
-            self._edge(kind)
+            self._boundary(kind)
 
     def handle_data(self, data: str) -> None:
         inside = self.inside
@@ -98,10 +98,11 @@ class _Parser(HTMLParser):
         if inside[_WORD] and "\n" in data:  # indentation around a letter or a style
             data = data.strip()
         if inside[_RAISED] or inside[_LOWERED]:
-            data = shifted(data, bool(inside[_RAISED]))
+            data = as_super_or_subscript(data, bool(inside[_RAISED]))
         self._line.append(data)
 
-    def _edge(self, kind: int) -> None:
+    def _boundary(self, kind: int) -> None:
+        """Handle the start or end of an element, which may end the current word, line or block."""
         if kind == _WORD:
             self._line.append(" ")
         elif kind <= _LINE:

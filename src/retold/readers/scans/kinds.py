@@ -1,4 +1,4 @@
-"""Tells a scan's XML from other XML."""
+"""Recognises the XML formats of OCR output among other XML."""
 
 from retold.readers.markup.parsing import Root
 from retold.readers.scans.abbyy import Abbyy
@@ -10,9 +10,9 @@ SCANS: dict[str, type[Scan]] = {"alto": Alto, "page": PageXml, "abbyy": Abbyy}
 
 
 def scan_format(root: Root, markup: str) -> str | None:
-    """A key of `SCANS`. ABBYY's root has a name that anyone might use."""
+    """Return a key of `SCANS`, or None. ABBYY's root, `document`, needs further evidence."""
     if root.name == "document":
-        says = " ".join([*root.namespaces, root.attributes.get("producer", "")]).lower()
-        is_abbyy = "abbyy" in says or "finereader" in says or "<charParams" in markup
+        origin = " ".join([*root.namespaces, root.attributes.get("producer", "")]).lower()
+        is_abbyy = "abbyy" in origin or "finereader" in origin or "<charParams" in markup
         return "abbyy" if is_abbyy else None
     return {"alto": "alto", "pcgts": "page"}.get(root.name.lower())

@@ -1,4 +1,4 @@
-"""PAGE XML, which may repeat its text for each glyph, word, line and region."""
+"""Reads PAGE XML, which may repeat its text for each glyph, word, line and region."""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +20,8 @@ class PageXml(Scan):
         for element in page.iter():
             element[:] = _by_index(element)
         blocks = {element: _lines(element) for element in page.iter()}
-        # A region's own text sums up those inside it, so it counts only if they have none.
+        # A region's own text repeats that of the elements inside it, so it counts only if they have
+        # none. In reverse document order, children come before their parents.
         has_text: set[Element] = set()
         for element in reversed(blocks):
             if has_text.isdisjoint(element) and not blocks[element] and _is_region(element):
@@ -44,7 +45,7 @@ def _index(element: Element) -> int:
 
 
 def _lines(region: Element) -> Block:
-    """Corrections are made to lines, so a line's own text comes before that of its words."""
+    """Return a region's lines. A line's text wins over its words', since corrections go there."""
     lines = (
         _text(line) or " ".join(map(_word, line.findall("Word")))
         for line in region.findall("TextLine")
@@ -57,7 +58,7 @@ def _word(word: Element) -> str:
 
 
 def _text(element: Element) -> str:
-    """Of several readings, the one with the lowest index is the main one."""
+    """Return an element's main reading: the first that has text, in the order of their indices."""
     readings = (
         (reading.findtext("Unicode") or reading.findtext("PlainText") or "").strip()
         for reading in element.findall("TextEquiv")

@@ -1,4 +1,7 @@
-"""A scan's XML as a tree of which one page is held at a time, since markup is most of its size."""
+"""The base of the readers for OCR's XML formats, which builds a tree of one page at a time.
+
+Markup is most of such a file's size, so each page's tree is dropped once its text is taken.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -9,7 +12,7 @@ from retold.readers.scans.lines import Page
 
 
 class Scan(Builder):
-    """A format says how to read a page."""
+    """Collects the pages of a file. A subclass for each format implements `page_of`."""
 
     page_element = "Page"
 
@@ -23,7 +26,7 @@ class Scan(Builder):
         raise NotImplementedError
 
     def note(self, element: Element) -> None:
-        """Gets every element but the pages, as it ends."""
+        """Called with every element other than a page, when it ends."""
 
     def write(self, text: str) -> None:
         if not self.is_omitting:
@@ -46,7 +49,9 @@ class Scan(Builder):
 
 
 def walk(top: Element, children: Callable[[Element], Iterable[Element]]) -> Iterator[Element]:
-    """Depth first, and without recursion, which the limit on nesting would outrun."""
+    """Yield elements depth first. It uses no recursion, since `max_depth` may pass
+    Python's limit.
+    """
     waiting = [top]
     while waiting:
         yield (element := waiting.pop())
@@ -54,13 +59,18 @@ def walk(top: Element, children: Callable[[Element], Iterable[Element]]) -> Iter
 
 
 def outermost(top: Element, name: str) -> list[Element]:
-    """So that no text is read twice, however the elements nest."""
+    """Return the elements of this name that are not inside another, so that no text is
+    read twice.
+    """
     below = walk(top, lambda element: () if element.tag == name else element)
     return [element for element in below if element.tag == name]
 
 
 def in_reading_order(top: Element, ranks: dict[str, int], id_attribute: str) -> list[Element]:
-    """All elements. One without a rank goes with the one around it, or else after the rest."""
+    """Return all elements, sorted by the ranks of their ids.
+
+    An element without a rank takes that of its parent, and comes last if no ancestor has one.
+    """
     rank_of = {top: len(ranks)}
     for parent in top.iter():
         for child in parent:
@@ -69,4 +79,5 @@ def in_reading_order(top: Element, ranks: dict[str, int], id_attribute: str) -> 
 
 
 def ranked(ids: Iterable[str | None]) -> dict[str, int]:
+    """Map each id to the position at which it first occurs among the distinct ids."""
     return {name: rank for rank, name in enumerate(dict.fromkeys(filter(None, ids)))}
