@@ -1,4 +1,7 @@
-"""Puts results into files, which appear whole or not at all."""
+"""Puts results into files, which appear whole or not at all.
+
+Each file is written as a hidden draft beside its final path, and then renamed.
+"""
 
 import os
 import secrets
@@ -19,14 +22,18 @@ from retold.runtime.progress import report_progress
 from retold.writers.extensions import TABLE_FORMATS
 from retold.writers.tables import Table
 
-_OWN_PAGE = b'<meta name="generator" content="retold '
+_GENERATOR_TAG = b'<meta name="generator" content="retold '
+"""Stands near the start of every page that retold writes."""
 
 
 class Output(NamedTuple):
+    """A file to be written."""
+
     path: Path
     write: Callable[[str, BinaryIO], None]
-    """Takes the extension, and the open file."""
+    """Writes the content. It takes the format's extension, and the open file."""
     makes_folder: bool = False
+    """Whether missing folders above `path` are created."""
 
 
 def output_of(table: Table, path: Path) -> Output:
@@ -35,10 +42,10 @@ def output_of(table: Table, path: Path) -> Output:
 
 
 def check_writable(path: Path, extensions: Sequence[str]) -> None:
-    """Fails now, rather than after the work, if `path` could not be written."""
+    """Raise if `path` could not be written, so that a job fails before its work and not after."""
     if extension_of(local_only(path).name)[0] not in extensions:
         raise SettingsError(f"{path}: the extension picks the format: {', '.join(extensions)}.")
-    with _blaming(path):
+    with _as_output_error(path):
         if path.is_dir():
             raise OutputError(f"{path}: cannot write: it is a folder. Name a file.")
         if path.exists() and not os.access(path, os.W_OK):
@@ -48,19 +55,24 @@ def check_writable(path: Path, extensions: Sequence[str]) -> None:
 
 
 def is_folder(path: Path) -> bool:
+    """Return whether an output path means a folder.
+
+    It does if it was written with a final slash, or is an existing folder without a table's
+    extension.
+    """
     has_format = extension_of(path.name)[0] in TABLE_FORMATS
     return isinstance(path, FolderPath) or (os.path.isdir(path) and not has_format)  # noqa: PTH112
 
 
 def obstacle_to(folder: Path) -> Path | None:
-    """What keeps a folder from being made or written to."""
-    whole = folder.absolute()
-    existing = next(filter(os.path.exists, [whole, *whole.parents]))
+    """Return the existing path that keeps a folder from being made or written to, if any."""
+    absolute = folder.absolute()
+    existing = next(filter(os.path.exists, [absolute, *absolute.parents]))
     return None if existing.is_dir() and os.access(existing, os.W_OK) else existing
 
 
 def check_kept(path: Path) -> None:
-    """Likewise for the records that are kept, which may go to a folder."""
+    """Like `check_writable`, for the target of `--keep`, which may also be a folder."""
     if not is_folder(path):
         check_writable(path, TABLE_FORMATS)
     elif obstacle := obstacle_to(local_only(path)):
@@ -74,18 +86,18 @@ def expect_distinct(paths: Sequence[Path]) -> None:
 
 
 def write_files(outputs: Sequence[Output]) -> None:
-    """Every file is complete before any takes its place."""
+    """Write the files. All are complete before any of them replaces its target."""
     expect_distinct([output.path for output in outputs])
     with ExitStack() as stack:
         drafts = [stack.enter_context(_draft_of(output.path)) for output in outputs]
         for (path, write, makes_folder), draft in zip(outputs, drafts, strict=True):
             report_progress(f"Writing {path.name}")
             if makes_folder:
-                with _blaming(path):
+                with _as_output_error(path):
                     draft.parent.mkdir(parents=True, exist_ok=True)
             extension, compression = extension_of(path.name)
             with (
-                _blaming(path),
+                _as_output_error(path),
                 draft.open("xb") as raw,
                 open_compressed(raw, compression, "wb")
                 if compression
@@ -93,18 +105,21 @@ def write_files(outputs: Sequence[Output]) -> None:
             ):
                 write(extension, file)
         for (path, *_), draft in zip(outputs, drafts, strict=True):
-            with _blaming(path):
+            with _as_output_error(path):
                 if path.exists():
                     shutil.copymode(path, draft)
                 draft.replace(path.resolve())
 
 
 def write_pages(folder: Path, pages: Mapping[str, str]) -> None:
-    """By their names. They replace earlier pages of retold's, but no other file."""
-    with _blaming(local_only(folder)):
+    """Write HTML pages, given by file name, into a folder.
+
+    They may replace pages that retold wrote earlier, but no other file.
+    """
+    with _as_output_error(local_only(folder)):
         folder.mkdir(parents=True, exist_ok=True)
         for path in filter(Path.exists, map(folder.joinpath, pages)):
-            if _OWN_PAGE not in path.read_bytes()[:200]:
+            if _GENERATOR_TAG not in path.read_bytes()[:200]:
                 raise SettingsError(
                     f"{path} is no report, and would be overwritten. Name another folder."
                 )
@@ -117,7 +132,10 @@ def _write_text(text: str, _: str, file: BinaryIO) -> None:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
-    """A hidden name on the same file system, so that renaming is atomic."""
+    """Give a hidden temporary path beside `path`, and delete whatever is left there afterwards.
+
+    It is on the same file system, so that renaming it is atomic.
+    """
     draft = path.resolve().with_name(f".retold-{secrets.token_hex(6)}.part")
     try:
         yield draft
@@ -127,7 +145,8 @@ def _draft_of(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def _as_output_error(path: Path) -> Iterator[None]:
+    """Turn an `OSError` into an `OutputError` that names `path`."""
     try:
         yield
     except FileNotFoundError:

@@ -15,6 +15,7 @@ _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 
 def write_parquet_records(batches: Callable[[], Iterable[Records]], file: BinaryIO) -> None:
+    """Write the records in two passes: one to find a schema that fits all, and one to write."""
     schema = _common_schema(batches())
     with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         group, size = [], 0
@@ -29,7 +30,7 @@ def write_parquet_records(batches: Callable[[], Iterable[Records]], file: Binary
 
 
 def _common_schema(batches: Iterable[Records]) -> pa.Schema:
-    """Arrow input that has one schema throughout keeps it, with its metadata."""
+    """Return a schema for all batches. Arrow input with one schema keeps it, with its metadata."""
     schemas: list[pa.Schema] = []
     for batch in batches:
         schema = _inferred(batch) if isinstance(batch.data, list) else batch.data.schema
@@ -45,6 +46,8 @@ def _common_schema(batches: Iterable[Records]) -> pa.Schema:
 
 
 def _inferred(batch: Records) -> pa.Schema:
+    """Return the schema of a batch of dictionaries. A column that fits no type is a string."""
+
     def type_of(name: str) -> pa.DataType:
         values = [row.get(name) for row in batch.data]
         if _are_mixed(values):
@@ -58,7 +61,11 @@ def _inferred(batch: Records) -> pa.Schema:
 
 
 def _are_mixed(values: list[Any]) -> bool:
-    """Arrow would make 1.0 of a `True` among fractions, and cut off the time among dates."""
+    """Return whether values differ in type, at any depth. Integers and floats count as one.
+
+    Arrow would convert some mixtures silently: it makes 1.0 of a `True` among floats, and cuts the
+    time off a datetime among dates.
+    """
     kinds = {float if type(value) is int else type(value) for value in values if value is not None}
     if kinds == {list}:
         return _are_mixed([item for value in values for item in value or ()])
@@ -80,12 +87,13 @@ def _common_type(types: list[pa.DataType]) -> pa.DataType:
 
 
 def _storable(kind: pa.DataType) -> bool:
-    """Parquet has no way to write an object without fields."""
+    """Return whether Parquet can store a type. It has no way to write a struct without fields."""
     inner = [kind.field(number).type for number in range(kind.num_fields)]
     return bool(inner or not pa.types.is_struct(kind)) and all(map(_storable, inner))
 
 
 def _conformed(batch: Records, schema: pa.Schema) -> pa.RecordBatch:
+    """Convert a batch to the schema. Columns that it lacks are filled with nulls."""
     data = batch.data
 
     def column(field: pa.Field) -> pa.Array:

@@ -1,4 +1,4 @@
-"""The user's own records on their way out, and what they need before they change format."""
+"""Holds batches of the user's own records for writing, and prepares them for another format."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,11 +18,12 @@ class Records(NamedTuple):
     data: Any
     """A list of dictionaries, or an Arrow record batch."""
     columns: Sequence[str]
-    """Known even if there are no rows."""
+    """The names of the columns, which are known even if there are no rows."""
     written: Written | None = None
     unparsed: Skipped | None = None
-    """The first whose values are unknown. Such a record can only be written as it stands."""
+    """The first record that could not be parsed. Such a record can only be written unchanged."""
     partition: Mapping[str, str | None] = {}
+    """The columns that the file's folders give to every row."""
 
 
 def records_of(rows: list[dict[str, Any]]) -> Records:
@@ -30,6 +31,7 @@ def records_of(rows: list[dict[str, Any]]) -> Records:
 
 
 def chosen_records(rows: Rows, chosen: list[int]) -> Records:
+    """Return the rows at the positions `chosen`. Raise if any row has an unclosed quote."""
     if not isinstance(rows.data, list):
         return Records(_taken(rows.data, chosen), rows.data.schema.names, partition=rows.partition)
     if written := rows.written:
@@ -51,7 +53,11 @@ def chosen_records(rows: Rows, chosen: list[int]) -> Records:
 def converted(
     batches: Iterable[Records], unless: Callable[[Records], bool] = lambda _: False
 ) -> Iterator[Records]:
-    """With the columns of their partitions, and one spelling for each column."""
+    """Yield the batches with their partition columns added, and one spelling for each column.
+
+    A batch for which `unless` is true passes through unchanged. Any other must have been parsed
+    completely.
+    """
     spellings = _Spellings()
     for batch in batches:
         if unless(batch):
@@ -68,13 +74,17 @@ def converted(
 
 
 class _Spellings:
-    """`ID` and `id` are one column, spelt as it was first met; unless a record has both."""
+    """Unifies column names that differ only in case or outer spaces, such as `ID` and `id`.
+
+    The first spelling that is met is used. But names stay distinct if one record has both.
+    """
 
     def __init__(self) -> None:
         self._first: dict[str, str] = {}
         self._distinct: set[str] = set()
 
     def of(self, names: Iterable[str]) -> list[str]:
+        """Return the spelling to use for each of one record's column names, and remember it."""
         taken, spelt = set(names), []
         for name in names:
             first = self._first.setdefault(folded(name), name)
@@ -99,7 +109,7 @@ class _Spellings:
 
 
 def _with_partition(batch: Records) -> Records:
-    """A column of the file's own comes before its folder's."""
+    """Add the partition's columns. A column in the file wins over one from a folder's name."""
     if not (partition := batch.partition):
         return batch
     data, added = batch.data, [name for name in partition if name not in batch.columns]
@@ -118,16 +128,20 @@ def _columns_of(rows: list[dict[str, Any]]) -> list[str]:
 
 
 def _taken(batch: Any, chosen: list[int]) -> Any:
-    """By slices, which unlike `take` work on every Arrow type."""
+    """Return the chosen rows of an Arrow batch. Unlike `take`, slices work on every type."""
     import pyarrow as pa
 
+    # Row number minus position is constant within a run of consecutive rows.
     runs = (list(run) for _, run in groupby(enumerate(chosen), lambda pair: pair[1] - pair[0]))
     slices = [batch.slice(run[0][1], len(run)) for run in runs]
     return pa.concat_batches(slices) if slices else batch.slice(0, 0)
 
 
 def as_text(value: object) -> str | None:
-    """Lists and objects as JSON, times in ISO 8601, bytes in base64."""
+    """Return a value as a cell's text, or None for a null or NaN.
+
+    Lists and objects become JSON, times ISO 8601, and bytes base64.
+    """
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, float):
@@ -137,7 +151,10 @@ def as_text(value: object) -> str | None:
 
 
 def finite(value: Any) -> Any:
-    """JSON has no infinite number, and a null would say that the value is missing."""
+    """Return the value with every infinite float in it replaced by a string.
+
+    JSON has no infinite number, and the encoder's null would say that the value is missing.
+    """
     if isinstance(value, dict):
         return {key: finite(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):

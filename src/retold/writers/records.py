@@ -21,7 +21,10 @@ _Batches = Callable[[], Iterable[Records]]
 
 
 def write_records(batches: _Batches, extension: str, file: BinaryIO) -> None:
-    """What to write may depend on all the inputs, so `batches` may be called more than once."""
+    """Write the records in the format of `extension`.
+
+    How to write them may depend on all the inputs, so `batches` may be called more than once.
+    """
     if extension == ".parquet":
         from retold.writers.parquet_records import write_parquet_records
 
@@ -33,7 +36,11 @@ def write_records(batches: _Batches, extension: str, file: BinaryIO) -> None:
 
 
 def _shared_layout(batches: Iterable[Records], syntax: str) -> Layout | None:
-    """The first file's, if every record can follow its preamble as it is, and lose nothing."""
+    """Return the first file's layout, if all records can be copied unchanged under it; else None.
+
+    They can if they are in this syntax, and either come from one file or agree in encoding, header
+    and partition.
+    """
     layouts, partitions = [], set()
     for batch in batches:
         if not batch.written or batch.written.layout.syntax != syntax:
@@ -41,11 +48,11 @@ def _shared_layout(batches: Iterable[Records], syntax: str) -> Layout | None:
         layouts.append(batch.written.layout)
         partitions.add(tuple(batch.partition.items()))
     encodings = {layout.encoding for layout in layouts}
-    # An unnamed encoding agrees with any that has ASCII's bytes.
+    # Records without a named encoding fit with any encoding that extends ASCII.
     if all("\n".encode(name) == b"\n" for name in encodings - {""}):
         encodings.discard("")
     is_one_file = len({layout.file for layout in layouts}) == 1
-    agree = max(len(encodings), len(partitions), len({own.header for own in layouts})) == 1
+    agree = max(len(encodings), len(partitions), len({layout.header for layout in layouts})) == 1
     return layouts[0] if is_one_file or agree else None
 
 
@@ -54,13 +61,13 @@ def _write_json(batches: _Batches, syntax: str, file: BinaryIO) -> None:
     first = next(remaining, Records([], []))
     everything = chain([first], remaining)
     layout = first.written.layout if first.written else None
-    # The usual input is UTF-8 without partitions, and is not worth another reading.
-    if layout and _joins_utf8(first, syntax):
+    # The usual input is UTF-8 without partitions, which needs no extra pass to compare layouts.
+    if layout and _can_copy_as_utf8(first, syntax):
         file.write(layout.preamble)
     elif layout and layout.syntax == syntax and (shared := _shared_layout(batches(), syntax)):
         _write_json_as_stored(everything, shared, file)
         return
-    parts = converted(everything, unless=lambda batch: _joins_utf8(batch, syntax))
+    parts = converted(everything, unless=lambda batch: _can_copy_as_utf8(batch, syntax))
     if syntax == "json":
         write_json_array((_as_json(batch, syntax) for batch in parts), file)
     else:
@@ -68,7 +75,8 @@ def _write_json(batches: _Batches, syntax: str, file: BinaryIO) -> None:
             file.write(_as_lines(_as_json(batch, syntax), "utf-8"))
 
 
-def _joins_utf8(batch: Records, syntax: str) -> bool:
+def _can_copy_as_utf8(batch: Records, syntax: str) -> bool:
+    """Return whether a batch's original bytes can go unchanged into a UTF-8 file of this syntax."""
     if not batch.written or batch.partition:
         return False
     return batch.written.layout.syntax == syntax and batch.written.layout.encoding in ("", "utf-8")
@@ -81,7 +89,7 @@ def _write_json_as_stored(batches: Iterable[Records], layout: Layout, file: Bina
     if layout.syntax == "json":
         write_json_array(records, file, encoding)
     else:
-        file.writelines(_as_lines(own, encoding) for own in records)
+        file.writelines(_as_lines(batch_records, encoding) for batch_records in records)
 
 
 def _as_lines(records: Sequence[bytes], encoding: str) -> bytes:
@@ -90,16 +98,18 @@ def _as_lines(records: Sequence[bytes], encoding: str) -> bytes:
 
 
 def _as_json(batch: Records, syntax: str) -> Sequence[bytes]:
-    if batch.written and _joins_utf8(batch, syntax):
+    """Return each record of a batch as JSON in UTF-8."""
+    if batch.written and _can_copy_as_utf8(batch, syntax):
         return batch.written.records
     if not (batch.written and batch.written.json):
         rows = as_dictionaries(batch.data)
         lines = json_lines(rows).splitlines()
+        # The encoder writes infinity as null, so a row with a null is encoded again with care.
         return [
             json_lines([finite(row)]).rstrip() if b"null" in line else line
             for row, line in zip(rows, lines, strict=True)
         ]
-    # As typed, so that a number keeps every digit.
+    # Use the original text, so that a number keeps every digit.
     records = [record.strip() for record in batch.written.json]
     if batch.partition:
         records = [_with_partition(record, batch) for record in records]
@@ -107,11 +117,12 @@ def _as_json(batch: Records, syntax: str) -> Sequence[bytes]:
 
 
 def _with_partition(record: bytes, batch: Records) -> bytes:
-    own = json.loads(record, strict=False)
-    added = {name: value for name, value in batch.partition.items() if name not in own}
+    """Add the partition's columns before a JSON object's closing brace, unless it has them."""
+    row = json.loads(record, strict=False)
+    added = {name: value for name, value in batch.partition.items() if name not in row}
     if not added:
         return record
-    return record[:-1] + b"," * bool(own) + json_lines([added])[1:].rstrip()
+    return record[:-1] + b"," * bool(row) + json_lines([added])[1:].rstrip()
 
 
 def _write_delimited(batches: _Batches, syntax: str, file: BinaryIO) -> None:
@@ -128,6 +139,7 @@ def _write_delimited(batches: _Batches, syntax: str, file: BinaryIO) -> None:
 
 
 def _cells(batches: Iterable[Records], columns: list[str]) -> Iterator[list[Sequence[str | None]]]:
+    """Yield the header row, and then each batch's rows as text."""
     yield [columns] if columns else []
     for batch in batches:
         yield [[as_text(row.get(name)) for name in columns] for row in as_dictionaries(batch.data)]

@@ -1,4 +1,4 @@
-"""Writes batches of rows as JSON Lines, JSON, CSV, TSV or Parquet."""
+"""Writes the rows of a result as JSON Lines, JSON, CSV, TSV or Parquet."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,8 +14,9 @@ from retold.writers.extensions import TABLE_FORMATS
 Schema = Mapping[str, Any]
 """Each column's name and type: str, int, float, bool, or a list of one. A value may be None."""
 Columns = Mapping[str, Sequence[Any]]
+"""A batch of rows, as a sequence of values for each column."""
 
-# Valid in JSON as they are, but many programs would split a line at them.
+# These are valid in JSON as they are, but are escaped because many programs split lines at them.
 _OTHER_LINE_ENDS = {end.encode(): b"\\u%04x" % ord(end) for end in "\x85\u2028\u2029"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNED_NUMBER = re.compile(r"[-+]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -24,7 +25,7 @@ _ARROW_TYPES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
 class Table:
-    """Rows that come in batches, and can be written."""
+    """The base class of results that can be written. A subclass gives `schema` and `batches`."""
 
     @property
     def schema(self) -> Schema:
@@ -45,7 +46,10 @@ class Table:
         return TABLE_FORMATS
 
     def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
-        """`file` will be found at `path`."""
+        """Write the table to `file`, in the format of `extension`.
+
+        `path` is where the file will be found once it is complete.
+        """
         if extension == ".parquet":
             _write_parquet(self.schema, self.batches(), file)
         elif extension in _DELIMITERS:
@@ -63,7 +67,7 @@ class Table:
 
 
 def records_of(schema: Schema, batch: Columns) -> list[Any]:
-    """Rows that encode as JSON objects."""
+    """Return a batch's rows as structs, which encode as JSON objects."""
     return list(map(_record_type(tuple(schema)), *(batch[name] for name in schema)))
 
 
@@ -86,7 +90,7 @@ def _json_batch(schema: Schema, batch: Columns) -> bytes:
 def write_json_array(
     batches: Iterable[Sequence[bytes]], file: BinaryIO, encoding: str = "utf-8"
 ) -> None:
-    """`encoding` is that of the records."""
+    """Write records as one JSON array. They are already encoded, in `encoding`."""
     opening, first, between, closing = (s.encode(encoding) for s in ("[", "\n", ",\n", "\n]\n"))
     file.write(opening)
     for number, records in enumerate(filter(None, batches)):
@@ -95,7 +99,12 @@ def write_json_array(
 
 
 def _delimited(schema: Schema, delimiter: str, batch: Columns) -> bytes:
-    """By column, which is several times faster than the `csv` module on millions of pairs."""
+    """Return a batch as lines of CSV or TSV.
+
+    It works column by column, which is several times faster than the `csv` module on millions of
+    pairs: a list of delimiters and line ends has an empty slot for each cell, and a strided
+    assignment fills all of one column's slots.
+    """
     row = [*["", delimiter] * (len(schema) - 1), "", "\n"]
     pieces = row * len(batch[next(iter(schema))])
     for number, (name, kind) in enumerate(schema.items()):
@@ -133,12 +142,16 @@ def _joined(values: Iterable[object]) -> str:
 
 
 def _number_cells(values: Sequence[Any]) -> list[str]:
+    """Format numbers or booleans all at once, by encoding them as a JSON array and splitting it."""
     cells = msgspec.json.encode(values)[1:-1].decode().replace("null", "")
     return cells.split(",") if values else []
 
 
 def _text_cells(delimiter: str, values: Sequence[str | None]) -> Sequence[Any]:
-    """Ids come again and again, and seldom need any change."""
+    """Quote and escape a column of text.
+
+    Each distinct value is handled once, since ids repeat often and seldom need any change.
+    """
     cells = {value: _text_cell(delimiter, value) for value in set(values)}
     return values if all(map(is_, cells, cells.values())) else list(map(cells.get, values))
 
