@@ -6,7 +6,7 @@ import pytest
 from oracles import matching_pairs, shingle_set, similarity
 
 import retold
-from retold.duplicates import crowds, sharded_join
+from retold.duplicates import partition_keys, sharded_join
 from retold.text.settings import ShingleSettings
 
 
@@ -14,17 +14,17 @@ from retold.text.settings import ShingleSettings
     params=[
         "all pairs",
         "large groups",
-        "crowds",
+        "partition keys",
         "spilled",
         "large groups, spilled",
-        "large groups, crowds, spilled",
+        "large groups, partition keys, spilled",
     ]
 )
 def either_join(request, monkeypatch, room_for):
-    if "crowds" in request.param:
-        monkeypatch.setattr(crowds, "_LONGEST_LISTS", [3])
-        monkeypatch.setattr(crowds, "_COST_OF_A_SHINGLE", 0)
-        monkeypatch.setattr(crowds, "_COST_OF_A_MEETING", 0)
+    if "partition keys" in request.param:
+        monkeypatch.setattr(partition_keys, "_LIST_LENGTH_LIMITS", [3])
+        monkeypatch.setattr(partition_keys, "_COST_PER_SHINGLE", 0)
+        monkeypatch.setattr(partition_keys, "_COST_PER_COLLISION", 0)
     if "large groups" in request.param:
         monkeypatch.setattr(sharded_join.ShardedJoin, "first_pairs", lambda _: None)
         monkeypatch.setattr(ShingleSettings, "batch_characters", 500)
@@ -83,17 +83,17 @@ def test_pairs_and_groups(seed, either_join):
     assert [((int(p.a), int(p.b)), p.similarity) for p in result.pairs] == list(pairs.items())
 
     keepers, expected = [], {}
-    for own in in_order_of_preference(range(len(texts)), texts, sets, options):
-        keeper = next((k for k in keepers if (min(k, own), max(k, own)) in pairs), None)
+    for document in in_order_of_preference(range(len(texts)), texts, sets, options):
+        keeper = next((k for k in keepers if (min(k, document), max(k, document)) in pairs), None)
         if keeper is None:
-            keepers.append(own)
+            keepers.append(document)
         else:
-            expected[own] = keeper, pairs[min(keeper, own), max(keeper, own)]
+            expected[document] = keeper, pairs[min(keeper, document), max(keeper, document)]
     assert dropped(result) == expected
     assert result.keep_mask.nonzero()[0].tolist() == sorted(keepers)
     group_of = {int(row.id): row.group for row in result}
     assert group_of.keys() == {*expected, *(keeper for keeper, _ in expected.values())}
-    assert all(group_of[own] == group_of[keeper] for own, (keeper, _) in expected.items())
+    assert all(group_of[document] == group_of[keeper] for document, (keeper, _) in expected.items())
     assert len(set(group_of.values())) == len(group_of) - len(expected)
 
 
@@ -105,10 +105,13 @@ def test_connected_components(seed, either_join):
         merged = component[a] | component[b]
         component |= dict.fromkeys(merged, merged)
     expected = {}
-    for own, members in component.items():
+    for document, members in component.items():
         keeper = in_order_of_preference(sorted(members), texts, sets, options)[0]
-        if keeper != own:
-            expected[own] = keeper, float(similarity(sets[own], sets[keeper], options["measure"]))
+        if keeper != document:
+            expected[document] = (
+                keeper,
+                float(similarity(sets[document], sets[keeper], options["measure"])),
+            )
     assert dropped(retold.dedup(texts, transitive=True, **options)) == expected
 
 

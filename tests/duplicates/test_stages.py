@@ -29,7 +29,7 @@ def test_a_repeated_hash_is_coded_by_its_band_and_first_position(rng):
     job.room = 5_000
     for name, batches in zip(names, segments, strict=True):
         chunks = [chunk for hashes in batches for chunk in counting.chunks_of(hashes)]
-        job.work.write(name, counting.send_to_be_counted(job.work, name, chunks))
+        job.work.write(name, counting.write_for_counting(job.work, name, chunks))
         for hashes, chunk in zip(batches, chunks, strict=True):
             assert len(chunk.entries) <= 1.2 * len(set(hashes.tolist()))
     codes = counting.count_shingles(job, names)
@@ -64,7 +64,7 @@ def random_keys(rng, count, distinct):
     return {"keys": keys, "key masks": masks, "key sets": sets}
 
 
-def sets_that_meet(shard, other):
+def sets_sharing_a_key(shard, other):
     return sorted(
         {
             number
@@ -74,18 +74,18 @@ def sets_that_meet(shard, other):
     )
 
 
-def test_the_sets_of_two_shards_that_meet(rng):
+def test_the_sets_of_two_shards_that_share_a_key(rng):
     distinct = rng.integers(0, 2**64, 60, np.uint64)
     a, b = random_keys(rng, 50, distinct), random_keys(rng, 50, distinct)
-    found = [side.tolist() for side in shards.meeting(a, b)]
-    assert found == [sets_that_meet(a, b), sets_that_meet(b, a)]
+    found = [side.tolist() for side in shards.sets_with_common_keys(a, b)]
+    assert found == [sets_sharing_a_key(a, b), sets_sharing_a_key(b, a)]
 
 
-def test_only_shards_with_a_common_key_meet(rng):
+def test_only_shards_with_a_common_key_are_joined(rng):
     distinct, job = rng.integers(0, 2**64, 100, np.uint64), Job.in_memory(Workers(1))
     listed, job.room = [random_keys(rng, 8, distinct) for _ in range(9)], 1_000
-    meets = shards._shards_with_common_keys(job, [job.put("shard", keys) for keys in listed])
-    assert meets.tolist() == [
-        [i <= j and bool(sets_that_meet(a, b)) for j, b in enumerate(listed)]
+    overlaps = shards._shards_with_common_keys(job, [job.put("shard", keys) for keys in listed])
+    assert overlaps.tolist() == [
+        [i <= j and bool(sets_sharing_a_key(a, b)) for j, b in enumerate(listed)]
         for i, a in enumerate(listed)
     ]

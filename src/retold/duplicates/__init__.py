@@ -1,1 +1,1 @@
-"""Near-duplicate documents: shingle, count, sieve, join, group."""
+"""Finds near-duplicate documents by a set-similarity join. Start at `pipeline.py`."""

@@ -1,4 +1,4 @@
-"""Documents with equal shingle sets. One of them stands for all in the join."""
+"""Finds documents with equal shingle sets, so that only one of them has to enter the join."""
 
 from typing import NamedTuple
 
@@ -12,19 +12,26 @@ from retold.model.arrays import Int64s, Records, bounds_of, concatenated_ranges
 from retold.store.reading import Segments
 from retold.text.hashing import intern
 
-# Sets a reference apart from an equal input: those two are a pair, not copies.
+# Gives a reference another fingerprint than an equal input, since the join must pair those two.
 _REFERENCE_SALT = np.uint64(0x5851F42D4C957F2D)
 
 
 class Copies(NamedTuple):
-    """Distinct set s is in the documents `members[bounds[s] : bounds[s + 1]]`, preferred first."""
+    """The documents of each distinct set.
+
+    Set s has the documents `members[bounds[s] : bounds[s + 1]]`, the preferred one first.
+    """
 
     bounds: Int64s
     members: Int64s
 
     @staticmethod
     def among(corpus: Corpus, segments: Segments, settings: DedupSettings) -> "Copies":
-        """Sets are numbered with inputs before references, and the preferred first."""
+        """Groups the documents by fingerprint, and leaves out those without shingles.
+
+        Sets are numbered with inputs before references, and then in order of preference. Under
+        containment, larger sets come first whatever is preferred.
+        """
         fingerprints = segments.column("fingerprints")
         fingerprints[corpus.inputs.stop :] ^= _REFERENCE_SALT
         documents = np.flatnonzero(corpus.sizes)
@@ -46,22 +53,28 @@ class Copies(NamedTuple):
 
     @property
     def firsts(self) -> Int64s:
+        """For each set, its preferred document, which represents it in the join."""
         return self.members[self.bounds[:-1]]
 
     def inner_pair_count(self) -> int:
         return int((self.counts * (self.counts - 1) // 2).sum())
 
     def inner_pairs(self) -> Pairs:
+        """Returns all pairs of documents that have the same set. Their similarity is 1."""
         places = np.arange(len(self.members))
+        # Each member is paired with the members that follow it in its set, of which there are
+        # `later`.
         later = np.repeat(self.bounds[1:], self.counts) - places - 1
         a, b = np.repeat(self.members, later), self.members[concatenated_ranges(places + 1, later)]
         return Pairs(a.astype(np.int32), b.astype(np.int32), np.ones(len(a)))
 
     def expanded_count(self, pairs: Pairs) -> int:
+        """Returns how many pairs `expanded` would give, without making them."""
         return int(self.counts[pairs.a] @ self.counts[pairs.b])
 
     def expanded(self, pairs: Pairs) -> Pairs:
-        """From pairs of sets to all pairs of their documents."""
+        """Turns pairs of sets into all pairs of their documents."""
+        # Each round expands side b and swaps the sides, so two rounds expand both.
         for _side in "ab":
             counts = self.counts[pairs.b]
             documents = self.members[concatenated_ranges(self.bounds[pairs.b], counts)]

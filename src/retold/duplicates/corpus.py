@@ -10,15 +10,16 @@ from retold.model.arrays import Int64s
 
 @dataclass(frozen=True)
 class Corpus:
-    """Documents are numbered as they were read: the inputs, then any references."""
+    """Columns with a row for each document, in reading order: the inputs, then any references."""
 
     ids: Sequence[str]
     lengths: Int64s
-    """In characters."""
+    """Each document's length in characters."""
     sizes: Int64s
-    """In what the job compares: distinct shingles, or words."""
+    """Each document's size in what the job compares: distinct shingles, or words."""
     inputs: range
     references: range | None
 
     def wordless(self) -> list[str]:
+        """Returns the ids of the documents that have nothing to compare."""
         return [self.ids[number] for number in np.flatnonzero(self.sizes == 0).tolist()]

@@ -1,4 +1,7 @@
-"""A new batch after earlier records: those claim their matches, and the rest form groups."""
+"""Deduplicates a new batch against earlier records, and then within itself.
+
+An input that matches an earlier record is dropped for it. The remaining inputs form groups.
+"""
 
 import numpy as np
 
@@ -8,17 +11,20 @@ from retold.duplicates.search import Search
 
 
 class SearchAfter:
-    """It answers as a `Search` does."""
+    """Combines a search against the `earlier` records and one `within` the batch.
+
+    Its methods are those of `Search`.
+    """
 
     def __init__(self, earlier: Search, within: Search, inputs: int) -> None:
         self._earlier, self._within, self._inputs = earlier, within, inputs
 
     def groups(self) -> Groups:
-        """A record that is dropped for an earlier one cannot be another's keeper."""
+        """Returns the groups. An input that is dropped for an earlier record cannot be a keeper."""
         keepers = self._earlier.keepers()
         is_free = keepers.keeper == np.arange(len(keepers.keeper))
-        for column, own in zip(keepers, self._within.keepers(is_free), strict=True):
-            column[is_free] = own[is_free]
+        for column, within_batch in zip(keepers, self._within.keepers(is_free), strict=True):
+            column[is_free] = within_batch[is_free]
         return Groups.of(keepers, self._inputs)
 
     def groups_at(self, threshold: float) -> Groups | None:

@@ -1,6 +1,6 @@
-"""The fifth stage: all matching pairs of sets, or just enough of them to form the groups.
+"""The fifth stage: finds all matching pairs of sets, or just enough of them to form the groups.
 
-Sets are numbered in the order in which they are preferred, and a reference set comes last.
+Sets are numbered in the order in which they are preferred, and references come last.
 """
 
 import threading
@@ -11,23 +11,27 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.matching import Index, Scratch, find_matches
-from retold.duplicates.postings import Postings, lists_met_by
+from retold.duplicates.postings import Postings, lists_scanned_by
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, partition
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.runtime.workers import Workers
 
-_PROBES_A_PART = 2_000
-_PAIRS_A_CALL = 100_000
+_PROBES_PER_TASK = 2_000
+_PAIRS_PER_CALL = 100_000
+# A trial gives up only once it has found at least this share of its limit.
 _LEAST_SHARE_TRIED = 0.25
 
 
 class Pairs(NamedTuple):
+    """Columns with a row for each matching pair, of sets or of documents."""
+
     a: Int32s
     b: Int32s
     similarity: Floats
 
     @staticmethod
     def empty(count: int) -> "Pairs":
+        """Returns room for `count` pairs, not yet filled."""
         return Pairs(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
 
     @staticmethod
@@ -44,15 +48,17 @@ class _TooManyPairsError(Exception):
 
 @dataclass(frozen=True)
 class Join:
+    """A similarity join over one index in memory."""
+
     index: Index
     probing: int
-    """The sets before this one look for matches: all of them, or all but the references."""
+    """How many sets, from the first, look for matches. Any others are only there to be found."""
     workers: Workers
 
     def all_pairs(self, limit: int, is_trial: bool) -> Pairs | None:
-        """Each pair once, with a < b; or None, as soon as there are over `limit`.
+        """Returns each matching pair once, with a < b; or None, as soon as there are over `limit`.
 
-        A trial also gives up once it looks set to pass the limit.
+        A trial also gives up once the pairs found so far suggest that it will pass the limit.
         """
         try:
             return self._probe(limit, is_trial, best_only=False)
@@ -60,36 +66,37 @@ class Join:
             return None
 
     def best_pairs(self) -> Pairs:
-        """For each probing set, its most similar match; of equals, the first."""
+        """Returns the most similar match of each probing set, or the first among equals."""
         return self._probe(self.probing, is_trial=False, best_only=True)
 
     def claiming_pairs(self, transitive: bool) -> Pairs:
-        """The pairs that decide the groups: at most one for each set, however large a group is.
+        """Returns the pairs that decide the groups: at most one per set, however large a group is.
 
-        It uses up the index.
+        It removes sets from the posting lists as it goes, so the index cannot be used again.
         """
         sets, postings = self.index.sets, self.index.postings
-        pairs, closed_at = Pairs.empty(len(sets.sizes)), np.zeros(len(postings.stops), np.int32)
-        count = _claim(
-            self.index, self.probing, transitive, Scratch.for_sets(sets), closed_at, pairs
+        pairs, compacted_at = Pairs.empty(len(sets.sizes)), np.zeros(len(postings.stops), np.int32)
+        count = _claim_matches(
+            self.index, self.probing, transitive, Scratch.for_sets(sets), compacted_at, pairs
         )
         return pairs.take(slice(count))
 
     def _probe(self, limit: int, is_trial: bool, best_only: bool) -> Pairs:
+        """Looks for the matches of all probing sets, in threads. Raises if they pass `limit`."""
         thread = threading.local()
         counts: list[int] = []
 
         def probe(part: range) -> Pairs:
             if not hasattr(thread, "scratch"):
                 thread.scratch = Scratch.for_sets(self.index.sets)
-                thread.pairs = Pairs.empty(_PAIRS_A_CALL + len(self.index.sets.sizes))
+                thread.pairs = Pairs.empty(_PAIRS_PER_CALL + len(self.index.sets.sizes))
             found, first = [], part.start
             while first < part.stop:
                 # Sets look for later ones, so the first tenth finds about a fifth of all pairs.
                 share = min(_LEAST_SHARE_TRIED + 2 * first / self.probing, 1) if is_trial else 1
                 if sum(counts) > share * limit:
                     raise _TooManyPairsError
-                first, count = _collect(
+                first, count = _collect_pairs(
                     self.index, first, part.stop, best_only, thread.scratch, thread.pairs
                 )
                 found.append(thread.pairs.take(np.arange(count)))
@@ -97,7 +104,7 @@ class Join:
             return Pairs.joined(found)
 
         probes = np.diff(self.index.postings.probe_bounds[: self.probing + 1])
-        size = max(_PROBES_A_PART, int(probes.sum()) // 1000)
+        size = max(_PROBES_PER_TASK, int(probes.sum()) // 1000)
         pairs = Pairs.joined(self.workers.map(probe, partition(probes, size), "Comparing"))
         if len(pairs.a) > limit:
             raise _TooManyPairsError
@@ -105,7 +112,7 @@ class Join:
 
 
 @kernel
-def _collect(
+def _collect_pairs(
     index: Index,
     first: int,
     stop: int,
@@ -113,10 +120,14 @@ def _collect(
     scratch: Scratch,
     pairs: Pairs,
 ) -> tuple[int, int]:
-    """Stops early when `pairs` is nearly full. Returns the next set, and the pairs written."""
+    """Writes to `pairs` the matches that the sets from `first` to `stop` have among later sets.
+
+    With `best_only`, a set keeps only its most similar match. It stops early when `pairs` might not
+    hold another set's matches. Returns the set to go on from, and the number of pairs written.
+    """
     count = 0
     for query in range(first, stop):
-        if count > _PAIRS_A_CALL:
+        if count > _PAIRS_PER_CALL:
             return query, count
         for match in range(find_matches(index, query, query, scratch)):
             other, score = scratch.found[match], scratch.similarities[match]
@@ -130,17 +141,19 @@ def _collect(
 
 
 @kernel
-def _claim(
+def _claim_matches(
     index: Index,
     probing: int,
     transitive: bool,
     scratch: Scratch,
-    closed_at: Int32s,
+    compacted_at: Int32s,
     pairs: Pairs,
 ) -> int:
-    """Each set still free claims its free matches; if `transitive`, these then claim theirs.
+    """Groups the sets greedily without listing all pairs. Returns the number of `pairs` written.
 
-    Claimed sets leave the lists, so the later members of a huge group meet almost nothing.
+    In order, each set that is not yet claimed claims its unclaimed matches. If `transitive`, these
+    then claim theirs, breadth first, with `pairs` as the queue. Claimed sets leave the posting
+    lists, so a group of n copies costs about n comparisons rather than n²/2.
     """
     count, claimed = 0, scratch.claimed
     for keeper in range(probing):
@@ -149,7 +162,7 @@ def _claim(
         claimed[keeper] = True
         query, next_claimant = keeper, count
         while query >= 0:
-            _unlist_claimed(index.postings, query, claimed, count, closed_at)
+            _compact_lists(index.postings, query, claimed, count, compacted_at)
             for match in range(find_matches(index, query, keeper, scratch)):
                 pairs.a[count], pairs.b[count] = query, scratch.found[match]
                 pairs.similarity[count] = scratch.similarities[match]
@@ -161,18 +174,22 @@ def _claim(
 
 
 @inner_kernel
-def _unlist_claimed(
-    postings: Postings, query: int, claimed: Flags, claims: int, closed_at: Int32s
+def _compact_lists(
+    postings: Postings, query: int, claimed: Flags, claims: int, compacted_at: Int32s
 ) -> None:
-    """Closes up the lists that `query` is about to scan, once an eighth of one may be claimed."""
+    """Removes claimed sets from the posting lists that `query` is about to scan.
+
+    `claims` is the number of claims so far, and `compacted_at` has that number for when each list
+    was last compacted. A list is left alone until an eighth of it may have been claimed since then.
+    """
     for probe_list in postings.probe_lists[
         postings.probe_bounds[query] : postings.probe_bounds[query + 1]
     ]:
-        for which in lists_met_by(probe_list):
+        for which in lists_scanned_by(probe_list):
             stop = postings.starts[which]
-            if 8 * (claims - closed_at[which]) <= postings.stops[which] - stop:
+            if 8 * (claims - compacted_at[which]) <= postings.stops[which] - stop:
                 continue
             for place in range(postings.starts[which], postings.stops[which]):
                 postings.entries[stop] = postings.entries[place]
                 stop += not claimed[postings.entries[place]["set"]]
-            postings.stops[which], closed_at[which] = stop, claims
+            postings.stops[which], compacted_at[which] = stop, claims

@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.duplicates.blocks import BlockSets
-from retold.duplicates.postings import Postings, lists_met_by
-from retold.duplicates.prefix_filter import Measure, least_shared, similarity
+from retold.duplicates.postings import Postings, lists_scanned_by
+from retold.duplicates.prefix_filter import Measure, required_overlap, similarity
 from retold.duplicates.sketches import may_match
 from retold.model.arrays import Flags, Floats, Int32s, Int64s, UInt64s
 from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
-_least_shared, _similarity = inner_kernel(least_shared), inner_kernel(similarity)
+_required_overlap, _similarity = inner_kernel(required_overlap), inner_kernel(similarity)
 
 
 class Index(NamedTuple):
-    """All that a search reads."""
+    """All that a search reads: the sets, their posting lists and the similarity measure."""
 
     sets: BlockSets
     postings: Postings
@@ -27,11 +27,13 @@ class Scratch(NamedTuple):
     """One thread's working memory, for one pass over the sets."""
 
     bits: UInt64s
-    """The shingles of the set in hand; all clear between calls."""
+    """A mask for every block, with the shingles of the query set. All are 0 between calls."""
     claimed: Flags
-    """These sets are no longer found."""
+    """For each set, whether it is already in a group, and so is not to be found again."""
     last_probed_by: Int32s
+    """For each set, the last query that came across it, so that no pair is checked twice."""
     found: Int32s
+    """The query's candidates at first, and then its matches."""
     similarities: Floats
 
     @staticmethod
@@ -43,7 +45,10 @@ class Scratch(NamedTuple):
 
 
 def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Floats:
-    """The similarity of each pair, however low. It is quickest if equal `a` are together."""
+    """Returns the similarity of each pair, however low.
+
+    It is quickest if equal `a` are together.
+    """
     similarities = np.empty(len(a))
     _measure_pairs(sets, measure, a, b, np.zeros(sets.block_count(), np.uint64), similarities)
     return similarities
@@ -51,7 +56,12 @@ def measure_pairs(sets: BlockSets, measure: Measure, a: Int64s, b: Int64s) -> Fl
 
 @inner_kernel
 def find_matches(index: Index, query: int, after: int, scratch: Scratch) -> int:
-    """Puts the listed matches of `query` that are above `after` in `scratch`. Returns how many."""
+    """Finds the indexed sets with numbers above `after` that reach the threshold with `query`.
+
+    Returns how many there are, and puts them in `scratch.found` and `scratch.similarities`. The
+    query is spread out in `scratch.bits` once, so that verifying a candidate costs at most one step
+    for each of the candidate's masks.
+    """
     sets, measure = index.sets, index.measure
     candidates = _candidates(index, query, after, scratch)
     if not candidates:
@@ -59,8 +69,8 @@ def find_matches(index: Index, query: int, after: int, scratch: Scratch) -> int:
     count, size = 0, sets.sizes[query]
     _toggle(sets, query, scratch.bits)
     for other in scratch.found[:candidates]:
-        least = _least_shared(measure, size, sets.sizes[other])
-        shared = _shared(sets, other, scratch.bits, least)
+        least = _required_overlap(measure, size, sets.sizes[other])
+        shared = _overlap(sets, other, scratch.bits, least)
         score = _similarity(measure, shared, size, sets.sizes[other])
         if shared >= least and score >= measure.threshold:
             scratch.found[count], scratch.similarities[count] = other, score
@@ -71,12 +81,18 @@ def find_matches(index: Index, query: int, after: int, scratch: Scratch) -> int:
 
 @inner_kernel
 def _candidates(index: Index, query: int, after: int, scratch: Scratch) -> int:
-    """Where two sets first meet, neither can share more than it has remaining."""
+    """Puts in `scratch.found` the sets whose prefix overlaps the query's, and returns how many.
+
+    A posting must share a shingle with the probe, pass the sketch test if its key has one, and pass
+    the positional filter: from the block where two sets first collide, they cannot share more
+    shingles than either has remaining. Lists are in the order of their sets, so each is scanned
+    backwards as far as `after`. The cost is the number of postings scanned.
+    """
     postings, sizes, count = index.postings, index.sets.sizes, 0
     for number in range(postings.probe_bounds[query], postings.probe_bounds[query + 1]):
         probe, probe_list = postings.probes[number], postings.probe_lists[number]
-        is_plain = not postings.is_sketched[probe_list >> 1]
-        for which in lists_met_by(probe_list):
+        is_unsketched = not postings.is_sketched[probe_list >> 1]
+        for which in lists_scanned_by(probe_list):
             for place in range(postings.stops[which] - 1, postings.starts[which] - 1, -1):
                 entry = postings.entries[unsigned(place)]
                 if entry["set"] <= after:
@@ -84,28 +100,30 @@ def _candidates(index: Index, query: int, after: int, scratch: Scratch) -> int:
                 other = unsigned(entry["set"])
                 if (
                     entry["mask"] & probe["mask"]
-                    and (is_plain or may_match(postings.sketches, unsigned(query), other))
+                    and (is_unsketched or may_match(postings.sketches, unsigned(query), other))
                     and scratch.last_probed_by[other] != query
                     and not scratch.claimed[other]
                 ):
                     scratch.last_probed_by[other] = query
                     most = min(entry["remaining"], probe["remaining"])
                     scratch.found[unsigned(count)] = other
-                    count += most >= _least_shared(index.measure, sizes[query], sizes[other])
+                    count += most >= _required_overlap(index.measure, sizes[query], sizes[other])
     return count
 
 
 @inner_kernel
 def _toggle(sets: BlockSets, query: int, bits: UInt64s) -> None:
+    """Flips a set's shingles in `bits`: one call sets them, and the next clears them."""
     for place in range(sets.starts[query], sets.stops[query]):
         bits[unsigned(sets.blocks[unsigned(place)])] ^= sets.masks[unsigned(place)]
 
 
 @inner_kernel
-def _shared(sets: BlockSets, other: int, bits: UInt64s, least: float) -> int:
-    """How many shingles of `other` are in `bits`; or some number under `least`, once that is sure.
+def _overlap(sets: BlockSets, other: int, bits: UInt64s, least: float) -> int:
+    """Returns how many shingles of set `other` are in `bits`.
 
-    Rare shingles come first, and they are the ones most likely to be missing.
+    It stops as soon as `least` is out of reach, and then returns some number under that. Rare
+    shingles come first, and they are the ones most likely to be missing.
     """
     possible = sets.repeated[other]
     for place in range(sets.starts[other], sets.stops[other]):
@@ -120,10 +138,15 @@ def _shared(sets: BlockSets, other: int, bits: UInt64s, least: float) -> int:
 def _measure_pairs(
     sets: BlockSets, measure: Measure, a: Int64s, b: Int64s, bits: UInt64s, similarities: Floats
 ) -> None:
+    """Fills `similarities` with the exact similarity of sets `a[n]` and `b[n]`.
+
+    Set a is spread out in `bits` once for each series of pairs that have it, and cleared after the
+    last. Each pair then costs one step for each mask of b.
+    """
     for pair in range(len(a)):
         if pair == 0 or a[pair] != a[pair - 1]:
             _toggle(sets, a[pair], bits)
-        shared = _shared(sets, b[pair], bits, 0.0)
+        shared = _overlap(sets, b[pair], bits, 0.0)
         similarities[pair] = _similarity(measure, shared, sets.sizes[a[pair]], sets.sizes[b[pair]])
         if pair + 1 == len(a) or a[pair] != a[pair + 1]:
             _toggle(sets, a[pair], bits)

@@ -27,7 +27,10 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 
 
 def values_of(documents: Sequence[Document], column: str, id_field: str) -> Contents:
-    """A fault is only noted, since a reference need not have the column."""
+    """Returns the column as numbers, with NaN for none, and the first value that is no number.
+
+    That fault is only noted, not raised, since a reference need not have the column.
+    """
     values, fault = np.full(len(documents), np.nan), ""
     for number, document in enumerate(documents):
         value = document.id if column == id_field else value_at(document.metadata, column)
@@ -39,7 +42,11 @@ def values_of(documents: Sequence[Document], column: str, id_field: str) -> Cont
 
 
 def ranks_of(segments: Segments, prefer: str) -> Floats:
-    """By document; the lowest is kept. One without a value comes last."""
+    """Returns a sort key for each document, of which the lowest is kept.
+
+    A document without a value has NaN, and so comes last. Raises if an input has a value that is no
+    number, or if no input has any.
+    """
     inputs, (order, _, column) = segments.sets[0], prefer.partition(":")
     for name in segments.names[: segments.bounds.searchsorted(inputs.stop)]:
         if fault := segments.work[name].value("fault", str):
@@ -55,7 +62,7 @@ def ranks_of(segments: Segments, prefer: str) -> Floats:
 
 
 def _number(value: Any) -> float | None:
-    """NaN if there is no value, and None if it has no order."""
+    """Returns a number, date or truth value as a float: NaN if missing, None for anything else."""
     if value is ABSENT or is_missing(value):
         return math.nan
     if isinstance(value, int | float | Decimal | np.number):
@@ -73,5 +80,5 @@ def _number(value: Any) -> float | None:
 
 
 def _in_years(time: datetime) -> float:
-    """So that a date compares with a bare year."""
+    """Returns the year with a fraction, so that a date compares with a bare year."""
     return time.year + (time - datetime(time.year, 1, 1, tzinfo=UTC)).total_seconds() / 86_400 / 367

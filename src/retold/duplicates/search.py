@@ -1,4 +1,4 @@
-"""Turns the join's answers about distinct sets into answers about documents."""
+"""Turns the join's pairs of distinct sets into pairs and groups of documents."""
 
 from collections.abc import Set
 from copy import copy
@@ -21,6 +21,12 @@ from retold.runtime.progress import report_progress
 
 
 class Search:
+    """The outcome of a join, from which pairs and groups are computed when they are asked for.
+
+    All pairs of sets are listed at the start, unless they are too many. Then each request runs the
+    join again in a form that needs less.
+    """
+
     def __init__(
         self,
         corpus: Corpus,
@@ -29,14 +35,17 @@ class Search:
         joined: Int64s,
         join: ShardedJoin,
     ) -> None:
-        """`joined` are the distinct sets that the sieve let through to the `join`."""
+        """`joined` has, for each set in the `join`, its number among the sets of `copies`."""
         self._corpus, self._settings, self._copies = corpus, settings, copies
         self._joined, self._join = joined, join
         self._set_pairs = join.first_pairs()
         self._as_input: Int64s | None = None
 
     def share(self, ids: Set[str]) -> None:
-        """These documents are in both sets. None is its own match, and a pair of them is one."""
+        """Marks the documents with these ids as both inputs and references.
+
+        None of them is then its own match, and a pair of two of them is listed once.
+        """
         if ids:
             corpus = self._corpus
             self._as_input = as_inputs(corpus.ids, corpus.inputs, corpus.references or (), ids)
@@ -46,10 +55,11 @@ class Search:
         return Groups.of(keepers, len(self._corpus.inputs))
 
     def groups_at(self, threshold: float) -> Groups | None:
-        """Those of a search at a higher threshold; or None if the pairs were too many to list."""
+        """Returns the groups at a higher threshold; or None if the pairs were too many to list."""
         return stricter.groups() if (stricter := self.at(threshold)) else None
 
     def at(self, threshold: float) -> "Search | None":
+        """Returns this search at a higher threshold; or None if the pairs were too many to list."""
         if (pairs := self._deciding_pairs) is None:
             return None
         stricter = copy(self)
@@ -58,7 +68,7 @@ class Search:
 
     @cached_property
     def _deciding_pairs(self) -> Pairs | None:
-        """Enough pairs of sets to decide the groups at any threshold."""
+        """Enough pairs of sets to decide the groups at any threshold; None if too many."""
         if self._set_pairs or self._corpus.references is None:
             return self._set_pairs
         if self._as_input is None:
@@ -70,6 +80,11 @@ class Search:
         return self._join.best_pairs()
 
     def _keepers_of_overlapping_sets(self) -> Keepers:
+        """Returns the keepers where some documents are both inputs and references.
+
+        Two such documents would each be dropped for the other, so their pairs are decided in order,
+        as pairs of inputs are.
+        """
         if (pairs := self.pairs(limit := self._settings.max_pairs)) is None:
             raise InputError(
                 f"Some files are both inputs and references, and there are over {limit:,} pairs. "
@@ -84,16 +99,20 @@ class Search:
         return keepers
 
     def _input_of(self, documents: Int32s) -> Int32s:
+        """Replaces each reference that is also an input by the number of that input."""
         return documents if self._as_input is None else self._as_input[documents].astype(np.int32)
 
     def _is_mutual(self, pairs: Pairs) -> Flags:
-        """Whether both documents are in both sets."""
+        """Returns, for each pair, whether both its documents are inputs and also references."""
         inputs, references = self._corpus.inputs, np.array(self._corpus.references, np.int32)
         mutual: Flags = np.isin(pairs.a, self._input_of(references))
         return mutual & (self._input_of(pairs.b) < inputs.stop)
 
     def keepers(self, is_free: Flags | None = None) -> Keepers:
-        """For each document. Copies share the fate of their set. Only free ones claim others."""
+        """Returns the keeper of each document. Copies get the keeper of their set.
+
+        If `is_free` is given, only the documents that it flags may claim others.
+        """
         copies, corpus = self._copies, self._corpus
         of_set = Keepers(np.arange(len(copies.counts)), np.ones(len(copies.counts)))
         joined = self._keepers_of_joined_sets(
@@ -104,6 +123,7 @@ class Search:
 
         members, their_set = copies.members, np.repeat(np.arange(len(copies.counts)), copies.counts)
         if corpus.references is not None:
+            # Inputs are not compared with one another, so copies without a reference all stay.
             matched = of_set.keeper[their_set] != their_set
             members, their_set = members[matched], their_set[matched]
         keepers = Keepers(np.arange(len(corpus.ids)), np.ones(len(corpus.ids)))
@@ -112,7 +132,7 @@ class Search:
         return keepers
 
     def pairs(self, limit: int) -> Pairs | None:
-        """All pairs of documents with a < b, sorted; or None if there are over `limit`."""
+        """Returns all pairs of documents with a < b, sorted; or None if there are over `limit`."""
         copies, among_inputs = self._copies, self._corpus.references is None
         limit -= copies.inner_pair_count() if among_inputs else 0
         pairs = self._set_pairs or (self._join.all_pairs(limit) if limit >= 0 else None)
@@ -126,6 +146,7 @@ class Search:
         pairs = Pairs(np.minimum(pairs.a, pairs.b), np.maximum(pairs.a, pairs.b), pairs.similarity)
         if self._as_input is not None:
             pairs = pairs.take(~self._is_mutual(pairs) | (pairs.a < self._input_of(pairs.b)))
+        # One packed key sorts by a, and then by b.
         return pairs.take(np.argsort(pairs.a.astype(np.int64) << 32 | pairs.b))
 
     def _keepers_of_joined_sets(self, is_free: Flags | None) -> Keepers:

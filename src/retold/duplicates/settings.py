@@ -11,21 +11,29 @@ from retold.model.problems import Option
 
 MeasureName = Literal["jaccard", "dice", "containment"]
 MethodName = Literal["exact", "minhash"]
-NoSymbols = Annotated[bool, OptionSpec("Compare words alone, without signs or emoji.")]
+NoSymbols = Annotated[bool, OptionSpec("Compare only words, and ignore symbols and emoji.")]
 MaxPairs = Annotated[int, Meta(ge=0, le=10**12), OptionSpec("Refuse to list more pairs.")]
 
 
 class DedupSettings(msgspec.Struct, frozen=True, kw_only=True):
-    threshold: Annotated[float, OptionSpec("The least similarity, above 0 and up to 1.")] = 0.8
+    threshold: Annotated[
+        float, OptionSpec("How similar two texts must be to match: above 0, up to 1.")
+    ] = 0.8
     measure: Annotated[
-        MeasureName, OptionSpec("jaccard, dice, or containment of the smaller set in the larger.")
+        MeasureName,
+        OptionSpec(
+            "How to measure similarity: jaccard, dice, or containment to find a text inside a "
+            "longer one."
+        ),
     ] = "jaccard"
-    method: Annotated[MethodName, OptionSpec("minhash may miss a few pairs.")] = "exact"
+    method: Annotated[
+        MethodName, OptionSpec("How to find pairs: exact finds all, minhash may miss a few.")
+    ] = "exact"
     prefer: Annotated[
         str,
-        OptionSpec("Which of a group to keep: first, longest, max:COLUMN or min:COLUMN.", "RULE"),
+        OptionSpec("Which duplicate to keep: first, longest, max:COLUMN or min:COLUMN.", "RULE"),
     ] = "first"
-    transitive: Annotated[bool, OptionSpec("Let a chain of matches form one group.")] = False
+    transitive: Annotated[bool, OptionSpec("Group A with C if both match B.")] = False
     no_symbols: NoSymbols = False
     max_pairs: MaxPairs = 10_000_000
 
@@ -47,10 +55,14 @@ class DedupSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def preferred_column(self) -> str:
+        """The COLUMN of `max:COLUMN` or `min:COLUMN`, or "" under another rule."""
         order, _, column = self.prefer.partition(":")
         return column if order in ("max", "min") else ""
 
     @property
     def jaccard_threshold(self) -> float:
-        """Dice's coefficient and Jaccard's index rank pairs alike."""
+        """The threshold as a Jaccard index.
+
+        Dice's coefficient ranks pairs alike, so it converts.
+        """
         return self.threshold / (2 - self.threshold) if self.measure == "dice" else self.threshold

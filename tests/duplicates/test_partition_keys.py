@@ -1,4 +1,4 @@
-"""Sketches and longer keys lose no pair, and longer keys are used where they pay."""
+"""Sketches and partition keys lose no pair, and partition keys are used where they pay."""
 
 import random
 
@@ -7,7 +7,7 @@ import pytest
 from oracles import shingle_set
 
 import retold
-from retold.duplicates import crowds, sharded_join
+from retold.duplicates import partition_keys, sharded_join
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.prefix_filter import Measure
 from retold.duplicates.sketches import Sketches
@@ -43,10 +43,10 @@ def pairs_by_matrix(texts, options, threshold):
 @pytest.mark.parametrize("kind", [short_rows, variants])
 @pytest.mark.parametrize("longest", [2, 6, 20])
 @pytest.mark.parametrize("threshold", [0.6, 0.8, 0.9])
-@pytest.mark.parametrize("cost", [0, np.inf], ids=["longer keys", "sketches alone"])
-def test_a_crowd_keeps_all_its_pairs(kind, longest, threshold, cost, monkeypatch):
-    monkeypatch.setattr(crowds, "_LONGEST_LISTS", [longest])
-    monkeypatch.setattr(crowds.Crowd, "cost_of_keys", lambda *_: cost)
+@pytest.mark.parametrize("cost", [0, np.inf], ids=["partition keys", "sketches alone"])
+def test_dense_sets_keep_all_their_pairs(kind, longest, threshold, cost, monkeypatch):
+    monkeypatch.setattr(partition_keys, "_LIST_LENGTH_LIMITS", [longest])
+    monkeypatch.setattr(partition_keys.DenseSets, "cost_of_keys", lambda *_: cost)
     texts, options = kind(random.Random(longest), 1000)
     expected = pairs_by_matrix(texts, options, threshold)
     found = retold.dedup(texts, threshold=threshold, **options).pairs
@@ -56,13 +56,13 @@ def test_a_crowd_keeps_all_its_pairs(kind, longest, threshold, cost, monkeypatch
     assert [[int(pair.a), int(pair.b)] for pair in found] == across
 
 
-def test_ten_times_the_short_rows_meet_far_less_than_a_hundred_times_as_often(monkeypatch):
-    meetings, postings_of = [], sharded_join.postings_of
+def test_ten_times_the_short_rows_collide_far_less_than_a_hundred_times_as_often(monkeypatch):
+    collisions, postings_of = [], sharded_join.postings_of
 
     def counted(*arguments):
         postings = postings_of(*arguments)
-        meetings.append(
-            crowds.meetings_by_key(postings.probes["set"], postings.probe_lists, 0).sum()
+        collisions.append(
+            partition_keys.collisions_by_key(postings.probes["set"], postings.probe_lists, 0).sum()
         )
         return postings
 
@@ -70,7 +70,7 @@ def test_ten_times_the_short_rows_meet_far_less_than_a_hundred_times_as_often(mo
     for count in (3_000, 30_000):
         texts, options = short_rows(random.Random(1), count)
         retold.dedup(texts, **options)
-    assert meetings[1] < 11 * meetings[0]
+    assert collisions[1] < 11 * collisions[0]
 
 
 @pytest.mark.parametrize("seed", range(5))
