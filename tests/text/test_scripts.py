@@ -134,14 +134,16 @@ def test_joining_agrees_with_plain_python():
     def oracle(text):
         tokens, script, last = [], None, ""
         for letter in re.finditer("[เงขはあゃ字]ี*|[.x]", text):
-            own = "thai" if letter[0][0] in "เงข" else "kana" if letter[0][0] in "はあゃ" else None
+            letter_script = (
+                "thai" if letter[0][0] in "เงข" else "kana" if letter[0][0] in "はあゃ" else None
+            )
             closes, closed = (bool(set(each) & set("งีは")) for each in (letter[0], last))
-            goes_on = own == script and letter[0][0] != "เ" and (closes or not closed)
-            if own and script and (goes_on or letter[0][0] == "ゃ"):
+            goes_on = letter_script == script and letter[0][0] != "เ" and (closes or not closed)
+            if letter_script and script and (goes_on or letter[0][0] == "ゃ"):
                 tokens[-1] += letter[0]
             else:
                 tokens.append(letter[0])
-                script = own
+                script = letter_script
             last = letter[0]
         return [token for token in tokens if token != "."]
 

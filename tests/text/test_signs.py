@@ -124,8 +124,10 @@ def test_signs_agree_with_a_regular_expression(sign):
     texts = ["\n".join(lines[n : n + 3]) for n in range(0, len(lines), 3)]
     tokens = tokenise(texts, rules)
     for n, text in enumerate(texts):
-        own = slice(*tokens.bounds[n : n + 2])
-        spans = list(zip(tokens.starts[own].tolist(), tokens.ends[own].tolist(), strict=True))
+        of_text = slice(*tokens.bounds[n : n + 2])
+        spans = list(
+            zip(tokens.starts[of_text].tolist(), tokens.ends[of_text].tolist(), strict=True)
+        )
         signs = re.finditer(ORACLES[sign].replace("[^= ]", "[^= \n]"), text, re.MULTILINE)
         expected = [(place, place + 1) for run in signs for place in range(*run.span())]
         expected += [word.span() for word in re.finditer("[A1]+", text)]

@@ -17,8 +17,8 @@ from retold.text.tokeniser import hash_tokens, tokenise
 def tokens_of(text, rejoin=True, **settings):
     """Each token as (what is written, its key)."""
     tokens = tokenise(["decoy", text], WordRules(TextSettings(**settings)), rejoin)
-    own = slice(*tokens.bounds[1:])
-    columns = zip(tokens.starts[own], tokens.ends[own], tokens.words[own], strict=True)
+    of_text = slice(*tokens.bounds[1:])
+    columns = zip(tokens.starts[of_text], tokens.ends[of_text], tokens.words[of_text], strict=True)
     return [(text[start:end], tokens.vocabulary.keys[word]) for start, end, word in columns]
 
 

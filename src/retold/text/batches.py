@@ -9,12 +9,16 @@ from retold.text.tokeniser import Tokens, Vocabulary
 
 # Word rules run once for each distinct word of a batch, so larger batches repeat less work.
 BATCH_CHARACTERS = 3_000_000
-# In characters. Even an empty text has rows of its own, such as a MinHash signature.
+# What each text adds to a batch's size, in characters. Even an empty text has rows of its own, such
+# as a MinHash signature.
 COST_OF_A_TEXT = 100
 
 
 def batches(texts: Iterable[str], size: int = BATCH_CHARACTERS) -> Iterator[list[str]]:
-    """Always at least one batch, so that an empty corpus needs no case of its own."""
+    """Yields consecutive texts in lists of about `size` characters.
+
+    There is always at least one batch, so that an empty corpus needs no case of its own.
+    """
     batch: list[str] = []
     characters = 0
     for text in texts:
@@ -27,13 +31,14 @@ def batches(texts: Iterable[str], size: int = BATCH_CHARACTERS) -> Iterator[list
 
 
 def concatenate(parts: Sequence[Tokens]) -> Tokens:
-    """The batches end to end, with their words renumbered into one vocabulary."""
+    """Returns the batches' tokens end to end, with their words renumbered into one vocabulary."""
     if len(parts) == 1:
         return parts[0]
     vocabulary, numbers = Vocabulary.of(
         [key for part in parts for key in part.vocabulary.keys],
         np.concatenate([part.vocabulary.hashes for part in parts]),
     )
+    # The new number of word w of part n is `numbers[origins[n] + w]`.
     origins = bounds_of([len(part.vocabulary.keys) for part in parts])
     return Tokens(
         vocabulary,

@@ -1,4 +1,4 @@
-"""Text as an array of code points, and the part that each plays in a word."""
+"""Turns text into an array of code points, and classifies each by the part it plays in a word."""
 
 import functools
 import re
@@ -14,7 +14,7 @@ from retold.runtime.kernel import kernel
 UNCLASSIFIED, OTHER, BLANK, LINE_BREAK, HYPHEN, SOLO = range(6)
 SOFT_HYPHEN, INVISIBLE, MARK, DIGIT, LETTER = range(6, 11)
 
-# In scripts written without spaces, each character is split off: its kind is SOLO.
+# In scripts written without spaces, each character is a token by itself. Its kind is SOLO.
 _UNSPACED_SCRIPTS = (
     *("CJK ", "IDEOGRAPHIC ", "HIRAGANA ", "KATAKANA", "HALFWIDTH KATAKANA", "HENTAIGANA "),
     *("BOPOMOFO ", "YI ", "THAI ", "LAO ", "KHMER ", "MYANMAR ", "JAVANESE ", "BALINESE "),
@@ -29,12 +29,15 @@ _LINE_BREAKS = "\n\r\f\v\x85\u2028"
 
 
 def code_points(text: str) -> UInt32s:
-    """NumPy widens a string twice as fast as the UTF-32 codec does."""
+    """Returns the text's code points. NumPy does this twice as fast as the UTF-32 codec."""
     return np.array([text]).view(np.uint32)[: len(text)]
 
 
 class Classifier:
-    """Learns kinds as characters turn up: all of Unicode would take a second at every start."""
+    """A table from code points to kinds, which is filled as characters turn up.
+
+    Classifying all of Unicode would take a second at every start.
+    """
 
     def __init__(self, classify: Callable[[str], int]) -> None:
         self._classify, self._kinds = classify, np.zeros(0x110000, np.uint8)
@@ -42,9 +45,11 @@ class Classifier:
         self._kinds[:128] = [OTHER, *(classify(chr(code)) for code in range(1, 128))]
 
     def kinds_of(self, codes: UInt32s) -> UInt8s:
+        """Returns the kind of each code point."""
         kinds = np.empty(len(codes), np.uint8)
         if _look_up(self._kinds, codes, kinds) == UNCLASSIFIED:
             new = np.flatnonzero(kinds == UNCLASSIFIED)
+            # These are the distinct new codes, found without a sort.
             for code in np.flatnonzero(np.bincount(codes[new])).tolist():
                 self._kinds[code] = self._classify(chr(code))
             kinds[new] = self._kinds[codes[new]]
@@ -55,7 +60,11 @@ class Classifier:
 def classifier_for(
     word_pattern: str | None, delete_punctuation: bool, skip_fillers: bool
 ) -> Classifier | None:
-    """None for a pattern that is more than one class of characters, repeated."""
+    """Returns the classifier that finds words under these settings.
+
+    Returns None if `word_pattern` is anything but one class of characters, repeated, such as
+    `[a-z]+`. Such a pattern has to run as a regular expression.
+    """
 
     def classify_default(character: str) -> int:
         is_skipped = (delete_punctuation and is_punctuation(character)) or (
@@ -72,6 +81,7 @@ def classifier_for(
 
 
 def classify(character: str) -> int:
+    """Returns a character's kind under the default rules."""
     if character == "\u00ad":
         return SOFT_HYPHEN
     if is_invisible(character):
@@ -98,7 +108,7 @@ def is_punctuation(character: str) -> bool:
 
 
 def is_invisible(character: str) -> bool:
-    """Format characters (zero-width, soft hyphen, direction) and glyph variation selectors."""
+    """Whether it is a format character, such as a zero-width space, or a variation selector."""
     return unicodedata.category(character) == "Cf" or "VARIATION SELECTOR" in unicodedata.name(
         character, ""
     )
@@ -106,6 +116,11 @@ def is_invisible(character: str) -> bool:
 
 @kernel
 def any_between(codes: UInt32s, low: int, high: int) -> bool:
+    """Returns whether any code lies from `low` to `high`, both included.
+
+    A code under `low` wraps around when that is subtracted, so one unsigned comparison tests both
+    ends. The loop never stops early, which lets it vectorise.
+    """
     found: np.bool_ = np.bool_(False)
     for position in range(len(codes)):
         found |= np.uint32(codes[position] - np.uint32(low)) <= np.uint32(high - low)
@@ -114,7 +129,11 @@ def any_between(codes: UInt32s, low: int, high: int) -> bool:
 
 @kernel
 def _look_up(table: UInt8s, codes: UInt32s, kinds: UInt8s) -> int:
-    """Returns the lowest kind. Unlike `table[codes]`, it does not first widen every code."""
+    """Fills `kinds` with `table[codes]`, and returns the lowest kind.
+
+    That is UNCLASSIFIED if the table lacks any of the codes. Unlike NumPy's indexing, this does not
+    first widen every code to 64 bits.
+    """
     for position in range(len(codes)):
         kinds[position] = table[codes[position]]
     lowest = np.uint8(LETTER)

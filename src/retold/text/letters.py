@@ -1,4 +1,4 @@
-"""Words spelled out, for jobs that compare characters."""
+"""Splits tokens into their letters, for jobs that compare characters."""
 
 import numpy as np
 
@@ -9,9 +9,14 @@ from retold.text.tokeniser import Tokens, Vocabulary
 
 
 def letters_of(tokens: Tokens, after_each: str = "") -> tuple[Vocabulary, Int64s, Int32s]:
-    """The alphabet of the tokens' keys, the bounds of each token's letters, and their numbers."""
+    """Spells out the tokens' keys, each followed by `after_each`.
+
+    Returns the alphabet, the bounds of each token's letters, and each letter's number in the
+    alphabet.
+    """
     keys = [key + after_each for key in tokens.vocabulary.keys]
     key_bounds = bounds_of(list(map(len, keys)))
+    # Each distinct key is spelled once, and every token then copies the range of its key.
     codes, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
     alphabet = list(map(chr, codes.tolist()))
     lengths = np.diff(key_bounds)[tokens.words]
@@ -20,9 +25,14 @@ def letters_of(tokens: Tokens, after_each: str = "") -> tuple[Vocabulary, Int64s
 
 
 def spelled_out(tokens: Tokens, spaced: bool) -> Tokens:
-    """Each letter as a token. Where a key is not as long as its word, they all span the word."""
+    """Returns each letter as a token, and with `spaced` a space after each word but a text's last.
+
+    Where a key is not as long as its word, as after stemming, each of its letters spans the whole
+    word.
+    """
     alphabet, bounds, numbers = letters_of(tokens, " " if spaced else "")
     lengths = np.diff(bounds)
+    # For each letter: the token that it comes from, and its index within that token.
     token = np.repeat(np.arange(len(lengths)), lengths)
     step = np.arange(len(token)) - bounds[token]
     starts, ends = tokens.starts[token], tokens.ends[token]

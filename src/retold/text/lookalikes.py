@@ -1,9 +1,11 @@
-"""Sees through letters that were swapped for their twins in another script: `pаper`, with a
-Cyrillic а.
+"""Restores letters that were swapped for look-alikes from another script (homoglyphs).
 
-A word is disguised if it is written in several scripts, yet every letter has a twin in one of
-them. A word of twins alone, such as `а`, is real in either script. It is read as the words on both
-sides of it are, and only near a disguised word, so real Russian and Greek stay as they are.
+An example is `pаper` with a Cyrillic а. Letters that look the same are called twins here.
+
+A word is disguised if it is written in several scripts, yet one script has all its letters or their
+twins. A word of twins alone, such as `а`, is real in either script. It is read in the script of the
+words on both sides of it, and only near a disguised word, so real Russian and Greek stay as they
+are.
 """
 
 import functools
@@ -30,21 +32,28 @@ _ANY_SCRIPT = 0b111
 _DECLINED_ACRONYM = re.compile("[A-Z]{2,}[а-я]")
 """Russian gives Latin acronyms its own endings: SMSку."""
 _NEAR = 40
-"""In words. Where one letter in twenty is swapped, a disguised word is nearly always so near."""
+"""How many words from a disguised word still count as near it. Where one letter in twenty is
+swapped, nearly every word is this near to one."""
 
 
 class _Alphabet(NamedTuple):
-    """By code point. A set of scripts has a bit for each."""
+    """Tables indexed by code point.
+
+    A set of scripts is a byte with a bit for each of `_SCRIPTS`.
+    """
 
     script: UInt8s
-    """Empty for what is not a letter."""
+    """The script that a letter belongs to. It is the empty set for what is not a letter."""
     readable_as: UInt8s
-    """Empty for what ends a word. Marks and invisible characters go with any script."""
+    """The scripts that have the character or a twin of it. It is the empty set for what ends a
+    word. Marks and invisible characters go with any script."""
     twins: UInt32s
-    """By script, then by code point."""
+    """`twins[script, code]` is the twin in that script, or the code itself if there is none."""
 
 
 class _Words(NamedTuple):
+    """The words of one text, with the scripts that each uses and those it could be written in."""
+
     starts: Int32s
     ends: Int32s
     written_in: UInt8s
@@ -52,9 +61,9 @@ class _Words(NamedTuple):
 
 
 def restore(codes: UInt32s, bounds: Int64s) -> Int32s:
-    """Writes disguised words in their own script, in place. Returns where they start.
+    """Rewrites each disguised word in one script, in place. Returns where those words start.
 
-    Text t has `bounds[t]` to `bounds[t + 1]`, and ends with code 0.
+    Text t has the codes from `bounds[t]` to `bounds[t + 1]`, and ends with code 0.
     """
     if not any_between(codes, _FIRST_GREEK, _LAST_CYRILLIC):
         return np.empty(0, np.int32)
@@ -65,13 +74,14 @@ def restore(codes: UInt32s, bounds: Int64s) -> Int32s:
 
 
 def disguised_words(text: str) -> int:
-    """How many words of a text mix look-alike letters of several scripts."""
+    """Returns how many words of a text mix look-alike letters of several scripts."""
     if text.isascii():
         return 0
     codes = code_points(text + "\0")
     if not len(starts := restore(codes, np.array([0, len(codes)]))):
         return 0
-    # The κB of NF-κB could be Greek, but would then disguise nothing in an English sentence.
+    # A word counts only if it is restored to the script of the letter before it. The κB of NF-κB
+    # could be Greek, but would then disguise nothing in an English sentence.
     scripts = _alphabet().script[np.where(codes < _TABLE_SIZE, codes, 0)]
     letters = np.flatnonzero(scripts)
     first = np.searchsorted(letters, starts)
@@ -103,7 +113,11 @@ def _alphabet() -> _Alphabet:
 def _restore(
     codes: UInt32s, bounds: Int64s, alphabet: _Alphabet, words: _Words, disguised: Int32s
 ) -> int:
-    """Text by text, so that none is read in the light of another."""
+    """Rewrites disguised words in `codes`, lists their starts in `disguised`, and returns how many.
+
+    It goes text by text, so that no text's words decide the script of another's. A text without
+    Greek or Cyrillic is skipped after one quick scan. The cost is linear.
+    """
     found = 0
     for text in range(len(bounds) - 1):
         position, stop = bounds[text], bounds[text + 1]
@@ -120,7 +134,11 @@ def _restore(
 def _list_words(
     codes: UInt32s, position: int, alphabet: _Alphabet, words: _Words
 ) -> tuple[int, bool, int]:
-    """Returns how many words the text has, whether one is disguised, and where the next text is."""
+    """Fills `words` with the words from `position` to the next code 0.
+
+    Returns how many there are, whether any is disguised, and the position after that code. A word
+    is written in the union of its letters' scripts, and readable as the intersection of theirs.
+    """
     count, mixed = 0, False
     while codes[position]:
         start, written_in, readable_as = position, 0, _ANY_SCRIPT
@@ -141,10 +159,18 @@ def _list_words(
 def _restore_words(
     codes: UInt32s, alphabet: _Alphabet, words: _Words, count: int, disguised: Int32s, found: int
 ) -> int:
-    """`before` and `after` are the nearest words whose script is certain."""
+    """Rewrites the disguised ones of `count` words, and the ambiguous words near them.
+
+    Each takes a script that it has in common with `before` and `after`, the nearest words that are
+    readable in only one. A disguised word that has none in common takes one of its own. Latin is
+    preferred to Cyrillic, and that to Greek.
+
+    The starts of disguised words are added to `disguised`, which holds `found`. Returns its new
+    length.
+    """
     before, after, last_disguised, next_disguised = -1, 0, -_NEAR - 1, 0
     for word in range(count):
-        while after < count and (after < word or not _is_one(words.readable_as[after])):
+        while after < count and (after < word or not _is_single_script(words.readable_as[after])):
             after += 1
         while next_disguised < count and (
             next_disguised < word or not _is_disguised(words, next_disguised)
@@ -173,9 +199,10 @@ def _restore_words(
 
 @inner_kernel
 def _is_disguised(words: _Words, word: int) -> bool:
-    return bool(words.readable_as[word] != 0 and not _is_one(words.written_in[word]))
+    return bool(words.readable_as[word] != 0 and not _is_single_script(words.written_in[word]))
 
 
 @inner_kernel
-def _is_one(scripts: int) -> bool:
+def _is_single_script(scripts: int) -> bool:
+    """Whether exactly one bit is set."""
     return scripts != 0 and scripts & (scripts - 1) == 0

@@ -1,4 +1,7 @@
-"""The word rules. They run in plain Python, once for each distinct word of a batch."""
+"""The word rules, which decide when two words count as the same: case, spelling, stems and so on.
+
+They run in plain Python, once for each distinct word of a batch.
+"""
 
 import copy
 import functools
@@ -13,6 +16,7 @@ from retold.text.characters import classifier_for
 from retold.text.settings import TextSettings
 
 DROPPED = ""
+"""The key of a word that is left out, such as a stop word."""
 
 
 class WordRules:
@@ -68,20 +72,20 @@ class WordRules:
         )
 
     def with_signs(self) -> "WordRules":
-        """These rules, as if `signs` had been given."""
+        """Returns a copy of these rules, as if `signs` had been given."""
         rules = copy.copy(self)
         rules.finds_signs = self._allows_signs
         return rules
 
     def pieces(self, word: str) -> list[tuple[int, int]]:
-        """The ranges into which the break patterns cut a word."""
+        """Returns the ranges into which the break patterns cut a word."""
         cuts = {0, len(word)}
         cuts.update(match.start() for rule in self._break_before for match in rule.finditer(word))
         cuts.update(match.end() for rule in self._break_after for match in rule.finditer(word))
         return list(pairwise(sorted(cuts)))
 
     def keys(self, words: Iterable[str]) -> list[str]:
-        """The key of each word, or DROPPED."""
+        """Returns the key of each word, or DROPPED."""
         settings = self.settings
         keys = self._fold(words)
         if self._stop_words:
@@ -98,11 +102,17 @@ class WordRules:
         return list(map(self._respell, keys)) if settings.normalize == "early-modern" else keys
 
     def _fold(self, words: Iterable[str]) -> list[str]:
+        """Applies the folds to each word.
+
+        A plain ASCII word mostly needs no more than lower case.
+        """
         settings = self.settings
         if settings.replacement_patterns or settings.omit_numerals:
             return list(map(self._fold_fully, words))
-        plainly = str.lower if settings.folds_case else str
-        return [plainly(w) if w.isascii() and w.isalnum() else self._fold_fully(w) for w in words]
+        fold_ascii = str.lower if settings.folds_case else str
+        return [
+            fold_ascii(w) if w.isascii() and w.isalnum() else self._fold_fully(w) for w in words
+        ]
 
     def _fold_fully(self, word: str) -> str:
         for fold in self._folds:
@@ -114,6 +124,7 @@ class WordRules:
 
 
 def _folds(settings: TextSettings, by_script: bool) -> list[Callable[[str], str]]:
+    """Returns the steps that normalise a word under these settings, in the order they apply."""
     folds: list[Callable[[str], str]] = [spelling.as_one_word]
     if by_script:
         folds.append(spelling.close_up)

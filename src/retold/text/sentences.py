@@ -1,7 +1,8 @@
 """Finds where sentences start, in any script, from punctuation and layout alone.
 
-A sentence ends at a blank line, or at a stop with any closing quotes and the space after them. A
-full stop ends none before a small letter, nor after an initial, a title or a list's number.
+A sentence ends at a blank line, or at a stop such as `.` or `?` with any closing quotes and the
+space after them. A full stop does not end a sentence before a small letter, nor after an initial, a
+title or the number of a list item.
 """
 
 from functools import cache
@@ -13,6 +14,7 @@ from retold.model.arrays import Int32s, Int64s, UInt32s
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.text.characters import code_points
 
+# The traits that a character may have, one bit each. Wide stops need no space after them.
 _SPACE, _WORD, _DIGIT, _SMALL, _STOP, _WIDE_STOP, _CLOSER, _WIDE_CLOSER, _APOSTROPHE, _NEW_LINE = (
     1 << bit for bit in range(10)
 )
@@ -33,18 +35,21 @@ _DOT, _ELLIPSIS, _BLANK, _TAB, _RETURN, _GUILLEMET = map(ord, ".… \t\r»")
 
 class _Tables(NamedTuple):
     traits: Int32s
-    """By code point."""
+    """For each code point, its trait bits."""
     titles: Int64s
-    """A byte for each letter."""
+    """Each of `_TITLES` as one number, with a byte for each letter."""
 
 
 def sentence_starts(text: str) -> Int64s:
-    """In code points, but for the first sentence. A single line end starts none."""
+    """Returns the offset, in code points, at which each sentence but the first starts.
+
+    A single line end starts none.
+    """
     return sentence_starts_in(code_points(text), np.array([0]), np.array([len(text)]))
 
 
 def sentence_starts_in(codes: UInt32s, starts: Int64s, stops: Int64s) -> Int64s:
-    """Likewise, for many texts that stand at these ranges of `codes`."""
+    """Does as `sentence_starts` for the texts in these ranges, and returns offsets in `codes`."""
     found = np.empty(len(codes), np.int32)
     return found[: _find_starts(codes, starts, stops, _tables(), found)].astype(np.int64)
 
@@ -62,32 +67,38 @@ def _tables() -> _Tables:
 
 
 @inner_kernel
-def _has(text: UInt32s, place: int, traits: Int32s, wanted: int) -> bool:
+def _has_trait(text: UInt32s, place: int, traits: Int32s, wanted: int) -> bool:
+    """Whether `place` is inside the text, and its character has any of the `wanted` traits."""
     return 0 <= place < len(text) and traits[min(text[place], _PAST_ALL_LETTERS)] & wanted != 0
 
 
 @inner_kernel
-def _past(text: UInt32s, place: int, traits: Int32s, wanted: int) -> int:
-    while _has(text, place, traits, wanted):
+def _skip_over(text: UInt32s, place: int, traits: Int32s, wanted: int) -> int:
+    """Returns the first place from `place` on whose character has none of the `wanted` traits."""
+    while _has_trait(text, place, traits, wanted):
         place += 1
     return place
 
 
 @kernel
 def _follows_abbreviation(text: UInt32s, dot: int, tables: _Tables) -> bool:
-    """An initial, a title, a list's number, or the likes of "e.g." and "U.S."."""
+    """Whether the full stop at `dot` closes an abbreviation or the number of a list item.
+
+    That is so after a single letter ("J.", "e.g.", "U.S.", but not "don't."), after one or two
+    digits that open a line, and after one of `_TITLES`. It looks only a few characters back.
+    """
     traits, first, packed, digits = tables.traits, dot, 0, 0
     least = dot - _LONGEST_ABBREVIATION
-    while first > least and _has(text, first - 1, traits, _WORD):
+    while first > least and _has_trait(text, first - 1, traits, _WORD):
         first -= 1
         packed |= min(text[first], 255) << 8 * (dot - first - 1)
-        digits += _has(text, first, traits, _DIGIT)
+        digits += _has_trait(text, first, traits, _DIGIT)
     if dot - first == 1 and not digits:
-        return not _has(text, first - 1, traits, _APOSTROPHE)
+        return not _has_trait(text, first - 1, traits, _APOSTROPHE)
     if 0 < dot - first == digits <= 2:
-        while first > least and _has(text, first - 1, traits, _SPACE):
+        while first > least and _has_trait(text, first - 1, traits, _SPACE):
             first -= 1
-            if _has(text, first, traits, _NEW_LINE):
+            if _has_trait(text, first, traits, _NEW_LINE):
                 return True
         return first == 0
     for title in tables.titles:  # noqa: SIM110 - a kernel has no generators
@@ -98,18 +109,23 @@ def _follows_abbreviation(text: UInt32s, dot: int, tables: _Tables) -> bool:
 
 @kernel
 def _after_stops(text: UInt32s, start: int, tables: _Tables) -> int:
-    """Where the next sentence starts; or, negated, where to look on."""
+    """Reads the stops at `start`, and the closing quotes and the space that follow them.
+
+    Returns the place after all that, which is where the next sentence starts. It is negated if the
+    sentence goes on, and the search is to resume there. The stop in "Go. Now" gives 4 and that in
+    "Dr. No" gives -4.
+    """
     traits = tables.traits
-    closed = _past(text, _past(text, start, traits, _STOP), traits, _CLOSER)
+    closed = _skip_over(text, _skip_over(text, start, traits, _STOP), traits, _CLOSER)
     is_french = closed + 1 < len(text) and text[closed] == _BLANK and text[closed + 1] == _GUILLEMET
-    if is_french and _has(text, closed + 2, traits, _SPACE):
+    if is_french and _has_trait(text, closed + 2, traits, _SPACE):
         closed += 2
-    end, lines = _past(text, closed, traits, _SPACE), 0
+    end, lines = _skip_over(text, closed, traits, _SPACE), 0
     for place in range(closed, end):
-        lines += _has(text, place, traits, _NEW_LINE)
+        lines += _has_trait(text, place, traits, _NEW_LINE)
     if lines > 1:
         return end
-    runs_on = text[start] in (_DOT, _ELLIPSIS) and _has(text, end, traits, _SMALL)
+    runs_on = text[start] in (_DOT, _ELLIPSIS) and _has_trait(text, end, traits, _SMALL)
     if end == closed or runs_on:
         return -end
     return -end if text[start] == _DOT and _follows_abbreviation(text, start, tables) else end
@@ -119,25 +135,32 @@ def _after_stops(text: UInt32s, start: int, tables: _Tables) -> int:
 def _find_starts(
     codes: UInt32s, starts: Int64s, stops: Int64s, tables: _Tables, found: Int32s
 ) -> int:
+    """Fills `found` with the sentence starts of each text, and returns how many there are.
+
+    Text n is `codes[starts[n] : stops[n]]`. Only stops and line ends are looked at closely, and the
+    cost is linear. As in `_after_stops`, a negative `end` means that no sentence starts there.
+    """
     traits, count = tables.traits, 0
     for number in range(len(starts)):
         text, place = codes[starts[number] : stops[number]], 0
         while place < len(text):
-            own = traits[min(text[place], _PAST_ALL_LETTERS)]
-            if not own & (_STOP | _WIDE_STOP | _NEW_LINE):
+            character_traits = traits[min(text[place], _PAST_ALL_LETTERS)]
+            if not character_traits & (_STOP | _WIDE_STOP | _NEW_LINE):
                 place += 1
                 continue
-            if own & _STOP:
+            if character_traits & _STOP:
                 end = _after_stops(text, place, tables)
-            elif own & _WIDE_STOP:
-                end = _past(text, _past(text, place, traits, _WIDE_STOP), traits, _WIDE_CLOSER)
-                end = _past(text, end, traits, _SPACE)
+            elif character_traits & _WIDE_STOP:
+                end = _skip_over(
+                    text, _skip_over(text, place, traits, _WIDE_STOP), traits, _WIDE_CLOSER
+                )
+                end = _skip_over(text, end, traits, _SPACE)
             else:
                 end = place + 1
                 while end < len(text) and text[end] in (_BLANK, _TAB, _RETURN):
                     end += 1
-                is_blank = _has(text, end, traits, _NEW_LINE)
-                end = _past(text, end, traits, _SPACE) if is_blank else -end
+                is_blank = _has_trait(text, end, traits, _NEW_LINE)
+                end = _skip_over(text, end, traits, _SPACE) if is_blank else -end
             if end > 0:
                 found[count] = starts[number] + end
                 count += 1

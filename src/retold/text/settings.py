@@ -13,51 +13,74 @@ from retold.readers.tags import OmitTags, StartTags
 
 Unit = Literal["word", "char"]
 ShingleLength = Annotated[int, Meta(ge=1, le=100)]
-UNIT = OptionSpec("Match words, or their letters.")
-NGRAM = OptionSpec("The words or letters in a shingle.", alias="shingle_size")
+UNIT = OptionSpec("Compare texts word by word, or character by character.")
+NGRAM = OptionSpec(
+    "How many words or characters in a row to compare as one shingle.", alias="shingle_size"
+)
 
 
 def _rule(help: str, takes: str = "") -> OptionSpec:
-    """PAIR's word rules have no flags."""
+    """Declares one of PAIR's word rules, which are keywords and settings but have no flags."""
     return OptionSpec(help, takes=takes, flag=False)
 
 
 class TextSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """Rules apply in the order of these fields. Lists are held by value, so they can be stored."""
+    """The word rules, which apply in the order of these fields.
+
+    Lists are held by value rather than as paths, so that they can be stored.
+    """
 
     start_tags: StartTags = ()
     omit_tags: OmitTags = ()
-    word_pattern: Annotated[str | None, _rule("The regular expression of a word.")] = None
+    word_pattern: Annotated[str | None, _rule("Define a word by this regular expression.")] = None
     delete_punctuation: bool = False
-    """It leaves no space: `don't` is `dont`. Approximate intersection reads words so."""
-    break_before_patterns: Annotated[tuple[str, ...], _rule("Split words before these.")] = ()
-    break_after_patterns: Annotated[tuple[str, ...], _rule("Split words after these.")] = ()
+    """Deleting leaves no space: `don't` becomes `dont`. Approximate intersection needs this."""
+    break_before_patterns: Annotated[
+        tuple[str, ...], _rule("Split words before each match of these patterns.")
+    ] = ()
+    break_after_patterns: Annotated[
+        tuple[str, ...], _rule("Split words after each match of these patterns.")
+    ] = ()
     replacement_patterns: Annotated[
         tuple[tuple[str, str], ...],
-        _rule("Pairs of pattern and replacement, for each word.", "Sequence[tuple[str, str]]"),
+        _rule(
+            "Rewrite each word by these pairs of pattern and replacement.",
+            "Sequence[tuple[str, str]]",
+        ),
     ] = ()
     normalize: Annotated[
         Literal["none", "standard", "early-modern"],
-        OptionSpec("none, standard (case and Unicode forms) or early-modern.", "MODE"),
+        OptionSpec(
+            "Which differences to ignore: none, standard (case and Unicode forms) or "
+            "early-modern (old spelling too).",
+            "MODE",
+        ),
     ] = "standard"
     normalize_case: Annotated[
-        bool | None, _rule("Fold case. Default: unless normalize is none.")
+        bool | None, _rule("Ignore case. Default: unless normalize is none.")
     ] = None
     fold_marks: Annotated[bool, OptionSpec("Ignore accents and vowel points.")] = False
-    omit_numerals: Annotated[bool, _rule("Delete digits.")] = False
+    omit_numerals: Annotated[bool, _rule("Ignore digits.")] = False
     stop_words: Annotated[
         tuple[str, ...],
-        OptionSpec("Words to pass over.", form="value or file", takes="Path | Iterable[str]"),
+        OptionSpec(
+            "Ignore these words when comparing.", form="value or file", takes="Path | Iterable[str]"
+        ),
     ] = ()
-    min_word_length: Annotated[int, Meta(ge=0), _rule("Pass over shorter words.")] = 1
+    min_word_length: Annotated[int, Meta(ge=0), _rule("Ignore words shorter than this.")] = 1
     lemmas: Annotated[
         dict[str, str],
         OptionSpec(
-            "Forms and their lemmas.", form="value or file", takes="Path | Mapping[str, str]"
+            "Compare words by their lemmas, from this list of forms and lemmas.",
+            form="value or file",
+            takes="Path | Mapping[str, str]",
         ),
     ] = msgspec.field(default_factory=dict)
     stem: Annotated[
-        str | None, OptionSpec("Compare stems: english, german, … or none.", "LANGUAGE")
+        str | None,
+        OptionSpec(
+            "Ignore word endings, with the stemmer for english, german, … or none.", "LANGUAGE"
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -87,7 +110,7 @@ class ShingleSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def batch_characters(self) -> int:
-        """Small enough for a batch's arrays to be reused by the next."""
+        """The size of a batch: small enough for the next one to reuse the memory of its arrays."""
         return 3_000_000 if self.unit == "word" else 400_000
 
 

@@ -1,4 +1,4 @@
-"""Shingles of a fixed length, and the set of them in each document.
+"""Hashes shingles, the runs of a fixed number of words or characters, and makes sets of them.
 
 A shingle's hash is `scramble` of the polynomial with its symbols' hashes as coefficients, at
 `_BASE` and modulo 2**64. Signatures and stored files hold it, so it must never change.
@@ -21,14 +21,17 @@ _BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ShingleSets(NamedTuple):
-    """Distinct shingles as they first appear. Document d has `bounds[d]` to `bounds[d + 1]`."""
+    """Each document's distinct shingles, in the order in which they first appear.
+
+    Document d has `hashes[bounds[d] : bounds[d + 1]]`.
+    """
 
     bounds: Int64s
     hashes: UInt64s
 
 
 class Symbols(NamedTuple):
-    """What shingles are made of: words or characters, each a part of one token."""
+    """What shingles are made of: words or characters, with the token that each comes from."""
 
     sequence: TokenHashes
     tokens: Tokens
@@ -36,6 +39,7 @@ class Symbols(NamedTuple):
 
 
 def shingle_sets(texts: Sequence[str], rules: WordRules, settings: ShingleSettings) -> ShingleSets:
+    """Tokenises the texts, and returns the set of shingles of each."""
     if settings.unit == "word":
         sequence = hash_tokens(texts, rules)
     else:
@@ -44,6 +48,7 @@ def shingle_sets(texts: Sequence[str], rules: WordRules, settings: ShingleSettin
 
 
 def distinct(sequence: TokenHashes, length: int) -> ShingleSets:
+    """Returns each document's set of shingles of `length` symbols."""
     bounds, hashes = shingles(sequence, length)
     longest = int(np.diff(bounds).max(initial=0))
     count = _drop_repeats(bounds, hashes, np.empty(4 << longest.bit_length(), np.uint64))
@@ -51,7 +56,11 @@ def distinct(sequence: TokenHashes, length: int) -> ShingleSets:
 
 
 def symbols_of(texts: Sequence[str], rules: WordRules, settings: ShingleSettings) -> Symbols:
-    """Characters are those of the words' keys; or, if nothing is normalised, all of the text's."""
+    """Returns the texts' words or characters, as `settings.unit` says.
+
+    The characters are those of the words' keys. If nothing is normalised, they are all those of the
+    text, with its spaces and punctuation.
+    """
     by_character = settings.unit == "char"
     as_written = by_character and rules.settings.normalize == "none"
     tokens = tokenise(texts, rules, every_character=as_written)
@@ -64,14 +73,17 @@ def symbols_of(texts: Sequence[str], rules: WordRules, settings: ShingleSettings
 
 
 def shingles(sequence: TokenHashes, length: int) -> tuple[Int64s, UInt64s]:
-    """Bounds and hashes of all shingles, in order. A shorter text is one, an empty text none."""
+    """Returns each document's bounds, and the hashes of all shingles in order, with repeats.
+
+    A text shorter than `length` is one shingle, and an empty text has none.
+    """
     symbols = sequence.bounds[1:] - sequence.bounds[:-1]
     bounds = bounds_of(np.maximum(symbols - length + 1, np.minimum(symbols, 1)))
     return bounds, _hashed(sequence, length, bounds)
 
 
 def hash_runs(symbols: UInt64s, length: int) -> UInt64s:
-    """The shingles of one sequence. A shorter one has none."""
+    """Returns the hash of each run of `length` symbols in one sequence. A shorter one has none."""
     bounds = np.array([0, max(len(symbols) - length + 1, 0)])
     return _hashed(TokenHashes(np.array([0, len(symbols)]), symbols), length, bounds)
 
@@ -86,6 +98,12 @@ def _hashed(sequence: TokenHashes, length: int, bounds: Int64s) -> UInt64s:
 def _hash_shingles(
     sequence: TokenHashes, length: int, oldest_weight: np.uint64, bounds: Int64s, hashes: UInt64s
 ) -> None:
+    """Fills `hashes[bounds[d] : bounds[d + 1]]` with the shingles of document d, by a rolling hash.
+
+    With a length of 2, symbols a b c give a·B + b and then b·B + c, each scrambled. A step
+    multiplies by B, adds the entering symbol, and subtracts the leaving one times `oldest_weight`,
+    which is B**length. So the cost is linear, whatever the length.
+    """
     for document in range(len(bounds) - 1):
         symbols = sequence.hashes[sequence.bounds[document] : sequence.bounds[document + 1]]
         in_document = hashes[bounds[document] : bounds[document + 1]]
@@ -101,7 +119,12 @@ def _hash_shingles(
 
 @kernel
 def _drop_repeats(bounds: Int64s, hashes: UInt64s, slots: UInt64s) -> int:
-    """Closes up `hashes` and `bounds` in place, by linear probing. Returns how many are left."""
+    """Keeps only the first of equal hashes in each document, and returns how many are left.
+
+    `hashes` and `bounds` are compacted in place: 7 5 7 9 becomes 7 5 9. `slots` is a hash table
+    with linear probing. Each document clears and uses only a part in proportion to its size, so
+    short documents stay cheap.
+    """
     count = start = 0
     for document in range(len(bounds) - 1):
         in_document = hashes[start : bounds[document + 1]]

@@ -1,4 +1,7 @@
-"""Folds that make different spellings of a word equal. The results are keys, not words to read."""
+"""Normalises words so that different spellings become equal.
+
+Each such step is called a fold. The results are keys for comparing, not words to read.
+"""
 
 import re
 import unicodedata
@@ -61,7 +64,7 @@ _SPELLED_LIGATURE = re.compile(r"[ao]e(?=\w\w)")
 
 
 def as_one_word(word: str) -> str:
-    """Without invisible characters, and without the hyphens at which it was rejoined."""
+    """Removes invisible characters, and the line-end hyphens at which the word was rejoined."""
     if word.isalnum():
         return word
     word = _LINE_END_HYPHEN.sub("", word)
@@ -69,7 +72,7 @@ def as_one_word(word: str) -> str:
 
 
 def close_up(word: str) -> str:
-    """Without fillers, and without the spaces and line ends inside a Thai or kana token."""
+    """Removes fillers, and the spaces and line ends inside a Thai or kana token."""
     if word.isascii():
         return word
     return ("".join(word.split()) if is_unspaced(word[0]) else word).translate(_NO_FILLERS)
@@ -80,14 +83,14 @@ def remove_punctuation(word: str) -> str:
 
 
 def standardise(word: str) -> str:
-    """One form for composed and decomposed accents, ligatures, long s, widths and quotes."""
+    """Gives one form to composed and decomposed accents, ligatures, long s, widths and quotes."""
     if word.isascii():
         return word
     return unicodedata.normalize("NFKC", word).translate(_STRAIGHT_QUOTES)
 
 
 def fold_case(word: str) -> str:
-    """Case folding that leaves a standardised word standardised."""
+    """Folds case in such a way that a standardised word stays standardised."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word.casefold())
 
 
@@ -96,7 +99,10 @@ def fold_arabic_variants(word: str) -> str:
 
 
 def fold_turkish_i(word: str) -> str:
-    """After case folding. `I` is the capital of `i` or of `ı`, and a word cannot say which."""
+    """Merges dotted and dotless i, in a word whose case is already folded.
+
+    `I` is the capital of `i` or of `ı`, and a word cannot say which.
+    """
     return word if word.isascii() else word.replace("ı", "i").replace("i\u0307", "i")
 
 
@@ -107,15 +113,21 @@ def fold_marks(word: str) -> str:
 
 
 def skeletons(keys: list[str]) -> list[str]:
-    """Without what varies in the old spelling of most European languages. Cruder than
-    `fold_early_modern`, and quick, for a job that also weighs near misses."""
+    """Returns each key without what varies in the old spelling of most European languages.
+
+    This is cruder and quicker than `fold_early_modern`, and suits a job that also weighs near
+    misses. The keys are joined, so that each pattern runs once for all of them.
+    """
     joined = unicodedata.normalize("NFD", "\0".join(keys))
     joined = _OPTIONAL_MARKS.sub("", _NASAL_STROKE.sub("n", joined)).translate(_LIKE_LETTERS)
     return _SILENT_OR_DOUBLED.sub("", _SPELLED_LIGATURE.sub("e", joined)).split("\0")[: len(keys)]
 
 
 def fold_early_modern(word: str) -> str:
-    """`vnto` and `unto`, `hee` and `he`, `citie` and `city` each come out the same."""
+    """Folds early modern English spelling.
+
+    `vnto` and `unto`, `hee` and `he`, `citie` and `city` each come out the same.
+    """
     word = unicodedata.normalize("NFD", word)
     for pattern, replacement in _EARLY_MODERN:
         word = pattern.sub(replacement, word)

@@ -1,4 +1,8 @@
-"""The one tokeniser: a batch of texts in, columns of tokens out."""
+"""Turns a batch of texts into columns of tokens. Every job uses this tokeniser.
+
+A form is a word as it is written, and its key is what the word rules make of it. Tokens are
+compared by the hashes of their keys.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,14 +44,14 @@ Column = TypeVar("Column", bound=Integers)
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Distinct keys, each with its hash. A word number is a place in these."""
+    """Distinct keys, each with its hash. A word's number is its index in these."""
 
     keys: list[str]
     hashes: UInt64s
 
     @staticmethod
     def of(keys: Sequence[str], hashes: UInt64s) -> "tuple[Vocabulary, Int32s]":
-        """The vocabulary of keys that may repeat, and each key's number in it."""
+        """Returns the vocabulary of keys that may repeat, and each key's number in it."""
         numbers, firsts = intern(hashes)
         return Vocabulary([keys[first] for first in firsts.tolist()], hashes[firsts]), numbers
 
@@ -59,12 +63,15 @@ class Tokens:
     vocabulary: Vocabulary
     bounds: Int64s
     words: Int32s
+    """For each token, its number in the vocabulary."""
     starts: Int32s
     ends: Int32s
     """With `starts`, a half-open range of code points in the token's own document."""
 
     def only(self, kept: Flags) -> "Tokens":
+        """Returns just the tokens that `kept` flags. The vocabulary stays as it is."""
         columns = self.words[kept], self.starts[kept], self.ends[kept]
+        # A running count of kept tokens, read at the old bounds, gives the new bounds.
         return Tokens(self.vocabulary, bounds_of(kept)[self.bounds], *columns)
 
 
@@ -76,7 +83,10 @@ class TokenHashes(NamedTuple):
 
 
 class Located(NamedTuple):
-    """The same with offsets in `codes`, where text t starts at `origins[t]`, after a separator."""
+    """Token hashes with their offsets in `codes`, the code points of the whole batch.
+
+    Text t starts at `origins[t]`, and a separator follows each text.
+    """
 
     tokens: TokenHashes
     starts: Int32s
@@ -86,16 +96,19 @@ class Located(NamedTuple):
 
 
 class Signs(NamedTuple):
-    """Kept apart from the words. Document d has `bounds[d]` to `bounds[d+1]`."""
+    """Signs, kept apart from the words. Document d has `bounds[d]` to `bounds[d+1]`."""
 
     bounds: Int64s
     places: Int32s
-    """How many words of its document come before each."""
+    """For each sign, how many words of its document come before it."""
     hashes: UInt64s
 
 
 class _Batch:
-    """Texts end to end, each followed by the separator, and the spans of their tokens."""
+    """Texts end to end, each followed by the separator, and the spans of their tokens.
+
+    A batch serves for one result only, since dropping or breaking words changes its spans.
+    """
 
     def __init__(
         self, texts: Sequence[str], rules: WordRules, rejoin_hyphens: bool, every_character: bool
@@ -144,10 +157,12 @@ class _Batch:
         return Located(self.token_hashes(), *self._offsets(), self._codes, self._origins)
 
     def _offsets(self) -> tuple[Int32s, Int32s]:
+        """Returns the starts and ends in the batch of all tokens, both words and signs."""
         signs = self._signs
         return self.with_signs(self._starts, signs), self.with_signs(self._ends, signs + 1)
 
     def apart(self) -> tuple[Tokens, Signs]:
+        """Returns the words and the signs separately."""
         vocabulary, numbers = self.signs()
         signs, self._signs = self._signs, self._signs[:0]
         words, bounds = self.tokens(), signs.searchsorted(self._origins)
@@ -156,7 +171,7 @@ class _Batch:
         return words, Signs(bounds, places.astype(np.int32), vocabulary.hashes[numbers])
 
     def by_vocabulary(self) -> Tokens:
-        """Applies the rules to each distinct word as written."""
+        """Returns the tokens under any rules, by applying those to each distinct form."""
         forms, form_of_token = self._forms(slice(None))
         if self._rules.breaks_words and forms:
             forms, form_of_token = self._break_words(forms, form_of_token)
@@ -168,6 +183,7 @@ class _Batch:
         return self._tokens(vocabulary, words)
 
     def by_hashes(self) -> Tokens:
+        """Returns the tokens under rules that keep ASCII words, by numbering their hashes."""
         hashes, narrow = self.hashes()
         words, firsts = intern(hashes)
         keys = ascii_spans(narrow, self._starts[firsts], self._ends[firsts])
@@ -178,8 +194,11 @@ class _Batch:
         return self._tokens(Vocabulary(keys, hashes[firsts]), words)
 
     def hashes(self) -> tuple[UInt64s, UInt8s]:
-        """For rules that keep ASCII words: those are hashed where they stand, and only the
-        others pass through a vocabulary. That is several times faster on English."""
+        """Returns the hash of each word's key, and the `narrowed` text.
+
+        This is for rules that keep ASCII words. Those are hashed where they stand, and only the
+        others pass through the rules, which is several times faster on English.
+        """
         narrow = narrowed(self._codes, self._rules.settings.folds_case)
         hashes, not_ascii = hash_spans(narrow, self._starts, self._ends)
         if not len(others := not_ascii.nonzero()[0]):
@@ -194,7 +213,7 @@ class _Batch:
         return self._keep(kept, hashes), narrow
 
     def with_signs(self, column: Column, of_signs: Column) -> Column:
-        """A column of the words, with the signs' values in their places."""
+        """Merges a column of the words with the same column of the signs, in text order."""
         if not len(of_signs):
             return column
         merged = np.empty(len(column) + len(of_signs), column.dtype)
@@ -202,28 +221,34 @@ class _Batch:
         return cast("Column", merged)
 
     def signs(self) -> tuple[Vocabulary, Int32s]:
-        """The distinct signs, and each one's number among them."""
+        """Returns the vocabulary of the signs, and each sign's number in it."""
         numbers, firsts = intern(fingerprint_spans(self._codes, self._signs, self._signs + 1), 256)
         keys = [key_of(self._joined[place]) for place in self._signs[firsts].tolist()]
         vocabulary, number_of_form = Vocabulary.of(keys, hash_words(keys))
         return vocabulary, number_of_form[numbers]
 
     def bounds(self) -> Int64s:
+        """Returns, for each text and for the end, how many words and signs come before it."""
         origins = self._origins.astype(np.int32)
         return self._starts.searchsorted(origins) + self._signs.searchsorted(origins)
 
     def _forms(self, tokens: Int64s | slice) -> tuple[list[str], Int32s]:
-        """The distinct words among `tokens` as written, and each token's number among them."""
+        """Returns the distinct forms among `tokens`, and each token's number among them."""
         starts, ends = self._starts[tokens], self._ends[tokens]
         numbers, firsts = intern(fingerprint_spans(self._codes, starts, ends))
         return self._written(firsts if isinstance(tokens, slice) else tokens[firsts]), numbers
 
     def _break_words(self, forms: list[str], form_of_token: Int32s) -> tuple[list[str], Int32s]:
-        """Replaces each token by its pieces, which become the new forms."""
+        """Replaces each token by the pieces into which the break patterns cut it.
+
+        Returns the pieces of all forms, which are the new forms, and each new token's number among
+        them.
+        """
         cuts = [self._rules.pieces(form) for form in forms]
         pieces = [form[i:j] for form, ranges in zip(forms, cuts, strict=True) for i, j in ranges]
         ranges = np.array([span for ranges in cuts for span in ranges], np.int32)
         counts = np.array(list(map(len, cuts)))
+        # Each form has a range of pieces, and each token expands to the range of its form.
         piece = concatenated_ranges(bounds_of(counts)[form_of_token], counts[form_of_token])
         word_starts = np.repeat(self._starts, counts[form_of_token])
         self._starts, self._ends = word_starts + ranges[piece, 0], word_starts + ranges[piece, 1]
@@ -234,10 +259,12 @@ class _Batch:
         return [self._joined[start:end] for start, end in spans]
 
     def _keep(self, kept: Flags, column: Column) -> Column:
+        """Drops the spans of the words that are not `kept`, and returns `column` without them."""
         self._starts, self._ends = self._starts[kept], self._ends[kept]
         return cast("Column", column[kept])
 
     def _tokens(self, vocabulary: Vocabulary, words: Int32s) -> Tokens:
+        """Adds the signs to the words, and makes the offsets count from each token's own text."""
         bounds, (starts, ends) = self.bounds(), self._offsets()
         if len(self._signs):
             signs, numbers = self.signs()
@@ -254,21 +281,26 @@ def tokenise(
     rejoin_hyphens: bool = False,
     every_character: bool = False,
 ) -> Tokens:
+    """Returns the texts' tokens, with their keys and offsets.
+
+    `rejoin_hyphens` makes one word of one that is hyphenated at a line end. `every_character` makes
+    a token of each character, spaces included.
+    """
     return _Batch(texts, rules, rejoin_hyphens, every_character).tokens()
 
 
 def tokenise_apart(texts: Sequence[str], rules: WordRules) -> tuple[Tokens, Signs]:
-    """The words, rejoined across line ends, and the signs that `with_signs` puts among them."""
+    """Returns the words, rejoined across line ends, and separately the signs among them."""
     return _Batch(texts, rules.with_signs(), rejoin_hyphens=True, every_character=False).apart()
 
 
 def hash_tokens(texts: Sequence[str], rules: WordRules) -> TokenHashes:
-    """The tokens of `tokenise`, for jobs that need neither offsets nor keys."""
+    """Returns only the hashes of the tokens, for jobs that need neither offsets nor keys."""
     return _Batch(texts, rules, rejoin_hyphens=False, every_character=False).token_hashes()
 
 
 def locate_tokens(texts: Sequence[str], rules: WordRules) -> Located:
-    """Those of `hash_tokens`, for jobs that need offsets too."""
+    """Returns the hashes of the tokens with their offsets, for jobs that need no keys."""
     return _Batch(texts, rules, rejoin_hyphens=False, every_character=False).located()
 
 
@@ -276,7 +308,12 @@ def locate_tokens(texts: Sequence[str], rules: WordRules) -> Located:
 def _merge(
     word_starts: Int32s, of_words: Integers, signs: Int32s, of_signs: Integers, merged: Integers
 ) -> None:
-    """By position. A raised digit follows the word that it is part of."""
+    """Fills `merged` with the values `of_words` and `of_signs`, in the order of their positions.
+
+    `word_starts` and `signs` are those positions, each ascending. Words at 0 and 4 with a sign at 2
+    give word, sign, word. A raised digit follows the word that it is part of, even at the same
+    position.
+    """
     word = 0
     for sign in range(len(signs)):
         while word < len(word_starts) and word_starts[word] <= signs[sign]:

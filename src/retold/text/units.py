@@ -1,4 +1,4 @@
-"""The sentences and lines of a batch of texts."""
+"""Cuts a batch of texts into units: sentences, which a line end also closes."""
 
 import numpy as np
 
@@ -8,21 +8,33 @@ from retold.text.sentences import sentence_starts_in
 from retold.text.tokeniser import Located
 
 UNIT = np.dtype([("first", "i4"), ("start", "i4"), ("end", "i4"), ("break", "i1"), ("opens", "?")])
-"""Its first token, its code points, how many of those are a line break, and if it opens a line."""
+"""A unit's first token, its range of code points in the batch, how many of those are its final line
+break (0 to 2), and whether it opens a line."""
 _NEW_LINE, _RETURN, _BLANK, _TAB = map(ord, "\n\r \t")
 
 
 def units_of(batch: Located) -> Records:
-    """A unit ends with its sentence or its line, whichever comes first. Only those with tokens."""
+    """Returns a UNIT record for each unit that has tokens.
+
+    A unit ends with its sentence or its line, whichever comes first.
+    """
     stops = batch.origins[1:] - 1
     sentences = sentence_starts_in(batch.codes, batch.origins[:-1], stops)
     units = np.empty(len(batch.starts), UNIT)
-    count = _cut(batch.codes, batch.origins, np.append(sentences, -1), batch.starts, units)
+    count = _find_units(batch.codes, batch.origins, np.append(sentences, -1), batch.starts, units)
     return units[:count].copy()
 
 
 @kernel
-def _cut(codes: UInt32s, origins: Int64s, sentences: Int64s, tokens: Int32s, units: Records) -> int:
+def _find_units(
+    codes: UInt32s, origins: Int64s, sentences: Int64s, tokens: Int32s, units: Records
+) -> int:
+    """Fills `units`, and returns how many there are.
+
+    `sentences` and `tokens` are the ascending starts of those in `codes`, and `sentences` ends with
+    -1. One pass moves through all three. "Hi. Bye" with a line break and then "now" gives three
+    units, of which the first and the last open a line.
+    """
     count = token = sentence = 0
     for text in range(len(origins) - 1):
         start, stop, opens = origins[text], origins[text + 1] - 1, True

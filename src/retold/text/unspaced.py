@@ -25,6 +25,8 @@ _CUTS = {
     "HIRAGANA ": ("", "はをかのにへとても"),
     "KATAKANA": ("", "ハヲノンスルト"),
 }
+# The bits of a role. A character opens a token, closes one, always follows the one before (small
+# kana and the length mark), or takes the next one with it.
 _SCRIPT_BITS, _OPENS, _CLOSES, _FOLLOWS, _STACKS = 0b111, 8, 16, 32, 64
 _STACKING_MARKS = "\u17d2\u1039"  # they put the next letter under this one
 _RANGES = (range(0xE00, 0x1800), range(0x3040, 0x3100), range(0xFF66, 0xFFA0))
@@ -34,7 +36,10 @@ _TABLE_SIZE = 0x10000
 def join_unspaced(
     codes: UInt32s, kinds: UInt8s, starts: Int32s, ends: Int32s
 ) -> tuple[Int32s, Int32s]:
-    """From tokens of one letter with its marks. The arrays are reused."""
+    """Joins tokens of one letter with its marks into longer ones, and returns the new spans.
+
+    The arrays are overwritten. Tokens of other scripts stay as they are.
+    """
     if not (kinds == SOLO).any():
         return starts, ends
     count = _join(codes, kinds, roles(), starts, ends)
@@ -47,7 +52,10 @@ def is_unspaced(character: str) -> bool:
 
 @functools.cache
 def roles() -> UInt8s:
-    """By code point: its script's number, from 1, and its part in cutting."""
+    """Returns a table with each code point's role: its script's number, from 1, and its flags.
+
+    It has 0 for the characters of other scripts.
+    """
     table = np.zeros(_TABLE_SIZE, np.uint8)
     for code in (code for codes in _RANGES for code in codes):
         base = unicodedata.normalize("NFKD", chr(code))[0]
@@ -62,17 +70,24 @@ def roles() -> UInt8s:
 
 @kernel
 def _join(codes: UInt32s, kinds: UInt8s, table: UInt8s, starts: Int32s, ends: Int32s) -> int:
-    """Returns how many tokens are left. A run of closing letters stays with what it closes."""
+    """Merges neighbouring tokens in `starts` and `ends`, in place, and returns how many are left.
+
+    A letter joins the token before it if that is of the same script and not closed, and the letter
+    opens none. A run of closing letters stays with what it closes. Only blanks, line ends and
+    invisible characters may lie between. The cost is linear.
+
+    For example, は closes a token, so the six letters of わたしはねこ become わたしは and ねこ.
+    """
     count = script = 0
     closed = stacks = False
     for token in range(len(starts)):
         start, end = starts[token], ends[token]
         is_listed = kinds[start] == SOLO and codes[start] < len(table)
         role = wide(table[codes[start]]) if is_listed else 0
-        parts = 0
+        all_roles = 0
         for code in codes[start : end if role else start]:
-            parts |= wide(table[code]) if code < len(table) else 0
-        closes = parts & _CLOSES != 0
+            all_roles |= wide(table[code]) if code < len(table) else 0
+        closes = all_roles & _CLOSES != 0
         goes_on = role & _SCRIPT_BITS == script and not role & _OPENS and (closes or not closed)
         joins = script != 0 and role != 0 and (goes_on or stacks or role & _FOLLOWS != 0)
         for kind in kinds[ends[count - 1] if joins else start : start]:
@@ -80,5 +95,5 @@ def _join(codes: UInt32s, kinds: UInt8s, table: UInt8s, starts: Int32s, ends: In
         if not joins:
             starts[count], script = start, role & _SCRIPT_BITS
             count += 1
-        ends[count - 1], closed, stacks = end, closes, parts & _STACKS != 0
+        ends[count - 1], closed, stacks = end, closes, all_roles & _STACKS != 0
     return count
