@@ -65,7 +65,7 @@ def test_an_answer_is_right_or_refused_wherever_the_damage_is(prose, preset):
 
 def test_each_table_of_over_four_megabytes_is_guarded():
     words = np.random.default_rng(0).integers(50_000, size=(440, 5000))
-    texts = [" ".join(map("w{}".format, own)) for own in words.tolist()]
+    texts = [" ".join(map("w{}".format, numbers)) for numbers in words.tolist()]
     retold.Index("index", bloom_capacity=10**7, num_shingle_buckets=1_100_000).add(texts)
     [opened] = retold.Index("index")._snapshot().opened.values()
     file = opened.file

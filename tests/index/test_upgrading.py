@@ -190,11 +190,11 @@ def test_a_full_disk_leaves_the_index_as_it_was(afresh, unwritable, monkeypatch)
 def test_only_the_copy_of_a_killed_process_is_cleared_away(unwritable):
     reading = "import os, retold; retold.Index('index').list(); "
     retold.Index("index").list()
-    own = temporary_copies()
+    live_copies = temporary_copies()
     subprocess.run([sys.executable, "-c", reading + "os._exit(0)"], check=True)
     assert len(temporary_copies()) == 2
     subprocess.run([sys.executable, "-c", reading], check=True)
-    assert temporary_copies() == own
+    assert temporary_copies() == live_copies
 
 
 @pytest.mark.outer

@@ -1,1 +1,1 @@
-"""A lasting index: immutable segments, a catalogue that commits them, and queries over both."""
+"""An index on disk: immutable segments, a catalogue that commits them, and queries over both."""

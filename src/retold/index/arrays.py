@@ -1,4 +1,7 @@
-"""The sections of a file as arrays: checked whole, or verified range by range as they are read."""
+"""Reads the sections of a segment's file as arrays, and checks them against their checksums.
+
+A small section is checked whole. A large one is verified range by range, as a query reads it.
+"""
 
 from typing import Any
 
@@ -13,13 +16,16 @@ from retold.store.checksums import Guard, verify_ranges
 
 
 def checked(file: SectionFile, name: str) -> NDArray[Any]:
-    """Checking takes about a millisecond for each megabyte."""
+    """Checks a whole section, and returns it mapped. That takes about a millisecond a megabyte."""
     file.check(name)
     return _array(file, name)
 
 
-def trusted(file: SectionFile, name: str) -> NDArray[Any]:
-    """A checked copy, which kernels may use to index other arrays."""
+def checked_copy(file: SectionFile, name: str) -> NDArray[Any]:
+    """Checks a whole section, and returns a copy that no later change to the file can affect.
+
+    Kernels may therefore use its values to index other arrays.
+    """
     return checked(file, name).copy()
 
 
@@ -31,15 +37,16 @@ class Tables:
         self.guard = Guard.of(file.before(CHECKSUMS), file.view(CHECKSUMS))
 
     def mapped(self, name: str) -> NDArray[Any]:
-        """Any of its values may be wrong, until its range has been verified."""
+        """Returns a section unchecked. Any value may be wrong until its range has been verified."""
         return _array(self.file, name)
 
     def verify(self, mapped: NDArray[Any], starts: Integers, stops: Integers) -> None:
+        """Raises `DamagedError` unless these ranges of a mapped section match their checksums."""
         verify_ranges(self.guard, mapped, starts, stops)
         self.refuse_damage()
 
     def refuse_damage(self) -> None:
-        """For after a kernel that verifies what it reads."""
+        """Raises `DamagedError` if any block has failed. Call it after a kernel that verifies."""
         if not self.guard.is_whole():
             problem = "a table does not match its checksum"
             raise DamagedError(self.file.path, problem, Message("Run ", Command("index rebuild")))

@@ -1,4 +1,4 @@
-"""The SQLite file that says which segments and documents make up the index: its commit point.
+"""The SQLite file that lists the index's segments and documents. Writing to it is the commit.
 
 It uses a rollback journal, so that readers need no right to write, and a folder at rest can be
 copied. Each operation has a connection of its own, so any thread or process may call.
@@ -26,7 +26,7 @@ _DOCUMENTS = """CREATE TABLE documents (
     id TEXT PRIMARY KEY, words INTEGER, characters INTEGER, title TEXT, author TEXT, date TEXT,
     segment TEXT, number INTEGER, digest BLOB
 ) WITHOUT ROWID"""
-# Without free pages, a rollback restores every byte, and the seal still holds.
+# Without free pages, a rollback restores every byte, so the catalogue's checksum still holds.
 _SCHEMA = f"""
     PRAGMA auto_vacuum = FULL;
     PRAGMA application_id = {int.from_bytes(_FORMAT.mark)};
@@ -41,6 +41,8 @@ Fact = TypeVar("Fact")
 
 
 class Row(NamedTuple):
+    """A document's row in the catalogue. `number` is its place in `segment`."""
+
     id: str
     words: int
     characters: int
@@ -50,34 +52,36 @@ class Row(NamedTuple):
     segment: str
     number: int
     digest: bytes
-    """Of the text."""
+    """A hash of the text, which tells whether a document that is added again has changed."""
 
 
-class Listed(msgspec.Struct, frozen=True):
-    """A segment."""
+class ListedSegment(msgspec.Struct, frozen=True):
+    """A segment's entry in the manifest."""
 
     stamp: Stamp
     documents: int
     characters: int
     removed: tuple[int, ...] = ()
-    """Format 1 left removed documents in their segment."""
+    """The numbers of removed documents. Only format 1 left those in their segment."""
 
 
 class Move(NamedTuple):
-    """The documents of a segment that is written again without some of them."""
+    """Says that segment `old` was written again as `new`, without some of its documents."""
 
     old: str
     new: str
     gone: Sequence[int]
-    """Their numbers, ascending."""
+    """The numbers that those had in `old`, ascending."""
 
 
 class Manifest(msgspec.Struct, frozen=True):
+    """The segments that make up the index at one commit."""
+
     generation: int
-    """Counts commits."""
+    """The number of commits so far."""
     probe: int
-    """How some probe words were tokenised when the segments were written."""
-    segments: tuple[Listed, ...]
+    """`Tokeniser.probe` at the time of writing. If it has changed, the segments are outdated."""
+    segments: tuple[ListedSegment, ...]
 
     @property
     def documents(self) -> int:
@@ -85,13 +89,13 @@ class Manifest(msgspec.Struct, frozen=True):
 
 
 class Catalogue:
-    """One transaction."""
+    """The catalogue within one transaction. `reading` and `committing` make these."""
 
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path, self._connection = path, connection
 
     def checksums(self) -> tuple[int, int]:
-        """Of the manifest and of the settings: enough to tell whether they have changed."""
+        """Returns the checksums of the manifest and the settings, which show any change."""
         found = dict(self._connection.execute("SELECT name, checksum FROM facts"))
         return found.get("manifest", -1), found.get("settings", -1)
 
@@ -105,7 +109,7 @@ class Catalogue:
         return next(iter(self._rows("FROM documents WHERE id = ?", identifier)), None)
 
     def rows(self, search: str = "", offset: int = 0, limit: int = -1) -> list[Row]:
-        """By id. `search` is sought in the id, the title and the author."""
+        """Returns the documents whose id, title or author holds `search`, ordered by id."""
         return self._rows(
             f"{_MATCHING} ORDER BY id LIMIT ?2 OFFSET ?3", search.casefold(), limit, offset
         )
@@ -115,18 +119,22 @@ class Catalogue:
         return int(count)
 
     def checksum(self) -> int:
+        """Returns the CRC-32 of the whole database."""
         return zlib.crc32(self._connection.serialize())
 
     def set_fact(self, name: str, value: msgspec.Struct) -> None:
+        """Stores the manifest or the settings as JSON, with a checksum."""
         data = msgspec.json.encode(value)
         self._connection.execute(
             "INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", (name, zlib.crc32(data), data)
         )
 
     def change(self, removed: Sequence[Row], moves: Iterable[Move], added: Iterable[Row]) -> None:
+        """Deletes rows, renumbers those whose segment was written again, and adds new ones."""
         connection, run = self._connection, self._connection.executemany
         run("DELETE FROM documents WHERE id = ?", ([row.id] for row in removed))
         for old, new, gone in moves:
+            # A document's number falls by the count of removed documents before it.
             connection.create_function("gone_before", 1, partial(bisect_left, gone))
             assignments = "segment = ?, number = number - gone_before(number)"
             connection.execute(f"UPDATE documents SET {assignments} WHERE segment = ?", (new, old))
@@ -135,8 +143,11 @@ class Catalogue:
             self.renew(keeping_rows=True)
 
     def renew(self, keeping_rows: bool) -> None:
-        """Gives the documents new pages. Moving rows between pages leaves stale copies of them,
-        which `secure_delete` does not wipe. VACUUM would, but cannot be part of a commit."""
+        """Moves the table of documents to new pages, so that no trace of a deleted row is left.
+
+        When SQLite moves rows between pages it leaves stale copies, which `secure_delete` does not
+        wipe. VACUUM would, but cannot be part of a commit.
+        """
         run = self._connection.execute
         run("ALTER TABLE documents RENAME TO old")
         run(_DOCUMENTS)
@@ -158,6 +169,7 @@ class Catalogue:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[Catalogue]:
+    """Opens a read transaction. No writer can commit until the block ends."""
     path = folder / CATALOGUE
     with connected(path, "rw", InputError) as connection:
         connection.execute("BEGIN")
@@ -167,7 +179,10 @@ def reading(folder: Path) -> Iterator[Catalogue]:
 
 @contextmanager
 def committing(path: Path) -> Iterator[Catalogue]:
-    """Makes the file if it is not there. The changes last if the block ends without an error."""
+    """Opens a write transaction, which is committed if the block ends without an error.
+
+    It makes the file if that is not there.
+    """
     is_new = not path.exists()
     with connected(path, "rwc", OutputError) as connection:
         connection.execute("PRAGMA synchronous = EXTRA")

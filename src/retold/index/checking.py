@@ -1,18 +1,18 @@
-"""Reads every byte of an index, and compares the catalogue with the segments."""
+"""Checks an index for damage: reads every byte, and compares the catalogue with the segments."""
 
 import numpy as np
 
 from retold.index.catalogue import CATALOGUE, reading
+from retold.index.catalogue_checksum import check_catalogue
 from retold.index.files import SectionFile
 from retold.index.folder import Folder
-from retold.index.seal import check_seal
 from retold.model.errors import DamagedError
 from retold.runtime.workers import Workers
 
 
 def check_index(folder: Folder, workers: Workers) -> None:
     with reading(folder.path) as catalogue:
-        check_seal(catalogue)
+        check_catalogue(catalogue)
         # Opened afresh, so that the headers are read again too.
         snapshot, rows = Folder(folder.path).snapshot_in(catalogue), catalogue.rows()
     workers.map(_check_sections, [opened.file for opened in snapshot.opened.values()], "Checking")

@@ -1,10 +1,10 @@
-"""A file of named arrays, with a format version and a checksum over every byte.
+"""Reads and writes a file of named arrays, with a format version and a checksum over every byte.
 
     magic (8 bytes) | version (4) | length of the header (4) | header (JSON) | section | …
 
-Numbers are little-endian. The header and each section are padded with zeros to 64 bytes. The
-header holds each section's CRC-32, and the catalogue holds the header's. The last section holds a
-checksum for each kilobyte of those before it: see `checksums.py`.
+Each array is a section. Numbers are little-endian. The header and each section are padded with
+zeros to 64 bytes. The header holds each section's CRC-32, and the catalogue holds the header's. The
+last section holds a checksum for each kilobyte of those before it: see `store/checksums.py`.
 """
 
 import mmap
@@ -27,7 +27,7 @@ _ALIGNMENT = 64
 
 
 class Stamp(msgspec.Struct, frozen=True):
-    """What identifies a file, and vouches for its header."""
+    """What the catalogue records of a file: its name, its size and the CRC-32 of its header."""
 
     name: str
     size: int
@@ -37,7 +37,7 @@ class Stamp(msgspec.Struct, frozen=True):
 class Section(msgspec.Struct, frozen=True, array_like=True):
     dtype: str
     start: int
-    """From the end of the header."""
+    """In bytes from the end of the padded header."""
     size: int
     checksum: int
 
@@ -48,6 +48,7 @@ class _Header(msgspec.Struct):
 
 
 def write_sections(path: Path, arrays: Mapping[str, Any], facts: dict[str, int]) -> Stamp:
+    """Writes and syncs a file of `arrays`. `facts` are numbers to keep in its header."""
     from retold.store.checksums import block_checksums  # opening an index needs no Numba
 
     sections: dict[str, Section] = {}
@@ -56,6 +57,7 @@ def write_sections(path: Path, arrays: Mapping[str, Any], facts: dict[str, int])
     def append(name: str, array: Any) -> None:
         stored = array.astype(array.dtype.newbyteorder("<"), order="C", copy=False)
         data, rest = stored.reshape(-1).view("u1").data, stored.nbytes % _ALIGNMENT
+        # Only the last few bytes are copied to be padded, and not the whole array.
         whole = data[: len(data) - rest]
         padded = bytearray(data[len(whole) :]) + bytes(-rest % _ALIGNMENT)
         checksum = zlib.crc32(padded, zlib.crc32(whole))
@@ -73,6 +75,7 @@ def write_sections(path: Path, arrays: Mapping[str, Any], facts: dict[str, int])
 
 
 def write_durably(path: Path, pieces: Iterable[Any]) -> None:
+    """Writes the pieces end to end, and returns once they are on the disk."""
     with path.open("wb") as file:
         file.writelines(pieces)
         file.flush()
@@ -80,7 +83,10 @@ def write_durably(path: Path, pieces: Iterable[Any]) -> None:
 
 
 def sync_folder(folder: Path) -> None:
-    """Makes new names last. Windows has no need of it, and cannot open a folder."""
+    """Makes the folder's new file names survive a crash.
+
+    Windows has no need of that, and cannot open a folder.
+    """
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -90,7 +96,10 @@ def sync_folder(folder: Path) -> None:
 
 
 class SectionFile:
-    """Opening reads the header alone. The mapping outlives the file's name."""
+    """A file of sections, mapped into memory.
+
+    Opening reads and checks only the header. The mapping stays usable if the file is deleted.
+    """
 
     def __init__(self, folder: Path, stamp: Stamp) -> None:
         self.path, self._size = folder / stamp.name, stamp.size
@@ -116,21 +125,22 @@ class SectionFile:
         return memoryview(self._map)[self._origin + section.start :][: section.size]
 
     def before(self, name: str) -> memoryview:
-        """All the sections that come before this one."""
+        """Returns the bytes of all the sections that come before this one."""
         return memoryview(self._map)[self._origin :][: self.sections[name].start]
 
     def is_untouched(self) -> bool:
-        """Whether what has been checked since opening can still be relied on."""
+        """Whether the file seems unchanged since opening, so that earlier checks still hold."""
         try:
             return _state_of(self.path.stat()) == self._state
         except OSError:
             return False
 
     def check_size(self) -> None:
-        """Reading a mapping past the end of its file would kill the process."""
+        """Raises if the file's size has changed: reading past its end would kill the process."""
         self._expect_size(self._map.size())
 
     def check(self, name: str) -> None:
+        """Raises `DamagedError` unless the section matches its checksum."""
         section = self.sections[name]
         self.check_size()
         padded = section.size + -section.size % _ALIGNMENT

@@ -1,4 +1,4 @@
-"""A segment: some documents with their tokens and postings, in a file that never changes."""
+"""Writes and reads a segment: documents with their tokens and postings, in an immutable file."""
 
 import hashlib
 import operator
@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 
 from retold.index import catalogue
-from retold.index.arrays import Tables, trusted
+from retold.index.arrays import Tables, checked_copy
 from retold.index.files import SectionFile, write_sections
 from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_text
 from retold.index.sentences import sentence_sections, stored_sentences
@@ -34,7 +34,8 @@ from retold.text.rules import WordRules
 from retold.text.tokeniser import Signs, Tokens, tokenise_apart
 
 FIRST_LETTERS = "char.first_of_token"
-_REMEMBERED_DOCUMENTS = 64
+"""The section that says where each token's letters start, if letters are indexed."""
+_CACHED_DOCUMENTS = 64
 
 
 def digest_of(text: str) -> bytes:
@@ -48,7 +49,11 @@ def write_segment(
     rules: WordRules,
     workers: Workers,
     model: Model | None,
-) -> tuple[catalogue.Listed, list[catalogue.Row]]:
+) -> tuple[catalogue.ListedSegment, list[catalogue.Row]]:
+    """Indexes the documents into a new file. Returns its entry and their rows for the catalogue.
+
+    With a `model`, their sentences are stored too.
+    """
     texts, records = [document.text for document in documents], list(map(record_of, documents))
     tokens, signs = _tokenised(texts, rules, workers)
     report_progress("Indexing")
@@ -66,9 +71,9 @@ def write_segment(
             **pack_offsets("offsets", origins + tokens.starts, origins + tokens.ends, workers),
         }
 
-    # Side by side, since each has steps that keep only one core busy.
+    # The two halves run side by side, since each has steps that keep only one core busy.
     steps: list[Callable[[], Any]] = [
-        partial(_searchable, tokens, settings, workers),
+        partial(_postings_sections, tokens, settings, workers),
         other_sections,
     ]
     (arrays, facts), others = workers.map(operator.call, steps)
@@ -81,10 +86,13 @@ def write_segment(
     return listed, rows
 
 
-def store_segment(folder: Path, arrays: dict[str, Any], facts: dict[str, int]) -> catalogue.Listed:
+def store_segment(
+    folder: Path, arrays: dict[str, Any], facts: dict[str, int]
+) -> catalogue.ListedSegment:
+    """Writes finished sections to a file with a random name, and returns its entry."""
     stamp = write_sections(folder / f"{secrets.token_hex(8)}.segment", arrays, facts)
     bounds = arrays["text.bounds"]
-    return catalogue.Listed(stamp, len(bounds) - 1, int(bounds[-1]))
+    return catalogue.ListedSegment(stamp, len(bounds) - 1, int(bounds[-1]))
 
 
 def row_of(document: Document, words: int, segment: str, number: int) -> catalogue.Row:
@@ -103,10 +111,14 @@ def _tokenised(texts: list[str], rules: WordRules, workers: Workers) -> tuple[To
     return concatenate(tokens), concatenate_signs(signs)
 
 
-def _searchable(
+def _postings_sections(
     tokens: Tokens, settings: IndexSettings, workers: Workers
 ) -> tuple[dict[str, Any], dict[str, int]]:
-    """A symbol's rarity changes as the index grows, so only the query's side is weighed by it."""
+    """Returns the arrays and facts of the words and their postings, and of letters if asked for.
+
+    No weights of rarity are stored. Those change as the index grows, so only the query's side is
+    weighed by them.
+    """
     arrays, facts = symbol_sections("word", words_of(tokens), settings, workers)
     if settings.unit == "char":
         letters, first_letters = letters_of(tokens)
@@ -124,13 +136,16 @@ def _lazy_document(
 
 
 class Segment:
-    """Each part is read, and checked, when it is first needed."""
+    """A stored segment, which implements `IndexedSegment` of `store/segment.py`.
+
+    Each section is read, and checked, when it is first needed.
+    """
 
     def __init__(self, file: SectionFile, removed: Sequence[int]) -> None:
         self.file = file
-        self.text_bounds: Int64s = trusted(file, "text.bounds")
+        self.text_bounds: Int64s = checked_copy(file, "text.bounds")
         self.removed = np.zeros(len(self.text_bounds) - 1, np.bool_)
-        """Only a segment of format 1 has any."""
+        """For each document, whether it is removed. Only a segment of format 1 has any."""
         self.removed[list(removed)] = True
 
     def __len__(self) -> int:
@@ -153,8 +168,13 @@ class Segment:
         return self.postings(unit).ids_of(hashes)
 
     def offsets(self, starts: Int64s, stops: Int64s) -> Int32s:
+        """Returns the start and end in its document of each token in these ranges, end to end.
+
+        Each range must lie within one document.
+        """
         tokens = concatenated_ranges(starts, stops - starts)
         order, offsets = np.argsort(tokens, kind="stable"), np.empty((len(tokens), 2), np.int32)
+        # Read in ascending order, so that each block is decompressed once.
         offsets[order] = self.packed_offsets.of(tokens[order])
         origins = self.text_bounds[self.words.bounds.searchsorted(starts, "right") - 1]
         offsets -= origins.repeat(stops - starts)[:, None]
@@ -180,11 +200,11 @@ class Segment:
 
     @cached_property
     def content_keys(self) -> Int64s:
-        return trusted(self.file, "content_keys")
+        return checked_copy(self.file, "content_keys")
 
     @cached_property
     def packed_offsets(self) -> PackedOffsets:
-        """They count from the start of the segment's first text."""
+        """The tokens' offsets, which count from the start of the segment's first text."""
         return PackedOffsets(self.file, "offsets")
 
     @cached_property
@@ -197,7 +217,7 @@ class Segment:
 
     @cached_property
     def record_bounds(self) -> Int64s:
-        return trusted(self.file, "records.bounds")
+        return checked_copy(self.file, "records.bounds")
 
     @cached_property
     def date_evidence(self) -> Evidence:
@@ -210,10 +230,10 @@ class Segment:
         )
 
     def lazy_documents(self, numbers: list[int]) -> Iterator[Document]:
-        return map(self._remembered_document, numbers)
+        return map(self._cached_document, numbers)
 
     def lazy_document(self, number: int) -> Document:
-        """Its text can only be measured and sliced."""
+        """Returns a document whose text is read on demand, and can only be measured and sliced."""
         return _lazy_document(
             self.record_bounds, self.packed_records, self.text_bounds, self.text, number
         )
@@ -229,10 +249,13 @@ class Segment:
         return map(self.document, np.flatnonzero(~self.removed).tolist())
 
     @cached_property
-    def _remembered_document(self) -> Callable[[int], Document]:
-        """A query asks for the same few at each stage. This must not keep the segment alive."""
+    def _cached_document(self) -> Callable[[int], Document]:
+        """`lazy_document` with a cache, since a query asks for the same few at each stage.
+
+        The cache must not refer to the segment, or a cycle would keep that alive.
+        """
         parts = self.record_bounds, self.packed_records, self.text_bounds, self.text
-        return lru_cache(_REMEMBERED_DOCUMENTS)(partial(_lazy_document, *parts))
+        return lru_cache(_CACHED_DOCUMENTS)(partial(_lazy_document, *parts))
 
     @cached_property
     def _tables(self) -> Tables:

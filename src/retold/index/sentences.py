@@ -18,13 +18,16 @@ _SENTENCES_AT_ONCE = 20_000
 
 
 def sentence_sections(texts: Sequence[str], tokens: Tokens, model: Model) -> dict[str, Any]:
+    """Splits the texts into sentences, and returns the sections with those and their vectors."""
     offsets = np.split(np.column_stack([tokens.starts, tokens.ends]), tokens.bounds[1:-1])
     lists = list(map(sentences_of, texts, offsets))
     counts, vectors = np.array(list(map(len, lists)), np.int64), []
     for some in partition(counts, _SENTENCES_AT_ONCE):
         report_progress("Reading sentences", some.start, len(texts))
-        own = [sentence for n in some for sentence in texts_of(texts[n], lists[n])]
-        vectors.append(model.rough_vectors(own, bounds_of(counts[some.start : some.stop])))
+        sentence_texts = [sentence for n in some for sentence in texts_of(texts[n], lists[n])]
+        vectors.append(
+            model.rough_vectors(sentence_texts, bounds_of(counts[some.start : some.stop]))
+        )
     records = concatenated([np.empty(0, SENTENCE), *lists]).view(np.int32)
     return _sections(
         StoredSentences(bounds_of(counts), records, np.concatenate(vectors), model.signature)
@@ -39,7 +42,8 @@ def stored_sentences(file: SectionFile) -> StoredSentences:
     return StoredSentences(bounds.copy(), records, vectors.reshape(-1, width), signature)
 
 
-def sentence_sections_after(stored: StoredSentences, kept: Flags) -> dict[str, Any]:
+def sentence_sections_after_removal(stored: StoredSentences, kept: Flags) -> dict[str, Any]:
+    """Returns the sections with only the sentences of the `kept` documents."""
     counts = np.diff(stored.bounds)
     rows = kept.repeat(counts)
     records = stored.records.view(SENTENCE)[rows].view(np.int32)

@@ -1,4 +1,4 @@
-"""What an index is made for, and whether a caller's options agree with that."""
+"""The settings that an index stores, and the check that a caller's options agree with them."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeAlias
@@ -16,12 +16,18 @@ _Size: TypeAlias = Annotated[int, Meta(ge=1, le=10**9)] | None
 
 
 class TableSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """For each segment. Left unset, the sizes follow from its data."""
+    """The sizes of each segment's look-up tables. Left unset, they follow from its data."""
 
-    num_shingle_buckets: Annotated[_Size, OptionSpec("A segment's buckets.", flag=False)] = None
-    bloom_capacity: Annotated[_Size, OptionSpec("Its Bloom filter's shingles.", flag=False)] = None
+    num_shingle_buckets: Annotated[
+        _Size, OptionSpec("How many hash buckets each segment has.", flag=False)
+    ] = None
+    bloom_capacity: Annotated[
+        _Size, OptionSpec("How many shingles to size each segment's Bloom filter for.", flag=False)
+    ] = None
     bloom_error: Annotated[
-        float, Meta(ge=1e-9, lt=1), OptionSpec("That filter's rate of false hits.", flag=False)
+        float,
+        Meta(ge=1e-9, lt=1),
+        OptionSpec("The Bloom filter's rate of false positives.", flag=False),
     ] = 0.1
 
 
@@ -31,7 +37,7 @@ class IndexSettings(msgspec.Struct, frozen=True):
     """Its preset, unit and ngram are fixed. The rest are defaults for queries."""
     tables: TableSettings
     model: str | None = None
-    """Under the preset `meaning`: its name or folder, or "" for a Python object."""
+    """Under the preset `meaning`, the model's name or folder, or "" for a Python object."""
 
     @property
     def unit(self) -> str:
@@ -39,16 +45,17 @@ class IndexSettings(msgspec.Struct, frozen=True):
 
     @property
     def similar_shingle(self) -> int:
+        """The length in words of the shingles that `index similar` compares."""
         return (self.align.ngram if self.unit == "word" else None) or SIMILAR_SHINGLE
 
     def gram(self, unit: str) -> int:
-        """The shortest shingle that can be looked up."""
+        """Returns the length of the shortest shingle that can be looked up."""
         from retold.passages.presets import preset_for  # opening an index needs no Numba
 
         return preset_for(self.align if unit == self.unit else AlignSettings()).seeding.shortest
 
     def fixed(self) -> dict[str, Any]:
-        """By option, in a form in which equal effects compare equal."""
+        """Returns the options that cannot change, by name. Values of equal effect compare equal."""
         return {
             "preset": self.align.preset,
             "unit": self.unit,
@@ -61,16 +68,19 @@ class IndexSettings(msgspec.Struct, frozen=True):
         }
 
     def refuse_conflicts(self, asked: "IndexSettings", given: Iterable[str]) -> None:
-        own, other = self.fixed(), asked.fixed()
-        conflicts = [name for name in own if name in given and own[name] != other[name]]
+        """Raises if any of the options named in `given` is fixed, and differs in `asked`."""
+        stored, wanted = self.fixed(), asked.fixed()
+        conflicts = [name for name in stored if name in given and stored[name] != wanted[name]]
         if conflicts:
-            made_with = ", ".join(_difference(name, own[name], other[name]) for name in conflicts)
+            made_with = ", ".join(
+                _difference(name, stored[name], wanted[name]) for name in conflicts
+            )
             raise SettingsError(
                 f"The index was made with {made_with}. Leave that out, or make another index."
             )
 
 
-def _difference(name: str, own: object, other: object) -> str:
-    if isinstance(own, tuple | frozenset | dict):
-        return f"{'other' if own else 'no'} {name}"
-    return f"{name} = {own!r}, not {other!r}" if own is not None else f"no {name}"
+def _difference(name: str, stored: object, wanted: object) -> str:
+    if isinstance(stored, tuple | frozenset | dict):
+        return f"{'other' if stored else 'no'} {name}"
+    return f"{name} = {stored!r}, not {wanted!r}" if stored is not None else f"no {name}"

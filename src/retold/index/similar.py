@@ -1,7 +1,7 @@
-"""The stored documents that are near-duplicates of a query, by the measures of `dedup`.
+"""Finds the stored documents that are near-duplicates of a query, by the measures of `dedup`.
 
-Only the query's prefix is looked up, and each candidate is then measured: `prefix_filter.py` of
-`duplicates` has the rules for both.
+Only the query's prefix, its rarest shingles, is looked up, and each candidate is then measured
+exactly. `duplicates/prefix_filter.py` has the rules for both.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,10 +29,10 @@ from retold.text.shingles import distinct, shingles
 from retold.text.tokeniser import TokenHashes, tokenise
 
 _AT_ONCE = 2_000_000
-"""Hits or tokens."""
+"""How many hits or tokens are held at a time."""
 
 
-class Likeness(NamedTuple):
+class SimilarPair(NamedTuple):
     query: str
     stored: str
     similarity: float
@@ -45,8 +45,8 @@ def find_similar(
     measure: Measure,
     excluded: Sequence[Row],
     workers: Workers,
-) -> tuple[list[Likeness], list[str]]:
-    """By query, the most similar first; and the queries that have no tokens."""
+) -> tuple[list[SimilarPair], list[str]]:
+    """Returns each query's matches, the most similar first, and the ids of wordless queries."""
     rules, ids = snapshot.purpose.tokeniser.rules, list[str]()
 
     def texts() -> Iterator[str]:
@@ -60,8 +60,8 @@ def find_similar(
     bounds, hashes = shingles(
         TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words]), length
     )
-    probes = [
-        _Probe(
+    searches = [
+        _SegmentSearch(
             segment,
             left_out,
             segment.words.ids_of(tokens.vocabulary.hashes),
@@ -72,27 +72,32 @@ def find_similar(
         for segment, left_out in snapshot.searched(excluded)
     ]
 
-    def likenesses(some: range) -> list[Likeness]:
+    def similar_pairs(some: range) -> list[SimilarPair]:
         found = []
         for query in some:
             shingled = np.unique(hashes[bounds[query] : bounds[query + 1]], return_index=True)
             words = tokens.words[tokens.bounds[query] : tokens.bounds[query + 1]]
-            matches = (m for probe in probes if len(words) for m in probe.matches(words, *shingled))
+            matches = (
+                m for search in searches if len(words) for m in search.matches(words, *shingled)
+            )
             found += [
-                Likeness(ids[query], *m) for m in sorted(matches, key=lambda m: (-m[1], m[0]))
+                SimilarPair(ids[query], *m) for m in sorted(matches, key=lambda m: (-m[1], m[0]))
             ]
         return found
 
     tasks = partition((lengths := np.diff(tokens.bounds)) + 1, _AT_ONCE // 20)
-    rows = [row for part in workers.map(likenesses, tasks, "Comparing") for row in part]
+    rows = [row for part in workers.map(similar_pairs, tasks, "Comparing") for row in part]
     return rows, [ids[query] for query in np.flatnonzero(lengths == 0)]
 
 
 @dataclass(frozen=True)
-class _Probe:
+class _SegmentSearch:
+    """Searches one segment for the queries' matches."""
+
     segment: Segment
     left_out: Sequence[int]
-    ids_of_query: Int32s
+    segment_ids: Int32s
+    """For each word in the queries' vocabulary, its id in this segment."""
     measure: Measure
     length: int
     signs: bool
@@ -100,16 +105,21 @@ class _Probe:
     def matches(
         self, words: Int32s, query_set: UInt64s, starts: Int64s
     ) -> Iterator[tuple[str, float]]:
-        """`query_set` are the query's distinct shingles in ascending order, with their `starts`."""
-        segment, outline = self.segment, self.segment.sets.outline(self.signs)
+        """Yields the id and the similarity of each document that matches one query.
+
+        `words` are the query's tokens. `query_set` are its distinct shingles in ascending order,
+        and `starts` the token at which each starts.
+        """
+        segment, summary = self.segment, self.segment.sets.summary(self.signs)
         if len(words) < self.length:  # such a text is one shingle, which no longer text has
-            documents = np.flatnonzero(outline.firsts == query_set[0])
+            documents = np.flatnonzero(summary.firsts == query_set[0])
         else:
-            ids = self.ids_of_query.take(words)
+            ids = self.segment_ids.take(words)
             documents = self._candidates(ids, starts.astype(np.int32), query_set)
         if not len(documents := documents[~np.isin(documents, self.left_out)]):
             return
-        sizes = outline.sizes[documents]
+        # The length filter: drop those that would not match even if one set held all of the other.
+        sizes = summary.sizes[documents]
         documents = documents[
             self.measure.scores(np.minimum(sizes, len(query_set)), len(query_set), sizes) > 0
         ]
@@ -117,14 +127,18 @@ class _Probe:
             some = documents[part.start : part.stop]
             sets = distinct(segment.sets.tokens_of(some, self.signs), self.length)
             scores = self.measure.scores(
-                count_shared(query_set, *sets), len(query_set), outline.sizes[some]
+                count_shared(query_set, *sets), len(query_set), summary.sizes[some]
             )
             for document, score in zip(some.tolist(), scores.tolist(), strict=True):
                 if score:
                     yield segment.lazy_document(document).id, score
 
     def _candidates(self, ids: Int32s, starts: Int32s, query_set: UInt64s) -> Int64s:
-        """Each shingle is sought both among the words and among the shingles that hold a sign."""
+        """Returns the documents that may have one of the query's rarest shingles.
+
+        A shingle is sought both in the words' postings and among the shingles that hold a sign. Its
+        number of entries in those stands for its frequency.
+        """
         words, sets = self.segment.words, self.segment.sets
         lengths = np.full(len(starts), self.length, np.int32)
         ranges = words.candidates(Shingles(ids, starts, lengths))

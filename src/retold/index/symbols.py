@@ -1,4 +1,4 @@
-"""A segment's documents as one row of words or of letters, with the means to search it."""
+"""Stores and searches a segment's symbols: its documents as one sequence of words or of letters."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from retold.index.arrays import Tables, trusted
-from retold.index.packed import Cut
+from retold.index.arrays import Tables, checked_copy
+from retold.index.packed import Removal
 from retold.index.settings import IndexSettings
 from retold.model.arrays import (
     Flags,
@@ -36,20 +36,24 @@ from retold.text.tokeniser import TokenHashes
 
 
 def symbol_sections(
-    unit: str, row: Symbols, settings: IndexSettings, workers: Workers
+    unit: str, symbols: Symbols, settings: IndexSettings, workers: Workers
 ) -> tuple[dict[str, Any], dict[str, int]]:
-    """The arrays and the facts. Symbols are numbered in the order of their hashes."""
-    order = np.argsort(row.hashes)
-    ids = np.argsort(order).astype(np.int32).take(row.numbers)
+    """Returns the arrays and the facts that store these symbols and their postings.
+
+    Symbols are numbered in the order of their hashes, so that a binary search finds a hash's id.
+    """
+    order = np.argsort(symbols.hashes)
+    # The argsort of a permutation is its inverse, here the rank of each hash.
+    ids = np.argsort(order).astype(np.int32).take(symbols.numbers)
     tables = settings.tables
     sizes = Sizes(tables.num_shingle_buckets, tables.bloom_capacity, tables.bloom_error)
     postings = file_positions(ids, unit, settings.gram(unit), sizes, workers)
     arrays = {
-        "hashes": row.hashes[order],
+        "hashes": symbols.hashes[order],
         "counts": np.bincount(ids, minlength=len(order)).astype(np.int32),
-        "bounds": row.bounds,
+        "bounds": symbols.bounds,
         "ids": ids,
-        "weights": row.freshness,
+        "weights": symbols.freshness,
         "bloom": postings.filing.bloom,
         "buckets": postings.buckets,
         "tags": postings.tags,
@@ -60,12 +64,15 @@ def symbol_sections(
 
 
 class StoredSymbols:
-    """Its large arrays are mapped. The methods verify what they read of them."""
+    """Reads what `symbol_sections` stored, and implements `ShingleFinder` of `store/segment.py`.
+
+    Its large arrays are mapped, and the methods verify what they read of them.
+    """
 
     def __init__(self, tables: Tables, unit: str) -> None:
         self._tables, self._unit = tables, unit
-        self.hashes: UInt64s = trusted(tables.file, f"{unit}.hashes")
-        self.bounds: Int64s = trusted(tables.file, f"{unit}.bounds")
+        self.hashes: UInt64s = checked_copy(tables.file, f"{unit}.hashes")
+        self.bounds: Int64s = checked_copy(tables.file, f"{unit}.bounds")
         self.ids: Int32s = tables.mapped(f"{unit}.ids")
         self._weights: UInt8s = tables.mapped(f"{unit}.weights")
         self.lengths: Int64s = np.diff(self.bounds)
@@ -73,7 +80,7 @@ class StoredSymbols:
 
     @cached_property
     def counts(self) -> Int32s:
-        return trusted(self._tables.file, f"{self._unit}.counts")
+        return checked_copy(self._tables.file, f"{self._unit}.counts")
 
     @cached_property
     def _postings(self) -> Postings:
@@ -97,13 +104,16 @@ class StoredSymbols:
         return found
 
     def verified(self, starts: Integers, stops: Integers) -> Symbols:
-        """To be read only in these ranges."""
+        """Verifies these ranges, and returns the whole arrays. Only those ranges may be read."""
         for array in (self.ids, self._weights):
             self._tables.verify(array, starts, stops)
         return Symbols(self.ids, self.hashes, self._weights, self.bounds)
 
     def ids_of(self, hashes: UInt64s) -> Int32s:
-        """Symbols that the segment lacks get negative ids, each its own."""
+        """Returns the id of each hash.
+
+        Each symbol that the segment lacks gets its own negative id.
+        """
         ids = -1 - np.arange(len(hashes), dtype=np.int32)
         if len(self.hashes):
             places = self.hashes.searchsorted(hashes)
@@ -111,16 +121,18 @@ class StoredSymbols:
         return ids
 
     def hashes_in(self, documents: Int64s) -> TokenHashes:
+        """Returns the hashes of these documents' symbols, end to end."""
         starts, lengths = self.bounds[documents], self.lengths[documents]
         ids = self.verified(starts, starts + lengths).numbers[concatenated_ranges(starts, lengths)]
         return TokenHashes(bounds_of(lengths), self.hashes.take(ids))
 
-    def after(self, kept: Flags) -> Symbols:
-        """The documents that stay, with no symbol that only the others had."""
+    def after_removal(self, kept: Flags) -> Symbols:
+        """Returns the symbols of the documents that stay, with no hash that only the others had."""
         self.verified(self.bounds[:-1][kept], self.bounds[1:][kept])
-        cut = Cut(self.bounds, kept)
-        stays, used = cut.flags(), np.zeros(len(self.hashes), np.bool_)
+        removal = Removal(self.bounds, kept)
+        stays, used = removal.flags(), np.zeros(len(self.hashes), np.bool_)
         ids = self.ids[stays]
         used[ids] = True
+        # A symbol's new id is the count of used ids below its old one.
         ids = bounds_of(used).astype(np.int32).take(ids)
-        return Symbols(ids, self.hashes[used], self._weights[stays], cut.new_bounds())
+        return Symbols(ids, self.hashes[used], self._weights[stays], removal.new_bounds())

@@ -1,4 +1,4 @@
-"""An index's word rules, and a probe that shows whether they still act as they did."""
+"""An index's word rules, and a test of whether they still act as when the index was written."""
 
 import zlib
 from functools import cached_property
@@ -26,6 +26,11 @@ class Tokeniser:
 
     @cached_property
     def probe(self) -> int:
+        """A checksum of the tokens of a fixed text.
+
+        It changes if another release of retold, of the stemmer or of Unicode tokenises that text
+        otherwise.
+        """
         untagged = msgspec.structs.replace(self.rules.settings, start_tags=(), omit_tags=())
         rules = self._align.word_rules(untagged).with_signs()
         tokens = tokenise([_PROBE], rules, rejoin_hyphens=True)

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from retold.index.catalogue import CATALOGUE, Catalogue, Manifest, reading
+from retold.index.catalogue_checksum import CHECKSUM_FILE
 from retold.index.folder import Folder, Snapshot
-from retold.index.seal import SEAL
 from retold.model.errors import OutputError
 from retold.runtime.exiting import clean_ups
 
@@ -27,14 +27,16 @@ _PREFIX, _OWNER = "retold-index-", ".owner.lock"
 
 
 class Copy(NamedTuple):
+    """A rebuilt, temporary copy of an index that cannot be written."""
+
     checksums: tuple[int, int]
-    """Of the commit that it was made from."""
+    """The checksums of the commit that it was made from."""
     folder: Folder
 
 
 Writing = Callable[[Folder, Snapshot], "Writer"]
 copies: dict[Path, Copy] = {}
-"""By the resolved path of the index."""
+"""This process's copies, by the resolved path of their index."""
 _copying = threading.Lock()
 _log = logging.getLogger("retold")
 
@@ -43,7 +45,10 @@ _log = logging.getLogger("retold")
 def up_to_date(
     folder: Folder, writer: Writing, searching: bool
 ) -> Iterator[tuple[Snapshot, Catalogue]]:
-    """The latest commit. Trying the word rules is slow, and matters only for `searching`."""
+    """Yields the latest commit with its open catalogue, after rebuilding the index if need be.
+
+    Testing the word rules is slow, so that is done only for `searching`, where it matters.
+    """
     with reading(folder.path) as catalogue:
         snapshot = folder.snapshot_in(catalogue)
         if not (snapshot.is_outdated if searching else snapshot.has_old_format):
@@ -57,6 +62,7 @@ def up_to_date(
 
 
 def _upgraded(folder: Folder, snapshot: Snapshot, writer: Writing) -> Folder:
+    """Rebuilds the index, and returns the folder to read: its own, or that of a temporary copy."""
     from retold.index.writer import locked
 
     path = folder.path.resolve()
@@ -77,7 +83,10 @@ def _upgraded(folder: Folder, snapshot: Snapshot, writer: Writing) -> Folder:
 
 
 def _known_copy(path: Path, snapshot: Snapshot) -> Folder | None:
-    """A system may clear its temporary folder under a server."""
+    """Returns the copy of this commit, if it is still there.
+
+    A system may clear its temporary folder while a server runs.
+    """
     copy = copies.get(path)
     if copy and copy.checksums == snapshot.checksums and (copy.folder.path / CATALOGUE).exists():
         return copy.folder
@@ -98,14 +107,17 @@ def _copy_of(snapshot: Snapshot, writer: Writing) -> Folder:
 
 
 def _temporary_folder() -> Folder:
-    """It goes with its `Folder`. Those that killed processes left behind go now."""
+    """Makes a folder that is deleted along with the returned object.
+
+    It first deletes those that killed processes left behind, whose locks are free.
+    """
     from filelock import FileLock
 
-    # A copy has a seal only once its owner holds the lock.
-    for seal in list(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{SEAL}")):
-        if (owner := seal.with_name(_OWNER)).exists():
+    # A copy has a checksum file only once its owner holds the lock.
+    for checksum_file in list(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{CHECKSUM_FILE}")):
+        if (owner := checksum_file.with_name(_OWNER)).exists():
             with suppress(OSError), FileLock(owner, timeout=0):
-                shutil.rmtree(seal.parent)
+                shutil.rmtree(checksum_file.parent)
     folder = Folder(Path(tempfile.mkdtemp(prefix=_PREFIX)))
     lock = FileLock(folder.path / _OWNER, thread_local=False)
     lock.acquire()

@@ -2,7 +2,7 @@
 
 1. New segments are written and synced. Nothing refers to them yet.
 2. One transaction in the catalogue lists them. That is the commit.
-3. The seal is renewed, and files that are not listed are deleted.
+3. The catalogue's checksum file is written again, and files that are not listed are deleted.
 
 A segment that loses documents is written again without them, as part of the same change. A merge is
 a change of its own, which follows the one that called for it.
@@ -18,11 +18,24 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from retold.index import merging
-from retold.index.catalogue import CATALOGUE, Listed, Manifest, Move, Row, committing, reading
-from retold.index.cutting import write_without
+from retold.index.catalogue import (
+    CATALOGUE,
+    ListedSegment,
+    Manifest,
+    Move,
+    Row,
+    committing,
+    reading,
+)
+from retold.index.catalogue_checksum import (
+    CHECKSUM_FILE,
+    check_catalogue,
+    read_checksum_file,
+    write_checksum_file,
+)
 from retold.index.files import sync_folder
 from retold.index.folder import DISPOSABLE, LOCK, Folder, Snapshot
-from retold.index.seal import SEAL, check_seal, read_seal, write_seal
+from retold.index.removal import write_without
 from retold.index.segment import digest_of, write_segment
 from retold.meaning.model import Model
 from retold.model.document import Document
@@ -48,6 +61,8 @@ MOST_CHARACTERS = 2**31 // 3
 
 @dataclass
 class Outcome:
+    """The ids of the documents that `Writer.add` was given, by what became of them."""
+
     added: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
@@ -56,18 +71,23 @@ class Outcome:
 
 @dataclass
 class _Change:
-    segments: list[Listed] = field(default_factory=list)
+    """What one commit will do: list new `segments` and `rows`, and drop `retired` segments."""
+
+    segments: list[ListedSegment] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     removed: list[Row] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
-    retired: Sequence[Listed] = ()
-    afresh: bool = False
-    """Whether `rows` are all that there are."""
+    retired: Sequence[ListedSegment] = ()
+    replaces_all: bool = False
+    """Whether `rows` replace all the rows of the catalogue."""
 
 
 @contextmanager
 def locked(folder: Folder) -> Iterator[None]:
-    """Waits for any other writer. The system releases the lock of one that was killed."""
+    """Holds the writer's lock, after waiting for any other writer.
+
+    The system releases the lock of one that was killed.
+    """
     folder.holds_index()  # refuses a foreign folder before anything is put in it
     try:
         folder.path.mkdir(parents=True, exist_ok=True)
@@ -88,7 +108,10 @@ def locked(folder: Folder) -> Iterator[None]:
 
 
 class Writer:
-    """For use under the lock. A new index starts from a snapshot of generation 0."""
+    """Adds, removes and rebuilds. Use it only within `locked`.
+
+    A new index starts from a snapshot of generation 0.
+    """
 
     def __init__(
         self,
@@ -126,40 +149,48 @@ class Writer:
         self._merge()
 
     def upgrade(self) -> None:
+        """Rebuilds the index if it is outdated."""
         if self._snapshot.is_outdated:
             _log.info("%s is from another release, so it is rebuilt once.", self._folder.path)
             self.rebuild()
 
     def rebuild(self) -> None:
-        """It needs only the manifest, the settings and the stored texts to be whole."""
-        if (self._folder.path / SEAL).exists():
+        """Indexes all stored texts again.
+
+        Only they, the manifest and the settings must be intact.
+        """
+        if (self._folder.path / CHECKSUM_FILE).exists():
             with reading(self._folder.path) as catalogue:
                 # An old catalogue would have newer segments deleted.
-                check_seal(catalogue, contents_too=False)
+                check_catalogue(catalogue, contents_too=False)
         # A commit waits for readers. A new file in the catalogue's place would not.
         with self._changing(new_catalogue=not self._has_whole_catalogue()) as change:
-            change.retired, change.afresh = self._snapshot.manifest.segments, True
+            change.retired, change.replaces_all = self._snapshot.manifest.segments, True
             self._write(stored_documents(self._snapshot), change)
 
     def _has_whole_catalogue(self) -> bool:
         try:
             with reading(self._folder.path) as catalogue:
-                vouched = catalogue.manifest().generation, catalogue.checksum()
-            return read_seal(self._folder.path) == vouched
+                expected = catalogue.manifest().generation, catalogue.checksum()
+            return read_checksum_file(self._folder.path) == expected
         except DamagedError:
             return False
 
     def _check(self) -> None:
-        """A new seal must not vouch for old damage."""
+        """Checks the catalogue before a change, or the new checksum would hide old damage.
+
+        An index that does not exist yet is marked as being made.
+        """
         if self._snapshot.manifest.generation:
             with reading(self._folder.path) as catalogue:
-                check_seal(catalogue)
+                check_catalogue(catalogue)
         else:
-            write_seal(self._folder.path, 0, 0)
+            write_checksum_file(self._folder.path, 0, 0)
 
     def _new_among(
         self, documents: Iterable[Document], replacing: bool, change: _Change, outcome: Outcome
     ) -> Generator[Document, None, None]:
+        """Yields the documents that need indexing, and notes the unchanged and replaced ones."""
         with reading(self._folder.path) as catalogue:
             for document in documents:
                 if (row := catalogue.find(document.id)) is None:
@@ -187,7 +218,7 @@ class Writer:
                 with self._changing() as change:
                     self._rewrite(retired, change)
 
-    def _rewrite(self, retired: Sequence[Listed], change: _Change) -> None:
+    def _rewrite(self, retired: Sequence[ListedSegment], change: _Change) -> None:
         change.retired = retired
         segments = (self._snapshot.opened[listed.stamp.name].segment for listed in retired)
         self._write((document for segment in segments for document in segment.documents()), change)
@@ -206,7 +237,8 @@ class Writer:
             change.segments.append(listed)
             change.rows += rows
 
-    def _cut(self, change: _Change) -> None:
+    def _rewrite_without_removed(self, change: _Change) -> None:
+        """Writes each segment that loses documents again without them, unless it loses all."""
         numbers, purpose = defaultdict(list), self._snapshot.purpose
         for row in change.removed:
             numbers[row.segment].append(row.number)
@@ -222,12 +254,16 @@ class Writer:
 
     @contextmanager
     def _changing(self, new_catalogue: bool = False) -> Iterator[_Change]:
+        """Yields a change to fill in, and commits it if the block ends without an error.
+
+        With `new_catalogue`, a new file takes the catalogue's place.
+        """
         new_catalogue |= not self._snapshot.manifest.generation
         self._delete_unlisted()
         try:
             yield (change := _Change())
-            self._cut(change)
-            if new_catalogue or change.afresh or change.rows or change.retired:
+            self._rewrite_without_removed(change)
+            if new_catalogue or change.replaces_all or change.rows or change.retired:
                 self._commit(change, new_catalogue)
         finally:
             with _only_warning("delete unused files"):
@@ -243,7 +279,7 @@ class Writer:
         with committing(target) as catalogue:
             if new_catalogue:
                 catalogue.set_fact("settings", old.purpose.settings)
-            elif change.afresh:
+            elif change.replaces_all:
                 catalogue.renew(keeping_rows=False)
             catalogue.set_fact("manifest", manifest)
             catalogue.change(change.removed, change.moves, change.rows)
@@ -253,15 +289,20 @@ class Writer:
             sync_folder(folder.absolute().parent)
         with reading(folder) as catalogue:
             self._snapshot = self._folder.snapshot_in(catalogue)
-            with _only_warning("renew the seal"):
-                write_seal(folder, manifest.generation, catalogue.checksum())
+            with _only_warning("write the catalogue's checksum"):
+                write_checksum_file(folder, manifest.generation, catalogue.checksum())
 
     def _delete_unlisted(self) -> None:
-        """Asks the catalogue, because a commit that raised an error may yet have happened."""
+        """Deletes the segments and drafts that the catalogue does not list.
+
+        It reads the catalogue again, because a commit that raised an error may yet have happened.
+        """
         current = self._folder.snapshot()
         listed = current.opened if current else {}
-        own = (path for path in self._folder.path.iterdir() if DISPOSABLE.fullmatch(path.name))
-        if unlisted := [path for path in own if path.name not in listed]:
+        disposable = (
+            path for path in self._folder.path.iterdir() if DISPOSABLE.fullmatch(path.name)
+        )
+        if unlisted := [path for path in disposable if path.name not in listed]:
             for path in unlisted:
                 try:
                     path.unlink()
@@ -271,14 +312,15 @@ class Writer:
 
 
 def stored_documents(snapshot: Snapshot) -> Iterator[Document]:
-    """In their order, and as they would be stored now."""
+    """Yields all documents in their order, to be indexed again. Passwords are taken out of ids."""
     segments = snapshot.segments
     ids = ids_without_passwords(name for segment in segments for name in segment.ids())
     documents = (document for segment in segments for document in segment.documents())
-    return (replace(own, id=ids.get(own.id, own.id)) for own in documents)
+    return (replace(stored, id=ids.get(stored.id, stored.id)) for stored in documents)
 
 
 def _segments_of(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Groups the documents into lists of at most a full segment, or of one larger document."""
     group: list[Document] = []
     characters = 0
     for document in documents:
@@ -295,7 +337,10 @@ def _segments_of(documents: Iterable[Document]) -> Iterator[list[Document]]:
 
 @contextmanager
 def _only_warning(task: str) -> Iterator[None]:
-    """For work after a commit: the change stands, and the next writer will try again."""
+    """Turns an error into a warning, for work after a commit.
+
+    The change stands, and the next writer will try that work again.
+    """
     try:
         yield
     except (OSError, RetoldError) as error:

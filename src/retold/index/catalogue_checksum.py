@@ -1,7 +1,7 @@
-"""A checksum of the whole catalogue, which SQLite does not keep itself.
+"""Keeps a checksum of the whole catalogue in a small file beside it, since SQLite has none.
 
-It is written after each commit, and names that commit's generation. An older seal only means
-that a writer was killed in between. One of generation 0 marks an index that is still being made.
+The file is written after each commit, and names that commit's generation. An older generation only
+means that a writer was killed in between. Generation 0 marks an index that is still being made.
 """
 
 import struct
@@ -13,7 +13,8 @@ from retold.index.files import write_durably
 from retold.model.errors import DamagedError, check_version
 from retold.model.problems import Command, Message
 
-SEAL = "catalogue.seal"
+CHECKSUM_FILE = "catalogue.seal"
+"""Its name is part of the stored format."""
 _REMEDY = Message("Delete it, and run ", Command("index rebuild"))
 _FORMAT_VERSION = 1
 _MAGIC = b"retold\x00C"
@@ -21,16 +22,17 @@ _FIELDS = struct.Struct("<8sIQI")
 """Magic, format version, generation and the catalogue's CRC-32. Their own CRC-32 follows."""
 
 
-def write_seal(folder: Path, generation: int, checksum: int) -> None:
+def write_checksum_file(folder: Path, generation: int, checksum: int) -> None:
+    """Replaces the file in one step, so that a reader never sees half of it."""
     fields = _FIELDS.pack(_MAGIC, _FORMAT_VERSION, generation, checksum)
-    draft = folder / f"{SEAL}.part"
+    draft = folder / f"{CHECKSUM_FILE}.part"
     write_durably(draft, [fields, zlib.crc32(fields).to_bytes(4, "little")])
-    draft.replace(folder / SEAL)
+    draft.replace(folder / CHECKSUM_FILE)
 
 
-def read_seal(folder: Path) -> tuple[int, int]:
-    """Its generation and checksum."""
-    path = folder / SEAL
+def read_checksum_file(folder: Path) -> tuple[int, int]:
+    """Returns the generation and the checksum. Raises if the file is missing or damaged."""
+    path = folder / CHECKSUM_FILE
     if not path.exists():
         raise DamagedError(path, "it is missing", Message(Command("index rebuild"), " mends that"))
     data = path.read_bytes()
@@ -45,10 +47,14 @@ def read_seal(folder: Path) -> tuple[int, int]:
     return generation, checksum
 
 
-def check_seal(catalogue: Catalogue, contents_too: bool = True) -> None:
-    own = catalogue.manifest().generation
-    generation, checksum = read_seal(catalogue.path.parent)
-    if generation > own:
+def check_catalogue(catalogue: Catalogue, contents_too: bool = True) -> None:
+    """Raises if the catalogue is older than its checksum file, or does not match the checksum.
+
+    Only the age is checked without `contents_too`, or if the file is of an earlier commit.
+    """
+    committed = catalogue.manifest().generation
+    generation, checksum = read_checksum_file(catalogue.path.parent)
+    if generation > committed:
         raise DamagedError(catalogue.path, "it is older than the files beside it")
-    if contents_too and generation == own and checksum != catalogue.checksum():
+    if contents_too and generation == committed and checksum != catalogue.checksum():
         raise DamagedError(catalogue.path, "it does not match its checksum")

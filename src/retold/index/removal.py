@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from retold.index.arrays import checked
-from retold.index.catalogue import Listed
+from retold.index.catalogue import ListedSegment
 from retold.index.folder import Purpose
-from retold.index.packed import Cut
+from retold.index.packed import Removal
 from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
-from retold.index.sentences import sentence_sections_after
+from retold.index.sentences import sentence_sections_after_removal
 from retold.index.settings import IndexSettings
 from retold.index.symbols import symbol_sections
 from retold.meaning.model import Model
@@ -31,7 +31,11 @@ def write_without(
     purpose: Purpose,
     workers: Workers,
     model: Callable[[], Model | None],
-) -> Listed:
+) -> ListedSegment:
+    """Writes a new segment with the documents of `old` but for `numbers`, and returns its entry.
+
+    If `old` is damaged, the new segment is built from the remaining texts instead.
+    """
     kept = np.ones(len(old), np.bool_)
     kept[list(numbers)] = False
     try:
@@ -46,25 +50,28 @@ def write_without(
 def _sections(
     old: Segment, kept: Flags, settings: IndexSettings, workers: Workers
 ) -> tuple[dict[str, Any], dict[str, int]]:
-    """All that is copied is checked first, lest the new checksums vouch for old damage."""
-    text, records = Cut(old.text_bounds, kept), Cut(old.record_bounds, kept)
-    tokens = Cut(old.words.bounds, kept)
-    arrays, facts = symbol_sections("word", old.words.after(kept), settings, workers)
+    """Returns the arrays and the facts of a segment with only the `kept` documents.
+
+    All that is copied is checked first, or the new checksums would hide old damage.
+    """
+    text, records = Removal(old.text_bounds, kept), Removal(old.record_bounds, kept)
+    tokens = Removal(old.words.bounds, kept)
+    arrays, facts = symbol_sections("word", old.words.after_removal(kept), settings, workers)
     if settings.unit == "char":
-        row = old.postings("char").after(kept)
-        more_arrays, more_facts = symbol_sections("char", row, settings, workers)
+        letters = old.postings("char").after_removal(kept)
+        more_arrays, more_facts = symbol_sections("char", letters, settings, workers)
         lengths = np.diff(checked(old.file, FIRST_LETTERS))
         arrays |= {**more_arrays, FIRST_LETTERS: bounds_of(lengths[tokens.flags()])}
         facts |= more_facts
     if settings.model is not None:
-        arrays |= sentence_sections_after(old.sentences, kept)
+        arrays |= sentence_sections_after_removal(old.sentences, kept)
     arrays |= {
-        **old.sets.after(kept),
+        **old.sets.after_removal(kept),
         "content_keys": old.content_keys[kept],
         "text.bounds": text.new_bounds(),
         "records.bounds": records.new_bounds(),
-        **old.text.after(text),
-        **old.packed_records.after(records),
-        **old.packed_offsets.after(tokens, text),
+        **old.text.after_removal(text),
+        **old.packed_records.after_removal(records),
+        **old.packed_offsets.after_removal(tokens, text),
     }
     return arrays, facts
