@@ -164,8 +164,8 @@ def test_short_items_must_be_whole_and_the_shortest_stand_alone():
 
 def test_ids_may_repeat_between_benchmarks_and_clean_items_are_listed(prose):
     texts = [prose(30) for _ in range(4)]
-    for name, own in ("a.jsonl", texts[:2]), ("b.jsonl", texts[2:]):
-        write_lines(name, [{"id": n, "question": text} for n, text in enumerate(own)])
+    for name, file_texts in ("a.jsonl", texts[:2]), ("b.jsonl", texts[2:]):
+        write_lines(name, [{"id": n, "question": text} for n, text in enumerate(file_texts)])
     frame = pd.DataFrame({"text": [texts[2], texts[2], texts[1]]})
     against = [Path("a.jsonl"), Path("b.jsonl")]
     result = retold.decontaminate(frame, against=against, against_field="question")

@@ -42,7 +42,7 @@ def drifting(seed):
     for number in range(150):
         texts.append(prose.reworded(prose.random.choice(texts), 0.02) if number > 25 else prose(80))
     prose.random.shuffle(texts)
-    return ({f"{side}{n}": texts[n] for n in own} for side, own in SIDES.items())
+    return ({f"{side}{n}": texts[n] for n in numbers} for side, numbers in SIDES.items())
 
 
 SIDES = {"old": range(30), "new": range(30, 150)}

@@ -74,8 +74,8 @@ def test_sentences_and_lines_go_if_all_their_words_are_repeated(seed):
     by_word, by_sentence = (retold.trim(texts, min_words=3, cut=c) for c in ("words", "sentences"))
 
     def cut_tokens(result, number, tokens):
-        own = [cut for cut in result if cut.id == str(number)]
-        return {start for _, start, _ in tokens for cut in own if cut.start <= start < cut.end}
+        its_cuts = [cut for cut in result if cut.id == str(number)]
+        return {start for _, start, _ in tokens for cut in its_cuts if cut.start <= start < cut.end}
 
     by_word, by_sentence = list(by_word), list(by_sentence)
     for number, (text, tokens) in enumerate(zip(texts, tokens_of(texts), strict=True)):

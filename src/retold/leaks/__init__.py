@@ -1,1 +1,1 @@
-"""Finds the items of benchmarks in a corpus."""
+"""Finds the items of benchmarks in a training corpus. Start at `pipeline.py`."""

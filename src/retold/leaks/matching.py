@@ -1,8 +1,8 @@
-"""Finds items in records by their words.
+"""Finds items in records by their words, by seeding and extending.
 
-From each shingle that both have, a walk goes left and right, and steps over small changes. What
-one walk matches is a fragment. An item's fragments that stand near each other add up, in any
-order, so that shuffled sentences or answers still count. The cost is linear in the seeds.
+From each shingle that both have, a walk goes left and right, and steps over small changes. What one
+walk matches is a fragment. An item's fragments that stand near each other add up, in any order, so
+that shuffled sentences or answers still count. The cost is linear in the seeds.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.leaks.items import Items, Seeds
-from retold.leaks.templates import CONTEXT, OWN
+from retold.leaks.templates import CONTEXT, SPECIFIC
 from retold.model.arrays import (
     Flags,
     Int32s,
@@ -35,14 +35,19 @@ FOUND = np.dtype(
         ("by_meaning", "?"),
     ]
 )
+"""An item in a record: the share of its counted words that is there, and their span."""
 LONGEST_SKIP, LOOSE_SKIP = 4, 2
-"""On each side. After more than a loose skip, two words in a row must match."""
+"""The words that a walk may skip on each side. After more than a loose skip, two words in a row
+must match."""
 SHORTEST_FRAGMENT, LEAST_GAP = 6, 50
 _HITS_AT_ONCE = 1_000_000
 
 
 class Hits(NamedTuple):
-    """By item, and then by position in the records' words."""
+    """Occurrences of seeds in records, sorted by item and then by position.
+
+    `places` index `Items.words`, and `positions` the words of all the records.
+    """
 
     items: Int32s
     places: Int32s
@@ -52,45 +57,58 @@ class Hits(NamedTuple):
 
 class _Scratch(NamedTuple):
     marks: Int64s
-    """By word of an item, the latest group of fragments that matched it."""
+    """For each word of an item, the latest group of fragments that matched it."""
     path: Int64s
     """The words of the item that one walk matched."""
 
 
 def find_items(items: Items, seeds: Seeds, records: TokenHashes) -> Records:
-    """For each record and item, the place that holds the most of it, in tokens."""
-    positions, first, counts = _looked_up(seeds, records)
-    owners = records.bounds.searchsorted(positions, "right") - 1
-    bounds = owners.searchsorted(np.arange(len(records.bounds)))
+    """Returns a FOUND row for each place where a record holds enough of an item.
+
+    Spans count the tokens of the record. One record and item may have several rows: see `best_of`.
+    """
+    positions, first, counts = _look_up_seeds(seeds, records)
+    record_numbers = records.bounds.searchsorted(positions, "right") - 1
+    bounds = record_numbers.searchsorted(np.arange(len(records.bounds)))
     longest = int(np.diff(items.bounds).max(initial=0))
     scratch = _Scratch(np.empty(longest, np.int64), np.empty(longest, np.int64))
     parts = [np.empty(0, FOUND)]
-    for some in partition(np.bincount(owners, counts, len(bounds) - 1).astype(int), _HITS_AT_ONCE):
-        own = slice(bounds[some.start], bounds[some.stop])
-        entries = concatenated_ranges(first[own], counts[own])
+    # Whole records at a time, with a bounded number of hits. Each position expands to a hit for
+    # every seed that has its hash.
+    for some in partition(
+        np.bincount(record_numbers, counts, len(bounds) - 1).astype(int), _HITS_AT_ONCE
+    ):
+        rows = slice(bounds[some.start], bounds[some.stop])
+        entries = concatenated_ranges(first[rows], counts[rows])
         order = np.argsort(seeds.items[entries], kind="stable")
-        entries, columns = entries[order], (owners[own], positions[own])
+        entries, columns = entries[order], (record_numbers[rows], positions[rows])
         hits = Hits(
             seeds.items[entries],
             seeds.places[entries],
-            *(column.repeat(counts[own])[order] for column in columns),
+            *(column.repeat(counts[rows])[order] for column in columns),
         )
         found = np.zeros(len(entries), FOUND)
         scratch.marks[:] = -1
-        parts.append(found[: _gather(items, records, hits, scratch, found)].copy())
+        parts.append(found[: _extend_hits(items, records, hits, scratch, found)].copy())
     return concatenated(parts)
 
 
 def best_of(found: Records) -> Records:
-    """One for each record and item, in their order. Words come before meaning."""
+    """Returns the best row for each record and item, sorted by those.
+
+    A match by words beats one by meaning. Then the larger share wins, and then the earlier start.
+    """
     keys = found["start"], -found["share"], found["by_meaning"], found["item"], found["record"]
     found = found[np.lexsort(keys)]
     best: Records = found[np.diff([found["record"], found["item"]], prepend=-1).any(axis=0)]
     return best
 
 
-def _looked_up(seeds: Seeds, records: TokenHashes) -> tuple[Int64s, Int64s, Int64s]:
-    """The ascending positions of shingles that are seeds, each with its range of those."""
+def _look_up_seeds(seeds: Seeds, records: TokenHashes) -> tuple[Int64s, Int64s, Int64s]:
+    """Returns the positions in `records` at which a seed occurs, ascending.
+
+    With each come the first row of `seeds` that has its hash, and the number of such rows.
+    """
     found = [np.empty((3, 0), np.int64)]
     for length in seeds.lengths.tolist():
         hashes = hash_runs(records.hashes, length)
@@ -105,6 +123,10 @@ def _looked_up(seeds: Seeds, records: TokenHashes) -> tuple[Int64s, Int64s, Int6
 
 @kernel
 def _pass_filter(hashes: UInt64s, filter: Flags, positions: Int64s) -> int:
+    """Lists in `positions` the hashes that pass the filter, and returns how many.
+
+    To avoid a branch, every position is written, and the count moves on only for those that pass.
+    """
     mask, count = np.uint64(len(filter) - 1), 0
     for position in range(len(hashes)):
         positions[count] = position
@@ -121,7 +143,15 @@ def _agree(item: UInt64s, i: int, text: UInt64s, j: int) -> bool:
 def _walk(
     item: UInt64s, i: int, text: UInt64s, j: int, step: int, path: Int64s, count: int
 ) -> tuple[int, int]:
-    """From a match on. Returns the new length of `path`, and the last place in `text`."""
+    """Extends the match of `item[i]` and `text[j]` in the direction `step`, which is 1 or -1.
+
+    Each move takes the nearest pair of equal words, trying 0 skipped words, then 1, and so on. From
+    `a`, item `a b c d` and text `a x c d` match c after one skip on each side, and then d. It ends
+    when no pair is in reach, and tries at most 25 pairs for each move.
+
+    The item's matched places are added to `path`, which holds `count`. Returns its new length, and
+    the last matched place in `text`.
+    """
     skipped = 0
     while skipped <= 2 * LONGEST_SKIP:
         for in_item in range(max(skipped - LONGEST_SKIP, 0), min(skipped, LONGEST_SKIP) + 1):
@@ -137,9 +167,18 @@ def _walk(
 
 
 @kernel
-def _gather(
+def _extend_hits(
     items: Items, records: TokenHashes, hits: Hits, scratch: _Scratch, found: Records
 ) -> int:
+    """Extends hits into fragments, and writes to `found` each group that holds enough of an item.
+
+    Returns the number of rows written. A group is the fragments of one item in one record, until a
+    gap longer than both the item and LEAST_GAP. Each word of the item counts once in a group. An
+    item with context needs all its specific words.
+
+    A hit inside the latest fragment is skipped, so a verbatim copy costs one walk and not one for
+    each of its shingles.
+    """
     marks, path = scratch
     count = hit = 0
     while hit < len(hits.items):
@@ -148,7 +187,7 @@ def _gather(
         item = items.words[first : items.bounds[number + 1]]
         text = records.hashes[origin : records.bounds[record + 1]]
         shortest = min(SHORTEST_FRAGMENT, items.needed[number])
-        own = context = start = end = walked = 0
+        specific = context = start = end = walked = 0
         while hit < len(hits.items) and hits.items[hit] == number and hits.records[hit] == record:
             i, j = hits.places[hit] - first, hits.positions[hit] - origin
             if end and j - end > max(len(item), LEAST_GAP):
@@ -161,19 +200,19 @@ def _gather(
             length, right = _walk(item, i, text, j, 1, path, length)
             if length < shortest:
                 continue
-            walked, before = right + 1 - items.shingles[number], own + context
+            walked, before = right + 1 - items.shingles[number], specific + context
             for place in path[:length]:
-                own += marks[place] != group and items.roles[first + place] == OWN
+                specific += marks[place] != group and items.roles[first + place] == SPECIFIC
                 context += marks[place] != group and items.roles[first + place] == CONTEXT
                 marks[place] = group
-            if own + context > before:
+            if specific + context > before:
                 # One fragment that holds all so far makes the earlier ones needless.
                 is_alone = not end or length >= len(item)
                 start, end = left if is_alone else min(start, left), max(end, right + 1)
-        is_whole = own == items.own[number] or not items.context[number]
-        if is_whole and own + context >= items.needed[number]:
+        is_whole = specific == items.specific[number] or not items.context[number]
+        if is_whole and specific + context >= items.needed[number]:
             row = found[count]
             row["record"], row["item"], row["start"], row["end"] = record, number, start, end
-            row["share"] = (own + context) / (items.own[number] + items.context[number])
+            row["share"] = (specific + context) / (items.specific[number] + items.context[number])
             count += 1
     return count

@@ -1,4 +1,7 @@
-"""`decontaminate`, stage by stage. Of each segment of the corpus, only its findings are kept."""
+"""Runs `decontaminate`: prepares the benchmarks' items, then searches the corpus for them.
+
+Each segment of the corpus is searched as it is read, and only its findings are kept.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -27,7 +30,7 @@ from retold.text.units import units_of
 if TYPE_CHECKING:
     from retold.meaning.model import Model
 
-_BYTES_TO_SEARCH, _CHARACTERS_A_SEGMENT = 15, 4_000_000
+_BYTES_TO_SEARCH, _CHARACTERS_PER_SEGMENT = 15, 4_000_000
 _CHARACTERS_WITH_A_MODEL = 500_000
 
 
@@ -36,23 +39,25 @@ class Benchmark(NamedTuple):
 
     items: list[Document]
     files: list[str]
-    """By item."""
+    """For each item, the file that it came from."""
 
 
 class Findings(NamedTuple):
     corpus: Corpus
     found: Records
+    """FOUND rows, with offsets in code points."""
     wordless_items: Flags
 
 
 class _Search(NamedTuple):
     part: str
-    """It holds the items."""
+    """The name of the part that holds the items and their seeds."""
     text: TextSettings
     min_share: float
     model: "Model | None"
 
     def build(self, work: Workspace, _: str, documents: list[Document]) -> Contents:
+        """Searches one segment. Returns its FOUND rows, and each record's number of words."""
         part, texts = work[self.part], [document.text for document in documents]
         items = Items(*(part[f"item {name}"] for name in Items._fields))
         seeds = Seeds(*(part[f"seed {name}"] for name in Seeds._fields))
@@ -60,7 +65,7 @@ class _Search(NamedTuple):
         found = find_items(items, seeds, batch.tokens)
         for name in ("start", "end"):
             found[name] += batch.tokens.bounds[found["record"]]
-        found = found[_stands_out(found, items, batch)]
+        found = found[_is_distinctive(found, items, batch)]
         origins = batch.origins[found["record"]]
         found["start"] = batch.starts[found["start"]] - origins
         found["end"] = batch.ends[found["end"] - 1] - origins
@@ -69,13 +74,17 @@ class _Search(NamedTuple):
 
             reworded = find_reworded(self.model, part, texts, batch, found, self.min_share)
             found = concatenated([found, reworded])
+        # A benchmark's file may be among the inputs, and an item is no leak of itself.
         places = hash_words([documents[number].place for number in found["record"].tolist()])
         found = best_of(found[places != part["places"][found["item"]]])
         return {"found": found, "sizes": np.diff(batch.tokens.bounds).astype(np.int32)}
 
 
-def _stands_out(found: Records, items: Items, batch: Located) -> Flags:
-    """An item of one or two words is in too many texts, unless it is a whole sentence or line."""
+def _is_distinctive(found: Records, items: Items, batch: Located) -> Flags:
+    """Returns which rows to keep: those of longer items, and those that fill a sentence or line.
+
+    An item of one or two words is otherwise in too many texts. Spans count the tokens of the batch.
+    """
     is_long: Flags = items.shingles[found["item"]] >= SHORT_SHINGLE
     if is_long.all():
         return is_long
@@ -90,7 +99,7 @@ def find_leaks(
     options: tuple[LeakSettings, TextSettings, "Model | None"],
     intake: Intake,
 ) -> Findings:
-    """Items are numbered through all the benchmarks."""
+    """Finds the benchmarks' items in `inputs`. Items are numbered through all the benchmarks."""
     settings, text, model = options
     report_progress("Preparing the benchmarks")
     texts = [[item.text for item in benchmark.items] for benchmark in benchmarks]
@@ -103,9 +112,11 @@ def find_leaks(
     if model:
         from retold.leaks.rewording import chunks_of
 
-        contents |= chunks_of(model, [each for own in texts for each in own], items, words)
+        contents |= chunks_of(
+            model, [each for of_benchmark in texts for each in of_benchmark], items, words
+        )
     search = _Search(job.put("items", contents), text, settings.min_share, model)
-    most = _CHARACTERS_WITH_A_MODEL if model else _CHARACTERS_A_SEGMENT
+    most = _CHARACTERS_WITH_A_MODEL if model else _CHARACTERS_PER_SEGMENT
     builder = SegmentBuilder(search.build, _BYTES_TO_SEARCH, False, most)
 
     segments = read_segments(job, [inputs], builder, intake)
@@ -114,4 +125,4 @@ def find_leaks(
         found["record"] += first
     columns = segments.column("characters"), segments.column("sizes")
     corpus = Corpus(segments.stored_ids(), *columns, segments.sets[0], None)
-    return Findings(corpus, concatenated(parts), items.own == 0)
+    return Findings(corpus, concatenated(parts), items.specific == 0)

@@ -1,7 +1,8 @@
-"""Finds items in records by their meaning.
+"""Finds reworded items in records, by their meaning.
 
 A rewording splits and merges sentences, so an item is compared whole with each window of a few
-sentences. The model's table finds the candidates, and the model itself reads only those.
+sentences. Rough vectors, from the model's table of word pieces, find the candidates. The model
+itself is slow, and reads only those.
 """
 
 import re
@@ -21,16 +22,21 @@ from retold.runtime.parts import Contents, Part
 from retold.text.tokeniser import Located
 
 _CHUNK_WORDS = 80
-"""About as many as the model reads. A longer item is sought chunk by chunk."""
+"""About as many words as the model reads. A longer item is sought chunk by chunk."""
+# The limits of a window.
 _MOST_SENTENCES, _MOST_WORDS = 8, 140
+# How many chunks each window may be a candidate for.
 _CLOSEST = 3
+# The cosines needed to be a candidate, to be read by the model, and to match.
 _LEAST_ROUGH, _WORTH_READING, _LEAST_SCORE = 0.62, 0.70, 0.80
-_FOR_NUMBERS, _FOR_LENGTH = 0.07, 0.08
-# One other name in a short question hardly moves its vector.
-_SHORT_WORDS, _FOR_SHORTNESS = 20, 0.15
+# What agreeing numbers add to a cosine, and what a window of twice or half the length loses.
+_NUMBERS_BONUS, _LENGTH_PENALTY = 0.07, 0.08
+# A short chunk must score higher, since one other name in a short question hardly moves its vector.
+_SHORT_WORDS, _SHORTNESS_PENALTY = 20, 0.15
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
-_ALONE = np.array([0])
-"""No sentences form a text, so none is seen against the mean of its neighbours."""
+_NO_TEXTS = np.array([0])
+"""Bounds that put no sentences in one text, so that none is seen against the mean of its
+neighbours."""
 
 _CANDIDATE = np.dtype(
     [(name, "i8") for name in ("record", "chunk", "start", "end")]
@@ -39,6 +45,8 @@ _CANDIDATE = np.dtype(
 
 
 class _Windows(NamedTuple):
+    """Columns with a row for each window of consecutive sentences. Offsets are in code points."""
+
     records: Int64s
     starts: Int64s
     ends: Int64s
@@ -47,32 +55,40 @@ class _Windows(NamedTuple):
 
 
 def chunks_of(model: Model, texts: Sequence[str], items: Items, words: Words) -> Contents:
-    """The items' sentences that are not their template's, in chunks of even length."""
-    chunks, owners, sizes = [], [], []
+    """Cuts each item into chunks of even length, and returns them with their rough vectors.
+
+    Sentences of nothing but the template are left out, and so are items that are then too short.
+    """
+    chunks, item_numbers, sizes = [], [], []
     for item, text in enumerate(texts):
         is_evidence, (starts, ends) = evidence_of(items, words, item)
         sentences = sentences_of(text, np.column_stack([starts, ends]))
         before, lengths = bounds_of(is_evidence), sentences["stop"] - sentences["first"]
-        is_own = before[sentences["stop"]] > before[sentences["first"]]
-        own, lengths = list(texts_of(text, sentences[is_own])), lengths[is_own]
+        is_counted = before[sentences["stop"]] > before[sentences["first"]]
+        sentence_texts, lengths = list(texts_of(text, sentences[is_counted])), lengths[is_counted]
         if (total := int(lengths.sum())) < SHORTEST_SOUGHT:
             continue
+        # The total is divided by the number of chunks that it needs, rounded up.
         for some in partition(lengths, total // -(-total // _CHUNK_WORDS) + 1):
-            chunks.append(" ".join(own[some.start : some.stop]))
-            owners.append(item)
+            chunks.append(" ".join(sentence_texts[some.start : some.stop]))
+            item_numbers.append(item)
             sizes.append(lengths[some.start : some.stop].sum())
     return {
         "chunks": chunks,
-        "chunk items": np.array(owners, np.int64),
+        "chunk items": np.array(item_numbers, np.int64),
         "chunk words": np.array(sizes, np.int64),
-        "chunk vectors": model.rough_vectors(chunks, _ALONE),
+        "chunk vectors": model.rough_vectors(chunks, _NO_TEXTS),
     }
 
 
 def find_reworded(
     model: Model, part: Part, texts: Sequence[str], batch: Located, known: Records, min_share: float
 ) -> Records:
-    """What is `known` by its words is not read again. Offsets are in code points."""
+    """Returns FOUND rows for the items that `texts` reword, with offsets in code points.
+
+    `part` holds what `chunks_of` returned. An item that is already `known` in a record by its words
+    is not read again.
+    """
     if not part.length("chunk items"):
         return np.empty(0, FOUND)
     candidates = _candidates(_windows(model, texts, batch), part, known)
@@ -81,17 +97,21 @@ def find_reworded(
     places = candidates[["record", "start", "end"]].tolist()
     found = [" ".join(texts[record][start:end].split()) for record, start, end in places]
     shortness = np.maximum(1 - part["chunk words"][candidates["chunk"]] / _SHORT_WORDS, 0)
-    odds = _FOR_NUMBERS * np.array([*map(_agreement, wanted, found)]) - _FOR_SHORTNESS * shortness
-    if not len(read := np.flatnonzero(candidates["rough"] + odds >= _WORTH_READING)):
+    adjustment = (
+        _NUMBERS_BONUS * np.array([*map(_number_agreement, wanted, found)])
+        - _SHORTNESS_PENALTY * shortness
+    )
+    if not len(read := np.flatnonzero(candidates["rough"] + adjustment >= _WORTH_READING)):
         return np.empty(0, FOUND)
     a, b = (model.vectors([side[n] for n in read.tolist()]) for side in (wanted, found))
     candidates, similarity = candidates[read], (a * b).sum(axis=1)
     # The table weighs rare words, and the model what is said of them, so their errors differ.
-    is_rewording = (2 * similarity + candidates["rough"]) / 3 + odds[read] >= _LEAST_SCORE
+    is_rewording = (2 * similarity + candidates["rough"]) / 3 + adjustment[read] >= _LEAST_SCORE
     return _by_item(candidates[is_rewording], similarity[is_rewording], part, min_share)
 
 
 def _windows(model: Model, texts: Sequence[str], batch: Located) -> _Windows:
+    """Returns every window of sentences in the texts, each with its rough vector."""
     offsets = np.column_stack([batch.starts, batch.ends])
     by_record = [
         sentences_of(text, offsets[first:stop] - origin)
@@ -100,23 +120,26 @@ def _windows(model: Model, texts: Sequence[str], batch: Located) -> _Windows:
         )
     ]
     read = [
-        each for text, own in zip(texts, by_record, strict=True) for each in texts_of(text, own)
+        each
+        for text, of_record in zip(texts, by_record, strict=True)
+        for each in texts_of(text, of_record)
     ]
     if not read:
         none = np.empty(0, np.int64)
         return _Windows(none, none, none, none, np.empty((0, 0), np.int8))
     sentences, records = np.concatenate(by_record), np.arange(len(texts))
-    records, lengths = (
-        records.repeat([*map(len, by_record)]),
-        sentences["stop"] - sentences["first"],
+    records = records.repeat([*map(len, by_record)])
+    lengths = sentences["stop"] - sentences["first"]
+    # The vectors of n unrelated words add up to a length of about √n. Scaled by that, the vectors
+    # of sentences add up to that of their window.
+    weighted = model.rough_vectors(read, _NO_TEXTS) * np.sqrt(lengths, dtype=np.float32)[:, None]
+    return _Windows(
+        *map(np.concatenate, zip(*_windows_by_length(sentences, records, weighted), strict=True))
     )
-    # The vectors of words that have little in common add up to the root of their number.
-    weighted = model.rough_vectors(read, _ALONE) * np.sqrt(lengths, dtype=np.float32)[:, None]
-    return _Windows(*map(np.concatenate, zip(*_grown(sentences, records, weighted), strict=True)))
 
 
-def _grown(sentences: Records, records: Int64s, vectors: Floats) -> Iterator[_Windows]:
-    """The windows of one sentence, of two, and so on."""
+def _windows_by_length(sentences: Records, records: Int64s, vectors: Floats) -> Iterator[_Windows]:
+    """Yields the windows of one sentence, then of two, and so on, by adding up `vectors`."""
     first, sums = np.arange(len(sentences)), np.zeros_like(vectors)
     for more in range(_MOST_SENTENCES):
         last = np.minimum(first + more, len(sentences) - 1)
@@ -129,7 +152,7 @@ def _grown(sentences: Records, records: Int64s, vectors: Floats) -> Iterator[_Wi
 
 
 def _candidates(windows: _Windows, part: Part, known: Records) -> Records:
-    """For each record and chunk, the closest window, if the table finds it close enough."""
+    """Returns the best window for each record and chunk, if their rough vectors are close."""
 
     def numbered(vectors: Rough, series: int) -> Numbered:
         return Numbered(vectors, np.arange(len(vectors)), np.full(len(vectors), series, np.int32))
@@ -142,20 +165,24 @@ def _candidates(windows: _Windows, part: Part, known: Records) -> Records:
     found["record"], found["chunk"] = windows.records[rows], chunks[rows, ranks]
     found["start"], found["end"] = windows.starts[rows], windows.ends[rows]
     found["rough"] = cosines[rows, ranks]
-    misfit = np.abs(np.log2(windows.words[rows] / part["chunk words"][found["chunk"]]))
-    found["fit"] = found["rough"] - _FOR_LENGTH * misfit
+    length_mismatch = np.abs(np.log2(windows.words[rows] / part["chunk words"][found["chunk"]]))
+    found["fit"] = found["rough"] - _LENGTH_PENALTY * length_mismatch
+    # Each record is packed above its item, so that `isin` can compare the pairs.
     is_known = np.isin(
         found["record"] << 32 | part["chunk items"][found["chunk"]],
         known["record"] << 32 | known["item"],
     )
-    found = found[(misfit <= 1.2) & ~is_known]
+    found = found[(length_mismatch <= 1.2) & ~is_known]
     found = found[np.lexsort((-found["fit"], found["chunk"], found["record"]))]
     best: Records = found[np.diff([found["record"], found["chunk"]], prepend=-1).any(axis=0)]
     return best
 
 
-def _agreement(a: str, b: str) -> float:
-    """From -1 to 1. A rewording keeps the numbers, which a model hardly sees."""
+def _number_agreement(a: str, b: str) -> float:
+    """Returns how well the numbers in two texts agree, from -1 to 1.
+
+    A rewording keeps the numbers, which a model hardly sees.
+    """
     in_a, in_b = ({*map(float, _NUMBER.findall(text.replace(",", "")))} for text in (a, b))
     # One that is only missing may be spelt out, or lie outside the window.
     kept, changed = len(in_a & in_b), min(len(in_a - in_b), len(in_b - in_a))
@@ -163,16 +190,22 @@ def _agreement(a: str, b: str) -> float:
 
 
 def _by_item(matches: Records, similarity: Floats, part: Part, min_share: float) -> Records:
-    """An item's share is that of its words in the chunks found, each by how close it is."""
+    """Adds up the matched chunks of each record and item, and returns rows that reach `min_share`.
+
+    An item's share is that of its words in those chunks, each weighted by its similarity.
+    """
     items, words = part["chunk items"], part["chunk words"]
-    owners = items[matches["chunk"]]
-    opens = np.flatnonzero(np.diff([matches["record"], owners], prepend=-1).any(axis=0))
-    shares = words[matches["chunk"]] / np.bincount(items, words)[owners]
-    found = np.zeros(len(opens), FOUND)
-    found["record"], found["item"] = matches["record"][opens], owners[opens]
-    found["share"] = np.add.reduceat(shares * np.minimum(similarity, 1), opens).round(3)
-    found["start"] = np.minimum.reduceat(matches["start"], opens)
-    found["end"] = np.maximum.reduceat(matches["end"], opens)
+    item_numbers = items[matches["chunk"]]
+    # Matches are sorted by record and item, so `reduceat` can combine the rows of each pair.
+    group_starts = np.flatnonzero(
+        np.diff([matches["record"], item_numbers], prepend=-1).any(axis=0)
+    )
+    shares = words[matches["chunk"]] / np.bincount(items, words)[item_numbers]
+    found = np.zeros(len(group_starts), FOUND)
+    found["record"], found["item"] = matches["record"][group_starts], item_numbers[group_starts]
+    found["share"] = np.add.reduceat(shares * np.minimum(similarity, 1), group_starts).round(3)
+    found["start"] = np.minimum.reduceat(matches["start"], group_starts)
+    found["end"] = np.maximum.reduceat(matches["end"], group_starts)
     found["by_meaning"] = True
     enough: Records = found[found["share"] >= min_share]
     return enough

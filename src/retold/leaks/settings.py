@@ -10,10 +10,11 @@ from retold.model.option import OptionSpec
 
 class LeakSettings(msgspec.Struct, frozen=True, kw_only=True):
     min_share: Annotated[
-        float, OptionSpec("How much of an item a record must hold, above 0 and up to 1.")
+        float,
+        OptionSpec("Flag a record that holds this share of a benchmark item: above 0, up to 1."),
     ] = 0.6
     preset: Annotated[
-        Literal["default", "meaning"], OptionSpec("meaning also finds reworded items.")
+        Literal["default", "meaning"], OptionSpec("Choose meaning to find reworded items too.")
     ] = "default"
 
     def __post_init__(self) -> None:

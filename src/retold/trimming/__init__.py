@@ -1,1 +1,1 @@
-"""Cuts the later copies of long runs of words."""
+"""Cuts the later copies of long runs of words from a corpus. Start at `pipeline.py`."""

@@ -1,4 +1,7 @@
-"""`trim`, stage by stage. The job decides where each runs, and where its parts are kept."""
+"""Runs the stages of `trim`: finds the repeated runs (`runs.py`), then what to cut (`cuts.py`).
+
+The job decides where each stage runs, and where its parts are kept.
+"""
 
 from collections.abc import Sequence, Set
 from functools import partial
@@ -12,16 +15,17 @@ from retold.readers.intake import Intake
 from retold.readers.overlap import as_inputs
 from retold.runtime.job import Job
 from retold.store.reading import Segments, read_segments
-from retold.trimming.cuts import CUT, Cutting, Layout, cut_segment
-from retold.trimming.runs import Hashing, find_firsts
+from retold.trimming.cuts import CUT, CutTask, Layout, cut_segment
+from retold.trimming.runs import Hashing, find_first_copies
 
 
 def find_cuts(
     job: Job, sets: Sequence[Documents | None], shared: Set[str], hashing: Hashing, intake: Intake
 ) -> tuple[Corpus, Records]:
-    """`sets` are the inputs, the references that are no inputs, and those that are.
+    """Returns the corpus, and its CUT records in the order of the inputs.
 
-    The last have the `shared` ids. The cuts come in the order of the inputs.
+    `sets` are the inputs, the references that are not inputs, and the references that are. The last
+    have the `shared` ids.
     """
     segments = read_segments(job, sets, hashing.builder(), intake)
     inputs, names = segments.sets[0], segments.names
@@ -32,14 +36,15 @@ def find_cuts(
     origins = runs[segments.bounds]
 
     of_inputs = range(segments.bounds.searchsorted(inputs.stop))
-    turns = [*range(of_inputs.stop, len(names)), *of_inputs]
-    firsts = find_firsts(job, [names[n] for n in turns], origins[turns].tolist())
+    # References go first, so that a run which they have is a repeat wherever an input has it.
+    order = [*range(of_inputs.stop, len(names)), *of_inputs]
+    firsts = find_first_copies(job, [names[n] for n in order], origins[order].tolist())
 
     shifts = _shifts(corpus, segments, shared, runs)
-    tasks = [Cutting(names[n], segments.bounds[n], origins[n], shifts[n]) for n in of_inputs]
+    tasks = [CutTask(names[n], segments.bounds[n], origins[n], shifts[n]) for n in of_inputs]
     stage = partial(cut_segment, hashing.settings, firsts)
     parts = job.run("Cutting", "cuts", stage, tasks)
-    job.work.discard(firsts.answers)
+    job.work.discard(firsts.results)
     cuts = concatenated([np.empty(0, CUT), *(job.work[name]["cuts"] for name in parts)])
     _locate_sources(cuts, segments, origins, hashing.settings.min_words)
     return corpus, cuts
@@ -48,25 +53,31 @@ def find_cuts(
 def _shifts(
     corpus: Corpus, segments: Segments, shared: Set[str], runs: Int64s
 ) -> Sequence[Int64s | None]:
-    """By segment. An input that is also a reference stands where that reference does."""
+    """Returns `CutTask.shifts` for each segment.
+
+    An input that is also a reference takes that reference's run numbers, so that it does not count
+    as a copy of itself.
+    """
     if not shared:
         return [None] * len(segments.names)
-    twins, shifts = np.array(segments.sets[2], np.int64), np.zeros(len(corpus.ids), np.int64)
-    own = as_inputs(corpus.ids, corpus.inputs, segments.sets[2], shared)[twins]
-    shifts[own] = runs[twins] - runs[own]
+    shared_references = np.array(segments.sets[2], np.int64)
+    shifts = np.zeros(len(corpus.ids), np.int64)
+    same_inputs = as_inputs(corpus.ids, corpus.inputs, segments.sets[2], shared)[shared_references]
+    shifts[same_inputs] = runs[shared_references] - runs[same_inputs]
     return np.split(shifts, segments.bounds[1:-1])
 
 
 def _locate_sources(cuts: Records, segments: Segments, origins: Int64s, length: int) -> None:
-    """Turns each source from the number of a run into a document and offsets."""
+    """Turns each cut's source from the number of a run into a document and offsets, in place."""
+    # Sorting by run groups the cuts by the segment of their source, so each is read once.
     order = np.argsort(cuts["source"])
     runs = cuts["source"][order]
     edges = runs.searchsorted(origins)
     for number in np.flatnonzero(np.diff(edges)).tolist():
         layout = Layout(segments.work[segments.names[number]])
-        own = slice(edges[number], edges[number + 1])
-        documents, tokens = layout.located(runs[own] - origins[number])
-        rows, origin = order[own], layout.characters[documents]
+        in_segment = slice(edges[number], edges[number + 1])
+        documents, tokens = layout.located(runs[in_segment] - origins[number])
+        rows, origin = order[in_segment], layout.characters[documents]
         cuts["source"][rows] = documents + segments.bounds[number]
         cuts["source_start"][rows] = layout.starts(tokens) - origin
         cuts["source_end"][rows] = layout.ends(tokens + length - 1) - origin

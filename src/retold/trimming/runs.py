@@ -1,7 +1,9 @@
-"""Finds where each run of words first stands. Runs are numbered through all the segments.
+"""Finds the first copy of each run of words, which makes every other copy a repeat.
 
-A segment sends only the first of its own copies of a run, so a million copies of one footer load
-no bucket more than other text does.
+A run is a shingle of `min_words` tokens, and runs are numbered through all the segments. Each
+segment partitions its runs' hashes into buckets, and a task finds the first copies in a range of
+buckets. A segment sends only the first of its own copies of a run, so a million copies of one
+footer load no bucket more than other text does.
 """
 
 from collections.abc import Sequence
@@ -32,6 +34,8 @@ _BYTES_TO_BUILD, _BYTES_TO_MATCH, _LEAST_RUNS = 25, 80, 100_000
 
 
 class Hashing(NamedTuple):
+    """The settings of the first stage, which hashes the runs of each segment."""
+
     text: TextSettings
     settings: TrimSettings
 
@@ -39,16 +43,20 @@ class Hashing(NamedTuple):
         return SegmentBuilder(self._build, _BYTES_TO_BUILD, needs_metadata=False)
 
     def _build(self, work: Workspace, name: str, documents: list[Document]) -> Contents:
-        """Offsets count from the segment's start. Texts are not kept."""
+        """Writes a segment's distinct hashes by bucket, and returns the contents of its own part.
+
+        There, "sent" has the run of each hash that was written, and "first here" each run's first
+        copy within the segment. Offsets count from the segment's start. Texts are not kept.
+        """
         rules = WordRules(self.text, signs=not self.settings.no_symbols)
         batch = locate_tokens([document.text for document in documents], rules)
         bounds, hashes = shingles(batch.tokens, self.settings.min_words)
         firsts, buckets = first_copies(hashes), np.zeros(1 << _BUCKET_BITS, np.int64)
-        _count(hashes, firsts, buckets)
+        _count_per_bucket(hashes, firsts, buckets)
         edges = bounds_of(buckets)
         distinct, numbers = np.empty(edges[-1], np.uint64), np.empty(edges[-1], np.int32)
-        _deal(hashes, firsts, edges.copy(), distinct, numbers)
-        work.write(_sender(name), in_order("hashes", distinct, edges))
+        _scatter_to_buckets(hashes, firsts, edges.copy(), distinct, numbers)
+        work.write(_hashes_part(name), in_order("hashes", distinct, edges))
         lengths = batch.ends - batch.starts
         return {
             "sizes": np.diff(batch.tokens.bounds),
@@ -61,43 +69,56 @@ class Hashing(NamedTuple):
         }
 
 
-class Firsts(NamedTuple):
-    """The answers to the segments, which took turns in the order of `names`."""
+class FirstCopies(NamedTuple):
+    """The parts that hold the first copy of every run that the segments sent.
+
+    `names` are the segments, in the order that decides which copy is first.
+    """
 
     names: list[str]
-    answers: list[str]
+    results: list[str]
 
     def of(self, work: Workspace, segment: str) -> Int64s:
-        """For each run of the segment, the number of its first copy."""
-        turn, part = self.names.index(segment), work[segment]
-        answers = received_apart(work, self.answers, "firsts", range(turn, turn + 1))
+        """Returns, for each run of the segment, the number of its first copy in the whole job."""
+        number, part = self.names.index(segment), work[segment]
+        results = received_apart(work, self.results, "firsts", range(number, number + 1))
         firsts = np.empty(part.length("first here"), np.int64)
-        firsts[part["sent"]] = np.concatenate(answers)
+        # Only the runs that were sent have a result. Each other takes that of its first copy here.
+        firsts[part["sent"]] = np.concatenate(results)
         return firsts.take(part["first here"])
 
 
-def find_firsts(job: Job, names: list[str], origins: Sequence[int]) -> Firsts:
-    """Of two copies, that in the earlier of `names` is first. `origins` number their runs."""
+def find_first_copies(job: Job, names: list[str], origins: Sequence[int]) -> FirstCopies:
+    """Finds the first copy of every run: of two copies, that in the earlier of `names`.
+
+    `origins` has the number of each segment's first run.
+    """
     tasks = job.tasks(row_counts(job.work, names, "sent"), _BYTES_TO_MATCH, _LEAST_RUNS)
-    answers = job.run("Finding repeats", "firsts", partial(_match, names, origins), tasks)
-    job.work.discard(map(_sender, names))
-    return Firsts(names, answers)
+    results = job.run(
+        "Finding repeats", "firsts", partial(_first_copies_in_buckets, names, origins), tasks
+    )
+    job.work.discard(map(_hashes_part, names))
+    return FirstCopies(names, results)
 
 
-def _sender(segment: str) -> str:
+def _hashes_part(segment: str) -> str:
+    """Returns the name of the part that holds a segment's hashes."""
     return f"runs-{segment}"
 
 
-def _match(names: list[str], origins: Sequence[int], work: Workspace, buckets: range) -> Contents:
-    hashes = received_apart(work, list(map(_sender, names)), "hashes", buckets)
-    shares = zip(received_apart(work, names, "sent", buckets), origins, strict=True)
-    numbers = np.concatenate([share + np.int64(origin) for share, origin in shares])
+def _first_copies_in_buckets(
+    names: list[str], origins: Sequence[int], work: Workspace, buckets: range
+) -> Contents:
+    """Finds the first copy of each hash in a range of buckets. The rows are ordered by segment."""
+    hashes = received_apart(work, list(map(_hashes_part, names)), "hashes", buckets)
+    by_segment = zip(received_apart(work, names, "sent", buckets), origins, strict=True)
+    numbers = np.concatenate([runs + np.int64(origin) for runs, origin in by_segment])
     firsts = numbers.take(first_copies(np.concatenate(hashes)))
     return in_order("firsts", firsts, bounds_of([*map(len, hashes)]))
 
 
 def first_copies(hashes: UInt64s) -> Int32s:
-    """For each hash, the first place that has it: [7, 5, 7] gives [0, 1, 0]."""
+    """Returns, for each hash, the first place that has it: [7, 5, 7] gives [0, 1, 0]."""
     firsts = np.empty(len(hashes), np.int32)
     _find_copies(hashes, np.zeros(2 << len(hashes).bit_length(), np.uint32), firsts)
     return firsts
@@ -105,10 +126,12 @@ def first_copies(hashes: UInt64s) -> Int32s:
 
 @kernel
 def _find_copies(hashes: UInt64s, slots: UInt32s, firsts: Int32s) -> None:
-    """Linear probing, which misses the cache, and so is spared where it can be.
+    """Fills `firsts` as `first_copies` describes. `slots` is a hash table, and must start at 0.
 
-    A copy mostly goes on as its source does. A slot holds a place, and more bits of its hash in
-    the room that is left, so that passing it needs no look at the hashes.
+    Probing it misses the cache, and so is avoided in two ways. A copy mostly goes on as its source
+    does, so the hash after the last source is tried first. And a slot holds a place plus one, with
+    more bits of its hash in the room that is left, so that passing over a slot needs no look at
+    `hashes`. The expected cost is linear.
     """
     mask, source = len(slots) - 1, 0
     for place in range(len(hashes)):
@@ -131,16 +154,24 @@ def _find_copies(hashes: UInt64s, slots: UInt32s, firsts: Int32s) -> None:
 
 
 @kernel
-def _count(hashes: UInt64s, firsts: Int32s, buckets: Int64s) -> None:
+def _count_per_bucket(hashes: UInt64s, firsts: Int32s, buckets: Int64s) -> None:
+    """Adds to `buckets` how many first copies each gets. A hash's top bits are its bucket."""
     for place in range(len(hashes)):
         buckets[hashes[place] >> _BUCKET_SHIFT] += firsts[place] == place
 
 
 @kernel
-def _deal(hashes: UInt64s, firsts: Int32s, free: Int64s, dealt: UInt64s, numbers: Int32s) -> None:
+def _scatter_to_buckets(
+    hashes: UInt64s, firsts: Int32s, next_rows: Int64s, sorted_hashes: UInt64s, numbers: Int32s
+) -> None:
+    """Writes the hash and the place of each first copy to the next free row of its bucket.
+
+    `next_rows` starts as the buckets' bounds, and is advanced. With `_count_per_bucket`, this is a
+    stable counting sort.
+    """
     for place in range(len(hashes)):
         if firsts[place] == place:
             bucket = hashes[place] >> _BUCKET_SHIFT
-            row = unsigned(free[bucket])
-            dealt[row], numbers[row] = hashes[place], place
-            free[bucket] += 1
+            row = unsigned(next_rows[bucket])
+            sorted_hashes[row], numbers[row] = hashes[place], place
+            next_rows[bucket] += 1
