@@ -11,9 +11,9 @@ from prose import Prose
 from retold.editions import order, retrieval
 from retold.editions.calibration import calibrated
 from retold.editions.claims import claim, free_stretches
-from retold.editions.collation import _longest_rise
+from retold.editions.collation import _longest_non_decreasing
 from retold.editions.linker import Linker
-from retold.editions.pairing import MOST_PAIRS, OVERLAP, UNPAIRED, align_all
+from retold.editions.pairing import MOST_BIGRAMS, OVERLAP, UNPAIRED, align_all
 from retold.editions.words import prepare
 from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
@@ -40,9 +40,9 @@ def plain_score(words, model, i, j):
     if words.key[i] == words.key[j]:
         return max(most, 0.25)
     x, y = int(words.letters[i]), int(words.letters[j])
-    size = min(x.bit_count() + y.bit_count(), 2 * MOST_PAIRS)
-    known = model.rendering_scores[words.key[i]][model.renderings[words.key[i]] == words.key[j]]
-    return min(max([model.spelled[size, min((x & y).bit_count(), MOST_PAIRS)], *known]), most)
+    size = min(x.bit_count() + y.bit_count(), 2 * MOST_BIGRAMS)
+    known = model.substitute_scores[words.key[i]][model.substitutes[words.key[i]] == words.key[j]]
+    return min(max([model.spelled[size, min((x & y).bit_count(), MOST_BIGRAMS)], *known]), most)
 
 
 def plain_evidence(words, model, a, a_end, b, b_end):
@@ -78,10 +78,12 @@ def test_alignment_is_the_best_there_is(seed):
     records = np.array([(*edges, 0) for edges in ranges], OVERLAP)
     found = align_all(editions.words, model, records, Workers(1), partner)
     for edges, (*narrowed, evidence) in zip(ranges, found.tolist(), strict=True):
-        for own in (edges, narrowed):
-            assert evidence == pytest.approx(plain_evidence(editions.words, model, *own), abs=1e-3)
-        twins = [twin for twin in partner[narrowed[0] : narrowed[1]] if twin != UNPAIRED]
-        assert twins == [n for n in range(*narrowed[2:]) if partner[n] != UNPAIRED]
+        for ranges_tried in (edges, narrowed):
+            assert evidence == pytest.approx(
+                plain_evidence(editions.words, model, *ranges_tried), abs=1e-3
+            )
+        partners = [other for other in partner[narrowed[0] : narrowed[1]] if other != UNPAIRED]
+        assert partners == [n for n in range(*narrowed[2:]) if partner[n] != UNPAIRED]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -89,9 +91,9 @@ def test_the_first_to_claim_a_word_has_it(seed):
     overlaps, claimed = random_overlaps(random.Random(seed), 40, 100), np.zeros(200, np.bool_)
     taken, accepted = set(), []
     for a, a_end, b, b_end, _ in overlaps.tolist():
-        own = {*range(a, a_end), *range(b, b_end)}
-        accepted.append(not own & taken)
-        taken |= own if accepted[-1] else set()
+        words = {*range(a, a_end), *range(b, b_end)}
+        accepted.append(not words & taken)
+        taken |= words if accepted[-1] else set()
     assert claim(overlaps, claimed).tolist() == accepted
     assert set(np.flatnonzero(claimed)) == taken
 
@@ -122,16 +124,16 @@ def test_shortlists_rank_by_shared_rare_features(seed):
     editions = editions_of(seed, 30)
     a, b = free_stretches(editions, np.zeros(len(editions.words.key), np.bool_))
     features, sets = retrieval.Features(editions), [set() for _ in range(60)]
-    for feature, owner in zip(*features.of(a, b, Workers(1)), strict=True):
-        sets[owner].add(feature)
+    for feature, stretch in zip(*features.of(a, b, Workers(1)), strict=True):
+        sets[stretch].add(feature)
 
     def weight(some):
-        return sum(np.log1p(60 / sum(feature in own for own in sets)) for feature in some)
+        return sum(np.log1p(60 / sum(feature in held for held in sets)) for feature in some)
 
     best = retrieval.Shortlists(features, a, b, Workers(1)).best_for(range(5), 3)
-    for own, row in enumerate(best.tolist()):
+    for query, row in enumerate(best.tolist()):
         scores = {
-            n: weight(sets[own] & sets[n]) / (weight(sets[n]) + 20) ** 0.5 for n in range(30, 60)
+            n: weight(sets[query] & sets[n]) / (weight(sets[n]) + 20) ** 0.5 for n in range(30, 60)
         }
         expected = sorted(scores.values(), reverse=True)[:3]
         assert [scores.get(n, 0) for n in row] == pytest.approx(expected, rel=1e-4)
@@ -140,7 +142,7 @@ def test_shortlists_rank_by_shared_rare_features(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_as_few_links_as_possible_count_as_moved(seed):
     values = random.Random(seed).choices(range(6), k=seed)
-    chosen = [values[place] for place in _longest_rise(values)]
+    chosen = [values[place] for place in _longest_non_decreasing(values)]
     rising = (s for n in range(seed + 1) for s in itertools.combinations(values, n))
     assert chosen == sorted(chosen)
     assert len(chosen) == max(len(some) for some in rising if list(some) == sorted(some))

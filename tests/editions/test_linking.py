@@ -105,7 +105,7 @@ def test_other_elements_can_be_the_units(tmp_path):
 
 
 def test_a_large_file_is_read_alike_in_a_helper(tmp_path, monkeypatch):
-    monkeypatch.setattr("retold.editions.edition._WORTH_A_HELPER", 0)
+    monkeypatch.setattr("retold.editions.edition._BYTES_WORTH_A_PROCESS", 0)
     a, b = written(tmp_path, b=B | {"new": B["new"] + "&unknown;"})
     links = retold.link_editions(a, b, threads=2)
     assert (summary(links), "&unknown;" in links.notes[0]) == (LINKS, True)

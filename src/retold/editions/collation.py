@@ -1,4 +1,4 @@
-"""Two editions with their links as they stand, once people's decisions are applied."""
+"""Two editions with their current links: the linker's, as people have corrected them."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -18,7 +18,7 @@ _MOST_IN_A_ROW = 8
 
 
 class Row(NamedTuple):
-    """Units that belong side by side. Down the rows, each edition reads in its own order."""
+    """Units that are shown side by side. Down the rows, each edition reads in its own order."""
 
     a: range
     b: range
@@ -29,7 +29,7 @@ class Collation:
     a: Edition
     b: Edition
     known: dict[Pair, UnitLink]
-    """Every link that the linker found or that a person ever made."""
+    """Every link that the linker found or that a person ever made, including rejected ones."""
     log: Log
 
     @property
@@ -38,6 +38,7 @@ class Collation:
 
     @cached_property
     def verdicts(self) -> dict[Pair, Entry]:
+        """The confirmation or rejection in force for each pair of units that has one."""
         return {
             (self.a.numbers[entry.a], self.b.numbers[entry.b]): entry
             for entry in self.log.standing.values()
@@ -46,6 +47,7 @@ class Collation:
 
     @cached_property
     def links(self) -> dict[Pair, UnitLink]:
+        """The links that were found or confirmed, less the rejected ones, in order."""
         links = {pair: link for pair, link in self.known.items() if link.certainty is not None}
         for pair, verdict in self.verdicts.items():
             if verdict.value == REJECTED:
@@ -56,7 +58,7 @@ class Collation:
 
     @cached_property
     def partners(self) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
-        """Of the units of a, and of b, that have any."""
+        """For each linked unit of a, its partners in b; and the same for the units of b."""
         of_a, of_b = defaultdict(list), defaultdict(list)
         for a, b in self.links:
             of_a[a].append(b)
@@ -65,9 +67,9 @@ class Collation:
 
     @cached_property
     def in_order(self) -> dict[Pair, None]:
-        """The most links that do not cross. The others count as moved."""
+        """A largest set of links that do not cross, in order. The other links count as moved."""
         pairs = list(self.links)
-        return dict.fromkeys(pairs[n] for n in _longest_rise([b for _, b in pairs]))
+        return dict.fromkeys(pairs[n] for n in _longest_non_decreasing([b for _, b in pairs]))
 
     @cached_property
     def queue(self) -> list[UnitLink]:
@@ -77,7 +79,10 @@ class Collation:
 
     @cached_property
     def stray_notes(self) -> dict[tuple[int, int], list[str]]:
-        """By side and unit, the notes on its links that are no more, and so have no row."""
+        """The notes on links that no longer exist, by the side and number of each of their units.
+
+        Such a link has no row of its own, so its note is shown with its units.
+        """
         notes = defaultdict(list)
         for entry in self.log.standing.values():
             if entry.field == "note" and entry.value and entry.a and entry.b:
@@ -95,6 +100,7 @@ class Collation:
         return edition.numbers[name]
 
     def note_on(self, side: int, unit: int) -> Subject:
+        """Returns the subject under which the log holds the note on this unit."""
         name = self.editions[side].units[unit].id
         return Subject("", name, "note") if side else Subject(name, "", "note")
 
@@ -113,14 +119,17 @@ class Collation:
 
     @cached_property
     def rows(self) -> list[Row]:
+        """All units of both editions, laid out in two columns along the links that are in order."""
+        # `a` and `b` are the units of the open row. It grows while links share a unit with it. A
+        # last link beyond both ends closes it.
         rows, a, b = list[Row](), range(0), range(0)
         for x, y in [*self.in_order, (len(self.a.units), len(self.b.units))]:
             if x < a.stop or y < b.stop:
                 a, b = range(a.start, x + 1), range(b.start, y + 1)
                 continue
-            rows += _cut(a, b, _MOST_IN_A_ROW)
+            rows += _split_into_rows(a, b, _MOST_IN_A_ROW)
             if x > a.stop or y > b.stop:
-                rows += _cut(range(a.stop, x), range(b.stop, y), 1)
+                rows += _split_into_rows(range(a.stop, x), range(b.stop, y), 1)
             a, b = range(x, x + 1), range(y, y + 1)
         return rows
 
@@ -136,26 +145,30 @@ class Collation:
         return [edition.units[edition.numbers[name]].text for name, edition in sides if name]
 
     def trouble_with(self, entry: Entry) -> str:
-        """Whether one of its units is "gone" or has been "edited" since."""
+        """Returns "gone" or "edited" if a unit is so since the entry, or else an empty string."""
         if not self.has_units_of(entry):
             return "gone"
         return "" if checksum_of(self.texts_of(entry.a, entry.b)) == entry.checksum else "edited"
 
     @cached_property
     def troubled(self) -> dict[Entry, str]:
+        """The decisions in force whose units are "gone" or "edited", each with that word."""
         entries = (entry for entry in self.log.standing.values() if entry.value)
         return {entry: trouble for entry in entries if (trouble := self.trouble_with(entry))}
 
 
-def _cut(a: range, b: range, most: int) -> Iterable[Row]:
+def _split_into_rows(a: range, b: range, most: int) -> Iterable[Row]:
+    """Divides the units into rows that have at most `most` of each side."""
     if 0 < len(a) <= most >= len(b):
         return [Row(a, b)]
     parts = ([side[n : n + most] for n in range(0, len(side), most)] for side in (a, b))
     return (Row(x or a[len(a) :], y or b[len(b) :]) for x, y in zip_longest(*parts))
 
 
-def _longest_rise(values: list[int]) -> list[int]:
-    """The places of a longest subsequence that never falls, by patience sorting."""
+def _longest_non_decreasing(values: list[int]) -> list[int]:
+    """Returns the indices of a longest non-decreasing subsequence, found by patience sorting."""
+    # `tops[k]` is the lowest value that ends a subsequence of k + 1 items, and `top_places[k + 1]`
+    # is its index. `before[n]` is the index that precedes n in its subsequence, or -1.
     tops: list[int] = []
     top_places, before = [-1], []
     for place, value in enumerate(values):

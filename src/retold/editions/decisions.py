@@ -1,4 +1,4 @@
-"""What people have decided. The log only grows: undoing is a decision too."""
+"""The log of people's verdicts and notes. It only grows: an undo is an entry too."""
 
 import getpass
 import zlib
@@ -12,7 +12,7 @@ Field = Literal["verdict", "note"]
 
 
 class Subject(NamedTuple):
-    """One fact about a link or, if an id is empty, about a unit."""
+    """What a decision is about: the verdict or note on a link or, if one id is empty, on a unit."""
 
     a: str
     b: str
@@ -20,6 +20,8 @@ class Subject(NamedTuple):
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """One decision, as a row of the project's table `decisions`. Numbers start at 1."""
+
     number: int
     a: str
     b: str
@@ -29,9 +31,9 @@ class Entry(msgspec.Struct, frozen=True):
     who: str
     when: str
     undoes: int
-    """The number of another entry, or 0."""
+    """The number of the entry that this one takes back, or 0."""
     checksum: int
-    """Of the texts that the person saw."""
+    """The checksum of the units' texts as the person saw them, to notice later edits."""
 
     @property
     def subject(self) -> Subject:
@@ -52,7 +54,7 @@ class Log:
             for entry in entries
             if not entry.undoes and entry.number not in undone
         }
-        """By subject, the entry that holds."""
+        """For each subject, the entry in force: its last one that has not been undone."""
 
     def value(self, a: str, b: str, field: Field) -> str:
         entry = self.standing.get(Subject(a, b, field))
@@ -62,11 +64,14 @@ class Log:
         return self.standing.get(entry.subject) == entry
 
     def revision(self, subject: Subject) -> int:
-        """Changes whenever the subject does."""
+        """Returns a number that changes with every entry on the subject, to detect conflicts."""
         return self.latest[subject].number if subject in self.latest else 0
 
     def last_by(self, who: str) -> Entry | None:
-        """What this person would undo. Others may have overruled later ones."""
+        """Returns the entry that this person would undo: their last one that is still in force.
+
+        Others may have overruled their later ones.
+        """
         theirs = (entry for entry in self.standing.values() if entry.who == who)
         return max(theirs, key=lambda entry: entry.number, default=None)
 
@@ -79,4 +84,5 @@ def login_name() -> str:
 
 
 def checksum_of(texts: Iterable[str]) -> int:
+    """Returns a checksum that ignores differences in white space."""
     return zlib.crc32("\0".join(" ".join(text.split()) for text in texts).encode())

@@ -1,4 +1,4 @@
-"""One edition as a list of units with ids: XML elements, paragraphs, or the rows of a table."""
+"""Reads one edition as a list of units with ids: XML elements, paragraphs, or rows of a table."""
 
 import hashlib
 import os
@@ -36,7 +36,8 @@ from retold.runtime.workers import usable_cores
 _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)(?:[^\S\r\n]*(?:\r\n|\r(?!\n)|\n))+|\u2029")
 _LINE_END = re.compile(r"[\r\n]+")
 _NOTABLE_SHARE = 0.2
-_WORTH_A_HELPER = 2_000_000
+"""If more than this share of an XML file's text lies outside all units, the user is told."""
+_BYTES_WORTH_A_PROCESS = 2_000_000
 
 
 @dataclass
@@ -46,15 +47,16 @@ class Edition:
     title: str = ""
     path: Path | None = None
     digest: str = ""
-    """Of the file's bytes."""
+    """The SHA-256 of the file's bytes."""
     markup: str | None = None
     """The source, if it is XML."""
     notes: list[str] = field(default_factory=list)
     is_numbered: bool = False
-    """Whether rows were read that have their place for an id, which so says nothing about them."""
+    """Whether some ids are row numbers, which do not identify a unit once the table changes."""
 
     @cached_property
     def numbers(self) -> dict[str, int]:
+        """The index of each unit, by its id."""
         return {unit.id: number for number, unit in enumerate(self.units)}
 
     @cached_property
@@ -70,14 +72,19 @@ def digest_of(path: Path) -> str:
 def read_editions(
     a: Collection, b: Collection, elements: Sequence[str], settings: ReadSettings, intake: Intake
 ) -> tuple[Edition, Edition]:
-    """The XML parser holds the GIL, so a large b is read in a helper process meanwhile."""
+    """Reads both editions, at the same time where that pays.
+
+    The XML parser holds the GIL, so a large b is read in a separate process.
+    """
     path, b_settings = _only_file(b), b.settings if isinstance(b, Files) else settings
-    is_large = path and path.suffix.lower() == ".xml" and path.stat().st_size > _WORTH_A_HELPER
+    is_large = (
+        path and path.suffix.lower() == ".xml" and path.stat().st_size > _BYTES_WORTH_A_PROCESS
+    )
     if not is_large or (settings.threads or usable_cores()) == 1:
         first = read_edition(a, "a", elements, settings, intake)
         return first, read_edition(b, "b", elements, settings, intake)
-    with ThreadPoolExecutor(1) as thread, closing(Processes(1)) as helper:
-        reading = thread.submit(helper.call, _read_apart, path, elements, b_settings)
+    with ThreadPoolExecutor(1) as thread, closing(Processes(1)) as process:
+        reading = thread.submit(process.call, _read_in_process, path, elements, b_settings)
         first = read_edition(a, "a", elements, settings, intake)
         try:
             second, units, remarks = reading.result()
@@ -89,10 +96,13 @@ def read_editions(
     return first, second
 
 
-def _read_apart(
+def _read_in_process(
     path: Path, elements: Sequence[str], settings: ReadSettings
 ) -> tuple[Edition, bytes, Intake]:
-    """The units travel packed, which is many times faster than pickling them."""
+    """Reads edition b in a worker process. Returns it without its units, and those separately.
+
+    The units are sent as MessagePack, which is many times faster than pickling them.
+    """
     edition = read_edition(path, "b", elements, settings, intake := Intake())
     return replace(edition, units=[]), msgspec.msgpack.encode(edition.units), intake
 
@@ -103,7 +113,7 @@ def read_edition(
     path = _only_file(source)
     settings = source.settings if isinstance(source, Files) and path else settings
     try:
-        # First, so that a change during the reading is noticed later.
+        # Taken before the text is read, so that a change during the reading is noticed later.
         digest = digest_of(path) if path else ""
         edition = _from_xml(path, elements, settings, intake) if path else None
     except (UnreadableError, OSError) as error:
@@ -129,7 +139,7 @@ def _only_file(source: Collection) -> Path | None:
 def _from_xml(
     path: Path, elements: Sequence[str], settings: ReadSettings, intake: Intake
 ) -> Edition | None:
-    """None if the file is something else, such as a scan or a set of documents."""
+    """Returns the edition, or None if the file is not one XML text: a scan, say, or many texts."""
     name = InputFile(path, True, path).name
     with path.open("rb") as stream:
         format_name, source = opened_as(path.name, Source(name, stream), settings)
@@ -159,6 +169,7 @@ def _from_xml(
 def _from_documents(
     source: Collection, side: str, by_line: bool, settings: ReadSettings, intake: Intake
 ) -> Edition:
+    """Makes a unit of each document or, if there is only one text, of each of its paragraphs."""
     documents = list(intake.admit(Documents(source, side.upper(), settings).readings()))
     paths = source.paths if isinstance(source, Files) else [source]
     is_file = len(paths) == 1 and isinstance(paths[0], os.PathLike | Url)
@@ -176,14 +187,14 @@ def _from_documents(
 
 
 def _is_numbered(document: Document) -> bool:
-    """Such an id is `table.csv:12`, or the 11 of an item that was passed in as `A[11]`."""
+    """Whether the id is only a position: `table.csv:12`, or 11 for the item `A[11]` of a list."""
     table, _, row = document.id.rpartition(":")
     is_there = document.place.startswith(f"{table}:") or document.place[1:] == f"[{document.id}]"
     return row.isdecimal() and is_there
 
 
 def _paragraphs(document: Document, by_line: bool) -> list[Unit]:
-    """Between blank lines; or, in a text that has none, each line."""
+    """Splits the text at blank lines; or at every line end, if asked or if it has no blank line."""
     text = document.text
     separator = _LINE_END if by_line or not _BLANK_LINE.search(text.strip()) else _BLANK_LINE
     breaks = list(separator.finditer(text))

@@ -1,4 +1,4 @@
-"""Answers a reviewer's questions: what might this unit be linked to, and where is this phrase?"""
+"""Searches for a reviewer: which units might this one be linked to, and where is this phrase?"""
 
 from collections.abc import Iterable
 
@@ -17,46 +17,58 @@ from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 
 _SHORTLIST = 12
-_MOST_PAIRS = 400
-"""Of pieces that are aligned for one unit, unless it has more pieces than that."""
-_INLINE = Workers(1)
+_MOST_ALIGNMENTS = 400
+"""How many pairs of pieces are aligned for one unit, unless it has more pieces than that."""
+_ONE_THREAD = Workers(1)
 
 
 class Finder:
-    """Units are numbered through both editions, a first."""
+    """An index of both editions. Its methods number the units through both, those of a first."""
 
     def __init__(self, editions: Editions, rules: WordRules) -> None:
-        self._editions, self._rules, self._model = editions, rules, first_guess(editions)
+        self._editions, self._rules, self._scoring = editions, rules, first_guess(editions)
         self._numbers = {key: n for n, key in enumerate(editions.tokens.vocabulary.keys)}
         self._a, self._b = free_stretches(editions, np.zeros(len(editions.words.key), np.bool_))
         self._shortlists = None
         if len(self._a.start) and len(self._b.start):
-            self._shortlists = Shortlists(Features(editions), self._a, self._b, _INLINE)
+            self._shortlists = Shortlists(Features(editions), self._a, self._b, _ONE_THREAD)
 
     def proposals(self, unit: int, count: int, likely: Iterable[int] = ()) -> list[UnitLink]:
-        """The best first. The units that are `likely` are tried even without rare words."""
+        """Returns links from `unit` to up to `count` units of the other edition, the best first.
+
+        The `likely` units are aligned with it even if they share no rare feature.
+        """
         pieces = self._pieces_of(unit)
         if not self._shortlists or not pieces:
             return []
-        best = self._shortlists.best_for(pieces, np.clip(_MOST_PAIRS // len(pieces), 1, _SHORTLIST))
+        best = self._shortlists.best_for(
+            pieces, np.clip(_MOST_ALIGNMENTS // len(pieces), 1, _SHORTLIST)
+        )
         extra = [piece for other in likely for piece in self._pieces_of(other)]
-        extra = extra[: _MOST_PAIRS // len(pieces)]
+        extra = extra[: _MOST_ALIGNMENTS // len(pieces)]
         others = np.hstack([best, np.tile(np.array(extra, np.int64), (len(pieces), 1))])
+        # Row n of `others` has the candidates for the unit's nth piece. Pieces of a have the lower
+        # numbers, so sorting each pair puts a's piece in x and b's in y.
         row, column = np.nonzero(others >= 0)
         x, y = np.sort([row + pieces.start, others[row, column]], axis=0)
         ranges = ranges_of(self._a, self._b, np.unique(x << 32 | y - len(self._a.start)))
-        overlaps = align_all(self._editions.words, self._model, ranges, _INLINE)
+        overlaps = align_all(self._editions.words, self._scoring, ranges, _ONE_THREAD)
         overlaps = overlaps[np.argsort(-overlaps["evidence"], kind="stable")]
         overlaps = overlaps[has_words(overlaps)]
         starts = overlaps["b_start" if unit < self._editions.a_units else "a_start"]
-        owners = self._editions.units_at(starts)
-        ranked = list(dict.fromkeys(owners.tolist()))[:count]
-        return self._links([overlaps[owners == other] for other in ranked])
+        other_units = self._editions.units_at(starts)
+        ranked = list(dict.fromkeys(other_units.tolist()))[:count]
+        return self._links([overlaps[other_units == other] for other in ranked])
 
     def occurrences(self, phrase: str) -> tuple[Int64s, Int32s, Int32s]:
-        """Unit, start and end of each, in whatever spelling."""
-        sought, tokens = prepare([phrase], [], self._rules, _INLINE).tokens, self._editions.tokens
-        keys = [self._numbers.get(sought.vocabulary.keys[n], -1) for n in sought.words.tolist()]
+        """Returns the unit, start and end of each occurrence of `phrase`, in any spelling."""
+        query, tokens = (
+            prepare([phrase], [], self._rules, _ONE_THREAD).tokens,
+            self._editions.tokens,
+        )
+        keys = [self._numbers.get(query.vocabulary.keys[n], -1) for n in query.words.tolist()]
+        # Starts from the positions of the first word, and keeps those where each further word
+        # follows.
         first = np.flatnonzero(tokens.words == (keys[0] if keys else -1))
         first = first[first + len(keys) <= len(tokens.words)]
         for step, key in enumerate(keys):
@@ -70,7 +82,7 @@ class Finder:
         return range(*self._editions.pieces.searchsorted(edges).tolist())
 
     def _links(self, candidates: list[Records]) -> list[UnitLink]:
-        """Each candidate is the overlaps of one pair of units, the strongest first."""
+        """Makes a link of each candidate: the overlaps of two units, the strongest first."""
         words, links = self._editions.words, []
         partner = np.empty(len(words.key), np.int32)
         for overlaps in candidates:
@@ -78,13 +90,13 @@ class Finder:
             overlaps = overlaps[claim(overlaps, np.zeros(len(words.key), np.bool_))]
             for start, end in overlaps[["a_start", "a_end"]].tolist():
                 partner[start:end] = UNPAIRED
-            overlaps = align_all(words, self._model, overlaps, _INLINE, partner)
+            overlaps = align_all(words, self._scoring, overlaps, _ONE_THREAD, partner)
             links += links_of(self._editions, Linked(overlaps, np.zeros(len(overlaps)), partner))
         return [replace(link, certainty=None) for link in links]
 
 
-def measured(a: int, b: int, texts: tuple[str, str], rules: WordRules) -> UnitLink:
-    """A link that a person has made."""
-    finder = Finder(prepare(texts[:1], texts[1:], rules, _INLINE), rules)
+def manual_link(a: int, b: int, texts: tuple[str, str], rules: WordRules) -> UnitLink:
+    """Returns a link that a person has made, with the two units' similarity and phrases."""
+    finder = Finder(prepare(texts[:1], texts[1:], rules, _ONE_THREAD), rules)
     [link] = finder.proposals(0, 1, likely=[1]) or [UnitLink(0, 0, 0.0, None, False, b"")]
     return replace(link, a=a, b=b)

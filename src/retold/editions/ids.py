@@ -1,4 +1,4 @@
-"""Ids for the units that have none. They must last, since decisions are filed under them."""
+"""Generates ids for units that have none. They must be stable, since decisions refer to them."""
 
 import hashlib
 import unicodedata
@@ -9,7 +9,11 @@ from retold.readers.markup.units import Unit
 
 
 def generate_ids(units: Sequence[Unit], side: str, avoided: Collection[str] = ()) -> None:
-    """From the unit's words, so that an id outlasts edits to other units."""
+    """Gives each unit without an id one that is neither in use nor among `avoided`.
+
+    It is a hash of the unit's words, so that it survives edits to other units. Further units with
+    the same words get the endings -2, -3 and so on.
+    """
     taken, copies = {*avoided, *(unit.id for unit in units)}, Counter[str]()
     for unit in units:
         if not unit.id:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from retold.editions.collation import Collation, Pair
 from retold.editions.decisions import Entry, Log, Subject, checksum_of
 from retold.editions.edition import Edition
-from retold.editions.finder import Finder, measured
+from retold.editions.finder import Finder, manual_link
 from retold.editions.links import UnitLink, words_of
 from retold.editions.project_file import NoProjectError, ProjectFile, opened
-from retold.editions.succession import FindLinks, Succession
+from retold.editions.unit_tracking import FindLinks, UnitTracker
 from retold.model.errors import ConflictError, InputError, OutputError
 from retold.readers.dates import iso_time
 from retold.readers.remote import local_only
@@ -28,21 +28,26 @@ _PROPOSALS = 5
 
 
 class Seen(NamedTuple):
-    """What a person had before them: which linking, and which revision of the subject."""
+    """What a person was looking at, so that a decision made on a stale page can be refused."""
 
     generation: int
+    """Identifies the run of the linker."""
     revision: int
+    """The subject's `Log.revision`."""
 
 
 class Project:
-    """Threads and processes may share one. Each call sees every change finished before it."""
+    """A project's folder, with its collation cached.
+
+    Threads and processes may share a project. Each call sees every change finished before it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.settings = local_only(folder), TextSettings()
         self._lock, self.generation = threading.RLock(), 0
         self._collation = Collation(Edition("", []), Edition("", []), {}, Log())
         self._finder: Finder | None = None
-        self._successions: list[Succession] = []
+        self._trackers: list[UnitTracker] = []
 
     def current(self) -> Collation:
         with self._opened() as (_, collation):
@@ -53,7 +58,10 @@ class Project:
             return file.markup(side)
 
     def finder(self) -> tuple[Finder, Collation]:
-        """It is built when first asked for, and again after each linking."""
+        """Returns the search index, with the collation that it is for.
+
+        The index is built when first asked for, and again after each linking.
+        """
         with self._lock:
             collation = self.current()
             if not self._finder:
@@ -63,9 +71,10 @@ class Project:
             return self._finder, collation
 
     def proposals(self, side: int, name: str) -> tuple[list[UnitLink], Collation]:
-        """Units that this one is not linked to, and might be."""
+        """Returns links that the named unit might have but lacks, and their collation."""
         finder, collation = self.finder()
         unit, partners = collation.number_of(side, name), collation.partners[side]
+        # The finder numbers b's units after a's. These are the offsets of this side and the other.
         start, other_start = (0, len(collation.a.units))[:: -1 if side else 1]
         row = collation.row_of(side, unit)
         near = [n for each in collation.rows[max(row - 2, 0) : row + 3] for n in each[1 - side]]
@@ -75,16 +84,17 @@ class Project:
         return fresh[:_PROPOSALS], collation
 
     def link_between(self, collation: Collation, pair: Pair) -> UnitLink:
-        """What these two units share, whether or not they are linked."""
+        """Returns what these two units share, whether or not they are linked."""
         texts = collation.a.units[pair[0]].text, collation.b.units[pair[1]].text
-        return collation.known.get(pair) or measured(*pair, texts, WordRules(self.settings))
+        return collation.known.get(pair) or manual_link(*pair, texts, WordRules(self.settings))
 
     def decide(self, subject: Subject, value: str, who: str, seen: Seen | None = None) -> None:
+        """Logs a verdict or a note. Raises `ConflictError` if what was `seen` is out of date."""
         if len(value) > LONGEST_NOTE:
             raise InputError(f"The note has {len(value):,} characters; {LONGEST_NOTE:,} may.")
         with self._opened(writing=True) as (file, collation):
             if seen:
-                self._expect(seen.generation)
+                self._check_generation(seen.generation)
             sides = enumerate(subject[:2])
             is_link = subject.field == "verdict" or (subject.a and subject.b)
             units = [collation.number_of(side, name) for side, name in sides if name or is_link]
@@ -100,11 +110,14 @@ class Project:
             file.append(_entry(collation.log, subject, value, who, 0, checksum_of(texts)))
 
     def undo(self, who: str, seen: Seen | None = None) -> Entry:
-        """Takes back this person's last decision. Its number must be the revision `seen`."""
+        """Takes back this person's last decision, and returns it.
+
+        If `seen` is given, its revision must be that decision's number.
+        """
         with self._opened(writing=True) as (file, collation):
             log, last = collation.log, collation.log.last_by(well_formed(who))
             if seen:
-                self._expect(seen.generation)
+                self._check_generation(seen.generation)
             if seen and seen.revision != (last.number if last else 0):
                 raise ConflictError("That is no longer your last decision. Nothing was undone.")
             if not last:
@@ -113,13 +126,17 @@ class Project:
             return last
 
     def elements(self) -> list[str]:
-        """Those that were the units last time, if there was one."""
+        """Returns the XML elements that were the units of the last linking, if there was one."""
         with suppress(NoProjectError), opened(self.folder) as file:
             return file.elements
         return []
 
     def take_in(self, a: Edition, b: Edition, find_links: FindLinks) -> None:
-        """Before linking again: sees to it that the decisions will still mean the same."""
+        """Prepares for linking: matches the units of `a` and `b` with those in the project.
+
+        Units inherit their generated ids in place, and `store` then moves the decisions to any
+        other new ids, so that each decision stays with its text.
+        """
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -132,19 +149,20 @@ class Project:
             raise InputError(
                 f"{self.folder} has {a.name} as B. Swap the two, or name another project."
             )
-        self._successions = [
-            Succession(old.a, a, "a", find_links),
-            Succession(old.b, b, "b", find_links),
+        self._trackers = [
+            UnitTracker(old.a, a, "a", find_links),
+            UnitTracker(old.b, b, "b", find_links),
         ]
 
     def store(self, found: Collation, settings: TextSettings, elements: Sequence[str]) -> Collation:
+        """Replaces the editions and links by those `found`. Returns them with the decisions."""
         with self._lock, opened(self.folder, writing=True, making=True) as file:
             self.settings = settings
-            if self._successions and (entries := file.entries(0)):
+            if self._trackers and (entries := file.entries(0)):
                 if file.generation != self.generation:
                     raise ConflictError(f"{self.folder} was linked by another run. Try again.")
-                a, b = self._successions
-                file.refile(
+                a, b = self._trackers
+                file.rename_units(
                     a.renamings({e.a for e in entries}), b.renamings({e.b for e in entries})
                 )
             collation = replace(found, known=dict(found.known), log=Log(file.entries(0)))
@@ -156,7 +174,7 @@ class Project:
             file.add_links(collation.known.values())
         return collation
 
-    def _expect(self, generation: int) -> None:
+    def _check_generation(self, generation: int) -> None:
         if generation != self.generation:
             raise ConflictError(
                 "The editions have been linked again, so nothing was changed. Look again first."
@@ -164,10 +182,11 @@ class Project:
 
     @contextmanager
     def _opened(self, writing: bool = False) -> Iterator[tuple[ProjectFile, Collation]]:
+        """Opens a transaction, and brings the cached collation up to date with the file."""
         with self._lock, opened(self.folder, writing) as file:
             # The last known decision is missing if an earlier copy of the file has been put back.
-            held = self._collation.log.entries
-            is_intact = not held or file.entries(after=len(held) - 1)[:1] == [held[-1]]
+            cached = self._collation.log.entries
+            is_intact = not cached or file.entries(after=len(cached) - 1)[:1] == [cached[-1]]
             if file.generation != self.generation or not is_intact:
                 a, b, links = file.edition("a"), file.edition("b"), file.links(only_by_people=False)
                 self._collation = Collation(a, b, links, Log())

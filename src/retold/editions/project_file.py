@@ -47,12 +47,12 @@ _SCHEMA = """
 
 
 class ProjectFile:
-    """One transaction."""
+    """Reads and writes a project's tables within one transaction."""
 
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self._folder = folder
         self._run, self._run_many = connection.execute, connection.executemany
-        # All three are those of the last linking.
+        # All three describe the last run of the linker.
         [[self.generation, settings, elements]] = self._run("SELECT * FROM linking")
         self.text_settings = msgspec.json.decode(settings, type=TextSettings)
         self.elements = msgspec.json.decode(elements, type=list[str])
@@ -84,8 +84,8 @@ class ProjectFile:
     def append(self, entry: Entry) -> None:
         self._run("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", astuple(entry))
 
-    def refile(self, a: Mapping[str, str], b: Mapping[str, str]) -> None:
-        """Gives the units in the decisions their new ids."""
+    def rename_units(self, a: Mapping[str, str], b: Mapping[str, str]) -> None:
+        """Changes the ids in the decisions. Each side's mapping gives the new id for an old one."""
         rows = [
             (a.get(entry.a, entry.a), b.get(entry.b, entry.b), entry.number)
             for entry in self.entries(0)
@@ -99,11 +99,11 @@ class ProjectFile:
     def replace_editions(
         self, a: Edition, b: Edition, settings: TextSettings, elements: Sequence[str]
     ) -> None:
-        """The links go with the old units. The decisions stay."""
+        """Stores new editions under a new generation. The links are deleted; the decisions stay."""
         for table in ("editions", "units", "links"):
             self._run(f"DELETE FROM {table}")
-        # A count would start again in a project that is removed and made anew, and a reader would
-        # take that for the one it knows. JavaScript's numbers hold 53 bits.
+        # Random, because a counter would start again in a project that is removed and made anew,
+        # and a reader would take that for the one it has cached. JavaScript's numbers hold 53 bits.
         generation = 1 + secrets.randbits(52)
         query = "UPDATE linking SET generation = ?, text_settings = ?, elements = ?"
         self._run(query, [generation, _json(settings), _json(elements)])
@@ -122,7 +122,7 @@ class ProjectFile:
 
 
 class NoProjectError(InputError):
-    """Takes the folder."""
+    """The folder, which is the only argument, holds no project."""
 
     def __str__(self) -> Message:
         step = advice(" ", Command("editions link"), " with ", Option("project"), " makes one.")
@@ -131,7 +131,7 @@ class NoProjectError(InputError):
 
 @contextmanager
 def opened(folder: Path, writing: bool = False, making: bool = False) -> Iterator[ProjectFile]:
-    """The changes last if the block ends without an error."""
+    """Opens the project in a transaction, which is committed if the block ends without an error."""
     path, failure = folder / FILE_NAME, OutputError if writing else InputError
     if not making and not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
         raise NoProjectError(folder)

@@ -1,3 +1,3 @@
-"""What `link_editions` does unless it is told otherwise."""
+"""The XML elements that `link_editions` takes as units by default."""
 
 USUAL_ELEMENTS = ("p", "ab")

@@ -8,6 +8,7 @@ from retold.readers.rows import well_formed
 
 
 def source_changes(*editions: Edition) -> list[str]:
+    """Returns a warning for each edition whose file has changed or cannot be read."""
     return [well_formed(change) for change in map(_change, editions) if change]
 
 
@@ -28,4 +29,5 @@ def _change(edition: Edition) -> str:
 
 @lru_cache(4)
 def _digest(path: Path, *stamps: int) -> str:
+    """Caches the file's digest. `stamps` change with the file, and only serve as the key."""
     return digest_of(path)
