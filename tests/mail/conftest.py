@@ -22,9 +22,9 @@ def state_folder(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def client(redis_port):
-    with redis.Redis("127.0.0.1", redis_port) as own:
-        own.flushall()
-        yield own
+    with redis.Redis("127.0.0.1", redis_port) as client:
+        client.flushall()
+        yield client
 
 
 @pytest.fixture
@@ -57,5 +57,5 @@ def restored(place, request):
 
 @pytest.fixture
 def store(place):
-    with retold.mail.open_store(place) as own:
-        yield own
+    with retold.mail.open_store(place) as opened:
+        yield opened

@@ -80,11 +80,11 @@ def test_every_real_report(data):
     rows = list(map(json.loads, (folder / "arf.expected.jsonl").read_text("utf-8").splitlines()))
     assert len(rows) == len(found) > 50
     for row in rows:
-        own, fields = found[row["file"]], ["kind", "feedback_type", "source_ip", "subject"]
-        assert [getattr(own, name) for name in fields] == [row[name] for name in fields]
-        assert bool(own.text) == row["has_body"]
-        assert words(row["body_words"] or "") in words(own.text)
-        assert not row.get("boilerplate") or words(row["boilerplate"]) not in words(own.text)
+        complaint, fields = found[row["file"]], ["kind", "feedback_type", "source_ip", "subject"]
+        assert [getattr(complaint, name) for name in fields] == [row[name] for name in fields]
+        assert bool(complaint.text) == row["has_body"]
+        assert words(row["body_words"] or "") in words(complaint.text)
+        assert not row.get("boilerplate") or words(row["boilerplate"]) not in words(complaint.text)
 
 
 @pytest.mark.parametrize(

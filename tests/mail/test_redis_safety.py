@@ -96,9 +96,9 @@ def test_a_lost_key_is_noticed(start, key):
     assert numbers(store.add(MESSAGES[:3])) == [1, 2, 3]
     assert store.campaigns().notes == []
     client.delete(f"retold:{key}")
-    for own in (store, open_store(url)):
+    for worker in (store, open_store(url)):
         with pytest.raises(retold.OutputError, match="has lost"):
-            own.add(MESSAGES[3])
+            worker.add(MESSAGES[3])
     for answer in (store.campaigns(), store.similar(), store.find(FOOTER)):
         assert "has lost" in answer.notes[0]
     assert numbers(open_store(url, disposable=True).add(MESSAGES[3])) == [4]

@@ -33,7 +33,7 @@ def received(days):
 
 @pytest.mark.parametrize(("seed", "threshold"), [(0, 0.6), (1, 0.3), (2, 0.9), (3, 0.03)])
 def test_scores_and_campaigns_are_those_of_plain_python(place, seed, threshold, monkeypatch):
-    monkeypatch.setattr(matching, "_SHORT", 3)
+    monkeypatch.setattr(matching, "_SHORT_POSTINGS", 3)
     prose, texts = Prose(seed), []
     footers, rng = [prose(40), prose(10), ""], prose.random
     for _ in range(120):
@@ -54,7 +54,7 @@ def test_scores_and_campaigns_are_those_of_plain_python(place, seed, threshold, 
         firsts += [text] * (best < threshold)
         expected.append((len(firsts), None) if best < threshold else (scores.index(best) + 1, best))
     messages = [mail(text, Message_ID=n) for n, text in enumerate(texts)]
-    added = [*store.add(messages[:100]), *(store.add(own)[0] for own in messages[100:])]
+    added = [*store.add(messages[:100]), *(store.add(message)[0] for message in messages[100:])]
     assert [(row.campaign, row.similarity) for row in added] == expected
 
     scores = {
@@ -154,11 +154,19 @@ def test_a_campaign_sums_up_its_messages(store, prose):
     ]
     dates = [f"0{day} Jan 2024 12:00 +0100" for day in (2, 1, 3)]
     store.add([mail(prose(20)), *(arf(m, Date=d) for m, d in zip(messages, dates, strict=True))])
-    [own] = store.campaigns(min_size=2)
-    assert (own.campaign, own.size, own.numbers, own.text) == (2, 3, [2, 3, 4], text)
-    assert (own.first_seen, own.last_seen) == ("2024-01-01T11:00:00Z", "2024-01-03T11:00:00Z")
-    assert (own.source_ips, own.link_domains) == (["192.0.2.1"], ["shop.example"])
-    assert (own.subjects, own.senders[1]) == (["An offer", "Other"], "b@example.net")
+    [campaign] = store.campaigns(min_size=2)
+    assert (campaign.campaign, campaign.size, campaign.numbers, campaign.text) == (
+        2,
+        3,
+        [2, 3, 4],
+        text,
+    )
+    assert (campaign.first_seen, campaign.last_seen) == (
+        "2024-01-01T11:00:00Z",
+        "2024-01-03T11:00:00Z",
+    )
+    assert (campaign.source_ips, campaign.link_domains) == (["192.0.2.1"], ["shop.example"])
+    assert (campaign.subjects, campaign.senders[1]) == (["An offer", "Other"], "b@example.net")
     assert store.campaigns().to_arrow()["size"].to_pylist() == [3, 1]
 
 
@@ -189,7 +197,7 @@ def test_the_time_of_arrival_decides_expiry(store):
     going = [mail("f", Date=days_ago(days), Received=received(40)) for days in (0, -400)]
     store.add(staying + going)
     assert store.expire("30d") == 2
-    assert [own.text for own in store.campaigns()] == list("abcde")
+    assert [campaign.text for campaign in store.campaigns()] == list("abcde")
 
 
 def test_workers_at_once_agree_on_campaigns(place, prose):
@@ -210,7 +218,7 @@ def test_an_arrival_is_compared_with_few(store, prose, monkeypatch, own_words):
     store.add([mail(f"{prose(own_words)} {shared}", Message_ID=n) for n in range(300)])
     monkeypatch.setattr(matching, "_scored", lambda *a: scored.append(len(a[2])) or plainly(*a))
     store.add(mail(f"{prose(own_words)} {shared}"))
-    assert scored[0] <= 2 * matching._SHORT
+    assert scored[0] <= 2 * matching._SHORT_POSTINGS
 
 
 def test_refusals(store, place):

@@ -18,9 +18,9 @@ TEXT = "Your parcel is waiting at the depot and will go back to its sender on Fr
 
 
 def answers(store):
-    campaigns = sorted(store.campaigns(), key=lambda own: own.campaign)
+    campaigns = sorted(store.campaigns(), key=lambda each: each.campaign)
     return (
-        {own.campaign: own.numbers for own in campaigns},
+        {each.campaign: each.numbers for each in campaigns},
         sorted(campaigns[2].link_domains),
         [(pair.a_number, pair.b_number) for pair in store.similar()],
         [[pair.b_number for pair in store.similar(number)] for number in (2, 3, 4)],
@@ -61,7 +61,7 @@ def test_arrivals_join_its_campaigns(restored):
 
 
 def test_an_upgrade_that_is_cut_short_is_taken_up(restored, monkeypatch, place, request):
-    store, plainly = restored(SAMPLE), upgrade._refile
+    store, plainly = restored(SAMPLE), upgrade._reindex_campaign
 
     def cut_short(opened, campaign, *rest):
         if campaign == 3:
@@ -69,7 +69,7 @@ def test_an_upgrade_that_is_cut_short_is_taken_up(restored, monkeypatch, place, 
         plainly(opened, campaign, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(upgrade, "_refile", cut_short)
+        patch.setattr(upgrade, "_reindex_campaign", cut_short)
         with pytest.raises(KeyboardInterrupt):
             store.add(SAMPLE / "messages.mbox")
     assert answers(store) == CORRECTED

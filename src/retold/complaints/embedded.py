@@ -1,4 +1,7 @@
-"""A store in a folder. Its SQLite file is the commit point, and lists the files of postings."""
+"""Keeps a store in a folder: one SQLite file, and sorted files of postings (`runs.py`).
+
+The SQLite file lists the files of postings, so its commit is the only commit point.
+"""
 
 import json
 import sqlite3
@@ -19,9 +22,9 @@ from retold.complaints.backend import (
     NoStoreError,
     Place,
     Postings,
-    Refiling,
+    Reindexing,
 )
-from retold.complaints.runs import OWNER, Listed, RunFiles, entries_of, postings_in
+from retold.complaints.runs import OWNER, RunFiles, RunList, entries_of, postings_in
 from retold.complaints.settings import StoreSettings
 from retold.model.arrays import Flags, UInt64s
 from retold.model.errors import InputError, OutputError
@@ -42,7 +45,7 @@ _SCHEMA = """
     CREATE TABLE fresh (entries BLOB)
 """
 _MOST_FRESH = 30_000
-"""Entries wait in the SQLite file until there are this many, so that most adds write no other."""
+"""Postings wait in the table `fresh` until there are this many, so most adds write no new file."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -66,9 +69,11 @@ class Embedded:
                 yield transaction
                 has_new_files = writing and transaction.finish()
                 connection.execute("COMMIT")
+                # Old files go only after the commit, and under a new write lock, so that no other
+                # writer's uncommitted file is removed.
                 if has_new_files:
                     connection.execute("BEGIN IMMEDIATE")
-                    self._files.sweep(_Transaction(connection, self._files).listed)
+                    self._files.delete_unlisted(_Transaction(connection, self._files).runs)
         except OSError as error:
             raise failure(f"{self._folder}: {error.strerror}.") from None
 
@@ -81,7 +86,10 @@ def _table(kind: Blob) -> str:
 
 
 def _without_nulls(_: sqlite3.Cursor, row: tuple[Any, ...]) -> tuple[Any, ...]:
-    """None is ever stored. SQLite reads a damaged record as nulls, and says nothing."""
+    """Refuses a row with a null, which a store never holds.
+
+    SQLite reads a damaged record as nulls, and reports no error.
+    """
     if None in row:
         raise sqlite3.DataError("a record has lost a value")
     return row
@@ -94,11 +102,12 @@ class _Transaction:
         self._has_removed = self._has_new_files = False
 
     @cached_property
-    def listed(self) -> Listed:
+    def runs(self) -> RunList:
         return dict(self._run("SELECT name, entries FROM runs ORDER BY rowid"))
 
     @cached_property
     def _fresh(self) -> UInt64s:
+        """The entries that are in no file of postings yet, sorted."""
         return np.sort(keys.unpacked(b"".join(self._column("SELECT entries FROM fresh"))))
 
     def settings(self, proposed: StoreSettings | None = None) -> StoreSettings | None:
@@ -115,28 +124,28 @@ class _Transaction:
         self._run(f"PRAGMA user_version = {version}")
         self._run("UPDATE settings SET json = ?", [msgspec.json.encode(settings).decode()])
 
-    def refile(self, refilings: Sequence[Refiling]) -> None:
-        """Stale entries stay until their owner goes."""
-        for owner, blobs, _, _ in refilings:
+    def reindex(self, reindexings: Sequence[Reindexing]) -> None:
+        """Stale entries stay in the index until their owner is removed, which does no harm."""
+        for owner, blobs, _, _ in reindexings:
             for kind, blob in blobs.items():
                 self._run(f"UPDATE {_table(kind)} SET {kind} = ? WHERE number = ?", [blob, owner])
-        self._file([entries_of(each.keys, each.owner) for each in refilings])
+        self._add_entries([entries_of(each.keys, each.owner) for each in reindexings])
 
     def check_lasting(self) -> None:
-        """Each commit is synced to the disk."""
+        """There is nothing to check, since each commit is synced to the disk."""
 
     def has_lost(self) -> bool:
-        """A file that is missing or cut short is an error when it is opened."""
+        """Always False: a file that is missing or cut short raises an error when it is opened."""
         return False
 
     def look_up(self, digest: bytes) -> tuple[Place | None, int]:
-        """The epoch never passes, since writers take turns."""
+        """The epoch is always 0: writers take turns, so nothing changes within a transaction."""
         query = "SELECT number, campaign FROM messages WHERE digest = ?"
         row = self._run(query, [digest]).fetchone()
         return row and Place(*row), 0
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
-        return postings_in([*self._files.opened(self.listed), self._fresh], keys, most)
+        return postings_in([*self._files.opened(self.runs), self._fresh], keys, most)
 
     def blobs(self, kind: Blob, numbers: Sequence[int]) -> list[bytes | None]:
         return self._values(_table(kind), kind, numbers)
@@ -146,7 +155,9 @@ class _Transaction:
         campaign = arrival.campaign or self._insert("campaigns", blobs["shingles"])
         values = blobs["facts"], blobs["shingles"], blobs["text"]
         number = self._insert("messages", campaign, arrival.digest, arrival.time, *values)
-        self._file([entries_of(arrival.keys, number), entries_of(arrival.template_keys, campaign)])
+        self._add_entries(
+            [entries_of(arrival.keys, number), entries_of(arrival.template_keys, campaign)]
+        )
         return Place(number, campaign)
 
     def count(self) -> int:
@@ -177,36 +188,38 @@ class _Transaction:
         self._run(query, [json.dumps([*keys_of])])
 
     def finish(self) -> bool:
-        """Returns whether the list of files has changed."""
+        """Writes pending changes to the index. Returns whether the list of files has changed."""
         if self._has_removed:
             messages, campaigns = np.array(self.numbers(), int), np.array(self.campaigns(), int)
 
             def is_kept(run: UInt64s) -> Flags:
+                # Campaigns' keys have the top bit set, so their entries sort after the messages'.
                 owners, middle = (run & OWNER).astype(np.int64), run.searchsorted(keys.OF_CAMPAIGN)
                 of_messages, of_campaigns = np.split(owners, [middle])
                 return np.append(np.isin(of_messages, messages), np.isin(of_campaigns, campaigns))
 
-            listed = self._files.extended(self.listed, self._fresh)
-            self._list(self._files.filtered(listed, is_kept))
+            runs = self._files.extended(self.runs, self._fresh)
+            self._replace_runs(self._files.filtered(runs, is_kept))
         if self._added:
             self._run("INSERT INTO fresh VALUES (?)", [keys.packed(np.concatenate(self._added))])
         return self._has_new_files
 
-    def _file(self, parts: list[UInt64s]) -> None:
+    def _add_entries(self, parts: list[UInt64s]) -> None:
+        """Adds entries to the fresh ones, and moves all those to a file if they are too many."""
         entries = np.concatenate(parts)
         entries.sort()
         self._added.append(entries)
         self._fresh = np.insert(self._fresh, self._fresh.searchsorted(entries), entries)
         if len(self._fresh) > _MOST_FRESH:
-            self._list(self._files.extended(self.listed, self._fresh))
+            self._replace_runs(self._files.extended(self.runs, self._fresh))
 
-    def _list(self, listed: Listed) -> None:
-        """They have taken in the fresh entries."""
+    def _replace_runs(self, runs: RunList) -> None:
+        """Records a new list of files, which must include all the fresh entries."""
         self._run("DELETE FROM fresh")
         self._run("DELETE FROM runs")
-        for row in listed.items():
+        for row in runs.items():
             self._run("INSERT INTO runs VALUES (?, ?)", row)
-        self.listed, self._has_new_files = listed, True
+        self.runs, self._has_new_files = runs, True
         self._fresh, self._added = self._fresh[:0], []
 
     def _insert(self, table: str, *values: object) -> int:

@@ -1,4 +1,8 @@
-"""A store in Redis, for several workers at once. They take no locks: see `Transaction.add`."""
+"""Keeps a store in Redis, for several workers at once. They take no locks: see `Transaction.add`.
+
+This class is both the backend and its transaction, since each write is one atomic script.
+`redis_scripts.py` describes the keys.
+"""
 
 import os
 import re
@@ -19,13 +23,14 @@ from redis.client import Pipeline
 from redis.retry import Retry
 
 from retold.complaints import redis_scripts
-from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Refiling
+from retold.complaints.backend import VERSION, Arrival, Blob, Place, Postings, Reindexing
 from retold.complaints.settings import StoreSettings
 from retold.model.arrays import UInt64s
 from retold.model.errors import InputError, OutputError, SettingsError, check_version
 from retold.model.problems import Option, advice
 
-_AN_AUDIT = 1000
+_MESSAGES_PER_AUDIT = 1000
+"""How many messages one audit checks for lost keys."""
 _SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 5, 30
 _UNUSABLE = (
     "Cannot use the address of Redis. It looks like redis://:password@host:6379/0. "
@@ -44,7 +49,7 @@ class InRedis:
                 retry=Retry(NoBackoff(), 0),
             )
             self._redis.connection_pool.make_connection()
-            self._highest = _Highest(self._redis, prefix)
+            self._highest = _HighestNumbers(self._redis, prefix)
         except (ValueError, TypeError, redis.RedisError):
             raise SettingsError(_UNUSABLE) from None
         self._hides_settings = self._has_seen_loss = False
@@ -60,7 +65,7 @@ class InRedis:
             raise failure(f"Redis at {self.name}: {str(error).rstrip('.')}.{again}") from None
         finally:
             if writing and self._hides_settings:
-                self._highest.record()
+                self._highest.save()
 
     def close(self) -> None:
         self._redis.close()
@@ -83,11 +88,11 @@ class InRedis:
     def set_version(self, version: int, settings: StoreSettings) -> None:
         self._run(redis_scripts.SET_VERSION, version, msgspec.json.encode(settings))
 
-    def refile(self, refilings: Sequence[Refiling]) -> None:
+    def reindex(self, reindexings: Sequence[Reindexing]) -> None:
         pipeline = self._redis.pipeline()
-        for owner, blobs, stale_keys, keys in refilings:
+        for owner, blobs, stale_keys, keys in reindexings:
             given = VERSION, owner, _packed(stale_keys), _packed(keys), *chain(*blobs.items())
-            self._run(redis_scripts.REFILE, *given, client=pipeline)
+            self._run(redis_scripts.REINDEX, *given, client=pipeline)
         pipeline.execute()
 
     def check_lasting(self) -> None:
@@ -99,11 +104,12 @@ class InRedis:
                 Option("disposable", True),
                 ".",
             )
+        # Redis hides its settings, so all that can be done is to look for signs of a loss.
         if faults is None:
             self._hides_settings = True
-            self._highest.recall()
+            self._highest.load()
             if not self._disposable:
-                self._run(redis_scripts.AUDIT, _AN_AUDIT)
+                self._run(redis_scripts.AUDIT, _MESSAGES_PER_AUDIT)
                 self._refuse_if(self.has_lost())
 
     def has_lost(self) -> bool:
@@ -119,7 +125,8 @@ class InRedis:
         epoch, place = pipeline.hget(f"{self._prefix}digests", digest).execute()
         found = place and Place(*map(int, place.split()))
         if found and not self._redis.exists(f"{self._prefix}m:{found.number}"):
-            # Unless it has expired just now, it is lost.
+            # The digest names a message that is gone. If the digest is still there, the message has
+            # not just expired: Redis has lost it.
             if self._redis.hget(f"{self._prefix}digests", digest) == place:
                 self._refuse_if(True)
                 self._redis.hdel(f"{self._prefix}digests", digest)
@@ -128,9 +135,9 @@ class InRedis:
         return found, int(epoch or 0)
 
     def postings(self, keys: UInt64s, most: int) -> Postings:
-        places, held, owners = self._run(redis_scripts.POSTINGS, _packed(keys), most)
+        places, packed_counts, owners = self._run(redis_scripts.POSTINGS, _packed(keys), most)
         counts = np.zeros(len(keys), np.int64)
-        counts[np.frombuffer(places, "<u4")] = sizes = np.frombuffer(held, "<u4")
+        counts[np.frombuffer(places, "<u4")] = sizes = np.frombuffer(packed_counts, "<u4")
         # A key that is listed has owners, unless their set is lost.
         self._has_seen_loss |= not sizes.all()
         return Postings(counts, np.fromstring(owners, np.int64, sep=" "))
@@ -150,7 +157,7 @@ class InRedis:
         self._refuse_if(answer == redis_scripts.LOST)
         if not answer:
             return None
-        self._highest.note(place := Place(*answer))
+        self._highest.raise_to(place := Place(*answer))
         return place
 
     def count(self) -> int:
@@ -171,12 +178,13 @@ class InRedis:
         return [int(found) if found else None for found in self.blobs("campaign", numbers)]
 
     def remove(self, keys_of: dict[int, UInt64s]) -> int:
-        return sum(self._removing(redis_scripts.REMOVE, keys_of))
+        return sum(self._run_for_each(redis_scripts.REMOVE, keys_of))
 
     def remove_if_empty(self, keys_of: dict[int, UInt64s]) -> None:
-        self._removing(redis_scripts.REMOVE_IF_EMPTY, keys_of)
+        self._run_for_each(redis_scripts.REMOVE_IF_EMPTY, keys_of)
 
     def _refuse_if(self, has_lost: bool) -> None:
+        """Raises `OutputError` for a loss, unless the store is disposable."""
         if has_lost and not self._disposable:
             raise OutputError(
                 f"Redis at {self.name} has lost part or all of this store, and could give out a "
@@ -190,22 +198,23 @@ class InRedis:
     def _run(self, script: str, *given: bytes | str | int, client: Pipeline | None = None) -> Any:
         return self._script(script)(args=[self._prefix, *given], client=client)
 
-    def _removing(self, script: str, keys_of: dict[int, UInt64s]) -> list[int]:
+    def _run_for_each(self, script: str, keys_of: dict[int, UInt64s]) -> list[int]:
         return self._each(
             keys_of, lambda pipeline, n: self._run(script, n, _packed(keys_of[n]), client=pipeline)
         )
 
     def _each(self, numbers: Iterable[int], ask: Callable[[Pipeline, int], object]) -> list[Any]:
+        """Sends one command for each number in a single round trip, and returns the answers."""
         pipeline = self._redis.pipeline(transaction=False)
         for number in numbers:
             ask(pipeline, number)
         return list(pipeline.execute())
 
 
-class _Highest:
-    """The highest numbers that a store has given out.
+class _HighestNumbers:
+    """Remembers in a local file the highest numbers that a store has given out.
 
-    A Redis that has lost everything looks new, so only a record outside it can tell.
+    A Redis that has lost everything looks new, so only a record outside it can show the loss.
     """
 
     def __init__(self, client: redis.Redis, prefix: str) -> None:
@@ -215,16 +224,16 @@ class _Highest:
         self._name = sha256(ascii(where).encode()).hexdigest()[:32]
         self.place = Place(0, 0)
 
-    def note(self, place: Place) -> None:
+    def raise_to(self, place: Place) -> None:
         self.place = Place(*map(max, self.place, place))
 
-    def recall(self) -> None:
+    def load(self) -> None:
         with suppress(OSError, RuntimeError, ValueError):
             number, campaign = map(int, self._path().read_text().split())
-            self.note(Place(number, campaign))
+            self.raise_to(Place(number, campaign))
 
-    def record(self) -> None:
-        """An account without a home folder can still add, and remembers while it runs."""
+    def save(self) -> None:
+        """Writes the file if it can. Without a home folder, the numbers are only kept in memory."""
         with suppress(OSError, RuntimeError):
             (path := self._path()).parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_suffix(f".{secrets.token_hex(8)}")
@@ -237,7 +246,7 @@ class _Highest:
 
 
 def _unsafe_settings(client: redis.Redis) -> list[str] | None:
-    """What is wrong with each, and its remedy. None if Redis does not tell."""
+    """Describes each setting that could lose keys, and its remedy. None if Redis hides them."""
     asked = client.pipeline(transaction=False)
     try:
         asked.config_get("appendonly")
@@ -258,8 +267,11 @@ def _unsafe_settings(client: redis.Redis) -> list[str] | None:
 
 
 def _name_of(url: str) -> str:
-    """People leave a password's special characters unquoted. Where that puts in doubt which part
-    is the host, no part may be shown, nor looked up."""
+    """Returns the URL without its credentials and query, for messages.
+
+    People leave a password's special characters unquoted. Where that makes it unclear which part is
+    the host, the URL is refused, so that no part of a password is shown or looked up as a name.
+    """
     address = re.split(r"[?&]\w*(?:password|username)=", url)[0]
     if re.search(r"[/?#].*@", address.partition("://")[2]):
         raise SettingsError(_UNUSABLE)
@@ -267,4 +279,5 @@ def _name_of(url: str) -> str:
 
 
 def _packed(keys: UInt64s) -> bytes:
+    """Concatenates the `KEY_BYTES` most significant bytes of each key, as the scripts expect."""
     return keys.astype(">u8").view(np.uint8).reshape(-1, 8)[:, : redis_scripts.KEY_BYTES].tobytes()

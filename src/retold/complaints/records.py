@@ -1,4 +1,7 @@
-"""A complaint as it is stored. Its recipients are masked, and kept nowhere."""
+"""Turns a complaint into the record that is stored, and reads stored records back.
+
+The recipients are masked first, and are stored nowhere.
+"""
 
 import time
 import zlib
@@ -19,20 +22,22 @@ from retold.model.document import Document
 from retold.readers.dates import iso_time
 from retold.readers.document import Reading
 
-_A_BATCH = 500
+_BATCH_SIZE = 500
 
 
 class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A message's metadata. It is stored as JSON, so the fields' names are part of the format."""
+
     id: str
     kind: str
     time: int
-    """Its `date`, in seconds since 1970."""
+    """The message's date, in seconds since 1970."""
     feedback_type: str | None = None
     source_ip: str | None = None
     subject: str | None = None
     sender: str | None = None
     sender_is_recipient: bool = False
-    """Or names one, as an address for bounces does."""
+    """Whether the sender's address is a recipient's or contains one, as one for bounces does."""
     link_domains: tuple[str, ...] = ()
 
     @property
@@ -41,18 +46,21 @@ class Facts(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Prepared(NamedTuple):
+    """A message that is masked and ready to be shingled."""
+
     digest: bytes
     facts: Facts
     text: bytes
-    """Packed."""
+    """The masked text, compressed."""
     compared: str
+    """The part of the text that is shingled."""
     targets: Targets
     arrival: int
-    """Decides when it expires, so it is no time that a sender gave."""
+    """When it arrived. This decides when it expires, so it is never a time that a sender gave."""
 
 
 def prepared(reading: Reading) -> Prepared | Reading:
-    """It takes what the mail reader gives, and leaves all but documents as they are."""
+    """Prepares a document from the mail reader. Any other reading is returned as it is."""
     if not isinstance(reading, Document):
         return reading
     given, now = reading.metadata, int(time.time())
@@ -76,7 +84,7 @@ def prepared(reading: Reading) -> Prepared | Reading:
 
 
 def stored_blobs(store: Transaction, kind: Blob, numbers: Sequence[int]) -> dict[int, bytes]:
-    """Without those that are empty, or have expired meanwhile."""
+    """Returns the blobs by number, without those that are empty or have expired meanwhile."""
     blobs = chain.from_iterable(store.blobs(kind, batch) for batch in in_batches(numbers))
     return {number: blob for number, blob in zip(numbers, blobs, strict=True) if blob}
 
@@ -92,7 +100,7 @@ def stored_texts(store: Transaction, numbers: Sequence[int]) -> dict[int, str]:
 
 
 def stored_sets(store: Transaction, kind: Blob, numbers: Sequence[int]) -> dict[int, UInt64s]:
-    """One that has expired is empty."""
+    """Returns the shingles by number. The set of a message that has expired is empty."""
     return dict(zip(numbers, map(keys.unpacked, store.blobs(kind, numbers)), strict=True))
 
 
@@ -105,8 +113,9 @@ def packed_text(text: str) -> bytes:
 
 
 def in_batches(numbers: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (numbers[first : first + _A_BATCH] for first in range(0, len(numbers), _A_BATCH))
+    return (numbers[first : first + _BATCH_SIZE] for first in range(0, len(numbers), _BATCH_SIZE))
 
 
 def _seconds(date: str | None, now: int) -> int:
+    """Returns the date in seconds since 1970, or `now` if it is missing or in the future."""
     return min(int(datetime.fromisoformat(date).timestamp()), now) if date else now

@@ -1,15 +1,26 @@
-"""Lua that runs inside Redis, each script atomically. ARGV[1] is the prefix.
+"""The Lua scripts that change a store inside Redis, each atomically.
 
-Most inverse sets have an owner or two. Those are fields of one hash, as lists such as "7 12 ", so
-that one command reads or writes hundreds. One that outgrows that becomes a set of its own, and its
-field holds "+". Keys travel end to end, six bytes each.
+ARGV[1] is always the prefix of the store's keys. After the prefix, they are:
 
-A Redis past its `maxmemory` stops a script only at its first write, and only if that may take
-room. So `ADD` opens with such a write, and the scripts that remove open with a removal.
+    store       hash: format, settings, counters, epoch, and what is known of losses
+    m:NUMBER    hash: a message's campaign, digest and blobs
+    c:NUMBER    set: a campaign's messages
+    templates   hash: each campaign's shingles
+    digests     hash: "number campaign" for each message's digest
+    times       sorted set: the messages by their time of arrival
+    inverse     hash: the inverted index
+    g:KEY       set: the owners of a key that has many
+
+Most keys of the index have an owner or two. Their postings are fields of `inverse`, as lists such
+as "7 12 ", so that one command reads or writes hundreds. A list that outgrows that becomes a set of
+its own, and its field holds "+". Scripts take keys concatenated, six bytes each.
+
+A Redis past its `maxmemory` stops a script only at its first write, and only if that may take room.
+So `ADD` opens with such a write, and the scripts that remove open with a removal.
 """
 
 KEY_BYTES = 6
-_OPENING = f"""
+_PRELUDE = f"""
 local prefix = ARGV[1]
 local store, index, LARGE, LONGEST_LIST = prefix .. 'store', prefix .. 'inverse', '+', 120
 
@@ -17,7 +28,8 @@ local function tables()
   return redis.call('EXISTS', index, prefix .. 'templates', prefix .. 'digests', prefix .. 'times')
 end
 
--- Redis loses keys whole. Each script that writes leaves the number of the main ones behind.
+-- Redis loses whole keys, never parts of one. So each script that writes ends by recording how many
+-- of the four main keys exist, and finding fewer later means a loss.
 local function has_lost()
   local lost, left, count = unpack(redis.call('HMGET', store, 'lost', 'tables', 'messages'))
   local found = tables()
@@ -29,7 +41,8 @@ local function finish(was_lost)
   if was_lost then redis.call('HSET', store, 'lost', 1) end
 end
 
--- Calls back with each key that the hash has, or with all; and stores what that returns.
+-- Calls change(key, list, position) for each key that the index has, or for every key if `all`.
+-- A returned list replaces the old one, '' deletes it, and nil or false leaves it alone.
 local function visit(keys, all, change)
   for first = 1, #keys, 2000 * {KEY_BYTES} do
     local fields, changed = {{}}, {{}}
@@ -49,7 +62,7 @@ local function visit(keys, all, change)
   end
 end
 
-local function file(keys, owner)
+local function add_postings(keys, owner)
   local entry = owner .. ' '
   visit(keys, true, function(key, list)
     if list ~= LARGE and #list < LONGEST_LIST then return list .. entry end
@@ -58,7 +71,7 @@ local function file(keys, owner)
   end)
 end
 
-local function unfile(keys, owner)
+local function remove_postings(keys, owner)
   visit(keys, false, function(key, list)
     if list ~= LARGE then return (list:gsub('%f[%d]' .. owner .. ' ', '')) end
     redis.call('SREM', prefix .. 'g:' .. key, owner)
@@ -67,7 +80,7 @@ local function unfile(keys, owner)
 end
 """
 
-POSTINGS = f"""{_OPENING}
+POSTINGS = f"""{_PRELUDE}
 local most, places, counts, owners = tonumber(ARGV[3]), {{}}, {{}}, {{}}
 visit(ARGV[2], false, function(key, list, place)
   local set = list == LARGE and prefix .. 'g:' .. key
@@ -79,12 +92,13 @@ visit(ARGV[2], false, function(key, list, place)
 end)
 return {{table.concat(places), table.concat(counts), table.concat(owners)}}
 """
+"""Returns the positions of the keys that it finds, their counts, and the short lists' owners."""
 
-HAS_LOST = f"""{_OPENING}
+HAS_LOST = f"""{_PRELUDE}
 return has_lost() and 1 or 0
 """
 
-AUDIT = f"""{_OPENING}
+AUDIT = f"""{_PRELUDE}
 local times, size = prefix .. 'times', tonumber(ARGV[2])
 local count, first = redis.call('ZCARD', times), tonumber(redis.call('HGET', store, 'audited') or 0)
 if count == 0 then return end
@@ -97,18 +111,19 @@ end
 redis.call('HSET', store, 'audited', first + size)
 finish(lost)
 """
-"""Looks for the keys of so many messages, from where the last audit stopped."""
+"""Checks that the keys of ARGV[2] messages exist, starting where the last audit stopped."""
 
 LOST = 0
-ADD = f"""{_OPENING}
-local goes_on, last_number, last_campaign = ARGV[2] == '1', tonumber(ARGV[3]), tonumber(ARGV[4])
+ADD = f"""{_PRELUDE}
+local disposable, last_number, last_campaign = ARGV[2] == '1', tonumber(ARGV[3]), tonumber(ARGV[4])
 local epoch, digest, time, campaign, facts, text, shingles, keys, template_keys = unpack(ARGV, 5)
 local lost = has_lost()
-if not goes_on and (lost or tonumber(redis.call('HGET', store, 'messages') or 0) < last_number) then
+if not disposable
+    and (lost or tonumber(redis.call('HGET', store, 'messages') or 0) < last_number) then
   return {LOST}
 end
 
--- A counter that has gone back passes over what is known to have been given out.
+-- After a loss the counter may have gone back, so skip the numbers known to have been given out.
 local function next_number(counter, last, family)
   local counted = redis.call('HINCRBY', store, counter, 1)
   local number = math.max(counted, last + 1)
@@ -126,19 +141,20 @@ if campaign == '0' then
   campaign = next_number('campaigns', last_campaign, 'c:')
   redis.call('HINCRBY', store, 'epoch', 1)
   redis.call('HSET', prefix .. 'templates', campaign, shingles)
-  file(template_keys, campaign)
+  add_postings(template_keys, campaign)
 end
 redis.call('HSET', prefix .. 'm:' .. number,
   'campaign', campaign, 'digest', digest, 'facts', facts, 'text', text, 'shingles', shingles)
 redis.call('HSET', prefix .. 'digests', digest, number .. ' ' .. campaign)
 redis.call('ZADD', prefix .. 'times', time, number)
 redis.call('SADD', prefix .. 'c:' .. campaign, number)
-file(keys, number)
+add_postings(keys, number)
 finish(lost)
 return {{number, tonumber(campaign)}}
 """
+"""Returns the new message's place; nil if the worker must look again; or `LOST`."""
 
-REMOVE = f"""{_OPENING}
+REMOVE = f"""{_PRELUDE}
 local number, keys, lost = ARGV[2], ARGV[3], has_lost()
 local campaign, digest = unpack(redis.call('HMGET', prefix .. 'm:' .. number, 'campaign', 'digest'))
 local was_listed = redis.call('ZREM', prefix .. 'times', number) == 1
@@ -149,22 +165,22 @@ end
 redis.call('DEL', prefix .. 'm:' .. number)
 redis.call('HDEL', prefix .. 'digests', digest)
 redis.call('SREM', prefix .. 'c:' .. campaign, number)
-unfile(keys, number)
+remove_postings(keys, number)
 finish(lost)
 return 1
 """
 
-REMOVE_IF_EMPTY = f"""{_OPENING}
+REMOVE_IF_EMPTY = f"""{_PRELUDE}
 local campaign, keys, lost = ARGV[2], ARGV[3], has_lost()
 if redis.call('EXISTS', prefix .. 'c:' .. campaign) == 1 then return 0 end
 redis.call('HDEL', prefix .. 'templates', campaign)
 redis.call('HINCRBY', store, 'epoch', 1)
-unfile(keys, campaign)
+remove_postings(keys, campaign)
 finish(lost)
 return 1
 """
 
-REFILE = f"""{_OPENING}
+REINDEX = f"""{_PRELUDE}
 local version, owner, stale_keys, keys, kind, blob = unpack(ARGV, 2)
 local is_campaign, lost = kind == 'template', has_lost()
 if redis.call('HGET', store, 'format') == version
@@ -172,8 +188,8 @@ if redis.call('HGET', store, 'format') == version
   return
 end
 redis.call('HINCRBY', store, 'epoch', 1)
-unfile(stale_keys, owner)
-file(keys, owner)
+remove_postings(stale_keys, owner)
+add_postings(keys, owner)
 if is_campaign then
   redis.call('HSET', prefix .. 'templates', owner, blob)
 elseif kind then
@@ -182,7 +198,7 @@ end
 finish(lost)
 """
 
-SET_VERSION = f"""{_OPENING}
+SET_VERSION = f"""{_PRELUDE}
 if redis.call('HGET', store, 'format') ~= ARGV[2] then
   redis.call('HSET', store, 'format', ARGV[2], 'settings', ARGV[3])
 end

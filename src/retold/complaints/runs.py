@@ -1,6 +1,7 @@
-"""The embedded store's inverse index: sorted files that never change, and merge as they add up.
+"""The inverted index of a store in a folder: sorted, immutable files (runs) that are merged.
 
-An entry has the top half of its key, and then its owner. A B-tree would write a page for each.
+An entry is 64 bits: the top half of its key, then its owner's number. A message adds many entries
+at random places, so a B-tree would write a page for each.
 """
 
 import os
@@ -16,12 +17,13 @@ from retold.model.arrays import Flags, UInt64s, concatenated_ranges
 from retold.model.errors import DamagedError
 
 OWNER = np.uint64(0xFFFFFFFF)
+"""The mask of the owner's bits in an entry."""
 _GROWTH = 4
-_LARGEST = 1 << 24
-"""In entries. It bounds the memory that a merge takes."""
+_LARGEST_RUN = 1 << 24
+"""The most entries that a merge may produce, which bounds its memory."""
 
-Listed = dict[str, int]
-"""File names with their entries, the oldest first."""
+RunList = dict[str, int]
+"""The name of each run's file with its number of entries, the oldest first."""
 
 
 def entries_of(keys: UInt64s, owner: int) -> UInt64s:
@@ -29,12 +31,18 @@ def entries_of(keys: UInt64s, owner: int) -> UInt64s:
 
 
 def postings_in(runs: Sequence[UInt64s], keys: UInt64s, most: int) -> Postings:
+    """Looks up the keys in all runs. See `Transaction.postings`.
+
+    A key's entries lie between the key with all owner bits clear and the key with all of them set.
+    """
     low, runs = keys & ~OWNER, [run for run in runs if len(run)]
     starts, lengths = np.zeros((2, len(runs), len(keys)), np.int64)
-    for run, own_starts, own_lengths in zip(runs, starts, lengths, strict=True):
-        own_starts[:] = run.searchsorted(low)
-        if len(held := (run.take(own_starts, mode="clip") ^ low <= OWNER).nonzero()[0]):
-            own_lengths[held] = run.searchsorted(keys[held] | OWNER, "right") - own_starts[held]
+    for run, run_starts, run_lengths in zip(runs, starts, lengths, strict=True):
+        run_starts[:] = run.searchsorted(low)
+        # Most keys are absent. The end is searched for only where the first entry has the key,
+        # which is so if the XOR leaves nothing but owner bits.
+        if len(found := (run.take(run_starts, mode="clip") ^ low <= OWNER).nonzero()[0]):
+            run_lengths[found] = run.searchsorted(keys[found] | OWNER, "right") - run_starts[found]
     counts = lengths.sum(axis=0)
     lengths *= counts <= most
     parts = [
@@ -45,20 +53,26 @@ def postings_in(runs: Sequence[UInt64s], keys: UInt64s, most: int) -> Postings:
 
 
 class RunFiles:
+    """Maps and writes the runs of a folder. The caller commits the lists that it returns."""
+
     def __init__(self, folder: Path) -> None:
         self._folder, self._mapped = folder, dict[str, UInt64s]()
 
-    def opened(self, listed: Listed) -> list[UInt64s]:
+    def opened(self, listed: RunList) -> list[UInt64s]:
+        """Returns the entries of each listed run, and unmaps any others."""
         known = self._mapped
         mapped = {n: known[n] if n in known else self._map(n, size) for n, size in listed.items()}
         self._mapped = mapped
         return list(mapped.values())
 
-    def extended(self, listed: Listed, entries: UInt64s) -> Listed:
-        """Takes in the newest runs until the one before is much larger."""
+    def extended(self, listed: RunList, entries: UInt64s) -> RunList:
+        """Writes `entries` as a run, and returns the new list.
+
+        The newest runs are merged into it, until the one before is much larger.
+        """
         kept, parts, size = dict(listed), [entries], len(entries)
         for name, run in reversed(list(zip(listed, self.opened(listed), strict=True))):
-            if len(run) > _GROWTH * size or len(run) + size > _LARGEST:
+            if len(run) > _GROWTH * size or len(run) + size > _LARGEST_RUN:
                 break
             parts.append(run)
             size += kept.pop(name)
@@ -66,15 +80,16 @@ class RunFiles:
         merged.sort()
         return kept | self._written(merged)
 
-    def filtered(self, listed: Listed, is_kept: Callable[[UInt64s], Flags]) -> Listed:
-        kept: Listed = {}
+    def filtered(self, listed: RunList, is_kept: Callable[[UInt64s], Flags]) -> RunList:
+        """Rewrites the runs that have entries to drop, and returns the new list."""
+        kept: RunList = {}
         for name, run in zip(listed, self.opened(listed), strict=True):
             rest = run[is_kept(run)]
             kept |= {name: len(run)} if len(rest) == len(run) else self._written(rest)
         return kept
 
-    def sweep(self, listed: Iterable[str]) -> None:
-        """Removes what was merged, or left by a killed writer. Only under the write lock."""
+    def delete_unlisted(self, listed: Iterable[str]) -> None:
+        """Deletes unlisted files: merged ones, or a killed writer's. Hold the write lock."""
         for path in set(self._folder.glob(f"{'[0-9a-f]' * 16}.postings")):
             if path.name not in listed:
                 with suppress(OSError):
@@ -86,7 +101,7 @@ class RunFiles:
             raise DamagedError(path, "it is missing, or cut short")
         return np.asarray(np.memmap(path, "<u8", "r"))
 
-    def _written(self, entries: UInt64s) -> Listed:
+    def _written(self, entries: UInt64s) -> RunList:
         if not len(entries):
             return {}
         name = f"{secrets.token_hex(8)}.postings"

@@ -1,6 +1,7 @@
-"""What a message of few words points to: its links and pictures, without recipients' tokens.
+"""Names the links and pictures that a message points to, without any per-recipient codes.
 
-Stores hold hashes of the result, so a change to these rules is a change of their format.
+They tell apart messages that have too few words; see `wording.with_targets`. Stores hold hashes of
+the result, so a change to these rules is a change of their format.
 """
 
 import re
@@ -19,7 +20,7 @@ mediafire mega netlify notion office ow pages r2 rb rebrand sharepoint shorturl 
 tiny tinyurl twitter typeform vercel wa we web weebly wetransfer whatsapp windows wixsite wordpress
 workers x youtu youtube"""
 _SHARED_SITES = frozenset(_SHARED_NAMES.split())
-"""Anybody can publish on these, so their names say nothing, and their codes name a page."""
+"""Anybody can publish on these, so the site's name says nothing, and a code names the page."""
 _SHORT_LINK = re.compile(r"/[\w-]{4,10}")
 _PAGE_IN_QUERY = re.compile(r"(?:^|&)(?:id|v|resid|phone)=([^&]+)")
 _CODE = re.compile(r"\d[a-zA-Z]|[a-zA-Z]\d|[a-z][A-Z]")
@@ -39,7 +40,11 @@ class Targets(NamedTuple):
 def targets_of(
     text: str, links: Iterable[str] = (), pictures: Iterable[str] = (), is_text_shown: bool = True
 ) -> Targets:
-    """`links` are those behind the text. A picture is an address or a digest."""
+    """Returns the targets of a masked message.
+
+    `links` are those behind its words; those written out in `text` are found here. Each of
+    `pictures` is an address, or the digest of an attachment.
+    """
     written = set(map(_page, islice(LINK.finditer(text if is_text_shown else ""), _MOST_LINKS)))
     pages = written | {_page(link) for link in map(LINK.match, links) if link}
     shown = [*dict.fromkeys(map(_picture, pictures))][:_MOST_PICTURES]
@@ -47,6 +52,7 @@ def targets_of(
 
 
 def _page(link: re.Match[str]) -> str:
+    """Returns what identifies a link's page: usually the site, and the words of the path."""
     host, path, query = _parts(link)
     if (site := site_of(host)) in _SHARED_SITES:
         return " ".join([host, path, *_PAGE_IN_QUERY.findall(query)])
@@ -55,7 +61,10 @@ def _page(link: re.Match[str]) -> str:
 
 
 def _picture(name: str) -> str:
-    """A file's name is often a code, but seldom the recipient's."""
+    """Returns what identifies a picture.
+
+    The file's name is kept: it is often a code, but seldom one for the recipient.
+    """
     if not (link := LINK.match(name)):
         return name
     host, path, query = _parts(link)
@@ -69,12 +78,14 @@ def _picture(name: str) -> str:
 
 
 def _parts(link: re.Match[str]) -> tuple[str, str, str]:
+    """Returns a link's host, path and query."""
     rest = link.string[link.end(1) : link.end()].partition("#")[0].rstrip(".,:;!?)]'")
     path, _, query = rest.lstrip(":0123456789").partition("?")
     return unquote(link[1]).lower().removeprefix("www."), unquote(path).rstrip("/"), query
 
 
 def _words_in(path: str) -> list[str]:
+    """Returns the words of a path, leaving out the steps that look like codes or addresses."""
     plain = (step for step in path.split("/") if not _CODE.search(step) and "@" not in step)
     words = _WORD.findall(" ".join(plain).replace(MASK, " "))
     return [word.lower() for word in words if len(word) <= LONGEST_WORD]

@@ -1,6 +1,7 @@
-"""Word rules that see through look-alike letters, and pass over random tokens.
+"""Turns messages into shingles, under word rules that see through spammers' disguises.
 
-Stores hold hashes of the result, so a change to these rules is a change of their format.
+The rules fold look-alike letters and drop random tokens. Stores hold hashes of the result, so a
+change to them is a change of their format.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,8 +20,9 @@ from retold.text.shingles import shingle_sets
 from retold.text.spelling import fold_arabic_variants
 
 LINKS_FADE_AT, _PICTURES_FADE_AT = 6, 18
-"""With so many shingles of text, these no longer count."""
-_OF_LINKS, _OF_A_PICTURE = 2, 4
+"""From this many shingles of text on, links and pictures respectively no longer count."""
+_VARIANTS_FOR_LINKS, _VARIANTS_PER_PICTURE = 2, 4
+"""How many variants of a shingle all links together add, and how many each picture adds."""
 _MOST_UNSHOWN = 200
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _GREEK_CAPITALS = str.maketrans("ΗΜΝΥ", "HMNY")
@@ -31,13 +33,15 @@ _LOOK_ALIKES = str.maketrans(
 
 class Shingles(NamedTuple):
     whole: UInt64s
+    """The shingles of the text, with its targets mixed in."""
     of_text: UInt64s | None
-    """Without its targets. None if they are the same, or too few to go by."""
+    """The shingles of the text alone. None if they are the same, or too few to go by."""
 
 
-class Wording(WordRules):
+class SpamWordRules(WordRules):
     def __init__(self) -> None:
-        # Look-alikes have their rule below, and stored campaigns count kana and Thai by character.
+        # Look-alikes have their own rule in `_undisguised`. Stored campaigns count kana and Thai by
+        # character, so the rules for scripts stay off.
         super().__init__(TextSettings(fold_marks=True), by_script=False)
 
     @property
@@ -52,22 +56,23 @@ def shingles_of_messages(messages: Sequence[Prepared], ngram: int) -> Iterator[S
     wordings = shingles_of([message.compared for message in messages], ngram)
     for message, wording in zip(messages, wordings, strict=True):
         whole = with_targets(wording, message.targets)
-        is_telling = len(whole) > len(wording) >= LINKS_FADE_AT
-        yield Shingles(whole, wording if is_telling else None)
+        text_suffices = len(whole) > len(wording) >= LINKS_FADE_AT
+        yield Shingles(whole, wording if text_suffices else None)
 
 
 def shingles_of(texts: Sequence[str], ngram: int) -> list[UInt64s]:
-    """Each is sorted."""
-    sets = shingle_sets(texts, Wording(), ShingleSettings(ngram=ngram))
+    """Returns the sorted shingles of each text."""
+    sets = shingle_sets(texts, SpamWordRules(), ShingleSettings(ngram=ngram))
     return list(map(np.sort, np.split(sets.hashes, sets.bounds[1:-1])))[: len(texts)]
 
 
 def with_targets(shingles: UInt64s, targets: Targets) -> UInt64s:
-    """Sorted: the shingles, and some of them again, mixed with each link and picture.
+    """Returns the shingles, plus variants of some that are mixed with each link and picture.
 
-    Two short texts are then alike only if their targets are too: "Sent from my phone" joins no
-    two photos, and a logo no two texts. The longer the text, the fewer shingles are mixed. Where
-    there is next to none, or none that is shown, the targets decide alone.
+    Two short texts are then alike only if their targets are too: "Sent from my phone" does not join
+    two different photos, nor does a logo join two different texts. The longer the text, the fewer
+    shingles are mixed. Where there is next to no text, or none that is shown, counters are mixed
+    instead of shingles, so that the targets decide. The result is sorted.
     """
     size = len(shingles)
     if not (targets.pictures or targets.links):
@@ -79,22 +84,28 @@ def with_targets(shingles: UInt64s, targets: Targets) -> UInt64s:
         mixed = shingles[: max(limit - size, 0)]
     if not len(mixed):
         return shingles
-    names = [f"{n} {picture}" for picture in targets.pictures for n in range(_OF_A_PICTURE)]
-    # As one, since mailings of one sender share most links. Beside pictures, they weigh little.
+    names = [f"{n} {picture}" for picture in targets.pictures for n in range(_VARIANTS_PER_PICTURE)]
+    # All links count as one target, since mailings of one sender share most of them. Beside
+    # pictures, they weigh less.
     links = " ".join(targets.links)
-    names += [f"links {n} {links}" for n in range(1 if names else _OF_LINKS) if links]
-    # An odd factor spreads small numbers over the high bits, by which shingles are filed.
+    names += [f"links {n} {links}" for n in range(1 if names else _VARIANTS_FOR_LINKS) if links]
+    # XORs each mixed value with the hash of each name. The odd factor spreads small counters over
+    # the high bits, which are the ones that the index keeps.
     return np.union1d(shingles, mixed[:, None] * _SPREAD ^ keys.hashed(names))
 
 
 def _with_latin_capitals(word: str) -> str:
-    """In lower case, these four look like other letters. Greek words must keep them."""
+    """Replaces Greek Η, Μ, Ν and Υ by Latin capitals in a word that has ASCII letters.
+
+    This must come before lower-casing, after which they look like other letters. Greek words keep
+    them.
+    """
     is_mixed = not word.isascii() and any(letter.isascii() for letter in word)
     return word.translate(_GREEK_CAPITALS) if is_mixed else word
 
 
 def _undisguised(key: str) -> str:
-    """Serial numbers and random tokens go. In `v1agra`, the digit stands for a letter."""
+    """Folds look-alikes, such as the digit in `v1agra`. Drops serial numbers and random tokens."""
     digits = 0 if key.isalpha() else sum(map(str.isdigit, key))
     if digits == len(key):
         return key if digits < 5 else DROPPED
