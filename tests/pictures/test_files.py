@@ -16,7 +16,7 @@ A, B, C, D = (drawing(seed, (200, 150)) for seed in range(4))
 
 def several(kind, first, *others, **options):
     """Pillow leaves its options on the images that it saves, so it is given copies."""
-    others = [own.copy() for own in others]
+    others = [frame.copy() for frame in others]
     return saved(first.copy(), kind, save_all=True, append_images=others, **options)
 
 
@@ -34,7 +34,7 @@ def test_every_frame_counts(kind):
         "another order": several(kind, A, C, B),
         "shorter": several(kind, A, B),
         "first, larger": saved(A.resize((800, 600))),
-        "smaller": several(kind, *(own.resize((160, 120)) for own in (A, B, C))),
+        "smaller": several(kind, *(frame.resize((160, 120)) for frame in (A, B, C))),
     }
     assert dropped(files) == {"smaller": "whole"}
 
@@ -71,7 +71,7 @@ def test_one_scene_in_which_a_small_thing_moves_another_way(kind):
             yield scene
 
     files = {"left": several(kind, *moments(-25)), "right": several(kind, *moments(25))}
-    files["copy"] = several(kind, *(own.resize((300, 225)) for own in moments(25)))
+    files["copy"] = several(kind, *(frame.resize((300, 225)) for frame in moments(25)))
     assert dropped(files) == {"copy": "right"}
 
 

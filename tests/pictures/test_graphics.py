@@ -29,7 +29,7 @@ def test_each_of_a_family_matches_its_own_copies_alone(family, request):
         {f"{number} {name}": data for name, data in copies(image)}
         for number, image in enumerate(families(6, PHOTO)[family])
     ]
-    files = {name: data for own in each for name, data in own.items()}
+    files = {name: data for variants in each for name, data in variants.items()}
     assert grouped(files) == list(map(sorted, each))
 
 

@@ -18,7 +18,7 @@ def called(inner):
 
 
 match, fit, agree = map(called, (geometry.match, geometry.fit, agreement.agreement))
-with_frames = called(comparing._with_frames)
+map_with_borders = called(comparing._map_with_borders)
 
 
 def noisy_codes(rng, count):
@@ -36,13 +36,13 @@ def test_codes_meet_their_nearest_successor(seed):
     )
     chosen, expected = np.random.default_rng(seed).permutation(256)[:34], []
     order = sorted(range(200), key=lambda n: bits[n, chosen].tolist())
-    for rank, own in enumerate(order):
-        others = [n for n in order[rank + 1 : rank + 5] if codes.owner[n] != codes.owner[own]]
+    for rank, code in enumerate(order):
+        others = [n for n in order[rank + 1 : rank + 5] if codes.owner[n] != codes.owner[code]]
         apart = {
-            n: (bits[n] != bits[own]).sum() for n in others if codes.is_upright[[n, own]].any()
+            n: (bits[n] != bits[code]).sum() for n in others if codes.is_upright[[n, code]].any()
         }
         if apart and apart[best := min(apart, key=apart.get)] <= 45:
-            expected.append(min(own, best) << 32 | max(own, best))
+            expected.append(min(code, best) << 32 | max(code, best))
     assert neighbours._close_pairs(codes, 45, seed).tolist() == expected != []
 
 
@@ -85,11 +85,11 @@ def test_agreement_is_the_share_of_detailed_blocks_that_correlate(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_nearest_earlier_sketches_have_the_least_largest_difference(seed, monkeypatch):
-    monkeypatch.setattr(sketches, "_A_TASK", 7)
+    monkeypatch.setattr(sketches, "_TASK_SIZE", 7)
     rng = np.random.default_rng(seed)
     each = rng.integers(190, size=(2, 160, 160), dtype=np.uint8)[rng.integers(2, size=30)]
-    for own in each:
-        own.flat[rng.integers(own.size, size=3)] += rng.integers(65, size=3, dtype=np.uint8)
+    for sketch in each:
+        sketch.flat[rng.integers(sketch.size, size=3)] += rng.integers(65, size=3, dtype=np.uint8)
     expected = []
     for b in range(len(each)):
         apart = [np.abs(each[a].astype(int) - each[b]).max() for a in range(b)]
@@ -103,7 +103,7 @@ def test_with_frames_each_point_stays_at_its_place_in_the_whole(seed):
     rng, features, affine = np.random.default_rng(seed), Features.room_for(3), np.empty(6)
     features.inside[:], features.corner[:] = rng.uniform(0.5, 0.8, (3, 2)), rng.random((3, 2)) / 5
     features.size[:] = (400, 300), (200, 150), (200, 200)
-    assert [with_frames(features, 0, b, affine) for b in (0, 2, 1)] == [False, False, True]
+    assert [map_with_borders(features, 0, b, affine) for b in (0, 2, 1)] == [False, False, True]
     point = rng.random(2)
     there = affine.reshape(2, 3) @ [*point, 1]
     assert features.corner[1] + there * features.inside[1] == pytest.approx(

@@ -172,4 +172,7 @@ def test_the_command_skips_what_is_corrupt_and_changes_nothing(command, browser,
     page = browser.new_page()
     page.goto((tmp_path / "gallery.html").as_uri())
     expect(page.locator("figcaption")).to_contain_text(["<img src=x>.jpg", "mirrored"])
-    assert page.locator("img").evaluate_all("all => all.map(own => own.naturalWidth)") == [200, 200]
+    assert page.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)") == [
+        200,
+        200,
+    ]

@@ -1,8 +1,8 @@
-"""Lays one thumbnail over another, and counts the blocks in which they show the same.
+"""Scores two pictures by laying one thumbnail over the other, and counting the blocks that agree.
 
-Features alone would match two pictures by a shared caption, watermark or frame. Blocks are compared
-by correlation, which brightness and contrast do not change. Blank ones say nothing, unless there
-is little else: then their colours must agree.
+Matched features alone would join two pictures by a shared caption, watermark or border. Blocks are
+compared by correlation, which brightness and contrast do not change. Blank blocks are no evidence,
+unless there is little else: then their colours must agree.
 """
 
 import math
@@ -16,19 +16,25 @@ _LEAST_BLOCKS = 10
 _BLANK_VARIANCE = 4.0
 _LEAST_CORRELATION = 0.7
 _LEAST_IN_CENTRE = 0.3
-"""If less agrees there, the rest is a frame, however wide."""
+"""The share of central blocks that must agree. Otherwise only a border is shared, however wide."""
 _MOSTLY_BLANK = 0.65
 _MOST_COLOUR_DIFFERENCE = 12
 
 
 @inner_kernel
 def agreement(features: Features, a: int, b: int, affine: Floats) -> float:
-    """`affine` takes a's unit square to b's: x = [0] x + [1] y + [2], y = [3] x + [4] y + [5]."""
+    """Returns the share of a's detailed blocks that correlate with the same place in b.
+
+    `affine` maps a's unit square to b's, as in `maps.py`. Blocks that fall outside b do not count:
+    if 40 detailed blocks fall inside and 30 of them correlate, the result is 0.75. It is 0 if the
+    overlap is tiny or the centres disagree. In a mostly blank picture it is at most the share of
+    blank blocks with the same colour. The cost is one sample for each pixel of the thumbnail.
+    """
     detailed = agreeing = blank = same_colour = central = central_agreeing = 0
     first, other = features.thumbnail[a], features.thumbnail[b]
     for row in range(COLOURS):
         for column in range(COLOURS):
-            variance, correlation = _block(first, other, row, column, affine)
+            variance, correlation = _compare_block(first, other, row, column, affine)
             if variance < 0:
                 continue
             if variance >= _BLANK_VARIANCE:
@@ -36,8 +42,8 @@ def agreement(features: Features, a: int, b: int, affine: Floats) -> float:
                 detailed, agreeing = detailed + 1, agreeing + agrees
             else:
                 x, y = mapped(affine, (column + 0.5) / COLOURS, (row + 0.5) / COLOURS)
-                theirs = features.colours[b, _cell(y), _cell(x)]
-                agrees = _is_same(features.colours[a, row, column], theirs)
+                b_colour = features.colours[b, _cell(y), _cell(x)]
+                agrees = _is_same_colour(features.colours[a, row, column], b_colour)
                 blank, same_colour = blank + 1, same_colour + agrees
             if min(row, column) >= COLOURS // 4 and max(row, column) < 3 * COLOURS // 4:
                 central, central_agreeing = central + 1, central_agreeing + agrees
@@ -49,22 +55,28 @@ def agreement(features: Features, a: int, b: int, affine: Floats) -> float:
 
 
 @inner_kernel
-def _block(a: UInt8s, b: UInt8s, row: int, column: int, affine: Floats) -> tuple[float, float]:
-    """The larger variance, and the correlation; or -1 if the block lies mostly outside b."""
-    count, own, other, own_squares, other_squares, products = 0, 0.0, 0.0, 0.0, 0.0, 0.0
+def _compare_block(
+    a: UInt8s, b: UInt8s, row: int, column: int, affine: Floats
+) -> tuple[float, float]:
+    """Compares one block of a with the pixels of b that `affine` maps it to.
+
+    Returns the larger of their variances, and their correlation. The variance is -1 if over a
+    quarter of the block falls outside b.
+    """
+    count, a_sum, b_sum, a_squares, b_squares, products = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     for i in range(row * _BLOCK, (row + 1) * _BLOCK):
         for j in range(column * _BLOCK, (column + 1) * _BLOCK):
             x, y = mapped(affine, (j + 0.5) / THUMBNAIL, (i + 0.5) / THUMBNAIL)
             if 0 < x < 1 and 0 < y < 1:
                 p, q = float(a[i, j]), _sample(b, x * THUMBNAIL - 0.5, y * THUMBNAIL - 0.5)
-                count, own, other, products = count + 1, own + p, other + q, products + p * q
-                own_squares, other_squares = own_squares + p * p, other_squares + q * q
+                count, a_sum, b_sum, products = count + 1, a_sum + p, b_sum + q, products + p * q
+                a_squares, b_squares = a_squares + p * p, b_squares + q * q
     if 4 * count < 3 * _BLOCK * _BLOCK:
         return -1.0, 0.0
-    own_spread = own_squares - own * own / count
-    other_spread = other_squares - other * other / count
-    correlation = (products - own * other / count) / math.sqrt(abs(own_spread * other_spread) + 1)
-    return max(own_spread, other_spread, 0.0) / count, correlation
+    a_spread = a_squares - a_sum * a_sum / count
+    b_spread = b_squares - b_sum * b_sum / count
+    correlation = (products - a_sum * b_sum / count) / math.sqrt(abs(a_spread * b_spread) + 1)
+    return max(a_spread, b_spread, 0.0) / count, correlation
 
 
 @inner_kernel
@@ -74,6 +86,7 @@ def mapped(affine: Floats, x: float, y: float) -> tuple[float, float]:
 
 @inner_kernel
 def _sample(pixels: UInt8s, x: float, y: float) -> float:
+    """Returns the grey value at a point between pixels, by bilinear interpolation."""
     x, y = min(max(x, 0.0), THUMBNAIL - 1.001), min(max(y, 0.0), THUMBNAIL - 1.001)
     j, i = int(x), int(y)
     top = pixels[i, j] * (j + 1 - x) + pixels[i, j + 1] * (x - j)
@@ -83,11 +96,12 @@ def _sample(pixels: UInt8s, x: float, y: float) -> float:
 
 @inner_kernel
 def _cell(place: float) -> int:
+    """Returns the row or column of the colour grid for a coordinate in the unit square."""
     return min(max(int(place * COLOURS), 0), COLOURS - 1)
 
 
 @inner_kernel
-def _is_same(x: UInt8s, y: UInt8s) -> bool:
+def _is_same_colour(x: UInt8s, y: UInt8s) -> bool:
     most = 0.0
     for channel in range(3):
         most = max(most, abs(float(x[channel]) - float(y[channel])))

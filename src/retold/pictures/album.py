@@ -1,4 +1,4 @@
-"""The pictures of one job: where each is, and its features. Their pixels are not kept."""
+"""Loads the pictures of a job: where each is, and its features. Their pixels are not kept."""
 
 import os
 from contextlib import closing
@@ -31,19 +31,20 @@ _SIDE_FOR_SKETCH = 800
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Picture:
-    """A file that could be read. It is hashed by identity, for the caches of its frames."""
+    """A file that could be read. It is hashed by identity, so that it can be the key of a cache."""
 
     source: Source
     row: int
-    """Among the features, which are those of its first frame."""
+    """Its row in `Features`, which describes its first frame."""
     size: tuple[int, int]
     file_size: int
     is_raw: bool
     milliseconds: list[float]
-    """For each frame. A page has 0."""
+    """How long each frame is shown. A page or a still picture has 0."""
     kind: int
+    """`PHOTOGRAPH`, `PERHAPS_GRAPHIC` or `GRAPHIC`."""
     sketch: UInt8s | None
-    """Of a graphic, or the mean of several frames."""
+    """See `sketches.py`. For several frames it is their mean; a still photograph has none."""
 
     @property
     def frame_count(self) -> int:
@@ -51,22 +52,25 @@ class Picture:
 
     @property
     def preference(self) -> tuple[bool, int, int]:
-        """The least is the best."""
+        """A sort key that puts the best copy first: RAW, then most pixels, then most bytes."""
         return not self.is_raw, -self.size[0] * self.size[1] * self.frame_count, -self.file_size
 
 
 @dataclass(frozen=True)
 class Album:
+    """All the pictures of a job. A picture's number is its index in `pictures`."""
+
     pictures: list[Picture]
-    """The inputs with the best first, then the other references."""
+    """The inputs in order of preference, then the references that are not inputs."""
     features: Features
     inputs: int
+    """How many of the pictures are inputs."""
     is_reference: Flags | None
-    """An input can be one too."""
+    """Which pictures are references, as an input can be too. None if the job has none."""
     others: list[str]
-    """Files in the folders that are no pictures."""
+    """The ids of files in the folders that are not pictures."""
     searched: Int64s
-    """All the pictures, but a file that several paths lead to only once."""
+    """The numbers of the pictures to compare. A file that several paths lead to is there once."""
 
     @property
     def rows(self) -> Int64s:
@@ -120,7 +124,10 @@ def load_album(
 
 
 def _one_for_each_file(sources: list[Source]) -> Int64s:
-    """Otherwise a file could be dropped for a link to itself."""
+    """Returns the index of one source for each file, preferring one that is not a symbolic link.
+
+    Otherwise a file could be dropped as a copy of a link to itself.
+    """
     chosen: dict[str | int, int] = {}
     for number in sorted(range(len(sources)), key=lambda n: sources[n].is_link):
         chosen.setdefault(sources[number].place or number, number)
@@ -128,11 +135,13 @@ def _one_for_each_file(sources: list[Source]) -> Int64s:
 
 
 def _admit(readings: list[Document | Skipped | None], named: list[Source], intake: Intake) -> None:
+    """Records the readings in `intake`, and raises `InputError` if no file was a picture."""
     if not list(intake.admit(filter(None, readings))) and named:
         raise InputError(f"There is no picture among {len(named):,} files, such as {named[0].id}.")
 
 
 def _read(source: Source, row: int, features: Features, settings: PictureSettings) -> Picture:
+    """Decodes a picture, fills its row of `features`, and sketches it if it needs that."""
     with source.opened() as file:
         file_size = file.seek(0, os.SEEK_END)
         file.seek(0)
@@ -153,7 +162,8 @@ def _read(source: Source, row: int, features: Features, settings: PictureSetting
     elif first.image.size == first.size:
         sketched = _sketch_of(first)
     else:
-        # Reducing to near the sketch's size shifts thin lines by more than a digit changes them.
+        # Decodes again at a larger size. Decoding at near the sketch's size shifts thin lines by
+        # more than a changed digit does.
         with closing(source.frames(_SIDE_FOR_SKETCH, settings.max_megapixels)) as finer:
             sketched = _sketch_of(next(finer))
     return Picture(source, row, first.size, file_size, first.is_raw, times, kind, sketched)

@@ -1,4 +1,4 @@
-"""Decides whether two pictures are copies: first as wholes, then by their features."""
+"""Scores pairs of pictures: finds how one maps onto the other, and how well they then agree."""
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from retold.pictures.neighbours import distance
 from retold.runtime.kernel import inner_kernel, kernel
 
 CLOSE_SHAPES, CLOSE_COLOURS = 80, 8
+"""How many of their 256 bits the shape hashes, or the colour hashes, of copies may differ in."""
 _CONCLUSIVE = 0.95
 _LEAST_POINTS = 6
 _LEAST_OVERLAP = 0.5
-_SAME_SHAPE = 0.02
-# For each orientation, what it does to the unit square.
+_ASPECT_TOLERANCE = 0.02
+# `_ORIENTED` has the affine map of the unit square for each of the eight orientations.
 _FLIPS = [
     ((-1, 0, 1) if n & 1 else (1, 0, 0), (0, -1, 1) if n & 2 else (0, 1, 0)) for n in range(4)
 ]
@@ -22,9 +23,9 @@ _ORIENTED = np.array([x + y for x, y in _FLIPS] + [y + x for x, y in _FLIPS], np
 
 
 def compare(features: Features, pairs: Int64s) -> list[tuple[float, Floats]]:
-    """Each pair has its first picture in the high 32 bits.
+    """Returns each pair's similarity, and the affine map from its first picture to the other.
 
-    Gives its similarity, and the map from the first's unit square to the second's.
+    A pair is two rows of `features`, the first in the high 32 bits.
     """
     similarity, affines = np.zeros(len(pairs)), np.zeros((len(pairs), 6))
     _compare(features, pairs, Scratch.new(), np.empty((2, 6)), similarity, affines)
@@ -40,17 +41,28 @@ def _compare(
     similarity: Floats,
     affines: Floats,
 ) -> None:
+    """Fills `similarity` and `affines` with the score and the map of each pair's best overlay.
+
+    It tries up to eleven maps: the whole picture in eight orientations, a fit of the matched
+    features as they are and mirrored, and the whole picture with its border. The last three are
+    skipped once a score is conclusive, so a resized copy needs no matching of features. At worst a
+    pair costs twice `POINTS`² Hamming distances, and eleven overlays of thumbnails.
+
+    `similarity` must start as zeros. `maps` is scratch space for a map and its inverse.
+    """
     for n in range(len(pairs)):
         a, b = pairs[n] >> 32, pairs[n] & 0xFFFFFFFF
-        for way in range(ORIENTATIONS + 3):
-            if way >= ORIENTATIONS and similarity[n] >= _CONCLUSIVE:
+        for attempt in range(ORIENTATIONS + 3):
+            if attempt >= ORIENTATIONS and similarity[n] >= _CONCLUSIVE:
                 break
-            if way < ORIENTATIONS:
-                is_likely = _as_wholes(features, a, b, way, maps[0])
-            elif way == ORIENTATIONS + 2:
-                is_likely = _with_frames(features, a, b, maps[0])
+            if attempt < ORIENTATIONS:
+                is_likely = _map_by_orientation(features, a, b, attempt, maps[0])
+            elif attempt == ORIENTATIONS + 2:
+                is_likely = _map_with_borders(features, a, b, maps[0])
             else:
-                is_likely = _by_features(features, a, b, way - ORIENTATIONS, scratch, maps[0])
+                is_likely = _map_by_features(
+                    features, a, b, attempt - ORIENTATIONS, scratch, maps[0]
+                )
             score = _agreement_of(features, a, b, maps) if is_likely else 0.0
             if score > similarity[n]:
                 similarity[n] = score
@@ -59,7 +71,10 @@ def _compare(
 
 
 @inner_kernel
-def _as_wholes(features: Features, a: int, b: int, orientation: int, affine: Floats) -> bool:
+def _map_by_orientation(
+    features: Features, a: int, b: int, orientation: int, affine: Floats
+) -> bool:
+    """Sets `affine` to the orientation's map. Returns whether the global hashes support it."""
     for place in range(6):
         affine[place] = _ORIENTED[orientation, place]
     shapes, colours = features.shape_hashes, features.colour_hashes
@@ -70,22 +85,32 @@ def _as_wholes(features: Features, a: int, b: int, orientation: int, affine: Flo
 
 
 @inner_kernel
-def _with_frames(features: Features, a: int, b: int, affine: Floats) -> bool:
-    """A margin, such as an icon's, can be cut at another place in a copy of another size."""
-    is_cut_apart = False
+def _map_with_borders(features: Features, a: int, b: int, affine: Floats) -> bool:
+    """Sets `affine` to the map under which the whole pictures coincide, borders included.
+
+    A margin, such as an icon's, can be cropped at another place in a copy of another size. Returns
+    whether that may be so: the crops differ, and the pictures have the same aspect ratio.
+    """
+    crops_differ = False
     for axis in range(2):
         scale = features.inside[a, axis] / features.inside[b, axis]
         shift = (features.corner[a, axis] - features.corner[b, axis]) / features.inside[b, axis]
         affine[4 * axis], affine[1 + 2 * axis], affine[2 + 3 * axis] = scale, 0.0, shift
-        is_cut_apart |= scale != 1
+        crops_differ |= scale != 1
     first, other = features.size[a], features.size[b]
-    return bool(is_cut_apart and abs(first[0] / first[1] * other[1] / other[0] - 1) < _SAME_SHAPE)
+    return bool(
+        crops_differ and abs(first[0] / first[1] * other[1] / other[0] - 1) < _ASPECT_TOLERANCE
+    )
 
 
 @inner_kernel
-def _by_features(
+def _map_by_features(
     features: Features, a: int, b: int, mirrored: int, scratch: Scratch, affine: Floats
 ) -> bool:
+    """Sets `affine` to the map that fits the matched ORB features. Returns whether enough agree.
+
+    `mirrored` is 1 to match a's mirror image, and otherwise 0.
+    """
     first, other = features.descriptors[a, mirrored], features.descriptors[b, 0]
     match(first[: features.found[a]], other[: features.found[b]], scratch)
     count, sign = 0, 1 - 2 * mirrored
@@ -97,6 +122,8 @@ def _by_features(
             count += 1
     agreeing, factor, shift = fit(scratch.sources[:count], scratch.targets[:count])
     (a_width, a_height), (width, height) = _extent(features, a), _extent(features, b)
+    # Turns `z * factor + shift` into a map between unit squares. The three terms are where a's x
+    # axis, y axis and origin go.
     for place, term in enumerate((factor * sign * a_width, factor * 1j * a_height, shift)):
         affine[place], affine[3 + place] = term.real / width, term.imag / height
     return agreeing >= _LEAST_POINTS
@@ -104,7 +131,7 @@ def _by_features(
 
 @inner_kernel
 def _extent(features: Features, n: int) -> tuple[float, float]:
-    """Width and height, in the unit of the points."""
+    """Returns the width and height inside the border, with the longer of them as 1."""
     size, inside = features.size[n], features.inside[n]
     width, height = size[0] * inside[0], size[1] * inside[1]
     return width / max(width, height), height / max(width, height)
@@ -112,7 +139,11 @@ def _extent(features: Features, n: int) -> tuple[float, float]:
 
 @inner_kernel
 def _agreement_of(features: Features, a: int, b: int, maps: Floats) -> float:
-    """The picture that shows more sets the grid, since the other has the detail to spare."""
+    """Returns the agreement under the map `maps[0]`, or 0 if the pictures overlap too little.
+
+    The picture that shows more of the scene sets the grid of blocks, since the other has detail to
+    spare. `maps[1]` is overwritten with the inverse map.
+    """
     p, q, x, r, s, y = maps[0, 0], maps[0, 1], maps[0, 2], maps[0, 3], maps[0, 4], maps[0, 5]
     area, back = p * s - q * r, maps[1]
     back[0], back[1], back[2] = s / area, -q / area, (q * y - s * x) / area
@@ -124,7 +155,10 @@ def _agreement_of(features: Features, a: int, b: int, maps: Floats) -> float:
 
 @kernel
 def share_inside(affine: Floats) -> float:
-    """Of the unit square, what the map leaves inside it."""
+    """Returns the share of the unit square that the map keeps inside it, from 400 sample points.
+
+    A shift to the right by a quarter gives 0.75.
+    """
     inside, steps = 0, 20
     for i in range(steps):
         for j in range(steps):

@@ -1,60 +1,65 @@
 """Tells graphics, such as icons, slides and receipts, from photographs.
 
-A photograph with a small change is still that photograph. In a graphic the small change is the
-message, and the rest may be a template.
+A photograph with a small change is still that photograph. In a graphic the small change may be all
+that matters, and the rest a template, so graphics are compared more strictly.
 """
 
 import cv2
 import numpy as np
 
 from retold.model.arrays import UInt8s
-from retold.pictures.features import Pixels, morphed, steps_in
+from retold.pictures.features import Pixels, gradient_of, morphed
 
 PHOTOGRAPH, PERHAPS_GRAPHIC, GRAPHIC = range(3)
-"""Two levels, so that look-alikes just either side of one limit are still looked at closely."""
+"""The middle kind lets a pair be inspected when one of the two just misses being a graphic."""
 _FLAT, _EDGE, _INK = 5, 40, 50
-"""Differences of grey."""
+"""Differences of grey: the most in a flat area, and the least at an edge and for printed text."""
 _STROKE = 7
-"""Marks that are thinner than this many pixels may be print."""
+"""Marks that are thinner than this many pixels may be printed text."""
 _UNEVEN, _CLEAR, _FAIRLY_CLEAR = 0.32, 0.2, 0.3
-"""As shares of a line's ink."""
+"""Limits on a line's background and on the rows next to it, as shares of the line's contrast."""
 _ALIGNED, _SHORTEST = 3, 20
 _FOR_CAPTIONS = 0.12
-"""Print this near the top or the bottom does not make a graphic of a photograph."""
+"""Text within this share of the top or the bottom does not make a graphic of a photograph."""
 
 
 def kind_of(grey: UInt8s) -> int:
-    """A graphic is flat between sharp edges, or has print. `grey` is a few hundred pixels wide."""
-    steps = steps_in(grey)
+    """Returns `GRAPHIC`, `PERHAPS_GRAPHIC` or `PHOTOGRAPH` for a picture a few hundred pixels wide.
+
+    A graphic is flat between sharp edges, or has printed text.
+    """
+    steps = gradient_of(grey)
     flat = _share(steps <= _FLAT)
     if flat >= 0.65:
         shaded = (steps > _FLAT) & (morphed(steps, cv2.MORPH_DILATE, 7, 7) <= _EDGE)
         if _share(shaded) < 0.06:
             return GRAPHIC
     lines, ink = 0, 0.0
+    # Closing removes thin dark strokes and opening thin light ones, which leaves the background.
     for without_marks in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN):
-        ground = morphed(grey, without_marks, _STROKE, _STROKE)
-        marks = cv2.absdiff(ground, grey)
-        unevenness = morphed(ground, cv2.MORPH_GRADIENT, _STROKE, _STROKE)
+        background = morphed(grey, without_marks, _STROKE, _STROKE)
+        marks = cv2.absdiff(background, grey)
+        unevenness = morphed(background, cv2.MORPH_GRADIENT, _STROKE, _STROKE)
         share = _share((marks > _EDGE) & (unevenness <= 2 * _FLAT))
         ink = max(ink, share)
         if share > 0.003:
-            lines = max(lines, _lines(marks, unevenness))
+            lines = max(lines, _count_text_lines(marks, unevenness))
         if share > 0.03:
-            lines = max(lines, _lines(cv2.transpose(marks), cv2.transpose(unevenness)))
+            lines = max(lines, _count_text_lines(cv2.transpose(marks), cv2.transpose(unevenness)))
     if (ink >= 0.16 and flat >= 0.1) or lines >= (1 if flat >= 0.6 else 2):
         return GRAPHIC
     return PERHAPS_GRAPHIC if flat >= 0.5 or ink >= 0.1 or lines else PHOTOGRAPH
 
 
 def are_graphics(one: int, other: int) -> bool:
+    """Whether a pair of these kinds is compared as graphics: one is, and the other may be."""
     return max(one, other) == GRAPHIC and min(one, other) != PHOTOGRAPH
 
 
-def _lines(marks: Pixels, unevenness: Pixels) -> int:
-    """Counts the low, wide runs of upright strokes that have clear space around.
+def _count_text_lines(marks: Pixels, unevenness: Pixels) -> int:
+    """Counts lines of text: low, wide runs of upright strokes that have clear space around them.
 
-    Each must be on an even ground, unless several begin or are centred at one place.
+    Each must be on an even background, unless several begin or are centred at the same place.
     """
     runs = morphed((marks > _INK).view(np.uint8), cv2.MORPH_CLOSE, _STROKE, 1)
     runs, count, rim = morphed(runs, cv2.MORPH_OPEN, 15, 2), 0, _FOR_CAPTIONS * len(marks)
@@ -80,6 +85,7 @@ def _lines(marks: Pixels, unevenness: Pixels) -> int:
             count += is_even and around < _CLEAR * ink
     if len(places) < _ALIGNED:
         return count
+    # The most lines whose left ends, or whose centres, lie within a pixel of one line's.
     aligned = int((np.abs(np.array(places)[:, None] - places) <= 1).sum(0).max())
     return max(count, aligned) if aligned >= _ALIGNED else count
 

@@ -1,6 +1,10 @@
-"""Affine maps between pictures' unit squares: x = [0] x + [1] y + [2], y = [3] x + [4] y + [5].
+"""Converts between the affine maps that relate two pictures.
 
-They are worked out in plain numbers, which for six of them is many times faster than NumPy.
+A map goes from one picture's unit square to another's. It is six numbers (p, q, x, r, s, y), and
+takes the point (u, v) to (p u + q v + x, r u + s v + y). Unless said otherwise, the unit square is
+what lies inside the picture's border.
+
+The arithmetic is in plain floats, which for six numbers is many times faster than NumPy.
 """
 
 import numpy as np
@@ -15,8 +19,8 @@ def inverse(affine: Floats) -> Floats:
     return np.array([s, -q, q * y - s * x, -r, p, r * x - p * y], np.float64) / area
 
 
-def of_wholes(features: Features, a: int, b: int, affine: Floats) -> Floats:
-    """From a map between what is inside two pictures' frames, that between the whole pictures."""
+def including_borders(features: Features, a: int, b: int, affine: Floats) -> Floats:
+    """Converts a map from a's inside to b's into the map between the whole pictures."""
     p, q, x, r, s, y = affine.tolist()
     (width, height), (left, top) = features.inside[a].tolist(), features.corner[a].tolist()
     p, q, r, s = p / width, q / height, r / width, s / height
@@ -28,13 +32,13 @@ def of_wholes(features: Features, a: int, b: int, affine: Floats) -> Floats:
 
 
 def in_pixels(features: Features, a: int, b: int, affine: Floats) -> tuple[float, ...]:
-    """Where a step right in a goes across b, a step down across, and the same two down b."""
-    p, q, _, r, s, _ = of_wholes(features, a, b, affine).tolist()
+    """Returns the linear part (p, q, r, s) of the map, from a's pixels to b's."""
+    p, q, _, r, s, _ = including_borders(features, a, b, affine).tolist()
     (width, height), (across, down) = features.size[a].tolist(), features.size[b].tolist()
     return p * across / width, q * across / height, r * down / width, s * down / height
 
 
 def zoom(features: Features, a: int, b: int, affine: Floats) -> float:
-    """How many of b's pixels lie along one of a's."""
+    """Returns the map's scale: how many of b's pixels lie along one of a's."""
     p, q, r, s = in_pixels(features, a, b, affine)
     return float(abs(p * s - q * r) ** 0.5)

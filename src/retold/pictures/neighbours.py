@@ -1,8 +1,8 @@
-"""The candidate index: finds codes of 256 bits that differ little, in linear time.
+"""Proposes candidate pairs, by finding 256-bit codes with a small Hamming distance.
 
 Codes are sorted by a random choice of their bits, and each is compared with the next few. Close
-codes agree on a long prefix for some of the choices (Charikar 2002). However crowded a place in
-the order is, the work there is the same.
+codes agree on a long prefix for some of the choices (Charikar 2002). The work after each sort is
+linear, however many codes are alike.
 """
 
 from functools import partial
@@ -15,31 +15,40 @@ from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.runtime.workers import Workers
 
-_KEY_BITS, _PLACE_BITS = 34, 30
+_KEY_BITS, _INDEX_BITS = 34, 30
+"""A sort key has the chosen bits of a code at the top, and the code's index below them."""
 _WINDOW = 4
-MOST_CODES = 1 << _PLACE_BITS
+MOST_CODES = 1 << _INDEX_BITS
 
 
 class Codes(NamedTuple):
     bits: UInt64s
     owner: Int32s
+    """The picture that each code belongs to."""
     is_upright: Flags
-    """Two codes that are both of a turned or mirrored picture say nothing new."""
+    """False for the code of a turned or mirrored picture.
+
+    Two such codes are never paired, since the upright ones give the same information.
+    """
 
 
 def votes(codes: Codes, orders: int, most_distance: int, workers: Workers) -> tuple[Int64s, Int64s]:
-    """Pairs of owners, the lower in the high 32 bits; and how many codes chose each."""
-    together, close_pairs = np.empty(0, np.int64), partial(_close_pairs, codes, most_distance)
+    """Returns the pairs of pictures that have close codes, and how many pairs of codes each has.
+
+    A pair has the lower picture in the high 32 bits. `orders` is how many sorts are tried.
+    """
+    code_pairs, close_pairs = np.empty(0, np.int64), partial(_close_pairs, codes, most_distance)
     for found in workers.stream(close_pairs, range(orders), "Indexing"):
-        together = np.append(together, found)
-        together.sort()
-        together = together[np.diff(together, prepend=-1) != 0]
-    x, y = codes.owner[together >> 32].astype(np.int64), codes.owner[together & 0xFFFFFFFF]
+        code_pairs = np.append(code_pairs, found)
+        code_pairs.sort()
+        # Drops the pairs of codes that several orders have found.
+        code_pairs = code_pairs[np.diff(code_pairs, prepend=-1) != 0]
+    x, y = codes.owner[code_pairs >> 32].astype(np.int64), codes.owner[code_pairs & 0xFFFFFFFF]
     return np.unique(np.minimum(x, y) << 32 | np.maximum(x, y), return_counts=True)
 
 
 def _close_pairs(codes: Codes, most_distance: int, seed: int) -> Int64s:
-    """Of places among the codes."""
+    """Returns the close pairs that one random order finds, as packed indices of codes."""
     chosen = np.random.default_rng(seed).permutation(256)[:_KEY_BITS]
     # For each byte of a code and each of its values, the bits that it gives to the key.
     table = np.zeros((32, 256), np.uint64)
@@ -53,6 +62,7 @@ def _close_pairs(codes: Codes, most_distance: int, seed: int) -> Int64s:
 
 @inner_kernel
 def distance(x: UInt64s, y: UInt64s) -> int:
+    """Returns the Hamming distance of two codes."""
     return (
         count_bits(x[0] ^ y[0])
         + count_bits(x[1] ^ y[1])
@@ -63,6 +73,10 @@ def distance(x: UInt64s, y: UInt64s) -> int:
 
 @kernel
 def _make_keys(codes: UInt8s, table: UInt64s, keys: UInt64s) -> None:
+    """Fills `keys` with each code's sort key: its chosen bits, above its index.
+
+    `table` gives the key's bits for each value of each byte, so a code takes 32 lookups.
+    """
     for place in range(len(keys)):
         key = np.uint64(place)
         for byte in range(32):
@@ -72,16 +86,20 @@ def _make_keys(codes: UInt8s, table: UInt64s, keys: UInt64s) -> None:
 
 @kernel
 def _scan(codes: Codes, keys: UInt64s, most_distance: int, found: Int64s) -> int:
-    """Lists each code with the nearest of those that follow it."""
+    """Pairs each code with the nearest of the `_WINDOW` codes that follow it in the sorted `keys`.
+
+    The partner must be of another picture, and within `most_distance`. Fills `found` with the
+    pairs, the lower index in the high 32 bits, and returns how many there are. The cost is linear.
+    """
     count, mask = 0, np.uint64(MOST_CODES - 1)
     for rank in range(len(keys)):
         place, best, least = wide(keys[rank] & mask), -1, most_distance + 1
         for key in keys[rank + 1 : rank + 1 + _WINDOW]:
             other = wide(key & mask)
-            apart = distance(codes.bits[place], codes.bits[other])
-            is_news = codes.is_upright[place] or codes.is_upright[other]
-            if apart < least and is_news and codes.owner[place] != codes.owner[other]:
-                best, least = other, apart
+            bits_apart = distance(codes.bits[place], codes.bits[other])
+            has_upright = codes.is_upright[place] or codes.is_upright[other]
+            if bits_apart < least and has_upright and codes.owner[place] != codes.owner[other]:
+                best, least = other, bits_apart
         if best >= 0:
             found[count] = min(place, best) << 32 | max(place, best)
             count += 1

@@ -1,8 +1,8 @@
-"""From features to pairs and keepers.
+"""Finds the pairs of copies among a job's pictures, and chooses which of each group to keep.
 
-The index proposes a few candidates for each picture, and those that are copies form a graph. In a
-large group that is far from every pair. So a picture's copies are sought along the graph, each
-being compared with that picture itself.
+The index proposes a few candidates for each picture, and those that prove to be copies form a
+graph. In a large group that graph has only a few of all the pairs. So a picture's copies are found
+by walking the graph, and comparing each picture reached with the one at the start.
 """
 
 from functools import cached_property
@@ -31,35 +31,48 @@ _LEAST_VOTES = 2
 _CANDIDATES = 8
 _FEW_POINTS = 40
 _PLAIN_COPY = 0.95
+"""From this similarity on, two copies are so alike that either can stand for both."""
 _LEAST_ZOOM = 0.9
-"""An original that is much smaller than its framed copy shows less of the picture."""
+"""An original that is much smaller than its framed copy has less detail, and is not preferred."""
 
 
 class Search:
-    """Pictures are numbered as in the album."""
+    """Builds the graph of copies. Pictures are numbered as in the `PictureSet`."""
 
-    def __init__(self, album: Album, settings: PictureSettings, workers: Workers) -> None:
-        self._album, self._rows, self._workers = album, album.rows, workers
-        self.verdicts = Verdicts(album, settings, workers)
-        self._graph: list[set[int]] = [set() for _ in album.pictures]
-        features, everything = album.features, album.searched
+    def __init__(self, picture_set: Album, settings: PictureSettings, workers: Workers) -> None:
+        self._picture_set, self._rows, self._workers = picture_set, picture_set.rows, workers
+        self.verdicts = Verdicts(picture_set, settings, workers)
+        self._graph: list[set[int]] = [set() for _ in picture_set.pictures]
+        features, everything = picture_set.features, picture_set.searched
         featureless = everything[features.found[self._rows[everything]] < _FEW_POINTS]
-        plain = self._try(
+        plain = self._verify(
             self._with_near_sketches(has_frames=False),
             self._with_near_sketches(has_frames=True),
-            self._voted(features.shape_hashes, everything, _GLOBAL_ORDERS, CLOSE_SHAPES, 1),
-            self._voted(features.colour_hashes, featureless, _GLOBAL_ORDERS, CLOSE_COLOURS, 1),
+            self._with_close_codes(
+                features.shape_hashes, everything, _GLOBAL_ORDERS, CLOSE_SHAPES, 1
+            ),
+            self._with_close_codes(
+                features.colour_hashes, featureless, _GLOBAL_ORDERS, CLOSE_COLOURS, 1
+            ),
         )
-        # Plain copies would crowd all others out of the index, so one stands in for them.
+        # Plain copies would fill each other's places in the index and hide all other candidates. So
+        # local features are indexed for only the first picture of each set of them.
         first_of = components(plain >> 32, plain & LOW, len(self._rows))
         firsts = everything[first_of[everything] == everything]
-        self._try(
-            self._voted(features.descriptors, firsts, _LOCAL_ORDERS, _CLOSE_FEATURES, _LEAST_VOTES)
+        self._verify(
+            self._with_close_codes(
+                features.descriptors, firsts, _LOCAL_ORDERS, _CLOSE_FEATURES, _LEAST_VOTES
+            )
         )
 
     @cached_property
     def keepers(self) -> Keepers:
-        count, inputs, is_reference = len(self._rows), self._album.inputs, self._album.is_reference
+        """For each picture, the one that is kept in its place, and their similarity."""
+        count, inputs, is_reference = (
+            len(self._rows),
+            self._picture_set.inputs,
+            self._picture_set.is_reference,
+        )
         if is_reference is None:
             keepers, may_keep = Keepers(np.arange(count), np.ones(count)), np.ones(count, np.bool_)
         else:
@@ -80,8 +93,11 @@ class Search:
         return keepers
 
     def pairs(self, limit: int) -> Pairs | None:
-        """All, with the better or the input as a; or None if there are over `limit`."""
-        if self._album.is_reference is not None:
+        """Returns all pairs of copies, or None if there are over `limit`.
+
+        Side a is the better copy or, against references, the input.
+        """
+        if self._picture_set.is_reference is not None:
             pairs = self._with_references
             return pairs if len(pairs.a) <= limit else None
         found, count = [], 0
@@ -96,8 +112,11 @@ class Search:
         return Pairs(np.where(is_kept, b, a), np.where(is_kept, a, b), similarity)
 
     def _least_edited(self, best: int, copies: list[int]) -> int:
-        """A frame or a caption can give a copy more pixels, or more bytes, than its original."""
-        features, pictures = self._album.features, self._album.pictures
+        """Returns the picture to keep: `best`, or a copy of which it is an edited version.
+
+        A border or a caption can give a copy more pixels, or more bytes, than its original.
+        """
+        features, pictures = self._picture_set.features, self._picture_set.pictures
         for copy in copies:
             one, other = pictures[copy], pictures[best]
             is_equal = (one.is_raw, one.frame_count) == (other.is_raw, other.frame_count)
@@ -107,10 +126,13 @@ class Search:
                     best = copy
         return best
 
-    def _try(self, *candidates: Int64s) -> Int64s:
-        """Gives those that are plain copies. The likeliest come first."""
+    def _verify(self, *candidates: Int64s) -> Int64s:
+        """Verifies candidate pairs, and adds the copies to the graph. Returns the plain copies.
+
+        Pass the likeliest candidates first, since they are the first to be tried as masters.
+        """
         pairs = list(dict.fromkeys(np.concatenate(candidates).tolist()))
-        scores = self.verdicts.settle(pairs)
+        scores = self.verdicts.scores_with_masters(pairs)
         for pair, score in zip(pairs, scores, strict=True):
             if score:
                 self._graph[pair >> 32].add(pair & LOW)
@@ -118,7 +140,8 @@ class Search:
         return np.array(pairs, np.int64)[np.array(scores) >= _PLAIN_COPY]
 
     def _with_near_sketches(self, has_frames: bool) -> Int64s:
-        pictures = {n: self._album.pictures[n] for n in self._album.searched.tolist()}
+        """Returns candidate pairs by their sketches, among stills or else among the others."""
+        pictures = {n: self._picture_set.pictures[n] for n in self._picture_set.searched.tolist()}
         sketches = {
             n: picture.sketch
             for n, picture in pictures.items()
@@ -128,27 +151,31 @@ class Search:
         a, b = nearest_earlier(list(sketches.values()), self._workers)
         return places[a] << 32 | places[b]
 
-    def _voted(
+    def _with_close_codes(
         self, bits: UInt64s, pictures: Int64s, orders: int, most_distance: int, least: int
     ) -> Int64s:
+        """Returns each picture's best candidates, among pairs with `least` close codes or more."""
         pairs, counts = votes(self._codes(bits, pictures), orders, most_distance, self._workers)
         return _best_of_each(pairs[counts >= least], counts[counts >= least])
 
     def _codes(self, bits: UInt64s, pictures: Int64s) -> Codes:
-        """`bits` has for each row its orientations, and perhaps for each of those its points."""
+        """Flattens the codes of `pictures` for the index.
+
+        `bits` is indexed by row and orientation and, if it holds descriptors, then by keypoint.
+        """
         rows, is_used = self._rows[pictures], np.ones((len(pictures), *bits.shape[1:-1]), np.bool_)
         if bits.ndim > 3:
-            is_used &= np.arange(POINTS) < self._album.features.found[rows, None, None]
+            is_used &= np.arange(POINTS) < self._picture_set.features.found[rows, None, None]
         place, orientation, *rest = np.nonzero(is_used)
         owners = pictures[place].astype(np.int32)
         return Codes(bits[rows[place], orientation, *rest], owners, orientation == 0)
 
     @cached_property
     def _with_references(self) -> Pairs:
-        """Two that are each an input and a reference are listed once."""
-        is_reference = self._album.is_reference
+        """The pairs of an input and a reference. Two that are each both are listed once."""
+        is_reference = self._picture_set.is_reference
         assert is_reference is not None
-        sources = [n for n in range(self._album.inputs) if self._graph[n]]
+        sources = [n for n in range(self._picture_set.inputs) if self._graph[n]]
         pairs = Pairs.joined(self._workers.map(self._pairs_of, sources, "Comparing"))
         return pairs.take(is_reference[pairs.b] & ~(is_reference[pairs.a] & (pairs.b < pairs.a)))
 
@@ -159,6 +186,10 @@ class Search:
         return Pairs(a, b, np.array([copies[n] for n in others]))
 
     def _copies_of(self, picture: int, passed_over: Flags | None) -> dict[int, float]:
+        """Returns the similarity of each copy of `picture` that the graph leads to through copies.
+
+        Pictures that are flagged in `passed_over` are neither returned nor walked through.
+        """
         seen, reached, copies = {picture}, [picture], dict[int, float]()
         while others := [
             n
@@ -173,7 +204,9 @@ class Search:
 
 
 def _best_of_each(pairs: Int64s, counts: Int64s) -> Int64s:
-    """The pairs that are among the most voted for of either picture."""
+    """Returns the pairs that are among the `_CANDIDATES` with most votes, for either picture."""
+    # Lists each pair under both its pictures, most votes first. Its rank is then its distance from
+    # the first entry of that picture.
     owners = np.append(pairs >> 32, pairs & LOW)
     order = np.lexsort((-np.tile(counts, 2), owners))
     ranks = np.arange(len(order)) - owners[order].searchsorted(owners[order])

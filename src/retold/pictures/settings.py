@@ -13,9 +13,11 @@ class PictureSettings(msgspec.Struct, frozen=True, kw_only=True):
     threshold: Annotated[
         float,
         Meta(gt=0, le=1),
-        OptionSpec("The least share of their common area that copies agree in."),
+        OptionSpec("How much of their common area two pictures must agree in to be copies."),
     ] = 0.7
     max_pairs: MaxPairs = 1_000_000
-    max_megapixels: Annotated[int, Meta(ge=1), OptionSpec("The largest picture to decode.")] = 100
+    max_megapixels: Annotated[
+        int, Meta(ge=1), OptionSpec("Do not read pictures that are larger than this.")
+    ] = 100
     strict: bool = False
-    """The reading option of that name."""
+    """Whether an unreadable file is an error. The option is declared with those for reading."""

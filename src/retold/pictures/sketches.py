@@ -1,8 +1,9 @@
-"""Finds a graphic's copies among any number of others from the same template.
+"""Finds a graphic's copies among any number of others that were made from the same template.
 
-To the hashes these are all one picture. A sketch is fine enough to show a changed word, and the
-nearest is the one whose largest difference is least. Every two are compared, but cells that vary
-most come first, so nearly all comparisons end within the first few dozen.
+The global hashes cannot tell such graphics apart. A *sketch*, a blurred grey picture of 160 × 160
+cells, is fine enough to show a changed word. The distance of two sketches is the largest difference
+in any cell. Every two are compared, but the cells that vary most come first, so nearly all
+comparisons end within the first few dozen.
 """
 
 import cv2
@@ -17,7 +18,7 @@ _SIDE = 160
 _NEAREST = 2
 _MOST_DIFFERENCE = 48
 _CELLS_AT_ONCE = 64
-_A_TASK = 256
+_TASK_SIZE = 256
 
 
 def sketch(grey: Image.Image, extent: tuple[float, float]) -> UInt8s:
@@ -26,25 +27,36 @@ def sketch(grey: Image.Image, extent: tuple[float, float]) -> UInt8s:
 
 
 def nearest_earlier(sketches: list[UInt8s], workers: Workers) -> tuple[Int64s, Int64s]:
-    """Pairs of places, the earlier first. Looking back only, all copies of one form a tree."""
+    """Pairs each sketch with the nearest ones before it. Returns the earlier and later indices.
+
+    Looking only backwards connects all copies of a picture, where mutual neighbours would not.
+    """
     nearest = np.full((len(sketches), _NEAREST), -1)
     if sketches:
-        sample = np.array(sketches[:: len(sketches) // _A_TASK + 1]).reshape(-1, _SIDE**2)
+        sample = np.array(sketches[:: len(sketches) // _TASK_SIZE + 1]).reshape(-1, _SIDE**2)
         order = np.argsort(-sample.std(axis=0, dtype=np.float32), kind="stable")
-        # By run of cells, so that the first run of all sketches is read from one place.
+        # Laid out by run of cells, then by sketch, so that all first runs are together in memory.
         cells = np.empty((_SIDE**2 // _CELLS_AT_ONCE, len(sketches), _CELLS_AT_ONCE), np.uint8)
         for place, each in enumerate(sketches):
             cells[:, place] = each.ravel()[order].reshape(-1, _CELLS_AT_ONCE)
         least = np.full_like(nearest, _MOST_DIFFERENCE + 1)
         workers.map(
-            lambda first: _find(cells, first, min(first + _A_TASK, len(sketches)), least, nearest),
-            range(0, len(sketches), _A_TASK),
+            lambda first: _find_nearest(
+                cells, first, min(first + _TASK_SIZE, len(sketches)), least, nearest
+            ),
+            range(0, len(sketches), _TASK_SIZE),
         )
     return nearest[nearest >= 0], np.nonzero(nearest >= 0)[0]
 
 
 @kernel
-def _find(cells: UInt8s, first: int, last: int, least: Int64s, nearest: Int64s) -> None:
+def _find_nearest(cells: UInt8s, first: int, last: int, least: Int64s, nearest: Int64s) -> None:
+    """Fills `nearest` for the sketches `first` to `last` with the closest earlier ones, best first.
+
+    `least` gets their distances, and must start at one over the largest allowed. A comparison stops
+    at the first run of cells that rules it out, so sketches with different text usually cost one
+    run. The worst case is many near-identical sketches, whose cells are all compared.
+    """
     for one in range(first, last):
         for other in range(one):
             apart, run = 0, 0

@@ -1,4 +1,4 @@
-"""Where each picture of a job is, and how to read it once more."""
+"""Lists the pictures of a job, each with a way to open it again."""
 
 import hashlib
 import io
@@ -24,7 +24,7 @@ class Source:
     stream: Callable[[], AbstractContextManager[IO[bytes]]]
     must_be_readable: bool
     place: str | None = None
-    """The same for one file, by whichever path it was reached. Bytes have none."""
+    """Identifies the file, by whichever path it was reached. None for a picture given as bytes."""
     is_link: bool = False
 
     @property
@@ -41,7 +41,7 @@ class Source:
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
-        """As a file that can seek."""
+        """Opens the picture as a file that can seek."""
         try:
             with self.stream() as stream:
                 yield stream if stream.seekable() else io.BytesIO(stream.read())
@@ -50,6 +50,7 @@ class Source:
 
 
 def sources_of(pictures: object, name: str) -> list[Source]:
+    """Returns a source for each picture in an argument. `name` is that argument's, for errors."""
     is_one = isinstance(pictures, str | bytes | os.PathLike | Files)
     items = pictures if isinstance(pictures, Iterable) and not is_one else [pictures]
     sources = []

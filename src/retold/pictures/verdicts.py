@@ -1,7 +1,8 @@
-"""Which pairs are copies. Each is compared once, and as few as can be are inspected.
+"""Decides which pairs are copies, comparing each once and inspecting as few as possible.
 
-A picture that proves to be a part of a better one, at no finer a scale, has that as its master.
-Two with one master need no inspection, so a group of any size takes one for each member.
+A picture that proves to be a part of a better one, at no finer a scale, has that one as its
+*master*. Two pictures with the same master need no inspection, so a group of any size takes one
+inspection for each member.
 """
 
 from collections import defaultdict
@@ -20,40 +21,45 @@ from retold.runtime.components import components
 from retold.runtime.workers import Workers
 
 LOW = 0xFFFFFFFF
-_A_TASK = 256
+"""The mask of the second number in a packed pair."""
+_TASK_SIZE = 256
 _NEARLY_ALL = 0.9
 
 
 class Verdicts:
-    """A pair is of places in the album, the lower in the high 32 bits."""
+    """A pair is one integer: the numbers of two pictures, the lower in the high 32 bits."""
 
-    def __init__(self, album: Album, settings: PictureSettings, workers: Workers) -> None:
-        self._album, self._rows, self._workers = album, album.rows, workers
-        self._threshold, self._inspector = settings.threshold, Inspector(album.features, settings)
+    def __init__(self, picture_set: Album, settings: PictureSettings, workers: Workers) -> None:
+        self._picture_set, self._rows, self._workers = picture_set, picture_set.rows, workers
+        self._threshold, self._inspector = (
+            settings.threshold,
+            Inspector(picture_set.features, settings),
+        )
         self.compared: dict[int, float] = {}
         self._affines: dict[int, bytes] = {}
         self._inspected: dict[int, bool] = {}
-        self._masters = list(range(len(album.pictures)))
+        self._masters = list(range(len(picture_set.pictures)))
 
     def scores(self, pairs: list[int]) -> list[float]:
-        """0 for those that only look alike."""
+        """Returns each pair's similarity, or 0 if it is under the threshold or fails inspection."""
         return [
-            score if score >= self._threshold and self._holds(pair) else 0.0
+            score if score >= self._threshold and self._is_confirmed(pair) else 0.0
             for pair, score in zip(pairs, self._compare(pairs), strict=True)
         ]
 
     def affine(self, a: int, b: int) -> Floats:
-        """From a to its copy b."""
+        """Returns the map from a to its copy b."""
         forward = np.frombuffer(self._affines[pair_of(a, b)]).copy()
         return forward if a < b else inverse(forward)
 
-    def settle(self, pairs: list[int]) -> list[float]:
-        """Like `scores`, but it finds masters first. Only one thread may be at it."""
+    def scores_with_masters(self, pairs: list[int]) -> list[float]:
+        """Like `scores`, but it finds masters first. Only one thread may call it at a time."""
         earlier = defaultdict(list)
         for pair, score in zip(pairs, self._compare(pairs), strict=True):
             if score >= self._threshold and self._is_in_doubt(pair):
                 earlier[pair & LOW].append(pair >> 32)
         doubtful = np.array([a << 32 | b for b in sorted(earlier) for a in earlier[b]], np.int64)
+        # Pictures that doubtful pairs connect are handled by one thread, the best first.
         family_of = components(doubtful >> 32, doubtful & LOW, len(self._masters))
         families = defaultdict(list)
         for picture in sorted(earlier):
@@ -65,15 +71,18 @@ class Verdicts:
                     self._masters[picture] = self._master_among(earlier[picture], picture)
 
         self._workers.map(find_masters, families.values(), "Inspecting")
-        self._workers.map(self._holds, doubtful.tolist())
+        self._workers.map(self._is_confirmed, doubtful.tolist())
         return self.scores(pairs)
 
     def _master_among(self, candidates: list[int], picture: int) -> int:
+        """Returns the first of the candidates' masters that suits `picture`, else `picture`."""
         for master in dict.fromkeys(map(self._master_of, candidates)):
             pair = master << 32 | picture
             if self._compare([pair])[0] >= self._threshold and self._inspect(pair):
                 affine = self.affine(picture, master)
-                scale = zoom(self._album.features, self._rows[picture], self._rows[master], affine)
+                scale = zoom(
+                    self._picture_set.features, self._rows[picture], self._rows[master], affine
+                )
                 if min(share_inside(affine), scale) >= _NEARLY_ALL:
                     return master
         return picture
@@ -84,9 +93,15 @@ class Verdicts:
         return picture
 
     def _is_in_doubt(self, pair: int) -> bool:
-        return needs_inspection(self._album.pictures[pair >> 32], self._album.pictures[pair & LOW])
+        return needs_inspection(
+            self._picture_set.pictures[pair >> 32], self._picture_set.pictures[pair & LOW]
+        )
 
-    def _holds(self, pair: int) -> bool:
+    def _is_confirmed(self, pair: int) -> bool:
+        """Whether a pair whose thumbnails agree passes inspection, or needs none.
+
+        If its two masters are alike and fail inspection, the pair fails without one of its own.
+        """
         if not self._is_in_doubt(pair):
             return True
         a, b = self._master_of(pair >> 32), self._master_of(pair & LOW)
@@ -99,17 +114,18 @@ class Verdicts:
 
     def _inspect(self, pair: int) -> bool:
         if pair not in self._inspected:
-            a, b, pictures = pair >> 32, pair & LOW, self._album.pictures
+            a, b, pictures = pair >> 32, pair & LOW, self._picture_set.pictures
             affine = self.affine(a, b)
             self._inspected[pair] = self._inspector.are_copies(pictures[a], pictures[b], affine)
         return self._inspected[pair]
 
     def _compare(self, pairs: list[int]) -> list[float]:
+        """Returns the similarity of each pair's thumbnails, computing those that are not cached."""
         if new := [pair for pair in pairs if pair not in self.compared]:
             places: Int64s = np.array(new, np.int64)
             rows = self._rows[places >> 32] << 32 | self._rows[places & LOW]
-            tasks = [rows[first : first + _A_TASK] for first in range(0, len(rows), _A_TASK)]
-            results = chain(*self._workers.map(partial(compare, self._album.features), tasks))
+            tasks = [rows[first : first + _TASK_SIZE] for first in range(0, len(rows), _TASK_SIZE)]
+            results = chain(*self._workers.map(partial(compare, self._picture_set.features), tasks))
             for pair, (score, affine) in zip(new, results, strict=True):
                 if score >= self._threshold:
                     self._affines[pair] = affine.tobytes()
