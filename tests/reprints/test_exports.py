@@ -32,9 +32,9 @@ def result(prose):
 def test_a_graph_has_the_rows(result, tmp_path, name, read):
     result.write(tmp_path / name)
     graph, odd = read(tmp_path / name), ODD.replace("\x01", "\ufffd")
-    nodes = {own["label"]: own for own in graph.nodes.values()}
+    nodes = {node["label"]: node for node in graph.nodes.values()}
     edges = {
-        tuple(graph.nodes[n]["document"] for n in ends): own for ends, own in graph.edges.items()
+        tuple(graph.nodes[n]["document"] for n in ends): edge for ends, edge in graph.edges.items()
     }
     assert graph.is_directed()
     assert edges.keys() == {("a", "b"), ("a", "c"), ("b", odd)}
@@ -54,7 +54,7 @@ def test_each_witness_can_be_read_from_the_apparatus(prose, tmp_path):
         block = blocks[each.row.family]
         text = block.text or ""
         for entry in block:
-            [reading] = [own for own in entry if f"#p{each.number}" in own.get("wit").split()]
+            [reading] = [rdg for rdg in entry if f"#p{each.number}" in rdg.get("wit").split()]
             text += (reading.text or "") + (entry.tail or "")
         # A printing's loose ends are not collated.
         if " ".join(each.text.split()[5:-5]) not in " ".join(re.findall(r"\w+", text)):

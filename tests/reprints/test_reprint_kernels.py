@@ -77,14 +77,14 @@ def plain_gap(a, b):
     if not (a and b):
         return [(len(a), len(b), len(x_text + y_text))] if a or b else []
     x_words, y_words = (
-        {at: n for n, at in enumerate([0, *accumulate(map(len, own))])} for own in (a, b)
+        {at: n for n, at in enumerate([0, *accumulate(map(len, side))])} for side in (a, b)
     )
 
     @cache
     def best(x, y):
         steps = [(1, 1, x_text[x] != y_text[y])] if x < len(x_text) and y < len(y_text) else []
         steps += [(1, 0, 1)] * (x < len(x_text)) + [(0, 1, 1)] * (y < len(y_text))
-        costs = [best(x + i, y + j)[0] + differences.EDIT * edit for i, j, edit in steps]
+        costs = [best(x + i, y + j)[0] + differences.EDIT_COST * edit for i, j, edit in steps]
         return (
             (min(costs) - (x in x_words and y in y_words), steps[costs.index(min(costs))])
             if steps
@@ -111,7 +111,7 @@ def plain_differences(a, b):
         for in_a, in_b, edits in plain_gap(a[i:a_end], b[j:b_end]):
             x, y = a[i : i + in_a], b[j : j + in_b]
             if x != y:
-                rarest = (min(map(len, own), default=0) for own in (x, y))
+                rarest = (min(map(len, side), default=0) for side in (x, y))
                 letters = max(len("".join(x)), len("".join(y)))
                 yield 0, i, i + in_a, len(a) + j, len(a) + j + in_b, edits, letters, *rarest
             i, j = i + in_a, j + in_b
@@ -151,8 +151,8 @@ def test_objections_are_summed_half_word_by_half_word(seed):
         [sorted(chance.choices([1.0, 2.0, np.inf], k=n)) for n in np.bincount(child)]
     )
     rows = []
-    for pair, own in enumerate(child):
-        for start in sorted(chance.sample(range(own * words, own * words + words - 2), 3)):
+    for pair, version in enumerate(child):
+        for start in sorted(chance.sample(range(version * words, version * words + words - 2), 3)):
             rows.append((pair, 0, 0, start, start + chance.randint(0, 3), chance.choice([0.25, 1])))
 
     def halves(start, end):
@@ -168,7 +168,9 @@ def test_objections_are_summed_half_word_by_half_word(seed):
     expected = np.zeros((2, len(child)))
     for pair, _, _, start, end, sure in rows:
         rivals = np.flatnonzero(child == child[pair])
-        weight = (1 + evidence.A_FURTHER_WORD * max(end - start - 1, 0)) / len(halves(start, end))
+        weight = (1 + evidence.FURTHER_WORD_WEIGHT * max(end - start - 1, 0)) / len(
+            halves(start, end)
+        )
         for place in halves(start, end):
             earlier = min(
                 [chance_at(n, place) for n in rivals if times[n] < times[pair]], default=1
@@ -200,14 +202,14 @@ def test_readings_vote_for_their_first_holders(prose, seed):
 
     for printing, chosen in enumerate(shortlist.most_voted(readings, possible, 0).tolist()):
         votes = Counter({0: np.inf})
-        for own in (own for own in holders.values() if printing in own):
-            own = [holder for holder in own if holder < possible[printing]]
-            for rank, holder in enumerate(own[: shortlist.VOTES_A_READING]):
-                votes[holder] += 1 / (len(own) * (rank + 1))
+        for held_by in (held_by for held_by in holders.values() if printing in held_by):
+            held_by = [holder for holder in held_by if holder < possible[printing]]
+            for rank, holder in enumerate(held_by[: shortlist.VOTES_PER_READING]):
+                votes[holder] += 1 / (len(held_by) * (rank + 1))
         for holder in (holder for holder in votes if votes[holder] >= shortlist.LEAST_VOTES):
-            shared = [own for own in holders.values() if {printing, holder} <= {*own}]
-            kinship = sum(np.log(20 / len(own)) for own in shared if len(own) <= 10)
-            votes[holder] *= (1 + kinship) ** shortlist.KINSHIP
+            shared = [held_by for held_by in holders.values() if {printing, holder} <= {*held_by}]
+            kinship = sum(np.log(20 / len(held_by)) for held_by in shared if len(held_by) <= 10)
+            votes[holder] *= (1 + kinship) ** shortlist.RARE_READINGS_POWER
         best = sorted(votes.keys() - {printing}, key=lambda holder: (-votes[holder], holder))
         assert chosen == (best + [-1] * len(chosen))[: len(chosen)]
 

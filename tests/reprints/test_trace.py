@@ -250,8 +250,8 @@ def test_a_tei_header_names_the_paper(tmp_path):
     source = (
         "<sourceDesc><bibl><title>A storm</title><title level='j'>Star</title></bibl></sourceDesc>"
     )
-    own = "<titleStmt><title>1</title></titleStmt>"
-    header = f"<teiHeader><fileDesc>{own}{source}</fileDesc></teiHeader>"
+    title = "<titleStmt><title>1</title></titleStmt>"
+    header = f"<teiHeader><fileDesc>{title}{source}</fileDesc></teiHeader>"
     (tmp_path / "a.xml").write_text(f"<TEI>{header}<text><p>Words</p></text></TEI>")
     assert next(iter(retold.read(tmp_path / "a.xml"))).metadata == {"title": "1", "source": "Star"}
 

@@ -1,4 +1,7 @@
-"""Lines a family's printings up with the first, and lists the readings behind each link."""
+"""Collates a family for the report and the apparatus.
+
+It aligns each printing with the family's first, and lists the readings behind each link.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,33 +14,39 @@ from retold.reprints.changes import changes_of, real
 from retold.reprints.pipeline import Trees, pairs_of
 from retold.reprints.versions import Versions
 
-_WORDS_A_BATCH = 30_000
+_WORDS_PER_BATCH = 30_000
 
 
 class Collated(NamedTuple):
-    """One printing. A reading is a row of a start and an end in it, and the same in the other
-    printing, in code points from each one's start. It runs on to the next word."""
+    """The collation of one printing.
+
+    A reading is a row of four offsets: its start and end in this printing, then in the other one.
+    They are in code points from each printing's start, and an end is where the next word starts.
+    """
 
     changes: Int64s
     """Its real changes from the parent."""
     support: Int64s
-    """Where it agrees with the parent against the runner-up."""
+    """The readings in which it agrees with its parent against the runner-up."""
     variants: Int64s
     """Its real differences from the family's first printing."""
     places: Int64s
-    """Its offsets for those of the first printing that were asked for."""
+    """Its offsets that correspond to the `places` in the first printing."""
 
 
 def collate(trees: Trees, family: int, places: Int64s) -> Iterator[Collated]:
-    """For each printing of the family. The pairs are those that were weighed, so that the changes
-    are those that were counted."""
+    """Yields the collation of each printing of the family, in order.
+
+    It compares the same pairs that were weighed, so that it shows the changes that were counted.
+    """
     printings = trees.printings
     first, stop = printings.bounds[family : family + 2].tolist()
     words = printings.spans.end[first:stop] - printings.spans.start[first:stop]
-    for some in partition(words, _WORDS_A_BATCH):
-        children = range(first + some.start, first + some.stop)
+    for batch in partition(words, _WORDS_PER_BATCH):
+        children = range(first + batch.start, first + batch.stop)
         others = trees.candidates[children.start : children.stop]
-        # The first is no candidate for itself, nor for another printing on its page.
+        # Printings that lack the first as a candidate need an extra comparison with it. Among them
+        # are the first itself, and any other on its page.
         lacking = np.array(children)[(others != first).all(axis=1)]
         rows, pairs = pairs_of(printings, trees.candidates, children)
         rows, known = np.union1d(rows, [first, *children]), rows
@@ -61,14 +70,17 @@ def collate(trees: Trees, family: int, places: Int64s) -> Iterator[Collated]:
 
 
 def _apart(changes: Records, others: Records) -> Records:
-    """Those that touch none of the others."""
+    """Returns the changes that touch none of the `others` on side b."""
     spans = Spans(np.zeros(len(changes), np.int64), changes["b_start"], changes["b_end"] + 1)
     taken = union(np.zeros(len(others), np.int64), others["b_start"], others["b_end"] + 1)
     return changes.compress(overlap(spans, taken) == 0)
 
 
 class _Compared:
-    """Pairs of printings, which are named by their numbers. `rows` are those of the versions."""
+    """The real changes between the printings `a[n]` and `b[n]`.
+
+    Printings are named by their numbers in the job. `rows` has the number of each version, sorted.
+    """
 
     def __init__(self, versions: Versions, rows: Int64s, a: Int64s, b: Int64s) -> None:
         self._versions, self._version = versions, {row: n for n, row in enumerate(rows.tolist())}
@@ -78,8 +90,8 @@ class _Compared:
         )
         self._changes = real(changes)
         self._change_bounds, self._difference_bounds = (
-            own["pair"].searchsorted(np.arange(len(a) + 1))
-            for own in (self._changes, self._differences)
+            records["pair"].searchsorted(np.arange(len(a) + 1))
+            for records in (self._changes, self._differences)
         )
 
     def changes(self, a: int, b: int) -> Records:
@@ -88,24 +100,29 @@ class _Compared:
         return self._changes[slice(*self._change_bounds[pair : pair + 2])]
 
     def readings(self, changes: Records, a: int, b: int) -> Int64s:
+        """Returns the changes between a and b as readings; see `Collated`."""
         if not len(changes):
             return np.empty((0, 4), np.int64)
         ends = [(b, "b_start"), (b, "b_end"), (a, "a_start"), (a, "a_end")]
-        return np.column_stack([self._offsets(own, changes[name]) for own, name in ends])
+        return np.column_stack([self._offsets(printing, changes[name]) for printing, name in ends])
 
     def places(self, offsets: Int64s, a: int, b: int) -> Int64s:
+        """Maps offsets in printing a to the corresponding ones in printing b."""
         versions, pair = self._versions, self._pair[a, b]
-        own = self._differences[slice(*self._difference_bounds[pair : pair + 2])]
+        differences = self._differences[slice(*self._difference_bounds[pair : pair + 2])]
         first, stop = versions.firsts[self._version[a]], versions.stops[self._version[a]]
         words = first + self._offsets(a, np.arange(first, stop)).searchsorted(offsets)
+        # The edges of the differences correspond, and the words between them are interpolated.
         corners = []
         for side, version in (("a", self._version[a]), ("b", self._version[b])):
-            inner = np.column_stack([own[f"{side}_start"], own[f"{side}_end"]]).ravel()
+            inner = np.column_stack(
+                [differences[f"{side}_start"], differences[f"{side}_end"]]
+            ).ravel()
             corners.append(np.r_[versions.bounds[version], inner, versions.bounds[version + 1]])
         return self._offsets(b, np.interp(words, *corners).astype(np.int64))
 
     def _offsets(self, printing: int, words: Records) -> Int64s:
-        """Where words start. The printing's end stands for any beyond it."""
+        """Returns each word's offset from the printing's start, clipped to the printing."""
         version, offsets = self._version[printing], self._versions.offsets
         first, stop = self._versions.firsts[version], self._versions.stops[version]
         starts = offsets[np.minimum(np.maximum(words, first), stop - 1), 0]

@@ -1,9 +1,11 @@
-"""Weighs what speaks against each candidate as a printing's parent.
+"""Weighs the evidence against each candidate for being a printing's parent.
 
-Where the printing differs from all candidates, it says nothing. Where it differs from one and
-agrees with another, there are two cases. If that other is the earlier, the candidate has made a
+Where the printing differs from all its candidates, that is no evidence. Where it differs from one
+and agrees with another, there are two cases. If that other is the earlier, the candidate has made a
 change which the printing would have had to *undo*, and editors seldom do. If it is the later, the
 candidate only *lacks* a reading, which a lost printing in between would explain.
+
+Positions in the child count in half words, so that a cut, which lies between two words, has one.
 """
 
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.model.arrays import Flags, Floats, Int64s, Records, bounds_of
-from retold.reprints.chains import LONGEST_QUOTATION, QUOTATIONS_IN_A_TEXT
+from retold.reprints.chains import LEAST_TEXT_TO_QUOTATION, LONGEST_QUOTATION
 from retold.reprints.changes import changes_of, real
 from retold.reprints.versions import Versions
 from retold.runtime.kernel import inner_kernel, kernel
@@ -26,24 +28,26 @@ CANDIDATE = np.dtype(
         ("lacked", "f4"),
     ]
 )
-A_FURTHER_WORD = 0.25
-"""Of a change, which counts 1 for its first."""
+"""A possible parent: its real changes, the child's unchanged words, and the two objections."""
+FURTHER_WORD_WEIGHT = 0.25
+"""A change weighs 1 for its first word, and this for each further word."""
 BLUR = 2
-"""In half words. Two alignments may put the same change at neighbouring places."""
+"""Changes within so many half words coincide, since two alignments may place one differently."""
 _OF_A_BRIEF_TEXT, _OF_A_REVISION = 0.5, 0.15
 """The least share of the shorter printing that a parent and its child have in common."""
 
 
 class Pairs(NamedTuple):
-    """Of versions: by child, and then by the end of the parent's period."""
+    """The pairs of versions to weigh, sorted by child and then by `time`."""
 
     child: Int64s
     parent: Int64s
     time: Floats
+    """The end of the period in which the parent appeared."""
 
 
 def weigh(versions: Versions, pairs: Pairs) -> Records:
-    """CANDIDATE records."""
+    """Compares each pair, and returns a `CANDIDATE` record for it."""
     changes, _ = changes_of(versions, pairs.parent, pairs.child)
     rows = np.zeros(len(pairs.child), CANDIDATE)
     rows["child"], rows["parent"] = pairs.child, pairs.parent
@@ -56,31 +60,33 @@ def weigh(versions: Versions, pairs: Pairs) -> Records:
 
 
 def share_enough(shared: Records, child_words: Int64s, parent_words: Int64s) -> Flags:
-    """Whether each candidate has enough in common with the child to be its parent.
+    """Returns whether each candidate has enough in common with the child to be its parent.
 
-    Two printings may be in one family only through a third, or through a formula. So what is no
-    longer than a quotation must be much of both, while a revision may keep less.
+    Two printings may be in one family only through a third, or through a formula. So shared text
+    that is no longer than a quotation must be a large part of both, while a long revision may keep
+    less.
     """
     shorter = np.minimum(child_words, parent_words)
     return np.where(
         shared < LONGEST_QUOTATION,
-        (shared >= _OF_A_BRIEF_TEXT * shorter) & (QUOTATIONS_IN_A_TEXT * shared >= child_words),
+        (shared >= _OF_A_BRIEF_TEXT * shorter) & (LEAST_TEXT_TO_QUOTATION * shared >= child_words),
         shared >= _OF_A_REVISION * shorter,
     )
 
 
 def objections(changes: Records, pairs: Pairs, word_bounds: Int64s) -> Floats:
-    """Two rows: for each pair, the changes undone and the readings lacked."""
+    """Returns two rows: each pair's weight of changes undone, and of readings lacked."""
     totals = np.zeros((2, len(pairs.child)))
     bounds = bounds_of(np.bincount(changes["pair"], minlength=len(pairs.child)))
+    # Where each child's pairs start, and where the last child's end.
     children = np.flatnonzero(np.diff(pairs.child, prepend=-1, append=-1))
     scratch = np.empty((3, 2 * np.diff(word_bounds).max() + 2 * BLUR + 1), np.float32)
-    _add_up(changes, bounds, children, pairs, word_bounds, scratch, totals)
+    _sum_objections(changes, bounds, children, pairs, word_bounds, scratch, totals)
     return totals
 
 
 @kernel
-def _add_up(
+def _sum_objections(
     changes: Records,
     bounds: Int64s,
     children: Int64s,
@@ -89,24 +95,37 @@ def _add_up(
     scratch: Floats,
     totals: Floats,
 ) -> None:
-    """By half word of the child, `of_all` and `of_earlier` hold the least chance that one of those
-    candidates has a change there."""
+    """Adds each pair's undone changes to `totals[0]`, and its lacked readings to `totals[1]`.
+
+    Say the child reads "walked", and a candidate reads "ran". If an earlier candidate has "walked",
+    that adds 1 to the changes undone. If only a later one has, it adds 1 to the readings lacked. If
+    none has, it adds nothing. Uncertain changes count in part.
+
+    For each half word of the child, `of_all` and `of_earlier` hold the least probability of a
+    change there, among all its candidates and among those earlier than the current one. The cost is
+    the child's length for each pair.
+    """
     for group in range(len(children) - 1):
         first, stop = children[group], children[group + 1]
         origin = word_bounds[pairs.child[first]]
         size = 2 * (word_bounds[pairs.child[first] + 1] - origin) + 2 * BLUR + 1
-        of_all, of_earlier, own = scratch[0, :size], scratch[1, :size], scratch[2, :size]
+        of_all, of_earlier, chances = scratch[0, :size], scratch[1, :size], scratch[2, :size]
         of_all[:], of_earlier[:], earlier = 1, 1, first
         for pair in range(first, stop):
-            _lower(of_all, changes[bounds[pair] : bounds[pair + 1]], origin, own)
+            _take_minimum(of_all, changes[bounds[pair] : bounds[pair + 1]], origin, chances)
         for pair in range(first, stop):
             while pairs.time[earlier] < pairs.time[pair]:
-                _lower(of_earlier, changes[bounds[earlier] : bounds[earlier + 1]], origin, own)
+                _take_minimum(
+                    of_earlier, changes[bounds[earlier] : bounds[earlier + 1]], origin, chances
+                )
                 earlier += 1
             for change in changes[bounds[pair] : bounds[pair + 1]]:
                 start, end = _half_words(change, origin)
                 further = max(change["b_end"] - change["b_start"] - 1, 0)
-                weight, chance = (1 + A_FURTHER_WORD * further) / (end - start), change["chance"]
+                weight, chance = (
+                    (1 + FURTHER_WORD_WEIGHT * further) / (end - start),
+                    change["chance"],
+                )
                 for place in range(start, end):
                     totals[0, pair] += weight * max(chance - of_earlier[place], 0) ** 2
                     totals[1, pair] += weight * max(
@@ -116,17 +135,24 @@ def _add_up(
 
 @inner_kernel
 def _half_words(change: Records, origin: int) -> tuple[int, int]:
-    """Even places lie between words, where a cut is."""
+    """Returns the change's range in half words, from `BLUR` before the child's first word.
+
+    Words have the odd positions. A cut has the even one between two words.
+    """
     start, end = 2 * (change["b_start"] - origin) + BLUR, 2 * (change["b_end"] - origin) + BLUR
     return (int(start), int(end) + 1) if start == end else (int(start) + 1, int(end))
 
 
 @inner_kernel
-def _lower(least: Floats, changes: Records, origin: int, own: Floats) -> None:
-    own[:] = 0
+def _take_minimum(least: Floats, changes: Records, origin: int, chances: Floats) -> None:
+    """Lowers `least` at each half word to the probability that this candidate has a change near it.
+
+    `chances` is scratch space.
+    """
+    chances[:] = 0
     for change in changes:
         start, end = _half_words(change, origin)
         for place in range(start - BLUR, end + BLUR):
-            own[place] = max(own[place], change["chance"])
+            chances[place] = max(chances[place], change["chance"])
     for place in range(len(least)):
-        least[place] = min(least[place], own[place])
+        least[place] = min(least[place], chances[place])

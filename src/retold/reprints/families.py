@@ -1,8 +1,8 @@
 """Gathers printings into families, each of which is one text.
 
-Printings that share most of both are one group. A group of extracts then joins the one longer
-group that holds most of it, so that nothing short can tie two articles together. A brief quotation
-is a text of its own: its place inside a long printing is a further printing.
+Printings that share most of both are one group. A group of extracts then joins the one longer group
+that holds most of it, so that nothing short can tie two articles together. A brief quotation is a
+text of its own: its place inside a long printing is a further printing.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,9 +15,9 @@ from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
 from retold.reprints.chains import (
+    LEAST_TEXT_TO_QUOTATION,
     LONGEST_QUOTATION,
-    PLACE,
-    QUOTATIONS_IN_A_TEXT,
+    LOW_HALF,
     chains_of,
     chains_within,
     is_quoted,
@@ -31,19 +31,25 @@ from retold.runtime.workspace import Workspace
 
 STAGE = "Tracing"
 _MOST_OF_BOTH, _MOST_OF_AN_EXTRACT = 0.6, 0.5
-_COVER_A_WORD = 1.5
-"""A chain covers its gaps too, but scattered formulas must not cover an article."""
+_MOST_COVER_PER_WORD = 1.5
+"""A chain covers its gaps too, but at most this many words for each that matches.
+
+Otherwise scattered formulas could cover an article.
+"""
 _LONGEST_GAP = 50
-"""In words, between two pieces of one printing."""
+"""The most words between two pieces of one printing."""
 _LONGEST_COPY = 1.5
-"""Times the longest piece in the family."""
+"""One copy is at most this many times as long as the longest piece in its family."""
 
 _Links = Callable[[], Iterator[tuple[Int64s, Floats]]]
-"""Batches: two rows of printings, and two of the share of each that its chain covers."""
+"""Yields the chains in batches: the printing on each side, and the share of it that is covered.
+
+Both arrays have a row for sides a and one for sides b.
+"""
 
 
 def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
-    """The printings, in tokens, and for each a number that its family shares."""
+    """Returns the printings as spans of tokens, and for each a label that its family shares."""
     job, partitions = passages.job, range(passages.partitions.count)
     segments = passages.corpus.segments
 
@@ -67,6 +73,7 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
         stage = partial(find, whole if is_second else None)
         parts = job.run(STAGE, "printings", stage, partitions, here=True)
         found = np.concatenate([job.work[name]["printings"] for name in parts], axis=1)
+        # Sorted by document, and then by start.
         whole = Spans(*found[:, np.lexsort(found[1::-1])])
     parts = job.run(STAGE, "chains", chain, partitions, here=True)
 
@@ -76,41 +83,56 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
 
     def links() -> Iterator[tuple[Int64s, Floats]]:
         for chains in (job.work[name]["chains"] for name in parts):
-            own, sides = printings_of(chains, whole), sides_of(chains)
-            own = np.where(
-                is_quoted(own, whole), len(whole.group) + printings_of(chains, quoted), own
+            printing, sides = printings_of(chains, whole), sides_of(chains)
+            # A side that the other only quotes belongs to a further printing, numbered after the
+            # whole ones.
+            printing = np.where(
+                is_quoted(printing, whole),
+                len(whole.group) + printings_of(chains, quoted),
+                printing,
             )
             extents = (sides.end - sides.start).reshape(2, -1)
-            yield own, np.minimum(extents, _COVER_A_WORD * chains["words"]) / lengths[own]
+            yield (
+                printing,
+                np.minimum(extents, _MOST_COVER_PER_WORD * chains["words"]) / lengths[printing],
+            )
 
-    family = _without_parts(_families(links, lengths), printings, whole)
-    printings, family = _without_pieces(printings, family)
+    family = _merge_inseparable_quotations(_families(links, lengths), printings, whole)
+    printings, family = _merge_pieces(printings, family)
     is_shared = np.bincount(family)[family] > 1
     return printings.only(is_shared), family[is_shared]
 
 
-def _without_parts(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
-    """A quotation that is never found apart from the text that it quotes is a piece of that text.
+def _merge_inseparable_quotations(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
+    """Merges a family of quotations into the family that it quotes, if it never occurs alone.
 
-    The printings start with the `whole` ones, and the others lie inside those.
+    Returns the new labels. `printings` starts with the `whole` ones, and the others lie inside
+    those.
     """
     count, rows = len(family), np.arange(len(family))
     around = printing_at(whole, printings.group, (printings.start + printings.end) // 2)
+    # The whole printing around each one, and its two neighbours.
     near = np.clip(around + np.array([[-1], [0], [1]]), 0, len(whole.group) - 1)
     gaps = np.maximum(whole.start[near] - printings.end, printings.start - whole.end[near])
     touches = (whole.group[near] == printings.group) & (gaps <= _LONGEST_GAP)
+    # The distinct pairs of a printing and a family that it touches, packed into one integer. Then,
+    # for each pair of families, how many printings of the first touch the second.
     touching = np.unique((rows << 32 | family[near])[touches])
-    pairs, counts = np.unique(family[touching >> 32] << 32 | touching & PLACE, return_counts=True)
+    pairs, counts = np.unique(
+        family[touching >> 32] << 32 | touching & LOW_HALF, return_counts=True
+    )
     quoting = (family << 32 | family[around])[len(whole.group) :]
+    # Keeps the pairs where all of them do, and one lies inside the second as a quotation.
     pairs = pairs[(counts == np.bincount(family)[pairs >> 32]) & np.isin(pairs, quoting)]
     parts, first = np.unique(pairs >> 32, return_index=True)
-    return components(parts, pairs[first] & PLACE, count)[family]
+    return components(parts, pairs[first] & LOW_HALF, count)[family]
 
 
-def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
-    """A page's printings of one text are its pieces, unless they are too long for one copy.
+def _merge_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
+    """Merges the printings of one family on one page, which are usually pieces of one copy.
 
-    Nor are formulas that lie far apart, or the other text between them would become a printing.
+    They stay apart if together they are too long for one copy. So do brief formulas that lie far
+    apart, or the other text between them would become a printing.
     """
     order = np.lexsort((printings.start, printings.group, family))
     documents, starts, ends, family = (column[order] for column in (*printings, family))
@@ -121,7 +143,7 @@ def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
     covered = union(page, starts, ends)
     words, firsts = np.bincount(covered.group, covered.end - covered.start), np.flatnonzero(is_new)
     is_brief = np.maximum.reduceat(ends - starts, firsts) < LONGEST_QUOTATION
-    is_sparse = QUOTATIONS_IN_A_TEXT * words < np.maximum.reduceat(ends, firsts) - starts[firsts]
+    is_sparse = LEAST_TEXT_TO_QUOTATION * words < np.maximum.reduceat(ends, firsts) - starts[firsts]
     is_new |= (is_brief & is_sparse)[page] | (words[page] > _LONGEST_COPY * longest[family])
     firsts = np.flatnonzero(is_new)
     return Spans(documents[firsts], starts[firsts], np.maximum.reduceat(ends, firsts)), family[
@@ -130,29 +152,32 @@ def _without_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
 
 
 def _quoted(chains: Records, printings: Spans) -> Spans:
+    """Returns the spans within long printings of which another printing is a quotation."""
     return union(
         *sides_of(chains).only(is_quoted(printings_of(chains, printings), printings).ravel())
     )
 
 
 def _families(links: _Links, lengths: Int64s) -> Int64s:
+    """Returns a family label for each printing, in the two steps that the module describes."""
     count = len(lengths)
     group = np.arange(count)
-    for own, shares in links():
-        a, b = own.compress(shares.min(axis=0) >= _MOST_OF_BOTH, axis=1)
+    for printing, shares in links():
+        a, b = printing.compress(shares.min(axis=0) >= _MOST_OF_BOTH, axis=1)
         link(a, b, group)
     flatten(group)
     sizes = np.bincount(group, minlength=count)
     usual_length = np.bincount(group, lengths, count) / np.maximum(sizes, 1)
 
     best, target = np.zeros(count), np.arange(count)
-    for own, shares in links():
-        a, b, share = group[own].ravel(), group[own[::-1]].ravel(), shares.ravel()
+    for printing, shares in links():
+        a, b, share = group[printing].ravel(), group[printing[::-1]].ravel(), shares.ravel()
         is_extract = (share >= _MOST_OF_AN_EXTRACT) & (usual_length[a] < usual_length[b])
-        # One that is alone joins whatever it is closest to, unless that is an extract from it.
+        # A lone printing joins whatever it is closest to, even if it is no extract of that.
         may_join = (a != b) & (is_extract | (sizes[a] == 1))
-        words = share * lengths[own.ravel()] + is_extract * lengths.max(initial=0)
-        # The fraction settles ties alike, whichever batch comes first.
+        # The bonus ranks any group of which it is an extract above all others.
+        words = share * lengths[printing.ravel()] + is_extract * lengths.max(initial=0)
+        # The fraction breaks ties by group, so that the order of the batches does not matter.
         a, b, words = a[may_join], b[may_join], (np.rint(words) + b / (count + 1))[may_join]
         np.maximum.at(best, a, words)
         target[a[words == best[a]]] = b[words == best[a]]

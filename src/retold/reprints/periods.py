@@ -1,4 +1,4 @@
-"""When each printing may have appeared, and how likely one is to be earlier than another."""
+"""Says when each printing may have appeared, and how likely one is to be earlier than another."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from retold.readers.dates import end_of_period, written_date
 
 
 class Periods(NamedTuple):
-    """In Unix time. A date such as 1817 lasts a year, and the undated have infinity."""
+    """Ranges in Unix time. A date such as 1817 lasts a year, and the undated have infinity."""
 
     start: Floats
     end: Floats
@@ -21,7 +21,7 @@ class Periods(NamedTuple):
 
 
 def periods_of(corpus: Corpus, documents: Int64s, times: Times, field: str) -> Periods:
-    """`documents` ascend, and `times` are theirs."""
+    """Returns the period of each of `documents`, which must ascend. `times` are their starts."""
     dates = (
         written_date(dated_by(d.metadata, field)) for d in corpus.segments.documents(documents)
     )
@@ -30,10 +30,15 @@ def periods_of(corpus: Corpus, documents: Int64s, times: Times, field: str) -> P
 
 
 def chance_earlier(a: Periods, b: Periods) -> Floats:
-    """That a appeared before b, if each is as likely at any time in its period."""
+    """Returns the probability that a appeared before b, if each is uniform over its period.
+
+    It is a half if either is undated.
+    """
     chance = np.full(len(a.start), 0.5)
     rows = np.flatnonzero(np.isfinite(a.start) & np.isfinite(b.start))
     a, b = a.of(rows), b.of(rows)
+    # Integrates over b's period: where it overlaps a's, the probability rises linearly, and after
+    # a's end it is 1.
     first, last = np.clip([b.start, b.end], a.start, a.end)
     during = (last - first) * ((first + last) / 2 - a.start) / (a.end - a.start)
     after = np.maximum(b.end - np.maximum(b.start, a.end), 0)

@@ -1,4 +1,4 @@
-"""From the aligner's passages to families of printings, each with its likeliest parent."""
+"""Runs the stages that turn the aligner's passages into families of printings, with parents."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -25,23 +25,24 @@ from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 
 _BYTES_TO_SHORTLIST, _BYTES_TO_COMPARE = 60, 250 * MOST_CANDIDATES
-"""For each word of a task's printings."""
+"""The memory that each stage needs for a word of a task's printings."""
 _LEAST_WORDS = 40_000
 
 
 @dataclass(frozen=True)
 class Printings:
-    """By family, the largest first, and then by date and id."""
+    """All printings of a job: by family, the largest first, and then by date and id."""
 
     job: Job
     corpus: Corpus
     bounds: Int64s
-    """Family f has those from `bounds[f]` to `bounds[f + 1]`."""
+    """Family f has the printings from `bounds[f]` to `bounds[f + 1]`."""
     spans: Spans
-    """In tokens."""
+    """Each printing's document, and its range there in tokens."""
     periods: Periods
     date_doubts: Doubts
     word_counts: str
+    """The name of the job's part that holds the table of `count_words`."""
 
     def __len__(self) -> int:
         return len(self.spans.group)
@@ -50,7 +51,7 @@ class Printings:
         return Spans(*(column[rows] for column in self.spans))
 
     def offsets(self, rows: Int64s) -> Spans:
-        """In code points."""
+        """Returns the spans of these printings in code points."""
         documents, starts, ends = self.spans_of(rows)
         first, last = (
             self.corpus.segments.offsets(Spans(documents, x, x + 1)) for x in (starts, ends - 1)
@@ -65,8 +66,9 @@ class Printings:
 class Trees(NamedTuple):
     printings: Printings
     candidates: Int64s
-    """For each printing, a row of those that were weighed as its parent; -1 fills it up."""
+    """For each printing, a row of those that were weighed as its parent, padded with -1."""
     descent: Records
+    """A `DESCENT` record for each printing."""
 
 
 def trace_passages(passages: Passages, settings: TraceSettings) -> Trees:
@@ -78,7 +80,8 @@ def trace_passages(passages: Passages, settings: TraceSettings) -> Trees:
     listed = job.run(STAGE, "shortlists", partial(_shortlist, printings), by_family, here=True)
     others = np.concatenate([job.work[name]["others"] for name in listed])
 
-    # A large family is spread over tasks, and its candidates then come together again.
+    # Comparing spreads a large family over several tasks. Its candidates are then shuffled back to
+    # the one task that has the whole family.
     task_bounds = bounds[[*(families.start for families in by_family), -1]]
     compare = partial(_compare, printings, others, task_bounds)
     weighed = job.run(
@@ -100,6 +103,7 @@ def trace_passages(passages: Passages, settings: TraceSettings) -> Trees:
 
 
 def _in_order(passages: Passages, settings: TraceSettings) -> Printings:
+    """Finds the printings and their families, dates them, and sorts them as `Printings` says."""
     job, corpus, field = passages.job, passages.corpus, settings.date_field
     spans, label = find_families(passages, settings.min_words)
     documents, place = np.unique(spans.group, return_inverse=True)
@@ -109,9 +113,11 @@ def _in_order(passages: Passages, settings: TraceSettings) -> Printings:
     _, first, family, sizes = np.unique(
         label[by_date], return_index=True, return_inverse=True, return_counts=True
     )
+    # Renumbers the families by size, and those of one size by their earliest printing.
     ranked = np.lexsort((first, -sizes))
     family = np.argsort(ranked)[family]
     order = by_date[np.argsort(family, kind="stable")]
+    # The documents of each two printings that follow each other in a family.
     neighbours = np.array([place[order][:-1], place[order][1:]])[:, np.diff(np.sort(family)) == 0]
     return Printings(
         job,
@@ -125,32 +131,40 @@ def _in_order(passages: Passages, settings: TraceSettings) -> Printings:
 
 
 def _shortlist(printings: Printings, _: Workspace, families: range) -> Contents:
+    """The task that lists the candidate parents in some families."""
     found = []
     for first, stop in pairwise(printings.bounds[families.start : families.stop + 1].tolist()):
         rows = np.arange(first, stop)
-        own = shortlists(
+        candidates = shortlists(
             printings.corpus.segments, printings.spans_of(rows), printings.periods.of(rows)
         )
-        found.append(np.where(own < 0, -1, own + first).astype(np.int32))
+        found.append(np.where(candidates < 0, -1, candidates + first).astype(np.int32))
     return {"others": np.concatenate(found)}
 
 
 def _compare(
     printings: Printings, others: Int64s, task_bounds: Int64s, _: Workspace, children: range
 ) -> Contents:
+    """The task that weighs some children's candidates, and drops those that share too little."""
     rows, pairs = pairs_of(printings, others, children)
     candidates = weigh(printings.versions(rows), pairs) if len(rows) else np.empty(0, CANDIDATE)
     candidates["child"], candidates["parent"] = rows[pairs.child], rows[pairs.parent]
-    own = printings.spans_of(rows)
-    words = own.end - own.start
+    spans = printings.spans_of(rows)
+    words = spans.end - spans.start
     kept = candidates[share_enough(candidates["shared"], words[pairs.child], words[pairs.parent])]
     return shuffle.in_order("candidates", kept, kept["child"].searchsorted(task_bounds))
 
 
 def pairs_of(printings: Printings, others: Int64s, children: range) -> tuple[Int64s, Pairs]:
-    """The printings that must be read to weigh some children's candidates, and pairs of those."""
-    own, ends = others[children.start : children.stop], printings.periods.end
-    child, parent = np.nonzero(own >= 0)[0] + children.start, own[own >= 0].astype(np.int64)
+    """Returns the printings to read for weighing some children's candidates, and the pairs.
+
+    The pairs are indices into those printings.
+    """
+    candidates, ends = others[children.start : children.stop], printings.periods.end
+    child, parent = (
+        np.nonzero(candidates >= 0)[0] + children.start,
+        candidates[candidates >= 0].astype(np.int64),
+    )
     order = np.lexsort((parent, ends[parent], child))
     child, parent, rows = child[order], parent[order], np.union1d(child, parent)
     return rows, Pairs(rows.searchsorted(child), rows.searchsorted(parent), ends[parent])

@@ -10,16 +10,24 @@ from retold.model.option import OptionSpec
 
 class TraceSettings(msgspec.Struct, frozen=True, kw_only=True):
     date_field: Annotated[
-        str, Meta(min_length=1), OptionSpec("The field that dates a document.", "FIELD")
+        str, Meta(min_length=1), OptionSpec("Take each document's date from this field.", "FIELD")
     ] = "date"
     series: Annotated[
         str | None,
-        OptionSpec("Show who copies from whom among this field's values, such as papers.", "FIELD"),
+        OptionSpec(
+            "Show which newspaper or other series copies from which, as named in this field.",
+            "FIELD",
+        ),
     ] = None
     min_words: Annotated[
-        int, Meta(ge=1, le=10**9), OptionSpec("The shortest passage that makes a reprint.")
+        int,
+        Meta(ge=1, le=10**9),
+        OptionSpec("Count a text as reprinted only if a passage of this many words matches."),
     ] = 15
     preset: Annotated[
         Literal["ocr", "default", "paraphrase"],
-        OptionSpec("ocr (any text), default (quicker, for clean text) or paraphrase."),
+        OptionSpec(
+            "What kind of text to match: ocr (scanned or clean), default (clean; quicker) or "
+            "paraphrase (reworded)."
+        ),
     ] = "ocr"
