@@ -50,9 +50,9 @@ def test_suffixes_sort_as_lists_do():
         order = suffix_array(np.array(text, np.int32), 6)
         assert order.tolist() == sorted(range(len(text)), key=lambda start: text[start:])
         shared = common_prefixes(np.array(text, np.int32), order)[1]
-        for before, own, length in zip(order, order[1:], shared[1:], strict=False):
-            assert text[before : before + length] == text[own : own + length]
-            assert text[before + length] != text[own + length]
+        for before, suffix, length in zip(order, order[1:], shared[1:], strict=False):
+            assert text[before : before + length] == text[suffix : suffix + length]
+            assert text[before + length] != text[suffix + length]
 
 
 def test_the_example():

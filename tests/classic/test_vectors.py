@@ -23,8 +23,8 @@ def check(found, expected, skip=()):
         got = getattr(found, name)
         if isinstance(value, list):
             assert len(got) == len(value)
-            for own, wanted in zip(got, value, strict=True):
-                check(own, wanted, skip)
+            for item, wanted in zip(got, value, strict=True):
+                check(item, wanted, skip)
         elif name == "text":
             assert "".join(got.split()) == "".join(value.split())
         elif value is None:

@@ -18,7 +18,7 @@ LIST = "References\nHume, D. (1748). An enquiry concerning human understanding. 
 SOURCES = {"reading": f"{prose(50)} {BOOK} {prose(90)} {SAYING} {prose(50)}\n\n{LIST}"}
 
 
-def own(mark, count):
+def original(mark, count):
     return " ".join(f"{mark}{n}" for n in range(count))
 
 
@@ -28,17 +28,17 @@ def paragraph(text, style="", look=""):
 
 FILES = {
     "Student One_1_assignsubmission_file_/essay.txt":
-        f"{TASK} {own('a', 40)} {BOOK} {own('b', 35)} {PASSED_ON} {own('c', 35)} "
+        f"{TASK} {original('a', 40)} {BOOK} {original('b', 35)} {PASSED_ON} {original('c', 35)} "
         f"“{SAYING}”\n\n{LIST}",
-    "Student Two_2_assignsubmission_file_/essay.txt": f"{TASK} {own('d', 20)} {SECRET} {PASSED_ON}",
+    "Student Two_2_assignsubmission_file_/essay.txt": f"{TASK} {original('d', 20)} {SECRET} {PASSED_ON}",
     "Student Three_3_assignsubmission_file_/essay.docx": docx(
-        paragraph(f"{TASK} {own('e', 80)}")
+        paragraph(f"{TASK} {original('e', 80)}")
         + paragraph(SAYING, '<w:ind w:left="720"/>')
         + paragraph("filler", look="<w:vanish/>")
     ),
-    "Student Four_4_assignsubmission_file_/draft.txt": f"{TASK} {own('f', 50)}",
+    "Student Four_4_assignsubmission_file_/draft.txt": f"{TASK} {original('f', 50)}",
     "Student Four_4_assignsubmission_file_/final.html":
-        f"<p>{own('f', 50)}</p><blockquote><p>{SAYING}</p></blockquote><p>{own('g', 80)}</p>",
+        f"<p>{original('f', 50)}</p><blockquote><p>{SAYING}</p></blockquote><p>{original('g', 80)}</p>",
     "Student Five_5_assignsubmission_file_/scan.pdf": b"%PDF-",
 }  # fmt: skip
 
@@ -155,15 +155,15 @@ def test_the_common_question_is_no_evidence_for_the_answers_after_it():
     loosely = [
         " ".join(w if n % 4 > 1 else f"own{k}x{n}" for n, w in enumerate(opening)) for k in range(3)
     ]
-    answers = [*loosely, f"{BOOK} {own('a', 9)}", f"{BOOK} {own('b', 9)}"]
+    answers = [*loosely, f"{BOOK} {original('a', 9)}", f"{BOOK} {original('b', 9)}"]
     result = retold.check([f"{TASK} {answer}" for answer in answers])
     assert result.common == [(TASK, 5)]
     assert [round(row.reused * row.words) for row in result] == [60, 60, 20, 20, 20]
 
 
 def test_a_draft_counts_once_and_a_link_is_no_essay(tmp_path):
-    draft = f"{BOOK.capitalize()}. {own('A', 20)}."
-    files = {"ab_1_901_draft.txt": draft, "ab_1_902_final.txt": f"{draft} {own('B', 40)}."}
+    draft = f"{BOOK.capitalize()}. {original('A', 20)}."
+    files = {"ab_1_901_draft.txt": draft, "ab_1_902_final.txt": f"{draft} {original('B', 40)}."}
     for name, text in (files | {"cd_2_link.html": "<p>This submission was a url.</p>"}).items():
         (tmp_path / name).write_text(text)
     rows = [(row.id, row.words, row.reused) for row in retold.check(tmp_path, against=SOURCES)]

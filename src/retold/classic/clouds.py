@@ -1,7 +1,14 @@
-"""`retold.shingle_cloud` marks the haystack's shingles, then reads matches off the marks. Linear.
+"""`retold.shingle_cloud`: finds the stretches of a haystack that are rich in a needle's shingles.
 
-With `a b c d e f` as the haystack, `b c x e f` as the needle and shingles of two, the markers
-are `01001`.
+It gives each shingle of the haystack a marker, and then reads the matches off the markers, both in
+linear time. With `a b c d e f` as the haystack, `b c x e f` as the needle and shingles of two, the
+markers are `01001`. They mean:
+
+    1   the needle has this shingle
+    0   the needle lacks it
+    s   surplus: the needle has it, but earlier markers have used up its copies
+    *   it holds a magic word, which matches anything
+    |   a group starts or ends
 """
 
 from __future__ import annotations
@@ -37,7 +44,7 @@ class CloudMatch(msgspec.Struct, frozen=True, gc=False):
 
     start: int
     length: int
-    """Both count markers."""
+    """`start` and `length` count markers."""
     span_tokens: int
     matched_shingles: int
     magic_shingles: int
@@ -45,12 +52,12 @@ class CloudMatch(msgspec.Struct, frozen=True, gc=False):
     rating: float
     """`matched_tokens / span_tokens`."""
     indirect_rating: float
-    """The share of the needle's shingles."""
+    """The share of the needle's shingles that matched here."""
     containment_needle: float
     containment_haystack: float
     group: int
     group_rating: float
-    """The share of the group's tokens. Without groups, the haystack is group 0."""
+    """The share of the group's tokens that matched. Without groups, the haystack is group 0."""
     text: str
     span: Span | None
     """A half-open range of code points in the haystack or group; None for lists of tokens."""
@@ -92,8 +99,8 @@ class ShingleCloud:
         firsts = self._cloud.symbol_of_marker[found.first]
         stops = self._cloud.symbol_of_marker[found.last] + self._ngram
         ratings = found.tokens / (stops - firsts)
-        # An unsplit match can run into later groups. Its text and span are those in its own.
-        own_stops = np.minimum(stops, sequences.bounds[found.group + 1])
+        # An unsplit match can run into later groups. Its text and span stay within its first.
+        stops_in_group = np.minimum(stops, sequences.bounds[found.group + 1])
         columns: list[Any] = [
             *(found.first, found.last - found.first + 1, stops - firsts),
             *(found.ones, found.stars, found.tokens, ratings),
@@ -102,8 +109,8 @@ class ShingleCloud:
             found.tokens / max(self.haystack_tokens, 1),
             *(found.group, found.tokens / self._sizes[found.group]),
         ]
-        texts = sequences.texts(found.group.tolist(), firsts, own_stops)
-        spans = sequences.spans(firsts, own_stops)
+        texts = sequences.texts(found.group.tolist(), firsts, stops_in_group)
+        spans = sequences.spans(firsts, stops_in_group)
         matches = list(map(CloudMatch, *(column.tolist() for column in columns), texts, spans))
         if self._sort:
             return [matches[row] for row in np.lexsort((-ratings, -found.tokens)).tolist()]
@@ -132,16 +139,16 @@ class ShingleCloud:
         )
 
 
-_USUAL = CloudSettings()
+_DEFAULTS = CloudSettings()
 
 
 @takes(CLOUD)
 def shingle_cloud(
     haystack: TextOrTokens | Iterable[TextOrTokens],
     needle: TextOrTokens,
-    ngram: int = _USUAL.ngram,
-    min_ones: int = _USUAL.min_ones,
-    max_zeros: int = _USUAL.max_zeros,
+    ngram: int = _DEFAULTS.ngram,
+    min_ones: int = _DEFAULTS.min_ones,
+    max_zeros: int = _DEFAULTS.max_zeros,
     **options: Unpack[typed.ShingleCloud],
 ) -> ShingleCloud:
     """Mark which shingles of the haystack are in the needle, and find the stretches rich in them.
@@ -173,7 +180,7 @@ def shingle_cloud(
 
 
 def _magic(sequences: Sequences, words: Iterable[Any], reading: Reading) -> Flags:
-    """By symbol number."""
+    """Returns a flag for each distinct symbol: whether it is one of the magic `words`."""
     words = [words] if isinstance(words, str) else list(words)
     if not words:
         return np.zeros(len(sequences.keys), np.bool_)
@@ -208,28 +215,32 @@ class _Rule(NamedTuple):
 
 
 class Matches(NamedTuple):
+    """Columns with a row for each match."""
+
     first: Int64s
     last: Int64s
-    """Places among the markers."""
+    """The indices of its first and its last marker."""
     ones: Int64s
     stars: Int64s
     tokens: Int64s
+    """How many tokens matched."""
     group: Int64s
 
 
 class Cloud(NamedTuple):
     markers: UInt8s
     symbol_of_marker: Int32s
-    """Where each marker's shingle starts."""
+    """The position where each marker's shingle starts."""
     matches: Matches
     shingle_at: Int32s
     """The number of the shingle that starts at each symbol; -1 for none, or a magic one."""
 
 
 def cloud_of(symbols: Int32s, bounds: Int64s, magic: Flags, settings: CloudSettings) -> Cloud:
-    """The last side is the needle, and those before it are the haystack's groups.
+    """Returns the markers and the matches.
 
-    `magic` says, by symbol number, which are wildcards.
+    `bounds` divides `symbols` into the haystack's groups and, last, the needle. `magic` has a flag
+    for each distinct symbol.
     """
     rule = _Rule(*attrgetter(*_Rule._fields)(settings))
     numbers, distinct = numbered_runs(symbols, rule.ngram)
@@ -238,14 +249,17 @@ def cloud_of(symbols: Int32s, bounds: Int64s, magic: Flags, settings: CloudSetti
     room = int(bounds[-2]) + 2 * len(bounds)
     markers, symbol_of_marker = np.empty(room, np.uint8), np.empty(room, np.int32)
     unspent = np.zeros(distinct, np.int32)
-    count = _mark(shingle_at, bounds, rule, unspent, markers, symbol_of_marker)
+    count = _mark_shingles(shingle_at, bounds, rule, unspent, markers, symbol_of_marker)
     markers, rows = markers[:count], np.empty((count // 2 + len(bounds), len(_FIELDS)), np.int64)
-    rows = rows[: _scan(markers, rule, rows)]
+    rows = rows[: _find_matches(markers, rule, rows)]
     return Cloud(markers, symbol_of_marker, Matches(*rows[rows[:, _ONES] > 0].T), shingle_at)
 
 
 def _union_size(numbers: Int32s, split: int) -> int:
-    """Of the multisets before and after `split`. Negative numbers are left out."""
+    """Returns the size of the union of two multisets: `numbers` before `split`, and from it on.
+
+    Negative numbers are left out.
+    """
     size = int(numbers.max(initial=0)) + 2
     counts = [np.bincount(part + 1, minlength=size)[1:] for part in np.split(numbers, [split])]
     return int(np.maximum(*counts).sum())
@@ -255,6 +269,11 @@ def _union_size(numbers: Int32s, split: int) -> int:
 def _keep_whole_shingles(
     numbers: Int32s, symbols: Int32s, bounds: Int64s, magic: Flags, ngram: int, shingle_at: Int32s
 ) -> None:
+    """Copies `numbers` to `shingle_at` where the shingle lies in one side and has no magic word.
+
+    With the sides `a b c` and `d e` and shingles of two, only `c d` is left out. The cost is
+    linear.
+    """
     for side in range(len(bounds) - 1):
         plain = 0
         for place in range(bounds[side], bounds[side + 1]):
@@ -264,7 +283,7 @@ def _keep_whole_shingles(
 
 
 @kernel
-def _mark(
+def _mark_shingles(
     shingle_at: Int32s,
     bounds: Int64s,
     rule: _Rule,
@@ -272,7 +291,13 @@ def _mark(
     markers: UInt8s,
     symbol_of_marker: Int32s,
 ) -> int:
-    """`unspent` is 0 for a shingle that the needle lacks, else one more than its copies left."""
+    """Fills `markers` and `symbol_of_marker` for the haystack, and returns how many there are.
+
+    The haystack `a a b` and the needle `a`, with shingles of one, give `1s0`. The cost is linear.
+
+    `unspent` must start as zeros. It stays 0 for a shingle that the needle lacks, and is otherwise
+    one more than the number of its copies that are left.
+    """
     for shingle in shingle_at[bounds[-2] :]:
         if shingle >= 0:
             unspent[shingle] = max(unspent[shingle], 1) + 1
@@ -297,7 +322,13 @@ def _mark(
 
 
 @kernel
-def _scan(markers: UInt8s, rule: _Rule, rows: Int64s) -> int:
+def _find_matches(markers: UInt8s, rule: _Rule, rows: Int64s) -> int:
+    """Fills `rows` with the matches among the markers, from left to right, and returns their count.
+
+    A candidate opens at a 1, or at surplus markers directly before one if those are promoted. It is
+    a match if it scores `min_ones`. With `min_ones` 3 and `max_zeros` 1, `1101001` has the one
+    match `1101`. Scanning resumes where a candidate stops, so the cost is about linear.
+    """
     count = place = boundaries = 0
     while place < len(markers):
         first = stop = place
@@ -306,7 +337,7 @@ def _scan(markers: UInt8s, rule: _Rule, rows: Int64s) -> int:
         if stop < len(markers) and markers[stop] == ONE:
             stop, score = _grow(markers, first, rule)
             if score >= rule.min_ones:
-                count = _tally(markers, first, stop, boundaries, rule, rows, count)
+                count = _record_match(markers, first, stop, boundaries, rule, rows, count)
         place = max(stop, first + 1)
         for marker in markers[first:place]:
             boundaries += marker == BOUNDARY
@@ -315,7 +346,11 @@ def _scan(markers: UInt8s, rule: _Rule, rows: Int64s) -> int:
 
 @inner_kernel
 def _grow(markers: UInt8s, first: int, rule: _Rule) -> tuple[int, int]:
-    """Where the candidate that opens at `first` stops, and its score. May turn zeros into stars."""
+    """Returns where the candidate that opens at `first` stops, and its score.
+
+    It runs until there are over `max_zeros` zeros with no 1 between them, and stops after its last
+    1 or star. With `adjust_magic`, a zero next to a star is changed into a star in `markers`.
+    """
     ones = stars = zeros = 0
     stop, after_star = first, False
     for place in range(first, len(markers)):
@@ -336,17 +371,21 @@ def _grow(markers: UInt8s, first: int, rule: _Rule) -> tuple[int, int]:
 
 
 @inner_kernel
-def _tally(
+def _record_match(
     markers: UInt8s, first: int, stop: int, boundaries: int, rule: _Rule, rows: Int64s, count: int
 ) -> int:
-    """Adds a match to `rows`: as a row of its own, or to the rows of its groups."""
+    """Records the match from `first` to `stop` in `rows`, and returns the new count of rows.
+
+    Without groups it is one new row; with groups it is added to the row of each. `boundaries` is
+    how many group boundaries come before `first`.
+    """
     group = boundaries // 2
-    # How many of the next shingle's tokens are not counted yet, if it is a 1.
-    fresh = rule.ngram
+    # Shingles overlap, so this is how many of the next one's tokens are not counted yet.
+    uncounted = rule.ngram
     for place in range(first, stop):
         marker = markers[place]
         if marker == BOUNDARY:
-            boundaries, fresh = boundaries + 1, rule.ngram
+            boundaries, uncounted = boundaries + 1, rule.ngram
             group = boundaries // 2 if rule.split_groups else group
             continue
         if marker == STAR or _acts_as_one(marker, rule):
@@ -359,8 +398,8 @@ def _tally(
             row[_LAST] = place
             row[_ONES] += marker == ONE
             row[_STARS] += marker == STAR
-            row[_TOKENS] += min(fresh, rule.ngram) if marker == ONE else marker == STAR
-        fresh = 1 if marker == ONE else fresh + (marker != STAR)
+            row[_TOKENS] += min(uncounted, rule.ngram) if marker == ONE else marker == STAR
+        uncounted = 1 if marker == ONE else uncounted + (marker != STAR)
     return count
 
 

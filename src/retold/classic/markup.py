@@ -1,4 +1,4 @@
-"""The text inside XML or HTML, with the way back to offsets in the source."""
+"""Extracts the text of XML or HTML, and maps ranges of it back to offsets in the source."""
 
 import html
 import re
@@ -28,7 +28,10 @@ _WRAPPER = "retold.fragment"
 
 
 class Markup:
-    """In `text`, a tag is one space, and a reference or CDATA section is what it stands for."""
+    """The text of a source, and where its tags are.
+
+    In `text`, a tag is one space, and a reference or a CDATA section is what it stands for.
+    """
 
     def __init__(self, source: str) -> None:
         pieces, edges, tags = [], [0], []
@@ -43,15 +46,18 @@ class Markup:
         pieces.append(source[edges[-1] :])
         self.text = "".join(pieces)
         self.tags: Int64s = np.array(tags, np.int64).reshape(-1, 2)
-        """The range of each in the source."""
+        """The start and end of each tag in the source."""
         self._source_edges = np.array([*edges, len(source)])
         self._text_edges = bounds_of(list(map(len, pieces)))
 
     def in_source(self, starts: Int32s, ends: Int32s) -> tuple[Int32s, Int32s]:
-        """A range never ends inside a reference or CDATA section, but takes in all of it."""
+        """Converts ranges of `text` into ranges of the source.
+
+        A range that touches a reference or a CDATA section takes in all of it.
+        """
         first = np.searchsorted(self._text_edges, starts, "right") - 1
         last = np.searchsorted(self._text_edges, ends, "left") - 1
-        # Every second piece is markup.
+        # The pieces alternate between text and markup, so the odd ones are markup.
         source, text = self._source_edges, self._text_edges
         moved_starts = source[first] + np.where(first % 2, 0, starts - text[first])
         moved_ends = np.where(last % 2, source[last + 1], source[last] + ends - text[last])
@@ -59,7 +65,10 @@ class Markup:
 
 
 def check_well_formed(source: str, name: str) -> None:
-    """A fragment will do: text and elements side by side. So will a bare `&`, as in `you & I`."""
+    """Raises `InputError` unless the source is well-formed XML. `name` is for the message.
+
+    A fragment will do: text and elements side by side. So will a bare `&`, as in `you & I`.
+    """
     opening, closing = (
         ("", "") if _OPENS_DOCUMENT.match(source) else (f"<{_WRAPPER}>", f"</{_WRAPPER}>")
     )

@@ -1,4 +1,7 @@
-"""The three matchers behind one face, for `compare`. Side a is the needle, and b the haystack."""
+"""Gives the three two-text matchers one interface, for `compare`.
+
+Side a is the needle, and side b the haystack.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,8 +24,9 @@ class Ranges(NamedTuple):
     b_start: Integers
     b_end: Integers
     matched_tokens: int | None = None
-    """Where the method has its own count, and not all tokens in the ranges are in it."""
+    """The method's own count of matched tokens, if not all tokens in its ranges match."""
     rationed: bool = False
+    """Whether the method reached its cap on work, and so may have missed matches."""
 
 
 def _by_tiles(sequences: Sequences, settings: TileSettings) -> Ranges:
@@ -52,15 +56,18 @@ METHODS: dict[str, tuple[Any, Callable[[Sequences, Any], Ranges]]] = {
     "tiles": (TileSettings, _by_tiles),
     "regions": (RegionSettings, _by_regions),
 }
-"""By name, the type of its settings and the matcher."""
+"""For each method's name, the type of its settings and its matcher."""
 
 
 def _in_needle(cloud: Cloud, split: int) -> tuple[Integers, Integers]:
-    """A match has no place in the needle, but a view needs one: around its rarest shingle.
+    """Returns for each match its first and its last shingle in the needle.
 
-    Returns the first and last of its shingles that are about as far from that one in both texts.
+    ShingleCloud gives a match no position in the needle, but a view needs one. So the match is
+    anchored at its shingle that is rarest in the needle, and takes in those that lie about as far
+    from that one in both texts. `split` is where the needle starts.
     """
     found, lengths = cloud.matches, cloud.matches.last - cloud.matches.first + 1
+    # Lists the position of every 1 in a match, with the number of that match.
     places = concatenated_ranges(found.first, lengths)
     match = np.repeat(np.arange(len(lengths)), lengths)
     is_one = cloud.markers[places] == ONE
@@ -70,6 +77,7 @@ def _in_needle(cloud: Cloud, split: int) -> tuple[Integers, Integers]:
     )
     known = np.searchsorted(shingles, cloud.shingle_at[places])
     in_needle, openings = firsts[known], bounds_of(found.ones)[:-1]
+    # Sorted by match and then by count, each match's first entry is its rarest shingle.
     anchor = np.lexsort((counts[known], match))[openings][match]
     near = np.abs(in_needle - places - (in_needle - places)[anchor]) <= lengths[match]
     in_needle = np.where(near, in_needle, in_needle[anchor])

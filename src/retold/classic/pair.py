@@ -1,4 +1,4 @@
-"""PAIR's rules, as evidence and limits that are handed to the aligner."""
+"""Builds the aligner's preset from PAIR's growth rule and its test for duplicate documents."""
 
 from functools import partial
 from typing import Any
@@ -32,12 +32,12 @@ PAIR_WORDS = {
 
 
 def text_defaults(settings: AlignSettings) -> dict[str, Any]:
-    """The preset's word rules, for where the user gives none."""
+    """Returns the preset's word rules, which apply where the user gives none."""
     return {"stem": preset_for(settings).stem, **(PAIR_WORDS if settings.preset == "pair" else {})}
 
 
 def preset_with_limits(settings: AlignSettings, model: Model | None = None) -> Preset:
-    """The aligner's preset, with those of PAIR's rules that the settings ask for."""
+    """Returns the aligner's preset, with those of PAIR's rules that the settings ask for."""
     preset = preset_for(settings)._replace(model=model)
     shingle = preset.seeding.shortest
     growth = _given(
@@ -67,7 +67,10 @@ def preset_with_limits(settings: AlignSettings, model: Model | None = None) -> P
 
 
 def _cut_to_limits(limits: Growth, search: Search, passages: Records) -> tuple[Records, Int64s]:
-    """The pairs inside passages that meet the limits. Each passage is searched by itself."""
+    """Returns the parts of the passages that meet PAIR's limits, and the passage that each is from.
+
+    It runs PAIR within each passage by itself: the two sides are stretches of a group of their own.
+    """
     stretches, count = np.zeros(2 * len(passages), STRETCH), len(passages)
     stretches["document"], stretches["start"], stretches["end"] = sides_of(passages)
     stretches["series"], stretches["group"] = ANY_SERIES, np.tile(np.arange(count), 2)

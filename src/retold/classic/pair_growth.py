@@ -28,7 +28,8 @@ _FIRST_TABLE = 1 << 12
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 _POSITION = 0xFFFFFFFF
 
-# The places in `_Sets.tally`. The first two are the distinct shingles of each side.
+# The indices in `_Sets.tally`. At `_A` and `_B` it counts each side's distinct shingles. Then come
+# the shared ones, the current stamp, and the slots in use.
 _SHARED, _STAMP, _FILLED = range(2, 5)
 
 
@@ -37,39 +38,54 @@ class Growth(NamedTuple):
 
     shingle: int
     bilateral: float
+    """The least share of the two sets' union that they must have in common."""
     unilateral: float
-    """The least shared part of the two sets' union, and of each set."""
+    """The least share of each set that they must have in common."""
     max_gap: int
     """The most shingles in a row that the other range lacks."""
     least_shared: int
+    """The fewest shared shingles in a pair that is reported."""
 
 
 class _Sets(NamedTuple):
-    """The shingles in the two ranges, by linear probing. A slot with an old stamp is free."""
+    """A hash table of the shingles in the two ranges, with linear probing.
+
+    A slot with an old stamp is free, so a new stamp empties the table at no cost.
+    """
 
     shingles: Int64s
     stamps: Int64s
     counts: Int32s
-    """By slot and side."""
+    """For each slot, how often its shingle occurs on each side."""
     tally: Int64s
 
 
 class _Pair(NamedTuple):
-    """The arrays are by side. Ranges are of shingles, and include their last."""
+    """The state of one growing pair. Its tuples and arrays are indexed by side.
+
+    Its ranges count shingles, and include their last.
+    """
 
     ids: tuple[Int32s, Int32s]
     origins: tuple[int, int]
     hits: tuple[Int64s, Int64s]
-    """Sorted, each with its place on that side in the high bits and on the other in the low."""
+    """The shared shingles, sorted: this side's position in the high bits, the other's below."""
     stretch: Int64s
+    """The range of each side that may be matched."""
     grown: Int64s
+    """The range of each side that the pair has so far."""
     apart: bool
-    """Side b must end before side a starts."""
+    """Whether both sides are one stretch, so that side b must end before side a starts."""
 
 
 def grow_pairs(seeds: Seeds, rule: Growth) -> Records:
-    """Its kernels count from the start of each side's document."""
+    """Grows the seeds by PAIR's rule, and returns `FRAGMENT` records.
+
+    Positions count from the start of each side's document.
+    """
     runs, lengths = seeds.runs, seeds.runs["length"]
+    # Expands each run of seeds into single hits. Within each pair of stretches they are then sorted
+    # twice: by their position in a, and by that in b.
     a, b = (concatenated_ranges(runs[f"{side}_place"], lengths) for side in "ab")
     seeds = seeds._replace(bounds=bounds_of(lengths)[seeds.bounds])
     pairs = np.arange(len(seeds.bounds) - 1).repeat(np.diff(seeds.bounds))
@@ -94,12 +110,20 @@ def _grow_all(
     claimed: Int32s,
     found: Records,
 ) -> int:
-    """Returns how many were found, or _NONE if `sets` is too small."""
+    """Grows a pair from each hit that no earlier pair covers, and writes the pairs to `found`.
+
+    Returns how many have enough shared shingles, or `_NONE` if `sets` is too small. The module's
+    docstring has an example and the cost. `every` holds the hits of all pairs of stretches.
+    `claimed` is scratch space: for each position in b, how far in a the pairs that cover it reach.
+    """
     count, stretch, grown = 0, every.stretch, every.grown
     a, b = seeds.a_stretches, seeds.b_stretches
     for n in range(len(a.number)):
-        own = slice(seeds.bounds[n], seeds.bounds[n + 1])
-        hits, origins = (every.hits[_A][own], every.hits[_B][own]), (a.origin[n], b.origin[n])
+        of_pair = slice(seeds.bounds[n], seeds.bounds[n + 1])
+        hits, origins = (
+            (every.hits[_A][of_pair], every.hits[_B][of_pair]),
+            (a.origin[n], b.origin[n]),
+        )
         pair = _Pair(every.ids, origins, hits, stretch, grown, a.number[n] == b.number[n])
         for side, stretches in enumerate((a, b)):
             stretch[side, 0] = stretches.start[n] - origins[side]
@@ -127,6 +151,7 @@ def _grow_all(
 
 @inner_kernel
 def _start(pair: _Pair, i: int, j: int, rule: Growth, sets: _Sets) -> bool:
+    """Starts a pair at shingle i of a and shingle j of b. Returns whether that is a valid pair."""
     if i > pair.stretch[_A, 1] or j > pair.stretch[_B, 1] or (pair.apart and j + rule.shingle > i):
         return False
     pair.grown[_A, 0] = pair.grown[_A, 1] = i
@@ -141,51 +166,61 @@ def _start(pair: _Pair, i: int, j: int, rule: Growth, sets: _Sets) -> bool:
 
 @inner_kernel
 def _absorb_one(pair: _Pair, rule: Growth, sets: _Sets) -> bool:
+    """Absorbs the first of the four candidates that fits. Returns whether there was one."""
     for candidate in range(4):
         side, step = candidate % 2, 1 if candidate < 2 else -1
-        own, other = _candidate(pair, side, step, rule)
-        if own != _NONE and _absorb(pair, side, own, other, rule, sets):
+        here, other = _candidate(pair, side, step, rule)
+        if here != _NONE and _absorb(pair, side, here, other, rule, sets):
             return True
     return False
 
 
 @inner_kernel
 def _candidate(pair: _Pair, side: int, step: int, rule: Growth) -> tuple[int, int]:
-    """The nearest shared shingle beyond one end, if the gap allows it, and its twin."""
+    """Finds the nearest shared shingle after (`step` 1) or before (-1) the range on `side`.
+
+    Returns its position there, and that of its occurrence nearest to the other side's range. The
+    first is `_NONE` if there is no such shingle within the gap allowed.
+    """
     end, hits = (step + 1) // 2, pair.hits[side]
     edge, low, high = pair.grown[side, end], pair.grown[1 - side, 0], pair.grown[1 - side, 1]
-    own, other = edge + step, pair.grown[1 - side, end] + step
+    here, other = edge + step, pair.grown[1 - side, end] + step
     # A much-copied shingle has only some of its hits, but a verbatim run must go on through it.
     inside = edge != pair.stretch[side, end] and other - step != pair.stretch[1 - side, end]
-    if not inside or _shingle(pair, side, own, rule) != _shingle(pair, 1 - side, other, rule):
+    if not inside or _shingle(pair, side, here, rule) != _shingle(pair, 1 - side, other, rule):
+        # The first hit after the range's end, or the last one before its start.
         nearest = first_from(hits, edge + end << 32) + end - 1
         if not 0 <= nearest < len(hits):
             return _NONE, _NONE
-        own, other = hits[nearest] >> 32, _NONE
-    if abs(own - edge) - 1 > rule.max_gap or own > pair.stretch[side, 1]:
+        here, other = hits[nearest] >> 32, _NONE
+    if abs(here - edge) - 1 > rule.max_gap or here > pair.stretch[side, 1]:
         return _NONE, _NONE
-    after = first_from(hits, own << 32 | low)
+    # Of this shingle's hits, the two around the start of the other range are the nearest.
+    after = first_from(hits, here << 32 | low)
     for hit in hits[max(after - 1, 0) : after + 1]:
         place = hit & _POSITION
-        if hit >> 32 == own and place <= pair.stretch[1 - side, 1]:
+        if hit >> 32 == here and place <= pair.stretch[1 - side, 1]:
             further = _distance(place, low, high) - _distance(other, low, high)
             if other == _NONE or further < 0 or (further == 0 and step * (place - other) > 0):
                 other = place
-    return (_NONE if other == _NONE else own), other
+    return (_NONE if other == _NONE else here), other
 
 
 @inner_kernel
-def _absorb(pair: _Pair, side: int, own: int, other: int, rule: Growth, sets: _Sets) -> bool:
-    """Enlarge the pair to hold the hit, unless that breaks a limit."""
+def _absorb(pair: _Pair, side: int, here: int, other: int, rule: Growth, sets: _Sets) -> bool:
+    """Enlarges the pair to hold a hit, unless that breaks a limit. Returns whether it did.
+
+    The hit is at `here` on `side`, and at `other` on the other side.
+    """
     grown, tally = pair.grown, sets.tally
-    i, j = (own, other) if side == _A else (other, own)
+    i, j = (here, other) if side == _A else (other, here)
     if pair.apart and max(grown[_B, 1], j) + rule.shingle > min(grown[_A, 0], i):
         return False
-    own_reached = _spread(pair, side, own, wide(1), rule, sets)
-    other_reached = _spread(pair, 1 - side, other, wide(1), rule, sets)
+    here_reached = _count_towards(pair, side, here, wide(1), rule, sets)
+    other_reached = _count_towards(pair, 1 - side, other, wide(1), rule, sets)
     shared = tally[_SHARED]
     if (
-        own_reached == own
+        here_reached == here
         and other_reached == other
         and not _is_full(sets)
         and shared / (tally[_A] + tally[_B] - shared) >= rule.bilateral
@@ -194,16 +229,19 @@ def _absorb(pair: _Pair, side: int, own: int, other: int, rule: Growth, sets: _S
         grown[_A, 0], grown[_A, 1] = min(grown[_A, 0], i), max(grown[_A, 1], i)
         grown[_B, 0], grown[_B, 1] = min(grown[_B, 0], j), max(grown[_B, 1], j)
         return True
-    _spread(pair, side, own_reached, wide(-1), rule, sets)
-    _spread(pair, 1 - side, other_reached, wide(-1), rule, sets)
+    _count_towards(pair, side, here_reached, wide(-1), rule, sets)
+    _count_towards(pair, 1 - side, other_reached, wide(-1), rule, sets)
     return False
 
 
 @inner_kernel
-def _spread(pair: _Pair, side: int, target: int, change: int, rule: Growth, sets: _Sets) -> int:
-    """Count the shingles from a range out to `target` in or out. Returns the last one reached.
+def _count_towards(
+    pair: _Pair, side: int, target: int, change: int, rule: Growth, sets: _Sets
+) -> int:
+    """Counts the shingles from a range out to `target` into the sets (`change` 1), or out (-1).
 
-    Counting in stops short at too long a gap. The target is shared, or is about to be.
+    Returns the last position reached. Counting in stops early at too long a gap. The target itself
+    is shared, or is about to be, so it never adds to a gap.
     """
     place = min(max(target, pair.grown[side, 0]), pair.grown[side, 1])
     absent = 0
@@ -216,7 +254,10 @@ def _spread(pair: _Pair, side: int, target: int, change: int, rule: Growth, sets
 
 @inner_kernel
 def _count(sets: _Sets, shingle: int, side: int, change: int) -> bool:
-    """Returns whether the other side has the shingle."""
+    """Adds `change` to a shingle's count on one side, and updates the tally.
+
+    Returns whether the other side has the shingle.
+    """
     mask, tally, counts = len(sets.stamps) - 1, sets.tally, sets.counts
     slot = shingle & mask
     while sets.stamps[slot] == tally[_STAMP] and sets.shingles[slot] != shingle:
@@ -240,6 +281,7 @@ def _is_full(sets: _Sets) -> bool:
 
 @inner_kernel
 def _shingle(pair: _Pair, side: int, place: int, rule: Growth) -> int:
+    """Returns the hash of the shingle that starts at `place`."""
     value, start = np.uint64(0), pair.origins[side] + place
     for symbol in pair.ids[side][start : start + rule.shingle]:
         value = value * _HASH_STEP + np.uint64(symbol)
@@ -248,4 +290,5 @@ def _shingle(pair: _Pair, side: int, place: int, rule: Growth) -> int:
 
 @inner_kernel
 def _distance(place: int, low: int, high: int) -> int:
+    """Returns how far `place` lies outside the range from `low` to `high`."""
     return max(low - place, max(place - high, 0))

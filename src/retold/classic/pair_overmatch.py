@@ -20,12 +20,13 @@ class Overmatch(NamedTuple):
 def set_aside(
     runs: Records, stretches: Records, rule: Overmatch, shingle: int
 ) -> tuple[Records, Records]:
-    """The runs of seeds that are left to align, and the flagged pairs."""
+    """Returns the runs of seeds that are left to align, and the flagged pairs of documents."""
     # Ignored text can cut a document into several stretches.
     a, b = (stretches["document"][runs[side]].astype(np.int64) for side in "ab")
     _, firsts, pair, counts = np.unique(a << 32 | b, True, True, True)
     a_size, b_size = (stretches["size"][runs[side][firsts]] - shingle + 1 for side in "ab")
     a, b, shorter = a[firsts], b[firsts], np.minimum(a_size, b_size)
+    # The number of seeds bounds the shared shingles, so only these pairs need an exact count.
     suspect = np.bincount(pair, runs["length"]) > np.minimum(rule.shingles, rule.share * shorter)
     suspect &= (shorter >= rule.shortest_text) & (a != b)
 
@@ -38,7 +39,8 @@ def set_aside(
         )
         by_b = np.argsort(b_places)
         a_places, first_hits = np.unique(a_places[by_b], return_index=True)
-        # The copies of a shingle on side a all have the same first twin.
+        # All copies of a shingle in a have the same first hit in b, so this counts distinct
+        # shingles.
         shared = len(np.unique(b_places[by_b[first_hits]]))
         shares = len(a_places) / a_size[n], len(np.unique(b_places)) / b_size[n]
         if shared > rule.shingles or max(shares) > rule.share:

@@ -11,7 +11,8 @@ from retold.text.settings import TextSettings
 from retold.text.tokeniser import Tokens
 
 _BETWEEN_SPACES = r"\S+"
-# What is left of a whole text's words is known from its characters: the others become spaces.
+# Applied to a whole text, these preprocessors turn all other characters into spaces. So the
+# patterns find the words of the preprocessed text in the original.
 _WORDS_OF_WHOLE_TEXT = {
     "simple": "[a-zA-Z0-9äöüßÄÖÜẞ.,]+",
     "simple+stop": "[a-zA-Z0-9äöüßÄÖÜẞ.,]+",
@@ -44,10 +45,11 @@ _ENGLISH_STOP_WORDS = """
 
 
 class ClassicRules(WordRules):
-    """Applied to a `whole` text, a preprocessor also decides where words end, and drops some.
+    """Word rules that apply one of ShingleCloud's preprocessors.
 
-    Otherwise each token stays. One with nothing left equals only the same token; but among
-    characters, punctuation is a space.
+    Applied to a `whole` text, a preprocessor also decides where words end, and drops some.
+    Otherwise every token stays. One of which nothing is left equals only the same token; but when
+    the tokens are characters, all punctuation equals a space.
     """
 
     def __init__(
@@ -80,6 +82,7 @@ class ClassicRules(WordRules):
         return (token if self.preprocess == "none" else token.lower()) in self._stop_words
 
     def _stand_in(self, token: str) -> str:
+        """Returns the key for a token of which the preprocessor leaves nothing."""
         return " " if self._by_character and not token.isalnum() else f"\0{token.lower()}"
 
     def preprocessed(self, text: str) -> str:
@@ -93,10 +96,11 @@ class ClassicRules(WordRules):
 
 
 def without_lone_letters(tokens: Tokens, extents: list[tuple[int, int]]) -> Tokens:
-    """The one rule of `eebo` that looks beyond a word. `extents` are the texts' own ranges.
+    """Drops one-letter words, which is the only rule of `eebo` that looks beyond a word.
 
-    A one-letter word goes with the spaces on both its sides. So it stays at the edge of a text,
-    or if the word before has just taken the only space between them.
+    The library removes such a word together with the spaces on both its sides. So it stays at the
+    edge of a text, or if the word before has just taken the only space between them. `extents` has
+    the range of each text that counts.
     """
     is_lone = np.array([len(key) == 1 for key in tokens.vocabulary.keys], np.bool_)
     kept = np.ones(len(tokens.words), np.bool_)

@@ -1,4 +1,4 @@
-"""The outputs of the ShingleCloud library's commands, in its labels and Java's number format."""
+"""Formats results as the ShingleCloud library's commands do, with Java's number format."""
 
 import logging
 import math
@@ -29,6 +29,7 @@ def cloud_outputs(cloud: ShingleCloud) -> dict[str, Callable[[], object]]:
 
 
 def chosen(outputs: Mapping[str, Callable[[], object]], names: str) -> Iterator[str]:
+    """Yields the value of each output in the comma-separated `names`, and warns of unknown ones."""
     for name in map(str.strip, names.split(",")):
         if name in outputs:
             yield as_java_prints(outputs[name]())
@@ -64,6 +65,7 @@ def tiling_report(tiling: Tiling) -> Iterator[str]:
 
 
 def as_java_prints(value: object) -> str:
+    """Formats a float as Java's `Double.toString` does, such as 5.0E-4."""
     if not isinstance(value, float) or value == 0 or 0.001 <= value < 1e7:
         return str(value)
     if math.isnan(value):

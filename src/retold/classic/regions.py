@@ -1,10 +1,13 @@
-"""`retold.regions`: approximate intersection (Matani) follows one text's word pairs in the other.
+"""`retold.regions`: finds what two noisy texts share, by approximate intersection (Matani).
 
-Every occurrence of a pair opens a region, which advances while the next pairs lie at or just
-after its place, and closes after too many misses. Regions that have just matched at the same
-place share their future, so only the best goes on. On repetitive text that is still quadratic,
-so work is rationed: once the ration is spent, frequent pairs open few regions or none,
-and if that is not enough, only the oldest regions go on.
+It follows the word pairs of text a through text b. Every occurrence of a pair opens a region, which
+advances while the next pairs lie at or just after its position, and closes after too many misses. A
+region that closes with enough contiguous pairs is *stable*.
+
+Regions that have just matched at the same position would behave alike from then on, so only the
+best is kept. On repetitive text that is still quadratic, so the work has a budget. Once that is
+spent, frequent pairs open few regions or none, and if that is not enough, only the oldest regions
+continue.
 """
 
 from __future__ import annotations
@@ -33,8 +36,8 @@ if TYPE_CHECKING:
 REGION = np.dtype(
     [(name, "i4") for name in ("a_start", "a_end", "b_start", "b_end", "contiguous", "misses")]
 )
-# In steps of one region. Two ordinary books of 100,000 words stay within it.
-_FIRST_RATION, _RATION_A_WORD = 30_000_000, 100
+# The budget counts steps of one region. Two ordinary books of 100,000 words stay within it.
+_FIRST_BUDGET, _BUDGET_PER_WORD = 30_000_000, 100
 _FEW = 16
 
 
@@ -99,6 +102,8 @@ def regions(a: TextOrTokens, b: TextOrTokens, **options: Unpack[typed.Regions]) 
 
 
 class _Pairs(NamedTuple):
+    """The word pairs of both texts, numbered so that equal pairs have equal numbers."""
+
     a: Int32s
     b: Int32s
     bounds: Int64s
@@ -108,14 +113,17 @@ class _Pairs(NamedTuple):
 
 class _Work(NamedTuple):
     active: Records
-    """Oldest first."""
+    """The open regions, the oldest first."""
     at_place: Int64s
-    """By the end of a region in b, the last active one to match there."""
+    """For each position in b, the index of the last active region that matched up to there."""
     stable: Records
 
 
 def find_regions(a: Int32s, b: Int32s, settings: RegionSettings) -> tuple[Records, bool]:
-    """The stable regions, best first and without echoes; and whether work had to be rationed."""
+    """Returns the stable regions, and whether the budget of work ran out.
+
+    The best region comes first, and those that only repeat a better one are left out.
+    """
     numbers, distinct = numbered_runs(np.concatenate([a, b]), 2)
     a_pairs, b_pairs = numbers[: len(a[1:])], numbers[len(a) :]
     bounds = bounds_of(np.bincount(b_pairs, minlength=distinct))
@@ -135,30 +143,36 @@ def find_regions(a: Int32s, b: Int32s, settings: RegionSettings) -> tuple[Record
 
 @kernel
 def _follow(pairs: _Pairs, mismatches: int, least: int, work: _Work) -> tuple[int, bool]:
-    """Returns how many regions are stable, or -1 if they need more room; and `rationed`."""
+    """Walks through a's word pairs, advancing and opening regions, and fills `work.stable`.
+
+    Returns how many regions are stable, or -1 if `work` is too small; and whether the budget ran
+    out. The texts `a b c d` and `x a b c d` give one region, which opens at `a b` and has two
+    contiguous pairs. A region needs `least` of those if it is still open at the end of a, and
+    otherwise twice as many. The budget keeps the cost linear.
+    """
     active = stable = 0
-    ration, rationed = _FIRST_RATION, False
+    budget, rationed = _FIRST_BUDGET, False
     for place in range(len(pairs.a)):
         pair = pairs.a[place]
         occurrences = pairs.places[pairs.bounds[pair] : pairs.bounds[pair + 1]]
-        ration += _RATION_A_WORD
-        if len(occurrences) > max((ration - active) // (mismatches + 2), _FEW):
+        budget += _BUDGET_PER_WORD
+        if len(occurrences) > max((budget - active) // (mismatches + 2), _FEW):
             occurrences, rationed = occurrences[:0] if active > _FEW else occurrences[:_FEW], True
-        if active > max(ration, _RATION_A_WORD):
+        if active > max(budget, _BUDGET_PER_WORD):
             active, rationed = _FEW, True
-        ration -= active + len(occurrences)
+        budget -= active + len(occurrences)
         if active + len(occurrences) + stable > len(work.stable):
             return -1, rationed
 
-        going_on = 0
+        still_active = 0
         for region in work.active[:active]:
             _step(region, pairs.b, pair, place, mismatches)
             if region["misses"] <= mismatches:
-                going_on = _keep(work, going_on, region)
+                still_active = _keep(work, still_active, region)
             elif region["contiguous"] >= 2 * least:
                 work.stable[stable] = region
                 stable += 1
-        active = going_on
+        active = still_active
         for occurrence in occurrences:
             region = work.active[active]
             region["a_start"], region["a_end"] = place, place + 2
@@ -173,6 +187,7 @@ def _follow(pairs: _Pairs, mismatches: int, least: int, work: _Work) -> tuple[in
 
 @inner_kernel
 def _step(region: Records, b_pairs: Int32s, pair: int, place: int, mismatches: int) -> None:
+    """Advances a region if b has a's pair at `place` among its next few, or counts a miss."""
     following = region["b_end"] - 1
     for found in range(following, min(following + mismatches + 1, len(b_pairs))):
         if b_pairs[found] == pair:
@@ -186,13 +201,16 @@ def _step(region: Records, b_pairs: Int32s, pair: int, place: int, mismatches: i
 
 @inner_kernel
 def _keep(work: _Work, count: int, region: Records) -> int:
-    """Appends `region` to the first `count` active ones, or lets it compete with its twin."""
+    """Appends `region` to the first `count` active ones, and returns their new count.
+
+    If another has just matched at the same position in b, only the better of the two is kept.
+    """
     if region["misses"] == 0:
         index = work.at_place[region["b_end"]]
-        twin = work.active[index]
-        if index < count and twin["b_end"] == region["b_end"] and twin["misses"] == 0:
-            own = region["contiguous"], -region["b_start"], -region["a_start"]
-            if own > (twin["contiguous"], -twin["b_start"], -twin["a_start"]):
+        rival = work.active[index]
+        if index < count and rival["b_end"] == region["b_end"] and rival["misses"] == 0:
+            merit = region["contiguous"], -region["b_start"], -region["a_start"]
+            if merit > (rival["contiguous"], -rival["b_start"], -rival["a_start"]):
                 work.active[index] = region
             return count
         work.at_place[region["b_end"]] = count
@@ -202,7 +220,12 @@ def _keep(work: _Work, count: int, region: Records) -> int:
 
 @kernel
 def _drop_echoes(regions: Records, in_a: Flags, in_b: Flags, kept: Flags) -> None:
-    """An echo is a region whose middle, in both texts, lies in a better one."""
+    """Flags in `kept` the regions that are not echoes. `regions` must have the best first.
+
+    An echo is a region whose middle, in both texts, lies in better ones. A phrase that occurs twice
+    within the main region makes one, by pairing its first copy in a with its second in b. `in_a`
+    and `in_b` must start as False. The cost is the length of the kept regions.
+    """
     for number in range(len(regions)):
         region = regions[number]
         a = in_a[region["a_start"] : region["a_end"]]

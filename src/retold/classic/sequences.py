@@ -1,4 +1,4 @@
-"""Texts or ready tokens as numbers over one alphabet, which is all that the matchers see."""
+"""Turns texts or lists of tokens into numbers (symbols), which are all that the matchers see."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,10 @@ MOST_CHARACTERS = 2**30
 
 
 def numbered_runs(symbols: Int32s, length: int) -> tuple[Int32s, int]:
-    """For each start, a number that equal runs share; and how many numbers there are."""
+    """Numbers the run of `length` symbols at each position, so that equal runs get equal numbers.
+
+    Also returns how many distinct runs there are.
+    """
     hashes = np.empty(len(symbols), np.uint64)
     _scramble_all(symbols, hashes)
     numbers, firsts = intern(hash_runs(hashes, length), expected=len(symbols))
@@ -36,32 +39,35 @@ class Reading(NamedTuple):
     rules: WordRules
     by_character: bool = False
     trimmed: bool = False
-    """White space at the ends of a text does not count."""
+    """Whether white space at the ends of a text is ignored."""
 
     @property
     def rewrites(self) -> bool:
-        """The tokens are those of a preprocessed text, and are shown as such."""
+        """Whether the tokens are those of a preprocessed text, and so are shown in that form."""
         rules = self.rules
         return isinstance(rules, ClassicRules) and rules.whole and rules.preprocess != "none"
 
 
 @dataclass(frozen=True)
 class Sequences:
-    """Side s has `symbols[bounds[s] : bounds[s + 1]]`. Ranges of symbols count from side 0."""
+    """Several texts (sides) as symbols, with what is needed to show ranges of them.
+
+    Side s has `symbols[bounds[s] : bounds[s + 1]]`. Ranges are indices into all of `symbols`.
+    """
 
     symbols: Int32s
     bounds: Int64s
     keys: Sequence[Any]
-    """What each number stands for."""
+    """The token that each symbol stands for."""
     sources: Sequence[Any]
     tokens: Tokens | None = None
     """For texts: where each symbol is in its source."""
     joiner: str | None = None
-    """If given, a range reads as its keys with this between, and not as its source has it."""
+    """If given, a range is shown as its keys joined by this, and not as its source has it."""
     places: Int64s | None = None
     """Each symbol's position in its side, if tags count as positions too."""
     shown: Int32s | None = None
-    """The symbols that a range reads as, if not those that are compared."""
+    """The symbols by which a range is shown, if they are not those that are compared."""
 
     def side(self, number: int) -> Int32s:
         return self.symbols[self.bounds[number] : self.bounds[number + 1]]
@@ -90,9 +96,10 @@ class Sequences:
 def from_tokens(
     sides: Sequence[Iterable[Hashable]], rules: ClassicRules | None = None
 ) -> Sequences:
-    """Any values that can be hashed. None stands for a tag: it has a position, but is invisible.
+    """Numbers tokens, which may be any hashable values.
 
-    With `rules`, strings that the preprocessor makes alike share the first one's number.
+    None stands for a tag: it has a position, but is not compared. With `rules`, strings that the
+    preprocessor makes equal share the first one's number.
     """
     numbers: dict[Hashable, int] = {None: -1}
     try:
@@ -105,7 +112,9 @@ def from_tokens(
     except TypeError as error:
         raise InputError(f"Pass texts, or lists of tokens such as strings: {error}.") from None
     places = [np.flatnonzero(side >= 0) for side in numbered]
-    symbols = np.concatenate([side[own] for side, own in zip(numbered, places, strict=True)])
+    symbols = np.concatenate(
+        [side[positions] for side, positions in zip(numbered, places, strict=True)]
+    )
     bounds, keys = bounds_of(list(map(len, places))), list(numbers)[1:]
     shown = symbols
     if rules:
@@ -124,6 +133,7 @@ def from_texts(texts: Sequence[str], reading: Reading) -> Sequences:
 
 
 def from_markup(sources: Sequence[str], markups: Sequence[Markup], reading: Reading) -> Sequences:
+    """Tokenises the text inside markup, with offsets that refer to the sources."""
     # Trimmed, because nothing may be inserted outside a document's root element.
     plain = from_texts([markup.text for markup in markups], reading._replace(trimmed=True))
     tokens = plain.tokens
@@ -131,13 +141,13 @@ def from_markup(sources: Sequence[str], markups: Sequence[Markup], reading: Read
     starts, ends = tokens.starts.copy(), tokens.ends.copy()
     places, is_text = np.empty(len(starts), int), np.ones(len(starts), np.bool_)
     for markup, first, stop in zip(markups, tokens.bounds, tokens.bounds[1:], strict=False):
-        own = slice(first, stop)
-        starts[own], ends[own] = markup.in_source(starts[own], ends[own])
+        rows = slice(first, stop)
+        starts[rows], ends[rows] = markup.in_source(starts[rows], ends[rows])
         # Among characters, the space that stands for a tag would be a token.
-        is_text[own] = ~np.isin(starts[own], markup.tags[:, 0])
-        is_text[own] &= ~np.isin(ends[own], markup.tags[:, 1])
-        tags_before = np.searchsorted(markup.tags[:, 0], starts[own])
-        places[own] = np.cumsum(is_text[own]) - 1 + tags_before
+        is_text[rows] = ~np.isin(starts[rows], markup.tags[:, 0])
+        is_text[rows] &= ~np.isin(ends[rows], markup.tags[:, 1])
+        tags_before = np.searchsorted(markup.tags[:, 0], starts[rows])
+        places[rows] = np.cumsum(is_text[rows]) - 1 + tags_before
     tokens = replace(tokens, starts=starts, ends=ends).only(is_text)
     return Sequences(
         tokens.words, tokens.bounds, plain.keys, sources, tokens, plain.joiner, places[is_text]
@@ -145,7 +155,7 @@ def from_markup(sources: Sequence[str], markups: Sequence[Markup], reading: Read
 
 
 def preprocessed_again(sequences: Sequences, rules: ClassicRules) -> Int32s:
-    """The symbols, if each key goes through the preprocessor once more."""
+    """Returns the symbols as they are once each key has gone through the preprocessor again."""
     keys = [rules.preprocessed(key) or f"\0{key}" for key in sequences.keys]
     return Vocabulary.of(keys, hash_words(keys))[1][sequences.symbols]
 
@@ -164,6 +174,7 @@ def _tokens(texts: Sequence[str], reading: Reading) -> Tokens:
 
 
 def _extents(texts: Sequence[str], reading: Reading) -> list[Span]:
+    """Returns the range of each text that counts: all of it, or all but white space at its ends."""
     if not reading.trimmed:
         return [(0, len(text)) for text in texts]
     return [(len(text) - len(text.lstrip()), len(text.rstrip())) for text in texts]
@@ -176,5 +187,6 @@ def _trimmed(tokens: Tokens, extents: list[Span]) -> Tokens:
 
 @kernel
 def _scramble_all(symbols: Int32s, hashes: UInt64s) -> None:
+    """Fills `hashes` with a well-mixed hash of each symbol, as `hash_runs` needs."""
     for place in range(len(symbols)):
         hashes[place] = scramble(np.uint64(symbols[place] + 1))

@@ -16,35 +16,51 @@ _Count = Annotated[int, Meta(ge=0, le=10**9)]
 
 
 class TokenSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """`preprocess` or `tokenizer` selects the ShingleCloud library's tokens for retold's."""
+    """Giving `preprocess` or `tokenizer` selects ShingleCloud's tokens instead of retold's."""
 
     unit: Annotated[Unit, UNIT] = "word"
-    preprocess: Annotated[Preprocessor | None, OptionSpec("ShingleCloud's preprocessor.")] = None
+    preprocess: Annotated[
+        Preprocessor | None,
+        OptionSpec("Normalise the texts with this preprocessor of the ShingleCloud library."),
+    ] = None
     tokenizer: Annotated[
-        Literal["word", "character", "xml"] | None, OptionSpec("ShingleCloud's tokenizer.")
+        Literal["word", "character", "xml"] | None,
+        OptionSpec("Split the texts with this tokenizer of the ShingleCloud library."),
     ] = None
 
 
 class CloudSettings(msgspec.Struct, frozen=True, kw_only=True):
-    ngram: Annotated[int, Meta(ge=1, le=1000), OptionSpec("The tokens in a shingle.")] = 3
-    min_ones: Annotated[_Count, OptionSpec("The fewest shingles in a match.")] = 3
-    max_zeros: Annotated[_Count, OptionSpec("The most missing shingles in a row in a match.")] = 1
+    ngram: Annotated[
+        int, Meta(ge=1, le=1000), OptionSpec("Compare runs of this many tokens (shingles).")
+    ] = 3
+    min_ones: Annotated[
+        _Count, OptionSpec("Report only matches with at least this many matching shingles.")
+    ] = 3
+    max_zeros: Annotated[
+        _Count, OptionSpec("Let a match continue over this many missing shingles in a row.")
+    ] = 1
     reuse_needle: Annotated[
         bool, OptionSpec("Let a shingle of the needle match any number of times.")
     ] = False
     promote_surplus: Annotated[
-        bool, OptionSpec("Let repeats of a spent shingle carry a match on, without counting them.")
+        bool,
+        OptionSpec(
+            "Let a match continue over shingles whose copies in the needle are used up, "
+            "without counting them as matched."
+        ),
     ] = True
     magic_factor: Annotated[
-        int, Meta(ge=1, le=10**9), OptionSpec("So many shingles with a magic word count as one.")
+        int,
+        Meta(ge=1, le=10**9),
+        OptionSpec("Count this many shingles with a magic word as one matching shingle."),
     ] = 1
-    adjust_magic: Annotated[bool, OptionSpec("A missing shingle beside a magic one is magic.")] = (
-        True
-    )
+    adjust_magic: Annotated[
+        bool, OptionSpec("Treat a missing shingle as magic if it is next to a magic one.")
+    ] = True
     detect_groups: Annotated[
         bool,
         OptionSpec(
-            "The haystack is a list of groups, such as paragraphs, and there is a match for each. "
+            "Take the haystack as a list of groups, such as paragraphs, and give a match for each. "
             "It is assumed for a list with a text as the needle, and for a list of lists."
         ),
     ] = False
@@ -52,24 +68,31 @@ class CloudSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class TileSettings(msgspec.Struct, frozen=True, kw_only=True):
-    min_tile: Annotated[int, Meta(ge=1), OptionSpec("The fewest tokens in a tile.")] = 3
+    min_tile: Annotated[
+        int,
+        Meta(ge=1),
+        OptionSpec("Report only shared stretches (tiles) of at least this many tokens."),
+    ] = 3
     preprocess_first: Annotated[
         bool, OptionSpec("Apply preprocess to the whole text before it is cut into tokens.")
     ] = False
-    xml: Annotated[bool, OptionSpec("Pass over tags, and read references as their characters.")] = (
-        False
-    )
+    xml: Annotated[
+        bool, OptionSpec("Read the texts as XML: skip tags, and decode references such as &amp;.")
+    ] = False
 
 
 class RegionSettings(msgspec.Struct, frozen=True, kw_only=True):
     num_mismatches: Annotated[
-        int, Meta(ge=0, le=1000), OptionSpec("The most word pairs in a row that a region may miss.")
+        int,
+        Meta(ge=0, le=1000),
+        OptionSpec("Let a region continue over this many missing word pairs in a row."),
     ] = 3
     continuous_pairs: Annotated[
         int,
         Meta(ge=0, le=10**8),
         OptionSpec(
-            "The fewest contiguous pairs at the end of a; any other region needs twice as many."
+            "Report a region only if it has twice this many contiguous word pairs, "
+            "or this many if it reaches the end of the first text."
         ),
     ] = 2
 
@@ -101,13 +124,15 @@ KEYWORD_OF = {"minimum1": "min_ones", "maximum0": "max_zeros", "tilelength": "mi
 """The flags of the ShingleCloud library's commands that have another name in Python."""
 _TEXTS = panel(
     "Texts",
-    needle=OptionSpec("The text that is sought.", form="path"),
-    haystack=OptionSpec("The text that is searched.", form="path"),
+    needle=OptionSpec("The file with the text to look for.", form="path"),
+    haystack=OptionSpec("The file with the text to search in.", form="path"),
     needledirect=OptionSpec(
-        Message("The needle itself. It overrides ", Option("needle"), "."), "TEXT"
+        Message("The text to look for, given directly. It overrides ", Option("needle"), "."),
+        "TEXT",
     ),
     haystackdirect=OptionSpec(
-        Message("The haystack itself. It overrides ", Option("haystack"), "."), "TEXT"
+        Message("The text to search in, given directly. It overrides ", Option("haystack"), "."),
+        "TEXT",
     ),
     preprocess=replace(TOKENS["preprocess"], default="simple"),
     tokenizer=replace(TOKENS["tokenizer"], default="word"),

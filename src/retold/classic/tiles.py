@@ -1,4 +1,7 @@
-"""`retold.tile` and `retold.highlight`."""
+"""`retold.tile` and `retold.highlight`: Greedy String Tiling of texts, XML or lists of tokens.
+
+`tiling.py` has the algorithm.
+"""
 
 from __future__ import annotations
 
@@ -37,13 +40,17 @@ if TYPE_CHECKING:
 def _delimited(
     text: str, spans: Iterable[Span], tags: Int64s | None, delimiters: tuple[str, str], escape: bool
 ) -> str:
-    """A span closes before each tag in it and opens again after, so that elements still nest."""
+    """Returns the text with the delimiters around each span.
+
+    A span closes before each tag in it and opens again after, so that elements still nest.
+    """
     cuts, edges = [0], [] if tags is None else tags.ravel().tolist()
     for start, end in _disjoint(spans):
         cuts += [start, *edges[bisect_right(edges, start) : bisect_left(edges, end)], end]
     pieces = [text[start:end] for start, end in pairwise([*cuts, len(text)])]
     if escape:
         pieces = list(map(html.escape, pieces))
+    # The pieces alternate between outside and inside a span.
     pieces[1::2] = [piece.join(delimiters) for piece in pieces[1::2]]
     return "".join(pieces)
 
@@ -72,14 +79,14 @@ class Tiling:
         return iter(self.tiles)
 
 
-_USUAL = TileSettings()
+_DEFAULTS = TileSettings()
 
 
 @takes(TILE)
 def tile(
     haystack: TextOrTokens,
     needle: TextOrTokens,
-    min_tile: int = _USUAL.min_tile,
+    min_tile: int = _DEFAULTS.min_tile,
     **options: Unpack[typed.Tile],
 ) -> Tiling:
     """Greedy String Tiling: cover both texts with the longest stretches that they share.
@@ -100,7 +107,7 @@ def highlight(
     needle: Text,
     open: str = '<span class="highlighted">',
     close: str = "</span>",
-    xml: bool = _USUAL.xml,
+    xml: bool = _DEFAULTS.xml,
     **options: Unpack[typed.Highlight],
 ) -> str:
     """The haystack with `open` and `close` around each tile, and nothing else changed.
@@ -120,6 +127,7 @@ def highlight(
 
 
 def _tiled(haystack: Any, needle: Any, given: Options) -> tuple[Tiling, Markup | None]:
+    """Returns the tiling, and the haystack's markup if it was read as XML."""
     settings, sides, markups = given.settings(TileSettings), [haystack, needle], []
     reading = reading_of(given, sides, whole=settings.preprocess_first)
     if settings.preprocess_first and not are_texts(sides):
@@ -157,7 +165,7 @@ def _tiled(haystack: Any, needle: Any, given: Options) -> tuple[Tiling, Markup |
 
 
 def _disjoint(spans: Iterable[Span]) -> list[Span]:
-    """Two tiles can end and start in one respelled word or CDATA section. They are joined."""
+    """Merges overlapping spans, as when two tiles meet inside a respelled word or CDATA section."""
     joined: list[Span] = []
     for start, end in spans:
         if joined and start < joined[-1][1]:

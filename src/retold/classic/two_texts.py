@@ -1,4 +1,4 @@
-"""What the functions on two texts share: their text options, and how arguments become symbols."""
+"""Interprets the arguments that the two-text functions share: the texts, and their word options."""
 
 import functools
 import os
@@ -29,7 +29,10 @@ def reading_of(
     trimmed: bool = False,
     delete_punctuation: bool = False,
 ) -> Reading:
-    """retold's own words; or ShingleCloud's, if `preprocess` or `tokenizer` is given."""
+    """Returns the word rules: retold's, or ShingleCloud's if `preprocess` or `tokenizer` is given.
+
+    Raises `SettingsError` for options that contradict each other, or do not apply to tokens.
+    """
     if not (named := given.values.keys() & TOKENS.keys()):
         return Reading(_default_rules(delete_punctuation), trimmed=trimmed)
     if not are_texts(sides):  # of ready tokens, only ShingleCloud's preprocessors change any
@@ -50,7 +53,7 @@ def reading_of(
 
 
 def text_of(value: Any) -> Any:
-    """A path's text. Anything else stays as it is."""
+    """Returns the text of a path. A string or a list of tokens is returned as it is."""
     if isinstance(value, os.PathLike):
         return only_document(Path(value), str(value), ReadSettings()).text
     if isinstance(value, bytes) or not isinstance(value, Iterable):
@@ -59,6 +62,7 @@ def text_of(value: Any) -> Any:
 
 
 def are_texts(sides: Sequence[Any]) -> bool:
+    """Whether the sides are texts rather than lists of tokens. A mixture is an error."""
     kinds = {isinstance(side, str) for side in sides}
     if len(kinds) > 1:
         raise InputError("Pass two texts or two lists of tokens, not one of each.")

@@ -1,4 +1,4 @@
-"""Divides the matched words of each submission into reused text, quotations and references."""
+"""Classifies each word of each submission: original, reused, quoted, a reference, or ignored."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,35 +20,40 @@ from retold.submissions.quotations import Ranges
 Kind = Literal["own", "ignored", "references", "quoted", "source", "classmate"]
 _KINDS: tuple[Kind, ...] = ("own", "ignored", "references", "quoted", "source", "classmate")
 _LEAST_MATCHED, _WIDEST_GAP = 0.75, 5
-"""Of a stretch that counts against a classmate: the share of its words, and of a gap the words."""
+"""To count against a classmate, a stretch must match in this share of its words.
+
+A gap of more words than the second number ends a stretch.
+"""
 
 
 class Match(NamedTuple):
-    """A passage, as a submission sees it."""
+    """A passage, from the side of one submission."""
 
     partner: int
-    """Submissions are numbered first, and sources after them."""
+    """The document on the other side. Submissions are numbered first, and sources after them."""
     offsets: tuple[int, int]
     partner_offsets: tuple[int, int]
     words: Int64s
-    """The places of its matched words in the submission."""
+    """The positions of its matched words in the submission."""
 
 
 class Run(NamedTuple):
-    """Words in a row that count alike."""
+    """Consecutive words of one kind, with the same partners. `start` and `end` are code points."""
 
     start: int
     end: int
     words: int
     kind: Kind
     partners: tuple[int, ...]
-    """Those that have them, the closest first."""
+    """The documents that have these words, first those that share most with the submission."""
     common: int
-    """The number of the passage that most of the class shares, or -1."""
+    """The number of the `Common` passage that the words lie in, or -1."""
 
 
 @dataclass(frozen=True)
 class Account:
+    """One submission, divided into runs, with the matches that count."""
+
     hand_in: HandIn
     runs: list[Run]
     matches: list[Match]
@@ -62,10 +67,11 @@ class Account:
 
     @cached_property
     def words(self) -> int:
+        """How many words the shares refer to: all but ignored text and reference lists."""
         return self.count("own", "quoted", "source", "classmate")
 
     def by_partner(self) -> list[tuple[int, int]]:
-        """Each with its words. Those of reused text come first, and then those only quoted."""
+        """Returns each partner with how many words it shares, by reused words and then by all."""
         reused, words = Counter[int](), Counter[int]()
         for run in self.runs:
             words.update(dict.fromkeys(run.partners, run.words))
@@ -76,6 +82,10 @@ class Account:
 def accounts_of(
     hand_ins: Sequence[HandIn], in_class: Passages, in_sources: Passages | None, min_words: int
 ) -> tuple[list[Account], list[Common]]:
+    """Returns each submission's account, and the passages that most of the class shares.
+
+    `in_class` has the passages between submissions, and `in_sources` those with sources.
+    """
     of_class = _matches(in_class, "ab")
     of_sources = defaultdict(list) if in_sources is None else _matches(in_sources, "a")
     segments, lengths = in_class.corpus.segments, in_class.corpus.lengths
@@ -87,7 +97,8 @@ def accounts_of(
         is_ignored = ~_inside(np.arange(lengths[n]), list(zip(starts, ends, strict=True)))
         ignored.append(is_ignored := is_ignored | _inside(offsets[n][:, 0], hand_in.repeats))
         is_left_out = is_ignored | _inside(offsets[n][:, 0], hand_in.reference_lists)
-        # Each submission's own number, so that these words are common to no two.
+        # A word that is left out gets the submission's number as its hash, so that it matches no
+        # other submission's.
         words.append(np.where(is_left_out, np.uint64(n), segments.words(whole[n])))
     passages, common = common_passages([each.text for each in hand_ins], words, offsets, min_words)
     return [
@@ -97,6 +108,7 @@ def accounts_of(
 
 
 def _matches(passages: Passages, sides: str) -> defaultdict[int, list[Match]]:
+    """Returns the matches of each document, on the `sides` ("a" or "ab") that are submissions."""
     found = defaultdict(list)
     for rows in (batch[some] for batch in passages.batches() for some in batches_of(batch)):
         by_side = passages.words_of(rows)
@@ -104,8 +116,12 @@ def _matches(passages: Passages, sides: str) -> defaultdict[int, list[Match]]:
             words = by_side[side]
             for row, (first, stop) in zip(rows, pairwise(words.bounds.tolist()), strict=True):
                 places = row[f"{side}_start"] + np.flatnonzero(words.matched[first:stop])
-                own, theirs = (tuple(row[f"{each}_offsets"].tolist()) for each in (side, other))
-                found[int(row[side])].append(Match(int(row[other]), own, theirs, places))
+                offsets, partner_offsets = (
+                    tuple(row[f"{each}_offsets"].tolist()) for each in (side, other)
+                )
+                found[int(row[side])].append(
+                    Match(int(row[other]), offsets, partner_offsets, places)
+                )
     return found
 
 
@@ -121,29 +137,32 @@ def _account(
     in_list, in_marks = (
         _inside(offsets[:, 0], ranges) for ranges in (hand_in.reference_lists, hand_in.quotations)
     )
-    counts = ~is_ignored & ~in_list
+    is_counted = ~is_ignored & ~in_list
     of_class = [_close_part(match, common, min_words) for match in of_class]
     in_source, in_class = (_covered(len(offsets), matches) for matches in (of_sources, of_class))
-    # What two students have both quoted or taken from a source says nothing of the two.
-    is_telling = counts & ~in_source & ~in_marks
-    kept = _narrowed(of_sources, counts, 1) + (
-        between := _narrowed(of_class, is_telling, min_words)
-    )
+    # What two students have both quoted, or taken from a source, is no sign that one copied the
+    # other.
+    is_evidence = is_counted & ~in_source & ~in_marks
+    with_classmates = _narrowed(of_class, is_evidence, min_words)
+    kept = _narrowed(of_sources, is_counted, 1) + with_classmates
     tests = [
         is_ignored,
         in_list,
         in_marks & (in_source | in_class),
         in_source,
-        _covered(len(offsets), between),
+        _covered(len(offsets), with_classmates),
     ]
+    # The first test that holds gives a word's index in `_KINDS`. If none does, it is 0.
     kinds = np.select(tests, range(1, len(_KINDS)))
     return Account(hand_in, list(_runs(offsets, kinds, common, kept)), kept)
 
 
 def _close_part(match: Match, common: Int64s, min_words: int) -> Match:
-    """Honest answers to one question are loosely alike, so classmates must be closer than sources.
+    """Narrows a match with a classmate to its densely matched stretches, and any common text.
 
-    The question itself is no evidence for what follows it.
+    Honest answers to one question are loosely alike, so classmates must be closer than sources.
+    Text that most of the class has, such as the question, is no evidence for the words that follow
+    it.
     """
     is_common = common[match.words] >= 0
     rest, least = match.words[~is_common], min(min_words, len(match.words))
@@ -157,7 +176,10 @@ def _close_part(match: Match, common: Int64s, min_words: int) -> Match:
 
 
 def _narrowed(matches: list[Match], allowed: Flags, least: int) -> list[Match]:
-    """Those with at least so many allowed words, or with no others."""
+    """Narrows the matches to their `allowed` words.
+
+    A match is kept if `least` of its words are left, or all of them.
+    """
     rests = [(match, match.words[allowed[match.words]]) for match in matches]
     return [
         match._replace(words=rest)
@@ -167,10 +189,11 @@ def _narrowed(matches: list[Match], allowed: Flags, least: int) -> list[Match]:
 
 
 def _runs(offsets: Int32s, kinds: Int64s, common: Int64s, matches: list[Match]) -> Iterator[Run]:
+    """Cuts the submission wherever the kind, the common passage or the set of partners changes."""
     by_partner = defaultdict(list)
     for match in matches:
         by_partner[match.partner].append(match)
-    has = {partner: _covered(len(kinds), own) for partner, own in by_partner.items()}
+    has = {partner: _covered(len(kinds), shared) for partner, shared in by_partner.items()}
     partners = sorted(has, key=lambda partner: (-int(has[partner].sum()), partner))
     changes = np.zeros(max(len(kinds) - 1, 0), np.bool_)
     for column in (kinds, common, *has.values()):
@@ -179,11 +202,12 @@ def _runs(offsets: Int32s, kinds: Int64s, common: Int64s, matches: list[Match]) 
         [0, *(np.flatnonzero(changes) + 1).tolist(), len(kinds)] if len(kinds) else []
     ):
         start, end = offsets.item(first, 0), offsets.item(stop - 1, 1)
-        own = tuple(partner for partner in partners if has[partner][first])
-        yield Run(start, end, stop - first, _KINDS[kinds[first]], own, common.item(first))
+        in_run = tuple(partner for partner in partners if has[partner][first])
+        yield Run(start, end, stop - first, _KINDS[kinds[first]], in_run, common.item(first))
 
 
 def _covered(words: int, matches: list[Match]) -> Flags:
+    """Returns a flag for each of so many words: whether any of the matches has it."""
     flags = np.zeros(words, np.bool_)
     for match in matches:
         flags[match.words] = True
@@ -191,6 +215,7 @@ def _covered(words: int, matches: list[Match]) -> Flags:
 
 
 def _inside(ascending: Int32s | Int64s, ranges: Ranges) -> Flags:
+    """Returns for each of the sorted values whether it lies in one of the half-open ranges."""
     flags = np.zeros(len(ascending), np.bool_)
     for first, stop in ascending.searchsorted(np.reshape(ranges, (-1, 2))):
         flags[first:stop] = True

@@ -1,4 +1,4 @@
-"""Puts each student's files together as one text, with what is to be known about it."""
+"""Joins each student's files into one text, and marks its quotations, references and repeats."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +21,8 @@ _LEAST_REPEAT = 5
 
 @dataclass
 class HandIn:
+    """One submission. Its ranges are in code points of `text`."""
+
     id: str
     text: str = ""
     files: list[str] = field(default_factory=list)
@@ -34,26 +36,25 @@ class HandIn:
 def hand_ins_of(
     readings: Iterable[Reading], roots: Sequence[str], group_by: GroupBy | None, intake: Intake
 ) -> list[HandIn]:
+    """Groups the files that were read, or skipped, into submissions.
+
+    `roots` are the paths that the user named.
+    """
     read, places = list(readings), dict[str, str]()
     documents = list(intake.sift(read, Document))
     for document in documents:
         if places.setdefault(document.id, document.place) is not document.place:
             raise repeated_id(document.id, places[document.id], document.place)
     files = [each for each in read if isinstance(each, Document | Skipped)]
-    owner_of = dict(
-        zip(
-            (f.place for f in files),
-            owners_of([f.place for f in files], roots, group_by),
-            strict=True,
-        )
-    )
+    paths = [file.place for file in files]
+    owner_of = dict(zip(paths, owners_of(paths, roots, group_by), strict=True))
     id_at = {document.place: document.id for document in documents}
     by_owner = defaultdict(list)
     for each in read:
-        own_id = each.id if isinstance(each, Document) else id_at.get(each.place, each.place)
+        file_id = each.id if isinstance(each, Document) else id_at.get(each.place, each.place)
         if each.place in owner_of and not isinstance(each, Decoded):
-            by_owner[owner_of[each.place] or own_id].append(each)
-    return [_hand_in(name, own) for name, own in by_owner.items()]
+            by_owner[owner_of[each.place] or file_id].append(each)
+    return [_hand_in(name, of_owner) for name, of_owner in by_owner.items()]
 
 
 def _hand_in(name: str, readings: Sequence[Document | Skipped | Notice]) -> HandIn:
@@ -73,7 +74,7 @@ def _hand_in(name: str, readings: Sequence[Document | Skipped | Notice]) -> Hand
 
 
 def _append(hand_in: HandIn, document: Document, file: str) -> list[str]:
-    """Returns the file's problems."""
+    """Adds a file's text and ranges to the submission. Returns the file's problems."""
     text = document.text
     if not any(map(str.isalnum, text)):
         return ["has no text"]
@@ -90,13 +91,13 @@ def _append(hand_in: HandIn, document: Document, file: str) -> list[str]:
     repeats = (place for words, place in _sentences(text) if words in earlier) if earlier else ()
     hand_in.repeats += [(origin + start, origin + end) for start, end in repeats]
     disguised = disguised_words(text)
-    return [f"has look-alike letters of another script in {disguised:,} of its words"] * bool(
-        disguised
-    )
+    if disguised:
+        return [f"has look-alike letters of another script in {disguised:,} of its words"]
+    return []
 
 
 def _sentences(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
-    """Those that are too long to recur by chance, each as its words and with its place."""
+    """Yields the text and the range of each sentence that is too long to recur by chance."""
     for start, end in pairwise([0, *sentence_starts(text).tolist(), len(text)]):
         if word_count(text[start:end]) >= _LEAST_REPEAT:
             yield " ".join(text[start:end].split()), (start, end)

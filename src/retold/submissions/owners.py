@@ -1,4 +1,4 @@
-"""Tells from their paths which files one student has handed in."""
+"""Tells from their paths which files belong to the same student."""
 
 import os
 import re
@@ -16,13 +16,13 @@ _CANVAS = re.compile(
 )
 _MOSTLY = 0.8
 _MOST_FILES_OF_ONE = 10
-"""An archive with more is a class's, unless folders are said to be students'."""
+"""An archive with more files is taken for a whole class's, unless grouping is by folder."""
 
 
 def owners_of(
     places: Sequence[str], roots: Sequence[str], group_by: GroupBy | None
 ) -> list[str | None]:
-    """For each file, the id of its submission; or None if it is one by itself.
+    """Returns for each file the id of its submission, or None if it is a submission by itself.
 
     `roots` are the paths that the user has named.
     """
@@ -39,11 +39,12 @@ def owners_of(
 
 
 def names_a_student(path: str) -> bool:
+    """Whether the path looks like one in a download from Moodle or Canvas."""
     return bool(_MOODLE.search(path := path.replace(os.sep, "/")) or _CANVAS.search(path))
 
 
 def _students(paths: list[str]) -> list[tuple[str, str] | None]:
-    """The name and number that Moodle or Canvas has given each file."""
+    """Returns the student's name and number that Moodle or Canvas gave each file, or None."""
     moodle, canvas = (
         [
             (found["name"], found["number"]) if (found := pattern.search(path)) else None
@@ -51,7 +52,8 @@ def _students(paths: list[str]) -> list[tuple[str, str] | None]:
         ]
         for pattern in (_MOODLE, _CANVAS)
     )
-    # A name such as essay_2024_001_final.docx fits too, but not with a number for each name.
+    # A name such as essay_2024_001_final.docx fits Canvas's pattern too. So the pattern counts only
+    # if most files fit it, and each number belongs to one name.
     distinct = set(filter(None, canvas))
     names, numbers = ({student[n] for student in distinct} for n in (0, 1))
     is_canvas = len(numbers) == len(distinct) > 1 and len(names) > len(distinct) / 2
@@ -60,7 +62,11 @@ def _students(paths: list[str]) -> list[tuple[str, str] | None]:
 
 
 def _by_folder(paths: list[str], roots: list[str], any_folder: bool) -> list[str | None]:
-    """The folder or archive right below the class's own. Unless `any_folder`, only an archive."""
+    """Returns for each file the student's folder or archive that holds it, or None.
+
+    With `any_folder`, that is whatever lies directly below the class's folder. Without it, only an
+    archive counts.
+    """
     owners: list[str | None] = [None] * len(paths)
     for root in roots or [""]:
         inside = [
@@ -68,15 +74,15 @@ def _by_folder(paths: list[str], roots: list[str], any_folder: bool) -> list[str
         ]
         folders = [paths[n].split("/")[:-1] for n in inside]
         depth = len(os.path.commonprefix(folders))  # noqa: RUF071 - it compares whole steps
-        # Of several paths, one that holds files itself is a student's.
-        is_one = len(roots) > 1 and any(len(steps) == depth for steps in folders)
+        # If several paths were named, one that directly holds files belongs to one student.
+        is_one_student = len(roots) > 1 and any(len(steps) == depth for steps in folders)
         for n, steps in zip(inside, folders, strict=True):
             archives = [
                 place + 1
                 for place, step in enumerate(steps)
-                if is_archive(step) and (is_one or place >= depth)
+                if is_archive(step) and (is_one_student or place >= depth)
             ]
-            if is_one and any_folder:
+            if is_one_student and any_folder:
                 owners[n] = root
             elif ends := [depth + 1] * (len(steps) > depth) if any_folder else archives[-1:]:
                 owners[n] = "/".join(steps[: ends[0]])

@@ -1,4 +1,4 @@
-"""Finds what a writer has openly marked as a quotation."""
+"""Finds what a writer has openly marked as a quotation: by quotation marks, or as a block."""
 
 import re
 from collections import defaultdict
@@ -8,6 +8,7 @@ from itertools import pairwise
 Ranges = list[tuple[int, int]]
 
 _KINDS = {mark: kind for kind in ('"“”„‟＂〝〞״', "'‘’‚‛", "«»", "‹›", "「」『』") for mark in kind}
+"""For each quotation mark, its family. Only marks of one family close each other."""
 _OPENERS, _CLOSERS = "“„‟‘‚‛«‹「『〝", "”’»›」』〞"
 _ALWAYS_OPEN, _ALWAYS_CLOSE = "„‚「『〝", "」』〞"
 _MARK = re.compile(f"[{''.join(_KINDS)}]")
@@ -21,14 +22,15 @@ _MOST_OF_A_TEXT = 0.8
 
 
 def word_count(text: str) -> int:
-    """Roughly, also where words have no spaces between them."""
+    """Counts words roughly, also in scripts that have no spaces between them."""
     return len(_WORD.findall(text))
 
 
 def quotations_in(text: str, blocks: Sequence[tuple[int, int]], left_out: Ranges) -> Ranges:
-    """`blocks` are those that the file's format has marked.
+    """Returns the ranges of the text's quotations, sorted. They may overlap.
 
-    Marks around pages of text, or around nearly all of it, quote nothing.
+    `blocks` are those that the file's format has marked, and `left_out` are its reference lists.
+    Marks around pages of text, or around nearly all of it, do not count as quoting.
     """
     found = [*blocks, *_typed_blocks(text), *_in_marks(text)]
     body = word_count(text) - sum(word_count(text[start:end]) for start, end in left_out)
@@ -42,7 +44,10 @@ def quotations_in(text: str, blocks: Sequence[tuple[int, int]], left_out: Ranges
 
 
 def _typed_blocks(text: str) -> Ranges:
-    """Lines that start with ">", and paragraphs that are indented where most are not."""
+    """Returns plain text's block quotations: lines that start with ">", and indented paragraphs.
+
+    An indented paragraph of one line counts only if most paragraphs are not indented.
+    """
     blocks = list(_BLOCK.finditer(text))
     indented = [block for block in blocks if all(map(_INDENT.match, block[0].splitlines()))]
     has_first_line_indents = 2 * sum(bool(_INDENT.match(block[0])) for block in blocks) > len(
@@ -59,23 +64,31 @@ def _typed_blocks(text: str) -> Ranges:
 
 
 def _in_marks(text: str) -> Iterator[tuple[int, int]]:
-    """A mark that is not closed in its paragraph counts only if the next opens with it again."""
+    """Yields the ranges between matching quotation marks.
+
+    A mark that is not closed in its paragraph counts only if the next paragraph opens with it
+    again.
+    """
     edges = [0, *(found.end() for found in _PARAGRAPH_BREAK.finditer(text)), len(text)]
     carried: dict[str, int] = {}
     for start, end in pairwise(edges):
-        waiting = defaultdict[str, list[int]](list)
+        open_at = defaultdict[str, list[int]](list)
         for mark in _MARK.finditer(text, start, end):
             kind, place = _KINDS[mark[0]], mark.start()
-            role = _role(text, place, bool(waiting[kind]))
+            role = _role(text, place, bool(open_at[kind]))
             if role == "opens":
-                waiting[kind].append(carried.get(kind, place) if place == start else place)
-            elif role == "closes" and waiting[kind]:
-                yield waiting[kind].pop(), place + 1
-        carried = {kind: places[-1] for kind, places in waiting.items() if places}
+                open_at[kind].append(carried.get(kind, place) if place == start else place)
+            elif role == "closes" and open_at[kind]:
+                yield open_at[kind].pop(), place + 1
+        carried = {kind: places[-1] for kind, places in open_at.items() if places}
 
 
 def _role(text: str, place: int, is_open: bool) -> str:
-    """Languages turn the same marks either way, so the spaces beside one say most."""
+    """Returns "opens" or "closes" for the mark at `place`, or nothing for an apostrophe.
+
+    Languages use the same marks in opposite directions, so the spaces beside a mark say most.
+    `is_open` is whether a quotation of its family is open.
+    """
     mark, before, after = (
         text[place],
         text[max(place - 1, 0) : place] or " ",

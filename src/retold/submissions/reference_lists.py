@@ -1,4 +1,8 @@
-"""Finds lists of references. A heading alone makes none, so it cannot hide the prose below it."""
+"""Finds lists of references, which do not count as a student's text.
+
+The lines must look like references. A heading alone is not enough, so that it cannot hide the prose
+below it.
+"""
 
 import re
 
@@ -23,6 +27,7 @@ _ENTRY = re.compile(
 # Prose has one separator in about eight words, and a reference one in two or three.
 _COST_OF_A_WORD = 0.24
 _PATIENCE = 6
+"""A list ends once its running score has fallen this far below its best."""
 _LEAST_WITHOUT_HEADING = 3
 
 
@@ -45,7 +50,11 @@ def reference_lists_in(text: str) -> Ranges:
 
 
 def _end_of_entries(lines: list[re.Match[str]], first: int) -> int:
-    """The lines go on for as long as they look more like references than like prose."""
+    """Returns the index of the line after the references that start at `first`.
+
+    Separators, years and addresses raise a running score, and words lower it. The list ends where
+    that score is highest.
+    """
     total, best, stop = 0.0, 0.0, first
     for n in range(first, len(lines)):
         marks, line = len(_YEAR_OR_ADDRESS.findall(lines[n][0])), _ADDRESS.sub("", lines[n][0])
