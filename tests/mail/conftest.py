@@ -22,9 +22,9 @@ def state_folder(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def client(redis_port):
-    with redis.Redis("127.0.0.1", redis_port) as client:
-        client.flushall()
-        yield client
+    with redis.Redis("127.0.0.1", redis_port) as connection:
+        connection.flushall()
+        yield connection
 
 
 @pytest.fixture

@@ -30,7 +30,8 @@ FILES = {
     "Student One_1_assignsubmission_file_/essay.txt":
         f"{TASK} {original('a', 40)} {BOOK} {original('b', 35)} {PASSED_ON} {original('c', 35)} "
         f"“{SAYING}”\n\n{LIST}",
-    "Student Two_2_assignsubmission_file_/essay.txt": f"{TASK} {original('d', 20)} {SECRET} {PASSED_ON}",
+    "Student Two_2_assignsubmission_file_/essay.txt":
+        f"{TASK} {original('d', 20)} {SECRET} {PASSED_ON}",
     "Student Three_3_assignsubmission_file_/essay.docx": docx(
         paragraph(f"{TASK} {original('e', 80)}")
         + paragraph(SAYING, '<w:ind w:left="720"/>')
@@ -38,7 +39,8 @@ FILES = {
     ),
     "Student Four_4_assignsubmission_file_/draft.txt": f"{TASK} {original('f', 50)}",
     "Student Four_4_assignsubmission_file_/final.html":
-        f"<p>{original('f', 50)}</p><blockquote><p>{SAYING}</p></blockquote><p>{original('g', 80)}</p>",
+        f"<p>{original('f', 50)}</p><blockquote><p>{SAYING}</p></blockquote>"
+        f"<p>{original('g', 80)}</p>",
     "Student Five_5_assignsubmission_file_/scan.pdf": b"%PDF-",
 }  # fmt: skip
 

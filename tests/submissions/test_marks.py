@@ -6,7 +6,7 @@ from retold.submissions.owners import owners_of
 from retold.submissions.quotations import quotations_in
 from retold.submissions.reference_lists import reference_lists_in
 
-OWN = "This is what I make of it, at some length and in my own words."
+PROSE = "This is what I make of it, at some length and in my own words."
 ENTRIES = """Hume, D. (1748). An enquiry concerning human understanding. London: Millar.
 Locke, J. (1690). An essay concerning human understanding. London: Basset.
 Reid, T. (1764). An inquiry into the human mind. Edinburgh: Kincaid."""
@@ -26,17 +26,17 @@ def quoted(text):
 )  # fmt: skip
 def test_marks_of_any_language_quote(marked):
     space = " " * marked[1].isascii() * (marked[0] != "\n") or " " * (marked[0] == "«")
-    assert quoted(f"{OWN}{space}{marked}{space}{OWN}") == [marked.strip()]
+    assert quoted(f"{PROSE}{space}{marked}{space}{PROSE}") == [marked.strip()]
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        f'"{OWN} {OWN}"',
-        f"“{OWN}”\n\n“{OWN}”",
-        f'He said "so. {OWN}\n\n{OWN} It is 6" wide.',
-        f"The students' view isn't the teachers' view. {OWN}",
-        f"\t{OWN}\n\n\t{OWN}\n\nThe end",
+        f'"{PROSE} {PROSE}"',
+        f"“{PROSE}”\n\n“{PROSE}”",
+        f'He said "so. {PROSE}\n\n{PROSE} It is 6" wide.',
+        f"The students' view isn't the teachers' view. {PROSE}",
+        f"\t{PROSE}\n\n\t{PROSE}\n\nThe end",
     ],
 )
 def test_wrapped_unclosed_and_other_marks_quote_nothing(text):
@@ -44,17 +44,17 @@ def test_wrapped_unclosed_and_other_marks_quote_nothing(text):
 
 
 def test_an_unclosed_mark_does_not_reach_the_next_quotation():
-    assert quoted(f'He said "so. {OWN} She said "no". {OWN}') == ['"no"']
+    assert quoted(f'He said "so. {PROSE} She said "no". {PROSE}') == ['"no"']
 
 
 @pytest.mark.parametrize("heading", ["References\n", "## 5. Works Cited:\n\n", "参考文献\n", ""])
 def test_a_reference_list_ends_where_prose_begins(heading):
-    text = f"{OWN}\n\n{heading}{ENTRIES}\n\n{OWN * 9}"
+    text = f"{PROSE}\n\n{heading}{ENTRIES}\n\n{PROSE * 9}"
     assert [text[slice(*each)] for each in reference_lists_in(text)] == [heading + ENTRIES]
 
 
 def test_a_heading_hides_no_prose():
-    assert reference_lists_in(f"References\n\nIn 1748 it began. {OWN * 9}\n\n{OWN * 9}") == []
+    assert reference_lists_in(f"References\n\nIn 1748 it began. {PROSE * 9}\n\n{PROSE * 9}") == []
 
 
 @pytest.mark.parametrize(

@@ -276,6 +276,7 @@ def _count(sets: _Sets, shingle: int, side: int, change: int) -> bool:
 
 @inner_kernel
 def _is_full(sets: _Sets) -> bool:
+    """Whether over half of the slots are in use, so that the search must start again with more."""
     return bool(2 * sets.tally[_FILLED] > len(sets.stamps))
 
 

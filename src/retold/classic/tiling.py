@@ -92,7 +92,7 @@ def _tile(
     for position in range(len(shared)):
         rank = wide(classes.ranks[position])
         classes.tops[rank, wide(position >= haystack_size)] = position
-        _add(merges, wide(shared[rank]), rank)
+        _prepend(merges, wide(shared[rank]), rank)
         longest = max(longest, shared[rank])
 
     for length in range(longest, min_tile - 1, -1):
@@ -125,7 +125,7 @@ def _place_tiles(
         for side in range(2):
             top = wide(classes.tops[group, side])
             while top != EMPTY and room[top] < length:
-                _add(deferred, wide(room[top]), top)
+                _prepend(deferred, wide(room[top]), top)
                 top = classes.tops[group, side] = _without_top(classes.children, top)
         start = classes.tops[group, _HAYSTACK]
         if classes.tops[group, _NEEDLE] == queued and start != EMPTY:
@@ -159,7 +159,7 @@ def _offer(queue: _Queue, classes: _Classes, group: int) -> None:
 
 
 @inner_kernel
-def _add(lists: _Lists, length: int, item: int) -> None:
+def _prepend(lists: _Lists, length: int, item: int) -> None:
     lists.following[item], lists.first[length] = lists.first[length], item
 
 

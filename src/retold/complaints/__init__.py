@@ -13,7 +13,7 @@ large campaign costs no more than a small one. Adding a message takes these stag
 4. Store (`changes.py`). Writes the message and its postings atomically. `keys.py` says what is
    indexed under which key.
 
-`questions.py` finds phrases and lists all similar pairs, the latter with the join of `duplicates`.
+`queries.py` finds phrases and lists all similar pairs, the latter with the join of `duplicates`.
 `campaigns.py` summarises campaigns, and `upgrade.py` handles stores of format version 1.
 
 All of that is written once, against the protocols of `backend.py`: blobs by number, and postings by

@@ -20,7 +20,7 @@ from retold.duplicates.prefix_filter import Measure, count_shared, prefix_size
 from retold.model.arrays import Flags, Int64s, UInt64s, bounds_of
 
 ALL = 2**31
-"""As a limit: none."""
+"""A limit that is never reached, for asking for all postings or all campaigns."""
 _SHORT_POSTINGS = 24
 """Postings up to this long are read without looking for rarer shingles."""
 _CORE_SLACK = 0.05

@@ -81,6 +81,7 @@ def _compare_block(
 
 @inner_kernel
 def mapped(affine: Floats, x: float, y: float) -> tuple[float, float]:
+    """Returns where `affine` takes the point (x, y)."""
     return affine[0] * x + affine[1] * y + affine[2], affine[3] * x + affine[4] * y + affine[5]
 
 

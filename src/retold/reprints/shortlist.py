@@ -148,9 +148,9 @@ def _choose(
     """Fills each printing's row of `chosen` with the holders that have most votes, the best first.
 
     `holders` lists the printings of each reading. `readings_of` and `rare_of` list all readings and
-    the rare ones of each printing. The votes that `_vote` gives are multiplied as `RARE_READINGS_POWER` says. A
-    printing costs one pass over its own readings, and one over the rare readings of each holder
-    that has `LEAST_VOTES`.
+    the rare ones of each printing. The votes that `_vote` gives are multiplied as
+    `RARE_READINGS_POWER` says. A printing costs one pass over its own readings, and one over the
+    rare readings of each holder that has `LEAST_VOTES`.
     """
     votes, weights = tally.votes, tally.weights
     for printing in range(len(chosen)):
