@@ -1,7 +1,7 @@
-"""Find reused text: which passages were copied, quoted or reworded from where,
-and which documents are near-duplicates.
+"""Find reused text: copied, quoted or reworded passages, and near-duplicate documents.
 
-Only the names in `__all__` are public.
+Start with `align` for passages, `dedup` for whole documents, `compare` for two texts, or `Index` to
+search a corpus many times. Only the names in `__all__` are public.
 """
 
 from importlib import import_module

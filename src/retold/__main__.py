@@ -1,3 +1,5 @@
+"""Runs the command line as `python -m retold`."""
+
 from retold.cli.app import main
 
 main()

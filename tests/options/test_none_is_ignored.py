@@ -1,4 +1,4 @@
-"""Each option that a function takes is looked at by its job, or refused."""
+"""No option is silently ignored: each that a function takes is read by its job, or refused."""
 
 import shutil
 import sys
@@ -122,13 +122,17 @@ SAMPLES = {
 NEEDS = {
     "against_field": {"against": A},
     "preprocess_first": {"preprocess": "simple"},
-    **{name: {"method": method} for method, own in jobs.OF_METHOD.items() for name in own},
+    **{
+        name: {"method": method}
+        for method, table_of_method in jobs.METHOD_OPTIONS.items()
+        for name in table_of_method
+    },
     "model": {"preset": "meaning"},
 }
 _FAILING = ("strict", "text_field", "split", "element")
 """Some of the inputs cannot be read so."""
-# These take a look at every option, whatever becomes of it.
-_NO_USE = ("__post_init__", "heeds", "refuse_other_defaults", "_over", "changed_settings")
+# These functions read every option, whether or not it has any effect, so they do not count.
+_NOT_A_USE = ("__post_init__", "heeds", "refuse_other_defaults", "_overridden", "changed_settings")
 
 
 def name_of(function):
@@ -190,7 +194,7 @@ def consulted(monkeypatch):
 
         def read(settings):
             value = slot.__get__(settings)
-            if value != usual and sys._getframe(1).f_code.co_name not in _NO_USE:
+            if value != usual and sys._getframe(1).f_code.co_name not in _NOT_A_USE:
                 names.add(name)
             return value
 

@@ -1,6 +1,7 @@
 """Options that cannot apply to a call, and what follows from a declaration."""
 
 import inspect
+import re
 import subprocess
 import sys
 import typing
@@ -96,7 +97,7 @@ def test_a_settings_file_holds_nothing_for_another_job(line):
 def test_signature_and_docstring_show_the_declaration():
     threshold = inspect.signature(retold.dedup).parameters["threshold"]
     assert (threshold.default, threshold.annotation) == (0.8, "float")
-    assert "max_pairs: Refuse to list more pairs. Default: 10,000,000." in retold.dedup.__doc__
+    assert re.search(r"max_pairs: \w.+\. Default: 10,000,000\.\n", retold.dedup.__doc__)
     assert typing.get_type_hints(retold.dedup)["return"] is retold.Duplicates
 
 

@@ -1,1 +1,1 @@
-"""The public functions and their results: they put readers, jobs and reports together."""
+"""The public functions. Each checks options, reads inputs, runs a job and returns its result."""

@@ -1,4 +1,4 @@
-"""`retold.align`."""
+"""`retold.align`: finds the passages that documents share."""
 
 from __future__ import annotations
 
@@ -34,10 +34,12 @@ if TYPE_CHECKING:
 
 @takes(jobs.ALIGN)
 def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
-    """Find the passages that documents share.
+    """Find the passages that documents share: copied, quoted or reworded.
 
-    A `str` is always text, and a `Path` always a file or folder. A collection may also be a list
-    of these, a mapping of id to text, `retold.read(...)`, or a table that converts to Arrow.
+    Returns an `Alignment`, which is a sequence of `Passage` rows.
+
+    A `str` is always text, and a `Path` always a file or folder. A collection may also be a list of
+    these, a mapping of id to text, `retold.read(...)`, or a table that converts to Arrow.
 
     Args:
         documents: The texts to compare with each other, or with `against`.
@@ -48,8 +50,9 @@ def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
     given = Options(options, jobs.ALIGN)
     against, against_field = given["against"], given["against_field"]
     rest = {name: value for name, value in given.values.items() if name != "against"}
-    if (index := only_index(against)) is not None and index._answers_with(rest):
-        return index.query(documents, **given.passed_on(jobs.INDEX_QUERY))
+    # An index can be searched without reading all its texts, if its settings suit this call.
+    if (index := only_index(against)) is not None and index._accepts_query_options(rest):
+        return index.query(documents, **given.arguments_for(jobs.INDEX_QUERY))
     settings = given.settings(AlignSettings)
     text = given.settings(TextSettings, **text_defaults(settings))
     reading = given.settings(ReadSettings)
@@ -57,13 +60,14 @@ def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
 
     inputs, references, shared_ids = compared_sets(documents, against, reading, against_field)
     sets = [inputs, references, Documents(given.values.get("ignore", []), "ignore", reading)]
-    given.refuse_unread(*sets)
+    given.refuse_unused_reading(*sets)
 
     model = model_for(given, settings.preset)
     preset, rules, intake = preset_with_limits(settings, model), settings.word_rules(text), Intake()
-    # Nothing tells whether an object is the same as in an earlier run.
-    name = model and (model.name or secrets.token_hex())
-    job = job_for(scale, sets, [text, settings, listed, name], BYTES_A_CHARACTER[preset.unit])
+    # A model that is a Python object may differ from that of an earlier run. A random name keeps
+    # the job from resuming that run's work.
+    model_name = model and (model.name or secrets.token_hex())
+    job = job_for(scale, sets, [text, settings, listed, model_name], BYTES_A_CHARACTER[preset.unit])
     with job.resumable():
         corpus = read_corpus(job, sets, rules, preset.unit, settings.series, intake)
         corpus = replace(corpus, shared_ids=shared_ids)

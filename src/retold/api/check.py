@@ -1,4 +1,4 @@
-"""`retold.check`."""
+"""`retold.check`: compares a class's submissions with their sources and with each other."""
 
 from __future__ import annotations
 
@@ -40,7 +40,10 @@ _MOST_NOTED, _NOTED_CHARACTERS = 3, 70
 
 @takes(jobs.CHECK)
 def check(submissions: Collection, **options: Unpack[typed.Check]) -> CheckedClass:
-    """Find how much of each submission matches the sources or a classmate's, and what is quoted.
+    """Check students' work for text that matches the sources or a classmate's work.
+
+    Returns a `CheckedClass`, with a `Submission` row for each student. Quoted text is counted apart
+    from reused text.
 
     Args:
         submissions: The class's work: files, folders, a download from Moodle or Canvas, or texts.
@@ -53,15 +56,19 @@ def check(submissions: Collection, **options: Unpack[typed.Check]) -> CheckedCla
     inputs, references, shared = compared_sets(
         submissions, given["against"], reading, given["against_field"]
     )
-    given.refuse_unread(inputs, references)
+    given.refuse_unused_reading(inputs, references)
     if references and shared:  # the class's folder may lie among the sources
         references = references.without(shared)
-    return checked(inputs.forgiving().readings(), inputs.named_paths(), references, given)
+    return check_readings(inputs.forgiving().readings(), inputs.named_paths(), references, given)
 
 
-def checked(
+def check_readings(
     readings: Iterable[Reading], roots: Sequence[str], references: Documents | None, given: Options
 ) -> CheckedClass:
+    """Do the work of `check` on files that are being read. The server calls this for uploads.
+
+    `roots` are the paths that the user named, and `references` are the sources.
+    """
     reading, intake = given.settings(ReadSettings), Intake()
     settings = AlignSettings(preset=given["preset"], min_words=given["min_words"])
     text = given.settings(TextSettings, **text_defaults(settings))
@@ -86,7 +93,7 @@ def checked(
     }
     used |= {"against": counted(len(corpus.references), "document")} if corpus.references else {}
     used |= {"ignore": counted(len(corpus.templates), "document")} if corpus.templates else {}
-    remarks = [*map(_on_common, common[:_MOST_NOTED]), *_on_folders(hand_ins, given)]
+    remarks = [*map(_common_text_note, common[:_MOST_NOTED]), *_folder_notes(hand_ins, given)]
     return CheckedClass(
         accounts,
         common,
@@ -99,13 +106,15 @@ def checked(
     )
 
 
-def _on_common(common: Common) -> str:
+def _common_text_note(common: Common) -> str:
+    """Point out text that many submissions share, since it may be the assignment itself."""
     opening = shortened(" ".join(common.text.split()), _NOTED_CHARACTERS)
     step = advice(" If it is the assignment's own text, give that as ", Option("ignore"), ".")
     return Message(f"{common.submissions:,} submissions share “{opening}”, and it counts.", step)
 
 
-def _on_folders(hand_ins: list[HandIn], given: Options) -> list[str]:
+def _folder_notes(hand_ins: list[HandIn], given: Options) -> list[str]:
+    """Suggest `group_by` if the files look as if each student has a folder."""
     folders = {Path(each.id).parent for each in hand_ins}
     if given["group_by"] or not 1 < len(folders) < len(hand_ins):
         return []

@@ -1,4 +1,4 @@
-"""`retold.compare`."""
+"""`retold.compare`: compares two texts, with the aligner or with one of the classic methods."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ from retold.text.settings import TextSettings
 if TYPE_CHECKING:
     from retold.options import typed
 
-_OF_METHODS = {name for options in jobs.OF_METHOD.values() for name in options}
+_ALL_METHOD_OPTIONS = {name for options in jobs.METHOD_OPTIONS.values() for name in options}
 
 
 @takes(jobs.COMPARE)
@@ -47,21 +47,32 @@ def compare(
     method: jobs.Method | None = None,
     **options: Unpack[typed.Compare],
 ) -> Comparison:
-    """Find what two texts share, and how much of each that is.
+    """Find what two texts share, and how much of each text that covers.
+
+    Returns a `Comparison`: a sequence of `Match` rows, with the shares in `containment_a` and
+    `containment_b`.
 
     Args:
-        a: A text, a `Path` or a `Document`. For "shingles" and "tiles" it is the needle.
+        a: A text, a `Path` or a `Document`. For "shingles" and "tiles" it is the needle, the
+            text that is searched for.
         b: The other text.
-        method: "passages" as `align` finds them, with its `preset` and `min_words`; "shingles" as
-            `shingle_cloud` does, with its `ngram`, `min_ones` and `max_zeros`; "tiles" as `tile`
-            does, with `min_tile`; or "regions", with `num_mismatches` and `continuous_pairs`.
+        method: How to match.
+            "passages", the default, works as `align` does, with `preset` and `min_words`.
+            "shingles" works as `shingle_cloud` does, with `ngram`, `min_ones` and `max_zeros`.
+            "tiles" works as `tile` does, with `min_tile`.
+            "regions" works as `regions` does, with `num_mismatches` and `continuous_pairs`.
     """
     given = Options({"method": method, **options}, jobs.COMPARE)
     method = given["method"]
-    if foreign := given.values.keys() & _OF_METHODS - jobs.OF_METHOD[method].keys():
-        first, *others = (name for name, table in jobs.OF_METHOD.items() if min(foreign) in table)
+    if (
+        of_other_methods := given.values.keys()
+        & _ALL_METHOD_OPTIONS - jobs.METHOD_OPTIONS[method].keys()
+    ):
+        first, *others = (
+            name for name, table in jobs.METHOD_OPTIONS.items() if min(of_other_methods) in table
+        )
         named = Option("method", first), *(f" or {other}" for other in others)
-        raise SettingsError(f"{min(foreign)} applies only to ", *named, ".")
+        raise SettingsError(f"{min(of_other_methods)} applies only to ", *named, ".")
     if method != "passages":
         given.refuse(PAIR_LIMITS, Message("applies only to ", Option("method", "passages")))
     aligning = given.settings(AlignSettings) if method == "passages" else AlignSettings()
@@ -69,7 +80,7 @@ def compare(
     text, reading = given.settings(TextSettings, **defaults), given.settings(ReadSettings)
     sides, intake = [Documents(a, "A", reading), Documents(b, "B", reading)], Intake()
     ignored = Documents(given.values.get("ignore", []), "ignore", reading)
-    given.refuse_unread(*sides, ignored)
+    given.refuse_unused_reading(*sides, ignored)
     documents = [_document(a, "a", sides[0], intake), _document(b, "b", sides[1], intake)]
 
     job = Job.in_memory(given.workers())
@@ -88,6 +99,7 @@ def compare(
     assert sequences.tokens is not None
     kind, match = METHODS[method]
     ranges = match(sequences, settings := given.settings(kind))
+    # A classic method's matches are stored as passages, so that the aligner's views can show them.
     corpus = corpus_of_two(job, documents, sequences.tokens)
     rows = np.zeros(len(ranges.a_start), PASSAGE)
     rows["b"], rows["a_start"], rows["a_end"] = 1, ranges.a_start, ranges.a_end
@@ -95,7 +107,7 @@ def compare(
     measure(corpus.segments, rows)
     found = job.put("passages", {"passages": rows, "flagged": np.empty(0, FLAGGED)})
     passages = gather(job, corpus, [found], 0, "range")
-    used = {"unit": unit, **{n: getattr(settings, n) for n in jobs.OF_METHOD[method]}}
+    used = {"unit": unit, **{n: getattr(settings, n) for n in jobs.METHOD_OPTIONS[method]}}
     return Comparison(
         passages, aligning, text, method, used, *ranges[4:], intake=intake, views=VIEWS
     )
@@ -103,6 +115,6 @@ def compare(
 
 def _document(value: Collection, side: str, read: Documents, intake: Intake) -> Document:
     document = read.only(intake)
-    # With a place of its own, a file may be compared with itself.
+    # Each side gets a different `place`, so that a file can be compared with itself.
     name = side if isinstance(value, str) else document.id
     return msgspec.structs.replace(document, id=name, place=side)

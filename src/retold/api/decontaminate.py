@@ -1,4 +1,4 @@
-"""`retold.decontaminate`."""
+"""`retold.decontaminate`: finds the items of benchmarks in a training corpus."""
 
 from __future__ import annotations
 
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 
 @takes(jobs.DECONTAMINATE)
 def decontaminate(documents: Collection, **options: Unpack[typed.Decontaminate]) -> Leaks:
-    """Find the records that hold an item of a benchmark: verbatim, reformatted or edited.
+    """Find the training records that contain a benchmark item: verbatim, reformatted or edited.
+
+    Returns `Leaks`, a sequence of `Leak` rows. Its `write_kept` writes the clean records.
 
     Args:
         documents: Any collection that `dedup` takes. The benchmarks are given as `against`.
@@ -45,10 +47,10 @@ def decontaminate(documents: Collection, **options: Unpack[typed.Decontaminate])
     inputs, against = named_sets(
         documents, given["against"], given.settings(ReadSettings), given["against_field"]
     )
-    given.refuse_unread(inputs, against)
+    given.refuse_unused_reading(inputs, against)
     benchmarks = _benchmarks(against, intake)
 
-    # A model that is a Python object has no name to know it by, so its job cannot be resumed.
+    # A model that is a Python object has no name to identify it, so its job cannot be resumed.
     identity = [settings, text, model and (model.name or id(model))]
     job = job_for(scale, [inputs, against], identity, 1, streams=True)
     with job.resumable():
@@ -62,10 +64,13 @@ def decontaminate(documents: Collection, **options: Unpack[typed.Decontaminate])
 
 
 def _benchmarks(against: Documents, intake: Intake) -> list[Benchmark]:
-    """Each file is one, with ids of its own. Files of a single item are one together."""
+    """Read `against` as benchmarks: one for each file, so that ids may repeat between files.
+
+    All files that hold a single item form one benchmark together.
+    """
     benchmarks = [singles := Benchmark([], [])]
-    for name, some in against.by_origin():
-        items = list(intake.admit(some.readings(lean=True), may_be_empty=True))
+    for name, documents in against.by_origin():
+        items = list(intake.admit(documents.readings(lean=True), may_be_empty=True))
         if len(items) > 1:
             benchmarks.append(Benchmark(items, [name] * len(items)))
         else:

@@ -1,11 +1,11 @@
-"""`retold.dedup`."""
+"""`retold.dedup`: finds near-duplicate documents, and chooses which to keep."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Unpack
 
 from retold.api import jobs
-from retold.api.earlier import earlier_set
+from retold.api.earlier import earlier_records
 from retold.api.references import compared_sets
 from retold.api.scale import job_for, scale_of
 from retold.duplicates.minhash import Banding
@@ -33,13 +33,16 @@ if TYPE_CHECKING:
 def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     """Find the documents that are near-duplicates, and choose one of each group to keep.
 
-    A `str` is always text, and a `Path` always a file or folder. A collection may also be a list
-    of these, a mapping of id to text, `retold.read(...)`, or a table that converts to Arrow.
+    Returns `Duplicates`, with a `Member` row for each document in a group. Its `keep_mask` and
+    `write_kept` give the documents to keep.
+
+    A `str` is always text, and a `Path` always a file or folder. A collection may also be a list of
+    these, a mapping of id to text, `retold.read(...)`, or a table that converts to Arrow.
 
     Args:
-        documents: The texts to compare with each other, or with `against`. A document is
-            then dropped only for matching one of those. With `after`, it is dropped for
-            either kind of match.
+        documents: The texts to compare with each other. With `against`, a document is dropped
+            only if it matches one of those. With `after`, it is dropped if it matches one of
+            those or another input.
 
     Raises:
         RetoldError: An option is wrong, or an input cannot be read.
@@ -69,9 +72,9 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
         documents, given["against"], reading, columns if after is None else None, deletes=True
     )
     if after is not None:
-        earlier = earlier_set(after, inputs, reading, rules, settings)
+        earlier = earlier_records(after, inputs, reading, rules, settings)
         references = (earlier.with_text_field(columns) if columns else earlier).split_by(inputs)[0]
-    given.refuse_unread(inputs, references)
+    given.refuse_unused_reading(inputs, references)
 
     sets, intake = [inputs, references], Intake()
     job = job_for(scale, sets, [rules, settings], rules.least_bytes_a_character)

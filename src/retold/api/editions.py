@@ -1,4 +1,4 @@
-"""`retold.link_editions` and `retold.EditionProject`."""
+"""`retold.link_editions` and `retold.EditionProject`: link two editions, and review the links."""
 
 from __future__ import annotations
 
@@ -40,11 +40,13 @@ if TYPE_CHECKING:
 def link_editions(
     a: Collection, b: Collection, **options: Unpack[typed.LinkEditions]
 ) -> EditionLinks:
-    """Link the units of two editions, despite moves, splits, merges and rewording.
+    """Link the matching paragraphs of two editions, despite moves, splits, merges and rewording.
+
+    Returns `EditionLinks`, a sequence of `Link` rows. What is linked is called a unit.
 
     Args:
-        a: The earlier edition. The units of an XML file are its chosen elements, and those of any
-            other single text its paragraphs. Of a collection, each document is a unit.
+        a: The earlier edition. In an XML file the units are the elements named by `element`, and
+            in any other single text its paragraphs. In a collection, each document is a unit.
         b: The later edition.
 
     Raises:
@@ -53,27 +55,27 @@ def link_editions(
     given = Options(options, jobs.LINK_EDITIONS)
     settings, reading = given.settings(TextSettings), given.settings(ReadSettings)
     elements, intake, model = given["element"], Intake(), model_for(given, given["preset"])
-    store = Project(Path(given["project"])) if "project" in given.values else None
-    if store and "element" not in given.values:
-        elements = tuple(store.elements()) or elements
+    project = Project(Path(given["project"])) if "project" in given.values else None
+    if project and "element" not in given.values:
+        elements = tuple(project.elements()) or elements
     if given.arguments.keys() & jobs.READ.keys():
         a, b = (list(side) if isinstance(side, Iterator) else side for side in (a, b))
-        given.refuse_unread(Documents(a, "A", reading), Documents(b, "B", reading))
+        given.refuse_unused_reading(Documents(a, "A", reading), Documents(b, "B", reading))
     first, second = read_editions(a, b, elements, reading, intake)
     linker = partial(find_links, rules=WordRules(settings), workers=given.workers())
-    if store:
-        store.take_in(first, second, linker)
+    if project:
+        project.take_in(first, second, linker)
     links = linker(first, second, model=model)
     collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
-    collation = store.store(collation, settings, elements) if store else collation
+    collation = project.store(collation, settings, elements) if project else collation
     return EditionLinks(collation, settings, intake=intake, views=VIEWS)
 
 
 class EditionProject:
-    """The links of two editions, with the decisions that people have made about them.
+    """Review the saved links between two editions: confirm, reject, annotate and export them.
 
-    `link_editions(..., project=path)` makes one. There is nothing to close: a decision is on disk
-    when its call returns. Threads, processes and the review app may share a project.
+    `link_editions(..., project=path)` creates a project. There is nothing to close: a decision is
+    on disk when its call returns. Threads, processes and the review app may share a project.
 
     Args:
         path: The project's folder.
@@ -92,13 +94,16 @@ class EditionProject:
         return self._project.folder
 
     def links(self) -> EditionLinks:
-        """With the links that people have added, and without those that they have rejected."""
+        """Return the current links, with those that reviewers added and without those rejected."""
         collation = self._project.current()
         changes = source_changes(*collation.editions)
         return EditionLinks(collation, self._project.settings, remarks=changes, views=VIEWS)
 
     def proposals(self, *, a: str | None = None, b: str | None = None) -> Listing[Proposal]:
-        """For one unit, the best few that it is not linked to. The first call takes longer."""
+        """Suggest the best few units that one unit could be linked to, and is not.
+
+        Give the unit's id as `a` or as `b`. The first call takes longer than later ones.
+        """
         if (a is None) == (b is None):
             raise SettingsError("Name one unit: a= or b=.")
         links, collation = self._project.proposals(int(a is None), a or b or "")
@@ -106,11 +111,11 @@ class EditionProject:
         return Listing(Proposal, rows, "proposal", views=PLAIN)
 
     def confirm(self, a: str, b: str) -> None:
-        """Confirm the link between two units, or add one."""
+        """Confirm the link between the units with these ids, or add it if there is none."""
         self._project.decide(Subject(a, b, "verdict"), CONFIRMED, self._who)
 
     def reject(self, a: str, b: str) -> None:
-        """Delete the link between two units, and keep later linkings from making it."""
+        """Delete the link between two units. Linking the editions again will not bring it back."""
         self._project.decide(Subject(a, b, "verdict"), REJECTED, self._who)
 
     def note(self, text: str, *, a: str | None = None, b: str | None = None) -> None:
@@ -118,11 +123,11 @@ class EditionProject:
         self._project.decide(Subject(a or "", b or "", "note"), text.strip(), self._who)
 
     def undo(self) -> Decision:
-        """Take back this person's last decision that still stands, and return it."""
+        """Undo this reviewer's last decision that is still in force, and return it."""
         return _decision(self._project.undo(self._who), stands=False)
 
     def history(self) -> Listing[Decision]:
-        """Every decision, the oldest first."""
+        """List every decision, the oldest first."""
         log = self._project.current().log
         rows = [astuple(_decision(entry, log.stands(entry))) for entry in log.entries]
         return Listing(Decision, rows, "decision", views=PLAIN)
@@ -131,9 +136,10 @@ class EditionProject:
     def export(
         self, *paths: str | os.PathLike[str], **options: Unpack[typed.Export]
     ) -> EditionLinks:
-        """Write the links: TEI stand-off to .xml, the report to .html, or a table.
+        """Write the links to each path, and return them.
 
-        With `copies`, the TEI points to those.
+        The extension picks the format: .xml for TEI stand-off markup, .html for the report, or any
+        table format. With `copies`, the TEI points to those copies of the editions.
         """
         copies = Options(options, jobs.EXPORT)["copies"]
         result = self.links()

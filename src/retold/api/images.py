@@ -1,4 +1,4 @@
-"""`retold.dedup_images`."""
+"""`retold.dedup_images`: finds copies among pictures."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ Pictures: TypeAlias = _Picture | Files | Iterable[_Picture] | Mapping[str, _Pict
 @takes(jobs.IMAGES)
 def dedup_images(pictures: Pictures, **options: Unpack[typed.DedupImages]) -> ImageDuplicates:
     """Find the pictures that are copies of each other, and choose the best of each group to keep.
+
+    Returns `ImageDuplicates`, with an `ImageMember` row for each picture in a group.
 
     Args:
         pictures: A `Path` to a file, folder or glob; bytes; or a list or mapping of these.

@@ -1,4 +1,7 @@
-"""`retold.Index`. Each method imports what it needs, so that opening an index is quick."""
+"""`retold.Index`: a corpus that is indexed on disk and searched many times.
+
+Each method imports what it needs, so that opening an index is quick.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ from retold.model.document import Document
 from retold.model.errors import DamagedError, InputError, SettingsError, UnknownDocumentError
 from retold.model.option import without
 from retold.model.problems import Command, advice
-from retold.options.given import Filed, Options
+from retold.options.given import FileValues, Options
 from retold.options.keywords import takes
 from retold.readers.collection import Collection, Documents, only_document
 from retold.readers.document import Reading
@@ -41,17 +44,19 @@ Ids = str | Iterable[str]
 
 
 class Index:
-    """A corpus that is indexed once, kept in a folder, and asked about any new document.
+    """A corpus that is indexed once, kept in a folder, and searched for new documents' sources.
 
     There is nothing to close. Threads and processes may share an index, and each call sees every
     change that was finished before it. An index from an earlier release is rebuilt on first use.
-    Its options are defaults for the methods. The first `add` fixes the preset and the text options.
+
+    Options given here are defaults for the methods. The first `add` fixes the preset and the text
+    options for the life of the index.
 
     Args:
-        path: The folder. The first `add` makes it. Default: `data_directory` in `config`.
+        path: The folder. The first `add` creates it. Default: `data_directory` in `config`.
 
     Raises:
-        RetoldError: The index is damaged or too new, or the options conflict with its own.
+        RetoldError: The index is damaged or too new, or was created with other options.
     """
 
     @takes(jobs.INDEX)
@@ -63,7 +68,7 @@ class Index:
         if path is None or path == "":
             raise SettingsError("Name the index's folder, or give data_directory in the settings.")
         self._folder = Folder(local_only(Path(path)))
-        self._agreed: Purpose | None = None
+        self._checked_against: Purpose | None = None
         if snapshot := self._folder.snapshot():
             self._defaults(snapshot)
 
@@ -73,13 +78,14 @@ class Index:
 
     @takes(jobs.INDEX_ADD)
     def add(self, documents: Collection = None, **options: Unpack[typed.Add]) -> Addition:
-        """Add all the documents or, if anything goes wrong, none.
+        """Add documents, and return an `Addition` that lists what changed.
 
-        One that is already there with the same id and text is passed over. A file's id is its path
-        from the last component of the one given. Texts without ids are numbered from 0.
+        If anything goes wrong, none is added. A document that is already stored with the same id
+        and text is left as it is. A file's id is its path, starting at the last component of the
+        path that was given. Texts without ids are numbered from 0.
 
         Args:
-            documents: Default: the `document_queue` of the settings file.
+            documents: Any collection. Default: the `document_queue` of the settings file.
         """
         from retold.index.writer import Writer, locked
         from retold.passages.candidates.lookup import expect_model
@@ -87,21 +93,22 @@ class Index:
 
         intake = Intake()
         # Wrong options and missing files are refused before the folder is made.
-        own = index_options.of_call(options, jobs.INDEX_ADD, "add")
-        snapshot = self._folder.snapshot() or self._unmade(own)
-        given = self._given(own, snapshot)
-        index_options.refuse_other_defaults(own, snapshot.purpose.settings)
+        call = index_options.call_options(options, jobs.INDEX_ADD, "add")
+        snapshot = self._folder.snapshot() or self._empty_snapshot(call)
+        given = self._merged_options(call, snapshot)
+        index_options.refuse_other_defaults(call, snapshot.purpose.settings)
         to_add, replace = self._to_add(documents, given, snapshot, intake), given["replace"]
         with locked(self._folder):
             latest = self._folder.snapshot() or snapshot
             if latest.purpose.settings.text != snapshot.purpose.settings.text:
                 raise SettingsError(f"{self.path} has just been made with other text options.")
-            given = self._given(own, latest)
+            given = self._merged_options(call, latest)
             if model := index_options.model(given, latest.purpose.settings):
                 expect_model(model, [each.sentences for each in latest.segments[:1]])
             writer = Writer(self._folder, latest, given.workers(), lambda: model)
             done = writer.add(intake.admit(to_add), replace)
-        if model and not model.name:  # the folder cannot hold an object, so this one does
+        if model and not model.name:
+            # The folder can record only a model's name, so this instance keeps the object.
             self._options = Options(
                 self._options.values | {"model": given.values["model"]}, jobs.INDEX
             )
@@ -110,18 +117,23 @@ class Index:
         return Addition(done.added, done.replaced, done.unchanged, skipped, notes)
 
     def remove(self, *ids: Ids) -> None:
-        """Remove all these documents or, if an id is unknown, none. Their text leaves the disk."""
+        """Remove documents by id, and erase their text from the disk.
+
+        If an id is unknown, none is removed.
+        """
         from retold.index.writer import locked
 
         self._as_stored()
         with locked(self._folder):
             self._writer(self._folder, self._as_stored()).remove(
-                name for some in ids for name in _listed(some)
+                name for item in ids for name in _id_list(item)
             )
 
     @takes(jobs.INDEX_QUERY)
     def query(self, documents: Collection, **options: Unpack[typed.Query]) -> QueryAlignment:
-        """Find where the documents' passages come from. Side a is the query.
+        """Find the passages that these documents share with the stored ones.
+
+        Returns an `Alignment`, in which `a` is the query and `b` the stored document.
 
         Args:
             documents: A text, a `Path`, or any collection.
@@ -133,14 +145,20 @@ class Index:
         from retold.results.query import QueryAlignment
         from retold.runtime.job import Job
 
-        own = index_options.of_call(options, jobs.INDEX_QUERY, "query")
-        (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
-        given, stored = self._given(own, snapshot), snapshot.purpose.settings
-        settings = index_options.aligning(given, stored)
-        reading, rules = index_options.reading(given, stored), snapshot.purpose.tokeniser.rules
+        call = index_options.call_options(options, jobs.INDEX_QUERY, "query")
+        (snapshot, excluded), intake = (
+            self._snapshot_and_rows(call.values.get("exclude", ())),
+            Intake(),
+        )
+        given, stored = self._merged_options(call, snapshot), snapshot.purpose.settings
+        settings = index_options.align_settings(given, stored)
+        reading, rules = (
+            index_options.read_settings(given, stored),
+            snapshot.purpose.tokeniser.rules,
+        )
         inputs = Documents(documents, "documents", reading, self.path)
         ignored = Documents(given.values.get("ignore", []), "ignore", reading, self.path)
-        given.refuse_unread(inputs, ignored)
+        given.refuse_unused_reading(inputs, ignored)
         job, preset = (
             Job.in_memory(given.workers()),
             preset_with_limits(settings, index_options.model(given, stored)),
@@ -160,7 +178,10 @@ class Index:
 
     @takes(jobs.INDEX_SIMILAR)
     def similar(self, documents: Collection, **options: Unpack[typed.Similar]) -> Listing[Pair]:
-        """Find the stored documents, `b`, that are near-duplicates of these, `a`."""
+        """Find the stored documents that are near-duplicates of these documents.
+
+        Returns `Pair` rows, in which `a` is the query and `b` the stored document.
+        """
         from retold.duplicates.prefix_filter import Measure
         from retold.duplicates.settings import DedupSettings
         from retold.index.similar import find_similar
@@ -169,20 +190,23 @@ class Index:
         from retold.results.groups import Pair
         from retold.results.notes import reading_notes
 
-        own = index_options.of_call(options, jobs.INDEX_SIMILAR, "similar")
-        (snapshot, excluded), intake = self._state(own.values.get("exclude", ())), Intake()
-        given = self._given(own, snapshot)
+        call = index_options.call_options(options, jobs.INDEX_SIMILAR, "similar")
+        (snapshot, excluded), intake = (
+            self._snapshot_and_rows(call.values.get("exclude", ())),
+            Intake(),
+        )
+        given = self._merged_options(call, snapshot)
         settings = given.settings(DedupSettings)
         measure, signs = Measure.of(settings), not settings.no_symbols
-        reading = index_options.reading(given, snapshot.purpose.settings)
-        given.refuse_unread(inputs := Documents(documents, "documents", reading, self.path))
+        reading = index_options.read_settings(given, snapshot.purpose.settings)
+        given.refuse_unused_reading(inputs := Documents(documents, "documents", reading, self.path))
         queries = intake.admit(inputs.readings(lean=True))
         rows, wordless = find_similar(snapshot, queries, signs, measure, excluded, given.workers())
         remarks = reading_notes(Intake(), wordless)
         return Listing(Pair, rows, "pair", intake=intake, remarks=remarks, views=PLAIN)
 
     def list(self) -> Listing[Entry]:
-        """The documents, by id."""
+        """List the stored documents as `Entry` rows, sorted by id."""
         from retold.render.pages import PLAIN
         from retold.results.base import Listing
 
@@ -190,19 +214,19 @@ class Index:
             return Listing(Entry, catalogue.rows(), "document", views=PLAIN)
 
     def get(self, id: str) -> Document:
-        """A stored document, with its text and metadata."""
+        """Return the stored document with this id, with its text and metadata."""
         [document] = self._documents_named(id)
         return document
 
     def check(self) -> None:
-        """Read every byte of the index, and raise `InputError` if any is damaged."""
+        """Check for damage: read every byte, and raise `InputError` if any is wrong."""
         from retold.index.checking import check_index
 
         self._as_stored()
         check_index(self._folder, self._options.workers())
 
     def rebuild(self) -> None:
-        """Index the stored texts afresh. This also mends damage that has spared them."""
+        """Rebuild the index from its stored texts. This repairs damage, if those are intact."""
         from retold.index.writer import locked
 
         self._as_stored()
@@ -235,22 +259,22 @@ class Index:
         return (each for segment in self._snapshot().segments for each in segment.documents())
 
     def _documents_named(self, ids: Ids) -> Iterator[Document]:
-        snapshot, rows = self._state(ids, searching=False)
+        snapshot, rows = self._snapshot_and_rows(ids, searching=False)
         return (snapshot.opened[row.segment].segment.document(row.number) for row in rows)
 
-    def _answers_with(self, options: dict[str, Any]) -> bool:
-        """Whether `query` takes these options of `align`, as this index was made."""
+    def _accepts_query_options(self, options: dict[str, Any]) -> bool:
+        """Whether `query` takes these options of `align`, and they agree with the stored ones."""
         try:
-            self._given(Options(options, jobs.INDEX_QUERY), self._snapshot())
+            self._merged_options(Options(options, jobs.INDEX_QUERY), self._snapshot())
         except SettingsError:
             return False
         return True
 
     def _snapshot(self) -> Snapshot:
-        return self._state(())[0]
+        return self._snapshot_and_rows(())[0]
 
     def _as_stored(self) -> Snapshot:
-        """The latest commit, even if it is outdated."""
+        """Return the latest commit without upgrading it, even if an earlier release wrote it."""
         if (snapshot := self._folder.snapshot()) is None:
             raise self._no_index()
         return snapshot
@@ -258,6 +282,7 @@ class Index:
     def _latest(
         self, searching: bool = False
     ) -> AbstractContextManager[tuple[Snapshot, Catalogue]]:
+        """Open the latest commit and its catalogue, upgraded if an earlier release wrote them."""
         if not self._folder.holds_index():
             raise self._no_index()
         return up_to_date(self._folder, self._writer, searching)
@@ -267,35 +292,46 @@ class Index:
             f"{self.path}: there is no index yet.", advice(" ", Command("index add"), " makes one.")
         )
 
-    def _state(self, ids: Ids, searching: bool = True) -> tuple[Snapshot, builtins.list[Row]]:
-        """The latest commit, and where these documents are in it."""
+    def _snapshot_and_rows(
+        self, ids: Ids, searching: bool = True
+    ) -> tuple[Snapshot, builtins.list[Row]]:
+        """Return the latest commit, and the catalogue's rows that locate these documents in it."""
         with self._latest(searching) as (snapshot, catalogue):
-            return snapshot, [_row(catalogue, snapshot, name) for name in _listed(ids)]
+            return snapshot, [_row(catalogue, snapshot, name) for name in _id_list(ids)]
 
-    def _unmade(self, own: Options) -> Snapshot:
-        given = Options(self._options.values | own.values, own.table)
+    def _empty_snapshot(self, call: Options) -> Snapshot:
+        """Return a snapshot that stands in for the index before its first `add`."""
+        given = Options(self._options.values | call.values, call.table)
         return Snapshot(Purpose(index_options.new_settings(given)), Manifest(0, 0, ()), {})
 
     def _defaults(self, snapshot: Snapshot) -> dict[str, Any]:
-        """The options that this object was made with, without those that are fixed."""
-        if snapshot.manifest.generation and self._agreed is not snapshot.purpose:
+        """Return the constructor's options, without those that the first `add` has fixed.
+
+        Those are checked against the stored settings instead, once.
+        """
+        if snapshot.manifest.generation and self._checked_against is not snapshot.purpose:
             index_options.refuse_conflicts(self._options, snapshot.purpose.settings)
-            self._agreed = snapshot.purpose
+            self._checked_against = snapshot.purpose
         return without(self._options.values, jobs.FIXED)
 
-    def _given(self, own: Options, snapshot: Snapshot) -> Options:
-        """A call's options on top of the defaults, without those that are fixed."""
+    def _merged_options(self, call: Options, snapshot: Snapshot) -> Options:
+        """Return a call's options on top of the defaults.
+
+        Options that the first `add` has fixed are checked against the stored ones, and left out.
+        """
         if snapshot.manifest.generation:
-            index_options.refuse_conflicts(own, snapshot.purpose.settings)
-        below = Filed(self._defaults(snapshot) | without(own.filed, jobs.FIXED))
-        return Options({**without(own.arguments, jobs.FIXED), "config": below}, own.table)
+            index_options.refuse_conflicts(call, snapshot.purpose.settings)
+        defaults = FileValues(self._defaults(snapshot) | without(call.from_file, jobs.FIXED))
+        return Options({**without(call.arguments, jobs.FIXED), "config": defaults}, call.table)
 
     def _to_add(
         self, documents: Collection, given: Options, snapshot: Snapshot, intake: Intake
     ) -> Iterator[Reading]:
-        settings = index_options.reading(given, snapshot.purpose.settings)
+        settings = index_options.read_settings(given, snapshot.purpose.settings)
         if documents is not None:
-            given.refuse_unread(inputs := Documents(documents, "documents", settings, self.path))
+            given.refuse_unused_reading(
+                inputs := Documents(documents, "documents", settings, self.path)
+            )
             return inputs.with_short_ids()
         if "document_queue" not in self._options.values:
             raise SettingsError(
@@ -307,7 +343,7 @@ class Index:
         )
 
 
-def _listed(ids: Ids | None) -> list[str]:
+def _id_list(ids: Ids | None) -> list[str]:
     if ids is None:
         return []
     names = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
@@ -315,6 +351,7 @@ def _listed(ids: Ids | None) -> list[str]:
 
 
 def _row(catalogue: Catalogue, snapshot: Snapshot, identifier: str) -> Row:
+    """Look a document up in the catalogue, and check that its segment agrees."""
     if (row := catalogue.find(identifier)) is None:
         raise UnknownDocumentError(identifier)
     opened = snapshot.opened.get(row.segment)

@@ -1,4 +1,4 @@
-"""`retold.mail.read` and `retold.mail.open_store`."""
+"""`retold.mail.read` and `retold.mail.open_store`: parse spam complaints, and store them."""
 
 from __future__ import annotations
 
@@ -42,28 +42,30 @@ from retold.runtime.workers import Workers, usable_cores
 if TYPE_CHECKING:
     from retold.options import typed
 
-_A_COMMIT = 200
+_MESSAGES_PER_COMMIT = 200
 
 
 @takes(jobs.MAIL_READ)
 def read(messages: Messages, **options: Unpack[typed.Mail]) -> Listing[Complaint]:
-    """Read feedback reports and ordinary mail.
+    """Parse spam complaints (feedback reports) and ordinary mail into `Complaint` rows.
 
-    A malformed message is in `.skipped`, or with `strict` an error.
+    A malformed message is listed in the result's `.skipped`. With `strict` it is an error.
 
     Args:
         messages: A `Path` to a message, an mbox, a Maildir or a folder; a message as `bytes`,
             `str` or `email.message.Message`; or a list or mapping of these.
     """
     intake, names = Intake(), [field.name for field in fields(Complaint)]
-    documents = intake.admit(readings_of(messages, _reading(options), as_it_is))
+    documents = intake.admit(readings_of(messages, _read_settings(options), as_it_is))
     rows = [[{**d.metadata, "id": d.id, "text": d.text}[name] for name in names] for d in documents]
     return Listing(Complaint, rows, "message", intake=intake, views=PLAIN)
 
 
 @takes(jobs.MAIL_STORE)
 def open_store(store: str | os.PathLike[str], **options: Unpack[typed.OpenStore]) -> Store:
-    """A store of complaints. The first `add` makes it, and fixes `threshold` and `ngram`.
+    """Open a store that keeps complaints and groups them into campaigns.
+
+    The first `add` creates the store, and fixes its `threshold` and `ngram`.
 
     Args:
         store: A folder, or the URL of a Redis: `redis://`, `rediss://` or `unix://`.
@@ -73,45 +75,55 @@ def open_store(store: str | os.PathLike[str], **options: Unpack[typed.OpenStore]
 
 
 class Store:
-    """Made by `open_store`. Threads and processes may share a store."""
+    """Keeps complaints, and groups similar ones into campaigns. Get one from `open_store`.
+
+    Threads and processes may share a store.
+    """
 
     def __init__(self, backend: Backend, given: Options) -> None:
-        self._backend, self._proposed = backend, given.settings(StoreSettings)
-        self._given = {n: v for n, v in asdict(self._proposed).items() if n in given.values}
+        self._backend, self._settings_if_new = backend, given.settings(StoreSettings)
+        self._given = {n: v for n, v in asdict(self._settings_if_new).items() if n in given.values}
 
     @takes(jobs.MAIL_READ)
     def add(self, messages: Messages, **options: Unpack[typed.Mail]) -> Listing[Added]:
-        """Give each message its lasting number and its campaign. One seen before keeps both.
+        """Store messages, and return an `Added` row with the number and campaign of each.
 
-        It takes what `read` takes. After a failure, the same call completes the job.
+        Numbers are permanent. A message that was added before keeps its number and campaign, so
+        after a failure the same call completes the job. `messages` is as for `read`.
         """
-        return self._add(messages, _reading(options), None)
+        return self._add(messages, _read_settings(options), None)
 
     @takes(jobs.MAIL_SIMILAR)
     def similar(
         self, *numbers: int | Iterable[int], **options: Unpack[typed.StoreSimilar]
     ) -> SimilarPairs:
-        """What these messages are like, the most similar first; or, without any, every pair once.
+        """List the messages that resemble those with these numbers, the most similar first.
 
-        With more pairs than `max_pairs`, it raises `OutputError`.
+        Without numbers, list every similar pair once. The rows are of type `Similar`. More pairs
+        than `max_pairs` raise `OutputError`.
         """
         given = Options(options, jobs.MAIL_SIMILAR)
-        asked = [int(n) for own in numbers for n in (own if isinstance(own, Iterable) else [own])]
+        asked = [
+            int(n) for item in numbers for n in (item if isinstance(item, Iterable) else [item])
+        ]
         with self._opened() as (store, stored):
             settings = given.settings(DedupSettings, threshold=stored.threshold, measure="dice")
-            found = _like(store, asked, settings) if numbers else _all_pairs(store, settings)
-            selves, a, b, similarity = found
+            found = _pairs_with(store, asked, settings) if numbers else _all_pairs(store, settings)
+            queried, a, b, similarity = found
             facts = stored_facts(store, np.union1d(a, b).tolist())
             notes = _notes(store)
-        ids = {number: own.id for number, own in facts.items()}
-        return SimilarPairs(ids, selves, a, b, similarity, remarks=notes, views=PLAIN)
+        ids = {number: message.id for number, message in facts.items()}
+        return SimilarPairs(ids, queried, a, b, similarity, remarks=notes, views=PLAIN)
 
     @takes(jobs.MAIL_FIND)
     def find(self, phrase: str | None = None, **options: Unpack[typed.Find]) -> Listing[Found]:
-        """The messages that meet all that is given.
+        """Find messages by phrase, source IP address or sender, and return `Found` rows.
+
+        A message must meet all the conditions that are given.
 
         Args:
-            phrase: Words of the text. Fewer than a shingle's mean reading every message.
+            phrase: Words of the text. A phrase of fewer than `ngram` words is slow to find,
+                because every message must be read.
         """
         from retold.complaints import questions
 
@@ -135,26 +147,31 @@ class Store:
 
     @takes(jobs.MAIL_CAMPAIGNS)
     def campaigns(self, **options: Unpack[typed.Campaigns]) -> Campaigns:
-        """The largest first. `.write("report.html")` draws them on a timeline."""
+        """List the campaigns as `Campaign` rows, the largest first.
+
+        The result's `.write("report.html")` draws them on a timeline.
+        """
         from retold.render.campaigns import VIEWS
 
         min_size = Options(options, jobs.MAIL_CAMPAIGNS)["min_size"]
         with self._opened() as (store, settings):
-            found = sorted(summaries(store, max(min_size, 1)), key=lambda own: -len(own.members))
+            found = sorted(
+                summaries(store, max(min_size, 1)), key=lambda summary: -len(summary.members)
+            )
             smaller = times_besides(store, found) if min_size > 1 else []
             notes = _notes(store)
         return Campaigns(found, settings, min_size, smaller, remarks=notes, views=VIEWS)
 
     def expire(self, older_than: str | timedelta) -> int:
-        """Remove the complaints that arrived longer ago, as in "30d". Returns how many."""
+        """Remove the complaints older than an age such as "30d", and return how many there were."""
         before = math.ceil(time.time() - seconds_in(older_than))
         with self._backend.transaction() as store:
-            self._settings(store)  # a store that is not there is not made
+            self._settings(store)  # raises if there is no store, which writing would create
         with self._backend.transaction(writing=True) as store:
             return changes.expire(store, before)
 
     def close(self) -> None:
-        """Let go of connections and files. Nothing is lost without it."""
+        """Release connections and files. No data is lost if this is never called."""
         self._backend.close()
 
     def __enter__(self) -> Self:
@@ -174,11 +191,11 @@ class Store:
     def _add(
         self, messages: Messages, reading: ReadSettings, committed: Callable[[Any], None] | None
     ) -> Listing[Added]:
-        """`committed` is given the rows of each batch, as soon as they are safe."""
+        """Do the work of `add`. `committed` is called with each batch's rows once it is stored."""
         intake, added = Intake(), []
         arriving = intake.sift(readings_of(messages, reading, prepared), Prepared)
-        while batch := list(islice(arriving, _A_COMMIT)):
-            # Only now, so that the helpers read on while Numba loads.
+        while batch := list(islice(arriving, _MESSAGES_PER_COMMIT)):
+            # Imported late, so that the reading processes keep working while Numba loads.
             from retold.complaints.wording import shingles_of_messages
 
             rows = []
@@ -194,6 +211,7 @@ class Store:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Transaction, StoreSettings]]:
+        """Open a transaction for reading. An older store is presented in the current format."""
         with self._backend.transaction() as store:
             settings = self._settings(store)
             if store.version() < VERSION:
@@ -205,37 +223,43 @@ class Store:
 
     @contextmanager
     def _opened_to_add(self) -> Iterator[tuple[Transaction, StoreSettings]]:
+        """Open a transaction for writing, and create or upgrade the store if needed."""
         from retold.complaints.upgrade import upgrade
 
         with self._backend.transaction(writing=True) as store:
             store.check_lasting()
-            # First, since another worker may upgrade the store, and its settings, meanwhile.
+            # Read before the settings, since another worker may upgrade both in between.
             is_old = store.version() < VERSION
-            settings = self._settings(store, self._proposed)
+            settings = self._settings(store, self._settings_if_new)
             yield store, upgrade(store, settings) if is_old else settings
 
     def _settings(self, store: Transaction, proposed: StoreSettings | None = None) -> StoreSettings:
+        """Return the store's settings, and refuse given options that differ from them.
+
+        If the store has none yet, `proposed` become its settings.
+        """
         settings = store.settings() or (store.settings(proposed) if proposed else None)
         if not settings and not store.has_lost():
             raise NoStoreError(self._backend.name)
         for name, value in self._given.items() if settings else ():
-            if value != (own := getattr(settings, name)):
+            if value != (stored := getattr(settings, name)):
                 raise SettingsError(
-                    f"{self._backend.name} was made with {name} = {own}, and cannot use "
+                    f"{self._backend.name} was made with {name} = {stored}, and cannot use "
                     f"{value}. Leave it out, or name another store."
                 )
-        return settings or self._proposed
+        return settings or self._settings_if_new
 
 
 def _notes(store: Transaction) -> list[str]:
     return ["Redis has lost part of this store, so answers may be incomplete."] * store.has_lost()
 
 
-def _reading(options: Any) -> ReadSettings:
+def _read_settings(options: Any) -> ReadSettings:
     return Options(options, jobs.MAIL_READ).settings(ReadSettings)
 
 
 def _backend(store: str | os.PathLike[str], given: Options) -> Backend:
+    """Open a folder, or a Redis if `store` looks like a URL. A one-letter scheme is a drive."""
     # A mistyped URL must not become a folder, whose name would show the password.
     scheme = re.match(r"(?i)\s*([\w+-]+(?=:/)|rediss?(?=:.*@))", os.fspath(store))
     if not scheme or len(scheme[1]) == 1:
@@ -251,21 +275,28 @@ def _backend(store: str | os.PathLike[str], given: Options) -> Backend:
     return InRedis(os.fspath(store), given["prefix"], given["disposable"])
 
 
-def _like(store: Transaction, numbers: list[int], settings: DedupSettings) -> tuple[Any, ...]:
-    selves, rows = [], list[tuple[int, int, float]]()
+def _pairs_with(store: Transaction, numbers: list[int], settings: DedupSettings) -> tuple[Any, ...]:
+    """Find the messages that are similar to each of `numbers`.
+
+    Returns those of `numbers` that have text, and then the arrays a, b and similarity.
+    """
+    queried, rows = [], list[tuple[int, int, float]]()
     for number in dict.fromkeys(numbers):
         [blob] = store.blobs("shingles", [number]) if 0 < number < 2**62 else [None]
         if blob is None:
             raise InputError(f"The store has no message {number}. It may have expired.")
-        like = similar_messages(store, keys.unpacked(blob), settings.threshold) if blob else {}
-        selves += [number] if like.pop(number, None) else []
-        rows += [(number, other, like[other]) for other in sorted(like, key=lambda n: -like[n])]
+        scores = similar_messages(store, keys.unpacked(blob), settings.threshold) if blob else {}
+        queried += [number] if scores.pop(number, None) else []
+        rows += [
+            (number, other, scores[other]) for other in sorted(scores, key=lambda n: -scores[n])
+        ]
         if len(rows) > settings.max_pairs:
             raise _too_many(settings)
-    return selves, *(np.array([row[n] for row in rows], (int, int, float)[n]) for n in range(3))
+    return queried, *(np.array([row[n] for row in rows], (int, int, float)[n]) for n in range(3))
 
 
 def _all_pairs(store: Transaction, settings: DedupSettings) -> tuple[Any, ...]:
+    """Find every similar pair in the store, in the form that `_pairs_with` returns."""
     from retold.complaints import questions
 
     numbers, pairs = questions.all_pairs(store, settings, Workers(usable_cores()))

@@ -1,4 +1,4 @@
-"""What callers hand to `retold.mail`: messages, ages and addresses."""
+"""Parses the arguments of `retold.mail`: messages, ages and IP addresses."""
 
 import ipaddress
 import os
@@ -32,7 +32,10 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 def readings_of(
     messages: Messages, settings: ReadSettings, finish: Callable[[Reading], Any]
 ) -> Iterator[Any]:
-    """A malformed message never stops the others, unless `strict`."""
+    """Read the messages in order, and yield what `finish` makes of each.
+
+    A malformed message is passed on as `Skipped`, unless `strict` makes it an error.
+    """
     items: Any = [messages] if isinstance(messages, Source | os.PathLike | Files) else messages
     named = items.items() if isinstance(items, Mapping) else enumerate(items)
     settings = msgspec.structs.replace(settings, format="mail")
@@ -61,6 +64,7 @@ def network_of(text: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
 
 
 def _entries(item: os.PathLike[str] | Files, settings: ReadSettings) -> list[Entry]:
+    """List the files, marking none as named directly, so that an unreadable one is only skipped."""
     entries = (item if isinstance(item, Files) else Files((Path(item),), settings)).entries()
     return [e._replace(named_directly=False) if isinstance(e, InputFile) else e for e in entries]
 

@@ -1,4 +1,4 @@
-"""Which model a call matches by meaning with."""
+"""Chooses and loads the sentence model for a call with the preset "meaning"."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 
 def model_for(given: Options, preset: str, stored: str | None = None) -> "Model | None":
-    """`stored` is the name that an index has recorded, which is empty for a Python object."""
+    """Return the loaded model, or None if the preset needs none.
+
+    `stored` is the name that an index has recorded. It is "" if the model was a Python object.
+    """
     if preset != "meaning":
         given.refuse(["model"], Message("applies only to ", Option("preset", "meaning")))
         return None

@@ -1,4 +1,4 @@
-"""`retold.read`."""
+"""`retold.read`: names files to read, together with the options for reading them."""
 
 from __future__ import annotations
 
@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 @takes(jobs.READ)
 def read(*paths: str | os.PathLike[str], **options: Unpack[typed.Read]) -> Iterable[Document]:
-    """The documents in files, folders, globs or URLs, to iterate over or to pass to a job.
+    """Read documents from files, folders, globs or URLs.
 
-    Nothing is read until then. Here, and only here, a `str` is a path.
+    Iterate over the result to get each `Document`, or pass it to a function such as `align`.
+    Nothing is read until then. Here a `str` is a path, whereas other functions take it as text.
     """
     settings = Options(options, jobs.READ).settings(ReadSettings)
     for tag in [*settings.start_tags, *(span.start for span in settings.omit_tags)]:

@@ -1,4 +1,7 @@
-"""What `against` may name besides other files: an index, or some of the inputs themselves."""
+"""Turns a job's inputs and its `against` option into the sets of documents to compare.
+
+Either may name an index in place of files, and the two may overlap.
+"""
 
 import os
 import re
@@ -19,7 +22,7 @@ from retold.readers.document import ReadSettings
 from retold.readers.files import Files
 from retold.readers.paths import is_index
 
-_Chooser = Callable[[Index], list[str]]
+_IdChooser = Callable[[Index], list[str]]
 
 
 def compared_sets(
@@ -29,9 +32,11 @@ def compared_sets(
     columns: tuple[str, ...] | None = None,
     deletes: bool = False,
 ) -> tuple[Documents, Documents | None, frozenset[str]]:
-    """The inputs, the references unless they are just the inputs, and the ids that both have.
+    """Return the inputs, the references, and the ids that are in both.
 
-    A job that `deletes` what it finds must not find its inputs in an index.
+    The references are None if there are none, or if they are just the inputs again. `columns` are
+    the references' text columns. A job that `deletes` what it matches must not find its inputs in
+    an index, so their stored copies are then left out.
     """
     if against is None and columns is not None:
         raise SettingsError(
@@ -41,7 +46,7 @@ def compared_sets(
             ".",
         )
     if against is None or (against is documents and columns in (None, reading.text_field)):
-        return Documents(opened(documents), "documents", reading), None, frozenset()
+        return Documents(expand_indexes(documents), "documents", reading), None, frozenset()
     inputs, references = named_sets(documents, against, reading, columns, deletes)
     if references.has_the_files_of(inputs):
         return inputs, None, frozenset()
@@ -55,22 +60,25 @@ def named_sets(
     columns: tuple[str, ...] | None,
     deletes: bool = True,
 ) -> tuple[Documents, Documents]:
-    """A file in both has one name."""
-    inputs = Documents(opened(documents), "documents", reading)
-    chosen = partial(other_ids, inputs=inputs) if deletes else None
+    """Return the inputs and the references. A file that is in both gets the same id in each."""
+    inputs = Documents(expand_indexes(documents), "documents", reading)
+    chosen = partial(ids_besides_inputs, inputs=inputs) if deletes else None
     references = (
-        inputs if against is documents else Documents(opened(against, chosen), "against", reading)
+        inputs
+        if against is documents
+        else Documents(expand_indexes(against, chosen), "against", reading)
     )
     return inputs, (references.with_text_field(columns) if columns else references).named_as(inputs)
 
 
 def only_index(against: Any) -> Index | None:
+    """Return the index, if `against` is one index and nothing else."""
     items = _items(against)
     return items[0] if items and len(items) == 1 and isinstance(items[0], Index) else None
 
 
-def opened(collection: Any, chosen: _Chooser | None = None) -> Any:
-    """With the documents of each index in its place, or with those whose ids are `chosen`."""
+def expand_indexes(collection: Any, chosen: _IdChooser | None = None) -> Any:
+    """Replace each index in a collection by its documents, or by those whose ids `chosen` gives."""
     items = _items(collection)
     if not items or not any(isinstance(item, Index) for item in items):
         return collection
@@ -78,13 +86,16 @@ def opened(collection: Any, chosen: _Chooser | None = None) -> Any:
 
 
 def _items(collection: Any) -> list[Any] | None:
-    """None for a kind of collection that cannot name an index."""
+    """List a collection's items, with indexes opened. Return None if its kind cannot hold one."""
     if isinstance(collection, list | tuple):
-        return [each for item in collection for each in _parts(item)]
-    return _parts(collection) if isinstance(collection, Index | Files | os.PathLike) else None
+        return [each for item in collection for each in _open_indexes(item)]
+    return (
+        _open_indexes(collection) if isinstance(collection, Index | Files | os.PathLike) else None
+    )
 
 
-def _parts(item: Any) -> list[Any]:
+def _open_indexes(item: Any) -> list[Any]:
+    """Return the item as a list, with an `Index` in place of each path that names one."""
     if isinstance(item, Files) and any(map(_is_index, item.paths)):
         return [Index(p) if _is_index(p) else replace(item, paths=(p,)) for p in item.paths]
     return [Index(item) if _is_index(item) else item]
@@ -94,7 +105,8 @@ def _is_index(item: object) -> TypeGuard[os.PathLike[str]]:
     return isinstance(item, os.PathLike) and is_index(Path(item))
 
 
-def _stored(index: Index, chosen: _Chooser | None) -> Stored:
+def _stored(index: Index, chosen: _IdChooser | None) -> Stored:
+    """Wrap an index as an input. The ids are chosen once, when it is first read."""
     ids = chosen and cache(partial(chosen, index))
 
     def read() -> Iterator[Document]:
@@ -104,22 +116,24 @@ def _stored(index: Index, chosen: _Chooser | None) -> Stored:
     return Stored(read, str(index.path))
 
 
-def other_ids(index: Index, inputs: Documents, ids: list[str] | None = None) -> list[str]:
-    """Of these stored documents, or of all, those that are not the inputs themselves.
+def ids_besides_inputs(index: Index, inputs: Documents, ids: list[str] | None = None) -> list[str]:
+    """Return `ids`, by default all in the index, without the stored copies of the inputs.
 
-    An index knows a document's path only if its id comes from that.
+    An index records no paths. A stored document counts as an input's copy if it has the same text
+    and the same id, and that id comes from the input's path.
     """
     ids = [each.id for each in index._documents()] if ids is None else ids
     stored = set(ids)
-    own = {
+    input_ids = {
         each.id
         for each in (inputs.with_short_ids() if inputs.portable_files() else ())
         if isinstance(each, Document) and each.id in stored and _is_from_path(each)
         if index.get(each.id).text == each.text
     }
-    return [name for name in ids if name not in own]
+    return [name for name in ids if name not in input_ids]
 
 
 def _is_from_path(document: Document) -> bool:
+    """Whether the id is the end of the document's path, apart from a row number."""
     place, name = (re.sub(r":\d+$", "", each) for each in (document.place, document.id))
     return Path(place).absolute().as_posix().endswith(f"/{name}")

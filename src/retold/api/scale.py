@@ -1,4 +1,4 @@
-"""Decides whether a job runs in memory, or through files and perhaps on a cluster."""
+"""Sets up a job to run in memory, through work files, or on a cluster."""
 
 import os
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ Sets = Sequence[Documents | None]
 
 
 def scale_of(given: Options) -> Scale:
+    """Check the options `memory`, `work_dir` and `cluster`, and return them as a `Scale`."""
     memory, folder, cluster = map(given.values.get, ("memory", "work_dir", "cluster"))
     if isinstance(folder, str) and folder:
         folder = location(folder)
@@ -31,7 +32,10 @@ def scale_of(given: Options) -> Scale:
 
 
 def _check_usable(folder: Path | Url) -> None:
-    """Even for a job that will not need it, so that a small trial shows the mistake."""
+    """Refuse a work folder that cannot be used.
+
+    This is done even for a job that will not need it, so that a small trial shows the mistake.
+    """
     if isinstance(folder, Url):
         from retold.runtime.claim import file_system_of
 
@@ -48,7 +52,11 @@ def _check_usable(folder: Path | Url) -> None:
 def job_for(
     scale: Scale, sets: Sets, settings: object, bytes_a_character: float, streams: bool = False
 ) -> Job:
-    """`settings` are all that its results depend on, besides the documents."""
+    """Create a job, with an estimate of its memory and an identity by which it can be resumed.
+
+    `settings` must hold all that the results depend on, besides the documents. The job has no
+    identity if one of the sets has none.
+    """
     identities = [each.identity() if each else [] for each in sets]
     size = sum(each.estimated_size() for each in sets if each)
     return Job(

@@ -1,4 +1,4 @@
-"""`retold.minhash`."""
+"""`retold.minhash`: computes MinHash signatures for callers to store or compare."""
 
 from __future__ import annotations
 
@@ -25,16 +25,17 @@ if TYPE_CHECKING:
 
 @takes(jobs.MINHASH)
 def minhash(documents: Collection, **options: Unpack[typed.Minhash]) -> UInt32s:
-    """MinHash signatures: a row of `permutations` numbers for each document, in order.
+    """Compute a MinHash signature for each document, to store or to compare yourself.
 
-    The share of places in which two rows agree estimates the Jaccard index of their shingles of
-    words. Rows made with the same options can be compared, whenever and wherever they were made.
+    Returns an array with a row of `permutations` numbers for each document, in order. The share of
+    places in which two rows agree estimates the Jaccard index of the documents' shingles. Rows made
+    with the same options can be compared, whenever and wherever they were made.
     """
     given = Options(options, jobs.MINHASH)
     count, shingling = given["permutations"], given.settings(ShingleSettings)
     rules = WordRules(given.settings(TextSettings), by_script=False)
     inputs = Documents(documents, "documents", given.settings(ReadSettings))
-    given.refuse_unread(inputs)
+    given.refuse_unused_reading(inputs)
     texts = (document.text for document in Intake().admit(inputs.readings(lean=True)))
     return np.concatenate(
         given.workers().map(

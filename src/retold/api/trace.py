@@ -1,4 +1,4 @@
-"""`retold.trace`."""
+"""`retold.trace`: finds the reprints of each text, and which was copied from which."""
 
 from __future__ import annotations
 
@@ -29,7 +29,9 @@ if TYPE_CHECKING:
 
 @takes(jobs.TRACE)
 def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
-    """Gather each text's printings into a family, and find who copied whom.
+    """Find the reprints of each text, and work out which was copied from which.
+
+    Returns `Reprints`, a sequence of `Printing` rows. The printings of one text form a family.
 
     Args:
         documents: Dated pages or articles, in any form that `align` takes.
@@ -39,7 +41,8 @@ def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
     """
     given = Options(options, jobs.TRACE)
     settings, reading = given.settings(TraceSettings), given.settings(ReadSettings)
-    # Shorter passages still serve to complete a printing.
+    # `min_words` may lower the aligner's minimum but never raises it, because shorter passages
+    # still help to complete a printing.
     is_lower = settings.min_words < PRESETS[settings.preset].min_words
     aligning = AlignSettings(
         preset=settings.preset, min_words=settings.min_words if is_lower else None
@@ -47,7 +50,7 @@ def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
     text = given.settings(TextSettings, **text_defaults(aligning))
     inputs = compared_sets(documents, None, reading)[0]
     sets = [inputs, None, Documents(given.values.get("ignore", []), "ignore", reading)]
-    given.refuse_unread(*sets)
+    given.refuse_unused_reading(*sets)
 
     preset, intake = preset_for(aligning), Intake()
     job = job_for(scale_of(given), sets, [text, settings], BYTES_A_CHARACTER[preset.unit])

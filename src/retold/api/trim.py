@@ -1,4 +1,4 @@
-"""`retold.trim`."""
+"""`retold.trim`: finds the repeated runs of words to cut from a training corpus."""
 
 from __future__ import annotations
 
@@ -26,10 +26,13 @@ if TYPE_CHECKING:
 
 @takes(jobs.TRIM)
 def trim(documents: Collection, **options: Unpack[typed.Trim]) -> Trimming:
-    """Find every later copy of a long run of words, so that only the first stays.
+    """Find long runs of words that repeat, so that all copies but the first can be cut.
+
+    Returns `Trimming`, a sequence of `Cut` rows. Its `texts` and `write_kept` apply the cuts.
 
     Args:
-        documents: Any collection that `dedup` takes. What stands in `against` is cut from all.
+        documents: Any collection that `dedup` takes. Text that also occurs in `against` is cut
+            from all of them.
 
     Raises:
         RetoldError: An option is wrong, or an input cannot be read.
@@ -44,7 +47,7 @@ def trim(documents: Collection, **options: Unpack[typed.Trim]) -> Trimming:
         given["against_field"],
         deletes=True,
     )
-    given.refuse_unread(inputs, references)
+    given.refuse_unused_reading(inputs, references)
     sets = [inputs, *(references.split_by(inputs) if references else [None, None])]
     job = job_for(scale, sets, hashing, LEAST_BYTES_A_CHARACTER)
     with job.resumable():

@@ -1,4 +1,4 @@
-"""The entry point, which lists the commands."""
+"""The entry point of the `retold` command: lists the subcommands, and sets up the process."""
 
 import gc
 import os
@@ -55,7 +55,10 @@ def app() -> None:
 
 
 def _stand_in_for_closed_streams() -> None:
-    """Otherwise the next file to be opened would take a stream's number, and get its output."""
+    """Open the null device in place of any standard stream that is closed.
+
+    Otherwise the next file to be opened would take the stream's descriptor, and get its output.
+    """
     for number, name in enumerate(["stdin", "stdout", "stderr"]):
         if getattr(sys, name) is None:
             # Opened the wrong way round, so that reading texts or writing results is an error.
@@ -69,7 +72,7 @@ def main() -> None:
     gc.set_threshold(200_000)
     # After each kernel, a worker waits this long for the reading thread to yield the GIL.
     sys.setswitchinterval(0.0001)
-    # retold does no linear algebra, and NumPy would start a thread a core for it.
+    # retold does no linear algebra, and NumPy would start a thread for each core to do it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Dask logs tracebacks for a lost connection, which then reaches us as an error.
     os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")
@@ -77,7 +80,7 @@ def main() -> None:
     try:
         app(prog_name="retold")
     except SystemExit as ending:
-        # Taking Numba's modules apart one by one would add a tenth to a short job.
+        # Skip Python's shutdown: unloading Numba's modules would add a tenth to a short job.
         with suppress(OSError):
             sys.stdout.flush()
         exit_at_once(ending.code if isinstance(ending.code, int) else 1)

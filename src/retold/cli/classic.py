@@ -1,4 +1,4 @@
-"""`retold shinglecloud` and `retold gst`: the ShingleCloud library's commands, flag for flag."""
+"""`retold shinglecloud` and `retold gst`, which mimic the ShingleCloud library's commands."""
 
 from __future__ import annotations
 
@@ -20,7 +20,13 @@ _OPTIONS = "retold.classic.settings"
 
 @command("CLOUD_COMMAND", module=_OPTIONS)
 def shinglecloud(call: Invocation) -> None:
-    """Find a needle's shingles in a haystack, as the ShingleCloud library's command does."""
+    """Find one text in another by shared shingles, as the ShingleCloud library does.
+
+    The needle is the text to search for, and the haystack the text to search in. The flags are
+    those of the library's command.
+
+    Example: retold shinglecloud --needle=quote.txt --haystack=book.txt
+    """
     from retold.classic import printing as classic
 
     cloud, output = retold.shingle_cloud(**_arguments(call)), call.given["output"]
@@ -32,7 +38,13 @@ def shinglecloud(call: Invocation) -> None:
 
 @command("TILE_COMMAND", module=_OPTIONS)
 def gst(call: Invocation) -> None:
-    """Tile a haystack with a needle, as the ShingleCloud library's command does."""
+    """Find one text in another by Greedy String Tiling, as the ShingleCloud library does.
+
+    The needle is the text to search for, and the haystack the text to search in. A tile is a run of
+    tokens that both have. The flags are those of the library's command.
+
+    Example: retold gst --needle=quote.txt --haystack=book.txt
+    """
     from retold.classic import printing as classic
 
     arguments, output = _arguments(call), call.given["output"]
@@ -47,6 +59,7 @@ def gst(call: Invocation) -> None:
 
 
 def _arguments(call: Invocation) -> dict[str, Any]:
+    """Read the two texts, and translate the library's flags to the Python function's keywords."""
     from retold.classic.settings import KEYWORD_OF
     from retold.readers.collection import only_document
     from retold.readers.document import ReadSettings
@@ -60,7 +73,7 @@ def _arguments(call: Invocation) -> dict[str, Any]:
             raise retold.SettingsError(f"Give --{side}=FILE or --{side}direct=TEXT.")
         if text is None:
             text = only_document(path, str(path), ReadSettings(format="text")).text
-            # Among characters, a line end is one token however it is saved; the last is none.
+            # When characters are the tokens, any line end must count as one, and the last as none.
             text = re.sub("\r\n?", "\n", text).removesuffix("\n")
         arguments[side] = well_formed(text)
     return arguments | {KEYWORD_OF.get(name, name): value for name, value in flags.items()}

@@ -1,4 +1,4 @@
-"""The commands that belong to no group."""
+"""The top-level commands. Their docstrings are their `--help`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @command("ALIGN", writes=REPORT_FORMATS)
 @paths_argument
 def align(call: Invocation, paths: Sequence[str]) -> None:
-    """Find the passages that documents share.
+    """Find the passages that documents share: copied, quoted or reworded.
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
@@ -37,7 +37,9 @@ def align(call: Invocation, paths: Sequence[str]) -> None:
 @command("TRACE", writes=TRACE_FORMATS)
 @paths_argument
 def trace(call: Invocation, paths: Sequence[str]) -> None:
-    """Find who copied whom: each text's printings, and the nearest surviving source of each.
+    """Find the reprints of each text, and work out which was copied from which.
+
+    Each printing is linked to its nearest surviving source, by its date and its wording.
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
@@ -57,7 +59,7 @@ def trace(call: Invocation, paths: Sequence[str]) -> None:
 @command("CHECK", writes=REPORT_FORMATS)
 @paths_argument
 def check(call: Invocation, paths: Sequence[str]) -> None:
-    """Check a class's work against its sources, and against each other.
+    """Check students' work for text from the sources or from classmates.
 
     PATH is a file, a folder, or a download from Moodle or Canvas.
 
@@ -79,41 +81,49 @@ def check(call: Invocation, paths: Sequence[str]) -> None:
 @command("DEDUP", writes=REPORT_FORMATS)
 @paths_argument
 def dedup(call: Invocation, paths: Sequence[str]) -> None:
-    """Find near-duplicate documents, by their shingles of five words.
+    """Find near-duplicate documents, and choose one of each group to keep.
+
+    Documents are compared by their shingles, which by default are all runs of five words.
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
     Example: retold dedup pages.jsonl --keep clean.jsonl -o report.html
     """
-    _clean(call, paths, retold.dedup, "duplicates.terminal:show_duplicates")
+    _run_cleaning_job(call, paths, retold.dedup, "duplicates.terminal:show_duplicates")
 
 
 @command("TRIM", writes=REPORT_FORMATS)
 @paths_argument
 def trim(call: Invocation, paths: Sequence[str]) -> None:
-    """Cut every later copy of a long run of words, and keep the first.
+    """Cut repeated text from a corpus, keeping the first copy of each long run of words.
+
+    The inputs are not changed: --keep writes the trimmed records.
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
     Example: retold trim pages.jsonl --keep trimmed.jsonl -o report.html
     """
-    _clean(call, paths, retold.trim, "training.terminal:show_trimming")
+    _run_cleaning_job(call, paths, retold.trim, "training.terminal:show_trimming")
 
 
 @command("DECONTAMINATE", writes=REPORT_FORMATS)
 @paths_argument
 def decontaminate(call: Invocation, paths: Sequence[str]) -> None:
-    """Find the records that hold an item of a benchmark.
+    """Find the training records that contain an item of a benchmark.
+
+    The inputs are not changed: --keep writes the clean records.
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
     Example: retold decontaminate pages.jsonl --against test.jsonl --keep clean.jsonl
     """
-    _clean(call, paths, retold.decontaminate, "training.terminal:show_leaks")
+    _run_cleaning_job(call, paths, retold.decontaminate, "training.terminal:show_leaks")
 
 
-def _clean(call: Invocation, paths: Sequence[str], job: Callable[..., Any], view: str) -> None:
-    """Runs a job that may write the records that it keeps."""
+def _run_cleaning_job(
+    call: Invocation, paths: Sequence[str], job: Callable[..., Any], view: str
+) -> None:
+    """Run `dedup`, `trim` or `decontaminate`, which can write the records that they keep."""
     keep = call.tables.get("keep")
     reads_again = keep or call.shows_texts or "after" in call.given.values
     inputs = call.inputs(paths, read_once=not reads_again)
@@ -130,7 +140,9 @@ def _clean(call: Invocation, paths: Sequence[str], job: Callable[..., Any], view
 @command("IMAGES", writes=REPORT_FORMATS)
 @paths_argument
 def images(call: Invocation, paths: Sequence[str]) -> None:
-    """Find copies of pictures, also cropped, framed, mirrored or rotated. No file is changed.
+    """Find copies of pictures, even if cropped, framed, mirrored or rotated.
+
+    PATH is a picture, a folder or a glob. No file is changed.
 
     Example: retold images photos -o gallery.html
     """
@@ -144,7 +156,9 @@ def images(call: Invocation, paths: Sequence[str]) -> None:
 @click.argument("a")
 @click.argument("b")
 def compare(call: Invocation, a: str, b: str) -> None:
-    """Show what two texts share, and how much of each that is.
+    """Show what two texts share, and how much of each text that covers.
+
+    A and B are files, unless --text is given.
 
     Example: retold compare essay.txt source.txt --method tiles -o pair.html
     """
@@ -164,7 +178,7 @@ def compare(call: Invocation, a: str, b: str) -> None:
     try:
         call.write_standard_output(result, "passages.terminal:show_comparison")
     except BrokenPipeError:
-        if contained:  # otherwise the answer "no" must outlive a reader that left early
+        if contained:  # otherwise the exit status must report the failure, pipe or not
             raise
     verdict = "" if contained else f"That is under --min-containment {least:g}. "
     ending = verdict, call.written(), " ", "" if len(result) else result.advice()
@@ -175,7 +189,9 @@ def compare(call: Invocation, a: str, b: str) -> None:
 @command("CONFIG", "READ", writes=TABLE_FORMATS, file="READ_FILE")
 @paths_argument
 def read(call: Invocation, paths: Sequence[str]) -> None:
-    """Show the text of documents as retold sees it: the text that offsets refer to.
+    """Show the text that retold extracts from documents.
+
+    The offsets in all results refer to this text.
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
@@ -189,7 +205,7 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
     intake, lengths = Intake(), list[int]()
 
     def documents() -> Iterator[retold.Document]:
-        """Only the first reading is counted, and warns."""
+        """Read the inputs. Each output reads them again, but only the first counts and warns."""
         first = not lengths
         for document in inputs.documents(intake if first else None):
             lengths.extend([len(document.text)] * first)
@@ -205,7 +221,9 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
 @command("SERVE", file="INDEX")
 @click.argument("folder", metavar="DIR", required=False)
 def serve(call: Invocation, folder: str | None) -> None:
-    """Serve an index to browsers and programs, until Ctrl-C.
+    """Search an index from a browser or over HTTP.
+
+    DIR is the folder of an index, as made by retold index add. The server runs until Ctrl-C.
 
     Example: retold serve library.retold
     """

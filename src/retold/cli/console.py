@@ -1,4 +1,4 @@
-"""Standard error: progress, warnings, errors and the closing summary."""
+"""Writes to standard error: progress, warnings, errors and the closing summary."""
 
 import logging
 import os
@@ -30,6 +30,7 @@ def _console() -> "Console":
 
 
 def in_flags(named: Option | Command) -> str:
+    """Return an option or command as it is typed on the command line, for use in a message."""
     if isinstance(named, Command):
         return f"`retold {named.name}`"
     if named.name == "output":
@@ -41,7 +42,10 @@ def in_flags(named: Option | Command) -> str:
 
 
 def say(message: str, style: str = "") -> None:
-    """Messages quote file names and ids, so they are never read as markup or control codes."""
+    """Print a message on standard error.
+
+    Messages quote file names and ids, so nothing in them may act as markup or as a control code.
+    """
     line = printable(worded(message, in_flags)).strip()
     if sys.stderr.isatty():
         _console().print(
@@ -51,7 +55,7 @@ def say(message: str, style: str = "") -> None:
         print(line, file=sys.stderr)  # Rich is slow to import
 
 
-class _Messages(logging.Handler):
+class _LogHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         facts = tuple(worded(fact, in_flags) for fact in record.args or ())
         style = "yellow" if record.levelno >= logging.WARNING else "dim"
@@ -60,9 +64,9 @@ class _Messages(logging.Handler):
 
 @contextmanager
 def running() -> Iterator[Callable[..., None]]:
-    """Shows a command's warnings, and turns its errors into a line and an exit status.
+    """Wrap a command: show its warnings, and turn its errors into one line and an exit status.
 
-    Gives the function that writes the closing summary.
+    Yields the function that writes the closing summary.
     """
     started = time.perf_counter()
 
@@ -71,10 +75,10 @@ def running() -> Iterator[Callable[..., None]]:
             say(note, "dim")
         say(Message(headline, f" ({time.perf_counter() - started:.1f} s). ", *ending), "bold")
 
-    log, handler = logging.getLogger("retold"), _Messages()
+    log, handler = logging.getLogger("retold"), _LogHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
-    # It prints a traceback for each fault that then reaches us as an error.
+    # This Dask logger prints a traceback for each fault that then reaches us as an error.
     logging.getLogger("distributed.client").disabled = True
     try:
         yield summarise
@@ -97,7 +101,7 @@ def running() -> Iterator[Callable[..., None]]:
 
 @contextmanager
 def progress_bar(stage: str = "Reading") -> Iterator[None]:
-    """Drawn only on a terminal, and gone when the work is."""
+    """Show a progress bar while the block runs, if standard error is a terminal."""
     if not sys.stderr.isatty():
         yield
         return

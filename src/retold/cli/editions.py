@@ -1,4 +1,4 @@
-"""`retold editions` and its commands."""
+"""The commands under `retold editions`. Their docstrings are their `--help`."""
 
 from __future__ import annotations
 
@@ -20,9 +20,10 @@ _VIEW = "editions.terminal:show_editions"
 @click.argument("a")
 @click.argument("b")
 def link(call: Invocation, a: str, b: str) -> None:
-    """Link the units of edition A with those of edition B.
+    """Link the matching paragraphs of two editions, A and B.
 
-    The units are an XML file's chosen elements, a text's paragraphs, or a table's rows.
+    What is linked is called a unit: a paragraph of a text, a row of a table, or an XML element
+    named by --element.
 
     Example: retold editions link 1577.xml 1587.xml --project holinshed -o report.html
     """
@@ -31,26 +32,32 @@ def link(call: Invocation, a: str, b: str) -> None:
         result = retold.link_editions(*sides, **call.options)
     project = call.given["project"]
     ending = f"{call.written()} Next: retold editions review {project}".strip()
-    call.report(result, _VIEW, _unresolved(result, call), [ending] if project else [])
+    call.report(result, _VIEW, _missing_id_notes(result, call), [ending] if project else [])
 
 
 @command("REVIEW")
 @click.argument("folder", metavar="DIR")
 def review(call: Invocation, folder: str) -> None:
-    """Review a project's links in a browser, until Ctrl-C."""
+    """Confirm, reject and annotate a project's links in a browser.
+
+    DIR is the folder given to retold editions link --project. The server runs until Ctrl-C.
+    """
     retold.review_editions(folder, **call.options)
 
 
 @command("EXPORT", writes=EDITION_FORMATS)
 @click.argument("folder", metavar="DIR")
 def export(call: Invocation, folder: str) -> None:
-    """Write a project's links and notes. The editions' own files are never changed.
+    """Write a project's links and notes as TEI, a report or a table.
+
+    DIR is the folder given to retold editions link --project. The editions' files are never
+    changed.
 
     Example: retold editions export holinshed -o links.xml --copies with-ids
     """
     result = retold.EditionProject(folder).export(*call.reports, **call.options)
     call.write_standard_output(result, _VIEW)
-    notes = result.notes + _unresolved(result, call)
+    notes = result.notes + _missing_id_notes(result, call)
     notes += [f"Copied with its ids: {path}" for path in result.copies.values()]
     if call.given["copies"] and not result.copies:
         notes.append("No id was generated, so no copy is needed.")
@@ -62,7 +69,8 @@ def editions() -> None:
     """Link two editions paragraph by paragraph, review the links, and export them."""
 
 
-def _unresolved(result: retold.EditionLinks, call: Invocation) -> list[str]:
+def _missing_id_notes(result: retold.EditionLinks, call: Invocation) -> list[str]:
+    """Warn of each edition whose file lacks the ids that a TEI output points to."""
     is_tei = any(".xml" in map(str.lower, path.suffixes) for path in call.reports)
     return [
         f"The TEI points to ids that were generated, and {edition.name} lacks them. "

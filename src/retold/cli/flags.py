@@ -1,4 +1,4 @@
-"""Makes commands, with a flag for each option of their job."""
+"""Builds Click commands, with a flag for each declared option of their job."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,14 +13,14 @@ from retold.model.option import OptionSpec, Table, output_path
 from retold.model.urls import redacted
 
 SHARED_PANELS = ("General", "Text", "Reading", "Large jobs")
-"""They come last in a command's help."""
-_VIEWS = "Without it: a readable view on a terminal, JSON Lines in a pipe."
+"""The headings of options that many commands share. They come last in a command's help."""
+_WITHOUT_OUTPUT = "Without this flag, a terminal gets a readable view and a pipe gets JSON Lines."
 
 paths_argument = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 
 
 class Command(click.Command):
-    """Its flags are made when they are first needed, so `retold --help` imports no settings."""
+    """A command that builds its flags on first use, so that `retold --help` imports no settings."""
 
     load_options: Callable[[], Table]
 
@@ -39,14 +39,14 @@ class Command(click.Command):
         panels: dict[str, list[Any]] = {}
         for name, flag in self.flags.items():
             panels.setdefault(self.options[name].panel, []).append(flag.get_help_record(ctx))
-        own = [title for title in panels if title not in SHARED_PANELS]
-        for title in [*own, *filter(panels.get, SHARED_PANELS)]:
+        specific = [title for title in panels if title not in SHARED_PANELS]
+        for title in [*specific, *filter(panels.get, SHARED_PANELS)]:
             with formatter.section(title):
                 formatter.write_dl(panels[title])
 
 
 class Commands(click.Group):
-    """Lists them in their own order, and wraps a summary where Click would cut it short."""
+    """A group that lists its commands in the order given, and with their whole summaries."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -56,7 +56,9 @@ class Commands(click.Group):
             raise
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        rows = [(name, own.get_short_help_str(200)) for name, own in self.commands.items()]
+        rows = [
+            (name, subcommand.get_short_help_str(200)) for name, subcommand in self.commands.items()
+        ]
         with formatter.section("Commands"):
             formatter.write_dl(rows)
 
@@ -64,18 +66,18 @@ class Commands(click.Group):
 def command(
     *tables: str,
     writes: Sequence[str] = (),
-    otherwise: str = _VIEWS,
+    otherwise: str = _WITHOUT_OUTPUT,
     file: str = "",
     module: str = "retold.api.jobs",
     name: str | None = None,
 ) -> Callable[[Callable[..., None]], Command]:
-    """Makes a command of a function that receives an `Invocation`, and then its arguments.
+    """Make a command from a function that receives an `Invocation`, and then its arguments.
 
     Args:
-        tables: The names in `module` of its options.
-        writes: The extensions that -o takes.
-        otherwise: What it does without -o.
-        file: The name of the options that its settings file may hold besides.
+        tables: The names, in `module`, of the tables of its options.
+        writes: The extensions that -o takes. Without any, the command has no -o.
+        otherwise: The last sentence of the help for -o, which says how to get standard output.
+        file: The name of a table of further options that its settings file may hold.
     """
 
     def load(names: Sequence[str]) -> Table:
@@ -83,8 +85,12 @@ def command(
         return {name: option for table in found for name, option in table.items()}
 
     def load_options() -> Table:
-        help = f"Write {', '.join(writes)}. {otherwise}"
-        output = {"output": OptionSpec(help, form="paths", keyword=False, panel="General")}
+        help = f"Write the result to this file. Its extension sets the format: {', '.join(writes)}."
+        output = {
+            "output": OptionSpec(
+                f"{help} {otherwise}", form="paths", keyword=False, panel="General"
+            )
+        }
         return (output if writes else {}) | load(tables)
 
     def declare(function: Callable[..., None]) -> Command:
@@ -108,7 +114,7 @@ def command(
 
 
 def _flag(name: str, option: OptionSpec) -> click.Option:
-    """Its default is None, so that a settings file can fill it."""
+    """Build an option's flag. Its default is None, so that a settings file can supply the value."""
     from retold.cli.console import in_flags
     from retold.model.problems import worded
 

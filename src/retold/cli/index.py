@@ -1,4 +1,4 @@
-"""`retold index` and its commands."""
+"""The commands under `retold index`. Their docstrings are their `--help`."""
 
 from __future__ import annotations
 
@@ -25,9 +25,12 @@ _folder_and_paths = click.argument("arguments", metavar="DIR PATH...", nargs=-1)
 @command("CONFIG", "INDEX_ADD", file="INDEX")
 @_folder_and_paths
 def add(call: Invocation, arguments: Sequence[str]) -> None:
-    """Add documents to the index in DIR, or make it.
+    """Add documents to an index, creating it if needed.
 
-    The first add fixes the preset and the text options. Either all documents are added, or none.
+    DIR is the index's folder. PATH is a file, folder, glob or URL, or - for standard input.
+
+    The first add fixes the preset and the text options for the life of the index. Either all
+    documents are added, or none.
 
     Example: retold index add library.retold books
     """
@@ -44,9 +47,12 @@ def add(call: Invocation, arguments: Sequence[str]) -> None:
 @command("CONFIG", "INDEX_QUERY", writes=REPORT_FORMATS, file="INDEX")
 @_folder_and_paths
 def query(call: Invocation, arguments: Sequence[str]) -> None:
-    """Find where the passages of documents come from. Side a is the query.
+    """Find the passages that documents share with those in an index.
 
-    The defaults are the index's own, and the preset and the text options must be.
+    DIR is the index's folder. In each row, a is a document from PATH and b a stored one.
+
+    Options default to the values that the index was created with. The preset and the text options
+    cannot differ from those.
 
     Example: retold index query library.retold essay.pdf -o report.html
     """
@@ -61,7 +67,9 @@ def query(call: Invocation, arguments: Sequence[str]) -> None:
 @command("CONFIG", "INDEX_SIMILAR", writes=TABLE_FORMATS, file="INDEX")
 @_folder_and_paths
 def similar(call: Invocation, arguments: Sequence[str]) -> None:
-    """Find the stored documents that are near-duplicates of these.
+    """Find the near-duplicates of documents in an index.
+
+    DIR is the index's folder. In each row, a is a document from PATH and b a stored one.
 
     Example: retold index similar library.retold new.jsonl --threshold 0.5
     """
@@ -75,7 +83,10 @@ def similar(call: Invocation, arguments: Sequence[str]) -> None:
 @command("CONFIG", "THREADS", file="INDEX")
 @click.argument("arguments", metavar="DIR ID...", nargs=-1)
 def remove(call: Invocation, arguments: Sequence[str]) -> None:
-    """Remove documents, by the ids that list shows."""
+    """Remove documents from an index.
+
+    DIR is the index's folder. retold index list shows the ids.
+    """
     folder, ids = _split(arguments, call, needs="ID")
     index = _open(folder, call)
     with call.progress():
@@ -87,14 +98,20 @@ def remove(call: Invocation, arguments: Sequence[str]) -> None:
 @command("CONFIG", "THREADS", file="INDEX", writes=TABLE_FORMATS, name="list")
 @_folder
 def list_documents(call: Invocation, folder: str | None) -> None:
-    """List the stored documents."""
+    """List the documents in an index.
+
+    DIR is the index's folder.
+    """
     call.report(_open(folder, call).list())
 
 
 @command("CONFIG", "THREADS", file="INDEX")
 @_folder
 def check(call: Invocation, folder: str | None) -> None:
-    """Read every byte, and fail if any is damaged."""
+    """Check an index for damage.
+
+    DIR is the index's folder. Every byte is read, and the command fails if any is wrong.
+    """
     index = _open(folder, call)
     with call.progress():
         index.check()
@@ -104,7 +121,10 @@ def check(call: Invocation, folder: str | None) -> None:
 @command("CONFIG", "THREADS", file="INDEX")
 @_folder
 def rebuild(call: Invocation, folder: str | None) -> None:
-    """Index the stored texts afresh. That mends damage which has spared them."""
+    """Rebuild an index from its stored texts.
+
+    DIR is the index's folder. This repairs damage, if the texts themselves are intact.
+    """
     index = _open(folder, call)
     with call.progress():
         index.rebuild()
@@ -113,7 +133,7 @@ def rebuild(call: Invocation, folder: str | None) -> None:
 
 @click.group(cls=Commands, commands=[add, query, similar, remove, list_documents, check, rebuild])
 def index() -> None:
-    """Keep a corpus in a lasting index, and ask it about new documents.
+    """Index a corpus once, and search it for the sources of new documents.
 
     DIR is the index's folder. It may be left out if --config gives data_directory.
     """
@@ -122,14 +142,17 @@ def index() -> None:
 def _open(folder: str | None, call: Invocation) -> retold.Index:
     from retold.api.jobs import INDEX
 
-    return retold.Index(folder, **call.given.passed_on(INDEX))
+    return retold.Index(folder, **call.given.arguments_for(INDEX))
 
 
 def _split(
     arguments: Sequence[str], call: Invocation, needs: str = ""
 ) -> tuple[str | None, Sequence[str]]:
-    """DIR, unless the settings file stands in for it, and the rest."""
-    default = call.given.filed.get("data_directory")
+    """Return DIR and the other arguments. DIR is None if the settings file supplies it.
+
+    `needs` names the argument of which at least one must follow.
+    """
+    default = call.given.from_file.get("data_directory")
     has_folder = bool(arguments) and (default is None or _starts_with_index(arguments, default))
     folder, rest = (arguments[0], arguments[1:]) if has_folder else (None, arguments)
     if needs and not rest:
@@ -138,7 +161,11 @@ def _split(
 
 
 def _starts_with_index(arguments: Sequence[str], default: Path) -> bool:
-    """Once the settings file's index exists, a name that does not is a mistyped input."""
+    """Whether the first argument is DIR, even though the settings file names a `default` index.
+
+    It is if it is an index or an empty folder. A name that does not exist is a new index only while
+    `default` does not exist either; after that it is taken for a mistyped input.
+    """
     from retold.index.catalogue import CATALOGUE
 
     first = Path(arguments[0])

@@ -1,4 +1,4 @@
-"""One command's options, inputs and outputs, and the rule that it never overwrites an input."""
+"""One run of a command: its options, inputs and outputs. No output may replace an input."""
 
 import os
 import re
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 _STANDARD_OUTPUT = Path("-")
 _HEAD_BYTES = 4096
+# Matches the start of a report or table that retold has written. In a header, "." is the delimiter.
 _OPENING_OF_A_RESULT = re.compile(
     rb'<!doctype html>.{,80}<meta name="generator" content="retold '
     rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
@@ -55,6 +56,8 @@ _OPENING_OF_A_RESULT = re.compile(
 
 
 class Invocation:
+    """What a command's function uses to get its options and inputs, and to write its result."""
+
     progress = staticmethod(progress_bar)
 
     def __init__(
@@ -65,8 +68,11 @@ class Invocation:
         formats: Sequence[str],
         summarise: Callable[..., None],
     ) -> None:
-        """`shared` is what the settings file may hold besides, and `formats` what -o takes."""
-        self.summarise, self._table, self._found = summarise, table, dict[str, Files]()
+        """Check the flags against `table`, and check that the outputs can be written.
+
+        `shared` declares what else the settings file may hold, and `formats` what -o takes.
+        """
+        self.summarise, self._table, self._option_inputs = summarise, table, dict[str, Files]()
         all_taken = {name: replace(option, keyword=True) for name, option in table.items()}
         self.given = given = Options(flags, all_taken, OUTPUT | shared)
         self.reading = given.settings(ReadSettings)
@@ -76,7 +82,7 @@ class Invocation:
             for name, path in given.values.items()
             if table[name].form == "path" and not table[name].keyword
         }
-        """The files besides -o that are to be written."""
+        """The output files that flags other than -o name, by option. Those of -o are `reports`."""
         self.reports = list({p.resolve(): p for p in named if p != _STANDARD_OUTPUT}.values())
         self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
@@ -86,33 +92,39 @@ class Invocation:
 
     @property
     def options(self) -> dict[str, Any]:
-        """The arguments for the job's function."""
-        return self.given.passed_on(self._table) | self._found
+        """The keyword arguments for the job's Python function."""
+        return self.given.arguments_for(self._table) | self._option_inputs
 
     @property
     def shows_texts(self) -> bool:
+        """Whether an output quotes the documents, so that they may have to be read again."""
         return self._on_terminal or any(extension_of(p.name)[0] == ".html" for p in self.reports)
 
     def inputs(self, paths: Sequence[str], read_once: bool) -> Files:
-        """Also turns the paths in the options into inputs."""
+        """Return the files that `paths` name, and resolve options such as --against as well."""
         self.find_other_inputs(read_once)
         files = self.files(paths, read_once)
         keep = self.tables.get("keep")
         if keep and is_folder(keep) and not any(is_index(Path(path)) for path in paths):
             from retold.results.keeping import places_in, protect
 
-            # A clash should not wait for the end of the job.
-            read = (path for each in (files, *self._found.values()) for path in each.local_files())
+            # Refuse a clash between outputs and inputs before the job, and not at its end.
+            read = (
+                path
+                for each in (files, *self._option_inputs.values())
+                for path in each.local_files()
+            )
             protect(read, places_in(keep, files.entries()))
         return files
 
     def find_other_inputs(self, read_once: bool) -> None:
+        """Resolve the paths in options that name inputs, such as --against and --ignore."""
         for name, paths in self.given.values.items():
             if self._table[name].form == "inputs":
-                self._found[name] = self.files(paths, read_once)
+                self._option_inputs[name] = self.files(paths, read_once)
 
     def write_files(self, result: Any) -> None:
-        """Those of -o, and the parts of the result that other flags name, such as its pairs."""
+        """Write the files of -o, and the parts of the result that other flags ask for."""
         outputs = [output_of(result, path) for path in self.reports]
         for name, path in self.tables.items():
             if name == "keep":
@@ -122,20 +134,24 @@ class Invocation:
         write_files(outputs)
 
     def write_standard_output(self, table: Table, view: str = "", **options: Any) -> None:
-        """`view` names the function in `render` for a terminal. Only then is Rich imported."""
+        """Show a view on a terminal, or write rows to a pipe.
+
+        `view` is the name of a function in `render`, so that Rich is imported only for a terminal.
+        """
         if self._on_terminal:
             resolve_name(f"retold.render.{view}")(table, **options)
         elif self._wants_rows or not self.reports:
             with standard_output() as file:
                 table.write_to_pipe(file)
 
-    def write_lines(self, lines: Iterable[str], going_on: bool = False) -> None:
-        """For a command that prints lines, unless `-o -` asks for rows."""
+    def write_lines(self, lines: Iterable[str], ignore_broken_pipe: bool = False) -> None:
+        """Print a command's plain lines, unless `-o -` asks for rows instead."""
         if not self._wants_rows:
-            with suppress(*[BrokenPipeError] * going_on), standard_output() as file:
+            with suppress(*[BrokenPipeError] * ignore_broken_pipe), standard_output() as file:
                 file.writelines(map(str.encode, lines))
 
     def write_named_outputs(self, table: Table) -> None:
+        """Write only what flags ask for, for a command that prints plain lines by default."""
         self.write_files(table)
         if self._wants_rows:
             self.write_standard_output(table)
@@ -149,9 +165,10 @@ class Invocation:
         job: "Job | None" = None,
         **options: Any,
     ) -> None:
-        """Writes it wherever it is wanted, and then the summary, with these further `notes`.
+        """Write the result to all its outputs, and then the summary with these further `notes`.
 
-        The work files of `job` are then removed; but if writing fails, it can go on from them.
+        The work files of `job` are removed afterwards. If writing fails they stay, so that the job
+        can resume.
         """
         with job.resumable() if job else nullcontext():
             with self.progress("Writing"):
@@ -163,6 +180,7 @@ class Invocation:
         self.summarise(notes, headline, *(ending or [self.written()]))
 
     def written(self) -> str:
+        """Return the summary's sentence about the files that were written, or ""."""
         files = [*self.reports, *self.tables.values()]
         return f"Wrote {', '.join(map(str, files))}." if files else ""
 
@@ -175,12 +193,20 @@ class Invocation:
             else:
                 check_writable(path, TABLE_FORMATS)
         expect_distinct([*self.reports, *self.tables.values()])
-        self._existing = [path for path in [*self.reports, *self.tables.values()] if path.exists()]
+        self._existing_outputs = [
+            path for path in [*self.reports, *self.tables.values()] if path.exists()
+        ]
 
     def files(self, arguments: Sequence[str | Path | Url], read_once: bool) -> Files:
-        """Run again in the same folder, a command replaces its last result rather than read it."""
+        """Return the input files, and refuse any that an output would overwrite.
+
+        The exception is an earlier result that lies in an input folder. It is left out, so that
+        running a command again replaces its last result rather than reading it.
+        """
         places = tuple(item if isinstance(item, Url) else location(item) for item in arguments)
-        local = [place for place in places if isinstance(place, Path)] if self._existing else []
+        local = (
+            [place for place in places if isinstance(place, Path)] if self._existing_outputs else []
+        )
         found = [entry for path in local for entry in expand(path) if isinstance(entry, InputFile)]
         earlier_results = frozenset(
             entry.path
@@ -199,8 +225,8 @@ class Invocation:
     def _is_output(self, path: Path) -> bool:
         with suppress(OSError):
             # Standard input may be redirected from the very file.
-            own = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
-            return any(os.path.samestat(own, output.stat()) for output in self._existing)
+            status = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
+            return any(os.path.samestat(status, output.stat()) for output in self._existing_outputs)
         return False
 
 
@@ -216,6 +242,7 @@ def standard_output() -> Iterator[BinaryIO]:
 
 
 def _is_result(path: Path) -> bool:
+    """Whether the file is empty, or starts like one that retold has written."""
     with suppress(OSError), path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         return not head or bool(_OPENING_OF_A_RESULT.match(head))

@@ -1,4 +1,4 @@
-"""`retold mail` and its commands."""
+"""The commands under `retold mail`. Their docstrings are their `--help`."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _store = click.argument("store")
 @_command("MAIL_READ", writes=TABLE_FORMATS)
 @paths_argument
 def read(call: Invocation, paths: Sequence[str]) -> None:
-    """Show what complaints report.
+    """Parse spam complaints, and show what each one reports.
 
     PATH is a message, an mbox, a Maildir, a folder, or - for standard input.
     """
@@ -35,18 +35,25 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
     _fail_if_named(complaints.skipped, paths)
 
 
-@_command("MAIL_STORE", "MAIL_READ", writes=TABLE_FORMATS, otherwise="- gives JSON Lines.")
+@_command("MAIL_STORE", "MAIL_READ", writes=TABLE_FORMATS, otherwise="Give - to print JSON Lines.")
 @_store
 @paths_argument
 def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
-    """Give complaints their lasting numbers and campaigns. Prints: path => number
+    """Store complaints, and assign each a number and a campaign.
+
+    STORE is a folder or a redis:// URL. PATH is a message, an mbox, a Maildir, a folder, or - for
+    standard input.
+
+    A line is printed for each complaint: path => number. Numbers are permanent.
 
     Example: retold mail add complaints Maildir
     """
 
     def print_numbers(rows: list[tuple[Any, ...]]) -> None:
-        # A reader that has seen enough must not stop the adding.
-        call.write_lines((f"{printable(row[0])} => {row[1]}\n" for row in rows), going_on=True)
+        # If the output is piped into `head`, the adding must still finish.
+        call.write_lines(
+            (f"{printable(row[0])} => {row[1]}\n" for row in rows), ignore_broken_pipe=True
+        )
 
     opened = _open(store, call, making=True)
     added = opened._add(call.inputs(paths, read_once=True), call.reading, print_numbers)
@@ -59,11 +66,15 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
     _fail_if_named(added.skipped, paths)
 
 
-@_command("MAIL_SIMILAR", "MAIL_PLACE", writes=TABLE_FORMATS)
+@_command("MAIL_SIMILAR", "MAIL_PREFIX", writes=TABLE_FORMATS)
 @_store
 @click.argument("numbers", metavar="[NUMBER]...", type=int, nargs=-1)
 def similar(call: Invocation, store: str, numbers: Sequence[int]) -> None:
-    """List what these complaints are like; or, without numbers, every similar pair once."""
+    """List the complaints that resemble the given ones, or all similar pairs.
+
+    STORE is a folder or a redis:// URL. NUMBER is one that retold mail add has printed. Without
+    numbers, every similar pair is listed once.
+    """
     pairs = _open(store, call).similar(*numbers, **_options(call))
     if call.given["classic"]:
         call.write_named_outputs(pairs)
@@ -73,29 +84,38 @@ def similar(call: Invocation, store: str, numbers: Sequence[int]) -> None:
         call.report(pairs)
 
 
-@_command("MAIL_FIND", "MAIL_PLACE", writes=TABLE_FORMATS)
+@_command("MAIL_FIND", "MAIL_PREFIX", writes=TABLE_FORMATS)
 @_store
 @click.argument("words", metavar="[PHRASE]", nargs=-1)
 def find(call: Invocation, store: str, words: Sequence[str]) -> None:
-    """List the complaints that hold a phrase, or come from an address or a sender."""
+    """Find complaints by phrase, source IP address or sender.
+
+    STORE is a folder or a redis:// URL. A complaint must meet all the conditions that are given.
+    """
     found = _open(store, call).find(" ".join(words), **_options(call))
     call.report(found, only=("number", "campaign", "source_ip", "sender", "subject"))
 
 
-@_command("MAIL_CAMPAIGNS", "MAIL_PLACE", writes=REPORT_FORMATS)
+@_command("MAIL_CAMPAIGNS", "MAIL_PREFIX", writes=REPORT_FORMATS)
 @_store
 def campaigns(call: Invocation, store: str) -> None:
-    """List the campaigns, the largest first.
+    """List the campaigns of similar complaints, the largest first.
+
+    STORE is a folder or a redis:// URL.
 
     Example: retold mail campaigns complaints -o report.html
     """
     call.report(_open(store, call).campaigns(**_options(call)), "terminal:show_campaigns")
 
 
-@_command("MAIL_EXPIRE", "MAIL_PLACE")
+@_command("MAIL_EXPIRE", "MAIL_PREFIX")
 @_store
 def expire(call: Invocation, store: str) -> None:
-    """Remove the complaints that arrived too long ago: by the top Received field, else by `add`."""
+    """Remove old complaints from a store.
+
+    STORE is a folder or a redis:// URL. A complaint's age counts from its top Received field, or
+    else from when it was added.
+    """
     if (age := call.given["older_than"]) is None:
         raise click.UsageError("Give --older-than, as in --older-than 30d.")
     opened = _open(store, call)
@@ -112,10 +132,10 @@ def mail() -> None:
 
 
 def _open(store: str, call: Invocation, making: bool = False) -> retold.mail.Store:
-    """`threshold` is the store's own only for `add`."""
+    """Open the store. Only when `making` does `threshold` configure it; otherwise it filters."""
     from retold.api import jobs
 
-    table = jobs.MAIL_STORE if making else jobs.MAIL_PLACE
+    table = jobs.MAIL_STORE if making else jobs.MAIL_PREFIX
     values = {name: value for name, value in call.given.values.items() if name in table}
     return retold.mail.open_store(store, **values)
 
@@ -125,6 +145,6 @@ def _options(call: Invocation) -> dict[str, Any]:
 
 
 def _fail_if_named(skipped: dict[str, str], paths: Sequence[str]) -> None:
-    """A file that was named must be readable. The others have been dealt with by now."""
+    """Fail if a file that the user named was unreadable. Call this once the rest are done."""
     for name in skipped.keys() & {str(Path(path)) for path in paths}:
         raise retold.InputError(f"{name}: ", skipped[name], ".")

@@ -1,1 +1,1 @@
-"""Options on their way in: keywords and settings files, checked and sorted into settings."""
+"""Checks the options that users give, as keywords or in a file, and builds settings from them."""

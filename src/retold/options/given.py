@@ -1,4 +1,8 @@
-"""Keyword arguments and settings files, checked and sorted into the settings of each stage."""
+"""Checks keyword arguments and settings files, and builds each stage's settings from them.
+
+A job makes one `Options`, by convention called `given`, and asks it for a settings struct or for a
+single value.
+"""
 
 import difflib
 import os
@@ -12,7 +16,7 @@ import msgspec
 from retold.model.errors import SettingsError
 from retold.model.option import OptionSpec, Table, output_path, without
 from retold.model.urls import Url
-from retold.options.shared import OF_PAIR, READING
+from retold.options.shared import PAIR_PARAMETERS, READING
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
 from retold.readers.remote import location
 from retold.runtime.workers import Workers, usable_cores
@@ -22,40 +26,50 @@ if TYPE_CHECKING:
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
 
-_UNREAD = (
+_UNUSED_READING_OPTION = (
     "applies to none of these inputs: texts need no reading, and retold.read() takes its own "
     "options. Leave it out, or give it there"
 )
-_READERS = {"stop_words": read_stop_words, "lemmas": read_lemmas}
-# Where results go is the command's business, but a function may be given the same file.
+_LIST_READERS = {"stop_words": read_stop_words, "lemmas": read_lemmas}
+# Only commands write `output`. It is declared here so that a function accepts a command's settings
+# file, and can suggest `write()` to a caller who passes the keyword.
 OUTPUT = {"output": OptionSpec("", form="paths", keyword=False, instead="write()")}
 
 
-class Filed(dict[str, Any]):
-    """The values of a settings file that has been read. It may be passed on as `config`."""
+class FileValues(dict[str, Any]):
+    """The values read from a settings file. `config` accepts this in place of a path."""
 
 
 class Options:
-    """Arguments on top of the settings file in `config`. None means that one was not given."""
+    """The options of one call: its arguments, which override the settings file in `config`.
+
+    `arguments` and `from_file` hold the two sources, and `values` their merger. An argument of None
+    counts as not given. Names are checked at once, and values when they are asked for.
+    """
 
     def __init__(self, arguments: Mapping[str, Any], table: Table, shared: Table = OUTPUT) -> None:
-        """`shared` is what a settings file may hold besides, for the other jobs that it serves."""
+        """`table` declares the options that the call takes.
+
+        `shared` declares further options that the settings file may hold and that this call
+        ignores, because one file can serve several jobs.
+        """
         arguments, self.table = dict(arguments), table
-        has_file = "config" in table or isinstance(arguments.get("config"), Filed)
+        has_file = "config" in table or isinstance(arguments.get("config"), FileValues)
         config = arguments.pop("config", None) if has_file else None
-        if config is not None and not isinstance(config, Filed):
-            config = _load(Path(config), without(OF_PAIR | shared | table, ["config"]))
-        self.filed = Filed(config or {})
+        if config is not None and not isinstance(config, FileValues):
+            config = _load(Path(config), without(PAIR_PARAMETERS | shared | table, ["config"]))
+        self.from_file = FileValues(config or {})
         self.arguments = _checked(arguments, table)
-        taken = {k: v for k, v in self.filed.items() if k in table and table[k].keyword}
+        taken = {k: v for k, v in self.from_file.items() if k in table and table[k].keyword}
         self.values = taken | self.arguments
 
     def __getitem__(self, name: str) -> Any:
-        """The checked value or the default, of an option that is in no settings struct."""
+        """Return one option's checked value, or its default if it was not given."""
         option = self.table[name]
         return self._converted(name, option.kind) if name in self.values else option.default
 
     def settings(self, kind: type[Settings], **defaults: Any) -> Settings:
+        """Build a settings struct of this `kind`. Given values override `defaults`."""
         fields = kind.__annotations__
         given = {
             name: self._converted(name, fields[name]) for name in self.values if name in fields
@@ -65,21 +79,25 @@ class Options:
     def workers(self) -> Workers:
         return Workers(self["threads"] or usable_cores())
 
-    def passed_on(self, table: Table) -> dict[str, Any]:
-        """The arguments for a function that takes these options."""
+    def arguments_for(self, table: Table) -> dict[str, Any]:
+        """Return keyword arguments that pass these options on to a function which takes `table`."""
         arguments = {k: v for k, v in self.arguments.items() if k in table and table[k].keyword}
-        return arguments | {"config": self.filed}
+        return arguments | {"config": self.from_file}
 
     def refuse(self, names: Iterable[str], reason: str) -> None:
-        """Only arguments, since a settings file serves calls of many kinds."""
+        """Raise `SettingsError` if one of `names` was given as an argument.
+
+        The same option in a settings file is allowed, since one file serves calls of many kinds.
+        """
         if given := self.arguments.keys() & names:
             raise SettingsError(f"{min(given)} ", reason, ".")
 
-    def refuse_unread(self, *sets: "Documents | None") -> None:
-        """A reading option needs an input that is read by it."""
+    def refuse_unused_reading(self, *sets: "Documents | None") -> None:
+        """Refuse a reading option that affects none of `sets`, such as `encoding` for strings."""
         for name in self.arguments.keys() & READING.keys():
-            if {own.heeds(name) for own in sets if own} - {None} == {False}:
-                self.refuse([name], _UNREAD)
+            # `heeds` gives None for an empty set, which counts neither way.
+            if {documents.heeds(name) for documents in sets if documents} - {None} == {False}:
+                self.refuse([name], _UNUSED_READING_OPTION)
 
     def _converted(self, name: str, kind: Any) -> Any:
         option = self.table[name]
@@ -90,8 +108,8 @@ class Options:
             raise SettingsError(_explain(error, name, value, option)) from None
 
 
-def _load(path: Path, table: Table) -> Filed:
-    """Paths are taken from the file's own folder."""
+def _load(path: Path, table: Table) -> FileValues:
+    """Read a TOML settings file. Relative paths in it start from the file's folder."""
     try:
         loaded = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -100,7 +118,7 @@ def _load(path: Path, table: Table) -> Filed:
     for key, value in values.items():
         form = table[key].form
         if key == "document_queue":
-            values[key] = _queued(path, value)
+            values[key] = _document_queue(path, value)
         elif form in ("paths", "inputs"):
             names = value if isinstance(value, list) else [value]
             if not all(isinstance(name, str) for name in names):
@@ -112,17 +130,17 @@ def _load(path: Path, table: Table) -> Filed:
             values[key] = _from_folder(path.parent, value, form == "place")
         elif form == "path":
             raise SettingsError(f"{path}: {key} must be a path.")
-    return Filed(values)
+    return FileValues(values)
 
 
-class _Queued(msgspec.Struct, forbid_unknown_fields=True):
+class _QueueEntry(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     file: str
 
 
-def _queued(config: Path, entries: object) -> list[tuple[str, Path | Url]]:
+def _document_queue(config: Path, entries: object) -> list[tuple[str, Path | Url]]:
     try:
-        queue = msgspec.convert(entries, list[_Queued])
+        queue = msgspec.convert(entries, list[_QueueEntry])
     except msgspec.ValidationError:
         example = '[{ name = "Second Inaugural", file = "1865.xml" }]'
         raise SettingsError(f"{config}: document_queue must look like {example}.") from None
@@ -135,7 +153,10 @@ def _from_folder(folder: Path, name: str, may_be_url: bool = True) -> Path | Url
 
 
 def _checked(values: Mapping[str, Any], table: Table, file: Path | None = None) -> dict[str, Any]:
-    """By their own names rather than their aliases."""
+    """Return the values that are not None, with each alias replaced by the option's name.
+
+    An unknown name is an error. `file` is the settings file that they come from, if any.
+    """
     origin, checked = f"{file}: " if file else "", dict[str, Any]()
     for key, value in values.items():
         name = key if key in table else next((n for n in table if table[n].alias == key), key)
@@ -152,12 +173,15 @@ def _checked(values: Mapping[str, Any], table: Table, file: Path | None = None) 
 
 
 def _plain_value(name: str, value: Any, option: OptionSpec) -> Any:
-    """Reads the files that stand for lists, and allows one name where several may be given."""
-    if name in _READERS:
+    """Convert the convenient forms of a value to what msgspec expects.
+
+    The path of a word list becomes its contents, and a single name becomes a list of one.
+    """
+    if name in _LIST_READERS:
         if isinstance(value, str):
             raise SettingsError(f"{name}: a str is always text. For a file, pass Path({value!r}).")
         if isinstance(value, os.PathLike):
-            return _READERS[name](Path(value))
+            return _LIST_READERS[name](Path(value))
         return list(value) if name == "stop_words" and isinstance(value, Iterable) else value
     if isinstance(value, os.PathLike) and option.plain_kind is str:
         return os.fspath(value) if option.form == "path" else value
@@ -168,7 +192,7 @@ def _plain_value(name: str, value: Any, option: OptionSpec) -> Any:
 
 
 def _explain(error: msgspec.ValidationError, name: str, value: Any, option: OptionSpec) -> str:
-    """Rewords "Expected `str` - at `$[1]`" to lead with the option and its value."""
+    """Reword msgspec's "Expected `str` - at `$[1]`" to start with the option and its value."""
     problem, _, inner = str(error).partition(" - at `$")
     if problem.startswith("Invalid enum value"):
         problem = f"Choose from: {', '.join(option.choices)}"

@@ -1,4 +1,4 @@
-"""Shows a function's options in its signature and its docstring."""
+"""Adds a function's declared options to its signature and docstring, for `help()` to show."""
 
 import inspect
 import textwrap
@@ -17,16 +17,22 @@ _TYPE_OF_FORM = {
 
 
 def takes(table: Table) -> Callable[[Function], Function]:
-    """For a function that hands its `**options` to `Options`. It is not wrapped."""
+    """Decorate a function that hands its `**options` to `Options`, to list those in `table`.
+
+    The function is changed in place and not wrapped, so the decorator checks nothing.
+    """
 
     def describe(function: Function) -> Function:
         signature = inspect.signature(function)
         *named, _ = signature.parameters.values()
         added = [
             inspect.Parameter(
-                name, inspect.Parameter.KEYWORD_ONLY, default=own.default, annotation=type_of(own)
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=option.default,
+                annotation=type_of(option),
             )
-            for name, own in keywords_of(table).items()
+            for name, option in keywords_of(table).items()
             if name not in signature.parameters
         ]
         described: Any = function
@@ -34,7 +40,7 @@ def takes(table: Table) -> Callable[[Function], Function]:
         described.options = table
         # Its type is in a stub, which only type checkers can resolve.
         del described.__annotations__["options"]
-        lines = (f"{name}: {own.explanation}" for name, own in keywords_of(table).items())
+        lines = (f"{name}: {option.explanation}" for name, option in keywords_of(table).items())
         listed = textwrap.indent("\n".join(lines), "    ")
         described.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\nOptions:\n{listed}"
         return function
@@ -43,15 +49,17 @@ def takes(table: Table) -> Callable[[Function], Function]:
 
 
 def keywords_of(table: Table) -> Table:
+    """Return the options that Python callers can pass, with an extra entry for each alias."""
     keywords = {name: option for name, option in table.items() if option.keyword}
     return keywords | {
-        own.alias: OptionSpec(f"PAIR's name for {name}.", kind=own.kind)
-        for name, own in keywords.items()
-        if own.alias
+        option.alias: OptionSpec(f"PAIR's name for {name}.", kind=option.kind)
+        for name, option in keywords.items()
+        if option.alias
     }
 
 
 def type_of(option: OptionSpec) -> str:
+    """Return the option's type annotation as source text, for signatures and stubs."""
     if named := option.takes or _TYPE_OF_FORM.get(option.form):
         return named
     if option.is_names:

@@ -1,1 +1,1 @@
-"""Draws results: pages, TEI, and views for a terminal or a notebook."""
+"""Draws results as HTML pages, as TEI and graph files, and for terminals and notebooks."""

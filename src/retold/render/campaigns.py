@@ -1,4 +1,7 @@
-"""The report on campaigns. People pass it on, so it names no recipient and has no live link."""
+"""The HTML report on spam campaigns.
+
+People pass the report on, so it names no recipient and has no link that works.
+"""
 
 import re
 from collections import Counter
@@ -28,6 +31,8 @@ _WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]{1,80})")
 
 
 class Piece(NamedTuple):
+    """A stretch of a campaign's typical message."""
+
     text: str
     variants: list[str]
     """What other messages have instead. Empty if they all agree."""
@@ -41,14 +46,15 @@ def campaigns_page(result: Campaigns, path: Path) -> str:
     start, end = np.quantile(times or [0], [0.01, 0.99], method="nearest").tolist()
     span = max(end - start, _BINS)
 
-    def bars(own: list[int]) -> list[tuple[int, int]]:
-        places = Counter(min(max((time - start) * _BINS // span, 0), _BINS - 1) for time in own)
+    def bars(moments: list[int]) -> list[tuple[int, int]]:
+        """Count the times in each bin of the timeline. Outliers go to the first or last bin."""
+        places = Counter(min(max((time - start) * _BINS // span, 0), _BINS - 1) for time in moments)
         return sorted(places.items())
 
     style = "%Y-%m-%d" if span > 4 * 86_400 else "%Y-%m-%d %H:%M"
     data = {
         "bins": _BINS,
-        "ticks": [_written(start + span * n // 2, style) for n in range(3)],
+        "ticks": [_formatted_time(start + span * n // 2, style) for n in range(3)],
         "all": bars(times),
         "unlisted": bars(unlisted),
         "campaigns": [{**_card(each), "bars": bars(_times(each))} for each in shown],
@@ -61,8 +67,8 @@ def _card(summary: Summary) -> dict[str, Any]:
         "number": summary.number,
         "size": len(summary.members),
         "title": _title(summary),
-        "first": _written(summary.first.time),
-        "last": _written(summary.last.time),
+        "first": _formatted_time(summary.first.time),
+        "last": _formatted_time(summary.last.time),
         "lists": _lists(summary),
         "typical": summary.typical,
         "compared": len(summary.texts) - 1,
@@ -70,14 +76,19 @@ def _card(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _written(time: int, style: str = "%Y-%m-%d %H:%M") -> str:
+def _formatted_time(time: int, style: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromtimestamp(time, UTC).strftime(style)
 
 
-def inert(text: str) -> str:
-    """A link's path and any address may identify the recipient, whatever the headers said."""
+def anonymised(text: str) -> str:
+    """Remove what could identify a recipient: links' paths, addresses' names and long codes.
+
+    All addresses are treated so, whoever the headers say that the recipient is.
+    """
     text = LINK.sub(_cut_to_host, text.replace(MASK, _MASK_AS_WORD))
-    text = with_addresses_replaced(text, lambda own: "…@" + _defanged(re.split("@|%40", own)[-1]))
+    text = with_addresses_replaced(
+        text, lambda address: "…@" + _defanged(re.split("@|%40", address)[-1])
+    )
     return _CODE.sub("…", _PATH.sub(r"\1/…", text)).replace(_MASK_AS_WORD, MASK)
 
 
@@ -95,10 +106,11 @@ def _times(summary: Summary) -> list[int]:
 
 def _title(summary: Summary) -> str:
     subjects = summary.counts("subject").most_common(1)
-    return shortened(printable(inert(subjects[0][0])), 100) if subjects else "(no subject)"
+    return shortened(printable(anonymised(subjects[0][0])), 100) if subjects else "(no subject)"
 
 
 def _lists(summary: Summary) -> dict[str, tuple[list[tuple[str, int]], int]]:
+    """For each heading, return the most common values with their counts, and how many are left."""
     members = summary.members.values()
     counts = {
         "Source addresses": summary.counts("source_ip"),
@@ -106,23 +118,29 @@ def _lists(summary: Summary) -> dict[str, tuple[list[tuple[str, int]], int]]:
             MASK if f.sender_is_recipient else f.sender for f in members if f.sender
         ),
         "Link domains": Counter(map(_defanged, summary.counts("link_domains").elements())),
-        "Subjects": Counter(map(inert, summary.counts("subject").elements())),
+        "Subjects": Counter(map(anonymised, summary.counts("subject").elements())),
     }
     return {
         heading: (
-            [(shortened(printable(value), 100), n) for value, n in own.most_common(_MOST_VALUES)],
-            max(len(own) - _MOST_VALUES, 0),
+            [
+                (shortened(printable(value), 100), n)
+                for value, n in counter.most_common(_MOST_VALUES)
+            ],
+            max(len(counter) - _MOST_VALUES, 0),
         )
-        for heading, own in counts.items()
-        if own
+        for heading, counter in counts.items()
+        if counter
     }
 
 
 def _pieces(summary: Summary) -> list[Piece]:
-    """The opening of the typical message, cut where others of the sample differ from it."""
+    """Split the start of the typical message into pieces, where other messages differ from it.
+
+    Each other message in the campaign's sample is compared with it word by word.
+    """
     texts = (summary.texts[summary.typical], *summary.texts.values())
     shown, *others = (
-        _WORD.findall(inert(text[: 30 * _MOST_WORDS])) for text in dict.fromkeys(texts)
+        _WORD.findall(anonymised(text[: 30 * _MOST_WORDS])) for text in dict.fromkeys(texts)
     )
     is_cut, shown = len(shown) > _MOST_WORDS, shown[:_MOST_WORDS]
     matcher = SequenceMatcher(None, b=[word.strip() for word in shown], autojunk=True)
@@ -140,9 +158,9 @@ def _pieces(summary: Summary) -> list[Piece]:
     pieces = []
     for is_varied, run in groupby(range(len(shown)), varies.__getitem__):
         places = list(run)
-        own = Counter(shortened(v, _LONGEST_VARIANT) for n in places for v in variants[n])
+        counts = Counter(shortened(v, _LONGEST_VARIANT) for n in places for v in variants[n])
         text = re.sub(r"\n\s*\n\s*", "\n\n", "".join(shown[n] for n in places))
-        pieces.append(Piece(text, [v for v, _ in own.most_common(_MOST_VARIANTS * is_varied)]))
+        pieces.append(Piece(text, [v for v, _ in counts.most_common(_MOST_VARIANTS * is_varied)]))
     return pieces + [Piece(" …", [])] * is_cut
 
 

@@ -1,4 +1,4 @@
-"""The gallery: each group's pictures side by side, as embedded thumbnails."""
+"""The HTML report on copied pictures: each group side by side, as embedded thumbnails."""
 
 import base64
 import io
@@ -20,9 +20,9 @@ _SIDE, _QUALITY = 200, 70
 
 
 def gallery(result: ImageDuplicates, path: Path) -> str:
-    album, names, shown, room = result.album, short_names(result.ids), [], _MOST_PICTURES
+    album, names, shown, budget = result.album, short_names(result.ids), [], _MOST_PICTURES
     for group in result.largest(_MOST_GROUPS, _MOST_MEMBERS):
-        if (room := room - 1 - len(group.weakest)) >= 0:
+        if (budget := budget - 1 - len(group.weakest)) >= 0:
             shown.append(group)
 
     def card(number: int, similarity: float, words: set[str]) -> dict[str, Any]:
@@ -41,8 +41,8 @@ def gallery(result: ImageDuplicates, path: Path) -> str:
     def cards_of(group: GroupSummary) -> list[dict[str, Any]]:
         cards, of_keeper = [], set()
         for member, similarity in group.weakest:
-            own, of_member = result.differences(group.keeper, member)
-            of_keeper |= own
+            keeper_words, of_member = result.differences(group.keeper, member)
+            of_keeper |= keeper_words
             cards.append(card(member, similarity, of_member))
         return [card(group.keeper, 1.0, of_keeper), *cards]
 
@@ -51,22 +51,22 @@ def gallery(result: ImageDuplicates, path: Path) -> str:
     data = {
         "against": result.reference_count is not None,
         "groups": [
-            {"number": group.number, "copies": group.dropped, "cards": own}
-            for group, own in zip(shown, cards, strict=True)
+            {"number": group.number, "copies": group.dropped, "cards": group_cards}
+            for group, group_cards in zip(shown, cards, strict=True)
         ],
     }
     return render("gallery.html", run=result, data=data)
 
 
 def _content(picture: Picture) -> str:
-    """What the file holds beyond its thumbnail."""
+    """Describe what a thumbnail cannot show: several frames or pages, or a RAW file."""
     if picture.frame_count > 1:
         return counted(picture.frame_count, "frame" if picture.milliseconds[0] else "page")
     return "RAW" if picture.is_raw else ""
 
 
 def _thumbnail(picture: Picture, most_megapixels: int) -> str:
-    """Empty if the file has gone since. It has none of the file's metadata."""
+    """Return a JPEG in Base64 without the file's metadata, or "" if the file cannot be read."""
     with suppress(UnreadableError), closing(picture.source.frames(_SIDE, most_megapixels)) as each:
         image = flattened(next(each).image)
         image.thumbnail((_SIDE, _SIDE))

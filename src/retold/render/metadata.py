@@ -1,4 +1,4 @@
-"""A document in a line or two: its metadata, and its opening words."""
+"""Summarises a document in a line or two, by its metadata or by its opening words."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -21,9 +21,9 @@ def without_time(written_date: str) -> str:
 
 
 def described(metadata: Mapping[str, Any], besides: Iterable[str] = ()) -> str:
-    """Title, author and date, and what other short values there is room for."""
+    """Join title, author, date and other short values into a line, without the fields `besides`."""
     first = [column for name in _MAIN_FIELDS if (column := find_column(metadata, name))]
-    # Without their names, the first two would mislead.
+    # Values are shown without their names, and these two fields would then mislead.
     left_out = {FILE_CREATED, CONVENTION, *(find_column(metadata, name) for name in besides)}
     values = [
         shortened(without_time(str(value)), _LONGEST_VALUE)

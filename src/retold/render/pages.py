@@ -1,4 +1,12 @@
-"""Renders the templates, for pages and notebooks. Users' text is escaped, or travels as data."""
+"""Renders the Jinja templates in `assets`, for reports, servers and notebooks.
+
+Every report extends `page.html`. There is no build step: the scripts that a page names are joined
+into one module, after those in `shared/`, which every page gets. The opening comment of each script
+gives its rules.
+
+Users' text is never trusted as markup. Templates escape it, or pass it as JSON to the scripts,
+which make elements through `h()` in `shared/dom.js`.
+"""
 
 from functools import cache
 from pathlib import Path
@@ -28,12 +36,12 @@ def render(template: str, **values: Any) -> str:
 
 
 def script_data(value: object) -> bytes:
-    """JSON for a script element. With no "<" in it, nothing can end the element early."""
+    """Encode JSON for a script element. It has no "<", so nothing can end the element early."""
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 
 def _script(names: list[str]) -> str:
-    """A page's scripts follow the shared ones in one module, so each sees the others' names."""
+    """Join the shared scripts and these into one module, in which each sees the others' names."""
     paths = [_ASSETS / f"{name}.js" for name in [*_SHARED_SCRIPTS, *names]]
     code = "\n".join(path.read_text("utf-8") for path in paths)
     return f'<script type="module">\n{code}</script>'
@@ -62,6 +70,7 @@ def _environment() -> "jinja2.Environment":
 
 
 def table_view(result: Result[Any]) -> str:
+    """Draw any result for a notebook: its headline, its notes and its first rows."""
     columns = result.rows(range(min(len(result), _MOST_ROWS)))
     return render(
         "table-notebook.html",
@@ -75,4 +84,4 @@ def table_view(result: Result[Any]) -> str:
 
 
 PLAIN = Views(table_view)
-"""For a result that is only a table."""
+"""The views of a result that is only a table."""

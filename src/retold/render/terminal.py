@@ -1,4 +1,4 @@
-"""Any table, documents or campaigns on a terminal."""
+"""Shows tables, documents and campaigns on a terminal."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _MOST_CAMPAIGNS = 30
 def show_table(
     table: Result[Any], most: int = _MOST_ROWS, only: Sequence[str] = (), advice: str = "-o FILE"
 ) -> None:
-    """Columns that are empty are left out."""
+    """Print the first `most` rows, without empty columns. `advice` says how to get the rest."""
     columns = table.rows(range(min(len(table), most)))
     names = [
         name for name in only or table.schema if any(v not in (None, "", []) for v in columns[name])

@@ -1,4 +1,4 @@
-"""Writes XML as text, and the frame of a TEI file."""
+"""Helpers that build XML as strings, and the outline of a TEI document."""
 
 import re
 from collections.abc import Iterable
@@ -26,17 +26,18 @@ _DOCUMENT = """<TEI xmlns="http://www.tei-c.org/ns/1.0">
 def tei_document(
     title: str, sources: str, content: str, people: str = "", descriptions: str = ""
 ) -> str:
-    """All are markup. `descriptions` follow that of the file in the header."""
+    """Return a TEI document. All arguments are markup, and `descriptions` follow `fileDesc`."""
     parts = {"title": title, "people": people, "sources": sources, "descriptions": descriptions}
-    return legal(DECLARATION + _DOCUMENT.format(version=__version__, content=content, **parts))
+    return xml_safe(DECLARATION + _DOCUMENT.format(version=__version__, content=content, **parts))
 
 
-def legal(markup: str) -> str:
-    """With the replacement character for each that XML cannot hold."""
+def xml_safe(markup: str) -> str:
+    """Replace each character that XML cannot hold with U+FFFD."""
     return _NOT_IN_XML.sub("\ufffd", markup)
 
 
 def element(name: str, attributes: dict[str, str], content: str = "") -> str:
+    """Return an element around `content`, which is markup. Empty attributes are left out."""
     tag = name + "".join(f" {key}={quoteattr(value)}" for key, value in attributes.items() if value)
     return f"<{tag}>{content}</{name}>" if content else f"<{tag}/>"
 

@@ -1,1 +1,1 @@
-"""What the jobs return: rows, notes, and in public fields all that a view needs."""
+"""The types that the public functions return: their rows, their notes, and the data for views."""

@@ -1,4 +1,4 @@
-"""The result of `retold.align`, and what other results that list passages share with it."""
+"""The result of `retold.align`, and the base class of all results that list passages."""
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
@@ -27,9 +27,9 @@ from retold.text.lookalikes import disguised_words
 from retold.text.settings import TextSettings
 from retold.writers.tables import Columns, Schema
 
-_WORDS_A_BATCH, _WORDS_A_ROW = 500_000, 50
-# A note is not worth reading all of a huge corpus again.
-_CHARACTERS_CHECKED, _CHARACTERS_A_READ = 50_000_000, 2000
+_WORDS_PER_BATCH, _WORDS_PER_ROW = 500_000, 50
+# The search for look-alike letters only feeds a note, so it does not read a huge corpus again.
+_CHARACTERS_CHECKED, _CHARACTERS_PER_READ = 50_000_000, 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,29 +46,29 @@ class Passage:
     b_start: int
     b_end: int
     words: int
-    """The shorter side's token count."""
+    """The number of tokens on the shorter side."""
     similarity: float
     """Dice's coefficient of the two sides' tokens, counted with repeats."""
     family: int
-    """The same number for one passage in all its reprints."""
+    """A number that is the same for one passage in all its reprints."""
     boilerplate: bool
-    """Many documents have this text, at their starts or ends."""
+    """Whether many documents have this text at their start or end."""
     a_text: str
     b_text: str
     a_locator: str = ""
     b_locator: str = ""
     """Where each side starts in its source: a page, an XML id or a URL."""
     a_before: str = ""
-    """This and the next three are filled if `context` was given."""
+    """The text around each side: this and the next three fields, if `context` was given."""
     a_after: str = ""
     b_before: str = ""
     b_after: str = ""
     a_date: str = ""
     b_date: str = ""
-    """As the documents' metadata gives them."""
+    """The dates of the two documents, as their metadata gives them."""
     evidence: str = "words"
-    """Or "meaning", if shared words alone would have missed much of it. `similarity` is then the
-    mean cosine of its paired sentences."""
+    """"words", or "meaning" if shared words alone would have missed much of the passage.
+    `similarity` is then the mean cosine of its paired sentences."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +78,7 @@ class Overmatch:
     a: str
     b: str
     shingles: int
-    """The distinct shingles that both have."""
+    """The number of distinct shingles that both have."""
     a_share: float
     """The share of a's shingles that b has too."""
     b_share: float
@@ -86,23 +86,29 @@ class Overmatch:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PassageResult(Result[Row]):
+    """A result whose rows are passages. It reads them from the job's parts when asked."""
+
     passages: Passages
     settings: AlignSettings
     text_settings: TextSettings
 
     @cached_property
     def schema(self) -> Schema:
+        """The row type's columns without the unused ones, and two for each `show_field`."""
         unused = [] if self.settings.context else ["before", "after"]
         unused += [] if self.passages.has_locators else ["locator"]
         unused += [] if self.passages.has_dates else ["date"]
-        own = {name: kind for name, kind in super().schema.items() if name[2:] not in unused}
+        columns = {name: kind for name, kind in super().schema.items() if name[2:] not in unused}
         if self.passages.model is None:
-            own.pop("evidence", None)
-        return own | {side + end: str for end in self._shown_fields for side in "ab"}
+            columns.pop("evidence", None)
+        return columns | {side + end: str for end in self._shown_fields for side in "ab"}
 
     @cached_property
     def _shown_fields(self) -> dict[str, str]:
-        """By the end of their columns' names, which is longer if a passage has such a column."""
+        """Map a column suffix, such as "_author", to the metadata field that it shows.
+
+        The suffix starts with "_field" where it would otherwise clash with a passage's column.
+        """
         taken, fields = super().schema, self.settings.show_field
         return {
             f"_field_{name}" if f"a_{name}" in taken else f"_{name}": name
@@ -116,24 +122,24 @@ class PassageResult(Result[Row]):
 
     @property
     def opening_view(self) -> list[str]:
-        """The parts of the address at which the HTML report opens, if not the overview."""
+        """The parts of the URL fragment at which the HTML report opens. Empty for the overview."""
         return []
 
     def __len__(self) -> int:
         return len(self.passages)
 
     def batches(self) -> Iterator[Columns]:
-        """The texts are cut out a batch at a time: together they can be many times the corpus."""
-        return (self._rows.of(some) for cut in self._cut_batches() for some in cut)
+        """Yield the rows in batches, since their texts can add up to many times the corpus."""
+        return (self._rows.of(some) for cut in self._split_batches() for some in cut)
 
     def encoded(self, encode: Callable[[Columns], bytes]) -> Iterator[bytes]:
-        """With a cluster, this would be most of the driver's work, so the workers do it."""
+        """Yield the encoded rows. A cluster's workers encode them, to spare the driver."""
         job = self.passages.job
         if not job.has_open_cluster:
             yield from super().encoded(encode)
             return
         stage = partial(_encode_rows, self._rows, encode)
-        for cut in self._cut_batches():
+        for cut in self._split_batches():
             # A resumed job may write another format, so it must not find these parts.
             for name in job.stream("Writing", f"rows-{secrets.token_hex(4)}", stage, cut):
                 yield job.work[name]["rows"].tobytes()
@@ -147,10 +153,11 @@ class PassageResult(Result[Row]):
         segments, context = self.passages.corpus.segments, self.settings.context
         return PassageRows(segments, tuple(self.schema), context, self._shown_fields)
 
-    def _cut_batches(self) -> Iterator[list[Records]]:
+    def _split_batches(self) -> Iterator[list[Records]]:
+        """Yield each stored batch of passages, split into pieces with a bounded amount of text."""
         for batch in self.passages.batches():
-            weights = shorter_side(batch) + (self.settings.context + _WORDS_A_ROW)
-            yield [batch[some.start : some.stop] for some in partition(weights, _WORDS_A_BATCH)]
+            weights = shorter_side(batch) + (self.settings.context + _WORDS_PER_ROW)
+            yield [batch[some.start : some.stop] for some in partition(weights, _WORDS_PER_BATCH)]
 
     @cached_property
     def shares(self) -> Shares:
@@ -158,7 +165,7 @@ class PassageResult(Result[Row]):
 
     @cached_property
     def duplicates(self) -> Listing[Overmatch]:
-        """Empty unless PAIR's overmatch test is on."""
+        """The pairs that PAIR's overmatch test flagged as duplicates. Empty if it is off."""
         ids = self.passages.corpus.ids
         rows = [(ids[a], ids[b], *rest) for a, b, *rest in self.passages.flagged.tolist()]
         return Listing(Overmatch, rows, "pair", views=self.views.plain)
@@ -177,7 +184,7 @@ class PassageResult(Result[Row]):
         )
 
     def advice(self) -> str:
-        """What to loosen when nothing was found."""
+        """Suggest which options to loosen, for when nothing was found."""
         if len(self.passages.documents) == 1 and not self.settings.within:
             within = advice(": ", Option("within", True), " finds repeats inside it")
             return Message("There is only one document", within, ".")
@@ -197,7 +204,7 @@ class PassageResult(Result[Row]):
         wordless = [corpus.ids[number] for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         notes += date_notes(*self.passages.date_doubts)
-        if disguised := self._disguised():
+        if disguised := self._ids_with_lookalikes():
             notes.append(
                 "Letters were swapped for look-alikes from another script in "
                 f"{counted(len(disguised), 'document')}: {some_of(disguised)}. "
@@ -215,24 +222,26 @@ class PassageResult(Result[Row]):
             notes.append(Message(note, "each copy is linked to its closest, not to all.", step))
         return notes
 
-    def _disguised(self) -> list[str]:
-        """The documents in whose passages look-alikes stand for letters."""
+    def _ids_with_lookalikes(self) -> list[str]:
+        """Return the documents whose passages have look-alike letters from another script."""
         if self.text_settings.normalize == "none":
             return []
-        corpus, found, room = self.passages.corpus, set[int](), _CHARACTERS_CHECKED
+        corpus, found, budget = self.passages.corpus, set[int](), _CHARACTERS_CHECKED
         for batch in self.passages.batches():
             offsets = np.concatenate([batch["a_offsets"], batch["b_offsets"]])
             spans = union(sides_of(batch).group, *offsets.T)
-            sizes = np.cumsum(spans.end - spans.start + _CHARACTERS_A_READ)
-            spans, room = (
-                spans.only(sizes - (spans.end - spans.start) <= room),
-                room - sizes[-1:].sum(),
+            # Keep the spans that start within the budget. Each costs its length, and a fixed amount
+            # for the read.
+            sizes = np.cumsum(spans.end - spans.start + _CHARACTERS_PER_READ)
+            spans, budget = (
+                spans.only(sizes - (spans.end - spans.start) <= budget),
+                budget - sizes[-1:].sum(),
             )
             texts = (each.text for each in corpus.segments.documents(spans.group))
             for text, number, start, end in zip(texts, *(x.tolist() for x in spans), strict=True):
                 if number not in found and disguised_words(text[start:end]):
                     found.add(number)
-            if room < 0:
+            if budget < 0:
                 break
         return [corpus.ids[number] for number in sorted(found)]
 
@@ -269,10 +278,11 @@ def _encode_rows(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Alignment(PassageResult[Passage]):
-    """The passages that `align` found, ordered by their documents' dates and ids, and by place."""
+    """The passages that `align` found, by their documents' dates and ids, and then by offset."""
 
     row_type = Passage
     listed_pairs: int | None
+    """How many pairs `only_pairs` named, if it was given."""
 
     def settings_used(self) -> dict[str, Any]:
         used, listed = super().settings_used(), self.listed_pairs

@@ -1,4 +1,4 @@
-"""What the results of all jobs have in common."""
+"""The base class of all results: a sequence of rows that can be written to a file."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,51 +20,57 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Row = TypeVar("Row")
-_ROWS_A_BATCH = 5_000
+_ROWS_PER_BATCH = 5_000
 
 
 class Views(NamedTuple):
-    """The functions of `render` that draw a result. Its job hands them in, so it imports none."""
+    """The functions of `render` that draw a result.
+
+    `api` passes them in, because `results` may not import `render`.
+    """
 
     table: Callable[[Any], str]
-    """HTML for a notebook, of any result."""
+    """Draws any result as an HTML table, for a notebook."""
     notebook: Callable[[Any], str] | None = None
-    """Of this result, if it has a better one."""
+    """Draws this kind of result for a notebook, if a table is not good enough."""
     files: Mapping[str, Callable[[Any, Path], str]] = {}
-    """By extension, from the result and the file's path to the file's text."""
+    """For each file extension, a function from the result and the file's path to its text."""
 
     @property
     def plain(self) -> "Views":
-        """For a part of the result, such as its pairs."""
+        """Only the table view, for a part of the result such as its pairs."""
         return Views(self.table)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Table, Sequence[Row]):
-    """A sequence of typed rows, which are made as they are asked for.
+    """A sequence of typed rows, which are built only when they are asked for.
 
-    A subclass gives `row_type`, `__len__`, `rows`, and a `noun` for a row or else a `headline`.
+    A subclass provides `row_type`, `__len__`, `rows`, and either a `noun` for one row or a
+    `headline`.
     """
 
     views: Views
     intake: Intake = field(default_factory=Intake)
     remarks: Sequence[str] = ()
-    """Notes besides those on the reading."""
+    """Notes to show after those about reading the inputs."""
     noun = "row"
 
     @property
     def row_type(self) -> type[Row]:
-        """A dataclass."""
+        """The dataclass of one row."""
         raise NotImplementedError
 
     def rows(self, numbers: Sequence[int]) -> Columns:
+        """Return the rows with these numbers, as a list of values for each column."""
         raise NotImplementedError
 
     def headline(self) -> str:
+        """Summarise the result in one line."""
         return counted(len(self), self.noun)
 
     def hint(self) -> str:
-        """What a notebook shows after the headline."""
+        """Return a next step for a notebook to show after the headline, or ""."""
         return ""
 
     @property
@@ -78,18 +84,24 @@ class Result(Table, Sequence[Row]):
 
     @property
     def notes(self) -> list[str]:
-        """What a reader should know: inputs skipped, encodings guessed, limits met."""
+        """Remarks on the run, such as inputs skipped, encodings guessed and limits reached."""
         return [*reading_notes(self.intake), *self.remarks]
 
     def batches(self) -> Iterator[Columns]:
         everything = range(len(self))
-        return (self.rows(everything[n : n + _ROWS_A_BATCH]) for n in everything[::_ROWS_A_BATCH])
+        return (
+            self.rows(everything[n : n + _ROWS_PER_BATCH]) for n in everything[::_ROWS_PER_BATCH]
+        )
 
     def to_arrow(self) -> "pa.Table":
+        """Return all rows as a `pyarrow.Table`."""
         return to_arrow(self.schema, self.batches())
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """The extension picks the format. The file appears whole or not at all."""
+        """Write the result to a file, whose extension picks the format.
+
+        The file appears whole or not at all.
+        """
         write_files([output_of(self, Path(path))])
 
     @property
@@ -122,22 +134,24 @@ class Result(Table, Sequence[Row]):
         return (self.views.notebook or self.views.table)(self)
 
     def _typed(self, batch: Columns) -> Iterator[Row]:
-        """A field that the table lacks keeps its default."""
-        own = fields(self.row_type)  # type: ignore[arg-type]
-        return map(self.row_type, *(batch.get(each.name, repeat(each.default)) for each in own))
+        """Turn columns into row objects. A field that has no column keeps its default."""
+        row_fields = fields(self.row_type)  # type: ignore[arg-type]
+        return map(
+            self.row_type, *(batch.get(each.name, repeat(each.default)) for each in row_fields)
+        )
 
     def _columns(self, rows: Sequence[Sequence[object]]) -> Columns:
-        """Each row starts with the values of the schema's columns."""
+        """Turn rows into columns. Values beyond the schema's columns are ignored."""
         return {name: [row[n] for row in rows] for n, name in enumerate(self.schema)}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Listing(Result[Row]):
-    """A result that is its rows and no more."""
+    """A result that is only a table of rows."""
 
     kind: type[Row]
     values: Sequence[Sequence[object]]
-    """For each row, those of the fields of `kind`."""
+    """For each row, the values of the fields of `kind`."""
     noun: str
 
     @property

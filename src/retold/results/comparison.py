@@ -1,4 +1,4 @@
-"""The result of `retold.compare`. It is shown as an alignment with a single pair."""
+"""The result of `retold.compare`. Views treat it as an alignment with a single pair."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,13 +43,15 @@ class Match:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(PassageResult[Match]):
-    """What two texts share, in the order of text `a`."""
+    """The matches between two texts, in the order of text `a`."""
 
     row_type = Match
     method: str
     method_settings: dict[str, Any]
     matched_tokens: int | None = None
+    """The number of shared tokens, if the method has counted them itself."""
     rationed: bool = False
+    """Whether the method "regions" reached its limit of work, and so may have missed some."""
 
     @property
     def token_name(self) -> str:
@@ -61,6 +63,7 @@ class Comparison(PassageResult[Match]):
 
     @property
     def sizes(self) -> list[int]:
+        """The number of tokens in a and in b."""
         return list(self.passages.corpus.lengths[:2].tolist())
 
     @cached_property
@@ -69,6 +72,7 @@ class Comparison(PassageResult[Match]):
 
     @property
     def containments(self) -> list[float]:
+        """The matched share of a and of b. For a flagged duplicate, the shares of shingles."""
         if len(self.duplicates):
             return list(self.passages.flagged[["a_share", "b_share"]][0].item())
         return list((self.shares.documents["words"][:2] / np.maximum(self.sizes, 1)).tolist())
@@ -80,6 +84,7 @@ class Comparison(PassageResult[Match]):
 
     @property
     def containment_b(self) -> float:
+        """The share of b's tokens that is matched in a."""
         return self.containments[1]
 
     def write_as(self, path: Path, extension: str, file: BinaryIO) -> None:
@@ -89,7 +94,7 @@ class Comparison(PassageResult[Match]):
             super().write_as(path, extension, file)
 
     def write_to_pipe(self, file: BinaryIO) -> None:
-        """One object, since there are scores besides the rows."""
+        """Write one JSON object rather than a line for each row, so that it can hold the scores."""
         matches = records_of(self.schema, self.rows(range(len(self))))
         file.write(json_lines([{**self.scores(), "matches": matches}]))
 

@@ -1,4 +1,4 @@
-"""`retold read`: the documents themselves, as a table. None is held."""
+"""The table of documents that the command `retold read` writes."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -8,10 +8,12 @@ from retold.model.document import Document
 from retold.writers.record_batches import as_text
 from retold.writers.tables import Columns, Schema, Table, json_lines
 
-_CHARACTERS_A_BATCH = 1_000_000
+_CHARACTERS_PER_BATCH = 1_000_000
 
 
 class DocumentTable(Table):
+    """Streams documents as rows. It holds none, and calls `documents` again for each output."""
+
     def __init__(self, documents: Callable[[], Iterable[Document]]) -> None:
         self.documents = documents
 
@@ -19,19 +21,19 @@ class DocumentTable(Table):
         return map(json_lines, self.records())
 
     def records(self) -> Iterator[list[dict[str, Any]]]:
-        """In JSON, a document has only the fields that it came with, and they keep their types."""
+        """Yield batches of records for JSON, each with only its document's fields, as typed."""
         batch, characters = [], 0
         for document in self.documents():
             batch.append(_record(document))
             characters += len(document.text) + 1
-            if characters > _CHARACTERS_A_BATCH:
+            if characters > _CHARACTERS_PER_BATCH:
                 yield batch
                 batch, characters = [], 0
         yield batch
 
     @cached_property
     def schema(self) -> Schema:
-        """A header needs all the columns, and so a first reading."""
+        """The columns of all documents. Finding them takes an extra pass over the inputs."""
         names = (name for batch in self.records() for record in batch for name in record)
         return dict.fromkeys(["id", "text", *dict.fromkeys(names)], str)
 
@@ -42,9 +44,9 @@ class DocumentTable(Table):
 
 
 def _record(document: Document) -> dict[str, Any]:
-    own: dict[str, Any] = {"id": document.id, "text": document.text}
+    record: dict[str, Any] = {"id": document.id, "text": document.text}
     if document.locators:
-        own["locators"] = document.locators
+        record["locators"] = document.locators
     # With `--text-field body`, a column called `text` is metadata, and must not take its place.
-    others = {f"_{name}" if name in own else name: v for name, v in document.metadata.items()}
-    return own | others
+    others = {f"_{name}" if name in record else name: v for name, v in document.metadata.items()}
+    return record | others

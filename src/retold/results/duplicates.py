@@ -1,4 +1,4 @@
-"""The result of `retold.dedup`."""
+"""The result of `retold.dedup`: groups of near-duplicates, and which documents to keep."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
 from retold.model.problems import Option
 from retold.results.groups import Grouping, Member, Pairs
-from retold.results.keeping import Keeping
+from retold.results.keeping import KeptWriter
 from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources
 from retold.results.wording import counted
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Duplicates(Grouping[Member], Keeping):
-    """The documents that are in a group: group by group, the one kept first."""
+class Duplicates(Grouping[Member], KeptWriter):
+    """The documents that have near-duplicates, group by group, with the one to keep first."""
 
     row_type = Member
     noun = "document"
@@ -38,7 +38,7 @@ class Duplicates(Grouping[Member], Keeping):
 
     @cached_property
     def pairs(self) -> Pairs:
-        """Raises `OutputError` if there are more than `max_pairs`."""
+        """Every pair that reaches the threshold. More than `max_pairs` raise `OutputError`."""
         pairs = self._pairs(self.search.pairs, self.settings.max_pairs)
         return Pairs(self.ids, pairs, views=self.views.plain)
 
@@ -61,7 +61,7 @@ class Duplicates(Grouping[Member], Keeping):
         return '.write("report.html") helps choose a threshold.' if len(self) else self.advice()
 
     def advice(self) -> str:
-        """What to loosen when nothing was found."""
+        """Suggest which options to loosen, for when nothing was found."""
         looser = [(Option("threshold"), f" below {self.settings.threshold:g}")]
         if self.shingling.unit == "word":
             looser.append((Option("unit", "char"), " for short texts"))
@@ -71,7 +71,7 @@ class Duplicates(Grouping[Member], Keeping):
 
     @property
     def expected_recall(self) -> float:
-        """The chance that a pair right at the threshold was found: 1 unless by MinHash."""
+        """The chance of finding a pair exactly at the threshold. It is 1 without MinHash."""
         return self.banding.recall(self.settings.jaccard_threshold) if self.banding else 1.0
 
     @property

@@ -1,4 +1,4 @@
-"""What `retold.link_editions` and `retold.EditionProject` return."""
+"""The results of `retold.link_editions` and `retold.EditionProject`."""
 
 import os
 from collections import Counter
@@ -20,7 +20,7 @@ from retold.writers.outputs import Output, output_of, write_files
 from retold.writers.tables import Columns
 
 KINDS = ("same", "revised", "split", "merged", "dropped", "added")
-_TROUBLES = {
+_STALE_REASONS = {
     "gone": "a unit that is no longer there",
     "edited": "a unit whose text has changed since",
 }
@@ -37,18 +37,18 @@ class Link:
     """One of same, revised, split, merged, dropped and added."""
     moved: bool
     certainty: float | None
-    """From 0 to 1, for the links that the linker found. It ranks them, and is no probability."""
+    """From 0 to 1, for links that were found automatically. It is a rank, not a probability."""
     confirmed_by: str | None
     confirmed_at: str | None
     note: str | None
     a_note: str | None
     b_note: str | None
-    """A unit's own note, and then those on its rejected links."""
+    """For each unit, its note followed by the notes on its rejected links."""
 
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """Two units that are not linked, and might be."""
+    """Two units that are not linked, but might belong together."""
 
     a: str
     b: str
@@ -57,6 +57,8 @@ class Proposal:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """One entry in the history of a review."""
+
     number: int
     action: str
     """One of confirmed, rejected, noted and undid."""
@@ -67,18 +69,21 @@ class Decision:
     when: str
     """ISO 8601, in UTC."""
     stands: bool
-    """Whether it has been neither undone nor overruled."""
+    """Whether it is still in force: neither undone nor overruled."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EditionLinks(Result[Link]):
-    """In the order of edition a. `write` also takes .xml, for TEI stand-off."""
+    """The links between two editions, in the order of edition a.
+
+    `write` also takes .xml, for TEI stand-off markup.
+    """
 
     row_type = Link
     collation: Collation
     settings: TextSettings
     copies: dict[int, Path] = field(default_factory=dict)
-    """By side, a file that stands in for the source."""
+    """For side 0 or 1, a copy with generated ids that the TEI points to instead of the source."""
 
     def __len__(self) -> int:
         return len(self._values)
@@ -87,11 +92,14 @@ class EditionLinks(Result[Link]):
         return self._columns([self._values[number] for number in numbers])
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """The extension picks the format. The file appears whole or not at all."""
+        """Write the links to a file, whose extension picks the format.
+
+        The file appears whole or not at all.
+        """
         self.write_outputs([output_of(self, Path(path))])
 
     def write_outputs(self, outputs: list[Output]) -> None:
-        """Never over an edition."""
+        """Write these outputs, unless one would overwrite an edition or another output."""
         paths = [output.path.resolve() for output in outputs]
         for path in paths:
             if paths.count(path) > 1:
@@ -106,25 +114,25 @@ class EditionLinks(Result[Link]):
         write_files(outputs)
 
     def texts(self, link: Link | Proposal) -> tuple[str | None, str | None]:
-        """Those of the link's two units."""
+        """Return the texts of the link's two units, with None for a side that has no unit."""
         texts_of = self.collation.texts_of
         return link.a and texts_of(link.a, "")[0], link.b and texts_of("", link.b)[0]
 
     @cached_property
     def _values(self) -> list[tuple[Any, ...]]:
-        """In a's order, with each added unit where b has it."""
+        """All rows in the order of a, with each added unit at the place where b has it."""
         collation, rows = self.collation, []
         of_a, of_b = collation.partners
         for row in collation.rows:
             for a in row.a:
                 links = [collation.links[a, b] for b in of_a.get(a, ())]
-                rows += [*map(self._linked, links)] or [self._alone(0, a)]
-            rows += [self._alone(1, b) for b in row.b if b not in of_b]
+                rows += [*map(self._link_row, links)] or [self._unlinked_row(0, a)]
+            rows += [self._unlinked_row(1, b) for b in row.b if b not in of_b]
         return rows
 
     @cached_property
     def counts(self) -> Counter[str]:
-        """Of the rows of each kind, and of those that moved."""
+        """The number of rows of each kind, and under "moved" the number that moved."""
         columns = self.rows(range(len(self)))
         return Counter(columns["kind"]) + Counter(moved=sum(columns["moved"]))
 
@@ -143,12 +151,12 @@ class EditionLinks(Result[Link]):
     def notes(self) -> list[str]:
         collation = self.collation
         notes = [*reading_notes(self.intake), *collation.a.notes, *collation.b.notes]
-        return [*notes, *self.remarks, *troubles_of(collation)]
+        return [*notes, *self.remarks, *stale_decision_notes(collation)]
 
     def settings_used(self) -> dict[str, Any]:
         return {"normalize": self.settings.normalize, **changed_settings(self.settings)}
 
-    def _linked(self, link: UnitLink) -> tuple[Any, ...]:
+    def _link_row(self, link: UnitLink) -> tuple[Any, ...]:
         collation, pair = self.collation, (link.a, link.b)
         a, b = collation.ids_of(link)
         verdict = collation.verdicts.get(pair)
@@ -160,7 +168,7 @@ class EditionLinks(Result[Link]):
             *(self._notes_on(0, link.a), self._notes_on(1, link.b)),
         )
 
-    def _alone(self, side: int, unit: int) -> tuple[Any, ...]:
+    def _unlinked_row(self, side: int, unit: int) -> tuple[Any, ...]:
         name = self.collation.editions[side].units[unit].id
         if side:
             return None, name, 0.0, "added", False, *[None] * 5, self._notes_on(side, unit)
@@ -168,14 +176,15 @@ class EditionLinks(Result[Link]):
 
     def _notes_on(self, side: int, unit: int) -> str | None:
         collation = self.collation
-        own = collation.log.value(*collation.note_on(side, unit))
-        return "\n".join([own, *collation.stray_notes.get((side, unit), ())]).strip() or None
+        note = collation.log.value(*collation.note_on(side, unit))
+        return "\n".join([note, *collation.stray_notes.get((side, unit), ())]).strip() or None
 
 
-def troubles_of(collation: Collation) -> list[str]:
+def stale_decision_notes(collation: Collation) -> list[str]:
+    """Warn of decisions about units that have since been edited or removed."""
     notes = []
-    for trouble, wording in _TROUBLES.items():
-        entries = [entry for entry, own in collation.troubled.items() if own == trouble]
+    for trouble, wording in _STALE_REASONS.items():
+        entries = [entry for entry, reason in collation.troubled.items() if reason == trouble]
         if names := [" ↔ ".join(filter(None, [entry.a, entry.b])) for entry in entries]:
             notes.append(
                 f"Kept {counted(len(names), 'decision')} about {wording}: {some_of(names)}. "

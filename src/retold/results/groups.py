@@ -1,4 +1,4 @@
-"""Groups and pairs as rows, whether of texts or of pictures."""
+"""The rows for groups and pairs of near-duplicates, shared by texts and pictures."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,9 +23,9 @@ class Member:
     id: str
     group: int
     duplicate_of: str | None
-    """The document kept for this one, or None if this is it."""
+    """The document that is kept in place of this one. None if this one is kept."""
     similarity: float
-    """To the one kept."""
+    """Its similarity to the document that is kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,8 @@ def pair_columns(ids: Sequence[str], pairs: PairNumbers) -> Columns:
 
 
 class GroupSummary(NamedTuple):
+    """A group as views show it: the item that is kept, and how many are dropped for it."""
+
     number: int
     keeper: int
     dropped: int
@@ -67,7 +69,10 @@ class GroupSummary(NamedTuple):
 
 
 def largest_groups(groups: Groups, count: int, members: int) -> list[GroupSummary]:
+    """Summarise the `count` largest groups, each with up to `members` of its dropped items."""
     numbers = np.argsort(-groups.sizes, kind="stable")[:count]
+    # Sort the dropped items of those groups by group and then by similarity, and find each group's
+    # range among them.
     rows = np.flatnonzero(groups.dropped & np.isin(groups.numbers, numbers))
     rows = rows[np.lexsort((groups.similarity[rows], groups.numbers[rows]))]
     firsts, stops = groups.numbers[rows].searchsorted([numbers, numbers + 1]).tolist()
@@ -84,7 +89,7 @@ def largest_groups(groups: Groups, count: int, members: int) -> list[GroupSummar
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grouping(Result[Row]):
-    """The items that are in a group: group by group, the one kept first."""
+    """A result that lists the items in groups, group by group, with the one to keep first."""
 
     groups: Groups
     ids: Sequence[str]
@@ -129,6 +134,7 @@ class Grouping(Result[Row]):
         )
 
     def _pairs(self, search: Callable[[int], PairNumbers | None], limit: int) -> PairNumbers:
+        """Return the pairs that `search` finds, or raise `OutputError` if they exceed `limit`."""
         if (pairs := search(limit)) is None:
             largest = counted(int(self.groups.sizes.max()), self.noun)
             fault = f"There are over {limit:,} pairs: the largest group has {largest}. "

@@ -1,4 +1,4 @@
-"""What the methods of an `Index` return."""
+"""The results of `Index.list` and `Index.add`."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Addition:
-    """What one `add` did, by id."""
+    """The ids of the documents that one `add` added, replaced and left unchanged."""
 
     added: list[str]
     replaced: list[str]

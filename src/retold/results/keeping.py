@@ -1,4 +1,4 @@
-"""Writes what a job keeps: to one file, or to a folder with one for each input file."""
+"""Writes the records that a job keeps: to one file, or to a folder that mirrors the input files."""
 
 import os
 import shutil
@@ -26,8 +26,8 @@ from retold.writers.record_batches import Records
 from retold.writers.records import write_records
 
 
-class Keeping:
-    """For a result that decides which inputs stay."""
+class KeptWriter:
+    """Gives `write_kept` to a result that decides which inputs to keep."""
 
     sources: Sources
 
@@ -39,7 +39,7 @@ class Keeping:
         return Verdicts(self.keep_mask)
 
     def write_kept(self, path: str | os.PathLike[str]) -> None:
-        """Write the surviving records with all their columns. It reads the inputs again.
+        """Write the records that are kept, with all their columns. This reads the inputs again.
 
         A folder, such as `"clean/"`, gets one file for each input file.
         """
@@ -59,6 +59,7 @@ class Keeping:
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Raise `SettingsError` if an output is the same file as an input."""
     existing = {key: path for path in outputs if (key := _identity(path))}
     for key in map(_identity, inputs) if existing else ():
         if key in existing:
@@ -74,18 +75,18 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def places_in(folder: Path, entries: Iterable[Entry]) -> list[Path]:
-    """Where each file's output goes."""
+    """Return the path in `folder` of each input file's output, and refuse two that are the same."""
     taken = dict[Path, str]()
     for entry in entries:
         if isinstance(entry, Skipped):
             raise would_lose(entry)
         if (relative := relative_path(entry)) is None:
             raise _needs_files()
-        _take(taken, Path(folder, relative), entry.name)
+        _reserve(taken, Path(folder, relative), entry.name)
     return list(taken)
 
 
-def _take(taken: dict[Path, str], path: Path, name: str) -> None:
+def _reserve(taken: dict[Path, str], path: Path, name: str) -> None:
     if path in taken:
         raise SettingsError(
             f"{taken[path]} and {name} would both be written to {path}. "
@@ -101,13 +102,20 @@ def _needs_files() -> SettingsError:
 
 
 class _FolderWriter:
-    """A file's documents follow the previous file's, so the outputs must be written in order."""
+    """Makes one output for each input file.
+
+    Documents are numbered on from one file to the next, so the outputs must be written in order.
+    """
 
     def __init__(self, sources: Sources, verdicts: Verdicts) -> None:
         self._sources, self._verdicts, self._cursor = sources, verdicts, Cursor()
 
     def outputs(self, folder: Path) -> Iterator[Output]:
-        """A table keeps its format, and a file that is one document is copied if it is whole."""
+        """Yield the output for each input file.
+
+        A table keeps its format, and another file of several documents becomes JSON Lines. A file
+        that is one document is copied, left out if dropped, or written as text if it has cuts.
+        """
         if (listed := self._sources.inputs.each_file()) is None:
             raise _needs_files()
         entries = [files.entries()[0] for files in listed]
@@ -117,17 +125,18 @@ class _FolderWriter:
         ]
         others = {e.name for e, f in zip(entries, formats, strict=True) if f not in TABLE_FORMATS}
         ids, inputs = self._sources.corpus.ids, self._sources.corpus.inputs
+        # The files that are one document each, with that document's number.
         whole = {ids[n]: n for n in inputs if ids[n] in others} if others else {}
         self._whole, taken = set(whole.values()), dict[Path, str]()
         for files, entry, kind, path in zip(
             listed, entries, formats, places_in(folder, entries), strict=True
         ):
-            some, number = self._sources.inputs.with_files(files), whole.get(entry.name)
+            documents, number = self._sources.inputs.with_files(files), whole.get(entry.name)
             if number is None:
                 if kind not in TABLE_FORMATS:
                     kind, path = ".jsonl", Path(f"{path}.jsonl")
                 inner = partition_of(str(path.relative_to(folder)))
-                write = partial(self._write_table, some, kind, set(inner))
+                write = partial(self._write_table, documents, kind, set(inner))
             elif not self._verdicts.keep[number]:
                 _expect_absent(path)
                 continue
@@ -135,34 +144,37 @@ class _FolderWriter:
                 if kind not in (".text", ".None"):
                     _expect_absent(path)
                     path = Path(f"{path}.txt")
-                write = partial(self._write_text, some, number)
+                write = partial(self._write_text, documents, number)
             else:
-                write = partial(self._copy, files, some, number)
-            _take(taken, path, entry.name)
+                write = partial(self._copy, files, documents, number)
+            _reserve(taken, path, entry.name)
             yield Output(path, write, makes_folder=True)
 
     def _write_table(
-        self, some: Documents, kind: str, in_path: set[str], _: str, file: BinaryIO
+        self, documents: Documents, kind: str, in_path: set[str], _: str, file: BinaryIO
     ) -> None:
         first = self._cursor.number
         while first in self._whole:
             first += 1
 
         def batches() -> Iterator[Records]:
-            for batch in self._sources.kept_of(some, cursor := Cursor(first), self._verdicts):
+            for batch in self._sources.kept_of(documents, cursor := Cursor(first), self._verdicts):
                 rest = {k: v for k, v in batch.partition.items() if k not in in_path}
-                # What the output's own path says needs no column.
+                # A partition value that the output's path already gives needs no column.
                 yield batch._replace(partition=rest)
             self._cursor = cursor
 
         write_records(batches, kind, file)
 
-    def _write_text(self, some: Documents, number: int, _: str, file: BinaryIO) -> None:
-        [batch] = self._sources.kept_of(some, Cursor(number), self._verdicts)
+    def _write_text(self, documents: Documents, number: int, _: str, file: BinaryIO) -> None:
+        [batch] = self._sources.kept_of(documents, Cursor(number), self._verdicts)
         file.write(batch.data[0]["text"].encode())
 
-    def _copy(self, files: Files, some: Documents, number: int, _: str, file: BinaryIO) -> None:
-        list(self._sources.kept_of(some, Cursor(number), self._verdicts))  # it may have changed
+    def _copy(
+        self, files: Files, documents: Documents, number: int, _: str, file: BinaryIO
+    ) -> None:
+        # Reading the document again raises an error if it has changed since the job.
+        list(self._sources.kept_of(documents, Cursor(number), self._verdicts))
         [entry] = files.entries()
         assert not isinstance(entry, Skipped)
         with files.open(entry) as stream:

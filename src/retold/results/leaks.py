@@ -1,4 +1,4 @@
-"""The result of `retold.decontaminate`."""
+"""The result of `retold.decontaminate`: which records contain which benchmark items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from retold.model.document import Document
 from retold.model.option import without
 from retold.model.problems import Option
 from retold.results.base import Listing, Result
-from retold.results.keeping import Keeping
+from retold.results.keeping import KeptWriter
 from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources
 from retold.results.wording import counted
@@ -28,13 +28,13 @@ _READ_CHARACTERS = 30_000_000
 
 @dataclass(frozen=True, slots=True)
 class Leak:
-    """An item of a benchmark, in a record."""
+    """A benchmark item that was found in the record `id`, from `start` to `end`."""
 
     id: str
     item: str
     benchmark: str
     share: float
-    """How much of the item is there, not counting what many items share."""
+    """How much of the item the record contains, not counting text that many items share."""
     start: int
     end: int
     evidence: Literal["words", "meaning"] = "words"
@@ -42,27 +42,27 @@ class Leak:
 
 @dataclass(frozen=True, slots=True)
 class BenchmarkItem:
-    """An item, whether it has leaked or not."""
+    """A benchmark item, with the number of records that contain it, which may be 0."""
 
     item: str
     benchmark: str
     records: int
     share: float
-    """The most that one record holds."""
+    """The largest share of it that any one record contains."""
 
 
 class Example(NamedTuple):
-    """An item, beside the record that holds the most of it."""
+    """An item, together with the record that contains the most of it."""
 
     leak: Leak
     records: int
     texts: tuple[str, str]
-    """The item's, and what was found in the record."""
+    """The item's text, and the matching text in the record."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Leaks(Result[Leak], Keeping):
-    """Each record and item found in it, in the order of the inputs."""
+class Leaks(Result[Leak], KeptWriter):
+    """The leaks found: a row for each record and each item in it, in the order of the inputs."""
 
     row_type = Leak
     found: Records
@@ -98,15 +98,17 @@ class Leaks(Result[Leak], Keeping):
 
     @cached_property
     def items(self) -> Listing[BenchmarkItem]:
-        """Every item in order, clean ones too."""
+        """All benchmark items in order, including those that were not found."""
         shares = np.zeros(len(self.item_files))
         np.maximum.at(shares, self.found["item"], self.found["share"])
         ids = [item.id for item in self.item_documents]
-        rows = zip(ids, self.item_files, self._holders.tolist(), shares.tolist(), strict=True)
+        rows = zip(
+            ids, self.item_files, self._records_per_item.tolist(), shares.tolist(), strict=True
+        )
         return Listing(BenchmarkItem, list(rows), "item", views=self.views.plain)
 
     @cached_property
-    def _holders(self) -> Int64s:
+    def _records_per_item(self) -> Int64s:
         return np.bincount(self.found["item"], minlength=len(self.item_files))
 
     @property
@@ -126,21 +128,25 @@ class Leaks(Result[Leak], Keeping):
         return len(np.unique(self.found["record"]))
 
     def by_benchmark(self) -> dict[str, tuple[int, int]]:
-        """How many items of each have leaked, and how many it has."""
+        """For each benchmark, return how many of its items have leaked and how many it has."""
         counts = dict[str, tuple[int, int]]()
-        for file, records in zip(self.item_files, self._holders.tolist(), strict=True):
+        for file, records in zip(self.item_files, self._records_per_item.tolist(), strict=True):
             leaked, items = counts.get(file, (0, 0))
             counts[file] = leaked + bool(records), items + 1
         return counts
 
     def examples(self, count: int) -> list[Example]:
-        """Of the items that most records hold, and then the weakest. It reads the inputs again."""
+        """Return up to `count` items with their best matches. This reads the inputs again.
+
+        Items that the most records contain come first, and among equals the weakest match.
+        """
+        # Sort by item and falling share. Each item's first row is then its best match.
         order = np.lexsort((-self.found["share"], self.found["item"]))
         rows = order[np.diff(self.found["item"][order], prepend=-1) != 0]
         best = self.found[rows]
-        rows = rows[np.lexsort((best["share"], -self._holders[best["item"]]))][:count]
+        rows = rows[np.lexsort((best["share"], -self._records_per_item[best["item"]]))][:count]
         records, items = (self.found[name][rows].tolist() for name in ("record", "item"))
-        wanted = self.sources.affordable(zip(records), _READ_CHARACTERS)
+        wanted = self.sources.within_budget(zip(records), _READ_CHARACTERS)
         read, leaks = (
             self.sources.documents(n for (n,) in wanted),
             self._typed(self.rows(rows.tolist())),
@@ -148,7 +154,7 @@ class Leaks(Result[Leak], Keeping):
         return [
             Example(
                 leak,
-                int(self._holders[item]),
+                int(self._records_per_item[item]),
                 (self.item_documents[item].text, read[record].text[leak.start : leak.end]),
             )
             for leak, record, item in zip(leaks, records, items, strict=True)
@@ -159,14 +165,14 @@ class Leaks(Result[Leak], Keeping):
         records, items = counted(self.input_count, "record"), counted(len(self.item_files), "item")
         if not len(self):
             return f"No leaks of {items} in {records}"
-        leaked = np.count_nonzero(self._holders)
+        leaked = np.count_nonzero(self._records_per_item)
         return f"{leaked:,} of {items} found, in {self.flagged:,} of {records}"
 
     def hint(self) -> str:
         return '.write_kept("clean.jsonl") writes the others.' if len(self) else self.advice()
 
     def advice(self) -> str:
-        """What to loosen when nothing was found."""
+        """Suggest which options to loosen, for when nothing was found."""
         looser = [(Option("min_share"), f" below {self.settings.min_share:g}")]
         if not self._by_meaning:
             looser.append((Option("preset", "meaning"), " for reworded items"))

@@ -18,7 +18,7 @@ _LISTS = ("source_ip", "sender", "link_domains", "subject")
 
 @dataclass(frozen=True, slots=True)
 class Complaint:
-    """Subject, text, sender and recipients are those of the reported message."""
+    """A parsed complaint. Subject, text, sender and recipients are the reported message's."""
 
     id: str
     kind: str
@@ -36,16 +36,20 @@ class Complaint:
 
 @dataclass(frozen=True, slots=True)
 class Added:
+    """A message that `Store.add` was given, with its number and its campaign."""
+
     id: str
     number: int
     campaign: int
     similarity: float | None
-    """To the campaign's first message. None if this is that, or was there already."""
+    """Its similarity to the campaign's first message. None if it is that message, or not new."""
     is_new: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Similar:
+    """Two similar messages, by id and by number."""
+
     a: str
     b: str
     similarity: float
@@ -55,6 +59,8 @@ class Similar:
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A message that `Store.find` has found."""
+
     id: str
     number: int
     campaign: int
@@ -67,7 +73,7 @@ class Found:
 
 @dataclass(frozen=True, slots=True)
 class Campaign:
-    """In each list, the commonest comes first."""
+    """A group of similar complaints. Each list of values has the most common first."""
 
     campaign: int
     size: int
@@ -80,16 +86,18 @@ class Campaign:
     typical: str
     """The id of a typical message."""
     text: str
-    """That message's."""
+    """The text of that typical message."""
     numbers: list[int]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimilarPairs(Result[Similar]):
+    """The result of `Store.similar`: pairs of similar messages."""
+
     row_type = Similar
     noun = "pair"
     ids: dict[int, str]
-    selves: list[int]
+    queried: list[int]
     """The messages that were asked about and have text. Their pairs follow in this order."""
     a: Int64s
     b: Int64s
@@ -100,13 +108,14 @@ class SimilarPairs(Result[Similar]):
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         chosen = np.array(numbers, int)
-        a, b, similarity = (own[chosen].tolist() for own in (self.a, self.b, self.similarity))
+        a, b, similarity = (column[chosen].tolist() for column in (self.a, self.b, self.similarity))
         ids = {"a": list(map(self.ids.get, a)), "b": list(map(self.ids.get, b))}
         return {**ids, "similarity": similarity, "a_number": a, "b_number": b}
 
     def classic_lines(self) -> Iterator[str]:
+        """Yield the pairs in ComplaintGroup's format, where each message first matches itself."""
         place = 0
-        for number in self.selves:
+        for number in self.queried:
             yield f"{number} / {number} == 100.0000\n"
             while place < len(self) and self.a[place] == number:
                 yield f"{number} / {self.b[place]} == {100 * self.similarity[place]:.4f}\n"
@@ -115,6 +124,8 @@ class SimilarPairs(Result[Similar]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Campaigns(Result[Campaign]):
+    """The result of `Store.campaigns`: the campaigns, the largest first."""
+
     row_type = Campaign
     summaries: list[Summary]
     settings: StoreSettings

@@ -1,4 +1,4 @@
-"""What every job tells its reader about the inputs and the settings."""
+"""Builds the notes that all jobs give about their inputs and settings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +17,7 @@ _LONGEST_DATE = 40
 def reading_notes(
     intake: Intake, wordless: Sequence[str] = (), settings: TextSettings | None = None
 ) -> list[str]:
+    """Describe what was skipped, guessed or read in part, and the documents without words."""
     notes: list[str] = []
     if skipped := [entry.place for entry in intake.skipped]:
         note = f"Skipped {counted(len(skipped), 'unreadable input')}: {some_of(skipped)}."
@@ -42,7 +43,7 @@ def date_notes(
     unreadable: Sequence[tuple[str, str]],
     vague: Sequence[tuple[str, str]],
 ) -> list[str]:
-    """All are of ids with their dates."""
+    """Describe the dates that leave the documents' order in doubt. All are pairs of id and date."""
 
     def named(documents: Sequence[tuple[str, str]]) -> list[str]:
         return [f"{name} ({shortened(date, _LONGEST_DATE)})" for name, date in documents]
@@ -68,7 +69,7 @@ def date_notes(
 
 
 def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:
-    """Every option that is not at its default."""
+    """Return the options in these settings that are not at their defaults."""
     changed = {}
     for settings in records:
         defaults = msgspec.to_builtins(type(settings)())
@@ -80,6 +81,6 @@ def changed_settings(*records: msgspec.Struct) -> dict[str, Any]:
 
 
 def try_one_of(steps: Sequence[Sequence[object]]) -> str:
-    """Each step is the parts of a message."""
+    """Join suggestions as "Try A, or B." Each of `steps` is the parts of a `Message`."""
     parts = [part for step in steps for part in (", or ", *step)]
     return Message(advice("Try ", *parts[1:], "."))

@@ -1,4 +1,4 @@
-"""Cuts the rows of passages out of their documents. It is small, so that it can go to a worker."""
+"""Builds the output rows of passages, with their texts cut out of the documents."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ from retold.writers.tables import Columns
 
 @dataclass(frozen=True)
 class PassageRows:
+    """Turns passage records into columns. It holds little, so it can be sent to a Dask worker."""
+
     segments: SegmentList
     names: tuple[str, ...]
-    """Of the columns."""
+    """The names of the columns to build."""
     context: int
     fields: dict[str, str]
-    """Metadata fields, by the end of their columns' names."""
+    """Maps a column suffix, such as "_author", to the metadata field that it shows."""
 
     def of(self, passages: Records) -> Columns:
         columns: dict[str, Any] = {
@@ -34,7 +36,8 @@ class PassageRows:
         if "evidence" in self.names:
             columns["evidence"] = np.where(passages["by_meaning"], "meaning", "words").tolist()
         for side in "ab":
-            # Stored texts are quickest to read in their own order.
+            # Stored texts are quickest to read in order of document. Sorting `order` gives the
+            # inverse permutation, which puts the values back in the order of the passages.
             order = np.argsort(passages[side], kind="stable")
             numbers, offsets = passages[side][order], passages[f"{side}_offsets"][order]
             places = np.argsort(order).tolist()
@@ -43,7 +46,7 @@ class PassageRows:
         return {name: columns[name] for name in self.names}
 
     def _side(self, numbers: Integers, offsets: Integers) -> Iterator[tuple[str, list[Any]]]:
-        """Its columns, each by the end of its name."""
+        """Yield one side's columns, each with the suffix that follows "a" or "b" in its name."""
         documents = list(self.segments.documents(numbers))
         (starts, ends), context = offsets.T.tolist(), self.context
         rows = list(zip(documents, starts, ends, strict=True))

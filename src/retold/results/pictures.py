@@ -23,21 +23,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class ImageMember(Member):
+    """A picture in a group of copies."""
+
     differences: list[str]
-    """What it is beside the one kept: any of mirrored, rotated, cropped, scaled and framed."""
+    """How it differs from the one kept: any of mirrored, rotated, cropped, scaled and framed."""
     width: int
     height: int
 
 
 @dataclass(frozen=True, slots=True)
 class ImagePair(Pair):
-    """`a` is the better copy, or the input if `b` is a reference."""
+    """Two copies of a picture. `a` is the better copy, or the input if `b` is a reference."""
 
     differences: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ImagePairs(Result[ImagePair]):
+    """Every pair of pictures that reaches the threshold."""
+
     row_type = ImagePair
     noun = "pair"
     duplicates: "ImageDuplicates"
@@ -55,7 +59,7 @@ class ImagePairs(Result[ImagePair]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ImageDuplicates(Grouping[ImageMember]):
-    """The pictures that are in a group: group by group, the one kept first."""
+    """The pictures that have copies, group by group, with the one to keep first."""
 
     row_type = ImageMember
     noun = "picture"
@@ -76,7 +80,7 @@ class ImageDuplicates(Grouping[ImageMember]):
         }
 
     def differences(self, a: int, b: int) -> tuple[set[str], set[str]]:
-        """The words for each of two copies."""
+        """Return the words, such as "cropped", that say how a differs from b, and b from a."""
         from retold.pictures.differences import differences
 
         if a == b:
@@ -87,11 +91,12 @@ class ImageDuplicates(Grouping[ImageMember]):
     @property
     def keep_mask(self) -> Flags:
         """For each input picture that could be read, in order, whether it is kept."""
+        # The album has reordered the pictures. This puts the flags back in the order of reading.
         return super().keep_mask[np.argsort(self.album.rows[: self.album.inputs])]
 
     @cached_property
     def pairs(self) -> ImagePairs:
-        """Raises `OutputError` if there are more than `max_pairs`."""
+        """Every pair that reaches the threshold. More than `max_pairs` raise `OutputError`."""
         pairs = self._pairs(self.search.pairs, self.settings.max_pairs)
         return ImagePairs(self, pairs, views=self.views.plain)
 
@@ -107,6 +112,7 @@ class ImageDuplicates(Grouping[ImageMember]):
 
 
 def listed(words: set[str]) -> list[str]:
+    """Return these words for differences in their usual order."""
     from retold.pictures.differences import WORDS
 
     return [word for word in WORDS if word in words]

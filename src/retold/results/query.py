@@ -1,4 +1,4 @@
-"""The result of `Index.query`. Its references are only the documents that were matched."""
+"""The result of `Index.query`: passages that the queries share with stored documents."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,8 @@ from retold.results.wording import counted, percent, some_of
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QueryAlignment(Alignment):
+    """An alignment whose references are only the stored documents that were matched."""
+
     stored_documents: int
     excluded: list[str]
 
@@ -24,6 +26,7 @@ class QueryAlignment(Alignment):
 
     @property
     def words(self) -> int:
+        """The number of words in all queries."""
         corpus = self.passages.corpus
         return int(corpus.lengths[: len(corpus.inputs)].sum())
 

@@ -1,4 +1,4 @@
-"""The result of `retold.trace`."""
+"""The result of `retold.trace`: the printings of each text, and the source of each printing."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ from retold.text.settings import TextSettings
 from retold.writers.tables import Columns
 
 _LONGEST_FULL_DATE = 1.5 * DAY
-_WITNESSES_A_BATCH = 2000
+_WITNESSES_PER_BATCH = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +36,18 @@ class Printing:
     start: int
     end: int
     date: str | None
-    """As the document's metadata gives it."""
+    """The date as the document's metadata gives it."""
     parent: str | None
     """The document with its nearest surviving source, if one is known."""
     confidence: float | None
     """The chance that `parent` is right."""
     changes: int | None
-    """From the parent, without a scanner's errors."""
+    """The number of changes from the parent, not counting OCR errors."""
 
 
 @dataclass(frozen=True, slots=True)
 class Copying:
-    """How often one value of `series`, such as a paper, is the parent of another."""
+    """How often one series, such as a paper, is the source of another's printings."""
 
     source: str
     copier: str
@@ -55,18 +55,18 @@ class Copying:
     expected: float
     """The sum of their confidences: how many of them are likely to be right."""
     delay: float | None
-    """The median in days, among those with two full dates."""
+    """The median delay in days, among the printings where both dates are full."""
 
 
 class Witness(NamedTuple):
-    """A printing, with what its views show besides the row."""
+    """A printing's row, with the further facts that views show. The name is TEI's."""
 
     number: int
     row: Printing
     document: Document
     series: str
     parent: int
-    """Its number, or -1."""
+    """The `number` of its parent, or -1 if it has none."""
     order: str
     """What the two dates say about the link: dated, same date, partial date or undated."""
     delay: float | None
@@ -94,6 +94,7 @@ class Reprints(Result[Printing]):
 
     @property
     def descent(self) -> Records:
+        """For each printing, its parent, the runner-up, the confidence and the changes."""
         return self.trees.descent
 
     @property
@@ -109,12 +110,14 @@ class Reprints(Result[Printing]):
         return self._columns(list(self._values(chosen, self._documents(chosen))))
 
     def family(self, number: int) -> list[Witness]:
-        """Its printings. As in the rows, the first family is 0."""
+        """Return the printings of one family. As in the rows, families are numbered from 0."""
         return self._witnesses(np.arange(*self.printings.bounds[number : number + 2]))
 
     def witnesses(self) -> Iterator[Witness]:
-        for first in range(0, len(self), _WITNESSES_A_BATCH):
-            yield from self._witnesses(np.arange(first, min(first + _WITNESSES_A_BATCH, len(self))))
+        for first in range(0, len(self), _WITNESSES_PER_BATCH):
+            yield from self._witnesses(
+                np.arange(first, min(first + _WITNESSES_PER_BATCH, len(self)))
+            )
 
     def _witnesses(self, chosen: Int64s) -> list[Witness]:
         documents = self._documents(chosen)
@@ -129,7 +132,7 @@ class Reprints(Result[Printing]):
                 document,
                 self._series_of(document),
                 parent,
-                *self._order(parent, number),
+                *self._date_order(parent, number),
             )
             for number, values, document, parent in rows
         ]
@@ -183,6 +186,8 @@ class Reprints(Result[Printing]):
             )
             guess = "No printing has a date, so each family's first id is taken for its source."
             notes.append(Message(guess, step))
+        # Count the links whose parent's date does not end before the child's starts, or whose child
+        # is undated. A missing date is infinite.
         elif unsure := int(((ends[parent] > starts[child]) | np.isinf(starts[child])).sum()):
             notes.append(
                 f"Equal, partial or missing dates leave the direction of {counted(unsure, 'link')} "
@@ -199,6 +204,7 @@ class Reprints(Result[Printing]):
         return " ".join(written_field(document.metadata, field).split()) if field else ""
 
     def _documents(self, chosen: Int64s) -> list[Document]:
+        """Return the document of each chosen printing, reading each document only once."""
         distinct, place = np.unique(self.printings.spans.group[chosen], return_inverse=True)
         documents = list(self.printings.corpus.segments.documents(distinct))
         return [documents[n] for n in place.tolist()]
@@ -215,7 +221,8 @@ class Reprints(Result[Printing]):
             descent = (source, *link) if parent >= 0 else (None, None, None)
             yield family, document.id, start, end, date or None, *descent
 
-    def _order(self, parent: int, child: int) -> tuple[str, float | None]:
+    def _date_order(self, parent: int, child: int) -> tuple[str, float | None]:
+        """Return the `order` and the `delay` of a `Witness`, from its date and its parent's."""
         if parent < 0:
             return "", None
         starts, ends = (column[[parent, child]].tolist() for column in self.printings.periods)
@@ -223,6 +230,6 @@ class Reprints(Result[Printing]):
             return "undated", None
         are_full = max(ends[0] - starts[0], ends[1] - starts[1]) < _LONGEST_FULL_DATE
         delay = round(max(starts[1] - starts[0], 0) / DAY, 2) if are_full else None
-        return "dated" if ends[0] <= starts[
-            1
-        ] else "same date" if are_full else "partial date", delay
+        if ends[0] <= starts[1]:
+            return "dated", delay
+        return "same date" if are_full else "partial date", delay

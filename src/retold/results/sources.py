@@ -1,4 +1,7 @@
-"""Reads the inputs a second time, for what a job does not hold: texts and whole records."""
+"""Reads a job's inputs a second time, to get the texts and records that it did not keep in memory.
+
+A document whose id or length has changed since the job is an error.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,11 +19,11 @@ from retold.readers.rows import Rows
 from retold.writers.edited_records import rows_without
 from retold.writers.record_batches import Records, chosen_records, records_of
 
-_DOCUMENTS_A_BATCH = 100
+_DOCUMENTS_PER_BATCH = 100
 
 
 class Verdicts(NamedTuple):
-    """By input, whether it is kept, and what is cut from it."""
+    """For each input, by its number: whether it is kept, and which ranges are cut from it."""
 
     keep: Flags
     cuts: Callable[[int], Stretches] = lambda _: ()
@@ -35,15 +38,18 @@ class Cursor:
 
 @dataclass(frozen=True)
 class Sources:
+    """A finished job's inputs and references, and the `corpus` that numbers their documents."""
+
     corpus: Corpus
     inputs: Documents
     references: Documents | None
 
     def documents(self, numbers: Iterable[int]) -> dict[int, Document]:
+        """Read the documents with these numbers."""
         numbers, found = set(numbers), {}
         corpus = self.corpus
-        for source, own in [(self.inputs, corpus.inputs), (self.references, corpus.references)]:
-            wanted = {corpus.ids[number]: number for number in numbers if number in (own or ())}
+        for source, span in [(self.inputs, corpus.inputs), (self.references, corpus.references)]:
+            wanted = {corpus.ids[number]: number for number in numbers if number in (span or ())}
             for reading in source.readings(wanted=set(wanted)) if source and wanted else ():
                 if isinstance(reading, Document) and reading.id in wanted:
                     self._check(reading, number := wanted.pop(reading.id))
@@ -54,18 +60,20 @@ class Sources:
             raise _changed("The input")
         return found
 
-    def affordable(self, wanted: Iterable[tuple[int, ...]], room: int) -> list[tuple[int, ...]]:
-        """The first of these documents or pairs, as far as there is room for their characters."""
+    def within_budget(
+        self, wanted: Iterable[tuple[int, ...]], budget: int
+    ) -> list[tuple[int, ...]]:
+        """Take distinct tuples of documents from `wanted` until `budget` characters are spent."""
         chosen = []
         for numbers in dict.fromkeys(wanted):
-            if room < 0:
+            if budget < 0:
                 break
-            room -= sum(int(self.corpus.lengths[number]) for number in numbers)
+            budget -= sum(int(self.corpus.lengths[number]) for number in numbers)
             chosen.append(numbers)
         return chosen
 
     def texts(self, verdicts: Verdicts) -> Iterator[str]:
-        """Of all inputs, without their cuts."""
+        """Yield the text of every input, with its cuts removed."""
         cursor = Cursor()
         for reading in self.inputs.readings(lean=True):
             if isinstance(reading, Document):
@@ -76,14 +84,17 @@ class Sources:
         yield from self.kept_of(self.inputs, cursor := Cursor(), verdicts)
         self.expect_end(cursor)
 
-    def kept_of(self, some: Documents, cursor: Cursor, verdicts: Verdicts) -> Iterator[Records]:
-        """A document that is not a table's row becomes one of its id, text and metadata.
+    def kept_of(
+        self, documents: Documents, cursor: Cursor, verdicts: Verdicts
+    ) -> Iterator[Records]:
+        """Yield the kept records among `documents`, the first of which has the number in `cursor`.
 
-        A row that could not be read was never compared, and so survives.
+        A document that is not a table's row becomes a record of its id, text and metadata. A row
+        that could not be read was never compared, and so is kept.
         """
         whole: list[dict[str, object]] = []
-        for part in some.parts(lean=False):
-            if whole and (isinstance(part, Rows) or len(whole) == _DOCUMENTS_A_BATCH):
+        for part in documents.parts(lean=False):
+            if whole and (isinstance(part, Rows) or len(whole) == _DOCUMENTS_PER_BATCH):
                 yield records_of(whole)
                 whole = []
             if isinstance(part, Rows):
@@ -107,11 +118,12 @@ class Sources:
                 chosen.append(row)
             elif verdicts.keep[number := self._next(reading, cursor)]:
                 chosen.append(row)
-                if own := verdicts.cuts(number):
-                    cuts[row] = own
+                if stretches := verdicts.cuts(number):
+                    cuts[row] = stretches
         return chosen_records(rows_without(rows, cuts), chosen)
 
     def _next(self, document: Document, cursor: Cursor) -> int:
+        """Check that `cursor` expects this document, advance it, and return the number."""
         self._check(document, cursor.number if cursor.number in self.corpus.inputs else None)
         cursor.number += 1
         return cursor.number - 1
@@ -124,6 +136,7 @@ class Sources:
 
 
 def would_lose(skipped: Skipped) -> InputError:
+    """Return the error for an unreadable file, which would be missing from the kept records."""
     return InputError(
         skipped, " ", Option("keep"), " would lose it. Mend it, or name the other files."
     )

@@ -1,4 +1,4 @@
-"""The result of `retold.check`."""
+"""The result of `retold.check`: how much of each submission is reused, and from where."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -19,17 +19,17 @@ from retold.writers.tables import Columns
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """One student's work. The shares are of `words`, and None if it has none."""
+    """One student's work. The shares are fractions of `words`, or None if that is 0."""
 
     id: str
     words: int
-    """Without ignored text, repeats from a draft and the reference list."""
+    """The number of words, without ignored text, repeats from a draft and the reference list."""
     reused: float | None
-    """Matching text that is not marked as a quotation."""
+    """The share that matches other text and is not marked as a quotation."""
     quoted: float | None
     from_sources: float | None
     from_classmates: float | None
-    """These two add up to `reused`. Text that both have counts under sources."""
+    """This and `from_sources` add up to `reused`. Text that is in both counts under sources."""
     top_source: str | None
     problem: str | None
     """A file that could not be read or has no text, hidden text, or look-alike letters."""
@@ -37,7 +37,7 @@ class Submission:
 
 @dataclass(frozen=True, slots=True)
 class SourceShare:
-    """How much of a submission one source or classmate has. Those of several may overlap."""
+    """How much of a submission matches one source or classmate. Different rows may overlap."""
 
     id: str
     source: str
@@ -55,8 +55,9 @@ class CheckedClass(Result[Submission]):
     accounts: Sequence[Account]
     common: Sequence[Common]
     document: Callable[[int], Document]
-    """A submission or a source, by its number as a partner."""
+    """Returns a submission or a source by number. The submissions are numbered first."""
     used: dict[str, Any]
+    """The settings that the report lists."""
     student_pages: Callable[["CheckedClass"], dict[str, str]]
 
     def __len__(self) -> int:
@@ -64,6 +65,8 @@ class CheckedClass(Result[Submission]):
 
     @cached_property
     def ranked(self) -> list[Account]:
+        """The accounts by falling share of reused and then of quoted text. Empty ones come last."""
+
         def key(account: Account) -> tuple[float, float, str]:
             reused, quoted = account.reused, account.count("quoted")
             words = account.words
@@ -91,6 +94,7 @@ class CheckedClass(Result[Submission]):
 
     @cached_property
     def sources(self) -> Listing[SourceShare]:
+        """For each submission, a row for each source and classmate that it matches."""
         rows = [
             (
                 account.hand_in.id,
@@ -105,7 +109,7 @@ class CheckedClass(Result[Submission]):
         return Listing(SourceShare, rows, "source", views=self.views.plain)
 
     def write_reports(self, folder: str | os.PathLike[str]) -> None:
-        """Write a page for each student. It holds nothing of the others but what matches."""
+        """Write an HTML page for each student. Of others' work it shows only what matches."""
         write_pages(Path(folder), self.student_pages(self))
 
     def headline(self) -> str:
@@ -119,7 +123,7 @@ class CheckedClass(Result[Submission]):
 
 
 def problems_of(account: Account) -> list[str]:
-    """As plain text, since they go to readers who have no options to set."""
+    """Return a submission's problems as plain text, for readers who cannot set any options."""
     problems = [worded(Message(problem), lambda _: None) for problem in account.hand_in.problems]
     only_other_text = account.hand_in.text and not account.words
     return problems + ["has only ignored text or references"] * bool(only_other_text)

@@ -1,4 +1,4 @@
-"""The result of `retold.trim`."""
+"""The result of `retold.trim`: the repeated text to cut from each record."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from retold.model.arrays import Flags, Records
 from retold.model.problems import Option
 from retold.readers.editing import Stretches
 from retold.results.base import Result
-from retold.results.keeping import Keeping
+from retold.results.keeping import KeptWriter
 from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources, Verdicts
 from retold.results.wording import counted, percent
@@ -27,32 +27,32 @@ _READ_CHARACTERS = 30_000_000
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    """A stretch of a record that stands earlier, or in a reference."""
+    """A range of the record `id` that repeats earlier text, or text in a reference."""
 
     id: str
     start: int
     end: int
     words: int
     source: str
-    """With `source_start` and `source_end`, where the cut's first run first stands."""
+    """With `source_start` and `source_end`, where the cut's opening run of words first occurs."""
     source_start: int
     source_end: int
 
 
 class RepeatedSpan(NamedTuple):
-    """The cuts that have one source and one length."""
+    """A summary of all the cuts that have the same source and the same length."""
 
     cuts: int
     words: int
     source: str
     example: str
-    """The id of the first that is cut."""
+    """The id of the first record that it is cut from."""
     text: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trimming(Result[Cut], Keeping):
-    """The cuts, in the order of the inputs."""
+class Trimming(Result[Cut], KeptWriter):
+    """The cuts that `trim` found, in the order of the inputs."""
 
     row_type = Cut
     cuts: Records
@@ -65,10 +65,10 @@ class Trimming(Result[Cut], Keeping):
         return len(self.cuts)
 
     def rows(self, numbers: Sequence[int]) -> Columns:
-        # A footer has one source for all its copies.
+        # Ids are cached, because many cuts have the same source, as the copies of a footer do.
         cuts, name = self.cuts[np.array(numbers, int)], cache(self.sources.corpus.ids.__getitem__)
-        columns = {own: cuts["document" if own == "id" else own].tolist() for own in self.schema}
-        return columns | {own: list(map(name, columns[own])) for own in ("id", "source")}
+        columns = {key: cuts["document" if key == "id" else key].tolist() for key in self.schema}
+        return columns | {key: list(map(name, columns[key])) for key in ("id", "source")}
 
     @cached_property
     def keep_mask(self) -> Flags:
@@ -83,6 +83,7 @@ class Trimming(Result[Cut], Keeping):
         return list(self.sources.texts(self.verdicts()))
 
     def verdicts(self) -> Verdicts:
+        # The cuts are sorted by document, so those of document n are bounds[n] to bounds[n + 1].
         bounds = self.cuts["document"].searchsorted(np.arange(self.input_count + 1)).data
         stretches = self.cuts[["start", "end"]]
 
@@ -98,7 +99,7 @@ class Trimming(Result[Cut], Keeping):
 
     @property
     def words(self) -> int:
-        """In all inputs, before the cuts."""
+        """The number of words in all inputs, before the cuts."""
         return int(self.sources.corpus.sizes[: self.input_count].sum())
 
     @property
@@ -107,6 +108,7 @@ class Trimming(Result[Cut], Keeping):
 
     @property
     def records_cut(self) -> int:
+        """How many records have a cut: the number of changes of document in the sorted cuts."""
         return int(np.count_nonzero(np.diff(self.cuts["document"], prepend=-1)))
 
     @property
@@ -115,15 +117,17 @@ class Trimming(Result[Cut], Keeping):
         return int(np.count_nonzero(~self.keep_mask))
 
     def most_repeated(self, count: int) -> list[RepeatedSpan]:
-        """The spans whose cuts remove the most words. It reads the inputs again."""
+        """Return the spans whose cuts remove the most words. This reads the inputs again."""
+        # Sort the cuts by source and length, so that equal ones lie together. Each run of equal
+        # cuts gives one span, with its first cut and its number of copies.
         keys = [self.cuts[name] for name in ("words", "source_start", "source")]
         order = np.lexsort(keys)
-        opens = np.flatnonzero(np.diff([key[order] for key in keys], prepend=-1).any(axis=0))
-        firsts, copies = self.cuts[order[opens]], np.diff(opens, append=len(order))
+        run_starts = np.flatnonzero(np.diff([key[order] for key in keys], prepend=-1).any(axis=0))
+        firsts, copies = self.cuts[order[run_starts]], np.diff(run_starts, append=len(order))
         best = np.argsort(-copies * firsts["words"], kind="stable")[:count]
         wanted = ((number,) for number in firsts["document"][best].tolist())
         sources, ids = self.sources, self.sources.corpus.ids
-        read = sources.documents(n for (n,) in sources.affordable(wanted, _READ_CHARACTERS))
+        read = sources.documents(n for (n,) in sources.within_budget(wanted, _READ_CHARACTERS))
         columns = firsts[best][["document", "source", "start", "end", "words"]].tolist()
         return [
             RepeatedSpan(times, words, ids[source], ids[number], read[number].text[start:end])
@@ -147,7 +151,7 @@ class Trimming(Result[Cut], Keeping):
         return '.write_kept("trimmed.jsonl") writes what stays.' if len(self) else self.advice()
 
     def advice(self) -> str:
-        """What to loosen when nothing was found."""
+        """Suggest which options to loosen, for when nothing was found."""
         looser = [(Option("min_words"), f" below {self.settings.min_words}")]
         if self.settings.cut == "sentences":
             looser.append((Option("cut", "words"), " for parts of sentences"))

@@ -1,4 +1,4 @@
-"""Numbers, lists and untrusted strings as people read them."""
+"""Formats numbers, lists and untrusted strings for people to read."""
 
 import os
 import re
@@ -14,16 +14,17 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def similarity_figure(similarity: float) -> str:
-    """Only what is exactly 1 reads as 1."""
+    """Format a similarity to three places, never rounding up to 1."""
     return f"{similarity if similarity == 1 else min(similarity, 0.999):.3f}"
 
 
 def percent(share: float) -> str:
-    """Only what is exactly 0 reads as 0."""
+    """Format a share as a percentage, never rounding down to 0."""
     return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
 def some_of(names: Sequence[str]) -> str:
+    """Join the first few names, and count the rest: "a, b, c and 5 more"."""
     rest = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
@@ -33,12 +34,12 @@ def shortened(text: str, most: int) -> str:
 
 
 def printable(text: str) -> str:
-    """On one line, and safe for a terminal."""
+    """Return the text on one line, and without characters that could control a terminal."""
     return _UNPRINTABLE.sub("\ufffd", re.sub(r"\s+", " ", text))
 
 
 def short_names(ids: Sequence[str]) -> list[str]:
-    """The ids without the folder that they all share."""
+    """Return the ids without the folder that they all share."""
     shared = os.path.commonprefix(ids)  # noqa: RUF071 - ids need not be paths
     folder = shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
     return [identifier.removeprefix(folder) or identifier for identifier in ids]

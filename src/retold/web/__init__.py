@@ -1,1 +1,1 @@
-"""The web applications, and the parts that they share."""
+"""The two web servers: `server.py` searches an index, and `review.py` reviews editions' links."""

@@ -1,4 +1,4 @@
-"""What every application has: one page, errors as JSON, and a description of its routes."""
+"""The FastAPI setup that both servers share: one page, errors as JSON, and OpenAPI schemas."""
 
 import base64
 import hashlib
@@ -23,7 +23,7 @@ from retold.model.errors import (
 from retold.model.problems import worded
 from retold.readers.rows import well_formed
 from retold.version import __version__
-from retold.web.messages import Asking, encoded, terms_for
+from retold.web.messages import RequestFields, encoded, terms_for
 
 _STATUS_OF: dict[type, int] = {
     UnknownError: 404,
@@ -42,12 +42,13 @@ register_url_convertor("any", _AnyId())
 
 
 def application(title: str, page: str) -> FastAPI:
+    """Create an app that serves `page` at /, answers /healthz, and reports errors as JSON."""
     # FastAPI's own pages of documentation load their scripts from other sites.
     app = FastAPI(title=title, version=__version__, docs_url=None, redoc_url=None)
-    app.add_exception_handler(RetoldError, _explained)
-    app.add_exception_handler(RequestValidationError, _refused)
+    app.add_exception_handler(RetoldError, _error_response)
+    app.add_exception_handler(RequestValidationError, _validation_response)
     app.add_exception_handler(ClientDisconnect, lambda request, error: Response(status_code=400))
-    headers = {"Content-Security-Policy": _policy(page)}
+    headers = {"Content-Security-Policy": _content_security_policy(page)}
 
     @app.get("/", include_in_schema=False)
     async def front_page() -> Response:
@@ -62,13 +63,13 @@ def application(title: str, page: str) -> FastAPI:
 
 
 def answer(value: object, status: int = 200) -> Response:
-    """Bytes are JSON already."""
+    """Return a JSON response. Bytes are taken to be encoded already."""
     body = value if isinstance(value, bytes) else encoded(value)
     return Response(body, status, media_type="application/json")
 
 
-def documented(response: type, request: type[Asking] | None = None) -> dict[str, Any]:
-    """A route's part of the OpenAPI description, from the types of its bodies."""
+def documented(response: type, request: type[RequestFields] | None = None) -> dict[str, Any]:
+    """Return a route's part of the OpenAPI description, made from the types of its bodies."""
     content = {"application/json": {"schema": _schema(response)}}
     parts: dict[str, Any] = {"responses": {"200": {"content": content}}}
     if request:
@@ -82,7 +83,7 @@ def documented(response: type, request: type[Asking] | None = None) -> dict[str,
 
 
 def _schema(kind: type) -> Any:
-    """With its parts written out in place, so that it needs no list of components."""
+    """Return a type's JSON schema with references inlined, so that it needs no components."""
     [schema], parts = msgspec.json.schema_components([kind], ref_template="{name}")
 
     def inlined(node: Any) -> Any:
@@ -94,18 +95,18 @@ def _schema(kind: type) -> Any:
     return inlined(schema)
 
 
-async def _explained(request: Request, error: Exception) -> Response:
+async def _error_response(request: Request, error: Exception) -> Response:
     status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), 400)
     return answer({"detail": well_formed(worded(error, terms_for(request.url.path)))}, status)
 
 
-async def _refused(request: Request, error: Any) -> Response:
+async def _validation_response(request: Request, error: Any) -> Response:
     first = error.errors()[0]
     return answer({"detail": f"Cannot use {first['loc'][-1]}: {first['msg']}."}, 400)
 
 
-def _policy(page: str) -> str:
-    """Only the page's own scripts run, and they can reach nothing but this server."""
+def _content_security_policy(page: str) -> str:
+    """Allow only the scripts in `page` to run, and let them reach nothing but this server."""
     scripts = re.findall(r'<script type="module">(.*?)</script>', page, re.DOTALL)
     digests = (hashlib.sha256(code.encode()).digest() for code in scripts)
     allowed = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)

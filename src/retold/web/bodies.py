@@ -1,4 +1,4 @@
-"""A request's body, as JSON, a form or a bare file, turned into typed fields and uploads."""
+"""Parses a request's body, which is JSON, a form or a bare file, into typed fields and uploads."""
 
 import json
 import re
@@ -15,18 +15,18 @@ Fields = TypeVar("Fields", bound=msgspec.Struct)
 _FORMS = ("multipart/form-data", "application/x-www-form-urlencoded")
 _MOST_PARTS = 1000
 _ANY_SIZE = 1 << 40
-"""The guard has limited the whole."""
+"""A part needs no limit, because `Guard` limits the whole request."""
 
 
 class Upload(NamedTuple):
     field: str
     name: str
-    """Only ever an id and a hint at the format, and never a path to open."""
+    """The client's file name. It serves as an id and a hint at the format, never as a path."""
     data: bytes
 
 
 async def parsed(request: Request, kind: type[Fields]) -> tuple[Fields, list[Upload]]:
-    """Fields may also stand in the query string."""
+    """Return the request's fields as a `kind`, and its files. Fields may be in the query string."""
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     named: list[tuple[str, Any]] = list(request.query_params.multi_items())
     uploads, values = [], {}
@@ -37,7 +37,7 @@ async def parsed(request: Request, kind: type[Fields]) -> tuple[Fields, list[Upl
                 if isinstance(value, UploadFile):
                     name = re.split(r"[/\\]", value.filename or "")[-1] or field
                     uploads.append(Upload(field, name, await value.read()))
-                elif not field.isidentifier():  # curl calls anything a form
+                elif not field.isidentifier():  # curl labels any body as a form by default
                     raise InputError(
                         "The request is not the form that its Content-Type says. "
                         "Give application/json for JSON, or application/octet-stream for a file."
@@ -56,7 +56,7 @@ async def parsed(request: Request, kind: type[Fields]) -> tuple[Fields, list[Upl
 
 
 def _typed(named: list[tuple[str, str]], kind: type[msgspec.Struct]) -> dict[str, Any]:
-    """In a form, a list is a repeated field, and a mapping is JSON."""
+    """Collect form fields by their types: a list is a repeated field, and a mapping is JSON."""
     kinds = {field.name: get_origin(field.type) for field in msgspec.structs.fields(kind)}
     values: dict[str, Any] = {}
     for name, value in named:

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from retold.api import jobs
-from retold.api.check import checked
+from retold.api.check import check_readings
 from retold.api.references import compared_sets
 from retold.model.document import Document
 from retold.model.errors import InputError, LimitError
@@ -21,12 +21,12 @@ from retold.readers.collection import Documents
 from retold.readers.document import MEGABYTE, Reading, ReadSettings
 from retold.render.submissions.page import class_data, class_page
 from retold.web.messages import encoded_for_page
-from retold.web.search_work import Served
+from retold.web.search_work import ServedIndex
 from retold.web.uploads import Files, unpacked_mb
 
 
 def check_class(
-    served: Served,
+    served: ServedIndex,
     files: Files,
     ignored: list[Document],
     group_by: str | None,
@@ -34,13 +34,13 @@ def check_class(
     most_mb: int,
     as_reports: bool = False,
 ) -> bytes:
-    """The page's data, or a zip of the reports."""
+    """Return JSON with the page's data or, `as_reports`, with a zip of the reports in Base64."""
     index = served.index
     options: dict[str, object] = {"ignore": ignored, "group_by": group_by, "threads": 1}
     if index._snapshot().purpose.settings.model is not None:
         options |= {"preset": "meaning", "model": served.model}
     references = compared_sets([], index, reading)[1] if len(index) else None
-    result = checked(
+    result = check_readings(
         _readings(files, reading, most_mb), [], references, Options(options, jobs.CHECK)
     )
     if not as_reports:
@@ -53,9 +53,12 @@ def check_class(
 
 
 def _readings(files: Files, settings: ReadSettings, most_mb: int) -> Iterator[Reading]:
-    """Archives are read from files. Their temporary folder appears in no name."""
+    """Read the uploads through a temporary folder, because archives can only be read from files.
+
+    The folder's path is removed from all ids and places.
+    """
     limits = dict.fromkeys(("max_archive_mb", "max_document_mb"), unpacked_mb(most_mb))
-    settings, room = replace(settings, strict=False, threads=1, **limits), most_mb * MEGABYTE
+    settings, remaining = replace(settings, strict=False, threads=1, **limits), most_mb * MEGABYTE
     with tempfile.TemporaryDirectory(prefix="retold-class-") as folder:
         for name, data in files:
             try:
@@ -68,7 +71,7 @@ def _readings(files: Files, settings: ReadSettings, most_mb: int) -> Iterator[Re
         for each in Documents(Path(folder), "submissions", settings).readings():
             each = replace(each, place=each.place.removeprefix(folder + os.sep))
             if isinstance(each, Document):
-                if (room := room - len(each.text)) < 0:
+                if (remaining := remaining - len(each.text)) < 0:
                     raise LimitError(
                         "The text is over ", Limit("max_upload_mb", most_mb, "MB"), "."
                     )

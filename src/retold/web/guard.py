@@ -1,10 +1,10 @@
-"""Decides which requests reach an application at all.
+"""Middleware that decides which requests may reach a server at all.
 
-Another web site can make the user's browser send requests here. Those carry that site's Origin;
-or, if its name has been pointed at this address, its Host. It cannot know the token.
+Another web site can make the user's browser send requests here. Such a request carries that site's
+Origin or, after DNS rebinding, its Host. It cannot carry the token.
 
 A proxy makes anybody's request come from this computer, and may rewrite its Host. Without a token,
-a request is therefore refused if anything shows that it was passed on.
+a request is therefore refused if anything shows that it was forwarded.
 """
 
 import ipaddress
@@ -22,7 +22,8 @@ from retold.model.problems import Limit, worded
 from retold.readers.document import MEGABYTE
 from retold.web.messages import terms_for
 
-_HOLD_NO_DATA = ("/", "/healthz")
+# These hold no data, so they need no token.
+_PUBLIC_PATHS = ("/", "/healthz")
 _PROXY_HEADER = re.compile(
     r"via|cdn-loop|(x-)?forwarded(-.*)?|x-(original|envoy)-.*|tailscale-.*"
     r"|(.*-)?(real|client|connecting)-ip"
@@ -36,13 +37,15 @@ _HEADERS = [
 
 
 class Guard:
+    """Checks each request's origin, token and size, and adds security headers to the response."""
+
     def __init__(self, app: ASGIApp, host: str, token: str, most_bytes: int) -> None:
         self._app, self._host, self._token, self._most_bytes = app, host.lower(), token, most_bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         received = 0
 
-        async def counting() -> Message:
+        async def receive_counted() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
@@ -60,11 +63,11 @@ class Guard:
             answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await answer(scope, receive, with_headers)
         else:
-            await self._app(scope, counting, with_headers)
+            await self._app(scope, receive_counted, with_headers)
 
     def _admit(self, scope: Scope, headers: Headers) -> None:
-        is_open = scope["method"] in ("GET", "HEAD") and scope["path"] in _HOLD_NO_DATA
-        if not self._token and (sign := self._sign_of_elsewhere(scope, headers, is_open)):
+        is_public = scope["method"] in ("GET", "HEAD") and scope["path"] in _PUBLIC_PATHS
+        if not self._token and (sign := self._sign_of_indirect_request(scope, headers, is_public)):
             raise HTTPException(
                 403,
                 f"This request {sign}, so it may have come through a proxy or from another web "
@@ -74,27 +77,28 @@ class Guard:
         site = headers.get("sec-fetch-site", "none")
         # Where a proxy rewrites Host, only the browser knows that the Origin is the page's own.
         foreign = site != "same-origin" and _names_another_site(headers, "origin")
-        if foreign or (site not in ("none", "same-origin") and not is_open):
+        if foreign or (site not in ("none", "same-origin") and not is_public):
             raise HTTPException(403, "Other web sites may not use this server.")
-        if self._token and not is_open and not self._has_token(headers):
+        if self._token and not is_public and not self._has_token(headers):
             challenge = {"WWW-Authenticate": "Bearer"}
             raise HTTPException(401, "Send the token as: Authorization: Bearer TOKEN", challenge)
         self._check_size(scope, int(headers.get("content-length", 0)))
 
-    def _sign_of_elsewhere(self, scope: Scope, headers: Headers, is_open: bool) -> str:
+    def _sign_of_indirect_request(self, scope: Scope, headers: Headers, is_public: bool) -> str:
+        """Describe what suggests a proxy or another site in this request, or return ""."""
         if name := next(filter(_PROXY_HEADER.fullmatch, headers), None):
             return f"has the header {name.title()}"
-        if not self._is_own(headers.get("host", "").lower()):
+        if not self._is_local_host(headers.get("host", "").lower()):
             return "names another Host"
         if _names_another_site(headers, "origin"):
             return "has a foreign Origin"
-        follows_a_link = is_open and headers.get("sec-fetch-mode") == "navigate"
+        follows_a_link = is_public and headers.get("sec-fetch-mode") == "navigate"
         if _names_another_site(headers, "referer") and not follows_a_link:
             return "has a foreign Referer"
-        # A bare proxy_pass in nginx adds no header, and may show only in this.
+        # A bare proxy_pass in nginx adds no header, so its protocol may be the only sign.
         return "uses HTTP/1.0" if scope["http_version"] == "1.0" else ""
 
-    def _is_own(self, host: str) -> bool:
+    def _is_local_host(self, host: str) -> bool:
         with suppress(ValueError):
             name = urlsplit(f"//{host}").hostname if "@" not in host and "/" not in host else None
             return name in ("localhost", self._host) or ipaddress.ip_address(name or "").is_loopback
@@ -113,5 +117,8 @@ class Guard:
 
 
 def _names_another_site(headers: Headers, name: str) -> bool:
-    own = tuple(f"{scheme}://{headers.get('host', '').lower()}/" for scheme in ("http", "https"))
-    return any(not f"{value.lower()}/".startswith(own) for value in headers.getlist(name))
+    """Whether the header `name` holds a URL that is not on the request's Host."""
+    origins = tuple(
+        f"{scheme}://{headers.get('host', '').lower()}/" for scheme in ("http", "https")
+    )
+    return any(not f"{value.lower()}/".startswith(origins) for value in headers.getlist(name))

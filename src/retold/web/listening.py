@@ -1,4 +1,4 @@
-"""Runs an application on an address that is safe for it."""
+"""Opens a server's socket, and runs its app there behind the `Guard`."""
 
 import ipaddress
 import logging
@@ -22,6 +22,7 @@ _SECONDS_TO_FINISH = 5
 
 @contextmanager
 def bound(settings: Listening) -> Iterator[socket.socket]:
+    """Yield a listening socket, on IPv4 if possible. Only loopback is allowed without a token."""
     host, port = settings.host.strip("[]"), settings.port
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -52,7 +53,7 @@ def bound(settings: Listening) -> Iterator[socket.socket]:
 
 
 def run(app: ASGIApp, listener: socket.socket, settings: Listening, what: str) -> None:
-    """Ctrl-C lets open requests finish, and then raises `KeyboardInterrupt`."""
+    """Serve until Ctrl-C, which lets open requests finish and then raises `KeyboardInterrupt`."""
     host, port = listener.getsockname()[:2]
     config = uvicorn.Config(
         Guard(app, settings.host, settings.secret, settings.max_upload_mb * MEGABYTE),

@@ -1,4 +1,7 @@
-"""What the search server's routes take and give. No field names a file or holds a pattern."""
+"""The bodies of the search server's requests and responses, and how its messages name options.
+
+For safety, no field of a request names a file or holds a regular expression.
+"""
 
 import json
 from typing import Annotated, Any, ClassVar, Literal
@@ -18,17 +21,19 @@ from retold.results.index import Entry
 _Small = Annotated[int, msgspec.Meta(ge=0, le=1000)]
 
 
-class Asking(msgspec.Struct, forbid_unknown_fields=True):
+class RequestFields(msgspec.Struct, forbid_unknown_fields=True):
+    """The base of the requests that carry texts."""
+
     TEXTS: ClassVar[tuple[str, ...]] = ("text",)
     """The fields for which a file may be uploaded."""
 
     def options(self, *others: str) -> dict[str, Any]:
-        """The fields that are given, besides the texts and `others`."""
+        """Return the fields that were given, except the texts and `others`."""
         fields = msgspec.structs.asdict(self)
         return {k: v for k, v in fields.items() if v is not None and k not in self.TEXTS + others}
 
 
-class Query(Asking):
+class Query(RequestFields):
     text: str | None = None
     id: str | None = None
     exclude: list[str] = []
@@ -45,7 +50,7 @@ class Query(Asking):
     min_doc_length_match_test: int | None = None
 
 
-class Likeness(Asking):
+class Likeness(RequestFields):
     text: str | None = None
     id: str | None = None
     exclude: list[str] = []
@@ -54,7 +59,7 @@ class Likeness(Asking):
     no_symbols: bool | None = None
 
 
-class TwoTexts(Asking):
+class TwoTexts(RequestFields):
     TEXTS = ("a", "b")
     a: str | None = None
     b: str | None = None
@@ -67,7 +72,7 @@ class TwoTexts(Asking):
     min_tile: int | None = None
 
 
-class NewDocument(Asking):
+class NewDocument(RequestFields):
     text: str | None = None
     id: Annotated[str, msgspec.Meta(min_length=1, max_length=1000)] | None = None
     metadata: dict[str, Any] = {}
@@ -80,8 +85,8 @@ class Class(msgspec.Struct, forbid_unknown_fields=True):
 
 class NewFiles(msgspec.Struct, forbid_unknown_fields=True):
     replace: str = "[]"
-    """As JSON, since a form has room for only so many fields: the ids of the stored documents that
-    the user has agreed to replace."""
+    """The ids of the stored documents that the user has agreed to replace. They are one JSON list,
+    because a form may have only so many fields."""
 
     def to_replace(self) -> set[str]:
         try:
@@ -130,26 +135,30 @@ class Removed(msgspec.Struct):
     removed: str
 
 
-_FIELDS = {name for kind in Asking.__subclasses__() for name in kind.__struct_fields__}
+_FIELDS = {name for kind in RequestFields.__subclasses__() for name in kind.__struct_fields__}
 _LABELS = {"min_words": "“Shortest passage”", "min_similarity": "“Least similarity”"}
 
 
 def in_request(named: Option | Command) -> str | None:
-    """A client can set a request's fields, or ask whoever runs the server for more room."""
+    """Name an option for a client of the API. Return None if the client cannot set it.
+
+    The limit on uploads is named too, since the client can ask the server's operator to raise it.
+    """
     if isinstance(named, Option) and named.name in _FIELDS:
         return f'"{named.name}"' + ("" if named.value is None else f": {json.dumps(named.value)}")
     return Phrase("the server's setting max_upload_mb") if named.name == "max_upload_mb" else None
 
 
 def on_page(named: Option | Command) -> str | None:
-    """The user of a page has its fields, and nothing else."""
+    """Name an option by its label on the search page. Return None if it has no field there."""
     return _LABELS.get(named.name)
 
 
 def terms_for(path: str) -> Terms:
+    """Choose how messages name options, for a response to a request for `path`."""
     return on_page if path.startswith("/page/") else in_request
 
 
 encoded = msgspec.json.Encoder(enc_hook=lambda value: worded(value, in_request)).encode
-"""An answer as JSON, with its messages in a client's terms."""
+"""Encodes a response as JSON, with its messages worded for a client of the API."""
 encoded_for_page = msgspec.json.Encoder(enc_hook=lambda value: worded(value, on_page)).encode

@@ -1,6 +1,9 @@
-"""Keeps slow requests from holding up quick ones: each kind has processes and a queue of its own.
+"""Runs the search server's work in pools of worker processes.
 
-Threads would not do. A short query is mostly Python, and so is bound by the GIL.
+Each kind of work has a separate pool and queue, so that slow requests do not hold up quick ones.
+
+The workers are processes because a short query is mostly Python, and so is bound by the GIL. On two
+cores, threads gave half as many answers a second.
 """
 
 import asyncio
@@ -22,28 +25,38 @@ _NICENESS = 5
 
 class Pool:
     def __init__(
-        self, processes: int, most_waiting: int, seconds: int, yields: bool = False
+        self, processes: int, most_waiting: int, seconds: int, low_priority: bool = False
     ) -> None:
-        """If it `yields`, its processes give way to those of other pools."""
+        """At most `most_waiting` calls may queue, and each may run for `seconds`.
+
+        With `low_priority`, the processes give way to those of other pools.
+        """
         self._processes = Processes(processes)
         self._threads = ThreadPoolExecutor(processes, thread_name_prefix="retold")
-        self._room, self._seconds, self._yields = processes + most_waiting, seconds, yields
+        self._free_slots, self._seconds, self._low_priority = (
+            processes + most_waiting,
+            seconds,
+            low_priority,
+        )
 
     async def run(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        if not self._room:
+        """Call `work` in a worker. Answer 503 if the queue is full, and 413 if the worker dies."""
+        if not self._free_slots:
             raise HTTPException(503, "The server is busy. Try again soon.", {"Retry-After": "5"})
-        self._room -= 1
+        self._free_slots -= 1
         try:
-            call = partial(self._processes.call, _within, self._seconds, self._yields, work)
+            call = partial(
+                self._processes.call, _run_limited, self._seconds, self._low_priority, work
+            )
             return await asyncio.wrap_future(self._threads.submit(call, *arguments))
         except (ProcessDiedError, MemoryError):
             limits = f"the limit of {self._seconds} seconds, or the server's memory"
             raise HTTPException(413, f"The work passed {limits}. Send less at once.") from None
         finally:
-            self._room += 1
+            self._free_slots += 1
 
     def warm_up(self, work: Callable[..., object], *arguments: Any) -> None:
-        """Starts the processes. The first goes alone, as it may have kernels to compile."""
+        """Start the processes with this call. The first runs alone, as it may compile kernels."""
         call = partial(self._processes.call, work, *arguments)
         call()
         for future in [self._threads.submit(call) for _ in range(self._processes.count)]:
@@ -54,8 +67,11 @@ class Pool:
         self._threads.shutdown(cancel_futures=True)
 
 
-def _within(seconds: int, yields: bool, work: Callable[..., Result], *arguments: Any) -> Result:
-    if yields and hasattr(os, "nice"):
+def _run_limited(
+    seconds: int, low_priority: bool, work: Callable[..., Result], *arguments: Any
+) -> Result:
+    """Call `work` in this worker, and end the whole process if it takes over `seconds`."""
+    if low_priority and hasattr(os, "nice"):
         os.nice(max(_NICENESS - os.nice(0), 0))
     faulthandler.dump_traceback_later(seconds, exit=True)
     try:

@@ -1,6 +1,6 @@
-"""The page's recent searches, so that Back, a reload or a copied link can show a result again.
+"""Remembers the page's recent searches, so that Back, a reload or a copied link can repeat one.
 
-A search is kept, and not its answer, which would outlive the removal of a stored document.
+The search is kept rather than its answer, which would go on showing a document after its removal.
 """
 
 import secrets
@@ -12,24 +12,27 @@ from retold.model.errors import UnknownError
 
 MOST_CHARACTERS = 100_000_000
 KEPT_SECONDS = 24 * 3600
-_CHARACTERS_A_SEARCH = 10_000
+_CHARACTERS_PER_SEARCH = 10_000
 
 
 class Search(NamedTuple):
+    """A search that can be run again. `characters` measures the memory that its texts take."""
+
     run: Callable[[], Awaitable[bytes]]
     characters: int
     reports: Callable[[], Awaitable[bytes]] | None = None
+    """For the check of a class, runs it to get the zip of reports."""
 
 
 class RecentSearches:
-    """They are only ever in memory, under names that cannot be guessed."""
+    """Keeps searches in memory only, under names that cannot be guessed."""
 
     def __init__(self) -> None:
         self._kept: dict[str, tuple[float, Search]] = {}
         self._characters = 0
 
     def keep(self, search: Search) -> str:
-        self._characters += search.characters + _CHARACTERS_A_SEARCH
+        self._characters += search.characters + _CHARACTERS_PER_SEARCH
         self._forget_oldest()
         name = secrets.token_urlsafe(16)
         self._kept[name] = time.monotonic() + KEPT_SECONDS, search
@@ -47,4 +50,4 @@ class RecentSearches:
             if self._characters <= MOST_CHARACTERS and time.monotonic() < expiry:
                 return
             del self._kept[name]
-            self._characters -= search.characters + _CHARACTERS_A_SEARCH
+            self._characters -= search.characters + _CHARACTERS_PER_SEARCH

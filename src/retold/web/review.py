@@ -1,4 +1,4 @@
-"""`retold.review_editions`, and its routes. They serve its own page, and are not public."""
+"""`retold.review_editions`: the server for reviewing links. Its routes are private to its page."""
 
 import logging
 import os
@@ -50,10 +50,10 @@ class _Undoing(msgspec.Struct, forbid_unknown_fields=True):
 def review_editions(
     path: str | os.PathLike[str], **options: "Unpack[typed.ReviewEditions]"
 ) -> None:
-    """Serve the review app for a project of `link_editions`, until interrupted.
+    """Review a project's links in a browser. This serves the app until it is interrupted.
 
     Args:
-        path: The project's folder.
+        path: The folder that was given to `link_editions` as `project`.
     """
     given = Options(options, jobs.REVIEW)
     listening, who = given.settings(Listening), given["who"]
@@ -62,9 +62,8 @@ def review_editions(
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         log.info("Starting, which takes longer the first time.")
         pages = Pages(project)
-        pages.unit(
-            0, project.current().a.units[0].id
-        )  # so that the first reviewer does not wait for the finder
+        # One view is built in advance, so that the first reviewer does not wait for the search.
+        pages.unit(0, project.current().a.units[0].id)
         for warning in pages.state("")["warnings"]:
             log.warning("%s", warning)
         app = _application(project, pages, well_formed(who or login_name()))
@@ -100,5 +99,5 @@ def _application(project: Project, pages: Pages, reviewer: str) -> FastAPI:
 
 
 def _answering(view: Callable[..., object]) -> Callable[..., Response]:
-    """FastAPI reads the parameters from the signature, which `wraps` passes on."""
+    """Make a JSON route of a view. FastAPI reads its parameters through `wraps`."""
     return wraps(view)(lambda **parameters: answer(view(**parameters)))

@@ -1,4 +1,4 @@
-"""What the search server's worker processes do. Each function returns the body of an answer."""
+"""The functions that the search server's worker processes run. Each returns a response's body."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,26 +28,30 @@ _PAGE_TEXT_BYTES = 6_000_000
 _WARM_UP_CHARACTERS = 2000
 
 Keywords = dict[str, Any]
-Show = Callable[[Any, list[str]], bytes]
-"""From a finished result, and notes on the uploads, to an answer."""
+Formatter = Callable[[Any, list[str]], bytes]
+"""Makes a response's body from a finished result and the notes on its uploads."""
 
 _opened: dict[Path, Index] = {}
 
 
 @dataclass(frozen=True)
-class Served:
+class ServedIndex:
+    """What a worker needs to open the index, which it then keeps open."""
+
     path: Path
     options: Keywords
     copy: tuple[tuple[int, int], Path] | None
-    """The server's temporary copy of an outdated index, lest each worker make its own."""
+    """The server's upgraded copy of an outdated index, so that no worker makes another."""
     model: object
 
     @staticmethod
-    def of(index: Index) -> "Served":
+    def of(index: Index) -> "ServedIndex":
         options, path = index._defaults(index._snapshot()), index.path.resolve()
         copy = upgrading.copies.get(path)
         model = options.get("model") or index._snapshot().purpose.settings.model or None
-        return Served(path, options, (copy.checksums, copy.folder.path) if copy else None, model)
+        return ServedIndex(
+            path, options, (copy.checksums, copy.folder.path) if copy else None, model
+        )
 
     @property
     def index(self) -> Index:
@@ -58,20 +62,24 @@ class Served:
         return _opened[self.path]
 
 
-def warm_up(served: Served) -> None:
-    """Loads the kernels and the segments' tables, so that the first client does not wait."""
+def warm_up(served: ServedIndex) -> None:
+    """Load the kernels and the segments' tables, so that the first client does not wait."""
     for segment in served.index._snapshot().segments[:1]:
         served.index.query(segment.lazy_document(0).text[:_WARM_UP_CHARACTERS])
 
 
 def query(
-    show: Show, served: Served, documents: list[Document], options: Keywords, notes: list[str]
+    to_json: Formatter,
+    served: ServedIndex,
+    documents: list[Document],
+    options: Keywords,
+    notes: list[str],
 ) -> bytes:
-    return show(served.index.query(documents, **options), notes)
+    return to_json(served.index.query(documents, **options), notes)
 
 
 def similar(
-    served: Served, documents: list[Document], options: Keywords, notes: list[str]
+    served: ServedIndex, documents: list[Document], options: Keywords, notes: list[str]
 ) -> bytes:
     pairs = served.index.similar(documents, **options)
     if len(pairs) > MOST_ROWS:
@@ -80,19 +88,19 @@ def similar(
 
 
 def compare_two(
-    a: list[Document], b: list[Document], options: Keywords, show: Show, notes: list[str]
+    a: list[Document], b: list[Document], options: Keywords, to_json: Formatter, notes: list[str]
 ) -> bytes:
-    return show(compare(a, b, threads=1, **options), notes)
+    return to_json(compare(a, b, threads=1, **options), notes)
 
 
-def add(served: Served, documents: list[Document], replace: bool, notes: list[str]) -> bytes:
+def add(served: ServedIndex, documents: list[Document], replace: bool, notes: list[str]) -> bytes:
     done = served.index.add(documents, replace=replace)
     done.notes.extend(notes)
     return encoded(done)
 
 
-def add_what_fits(served: Served, batch: Batch, to_replace: set[str]) -> bytes:
-    """A stored text is replaced only if `to_replace` names it. Other clashes are listed."""
+def add_what_fits(served: ServedIndex, batch: Batch, to_replace: set[str]) -> bytes:
+    """Add the documents, replacing only those in `to_replace`. List the other clashes of ids."""
     index, taken, clashes = served.index, [], []
     for document in batch.documents:
         if document.id in to_replace or document.id not in index:
@@ -112,18 +120,18 @@ def add_what_fits(served: Served, batch: Batch, to_replace: set[str]) -> bytes:
     )
 
 
-def remove(served: Served, identifier: str) -> bytes:
+def remove(served: ServedIndex, identifier: str) -> bytes:
     served.index.remove(identifier)
     return encoded(messages.Removed(identifier))
 
 
-def entries(served: Served, search: str, offset: int, limit: int) -> bytes:
+def entries(served: ServedIndex, search: str, offset: int, limit: int) -> bytes:
     with served.index._latest() as (_, catalogue):
         rows, total = catalogue.rows(search, offset, limit), catalogue.count(search)
     return encoded(messages.Entries([Entry(*row[:6]) for row in rows], total))
 
 
-def stored(served: Served, identifier: str) -> bytes:
+def stored(served: ServedIndex, identifier: str) -> bytes:
     document = served.index.get(identifier)
     return encoded(messages.Stored(document.id, document.text, document.metadata))
 
@@ -148,9 +156,10 @@ def for_page(result: PassageResult[Any], notes: list[str]) -> bytes:
 
 
 def _rows(result: PassageResult[Any], notes: list[str]) -> tuple[list[Any], list[str]]:
-    """As many as an answer may hold, and the notes."""
+    """Return as many rows as fit in a response, the most telling ones, and the notes."""
     ranked = result.passages.most_telling(MOST_ROWS)
     rows = result.passages.take(ranked)
+    # The characters in each row: both sides, and the context before and after each.
     sizes = (
         np.diff([rows["a_offsets"], rows["b_offsets"]]).sum(axis=(0, 2))
         + 4 * result.settings.context

@@ -1,4 +1,7 @@
-"""`retold.serve`, and its routes. Those under /page serve its own page, and are not public."""
+"""`retold.serve`: the search server and its routes. Those under /page are private to its page.
+
+Routes only parse requests. `service.py` hands the work to the processes of `pool.py`.
+"""
 
 import logging
 import os
@@ -38,14 +41,14 @@ if TYPE_CHECKING:
 
 @takes(jobs.SERVE)
 def serve(path: str | os.PathLike[str] | None = None, **options: "Unpack[typed.Serve]") -> None:
-    """Serve an index over HTTP, as JSON routes and as a web page, until interrupted.
+    """Search an index from a browser or over HTTP. This runs the server until interrupted.
 
     Args:
         path: The index's folder, or an empty one. Default: `data_directory` in `config`.
     """
     given = Options(options, jobs.SERVE)
     listening, read_only = given.settings(Listening), given["read_only"]
-    index = Index(path, **given.passed_on(jobs.INDEX))
+    index = Index(path, **given.arguments_for(jobs.INDEX))
     keeps = "query_docs" in given.values if given["keep_queries"] is None else given["keep_queries"]
     kept_in = Path(given["query_docs"] or index.path / KEPT_QUERIES) if keeps else None
     kept_in = kept_in and local_only(kept_in)
@@ -57,8 +60,8 @@ def serve(path: str | os.PathLike[str] | None = None, **options: "Unpack[typed.S
     with bound(listening) as listener, suppress(KeyboardInterrupt):
         if not read_only and not index._folder.holds_index():
             index.add([])
-        served = work.Served.of(index)
-        reading = index_options.reading(given, index._snapshot().purpose.settings)
+        served = work.ServedIndex.of(index)
+        reading = index_options.read_settings(given, index._snapshot().purpose.settings)
         service = Service(served, reading, read_only, listening.max_upload_mb, kept_in)
         with closing(service):
             logging.getLogger("retold").info("Starting, which takes longer the first time.")

@@ -1,4 +1,4 @@
-"""Takes in the search server's requests, and sends each to the pool for its kind of work."""
+"""Turns the search server's requests into work, and sends each to the right pool of processes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -32,7 +32,9 @@ _MOST_USUAL_PROCESSES = 8
 
 @dataclass
 class Service:
-    served: work.Served
+    """Owns four pools: for short searches, long searches, reading uploads, and writing."""
+
+    served: work.ServedIndex
     reading: ReadSettings
     read_only: bool
     max_upload_mb: int
@@ -41,9 +43,9 @@ class Service:
     def __post_init__(self) -> None:
         cores = self.reading.threads or min(usable_cores(), _MOST_USUAL_PROCESSES)
         self.light = Pool(max(cores, 2), most_waiting=400, seconds=120)
-        self._heavy = Pool(max(cores // 2, 1), most_waiting=16, seconds=600, yields=True)
+        self._heavy = Pool(max(cores // 2, 1), most_waiting=16, seconds=600, low_priority=True)
         self._uploading = Pool(2, most_waiting=64, seconds=120)
-        self._writing = Pool(1, most_waiting=64, seconds=3600, yields=True)
+        self._writing = Pool(1, most_waiting=64, seconds=3600, low_priority=True)
 
     def close(self) -> None:
         for pool in (self.light, self._heavy, self._uploading, self._writing):
@@ -67,8 +69,10 @@ class Service:
                 await run_in_threadpool(keep, self.kept_queries, upload.name, upload.data)
         return self._search(documents, job, self.served, documents, asked.options("id"), notes)
 
-    async def compare(self, request: Request, show: work.Show, names: tuple[str, str]) -> Search:
-        """`names` are for sides that are no files."""
+    async def compare(
+        self, request: Request, to_json: work.Formatter, names: tuple[str, str]
+    ) -> Search:
+        """Prepare a comparison. `names` are the ids for sides that are given as text."""
         asked, uploads = await parsed(request, messages.TwoTexts)
         sides, notes = [], []
         for side, text, name in zip("ab", (asked.a, asked.b), names, strict=True):
@@ -79,7 +83,7 @@ class Service:
         options = asked.options() | (
             {"model": self.served.model} if asked.preset == "meaning" else {}
         )
-        return self._search(sides[0] + sides[1], work.compare_two, *sides, options, show, notes)
+        return self._search(sides[0] + sides[1], work.compare_two, *sides, options, to_json, notes)
 
     async def check(self, request: Request) -> Search:
         asked, uploads = await parsed(request, messages.Class)
@@ -91,6 +95,7 @@ class Service:
         return Search(run, sum(len(upload.data) for upload in uploads), partial(run, True))
 
     async def readable(self, uploads: list[Upload]) -> Batch:
+        """Read the uploaded files that can be read, and give a reason for each of the others."""
         files = [(upload.name, upload.data) for upload in uploads]
         batch: Batch = await self._uploading.run(read_each, files, self.reading, self.max_upload_mb)
         return batch
@@ -98,6 +103,7 @@ class Service:
     async def documents(
         self, text: str | None, name: str | None, uploads: list[Upload], field: str = "text"
     ) -> tuple[list[Document], list[str]]:
+        """Return the documents of either a text or uploads, and the notes on reading them."""
         if (text is None) == (not uploads):
             raise InputError(f'Give either "{field}" or an uploaded file.')
         if text is not None:

@@ -1,4 +1,4 @@
-"""Reads uploaded files, and keeps them when asked."""
+"""Reads uploaded files within the server's limits, and saves queries if it is told to."""
 
 import io
 import re
@@ -30,10 +30,10 @@ from retold.results.notes import reading_notes
 from retold.runtime.processes import Processes
 
 # What a document counts for besides its text, so that a million empty rows are refused too.
-_CHARACTERS_A_DOCUMENT = 100
+_CHARACTERS_PER_DOCUMENT = 100
 _LONGEST_NAME = 80
-# Markup may be many times its text.
-_UNPACKED_A_BYTE, _MOST_UNPACKED_MB = 10, 2000
+# A file may unpack to more than the limit on text, since markup can be many times its text.
+_UNPACKED_PER_BYTE, _MOST_UNPACKED_MB = 10, 2000
 
 Files = list[tuple[str, bytes]]
 
@@ -46,30 +46,30 @@ class Batch(NamedTuple):
 
 
 def unpacked_mb(most_mb: int) -> int:
-    return min(_UNPACKED_A_BYTE * most_mb, _MOST_UNPACKED_MB)
+    return min(_UNPACKED_PER_BYTE * most_mb, _MOST_UNPACKED_MB)
 
 
 def read_uploads(files: Files, settings: ReadSettings, most_mb: int) -> list[Reading]:
-    """All of them, or an error. `most_mb` limits their text together."""
+    """Read all files, or raise an error. `most_mb` limits their total text."""
     with closing(_Reader(settings, most_mb)) as reader:
         return [reading for name, data in files for reading in reader.read(name, data)]
 
 
 def read_each(files: Files, settings: ReadSettings, most_mb: int) -> Batch:
-    """Each file is taken whole, or not at all."""
+    """Read each file whole or not at all. One that fails is listed, and does not stop the rest."""
     documents: dict[str, Document] = {}
     refusals, notes = list[str](), list[str]()
     with closing(_Reader(settings, most_mb)) as reader:
         for name, data in files:
             intake = Intake()
             try:
-                own = {each.id: each for each in intake.admit(reader.read(name, data))}
-                if repeated := own.keys() & documents.keys():
+                by_id = {each.id: each for each in intake.admit(reader.read(name, data))}
+                if repeated := by_id.keys() & documents.keys():
                     raise InputError(f"{name}: an earlier file also has the id {min(repeated)!r}.")
             except RetoldError as error:
                 refusals.append(Message(error))
             else:
-                documents |= own
+                documents |= by_id
                 notes += reading_notes(intake)
     return Batch(list(documents.values()), refusals, notes)
 
@@ -77,27 +77,27 @@ def read_each(files: Files, settings: ReadSettings, most_mb: int) -> Batch:
 class _Reader:
     def __init__(self, settings: ReadSettings, most_mb: int) -> None:
         self._settings = replace(settings, strict=True, max_document_mb=unpacked_mb(most_mb))
-        self._most_mb, self._room, self._processes = most_mb, most_mb * MEGABYTE, Processes(1)
+        self._most_mb, self._remaining, self._processes = most_mb, most_mb * MEGABYTE, Processes(1)
 
     def close(self) -> None:
         self._processes.close()
 
     def read(self, name: str, data: bytes) -> list[Reading]:
-        readings, room = [], self._room
+        readings, remaining = [], self._remaining
         stream = pulled(io.BytesIO(data).read, "cannot be read")
         for reading in _readings(Source(name, stream, False, self._processes), self._settings):
             readings.append(reading)
             if isinstance(reading, Document):
-                room -= len(reading.text) + _CHARACTERS_A_DOCUMENT
-            if room < 0:
+                remaining -= len(reading.text) + _CHARACTERS_PER_DOCUMENT
+            if remaining < 0:
                 limit = Limit("max_upload_mb", self._most_mb, "MB")
                 raise LimitError(f"{name}: the text is over ", limit, ".")
-        self._room = room
+        self._remaining = remaining
         return readings
 
 
 def keep(folder: Path, name: str, data: bytes) -> None:
-    """Under a name of its own, which starts with the time and ends like the client's."""
+    """Save a query under a unique name, which starts with the time and ends with the client's."""
     plain = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-_LONGEST_NAME:]
     path = folder / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(4)}-{plain}"
     try:
@@ -120,7 +120,7 @@ def _readings(source: Source, settings: ReadSettings) -> Iterator[Reading]:
 
 
 def _for_uploads(part: Piece) -> Piece:
-    """Here the limit on a document follows from that on uploads."""
+    """Make an error name `max_upload_mb`, from which the server derives `max_document_mb`."""
     if isinstance(part, Limit) and part.option == "max_document_mb":
         return replace(part, option="max_upload_mb")
     return part

@@ -15,10 +15,10 @@ function campaignOf(card) {
   const place = (text, ...key) => placeOf([card.number, ...key], `Campaign ${card.number}`, text);
   const lists = Object.entries(card.lists).map(([heading, [values, others]]) =>
     ({ heading, others, values: values.map(([value, count]) => ({ count, place: place(value, heading, value) })) }));
-  const [title, text] = [place(card.title, "title"), place(card.pieces.map(([own]) => own).join(""), "text")];
+  const [title, text] = [place(card.title, "title"), place(card.pieces.map(([content]) => content).join(""), "text")];
   let end = 0;
-  const pieces = card.pieces.map(([own, variants]) =>
-    ({ start: end, end: (end += own.length), variants: variants.length ? place(variants.join(" | "), "variants", end) : null }));
+  const pieces = card.pieces.map(([content, variants]) =>
+    ({ start: end, end: (end += content.length), variants: variants.length ? place(variants.join(" | "), "variants", end) : null }));
   const places = [title, ...lists.flatMap(({ values }) => values.map((value) => value.place)), text, ...pieces.map(({ variants }) => variants)];
   return { ...card, title, lists, text, pieces, places: places.filter(Boolean) };
 }

@@ -19,7 +19,7 @@ function matchOf([keeper, member, similarity, group]) {
   const sides = [keeper, member].map((doc, side) => {
     const key = [data.ids[member], side ? "dropped" : "kept"];
     const stretches = data.sides[`${keeper} ${member}`]?.[side] ?? [["absent", "the text"]];
-    const text = stretches.map(([kind, own]) => (kind === "absent" ? GAP : own)).join("");
+    const text = stretches.map(([kind, content]) => (kind === "absent" ? GAP : content)).join("");
     return { ...namedPlaces(key, doc), stretches, text: placeOf(key, data.ids[doc], text) };
   });
   return { similarity, group, sides, places: sides.flatMap(({ name, about, text }) => [name, about, text]) };

@@ -1,1 +1,1 @@
-"""The rows and views of near-duplicates."""
+"""The HTML report and the terminal view of near-duplicates."""

@@ -1,4 +1,4 @@
-"""The readable view of near-duplicates: the largest groups, with their weakest members."""
+"""The terminal view of near-duplicates: the largest groups, with their least similar members."""
 
 from rich.console import Console
 from rich.table import Table

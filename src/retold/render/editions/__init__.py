@@ -1,1 +1,1 @@
-"""The links of two editions as a table, a page, a terminal view and TEI."""
+"""Draws the links between two editions: as a page, on a terminal, and as TEI."""

@@ -1,4 +1,7 @@
-"""Links and notes as TEI stand-off, and copies of the sources that carry the generated ids."""
+"""Writes links and notes as TEI stand-off markup, which points into the editions' files.
+
+Where the units had no ids, it can also write copies of the editions with the generated ones.
+"""
 
 import hashlib
 import os
@@ -27,7 +30,7 @@ _FRAGMENT_SAFE = re.compile(r"[\w.:-]+")
 
 
 def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int, Output]:
-    """By side, for the editions that have generated ids."""
+    """Return an output in `folder` for each edition with generated ids, by its side, 0 or 1."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -40,7 +43,7 @@ def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int,
         if edition.has_generated_ids:
             path = folder / f"{stems[side]}.xml"
             data = _copy_with_ids(edition, project.markup("ab"[side]))
-            # Nobody named this file, and it may be somebody's work.
+            # The user named only the folder, so a different file at this path may be their work.
             if path.is_file() and digest_of(path) != hashlib.sha256(data).hexdigest():
                 raise SettingsError(
                     f"{path} would be overwritten. Remove it, or name another folder."
@@ -50,7 +53,7 @@ def copies_of(project: Project, collation: Collation, folder: Path) -> dict[int,
 
 
 def stand_off(result: EditionLinks, path: Path) -> str:
-    """It points to the editions from the folder of `path`."""
+    """Return the TEI document. Its paths to the editions are relative to the folder of `path`."""
     return _StandOff(result, path.resolve().parent).document()
 
 
@@ -71,8 +74,8 @@ class _StandOff:
         a, b = self._result.collation.editions
         links = element("linkGrp", {"type": "editions"}, lines(self._links()))
         people = (
-            f'<respStmt xml:id="{own}"><resp>Review</resp><name>{escape(name)}</name></respStmt>'
-            for name, own in self._people.items()
+            f'<respStmt xml:id="{key}"><resp>Review</resp><name>{escape(name)}</name></respStmt>'
+            for name, key in self._people.items()
         )
         titles = a.title or a.name, b.title or b.name
         sources = (
@@ -102,7 +105,7 @@ class _StandOff:
             yield element("link", attributes)
 
     def _notes(self) -> Iterator[str]:
-        """Rejections are notes too, so that no reader of the file can take one for a link."""
+        """Yield the notes. A rejection is a note too, so that no reader takes it for a link."""
         for entry in self._entries:
             kind = "link" if entry.a and entry.b else "unit"
             trouble = self._result.collation.troubled.get(entry, "")
@@ -132,7 +135,10 @@ class _StandOff:
 
 
 def _copy_with_ids(edition: Edition, markup: str | None) -> bytes:
-    """In UTF-8. XML is otherwise as it was; anything else becomes a plain TEI text."""
+    """Return the edition in UTF-8, with its generated ids.
+
+    An XML source, given as `markup`, is otherwise unchanged. Any other becomes a plain TEI text.
+    """
     if markup is None:
         units = (element("p", {"xml:id": unit.id}, escape(unit.text)) for unit in edition.units)
         return tei_document(

@@ -1,4 +1,4 @@
-"""The readable view of two editions: how many links of each kind, and the least certain ones."""
+"""The terminal view of two editions: the number of links of each kind, and the least certain."""
 
 import numpy as np
 from rich.console import Console
@@ -42,7 +42,7 @@ def _side(result: EditionLinks, link: UnitLink, side: int) -> Text:
     spans = np.frombuffer(link.phrases, PHRASE)[:, 2 * side : 2 * side + 2].tolist()
     start = max(min(spans, default=[0])[0] - _LEAD, 0)
     part = unit.text[start : start + _MOST_CHARACTERS]
-    # Letter by letter, so that the offsets still hold.
+    # Cleaned one character at a time, so that the offsets still hold.
     text = Text("".join(map(printable, part)))
     for first, stop in spans:
         text.stylize("green", max(first - start, 0), max(stop - start, 0))

@@ -1,4 +1,4 @@
-"""The report on two editions, and what the review app draws: units side by side, with links."""
+"""Builds the rows of units and links that the report on two editions and the review app draw."""
 
 import re
 from collections import defaultdict
@@ -33,7 +33,7 @@ class UnitView(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 def editions_page(result: EditionLinks, path: Path) -> str:
-    views = Views(result.collation)
+    views = ViewBuilder(result.collation)
     data = {
         "rows": list(map(views.row, result.collation.rows)),
         "overview": views.overview(),
@@ -43,7 +43,7 @@ def editions_page(result: EditionLinks, path: Path) -> str:
 
 
 def _spellings(collation: Collation) -> list[str]:
-    """For the report's search: each word that is written in several ways, with spaces between."""
+    """List each word that has several spellings, joined by spaces, for the report's search."""
     chunks = {chunk for e in collation.editions for unit in e.units for chunk in unit.text.split()}
     text = fold_case(standardise(" ".join(chunks).replace("∣", "")))
     words, groups = sorted(set(re.findall(r"[^\W\d_]+", text))), defaultdict(list)
@@ -78,19 +78,23 @@ class RowView(msgspec.Struct, gc=False):
 
 
 class Overview(msgspec.Struct):
+    """The data for the map of the whole alignment."""
+
     names: list[str]
     sizes: list[int]
     runs: list[list[int]]
-    """Links that follow each other: first and last in a, first and last in b, and 1 if moved."""
+    """Each run of consecutive links: first and last unit in a, the same in b, and 1 if moved."""
     unlinked: list[list[int]]
 
 
-class Views:
+class ViewBuilder:
+    """Turns a collation's units and links into the structs that the scripts receive."""
+
     def __init__(self, collation: Collation) -> None:
         self._collation, self._log = collation, collation.log
 
     def row(self, row: Row) -> RowView:
-        """With every link of its units, also those that lead elsewhere."""
+        """Return a row with every link of its units, including links to units in other rows."""
         of_a, of_b = self._collation.partners
         pairs = [(a, b) for a in row.a for b in of_a.get(a, ())]
         pairs += [(a, b) for b in row.b for a in of_b.get(b, ()) if a not in row.a]

@@ -1,1 +1,1 @@
-"""The rows and views of an alignment."""
+"""Draws passages: as an HTML report, in a notebook, and on a terminal."""

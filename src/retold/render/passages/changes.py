@@ -1,4 +1,8 @@
-"""The changed words of passages and the writer's own, as ranges for a view to mark."""
+"""Finds the ranges that a view marks inside a passage.
+
+Text is "changed" where a few words differ from the other side. It is "inserted" where the passage
+bridges a longer stretch that the writer added. The rest is "shared".
+"""
 
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -10,21 +14,24 @@ from retold.passages.matched_words import SideWords
 from retold.passages.similarity import batches_of
 from retold.passages.table import Passages
 
-Kind = Literal["shared", "changed", "own"]
+Kind = Literal["shared", "changed", "inserted"]
 
 
 class Marks(NamedTuple):
-    """For one side of a passage. Each list alternates how far to skip and how far to mark."""
+    """The marks on one side of a passage.
+
+    Each list alternates a length to skip and a length to mark: [4, 2, 1, 3] marks 4-6 and 7-10.
+    """
 
     changed: list[int]
-    own: list[int]
-    """Both in code points."""
+    inserted: list[int]
+    """This and `changed` count code points."""
     unmatched: list[int]
-    """In words."""
+    """This counts words."""
 
     def stretches(self, length: int) -> list[tuple[int, int, Kind]]:
-        """The first `length` code points, end to end."""
-        steps: dict[Kind, list[int]] = {"changed": self.changed, "own": self.own}
+        """Divide the first `length` code points into consecutive ranges, each with its kind."""
+        steps: dict[Kind, list[int]] = {"changed": self.changed, "inserted": self.inserted}
         marked = [(start, end, kind) for kind in steps for start, end in _ranges(steps[kind])]
         stretches: list[tuple[int, int, Kind]] = []
         reached = 0
@@ -40,19 +47,20 @@ class Excerpt(NamedTuple):
 
 
 def marks_of(passages: Passages, rows: Records) -> dict[str, list[Marks]]:
-    """By side and passage."""
+    """Return the marks of each passage in `rows`, for side "a" and for side "b"."""
     marks: dict[str, list[Marks]] = {"a": [], "b": []}
     for batch in batches_of(rows):
         sides = passages.words_of(rows[batch])
         for side, words in sides.items():
             unmatched = _steps(len(words.bounds) - 1, *words.runs(~words.matched))
-            marks[side] += map(Marks, _changed(words), _own(words), unmatched)
+            marks[side] += map(Marks, _changed(words), _inserted(words), unmatched)
     return marks
 
 
 def excerpts(
     passages: Passages, rows: Records, most_characters: int
 ) -> list[tuple[Excerpt, Excerpt]]:
+    """Return the start of both sides of each passage, divided into parts by kind."""
     sides = []
     for side, side_marks in marks_of(passages, rows).items():
         places = zip(rows[side].tolist(), rows[f"{side}_offsets"].tolist(), strict=True)
@@ -64,6 +72,7 @@ def excerpts(
 
 
 def _changed(words: SideWords) -> list[list[int]]:
+    """Mark the runs of words that the other side lacks, apart from inserted stretches."""
     passage, firsts, stops = words.runs(~words.has_twin & ~words.own)
     first = words.bounds[passage]
     origin = words.starts[first]
@@ -71,18 +80,23 @@ def _changed(words: SideWords) -> list[list[int]]:
     return _steps(len(words.bounds) - 1, passage, starts - origin, ends - origin)
 
 
-def _own(words: SideWords) -> list[list[int]]:
-    """With the spaces and punctuation on both sides."""
+def _inserted(words: SideWords) -> list[list[int]]:
+    """Mark the inserted stretches, together with the spaces and punctuation around them."""
     passage, firsts, stops = words.runs(words.own)
     first, last = words.bounds[passage], words.bounds[passage + 1] - 1
     origin, after = words.starts[first], np.minimum(first + stops, last)
+    # From the end of the word before to the start of the word after, or to the passage's edge.
     starts = np.where(firsts > 0, words.ends[first + firsts - 1], origin)
     ends = np.where(first + stops > last, words.ends[last], words.starts[after])
     return _steps(len(words.bounds) - 1, passage, starts - origin, ends - origin)
 
 
 def _steps(count: int, passage: Int64s, starts: Integers, ends: Integers) -> list[list[int]]:
-    """From ranges inside passages, to a list of `Marks` for each of the `count` passages."""
+    """Turn sorted ranges into a list as in `Marks`, for each of `count` passages.
+
+    `passage` says which passage each range is in.
+    """
+    # Where the range before ends, or 0 for a passage's first range.
     previous = np.where(np.diff(passage, prepend=-1) != 0, 0, np.roll(ends, 1))
     steps = np.column_stack([starts - previous, ends - starts]).ravel().tolist()
     bounds = 2 * np.searchsorted(passage, np.arange(count + 1))
@@ -90,6 +104,7 @@ def _steps(count: int, passage: Int64s, starts: Integers, ends: Integers) -> lis
 
 
 def _ranges(steps: list[int]) -> list[list[int]]:
+    """Turn a list as in `Marks` back into pairs of start and end."""
     return list(np.cumsum(steps, dtype=np.int64).reshape(-1, 2).tolist())
 
 

@@ -1,4 +1,4 @@
-"""An alignment in HTML: a report of a size that can be mailed, and a table for a notebook."""
+"""Draws an alignment in HTML: a report that is small enough to mail, and a notebook's table."""
 
 from itertools import islice
 from pathlib import Path
@@ -49,7 +49,7 @@ def align_page(result: PassageResult[Any], _: Path) -> str:
 
 
 def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, Any], list[str]]:
-    """What model.js loads, and what had to be left out of it."""
+    """Return the data that `assets/passages/model.js` loads, and notes on what did not fit."""
     passages = result.passages
     ranked = passages.most_telling(MOST_PASSAGES)
     texts = choose_texts(passages, ranked, text_bytes, result.settings.context)
@@ -77,7 +77,7 @@ def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, An
 
 
 def _fields(result: PassageResult[Any], numbers: Int64s) -> list[str]:
-    """Those that are columns and filters: the ones that the user has named, or else the author."""
+    """Choose the metadata fields for columns and filters: the user's, or else the author."""
     named = [*result.settings.show_field, *filter(None, [result.settings.series])]
     documents = map(result.passages.corpus.document, numbers.tolist())
     if not named and any(written_field(document.metadata, "author") for document in documents):
@@ -141,15 +141,21 @@ def _passages(passages: Passages, rows: Records) -> dict[str, Any]:
         lists["byMeaning"] = rows["by_meaning"].astype(np.int8).tolist()
         row, paired = passages.paired.inside(rows)
         for side in "ab":
-            own = np.split(paired[f"{side}_offsets"], row.searchsorted(np.arange(1, len(rows))))
-            lists[f"{side}Sentences"] = [each.tolist() for each in own]
+            # `row` is sorted, so this splits the paired sentences into one array a passage.
+            by_passage = np.split(
+                paired[f"{side}_offsets"], row.searchsorted(np.arange(1, len(rows)))
+            )
+            lists[f"{side}Sentences"] = [each.tolist() for each in by_passage]
     return lists
 
 
 def _changes(passages: Passages, rows: Records) -> tuple[dict[str, list[list[int]]], int]:
-    """The marks, and how many passages had too many changed words for the room that is left."""
+    """Return the marks, and the number of passages whose marks were left out to save space.
+
+    Those with the most changed words are the first to lose them.
+    """
     marks = marks_of(passages, rows)
-    columns = {f"{side}Own": [each.own for each in marks[side]] for side in "ab"}
+    columns = {f"{side}Own": [each.inserted for each in marks[side]] for side in "ab"}
     changes = {f"{side}Changes": [each.changed for each in marks[side]] for side in "ab"}
     changes |= {f"{side}Unmatched": [each.unmatched for each in marks[side]] for side in "ab"}
     counts = np.array(

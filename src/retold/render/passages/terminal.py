@@ -1,4 +1,4 @@
-"""The readable view of an alignment: the pairs that share most, with their longest passages."""
+"""The terminal view of an alignment: the pairs that share most, with their longest passages."""
 
 import re
 from typing import Any
@@ -19,7 +19,7 @@ _MOST_PAIRS = 10
 _MOST_PASSAGES = 30
 _EXCERPT_CHARACTERS = 360
 _SHARED, _CHANGED, _ASIDE = "green", "yellow underline", "dim"
-_STYLES = {"shared": _SHARED, "changed": _CHANGED, "own": _ASIDE}
+_STYLES = {"shared": _SHARED, "changed": _CHANGED, "inserted": _ASIDE}
 _LEGEND = Text.assemble(("Shared", _SHARED), " and ", ("changed", _CHANGED), " text.")
 _WHOLE_CHARACTERS = 2000
 
@@ -44,7 +44,7 @@ def show_alignment(result: PassageResult[Any]) -> None:
 
 
 def show_comparison(result: PassageResult[Any]) -> None:
-    """Short texts are shown whole, and long ones as their longest passages."""
+    """Print two short texts whole with their matches marked, or long ones' longest passages."""
     passages, documents = result.passages, list(map(result.passages.corpus.document, (0, 1)))
     if not len(result) or max(len(document.text) for document in documents) > _WHOLE_CHARACTERS:
         show_alignment(result)
@@ -54,12 +54,12 @@ def show_comparison(result: PassageResult[Any]) -> None:
     for (side, side_marks), document in zip(
         marks_of(passages, rows).items(), documents, strict=True
     ):
-        # One character for another, so that offsets hold.
+        # Both lines replace one character by one, so that the offsets still hold.
         unwrapped = re.sub(r"(?<!\n)\n(?!\r?\n)", " ", document.text)
         text = Text("".join(c if c == "\n" else printable(c) for c in unwrapped), _ASIDE)
         for start, end, marks in zip(*rows[f"{side}_offsets"].T, side_marks, strict=True):
             for first, stop, kind in marks.stretches(end - start):
-                if kind != "own":
+                if kind != "inserted":
                     text.stylize(f"not dim {_STYLES[kind]}", start + first, start + stop)
         cells.append(text)
     table.add_row(*cells)

@@ -1,4 +1,4 @@
-"""Which passages, and how much of the texts around them, fit into a page."""
+"""Chooses which passages, and how much text around them, fit into a report's size limit."""
 
 import base64
 import zlib
@@ -14,12 +14,12 @@ from retold.passages.table import Passages
 from retold.render.pages import script_data
 
 _LEAST_CONTEXT = 160
-# The page does not fold a shorter gap, so its text must be there. As in folding.js.
+# The page does not fold a shorter gap, so its text must be included. Must match folding.js.
 _SHORTEST_FOLD = 240
 _SAMPLES, _SAMPLE_CHARACTERS = 8, 250
 _WORTH_COMPRESSING = 1_000_000
-_USUAL_SHRINKING = 1.6
-"""Of prose, compressed and then written in Base64."""
+_COMPRESSION_RATIO = 1.6
+"""How many times smaller prose usually gets, when compressed and then written in Base64."""
 
 Parts = list[tuple[int, str]]
 """The stretches of a text that are included, each with its offset."""
@@ -28,25 +28,28 @@ Parts = list[tuple[int, str]]
 @dataclass(frozen=True)
 class PageTexts:
     rows: Int64s
-    """The passages that are shown, in their own order."""
+    """The rows of the passages that are shown, ascending."""
     documents: list[int]
-    """Those that have one of them."""
+    """The documents that those passages are in."""
     parts: list[Parts] | str
-    """For each of those documents. If there is much text, it is compressed."""
+    """The included text of each of those documents; if large, as compressed JSON in Base64."""
     context: int
     partial_documents: int
     clipped_passages: int
 
 
 def choose_texts(passages: Passages, ranked: Int64s, budget: int, context: int) -> PageTexts:
-    """As many `ranked` passages as `budget` bytes allow, and then as much around them.
+    """Choose as many `ranked` passages as fit in `budget` bytes, and then text around them.
 
-    The `context` that a user has asked for is included, whatever it takes.
+    The `context` that the user asked for is included, even if it exceeds the budget.
     """
-    room = budget * (_USUAL_SHRINKING if budget > _WORTH_COMPRESSING else 1)
-    texts = _Chooser(passages, ranked).within(room, context)
+    raw_budget = budget * (_COMPRESSION_RATIO if budget > _WORTH_COMPRESSING else 1)
+    texts = _Chooser(passages, ranked).within(raw_budget, context)
+    # If the text compressed less well than usual, try once more with the actual ratio.
     if isinstance(texts.parts, str) and len(texts.parts) > budget and texts.context > context:
-        texts = _Chooser(passages, ranked).within(0.95 * room * budget / len(texts.parts), context)
+        texts = _Chooser(passages, ranked).within(
+            0.95 * raw_budget * budget / len(texts.parts), context
+        )
     return texts
 
 
@@ -57,21 +60,21 @@ class _Chooser:
         self._lengths, self._cost = np.zeros(count, np.int64), np.zeros(count)
         for number in np.unique([self._records["a"], self._records["b"]]).tolist():
             self._lengths[number] = len(self._document(number).text)
-            self._cost[number] = _bytes_a_character(self._document(number).text)
+            self._cost[number] = _bytes_per_character(self._document(number).text)
 
-    def within(self, room: float, least_context: int) -> PageTexts:
-        # No one side may take more than a quarter of the room.
-        longest = (room / 4 / np.maximum(self._cost, 1)).astype(np.int64)
+    def within(self, budget: float, least_context: int) -> PageTexts:
+        # No side of a passage may take more than a quarter of the budget.
+        longest = (budget / 4 / np.maximum(self._cost, 1)).astype(np.int64)
         records, context = self._records, _LEAST_CONTEXT
-        while self._bytes(self._around(records, longest, context)).sum() > room:
+        while self._bytes(self._around(records, longest, context)).sum() > budget:
             records = records[: len(records) * 9 // 10]
 
         used = self._bytes(self._around(records, longest, context))
         shown = np.unique([records["a"], records["b"]])
         extra = (self._lengths * self._cost - used)[shown]
         cheapest = np.argsort(extra, kind="stable")
-        # Half of what is left goes to whole texts, shortest first; the rest to all alike.
-        whole = shown[cheapest][np.cumsum(extra[cheapest]) <= (room - used.sum()) / 2]
+        # Half of what is left completes texts, cheapest first. The rest widens the context of all.
+        whole = shown[cheapest][np.cumsum(extra[cheapest]) <= (budget - used.sum()) / 2]
 
         def spans_with(context: int) -> Spans:
             spans = self._around(records, longest, context)
@@ -79,7 +82,7 @@ class _Chooser:
             return union(*map(np.concatenate, zip(spans, wholes, strict=True)))
 
         while context < self._lengths.max(initial=0):
-            if self._bytes(spans_with(2 * context)).sum() > room:
+            if self._bytes(spans_with(2 * context)).sum() > budget:
                 break
             context *= 2
         spans = spans_with(context := max(context, least_context))
@@ -97,16 +100,22 @@ class _Chooser:
         )
 
     def _around(self, passages: Records, longest: Int64s, context: int) -> Spans:
+        """Return the merged spans of text for these passages, with `context` on both sides.
+
+        A side is clipped to its document's entry in `longest`.
+        """
         documents = np.concatenate([passages["a"], passages["b"]])
         starts, ends = np.concatenate([passages["a_offsets"], passages["b_offsets"]]).T
         starts, ends = starts.astype(np.int64), np.minimum(ends, starts + longest[documents])
+        # A gap that is too short to fold is included. To merge across such gaps, each span is
+        # lengthened by the shortest fold before the union, and shortened again after it.
         starts = np.where(starts < context + _SHORTEST_FOLD, 0, starts - context)
         spans = union(documents, starts, ends + context + _SHORTEST_FOLD)
         length = self._lengths[spans.group]
         return spans._replace(end=np.where(spans.end >= length, length, spans.end - _SHORTEST_FOLD))
 
     def _bytes(self, spans: Spans) -> Floats:
-        """By document."""
+        """Estimate the bytes that these spans take, for each document."""
         return np.bincount(spans.group, spans.end - spans.start, len(self._cost)) * self._cost
 
     def _parts(self, spans: Spans) -> list[Parts] | str:
@@ -119,7 +128,8 @@ class _Chooser:
         return base64.b64encode(packed).decode()
 
 
-def _bytes_a_character(text: str) -> float:
+def _bytes_per_character(text: str) -> float:
+    """Estimate the size of one character of this text in the page's JSON, from samples."""
     starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS))
     sample = "".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
     return len(script_data(sample)) / len(sample)

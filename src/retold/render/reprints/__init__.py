@@ -1,1 +1,1 @@
-"""Views of families of reprints: the report, graphs, a TEI apparatus and the terminal."""
+"""Draws families of reprints: as a report, as graphs, as a TEI apparatus and on a terminal."""

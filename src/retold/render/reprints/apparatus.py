@@ -1,4 +1,8 @@
-"""A TEI apparatus of each family in parallel segmentation, with its first printing as the base."""
+"""Writes the variants among each family's printings as a TEI critical apparatus.
+
+It uses parallel segmentation, with the first printing as the base text. Wherever printings differ,
+an `app` element holds the base's wording, the lemma, and the other readings.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -17,7 +21,7 @@ from retold.reprints.collation import collate
 from retold.results.reprints import Reprints, Witness
 
 _LONGEST_LEMMA = 80
-"""In characters. A longer variant, such as a cut, is divided where others lie inside it."""
+"""In characters. A longer variant, such as a cut, is divided where other variants lie inside it."""
 _ENCODING = """
 <encodingDesc>
 <p>Only real changes are variants. Case, punctuation and a scanner's errors are not.</p>
@@ -28,12 +32,12 @@ _ENCODING = """
 def apparatus(result: Reprints, _: Path) -> str:
     sources, texts = [], []
     for family in range(result.family_count):
-        own = result.family(family)
-        sources.append(element("listWit", {"n": str(family)}, lines(map(_witness, own))))
-        if links := [_relation(each) for each in own if each.parent >= 0]:
+        witnesses = result.family(family)
+        sources.append(element("listWit", {"n": str(family)}, lines(map(_witness, witnesses))))
+        if links := [_relation(each) for each in witnesses if each.parent >= 0]:
             sources.append(element("listRelation", {"n": str(family)}, lines(links)))
         variants = [each.variants for each in collate(result.trees, family, np.empty(0, np.int64))]
-        text = element("ab", {}, "".join(_segments(own, variants)))
+        text = element("ab", {}, "".join(_segments(witnesses, variants)))
         texts.append(element("div", {"type": "family", "n": str(family)}, text))
     nothing = ["<p>No reprints were found.</p>"]
     return tei_document(
@@ -59,14 +63,20 @@ def _relation(each: Witness) -> str:
 
 
 def _segments(family: list[Witness], variants: list[Int64s]) -> Iterator[str]:
+    """Yield the base text as markup, with an entry at each span where a printing differs.
+
+    A row of `variants` is a range in that printing, and then the range of the base that it
+    replaces.
+    """
     base = family[0].text
     spans = _lemmas(np.concatenate(variants)[:, 2:])
     starts, ends = [start for start, _ in spans], [end for _, end in spans]
     edits = defaultdict[int, dict[int, list[tuple[int, int, str]]]](lambda: defaultdict(list))
-    for number, (each, own) in enumerate(zip(family, variants, strict=True)):
+    for number, (each, rows) in enumerate(zip(family, variants, strict=True)):
         text = each.text
-        for start, end, first, last in own.tolist():
+        for start, end, first, last in rows.tolist():
             new = " " * (first == len(base)) + text[start:end]
+            # Find the lemmas that the variant touches. The first of them gets its whole text.
             if first == last:
                 touched = range(site := bisect_left(ends, first), site + 1)
             else:
@@ -82,7 +92,10 @@ def _segments(family: list[Witness], variants: list[Int64s]) -> Iterator[str]:
 
 
 def _lemmas(ranges: Int64s) -> list[tuple[int, int]]:
-    """Disjoint spans of the base, which cover the ranges. An addition's is empty."""
+    """Return disjoint spans of the base that cover the ranges. An insertion's span is empty.
+
+    Short ranges that overlap are merged. Long ones are cut at the edges of the others.
+    """
     groups, is_short = (
         np.zeros(len(ranges), np.int64),
         ranges[:, 1] - ranges[:, 0] <= _LONGEST_LEMMA,
@@ -90,7 +103,10 @@ def _lemmas(ranges: Int64s) -> list[tuple[int, int]]:
     _, starts, ends = union(groups[is_short], *ranges[is_short].T)
     short = set(zip(starts.tolist(), ends.tolist(), strict=True))
     edges = np.unique(np.concatenate([ranges[~is_short].ravel(), starts, ends]))
+    # Drop the edges that lie strictly inside a short span.
     edges = edges[starts.searchsorted(edges) <= ends.searchsorted(edges, "right")]
+    # With starts and ends sorted separately, the space between two edges is in a long range if more
+    # of those have started than ended.
     long = np.sort(ranges[~is_short], axis=0)
     is_covered = long[:, 0].searchsorted(edges[1:]) > long[:, 1].searchsorted(edges[:-1], "right")
     return sorted(
@@ -106,6 +122,7 @@ def _entry(
     end: int,
     edits: dict[int, list[tuple[int, int, str]]],
 ) -> str:
+    """Return the `app` element for one lemma, or only its text if all printings agree."""
     lemma = base[start:end]
     readings = {(usual := _words(lemma)): (lemma, list[str]())}
     for number, each in enumerate(family):
@@ -125,4 +142,5 @@ def _entry(
 
 
 def _words(text: str) -> str:
+    """Reduce a reading to its words, so that case and punctuation make no variant."""
     return re.sub(r"[\s!-/:-@‐-‧]+", " ", text.casefold()).strip()

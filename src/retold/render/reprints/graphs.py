@@ -1,16 +1,16 @@
-"""The trees as GEXF and GraphML: a node for each printing, and an edge from parent to child."""
+"""Writes trees of reprints as GEXF and GraphML: a node for each printing, an edge to each child."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 from retold.readers.dates import iso_day
-from retold.render.xml import DECLARATION, element, legal, lines
+from retold.render.xml import DECLARATION, element, lines, xml_safe
 from retold.results.reprints import Reprints, Witness
 from retold.version import __version__
 
 TITLE = "Reprints traced by retold"
-# Gephi keeps the names id, label, start and end for itself.
+# Gephi reserves the names id, label, start and end.
 _COLUMNS = {
     "node": {
         "document": "string",
@@ -27,11 +27,11 @@ _COLUMNS = {
 
 def gexf(result: Reprints, _: Path) -> str:
     def values(kind: str, each: Witness) -> str:
-        own = (
+        elements = (
             element("attvalue", {"for": name, "value": v})
             for name, v in _values(result, kind, each)
         )
-        return element("attvalues", {}, "".join(own))
+        return element("attvalues", {}, "".join(elements))
 
     parts = [
         element(
@@ -54,7 +54,7 @@ def gexf(result: Reprints, _: Path) -> str:
     meta = f"<meta><description>{TITLE}</description><creator>retold {__version__}</creator></meta>"
     graph = element("graph", {"defaultedgetype": "directed", "mode": "static"}, lines(parts))
     root = {"xmlns": "http://www.gexf.net/1.2draft", "version": "1.2"}
-    return legal(f"{DECLARATION}{element('gexf', root, lines([meta, graph]))}\n")
+    return xml_safe(f"{DECLARATION}{element('gexf', root, lines([meta, graph]))}\n")
 
 
 def graphml(result: Reprints, _: Path) -> str:
@@ -64,9 +64,9 @@ def graphml(result: Reprints, _: Path) -> str:
         )
 
     keys = [
-        element("key", {"id": name, "for": kind, "attr.name": name, "attr.type": own})
+        element("key", {"id": name, "for": kind, "attr.name": name, "attr.type": value_type})
         for kind, columns in [("node", {"label": "string"}), *_COLUMNS.items()]
-        for name, own in columns.items()
+        for name, value_type in columns.items()
     ]
     nodes, edges = [], []
     for each in result.witnesses():
@@ -77,7 +77,7 @@ def graphml(result: Reprints, _: Path) -> str:
     graph = element("graph", {"edgedefault": "directed"}, lines([*nodes, *edges]))
     root = {"xmlns": "http://graphml.graphdrawing.org/xmlns"}
     content = lines([f"<desc>{TITLE}</desc>", *keys, graph])
-    return legal(f"{DECLARATION}{element('graphml', root, content)}\n")
+    return xml_safe(f"{DECLARATION}{element('graphml', root, content)}\n")
 
 
 def _ends(each: Witness) -> dict[str, str]:
@@ -85,7 +85,7 @@ def _ends(each: Witness) -> dict[str, str]:
 
 
 def _values(result: Reprints, kind: str, each: Witness) -> Iterator[tuple[str, str]]:
-    """Those that are known."""
+    """Yield the name and value of each known attribute of a printing's node or edge."""
     row, day = each.row, iso_day(result.printings.periods.start.item(each.number))
     values: dict[str, list[object]] = {
         "node": [

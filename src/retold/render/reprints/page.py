@@ -1,4 +1,4 @@
-"""The report of reprints, and what `Reprints` can be written as."""
+"""The HTML report of reprints, and the list of file formats that `Reprints` can be written in."""
 
 import math
 from collections.abc import Iterator
@@ -21,12 +21,12 @@ from retold.results.wording import short_names
 from retold.text.sentences import sentence_starts
 
 MOST_WORDS = 4_000_000
-"""Of all printings in a report. Browsers are slow to open more."""
+"""The limit on the words of all printings in a report. Browsers are slow to open more."""
 _SHORTEST_LINE, _LONGEST_LINE = 100, 600
 
 
 def page(result: Reprints, _: Path) -> str:
-    families = [_family(result, *chosen) for chosen in _within_room(result)]
+    families = [_family(result, *chosen) for chosen in _families_that_fit(result)]
     printings = [each for family in families for each in family["printings"]]
     for each, name in zip(printings, short_names([each["id"] for each in printings]), strict=True):
         each["name"] = name
@@ -34,14 +34,17 @@ def page(result: Reprints, _: Path) -> str:
     return render("reprints/report.html", run=result, data=data, shown=len(printings))
 
 
-def _within_room(result: Reprints) -> Iterator[tuple[int, int]]:
-    """Families, each with how many of its printings are shown. None takes more than its share."""
-    printings, room = result.printings, MOST_WORDS
+def _families_that_fit(result: Reprints) -> Iterator[tuple[int, int]]:
+    """Yield the families to show, each with how many of its printings fit.
+
+    A family may use three quarters of the words that are left, and needs at least two printings.
+    """
+    printings, budget = result.printings, MOST_WORDS
     words = printings.spans.end - printings.spans.start
     for family in range(result.family_count):
         sums = np.cumsum(words[slice(*printings.bounds[family : family + 2])])
-        if (count := int(sums.searchsorted(room * 3 // 4, "right"))) > 1:
-            room -= sums.item(count - 1)
+        if (count := int(sums.searchsorted(budget * 3 // 4, "right"))) > 1:
+            budget -= sums.item(count - 1)
             yield family, count
 
 
@@ -91,7 +94,7 @@ def _family(result: Reprints, number: int, count: int) -> dict[str, Any]:
 
 
 def _line_starts(text: str) -> Int64s:
-    """Where the table of versions starts a new line: at a sentence, if the text has any."""
+    """Return the offsets at which the table of versions starts a line: at sentences, if any."""
     starts = [0]
     for start in [*sentence_starts(text).tolist(), len(text)]:
         starts += range(starts[-1] + _LONGEST_LINE, start - _SHORTEST_LINE, _LONGEST_LINE)

@@ -1,4 +1,4 @@
-"""The readable view of reprints: the largest families as trees, and who copies from whom."""
+"""The terminal view of reprints: the largest families as trees, and who copies from whom."""
 
 from rich.console import Console
 from rich.text import Text

@@ -1,4 +1,4 @@
-"""The report on a whole class."""
+"""The HTML report on a whole class, for the teacher."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -13,7 +13,7 @@ from retold.results.submissions import CheckedClass, problems_of
 from retold.results.wording import short_names
 
 _CONTEXT = 600
-"""Of a source, the characters on each side of a match."""
+"""How many characters of a source are included on each side of a match."""
 
 
 def class_page(result: CheckedClass, _: Path) -> str:
@@ -21,7 +21,7 @@ def class_page(result: CheckedClass, _: Path) -> str:
 
 
 def class_data(result: CheckedClass) -> dict[str, Any]:
-    """What submissions/model.js loads."""
+    """Return the data that `assets/submissions/model.js` loads."""
     accounts = result.accounts
     names = short_names([account.hand_in.id for account in accounts])
     submissions = [
@@ -40,6 +40,7 @@ def class_data(result: CheckedClass) -> dict[str, Any]:
 
 
 def _sources(result: CheckedClass) -> dict[int, Any]:
+    """Describe each matched source, by number, with only the parts of its text around matches."""
     matches = (match for account in result.accounts for match in account.matches)
     places = [
         (m.partner, *m.partner_offsets) for m in matches if not result.is_classmate(m.partner)

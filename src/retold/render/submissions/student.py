@@ -1,6 +1,6 @@
-"""A page for each student, to send or print. It has no scripts, and no data besides what it shows.
+"""An HTML page for each student, to send or print. It has no scripts and no hidden data.
 
-Of a classmate it holds neither name nor text: what matches is the student's own text too.
+It shows neither a classmate's name nor their text, apart from the matches in the student's work.
 """
 
 import re
@@ -15,7 +15,7 @@ from retold.submissions.owners import names_a_student
 
 _LONGEST_NAME, _EXCERPT_CHARACTERS, _MOST_EXCERPTS = 60, 600, 12
 _NEARBY = 40
-"""In characters. A match that goes on after so few needs no new number."""
+"""A match that resumes within this many characters is not labelled with its number again."""
 
 
 class _Piece(NamedTuple):
@@ -32,7 +32,7 @@ class _Source(NamedTuple):
 
 
 def student_pages(result: CheckedClass) -> dict[str, str]:
-    """By file name."""
+    """Return each student's page by its file name. The names differ even if case is ignored."""
     pages, taken = dict[str, str](), set[str]()
     for account, name in zip(
         result.accounts, short_names([each.hand_in.id for each in result.accounts]), strict=True
@@ -81,6 +81,7 @@ def _source(result: CheckedClass, account: Account, partner: int, share: str) ->
 
 
 def _pieces(account: Account, ranks: dict[int, int]) -> Iterator[_Piece]:
+    """Split the submission into plain and marked pieces. `ranks` gives each source's number."""
     text, reached, last = account.hand_in.text, 0, _Piece("")
     for run in (run for run in account.runs if run.kind != "own"):
         rank, gap = min((ranks[n] for n in run.partners), default=0), text[reached : run.start]

@@ -1,4 +1,4 @@
-"""The readable view of a checked class: its ranked table."""
+"""The terminal view of a checked class: the submissions, with the most reused text first."""
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -11,7 +11,7 @@ _MOST_ROWS = 30
 
 
 def show_class(result: CheckedClass) -> None:
-    """Those with a problem are always shown."""
+    """Print the first rows, and every later row that has a problem."""
     rows = list(result)
     names = dict(zip((row.id for row in rows), short_names([row.id for row in rows]), strict=True))
     numbers = (Column(title, justify="right") for title in ("Words", "Reused", "Quoted"))

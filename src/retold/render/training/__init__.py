@@ -1,1 +1,1 @@
-"""Views of cuts and leaks."""
+"""Draws the results of `trim` and `decontaminate`."""

@@ -1,4 +1,4 @@
-"""The readable views of cuts and leaks."""
+"""The terminal views of `trim` and `decontaminate`."""
 
 from collections.abc import Sequence
 

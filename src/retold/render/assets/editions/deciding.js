@@ -1,4 +1,5 @@
-// Sends decisions. Each names the revision that was on the screen, so none overwrites another unseen.
+// Sends the reviewer's decisions. Each names the revision that was on the screen, so that the server can
+// refuse one that would overwrite a change which the reviewer has not seen.
 
 let lastDecision = null;
 let generation = 0;
@@ -13,7 +14,7 @@ byId("who").addEventListener("input", ({ target }) => {
 
 const reviewer = () => byId("who").value.trim();
 const nameOf = ({ link, unit, side }) =>
-  (link ? link.numbers.map((own, each) => placeOf(each, own)).join(" – ") : placeOf(side, unit.number));
+  (link ? link.numbers.map((unitNumber, unitSide) => placeOf(unitSide, unitNumber)).join(" – ") : placeOf(side, unit.number));
 
 /** After a refusal the page is drawn anew, to show what somebody else has done. */
 async function send(path, body) {
@@ -78,7 +79,7 @@ async function writeNote(thing) {
   await redraw();
 }
 
-/** Afterwards its link or unit is selected, in another view if this one lacks it. */
+/** Undoes a decision, and selects its link or unit, in another view if this one lacks it. */
 async function undo(decision) {
   if (!decision) return;
   const undone = await send("page/undo", { seen: [generation, decision.number] });
@@ -86,7 +87,7 @@ async function undo(decision) {
   say("undo", `Undid your ${field === "note" ? "note on" : "decision about"} ${decisionName(undone, false).join("")}.`);
   await redraw();
   if (elementOf([a, b])) return select(elementOf([a, b]));
-  const side = numbers.findIndex((own) => own !== null);
+  const side = numbers.findIndex((unitNumber) => unitNumber !== null);
   if (side >= 0) await visit(hrefOf(a && b && !isLinked ? "unit" : "parallel", ["AB"[side], [a, b][side]], { a, b }));
 }
 

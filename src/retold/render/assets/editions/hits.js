@@ -8,7 +8,7 @@ const soughtText = () => address().query.get("q") ?? "";
 const indexAsked = (key) => Math.max(Math.min(parseInt(address().query.get(key)) || 1, 1e9), 1) - 1;
 const hitsBefore = (counts, page) => counts.slice(0, page).reduce((sum, count) => sum + count, 0);
 
-/** The one that the address names, if it is on this page; and otherwise the page's first. */
+/** The index of the hit that the address names, if it is on this page, or else of the page's first. */
 function currentHit(counts, page) {
   const [asked, first] = [indexAsked("hit"), hitsBefore(counts, page)];
   return asked >= first && asked < first + counts[page] ? asked : first;
@@ -25,7 +25,7 @@ function showHit(stepper, counts, page) {
   return mark;
 }
 
-/** A reload that follows at once comes back here too. */
+/** Scrolls to an element, and saves the position at once so that a reload returns to it. */
 function reveal(element, block = "center") {
   element?.scrollIntoView({ block });
   rememberScroll();

@@ -1,9 +1,9 @@
-// The keys of the review app. They act on the selection, and never while somebody is typing.
+// The keyboard shortcuts of the review app. They act on the selection, and never while somebody is typing.
 
 const PAUSE_MILLISECONDS = 1000;
 const ON_SELECTION = "jkcxnabp";
 
-/** Past the last stop, it turns the page. */
+/** Selects the next or previous link or unit, and turns the page if there is none. */
 async function step(direction) {
   const next = nextStop(direction);
   if (next) return select(next);
@@ -21,7 +21,7 @@ function openSelected(view, wanted = 0) {
   return (a || b) && visit(hrefOf(view, ["AB"[side], [a, b][side]], view === "parallel" && thing.link ? { a, b } : {}));
 }
 
-/** The field is there before its view is, so that it gets the very next letter. */
+/** Focuses the search field before its view has loaded, so that it gets the very next letter. */
 function startSearch() {
   if (byId("seeking").hidden) {
     showField(SEEKS_ANYWHERE);

@@ -19,7 +19,7 @@ function isOfKind({ units, links }, kind) {
 
 let spellingGroups = null;
 
-/** With those that the editions have, and that the linker takes for the same word. */
+/** A word's spellings, including those in the editions that the linker takes for the same word. */
 function spellingsOf(word) {
   spellingGroups ??= spellings.map((group) => group.split(" ").map((each) => wordsOf(each).join("")));
   return [...new Set([word, ...spellingGroups.filter((group) => group.includes(word)).flat()])];

@@ -18,7 +18,7 @@ function inTurn(work) {
 
 let saidWarnings = [];
 
-/** Each stays until it is dismissed or no longer true. */
+/** Shows the project's warnings. Each stays until it is dismissed or no longer true. */
 function showWarnings(warnings) {
   const keyOf = (warning) => `dismissed ${generation} ${warning}`;
   for (const warning of saidWarnings) if (!warnings.includes(warning)) say(warning, "");
@@ -43,7 +43,7 @@ function showState({ overview, progress, warnings, undo: last, generation: linki
 
 let nextLook = null;
 
-/** It only tells: links that changed under the reviewer's hands would take a key meant for others. */
+/** Announces a new linking without redrawing, or a key press could hit a link that it was not meant for. */
 async function lookForNewLinking() {
   const known = generation;
   // While the project is being made anew, the server answers that there is none.

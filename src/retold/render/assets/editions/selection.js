@@ -1,17 +1,17 @@
-// Which link or unit the keys act on. The address names it, by the ids `a` and `b`.
+// Tracks the selected link or unit, which the keyboard shortcuts act on. The address names it, by the ids `a` and `b`.
 
 for (const key of ["a", "b"]) localKeys.add(key);
 
-/** By element: `{ link }` or `{ unit, side }`. */
+/** What each element shows: `{ link }` or `{ unit, side }`. */
 const things = new WeakMap();
 
 const selectedElement = () => document.querySelector("#view .selected");
 const selectedThing = () => things.get(selectedElement()) ?? {};
 
-/** A unit has "" for the other side. */
+/** The ids in A and in B. A unit has "" for the other side. */
 const idsOf = ({ link, unit, side }) => link?.ids ?? [0, 1].map((each) => (each === side ? unit.id : ""));
 
-/** Every link, and every unit that is drawn without one. */
+/** The elements that j and k stop at: every link, and every unit that is drawn without one. */
 const stops = () => [...document.querySelectorAll("#view :is(.link, .unit)")]
   .filter((element) => element.matches(".link") || !element.closest(".row").querySelector(".link"));
 
@@ -38,9 +38,9 @@ function isSelectionInView() {
 
 /** The next stop on this page in a direction, 1 or -1. */
 function nextStop(direction) {
-  const [all, own] = [stops(), selectedElement()];
+  const [all, current] = [stops(), selectedElement()];
   const way = direction > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
-  return (direction > 0 ? all : all.reverse()).find((other) => !own || own.compareDocumentPosition(other) & way);
+  return (direction > 0 ? all : all.reverse()).find((other) => !current || current.compareDocumentPosition(other) & way);
 }
 
 /** The link or unit with these ids, if it is on the page. */

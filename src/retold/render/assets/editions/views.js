@@ -26,11 +26,11 @@ function decisionName({ numbers, a, b }, linked = true) {
 }
 
 const VIEWS = {
-  /** The map knows a unit only by its `number`, which gives way to the id. */
+  /** The address names a unit by its id or, coming from the map, by its `number`. The id wins. */
   async parallel({ parts: [letter, id = ""], query }) {
-    const [side, own] = [sideNamed(letter), indexAsked("number")];
-    const page = await get("parallel", { side, unit: id, number: own });
-    const unit = page.items.flatMap(({ units }) => units[side]).find((each) => (id ? each.id === id : each.number === own));
+    const [side, unitNumber] = [sideNamed(letter), indexAsked("number")];
+    const page = await get("parallel", { side, unit: id, number: unitNumber });
+    const unit = page.items.flatMap(({ units }) => units[side]).find((each) => (id ? each.id === id : each.number === unitNumber));
     const hrefOfPage = (place) => parallelHref(...place);
     const start = unit && (id || query.has("number")) ? { side, unit } : null;
     return { page, hrefOfPage, start, here: page.items, content: [drawn(page.items, false), pager(page, "row", hrefOfPage)] };

@@ -1,4 +1,4 @@
-// Parts of a page that open. The address names the open ones.
+// Sections that a button expands and collapses. The address lists the open ones.
 
 const openKeys = () => address().query.getAll("open");
 

@@ -1,9 +1,10 @@
-// Runs a report that lists groups: its search, its table and its address.
+// Runs a report that lists groups: its search, its table and its address. The scripts in this folder
+// are shared by the reports on near-duplicates, campaigns, pictures, cuts and leaks.
 
 const data = JSON.parse(byId("data").textContent);
 localKeys.add("hit");
 
-/** Notes a change as a step for Back, without moving the page. */
+/** Records a change as a new entry in the history, without scrolling. */
 function advanceAddress(changes) {
   rememberScroll();
   history.pushState(history.state, "", hashOf(address(), changes));
@@ -11,7 +12,7 @@ function advanceAddress(changes) {
 
 /**
  * `contents()` gives the table's `rows` for the address, and any `others`; each has its `places`.
- * `drawOthers` draws what lies outside the table. Returns what draws the page again.
+ * `drawOthers` draws what lies outside the table. Returns a function that redraws the page.
  */
 function startReport(table, contents, drawOthers = () => {}) {
   const search = byId("search");

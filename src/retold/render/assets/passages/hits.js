@@ -1,4 +1,4 @@
-// Where a phrase stands in the report's texts, and in which passages.
+// Finds a phrase in the report's texts, and the passages that contain each hit.
 
 const NOTHING_SOUGHT = { phrase: "", hits: null, byDocument: new Map(), byPair: new Map(), passages: new Set() };
 let found = NOTHING_SOUGHT;
@@ -54,7 +54,7 @@ function hitExcerpt({ doc, start, end }) {
 }
 
 /**
- * The place on a passage's other side that answers to `offset` on `side`. In a long passage the same
+ * The place on a passage's other side that corresponds to `offset` on `side`. In a long passage the same
  * share of the way can be pages off, so the words at the offset are sought near there.
  */
 function twinOffset(passage, side, offset) {

@@ -34,7 +34,7 @@ function interleaved(ranges, start, end, inside, between) {
 }
 
 /**
- * Cuts a side where any passage starts or ends, and leaves out the writer's own stretches.
+ * Cuts a side where any passage starts or ends, and leaves out the stretches that the writer inserted.
  * Each cut lists its passages in the order that `order` gives for it, or else shortest first.
  */
 function layers(passages, side, order) {
@@ -57,7 +57,7 @@ function layers(passages, side, order) {
 const changesOf = (passage, side) => (passage[`${side}ChangedRanges`] ??=
   rangesOf(passage[`${side}Changes`], passage[`${side}Start`]).map(([start, end]) => ({ start, end })));
 
-/** Where a passage was matched by meaning: the sentences of one side, numbered like their twins. */
+/** Where a passage was matched by meaning: the sentences of one side, numbered like their partners on the other. */
 function sentencesOf(passage, side) {
   const all = (passage[`${side}Sentences`] ?? []).map(([start, end], n) => ({ start, end, n })).sort((x, y) => x.start - y.start);
   let reached = 0;

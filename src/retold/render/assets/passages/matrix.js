@@ -1,4 +1,4 @@
-// The picture of who shares with whom.
+// Draws the matrix of which documents share text with which.
 
 const MOST_IN_MATRIX = 40;
 const LEVELS = [[0, "under 0.1%"], [0.001, "0.1–1%"], [0.01, "1–10%"], [0.1, "10–50%"], [0.5, "over half"]];

@@ -14,7 +14,7 @@ function dayPrefix(typed) {
   return year ? [year.padStart(4, "0"), ...rest.filter(Boolean).map((part) => part.padStart(2, "0"))].join("-") : null;
 }
 
-/** Returns the controls, what sets them from the address, and what makes a test for documents. */
+/** Returns the controls, a function that sets them from the address, and one that makes a filter for documents. */
 function metadataFilters(changed) {
   const dates = model.hasDates ? ["since", "until"].map((name) => h("input", { type: "text", name, size: 10, placeholder: "1850-03", "aria-label": `Dated ${name}` })) : [];
   const fields = model.fields.map((field, n) => {

@@ -1,4 +1,4 @@
-// The report's data, from columns to linked objects.
+// Loads the report's data, and turns its columns into linked objects.
 
 const rowsOf = (columns) =>
   Object.values(columns)[0].map((_, index) => {
@@ -7,7 +7,7 @@ const rowsOf = (columns) =>
     return row;
   });
 
-/** The index of the first item that passes a test which all later ones pass too. */
+/** Binary search: the index of the first item that passes a test which all later ones pass too. */
 function firstWhere(items, passes) {
   let [low, high] = [0, items.length];
   while (low < high) {

@@ -1,6 +1,6 @@
 // The first view: a search and filters, and the picture and the tables that they narrow.
 
-/** Returns what draws the view for the address. */
+/** Returns a function that draws the view for the current address. */
 function overview() {
   const [search, boilerplate] = [byId("search"), byId("show-boilerplate")];
   const tables = {

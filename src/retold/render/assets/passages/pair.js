@@ -70,7 +70,7 @@ class PairView extends ReadingView {
     this.writeAddress();
   }
 
-  /** A passage can run for pages, so its twin is brought level with the very spot. */
+  /** A passage can run for pages, so the other side is scrolled to the matching spot. */
   bringTwin(passage, pane, offset) {
     this.highlight(passage);
     this.panes.find((other) => other !== pane).scrollTo(twinOffset(passage, pane.side, offset), pane.heightOf(offset));
@@ -89,7 +89,7 @@ class PairView extends ReadingView {
     this.select(this.passages.at((this.passages.indexOf(this.selected) + by) % this.passages.length), isHeld);
   }
 
-  /** Browsers refuse to change the address as fast as a held key repeats. */
+  /** Browsers limit how often the address may change, and a held key repeats faster than that. */
   select(passage, isHeld = false) {
     this.selected = passage;
     this.begin();

@@ -1,5 +1,7 @@
-// A document's text with its passages marked. Laying out a whole book takes seconds, so a block is
-// drawn only when it comes near. Places are therefore offsets in the text, and never pixels.
+// Shows a document's text with its passages marked. Laying out a whole book takes seconds, so a block is
+// drawn only when it nears the viewport. The pane therefore scrolls by offsets in the text, never by pixels.
+// CSS `content-visibility` would not do: it guesses the heights of the blocks above, so a jump lands
+// in the wrong place.
 
 const USUAL_CONTEXT = 160;
 const UNFOLD_AT_ONCE = 2000;
@@ -55,7 +57,7 @@ class Pane {
     block.element.append(...block.pieces.map((piece) => (piece.element = this[piece.kind](piece))));
   }
 
-  /** A block's real height is not the guessed one, which must not move the text that is being read. */
+  /** Draws a block, and corrects the scrolling for its real height so that the visible text stays put. */
   draw(block) {
     if (block.isDrawn) return;
     const [before, { scrollTop }] = [block.element.getBoundingClientRect(), this.element];

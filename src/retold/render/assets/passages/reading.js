@@ -1,4 +1,4 @@
-// What the views of texts share: the way back, the search, the amount of context, and their address.
+// The base class of the views that show texts: the link back, the search, the amount of context, the address.
 
 const READING_HEIGHT = 90;
 const CONTEXTS = [[USUAL_CONTEXT, "A line or two"], [1000, "A paragraph"], [5000, "A page"], [Infinity, "The whole text"]];
@@ -110,7 +110,7 @@ function hitAfter(hit, by) {
   return hits.at(index < 0 ? Math.min(by, 0) : (index + by) % hits.length);
 }
 
-/** Whoever steps through the hits from the keyboard goes on in the next view's search field. */
+/** While the reader steps through hits by keyboard, the next view's search field takes the focus. */
 let isStepping = false;
 function goToHit(hit) {
   isStepping = true;

@@ -1,4 +1,4 @@
-// The position strip: each document as a bar, and a ribbon from every passage to its twin.
+// The position strip: each document as a bar, and a ribbon between the two sides of each passage.
 
 const STRIP_WIDTH = 1000;
 const STRIP_HEIGHT = 64;

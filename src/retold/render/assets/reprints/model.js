@@ -12,12 +12,12 @@ function unitsIn(text) {
 }
 
 for (const family of families) {
-  const own = family.printings;
-  const units = new Map(own.map((printing) => [printing, unitsIn(printing.text)]));
-  for (const printing of own) Object.assign(printing, { family, children: [] });
-  for (const printing of own) {
+  const members = family.printings;
+  const units = new Map(members.map((printing) => [printing, unitsIn(printing.text)]));
+  for (const printing of members) Object.assign(printing, { family, children: [] });
+  for (const printing of members) {
     const { id, start, name, date, series, about, text } = printing;
-    const [parent, runnerUp] = [own[printing.parent], own[printing.runnerUp]];
+    const [parent, runnerUp] = [members[printing.parent], members[printing.runnerUp]];
     const readings = (rows, other) => (other ? rows.map((row) => row.map((offset, n) => units.get(n < 2 ? printing : other)(offset))) : []);
     const where = [date || "undated", series, name].filter(Boolean).join(" · ");
     Object.assign(printing, {
@@ -30,8 +30,8 @@ for (const family of families) {
     });
     parent?.children.push(printing);
   }
-  family.places = own.flatMap(({ label, place }) => [label, place]);
-  family.dated = own.filter(({ period }) => period);
+  family.places = members.flatMap(({ label, place }) => [label, place]);
+  family.dated = members.filter(({ period }) => period);
   family.period = periodOf(family.dated);
 }
 

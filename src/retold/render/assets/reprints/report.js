@@ -20,9 +20,9 @@ function isAskedFor({ series, parent }) {
   return series === query.get("copier") && parent?.series === query.get("source");
 }
 
-function linkInto({ printings: own, places: ownPlaces }) {
-  const hit = hitsByPlace.get(ownPlaces.find((place) => hitsByPlace.has(place)))?.[0];
-  return hit ? linkTo(hit.place.printing, { hit: hitKey(hit) }) : linkTo(own.find(isAskedFor) ?? own[0]);
+function linkInto({ printings: members, places: familyPlaces }) {
+  const hit = hitsByPlace.get(familyPlaces.find((place) => hitsByPlace.has(place)))?.[0];
+  return hit ? linkTo(hit.place.printing, { hit: hitKey(hit) }) : linkTo(members.find(isAskedFor) ?? members[0]);
 }
 
 const familiesTable = sortableTable({

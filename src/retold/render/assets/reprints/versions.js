@@ -1,4 +1,4 @@
-// What speaks for one link, and a family's versions side by side.
+// Shows the evidence for a printing's source, and a family's versions side by side.
 
 const FIRST_VERSIONS = 20;
 const READING_CONTEXT = 30;
@@ -94,7 +94,7 @@ function versionsOf(chosen, redraw) {
     h("div", { class: "versions", tabindex: 0, role: "region", "aria-label": "Versions" }, h("table", { class: "listing" },
       h("thead", {}, h("tr", {}, shown.map((printing) => h("th", { scope: "col", class: style(printing) }, named(printing),
         h("small", {}, roles.get(printing) ?? (printing.parent ? ["From ", h("bdi", {}, printing.parent.where)] : "No source known")))))),
-      h("tbody", {}, columns[0].map((_, line) => h("tr", {}, columns.map((own, n) => h("td", { dir: "auto", class: style(shown[n]) }, own[line]))))))),
+      h("tbody", {}, columns[0].map((_, line) => h("tr", {}, columns.map((column, n) => h("td", { dir: "auto", class: style(shown[n]) }, column[line]))))))),
     h("p", { class: "more" }, `${shown.length < all.length ? `${number(shown.length)} of ` : ""}${counted(all.length, "version")}`,
       shown.length < all.length && h("button", { type: "button", onclick: () => {
         amendAddress({ versions: shown.length + Math.min(3 * shown.length, 200) });

@@ -1,4 +1,4 @@
-// Adds files to the index: all that can be, with a word on each that cannot.
+// Adds files to the index, and gives a reason for each that cannot be added.
 
 const FILES_A_REQUEST = 200;
 

@@ -7,7 +7,7 @@ const routeTo = (id) => `page/document?${new URLSearchParams({ id })}`;
 /** A time of day says little about a text. */
 const withoutTime = (value) => value.replace(/(?<=^\d{4}-\d\d-\d\d)[T ]\d\d:\S*$/, "");
 
-/** Returns what draws the list for the address, and what adds files unless the server is read-only. */
+/** Returns a function that draws the list for the address and, unless the server is read-only, one that adds files. */
 function documentsSection(section) {
   const [search, body, count, more] = ["input", "tbody", ".more span", ".more button"].map((part) => section.querySelector(part));
   const writable = !("readOnly" in section.dataset);
@@ -28,11 +28,11 @@ function documentsSection(section) {
       h("td", { class: "number" }, writable && h("button", { type: "button", onclick: remove, "aria-label": `Remove ${id}` }, "Remove")));
   }
 
-  /** Always from the first, since a change by anyone shifts the rows. */
+  /** Loads the list from its first row each time, since a change by anyone shifts the rows. */
   async function load() {
-    const own = (latest += 1);
+    const requestNumber = (latest += 1);
     const { documents, total } = await call("GET", `api/documents?${new URLSearchParams({ search: search.value.trim(), limit: limit() })}`);
-    if (own !== latest) return; // the reader has typed on
+    if (requestNumber !== latest) return; // the reader has typed on
     body.replaceChildren(...documents.map(row));
     more.hidden = documents.length >= Math.min(total, MOST_LISTED);
     count.textContent = `${documents.length < total ? `${number(documents.length)} of ` : ""}${counted(total, "document")}`;

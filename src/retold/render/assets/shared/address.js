@@ -1,8 +1,9 @@
-// What is on the screen stands in the address, so that Back, a reload and a copied link bring it back:
+// The URL's fragment, called the address, holds the state of the page, so that Back, a reload and a
+// copied link restore it. It names things by ids and offsets, so it still holds in a later report:
 //
 //     #view/part/part?key=value&key=value
 
-/** The keys that describe one view only. A page adds its own. Links carry all others along. */
+/** The query keys that belong to one view only. Each page adds to them. Links keep all other keys. */
 const localKeys = new Set();
 
 function parseAddress(hash) {
@@ -29,7 +30,7 @@ function hashOf({ view, parts = [], query = [] }, changes = {}) {
 /** A link to a view, with its local keys. */
 const hrefOf = (view, parts = [], keys = {}) => hashOf({ view, parts }, keys);
 
-/** The same link, with the keys that the present address hands on. */
+/** The same link, with the current address's keys that are not local added to it. */
 function withCarriedKeys(hash) {
   const target = parseAddress(hash);
   const query = [
@@ -45,7 +46,7 @@ function go(hash) {
   location.hash = withCarriedKeys(hash);
 }
 
-/** Notes a change that is on the screen already. It makes no step for Back. */
+/** Records a change that is already on the screen, without adding an entry to the history. */
 function amendAddress(changes, parts = address().parts) {
   const hash = hashOf({ ...address(), parts }, changes);
   if (hash !== location.hash) history.replaceState(history.state, "", hash);
@@ -103,7 +104,7 @@ function route(draw) {
   arrive();
 }
 
-// Before a link is followed or copied, since the carried keys change without a redrawing.
+// Update a link just before it is followed or copied, since the carried keys change without a redraw.
 for (const kind of ["pointerover", "focusin", "click"]) {
   addEventListener(kind, ({ target }) => {
     const link = target.closest?.('a[href^="#"]');

@@ -1,4 +1,5 @@
-// Builds elements. Strings only ever become text nodes or attribute values, never markup.
+// Builds elements. Every script makes them through `h()` or `svg()`, which never parse markup: a string
+// only ever becomes a text node or an attribute value, so users' text cannot inject anything.
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {

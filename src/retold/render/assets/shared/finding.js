@@ -1,5 +1,6 @@
 // Finds a phrase as people type it: whatever its case, accents, punctuation and line ends.
-// The phrase becomes a pattern and the texts stay as they are, so that offsets need no way back.
+// The phrase becomes a regular expression, and texts are searched as they are. Normalising the texts
+// instead would mean mapping each hit's offsets back.
 
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]/u;
 // In Indian scripts a mark is a vowel, so only these count as accents.

@@ -1,4 +1,5 @@
 // Messages and questions. Both appear in the window, however far the page has been scrolled.
+// A message stays until it is dismissed or replaced, and questions are asked one at a time.
 
 const messageTray = h("div", { class: "messages", role: "alert" });
 document.body.append(messageTray);
@@ -32,7 +33,7 @@ const attempting = (topic, work, button = null) => async (event) => {
 
 let lastQuestion = Promise.resolve();
 
-/** Resolves to the value of `input`, or true, if the user agrees; and otherwise to null. Questions take turns. */
+/** Resolves to the value of `input`, or true, if the user agrees; and otherwise to null. Waits for earlier questions. */
 function ask(question, agree, input = null) {
   lastQuestion = lastQuestion.then(() => new Promise((resolve) => {
     const dialog = h("dialog", { onclose: () => {

@@ -1,4 +1,4 @@
-// Paper cannot be clicked, so what is folded is opened for it.
+// Opens all folded sections for printing.
 
 addEventListener("beforeprint", () => {
   const closed = [...document.querySelectorAll("details:not([open], .stays-folded)")];

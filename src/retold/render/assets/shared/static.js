@@ -1,3 +1,3 @@
-// For a report that has no views of its own.
+// Starts a report that has only its overview, and no other script.
 
 route(() => {});

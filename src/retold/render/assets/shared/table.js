@@ -1,8 +1,9 @@
-// A table that sorts, draws a page of rows at a time, and can be saved. The address holds its state.
+// A table that can be sorted, shows more rows on request, and can be saved as CSV.
+// The address holds its state.
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
-/** A spreadsheet would run a cell that starts like a formula. */
+/** Quotes a value for CSV. One that starts like a formula gets an apostrophe, or a spreadsheet would run it. */
 function csvCell(value) {
   if (typeof value === "number") return String(Number(value.toFixed(6)));
   return `"${String(value ?? "").replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;

@@ -1,4 +1,5 @@
-// A class's data, and its shares after what the teacher has set aside. The address holds that.
+// Loads a class's data, and computes each submission's shares without the matches that the teacher has
+// set aside. The address lists those.
 
 function loadClass({ submissions, sources, common }) {
   const documents = submissions.map((each) =>
@@ -23,15 +24,16 @@ function countingBox(key, value, label, changed) {
   } });
 }
 
-/** Its runs as they count now, its words by kind, and those of each partner, counted or not. */
+/** A submission's runs as they currently count, its words by kind, and the words that each partner matches. */
 function accountOf(doc) {
   const [common, without] = [setAside("aside"), setAside(`without.${doc.id}`)];
-  const account = { doc, runs: [], own: 0, quoted: 0, source: 0, classmate: 0, partners: new Map() };
+  const account = { doc, runs: [], original: 0, quoted: 0, source: 0, classmate: 0, partners: new Map() };
   for (const run of doc.runs) {
     const partners = run.partners.filter((each) => !without.has(partnerKey(each)));
     const kind = common.has(run.common) ? "ignored" : run.partners.length && !partners.length ? "own" : run.kind;
     account.runs.push({ ...run, kind, partners: kind === "ignored" ? [] : partners });
-    if (kind in account) account[kind] += run.words;
+    const total = kind === "own" ? "original" : kind;
+    if (total in account) account[total] += run.words;
     for (const partner of kind === "ignored" ? [] : run.partners) {
       if (!account.partners.has(partner)) account.partners.set(partner, { partner, words: 0, reused: 0, counts: !without.has(partnerKey(partner)) });
       account.partners.get(partner).words += run.words;
@@ -39,7 +41,7 @@ function accountOf(doc) {
     }
   }
   const partners = [...account.partners.values()].sort((x, y) => y.reused - x.reused || y.words - x.words);
-  const words = account.own + account.quoted + account.source + account.classmate;
+  const words = account.original + account.quoted + account.source + account.classmate;
   const aside = [...model.common.filter(({ key }) => common.has(key) && doc.runs.some((run) => run.common === key)).map(({ text }) => `“${text.slice(0, 60)}”`),
     ...partners.filter(({ counts }) => !counts).map(({ partner }) => partner.id)];
   return { ...account, partners, words, aside, reused: account.source + account.classmate };

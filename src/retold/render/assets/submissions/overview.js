@@ -1,6 +1,6 @@
 // The class at a glance: what most of it shares, the ranked table, and groups with text in common.
 
-/** A stock phrase or two makes no group. */
+/** The shared words that it takes to form a group, so that a stock phrase or two does not. */
 const WORDS_FOR_A_GROUP = 25;
 
 function submissionsTable() {
@@ -32,7 +32,7 @@ function submissionsTable() {
   });
 }
 
-/** Lists of accounts, the largest first. */
+/** The groups of submissions that share text, as lists of accounts, the largest first. */
 function groupsAmong(accounts) {
   const groupOf = new Map(accounts.map((account) => [account.doc, [account]]));
   const byDoc = new Map(accounts.map((account) => [account.doc, account]));
@@ -40,9 +40,9 @@ function groupsAmong(accounts) {
     for (const { partner, reused, counts } of partners) {
       // One who has quoted the text, or whose match is set aside, belongs to no group for it.
       if (!byDoc.get(partner)?.partners.some((back) => back.partner === doc && back.counts)) continue;
-      const [own, other] = [groupOf.get(doc), groupOf.get(partner)];
-      if (!counts || other === own || reused < Math.min(WORDS_FOR_A_GROUP, words / 2)) continue;
-      for (const member of other) groupOf.set(member.doc, (own.push(member), own));
+      const [merged, other] = [groupOf.get(doc), groupOf.get(partner)];
+      if (!counts || other === merged || reused < Math.min(WORDS_FOR_A_GROUP, words / 2)) continue;
+      for (const member of other) groupOf.set(member.doc, (merged.push(member), merged));
     }
   }
   return [...new Set(groupOf.values())].filter((group) => group.length > 1).sort((x, y) => y.length - x.length);

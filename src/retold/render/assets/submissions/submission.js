@@ -1,6 +1,6 @@
 // One submission beside its sources.
 
-/** In characters. A match that goes on after so few needs no new number. */
+/** A match that resumes within this many characters is not labelled with its number again. */
 const NEARBY = 40;
 localKeys.add("beside");
 
