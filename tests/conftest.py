@@ -1,3 +1,5 @@
+"""Fixtures for all tests: a browser, the command, the reference data, and jobs that spill."""
+
 import os
 import shutil
 import subprocess
@@ -118,5 +120,6 @@ def command(tmp_path):
 
 @pytest.fixture(params=["in memory", "spilled"])
 def anywhere(request, room_for):
+    """Runs a test twice: with its jobs in memory, and with them working through files."""
     if request.param == "spilled":
         room_for(200_000)

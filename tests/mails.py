@@ -22,7 +22,10 @@ def part(content_type, data, in_base64=False):
 
 def multipart(kind, *parts, **fields):
     edge = f"edge{len(b''.join(parts))}"
-    body = b"".join(f"--{edge}\n".encode() + own + b"\n" for own in parts) + f"--{edge}--".encode()
+    body = (
+        b"".join(f"--{edge}\n".encode() + content + b"\n" for content in parts)
+        + f"--{edge}--".encode()
+    )
     return mail(body, content_type=f'multipart/{kind}; boundary="{edge}"', **fields)
 
 
@@ -31,8 +34,8 @@ def report(*enclosed, ip="192.0.2.1", kind="abuse", in_base64=False, **fields):
         "message/feedback-report", f"Feedback-Type: {kind}\nSource-IP: {ip}\n", in_base64
     )
     opening = part("text/plain", "This is an abuse report.")
-    own = {"From": "loop@example.org", "Subject": "Report", "to": "abuse@example.net", **fields}
-    return multipart("report; report-type=feedback-report", opening, feedback, *enclosed, **own)
+    headers = {"From": "loop@example.org", "Subject": "Report", "to": "abuse@example.net", **fields}
+    return multipart("report; report-type=feedback-report", opening, feedback, *enclosed, **headers)
 
 
 def arf(message, **options):

@@ -9,7 +9,7 @@ def shingles_of(words, size):
 
 
 def pairs_oracle(a, b, bilateral, unilateral, max_gap, least):
-    """Ranges of shingles, from first to last."""
+    """Return the passages of `a` and `b` as pairs of ranges, each from first to last shingle."""
     texts = a, b
 
     def inside(ranges):
@@ -18,7 +18,7 @@ def pairs_oracle(a, b, bilateral, unilateral, max_gap, least):
     def allowed(ranges):
         x, y = inside(ranges)
         shared = set(x) & set(y)
-        runs = (run for own in (x, y) for run in itertools.groupby(own, shared.__contains__))
+        runs = (run for text in (x, y) for run in itertools.groupby(text, shared.__contains__))
         return (
             len(shared) / len({*x, *y}) >= bilateral
             and len(shared) / max(len(set(x)), len(set(y))) >= unilateral
@@ -27,11 +27,11 @@ def pairs_oracle(a, b, bilateral, unilateral, max_gap, least):
 
     def enlargements(ranges):
         for step, side in itertools.product((1, -1), (0, 1)):
-            own, other = texts[side], texts[1 - side]
+            text, other = texts[side], texts[1 - side]
             (first, last), (low, high) = ranges[side], ranges[1 - side]
-            beyond = range(last + 1, len(own)) if step > 0 else range(first - 1, -1, -1)
-            for place in itertools.islice((n for n in beyond if own[n] in other), 1):
-                twins = [n for n, shingle in enumerate(other) if shingle == own[place]]
+            beyond = range(last + 1, len(text)) if step > 0 else range(first - 1, -1, -1)
+            for place in itertools.islice((n for n in beyond if text[n] in other), 1):
+                twins = [n for n, shingle in enumerate(other) if shingle == text[place]]
                 twin = min(twins, key=lambda n: (max(low - n, n - high, 0), -step * n))
                 hull = (min(first, place), max(last, place)), (min(low, twin), max(high, twin))
                 yield hull[::-1] if side else hull

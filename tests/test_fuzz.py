@@ -69,7 +69,7 @@ def test_tokens_are_in_order_and_do_not_depend_on_their_batch(rng, options):
     texts = [any_text(rng, rng.randrange(200)) for _ in range(30)]
     for rejoin in (True, False):
         apart = [listed([text], rejoin) for text in texts]
-        together = [token for own in apart for token in own]
+        together = [token for text_tokens in apart for token in text_tokens]
         assert listed(texts, rejoin) == together
         for text, tokens in zip(texts, apart, strict=True):
             edges = [0, *(edge for token in tokens for edge in token[:2]), len(text)]

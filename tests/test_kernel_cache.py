@@ -1,3 +1,5 @@
+"""The cache of compiled kernels survives damage, and is never stale."""
+
 import os
 import subprocess
 import sys

@@ -28,7 +28,9 @@ def with_options():
     """The public functions and methods that take options."""
     for _, thing in surface.public():
         members = vars(thing).values() if inspect.isclass(thing) else [thing]
-        yield from (own for own in members if inspect.isfunction(own) and hasattr(own, "options"))
+        yield from (
+            each for each in members if inspect.isfunction(each) and hasattr(each, "options")
+        )
 
 
 def _class(name, table, bases=()):
@@ -42,10 +44,10 @@ def _keywords():
         [name] = re.findall(r"Unpack\[typed\.(\w+)\]", inspect.getsource(function))
         by_position = function.__code__.co_varnames[: function.__code__.co_argcount]
         table = keywords_of(function.options)
-        bases = [base for base, own in _BASES.items() if own.keys() <= table.keys()]
+        bases = [base for base, options in _BASES.items() if options.keys() <= table.keys()]
         known = {*by_position, *(key for base in bases for key in _BASES[base])}
-        own = {key: option for key, option in table.items() if key not in known}
-        classes[name] = _class(name, own, bases) if own else f"{name} = {bases[0]}\n"
+        rest = {key: option for key, option in table.items() if key not in known}
+        classes[name] = _class(name, rest, bases) if rest else f"{name} = {bases[0]}\n"
     return "\n".join([_OPENING, *classes.values()])
 
 

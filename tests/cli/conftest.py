@@ -1,3 +1,5 @@
+"""Runs commands on a pseudo-terminal."""
+
 import os
 import pty
 import subprocess

@@ -1,3 +1,5 @@
+"""`retold align`, as a process."""
+
 import json
 import os
 import re

@@ -1,3 +1,5 @@
+"""`retold dedup`, as a process."""
+
 import json
 
 import pytest

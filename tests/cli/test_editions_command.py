@@ -1,3 +1,5 @@
+"""`retold editions`, as a process."""
+
 import csv
 import json
 

@@ -52,17 +52,17 @@ PRINTING = [
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    own = tmp_path_factory.mktemp("stopping")
-    shutil.copytree(ROOT / "examples", own / "examples")
-    shutil.copytree(ROOT / "docs/complaints", own / "complaints")
-    (own / "pictures").mkdir()
+    root = tmp_path_factory.mktemp("stopping")
+    shutil.copytree(ROOT / "examples", root / "examples")
+    shutil.copytree(ROOT / "docs/complaints", root / "complaints")
+    (root / "pictures").mkdir()
     for name in ("a.png", "b.png"):
-        Image.effect_mandelbrot((200, 200), (-1, 0, -0.5, 0.5), 50).save(own / "pictures" / name)
-    retold.Index(own / "index").add(own / "examples")
-    retold.link_editions(own / A, own / B, project=own / "project")
-    retold.mail.open_store(own / "store").add(own / "complaints")
-    os.mkfifo(own / "slow")
-    return own
+        Image.effect_mandelbrot((200, 200), (-1, 0, -0.5, 0.5), 50).save(root / "pictures" / name)
+    retold.Index(root / "index").add(root / "examples")
+    retold.link_editions(root / A, root / B, project=root / "project")
+    retold.mail.open_store(root / "store").add(root / "complaints")
+    os.mkfifo(root / "slow")
+    return root
 
 
 def started(line, folder, **streams):

@@ -4,8 +4,8 @@ import json
 
 
 def test_a_folder_goes_through_all_three_steps(command, on_terminal, tmp_path, prose):
-    old, footer, item, own = prose(60), prose(60), f"\x1b[31m[bold]{prose(30)}", prose(60)
-    texts = [old, f"{own}\n{footer}", f"{prose(60)}\n{footer}", f"{prose(9)} {item}"]
+    old, footer, item, unique = prose(60), prose(60), f"\x1b[31m[bold]{prose(30)}", prose(60)
+    texts = [old, f"{unique}\n{footer}", f"{prose(60)}\n{footer}", f"{prose(9)} {item}"]
     (tmp_path / "raw").mkdir()
     for name, rows in ("raw/a.jsonl", texts), ("old.jsonl", [old]), ("test.jsonl", [item]):
         (tmp_path / name).write_text("".join(json.dumps({"text": t}) + "\n" for t in rows))

@@ -1,3 +1,5 @@
+"""The commands that compare two texts, as processes."""
+
 import json
 
 import pytest

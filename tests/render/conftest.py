@@ -1,3 +1,5 @@
+"""Opens reports in a browser."""
+
 import pytest
 
 

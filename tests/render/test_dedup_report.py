@@ -120,7 +120,7 @@ def test_all_that_is_folded_opens_and_stays_open(show, much_changed):
     side.get_by_role("button", name="shared characters").first.click()
     page.reload()
     expect(side.locator("mark:visible")).to_have_count(30)
-    whole = "side.querySelectorAll('button').forEach(own => own.remove()), side.textContent"
+    whole = "side.querySelectorAll('button').forEach(button => button.remove()), side.textContent"
     assert much_changed["new"] in side.evaluate(f"side => ({whole})")
     expect(side.locator("p > span").nth(1)).to_be_visible()
 

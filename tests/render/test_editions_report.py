@@ -1,3 +1,5 @@
+"""Clicks through the report on two editions in a real browser."""
+
 from playwright.sync_api import expect
 from two_editions import A, B, written
 

@@ -164,8 +164,8 @@ def test_a_comparison_opens_at_its_pair(show):
 
 
 def test_a_writers_own_stretch_is_neither_counted_nor_marked(show, prose):
-    first, second, own = prose(45), prose(45), "and here I say what I myself make of this"
-    result = retold.align(f"{first} {own} {second}", against=f"{first} {prose(9)} {second}")
+    first, second, inserted = prose(45), prose(45), "and here I say what I myself make of this"
+    result = retold.align(f"{first} {inserted} {second}", against=f"{first} {prose(9)} {second}")
     assert len(result) == 1
     page = show(result)
     page.get_by_role("link", name="See ").first.click()

@@ -1,3 +1,5 @@
+"""The files that a result writes, and its view in a notebook."""
+
 import csv
 import json
 

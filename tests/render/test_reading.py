@@ -26,8 +26,8 @@ def editions():
     second = [
         f"{line} {prose(2)}" if n < 2000 and n % 5 == 0 else line for n, line in enumerate(lines)
     ]
-    own = f"{prose(900)} to BE or\nnot to bé {prose(900)}"
-    return retold.align({"first": "\n".join(lines), "second": " ".join(second) + f"\n\n{own}"})
+    unshared = f"{prose(900)} to BE or\nnot to bé {prose(900)}"
+    return retold.align({"first": "\n".join(lines), "second": " ".join(second) + f"\n\n{unshared}"})
 
 
 def test_a_phrase_is_listed_counted_shown_and_stepped_through(show, editions):

@@ -178,8 +178,8 @@ def test_other_sites_are_refused(call, headers):
 
 
 def test_the_own_page_is_let_in(call):
-    own = f"localhost:{call.port}"
-    assert call("POST", "/api/query", QUERY, Host=own, Origin=f"http://{own}")[0] == 200
+    host = f"localhost:{call.port}"
+    assert call("POST", "/api/query", QUERY, Host=host, Origin=f"http://{host}")[0] == 200
     assert call("GET", "/", Sec_Fetch_Site="cross-site")[0] == 200
 
 
