@@ -18,11 +18,11 @@ _MANUAL = "".join(page.read_text("utf-8") for page in Path(__file__).parents[1].
 
 
 def commands(group=app, name="retold"):
-    for own in group.commands.values():
-        if hasattr(own, "commands"):
-            yield from commands(own, f"{name} {own.name}")
+    for command in group.commands.values():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} {command.name}")
         else:
-            yield f"{name} {own.name}", own
+            yield f"{name} {command.name}", command
 
 
 def _flags():
@@ -32,26 +32,30 @@ def _flags():
 
 
 def _arguments(function):
-    """Those that may go by position, in order; then those that go only by name."""
+    """Return a signature: the positional arguments in order, then the keyword-only ones sorted."""
     in_order, by_name = [], []
-    for own in inspect.signature(function).parameters.values():
-        if own.kind is own.KEYWORD_ONLY:
-            by_name.append(own.name)
-        elif own.name != "self":
-            in_order.append(str(own.replace(annotation=own.empty)))
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            by_name.append(parameter.name)
+        elif parameter.name != "self":
+            in_order.append(str(parameter.replace(annotation=parameter.empty)))
     return f"({', '.join([*in_order, *(f'{name}=' for name in sorted(by_name))])})"
 
 
 def _members(kind):
     for base in kind.__mro__:
         if base.__module__.startswith("retold"):
-            own = {*vars(base), *vars(base).get("__annotations__", ())}
-            yield from (name for name in own if not name.startswith("_"))
+            declared = {*vars(base), *vars(base).get("__annotations__", ())}
+            yield from (name for name in declared if not name.startswith("_"))
 
 
 def _is_promised(kind, member):
-    """A result's other members serve retold's own views, and may change."""
+    """Whether a member is public. A result's member is only if the manual names it."""
     return not issubclass(kind, Result) or re.search(rf"`\w*\.{member}[`(]", _MANUAL)
+
+
+def public_members(kind):
+    return sorted(filter(partial(_is_promised, kind), set(_members(kind))))
 
 
 def public():
@@ -64,10 +68,14 @@ def _names():
         if inspect.isfunction(thing) or thing.__name__ in MADE_BY_USERS:
             yield name + _arguments(thing)
         if inspect.isclass(thing):
-            members = sorted(filter(partial(_is_promised, thing), set(_members(thing))))
-            methods = [own for own in members if inspect.isfunction(getattr(thing, own, None))]
-            yield f"{name}: {' '.join(own for own in members if own not in methods)}".strip()
-            yield from (f"{name}.{own}{_arguments(getattr(thing, own))}" for own in methods)
+            members = public_members(thing)
+            methods = [
+                member for member in members if inspect.isfunction(getattr(thing, member, None))
+            ]
+            yield f"{name}: {' '.join(each for each in members if each not in methods)}".strip()
+            yield from (
+                f"{name}.{member}{_arguments(getattr(thing, member))}" for member in methods
+            )
 
 
 def surface():
