@@ -93,20 +93,23 @@ def test_the_driver_is_killed_and_resumed(job, dask, midway, command, tmp_path):
 
 
 def test_the_scheduler_is_killed(corpus, midway, tmp_path):
-    with running_dask(1) as own:
-        process = midway("reading", "dedup", corpus, *SPILLED, "--cluster", own.address)
-        own.scheduler.kill()
+    with running_dask(1) as private_cluster:
+        process = midway("reading", "dedup", corpus, *SPILLED, "--cluster", private_cluster.address)
+        private_cluster.scheduler.kill()
         said = process.communicate(timeout=100)[1]
     assert process.returncode == 1
-    assert f"Lost the cluster at {own.address}" in said
+    assert f"Lost the cluster at {private_cluster.address}" in said
     assert "Traceback" not in said
     assert not (tmp_path / "out.csv").exists()
 
 
 def test_a_cluster_without_workers(monkeypatch):
     monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.3)
-    with running_dask(0) as own, pytest.raises(retold.RetoldError, match="Start one with"):
-        retold.dedup(["a"], cluster=own.address)
+    with (
+        running_dask(0) as private_cluster,
+        pytest.raises(retold.RetoldError, match="Start one with"),
+    ):
+        retold.dedup(["a"], cluster=private_cluster.address)
 
 
 @pytest.mark.parametrize("is_listening", [False, True])

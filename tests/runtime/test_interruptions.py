@@ -17,7 +17,7 @@ from retold.model.errors import OutputError
 from retold.runtime.folder import WriteBehind
 
 SPILLED = ["--memory", "10M", "--work-dir", "work", "-o", "out.csv"]
-INNER_PARTS = "dealt|hashes|masks|runs|.*-(entries|seeds)-"
+INNER_PARTS = "hashes|masks|runs|.*-(entries|seeds)-"
 
 
 def killed(process):
@@ -82,10 +82,10 @@ def test_changes_are_noticed(change, job, corpus, midway, command, tmp_path):
     killed(midway("counting", *arguments, *SPILLED))
     [unfinished] = (tmp_path / "work").iterdir()
     if change == "input":
-        own = tmp_path / corpus.name
-        before = own.stat()
-        own.write_text(own.read_text().replace(" ba ", " be "))
-        os.utime(own, ns=(before.st_atime_ns, before.st_mtime_ns))
+        copied = tmp_path / corpus.name
+        before = copied.stat()
+        copied.write_text(copied.read_text().replace(" ba ", " be "))
+        os.utime(copied, ns=(before.st_atime_ns, before.st_mtime_ns))
     else:
         arguments += ["--stem", "english"]
     done = command(*arguments, *SPILLED)
@@ -141,10 +141,10 @@ def test_only_its_own_files_are_removed(job, midway, tmp_path):
     (work := tmp_path / "work").mkdir()
     (work / "notes.part").write_text("mine")
     process = midway("start", *job[0], *SPILLED)
-    [own] = work.glob("retold-work-*")
-    (own / "thesis.txt").write_text("mine too")
+    [job_folder] = work.glob("retold-work-*")
+    (job_folder / "thesis.txt").write_text("mine too")
     assert process.wait() == 0
-    assert sorted(work.rglob("*")) == [work / "notes.part", own, own / "thesis.txt"]
+    assert sorted(work.rglob("*")) == [work / "notes.part", job_folder, job_folder / "thesis.txt"]
 
 
 def test_the_same_job_twice_at_once(job, midway, command, tmp_path):

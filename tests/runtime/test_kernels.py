@@ -28,8 +28,8 @@ def test_rows_in_short_and_long_ranges(rng, longest):
 @pytest.mark.parametrize("protocol", ["file", "memory"])
 def test_any_rows_of_a_part(rng, protocol, tmp_path):
     work, rows = Folder(fsspec.filesystem(protocol), str(tmp_path)), rng.random((300_000, 2))
-    work.write("own", {"before": "text", "rows": rows, "none": rows[:0]})
-    part = work["own"]
+    work.write("sample", {"before": "text", "rows": rows, "none": rows[:0]})
+    part = work["sample"]
     for count in (0, 1, 20, 3000):
         taken = rng.integers(0, len(rows), count)
         starts, stops = np.sort(rng.integers(0, len(rows), 2 * count)).reshape(-1, 2).T

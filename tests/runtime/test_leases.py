@@ -26,8 +26,8 @@ def short_leases(monkeypatch):
 
 
 def as_if_on_another_machine(monkeypatch, tmp_path):
-    (own := tmp_path / "other").mkdir()
-    monkeypatch.setattr("tempfile.tempdir", str(own))
+    (other_temp := tmp_path / "other").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(other_temp))
 
 
 def test_a_result_outlives_the_same_job_on_the_same_url(prose, room_for, tmp_path):

@@ -45,16 +45,16 @@ def everything(result, folder):
     return list(result), list(result.duplicates), result.notes, repr(result), page
 
 
-def assert_same_when_spilled(room_for, folder, room, documents, **options):
+def assert_same_when_spilled(room_for, folder, task_bytes, documents, **options):
     expected = retold.align(documents, **options)
     assert expected.passages.job.folder is None
     assert len(expected) > 0
-    room_for(room)
+    room_for(task_bytes)
     found = retold.align(documents, **options)
     assert sum(name.startswith("segment") for name in found.passages.job.folder.finished()) > 3
     assert found.passages.partitions.count > 1 or len(found) < 100
-    for own, other in zip(everything(found, folder), everything(expected, folder), strict=True):
-        assert own == other
+    for actual, other in zip(everything(found, folder), everything(expected, folder), strict=True):
+        assert actual == other
 
 
 @pytest.mark.parametrize("scope", ["all", "against", "ignore", "only pairs", "pairs against"])
@@ -68,8 +68,8 @@ def test_every_option(name, scope, room_for, tmp_path):
         options["only_pairs"] = [(f"d{n % 7}", f"d{n}") for n in range(23, 40)]
     if "ignore" in scope:
         options["ignore"] = [template, ""]
-    room = 300_000 if name == "ocr" else 90_000
-    assert_same_when_spilled(room_for, tmp_path, room, rows, **options)
+    task_bytes = 300_000 if name == "ocr" else 90_000
+    assert_same_when_spilled(room_for, tmp_path, task_bytes, rows, **options)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -1,1 +1,1 @@
-"""What all packages speak of: documents, spans, columns and problems."""
+"""The basic types that all packages share: documents, spans, arrays, options and messages."""

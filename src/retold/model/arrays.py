@@ -1,4 +1,8 @@
-"""Names for the array types that kernels take, and the few column operations that stages share."""
+"""Type aliases for NumPy arrays, and a few array operations that many stages need.
+
+Lists of varying length are stored end to end in one array, beside an array of *bounds*: list n has
+the items from `bounds[n]` to `bounds[n + 1]`, as in a CSR matrix.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -18,7 +22,7 @@ Integers = NDArray[np.integer[Any]]
 Records = NDArray[Any]
 """A structured array: one named field for each column."""
 
-_ROWS_WORTH_A_SLICE = 200
+_ROWS_WORTH_PER_SLICE = 200
 
 
 def bounds_of(lengths: Sequence[int] | Integers | Flags) -> Int64s:
@@ -29,33 +33,40 @@ def bounds_of(lengths: Sequence[int] | Integers | Flags) -> Int64s:
 
 
 def concatenated_ranges(starts: Integers, lengths: Integers) -> Int64s:
-    """Starts [7, 2] with lengths [2, 3] give [7, 8, 2, 3, 4]."""
+    """The indexes in some ranges, end to end: starts [7, 2], lengths [2, 3] give [7, 8, 2, 3,
+    4]."""
     bounds = bounds_of(lengths)
+    # Each index is its place in the result, plus the offset of its range from there.
     return np.repeat(starts - bounds[:-1], lengths) + np.arange(bounds[-1])
 
 
 def rows_in_ranges(rows: Records, starts: Integers, lengths: Integers) -> Records:
-    """The rows that `concatenated_ranges` numbers. Long ranges are quicker to copy as slices."""
-    if lengths.sum() <= _ROWS_WORTH_A_SLICE * len(lengths):
+    """The rows in some ranges, end to end. Long ranges are quicker to copy as slices."""
+    if lengths.sum() <= _ROWS_WORTH_PER_SLICE * len(lengths):
         return rows.take(concatenated_ranges(starts, lengths), axis=0)
     ranges = zip(starts.tolist(), lengths.tolist(), strict=True)
     return np.concatenate([rows[start : start + length] for start, length in ranges])
 
 
 def partition(lengths: Integers, size: int) -> list[range]:
-    """Cut a row of items into consecutive ranges whose lengths add up to about `size`."""
-    share = bounds_of(lengths)[:-1] // size
-    cuts = [*np.flatnonzero(np.diff(share, prepend=-1)).tolist(), len(lengths)]
+    """Cuts a list of items into consecutive ranges whose lengths add up to about `size`."""
+    # An item belongs to the piece in which it starts. Cuts fall where that piece changes.
+    piece = bounds_of(lengths)[:-1] // size
+    cuts = [*np.flatnonzero(np.diff(piece, prepend=-1)).tolist(), len(lengths)]
     return [range(first, stop) for first, stop in pairwise(cuts)]
 
 
 def joined(pieces: Sequence[UInt64s]) -> UInt64s:
-    """For many short pieces in a thread: `np.concatenate` would hand the GIL over for each."""
+    """Concatenates many short arrays. `np.concatenate` would release the GIL for each one, which is
+    slow in a thread."""
     return np.frombuffer(bytearray().join([piece.data for piece in pieces]), np.uint64)
 
 
 def concatenated(parts: Sequence[Records]) -> Records:
-    """Of at least one array. Records go as plain bytes: NumPy is slow to compare their fields."""
+    """Concatenates one or more arrays. A single array is returned without a copy.
+
+    Records are copied as plain bytes, because NumPy is slow to compare their fields.
+    """
     if len(parts) == 1:
         return parts[0]
     if not parts[0].dtype.names:

@@ -18,11 +18,12 @@ class Document(msgspec.Struct, frozen=True):
     place: str = ""
     """Where it was read, such as `letters.jsonl:12`."""
     locators: tuple[tuple[int, str], ...] = ()
-    """Ascending offsets, each with where the text from there on stands in its source."""
+    """Pairs of an offset and a label, such as a page, by ascending offset. A label says where in
+    the source the text from that offset on stands."""
     line_counts: tuple[int, ...] = ()
-    """Of a plain text file, what `locate` needs to find a line."""
+    """For a plain text file, the table from which `locate` computes line numbers."""
     block_quotations: tuple[tuple[int, int], ...] = ()
-    """The ranges that its file sets apart as such. An index does not keep them."""
+    """The ranges of `text` that the file marks as block quotations. An index does not keep them."""
 
     @property
     def has_locators(self) -> bool:

@@ -15,7 +15,7 @@ class RetoldError(Exception):
     """Base class of every error that retold raises on purpose."""
 
     def __init__(self, *parts: object) -> None:
-        # Here, since a message may quote any argument, and any argument may be a URL.
+        # Secrets are removed here, since a message may quote any argument, and any may be a URL.
         super().__init__(*map(_without_secrets, parts))
 
     def __str__(self) -> Message:
@@ -35,11 +35,11 @@ class OutputError(RetoldError):
 
 
 class UnknownError(InputError):
-    """Nothing has that id."""
+    """Something was asked for by an id that does not exist."""
 
 
 class UnknownDocumentError(UnknownError):
-    """Takes the id."""
+    """An index has no document with this id, which is the error's only argument."""
 
     def __str__(self) -> Message:
         return Message(f"The index has no document {self.args[0]!r}.")
@@ -54,11 +54,13 @@ class LimitError(InputError):
 
     @property
     def limit(self) -> Limit | None:
-        """None if no option raises it."""
+        """The limit that was exceeded, or None if no option can raise it."""
         return next((part for part in pieces_of(self) if isinstance(part, Limit)), None)
 
 
 class DamagedError(InputError):
+    """A stored file is corrupt. The message names the file, the fault and a remedy."""
+
     def __init__(
         self, path: Path | str, fault: str, remedy: str = "Restore it, or make it again"
     ) -> None:
@@ -70,12 +72,16 @@ class DamagedError(InputError):
 
 
 def refusal(*parts: object) -> InputError:
-    """The error for an input that cannot be skipped, of the type that its reason calls for."""
+    """The error for an input that cannot be skipped.
+
+    It is a `LimitError` if the message holds a `Limit`, and otherwise a plain `InputError`.
+    """
     error = LimitError(message := Message(*parts))
     return error if error.limit else InputError(message)
 
 
 def check_version(path: Path | str, found: int, known: int) -> None:
+    """Raises unless a file's format version, `found`, is one that this retold can read."""
     if found > known:
         raise InputError(
             f"{path} has format version {found}, and this retold reads up to {known}. "
@@ -87,7 +93,8 @@ def check_version(path: Path | str, found: int, known: int) -> None:
 
 @contextmanager
 def missing_extra(extra: str, what: object) -> Iterator[None]:
-    """Around the import of a library that a plain install lacks."""
+    """Wraps the import of an optional library. If it is missing, the error says how to install
+    it."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -97,6 +104,7 @@ def missing_extra(extra: str, what: object) -> Iterator[None]:
 
 
 def _without_secrets(part: Any) -> Any:
+    """A copy of one part of a message, with the credentials removed from any URL in it."""
     if isinstance(part, Message | Exception):
         return Message(*_without_secrets(pieces_of(part)))
     if isinstance(part, msgspec.Struct):

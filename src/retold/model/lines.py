@@ -1,4 +1,7 @@
-"""Line numbers of plain text, from a count at the start of each block of characters."""
+"""Finds the line number of an offset in plain text, without scanning from the start.
+
+The text is cut into blocks of equal size, and the number of lines before each block is kept.
+"""
 
 import re
 from itertools import accumulate
@@ -14,14 +17,20 @@ def line_counts(text: str) -> tuple[int, ...]:
 
 
 def line_at(text: str, counts: tuple[int, ...], offset: int) -> int:
+    """The line, counted from 1, that holds `offset`. `counts` come from `line_counts`."""
     block = min(max(offset, 0) // _BLOCK, len(counts) - 1)
+    # Counting back from the next block is shorter if the offset is in the second half of this one.
     if offset % _BLOCK > _BLOCK // 2 and offset > 0 and block + 1 < len(counts):
         return 1 + counts[block + 1] - _line_ends(text, offset, (block + 1) * _BLOCK)
     return 1 + counts[block] + _line_ends(text, block * _BLOCK, max(offset, 0))
 
 
 def _line_ends(text: str, start: int, stop: int) -> int:
-    """It only slices `text`, which may be a stored one."""
+    """How many lines end in `text[start:stop]`, with LF, CRLF or a lone CR.
+
+    `text` is only sliced, since it may be a stored text that is read on demand.
+    """
+    # One more character shows whether a CR at the very end is followed by LF.
     part, size = text[start : stop + 1], stop - start
     lone_returns = len(_LONE_RETURN.findall(part)) - (part[size:] == "\r") if "\r" in part else 0
     return part.count("\n", 0, size) + lone_returns

@@ -1,6 +1,6 @@
-"""How an option is declared. Its flag, keyword, key in a settings file and help all follow.
+"""How an option is declared. Its flag, keyword, settings key and help are derived from that.
 
-Most stand in the field of a settings struct, which gives them their name, limits and default:
+Most options annotate a field of a settings struct, which gives their name, limits and default:
 
     max_copies: Annotated[int, Meta(ge=2), OptionSpec("Link all copies up to this many.")] = 30
 """
@@ -13,18 +13,19 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeAlias, TypeVar, Union, get_args, get_origin
 
 Form = Literal["value", "value or file", "path", "paths", "place", "inputs"]
-"""What a string stands for in a flag or a settings file. A place is a path or a URL, and inputs
-are several of these."""
+"""How a string from a flag or a settings file is interpreted. A "place" is a path or a URL, and
+"inputs" are several places."""
 
 Value = TypeVar("Value")
 _SHORT_METAVAR = 16
 
 
 class FolderPath(type(Path())):  # type: ignore[misc]
-    """One that was written with a slash at its end, which a `Path` forgets."""
+    """A path that was written with a trailing slash. A plain `Path` would drop the slash."""
 
 
 def output_path(written: str | os.PathLike[str], folder: Path = Path()) -> Path:
+    """The path `written`, relative to `folder`. It is a `FolderPath` if it ends with a slash."""
     is_folder = isinstance(written, FolderPath) or os.fspath(written).endswith(("/", os.sep))
     path: Path = (FolderPath if is_folder else Path)(folder, written)
     return path
@@ -32,19 +33,23 @@ def output_path(written: str | os.PathLike[str], folder: Path = Path()) -> Path:
 
 @dataclass(frozen=True)
 class OptionSpec:
+    """The declaration of one option."""
+
     help: str
     metavar: str = ""
     form: Form = "value"
     takes: str = ""
-    """What Python callers may pass, if that is more than `kind`."""
+    """The type that Python callers may pass, as text, if it is wider than `kind`."""
     flag: bool = True
+    """Whether the command line has a flag for it."""
     keyword: bool = True
+    """Whether the Python functions have a keyword for it."""
     instead: str = ""
     """For a flag that has no keyword: the member of the result that serves in Python."""
     alias: str = ""
     kind: Any = Any
     default: Any = None
-    """A struct's field gives its own type and default."""
+    """For an option on a struct's field, `declared` fills in this and `kind` from the field."""
     panel: str = ""
     """Its heading in `--help`."""
 
@@ -58,12 +63,13 @@ class OptionSpec:
 
     @property
     def is_names(self) -> bool:
-        """A list of strings, which may also be given as one string or a repeated flag."""
+        """Whether it takes a list of strings, which may also be one string or a repeated flag."""
         kind = self.plain_kind
         return self.form == "value" and get_origin(kind) is tuple and plain(kind.__args__[0]) is str
 
     @property
     def placeholder(self) -> str:
+        """What stands for the value in `--help`, such as N or FILE."""
         choices = "|".join(self.choices)
         named = choices if 0 < len(choices) <= _SHORT_METAVAR else "NAME"
         usual = {bool: "", int: "N", float: "X"}.get(self.plain_kind, named)
@@ -71,7 +77,8 @@ class OptionSpec:
 
     @property
     def explanation(self) -> str:
-        """The help, with the choices that it does not name and the default."""
+        """The full help text: `help`, then the choices unless it names them all, then the
+        default."""
         unnamed = any(choice not in self.help + self.placeholder for choice in self.choices)
         choices = f" One of {', '.join(self.choices)}." if unnamed else ""
         if self.default is False or self.default in (None, "", (), {}):
@@ -87,18 +94,19 @@ Table: TypeAlias = dict[str, OptionSpec]
 
 
 def declared(settings: Any, title: str = "") -> Table:
-    """The fields of a settings struct that are options. The others are for retold to set."""
-    usual = settings()
+    """The options declared on a settings struct's fields. Other fields are set by retold itself."""
+    defaults = settings()
     return {
-        name: replace(mark, kind=kind, default=getattr(usual, name), panel=title)
+        name: replace(spec, kind=kind, default=getattr(defaults, name), panel=title)
         for name, kind in settings.__annotations__.items()
-        for mark in getattr(kind, "__metadata__", ())
-        if isinstance(mark, OptionSpec)
+        for spec in getattr(kind, "__metadata__", ())
+        if isinstance(spec, OptionSpec)
     }
 
 
 def panel(title: str, table: Table | None = None, /, **options: OptionSpec) -> Table:
-    return {name: replace(own, panel=title) for name, own in ((table or {}) | options).items()}
+    """The options of `table` and `options`, listed under the heading `title` in `--help`."""
+    return {name: replace(spec, panel=title) for name, spec in ((table or {}) | options).items()}
 
 
 def only(table: Table, *names: str) -> Table:
@@ -110,14 +118,15 @@ def without(table: dict[str, Value], names: Iterable[str]) -> dict[str, Value]:
 
 
 def unflagged(table: Table) -> Table:
+    """The same options, without flags on the command line."""
     return {name: replace(option, flag=False) for name, option in table.items()}
 
 
 def plain(kind: Any) -> Any:
-    """The type without its limits, and without None."""
+    """The bare type: `Annotated[int, Meta(ge=1)] | None` gives `int`."""
     if get_origin(kind) is Annotated:
         return plain(get_args(kind)[0])
     if get_origin(kind) in (Union, UnionType):
-        others = [own for own in get_args(kind) if own is not NoneType]
+        others = [member for member in get_args(kind) if member is not NoneType]
         return plain(others[0]) if len(others) == 1 else kind
     return kind

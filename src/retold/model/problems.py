@@ -1,7 +1,9 @@
-"""What retold tells its users: errors, reasons for skipping, notes, warnings and advice.
+"""The messages that retold gives its users: errors, reasons for skipping, notes and advice.
 
-A message is text with facts in between. Options and commands are such facts, because the command
-line, Python and the pages each have their own terms for them. Text is never searched or edited.
+A message is a sequence of plain text and structured pieces, such as an option or a command. The
+command line, Python and the pages each have their own names for those (`--min-words`,
+`min_words=`), and put them in when they show the message. The text itself is never searched or
+edited.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,34 +19,35 @@ _CALLS = {
     "editions link": "link_editions",
 }
 _MEMBERS = {"keep": "write_kept()", "output": "write()", "duplicates": ".duplicates"}
-"""What a result offers in place of these flags."""
+"""In Python, these members of a result take the place of the flags."""
 
 
 class Option(msgspec.Struct, frozen=True, tag=True):
-    """By its name in Python, and perhaps with the value to give it."""
+    """A mention of an option, by its Python name, and perhaps with a value to give it."""
 
     name: str
     value: str | bool | int | float | None = None
 
 
 class Command(msgspec.Struct, frozen=True, tag=True):
-    """By its words on the command line."""
+    """A mention of a command, by its words on the command line."""
 
     name: str
 
     @property
     def call(self) -> str:
+        """The name of the Python function or method that does the same."""
         return _CALLS[self.name]
 
 
 class Advice(msgspec.Struct, frozen=True, tag=True):
-    """A next step. It is left out for a reader who cannot use what it names."""
+    """A suggested next step. It is left out if the reader cannot use an option or command in it."""
 
     parts: "tuple[Piece, ...]"
 
 
 class Limit(msgspec.Struct, frozen=True, tag=True):
-    """One that was passed, and the option that raises it."""
+    """A limit that was exceeded, and the option that raises it."""
 
     option: str
     limit: int
@@ -59,6 +62,8 @@ class Limit(msgspec.Struct, frozen=True, tag=True):
 
 
 class MissingColumn(msgspec.Struct, frozen=True, tag=True):
+    """A column that a table lacks, and the columns that it has."""
+
     name: str
     found: tuple[str, ...]
 
@@ -71,11 +76,14 @@ class MissingColumn(msgspec.Struct, frozen=True, tag=True):
 
 Piece: TypeAlias = str | Option | Command | Advice | Limit | MissingColumn
 Terms: TypeAlias = Callable[[Option | Command], str | None]
-"""What some reader calls an option or a command. None if it is out of that reader's reach."""
+"""Gives one front end's name for an option or a command, or None if its users cannot use that."""
 
 
 class Message(str):
-    """As a string, it is in Python's terms. Wrap it in another `Message`, not in an f-string."""
+    """A string that also keeps the pieces that it was made from. Its text uses the Python names.
+
+    To extend a message, wrap it in another `Message`. An f-string would lose the pieces.
+    """
 
     parts: tuple[Piece, ...]
 
@@ -86,10 +94,11 @@ class Message(str):
         return message
 
     def __str__(self) -> str:
-        return self  # so that `str(error)` keeps the facts
+        return self  # so that `str(error)` keeps the pieces
 
 
 def pieces_of(part: object) -> tuple[Piece, ...]:
+    """The pieces of a message or an error. Any other object gives one piece."""
     if isinstance(part, Option | Command | Advice | Limit | MissingColumn):
         return (part,)
     return text.parts if isinstance(text := str(part), Message) else (text,)
@@ -100,28 +109,30 @@ def advice(*parts: object) -> Advice:
 
 
 def packed(value: object) -> object:
-    """For JSON, which holds a message only as its parts. Anything else stays as it is."""
+    """Prepares a value for JSON: a message becomes the list of its pieces, and all else stays."""
     return list(value.parts) if isinstance(value, Message) else value
 
 
 def unpacked(value: object) -> object:
+    """The reverse of `packed`."""
     return Message(*msgspec.convert(value, list[Piece])) if isinstance(value, list) else value
 
 
 def worded(problem: object, terms: Terms) -> str:
-    """Anything that can be printed, as plain text in a reader's terms."""
+    """Renders a message, or anything printable, as plain text with one front end's `terms`."""
     text = ""
     for words in _words(pieces_of(problem), terms):
-        opens = isinstance(words, Phrase) and (not text or text.endswith(". "))
-        text += words[0].upper() + words[1:] if opens else words
+        starts_sentence = isinstance(words, Phrase) and (not text or text.endswith(". "))
+        text += words[0].upper() + words[1:] if starts_sentence else words
     return text
 
 
 class Phrase(str):
-    """A term that, unlike a name, takes a capital at the start of a sentence."""
+    """A term in ordinary words. Unlike an identifier, it is capitalised to start a sentence."""
 
 
 def in_python(named: Option | Command) -> str:
+    """The `Terms` for Python callers."""
     if isinstance(named, Command):
         return f"{named.call}()"
     if named.name in _MEMBERS:
@@ -130,7 +141,7 @@ def in_python(named: Option | Command) -> str:
 
 
 def in_report(named: Option | Command) -> str | None:
-    """Its reader may not know how it was made, but sees its list of settings."""
+    """The `Terms` for a report. Its reader may not know how it was made, but sees its settings."""
     if isinstance(named, Command):
         return None
     value = "" if named.value is None or named.value is True else f" = {named.value!r}"
@@ -138,12 +149,13 @@ def in_report(named: Option | Command) -> str | None:
 
 
 def _words(parts: tuple[Piece, ...], terms: Terms) -> Iterator[str]:
+    """The text of each piece. `Advice` is skipped unless `terms` has a name for all it mentions."""
     for part in parts:
         if isinstance(part, str):
             yield part
         elif isinstance(part, Option | Command):
             yield terms(part) or part.name
         elif not isinstance(part, Advice) or all(
-            terms(own) for own in part.parts if isinstance(own, Option | Command)
+            terms(inner) for inner in part.parts if isinstance(inner, Option | Command)
         ):
             yield from _words(part.parts, terms)

@@ -16,24 +16,26 @@ from urllib.parse import unquote
 
 WORK_FOLDER = re.compile(r"retold-work-[\da-f]{16}")
 """The name of a large job's folder, which is never read as an input."""
-# A Path makes one slash of a URL's two.
-_OPENING = r"[A-Za-z][\w+-]{1,30}:[/\\]/?"
-_URL_IN_TEXT = re.compile(rf"(?<![\w+-]){_OPENING}\S*[^\s.,:;'\")>]")
-_NEXT_IN_CHAIN = re.compile(rf"::(?={_OPENING})")
+# The scheme and its slashes. One slash is allowed, since a `Path` collapses a URL's two.
+_SCHEME = r"[A-Za-z][\w+-]{1,30}:[/\\]/?"
+_URL_IN_TEXT = re.compile(rf"(?<![\w+-]){_SCHEME}\S*[^\s.,:;'\")>]")
+_NEXT_IN_CHAIN = re.compile(rf"::(?={_SCHEME})")
 _PARTS = re.compile(
-    rf"(?P<opening>{_OPENING})"
-    # People leave /, ? and # in a password unescaped. What tells is that it is no port.
+    rf"(?P<opening>{_SCHEME})"
+    # People leave /, ? and # in a password unescaped. So what follows a colon is taken for a
+    # password unless it is a port number.
     r"(?:(?P<user_info>[^/?#]*|[^/?#:\[]*:(?!\d*(?:[/?#]|$))[^@]*(?:@[^/?#]*)?)@)?"
     r"(?P<rest>.*)",
     re.DOTALL,
 )
 _PARAMETER = re.compile(r"([?&;#])([^?&;#=/]*)(?:=([^&#]*))?")
 _WEB = ("http", "https")
-# Before the @ these have a repository, or a path and a revision.
-_OWN_SYNTAX = ("github", "git")
+# In these schemes, what comes before the @ is a repository, or a path and a revision.
+_SCHEMES_WITHOUT_USER = ("github", "git")
 _IN_EXAMPLES = "://:password@host:"
 
-# By a parameter that shows whose signature it is, all the parameters of that signature.
+# Signed URLs. Each key is a parameter that identifies a signing scheme, and its value matches all
+# the parameters of that scheme.
 _SIGNATURES = {
     "x-amz-signature": "x-amz-.*",
     "x-goog-signature": "x-goog-.*",
@@ -51,12 +53,14 @@ _TOKEN = re.compile(
 )
 _RANDOM = re.compile(r"(?=[a-z]{,19}\d)(?=\d{,19}[a-z])[a-z\d]{20}", re.IGNORECASE | re.ASCII)
 _DIGEST = re.compile(r"~[\da-f]{12}")
-# Slow, since a token may be short enough to guess at.
-_ROUNDS = 20_000
-_SHORTEST_SOUGHT = 4
+# The digest is slow on purpose, since a token may be short enough to guess.
+_DIGEST_ROUNDS = 20_000
+_MIN_MASKED_LENGTH = 4
 
 
-class _Sifted(NamedTuple):
+class _SplitUrl(NamedTuple):
+    """A URL taken apart: its scheme, the rest without secrets, and the secrets that were in it."""
+
     opening: str
     rest: str
     passwords: list[str]
@@ -64,7 +68,10 @@ class _Sifted(NamedTuple):
 
 
 def public_name(url: str) -> str:
-    """The same whenever the file is signed anew, and different for different files."""
+    """The URL without its secrets, for ids and messages.
+
+    It stays the same when a file is signed anew, and differs for different files.
+    """
     return "::".join(
         link.opening + (f"{_digest(*link.tokens)}@" if link.tokens else "") + link.rest
         for link in _chain(url, guess=True)
@@ -72,39 +79,50 @@ def public_name(url: str) -> str:
 
 
 def holds_password(url: str) -> bool:
-    """Or a signature."""
+    """Whether the URL contains a password or a signature."""
     return "://" in url and any(link.passwords for link in _chain(url, guess=False))
 
 
 def without_credentials(url: str) -> str:
-    """For a URL that is no id, and should still lead to its page: nothing is added or guessed."""
+    """The URL without its secrets, for a link that should still lead to its page.
+
+    Unlike `public_name`, it adds no digest and keeps values that merely look random.
+    """
     return "::".join(link.opening + link.rest for link in _chain(url, guess=False))
 
 
 def redacted(message: str, url: str = "") -> str:
-    """With each URL by its public name. A library may also quote bits of the `url` it was given."""
+    """`message` with each URL replaced by its public name.
+
+    The secrets of `url` are also masked where they stand alone, since a library may quote bits of
+    the URL that it was given.
+    """
     message = message.replace(url, public_name(url))
     message = _URL_IN_TEXT.sub(lambda found: public_name(found[0]), message)
     for link in _chain(url, guess=True):
         for secret in sorted({*link.passwords, *link.tokens}, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SOUGHT and secret not in link.rest:
+            if len(secret) >= _MIN_MASKED_LENGTH and secret not in link.rest:
                 message = message.replace(secret, "***").replace(unquote(secret), "***")
     return message
 
 
-def _chain(url: str, guess: bool) -> Iterator[_Sifted]:
-    """fsspec chains URLs, as in `zip://a.txt::https://host/b.zip`. Only the last has a host."""
+def _chain(url: str, guess: bool) -> Iterator[_SplitUrl]:
+    """Splits the secrets from each link of an fsspec chain, such as `zip://a.txt::https://h/b.zip`.
+
+    Only the last link has a host, and so only it can have secrets.
+    """
     *inner, last = _NEXT_IN_CHAIN.split(url)
-    yield from (_Sifted("", link, [], []) for link in inner)
-    yield _sifted(last, guess)
+    yield from (_SplitUrl("", link, [], []) for link in inner)
+    yield _split_secrets(last, guess)
 
 
-def _sifted(url: str, guess: bool) -> _Sifted:
+def _split_secrets(url: str, guess: bool) -> _SplitUrl:
+    """Splits the secrets from one URL. With `guess`, long random values count as tokens too."""
     parts = _PARTS.fullmatch(url)
     scheme = url.partition(":")[0].lower()
-    if not parts or scheme in _OWN_SYNTAX or url.startswith(scheme + _IN_EXAMPLES):
-        return _Sifted("", url, [], [])
-    rest, passwords, tokens = _sifted_parameters(parts["rest"], guess)
+    if not parts or scheme in _SCHEMES_WITHOUT_USER or url.startswith(scheme + _IN_EXAMPLES):
+        return _SplitUrl("", url, [], [])
+    rest, passwords, tokens = _split_parameters(parts["rest"], guess)
     if parts["user_info"] is not None:
         user, colon, password = parts["user_info"].partition(":")
         if colon or (scheme in _WEB and not _DIGEST.fullmatch(user)):
@@ -112,22 +130,22 @@ def _sifted(url: str, guess: bool) -> _Sifted:
             tokens = [user, *tokens] if user else tokens
         else:  # such as the container in abfs://container@account
             rest = f"{user}@{rest}"
-    return _Sifted(parts["opening"], rest, passwords, tokens)
+    return _SplitUrl(parts["opening"], rest, passwords, tokens)
 
 
-def _sifted_parameters(address: str, guess: bool) -> tuple[str, list[str], list[str]]:
-    """What is left of it, its passwords and its tokens."""
+def _split_parameters(address: str, guess: bool) -> tuple[str, list[str], list[str]]:
+    """Returns the address without its secret parameters, then the passwords, then the tokens."""
     first = re.search("[?;#]|$", address)  # before it, an & is part of a file's name
     found = list(_PARAMETER.finditer(address, first.start() if first else 0))
-    names = [unquote(each[2]).lower() for each in found]
+    names = [unquote(parameter[2]).lower() for parameter in found]
     signatures = [pattern for mark, pattern in _SIGNATURES.items() if mark in names]
     if "sig" not in names and not any(name.endswith("signature") for name in names):
         signatures = []
     passwords, tokens, kept, end = [], [], "", 0
-    for each, name in zip(found, names, strict=True):
-        mark, value = each[1], each[2] if each[3] is None else each[3]
-        kept, end = kept + address[end : each.start()], each.end()
-        is_named = each[3] is not None
+    for parameter, name in zip(found, names, strict=True):
+        mark, value = parameter[1], parameter[2] if parameter[3] is None else parameter[3]
+        kept, end = kept + address[end : parameter.start()], parameter.end()
+        is_named = parameter[3] is not None
         if any(re.fullmatch(pattern, name) for pattern in signatures) or (
             is_named and _PASSWORD.fullmatch(name)
         ):
@@ -136,12 +154,12 @@ def _sifted_parameters(address: str, guess: bool) -> tuple[str, list[str], list[
             tokens.append(value)
         else:
             is_now_first = mark == "&" and "?" not in kept and "?" in address
-            kept += "?" + each[0][1:] if is_now_first else each[0]
+            kept += "?" + parameter[0][1:] if is_now_first else parameter[0]
     return kept + address[end:], passwords, tokens
 
 
 def _holds_secret(value: str, guess: bool) -> bool:
-    """Whatever its parameter is called: a long random string, or a URL with credentials."""
+    """Whether a value is secret under any name: a long random string, or a URL with credentials."""
     if guess and _RANDOM.search(value):
         return True
     if not (inner := _PARTS.fullmatch(value)):
@@ -156,11 +174,13 @@ def _holds_secret(value: str, guess: bool) -> bool:
 def _digest(*tokens: str) -> str:
     # A library may quote the same URL with other escapes.
     joined = "\0".join(map(unquote, tokens)).encode(errors="backslashreplace")
-    return "~" + hashlib.pbkdf2_hmac("sha256", joined, b"retold", _ROUNDS, 6).hex()
+    return "~" + hashlib.pbkdf2_hmac("sha256", joined, b"retold", _DIGEST_ROUNDS, 6).hex()
 
 
 @dataclass(frozen=True, repr=False)
 class Url:
+    """A URL that prints as its public name, so that it cannot leak secrets into a message."""
+
     address: str
     """It may hold secrets, so it is only for opening."""
 

@@ -1,1 +1,1 @@
-"""Where work runs: kernels, threads, the memory budget, work folders and Dask."""
+"""Runs the stages of a job: compiled kernels, threads, the memory budget, work folders and Dask."""

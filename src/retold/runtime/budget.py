@@ -1,4 +1,4 @@
-"""How much memory a job may take, and how much of that is room for its arrays."""
+"""Works out how much memory a job may use, and how much of that is left for its arrays."""
 
 import ctypes
 import platform
@@ -13,22 +13,25 @@ from retold.model.errors import SettingsError
 from retold.model.urls import Url
 from retold.runtime.workers import Workers
 
-SHARE = 0.6
-"""Of a machine's memory, the default. The rest is for other programs and the page cache."""
-OWN_BYTES = 200_000_000
+DEFAULT_MEMORY_SHARE = 0.6
+"""The default budget, as a share of memory. The rest is for other programs and the page cache."""
+INTERPRETER_BYTES = 200_000_000
 """What Python, NumPy and the kernels take before any work."""
 
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) ?(?:([kmgt])(i?))?b?", re.IGNORECASE)
-_LEAST_BYTES = 1_000_000
+_MIN_BYTES = 1_000_000
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
 class Budget(NamedTuple):
+    """The memory that a job may use in all, in bytes."""
+
     memory: int
 
     @property
     def room(self) -> int:
-        return max(self.memory - OWN_BYTES, self.memory // 4)
+        """The bytes left for arrays once the interpreter has its share; at least a quarter."""
+        return max(self.memory - INTERPRETER_BYTES, self.memory // 4)
 
     def __str__(self) -> str:
         unit, size = ("G", 1e9) if self.memory >= 1e9 else ("M", 1e6)
@@ -36,7 +39,7 @@ class Budget(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """Where and in how much memory a job is to run."""
+    """The resources that the user has given a job: memory, work folder, cluster and threads."""
 
     memory: int | None
     work_dir: Path | Url | None
@@ -45,16 +48,16 @@ class Scale(NamedTuple):
 
     @property
     def budget(self) -> Budget:
-        return Budget(self.memory or int(SHARE * machine_memory()))
+        return Budget(self.memory or int(DEFAULT_MEMORY_SHARE * machine_memory()))
 
 
 def bytes_in(size: object) -> int:
-    """500M is 500 million bytes, and 2GiB is 2 × 2**30."""
+    """Parses a size into bytes: "500M" is 500 million, and "2GiB" is 2 × 2**30."""
     found = _SIZE.fullmatch(str(size).strip())
     if found:
         number, unit, binary = found.groups()
         count = float(number) * (1024 if binary else 1000) ** " kmgt".index((unit or " ").lower())
-    if not found or not _LEAST_BYTES <= count < 2**62:
+    if not found or not _MIN_BYTES <= count < 2**62:
         raise SettingsError(f"Cannot use memory = {size!r}. Give a size such as 500M or 8G.")
     return int(count)
 
@@ -65,7 +68,8 @@ def machine_memory(cgroups: Path = _CGROUPS, membership: Path = Path("/proc/self
     groups = ["/"]
     with suppress(OSError):
         groups += [line.split(":", 2)[2] for line in membership.read_text().splitlines()]
-    for group in {above for own in map(Path, groups) for above in (own, *own.parents)}:
+    # A limit on this process's cgroup or on any ancestor applies, under cgroup v2 or v1.
+    for group in {ancestor for path in map(Path, groups) for ancestor in (path, *path.parents)}:
         inner = str(group).lstrip("/")
         for file in (Path(inner, "memory.max"), Path("memory", inner, "memory.limit_in_bytes")):
             with suppress(OSError, ValueError):
@@ -73,7 +77,10 @@ def machine_memory(cgroups: Path = _CGROUPS, membership: Path = Path("/proc/self
     return min(limits)
 
 
-def give_back_memory() -> None:
-    """glibc keeps what threads have freed, which would add up from stage to stage."""
+def trim_heap() -> None:
+    """Returns freed memory to the system.
+
+    glibc otherwise keeps what threads have freed, which would add up from stage to stage.
+    """
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

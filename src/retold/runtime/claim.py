@@ -1,7 +1,7 @@
-"""Chooses a job's workspace, and holds it against other runs.
+"""Chooses a job's work folder, and locks it against other runs.
 
-Its name is a digest of all that decides its parts. A run that finds such a folder goes on with
-it, and a run with other inputs or settings cannot come upon it.
+The folder's name is a digest of everything that determines its parts. A run that finds such a
+folder resumes from it, and a run with other inputs or settings gets another name.
 """
 
 import getpass
@@ -27,14 +27,19 @@ _log = logging.getLogger("retold")
 
 
 class Claim:
+    """Exclusive use of one work folder, `work`, until `release`."""
+
     def __init__(self, work_dir: Path | Url | None, identity: object | None) -> None:
-        """Without an `identity`, the inputs cannot be recognised again."""
-        self.is_worth_keeping = work_dir is not None and identity is not None
+        """`identity` describes the inputs and settings.
+
+        If it is None, the inputs cannot be recognised again, so the folder gets a random name.
+        """
+        self.is_resumable = work_dir is not None and identity is not None
         self._system, self._parent = file_system_of(work_dir)
         described = msgspec.json.encode([code_version(), identity], order="sorted")
         key = hashlib.blake2b(described, digest_size=8).hexdigest()
-        if identity is None or not self._take(key):
-            self._take(secrets.token_hex(8))
+        if identity is None or not self._try_lock(key):
+            self._try_lock(secrets.token_hex(8))
         self.work.delete_drafts()
         if finished := len(self.work.finished()):
             _log.info("Resuming: %s holds %s finished parts.", self.work, f"{finished:,}")
@@ -46,46 +51,52 @@ class Claim:
             )
 
     def release(self, keep: bool) -> None:
+        """Unlocks the folder. Unless `keep`, its parts are deleted too."""
         # The parts go first: once the folder is free, they may be another run's.
         try:
-            if not keep and not self._hold.is_lost():
+            if not keep and not self._folder_lock.is_lost():
                 self.work.clear()
         finally:
-            self._hold.release()
+            self._folder_lock.release()
         if not keep:
             self.work.remove_if_empty()
 
     def check(self) -> None:
-        if self._hold.is_lost():
+        """Raises if this run has lost its lease on the folder."""
+        if self._folder_lock.is_lost():
             raise OutputError(
                 f"{self.work}: another run has taken over the work files, or they were deleted. "
                 "Run the job again."
             )
 
-    def _take(self, key: str) -> bool:
-        """Fails if the very same job is running, or its result is still in use."""
+    def _try_lock(self, key: str) -> bool:
+        """Tries to lock the folder named by `key`.
+
+        Returns False if the very same job is running, or its result is still in use.
+        """
         self.work = Folder(self._system, f"{self._parent.rstrip('/')}/retold-work-{key}")
-        self._hold = _hold_on(self.work)
+        self._folder_lock = _lock_for(self.work)
         try:
             self._system.makedirs(self.work.folder, exist_ok=True)
-            return self._hold.acquire()
+            return self._folder_lock.acquire()
         except Exception as error:  # each store has errors of its own
             raise self.work.unwritable(error) from None
 
     def _abandoned(self) -> list[Folder]:
+        """The other work folders beside this one that have parts, and that no run is using."""
         abandoned = []
         with suppress(OSError):
             for path in self._system.ls(self._parent, detail=False):
                 other = Folder(self._system, path.rstrip("/"))
                 is_work = WORK_FOLDER.fullmatch(other.folder.rsplit("/")[-1])
                 has_parts = is_work and other != self.work and other.finished()
-                if has_parts and not _hold_on(other).is_held_by_another():
+                if has_parts and not _lock_for(other).is_held_by_another():
                     abandoned.append(other)
         return abandoned
 
 
 class _Lock:
-    """What a `Lease` does, for a local folder."""
+    """A file lock on a local folder, with the same methods as a `Lease`."""
 
     def __init__(self, work: Folder) -> None:
         self._lock = FileLock(f"{work.folder}/{LOCK}", timeout=0, thread_local=False)
@@ -107,11 +118,12 @@ class _Lock:
         return True
 
 
-def _hold_on(work: Folder) -> _Lock | Lease:
+def _lock_for(work: Folder) -> _Lock | Lease:
     return _Lock(work) if work.is_local else Lease(work, _private_folder())
 
 
 def file_system_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSystem, str]:
+    """The fsspec file system of `work_dir`, and its path there. None means a private folder."""
     if not isinstance(work_dir, Url):
         return fsspec.filesystem("file"), (work_dir or _private_folder()).absolute().as_posix()
     try:
@@ -123,7 +135,7 @@ def file_system_of(work_dir: Path | Url | None) -> tuple[fsspec.AbstractFileSyst
 
 
 def _private_folder() -> Path:
-    """The temporary folder is everybody's, and parts hold the user's texts."""
+    """A temporary folder that only this user can read, since parts hold the user's texts."""
     user = os.getuid() if os.name == "posix" else getpass.getuser()
     folder = Path(tempfile.gettempdir(), f"retold-{user}")
     with suppress(OSError):

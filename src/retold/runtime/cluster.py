@@ -16,18 +16,22 @@ with missing_extra("cluster", Option("cluster")):
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 30
-"""How long a cluster may be without any worker."""
+"""How long to wait for a worker when the cluster has none."""
 _POLL_SECONDS = 1
 
 
 class Cluster:
+    """A connection to a Dask scheduler. Dask's failures come out as retold's errors."""
+
     def __init__(self, target: Any) -> None:
-        """`target` is a scheduler's address, or a client, which stays the caller's."""
-        self._is_own = not isinstance(target, distributed.Client)
-        self._client = _connected(target) if self._is_own else target
-        self._address = target if self._is_own else getattr(target.scheduler, "address", "client")
+        """`target` is a scheduler's address, or the caller's client, which is then not closed."""
+        self._owns_client = not isinstance(target, distributed.Client)
+        self._client = _connected(target) if self._owns_client else target
+        self._address = (
+            target if self._owns_client else getattr(target.scheduler, "address", "client")
+        )
         try:
-            with self._explained():
+            with self._translated_errors():
                 self._await_a_worker()
                 workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
         except BaseException:
@@ -35,7 +39,7 @@ class Cluster:
             raise
         self.threads = max(worker["nthreads"] for worker in workers)
         self.memory = min((w["memory_limit"] for w in workers if w["memory_limit"]), default=None)
-        """That of the smallest worker."""
+        """The memory limit of the smallest worker, or None if no worker has one."""
 
     @property
     def is_open(self) -> bool:
@@ -44,13 +48,14 @@ class Cluster:
         return False
 
     def run(self, function: Callable[[Any], None], tasks: Sequence[Any]) -> Iterator[None]:
-        """Yields as each task is done, in their order. Stopping early cancels the rest."""
+        """Yields once for each task as it is done, in task order. Stopping early cancels the
+        rest."""
         futures = []
         try:
-            with self._explained():
+            with self._translated_errors():
                 futures = self._client.map(function, tasks, pure=False)
             for future in futures:
-                with self._explained():
+                with self._translated_errors():
                     self._await(future)
                 yield
         finally:
@@ -58,11 +63,12 @@ class Cluster:
                 future.release()
 
     def close(self) -> None:
-        if self._is_own:
+        if self._owns_client:
             with suppress(Exception):
                 self._client.close(timeout=CONNECT_SECONDS)
 
     def _await(self, future: Any) -> None:
+        """Waits for one task and raises its error, while checking that workers are left."""
         while not future.done():
             with suppress(TimeoutError):
                 future.exception(timeout=_POLL_SECONDS)
@@ -71,7 +77,7 @@ class Cluster:
         future.result()
 
     def _await_a_worker(self) -> None:
-        """Dask itself would wait for ever."""
+        """Waits until there is a worker, or raises after a while. Dask would wait for ever."""
         deadline = time.monotonic() + WORKER_SECONDS
         if not self._client.nthreads():
             logging.getLogger("retold").warning("Waiting for a worker at %s.", self._address)
@@ -84,7 +90,8 @@ class Cluster:
             time.sleep(_POLL_SECONDS / 5)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
+        """Turns Dask's errors into messages that say what to do."""
         try:
             yield
         except distributed.KilledWorker:
@@ -107,6 +114,7 @@ class Cluster:
 
 
 def _connected(address: Any) -> Any:
+    """A Dask client for the scheduler at `address`."""
     if not isinstance(address, str) or not address.strip():
         raise SettingsError("cluster takes a Dask client, or an address such as tcp://host:8786.")
     client = Future[Any]()
@@ -119,7 +127,8 @@ def _connected(address: Any) -> Any:
         except Exception as error:
             client.set_exception(error)
 
-    # Dask's time limit leaves out its greeting, to which another kind of server never replies.
+    # Dask's timeout does not cover its handshake, to which another kind of server never replies. So
+    # the connection is made in a thread that can be abandoned.
     threading.Thread(target=connect, daemon=True).start()
     try:
         return client.result(2 * CONNECT_SECONDS)

@@ -1,4 +1,8 @@
-"""Connected components, by union-find."""
+"""Finds the connected components of a graph, by union-find.
+
+`parent` is the forest, and starts as `np.arange(count)`. The root of a set is always its lowest
+node, so the result does not depend on the order of the edges.
+"""
 
 import numpy as np
 
@@ -16,12 +20,14 @@ def components(a: Int64s, b: Int64s, count: int) -> Int64s:
 
 @inner_kernel
 def unite(parent: Int64s, a: int, b: int) -> None:
+    """Merges the sets of nodes `a` and `b`."""
     a, b = root(parent, a), root(parent, b)
     parent[max(a, b)] = min(a, b)
 
 
 @inner_kernel
 def root(parent: Int64s, node: int) -> int:
+    """The root of the set that holds `node`. The path to it is halved on the way."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]
@@ -30,12 +36,16 @@ def root(parent: Int64s, node: int) -> int:
 
 @kernel
 def link(a: Int64s, b: Int64s, parent: Int64s) -> None:
+    """Merges the sets at the two ends of each edge `(a[n], b[n])`, in `parent`.
+
+    With path halving, an edge takes O(log nodes) amortised.
+    """
     for edge in range(len(a)):
         unite(parent, a[edge], b[edge])
 
 
 @kernel
 def flatten(parent: Int64s) -> None:
-    """Leaves each node's root in `parent`."""
+    """Points each node straight at its root, so that `parent` labels the components."""
     for node in range(len(parent)):
         parent[node] = root(parent, node)

@@ -1,6 +1,7 @@
-"""Runs a job's stages, and alone decides where: in memory, through files, or on Dask workers.
+"""Runs a job's stages. It alone decides where: in memory, through files, or on Dask workers.
 
-A stage is a function from one task to the contents of one part.
+A stage is a function from one task to the contents of one *part* (see `parts.py`). Tasks whose
+parts exist already are skipped, which is how an interrupted job resumes.
 """
 
 import logging
@@ -17,7 +18,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from retold.model.arrays import Integers, partition
 from retold.model.errors import InputError, OutputError, RetoldError
 from retold.model.problems import Message, Option
-from retold.runtime.budget import OWN_BYTES, SHARE, Budget, Scale, give_back_memory
+from retold.runtime.budget import DEFAULT_MEMORY_SHARE, INTERPRETER_BYTES, Budget, Scale, trim_heap
 from retold.runtime.folder import Folder, WriteBehind, code_version
 from retold.runtime.parts import Contents
 from retold.runtime.progress import report_progress
@@ -30,19 +31,23 @@ if TYPE_CHECKING:
 
 Task = TypeVar("Task")
 Stage = Callable[[Workspace, Task], Contents]
-# With less room than this for each thread, parts get so small that more threads are slower.
-_ROOM_A_THREAD = 120_000_000
+# With less memory than this for each thread, parts get so small that more threads are slower.
+_MIN_BYTES_PER_THREAD = 120_000_000
 _DRIVER_SHARE = 0.2
+"""The share of the working memory that is kept for the calling thread, and not given to tasks."""
 _PARTS_SHARE = 0.5
-"""Of a job that starts in memory."""
+"""The share of its array memory in which a job may keep parts, before they move to files."""
 _STREAMED_BYTES = 32_000_000
-# Up to this many tasks are worth having for the sake of idle workers alone.
-_TASKS = 32
+# Work is cut into about this many tasks even if fewer would fit, to keep all workers busy.
+_TARGET_TASKS = 32
 _log = logging.getLogger("retold")
 
 
 class Job:
-    """Its parts last until it is closed or forgotten, since results read them when asked."""
+    """One run of a pipeline, with its threads, its memory budget and its parts.
+
+    The parts last until the job is closed or garbage-collected, since results read them on demand.
+    """
 
     def __init__(
         self,
@@ -51,136 +56,157 @@ class Job:
         identity: object = None,
         streams: bool = False,
     ) -> None:
-        """`expected_bytes` is a low estimate of its parts. If it is too low, they move to files.
+        """`expected_bytes` is a low estimate of all parts. If too low, they move to files later.
 
-        `identity` is all that the results depend on, if that can be told. A job that `streams`
-        holds few parts in memory whatever its budget, and uses a work folder if it is given one.
+        `identity` is all that the results depend on, if that is known, and lets the job resume. A
+        job that `streams` keeps few parts in memory whatever its budget, and uses a work folder if
+        it is given one.
         """
-        budget, held = scale.budget, _Held(scale, streams)
-        self._held, self._stages = held, Counter[str]()
-        self._ending = weakref.finalize(self, held.release, keep=False)
-        threads = min(scale.workers.threads, max(budget.room // _ROOM_A_THREAD, 2))
+        budget, resources = scale.budget, _Resources(scale, streams)
+        self._resources, self._name_uses = resources, Counter[str]()
+        self._finaliser = weakref.finalize(self, resources.release, keep=False)
+        threads = min(scale.workers.threads, max(budget.room // _MIN_BYTES_PER_THREAD, 2))
         self.workers = Workers(threads)
         # Tasks that a caller has stopped waiting for still hold their memory.
-        self._turns = threading.Semaphore(threads)
+        self._task_slots = threading.Semaphore(threads)
         self.is_large = scale.cluster is not None or expected_bytes > _PARTS_SHARE * budget.room
-        """It works through files from the start."""
+        """Whether the parts go to files from the start."""
         self.is_large |= streams and scale.work_dir is not None
         with self.resumable():
             if scale.cluster is not None:
                 from retold.runtime.cluster import Cluster
 
-                held.cluster = Cluster(scale.cluster)
-                threads = held.cluster.threads
-                if held.cluster.memory and not scale.memory:
-                    budget = Budget(int(SHARE * held.cluster.memory))
-            for_parts = 0 if self.is_large else _PARTS_SHARE * budget.room
-            for_parts = min(for_parts, _STREAMED_BYTES) if streams else for_parts
-            self.room = int((budget.room - for_parts) * (1 - _DRIVER_SHARE)) // threads
+                resources.cluster = Cluster(scale.cluster)
+                threads = resources.cluster.threads
+                if resources.cluster.memory and not scale.memory:
+                    budget = Budget(int(DEFAULT_MEMORY_SHARE * resources.cluster.memory))
+            part_bytes = 0 if self.is_large else _PARTS_SHARE * budget.room
+            part_bytes = min(part_bytes, _STREAMED_BYTES) if streams else part_bytes
+            self.room = int((budget.room - part_bytes) * (1 - _DRIVER_SHARE)) // threads
             """The bytes that one task may take."""
             open_folder = partial(
-                held.open_folder, budget, identity and [identity, self.room, self.is_large]
+                resources.open_folder, budget, identity and [identity, self.room, self.is_large]
             )
             self.work: Workspace = (
-                open_folder() if self.is_large else Memory(for_parts, open_folder)
+                open_folder() if self.is_large else Memory(part_bytes, open_folder)
             )
 
     @staticmethod
     def in_memory(workers: Workers) -> "Job":
-        """For a job that takes no budget."""
+        """A job without a memory budget, whose parts never move to files."""
         return Job(Scale(2**60, None, None, workers))
 
     @property
     def is_on_cluster(self) -> bool:
-        return self._held.cluster is not None
+        return self._resources.cluster is not None
 
     @property
     def has_open_cluster(self) -> bool:
-        """A result may outlive the caller's client."""
-        return self._held.cluster is not None and self._held.cluster.is_open
+        """Whether tasks can still go to a cluster. A result may outlive the caller's client."""
+        return self._resources.cluster is not None and self._resources.cluster.is_open
 
     @property
     def folder(self) -> Folder | None:
-        return self._held.claim.work if self._held.claim else None
+        """The work folder, or None while the parts are in memory."""
+        return self._resources.claim.work if self._resources.claim else None
 
-    def task_size(self, total: int, bytes_each: float, least: int) -> int:
-        """How many of `total` items a task should take. Under `least` are not worth their own."""
-        return min(math.ceil(self.room / bytes_each), max(total // _TASKS, least))
+    def task_size(self, total: int, bytes_each: float, min_items: int) -> int:
+        """How many of `total` items one task should take, if each needs `bytes_each`.
 
-    def tasks(self, sizes: Integers, bytes_each: float, least: int) -> list[range]:
-        """Cuts a row of things, each of so many items, into at least one task."""
-        size = self.task_size(int(sizes.sum()), bytes_each, least)
+        It is at least `min_items`, since fewer are not worth a task, unless memory forces it lower.
+        """
+        return min(math.ceil(self.room / bytes_each), max(total // _TARGET_TASKS, min_items))
+
+    def tasks(self, sizes: Integers, bytes_each: float, min_items: int) -> list[range]:
+        """Cuts a list into consecutive ranges, one for each task, and at least one.
+
+        Entry n holds `sizes[n]` items. The other arguments are those of `task_size`.
+        """
+        size = self.task_size(int(sizes.sum()), bytes_each, min_items)
         return partition(sizes, size) or [range(0)]
 
     def use_one_thread(self) -> None:
-        """For a job that has turned out so small that threads would cost more than they save."""
+        """Stops using threads, for a job so small that they would cost more than they save."""
         self.workers = Workers(1)
 
     def run(
         self, label: str, name: str, stage: Stage[Task], tasks: Sequence[Task], here: bool = False
     ) -> list[str]:
-        """Returns the names of the tasks' parts. `label` is for a progress bar.
+        """Runs `stage` on each task, and returns the names of the parts that they wrote.
 
-        `here` keeps the tasks off any cluster.
+        `label` is for a progress bar, and `name` starts the parts' names. `here` keeps the tasks
+        off any cluster.
         """
         return list(self.stream(label, name, stage, tasks, here))
 
     def stream(
         self, label: str, name: str, stage: Stage[Task], tasks: Sequence[Task], here: bool = False
     ) -> Iterator[str]:
-        """Like `run`, but the caller may stop early."""
-        prefix, folder, cluster = self.unique(name), self.folder, self._held.cluster
-        named = [_Named(f"{prefix}-{n}", task) for n, task in enumerate(tasks)]
-        finished = self._held.finished()
+        """Like `run`, but yields each name as its part is done, so the caller may stop early."""
+        prefix, folder, cluster = self.unique(name), self.folder, self._resources.cluster
+        named = [_NamedTask(f"{prefix}-{n}", task) for n, task in enumerate(tasks)]
+        finished = self._resources.finished()
         waiting = [each for each in named if each.name not in finished]
         done: Iterator[None]
         if folder and cluster and not here:
-            done = cluster.run(partial(_on_worker, folder, stage), waiting)
+            done = cluster.run(partial(_run_on_worker, folder, stage), waiting)
         elif folder:
-            in_turn = partial(_in_turn, self._turns, folder, stage)
-            done = map(WriteBehind.wait, self.workers.stream(in_turn, waiting))
+            run_in_slot = partial(_run_in_slot, self._task_slots, folder, stage)
+            done = map(WriteBehind.wait, self.workers.stream(run_in_slot, waiting))
         else:
-            done = self.workers.stream(partial(_perform, self.work, stage), waiting)
+            done = self.workers.stream(partial(_run_task, self.work, stage), waiting)
         for count, each in enumerate(named):
             report_progress(label, count, len(named))
             if each.name not in finished:
                 next(done)
             yield each.name
         if folder:
-            give_back_memory()
+            trim_heap()
 
     def put(self, name: str, contents: Contents) -> str:
-        """A part for all tasks to read, since their arguments are sent to each one anew."""
+        """Stores data for all tasks to read, and returns the part's name.
+
+        Passing the data as an argument would send it to each task anew.
+        """
         if (name := self.unique(name)) not in self.work:
             self.work.write(name, contents)
         return name
 
     @contextmanager
     def resumable(self) -> Iterator[None]:
-        """After a failure, keeps the parts if the same command could go on from them."""
+        """Ends the job if the block fails. The parts stay if a second run could resume there."""
         try:
             yield
         except BaseException as error:
-            claim, is_in_vain = self._held.claim, isinstance(error, InputError | BrokenPipeError)
-            keep = bool(claim and claim.is_worth_keeping and not is_in_vain)
-            if self._ending.detach():
-                self._held.release(keep)
+            claim, is_pointless_to_resume = (
+                self._resources.claim,
+                isinstance(error, InputError | BrokenPipeError),
+            )
+            keep = bool(claim and claim.is_resumable and not is_pointless_to_resume)
+            if self._finaliser.detach():
+                self._resources.release(keep)
                 if keep:
                     _log.warning("The same command goes on from the parts in %s.", self.folder)
             raise
 
     def close(self) -> None:
-        self._ending()
+        self._finaliser()
 
     def unique(self, name: str) -> str:
-        """A stage may run more than once. A resumed job comes to its stages in the same order."""
-        self._stages[name] += 1
-        return name if self._stages[name] == 1 else f"{name}-again{self._stages[name]}"
+        """`name`, with a suffix if this job has used it before, since a stage may run again.
+
+        A resumed job reaches its stages in the same order, and so gets the same names.
+        """
+        self._name_uses[name] += 1
+        return name if self._name_uses[name] == 1 else f"{name}-again{self._name_uses[name]}"
 
 
 @dataclass
-class _Held:
-    """What a job must give back. It is apart from the job, so that forgetting that ends it."""
+class _Resources:
+    """The cluster connection and work folder that a job must release.
+
+    They are kept apart from the `Job`, so that its finaliser can use them without keeping it alive.
+    """
 
     scale: Scale
     streams: bool
@@ -199,9 +225,9 @@ class _Held:
                 budget,
                 self.claim.work,
             )
-        if budget.memory < (least := Budget(OWN_BYTES + budget.room)).memory:
+        if budget.memory < (needed := Budget(INTERPRETER_BYTES + budget.room)).memory:
             _log.warning(
-                "Python itself takes %s, so the job may need %s.", Budget(OWN_BYTES), least
+                "Python itself takes %s, so the job may need %s.", Budget(INTERPRETER_BYTES), needed
             )
         return self.claim.work
 
@@ -219,23 +245,26 @@ class _Held:
 
 
 @dataclass(frozen=True)
-class _Named:
-    """Not a tuple or list, which Dask would search for keys and tasks of its own."""
+class _NamedTask:
+    """A task with its part's name. Dask would search a tuple or list for keys and nested tasks."""
 
     name: str
     task: Any
 
 
-def _perform(work: Workspace, stage: Stage[Any], named: _Named) -> None:
-    # Dask repeats the tasks of a worker that dies, and a job may move into an earlier run's folder.
+def _run_task(work: Workspace, stage: Stage[Any], named: _NamedTask) -> None:
+    """Runs one task and writes its part, unless that exists."""
+    # It can exist because Dask repeats the tasks of a worker that dies, and because a job may move
+    # into an earlier run's folder.
     if named.name not in work:
         work.write(named.name, stage(work, named.task))
 
 
-def _writing_behind(folder: Folder, stage: Stage[Any], named: _Named) -> WriteBehind:
+def _run_writing_behind(folder: Folder, stage: Stage[Any], named: _NamedTask) -> WriteBehind:
+    """Runs one task. The caller must `wait` on the result for its parts to appear."""
     work = WriteBehind(folder.system, folder.folder)
     try:
-        _perform(work, stage, named)
+        _run_task(work, stage, named)
     except BaseException:
         with suppress(OutputError):
             work.wait()
@@ -243,14 +272,16 @@ def _writing_behind(folder: Folder, stage: Stage[Any], named: _Named) -> WriteBe
     return work
 
 
-def _in_turn(
-    turns: threading.Semaphore, folder: Folder, stage: Stage[Any], named: _Named
+def _run_in_slot(
+    slots: threading.Semaphore, folder: Folder, stage: Stage[Any], named: _NamedTask
 ) -> WriteBehind:
-    with turns:
-        return _writing_behind(folder, stage, named)
+    """Runs one task as soon as one of the job's slots is free."""
+    with slots:
+        return _run_writing_behind(folder, stage, named)
 
 
-def _on_worker(folder: Folder, stage: Stage[Any], named: _Named) -> None:
+def _run_on_worker(folder: Folder, stage: Stage[Any], named: _NamedTask) -> None:
+    """Runs one task on a Dask worker, which must see the folder and have the same code."""
     if "job" not in folder:
         raise RetoldError(
             f"A worker cannot see {folder}. Give a ",
@@ -259,4 +290,4 @@ def _on_worker(folder: Folder, stage: Stage[Any], named: _Named) -> None:
         )
     if folder["job"].value("version", str) != code_version():
         raise RetoldError("A worker has another version of retold. Install the same on all.")
-    _writing_behind(folder, stage, named).wait()
+    _run_writing_behind(folder, stage, named).wait()

@@ -1,4 +1,4 @@
-"""The one decorator that turns a hot loop into cached machine code."""
+"""The decorators that compile a hot loop with Numba, and cache the machine code on disk."""
 
 import functools
 import hashlib
@@ -18,12 +18,13 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 wide = cast("Callable[[object], int]", numba.int64)
-"""In a kernel, a 64-bit integer. Numba would compile a callee again for each other kind."""
+"""Casts to int64 in a kernel. Numba would compile a callee again for each other integer type."""
 unsigned = cast("Callable[[object], int]", numba.uint64)
-"""In a kernel, an index that is not checked for being negative. Add only other unsigned values."""
+"""Casts an index to uint64 in a kernel, which spares the check for a negative index. Add only other
+unsigned values to it, or Numba changes the type."""
 
 _PACKAGE = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(r"^from retold\.([\w.]+) import \(?\s*([\w, ]+)", re.MULTILINE)
+_RETOLD_IMPORT = re.compile(r"^from retold\.([\w.]+) import \(?\s*([\w, ]+)", re.MULTILINE)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -63,7 +64,7 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """With a checksum, since damaged machine code would crash, or give wrong answers."""
+    """Cache files with a checksum, since damaged machine code would crash or give wrong answers."""
 
     def _save_data(self, name: str, data: object) -> None:
         pickled = self._dump(data)
@@ -75,8 +76,11 @@ class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
 
 
 class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's own cache readies the whole compiler before it loads anything, and imports SciPy
-    if that is installed: up to half a second. Cached kernels need none of it."""
+    """A cache of compiled kernels that loads them without initialising the compiler.
+
+    Numba's own cache initialises all of it first, and imports SciPy if that is installed, which
+    takes up to half a second. Cached kernels need none of it.
+    """
 
     def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
@@ -100,20 +104,20 @@ class _QuickCache(caching.FunctionCache):  # type: ignore[misc]
 
 @functools.cache
 def fingerprint(source: Path, package: Path = _PACKAGE) -> str:
-    """Digest a module and all that it imports from the package, directly or not."""
+    """A digest of a module and all that it imports from the package, directly or not."""
     code = source.read_bytes()
     digest = hashlib.blake2b(code, digest_size=6)
-    for module, names in _OWN_IMPORT.findall(code.decode()):
+    for module, names in _RETOLD_IMPORT.findall(code.decode()):
         path = package.joinpath(*module.split("."))
         for imported in [path / name for name in names.split(", ")] if path.is_dir() else [path]:
             digest.update(fingerprint(imported.with_suffix(".py"), package).encode())
-    # Nor does the cache tell code with bounds checks from code without.
+    # Numba's cache does not distinguish code with bounds checks from code without.
     digest.update(b"checked" if numba.config.BOUNDSCHECK else b"")
     return digest.hexdigest()
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Explains the one slow start. Loading from the cache raises no event."""
+    """Tells the user once why the first run is slow. Loading from the cache raises no event."""
 
     announced = False
 

@@ -1,6 +1,6 @@
-"""Compares a short window of an array with one value, in a few vector instructions.
+"""Compares a short window of an array with one value, in a few SIMD instructions.
 
-LLVM leaves a loop of twenty or so steps scalar, so the comparison is written in its own terms.
+LLVM does not vectorise a loop of twenty or so steps, so the comparison is written in LLVM IR.
 """
 
 from typing import Any
@@ -18,9 +18,10 @@ LANES = 32
 
 @inner_kernel
 def equal_lanes(values: Int32s, first: int, direction: int, count: int, value: np.int32) -> int:
-    """Bit n says that `values[first + n * direction]` is `value`, for n under `count` and LANES.
+    """A bit mask of where `value` occurs in a window of up to LANES items.
 
-    `direction` is 1 or -1.
+    Bit n is set if `values[first + n * direction]` is `value`, for n under `count`. `direction` is
+    1 or -1. Near an end of the array, where a whole vector cannot be loaded, a plain loop is used.
     """
     count = min(count, LANES)
     start = first if direction > 0 else first - LANES + 1
@@ -34,6 +35,7 @@ def equal_lanes(values: Int32s, first: int, direction: int, count: int, value: n
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _compare(_: Any, values: Any, start: Any, value: Any, backwards: Any) -> Any:
+    """Emits the vector compare: a mask of the LANES items from `start`, reversed if `backwards`."""
     if (values.dtype, values.layout) != (types.int32, "C"):
         return None
 
@@ -43,6 +45,7 @@ def _compare(_: Any, values: Any, start: Any, value: Any, backwards: Any) -> Any
         address = builder.gep(context.make_array(values)(context, builder, array).data, [start])
         loaded = builder.load(builder.bitcast(address, window.as_pointer()), align=4)
         zeros = window(None)
+        # Broadcast `value` to all lanes.
         sought = builder.insert_element(zeros, value, ir.IntType(32)(0))
         sought = builder.shuffle_vector(sought, zeros, zeros)
         bits = builder.bitcast(builder.icmp_signed("==", loaded, sought), ir.IntType(LANES))

@@ -1,4 +1,4 @@
-"""Holds a workspace on a store that has no locks.
+"""Locks a work folder on a store that has no locks, such as an object store.
 
 A run writes a lease file of its own into the folder, and only then looks for others. Of two runs
 that start together at least one therefore sees the other, and gives way. The holder keeps rewriting
@@ -26,13 +26,16 @@ _LEASE = re.compile(r"[\da-f]{16}\.lease")
 
 
 class Lease:
+    """One run's lease on a work folder. A background thread renews it until `release`."""
+
     def __init__(self, work: Folder, locks: Path) -> None:
-        """`locks` is a folder on this machine."""
+        """`locks` is a folder on this machine, for a lock that shows that this run is alive."""
         self._work, self._locks, self._name = work, locks, f"{secrets.token_hex(8)}.lease"
         self._lock = self._lock_of(self._name)
         self._ended, self._writing = threading.Event(), threading.RLock()
 
     def acquire(self) -> bool:
+        """Takes the lease, and returns False if a live run holds the folder."""
         try:
             self._lock.acquire()
             self._write()
@@ -57,7 +60,10 @@ class Lease:
         return self._ended.is_set()
 
     def is_held_by_another(self) -> bool:
-        """Without waiting, so a run that died on another machine counts for some minutes more."""
+        """Whether another run seems to hold the folder.
+
+        This does not wait, so a run that died on another machine counts for some minutes more.
+        """
         for name in self._others():
             if (is_alive := self._is_alive_here(name)) is None:
                 with suppress(ValueError):
@@ -73,6 +79,7 @@ class Lease:
         ]
 
     def _take_over(self, name: str) -> bool:
+        """Deletes another run's lease and returns True, unless that run is alive."""
         is_alive = self._is_alive_here(name)
         if is_alive or (is_alive is None and self._is_renewed(name)):
             return False
@@ -80,7 +87,7 @@ class Lease:
         return True
 
     def _is_alive_here(self, name: str) -> bool | None:
-        """None if it is another machine's."""
+        """Whether the run with this lease is alive, or None if it is not on this machine."""
         if not (self._locks / name).exists():
             return None
         try:
@@ -90,7 +97,7 @@ class Lease:
             return True
 
     def _is_renewed(self, name: str) -> bool:
-        """Watching needs no agreement between clocks."""
+        """Watches whether a lease changes before it expires, so that clocks need not agree."""
         logging.getLogger("retold").info(
             "Waiting up to %.0f s to see whether another run still uses %s.",
             EXPIRY_SECONDS,

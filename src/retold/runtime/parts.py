@@ -1,9 +1,12 @@
-"""A part is what one task hands on: named arrays and values, in memory or in a file.
+"""Parts: the outputs of tasks. A part is a set of named arrays and values, in memory or in a file.
+
+A file is laid out as:
 
     array | array | … | table of contents (JSON) | its length (8 bytes)
 
-In a file the table comes last, so one that was cut short cannot pass for a whole one. Parts last
-only as long as their job, which no other version of retold takes up. Readers never change them.
+The table comes last, so a truncated file cannot pass for a whole one. The format has no version,
+since parts last only as long as their job, which no other version of retold resumes. Readers never
+change a part.
 """
 
 import math
@@ -23,17 +26,18 @@ from retold.model.errors import OutputError
 
 Value = TypeVar("Value")
 Contents = Mapping[str, Any]
-"""Arrays, `Packable` objects, and other values, which a file keeps as JSON."""
+"""What a part holds, by name: arrays, `Packable` objects, and values that a file keeps as JSON."""
 
 _LENGTH_BYTES = 8
 _BUFFER_BYTES, _TAIL_BYTES = 512, 16_384
-# Up to about this size, reading is quicker than mapping, and a gap quicker than a second read.
+# Up to about this size, reading an array is quicker than mapping it, and reading through a gap is
+# quicker than a second read.
 _SMALL_BYTES = 32_000
 
 
 @runtime_checkable
 class Packable(Protocol):
-    """An object that stays as it is in memory. In a file, its columns take its place."""
+    """An object that a part in memory holds as it is. A file holds its `columns` instead."""
 
     @property
     def nbytes(self) -> int: ...
@@ -42,7 +46,7 @@ class Packable(Protocol):
 
 
 class Part:
-    """In memory."""
+    """A part in memory. `FilePart` has the same methods for one in a file."""
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
@@ -58,6 +62,7 @@ class Part:
         return len(self[name])
 
     def value(self, name: str, kind: type[Value]) -> Value:
+        """An entry that is not an array. `kind` is the type to decode it to, if it is in a file."""
         value: Value = self.contents[name]
         return value
 
@@ -65,7 +70,7 @@ class Part:
         return self[name][start:stop]
 
     def view(self, name: str, starts: Integers, stops: Integers) -> Records:
-        """The whole array, of which only these ranges are to be read."""
+        """An array of the full length, in which only these ranges are sure to hold the data."""
         return self[name]
 
     def take(self, name: str, rows: Integers) -> Records:
@@ -77,14 +82,16 @@ class Part:
 
 
 class _Section(msgspec.Struct, array_like=True):
+    """An entry of the table of contents: the byte at which an array starts, and its rows."""
+
     start: int
     length: int
     kind: str
-    """Of one row, as JSON."""
+    """The dtype, its alignment and the shape of one row, as JSON."""
 
 
 def write_part(file: BinaryIO, contents: Contents) -> None:
-    """The smallest arrays come last, and are then read along with the table."""
+    """Writes a part to a file. The smallest arrays come last, to be read along with the table."""
     arrays = {
         name: v if isinstance(v, np.ndarray) else np.frombuffer(msgspec.json.encode(v), np.uint8)
         for name, v in _unpacked(contents)
@@ -101,7 +108,7 @@ def write_part(file: BinaryIO, contents: Contents) -> None:
 
 
 class _RowType(NamedTuple):
-    """Not one dtype, which cannot have the shape of a row without columns."""
+    """The type of an array's rows. One dtype with a shape will not do: a row may have 0 columns."""
 
     kind: np.dtype[Any]
     shape: list[int]
@@ -118,14 +125,16 @@ def _row_type(described: str) -> _RowType:
 
 
 def _unpacked(contents: Contents) -> Iterator[tuple[str, Any]]:
+    """The entries of a part, with each `Packable` replaced by its columns."""
     for name, value in contents.items():
         yield from value.columns().items() if isinstance(value, Packable) else [(name, value)]
 
 
 class FilePart(Part):
-    """It keeps no file open, so threads can share it.
+    """A part in a file. It keeps no file open, so threads can share it.
 
-    A local array is mapped. It then takes memory only where it is read, and only while it is held.
+    A large local array is memory-mapped. It then takes memory only where it is read, and only while
+    it is referenced.
     """
 
     def __init__(self, system: Any, path: str) -> None:
@@ -134,7 +143,7 @@ class FilePart(Part):
         with self._opened() as file:
             self._tail_start = file.seek(max(file.seek(0, 2) - _TAIL_BYTES, 0))
             self._tail = file.read()
-        with self._explained():
+        with self._translated_errors():
             length = int.from_bytes(self._tail[-_LENGTH_BYTES:], "little")
             table = self._tail[-_LENGTH_BYTES - length : -_LENGTH_BYTES]
             super().__init__(msgspec.json.decode(table, type=dict[str, _Section]))
@@ -146,7 +155,7 @@ class FilePart(Part):
             return self.rows(name, 0, section.length)
         skipped = section.start % mmap.ALLOCATIONGRANULARITY
         with self._opened() as file:
-            # Numba would compile every kernel again for arrays that are read-only.
+            # Copy-on-write, since Numba would compile every kernel again for read-only arrays.
             mapped = mmap.mmap(
                 file.fileno(),
                 skipped + size,
@@ -173,7 +182,7 @@ class FilePart(Part):
         return rows
 
     def slicer(self, name: str) -> Callable[[int, int], memoryview]:
-        """For many short reads of bytes."""
+        """A function that returns ranges of a byte array, for many short reads."""
         if not self._is_local:
             return lambda start, stop: self.rows(name, start, stop).data
         data = self[name].data
@@ -184,6 +193,7 @@ class FilePart(Part):
             return self[name]
         kind, order = _row_type(self.contents[name].kind), np.argsort(starts)
         rows = np.zeros((self.length(name), *kind.shape), kind.kind)
+        # Fetch only the ranges asked for. Those with small gaps between them make one read.
         starts, stops = starts[order].astype(np.int64), np.maximum.accumulate(stops[order])
         gaps = np.flatnonzero((starts[1:] - stops[:-1]) * kind.itemsize > _SMALL_BYTES) + 1
         with self._opened() as file:
@@ -192,13 +202,14 @@ class FilePart(Part):
         return rows
 
     def _fill(self, rows: Records, file: Any, name: str, first: int) -> None:
+        """Reads into `rows` from row `first` of the array `name`."""
         file.seek(self.contents[name].start + int(first) * rows[:1].nbytes)
         if rows.size and file.readinto(_bytes_of(rows)) != rows.nbytes:
             raise ValueError("it is cut short")
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        with self._explained():
+        with self._translated_errors():
             if self._is_local:  # many times quicker to open
                 file = open(self._path, "rb", buffering=_BUFFER_BYTES)  # noqa: PTH123, SIM115
             else:
@@ -207,7 +218,7 @@ class FilePart(Part):
                 yield file
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
         try:
             yield
         except (OSError, ValueError, msgspec.DecodeError) as error:

@@ -20,7 +20,7 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from {} import _serve; _serve(
 
 
 class ProcessDiedError(Exception):
-    pass
+    """A helper process ended before it answered, or the pool was closed."""
 
 
 class Processes:
@@ -28,13 +28,14 @@ class Processes:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._room = threading.Semaphore(count)
+        self._free_slots = threading.Semaphore(count)
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._closed = False
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        with self._room:
+        """Runs `function` in a helper process, and returns its result or raises its error."""
+        with self._free_slots:
             process = self._take()
             assert process.stdin
             assert process.stdout
@@ -56,6 +57,7 @@ class Processes:
             self._stop(process)
 
     def _take(self) -> subprocess.Popen[bytes]:
+        """An idle process that is still alive, or else a new one."""
         if self._closed:
             raise ProcessDiedError
         with suppress(Empty):
@@ -78,7 +80,10 @@ class Processes:
 
 
 def limit_process(memory: int, seconds: int = 0) -> None:
-    """Past either, the system ends this helper. With 0 seconds there is no limit of time."""
+    """Limits this process's memory and time, where the system can. 0 seconds means no limit.
+
+    Past either limit, the process ends.
+    """
     if sys.platform != "win32":
         signal.alarm(seconds)
     if sys.platform == "linux":

@@ -12,6 +12,7 @@ _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 @contextmanager
 def watched_by(watcher: Watcher) -> Iterator[None]:
+    """Sends the progress of all jobs inside the block to `watcher`."""
     previous = _watcher.set(watcher)
     try:
         yield
@@ -20,7 +21,7 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
 
 
 def current_watcher() -> Watcher:
-    """For reports from other threads, which do not inherit it."""
+    """The active watcher, or one that does nothing. Other threads need it passed to them."""
     return _watcher.get() or (lambda stage, done, total: None)
 
 

@@ -6,7 +6,7 @@ from retold.runtime.kernel import inner_kernel
 
 @inner_kernel
 def first_from(ascending: Integers, value: int) -> int:
-    """The place of the first item that is at least `value`, or the length."""
+    """The index of the first item that is at least `value`, or the length if there is none."""
     low, high = 0, len(ascending)
     while low < high:
         middle = (low + high) // 2

@@ -1,4 +1,4 @@
-"""Runs a stage function over its partitions. Results keep their order, whatever the threads do."""
+"""A thread pool that maps a function over partitions of work, and keeps the results in order."""
 
 import os
 from collections import deque
@@ -16,8 +16,9 @@ Result = TypeVar("Result")
 # Enough to keep threads busy behind one slow partition, without reading a stream far ahead.
 _QUEUED_PER_THREAD = 8
 
-# Once glibc has freed a block this large, it keeps that much for reuse. Otherwise it hands each
-# batch's arrays back to the system, and the next batch pays to touch them anew.
+# Allocating and freeing a block this large raises glibc's mmap threshold, so that it keeps freed
+# memory for reuse. Otherwise it hands each batch's arrays back to the system, and the next batch
+# pays for the page faults again.
 bytes(30_000_000)
 
 

@@ -8,26 +8,28 @@ from retold.runtime.folder import Folder
 from retold.runtime.parts import Contents, Part
 
 _MOVED = "moved"
-_BYTES_AN_ITEM = 80
-"""Of a list, such as that of a segment's places."""
+"""An empty part, which records that all parts have been moved from memory to the folder."""
+_BYTES_PER_ITEM = 80
+"""The estimated size of one item of a Python list, such as the list of a segment's places."""
 
 
 class Workspace(Protocol):
-    """All that a stage sees of where it runs."""
+    """A store of parts by name. It is all that a stage sees of where it runs."""
 
     def __contains__(self, name: str) -> bool: ...
 
     def __getitem__(self, name: str) -> Part: ...
 
     def write(self, name: str, contents: Contents) -> None:
-        """The part appears whole or not at all."""
+        """Stores a part, which appears whole or not at all."""
 
     def discard(self, names: Iterable[str]) -> None:
-        """Frees parts that no stage will read again. They stay as marks of finished work."""
+        """Empties parts that no stage will read again. They still mark their tasks as finished."""
 
 
 class Memory:
-    """Past `limit` bytes, it moves its parts to a folder, and from then on stands for that."""
+    """A `Workspace` in memory. Past `limit` bytes it spills to a folder, and then forwards to
+    it."""
 
     def __init__(self, limit: float, open_folder: Callable[[], Folder]) -> None:
         self._free, self._open_folder = limit, open_folder
@@ -56,7 +58,11 @@ class Memory:
             self.write(name, {})
 
     def _move_to(self, folder: Folder) -> None:
-        """An earlier run may have come further. One that died in this move has left gaps."""
+        """Moves all parts to `folder`, which an earlier run of the same job may have used.
+
+        If that run finished its move, its parts are kept, since it may have come further. If it
+        died while moving, it left gaps, and the folder is cleared.
+        """
         self._folder = folder
         if _MOVED not in folder:
             folder.clear()
@@ -68,8 +74,9 @@ class Memory:
 
 
 def _size(part: Part | None) -> int:
+    """An estimate of the bytes that a part takes in memory."""
     values = part.contents.values() if part else ()
     return sum(
-        _BYTES_AN_ITEM * len(value) if isinstance(value, list) else getattr(value, "nbytes", 0)
+        _BYTES_PER_ITEM * len(value) if isinstance(value, list) else getattr(value, "nbytes", 0)
         for value in values
     )
