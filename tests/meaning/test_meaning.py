@@ -13,7 +13,7 @@ from retold.passages.candidates import neighbours
 
 prose = Prose(5)
 SOURCES = {f"source {n}": sentences(prose, 30) for n in range(4)}
-TEXTS = {name: " ".join(own) for name, own in SOURCES.items()}
+TEXTS = {name: " ".join(source_sentences) for name, source_sentences in SOURCES.items()}
 TAKEN = SOURCES["source 1"][10:15]
 # The translator has made one sentence of the second and third.
 TRANSLATION = translated(" ".join([TAKEN[0], f"{TAKEN[1][:-1]}, {TAKEN[2]}", *TAKEN[3:]]))
@@ -59,20 +59,21 @@ def test_it_follows_the_scope():
 
 
 def test_clustered_cells_find_the_same(monkeypatch):
-    monkeypatch.setattr(neighbours, "MOST_COMPARISONS", 0)
-    monkeypatch.setattr(neighbours, "_SENTENCES_A_CELL", 3)
-    monkeypatch.setattr(neighbours, "_SAMPLED_A_CELL", 3)
+    monkeypatch.setattr(neighbours, "MAX_COMPARISONS", 0)
+    monkeypatch.setattr(neighbours, "_SENTENCES_PER_CELL", 3)
+    monkeypatch.setattr(neighbours, "_SAMPLED_PER_CELL", 3)
     assert found(aligned({"essay": ESSAY, **TEXTS})) == EXPECTED
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_it_finds_all_that_paraphrase_does(seed):
-    own = Prose(seed)
-    source = sentences(own, 60)
+    seeded_prose = Prose(seed)
+    source = sentences(seeded_prose, 60)
     pieces = [
-        own.reworded(" ".join(source[n : n + 4]), own.random.random() / 2) for n in range(0, 60, 7)
+        seeded_prose.reworded(" ".join(source[n : n + 4]), seeded_prose.random.random() / 2)
+        for n in range(0, 60, 7)
     ]
-    texts = [" ".join(f"{piece} {own(70)}." for piece in pieces), " ".join(source)]
+    texts = [" ".join(f"{piece} {seeded_prose(70)}." for piece in pieces), " ".join(source)]
     wider, narrower = list(aligned(texts)), retold.align(texts, preset="paraphrase")
     assert len(narrower) > 2
     for old in narrower:

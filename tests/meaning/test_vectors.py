@@ -13,11 +13,11 @@ def test_nearest_agrees_with_sorting_in_whatever_order_targets_come(seed, monkey
     monkeypatch.setattr(vectors, "_QUERIES_AT_ONCE", 7)
     random = np.random.default_rng(seed)
     series = random.integers(NO_SERIES, 3, 90).astype(np.int32)
-    own = Numbered(random.integers(-2, 3, (90, 4)).astype(np.int8), np.arange(90), series)
-    nearest = Nearest(own)
+    numbered = Numbered(random.integers(-2, 3, (90, 4)).astype(np.int8), np.arange(90), series)
+    nearest = Nearest(numbered)
     for rows in np.array_split(random.permutation(90), 3):
-        nearest.offer(own.take(rows))
-    products = (own.vectors.astype(int) @ own.vectors.T).tolist()
+        nearest.offer(numbered.take(rows))
+    products = (numbered.vectors.astype(int) @ numbered.vectors.T).tolist()
     for query, (numbers, cosines) in enumerate(zip(*nearest.found(), strict=True)):
         apart = [abs(n - query) > 2 and series[n] == NO_SERIES for n in range(90)]
         allowed = [n for n in range(90) if series[n] != series[query] or apart[n]]
@@ -33,8 +33,8 @@ def test_rows_are_added_up(seed):
     bounds, sums = np.sort(random.integers(0, 41, 9)), np.zeros((8, 5), np.float32)
     table._add_rows(rows, chosen, bounds, sums)
     for n, total in enumerate(sums.tolist()):
-        own = chosen[bounds[n] : bounds[n + 1]]
-        assert total == [sum(rows[row, column] for row in own) for column in range(5)]
+        in_sum = chosen[bounds[n] : bounds[n + 1]]
+        assert total == [sum(rows[row, column] for row in in_sum) for column in range(5)]
 
 
 @pytest.mark.parametrize(

@@ -28,14 +28,14 @@ def worksheets(prose, students, answers):
 
 @pytest.mark.parametrize(("students", "answers"), [(25, 10**6), (35, 10**6), (300, 3)])
 def test_identical_worksheets_are_paired_in_a_class_of_any_size(prose, students, answers, anywhere):
-    sheets, twins = (
+    sheets, align_tokens = (
         worksheets(prose, students, answers),
         [(f"s{n}", f"s{20 + n}") for n in range(5)],
     )
-    sheets |= {b: sheets[a] for a, b in twins}
+    sheets |= {b: sheets[a] for a, b in align_tokens}
     result = retold.align(sheets)
-    assert {(row.a, row.b) for row in result if row.similarity == 1} >= set(twins)
-    assert all(matched_words(result)[name] == 8 * 41 for pair in twins for name in pair)
+    assert {(row.a, row.b) for row in result if row.similarity == 1} >= set(align_tokens)
+    assert all(matched_words(result)[name] == 8 * 41 for pair in align_tokens for name in pair)
     assert min(matched_words(result).values()) >= 8 * 40
     assert students <= 30 or len(result) < 6 * students
 
@@ -50,7 +50,10 @@ def test_each_answer_is_traced_though_each_has_another_source(prose):
     questions = [prose(40) for _ in range(8)]
     answers = [[f"x{n}y{m} {prose(10)} z{n}y{m}" for m in range(8)] for n in range(60)]
     answers.append([answers[7 * m][m] for m in range(8)])
-    sheets = [" ".join(map(" ".join, zip(questions, own, strict=True))) for own in answers]
+    sheets = [
+        " ".join(map(" ".join, zip(questions, sheet_answers, strict=True)))
+        for sheet_answers in answers
+    ]
     result = retold.align([f"{sheet} {prose(9)}" for sheet in sheets[:-1]] + sheets[-1:])
     assert {row.a for row in result if row.b == "60"} >= {str(7 * m) for m in range(8)}
     assert matched_words(result)["60"] == 8 * 52
@@ -137,10 +140,13 @@ class FirstWords:
 
     def fragments(self, work, batches):
         table = self.layout.table(work)
-        ranks, own = table.stretches["rank"], range(*table.batches[[batches.start, batches.stop]])
+        ranks, stretches = (
+            table.stretches["rank"],
+            range(*table.batches[[batches.start, batches.stop]]),
+        )
         rows = [
             (a, b, 0, 10, 0, 10, 10, 0, 99, 99)
-            for a in own
+            for a in stretches
             for b in np.flatnonzero(ranks < ranks[a])
         ]
         return Found(np.array(rows, FRAGMENT), np.empty(0, FLAGGED))

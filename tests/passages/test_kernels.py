@@ -21,7 +21,7 @@ from retold.passages.records import FRAGMENT, sides_of
 from retold.runtime.components import components
 from retold.runtime.lanes import LANES, equal_lanes
 from retold.store.segment import Side
-from retold.store.symbols import UNWEIGHED, WEIGHT_UNIT, freshness, letters_of
+from retold.store.symbols import UNCAPPED, WEIGHT_UNIT, freshness, letters_of
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import tokenise
@@ -35,13 +35,13 @@ def random_tokens(rng, documents, length, vocabulary):
     return tokenise(texts, WordRules(TextSettings()))
 
 
-def random_pieces(rng, count, room, longest):
+def random_pieces(rng, count, size, longest):
     pieces = np.zeros(count, FRAGMENT)
     for piece in pieces:
         piece["a"], piece["b"] = rng.choice([(2, 0), (2, 1)])
         length = rng.randint(1, longest)
         for side in "ab":
-            piece[f"{side}_start"] = rng.randrange(room - longest - 3)
+            piece[f"{side}_start"] = rng.randrange(size - longest - 3)
             piece[f"{side}_end"] = piece[f"{side}_start"] + length + rng.randrange(3)
         piece["matched"] = piece["run"] = length
         piece["score"] = piece["best_part"] = length * rng.uniform(2, 8)
@@ -60,7 +60,7 @@ def test_weights_and_letters(case):
         words = tokens.words[start:end].tolist()
         for n, word in enumerate(words):
             weights = [(math.log(n - m) + 0.5) / WEIGHT_UNIT for m in range(n) if words[m] == word]
-            expected.append(round(min(weights, default=UNWEIGHED)))
+            expected.append(round(min(weights, default=UNCAPPED)))
     assert freshness(tokens).tolist() == expected
 
     spelled = "".join(tokens.vocabulary.keys[word] for word in tokens.words)
@@ -80,8 +80,8 @@ def walk_oracle(field, a, b, evidence, rule):
     beam, best = [Path(0.0, 0, 0, frozenset([0]), 0)], (0, 0, 0.0)
     for step, i in enumerate(a, start=1):
         lead = max(beam)
-        patience = min(rule.patience, rule.trust * (evidence + best[2]))
-        if lead.credit - rule.skip_cost * step < best[2] - patience:
+        x_drop = min(rule.x_drop, rule.x_drop_share * (evidence + best[2]))
+        if lead.credit - rule.skip_cost * step < best[2] - x_drop:
             break
         expected = lead.b + step - lead.a
         near = range(max(lead.b - rule.reach, max(lead.taken) - 62), expected + rule.reach + 1)
@@ -116,7 +116,7 @@ def walk_oracle(field, a, b, evidence, rule):
 @pytest.mark.parametrize("preset", [DEFAULT, PARAPHRASE, OCR], ids=["default", "paraphrase", "ocr"])
 @pytest.mark.parametrize("case", CASES)
 def test_extension(case, preset):
-    rng, rule = random.Random(case), preset.extension._replace(keep=0.0)
+    rng, rule = random.Random(case), preset.extension._replace(min_score=0.0)
     halves = [rng.choices(range(40), k=rng.randrange(90)) for _ in range(2)]
     run = [100, 101, 102, 103]
 
@@ -188,13 +188,13 @@ def test_joining_loses_no_piece_and_invents_no_end(case):
     for column in ("a_start", "a_end", "b_start", "b_end"):
         assert set(joined[column]) <= set(pieces[column])
     for piece in pieces:
-        own_pair = joined[joined["b"] == piece["b"]]
-        assert any(set(side(piece, "a")) & set(side(passage, "a")) for passage in own_pair)
+        same_pair = joined[joined["b"] == piece["b"]]
+        assert any(set(side(piece, "a")) & set(side(passage, "a")) for passage in same_pair)
 
 
 @pytest.mark.parametrize("either_side", [False, True])
 @pytest.mark.parametrize("case", CASES)
-def test_echoes(case, either_side):
+def test_passages_inside_stronger_ones_are_dropped(case, either_side):
     pieces, kept = random_pieces(random.Random(case), 30, 120, 40), []
 
     def explained(piece, name):
@@ -207,42 +207,42 @@ def test_echoes(case, either_side):
     for piece in sorted(pieces, key=lambda piece: -piece["score"]):
         if not (any if either_side else all)(explained(piece, name) for name in "ab"):
             kept.append(piece)
-    assert set(selection.drop_echoes(pieces, either_side).tolist()) == {p.item() for p in kept}
+    assert set(selection.drop_redundant(pieces, either_side).tolist()) == {p.item() for p in kept}
 
 
-def twins_oracle(a, b):
-    twin = {}
+def token_alignment_oracle(a, b):
+    partner = {}
 
     def matches(pair):
         i, j = pair
-        return j >= 0 and i not in twin and j not in twin.values() and a[i] == b[j]
+        return j >= 0 and i not in partner and j not in partner.values() and a[i] == b[j]
 
-    for least, radius in similarity.ALL_TWINS.tolist():
+    for least, radius in similarity.ALL_ROUNDS.tolist():
         drift = 0
         for i in range(len(a)):
-            for shift in sorted(range(-radius, radius + 1), key=abs) if i not in twin else ():
+            for shift in sorted(range(-radius, radius + 1), key=abs) if i not in partner else ():
                 pairs = zip(range(i, len(a)), range(i + drift + shift, len(b)), strict=False)
                 run = list(itertools.takewhile(matches, pairs))
                 if len(run) >= least:
-                    twin.update(run)
+                    partner.update(run)
                     break
-            drift = twin.get(i, i + drift) - i
-    return [i in twin for i in range(len(a))], [j in twin.values() for j in range(len(b))]
+            drift = partner.get(i, i + drift) - i
+    return [i in partner for i in range(len(a))], [j in partner.values() for j in range(len(b))]
 
 
 @pytest.mark.parametrize("case", CASES[:15])
-def test_similarity_and_twins(case):
+def test_similarity_and_token_alignment(case):
     rng = random.Random(case)
     tokens = tokenise([" ".join(rng.choices("abcd", k=200))], WordRules(TextSettings()))
     pieces = random_pieces(rng, 4, 200, 40)
     words = [tokens.words[side(piece, name)] for name in "ab" for piece in pieces]
     excerpt = similarity.Excerpt(np.concatenate(words), bounds_of(list(map(len, words))))
-    dice, twins = similarity.dice(excerpt), similarity.twins(excerpt)
+    dice, aligned = similarity.dice(excerpt), similarity.align_tokens(excerpt)
     for n, piece in enumerate(pieces):
         a, b = (tokens.words[side(piece, name)].tolist() for name in "ab")
         assert dice[n] == 2 * (Counter(a) & Counter(b)).total() / (len(a) + len(b))
-        found = tuple(t.has_twin[t.bounds[n] : t.bounds[n + 1]].tolist() for t in twins)
-        assert found == twins_oracle(a, b)
+        found = tuple(t.has_twin[t.bounds[n] : t.bounds[n + 1]].tolist() for t in aligned)
+        assert found == token_alignment_oracle(a, b)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -258,9 +258,9 @@ def test_families(case):
         if any(same_copy(side(pieces[m], x), side(pieces[n], y)) for x, y in sides):
             label = [label[m] if old == label[n] else old for old in label]
     numbers = {}
-    a, b = families.places_of(sides_of(pieces))[1].reshape(2, -1)
+    a, b = families.sites_of(sides_of(pieces))[1].reshape(2, -1)
     roots, family = components(a, b, 50)[a], np.full(50, -1)
-    assert families._number(roots, family, 0) == len(set(label))
+    assert families._number_roots(roots, family, 0) == len(set(label))
     assert family[roots].tolist() == [numbers.setdefault(x, len(numbers)) for x in label]
 
 
@@ -272,8 +272,8 @@ def test_unions_overlaps_and_depths_of_spans(case):
         for x in "ab"
     )
 
-    def places(own):
-        return [(group, at) for group, *ends in zip(*own, strict=True) for at in range(*ends)]
+    def places(ranges):
+        return [(group, at) for group, *ends in zip(*ranges, strict=True) for at in range(*ends)]
 
     assert places(spans.union(*a)) == sorted(set(places(a)))
     deep = [place for place, depth in Counter(places(a)).items() if depth >= 2]
@@ -283,13 +283,15 @@ def test_unions_overlaps_and_depths_of_spans(case):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_own_stretches_have_the_best_total_score(case):
+def test_original_stretches_have_the_best_total_score(case):
     rng = random.Random(case)
     matched = np.array([True, *(rng.random() < 0.2 for _ in range(12))])
     rng.shuffle(matched)
     lengths = np.array([rng.randint(2, 8) for _ in matched], np.int32)
-    own, opens = np.empty((2, len(matched)), np.bool_)
-    matched_words._find_own_stretches(np.array([0, len(matched)]), lengths, matched, opens, own)
+    is_original, opens = np.empty((2, len(matched)), np.bool_)
+    matched_words._find_original_stretches(
+        np.array([0, len(matched)]), lengths, matched, opens, is_original
+    )
     follows = [False, *matched[:-1].tolist()]
     scores = [
         -1 - (n >= 5) - f if m else 1
@@ -297,10 +299,12 @@ def test_own_stretches_have_the_best_total_score(case):
     ]
 
     def total(chosen):
-        stretches = sum(is_own for is_own, _ in itertools.groupby(chosen))
+        stretches = sum(in_stretch for in_stretch, _ in itertools.groupby(chosen))
         return sum(itertools.compress(scores, chosen)) - 5.5 * stretches
 
-    assert total(own.tolist()) == max(map(total, itertools.product([0, 1], repeat=len(matched))))
+    assert total(is_original.tolist()) == max(
+        map(total, itertools.product([0, 1], repeat=len(matched)))
+    )
 
 
 @pytest.mark.parametrize("case", CASES)

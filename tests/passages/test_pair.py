@@ -39,7 +39,10 @@ def test_overmatch(seed):
     x, y = shingles_of(a, size), shingles_of(b, size)
     shared, expected = set(x) & set(y), []
     if min(len(x), len(y)) >= shortest:
-        shares = [sum(shingle in shared for shingle in own) / len(own) for own in (x, y)]
+        shares = [
+            sum(shingle in shared for shingle in text_shingles) / len(text_shingles)
+            for text_shingles in (x, y)
+        ]
         if len(shared) > most or max(shares) > share:
             expected = [retold.Overmatch("a", "b", len(shared), *shares)]
     assert list(found.duplicates) == expected

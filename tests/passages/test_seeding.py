@@ -40,8 +40,8 @@ def shingle_oracle(words, start, surprise, searched, rule):
     scale = math.log(searched + 1)
     length = reaching(scale + rule.selectivity, range(rule.shortest, rule.longest + 1))
     full = words[start:][: rule.longest]
-    if length == len(full) == rule.longest and sum(surprise[w] for w in full) < rule.poor_below:
-        length = reaching(2 * scale + 4, range(length, shingles.MOST_LENGTH + 1))
+    if length == len(full) == rule.longest and sum(surprise[w] for w in full) < rule.low_surprise:
+        length = reaching(2 * scale + 4, range(length, shingles.MAX_LENGTH + 1))
     is_whole = start == 0 and len(words) >= (rule.whole or rule.longest)
     return length if start + length <= len(words) or is_whole else None
 
@@ -90,13 +90,13 @@ def test_longer_shingles_are_sampled_alike_in_each_copy(case):
     for value, place in zip(*(column.tolist() for column in found), strict=True):
         by_hash[value].append(place)
     for level in (1, 2):
-        own = [places for value, places in by_hash.items() if value & 7 == level]
-        for places in own:
+        of_level = [places for value, places in by_hash.items() if value & 7 == level]
+        for places in of_level:
             assert (
                 len({tuple(symbols.numbers[p:][: 7 * 4**level][: 900 - p % 937]) for p in places})
                 == 1
             )
-        sampled = [places for places in own if 20 < places[0] < 600 - 7 * 4**level]
+        sampled = [places for places in of_level if 20 < places[0] < 600 - 7 * 4**level]
         assert len(sampled) > 200 / 4**level
         assert all(places[-1] == places[0] + 937 for places in sampled)
 
@@ -118,17 +118,17 @@ def test_groups(case):
     assert sorted(groups) == sorted(copies for copies in expected.values() if len(copies) > 1)
 
 
-def seeds_oracle(texts, stretches, across, surprise, rule, max_copies, surely_crowded):
+def seeds_oracle(texts, stretches, across, surprise, rule, max_copies, surely_frequent):
     """A copy is its stretch's rank and its place. `stretches` are by rank."""
 
     def grouped(copies, full):
         groups = defaultdict(list)
         for rank, start in sorted(copies):
-            words, own = texts[stretches[rank]["document"]], stretches[rank]
-            length = shingle_oracle(words, start, surprise, own["searched"], rule)
+            words, stretch = texts[stretches[rank]["document"]], stretches[rank]
+            length = shingle_oracle(words, start, surprise, stretch["searched"], rule)
             length = length and (rule.longest if full else length)
             if length and start + length <= len(words):
-                groups[own["group"], *words[start:][:length]].append((rank, start))
+                groups[stretch["group"], *words[start:][:length]].append((rank, start))
         return groups.values()
 
     def may_pair(x, y):
@@ -139,13 +139,13 @@ def seeds_oracle(texts, stretches, across, surprise, rule, max_copies, surely_cr
     def representatives(group):
         chosen = []
         for copy in group:
-            own = stretches[copy[0]]
+            stretch = stretches[copy[0]]
             taken = [
                 stretches[r]["series"]
                 for r, _ in chosen
-                if stretches[r]["is_query"] == own["is_query"]
+                if stretches[r]["is_query"] == stretch["is_query"]
             ]
-            is_new = own["series"] == ANY_SERIES or own["series"] not in taken
+            is_new = stretch["series"] == ANY_SERIES or stretch["series"] not in taken
             chosen += [copy] * bool(is_new and len(taken) < REPRESENTATIVES)
         return chosen
 
@@ -156,7 +156,7 @@ def seeds_oracle(texts, stretches, across, surprise, rule, max_copies, surely_cr
         for group in groups:
             every = list(itertools.combinations(group, 2))
             counted = sum(may_pair(x, y) or (x[0] == y[0] and not across) for x, y in every)
-            if 2 * counted <= len(group) * (max_copies - 1) and len(group) < surely_crowded:
+            if 2 * counted <= len(group) * (max_copies - 1) and len(group) < surely_frequent:
                 pairs.update(every)
             else:
                 copies += group
@@ -167,17 +167,17 @@ def seeds_oracle(texts, stretches, across, surprise, rule, max_copies, surely_cr
     return sorted((a, b) for b, a in pairs if may_pair(a, b))
 
 
-@pytest.mark.parametrize("room", [None, 20_000], ids=["in memory", "in small parts"])
+@pytest.mark.parametrize("task_bytes", [None, 20_000], ids=["in memory", "in small parts"])
 @pytest.mark.parametrize("scope", ["all", "across", "inside"])
 @pytest.mark.parametrize("case", CASES)
-def test_seeds(case, scope, room, room_for, monkeypatch):
+def test_seeds(case, scope, task_bytes, room_for, monkeypatch):
     rng = random.Random(case)
     texts, surprise = random_texts(rng), [rng.uniform(1, 5) for _ in range(4)]
     rule, max_copies, enough = Seeding(2, 4, 1.0), rng.choice([2, 6, 1000]), rng.choice([9, 900])
     monkeypatch.setattr(Pairing, "of", lambda table, *rest: Pairing(table.stretches, *rest, enough))
-    monkeypatch.setattr(seeding, "_SWOLLEN", 0)
-    if room:
-        room_for(room)
+    monkeypatch.setattr(seeding, "_OVERSIZED", 0)
+    if task_bytes:
+        room_for(task_bytes)
     job, rules = Job.in_memory(Workers(1)), WordRules(TextSettings())
     strings = [" ".join("abcd"[word] for word in text) for text in texts]
     sets = [Documents(strings, "documents", ReadSettings()), None, None]
@@ -193,8 +193,8 @@ def test_seeds(case, scope, room, room_for, monkeypatch):
     rarity = []
     for member, first in zip(corpus.segments.members, corpus.segments.bounds, strict=False):
         words = dict.fromkeys(itertools.chain(*texts[first:][: len(member.numbers)]))
-        own = np.array([surprise[word] for word in words])
-        rarity.append(job.put("rarity", {"surprise": own, "weights": own.astype(np.uint8)}))
+        nats = np.array([surprise[word] for word in words])
+        rarity.append(job.put("rarity", {"surprise": nats, "weights": nats.astype(np.uint8)}))
     layout = lay_out(
         job, corpus.segments, "word", Scope(stretches, scope == "across", False), False
     )
@@ -208,20 +208,24 @@ def test_seeds(case, scope, room, room_for, monkeypatch):
             shuffle.received(job.work, senders, name, batch) if senders else np.empty(0, kind)
             for senders, name, kind in [
                 (seeded.seeds, "seeds", runs.SEED),
-                (seeded.crowds, "runs", runs.RUN),
+                (seeded.frequent_parts, "runs", runs.RUN),
             ]
         ]
-        own = runs.runs_of(*received, table, range(*edges))
-        keys = own[["b", "a", "a_place"]].tolist()
+        merged = runs.runs_of(*received, table, range(*edges))
+        keys = merged[["b", "a", "a_place"]].tolist()
         assert keys == sorted(keys)
-        found += own[["a", "b", "a_place", "b_place", "length", "is_crowded"]].tolist()
+        found += merged[["a", "b", "a_place", "b_place", "length", "is_frequent"]].tolist()
     ranks = table.stretches["rank"]
     assert sorted(
         ((ranks[a], i + n), (ranks[b], j + n))
         for a, b, i, j, length, _ in found
         for n in range(length)
     ) == seeds_oracle(texts, stretches, scope == "across", surprise, rule, max_copies, enough)
-    ends = {(a, b, i + length, j + length) for a, b, i, j, length, crowded in found if not crowded}
+    ends = {
+        (a, b, i + length, j + length)
+        for a, b, i, j, length, is_frequent in found
+        if not is_frequent
+    }
     assert not any(run[:4] in ends for run in found if not run[5])
     positions = np.arange(table.bounds[-1])
     assert [_stretch_at(table, p) for p in positions] == table.locate(positions)[0].tolist()
@@ -234,15 +238,15 @@ def _stretch_at(table, position):
 
 def random_links(rng, count=25):
     places = [sorted(rng.sample(range(300), rng.randint(1, 4))) for _ in range(count)]
-    flat = np.array([place for own in places for place in own])
+    flat = np.array([place for of_link in places for place in of_link])
     lengths = np.array([rng.choice([1, 3, 12]) for _ in flat])
-    starts, ends = np.array([(own[0], own[-1] + 20) for own in places]).T.copy()
+    starts, ends = np.array([(of_link[0], of_link[-1] + 20) for of_link in places]).T.copy()
     kept = np.array([rng.random() < 0.2 for _ in places])
     return limit._Links(bounds_of(list(map(len, places))), flat, lengths, starts, ends, kept)
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_a_link_is_kept_while_most_of_its_places_have_room(case):
+def test_a_link_is_kept_while_most_of_its_places_are_under_the_limit(case):
     rng = random.Random(case)
     links, order, limits = random_links(rng), rng.sample(range(25), 20), rng.choices([2, 3], k=20)
     expected, depth = links.kept.tolist(), defaultdict(int)
@@ -251,26 +255,28 @@ def test_a_link_is_kept_while_most_of_its_places_have_room(case):
         if not expected[link] and 2 * sum(depth[cell] < most for cell in cells) > len(cells):
             expected[link] = True
             depth |= {cell: depth[cell] + 1 for cell in cells}
-    limit._keep_while_room(links, np.array(order), np.array(limits), 7, np.zeros(50, np.int64))
+    limit._keep_up_to_depth(links, np.array(order), np.array(limits), 7, np.zeros(50, np.int64))
     assert links.kept.tolist() == expected
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_link_is_kept_for_words_that_no_other_has(case):
-    rng, reach = random.Random(case), limit._Reach(gap=30, shingle=4, streak=9)
+    rng, distances = random.Random(case), limit._Distances(gap=30, shingle=4, streak=9)
     links, order = random_links(rng), rng.sample(range(25), 25)
     expected, seeded, near = links.kept.tolist(), set(), set()
     for link in order:
-        own = slice(*links.bounds[link : link + 2])
-        own = [range(p, p + n) for p, n in zip(links.places[own], links.lengths[own], strict=True)]
-        streaks = [run[n:][:9] for run in own for n in range(len(run) - 8)]
+        rows = slice(*links.bounds[link : link + 2])
+        link_runs = [
+            range(p, p + n) for p, n in zip(links.places[rows], links.lengths[rows], strict=True)
+        ]
+        streaks = [run[n:][:9] for run in link_runs for n in range(len(run) - 8)]
         expected[link] |= any(map(seeded.isdisjoint, streaks)) or not near.issuperset(
-            itertools.chain(*own)
+            itertools.chain(*link_runs)
         )
         reached = -math.inf
-        for run in own if expected[link] else ():
+        for run in link_runs if expected[link] else ():
             seeded.update(run)
             start = reached if run.start - reached <= 30 else run.start - 8
             near.update(range(start, reached := max(reached, run.stop + 8)))
-    limit._keep_new_words(links, np.array(order), reach, *np.zeros((2, 340), np.bool_))
+    limit._keep_new_words(links, np.array(order), distances, *np.zeros((2, 340), np.bool_))
     assert links.kept.tolist() == expected

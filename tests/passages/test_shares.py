@@ -73,10 +73,12 @@ def test_what_two_essays_share_after_the_template_is_not_boilerplate(prose, anyw
 @pytest.mark.parametrize("preset", PRESETS)
 def test_a_writers_own_sentences_between_quotations_do_not_count(preset, prose):
     quotations = [prose(25) for _ in range(4)]
-    own, skipped = ([f"{mark} {prose(22)} {mark}" for _ in range(3)] for mark in ("mine", "theirs"))
+    added, skipped = (
+        [f"{mark} {prose(22)} {mark}" for _ in range(3)] for mark in ("mine", "theirs")
+    )
     essay, source = (
         " ".join(part for pair in zip(quotations, [*gaps, ""], strict=True) for part in pair)
-        for gaps in (own, skipped)
+        for gaps in (added, skipped)
     )
     assert retold.compare(essay, source, preset=preset).containment_a == pytest.approx(
         100 / 172, abs=0.02

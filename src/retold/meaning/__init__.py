@@ -1,1 +1,1 @@
-"""Matching by meaning: a sentence model, cheap stand-ins for it, and chains of sentences."""
+"""Matches text by meaning: a sentence model, a fast approximation of it, and sentence alignment."""

@@ -12,10 +12,10 @@ import msgspec
 from retold.model.errors import RetoldError, SettingsError, missing_extra
 from retold.model.problems import Message, Option, advice
 
-USUAL_MODEL = "paraphrase-multilingual-MiniLM-L12-v2"
-_USUAL_PUBLISHER = "sentence-transformers"
+DEFAULT_MODEL = "paraphrase-multilingual-MiniLM-L12-v2"
+_DEFAULT_PUBLISHER = "sentence-transformers"
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
-# No code, no pickles, and none of the copies for other runtimes.
+# Download no code, no pickles, and none of the model's copies for other runtimes.
 _FILES = {
     "allow_patterns": ["*.json", "*.txt", "*.model", "*.safetensors"],
     "ignore_patterns": ["onnx/*", "openvino/*"],
@@ -23,7 +23,7 @@ _FILES = {
 _PLAIN_MODULE = re.compile(
     r"sentence_transformers\.[\w.]*\b(Transformer|Pooling|Dense|Normalize|StaticEmbedding)"
 )
-_ANOTHER = advice(" ", Option("model"), " takes another model's name, or its folder.")
+_TRY_ANOTHER_MODEL = advice(" ", Option("model"), " takes another model's name, or its folder.")
 _log = logging.getLogger("retold")
 
 
@@ -32,34 +32,36 @@ class _Module(msgspec.Struct):
 
 
 def has_extra() -> bool:
-    """Without importing it, which takes seconds."""
+    """Whether sentence-transformers is installed. It is not imported, which takes seconds."""
     return importlib.util.find_spec("sentence_transformers") is not None
 
 
 def expect_extra() -> None:
+    """Raises, with the command to install it, if sentence-transformers is missing."""
     with missing_extra("meaning", Option("preset", "meaning")):
         if not has_extra():
             raise ModuleNotFoundError(name="sentence-transformers")
 
 
-def lasting_name(name: str) -> str:
-    """One that means the same model from any working directory."""
+def canonical_name(name: str) -> str:
+    """A name for the same model from any working directory: a folder becomes an absolute path."""
     return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
 def folder_of(name: str) -> Path:
+    """The folder with the model's files. A model named on Hugging Face is downloaded if need be."""
     if Path(name).is_dir():
         return Path(name)
     if not _HUB_NAME.fullmatch(name):
-        raise SettingsError(f"{name}: there is no model in such a folder.", _ANOTHER)
+        raise SettingsError(f"{name}: there is no model in such a folder.", _TRY_ANOTHER_MODEL)
     import huggingface_hub as hub
 
-    repository = name if "/" in name else f"{_USUAL_PUBLISHER}/{name}"
+    repository = name if "/" in name else f"{_DEFAULT_PUBLISHER}/{name}"
     with suppress(OSError):
         folder = Path(hub.snapshot_download(repository, local_files_only=True, **_FILES))
-        if _looks_whole(folder):
+        if _looks_complete(folder):
             return folder
-    size = " (about 480 MB)" if repository.endswith(USUAL_MODEL) else ""
+    size = " (about 480 MB)" if repository.endswith(DEFAULT_MODEL) else ""
     _log.warning(
         "Downloading the model %s%s from Hugging Face to %s. "
         "This happens once, and no text is sent.",
@@ -73,18 +75,21 @@ def folder_of(name: str) -> Path:
         raise RetoldError(
             f"Cannot download the model {repository}: {_first_line(error)}. "
             "Check its name and the connection.",
-            _ANOTHER,
+            _TRY_ANOTHER_MODEL,
         ) from None
 
 
-def _looks_whole(folder: Path) -> bool:
-    """A download that was cut short leaves a folder too. Each file in it is whole."""
+def _looks_complete(folder: Path) -> bool:
+    """Whether a cached download has its weights and its tokenizer.
+
+    An interrupted download leaves a folder too, in which files are missing but none is truncated.
+    """
     needed = [["*.safetensors"], ["tokenizer.json", "vocab.*", "*.model"]]
     return all(any(any(folder.rglob(pattern)) for pattern in either) for either in needed)
 
 
 def load(folder: Path, threads: int | None) -> Any:
-    """On a GPU, if there is one."""
+    """Loads the model in `folder`, on a GPU if there is one."""
     import torch
     import transformers
     from sentence_transformers import SentenceTransformer
@@ -97,12 +102,15 @@ def load(folder: Path, threads: int | None) -> Any:
         return SentenceTransformer(str(folder), local_files_only=True, trust_remote_code=False)
     except Exception as error:  # a foreign folder can make it fail in any way
         raise RetoldError(
-            Message(f"{folder}: cannot load a model: {_first_line(error)}.", _ANOTHER)
+            Message(f"{folder}: cannot load a model: {_first_line(error)}.", _TRY_ANOTHER_MODEL)
         ) from None
 
 
 def _refuse_code(folder: Path) -> None:
-    """The library may import the classes that a folder names, even without `trust_remote_code`."""
+    """Raises if the model names any class but the library's standard modules.
+
+    The library may import the classes that a folder names, even without `trust_remote_code`.
+    """
     listing = folder / "modules.json"
     for module in (
         msgspec.json.decode(listing.read_bytes(), type=list[_Module]) if listing.exists() else ()

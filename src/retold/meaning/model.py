@@ -1,4 +1,4 @@
-"""Turns sentences into vectors: slowly and well with the model, or quickly with its table."""
+"""Turns sentences into vectors: slowly and well with the model, or quickly with its piece table."""
 
 import os
 import threading
@@ -18,10 +18,13 @@ from retold.model.errors import SettingsError
 from retold.model.problems import Option
 from retold.runtime.progress import current_watcher
 
-_REMEMBERED_SENTENCES = 60_000
-_SENTENCES_A_CALL = 128
-SIGNED_SENTENCES, _SAME_MODEL = 4, 0.98
-# Some models give any two sentences a high cosine. What these have in common is taken away.
+_CACHED_SENTENCES = 60_000
+_SENTENCES_PER_CALL = 128
+# A model's signature is its vectors of this many sentences. Two signatures with at least this
+# cosine are of the same model.
+SIGNED_SENTENCES, _SAME_MODEL_COSINE = 4, 0.98
+# Some models give any two sentences a high cosine. So the mean vector of these unrelated sentences
+# is subtracted from every vector.
 _BACKGROUND = """\
 The ferry leaves at six unless the wind rises.
 Add the flour slowly, and stir until no lumps are left.
@@ -47,15 +50,18 @@ Il pleuvait depuis trois jours sur le village.
 
 class Encoder(Protocol):
     def encode(self, sentences: list[str], /) -> Any:
-        """A vector for each, as an array or as lists."""
+        """Returns a vector for each sentence, as an array or as lists."""
 
 
 class Model:
-    """Threads may share it. They take turns, since the model itself uses all cores."""
+    """A sentence model that is loaded on first use, with a cache of recent vectors.
+
+    Threads may share it. They take turns, since the model itself uses all cores.
+    """
 
     def __init__(self, source: str | Encoder) -> None:
-        self._source, self._turn = source, threading.RLock()
-        self._remembered = OrderedDict[str, Any]()
+        self._source, self._lock = source, threading.RLock()
+        self._cache = OrderedDict[str, Any]()
         self._threads: int | None = None
         self._watcher = current_watcher()
 
@@ -64,7 +70,7 @@ class Model:
 
     @property
     def name(self) -> str:
-        """Empty for an object that was passed from Python."""
+        """The model's name or folder. It is empty for an object that was passed from Python."""
         return self._source if isinstance(self._source, str) else ""
 
     @property
@@ -72,65 +78,69 @@ class Model:
         return self.name or type(self._source).__name__
 
     def vectors(self, sentences: Sequence[str]) -> Floats:
-        """Of length 1."""
-        # Batches of one length waste no work on padding.
+        """The model's unit vector for each sentence."""
+        # Sorted by length, so that batches waste little work on padding.
         distinct = sorted(set(sentences), key=lambda each: (len(each), each))
-        with self._turn:
-            known = {each: self._remembered[each] for each in distinct if each in self._remembered}
+        with self._lock:
+            known = {each: self._cache[each] for each in distinct if each in self._cache}
             new = [each for each in distinct if each not in known]
-            for first in range(0, len(new), _SENTENCES_A_CALL):
+            for first in range(0, len(new), _SENTENCES_PER_CALL):
                 self._watcher("Reading with the model", first, len(new))
-                some = new[first : first + _SENTENCES_A_CALL]
-                vectors = unit(self._encoded(some) - self._background).astype(np.float16)
-                known.update(fresh := dict(zip(some, vectors, strict=True)))
-                self._remembered.update(fresh)
-            while len(self._remembered) > _REMEMBERED_SENTENCES:
-                self._remembered.popitem(last=False)
+                batch = new[first : first + _SENTENCES_PER_CALL]
+                vectors = unit(self._encoded(batch) - self._background).astype(np.float16)
+                known.update(fresh := dict(zip(batch, vectors, strict=True)))
+                self._cache.update(fresh)
+            while len(self._cache) > _CACHED_SENTENCES:
+                self._cache.popitem(last=False)
             rows = np.array([known[each] for each in sentences], np.float32)
             return rows.reshape(len(sentences), len(self._background))
 
     @property
     def has_table(self) -> bool:
-        """Only a transformer with a fast tokenizer has one."""
+        """Whether a `PieceTable` can be made, which needs a transformer with a fast tokenizer."""
         needed = ("tokenizer.json", "config.json")
         return bool(self.name) and all((self._folder / name).exists() for name in needed)
 
     def rough_vectors(
         self, sentences: Sequence[str], bounds: Int64s, sharpen: bool = False
     ) -> Rough:
-        """Those that find candidates. Text t has the sentences `bounds[t]` to `bounds[t + 1]`.
+        """Quantised vectors for finding candidates, from the piece table if there is one.
 
-        To `sharpen` them, the model reads every sentence.
+        Text t has the sentences from `bounds[t]` to `bounds[t + 1]`. With `sharpen`, the model also
+        embeds every sentence, and its vectors are added in.
         """
         if not self.has_table:
             return quantised(self.vectors(sentences))
-        with self._turn:
+        with self._lock:
             table = self._table
         rough = table.vectors(sentences, bounds)
         return table.sharpened(rough, self.vectors(sentences), bounds) if sharpen else rough
 
     @cached_property
     def signature(self) -> Rough:
-        """By this an index knows its model, under whatever name."""
+        """The vectors of a few fixed sentences. By these an index knows its model under any
+        name."""
         return self.rough_vectors(
             _BACKGROUND[:SIGNED_SENTENCES], np.arange(SIGNED_SENTENCES + 1)
         ).ravel()
 
     def has_signature(self, signature: Rough) -> bool:
+        """Whether `signature` is this model's, allowing for rounding."""
         both = self.signature, signature
         return (
             len(both[0]) == len(both[1])
-            and unit(np.array(both, np.float32)).prod(axis=0).sum() >= _SAME_MODEL
+            and unit(np.array(both, np.float32)).prod(axis=0).sum() >= _SAME_MODEL_COSINE
         )
 
     def get_ready(self, threads: int | None) -> None:
-        """Lets a wrong name fail, and a download happen, before any other work."""
+        """Finds the model's files, so that a wrong name fails, or a download happens, first."""
         self._threads, self._watcher = threads, current_watcher()
         if self.name:
             loading.expect_extra()
             _ = self._folder
 
     def _encoded(self, sentences: list[str]) -> Floats:
+        """The encoder's vectors, checked and scaled to length 1."""
         quiet = {"show_progress_bar": False} if self.name else {}
         encoded = self._encoder.encode(sentences, **quiet)
         try:
@@ -160,14 +170,14 @@ class Model:
     @cached_property
     def _table(self) -> PieceTable:
         return PieceTable(
-            self._folder, lambda: self._encoder, self._turn, lambda *step: self._watcher(*step)
+            self._folder, lambda: self._encoder, self._lock, lambda *step: self._watcher(*step)
         )
 
 
 def model_from(source: object) -> Model:
-    """From the option `model`. One with a name is loaded once in a process."""
+    """The `Model` for a value of the option `model`. A named one is loaded once in a process."""
     if source is None or isinstance(source, str | os.PathLike):
-        return _named(loading.lasting_name(os.fspath(source or loading.USUAL_MODEL)))
+        return _named_model(loading.canonical_name(os.fspath(source or loading.DEFAULT_MODEL)))
     if not callable(getattr(source, "encode", None)):
         raise SettingsError(
             Option("model"), " takes a name, a folder, or an object with encode(list[str])."
@@ -175,4 +185,4 @@ def model_from(source: object) -> Model:
     return Model(source)  # type: ignore[arg-type]
 
 
-_named = lru_cache(2)(Model)
+_named_model = lru_cache(2)(Model)

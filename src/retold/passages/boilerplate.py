@@ -1,4 +1,8 @@
-"""Labels the passages that are a wrapper around documents, such as a licence header."""
+"""Labels boilerplate: passages that wrap many documents, as a licence header does.
+
+A family is a *wrapper* if many documents have it, mostly near their start or end. A passage of such
+a family is boilerplate unless it also matches text that few documents have.
+"""
 
 from collections.abc import Callable
 
@@ -22,11 +26,12 @@ MANY_DOCUMENTS = 4
 _EDGE_SHARE = 0.1
 _EDGE_WORDS = 4000
 # A copy with next to nothing around it is a reprint of the whole document, and wraps nothing.
-_LEAST_BODY_WORDS = 10
-_LEAST_BODY_SHARE = 0.25
-_MOST_COPIES = 0.75
-# So many matched words that few documents have make a passage more than its template. Only runs of
-# words count, as single ones match by chance.
+_MIN_BODY_WORDS = 10
+_MIN_BODY_SHARE = 0.25
+# A condition holds for a family if it holds for this share of the family's copies.
+_MAJORITY = 0.75
+# A passage is more than boilerplate if it matches this many words that few documents have, and this
+# share of its length. Only runs of words count, since single ones match by chance.
 _RARE_WORDS = 7
 _RARE_SHARE = 0.03
 _SHORTEST_RUN = 3
@@ -35,8 +40,11 @@ _SHORTEST_RUN = 3
 def boilerplate_labels(
     job: Job, corpus: Corpus, families: Families, sizes: Int64s, matching: Matching
 ) -> Callable[[Records, int], Flags]:
-    """For a partition's passages: whether each frames its documents as a licence header does, and
-    no more. `sizes` counts each family's documents."""
+    """Returns a function that says which passages of a partition are boilerplate.
+
+    That takes the partition's rows, with their families filled in, and its number. `sizes` has the
+    number of documents in each family.
+    """
     wraps, ordered = _wrapping_families(corpus, families, sizes), families.ordered
     if not wraps.any():
         return lambda rows, _: np.zeros(len(rows), np.bool_)
@@ -45,6 +53,7 @@ def boilerplate_labels(
         rows = work[ordered.parts[partition]]["passages"]
         sides, owned = sides_of(rows), ordered.partitions.owned(rows, partition)
         in_wrapper = owned & wraps[families.of_passages(rows, partition)]
+        # Rare words are counted only for passages that overlap a wrapper's side in this partition.
         near = overlap(sides, union(*sides.only(in_wrapper.ravel()))).reshape(2, -1).any(axis=0)
         rare = np.zeros(owned.shape, np.int64)
         rare[:, near] = _rare_words(corpus, rows[near], matching)
@@ -61,7 +70,7 @@ def boilerplate_labels(
 
 
 def _rare_words(corpus: Corpus, passages: Records, matching: Matching) -> Int64s:
-    """By side and passage, how many of its matched words few documents have."""
+    """For each side and passage, how many of its matched words few documents have."""
     parts: list[tuple[Int64s, ...]] = [NO_SPANS]
     for batch in batches_of(passages):
         for side, words in words_of(corpus, passages[batch], matching).items():
@@ -71,6 +80,8 @@ def _rare_words(corpus: Corpus, passages: Records, matching: Matching) -> Int64s
     runs = Spans(*map(np.concatenate, zip(*parts, strict=True)))
     runs = runs.only(runs.end - runs.start >= _SHORTEST_RUN)
     documents = sides_of(passages).group
+    # A word is common if its document shares it with enough others. The runs are first united for
+    # each pair of documents, so that each other document counts once.
     partners = np.roll(documents, len(passages))
     pairs, pair = np.unique(documents << 32 | partners, return_inverse=True)
     by_pair = union(pair[runs.group], runs.start, runs.end)
@@ -80,17 +91,19 @@ def _rare_words(corpus: Corpus, passages: Records, matching: Matching) -> Int64s
 
 
 def _wrapping_families(corpus: Corpus, families: Families, sizes: Int64s) -> Flags:
+    """For each family, whether it is a wrapper or lies mostly inside wrappers."""
+
     def holds_for_most(condition: Callable[[Copies], Flags]) -> Flags:
-        """By family, of its copies."""
+        """For each family, whether `condition` holds for most of its copies."""
         surplus = np.zeros(families.count)
         for copies in families.copies():
-            np.add.at(surplus, copies.family, condition(copies) - _MOST_COPIES)
+            np.add.at(surplus, copies.family, condition(copies) - _MAJORITY)
         return surplus >= 0
 
     def is_at_edge(copies: Copies) -> Flags:
         documents, before, ends = copies.spans
         body = corpus.lengths[documents] - (length := ends - before)
-        wraps: Flags = body >= np.maximum(_LEAST_BODY_WORDS, _LEAST_BODY_SHARE * length)
+        wraps: Flags = body >= np.maximum(_MIN_BODY_WORDS, _MIN_BODY_SHARE * length)
         beyond = np.minimum(before, body - before)
         return wraps & (beyond <= np.minimum(_EDGE_SHARE * body, _EDGE_WORDS))
 

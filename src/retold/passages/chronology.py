@@ -15,16 +15,18 @@ from retold.readers.fields import written_field
 
 
 class Doubts(NamedTuple):
+    """Dates that the user should be warned about. Each entry is a document's id and its date."""
+
     unsettled: Sequence[tuple[str, str]] = ()
-    """The ids and dates of two documents that would swap if days and months did."""
+    """Two documents that would change places if days and months were read the other way round."""
     unreadable: Sequence[tuple[str, str]] = ()
-    """The ids and dates of those that count as undated, though their date has digits."""
+    """Documents that count as undated, though their date has digits."""
     vague: Sequence[tuple[str, str]] = ()
-    """Those of which only the year was read, where the rest could change a pair's order."""
+    """Documents of which only the year was read, where the rest could change a pair's order."""
 
 
 class Times(NamedTuple):
-    """For each of some documents, in Unix time. Infinity is for the undated."""
+    """The dates of some documents, in Unix time. An undated document has infinity."""
 
     starts: Floats
     ends: Floats
@@ -32,16 +34,20 @@ class Times(NamedTuple):
     swapped: Floats
     """The start if days and months are the other way round, where nothing settles that."""
     unreadable: list[int]
-    """The places of those that count as undated, though their date has digits."""
+    """The indexes of the documents that count as undated, though their date has digits."""
 
 
 def dated_by(metadata: Mapping[str, Any], field: str) -> Mapping[str, Any]:
-    """Metadata whose date is the one in `field`."""
+    """Metadata in which the key "date" has the value of `field`."""
     return metadata if field == "date" else {"date": written_field(metadata, field)}
 
 
 def times_of(corpus: Corpus, documents: Int64s, field: str = "date") -> Times:
-    """`documents` ascend."""
+    """Parses the dates of some ascending documents.
+
+    A date that can be read in several ways, such as 3/4/1850, is settled by the corpus's other
+    dates if they allow it.
+    """
     starts, ends = np.full((2, len(documents)), np.inf)
     ambiguous, unreadable = {}, []
     for place, document in enumerate(corpus.segments.documents(documents)):
@@ -68,9 +74,10 @@ def times_of(corpus: Corpus, documents: Int64s, field: str = "date") -> Times:
 def chronological_order(
     corpus: Corpus, documents: Int64s, pairs: Callable[[], Iterable[Records]]
 ) -> tuple[Int64s, Doubts]:
-    """Inputs come first; then by date, the undated last; then by id, with "2" before "10".
+    """Sorts the documents, and reports the dates that leave the order in doubt.
 
-    `pairs` gives rows whose `a` and `b` are among the ascending `documents`.
+    Inputs come first; then the order is by date, with the undated last; then by id, with "2" before
+    "10". `pairs` gives rows whose `a` and `b` are among the ascending `documents`.
     """
     starts, ends, swapped, unreadable = times_of(corpus, documents)
     by_name, named = rank_by_name(corpus, documents), partial(_named, corpus, documents, "date")
@@ -91,6 +98,7 @@ def chronological_order(
 
 
 def rank_by_name(corpus: Corpus, documents: Int64s) -> Int64s:
+    """Each document's rank in the natural order of ids, in which "2" comes before "10"."""
     names = [
         f"{_natural(name)}\0{name}" for name in map(corpus.ids.__getitem__, documents.tolist())
     ]
@@ -100,7 +108,7 @@ def rank_by_name(corpus: Corpus, documents: Int64s) -> Int64s:
 def doubts_about(
     corpus: Corpus, documents: Int64s, times: Times, pairs: Int64s, field: str
 ) -> Doubts:
-    """`pairs` are two rows of places in `documents`, the earlier first."""
+    """The doubts that affect `pairs`: two rows of indexes into `documents`, the earlier first."""
     (a, b), named = pairs, partial(_named, corpus, documents, field)
     swapping = pairs[:, times.swapped[a] > times.swapped[b]]
     return Doubts(named(swapping[:, :1].ravel().tolist()), named(times.unreadable))
@@ -109,12 +117,17 @@ def doubts_about(
 def _named(
     corpus: Corpus, documents: Int64s, field: str, places: Iterable[int]
 ) -> list[tuple[str, str]]:
+    """The id and the written date of each document at these indexes."""
     chosen = (corpus.document(documents.item(place)) for place in places)
     return [(each.id, written_date(dated_by(each.metadata, field))) for each in chosen]
 
 
 def _swapping_pair(order: Int64s, other_rank: Int64s, pairs: Iterable[Int64s]) -> list[int]:
-    """The best example is a pair whose sides would swap. Otherwise only rows would."""
+    """Two documents whose order differs under `other_rank`, as an example for the user.
+
+    The best example is a matched pair, whose sides would swap. Otherwise it is two neighbours in
+    the order, for which only the order of rows would change.
+    """
     rank, firsts = np.argsort(order), []
     for a, b in pairs:
         flipped = (rank[a] < rank[b]) != (other_rank[a] < other_rank[b])
@@ -128,17 +141,24 @@ def _swapping_pair(order: Int64s, other_rank: Int64s, pairs: Iterable[Int64s]) -
 def _evidence_for(
     corpus: Corpus, numbers: list[int], field: str
 ) -> Iterator[tuple[int, list[Evidence]]]:
-    """From all dates of a document's table, and then of its set, matched or not."""
+    """Yields each of these documents with the evidence for how its date is to be read.
+
+    That comes from all dates in the document's table, and then from all in its set, whether those
+    documents were matched or not.
+    """
     for among in (corpus.inputs, corpus.references or range(0)):
         wanted = {number - among.start for number in numbers if number in among}
         if wanted and corpus.index and among is corpus.references:
             whole = sum((each.segment.date_evidence for each in corpus.index), Evidence())
             yield from ((among[position], [whole]) for position in wanted)
         elif wanted:
-            records = ((at, dated_by(own, field)) for at, own in corpus.segments.records(among))
+            records = (
+                (at, dated_by(metadata, field)) for at, metadata in corpus.segments.records(among)
+            )
             whole, tables = evidence_in(records, wanted)
-            yield from ((among[position], [own, whole]) for position, own in tables.items())
+            yield from ((among[position], [table, whole]) for position, table in tables.items())
 
 
 def _natural(identifier: str) -> str:
+    """A sort key in which numbers compare by value, since they are padded with zeros."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), identifier)

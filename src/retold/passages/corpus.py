@@ -31,7 +31,7 @@ from retold.text.rules import WordRules
 from retold.text.tokeniser import Tokens, tokenise
 
 BYTES_A_CHARACTER = {"word": 6, "char": 20}
-"""The least that a job's parts take."""
+"""A low estimate of the size of a job's parts, for each character of input."""
 _BYTES_TO_BUILD = {"word": 20, "char": 40}
 _BATCH_CHARACTERS = 5_000_000
 
@@ -41,51 +41,58 @@ class Indexed(NamedTuple):
 
     segment: IndexedSegment
     left_out: Sequence[int]
-    """The numbers of its documents that are to be no source."""
+    """The numbers of its documents that must not be matched."""
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """All documents of a job, numbered from 0. The three ranges say which have each role."""
+
     segments: SegmentList
     ids: Sequence[str]
     inputs: range
     references: range | None
     templates: range
     parts: list[str]
-    """Those of the segments that the job has read itself."""
+    """The parts of the segments that the job has read itself, and not taken from an index."""
     series: UInt64s
-    """By document. Equal for documents that are never compared with each other."""
+    """A key for each document. Documents with equal keys are never compared with each other."""
     has_locators: bool
     has_dates: bool
     shared_ids: frozenset[str] = frozenset()
-    """Of the inputs that are references too."""
+    """The ids of the inputs that are also references."""
     index: Sequence[Indexed] | None = None
-    """If given, `references` are only those of its documents that a query has met."""
+    """The index, if the references are in one. `references` then has only the documents with
+    hits."""
 
     def document(self, number: int) -> Document:
         return self.segments.document(number)
 
     @cached_property
     def lengths(self) -> Int64s:
-        """In tokens."""
+        """Each document's length in tokens."""
         return self.segments.lengths("word")
 
     @cached_property
     def as_input(self) -> Int64s:
-        """By document, its own number, or that of the input which it is too."""
+        """Each document's number, except that a reference which is also an input has the
+        input's."""
         if not self.shared_ids:
             return np.arange(len(self.ids))
         return as_inputs(self.ids, self.inputs, self.references or (), self.shared_ids)
 
     @cached_property
     def is_reference(self) -> Flags:
+        """For each document, whether it is a reference. One in both sets is flagged as the
+        input."""
         flags, references = np.zeros(len(self.ids), np.bool_), self.references or range(0)
         flags[self.as_input[references.start : references.stop]] = True
         return flags
 
     @cached_property
     def canonical_rank(self) -> Int64s:
-        """By document. It follows from content, so that the order of the inputs changes nothing."""
+        """Each document's rank by content, and then by id. The order of the inputs has no
+        effect."""
         keys = np.concatenate([m.select(m.segment.content_keys) for m in self.segments.members])
         order = np.argsort(keys, kind="stable")
         is_tie = np.diff(keys[order]) == 0
@@ -94,7 +101,7 @@ class Corpus:
         return np.argsort(order)
 
     def with_references(self, members: list[Member], series_field: str | None) -> "Corpus":
-        """For a corpus that has none yet."""
+        """A copy with `members` inserted as the references. This corpus must have none yet."""
         first, count = self.inputs.stop, sum(len(member.numbers) for member in members)
         series = np.arange(count, dtype=np.uint64)
         if series_field:
@@ -120,7 +127,7 @@ def read_corpus(
     series_field: str | None,
     intake: Intake,
 ) -> Corpus:
-    """`sets` are the inputs, the references or None, and the templates."""
+    """Reads and tokenises `sets`: the inputs, the references or None, and the templates."""
     build = partial(_segment, rules, unit, series_field)
     read = read_segments(job, sets, SegmentBuilder(build, _BYTES_TO_BUILD[unit], True), intake)
     segments = [WorkSegment(job.work, name) for name in read.names]
@@ -140,7 +147,7 @@ def read_corpus(
 
 
 def corpus_of_two(job: Job, documents: list[Document], tokens: Tokens) -> Corpus:
-    """An input and a reference that were tokenised, and will be matched, by other means."""
+    """A corpus of one input and one reference that another method has tokenised and will match."""
     name = job.put("segment", segment_columns(documents, tokens, "word"))
     segments = SegmentList([Member(WorkSegment(job.work, name), range(2))])
     series, has_locators = np.arange(2, dtype=np.uint64), any(d.has_locators for d in documents)
@@ -150,7 +157,7 @@ def corpus_of_two(job: Job, documents: list[Document], tokens: Tokens) -> Corpus
 
 
 def expect_field(corpus: Corpus, option: str, field: str) -> None:
-    """Refuses a field that no document has."""
+    """Raises if no document has the metadata `field`, which `option` names."""
     documents = map(corpus.document, range(len(corpus.ids)))
     if corpus.ids and all(find_column(d.metadata, field) is None for d in documents):
         found = ", ".join(map(repr, corpus.document(0).metadata)) or "none"
@@ -167,6 +174,7 @@ def _segment(
     name: str,
     documents: list[Document],
 ) -> Contents:
+    """Tokenises a batch of documents, and returns the contents of its segment."""
     texts = batches((document.text for document in documents), _BATCH_CHARACTERS)
     tokens = concatenate([tokenise(batch, rules, rejoin_hyphens=True) for batch in texts])
     columns = segment_columns(documents, tokens, unit)
@@ -178,6 +186,8 @@ def _segment(
 
 
 def _series_of(documents: Iterable[Document], series_field: str | None) -> UInt64s:
+    """Each document's series key: a hash of its `series_field`, or else of its place and id."""
+
     def key(document: Document) -> str:
         column = find_column(document.metadata, series_field) if series_field else None
         value = None if column is None else document.metadata[column]

@@ -1,4 +1,4 @@
-"""Joins fragments into passages across gaps too wide for the walk, and across moved sentences."""
+"""Joins fragments into passages, across gaps too wide for extension and across moved sentences."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from retold.passages.rules import Joining
 from retold.runtime.kernel import inner_kernel, kernel
 
 # Bounds the work for each fragment where one place matches a great many others.
-_MOST_OPEN = 128
+_MAX_OPEN = 128
 
 
 def _in_order(fragments: Records) -> Records:
@@ -17,16 +17,23 @@ def _in_order(fragments: Records) -> Records:
 
 
 def join(fragments: Records, rule: Joining) -> Records:
+    """Merges the fragments that belong together, and returns the resulting FRAGMENT records."""
     fragments = _in_order(fragments)
     # A join can bring a third fragment within reach, so sweep until nothing changes.
-    while (count := _sweep(fragments, rule, np.empty(_MOST_OPEN, np.int64))) < len(fragments):
+    while (count := _sweep(fragments, rule, np.empty(_MAX_OPEN, np.int64))) < len(fragments):
         fragments = _in_order(fragments[:count])
     return fragments
 
 
 @kernel
 def _sweep(fragments: Records, rule: Joining, open_passages: Int64s) -> int:
-    """Add each fragment to the open passage that it fits best, or open one. Works in place."""
+    """One greedy pass that adds each fragment to the passage that it joins most cheaply.
+
+    Fragments are sorted by pair and along side a. A passage is *open* until the sweep is more than
+    `rule.a_gap` past its end. A fragment that joins none starts a passage. The passages overwrite
+    the front of `fragments`, and their count is returned. Each fragment is tried against at most
+    `len(open_passages)` of them.
+    """
     count = opened = 0
     for n in range(len(fragments)):
         fragment = fragments[n]
@@ -53,7 +60,10 @@ def _sweep(fragments: Records, rule: Joining, open_passages: Int64s) -> int:
 
 @inner_kernel
 def _join_cost(passage: Records, fragment: Records, rule: Joining) -> float:
-    """Infinite if the two do not belong together. `fragment` starts no earlier on side a."""
+    """What joining `fragment` to `passage` costs, or infinity if they do not belong together.
+
+    Each of the two must score more than the cost. `fragment` starts no earlier on side a.
+    """
     b_start = min(passage["b_start"], fragment["b_start"])
     b_end = max(passage["b_end"], fragment["b_end"])
     if fragment["a"] == fragment["b"] and b_end > passage["a_start"]:
@@ -61,11 +71,13 @@ def _join_cost(passage: Records, fragment: Records, rule: Joining) -> float:
     a_gap = fragment["a_start"] - min(passage["a_end"], fragment["a_end"])
     b_gap = max(passage["b_start"], fragment["b_start"]) - min(passage["b_end"], fragment["b_end"])
     if a_gap < 0 and b_gap < 0:
-        return 0.0  # two readings of the same place
-    if b_gap > rule.b_gap or max(passage["b_end"] - fragment["b_start"], -a_gap) > rule.move:
+        return 0.0  # they overlap on both sides: two alignments of the same text
+    if b_gap > rule.b_gap or max(passage["b_end"] - fragment["b_start"], -a_gap) > rule.max_move:
         return np.inf
-    room = min(max(passage["a_end"], fragment["a_end"]) - passage["a_start"], b_end - b_start)
-    surplus = passage["matched"] + fragment["matched"] - room
+    shorter_span = min(
+        max(passage["a_end"], fragment["a_end"]) - passage["a_start"], b_end - b_start
+    )
+    surplus = passage["matched"] + fragment["matched"] - shorter_span
     if 2 * surplus > min(passage["matched"], fragment["matched"]):
         return np.inf  # the same words matched twice: a second copy, not a continuation
     cost = rule.join_cost + rule.gap_cost * (max(a_gap, 0) + max(b_gap, 0))
@@ -74,17 +86,22 @@ def _join_cost(passage: Records, fragment: Records, rule: Joining) -> float:
 
 @inner_kernel
 def _absorb(fragments: Records, into: int, fragment: Records, cost: float, rule: Joining) -> None:
+    """Merges `fragment` into the passage `fragments[into]`.
+
+    The score is that of the stronger, plus the share of the weaker that is new on side a, less
+    `cost` if that leaves a gain.
+    """
     passage = fragments[into]
     weaker = fragment if fragment["score"] <= passage["score"] else passage
     shared = max(min(passage["a_end"], fragment["a_end"]) - fragment["a_start"], 0)
-    fresh = 1 - shared / (weaker["a_end"] - weaker["a_start"])
-    if cost == 0 and fresh * weaker["score"] < rule.join_cost / 2:
-        # The weaker reading explains next to nothing more, so it must not move the ends.
+    new_share = 1 - shared / (weaker["a_end"] - weaker["a_start"])
+    if cost == 0 and new_share * weaker["score"] < rule.join_cost / 2:
+        # The weaker alignment adds next to nothing, so it must not move the ends.
         if fragment["score"] > passage["score"]:
             fragments[into] = fragment
         return
-    passage["matched"] += fragment["matched"] - (1 - fresh) * weaker["matched"]
-    gain = max(fresh * weaker["score"] - cost, 0)
+    passage["matched"] += fragment["matched"] - (1 - new_share) * weaker["matched"]
+    gain = max(new_share * weaker["score"] - cost, 0)
     passage["score"] = max(passage["score"], fragment["score"]) + gain
     passage["run"] = max(passage["run"], fragment["run"])
     passage["best_part"] = max(passage["best_part"], fragment["best_part"])

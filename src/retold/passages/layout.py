@@ -1,8 +1,8 @@
-"""Lays a scope's stretches end to end, segment by segment, and cuts them into pieces of work.
+"""Lays a scope's stretches end to end, segment by segment, and cuts them into units of work.
 
-A *block* is the stretches that one task seeds. A *batch* is a smaller range of them, to which
-seeds are sent; tasks that align take as many batches as their seeds allow. Neither splits a
-document, nor spans two segments.
+A *block* is the stretches that one task seeds. A *batch* is a smaller range of them, to which seeds
+are sent; tasks that align take as many batches as their seeds allow. Neither splits a document, nor
+spans two segments.
 """
 
 from dataclasses import dataclass
@@ -21,19 +21,22 @@ from retold.store.segment import Segment
 from retold.store.segment_list import SegmentList
 from retold.store.symbols import Symbols, Unit
 
-_BYTES_TO_SEED, _LEAST_SYMBOLS, _MOST_SYMBOLS = 120, 200_000, 2**28
-_BATCHES_A_BLOCK = 16
+_BYTES_TO_SEED, _MIN_SYMBOLS, _MAX_SYMBOLS = 120, 200_000, 2**28
+_BATCHES_PER_BLOCK = 16
 
 
 class Table(NamedTuple):
+    """The layout's arrays. A *position* counts along all stretches, and a *place* in a document."""
+
     stretches: Records
     bounds: Int64s
-    """Stretch s has the *positions* from `bounds[s]` to `bounds[s + 1]`."""
+    """Stretch s has the positions from `bounds[s]` to `bounds[s + 1]`."""
     blocks: Int64s
+    """Block n has the stretches from `blocks[n]` to `blocks[n + 1]`."""
     batches: Int64s
-    """Both are bounds among the stretches."""
-    guide: Int64s
-    """At every so many positions, the stretch there. It spares most of a binary search."""
+    """Batch n has the stretches from `batches[n]` to `batches[n + 1]`."""
+    skip_index: Int64s
+    """The stretch at each of some evenly spaced positions. It spares most of a binary search."""
 
     def locate(self, positions: Integers) -> tuple[Int64s, Int64s]:
         """The stretch of each position, and its place in the document."""
@@ -55,7 +58,7 @@ class Located(NamedTuple):
     stops: Int64s
 
     def end_to_end(self, unit: Unit) -> Symbols:
-        """With bounds by stretch."""
+        """The symbols of just these stretches, concatenated, with a bound for each stretch."""
         whole, sizes = self.segment.symbols(unit, self.starts, self.stops), self.stops - self.starts
         numbers, freshness = (
             rows_in_ranges(column, self.starts, sizes)
@@ -66,7 +69,7 @@ class Located(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """It is small, so that it can go to every task. The table is in a part."""
+    """A handle on a layout, small enough to send to every task. The `Table` is in a part."""
 
     segments: SegmentList
     unit: Unit
@@ -78,6 +81,7 @@ class Layout:
         return Table(*map(work[self.part].__getitem__, Table._fields))
 
     def located(self, stretches: Records) -> Located:
+        """Where some stretches lie in their segment, which must be the same for all."""
         member = int(self.segments.member_of(stretches["document"][:1])[0])
         origins = self.segments.origins(member, self.unit, stretches["document"])
         starts, stops = origins + stretches["start"], origins + stretches["end"]
@@ -85,40 +89,52 @@ class Layout:
 
 
 def lay_out(job: Job, segments: SegmentList, unit: Unit, scope: Scope, indexed: bool) -> Layout:
-    """If `indexed`, only the queries are read whole, and so the others are little work."""
+    """Sorts a scope's stretches by segment, and cuts them into blocks and batches.
+
+    If `indexed`, only the queries are read whole, so only they count towards a block's size.
+    """
     members = segments.member_of(scope.stretches["document"])
     stretches = scope.stretches.take(order := np.argsort(members, kind="stable"))
     sizes = (stretches["end"] - stretches["start"]).astype(np.int64)
     costs = sizes * stretches["is_query"] if indexed else sizes
-    size = min(job.task_size(int(costs.sum()), _BYTES_TO_SEED, _LEAST_SYMBOLS), _MOST_SYMBOLS)
+    size = min(job.task_size(int(costs.sum()), _BYTES_TO_SEED, _MIN_SYMBOLS), _MAX_SYMBOLS)
     new_segment = np.diff(members[order], prepend=-1) != 0
     new_document = np.diff(stretches["document"], prepend=-1) != 0
     blocks = cut(costs, size, new_segment, new_document)
     new_segment[blocks[:-1]] = True
-    batches = cut(costs, size // _BATCHES_A_BLOCK + 1, new_segment, new_document)
+    batches = cut(costs, size // _BATCHES_PER_BLOCK + 1, new_segment, new_document)
     for name, edges in (("block", blocks), ("batch", batches)):
         stretches[name] = np.arange(len(edges) - 1).repeat(np.diff(edges))
     bounds, steps = bounds_of(sizes), 2 * len(sizes) + 1
-    guide = bounds[1:-1].searchsorted(np.arange(steps + 1) * (bounds[-1] // steps + 1), "right")
-    part = job.put("layout", Table(stretches, bounds, blocks, batches, guide)._asdict())
+    skip_index = bounds[1:-1].searchsorted(
+        np.arange(steps + 1) * (bounds[-1] // steps + 1), "right"
+    )
+    part = job.put("layout", Table(stretches, bounds, blocks, batches, skip_index)._asdict())
     return Layout(segments, unit, scope.across, scope.links_closest, part)
 
 
 def cut(costs: Int64s, size: int, must_cut: Flags, may_cut: Flags | bool = True) -> Int64s:
-    """The bounds of ranges that cost about `size`. The flags are for the gap before each item."""
+    """Cuts a list into ranges that each cost about `size`, and returns their bounds.
+
+    `must_cut` and `may_cut` say for each item whether a range must, or may, start there.
+    """
+    # The cost before each item, counted from the last forced cut.
     before = bounds_of(costs)[:-1]
     before -= np.maximum.accumulate(before * must_cut)
     allowed = np.flatnonzero(must_cut | may_cut)
+    # Cut at the first allowed item after that cost passes each multiple of `size`.
     cuts = allowed[must_cut[allowed] | (np.diff(before[allowed] // size, prepend=-1) != 0)]
     return np.append(cuts, len(costs))
 
 
 @inner_kernel
 def stretch_at(table: Table, position: int) -> int:
-    step = unsigned(position) // unsigned(table.bounds[-1] // (len(table.guide) - 1) + 1)
-    first, last = table.guide[step], table.guide[step + unsigned(1)]
+    """The stretch that holds `position`: a binary search between two entries of the skip index."""
+    step = unsigned(position) // unsigned(table.bounds[-1] // (len(table.skip_index) - 1) + 1)
+    first, last = table.skip_index[step], table.skip_index[step + unsigned(1)]
     return wide(first + first_from(table.bounds[first + 1 : last + 1], position + 1))
 
 
 def ranges_between(bounds: Int64s) -> list[range]:
+    """The ranges that bounds describe: [0, 2, 5] gives range(0, 2) and range(2, 5)."""
     return [range(*pair) for pair in pairwise(bounds.tolist())]

@@ -1,4 +1,4 @@
-"""`only_pairs`: finds the documents that a list of ids or file names means."""
+"""Reads the option `only_pairs`, and finds the documents that its ids or file names refer to."""
 
 import logging
 from collections import defaultdict
@@ -14,13 +14,17 @@ from retold.readers.lists import read_lines
 
 
 class ListedPair(NamedTuple):
+    """One entry of the list. `place` says where it stands, for messages."""
+
     place: str
     readings: list[tuple[str, str]]
-    """A line of a file may split in several ways, as names can hold commas and spaces."""
+    """The ways to split it into two names. There may be several, as names can hold commas and
+    spaces."""
     may_be_header: bool = False
 
 
 def listed_pairs(source: Path | Iterable[Sequence[object]]) -> list[ListedPair]:
+    """The entries of a file with a pair on each line, or of a Python list of pairs."""
     if isinstance(source, Path):
         lines = read_lines(source)
         return [
@@ -64,7 +68,11 @@ class _Names:
 def resolve(
     listed: Iterable[ListedPair], corpus: Corpus, skipped: Iterable[Skipped]
 ) -> list[tuple[int, int]]:
-    """Distinct pairs of document numbers. With references, the input comes first."""
+    """The distinct pairs of document numbers that are listed. With references, the input is first.
+
+    An entry that names no pair raises an error, unless it is a header or names a file that was
+    `skipped`.
+    """
     inputs = _Names(corpus, corpus.inputs)
     others = inputs if corpus.references is None else _Names(corpus, corpus.references)
     unreadable = {_parts(entry.place)[-1] for entry in skipped}
@@ -89,6 +97,7 @@ def resolve(
 
 
 def _complaint(names: Sequence[str], unknown: Sequence[str]) -> str:
+    """Says what is wrong with an entry that names no pair."""
     if not names:
         return "expected two ids or file names, with a space, tab or comma between."
     if unknown:

@@ -1,4 +1,4 @@
-"""Sorts the passages that tasks found into reading order, without holding them all.
+"""Sorts the passages that tasks have found into their final order, without holding them all.
 
 The documents are cut into *partitions*, in the order of time. A partition has every passage that
 has a side in its documents, so all that concerns one document can be worked out in one place. A
@@ -20,21 +20,27 @@ from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 
 STAGE = "Gathering families"
-_BYTES_A_SIDE, _LEAST_SIDES = 1400, 200_000
+_BYTES_PER_SIDE, _MIN_SIDES = 1400, 200_000
 
 
 @dataclass(frozen=True)
 class Partitions:
+    """The number of partitions, and the partition of each document; -1 if it has no match."""
+
     count: int
     of_document: Int64s
 
     def owned(self, rows: Records, partition: int) -> Flags:
-        """By side and row."""
+        """For each side and row, whether that side's document is in `partition`."""
         owned: Flags = self.of_document[np.array([rows["a"], rows["b"]])] == partition
         return owned
 
     def send_across(self, name: str, rows: Records, values: Records, partition: int) -> Contents:
-        """`values` are by side and row. Those of its own sides go to the other sides' owners."""
+        """Entries for a part, which keep `values` and send some to other partitions.
+
+        `values` are by side and row. Where a row's other side is in another partition, the value of
+        the side here is sent there.
+        """
         side, crossing, owner = self._crossing(rows, partition)
         return {
             name: values,
@@ -44,9 +50,9 @@ class Partitions:
     def both_sides(
         self, work: Workspace, parts: list[str], name: str, rows: Records, partition: int
     ) -> Records:
-        """The values that were sent across, with the other sides filled in.
+        """The `values` that this partition gave `send_across`, with the other sides' filled in.
 
-        Two partitions have the rows that they share in the same order.
+        No keys are needed, since two partitions have the rows that they share in the same order.
         """
         side, crossing, owner = self._crossing(rows, partition)
         values, order = work[parts[partition]][name].copy(), np.argsort(owner, kind="stable")
@@ -55,7 +61,8 @@ class Partitions:
         return values
 
     def _crossing(self, rows: Records, partition: int) -> tuple[Int64s, Int64s, Int64s]:
-        """For rows with a side elsewhere: which side is here, the row, and the other's owner."""
+        """For rows with a side elsewhere: the side that is here, the row, and the other's
+        partition."""
         a, b = self.of_document[rows["a"]], self.of_document[rows["b"]]
         crossing = np.flatnonzero(a != b)
         side = (b[crossing] == partition).astype(np.int64)
@@ -63,6 +70,8 @@ class Partitions:
 
 
 class Ordered(NamedTuple):
+    """The passages in order, with a part for each partition; and the flagged pairs, in order."""
+
     partitions: Partitions
     parts: list[str]
     flagged: Records
@@ -70,8 +79,10 @@ class Ordered(NamedTuple):
 
 
 def put_in_order(job: Job, corpus: Corpus, found: list[str]) -> Ordered:
+    """Sorts the passages in the parts `found` into partitions."""
+
     def rows_of(part: str, name: str) -> Records:
-        """A document that is both an input and a reference is one document."""
+        """A part's rows, in which a reference that is also an input has the input's number."""
         rows = job.work[part][name].copy()
         rows["b"] = corpus.as_input[rows["b"]]
         return rows
@@ -86,7 +97,7 @@ def put_in_order(job: Job, corpus: Corpus, found: list[str]) -> Ordered:
         involved,
         lambda: (rows_of(part, name) for part in found for name in ("passages", "flagged")),
     )
-    ranges = job.tasks(sides[order], _BYTES_A_SIDE, _LEAST_SIDES)
+    ranges = job.tasks(sides[order], _BYTES_PER_SIDE, _MIN_SIDES)
     rank, partitions = np.zeros_like(sides), Partitions(len(ranges), np.full(len(sides), -1))
     rank[order] = np.arange(len(order))
     partitions.of_document[order] = np.arange(len(ranges)).repeat(list(map(len, ranges)))
@@ -109,6 +120,7 @@ def put_in_order(job: Job, corpus: Corpus, found: list[str]) -> Ordered:
 
 
 def _in_order(corpus: Corpus, rows: Records, strengths: Floats, rank: Int64s) -> Records:
+    """The rows with the earlier document on side a, sorted, and without duplicates."""
     if not len(rows):
         return rows
     rows = rows[_stronger_way(rows, strengths)] if corpus.shared_ids else rows.copy()
@@ -125,7 +137,11 @@ def _in_order(corpus: Corpus, rows: Records, strengths: Floats, rank: Int64s) ->
 
 
 def _stronger_way(rows: Records, strengths: Floats) -> Flags:
-    """Two documents that are both in both sets were compared twice, and only one way stays."""
+    """Which rows to keep where two documents were compared in both directions.
+
+    That happens if both are inputs and references. The direction with the greater total of
+    `strengths` stays.
+    """
     a, b = rows["a"].astype(np.int64), rows["b"].astype(np.int64)
     pair: Int64s = np.unique(np.minimum(a, b) << 32 | np.maximum(a, b), return_inverse=True)[1]
     forwards = a <= b

@@ -1,4 +1,5 @@
-"""What matching by meaning adds to passages: wider ranges, and the sentences that are paired."""
+"""Merges what was matched by meaning into the passages, and keeps the sentences that were
+paired."""
 
 from itertools import groupby
 
@@ -8,12 +9,15 @@ from retold.model.arrays import Flags, Int64s, Records, concatenated, concatenat
 from retold.passages.records import BY_MEANING, swap_sides
 
 _FOUND_BY_WORDS = 0.8
-"""If they cover this share of a passage."""
+"""A merged passage counts as found by words if those fragments cover this share of it."""
 _KEY = np.dtype([("a", "i4"), ("b", "i4"), ("start", "i4")])
 
 
 def united(chosen: Records, further: Records) -> Records:
-    """Fragments that overlap on both sides become one, so nothing that was chosen is lost."""
+    """Adds the `further` fragments to those `chosen` by words.
+
+    Fragments that overlap on both sides become one, so nothing that was chosen is lost.
+    """
     pairs = [rows["a"].astype(np.int64) << 32 | rows["b"] for rows in (chosen, further)]
     is_touched = np.isin(*pairs)
     waiting = concatenated([chosen[is_touched], further])
@@ -25,7 +29,10 @@ def united(chosen: Records, further: Records) -> Records:
 
 
 def _overlapping(fragments: Records, rows: list[int]) -> list[list[int]]:
-    """`rows` are of one pair, in the order of side a. Two by words meet only through a third."""
+    """Groups the `rows` that overlap on both sides. They are of one pair, in the order of side a.
+
+    Two fragments that were found by words are grouped only through one found by meaning.
+    """
     done: list[list[int]] = []
     still_open: list[list[int]] = []
     for n in rows:
@@ -46,6 +53,7 @@ def _overlapping(fragments: Records, rows: list[int]) -> list[list[int]]:
 
 
 def _as_one(fragments: Records) -> Records:
+    """One fragment that spans all of these, with the highest of their scores."""
     one, by_words = fragments[:1].copy(), fragments[fragments["run"] != BY_MEANING]
     for side in "ab":
         one[f"{side}_start"], one[f"{side}_end"] = (
@@ -59,9 +67,10 @@ def _as_one(fragments: Records) -> Records:
 
 
 class PairedSentences:
-    """PASSAGE records, one for each few sentences that answer to each other.
+    """The beads of all chains, as PASSAGE records, to be looked up by passage.
 
-    They are held in memory: the model takes minutes to find a megabyte of them.
+    Each is kept both ways round. They are held in memory, since the model takes minutes to find a
+    megabyte of them.
     """
 
     def __init__(self, rows: Records) -> None:
@@ -73,7 +82,8 @@ class PairedSentences:
         return len(self._rows)
 
     def inside(self, passages: Records) -> tuple[Int64s, Records]:
-        """Those that lie in a passage, each with that passage's row."""
+        """The beads that lie wholly inside a passage: that passage's row for each, and the
+        beads."""
         firsts, stops = (
             self._keys.searchsorted(_keys(passages, end)) for end in ("a_start", "a_end")
         )
@@ -100,7 +110,7 @@ class PairedSentences:
         return flags
 
     def similarities(self, passages: Records) -> Records:
-        """The mean cosine of each one's sentences, weighed by their length."""
+        """For each passage, the mean cosine of its beads, weighted by their length on side a."""
         row, found = self.inside(passages)
         words = found["a_end"] - found["a_start"]
         totals = np.bincount(row, words * found["similarity"], len(passages))
@@ -108,6 +118,7 @@ class PairedSentences:
 
 
 def _keys(rows: Records, end: str) -> Records:
+    """Sort keys of the two documents and the column `end`, for a binary search."""
     keys = np.empty(len(rows), _KEY)
     keys["a"], keys["b"], keys["start"] = rows["a"], rows["b"], rows[end]
     return keys

@@ -1,4 +1,8 @@
-"""The aligner, from a corpus to its passages. It is the same in memory, on disk and in an index."""
+"""The aligner's stages in order, from a corpus to its passages.
+
+It counts the symbols, cuts out templates, looks the inputs up in any index, searches each scope,
+and gathers the results. The code is the same in memory, on disk and with an index.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,6 +35,11 @@ def find_passages(
     only_pairs: Sequence[tuple[int, int]] | None = None,
     may_lack_series: bool = False,
 ) -> Passages:
+    """Aligns the documents of `corpus`, or only the `only_pairs` of them.
+
+    Unless `may_lack_series`, it is an error if no document has the field that `settings.series`
+    names.
+    """
     unit, max_copies = preset.unit, settings.max_copies
     stretches = whole_documents(corpus, unit)
     if stretches["size"].sum() < _SYMBOLS_WORTH_THREADS:
@@ -40,13 +49,13 @@ def find_passages(
 
     hits, capped, searched = None, 0, None
     if corpus.index is not None:
-        corpus, stretches, hits, capped, searched = _meet(
+        corpus, stretches, hits, capped, searched = _add_index_references(
             job, corpus, stretches, preset, settings, rarity
         )
         may_lack_series |= not corpus.references
     if settings.series and not may_lack_series:
         expect_field(corpus, "series", settings.series)
-    # Of an index, only the documents that were met are known.
+    # With an index, only the documents with hits are known, so a field cannot be checked.
     for field in settings.show_field if corpus.index is None else ():
         expect_field(corpus, "show_field", field)
 
@@ -64,7 +73,7 @@ def find_passages(
     return replace(passages, searched=stretches) if corpus.templates else passages
 
 
-def _meet(
+def _add_index_references(
     job: Job,
     corpus: Corpus,
     stretches: Records,
@@ -72,7 +81,11 @@ def _meet(
     settings: AlignSettings,
     rarity: list[str],
 ) -> tuple[Corpus, Records, str, int, int]:
-    """Makes references of the index's documents that share a shingle with the inputs."""
+    """Adds the index's documents that share a shingle with the inputs, as references.
+
+    Returns the new corpus and stretches, the part with the hits, the number of shingles whose hits
+    were capped, and the number of symbols in the inputs and the whole index.
+    """
     inputs, index, unit = np.arange(len(corpus.inputs)), corpus.index or (), preset.unit
     stretches = stretches[stretches["document"] < len(inputs)]
     queries = select(corpus, stretches, inputs, inputs >= 0)

@@ -1,4 +1,5 @@
-"""The presets, and how the user's options change them."""
+"""Defines the presets, and applies the user's options to them. `rules.py` explains the
+constants."""
 
 from retold.model.errors import SettingsError
 from retold.model.problems import Option
@@ -16,20 +17,21 @@ from retold.passages.rules import (
 )
 from retold.passages.settings import AlignSettings
 
-_LETTERS_A_WORD = 4
+_LETTERS_PER_WORD = 4
 
 DEFAULT = Preset(
     unit="word",
     stem=None,
     min_words=7,
     evidence=(extended_seeds,),
-    seeding=Seeding(shortest=3, longest=7, selectivity=8.0, poor_below=23.5),
+    seeding=Seeding(shortest=3, longest=7, selectivity=8.0, low_surprise=23.5),
     extension=Extension(
         scale=1.0, break_cost=3.5, skip_cost=0.9, shift_cost=1.8, back_cost=3.0, reach=12,
-        patience=20.0, margin=4.0, keep=28.0, trust=0.4, sure_run=7, least_worth=2.1,
+        x_drop=20.0, margin=4.0, min_score=28.0, x_drop_share=0.4, sure_run=7,
+        min_score_per_symbol=2.1,
     ),
-    joining=Joining(a_gap=30, b_gap=30, move=40, join_cost=16.0, gap_cost=0.3),
-    accept=38.0,
+    joining=Joining(a_gap=30, b_gap=30, max_move=40, join_cost=16.0, gap_cost=0.3),
+    min_score=38.0,
 )  # fmt: skip
 
 PARAPHRASE = Preset(
@@ -37,17 +39,17 @@ PARAPHRASE = Preset(
     stem="english",
     min_words=25,
     evidence=(extended_seeds,),
-    seeding=Seeding(shortest=2, longest=5, selectivity=0.0, poor_below=15.0),
+    seeding=Seeding(shortest=2, longest=5, selectivity=0.0, low_surprise=15.0),
     extension=Extension(
         scale=0.9, break_cost=1.5, skip_cost=0.6, shift_cost=1.0, back_cost=0.5, reach=12,
-        patience=16.0, trust=0.5, margin=2.0, keep=16.0, sure_run=25,
+        x_drop=16.0, x_drop_share=0.5, margin=2.0, min_score=16.0, sure_run=25,
     ),
-    joining=Joining(a_gap=40, b_gap=50, move=200, join_cost=20.0, gap_cost=0.2),
-    accept=44.0,
+    joining=Joining(a_gap=40, b_gap=50, max_move=200, join_cost=20.0, gap_cost=0.2),
+    min_score=44.0,
     snap=8,
     summary=Summary(
-        Joining(a_gap=30, b_gap=500, move=2000, join_cost=10.0, gap_cost=0.0),
-        accept=80.0, stretch=2.5, dominance=0.85,
+        Joining(a_gap=30, b_gap=500, max_move=2000, join_cost=10.0, gap_cost=0.0),
+        min_score=80.0, min_length_ratio=2.5, max_part_share=0.85,
     ),
     best_source_only=True,
 )  # fmt: skip
@@ -57,13 +59,13 @@ OCR = Preset(
     stem=None,
     min_words=7,
     evidence=(extended_seeds,),
-    seeding=Seeding(shortest=6, longest=20, selectivity=14.0, poor_below=20.0),
+    seeding=Seeding(shortest=6, longest=20, selectivity=14.0, low_surprise=20.0),
     extension=Extension(
         scale=0.35, break_cost=0.7, skip_cost=0.8, shift_cost=3.0, back_cost=3.0, reach=10,
-        patience=16.0, margin=4.0, keep=18.0, trust=0.6, sure_run=30,
+        x_drop=16.0, margin=4.0, min_score=18.0, x_drop_share=0.6, sure_run=30,
     ),
-    joining=Joining(a_gap=150, b_gap=150, move=180, join_cost=18.0, gap_cost=0.04),
-    accept=45.0,
+    joining=Joining(a_gap=150, b_gap=150, max_move=180, join_cost=18.0, gap_cost=0.04),
+    min_score=45.0,
 )  # fmt: skip
 
 MEANING = PARAPHRASE._replace(further_evidence=similar_sentences, min_further_words=10)
@@ -72,6 +74,7 @@ PRESETS = {"default": DEFAULT, "paraphrase": PARAPHRASE, "ocr": OCR, "meaning": 
 
 
 def preset_for(settings: AlignSettings) -> Preset:
+    """The preset that `settings` name, adjusted to their `unit`, `min_words` and `ngram`."""
     if settings.preset == "pair":
         return _fixed_shingles(settings)
     named = PRESETS[settings.preset]
@@ -84,7 +87,7 @@ def preset_for(settings: AlignSettings) -> Preset:
         named if settings.symbols == named.unit else OCR if settings.unit == "char" else DEFAULT
     )
     min_words = settings.min_words or named.min_words
-    symbols_a_word = _LETTERS_A_WORD if preset.unit == "char" else 1
+    symbols_a_word = _LETTERS_PER_WORD if preset.unit == "char" else 1
     sure_run = min(preset.extension.sure_run, min_words * symbols_a_word)
     longest = max(min(preset.seeding.longest, sure_run), settings.ngram or 1)
     shortest = settings.ngram or min(preset.seeding.shortest, longest)
@@ -98,9 +101,12 @@ def preset_for(settings: AlignSettings) -> Preset:
         whole=whole.of_both and max(whole.of_both, shortest),
     )
     extension = preset.extension._replace(sure_run=sure_run, whole=whole)
-    # Whoever asks for shorter runs expects those of the commonest words too.
+    # A user who asks for shorter runs expects those of the commonest words too.
     if longest < preset.seeding.longest:
-        seeding, extension = seeding._replace(poor_below=0.0), extension._replace(least_worth=0.0)
+        seeding, extension = (
+            seeding._replace(low_surprise=0.0),
+            extension._replace(min_score_per_symbol=0.0),
+        )
     return preset._replace(
         stem=named.stem,
         min_words=min_words,
@@ -111,8 +117,9 @@ def preset_for(settings: AlignSettings) -> Preset:
 
 
 def _fixed_shingles(settings: AlignSettings) -> Preset:
-    """The seeds of a preset whose evidence the caller supplies."""
-    usual = DEFAULT.seeding.shortest * (_LETTERS_A_WORD if settings.unit == "char" else 1)
+    """The preset `pair`: shingles of one length and no joining. The caller supplies the
+    evidence."""
+    usual = DEFAULT.seeding.shortest * (_LETTERS_PER_WORD if settings.unit == "char" else 1)
     length = settings.ngram or usual
     return DEFAULT._replace(
         unit=settings.symbols,

@@ -1,4 +1,4 @@
-"""The records that the stages hand on. In all, ranges count from the start of their document."""
+"""The record types that the aligner's stages pass on. Ranges count from their document's start."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ FRAGMENT = np.dtype(
         ("a", "i4"),  # two stretches
         ("b", "i4"),
         *_RANGES,  # in symbols
-        ("matched", "i4"),  # symbols that have a twin on the other side
+        ("matched", "i4"),  # symbols that have a partner on the other side
         ("run", "i4"),  # the longest verbatim run, WHOLE_TEXT or BY_MEANING
         ("score", "f4"),
         ("best_part", "f4"),  # the score of the strongest fragment that was joined into this one
@@ -22,6 +22,7 @@ FRAGMENT = np.dtype(
 WHOLE_TEXT = 2**31 - 1
 """A fragment that is nearly all of a text counts as a run longer than any minimum."""
 BY_MEANING = -1
+"""The `run` of a fragment that was found by meaning."""
 
 PASSAGE = np.dtype(
     [
@@ -52,6 +53,7 @@ FLAGGED = np.dtype(
 
 
 def swap_sides(rows: Records) -> Records:
+    """A copy of the rows with sides a and b exchanged."""
     swapped = rows.copy()
     for a in rows.dtype.names or ():
         if a.partition("_")[0] == "a":
@@ -65,7 +67,7 @@ def shorter_side(rows: Records) -> Int32s:
 
 
 def sides_of(rows: Records) -> Spans:
-    """All sides a, and then all sides b."""
+    """The rows' sides as spans: all sides a, and then all sides b."""
     return Spans(
         *(
             np.concatenate([rows[f"a{suffix}"], rows[f"b{suffix}"]], dtype=np.int64)

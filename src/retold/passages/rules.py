@@ -1,4 +1,4 @@
-"""What a preset is made of: kinds of evidence, and the constants of each stage.
+"""The types that make up a preset: kinds of evidence, and the constants of each stage.
 
 Scores are in nats: a matched token earns its surprise, and every departure from a straight copy
 costs roughly the logarithm of how unlikely it is in that kind of reuse. Lengths count symbols:
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Seeding(NamedTuple):
+    """How the shingle at each position is chosen."""
+
     shortest: int
     longest: int
     """A seed is the shortest shingle within these lengths that is rare enough."""
@@ -30,18 +32,20 @@ class Seeding(NamedTuple):
     """Rare enough means a surprise of ln(symbols searched) plus this."""
     whole: int = 0
     """If not 0, a text of at least this length that ends before it is rare is a shingle too."""
-    poor_below: float = 0.0
-    """A longest shingle with less surprise than this goes on until chance cannot explain it."""
+    low_surprise: float = 0.0
+    """A shingle of the longest length with less surprise than this is lengthened, until chance
+    cannot explain a match."""
 
 
 class WholeText(NamedTuple):
-    """A text that is copied whole is a passage, however short it is for one otherwise."""
+    """When a short text that is copied whole is a passage, though it is under `min_words`."""
 
     inside_another: int
+    """The fewest matched symbols, if the text lies inside a longer one."""
     of_both: int
-    """The fewest matched symbols, if it is all of one text or all of both."""
+    """The fewest matched symbols, if they are all of both texts."""
     share: float
-    """So much of a text must be matched. With more than 1, no text is whole."""
+    """The share of the shorter text that must be matched. Over 1, no text counts as whole."""
 
 
 NEVER_WHOLE = WholeText(0, 0, 2.0)
@@ -49,34 +53,43 @@ WHOLE_WORDS = WholeText(inside_another=5, of_both=3, share=0.8)
 
 
 class Extension(NamedTuple):
+    """The scores and limits with which `evidence/extension.py` grows a seed."""
+
     scale: float
     """The share of its surprise that a match earns: neighbouring symbols are not independent."""
     break_cost: float
+    """The cost of a break: any match that does not directly follow the last on both sides."""
     skip_cost: float
+    """The cost of each symbol of side a that is skipped."""
     shift_cost: float
-    """A break costs `break_cost`, `skip_cost` a skipped symbol, and this times ln(1 + shift)."""
+    """A break that shifts the diagonal by n also costs this times ln(1 + n)."""
     back_cost: float
-    """Extra, for going back to an earlier place on side b."""
+    """The extra cost of going back to an earlier place on side b."""
     reach: int
     """How far from the expected place on side b a match is looked for."""
-    patience: float
-    trust: float
-    """Give up `patience` below the best score, or this share of it if that is less."""
+    x_drop: float
+    """A walk stops once it is this far below its best score."""
+    x_drop_share: float
+    """It also stops once it has lost this share of the fragment's best score."""
     margin: float
     """An end moves past a break only for this much gain, so chance does not blur it."""
-    keep: float
+    min_score: float
+    """A fragment with this score is kept for joining."""
     sure_run: int
-    """A fragment is kept if it has this score, or a verbatim run this long."""
-    least_worth: float = 0.0
-    """A run that scores less for each symbol is of a few that its documents use over and over."""
+    """A fragment with a verbatim run this long is a passage, whatever its score."""
+    min_score_per_symbol: float = 0.0
+    """A run does not count as sure if it scores less than this for each symbol. It then consists of
+    a few symbols that its documents use over and over."""
     whole: WholeText = NEVER_WHOLE
 
 
 class Joining(NamedTuple):
+    """The limits and costs with which `joining.py` joins fragments."""
+
     a_gap: int
     b_gap: int
     """The widest gap that is bridged, on each side."""
-    move: int
+    max_move: int
     """How far back a reordered piece may lie."""
     join_cost: float
     gap_cost: float
@@ -84,17 +97,19 @@ class Joining(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """A short passage that draws on pieces spread over a long one."""
+    """The rule for a summary: a short passage that draws on pieces spread over a long one."""
 
     joining: Joining
-    accept: float
-    stretch: float
+    min_score: float
+    min_length_ratio: float
     """The source must be this many times as long."""
-    dominance: float
-    """No one close passage may hold this share of the score."""
+    max_part_share: float
+    """The strongest single piece must have less than this share of the score."""
 
 
 class Found(NamedTuple):
+    """What evidence yields for some batches: FRAGMENT records, and FLAGGED pairs of documents."""
+
     fragments: Records
     flagged: Records
 
@@ -104,13 +119,13 @@ class Candidates(Protocol):
 
     @property
     def capped(self) -> int:
-        """How many of them were too frequent to be followed to all their copies."""
+        """How many shingles were too frequent to be followed to all their copies."""
 
     def costs(self, work: Workspace) -> Int64s:
-        """By batch, the bytes that `fragments` will take."""
+        """For each batch, the bytes of memory that `fragments` will take."""
 
     def fragments(self, work: Workspace, batches: range) -> Found:
-        """Those whose side a is in these batches. Their scores are in nats."""
+        """The fragments whose side a is in these batches. Their scores are in nats."""
 
 
 Evidence = Callable[[Job, "Search"], Candidates]
@@ -118,24 +133,33 @@ Evidence = Callable[[Job, "Search"], Candidates]
 
 
 class Further(NamedTuple):
+    """FRAGMENT records, together with any sentences in them that were paired by meaning."""
+
     fragments: Records
     paired: Records
-    """PASSAGE records of the sentences in them that answer to each other."""
+    """PASSAGE records, one for each few sentences that correspond."""
 
 
 class FurtherCandidates(Protocol):
-    """Those of evidence that is so costly that it first asks what is known. It only ever adds."""
+    """Like `Candidates`, for evidence so costly that it runs last and skips what is known.
 
-    def costs(self, work: Workspace) -> Int64s: ...
+    It only ever adds to the passages.
+    """
 
-    def fragments(self, work: Workspace, batches: range, known: Records) -> Further: ...
+    def costs(self, work: Workspace) -> Int64s:
+        """For each batch, the bytes of memory that `fragments` will take."""
+
+    def fragments(self, work: Workspace, batches: range, known: Records) -> Further:
+        """The fragments to add in these batches, given those that are `known` already."""
 
 
 Refining = Callable[["Search", Records], tuple[Records, Int64s]]
-"""From passages to parts of them, each with the row that it lies in."""
+"""Cuts passages down to parts of them. Returns the parts, and the row that each lies in."""
 
 
 class Preset(NamedTuple):
+    """Everything that decides what counts as a passage."""
+
     unit: Unit
     stem: str | None
     min_words: int
@@ -143,18 +167,19 @@ class Preset(NamedTuple):
     seeding: Seeding
     extension: Extension
     joining: Joining
-    accept: float
-    """The score of a passage that is not simply a verbatim run of `min_words`."""
+    min_score: float
+    """The score that a passage needs, unless it has a sure verbatim run."""
     snap: int = 0
     """A reworded end moves out to a sentence break within this many words."""
     summary: Summary | None = None
     best_source_only: bool = False
     """Drop a passage when either side, not only both, lies inside stronger ones of its pair."""
     joins: bool = True
-    """If not, the evidence is given all its seeds, and its fragments are the passages."""
+    """If False, the evidence gets all its seeds, and its fragments are the passages as they are."""
     refine: Refining | None = None
     further_evidence: Callable[[Job, "Search"], FurtherCandidates] | None = None
     min_further_words: int = 0
+    """Takes the place of `min_words` for passages that `further_evidence` finds."""
     model: "Model | None" = None
 
 
@@ -166,7 +191,7 @@ class Search:
     preset: Preset
     max_copies: int
     rarity_parts: list[str] | None
-    """By segment. Without them, no symbol is rare."""
+    """The part with each segment's `Rarity`. If None, every symbol has a surprise of zero."""
     is_symmetric: bool = False
     """False when side a is known to be the one that borrows."""
     hits: str | None = None
@@ -174,9 +199,11 @@ class Search:
 
     @property
     def links_closest(self) -> bool:
+        """Whether the pairs in much-copied text are limited, by `candidates/limit.py`."""
         return self.layout.links_closest and self.preset.joins
 
     def rarity(self, work: Workspace, member: int, symbols: Symbols) -> Rarity:
+        """The `Rarity` of the symbols of segment number `member`."""
         if self.rarity_parts is None:
             return Rarity(np.zeros(len(symbols.hashes)), np.zeros(len(symbols.hashes), np.uint8))
         return Rarity(*map(work[self.rarity_parts[member]].__getitem__, Rarity._fields))

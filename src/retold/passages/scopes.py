@@ -1,4 +1,4 @@
-"""Turns `against`, `only_pairs`, `series` and `within` into scopes: what is compared with what."""
+"""Decides what is compared with what, from `against`, `only_pairs`, `series` and `within`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,10 +16,10 @@ STRETCH = np.dtype(
         ("document", "i4"),
         ("start", "i4"),  # in the document's symbols
         ("end", "i4"),
-        ("size", "i4"),  # of all the document's stretches
+        ("size", "i4"),  # the total length of the document's stretches
         ("series", "i4"),  # equal ones are not compared, unless they are ANY_SERIES
         ("group", "i4"),  # only equal ones are compared
-        ("searched", "f4"),  # the symbols among which a shingle must be rare
+        ("searched", "f4"),  # the number of symbols among which a shingle must be rare
         ("rank", "i4"),  # of two that are compared, the higher is side a
         ("block", "i4"),  # see layout.py
         ("batch", "i4"),
@@ -32,14 +32,18 @@ ANY_SERIES = -1
 
 
 class Scope(NamedTuple):
+    """The stretches of one search, and how they are compared."""
+
     stretches: Records
     across: bool
-    """Only queries are compared with others, which rank lower."""
+    """If True, queries are compared only with the other stretches, which rank lower."""
     links_closest: bool
-    """Of a much-copied passage, each copy is linked to its closest ones, and to few in all."""
+    """If True, each copy of a much-copied passage is linked to its closest ones, and to few in
+    all."""
 
 
 def whole_documents(corpus: Corpus, unit: Unit) -> Records:
+    """A STRETCH record for each document that has any symbols."""
     stretches = np.zeros(len(corpus.series), STRETCH)
     stretches["document"], stretches["series"] = np.arange(len(stretches)), intern(corpus.series)[0]
     stretches["end"] = stretches["size"] = corpus.segments.lengths(unit)
@@ -49,7 +53,10 @@ def whole_documents(corpus: Corpus, unit: Unit) -> Records:
 def scopes_of(
     corpus: Corpus, stretches: Records, only_pairs: Sequence[tuple[int, int]] | None, within: bool
 ) -> list[Scope]:
-    """`stretches` are in the order of their documents."""
+    """The scope that compares documents with each other, and if `within` a second for repeats.
+
+    In the second, each input is a group by itself. `stretches` are in the order of their documents.
+    """
     inputs = np.arange(len(corpus.inputs))
     if only_pairs is not None:
         inputs = np.intersect1d(inputs, np.array(only_pairs, np.int64))
@@ -73,10 +80,14 @@ def select(
     is_query: Flags | None = None,
     groups: Integers | None = None,
 ) -> Records:
-    """The stretches of these documents, ranked. The other arrays are by place in `documents`."""
+    """The stretches of these documents, sorted and ranked by group, then role, then content.
+
+    `is_query` and `groups` have an entry for each of `documents`.
+    """
     is_query = np.zeros(len(documents), np.bool_) if is_query is None else is_query
     groups = np.zeros(len(documents), np.int32) if groups is None else groups
     order = np.lexsort((corpus.canonical_rank[documents], is_query, groups))
+    # A document's stretches lie between the first of its number and the first of the next.
     firsts, stops = stretches["document"].searchsorted(documents[order] + np.array([[0], [1]]))
     chosen: Records = stretches.take(concatenated_ranges(firsts, stops - firsts))
     owner = order.repeat(stops - firsts)
@@ -88,7 +99,10 @@ def select(
 
 
 def _grouped(corpus: Corpus, pairs: Iterable[tuple[int, int]]) -> tuple[Int64s, Flags, Int64s]:
-    """Pairs are grouped by their longer document, which is then seeded only once."""
+    """Turns listed pairs into the `documents`, `is_query` and `groups` that `select` takes.
+
+    Pairs are grouped by their longer document, which is then seeded only once.
+    """
     lengths, rank = corpus.lengths, corpus.canonical_rank
     partners: dict[tuple[int, bool], list[int]] = defaultdict(list)
     for a, b in (pair for pair in pairs if pair[0] != pair[1]):

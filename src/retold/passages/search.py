@@ -11,18 +11,21 @@ from retold.passages.layout import cut, ranges_between
 from retold.passages.paired import united
 from retold.passages.records import PASSAGE, shorter_side
 from retold.passages.rules import Candidates, Further, FurtherCandidates, Search
-from retold.passages.selection import least_words, select
+from retold.passages.selection import min_words_of, select
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 
 Finishing = Callable[[Search, Further, Records], Contents]
-"""From what was chosen and the stretches, to what a task hands on."""
-_LEAST_TASK_BYTES = 10_000_000
+"""Makes the contents of a task's part from the chosen fragments and the table of stretches."""
+_MIN_TASK_BYTES = 10_000_000
 
 
 def run_search(job: Job, search: Search, finish: Finishing) -> tuple[list[str], int]:
-    """The tasks' parts, and how many shingles were too frequent to be followed to all copies."""
+    """Finds the candidates of each kind of evidence, and aligns them in tasks of bounded memory.
+
+    Returns the tasks' parts, and how many shingles were too frequent to be followed to all copies.
+    """
     table = search.layout.table(job.work)
     if not len(table.stretches):
         return [], 0
@@ -34,7 +37,7 @@ def run_search(job: Job, search: Search, finish: Finishing) -> tuple[list[str], 
     if further:
         costs = costs + further.costs(job.work)
     members = search.layout.segments.member_of(table.stretches["document"][table.batches[:-1]])
-    size = job.task_size(int(np.sum(costs)), 1, _LEAST_TASK_BYTES)
+    size = job.task_size(int(np.sum(costs)), 1, _MIN_TASK_BYTES)
     tasks = ranges_between(cut(np.asarray(costs), size, np.diff(members, prepend=-1) != 0))
     tasks = [task for task in tasks if np.asarray(costs)[task.start : task.stop].any()]
     parts = job.run("Aligning", "passages", partial(_align, search, kinds, further, finish), tasks)
@@ -49,6 +52,7 @@ def _align(
     work: Workspace,
     batches: range,
 ) -> Contents:
+    """One task: gets the batches' fragments, joins and selects them, and adds further evidence."""
     found = [candidates.fragments(work, batches) for candidates in kinds]
     fragments, flagged = (concatenated(column) for column in zip(*found, strict=True))
     if search.preset.joins and len(fragments):
@@ -56,7 +60,7 @@ def _align(
         fragments = select(joined, search.preset, search.is_symmetric)
     paired = np.empty(0, PASSAGE)
     if further:
-        is_long = shorter_side(fragments) >= least_words(fragments, search.preset)
+        is_long = shorter_side(fragments) >= min_words_of(fragments, search.preset)
         added, paired = further.fragments(work, batches, fragments[is_long])
         fragments = united(fragments[is_long], added)
     chosen = Further(fragments, paired)

@@ -1,4 +1,4 @@
-"""Decides which joined fragments are passages: strong enough, and not an echo of a stronger one."""
+"""Selects the joined fragments that are passages: strong enough, and not inside stronger ones."""
 
 from typing import NamedTuple
 
@@ -10,49 +10,63 @@ from retold.passages.records import BY_MEANING, WHOLE_TEXT, swap_sides
 from retold.passages.rules import Preset, Summary
 from retold.runtime.kernel import inner_kernel, kernel
 
-# Equal copies are all kept; only a clearly stronger passage makes another its echo.
+# A passage is redundant only beside one with this many times its score, so equal copies all stay.
 _CLEARLY_STRONGER = 1.2
 
 
 class _Coverage(NamedTuple):
-    """One side's ranges, counted from the start of their pair, so that all pairs share `owners`."""
+    """One side's ranges, and which passage covers each place.
+
+    Places count from the lowest start in their pair, so that all pairs can share one `owners`
+    array.
+    """
 
     starts: Int32s
     ends: Int32s
     owners: Int32s
-    """By place, the first passage to cover it. One from an earlier pair does not count."""
+    """For each place, the first kept passage to cover it. One of an earlier pair does not count."""
 
 
 def select(joined: Records, preset: Preset, either_side_summarises: bool) -> Records:
+    """The fragments that are passages under `preset`, with any summaries."""
     sure = joined["run"] >= preset.extension.sure_run
-    passages = [joined[sure | (joined["score"] >= preset.accept)]]
+    passages = [joined[sure | (joined["score"] >= preset.min_score)]]
     if preset.summary:
         passages.append(_summaries(joined, preset.summary))
         if either_side_summarises:
             passages.append(swap_sides(_summaries(swap_sides(joined), preset.summary)))
-    return drop_echoes(np.concatenate(passages), preset.best_source_only)
+    return drop_redundant(np.concatenate(passages), preset.best_source_only)
 
 
-def least_words(fragments: Records, preset: Preset) -> Int64s:
-    """How long each must be, on its shorter side."""
+def min_words_of(fragments: Records, preset: Preset) -> Int64s:
+    """For each fragment, the fewest words that its shorter side must have."""
     kinds = [fragments["run"] == WHOLE_TEXT, fragments["run"] == BY_MEANING]
     return np.select(kinds, [1, preset.min_further_words], preset.min_words)
 
 
 def _summaries(joined: Records, rule: Summary) -> Records:
+    """Joins the fragments again across wide gaps on side b, and returns those that are
+    summaries."""
     parts = joined.copy()
     parts["best_part"] = parts["score"]
     wide = join(parts, rule.joining)
     summaries: Records = wide[
-        (wide["score"] >= rule.accept)
-        & (wide["best_part"] < rule.dominance * wide["score"])
-        & (wide["b_end"] - wide["b_start"] > rule.stretch * (wide["a_end"] - wide["a_start"]))
+        (wide["score"] >= rule.min_score)
+        & (wide["best_part"] < rule.max_part_share * wide["score"])
+        & (
+            wide["b_end"] - wide["b_start"]
+            > rule.min_length_ratio * (wide["a_end"] - wide["a_start"])
+        )
     ]
     return summaries
 
 
-def drop_echoes(passages: Records, either_side: bool) -> Records:
-    """Two editions share each stock phrase many times over; only their main line matters."""
+def drop_redundant(passages: Records, either_side: bool) -> Records:
+    """Drops the passages that lie mostly inside clearly stronger ones of the same pair.
+
+    That must hold for both sides, or with `either_side` for one. Two editions share each stock
+    phrase many times over, and only their main alignment matters.
+    """
     if not len(passages):
         return passages
     passages = passages[np.lexsort((-passages["score"], passages["b"], passages["a"]))]
@@ -66,12 +80,12 @@ def drop_echoes(passages: Records, either_side: bool) -> Records:
         sides.append(_Coverage(starts - origin, ends - origin, owners))
     kept = np.zeros(len(passages), np.bool_)
     needed = 1 if either_side else 2
-    _keep_unexplained(passages, firsts[pair], sides[0], sides[1], needed, kept)
+    _keep_uncovered(passages, firsts[pair], sides[0], sides[1], needed, kept)
     return passages[kept]
 
 
 @kernel
-def _keep_unexplained(
+def _keep_uncovered(
     passages: Records,
     first_of_pair: Int64s,
     a: _Coverage,
@@ -79,12 +93,18 @@ def _keep_unexplained(
     sides_needed: int,
     kept: Flags,
 ) -> None:
-    """The passages come strongest first within each pair."""
+    """Sets `kept` for each passage that stronger ones cover on fewer than `sides_needed` sides.
+
+    The passages come strongest first within each pair, and each that is kept takes the places that
+    are still free in `owners`. The time is linear in the passages' total length.
+    """
     for n in range(len(passages)):
         first = first_of_pair[n]
         a_span, b_span = a.owners[a.starts[n] : a.ends[n]], b.owners[b.starts[n] : b.ends[n]]
-        explained = _explained(a_span, passages, first, n) + _explained(b_span, passages, first, n)
-        kept[n] = explained < sides_needed
+        covered_sides = _is_covered(a_span, passages, first, n) + _is_covered(
+            b_span, passages, first, n
+        )
+        kept[n] = covered_sides < sides_needed
         if kept[n]:
             for span in (a_span, b_span):
                 for place in range(len(span)):
@@ -93,7 +113,9 @@ def _keep_unexplained(
 
 
 @inner_kernel
-def _explained(owners: Int32s, passages: Records, first_of_pair: int, n: int) -> int:
+def _is_covered(owners: Int32s, passages: Records, first_of_pair: int, n: int) -> int:
+    """1 if clearly stronger passages cover over half of this side of passage `n`, and otherwise
+    0."""
     stronger = _CLEARLY_STRONGER * passages[n]["score"]
     covered = 0
     for owner in owners:

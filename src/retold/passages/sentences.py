@@ -19,7 +19,10 @@ _VERBATIM_END = 8
 def snap(
     segments: SegmentList, passages: Records, stretches: dict[str, Records], reach: int
 ) -> None:
-    """Works in place. No side leaves its stretch, of which `stretches` has one for each."""
+    """Moves each reworded end out to a sentence break within `reach` words, in place.
+
+    No side leaves its stretch. `stretches` has, for "a" and "b", the stretch of each passage.
+    """
     for end, step in (("start", -1), ("end", 1)):
         # Moving the ends of a repeat inside one document could make its sides overlap.
         moves = _is_reworded(segments, passages, end) & (passages["a"] != passages["b"])
@@ -42,6 +45,7 @@ def snap(
 
 
 def _is_reworded(segments: SegmentList, passages: Records, end: str) -> Flags:
+    """For each passage, whether its sides differ in the few words at its "start" or "end"."""
     inwards = np.arange(_VERBATIM_END) if end == "start" else -1 - np.arange(_VERBATIM_END)
     words = []
     for side in "ab":

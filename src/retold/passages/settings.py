@@ -19,7 +19,8 @@ Count = Annotated[int, Meta(ge=0, le=10**12)]
 
 
 def _limit(help: str) -> OptionSpec:
-    """PAIR's limits have no flags."""
+    """Declares one of PAIR's limits. They are set from Python or a settings file, and have no
+    flag."""
     return OptionSpec(help, flag=False)
 
 
@@ -28,57 +29,73 @@ class AlignSettings(msgspec.Struct, frozen=True, kw_only=True):
 
     preset: Annotated[
         PresetName,
-        OptionSpec("default (quotation, light editing), paraphrase, ocr, meaning or pair."),
+        OptionSpec(
+            "The kind of reuse to look for: default (quotation and light editing), paraphrase, "
+            "ocr (misread text), meaning (rewording and translation) or pair (PAIR's rules)."
+        ),
     ] = "default"
     min_words: Annotated[
         Annotated[int, Meta(ge=1, le=10**9)] | None,
         OptionSpec(
-            "The fewest words on a passage's shorter side. Default: 7, or 25 for paraphrase."
+            "Leave out passages with fewer words than this on their shorter side. "
+            "Default: 7, or 25 for paraphrase."
         ),
     ] = None
     min_similarity: Annotated[
-        Share, OptionSpec("Leave out passages whose two sides are less alike, from 0 to 1.")
+        Share, OptionSpec("Leave out passages with a lower similarity than this, from 0 to 1.")
     ] = 0.0
     unit: Annotated[Unit | None, UNIT] = None
     ngram: Annotated[ShingleLength | None, NGRAM] = None
     series: Annotated[
-        str | None, OptionSpec("Skip pairs with the same value in this field.", "FIELD")
+        str | None,
+        OptionSpec("Do not compare documents that have the same value in this field.", "FIELD"),
     ] = None
-    within: Annotated[bool, OptionSpec("Also find repeats inside one document.")] = False
+    within: Annotated[bool, OptionSpec("Also find passages repeated inside one document.")] = False
     max_copies: Annotated[
         int,
         Meta(ge=2, le=10**6),
-        OptionSpec("Link all copies up to this many, and beyond it each to a few."),
+        OptionSpec(
+            "List every pair of a passage's copies if it has up to this many. "
+            "If it has more, pair each copy with only a few."
+        ),
     ] = 30
     context: Annotated[
         int,
         Meta(ge=0, le=10**9),
-        OptionSpec("Add this many characters before and after each side, in rows and reports."),
+        OptionSpec("Show this many characters of the text before and after each passage."),
     ] = 0
     show_field: Annotated[
         tuple[str, ...],
-        OptionSpec("Add this field of both documents to the rows and the report.", "FIELD"),
+        OptionSpec("Show this metadata field of both documents in the rows and report.", "FIELD"),
     ] = ()
     min_bilateral_overlap: Annotated[
-        Share | None, _limit("The least share of two ranges' shingles that is in both.")
+        Share | None, _limit("Require this share of a passage's shingles to be on both sides.")
     ] = None
     min_unilateral_overlap: Annotated[
-        Share | None, _limit("The least share of each range's shingles that is in both.")
+        Share | None, _limit("Require this share of each side's shingles to be on the other.")
     ] = None
-    max_gap: Annotated[Count | None, _limit("The most shingles missing in a row.")] = None
-    min_pair_shingles: Annotated[Count | None, _limit("The fewest shared shingles.")] = None
+    max_gap: Annotated[
+        Count | None, _limit("Allow at most this many unmatched shingles in a row.")
+    ] = None
+    min_pair_shingles: Annotated[
+        Count | None, _limit("Leave out passages with fewer shared shingles than this.")
+    ] = None
     check_overmatch: Annotated[
-        bool | None, _limit("Flag documents that share too much, and do not align them.")
+        bool | None, _limit("Flag two documents that share too much as duplicates, and skip them.")
     ] = None
-    max_doc_shingles_matches: Annotated[Count | None, _limit("Too much, in shingles.")] = None
-    max_doc_percent_matches: Annotated[Share | None, _limit("Too much, as a share.")] = None
+    max_doc_shingles_matches: Annotated[
+        Count | None, _limit("Flag two documents that share more shingles than this.")
+    ] = None
+    max_doc_percent_matches: Annotated[
+        Share | None, _limit("Flag two documents if either shares more than this, from 0 to 1.")
+    ] = None
     min_doc_length_match_test: Annotated[
-        Count | None, _limit("A text with fewer shingles is never flagged.")
+        Count | None, _limit("Never flag a document that has fewer shingles than this.")
     ] = None
 
     @property
     def symbols(self) -> Literal["word", "char"]:
-        """What is matched: the `unit`, or the preset's."""
+        """The unit that is matched: `unit` if it is given, and otherwise the preset's."""
         return self.unit or ("char" if self.preset == "ocr" else "word")
 
     def word_rules(self, text: TextSettings) -> "WordRules":

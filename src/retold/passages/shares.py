@@ -1,4 +1,5 @@
-"""How many words of each document are matched. Every view takes its shares from here."""
+"""Counts the matched words of each document and each pair. Every view takes its shares from
+here."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,8 +22,8 @@ PAIR = np.dtype(
         ("b", "i4"),
         ("first", "i8"),  # the row of its first passage
         ("passages", "i8"),
-        ("boilerplate", "i8"),  # how many of the passages are
-        ("longest", "i8"),
+        ("boilerplate", "i8"),  # how many of the passages are boilerplate
+        ("longest", "i8"),  # the words on the shorter side of its longest passage
         ("a_matched", MATCHED),
         ("b_matched", MATCHED),
     ]
@@ -32,15 +33,19 @@ _STAGE = "Counting matched words"
 
 @dataclass(frozen=True)
 class Shares:
+    """The counts of matched words. `parts` has the PAIR records of each partition."""
+
     passages: Passages
     documents: Records
+    """A MATCHED record for each document."""
     borrowed: Records
-    """Both are MATCHED by document. The second has no repeats inside one document, and if there are
-    references it counts side b only for an input that is paired with one."""
+    """Likewise, but only the words that the document may have taken from another. Repeats inside it
+    are left out. If there are references, side b counts only where it is an input that is paired
+    with a reference."""
     parts: list[str]
 
     def pairs_of(self, rows: Int64s) -> tuple[Records, Int64s]:
-        """The PAIR records of some ascending rows, and the pair of each row."""
+        """The PAIR records for some ascending rows of passages, and each row's index among them."""
         edges, found = rows.searchsorted(self.passages.bounds), [np.empty(0, PAIR)]
         for partition in np.flatnonzero(np.diff(edges)).tolist():
             pairs, inside = self._pairs(partition), rows[edges[partition] : edges[partition + 1]]
@@ -49,7 +54,7 @@ class Shares:
         return pairs, pairs["first"].searchsorted(rows, "right") - 1
 
     def closest_pairs(self, count: int) -> Records:
-        """By the words that they share besides boilerplate, and then with it."""
+        """The `count` pairs that share the most words besides boilerplate. Ties go by all words."""
         best = np.empty(0, PAIR)
         for pairs in map(self._pairs, range(len(self.parts))):
             best = concatenated([best, pairs])
@@ -59,7 +64,10 @@ class Shares:
         return best
 
     def partner_counts(self) -> Int64s:
-        """By document, how many it may have borrowed from; for a mere reference, lent to."""
+        """For each document, how many others it may have borrowed from.
+
+        For a document that is only a reference, it is how many may have borrowed from it.
+        """
         corpus = self.passages.corpus
         counts = np.zeros(len(corpus.ids), np.int64)
         for pairs in map(self._pairs, range(len(self.parts))):
@@ -74,7 +82,11 @@ class Shares:
 
 
 def shares_of(passages: Passages, matched_tokens: int | None = None) -> Shares:
-    """`matched_tokens` is for two texts, whose method has counted what they share itself."""
+    """Counts the matched words, one partition at a time.
+
+    `matched_tokens` replaces the count for two texts whose method has counted what they share
+    itself.
+    """
     job, corpus, partitions = passages.job, passages.corpus, passages.partitions
 
     def count(work: Workspace, partition: int) -> Contents:
@@ -96,6 +108,7 @@ def shares_of(passages: Passages, matched_tokens: int | None = None) -> Shares:
         both = partitions.both_sides(work, counted, "matched", pairs, partition)
         pairs["a_matched"], pairs["b_matched"] = both
         pairs = pairs[partitions.owned(pairs, partition)[0]]
+        # Make the rows count through all partitions. `[:1].sum()` is the first value, or 0 if none.
         pairs["first"] += passages.bounds[partition] - pairs["first"][:1].sum()
         return {"pairs": pairs}
 
@@ -110,12 +123,13 @@ def shares_of(passages: Passages, matched_tokens: int | None = None) -> Shares:
 class _Counts(NamedTuple):
     pairs: Records
     by_pair: Records
-    """MATCHED, by side and pair."""
+    """MATCHED records, by side and pair."""
     by_document: Records
-    """As `Shares.documents` and `Shares.borrowed`, for the partition's own."""
+    """Two rows, as `Shares.documents` and `Shares.borrowed`, for the partition's documents."""
 
 
 def _count_words(passages: Passages, rows: Records, documents: Int64s, partition: int) -> _Counts:
+    """Counts the matched words on those sides of `rows` that lie in the partition's `documents`."""
     corpus, bounds = passages.corpus, pair_bounds(rows)
     pairs, firsts = np.zeros(len(bounds) - 1, PAIR), bounds[:-1]
     pair_of_row = np.arange(len(pairs)).repeat(np.diff(bounds))
@@ -124,29 +138,34 @@ def _count_words(passages: Passages, rows: Records, documents: Int64s, partition
     pairs["boilerplate"] = np.add.reduceat(rows["boilerplate"], firsts, dtype=np.int64)
     pairs["longest"] = np.maximum.reduceat(shorter_side(rows), firsts)
     boilerplate = union(*sides_of(rows[rows["boilerplate"]]))
-    of_pairs = {side: _Count(pairs[side].astype(np.int64), boilerplate) for side in "ab"}
-    matched, borrowed = _Count(documents, boilerplate), _Count(documents, boilerplate)
+    of_pairs = {side: _CoverageCounter(pairs[side].astype(np.int64), boilerplate) for side in "ab"}
+    matched, borrowed = (
+        _CoverageCounter(documents, boilerplate),
+        _CoverageCounter(documents, boilerplate),
+    )
     for batch in batches_of(rows):
-        some, pair = rows[batch], pair_of_row[batch]
-        sides = passages.words_of(some).items()
+        batch_rows, pair = rows[batch], pair_of_row[batch]
+        sides = passages.words_of(batch_rows).items()
         for (side, words), owned in zip(
-            sides, passages.partitions.owned(some, partition), strict=True
+            sides, passages.partitions.owned(batch_rows, partition), strict=True
         ):
-            row, starts, ends = words.matched_runs(some[f"{side}_start"])
+            row, starts, ends = words.matched_runs(batch_rows[f"{side}_start"])
             row, starts, ends = Spans(row, starts, ends).only(owned[row])
             of_pairs[side].add(Spans(pair[row], starts, ends))
             of_pairs[side].close_before(pair[-1])
-            matched.add(spans := Spans(documents.searchsorted(some[side])[row], starts, ends))
-            borrows = some["a"] != some["b"]
+            matched.add(spans := Spans(documents.searchsorted(batch_rows[side])[row], starts, ends))
+            borrows = batch_rows["a"] != batch_rows["b"]
             if side == "b" and corpus.references is not None:
-                borrows &= corpus.is_reference[some["a"]] & (some["b"] < corpus.inputs.stop)
+                borrows &= corpus.is_reference[batch_rows["a"]] & (
+                    batch_rows["b"] < corpus.inputs.stop
+                )
             borrowed.add(spans.only(borrows[row]))
     by_pair = np.array([of_pairs["a"].total(), of_pairs["b"].total()])
     return _Counts(pairs, by_pair, np.array([matched.total(), borrowed.total()]))
 
 
-class _Count:
-    """Counts the words that the spans of each group cover, holding few spans at a time."""
+class _CoverageCounter:
+    """Counts the distinct words that each group's spans cover, holding few spans at a time."""
 
     def __init__(self, document_of_group: Int64s, boilerplate: Spans) -> None:
         self._documents, self._boilerplate = document_of_group, boilerplate
@@ -162,7 +181,7 @@ class _Count:
             self._open, self._waiting = [united(self._open)], 0
 
     def close_before(self, group: int) -> None:
-        """No earlier group will get more spans."""
+        """Counts and frees the spans of all groups before `group`, which must get no more."""
         spans = united(self._open) if len(self._open) > 1 else self._open[0]
         done = spans.only(spans.group < group)
         in_boilerplate = overlap(
@@ -173,5 +192,6 @@ class _Count:
         self._open, self._waiting = [spans.only(spans.group >= group)], 0
 
     def total(self) -> Records:
+        """A MATCHED record for each group."""
         self.close_before(len(self._documents))
         return self._counts

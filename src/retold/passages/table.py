@@ -37,22 +37,23 @@ class Passages:
     pair_count: int
     boilerplate_count: int
     family_sizes: Int64s
-    """By family, the number of documents that hold it."""
+    """For each family, the number of documents that hold it."""
     flagged: Records
     capped_shingles: int
     date_doubts: Doubts
     paired: PairedSentences
     model: str | None
-    """The one that matched by meaning."""
+    """The name of the model that matched by meaning, if one did."""
     searched: Records | None = None
-    """If there are templates, the stretches that they have left."""
+    """If there are templates, the stretches that were left once those were cut out."""
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
 
     @cached_property
     def documents(self) -> Int64s:
-        """Those that were compared, each once. Of an index, only those that were matched."""
+        """The documents that were compared, each once. Of an index, only those that were
+        matched."""
         corpus, numbers = self.corpus, np.arange(self.corpus.templates.start)
         if corpus.index is None:
             return np.flatnonzero(corpus.as_input[numbers] == numbers)
@@ -69,16 +70,18 @@ class Passages:
         return self.corpus.has_dates or any_dated(self._stored())
 
     def _stored(self) -> Iterator[Document]:
+        """The matched documents that come from an index."""
         corpus = self.corpus
         return map(
             corpus.document, self.documents[len(corpus.inputs) :].tolist() if corpus.index else []
         )
 
     def batches(self) -> Iterator[Records]:
-        """The passages of one pair are in one batch."""
+        """Yields all passages in order, a partition at a time. No pair is split between batches."""
         return map(self._listed, range(len(self.parts)))
 
     def take(self, rows: Int64s) -> Records:
+        """The PASSAGE records with these row numbers."""
         taken, partition = np.empty(len(rows), PASSAGE), self.bounds.searchsorted(rows, "right") - 1
         for each in np.unique(partition).tolist():
             here = partition == each
@@ -89,7 +92,7 @@ class Passages:
         return words_of(self.corpus, rows, self.matching, self.paired)
 
     def searched_words(self) -> Spans:
-        """Those of each document that are no template's."""
+        """The spans of tokens that were searched: each document, less any template text."""
         if self.searched is None:
             lengths = self.corpus.lengths
             return Spans(np.arange(len(lengths)), np.zeros_like(lengths), lengths)
@@ -99,7 +102,7 @@ class Passages:
         return self.corpus.segments.in_tokens(spans) if self.matching == "char" else spans
 
     def most_telling(self, count: int) -> Int64s:
-        """The first rows in the order in which a view with little room should show them.
+        """The numbers of the `count` rows that a view with limited space should show, best first.
 
         First comes each pair's longest, then the rest by length, and boilerplate last.
         """
@@ -109,6 +112,8 @@ class Passages:
             pair = np.arange(len(firsts) - 1).repeat(np.diff(firsts))
             is_further = np.ones(len(batch), np.bool_)
             is_further[np.lexsort((-words, batch["boilerplate"], pair))[firsts[:-1]]] = False
+            # Sort keys, the last the most significant. Only the best so far are kept between
+            # batches.
             keys = [first + np.arange(len(batch)), -words, is_further, batch["boilerplate"]]
             best = np.concatenate([best, keys], axis=1)
             best = best[:, np.lexsort(best)[:count]]
@@ -116,13 +121,14 @@ class Passages:
         return rows
 
     def _listed(self, partition: int) -> Records:
-        """They are the last of those that it has, since side a is the earlier."""
+        """The passages whose side a is in the partition. As that is the earlier side, they come
+        last."""
         rows = self.job.work[self.parts[partition]]["passages"]
         return rows[len(rows) - (self.bounds[partition + 1] - self.bounds[partition]) :]
 
 
 def pair_bounds(passages: Records) -> Int64s:
-    """Pair p has the rows from `bounds[p]` to `bounds[p + 1]`."""
+    """For sorted passages, the bounds of pairs: pair p has rows `bounds[p]` to `bounds[p + 1]`."""
     pairs = passages["a"].astype(np.int64) << 32 | passages["b"]
     return np.flatnonzero(np.diff(pairs, prepend=-1, append=-2)[: len(pairs) + 1])
 
@@ -135,7 +141,10 @@ def gather(
     matching: Matching,
     model: str | None = None,
 ) -> Passages:
-    """From the parts of searches, with their `passages` and `flagged` rows."""
+    """Sorts the passages, finds their families, and labels boilerplate.
+
+    `found` names the parts of searches, with their "passages" and "flagged" rows.
+    """
     ordered = put_in_order(job, corpus, found)
     families = gather_families(job, ordered)
     sizes, partitions = families.sizes(), ordered.partitions

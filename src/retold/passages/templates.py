@@ -1,4 +1,4 @@
-"""`ignore`: cuts template text out of the documents before they are compared."""
+"""Cuts the template text that `ignore` names out of the documents, before they are compared."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from retold.passages.rules import Further, Search
 from retold.passages.scopes import Scope, select
 from retold.passages.search import run_search
 from retold.passages.settings import AlignSettings
-from retold.passages.similarity import PHRASE_TWINS, batches_of, excerpt_of, runs, twins
+from retold.passages.similarity import PHRASE_ROUNDS, align_tokens, batches_of, excerpt_of, runs
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.store.symbols import Unit
@@ -21,12 +21,13 @@ from retold.store.symbols import Unit
 def without_templates(
     job: Job, corpus: Corpus, stretches: Records, unit: Unit, rarity: list[str], max_copies: int
 ) -> Records:
+    """Aligns the documents with the templates, and returns the stretches that did not match."""
     lengths = corpus.lengths[corpus.templates.start :] if corpus.templates else np.zeros(1)
     if not lengths.any():
         return stretches
     # Templates are copied rather than reworded, and a short one must be found whole.
-    least = min(preset_for(AlignSettings(unit=unit)).min_words, int(lengths[lengths > 0].min()))
-    preset = preset_for(AlignSettings(unit=unit, min_words=least))
+    min_words = min(preset_for(AlignSettings(unit=unit)).min_words, int(lengths[lengths > 0].min()))
+    preset = preset_for(AlignSettings(unit=unit, min_words=min_words))
     documents = np.arange(corpus.templates.stop)
     chosen = select(corpus, stretches, documents, documents < corpus.templates.start)
     chosen["series"] = chosen["document"]
@@ -36,24 +37,33 @@ def without_templates(
 
 
 def _copied(search: Search, chosen: Further, stretches: Records) -> Contents:
-    """The spans of side a that are the template's."""
+    """The `Finishing` of that search: the spans of side a that were copied from a template."""
     sides, rows = sides_of(chosen.fragments), chosen.fragments.copy()
     set_sides(rows, sides._replace(group=stretches["document"][sides.group]))
     if search.preset.unit == "char":
         return {"copied": np.array([rows["a"], rows["a_start"], rows["a_end"]], np.int64)}
     # What was written into a template's gaps is the author's own, and still counts.
-    rounds = np.minimum(PHRASE_TWINS, [search.preset.min_words, PHRASE_TWINS.max()])
+    rounds = np.minimum(PHRASE_ROUNDS, [search.preset.min_words, PHRASE_ROUNDS.max()])
     spans = [NO_SPANS]
-    for some in (rows[batch] for batch in batches_of(rows)):
-        row, starts, ends = runs(*twins(excerpt_of(search.layout.segments, some), rounds)[0])
+    for batch_rows in (rows[batch] for batch in batches_of(rows)):
+        row, starts, ends = runs(
+            *align_tokens(excerpt_of(search.layout.segments, batch_rows), rounds)[0]
+        )
         spans.append(
-            Spans(some["a"][row], some["a_start"][row] + starts, some["a_start"][row] + ends)
+            Spans(
+                batch_rows["a"][row],
+                batch_rows["a_start"][row] + starts,
+                batch_rows["a_start"][row] + ends,
+            )
         )
     return {"copied": np.array(united(spans))}
 
 
 def _cut_out(documents: Records, copied: Spans) -> Records:
-    """What remains of stretches that are whole documents, once a union of spans is removed."""
+    """The stretches that remain of whole `documents` once `copied`, a union of spans, is
+    removed."""
+    # A remaining stretch starts at a document's start or a cut's end, and ends at the next cut's
+    # start or the document's end. So sorting the two lists pairs them up.
     high, cut = documents["document"].astype(np.int64) << 32, copied.group << 32
     starts: Int64s = np.sort(np.concatenate([high, cut | copied.end]))
     ends: Int64s = np.sort(np.concatenate([high | documents["end"], cut | copied.start]))

@@ -1,1 +1,1 @@
-"""Documents as segments, in memory or in files; and what lasting formats share."""
+"""Stores documents and their tokens as segments; and has the code that on-disk formats share."""

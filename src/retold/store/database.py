@@ -1,4 +1,4 @@
-"""SQLite files that know their kind and version, and whose failures are explained."""
+"""Opens SQLite files, checks their kind and version, and turns failures into clear errors."""
 
 import os
 import re
@@ -22,10 +22,13 @@ _NOT_DAMAGE = {
 
 
 class Format(NamedTuple):
+    """One kind of SQLite file that retold writes."""
+
     mark: bytes
     """Four bytes, for SQLite's `application_id`."""
     version: int
     what: str
+    """How an error names this kind of file."""
 
     def begin(self, connection: sqlite3.Connection, path: Path, writing: bool, schema: str) -> None:
         """Starts a transaction. Given a `schema`, an empty file becomes one of this format."""
@@ -38,13 +41,14 @@ class Format(NamedTuple):
             self.check(connection, path)
 
     def _create(self, connection: sqlite3.Connection, schema: str) -> None:
-        """Within the open transaction, which `executescript` would end."""
+        """Creates the tables. It avoids `executescript`, which would end the open transaction."""
         connection.execute(f"PRAGMA application_id = {int.from_bytes(self.mark)}")
         connection.execute(f"PRAGMA user_version = {self.version}")
         for statement in schema.split(";"):
             connection.execute(statement)
 
     def check(self, connection: sqlite3.Connection, path: Path) -> None:
+        """Raises if the file is of another kind, is of an unknown version, or is truncated."""
         application, version, pages, page_size = (
             connection.execute(f"PRAGMA {name}").fetchone()[0]
             for name in ("application_id", "user_version", "page_count", "page_size")
@@ -57,7 +61,11 @@ class Format(NamedTuple):
 
 
 def has_content(path: Path) -> bool:
-    """A first writer that was killed leaves a file that is empty once it has been read."""
+    """Whether `path` is a database with anything committed to it.
+
+    The file is opened first, so that SQLite rolls back a first writer that was killed. That leaves
+    it empty.
+    """
     if not os.path.isfile(path):  # noqa: PTH113 - unlike Path's, it never raises
         return False
     with connected(path, "rw", InputError) as connection:
@@ -66,13 +74,17 @@ def has_content(path: Path) -> bool:
 
 
 def uri_of(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so the server of a UNC path goes into its path."""
+    """The `file:` URI of a path. SQLite refuses a host, so a UNC server goes into the path."""
     return "file://" + quote(os.fsencode(re.sub("^(?=[^/])", "/", path.as_posix())), "/:")
 
 
 @contextmanager
 def connected(path: Path, mode: str, failure: type[Exception]) -> Iterator[sqlite3.Connection]:
-    """Where it may, even a reader opens as "rw": it must be able to undo a killed writer's work."""
+    """Opens a database. Damage raises `DamagedError`; a lock, a full disk and the like `failure`.
+
+    Where it has permission, even a reader should use the mode "rw": it must be able to roll back a
+    killed writer's work.
+    """
     address = f"{uri_of(path.absolute())}?mode={mode}"
     try:
         connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)

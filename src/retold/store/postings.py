@@ -1,8 +1,8 @@
-"""Finds every place in a segment that starts a given shingle, whatever the shingle's length.
+"""The postings of an index segment: they find every position of a shingle of any length.
 
-Each position is filed in the bucket of its first few symbols, the gram. Within a bucket,
-positions are sorted by a tag: a few bits of each of the next symbols. A longer shingle therefore
-has a narrower range of candidates:
+Each position goes into a hash bucket chosen by its first few symbols, the *gram*. Within a bucket,
+positions are sorted by a *tag*: a few hash bits of each of the next symbols. A longer shingle fixes
+more of the tag, and so has a narrower range of candidates:
 
     it was the | best of …    bucket of "it was the", tags that begin with "best" and "of"
 
@@ -30,12 +30,12 @@ _TAG_BITS = 16
 TAG_SHARES = {"word": np.array([6, 5, 3, 2]), "char": np.full(8, 2)}
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
-_POSITIONS_A_BUCKET = 8
-_POSITIONS_A_TASK = 1 << 20
+_POSITIONS_PER_BUCKET = 8
+_POSITIONS_PER_TASK = 1 << 20
 
 
 class Sizes(NamedTuple):
-    """Left unset, they follow from the data."""
+    """The sizes of the hash table and the Bloom filter. One that is None follows from the data."""
 
     buckets: int | None
     bloom_capacity: int | None
@@ -43,10 +43,14 @@ class Sizes(NamedTuple):
 
 
 class Filing(NamedTuple):
+    """How a position's bucket and tag are computed, and the Bloom filter of the grams."""
+
     gram: int
-    tag_shares: Int64s
-    """The bits for each symbol after the gram."""
+    """How many symbols choose the bucket."""
+    tag_bits: Int64s
+    """How many bits of the tag each symbol after the gram gets."""
     probes: int
+    """The number of the Bloom filter's hash functions."""
     bloom: UInt8s
 
 
@@ -58,22 +62,27 @@ class Postings(NamedTuple):
     tags: NDArray[np.uint16]
     positions: UInt32s
     guard: Guard = UNGUARDED
-    """Of the file that holds these, and the haystack."""
+    """Verifies the file that holds these arrays and the haystack."""
 
 
 class Haystack(NamedTuple):
+    """The text that is searched: a segment's symbol ids, and the bounds of its documents."""
+
     ids: Int32s
     bounds: Int64s
     left_out: Flags
-    """By document."""
+    """For each document, whether hits in it are to be ignored."""
 
 
 def file_positions(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Workers) -> Postings:
+    """Builds the postings of the symbols `ids`, with an entry for each position that starts a
+    gram."""
     count = max(len(ids) - gram + 1, 0)
-    # One 64-bit number holds the bucket, the tag and the position, so that one sort files all.
+    # One 64-bit key holds the bucket, the tag and the position, so that one sort orders them all.
     position_bits = count.bit_length()
-    buckets = sizes.buckets or count // _POSITIONS_A_BUCKET + 1
+    buckets = sizes.buckets or count // _POSITIONS_PER_BUCKET + 1
     buckets = min(buckets, 1 << 64 - _TAG_BITS - position_bits)
+    # The textbook sizes of a Bloom filter with this rate of false positives.
     probes = max(round(-math.log2(sizes.bloom_error)), 1)
     bits = -(sizes.bloom_capacity or count) * math.log(sizes.bloom_error) / math.log(2) ** 2
     filing = Filing(gram, TAG_SHARES[unit], probes, np.zeros(int(bits) // 8 + 1, np.uint8))
@@ -81,10 +90,11 @@ def file_positions(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Wor
     keys = np.empty(count, np.uint64)
 
     def fill(first: int) -> None:
-        _make_keys(ids, filing, buckets, position_bits, first, keys[first:][:_POSITIONS_A_TASK])
+        _make_keys(ids, filing, buckets, position_bits, first, keys[first:][:_POSITIONS_PER_TASK])
 
-    workers.map(fill, range(0, count, _POSITIONS_A_TASK))
+    workers.map(fill, range(0, count, _POSITIONS_PER_TASK))
     workers.map(lambda step: step(), [keys.sort, lambda: _fill_bloom(ids, filing)])
+    # Take the sorted keys apart again, from the low bits up.
     positions = (keys & (1 << position_bits) - 1).astype(np.uint32)
     keys >>= position_bits
     tags = keys.astype(np.uint16)
@@ -101,13 +111,22 @@ def candidates(postings: Postings, shingles: Shingles) -> Int64s:
 
 
 def copies(
-    postings: Postings, haystack: Haystack, shingles: Shingles, ranges: Int64s, most: int, room: int
+    postings: Postings,
+    haystack: Haystack,
+    shingles: Shingles,
+    ranges: Int64s,
+    max_each: int,
+    max_total: int,
 ) -> tuple[Hits, Int64s]:
-    """Up to `most` copies of each shingle, while there is `room`; and how many each has."""
-    hits = Hits(np.empty(room, np.int32), np.empty(room, np.int32))
+    """Finds the true copies of each shingle among its candidate `ranges`.
+
+    Returns the hits, at most `max_each` for a shingle and `max_total` in all; and for each shingle
+    the full number of its copies.
+    """
+    hits = Hits(np.empty(max_total, np.int32), np.empty(max_total, np.int32))
     counts = np.zeros(len(ranges), np.int64)
-    kept = _compare(
-        postings.guard, postings.positions, haystack, shingles, ranges, most, hits, counts
+    kept = _collect_hits(
+        postings.guard, postings.positions, haystack, shingles, ranges, max_each, hits, counts
     )
     return Hits(hits.position[:kept], hits.document[:kept]), counts
 
@@ -116,6 +135,10 @@ def copies(
 def _make_keys(
     ids: Int32s, filing: Filing, buckets: int, position_bits: int, first: int, keys: UInt64s
 ) -> None:
+    """Fills `keys` with the sort keys of the positions from `first` on.
+
+    From the high bits down, a key holds the bucket, the tag and the position.
+    """
     for n in range(len(keys)):
         position = first + n
         bucket = _bucket(_gram_hash(ids, position, filing), buckets)
@@ -125,6 +148,7 @@ def _make_keys(
 
 @kernel
 def _fill_bloom(ids: Int32s, filing: Filing) -> None:
+    """Adds the gram at each position of `ids` to the Bloom filter."""
     for position in range(len(ids) - filing.gram + 1):
         value = _gram_hash(ids, position, filing)
         for probe in range(filing.probes):
@@ -134,6 +158,11 @@ def _fill_bloom(ids: Int32s, filing: Filing) -> None:
 
 @kernel
 def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None:
+    """Fills `ranges` with each shingle's candidates: the entries with its bucket and tag prefix.
+
+    A range stays empty if the segment lacks one of the shingle's symbols, or the Bloom filter lacks
+    its gram. Otherwise it costs two binary searches in one bucket.
+    """
     filing, guard, ids = postings.filing, postings.guard, shingles.ids
     for n in range(len(ranges)):
         start, stop = wide(shingles.starts[n]), wide(shingles.starts[n] + shingles.lengths[n])
@@ -151,6 +180,7 @@ def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None
             verify(guard, postings.buckets, bucket, bucket + 2)
             first = min(wide(postings.buckets[bucket]), len(postings.tags))
             tags = postings.tags[first : postings.buckets[bucket + 1]]
+            # Any value of the tag's open bits matches, so the candidates are a range of tags.
             tag, open_bits = _tag(ids, start, stop, filing)
             low, high = first_from(tags, tag), first_from(tags, tag + (1 << open_bits))
             verify(guard, tags, min(low, high) - 1, max(low, high) + 1)
@@ -158,16 +188,22 @@ def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None
 
 
 @kernel
-def _compare(
+def _collect_hits(
     guard: Guard,
     positions: UInt32s,
     haystack: Haystack,
     shingles: Shingles,
     ranges: Int64s,
-    most: int,
+    max_each: int,
     hits: Hits,
     counts: Int64s,
 ) -> int:
+    """Compares each shingle with the text at its candidates, and records the true copies.
+
+    A copy must lie inside one document that is not left out. `counts` gets all the copies of each
+    shingle, and `hits` those within the limits of `copies`. Returns the number of hits. The cost is
+    at most the number of candidates times the shingle's length.
+    """
     kept = 0
     for n in range(len(ranges)):
         wanted = shingles.ids[shingles.starts[n] :][: shingles.lengths[n]]
@@ -181,7 +217,7 @@ def _compare(
             inside = position + len(wanted) <= haystack.bounds[document + 1]
             if inside and not haystack.left_out[document]:
                 counts[n] += 1
-                if counts[n] <= most and kept < len(hits.position):
+                if counts[n] <= max_each and kept < len(hits.position):
                     hits.position[kept], hits.document[kept] = position, document
                     kept += 1
     return kept
@@ -197,6 +233,7 @@ def _starts_with(ids: Int32s, wanted: Int32s) -> bool:
 
 @inner_kernel
 def _gram_hash(ids: Int32s, start: int, filing: Filing) -> np.uint64:
+    """A polynomial hash of the gram at `start`."""
     value = np.uint64(1)
     for symbol in ids[start : start + filing.gram]:
         value = value * _HASH_STEP + np.uint64(symbol)
@@ -205,9 +242,13 @@ def _gram_hash(ids: Int32s, start: int, filing: Filing) -> np.uint64:
 
 @inner_kernel
 def _tag(ids: Int32s, start: int, stop: int, filing: Filing) -> tuple[int, int]:
-    """Also returns how many of its low bits belong to symbols from `stop` on, and are zero."""
+    """The tag of the gram at `start`, made from the symbols that follow it up to `stop`.
+
+    Also returns the number of open bits: the low bits that belong to symbols from `stop` on, which
+    are left zero.
+    """
     tag, open_bits, place = 0, 0, start + filing.gram
-    for bits in filing.tag_shares:
+    for bits in filing.tag_bits:
         tag <<= bits
         if place < stop:
             tag |= wide(np.uint64(ids[place] + 1) * _HASH_STEP >> np.uint64(64 - bits))
@@ -219,9 +260,11 @@ def _tag(ids: Int32s, start: int, stop: int, filing: Filing) -> tuple[int, int]:
 
 @inner_kernel
 def _bucket(value: np.uint64, buckets: int) -> int:
+    """Maps a hash to a bucket by multiplying and shifting, which is quicker than a remainder."""
     return wide((value >> np.uint64(32)) * np.uint64(buckets) >> np.uint64(32))
 
 
 @inner_kernel
 def _bloom_bit(value: np.uint64, probe: int, filing: Filing) -> int:
+    """The bit of the Bloom filter that hash function number `probe` gives for a gram's hash."""
     return wide(scramble(value + np.uint64(probe)) % np.uint64(8 * len(filing.bloom)))

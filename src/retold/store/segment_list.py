@@ -30,11 +30,14 @@ class Member(NamedTuple):
 
     segment: Segment
     numbers: range | Int64s
+    """The documents' numbers in the segment. A `range` always stands for all of them."""
 
     def numbers_at(self, places: Integers) -> Integers:
+        """Converts indexes among this member's documents to their numbers in the segment."""
         return places if isinstance(self.numbers, range) else self.numbers[places]
 
     def select(self, by_document: Records) -> Records:
+        """From an array with a row for each document of the segment, the rows of those listed."""
         return by_document if isinstance(self.numbers, range) else by_document[self.numbers]
 
     def lengths(self, unit: Unit) -> Int64s:
@@ -45,9 +48,12 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class SegmentList:
+    """Segments in a row. Their documents are numbered consecutively, from 0."""
+
     members: Sequence[Member]
 
     def __reduce__(self) -> tuple[object, ...]:
+        """Pickles without the cached bounds."""
         return SegmentList, (self.members,)
 
     @cached_property
@@ -56,13 +62,13 @@ class SegmentList:
         return bounds_of([len(member.numbers) for member in self.members])
 
     def document(self, number: int) -> Document:
-        """Its text may be one that can only be measured and sliced."""
+        """One document. Its text may be a lazy one, which has only `len` and slicing."""
         member = bisect_right(self.bounds.data, number) - 1
         segment, numbers = self.members[member]
         return next(segment.lazy_documents([int(numbers[number - self.bounds.item(member)])]))
 
     def documents(self, ascending: Integers) -> Iterator[Document]:
-        """Likewise. A number may come many times."""
+        """Yields `document(n)` for each of some ascending numbers, which may repeat."""
         distinct, counts = np.unique(ascending, return_counts=True)
         read = (
             self.members[member].segment.lazy_documents(
@@ -76,22 +82,23 @@ class SegmentList:
         return np.concatenate([member.lengths(unit) for member in self.members])
 
     def records(self, documents: range) -> Iterator[Record]:
-        """The places and metadata of a range of members' documents."""
+        """Yields the place and the metadata of each document in a range."""
         first, stop = self.member_of(np.array([documents.start, documents.stop - 1])).tolist()
         records = chain.from_iterable(m.segment.records() for m in self.members[first : stop + 1])
         skipped = documents.start - self.bounds.item(first)
         return islice(records, skipped, skipped + len(documents))
 
     def member_of(self, documents: Integers) -> Int64s:
+        """For each document, the index of the member that holds it."""
         return self.bounds.searchsorted(documents, "right") - 1
 
     def origins(self, member: int, unit: Unit, documents: Integers) -> Int64s:
-        """Where documents of one member start in its segment."""
+        """For some documents of one member, the positions at which they start in its segment."""
         numbers = self.members[member].numbers_at(documents - self.bounds[member])
         return self.members[member].segment.bounds(unit)[numbers]
 
     def words(self, spans: Spans) -> UInt64s:
-        """The hashes of the tokens of spans in documents, end to end."""
+        """The hash of each token in these spans, end to end. A span's group is its document."""
 
         def read(segment: Segment, starts: Int64s, stops: Int64s) -> UInt64s:
             symbols = segment.symbols("word", starts, stops)
@@ -100,11 +107,13 @@ class SegmentList:
         return self._gather(spans, read, np.empty(0, np.uint64))
 
     def offsets(self, spans: Spans) -> Int32s:
-        """Likewise, a row for each token: its start and its end in code points."""
-        return self._gather(spans, lambda s, *own: s.offsets(*own), np.empty((0, 2), np.int32))
+        """A row for each token in these spans, end to end: its start and end in code points."""
+        return self._gather(
+            spans, lambda s, *ranges: s.offsets(*ranges), np.empty((0, 2), np.int32)
+        )
 
     def in_tokens(self, spans: Spans) -> Spans:
-        """Spans of letters, as those of the whole words whose middles lie inside."""
+        """Converts spans of letters to spans of tokens. A word is in a span if its middle is."""
         ends = np.array([spans.start, spans.end], np.int64)
         for member, rows in self._by_member(spans.group):
             letters = ends[:, rows] + self.origins(member, "char", spans.group[rows])
@@ -113,7 +122,7 @@ class SegmentList:
         return Spans(spans.group, *ends)
 
     def _by_member(self, documents: Integers) -> Iterator[tuple[int, Int64s]]:
-        """The members that hold any of the documents, each with the places of those."""
+        """Yields each member that holds some of `documents`, with their indexes in that array."""
         order = np.argsort(documents, kind="stable")
         edges = pairwise(documents[order].searchsorted(self.bounds).tolist())
         return ((member, order[i:j]) for member, (i, j) in enumerate(edges) if i < j)
@@ -121,11 +130,15 @@ class SegmentList:
     def _gather(
         self, spans: Spans, read: Callable[[Segment, Int64s, Int64s], Records], empty: Records
     ) -> Records:
-        """One segment at a time, so that only one is mapped."""
+        """Calls `read` for the spans, and returns its rows in the order of the spans.
+
+        It reads one segment at a time, so that only one is mapped.
+        """
         lengths, pieces, size = spans.end - spans.start, [empty], 0
         starts = np.empty(len(lengths), np.int64)
         for member, rows in self._by_member(spans.group):
             first = self.origins(member, "word", spans.group[rows]) + spans.start[rows]
             pieces.append(read(self.members[member].segment, first, first + lengths[rows]))
+            # Note where each span's rows lie among the pieces, to put them back in order.
             starts[rows], size = size + bounds_of(lengths[rows])[:-1], size + len(pieces[-1])
         return rows_in_ranges(np.concatenate(pieces), starts, lengths)

@@ -1,4 +1,9 @@
-"""What is matched: a segment's words, or their letters. Both are called symbols."""
+"""Turns tokens into the *symbols* that the aligner matches: words, or their letters.
+
+A symbol's *weight* is its surprise, −ln of its probability, stored in one byte. A word that its
+document has just used is no surprise, however rare it is elsewhere. So each position has a cap on
+its weight, called its *freshness*, which does not depend on the corpus.
+"""
 
 import zlib
 from itertools import pairwise
@@ -14,10 +19,11 @@ from retold.text.tokeniser import Tokens
 
 Unit = Literal["word", "char"]
 WEIGHT_UNIT = 1 / 16
-"""In nats. Indexes store weights, so this must not change."""
-UNWEIGHED = 255
-# Rare words come in bursts, so sharing one proves less than its frequency suggests.
-MOST_WORD_WEIGHT = 10.0
+"""One step of a weight, in nats. Indexes store weights, so this must not change."""
+UNCAPPED = 255
+"""The freshness of a position that has no cap."""
+# In nats. Rare words come in bursts, so sharing one proves less than its frequency suggests.
+MAX_WORD_WEIGHT = 10.0
 _REPEAT_SURPRISE = 0.5
 
 
@@ -25,10 +31,11 @@ class Symbols(NamedTuple):
     """Documents end to end. Document d has the positions from `bounds[d]` to `bounds[d + 1]`."""
 
     numbers: Int32s
+    """For each position, its symbol's number in the segment's vocabulary."""
     hashes: UInt64s
-    """By number. A hash is the same in any segment."""
+    """For each number, the symbol's hash, which is the same in any segment."""
     freshness: UInt8s
-    """By position, the most that the symbol there may weigh."""
+    """For each position, the most that the symbol there may weigh."""
     bounds: Int64s
 
 
@@ -37,23 +44,27 @@ def words_of(tokens: Tokens) -> Symbols:
 
 
 def letters_of(tokens: Tokens) -> tuple[Symbols, Int64s]:
-    """The letters of the keys with nothing between, so that split and joined words match.
+    """The letters of the normalised words, without spaces, so that split and joined words match.
 
-    Also returns where each token's letters start.
+    Also returns the position at which each token's letters start.
     """
     keys = tokens.vocabulary.keys
     alphabet, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
     key_bounds = bounds_of(list(map(len, keys)))
     first_letters = bounds_of(np.diff(key_bounds)[tokens.words])
     numbers = np.empty(first_letters[-1], np.int32)
-    _spell(tokens.words, key_bounds, spelled.astype(np.int32), numbers)
+    _fill_letters(tokens.words, key_bounds, spelled.astype(np.int32), numbers)
     hashes = hash_words(list(map(chr, alphabet.tolist())))
-    unweighed = np.full(len(numbers), UNWEIGHED, np.uint8)
-    return Symbols(numbers, hashes, unweighed, first_letters[tokens.bounds]), first_letters
+    uncapped = np.full(len(numbers), UNCAPPED, np.uint8)
+    return Symbols(numbers, hashes, uncapped, first_letters[tokens.bounds]), first_letters
 
 
 def to_tokens(first_letters: Int64s, letters: Integers) -> Int64s:
-    """The ends of ranges of letters, as those of the whole words whose middles lie inside."""
+    """Converts positions in letters to the nearest boundaries between tokens.
+
+    A range of letters so becomes the range of the words whose middles lie inside it.
+    `first_letters` comes from `letters_of`.
+    """
     token = first_letters[1:-1].searchsorted(letters, "right")
     past_middle = first_letters[token] + first_letters[token + 1] < 2 * letters.astype(np.int64)
     moved: Int64s = token + past_middle
@@ -61,7 +72,10 @@ def to_tokens(first_letters: Int64s, letters: Integers) -> Int64s:
 
 
 def content_keys(tokens: Tokens) -> Int64s:
-    """By document. They sort the longest first, and others by their words. Indexes store them."""
+    """For each document, a sort key that depends only on its words. Indexes store these keys.
+
+    The longest documents sort first, and those of equal length by a checksum of up to 1,000 words.
+    """
     keys, bounds = [], tokens.bounds.tolist()
     for start, end in pairwise(bounds):
         sample = tokens.vocabulary.hashes[tokens.words[start : end : (end - start) // 1000 + 1]]
@@ -70,46 +84,56 @@ def content_keys(tokens: Tokens) -> Int64s:
 
 
 def freshness(tokens: Tokens) -> UInt8s:
-    """The most that each token may weigh, in any corpus.
+    """For each token, the most that it may weigh in any corpus.
 
-    A word that its document used a moment ago is no surprise, however rare it is elsewhere.
+    A word that its document last used d tokens ago weighs at most ln(d) + 0.5 nats.
     """
     weights = np.empty(len(tokens.words), np.uint8)
     last_seen = np.full(len(tokens.vocabulary.hashes), -1, np.int64)
-    _weigh(tokens.words, tokens.bounds, _WEIGHT_AT_DISTANCE, last_seen, weights)
+    _fill_freshness(tokens.words, tokens.bounds, _WEIGHT_AT_DISTANCE, last_seen, weights)
     return weights
 
 
 def weight_at_distance(distance: int) -> int:
-    """The freshness of a word that last stood so many tokens before."""
+    """The freshness of a word that last occurred `distance` tokens before."""
     return int(_WEIGHT_AT_DISTANCE[distance - 1])
 
 
-def as_weights(surprise: Floats, most: float) -> UInt8s:
-    weights: UInt8s = np.rint(np.minimum(surprise, most) / WEIGHT_UNIT).astype(np.uint8)
+def as_weights(surprise: Floats, max_nats: float) -> UInt8s:
+    """Converts surprise in nats to one-byte weights, with a cap of `max_nats`."""
+    weights: UInt8s = np.rint(np.minimum(surprise, max_nats) / WEIGHT_UNIT).astype(np.uint8)
     return weights
 
 
 _WEIGHT_AT_DISTANCE = as_weights(
-    np.log(np.arange(1, np.exp(MOST_WORD_WEIGHT - _REPEAT_SURPRISE))) + _REPEAT_SURPRISE,
-    MOST_WORD_WEIGHT,
+    np.log(np.arange(1, np.exp(MAX_WORD_WEIGHT - _REPEAT_SURPRISE))) + _REPEAT_SURPRISE,
+    MAX_WORD_WEIGHT,
 )
 
 
 @kernel
-def _weigh(
+def _fill_freshness(
     words: Int32s, bounds: Int64s, at_distance: UInt8s, last_seen: Int64s, weights: UInt8s
 ) -> None:
+    """Fills `weights` with each token's freshness, from the distance to its word's last use.
+
+    In "a b a", the second "a" gets the weight for a distance of 2, `at_distance[1]`. A word with no
+    recent use in its document gets UNCAPPED. `last_seen` is scratch, by word. One pass.
+    """
     for document in range(len(bounds) - 1):
         for position in range(bounds[document], bounds[document + 1]):
             last = last_seen[words[position]]
             is_recent = last >= bounds[document] and position - last <= len(at_distance)
-            weights[position] = at_distance[position - last - 1] if is_recent else UNWEIGHED
+            weights[position] = at_distance[position - last - 1] if is_recent else UNCAPPED
             last_seen[words[position]] = position
 
 
 @kernel
-def _spell(words: Int32s, key_bounds: Int64s, spelled: Int32s, letters: Int32s) -> None:
+def _fill_letters(words: Int32s, key_bounds: Int64s, spelled: Int32s, letters: Int32s) -> None:
+    """Fills `letters` with the letters of each token in turn.
+
+    Word w of the vocabulary has the letters `spelled[key_bounds[w] : key_bounds[w + 1]]`.
+    """
     position = 0
     for word in words:
         for letter in range(key_bounds[word], key_bounds[word + 1]):

@@ -1,4 +1,4 @@
-"""The segments of a job's own inputs: parts of its workspace."""
+"""The `Segment` that a job makes of the documents it reads, stored as a part of its workspace."""
 
 import codecs
 import sys
@@ -22,14 +22,15 @@ from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tok
 from retold.text.tokeniser import Tokens
 
 _ENCODINGS = {1: "latin-1", 2: "utf-16-le", 4: "utf-32-le"}
-"""In a file, all characters of a text take as many bytes, so that any slice can be found."""
+"""Encodings by bytes per character. A stored text has one width, so any slice can be found."""
 _DECODERS = {width: codecs.getdecoder(name) for width, name in _ENCODINGS.items()}
-_BYTES_A_DOCUMENT = 1000
+_BYTES_PER_DOCUMENT = 1000
 _MAPPED_SEGMENTS = 6
-"""Texts are read in the order of their documents, so few are needed at a time."""
+"""How many segments' texts stay mapped. Texts are read in order, so few are needed at a time."""
 
 
 def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Contents:
+    """The contents of the part that a `WorkSegment` reads. Letters are only for the unit `char`."""
     symbols, columns = {"word": words_of(tokens)}, {}
     if unit == "char":
         symbols["char"], columns["first letters"] = letters_of(tokens)
@@ -50,16 +51,18 @@ def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Co
 
 @dataclass(frozen=True)
 class WorkSegment:
+    """A `Segment` that reads the part `name`."""
+
     work: Workspace
     name: str
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Without what it has cached, since it goes to every task."""
+        """Pickles without the cached part, since a segment is sent to every task."""
         return WorkSegment, (self.work, self.name)
 
     @property
     def part(self) -> Part:
-        """One in memory is not held on to, since it may yet be moved to a file."""
+        """The segment's part. One in memory is not cached, since it may yet move to a file."""
         if isinstance(part := vars(self).get("file") or self.work[self.name], FilePart):
             vars(self)["file"] = part
         return part
@@ -73,6 +76,7 @@ class WorkSegment:
 
     def symbols(self, unit: Unit, starts: Integers, stops: Integers) -> Symbols:
         part = self.part
+        # `Symbols._fields[::2]` names the two columns that have a row for each position.
         numbers, freshness = (part.view(f"{unit} {n}", starts, stops) for n in Symbols._fields[::2])
         return Symbols(numbers, part[f"{unit} hashes"], freshness, self.bounds(unit))
 
@@ -108,11 +112,13 @@ class WorkSegment:
 
 @dataclass(frozen=True)
 class _Documents:
+    """A segment's documents as a `Packable`: Python objects in memory, and columns in a file."""
+
     documents: list[Document]
 
     @cached_property
     def nbytes(self) -> int:
-        return sum(sys.getsizeof(each.text) + _BYTES_A_DOCUMENT for each in self.documents)
+        return sum(sys.getsizeof(each.text) + _BYTES_PER_DOCUMENT for each in self.documents)
 
     def columns(self) -> Contents:
         text, text_bounds = _joined([_in_fixed_width(each.text) for each in self.documents])
@@ -123,6 +129,7 @@ class _Documents:
 
 
 def _in_fixed_width(text: str) -> bytes:
+    """Encodes a text with 1, 2 or 4 bytes for each character: the fewest that fit them all."""
     with suppress(UnicodeEncodeError):
         return text.encode(_ENCODINGS[1])
     encoded = text.encode(_ENCODINGS[2])
@@ -134,6 +141,8 @@ def _joined(pieces: list[bytes]) -> tuple[UInt8s, Int64s]:
 
 
 class _Mapped(NamedTuple):
+    """A file's documents. A row of `bounds` has offsets in records, text bytes and characters."""
+
     bounds: Int64s
     records: Callable[[int, int], memoryview]
     text: Callable[[int, int], memoryview]
@@ -145,12 +154,16 @@ def _mapped(part: FilePart) -> _Mapped:
 
 
 def _stored_document(part: FilePart, number: int) -> Document:
+    """A document from a file, whose text is decoded only where it is sliced."""
     record, (first, last), (start, stop) = _mapped(part).bounds[number : number + 2].T.tolist()
+    # The width of a character is the text's bytes divided by its characters.
     text = _StoredText(part, first, (last - first) // (stop - start) if stop > start else 1)
     return lazy_document(str(_mapped(part).records(*record), "utf-8"), text, 0, stop - start)
 
 
 class _StoredText(NamedTuple):
+    """A text that starts at byte `origin` of a part's texts, with `width` bytes a character."""
+
     part: FilePart
     origin: int
     width: int

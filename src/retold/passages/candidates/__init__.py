@@ -1,1 +1,1 @@
-"""Where to look: pairs of positions that start the same shingle, called seeds."""
+"""Finds seeds, the places at which to start aligning: shared shingles, or similar sentences."""

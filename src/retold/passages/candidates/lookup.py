@@ -1,4 +1,4 @@
-"""Finds a query's shingles in an index, so that only those places need be seeded.
+"""Looks up a query's shingles in an index, so that only the places where they occur are seeded.
 
 The index's documents with such *hits* become the reference set. From there on a query is an
 ordinary search across two sides, which sees every copy of its shingles.
@@ -29,8 +29,9 @@ from retold.store.segment_list import Member
 from retold.text.hashing import intern
 
 HIT = np.dtype([("document", "i4"), ("place", "i4"), ("length", "i4")])
+"""One occurrence of a query's shingle in the index. `place` counts from the document's start."""
 # A query may have `max_copies` hits for each of its shingles, within these bounds.
-_LEAST_HITS_ALLOWED, _MOST_HITS_ALLOWED = 500_000, 10_000_000
+_LEAST_HITS_ALLOWED, _MAX_HITS_ALLOWED = 500_000, 10_000_000
 _LEAST_CANDIDATES_ALLOWED = 500_000_000
 _CANDIDATES_A_SHINGLE = 2000
 
@@ -42,8 +43,12 @@ def look_up(
     first_document: int,
     alike: list[Int64s] | None,
 ) -> tuple[list[Member], Records, int]:
-    """The documents that were hit; the hits, with those numbered from `first_document` on; and
-    how many shingles kept only some of theirs. Those that are `alike` count as hit."""
+    """Finds the shingles of the queries in every segment of the index.
+
+    Returns the documents that were hit; the HIT records, in which those documents are numbered from
+    `first_document` on; and how many shingles had too many hits to keep all. The documents in
+    `alike`, from `documents_alike`, count as hit.
+    """
     unit, preset = queries.layout.unit, queries.preset
     gram = max((each.segment.postings(unit).gram for each in index), default=1)
     if preset.seeding.shortest < gram:
@@ -69,7 +74,7 @@ def look_up(
 
 
 def documents_alike(job: Job, queries: Search, index: Sequence[Indexed]) -> list[Int64s]:
-    """By segment, those that have one of the sentences closest in meaning to a query's."""
+    """For each segment, the documents with a sentence among the nearest to one of the queries'."""
     model, layout = queries.preset.model, queries.layout
     assert model is not None
     stored = [each.segment.sentences for each in index]
@@ -80,25 +85,28 @@ def documents_alike(job: Job, queries: Search, index: Sequence[Indexed]) -> list
     for name in list_sentences(job, layout, model, False, False).parts if has_text else ():
         vectors = job.work[name]["vectors"][is_sought(job.work[name]["sentences"])]
         nearest = Nearest(Numbered.of_one_series(vectors))
-        for own, origin, (_, left_out) in zip(stored, origins, index, strict=False):
-            is_left_out = np.isin(np.arange(len(own.bounds) - 1), left_out).repeat(
-                np.diff(own.bounds)
+        for sentences, origin, (_, left_out) in zip(stored, origins, index, strict=False):
+            is_left_out = np.isin(np.arange(len(sentences.bounds) - 1), left_out).repeat(
+                np.diff(sentences.bounds)
             )
-            # What is not to be found is put into the queries' own series.
-            series = (is_sought(own.records.view(SENTENCE)) & ~is_left_out).astype(np.int32)
-            nearest.offer(Numbered(own.vectors, origin + np.arange(len(series)), series))
+            # Sentences that must not be found get the queries' series, 0, which excludes them.
+            series = (is_sought(sentences.records.view(SENTENCE)) & ~is_left_out).astype(np.int32)
+            nearest.offer(Numbered(sentences.vectors, origin + np.arange(len(series)), series))
         found.append(np.unique(nearest.found()[0]))
     numbers = np.concatenate(found)
     return [
         np.unique(
-            own.bounds.searchsorted(numbers[(numbers >= first) & (numbers < stop)] - first, "right")
+            sentences.bounds.searchsorted(
+                numbers[(numbers >= first) & (numbers < stop)] - first, "right"
+            )
             - 1
         )
-        for own, (first, stop) in zip(stored, pairwise(origins), strict=True)
+        for sentences, (first, stop) in zip(stored, pairwise(origins), strict=True)
     ]
 
 
 def expect_model(model: Model, stored: Sequence[StoredSentences]) -> None:
+    """Raises unless all the stored vectors were made by `model`."""
     if not all(model.has_signature(each.signature) for each in stored):
         raise SettingsError(
             f"The index was made with another model than {model.label}. Name that as ",
@@ -108,7 +116,10 @@ def expect_model(model: Model, stored: Sequence[StoredSentences]) -> None:
 
 
 def _look_up(queries: Search, index: Sequence[Indexed], work: Workspace, block: range) -> Contents:
-    """For each segment, its hits: a position above the shingle's length."""
+    """Looks up the distinct shingles of one block of queries.
+
+    The result has each segment's hits, packed as `position << 8 | length of the shingle`.
+    """
     layout, rule = queries.layout, queries.preset.seeding
     stretches = layout.table(work).stretches[block.start : block.stop]
     located = layout.located(stretches)
@@ -118,6 +129,7 @@ def _look_up(queries: Search, index: Sequence[Indexed], work: Workspace, block: 
     source = Source(symbols.numbers, symbols.hashes, bounds, bounds[:-1], stretches["group"].copy())
     distinct = intern(hashed(source, starts, rule).hashes, len(starts.places))[1]
     places, lengths = starts.places[distinct], starts.lengths[distinct]
+    # A short text that is one shingle may end before that shingle's nominal length.
     in_text = np.minimum(lengths, bounds[bounds.searchsorted(places, "right")] - places)
     sought = Shingles(symbols.numbers, places, in_text.astype(np.int32))
     shingles = [
@@ -137,9 +149,10 @@ def _look_up(queries: Search, index: Sequence[Indexed], work: Workspace, block: 
 def _copies(
     queries: Search, index: Sequence[Indexed], shingles: list[Shingles]
 ) -> tuple[list[Hits], Int64s, int]:
-    """By segment, the hits and how many each shingle has.
+    """Finds the copies of the shingles in each segment, within a budget of hits.
 
-    Past the allowed hits, the most frequent shingles keep only some. Also counts those.
+    Returns the hits of each segment; how many were kept, by segment and shingle; and the number of
+    shingles that lost some. Past the budget, only the most frequent shingles lose hits.
     """
     postings = [each.segment.postings(queries.layout.unit) for each in index]
     ranges = [each.candidates(sought) for each, sought in zip(postings, shingles, strict=True)]
@@ -150,29 +163,31 @@ def _copies(
             f"The query would check {sum(sizes):,} places, over the limit of {limit:,}. The texts "
             "are very repetitive, or num_shingle_buckets is too low. Split the query."
         )
-    allowed = min(max(queries.max_copies * count, _LEAST_HITS_ALLOWED), _MOST_HITS_ALLOWED)
+    allowed = min(max(queries.max_copies * count, _LEAST_HITS_ALLOWED), _MAX_HITS_ALLOWED)
 
-    def collect(most: int, room: int) -> tuple[list[Hits], Int64s]:
+    def collect(max_each: int, max_total: int) -> tuple[list[Hits], Int64s]:
         hits, counts = [], []
         for n, each in enumerate(postings):
             found = each.copies(
-                shingles[n], ranges[n], index[n].left_out, most, min(sizes[n], room)
+                shingles[n], ranges[n], index[n].left_out, max_each, min(sizes[n], max_total)
             )
             hits.append(found[0])
             counts.append(found[1])
-            room -= len(found[0].position)
+            max_total -= len(found[0].position)
         return hits, np.array(counts)
 
     hits, counts = collect(allowed, allowed)
     if counts.sum() <= allowed:
         return hits, counts, 0
-    most = _fair_share(counts.ravel(), allowed)
-    kept = np.minimum(counts, most)
-    return collect(most, int(kept.sum()))[0], kept, int((counts > most).any(axis=0).sum())
+    max_each = _fair_share(counts.ravel(), allowed)
+    kept = np.minimum(counts, max_each)
+    return collect(max_each, int(kept.sum()))[0], kept, int((counts > max_each).any(axis=0).sum())
 
 
 def _fair_share(counts: Int64s, allowed: int) -> int:
     """The highest cap under which `counts` add up to no more than `allowed`, and at least 1."""
     counts = np.sort(counts)
+    # `shares[n]` is the cap if the n smallest counts are kept whole, and the others share the rest
+    # equally. The first that is below its own count is the answer.
     shares = (allowed - bounds_of(counts)[:-1]) // np.arange(len(counts), 0, -1)
     return max(int(shares[np.argmax(shares < counts)]), 1)

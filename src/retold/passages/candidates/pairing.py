@@ -1,7 +1,8 @@
-"""From the copies of a shingle to seeds: all pairs of them, unless the shingle is *crowded*.
+"""Turns the copies of each shingle into seeds: all pairs of them, unless the shingle is *frequent*.
 
-The copies of a crowded shingle are each paired with a few representatives only. Seeds therefore
-number at most a constant times the positions, even in a text that repeats one phrase.
+A shingle is frequent if pairing all its copies would exceed `max_copies`. Each of its copies is
+then paired with only a few *representatives*. So there are at most a constant number of seeds for
+each position, even in a text that repeats one phrase.
 """
 
 from typing import NamedTuple
@@ -17,9 +18,9 @@ from retold.passages.scopes import ANY_SERIES
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
 REPRESENTATIVES = 3
-"""On each side, if there are two."""
+"""How many a frequent shingle has. A search across two sets has this many in each."""
 NONE = -1
-CROWDED = -1
+FREQUENT = -1
 _PLACE = 0xFFFFFFFF
 
 
@@ -28,10 +29,10 @@ class Copies(NamedTuple):
 
     bounds: Int64s
     copy: Int64s
-    """As in `Groups`."""
+    """Each is `position << LEVEL_BITS | level`, as in `Groups`."""
     stretch: Int32s
     order: Int64s
-    """The stretch's rank above the place in the document. Of two copies, the higher is side a."""
+    """Each is `rank of the stretch << 32 | place in the document`. The higher of two is side a."""
 
     @staticmethod
     def of(groups: Groups, table: Table) -> "Copies":
@@ -42,11 +43,13 @@ class Copies(NamedTuple):
 
 
 class Pairing(NamedTuple):
+    """The rules for which copies are paired."""
+
     stretches: Records
     across: bool
     max_copies: int
-    surely_crowded: int
-    """So many copies are too many, however few pairs of them are compared."""
+    surely_frequent: int
+    """A shingle with this many copies is frequent, however few pairs of them may be compared."""
 
     @staticmethod
     def of(table: Table, across: bool, max_copies: int) -> "Pairing":
@@ -54,18 +57,21 @@ class Pairing(NamedTuple):
 
 
 def count_seeds(copies: Copies, pairing: Pairing) -> Int64s:
-    """By shingle; or CROWDED. Puts the copies of those that have seeds in order."""
+    """For each shingle, how many seeds it gives, or FREQUENT. Also sorts the copies of those with
+    seeds."""
     counts = np.empty(len(copies.bounds) - 1, np.int64)
-    _count(copies, pairing, counts)
+    _count_seeds(copies, pairing, counts)
     return counts
 
 
 def all_pairs(
     copies: Copies, pairing: Pairing, shingles: Int64s, batches: int
 ) -> tuple[Records, Int64s]:
-    """The SEED records of these shingles, by the batch of side a; and the batches' bounds."""
+    """The SEED records of these shingles, sorted by the batch of side a; and the batches'
+    bounds."""
     first_links = np.empty(np.diff(copies.bounds)[shingles].max(initial=0), np.int64)
     sizes = np.zeros(batches, np.int64)
+    # The first call only counts each batch's seeds, so that the second knows where to write.
     _pair_all(copies, pairing, shingles, first_links, sizes, np.empty(0, SEED))
     seeds, bounds = np.empty(sizes.sum(), SEED), bounds_of(sizes)
     _pair_all(copies, pairing, shingles, first_links, bounds[:-1].copy(), seeds)
@@ -73,19 +79,24 @@ def all_pairs(
 
 
 def representatives(copies: Copies, pairing: Pairing, shingles: Int64s) -> Int64s:
-    """For each of these shingles, the positions of its first copies from different series.
+    """For each of these shingles, a row with the positions of its representatives.
 
-    A row is in their order, and is filled up with NONE.
+    They are its first copies in `Copies.order` that come from different series. NONE fills up the
+    row.
     """
     chosen = np.full((len(shingles), REPRESENTATIVES * (1 + pairing.across)), NONE, np.int64)
-    _choose(copies, pairing, shingles, chosen)
+    _choose_representatives(copies, pairing, shingles, chosen)
     return np.where(chosen == NONE, NONE, copies.copy[chosen] >> LEVEL_BITS)
 
 
 def pairs_with_representatives(
     copies: Int64s, chosen: Int64s, lengths: Int64s, table: Table, pairing: Pairing
 ) -> Records:
-    """RUN records. Each row is a run of crowded copies, with its first one's `representatives`."""
+    """The RUN records that pair runs of frequent shingles with their representatives.
+
+    Run n starts at `copies[n]` and has `lengths[n]` seeds. `chosen[n]` has the representatives of
+    its first shingle.
+    """
     positions = np.column_stack([copies >> LEVEL_BITS, chosen])
     stretch, place = table.locate(np.maximum(positions, 0))
     stretch[positions == NONE] = NONE
@@ -95,6 +106,7 @@ def pairs_with_representatives(
 
 @kernel
 def _locate(copies: Copies, table: Table) -> None:
+    """Fills in `copies.stretch` and `copies.order` from each copy's position."""
     for n in range(len(copies.copy)):
         position = copies.copy[n] >> LEVEL_BITS
         copies.stretch[n] = number = stretch_at(table, position)
@@ -105,7 +117,7 @@ def _locate(copies: Copies, table: Table) -> None:
 
 @inner_kernel
 def _may_pair(pairing: Pairing, a: int, b: int) -> bool:
-    """Of two stretches in one group."""
+    """Whether stretches `a` and `b`, which are of one group, may be compared."""
     first, second = pairing.stretches[unsigned(a)], pairing.stretches[unsigned(b)]
     if pairing.across and first["is_query"] == second["is_query"]:
         return False
@@ -118,18 +130,22 @@ def _may_be_side_a(pairing: Pairing, stretch: int) -> bool:
 
 
 @kernel
-def _count(copies: Copies, pairing: Pairing, counts: Int64s) -> None:
-    """A shingle is crowded if its copies have over `max_copies - 1` partners on average.
+def _count_seeds(copies: Copies, pairing: Pairing, counts: Int64s) -> None:
+    """Fills `counts` with the number of seeds that each shingle gives, or FREQUENT.
 
-    Repeats inside a document count towards that, since each would echo every match of the others.
+    A shingle is frequent if its copies have over `max_copies - 1` partners on average. With
+    `max_copies` 30, one copy in each of 30 documents gives 435 seeds, and 31 copies are frequent.
+    Repeats inside a document count as partners, since each would repeat every match of the others.
+    The time is quadratic in a shingle's copies, but `surely_frequent` bounds those.
     """
     stretches = pairing.stretches
     for shingle in range(len(counts)):
         first, stop = copies.bounds[shingle], copies.bounds[shingle + 1]
-        room, seeds = (stop - first) * (pairing.max_copies - 1), 0
-        room = room if stop - first < pairing.surely_crowded else -1
+        # The budget is the sum of all copies' partners, so each pair takes two from it.
+        budget, seeds = (stop - first) * (pairing.max_copies - 1), 0
+        budget = budget if stop - first < pairing.surely_frequent else -1
         for later in range(first, stop):
-            if room < 0:
+            if budget < 0:
                 break
             a = copies.stretch[later]
             if _may_be_side_a(pairing, a):
@@ -137,15 +153,18 @@ def _count(copies: Copies, pairing: Pairing, counts: Int64s) -> None:
                     is_seed = _may_pair(pairing, a, b)
                     is_repeat = stretches[a]["document"] == stretches[b]["document"]
                     seeds += is_seed
-                    room -= 2 * (is_seed or (is_repeat and not pairing.across))
-        counts[shingle] = CROWDED if room < 0 else seeds
+                    budget -= 2 * (is_seed or (is_repeat and not pairing.across))
+        counts[shingle] = FREQUENT if budget < 0 else seeds
         if counts[shingle] > 0:
-            _sort(copies, first, stop)
+            _sort_copies(copies, first, stop)
 
 
 @inner_kernel
-def _sort(copies: Copies, first: int, stop: int) -> None:
-    """By insertion: they are few, and those of each segment are in order already."""
+def _sort_copies(copies: Copies, first: int, stop: int) -> None:
+    """Sorts one shingle's copies by `order`.
+
+    Insertion sort suits them: they are few, and those of each segment are in order already.
+    """
     for unsorted in range(first + 1, stop):
         copy, stretch, order = (
             copies.copy[unsorted],
@@ -169,13 +188,17 @@ def _pair_all(
     next_rows: Int64s,
     seeds: Records,
 ) -> None:
-    """Writes each seed at the next row of its batch. Without room for any, it only counts them.
+    """Writes a seed for each allowed pair of copies of these shingles.
 
-    `first_links` is for one shingle: by copy, the later one that is its first partner.
+    Three copies x < y < z give the seeds (y, x), (z, x) and (z, y). A seed goes to row
+    `next_rows[batch of side a]`, which then advances. If `seeds` is empty, the rows only advance,
+    which counts the seeds. `first_links` is scratch for one shingle: it is NONE for each copy that
+    has no partner yet. The time is quadratic in a shingle's copies.
     """
     for shingle in shingles:
         first, stop = copies.bounds[shingle], copies.bounds[shingle + 1]
-        # A longer shingle is sampled less often, and so stands for more.
+        # The fewer copies a shingle has, the more it says for one pair. A longer shingle is sampled
+        # less often, and so counts four times as much for each level.
         closeness = max((240 << 2 * (copies.copy[first] & LEVEL_MASK)) // (stop - first), 1)
         for later in range(first, stop):
             a, first_links[later - first] = copies.stretch[later], NONE
@@ -198,7 +221,15 @@ def _pair_all(
 
 
 @kernel
-def _choose(copies: Copies, pairing: Pairing, shingles: Int64s, chosen: Int64s) -> None:
+def _choose_representatives(
+    copies: Copies, pairing: Pairing, shingles: Int64s, chosen: Int64s
+) -> None:
+    """Fills each row of `chosen` with the indexes of the copies that represent one shingle.
+
+    Each is the lowest copy in `order` that `_is_eligible` allows. In a search across two sets, the
+    references are chosen first and then the queries. It takes one pass over the shingle's copies
+    for each representative.
+    """
     for row in range(len(shingles)):
         first, stop = copies.bounds[shingles[row]], copies.bounds[shingles[row] + 1]
         count = side_begins = 0
@@ -208,7 +239,7 @@ def _choose(copies: Copies, pairing: Pairing, shingles: Int64s, chosen: Int64s) 
                 best, taken = NONE, chosen[row, side_begins:count]
                 for copy in range(first, stop):
                     if best == NONE or copies.order[unsigned(copy)] < copies.order[best]:
-                        best = copy if _is_free(copies, pairing, copy, side, taken) else best
+                        best = copy if _is_eligible(copies, pairing, copy, side, taken) else best
                 if best == NONE:
                     break
                 chosen[row, count] = best
@@ -216,23 +247,25 @@ def _choose(copies: Copies, pairing: Pairing, shingles: Int64s, chosen: Int64s) 
 
 
 @inner_kernel
-def _is_free(copies: Copies, pairing: Pairing, copy: int, side: int, taken: Int64s) -> bool:
-    """Whether it is on this side, and of a series that has no representative there yet."""
+def _is_eligible(copies: Copies, pairing: Pairing, copy: int, side: int, taken: Int64s) -> bool:
+    """Whether `copy` is in the set `side` (1 for queries), and of a series not yet `taken`."""
     stretch = pairing.stretches[copies.stretch[copy]]
-    is_free = not pairing.across or stretch["is_query"] == side
+    is_eligible = not pairing.across or stretch["is_query"] == side
     for other in taken:
         series = pairing.stretches[copies.stretch[other]]["series"]
-        is_free &= other != copy and (series != stretch["series"] or series == ANY_SERIES)
-    return bool(is_free)
+        is_eligible &= other != copy and (series != stretch["series"] or series == ANY_SERIES)
+    return bool(is_eligible)
 
 
 @kernel
 def _pair_chosen(
     stretch: Int64s, place: Int64s, level: Int64s, lengths: Int64s, pairing: Pairing, runs: Records
 ) -> int:
-    """Column 0 is a copy, and the others are its representatives.
+    """Fills `runs` with a run between each copy and each of its representatives. Returns how many.
 
-    The run of two representatives is made in the row of the earlier.
+    In `stretch` and `place`, column 0 is a copy and the others are its representatives. The run
+    between two representatives would come up in both their rows, and is kept only in that of the
+    earlier. The time is constant for each row.
     """
     count, stretches = 0, pairing.stretches
     for row in range(len(level)):
@@ -246,12 +279,14 @@ def _pair_chosen(
             other = stretches[stretch[row, column]]["rank"], place[row, column]
             if other == order or not _may_pair(pairing, stretch[row, 0], stretch[row, column]):
                 continue
+            # The columns of the two sides: whichever is later in the order is side a.
             run, a, b = runs[count], column * (other > order), column * (other < order)
             run["a"], run["a_place"] = stretch[row, a], place[row, a]
             run["b"], run["b_place"] = stretch[row, b], place[row, b]
-            # Most of a family share its short shingles, so the longest one that is shared decides.
+            # Most of a family share its short shingles, so each level counts 16 times as much: the
+            # longest shingle that is shared decides.
             run["length"], run["closeness"] = lengths[row], lengths[row] << 4 * level[row]
-            run["first_links"], run["is_crowded"] = lengths[row] * (b == 0 and not is_linked), True
+            run["first_links"], run["is_frequent"] = lengths[row] * (b == 0 and not is_linked), True
             is_linked = True
             count += b == 0 or not is_chosen
     return count

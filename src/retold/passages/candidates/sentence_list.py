@@ -1,4 +1,4 @@
-"""The sentences of a scope, with their rough vectors. They stay in one part for each block.
+"""Lists the sentences of a scope with their rough vectors, in one part for each block.
 
 Sentences are numbered in the order of their stretches' ranks, so the higher of two is on side a,
 and nothing depends on the order of the inputs.
@@ -22,14 +22,18 @@ from retold.runtime.workspace import Workspace
 from retold.store.segment import IndexedSegment
 
 WORDS_READ_WHOLE = 120_000
-"""Up to this many, the model would read nearly everything anyway."""
+"""Up to this many words, the model embeds every sentence: it would reach nearly all anyway."""
 
 
 class Directory(NamedTuple):
+    """Maps between the numbers of sentences and the stretches that hold them."""
+
     first: Int64s
+    """For each stretch, the number of its first sentence."""
     size: Int64s
+    """For each stretch, how many sentences it has."""
     row: Int64s
-    """All by stretch: the number of its first sentence, how many it has, and where in its part."""
+    """For each stretch, the row of its first sentence in its block's part."""
     by_rank: Int64s
     bounds: Int64s
     """Stretch `by_rank[r]` has the sentences from `bounds[r]` to `bounds[r + 1]`."""
@@ -51,13 +55,13 @@ class SentenceList:
         return Directory(*map(work[self.directory_part].__getitem__, Directory._fields))
 
     def of_block(self, work: Workspace, block: int) -> tuple[Int64s, Int64s]:
-        """For each row of its part, the stretch and the sentence's number."""
+        """For each row of a block's part, the sentence's stretch and the sentence's number."""
         stretches = np.arange(*self.layout.table(work).blocks[block : block + 2])
         directory = self.directory(work)
         return stretches.repeat(directory.size[stretches]), directory.numbers_in(stretches)
 
     def take(self, work: Workspace, column: str, numbers: Int64s) -> Records:
-        """Of "sentences" or "vectors"."""
+        """The rows of the column "sentences" or "vectors" for the sentences with these numbers."""
         directory = self.directory(work)
         stretch = directory.stretch_of(numbers)
         rows = numbers - directory.first[stretch] + directory.row[stretch]
@@ -72,7 +76,11 @@ class SentenceList:
 def list_sentences(
     job: Job, layout: Layout, model: Model, is_exact: bool, is_indexed: bool
 ) -> SentenceList:
-    """If `is_exact`, the vectors are the model's own. If `is_indexed`, an index has some."""
+    """Cuts the stretches into sentences, and gives each a vector.
+
+    If `is_exact`, the vectors are the model's own. If `is_indexed`, the references are in an index,
+    which has their sentences and vectors already.
+    """
     table = layout.table(job.work)
     has_few_queries = bool(
         np.diff(table.bounds)[table.stretches["is_query"]].sum() <= WORDS_READ_WHOLE
@@ -80,7 +88,10 @@ def list_sentences(
     stage = partial(_sentences_in, layout, model, is_exact, is_indexed, has_few_queries)
     parts = job.run("Reading sentences", "sentences", stage, ranges_between(table.blocks))
     counts = [job.work[name]["counts"] for name in parts]
-    count, row = np.concatenate(counts), np.concatenate([bounds_of(own)[:-1] for own in counts])
+    count, row = (
+        np.concatenate(counts),
+        np.concatenate([bounds_of(of_block)[:-1] for of_block in counts]),
+    )
     by_rank = np.argsort(table.stretches["rank"])
     bounds, first = bounds_of(count[by_rank]), np.empty_like(count)
     first[by_rank] = bounds[:-1]
@@ -98,6 +109,7 @@ def _sentences_in(
     work: Workspace,
     block: range,
 ) -> Contents:
+    """The sentences of one block, their vectors, and how many each stretch has."""
     stretches, segments = layout.table(work).stretches[block.start : block.stop], layout.segments
     vectors: Rough
     if is_indexed and not stretches["is_query"][0]:
@@ -116,11 +128,11 @@ def _sentences_in(
     spans = Spans(*(stretches[name].astype(np.int64) for name in ("document", "start", "end")))
     offsets = np.split(segments.offsets(spans), np.cumsum(spans.end - spans.start)[:-1])
     lists, texts = [], list[str]()
-    for document, start, own in zip(
+    for document, start, token_offsets in zip(
         spans.group.tolist(), spans.start.tolist(), offsets, strict=True
     ):
         text = segments.document(document).text[:]
-        lists.append(sentences := sentences_of(text, own))
+        lists.append(sentences := sentences_of(text, token_offsets))
         texts += texts_of(text, sentences)
         sentences["first"] += start
         sentences["stop"] += start

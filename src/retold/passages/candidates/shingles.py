@@ -15,30 +15,31 @@ from retold.store.symbols import Symbols
 from retold.text.hashing import scramble
 
 LEVELS = 5
-"""A shingle of level n is 4**n times the longest of level 0. A hash has it in its last bits."""
+"""A shingle of level n > 0 is 4**n times as long as the longest of level 0. The level is kept in
+the lowest bits of the hash."""
 LEVEL_MASK = 7
-MOST_LENGTH = 255
+MAX_LENGTH = 255
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
-# In whole numbers, a running sum does not depend on where it started.
-_UNITS_A_NAT = 2.0**32
+# Surprise is summed in fixed point, so that a running sum does not depend on where it started.
+_UNITS_PER_NAT = 2.0**32
 _BEYOND_CHANCE = 4.0
 
 
 class Starts(NamedTuple):
-    """Ascending places among some stretches that lie end to end, and their shingles' lengths."""
+    """The shingles of some stretches that lie end to end: ascending places, and lengths."""
 
     places: Int32s
     lengths: UInt8s
 
 
 class Source(NamedTuple):
-    """Those stretches in their segment. Stretch s has the places `bounds[s]` to `bounds[s + 1]`."""
+    """The symbols of those stretches. Stretch s has the places `bounds[s]` to `bounds[s + 1]`."""
 
     numbers: Int32s
     hashes: UInt64s
     bounds: Int64s
     origins: Int64s
-    """Where each starts in `numbers`."""
+    """For each stretch, where it starts in `numbers`."""
     groups: Int32s
 
 
@@ -48,32 +49,53 @@ class Hashed(NamedTuple):
 
 
 def shingle_starts(symbols: Symbols, surprise: Floats, stretches: Records, rule: Seeding) -> Starts:
-    """`symbols` are the stretches end to end."""
+    """Chooses the shingle at each position. `symbols` are the stretches end to end."""
     size, scale = len(symbols.numbers), np.log(stretches["searched"] + 1.0, dtype=np.float64)
-    # The second is for two of all the scope's shingles to be equal, and not one and a given one.
+    # Two thresholds for each stretch. The first makes a chance match with one given shingle
+    # unlikely. The second does so for any two shingles of the scope (the birthday bound).
     nats = np.column_stack([scale + rule.selectivity, 2 * scale + _BEYOND_CHANCE])
-    thresholds, units = ((x * _UNITS_A_NAT).astype(np.int64) for x in (nats, surprise))
-    starts, poor = Starts(np.empty(size, np.int32), np.empty(size, np.uint8)), rule.poor_below
-    count = _measure(symbols, units, thresholds, rule, int(poor * _UNITS_A_NAT), starts)
+    thresholds, units = ((x * _UNITS_PER_NAT).astype(np.int64) for x in (nats, surprise))
+    starts, low_surprise = (
+        Starts(np.empty(size, np.int32), np.empty(size, np.uint8)),
+        rule.low_surprise,
+    )
+    count = _choose_lengths(
+        symbols, units, thresholds, rule, int(low_surprise * _UNITS_PER_NAT), starts
+    )
     return Starts(starts.places[:count], starts.lengths[:count])
 
 
 def hashed(source: Source, starts: Starts, rule: Seeding, levels: int = 1) -> Hashed:
-    """Equal shingles of one group of stretches have equal hashes.
+    """Hashes the shingles at `starts`. Equal shingles in one group of stretches get equal hashes.
 
-    Further levels add longer shingles, at a sample of the places that is the same in any copy.
+    Further `levels` add longer shingles at a sample of the places. The sample depends on the text,
+    so it is the same in any copy.
     """
-    room = len(starts.places) * min(levels, 3) + (levels - 1) * len(source.origins)
-    result = Hashed(np.empty(room, np.uint64), np.empty(room, np.int32))
+    capacity = len(starts.places) * min(levels, 3) + (levels - 1) * len(source.origins)
+    result = Hashed(np.empty(capacity, np.uint64), np.empty(capacity, np.int32))
     count = _hash(source, starts, rule, np.zeros(levels, np.int64), result)
     return Hashed(result.hashes[:count], result.places[:count])
 
 
 @kernel
-def _measure(
-    symbols: Symbols, units: Int64s, thresholds: Int64s, rule: Seeding, poor: int, starts: Starts
+def _choose_lengths(
+    symbols: Symbols,
+    units: Int64s,
+    thresholds: Int64s,
+    rule: Seeding,
+    low_surprise: int,
+    starts: Starts,
 ) -> int:
-    """A window slides along each stretch. Counts the shingles; one that is cut short is none."""
+    """Fills `starts` with the shortest rare shingle at each position, and returns how many.
+
+    A window slides along each stretch. It grows until its surprise, the sum of `units`, reaches the
+    first threshold, within `rule.shortest` and `rule.longest` symbols. With surprises [2, 9, 3, 8],
+    a threshold of 12 and a shortest length of 2, the first two windows have 3 and 2 symbols. A
+    longest window with less than `low_surprise` is lengthened to the second threshold. A shingle
+    that runs past the end of its stretch is dropped, unless `_fits` allows it.
+
+    The time is linear, plus up to MAX_LENGTH steps for each shingle that is lengthened.
+    """
     count, numbers = 0, symbols.numbers
     for stretch in range(len(thresholds)):
         first, stop = symbols.bounds[stretch], symbols.bounds[stretch + 1]
@@ -88,7 +110,7 @@ def _measure(
             length = end - start
             if length < rule.longest and (total < rare or length < rule.shortest):
                 length = rule.longest
-            elif length == rule.longest and total < poor:
+            elif length == rule.longest and total < low_surprise:
                 length = _length_to_reach(numbers[start:stop], units, beyond_chance, length)
             starts.places[unsigned(count)], starts.lengths[unsigned(count)] = start, length
             count += _fits(start - first, length, stop - first, rule)
@@ -97,24 +119,37 @@ def _measure(
 
 
 @inner_kernel
-def _length_to_reach(numbers: Int32s, units: Int64s, surprise: int, least: int) -> int:
-    """For text with few distinct symbols, such as digits, where short runs are equal by chance."""
-    for length in range(min(len(numbers), MOST_LENGTH)):
+def _length_to_reach(numbers: Int32s, units: Int64s, surprise: int, min_length: int) -> int:
+    """How many of `numbers` add up to `surprise`: at least `min_length`, and at most MAX_LENGTH.
+
+    This is for text with few distinct symbols, such as digits, where short runs are equal by
+    chance.
+    """
+    for length in range(min(len(numbers), MAX_LENGTH)):
         surprise -= units[numbers[length]]
         if surprise <= 0:
-            return max(length + 1, least)
-    return MOST_LENGTH
+            return max(length + 1, min_length)
+    return MAX_LENGTH
 
 
 @inner_kernel
 def _fits(place: int, length: int, size: int, rule: Seeding) -> bool:
-    """A stretch that ends before it is rare is a shingle too. It matches others just like it."""
+    """Whether a shingle at `place` in a stretch of `size` symbols is to be used.
+
+    It must end inside the stretch. But a whole stretch that ends before it is rare counts as a
+    shingle too, if it is long enough. It matches other stretches just like it.
+    """
     return (place + length <= size) | ((place == 0) & (size >= (rule.whole or rule.longest)))
 
 
 @kernel
 def _hash(source: Source, starts: Starts, rule: Seeding, next_places: Int64s, out: Hashed) -> int:
-    """`next_places` keeps each level's samples apart, which bounds the work on periodic text."""
+    """Fills `out` with the hash and place of each shingle in `starts`, and returns how many.
+
+    About one place in 4**n, chosen by its hash, also gets a shingle of level n, and so does the
+    first place of each stretch. `next_places` keeps each level's samples some way apart, which
+    bounds the work on periodic text. The time is linear in the symbols hashed.
+    """
     count = stretch = 0
     for n in range(len(starts.places)):
         place, length = wide(starts.places[n]), wide(starts.lengths[n])
@@ -130,6 +165,8 @@ def _hash(source: Source, starts: Starts, rule: Seeding, next_places: Int64s, ou
         count += 1
         for level in range(1, len(next_places)):
             step = 1 << 2 * level
+            # A place is sampled if the lowest `2 * level` bits above the hash's first byte are
+            # zero.
             if place > first and wide(value >> np.uint64(8)) & step - 1:
                 break
             if place >= next_places[level] and count < len(out.places):
@@ -143,6 +180,7 @@ def _hash(source: Source, starts: Starts, rule: Seeding, next_places: Int64s, ou
 
 @inner_kernel
 def _hash_of(source: Source, start: int, length: int, salt: int, level: int) -> np.uint64:
+    """A polynomial hash of `length` symbols from `start`, with `level` in its lowest bits."""
     value = np.uint64(salt)
     for position in range(start, start + length):
         value = value * _HASH_STEP + source.hashes[unsigned(source.numbers[unsigned(position)])]

@@ -1,1 +1,1 @@
-"""The kinds of evidence. Each turns candidates into scored fragments."""
+"""The kinds of evidence for reuse. Each turns its candidates into scored fragments."""

@@ -17,16 +17,19 @@ from retold.runtime.job import Job
 from retold.runtime.workspace import Workspace
 
 _DOUBTFUL_SEEDS = 4000
-"""So many of the best are looked at, even if they are not sure."""
+"""This many of the best seeds are followed, even if they are under SURE_SCORE."""
 _CLOSE = 0.6
-"""The matched share of a passage that was copied rather than reworded."""
+"""A passage with this share of matched words counts as copied rather than reworded."""
 _VERBATIM = 0.99
 _BESIDE_WORDS = Rule(accept=0.03)
-_NATS_A_GAIN = 150
-_BYTES_A_SEED = 50_000
+"""The rule for sentences that a chain adds next to a passage that the words have found."""
+_NATS_PER_GAIN = 150
+"""Converts a chain's gain to the scale of other fragments' scores."""
+_BYTES_PER_SEED = 50_000
 
 
 def similar_sentences(job: Job, search: Search) -> FurtherCandidates:
+    """The evidence of meaning: finds pairs of similar sentences, from which chains will grow."""
     model, is_indexed = search.preset.model, search.hits is not None
     assert model is not None
     is_small = not is_indexed and search.layout.table(job.work).bounds[-1] <= WORDS_READ_WHOLE
@@ -35,26 +38,35 @@ def similar_sentences(job: Job, search: Search) -> FurtherCandidates:
     seeds, best = find_neighbours(job, sentences, is_exact), np.empty(0, np.float32)
     for name in () if is_exact else seeds:
         best = np.sort(np.append(best, job.work[name]["seeds"]["score"]))[-_DOUBTFUL_SEEDS:]
-    least = min(float(best[0]), SURE_SCORE) if len(best) else -np.inf
-    return _Candidates(model, sentences, seeds, least, is_exact)
+    min_score = min(float(best[0]), SURE_SCORE) if len(best) else -np.inf
+    return _Candidates(model, sentences, seeds, min_score, is_exact)
 
 
 @dataclass(frozen=True)
 class _Candidates:
+    """The `FurtherCandidates` of matching by meaning."""
+
     model: Model
     sentences: SentenceList
     seeds: list[str]
-    least_score: float
+    min_score: float
     is_exact: bool
 
     def costs(self, work: Workspace) -> Int64s:
-        return _BYTES_A_SEED * shuffle.row_counts(work, self.seeds, "seeds")
+        return _BYTES_PER_SEED * shuffle.row_counts(work, self.seeds, "seeds")
 
     def fragments(self, work: Workspace, batches: range, known: Records) -> Further:
+        """Grows the seeds of some batches into chains, and returns a fragment for each.
+
+        `known` are the passages that the words have found. Each bead is also returned, as a PASSAGE
+        record of paired sentences.
+        """
         seeds = concatenated(shuffle.received_apart(work, self.seeds, "seeds", batches))
-        seeds, directory = seeds[seeds["score"] >= self.least_score], self.sentences.directory(work)
+        seeds, directory = seeds[seeds["score"] >= self.min_score], self.sentences.directory(work)
         if not len(seeds):
             return Further(np.empty(0, FRAGMENT), np.empty(0, PASSAGE))
+        # From here on, a sentence is an index into `numbers`: all those of the stretches with
+        # seeds.
         involved = np.unique(directory.stretch_of(np.concatenate([seeds["a"], seeds["b"]])))
         numbers = np.sort(directory.numbers_in(involved))
         rows, stretch = (
@@ -64,18 +76,22 @@ class _Candidates:
         layout = self.sentences.layout
         documents = layout.table(work).stretches["document"][stretch]
         is_close = known["matched"] >= _CLOSE * shorter_side(known)
-        copied = _reaching_into(known[is_close], stretch, rows)
-        found = _reaching_into(known, stretch, rows)
+        copied = _overlapping_sentences(known[is_close], stretch, rows)
+        found = _overlapping_sentences(known, stretch, rows)
 
         def vectors(chosen: Int64s) -> Floats:
-            own = (
+            texts = (
                 texts_of(layout.segments.document(documents.item(n)).text, rows[n : n + 1])
                 for n in chosen.tolist()
             )
-            return self.model.vectors(list(map(next, own)))
+            return self.model.vectors(list(map(next, texts)))
 
         def permits(a: Int64s, b: Int64s) -> Flags:
-            """The model need not read what the words have explained, unless it has already."""
+            """Which pairs to explore: not those that the words have explained, unless all are
+            embedded.
+
+            Inside one stretch, side a must lie more than two sentences after side b.
+            """
             is_new = (
                 np.ones(len(a), np.bool_)
                 if self.is_exact
@@ -92,9 +108,7 @@ class _Candidates:
             permits,
             Rule(),
         )
-        chains = [
-            part for chain in chains for part in _telling_parts(chain, stretch, copied, found)
-        ]
+        chains = [part for chain in chains for part in _new_parts(chain, stretch, copied, found)]
         fragments, paired = np.zeros(len(chains), FRAGMENT), [np.empty(0, PASSAGE)]
         for fragment, chain in zip(fragments, chains, strict=True):
             paired.append(beads := np.zeros(len(chain), PASSAGE))
@@ -116,31 +130,41 @@ class _Candidates:
                 )
             fragment["run"], fragment["score"] = (
                 BY_MEANING,
-                round(_NATS_A_GAIN * chain["gain"].sum()),
+                round(_NATS_PER_GAIN * chain["gain"].sum()),
             )
         return Further(fragments, concatenated(paired))
 
 
-def _reaching_into(passages: Records, stretch: Int64s, rows: Records) -> Int64s:
-    """Each sentence that reaches into side a of a passage, above the stretch of side b."""
-    order, own = np.lexsort((rows["first"], stretch)), passages["a"].astype(np.int64) << 32
-    firsts = (stretch << 32 | rows["stop"])[order].searchsorted(own | passages["a_start"], "right")
-    stops = (stretch << 32 | rows["first"])[order].searchsorted(own | passages["a_end"])
+def _overlapping_sentences(passages: Records, stretch: Int64s, rows: Records) -> Int64s:
+    """The sentences that overlap side a of a passage, each as `sentence << 32 | stretch of side
+    b`."""
+    order, a_stretch = np.lexsort((rows["first"], stretch)), passages["a"].astype(np.int64) << 32
+    # For each passage, search for the first sentence that ends after its start, and the first that
+    # starts at or after its end.
+    firsts = (stretch << 32 | rows["stop"])[order].searchsorted(
+        a_stretch | passages["a_start"], "right"
+    )
+    stops = (stretch << 32 | rows["first"])[order].searchsorted(a_stretch | passages["a_end"])
     sentences = order[concatenated_ranges(firsts, stops - firsts)]
     return np.unique(sentences << 32 | passages["b"].repeat(stops - firsts))
 
 
 def _is_in(chain: Records, stretch: Int64s, sentences: Int64s) -> Flags:
-    """By bead. `sentences` come from `_reaching_into`."""
+    """For each bead, whether its first or last sentence on side a is among `sentences`.
+
+    Those come from `_overlapping_sentences`.
+    """
     ends = np.array([chain["a_start"], chain["a_end"] - 1])
     inside: Flags = np.any(np.isin(ends << 32 | stretch[chain["b_start"][0]], sentences), axis=0)
     return inside
 
 
-def _telling_parts(chain: Records, stretch: Int64s, copied: Int64s, found: Int64s) -> list[Records]:
-    """A passage of shared words is no evidence against the writer's own sentences beside it.
+def _new_parts(chain: Records, stretch: Int64s, copied: Int64s, found: Int64s) -> list[Records]:
+    """The parts of a chain that add something to the passages that the words have found.
 
-    So what a chain adds to one must stand by itself, unless it fills a gap between two.
+    A passage of shared words is no evidence against the writer's own sentences beside it. So what a
+    chain adds to one must be convincing by itself, unless it fills a gap between two. `found` and
+    `copied` are the sentences in any such passage, and in a close one.
     """
     first, last = chain[0], chain[-1]
     if stretch[first["a_start"]] == stretch[first["b_start"]] and last["b_end"] > first["a_start"]:
@@ -156,6 +180,6 @@ def _telling_parts(chain: Records, stretch: Int64s, copied: Int64s, found: Int64
 
 
 def _runs(flags: Flags) -> list[Int64s]:
-    """The places of each run of set flags."""
+    """The indexes in each run of set flags: [1, 1, 0, 1] gives [0, 1] and [3]."""
     places = np.flatnonzero(flags)
     return np.split(places, np.flatnonzero(np.diff(places) > 1) + 1) if len(places) else []

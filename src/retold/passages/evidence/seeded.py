@@ -1,4 +1,4 @@
-"""What kinds of evidence share that start from seeds: fetching the seeds, and the symbols at them.
+"""The common part of all evidence that starts from seeds: fetching them, and the symbols at them.
 
 Side a is a task's own stretches. Side b is read in place, one segment at a time, and only where
 there are seeds. So the work follows the seeds, and not the size of the corpus.
@@ -24,22 +24,25 @@ from retold.runtime.job import Job
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Side, common_ids
 
-_BYTES_A_SEED, _BYTES_A_SYMBOL = 200, 24
+_BYTES_PER_SEED, _BYTES_PER_SYMBOL = 200, 24
 
 
 class Stretches(NamedTuple):
-    """One side of some pairs, by pair. Positions are those of its `Side`."""
+    """The stretches on one side of some pairs, a row for each pair. Positions index that `Side`."""
 
     number: Int32s
     origin: Int64s
-    """The position at which the document's first symbol is, or would be."""
+    """The position of the document's first symbol, or where it would be if it had been read."""
     start: Int64s
     stop: Int64s
     document_size: Int32s
 
 
 class Seeds(NamedTuple):
-    """Pair p has the runs of seeds from `bounds[p]` to `bounds[p + 1]`, in the order of side a."""
+    """All that a kernel needs to grow the seeds whose side b lies in one segment.
+
+    Pair p has the runs from `bounds[p]` to `bounds[p + 1]`, in the order of side a.
+    """
 
     a: Side
     b: Side
@@ -49,7 +52,7 @@ class Seeds(NamedTuple):
     runs: Records
 
     def room_for_claims(self) -> Int32s:
-        """A place for each symbol of side b's longest stretch.
+        """A scratch array with an entry for each symbol of side b's longest stretch.
 
         It is not cleared: only the places of seeds are read, and a stretch may be a whole book.
         """
@@ -57,13 +60,16 @@ class Seeds(NamedTuple):
 
 
 Growing = Callable[[Seeds], Records]
-"""From seeds to FRAGMENT records."""
+"""Grows seeds into FRAGMENT records."""
 Screening = Callable[[Records, Records], tuple[Records, Records]]
-"""From RUN records and the stretches, to the runs that are left and FLAGGED records."""
+"""Sets pairs of documents aside. Takes RUN records and the stretches, and returns the runs that are
+left and FLAGGED records."""
 
 
 @dataclass(frozen=True)
 class SeededCandidates:
+    """The `Candidates` of any evidence that grows fragments from shared shingles."""
+
     search: Search
     seeded: Seeded
     grow: Growing
@@ -80,23 +86,25 @@ class SeededCandidates:
     def costs(self, work: Workspace) -> Int64s:
         table = self.search.layout.table(work)
         seeds = np.zeros(len(table.batches) - 1, np.int64)
-        for senders, name in ((self.seeded.seeds, "seeds"), (self.seeded.crowds, "runs")):
+        for senders, name in ((self.seeded.seeds, "seeds"), (self.seeded.frequent_parts, "runs")):
             seeds += shuffle.row_counts(work, senders, name) if senders else 0
         symbols = np.diff(table.bounds[table.batches]) * (seeds > 0)
-        costs: Int64s = _BYTES_A_SEED * seeds + _BYTES_A_SYMBOL * symbols
+        costs: Int64s = _BYTES_PER_SEED * seeds + _BYTES_PER_SYMBOL * symbols
         return costs
 
     def fragments(self, work: Workspace, batches: range) -> Found:
+        """Receives the batches' seeds, merges them into runs, screens and limits those, and grows
+        them."""
         table, flagged = self.search.layout.table(work), np.empty(0, FLAGGED)
-        seeds, crowded = (
+        seeds, frequent = (
             concatenated([np.empty(0, kind), *shuffle.received_apart(work, senders, name, batches)])
             for kind, senders, name in [
                 (SEED, self.seeded.seeds, "seeds"),
-                (RUN, self.seeded.crowds, "runs"),
+                (RUN, self.seeded.frequent_parts, "runs"),
             ]
         )
-        runs = runs_of(seeds, crowded, table, range(*table.batches[[batches.start, batches.stop]]))
-        del seeds, crowded
+        runs = runs_of(seeds, frequent, table, range(*table.batches[[batches.start, batches.stop]]))
+        del seeds, frequent
         if self.screen and len(runs):
             runs, flagged = self.screen(runs, table.stretches)
         if self.search.links_closest and len(runs):
@@ -106,11 +114,13 @@ class SeededCandidates:
         return Found(concatenated([np.empty(0, FRAGMENT), *fragments]), flagged)
 
     def _much_copied(self, work: Workspace, table: Table, stretches: Int64s) -> Int64s:
-        names, blocks = self.seeded.crowds, np.bincount(table.stretches["block"][stretches])
+        """The much-copied regions in all blocks that hold any of `stretches`."""
+        names, blocks = self.seeded.frequent_parts, np.bincount(table.stretches["block"][stretches])
         regions = [work[names[block]]["much copied"] for block in np.flatnonzero(blocks) if names]
         return np.concatenate([np.empty((0, 2), np.int64), *regions])
 
     def _grown(self, work: Workspace, table: Table, runs: Records) -> list[Records]:
+        """Grows the runs into fragments, with one call of `grow` for each segment on side b."""
         layout, unit = self.search.layout, self.search.layout.unit
         a_number, b_number, is_new = runs["a"], runs["b"], np.ones(len(runs) + 1, np.bool_)
         is_new[1:-1] = (a_number[1:] != a_number[:-1]) | (b_number[1:] != b_number[:-1])
@@ -128,13 +138,14 @@ class SeededCandidates:
         fragments, members = [], layout.segments.member_of(table.stretches["document"][b_number])
         edges = [*np.flatnonzero(np.diff(members, prepend=-1)).tolist(), len(members)]
         for first, stop in pairwise(edges):
-            there = layout.located(table.stretches.take(b_number[first:stop]))
-            ids = there.segment.ids_of(unit, symbols.hashes)
+            b_located = layout.located(table.stretches.take(b_number[first:stop]))
+            # An index has ids of its own, into which side a's symbols are then translated.
+            ids = b_located.segment.ids_of(unit, symbols.hashes)
             in_segment = Seeds(
                 a if ids is None else a._replace(ids=ids.take(symbols.numbers)),
-                there.segment.side(unit, there.starts, there.stops),
+                b_located.segment.side(unit, b_located.starts, b_located.stops),
                 _stretches(table, a_number[first:stop], symbols.bounds[of_pair[first:stop]]),
-                _stretches(table, b_number[first:stop], there.starts),
+                _stretches(table, b_number[first:stop], b_located.starts),
                 bounds[first : stop + 1] - bounds[first],
                 runs[bounds[first] : bounds[stop]],
             )
