@@ -40,7 +40,7 @@ def excerpts(prose, rng):
 
 
 def mosaics(prose, rng):
-    """Sentences at random. Most shingles are repeated, so the sieve lets most texts through."""
+    """Sentences at random. Most shingles are repeated, so the filter lets most texts through."""
     sentences = [s for s in re.split(r"(?<=[.!?]) ", prose) if 40 < len(s) < 600]
     while True:
         yield " ".join(rng.choices(sentences, k=rng.randrange(8, 50)))

@@ -60,7 +60,7 @@ def real_model():
 
 
 @pytest.fixture
-def in_own_folder(tmp_path, monkeypatch):
+def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
@@ -73,9 +73,9 @@ def room_for(monkeypatch, tmp_path):
 
         def started(job, *arguments):
             start(job, *arguments)
-            job.room = size
+            job.task_bytes = size
 
-        monkeypatch.setattr(Budget, "room", -1)
+        monkeypatch.setattr(Budget, "array_bytes", -1)
         monkeypatch.setattr(Job, "__init__", started)
         monkeypatch.setattr(os, "fsync", lambda _: None)
         monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

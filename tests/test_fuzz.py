@@ -20,7 +20,7 @@ from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import hash_tokens, tokenise
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 COMPLAINTS = Path(__file__).parents[1] / "docs/complaints"
 AWKWARD = "İßſﬁﷺ½²Σς字ｶﾞก้हि😀'’-¬\u0301\u0345\u00ad\u200b\u200d\ufeff\ufe0f\u2028\x85\0\r\n\t"
 TEXT_OPTIONS = [

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def kept(name, data, output, **options):

@@ -26,7 +26,7 @@ def test_a_repeated_hash_is_coded_by_its_band_and_first_position(rng):
 
     segments = [[batch() for _ in range(rng.integers(1, 4))] for _ in range(4)]
     job, names = Job.in_memory(Workers(2)), [f"segment-{n}" for n in range(len(segments))]
-    job.room = 5_000
+    job.task_bytes = 5_000
     for name, batches in zip(names, segments, strict=True):
         chunks = [chunk for hashes in batches for chunk in counting.chunks_of(hashes)]
         job.work.write(name, counting.write_for_counting(job.work, name, chunks))
@@ -83,7 +83,7 @@ def test_the_sets_of_two_shards_that_share_a_key(rng):
 
 def test_only_shards_with_a_common_key_are_joined(rng):
     distinct, job = rng.integers(0, 2**64, 100, np.uint64), Job.in_memory(Workers(1))
-    listed, job.room = [random_keys(rng, 8, distinct) for _ in range(9)], 1_000
+    listed, job.task_bytes = [random_keys(rng, 8, distinct) for _ in range(9)], 1_000
     overlaps = shards._shards_with_common_keys(job, [job.put("shard", keys) for keys in listed])
     assert overlaps.tolist() == [
         [i <= j and bool(sets_sharing_a_key(a, b)) for j, b in enumerate(listed)]

@@ -12,7 +12,7 @@ from oracles import scramble
 import retold
 from retold.store.checksums import BLOCK_BYTES, Guard, block_checksums, verify_ranges
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def damage(file, section, start, data):
@@ -131,4 +131,4 @@ def test_a_range_fails_exactly_if_one_of_its_blocks_is_damaged(seed):
         stop, guard = start + rng.choice([0, 1, 2, 600]), Guard.of(memoryview(data), checksums.data)
         verify_ranges(guard, array, np.array([start]), np.array([stop]))
         read = {4 * (first + n) // BLOCK_BYTES for n in range(max(start, 0), min(stop, len(array)))}
-        assert guard.is_whole() == (place // BLOCK_BYTES not in read)
+        assert guard.is_intact() == (place // BLOCK_BYTES not in read)

@@ -11,7 +11,7 @@ from prose import between
 import retold
 from retold.index import merging
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def ids(index):

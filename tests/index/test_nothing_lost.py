@@ -15,7 +15,7 @@ import pytest
 import retold
 from retold.index.files import SectionFile
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 ADDING = """
 import sys, retold

@@ -10,7 +10,7 @@ from retold.index.files import SectionFile, write_sections
 from retold.passages.candidates.lookup import _fair_share
 from retold.readers.stored import lazy_document
 from retold.runtime.workers import Workers
-from retold.store.postings import Haystack, Shingles, Sizes, candidates, copies, file_positions
+from retold.store.postings import Haystack, Shingles, Sizes, build_postings, candidates, copies
 
 
 def random_search(seed):
@@ -27,7 +27,7 @@ def random_search(seed):
         bloom_error=rng.choice([0.9, 0.1, 0.001]),
     )
     haystack = Haystack(np.array(ids, np.int32), np.array(bounds), np.array(left_out))
-    postings = file_positions(haystack.ids, rng.choice(["word", "char"]), gram, sizes, Workers(1))
+    postings = build_postings(haystack.ids, rng.choice(["word", "char"]), gram, sizes, Workers(1))
     starts, lengths = (np.array(column, np.int32) for column in zip(*spans, strict=True))
     return postings, haystack, Shingles(np.array(query, np.int32), starts, lengths)
 
@@ -64,7 +64,7 @@ def test_damaged_tables_give_no_false_hit(seed):
 def test_the_bloom_filter_has_its_stated_error():
     ids, others = np.random.default_rng(0).integers(10**6, size=(2, 20_000), dtype=np.int32)
     sizes = Sizes(1, None, 0.02)
-    postings = file_positions(ids, "word", 3, sizes, Workers(1))
+    postings = build_postings(ids, "word", 3, sizes, Workers(1))
     starts = np.arange(19_000, dtype=np.int32)
     ranges = candidates(postings, Shingles(others, starts, np.full_like(starts, 3)))
     assert 0.015 < np.mean(ranges[:, 1] > 0) < 0.025

@@ -131,12 +131,12 @@ def test_hits_and_candidates_are_bounded_and_that_is_said(index, prose, monkeypa
     passage = prose(20)
     index.add([between(f"m{n}", passage, prose, 9, 9) for n in range(100)])
     assert len(index.query(passage)) == 100
-    monkeypatch.setattr(lookup, "_LEAST_HITS_ALLOWED", 1)
+    monkeypatch.setattr(lookup, "_MIN_HITS_ALLOWED", 1)
     found = index.query(passage)
     assert 30 <= len(found) < 100
     assert "max_copies=" in found.notes[0]
-    monkeypatch.setattr(lookup, "_LEAST_CANDIDATES_ALLOWED", 1)
-    monkeypatch.setattr(lookup, "_CANDIDATES_A_SHINGLE", 10)
+    monkeypatch.setattr(lookup, "_MIN_CANDIDATES_ALLOWED", 1)
+    monkeypatch.setattr(lookup, "_CANDIDATES_PER_SHINGLE", 10)
     with pytest.raises(retold.InputError, match="over the limit"):
         index.query(passage)
 

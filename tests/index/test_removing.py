@@ -14,7 +14,7 @@ import retold
 from retold.index.files import CHECKSUMS
 from retold.text.hashing import hash_words
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 PACKED = ("text", "records", "offsets", CHECKSUMS)
 

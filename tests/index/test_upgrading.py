@@ -16,7 +16,7 @@ from serving import serving
 import retold
 from retold.index import upgrading, writer
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 FORMATS = Path(__file__).with_name("formats")
 ENGLISH = "a copy of the paper was passed across the office before anyone spoke"

@@ -183,7 +183,7 @@ def test_expiry_is_no_loss(start):
     ],
 )
 @pytest.mark.parametrize("kind", [str, Path])
-def test_no_error_shows_a_password(form, kind, tmp_path, in_own_folder):
+def test_no_error_shows_a_password(form, kind, tmp_path, in_tmp_path):
     shown = []
     with pytest.raises(retold.RetoldError) as error:  # noqa: PT012 - either step may refuse
         shown.append(store := open_store(kind(form.format(f"127.0.0.1:{free_port()}"))))

@@ -132,7 +132,13 @@ NEEDS = {
 _FAILING = ("strict", "text_field", "split", "element")
 """Some of the inputs cannot be read so."""
 # These functions read every option, whether or not it has any effect, so they do not count.
-_NOT_A_USE = ("__post_init__", "heeds", "refuse_other_defaults", "_overridden", "changed_settings")
+_NOT_A_USE = (
+    "__post_init__",
+    "uses_option",
+    "refuse_other_defaults",
+    "_overridden",
+    "changed_settings",
+)
 
 
 def name_of(function):
@@ -152,7 +158,7 @@ def sample(name, option):
 
 
 @pytest.fixture
-def inputs(in_own_folder):
+def inputs(in_tmp_path):
     rows = f"id,text,title\n1,{TEXT},One\n2,{TEXT},Two\n"
     for name, data in {
         A: tei(f"<p>{TEXT}<note>a note</note></p>"),

@@ -13,7 +13,7 @@ import typed_options
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 TEXT = "a light is only a promise that somebody is awake and will not sleep"
 WORDS = TEXT.split()

@@ -241,7 +241,7 @@ def test_similarity_and_token_alignment(case):
     for n, piece in enumerate(pieces):
         a, b = (tokens.words[side(piece, name)].tolist() for name in "ab")
         assert dice[n] == 2 * (Counter(a) & Counter(b)).total() / (len(a) + len(b))
-        found = tuple(t.has_twin[t.bounds[n] : t.bounds[n + 1]].tolist() for t in aligned)
+        found = tuple(t.has_partner[t.bounds[n] : t.bounds[n + 1]].tolist() for t in aligned)
         assert found == token_alignment_oracle(a, b)
 
 

@@ -8,7 +8,7 @@ from prose import between
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def write(**texts):
@@ -23,7 +23,7 @@ def pairs(result):
 
 
 @pytest.fixture
-def essays(prose, in_own_folder):
+def essays(prose, in_tmp_path):
     passed_on, quoted = prose(40), prose(30)
     write(
         class_a=between("a", passed_on, prose),

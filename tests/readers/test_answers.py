@@ -8,7 +8,7 @@ from samples import document, docx, save, zipped
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def run(text):

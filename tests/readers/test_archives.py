@@ -9,7 +9,7 @@ from samples import docx, pdf, save, word_paragraph, zipped
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def tarred(files, compression=""):

@@ -13,7 +13,7 @@ from samples import document, page, pdf, save, tei
 import retold
 from retold.readers.dates import meanings_of
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 PASSAGE = Prose(9)(30)
 FORMS = {

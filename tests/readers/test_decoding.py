@@ -7,7 +7,7 @@ from samples import document, save
 import retold
 from retold.model.lines import line_at, line_counts
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 @pytest.mark.parametrize("text", ["It’s late", "Le café était bon", "Все семьи", "吾輩は猫である"])

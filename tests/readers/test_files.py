@@ -13,7 +13,7 @@ TEXT = (
     "« nous irons ailleurs : la journée ne fait que commencer et il fait beau. »\rFin\n"
 )
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def save(name, data):

@@ -8,7 +8,7 @@ from samples import save
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def test_a_class_folder():

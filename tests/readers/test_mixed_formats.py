@@ -11,7 +11,7 @@ from samples import docx, page, pdf, save, tei, warc_record, word_paragraph
 import retold
 from retold.readers import files
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 @pytest.fixture

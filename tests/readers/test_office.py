@@ -6,7 +6,7 @@ from samples import document, docx, pdf, save, word_paragraph
 import retold
 from retold.runtime.processes import Processes
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def test_word_gives_tables_and_footnotes_and_accepts_tracked_changes():

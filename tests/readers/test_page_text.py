@@ -8,7 +8,7 @@ from samples import document, page, save
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 DATED = '<meta property="article:published_time" content="2020-01-02">'
 WELCOME = "Welcome to the harbour club, where members trade news of boats and tides. " * 8

@@ -4,7 +4,7 @@ import zlib
 import pytest
 from samples import document, pdf
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def drawn(pieces, matrix=b""):

@@ -3,7 +3,7 @@ from samples import document, save
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 BLOCKS = [
     ["The har-", "bour froze in 1814-", "15, and no ves¬"],

@@ -8,7 +8,7 @@ import pytest
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def workbook(**sheets):

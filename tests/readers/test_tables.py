@@ -15,7 +15,7 @@ from retold.readers import blocks
 from retold.results.documents import DocumentTable
 from retold.writers.outputs import output_of, write_files
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 FRENCH = "Le café était déjà fermé quand elle arriva, très tôt; à côté, l'épicière rêvait"
 EXPECTED = {"007": FRENCH, "2": 'two "quoted"\nlines'}

@@ -16,7 +16,7 @@ import retold
 from retold.cli.app import app
 from retold.model.urls import public_name, redacted
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 SECRET = "hush4hush"
 TEXT = Prose(4)(80)

@@ -9,7 +9,7 @@ from samples import document, page, save, warc_record
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 TEXT = "Le café était déjà fermé quand elle arriva."
 PAGE = page(TEXT).encode()

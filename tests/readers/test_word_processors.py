@@ -6,7 +6,7 @@ from samples import document, docx, save, word_paragraph
 
 import retold
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 WHITE = '<w:color w:val="FFFFFF"/>'
 
 

@@ -51,7 +51,7 @@ def test_a_work_folder_by_url(corpus, client, tmp_path):
     texts = [json.loads(line) for line in corpus.open()][:200]
     found = retold.dedup(texts, cluster=client, work_dir=f"file://{tmp_path}")
     assert list(found) == list(retold.dedup(texts))
-    assert any(tmp_path.glob("*/sieve-0.part"))
+    assert any(tmp_path.glob("*/filter-0.part"))
 
 
 def test_a_giant_group_is_shared_out(client, prose, tmp_path):

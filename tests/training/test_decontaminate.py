@@ -16,7 +16,7 @@ from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import hash_tokens
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 INSTRUCTION = (
     "The following is a multiple choice question. Think step by step, and then answer with the "
     "letter of the best choice and nothing else."

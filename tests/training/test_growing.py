@@ -12,7 +12,7 @@ from prose import Prose
 import retold
 from retold.duplicates.sharded_join import ShardedJoin
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 TEXT, OTHER = Prose(1)(60), Prose(2)(60)
 
 

@@ -20,7 +20,7 @@ import retold
 from retold.text.sentences import sentence_starts
 from retold.trimming.runs import first_copies
 
-pytestmark = pytest.mark.usefixtures("in_own_folder")
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
 FOOTER = "All rights are reserved, and nothing here may be copied."
 
 

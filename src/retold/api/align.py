@@ -17,7 +17,7 @@ from retold.classic.pair import preset_with_limits, text_defaults
 from retold.model.errors import SettingsError
 from retold.options.given import Options
 from retold.options.keywords import takes
-from retold.passages.corpus import BYTES_A_CHARACTER, read_corpus
+from retold.passages.corpus import BYTES_PER_CHARACTER, read_corpus
 from retold.passages.listed_pairs import ListedPair, listed_pairs, resolve
 from retold.passages.pipeline import find_passages
 from retold.passages.settings import AlignSettings
@@ -67,7 +67,9 @@ def align(documents: Collection, **options: Unpack[typed.Align]) -> Alignment:
     # A model that is a Python object may differ from that of an earlier run. A random name keeps
     # the job from resuming that run's work.
     model_name = model and (model.name or secrets.token_hex())
-    job = job_for(scale, sets, [text, settings, listed, model_name], BYTES_A_CHARACTER[preset.unit])
+    job = job_for(
+        scale, sets, [text, settings, listed, model_name], BYTES_PER_CHARACTER[preset.unit]
+    )
     with job.resumable():
         corpus = read_corpus(job, sets, rules, preset.unit, settings.series, intake)
         corpus = replace(corpus, shared_ids=shared_ids)

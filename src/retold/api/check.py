@@ -59,7 +59,9 @@ def check(submissions: Collection, **options: Unpack[typed.Check]) -> CheckedCla
     given.refuse_unused_reading(inputs, references)
     if references and shared:  # the class's folder may lie among the sources
         references = references.without(shared)
-    return check_readings(inputs.forgiving().readings(), inputs.named_paths(), references, given)
+    return check_readings(
+        inputs.skipping_unreadable().readings(), inputs.named_paths(), references, given
+    )
 
 
 def check_readings(

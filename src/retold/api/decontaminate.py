@@ -70,7 +70,7 @@ def _benchmarks(against: Documents, intake: Intake) -> list[Benchmark]:
     """
     benchmarks = [singles := Benchmark([], [])]
     for name, documents in against.by_origin():
-        items = list(intake.admit(documents.readings(lean=True), may_be_empty=True))
+        items = list(intake.admit(documents.readings(skip_metadata=True), may_be_empty=True))
         if len(items) > 1:
             benchmarks.append(Benchmark(items, [name] * len(items)))
         else:

@@ -77,7 +77,7 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     given.refuse_unused_reading(inputs, references)
 
     sets, intake = [inputs, references], Intake()
-    job = job_for(scale, sets, [rules, settings], rules.least_bytes_a_character)
+    job = job_for(scale, sets, [rules, settings], rules.min_bytes_per_character)
     with job.resumable():
         corpus, search = find_duplicates(job, sets, rules, settings, intake, after is not None)
         if isinstance(search, Search):

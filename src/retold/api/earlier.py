@@ -35,12 +35,14 @@ def _candidate_ids(
 
     That is all of them if the index forms its shingles in another way than this job.
     """
-    stored = index._snapshot().purpose.settings
+    stored = index._snapshot().config.settings
     shingles = rules.shingles.unit, rules.shingles.ngram
     can_search = stored.text == rules.text and shingles == ("word", stored.similar_shingle)
     if not can_search:
         return ids_besides_inputs(index, inputs)
-    texts = (each.text for each in inputs.readings(lean=True) if isinstance(each, Document))
+    texts = (
+        each.text for each in inputs.readings(skip_metadata=True) if isinstance(each, Document)
+    )
     similar = partial(
         index.similar,
         threshold=_THRESHOLD_FACTOR * settings.threshold,

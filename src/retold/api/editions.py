@@ -64,7 +64,7 @@ def link_editions(
     first, second = read_editions(a, b, elements, reading, intake)
     linker = partial(find_links, rules=WordRules(settings), workers=given.workers())
     if project:
-        project.take_in(first, second, linker)
+        project.match_units(first, second, linker)
     links = linker(first, second, model=model)
     collation = Collation(first, second, {(link.a, link.b): link for link in links}, Log())
     collation = project.store(collation, settings, elements) if project else collation

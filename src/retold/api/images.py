@@ -36,7 +36,7 @@ def dedup_images(pictures: Pictures, **options: Unpack[typed.DedupImages]) -> Im
         RetoldError: An option is wrong, an input cannot be read, or the `images` extra is missing.
     """
     with missing_extra("images", "Comparing pictures"):
-        from retold.pictures.album import load_album
+        from retold.pictures.picture_set import load_pictures
         from retold.pictures.search import Search
         from retold.pictures.sources import sources_of
         from retold.render.gallery import VIEWS
@@ -45,11 +45,21 @@ def dedup_images(pictures: Pictures, **options: Unpack[typed.DedupImages]) -> Im
     settings, workers = given.settings(PictureSettings), given.workers()
     has_references = "against" in given.values
     references = sources_of(given["against"], "against") if has_references else None
-    album = load_album(sources_of(pictures, "pictures"), references, settings, intake, workers)
-    search = Search(album, settings, workers)
-    groups = Groups.of(search.keepers, album.inputs)
-    ids = [picture.source.id for picture in album.pictures]
-    against = None if album.is_reference is None else int(album.is_reference.sum())
+    picture_set = load_pictures(
+        sources_of(pictures, "pictures"), references, settings, intake, workers
+    )
+    search = Search(picture_set, settings, workers)
+    groups = Groups.of(search.keepers, picture_set.inputs)
+    ids = [picture.source.id for picture in picture_set.pictures]
+    against = None if picture_set.is_reference is None else int(picture_set.is_reference.sum())
     return ImageDuplicates(
-        groups, ids, album.inputs, against, album, search, settings, intake=intake, views=VIEWS
+        groups,
+        ids,
+        picture_set.inputs,
+        against,
+        picture_set,
+        search,
+        settings,
+        intake=intake,
+        views=VIEWS,
     )

@@ -18,7 +18,7 @@ from msgspec.structs import replace as with_fields
 
 from retold.api import index_options, jobs
 from retold.index.catalogue import Catalogue, Manifest, Row
-from retold.index.folder import Folder, Purpose, Snapshot
+from retold.index.folder import Folder, IndexConfig, Snapshot
 from retold.index.upgrading import up_to_date
 from retold.model.document import Document
 from retold.model.errors import DamagedError, InputError, SettingsError, UnknownDocumentError
@@ -68,7 +68,7 @@ class Index:
         if path is None or path == "":
             raise SettingsError("Name the index's folder, or give data_directory in the settings.")
         self._folder = Folder(local_only(Path(path)))
-        self._checked_against: Purpose | None = None
+        self._checked_against: IndexConfig | None = None
         if snapshot := self._folder.snapshot():
             self._defaults(snapshot)
 
@@ -96,14 +96,14 @@ class Index:
         call = index_options.call_options(options, jobs.INDEX_ADD, "add")
         snapshot = self._folder.snapshot() or self._empty_snapshot(call)
         given = self._merged_options(call, snapshot)
-        index_options.refuse_other_defaults(call, snapshot.purpose.settings)
+        index_options.refuse_other_defaults(call, snapshot.config.settings)
         to_add, replace = self._to_add(documents, given, snapshot, intake), given["replace"]
         with locked(self._folder):
             latest = self._folder.snapshot() or snapshot
-            if latest.purpose.settings.text != snapshot.purpose.settings.text:
+            if latest.config.settings.text != snapshot.config.settings.text:
                 raise SettingsError(f"{self.path} has just been made with other text options.")
             given = self._merged_options(call, latest)
-            if model := index_options.model(given, latest.purpose.settings):
+            if model := index_options.model(given, latest.config.settings):
                 expect_model(model, [each.sentences for each in latest.segments[:1]])
             writer = Writer(self._folder, latest, given.workers(), lambda: model)
             done = writer.add(intake.admit(to_add), replace)
@@ -113,7 +113,7 @@ class Index:
                 self._options.values | {"model": given.values["model"]}, jobs.INDEX
             )
         skipped = {entry.place: entry.reason for entry in intake.skipped}
-        notes = reading_notes(intake, done.wordless, latest.purpose.settings.text)
+        notes = reading_notes(intake, done.wordless, latest.config.settings.text)
         return Addition(done.added, done.replaced, done.unchanged, skipped, notes)
 
     def remove(self, *ids: Ids) -> None:
@@ -150,11 +150,11 @@ class Index:
             self._snapshot_and_rows(call.values.get("exclude", ())),
             Intake(),
         )
-        given, stored = self._merged_options(call, snapshot), snapshot.purpose.settings
+        given, stored = self._merged_options(call, snapshot), snapshot.config.settings
         settings = index_options.align_settings(given, stored)
         reading, rules = (
             index_options.read_settings(given, stored),
-            snapshot.purpose.tokeniser.rules,
+            snapshot.config.tokeniser.rules,
         )
         inputs = Documents(documents, "documents", reading, self.path)
         ignored = Documents(given.values.get("ignore", []), "ignore", reading, self.path)
@@ -198,9 +198,9 @@ class Index:
         given = self._merged_options(call, snapshot)
         settings = given.settings(DedupSettings)
         measure, signs = Measure.of(settings), not settings.no_symbols
-        reading = index_options.read_settings(given, snapshot.purpose.settings)
+        reading = index_options.read_settings(given, snapshot.config.settings)
         given.refuse_unused_reading(inputs := Documents(documents, "documents", reading, self.path))
-        queries = intake.admit(inputs.readings(lean=True))
+        queries = intake.admit(inputs.readings(skip_metadata=True))
         rows, wordless = find_similar(snapshot, queries, signs, measure, excluded, given.workers())
         remarks = reading_notes(Intake(), wordless)
         return Listing(Pair, rows, "pair", intake=intake, remarks=remarks, views=PLAIN)
@@ -252,7 +252,7 @@ class Index:
     def _writer(self, folder: Folder, snapshot: Snapshot) -> Writer:
         from retold.index.writer import Writer
 
-        model = partial(index_options.model, self._options, snapshot.purpose.settings)
+        model = partial(index_options.model, self._options, snapshot.config.settings)
         return Writer(folder, snapshot, self._options.workers(), model)
 
     def _documents(self) -> Iterator[Document]:
@@ -302,16 +302,16 @@ class Index:
     def _empty_snapshot(self, call: Options) -> Snapshot:
         """Return a snapshot that stands in for the index before its first `add`."""
         given = Options(self._options.values | call.values, call.table)
-        return Snapshot(Purpose(index_options.new_settings(given)), Manifest(0, 0, ()), {})
+        return Snapshot(IndexConfig(index_options.new_settings(given)), Manifest(0, 0, ()), {})
 
     def _defaults(self, snapshot: Snapshot) -> dict[str, Any]:
         """Return the constructor's options, without those that the first `add` has fixed.
 
         Those are checked against the stored settings instead, once.
         """
-        if snapshot.manifest.generation and self._checked_against is not snapshot.purpose:
-            index_options.refuse_conflicts(self._options, snapshot.purpose.settings)
-            self._checked_against = snapshot.purpose
+        if snapshot.manifest.generation and self._checked_against is not snapshot.config:
+            index_options.refuse_conflicts(self._options, snapshot.config.settings)
+            self._checked_against = snapshot.config
         return without(self._options.values, jobs.FIXED)
 
     def _merged_options(self, call: Options, snapshot: Snapshot) -> Options:
@@ -320,14 +320,14 @@ class Index:
         Options that the first `add` has fixed are checked against the stored ones, and left out.
         """
         if snapshot.manifest.generation:
-            index_options.refuse_conflicts(call, snapshot.purpose.settings)
+            index_options.refuse_conflicts(call, snapshot.config.settings)
         defaults = FileValues(self._defaults(snapshot) | without(call.from_file, jobs.FIXED))
         return Options({**without(call.arguments, jobs.FIXED), "config": defaults}, call.table)
 
     def _to_add(
         self, documents: Collection, given: Options, snapshot: Snapshot, intake: Intake
     ) -> Iterator[Reading]:
-        settings = index_options.read_settings(given, snapshot.purpose.settings)
+        settings = index_options.read_settings(given, snapshot.config.settings)
         if documents is not None:
             given.refuse_unused_reading(
                 inputs := Documents(documents, "documents", settings, self.path)

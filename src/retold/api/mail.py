@@ -21,7 +21,7 @@ from retold.api import jobs
 from retold.api.mail_inputs import Messages, network_of, readings_of, seconds_in
 from retold.complaints import changes, keys
 from retold.complaints.backend import VERSION, Backend, NoStoreError, Transaction
-from retold.complaints.campaigns import summaries, times_besides
+from retold.complaints.campaigns import summaries, times_of_other_messages
 from retold.complaints.embedded import Embedded
 from retold.complaints.matching import similar_messages
 from retold.complaints.records import Prepared, prepared, stored_facts
@@ -33,7 +33,7 @@ from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
-from retold.readers.mail.many import as_it_is
+from retold.readers.mail.parallel import as_it_is
 from retold.render.pages import PLAIN
 from retold.results.base import Listing
 from retold.results.mail import Added, Campaigns, Complaint, Found, SimilarPairs
@@ -125,7 +125,7 @@ class Store:
             phrase: Words of the text. A phrase of fewer than `ngram` words is slow to find,
                 because every message must be read.
         """
-        from retold.complaints import questions
+        from retold.complaints import queries
 
         given = Options(options, jobs.MAIL_FIND)
         source_ip, sender = given["source_ip"], given["sender"]
@@ -134,8 +134,8 @@ class Store:
             raise SettingsError("Give a phrase, a source IP address or a sender.")
         network = network_of(source_ip) if source_ip else None
         with self._opened() as (store, settings):
-            sought = questions.Sought(phrase or None, network, sender or None)
-            found = list(questions.find(store, sought, settings.ngram))
+            sought = queries.SearchTerms(phrase or None, network, sender or None)
+            found = list(queries.find(store, sought, settings.ngram))
             campaigns = store.campaigns_of([number for number, _, _ in found])
             notes = _notes(store)
         rows = [
@@ -158,7 +158,7 @@ class Store:
             found = sorted(
                 summaries(store, max(min_size, 1)), key=lambda summary: -len(summary.members)
             )
-            smaller = times_besides(store, found) if min_size > 1 else []
+            smaller = times_of_other_messages(store, found) if min_size > 1 else []
             notes = _notes(store)
         return Campaigns(found, settings, min_size, smaller, remarks=notes, views=VIEWS)
 
@@ -193,7 +193,7 @@ class Store:
     ) -> Listing[Added]:
         """Do the work of `add`. `committed` is called with each batch's rows once it is stored."""
         intake, added = Intake(), []
-        arriving = intake.sift(readings_of(messages, reading, prepared), Prepared)
+        arriving = intake.admit_items(readings_of(messages, reading, prepared), Prepared)
         while batch := list(islice(arriving, _MESSAGES_PER_COMMIT)):
             # Imported late, so that the reading processes keep working while Numba loads.
             from retold.complaints.wording import shingles_of_messages
@@ -227,7 +227,7 @@ class Store:
         from retold.complaints.upgrade import upgrade
 
         with self._backend.transaction(writing=True) as store:
-            store.check_lasting()
+            store.check_durable()
             # Read before the settings, since another worker may upgrade both in between.
             is_old = store.version() < VERSION
             settings = self._settings(store, self._settings_if_new)
@@ -297,9 +297,9 @@ def _pairs_with(store: Transaction, numbers: list[int], settings: DedupSettings)
 
 def _all_pairs(store: Transaction, settings: DedupSettings) -> tuple[Any, ...]:
     """Find every similar pair in the store, in the form that `_pairs_with` returns."""
-    from retold.complaints import questions
+    from retold.complaints import queries
 
-    numbers, pairs = questions.all_pairs(store, settings, Workers(usable_cores()))
+    numbers, pairs = queries.all_pairs(store, settings, Workers(usable_cores()))
     if pairs is None:
         raise _too_many(settings)
     return numbers.tolist(), numbers[pairs.a], numbers[pairs.b], pairs.similarity

@@ -17,7 +17,7 @@ from retold.model.errors import InputError, SettingsError, refusal
 from retold.readers.document import Reading, ReadSettings, Skipped, UnreadableError
 from retold.readers.files import Entry, Files
 from retold.readers.mail.addresses import canonical_ip
-from retold.readers.mail.many import read_mailboxes
+from retold.readers.mail.parallel import read_mailboxes
 from retold.readers.mail.reports import document_of
 from retold.readers.paths import InputFile
 from retold.readers.rows import well_formed

@@ -36,7 +36,7 @@ def minhash(documents: Collection, **options: Unpack[typed.Minhash]) -> UInt32s:
     rules = WordRules(given.settings(TextSettings), by_script=False)
     inputs = Documents(documents, "documents", given.settings(ReadSettings))
     given.refuse_unused_reading(inputs)
-    texts = (document.text for document in Intake().admit(inputs.readings(lean=True)))
+    texts = (document.text for document in Intake().admit(inputs.readings(skip_metadata=True)))
     return np.concatenate(
         given.workers().map(
             lambda batch: signatures(shingle_sets(batch, rules, shingling), count),

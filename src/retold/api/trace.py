@@ -10,7 +10,7 @@ from retold.api.scale import job_for, scale_of
 from retold.classic.pair import text_defaults
 from retold.options.given import Options
 from retold.options.keywords import takes
-from retold.passages.corpus import BYTES_A_CHARACTER, expect_field, read_corpus
+from retold.passages.corpus import BYTES_PER_CHARACTER, expect_field, read_corpus
 from retold.passages.pipeline import find_passages
 from retold.passages.presets import PRESETS, preset_for
 from retold.passages.settings import AlignSettings
@@ -53,7 +53,7 @@ def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
     given.refuse_unused_reading(*sets)
 
     preset, intake = preset_for(aligning), Intake()
-    job = job_for(scale_of(given), sets, [text, settings], BYTES_A_CHARACTER[preset.unit])
+    job = job_for(scale_of(given), sets, [text, settings], BYTES_PER_CHARACTER[preset.unit])
     with job.resumable():
         corpus = read_corpus(job, sets, aligning.word_rules(text), preset.unit, None, intake)
         if settings.series:

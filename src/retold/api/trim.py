@@ -17,7 +17,7 @@ from retold.results.sources import Sources
 from retold.results.trimming import Trimming
 from retold.text.settings import TextSettings
 from retold.trimming.pipeline import find_cuts
-from retold.trimming.runs import LEAST_BYTES_A_CHARACTER, Hashing
+from retold.trimming.runs import MIN_BYTES_PER_CHARACTER, Hashing
 from retold.trimming.settings import TrimSettings
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def trim(documents: Collection, **options: Unpack[typed.Trim]) -> Trimming:
     )
     given.refuse_unused_reading(inputs, references)
     sets = [inputs, *(references.split_by(inputs) if references else [None, None])]
-    job = job_for(scale, sets, hashing, LEAST_BYTES_A_CHARACTER)
+    job = job_for(scale, sets, hashing, MIN_BYTES_PER_CHARACTER)
     with job.resumable():
         corpus, cuts = find_cuts(job, sets, shared_ids, hashing, intake)
     sources = Sources(corpus, inputs, references)

@@ -19,7 +19,7 @@ from retold.model.arrays import Int32s, Int64s, Records, bounds_of, concatenated
 from retold.passages.evidence.seeded import Seeds
 from retold.passages.records import FRAGMENT
 from retold.runtime.kernel import inner_kernel, kernel, wide
-from retold.runtime.searching import first_from
+from retold.runtime.searching import lower_bound
 from retold.text.hashing import scramble
 
 _A, _B = range(2)
@@ -92,7 +92,7 @@ def grow_pairs(seeds: Seeds, rule: Growth) -> Records:
     by_a, by_b = (keys[np.lexsort((keys, pairs))] for keys in (a << 32 | b, b << 32 | a))
     hits, ranges = (by_a, by_b), np.empty((2, 2, 2), np.int64)
     pair = _Pair((seeds.a.ids, seeds.b.ids), (0, 0), hits, ranges[0], ranges[1], False)
-    claimed, found, size = seeds.room_for_claims(), np.zeros(len(a), FRAGMENT), _FIRST_TABLE
+    claimed, found, size = seeds.coverage_scratch(), np.zeros(len(a), FRAGMENT), _FIRST_TABLE
     while True:
         table = np.zeros((2, size), np.int64)
         sets = _Sets(table[0], table[1], np.empty((size, 2), np.int32), np.zeros(5, np.int64))
@@ -189,14 +189,14 @@ def _candidate(pair: _Pair, side: int, step: int, rule: Growth) -> tuple[int, in
     inside = edge != pair.stretch[side, end] and other - step != pair.stretch[1 - side, end]
     if not inside or _shingle(pair, side, here, rule) != _shingle(pair, 1 - side, other, rule):
         # The first hit after the range's end, or the last one before its start.
-        nearest = first_from(hits, edge + end << 32) + end - 1
+        nearest = lower_bound(hits, edge + end << 32) + end - 1
         if not 0 <= nearest < len(hits):
             return _NONE, _NONE
         here, other = hits[nearest] >> 32, _NONE
     if abs(here - edge) - 1 > rule.max_gap or here > pair.stretch[side, 1]:
         return _NONE, _NONE
     # Of this shingle's hits, the two around the start of the other range are the nearest.
-    after = first_from(hits, here << 32 | low)
+    after = lower_bound(hits, here << 32 | low)
     for hit in hits[max(after - 1, 0) : after + 1]:
         place = hit & _POSITION
         if hit >> 32 == here and place <= pair.stretch[1 - side, 1]:

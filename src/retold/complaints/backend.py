@@ -83,7 +83,7 @@ class Transaction(Protocol):
     def reindex(self, reindexings: Sequence[Reindexing]) -> None:
         """Applies all the updates or none; none if another worker has finished the upgrade."""
 
-    def check_lasting(self) -> None:
+    def check_durable(self) -> None:
         """Raises `OutputError` if what is added might be lost, or something has been lost."""
 
     def has_lost(self) -> bool: ...

@@ -54,7 +54,7 @@ def summaries(store: Transaction, min_size: int) -> Iterator[Summary]:
                 yield Summary(campaign, {n: facts[n] for n in group if n in facts}, typical, sample)
 
 
-def times_besides(store: Transaction, listed: list[Summary]) -> list[int]:
+def times_of_other_messages(store: Transaction, listed: list[Summary]) -> list[int]:
     """Returns the times of the messages in all campaigns that are not `listed`."""
     others = set(store.numbers()).difference(*(summary.members for summary in listed))
     return [facts.time for facts in stored_facts(store, sorted(others)).values()]

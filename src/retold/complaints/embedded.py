@@ -131,7 +131,7 @@ class _Transaction:
                 self._run(f"UPDATE {_table(kind)} SET {kind} = ? WHERE number = ?", [blob, owner])
         self._add_entries([entries_of(each.keys, each.owner) for each in reindexings])
 
-    def check_lasting(self) -> None:
+    def check_durable(self) -> None:
         """There is nothing to check, since each commit is synced to the disk."""
 
     def has_lost(self) -> bool:

@@ -95,7 +95,7 @@ class InRedis:
             self._run(redis_scripts.REINDEX, *given, client=pipeline)
         pipeline.execute()
 
-    def check_lasting(self) -> None:
+    def check_durable(self) -> None:
         faults = None if self._hides_settings else _unsafe_settings(self._redis)
         if faults and not self._disposable:
             raise OutputError(

@@ -47,7 +47,7 @@ def best_campaign(
     size, slack = len(shingles), min(_CORE_SLACK, threshold)
     measure, looser = Measure.dice(threshold), Measure.dice(threshold - slack)
     # The first shingles serve as the core, unless some postings turn out to be long.
-    core = np.arange(size) < prefix_size(size, looser.least_with_larger(size))
+    core = np.arange(size) < prefix_size(size, looser.min_overlap_with_larger(size))
     found = store.postings(
         np.append(keys.core(shingles), keys.rest(shingles[core])), _SHORT_POSTINGS
     )
@@ -59,7 +59,7 @@ def best_campaign(
         sought = np.append(keys.core(shingles[found.counts[:size] > 0]), keys.rest(shingles[core]))
         owners = store.postings(sought, ALL).owners
     candidates, hits = np.unique(owners, return_counts=True)
-    has_enough_hits = hits >= slack * measure.least_with_any(size) - _ROUNDING
+    has_enough_hits = hits >= slack * measure.min_overlap(size) - _ROUNDING
     candidates = candidates[has_enough_hits & (candidates <= last)]
     best = Match(0, None, shingles[:0], core)
     for scored in _scored(store, "template", candidates.tolist(), shingles, measure):
@@ -73,7 +73,7 @@ def similar_messages(store: Transaction, shingles: UInt64s, threshold: float) ->
     To find candidates, the commonest shingles are assumed to be shared rather than looked up.
     """
     measure, holders = Measure.dice(threshold), holder_counts(store, shingles)
-    size, least = len(shingles), measure.least_with_any(len(shingles))
+    size, least = len(shingles), measure.min_overlap(len(shingles))
     sought = max(prefix_size(size, least), int(np.count_nonzero(holders <= _SHORT_POSTINGS)))
     prefix = shingles[np.argsort(holders)[:sought]]
     candidates = messages_with(store, prefix, least - (size - sought))

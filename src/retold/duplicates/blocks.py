@@ -75,7 +75,7 @@ def filter_and_pack(
     is_wanted = np.zeros(segments.bounds[-1], np.bool_)
     is_wanted[documents] = True
     tasks = list(enumerate(np.split(is_wanted, segments.bounds[1:-1])))
-    parts = job.run("Filtering", "sieve", partial(_filter_and_pack_segment, codes, measure), tasks)
+    parts = job.run("Filtering", "filter", partial(_filter_and_pack_segment, codes, measure), tasks)
     job.work.discard(codes.parts)
     return parts
 
@@ -98,7 +98,7 @@ def _filter_and_pack_segment(
     segment, is_wanted = task
     codes, sizes = all_codes.of(work, segment), work[all_codes.segments[segment]]["sizes"]
     # An unwanted document is asked for more repeated shingles than it has, and so is dropped.
-    bounds, least = bounds_of(sizes), np.where(is_wanted, measure.least_with_any(sizes), sizes + 1)
+    bounds, least = bounds_of(sizes), np.where(is_wanted, measure.min_overlap(sizes), sizes + 1)
     parts = [
         _packed(codes, bounds[some.start : some.stop + 1], least[some.start : some.stop])
         for some in partition(sizes, _SHINGLES_AT_ONCE) or [range(0)]

@@ -109,7 +109,7 @@ class DenseSets(NamedTuple):
 
     def _tiers(self) -> Iterator[_Tier]:
         sizes, repeated = self.suffixes.sizes, self.suffixes.repeated
-        slacks, least = self.measure.slacks(sizes, repeated), self.measure.least_with_any(sizes)
+        slacks, least = self.measure.slacks(sizes, repeated), self.measure.min_overlap(sizes)
         # A level is a logarithm of the slack. A set of negative slack can match only one of
         # positive slack, so it joins the tiers of others and has none of its own.
         levels = np.where(slacks < 0, -1, np.log1p(2 * slacks.clip(0)) // np.log(_TIER_RATIO))

@@ -105,7 +105,7 @@ def postings_of(
 
 def _prefixes(sets: BlockSets, measure: Measure) -> tuple[Records, Int64s, Int64s]:
     """Returns, for each mask in a prefix, its posting, its list and its row in `sets.masks`."""
-    wanted = prefix_size(sets.repeated, measure.least_with_any(sets.sizes))
+    wanted = prefix_size(sets.repeated, measure.min_overlap(sets.sizes))
     lengths = prefix_lengths(sets.starts, sets.masks, wanted)
     numbers = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     places = concatenated_ranges(sets.starts, lengths)
@@ -115,7 +115,7 @@ def _prefixes(sets: BlockSets, measure: Measure) -> tuple[Records, Int64s, Int64
     # posting, it gives the set's shingles in earlier blocks, and the rest are remaining.
     before = bounds_of(np.bitwise_count(probes["mask"]))
     probes["remaining"] = (sets.repeated + before[bounds_of(lengths)[:-1]])[numbers] - before[:-1]
-    is_outer = probes["remaining"] < measure.least_with_larger(sets.sizes)[numbers]
+    is_outer = probes["remaining"] < measure.min_overlap_with_larger(sets.sizes)[numbers]
     return probes, 2 * sets.blocks[places].astype(np.int64) + is_outer, places
 
 

@@ -49,11 +49,11 @@ class Measure(NamedTuple):
     def dice(threshold: float) -> "Measure":
         return Measure(DICE, threshold, threshold / 2 * _ROUNDING_MARGIN)
 
-    def least_with_larger(self, sizes: Sizes) -> Sizes:
+    def min_overlap_with_larger(self, sizes: Sizes) -> Sizes:
         """Returns the fewest shingles that a set shares with a match of at least its own size."""
         return _whole_shingles(self.share if self.kind == CONTAINMENT else 2 * self.share, sizes)
 
-    def least_with_any(self, sizes: Sizes) -> Sizes:
+    def min_overlap(self, sizes: Sizes) -> Sizes:
         """Returns the fewest shingles that a set shares with a match of any size."""
         share = 0 if self.kind == CONTAINMENT else self.share / (1 - self.share)
         return _whole_shingles(share, sizes)

@@ -118,7 +118,13 @@ class ShardedJoin:
             tasks = [_Task(a, b) for a, b in self.shards.pairs_to_join]
         workers = self.job.workers if self._shard_count == 1 else Workers(1)
         function = partial(
-            _join_shards, self.shards, self.measure, operation, all_listed, workers, self.job.room
+            _join_shards,
+            self.shards,
+            self.measure,
+            operation,
+            all_listed,
+            workers,
+            self.job.task_bytes,
         )
         for name in self.job.stream("Comparing", f"{stage}-of{self._shard_count}", function, tasks):
             part = self.job.work[name]

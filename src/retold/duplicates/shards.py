@@ -132,9 +132,9 @@ def _shard_size(job: Job, total: int) -> int:
     A single shard is joined by a single task, which may use the memory of all threads.
     """
     if job.is_large:
-        return min(job.room // 2, total // _LEAST_SHARDS + 1, _LARGEST_TASK // 2)
-    is_one_shard = total <= min(job.room * job.workers.threads, _LARGEST_TASK)
-    return total + 1 if is_one_shard else min(job.room, _LARGEST_TASK) // 2
+        return min(job.task_bytes // 2, total // _LEAST_SHARDS + 1, _LARGEST_TASK // 2)
+    is_one_shard = total <= min(job.task_bytes * job.workers.threads, _LARGEST_TASK)
+    return total + 1 if is_one_shard else min(job.task_bytes, _LARGEST_TASK) // 2
 
 
 def _build_shard(

@@ -39,7 +39,7 @@ class Shingling(NamedTuple):
     id_field: str = ""
 
     @property
-    def least_bytes_a_character(self) -> int:
+    def min_bytes_per_character(self) -> int:
         """A low estimate of what the job's parts take for each character of input."""
         return _LEAST_BYTES_STORED[self.shingles.unit]
 

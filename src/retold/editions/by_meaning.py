@@ -18,7 +18,7 @@ from retold.text.tokeniser import Tokens
 
 # Two editions are known to correspond, so a weak similarity is enough for units that are in order.
 _IN_ORDER = Rule(
-    worth_a_look=0.35, convincing=0.6, least=0.25, surroundings=0.3, merging=0.01, unequal=0.1,
+    min_cosine=0.35, strong_seed=0.6, baseline=0.25, surroundings=0.3, merging=0.01, unequal=0.1,
     skipping=0.02, doubt=0.35, accept=0.2, shapes=(*Rule().shapes, (1, 4), (4, 1)),
 )  # fmt: skip
 _MOVED = _IN_ORDER._replace(accept=0.05)

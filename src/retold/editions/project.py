@@ -131,7 +131,7 @@ class Project:
             return file.elements
         return []
 
-    def take_in(self, a: Edition, b: Edition, find_links: FindLinks) -> None:
+    def match_units(self, a: Edition, b: Edition, find_links: FindLinks) -> None:
         """Prepares for linking: matches the units of `a` and `b` with those in the project.
 
         Units inherit their generated ids in place, and `store` then moves the decisions to any

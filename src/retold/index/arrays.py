@@ -47,7 +47,7 @@ class Tables:
 
     def refuse_damage(self) -> None:
         """Raises `DamagedError` if any block has failed. Call it after a kernel that verifies."""
-        if not self.guard.is_whole():
+        if not self.guard.is_intact():
             problem = "a table does not match its checksum"
             raise DamagedError(self.file.path, problem, Message("Run ", Command("index rebuild")))
 

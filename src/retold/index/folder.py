@@ -43,7 +43,7 @@ class OpenSegment:
 
 
 @dataclass(frozen=True)
-class Purpose:
+class IndexConfig:
     """An index's settings, with what is slow to derive from them. Snapshots share it."""
 
     settings: IndexSettings
@@ -59,7 +59,7 @@ class Purpose:
 class Snapshot:
     """The index as one commit left it. Later commits do not disturb it."""
 
-    purpose: Purpose
+    config: IndexConfig
     manifest: Manifest
     opened: dict[str, OpenSegment]
     """The segments, by the names of their files."""
@@ -87,7 +87,7 @@ class Snapshot:
         """Whether it must be rebuilt: for its format, or because words are tokenised otherwise."""
         if self.has_old_format:
             return True
-        return bool(self.opened) and self.manifest.probe != self.purpose.tokeniser.probe
+        return bool(self.opened) and self.manifest.probe != self.config.tokeniser.probe
 
 
 class Folder:
@@ -146,10 +146,12 @@ class Folder:
         known = {name: each for name, each in earlier.items() if each.file.is_untouched()}
         if latest is None or latest.checksums != checksums or len(known) < len(earlier):
             same_settings = latest and latest.checksums[1] == checksums[1]
-            purpose = latest.purpose if latest and same_settings else Purpose(catalogue.settings())
+            config = (
+                latest.config if latest and same_settings else IndexConfig(catalogue.settings())
+            )
             manifest = catalogue.manifest()
             opened = {each.stamp.name: self._open(each, known) for each in manifest.segments}
-            latest = self._latest = Snapshot(purpose, manifest, opened, checksums)
+            latest = self._latest = Snapshot(config, manifest, opened, checksums)
         return latest
 
     def _open(self, listed: ListedSegment, known: dict[str, OpenSegment]) -> OpenSegment:

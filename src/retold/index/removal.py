@@ -12,7 +12,7 @@ import numpy as np
 
 from retold.index.arrays import checked
 from retold.index.catalogue import ListedSegment
-from retold.index.folder import Purpose
+from retold.index.folder import IndexConfig
 from retold.index.packed import Removal
 from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
 from retold.index.sentences import sentence_sections_after_removal
@@ -28,7 +28,7 @@ def write_without(
     folder: Path,
     old: Segment,
     numbers: Sequence[int],
-    purpose: Purpose,
+    config: IndexConfig,
     workers: Workers,
     model: Callable[[], Model | None],
 ) -> ListedSegment:
@@ -39,12 +39,12 @@ def write_without(
     kept = np.ones(len(old), np.bool_)
     kept[list(numbers)] = False
     try:
-        return store_segment(folder, *_sections(old, kept, purpose.settings, workers))
+        return store_segment(folder, *_sections(old, kept, config.settings, workers))
     except DamagedError:
         # This needs only the texts that stay, so a document with a damaged text can be removed.
         documents = list(map(old.document, np.flatnonzero(kept).tolist()))
-        rules = purpose.tokeniser.rules
-        return write_segment(folder, documents, purpose.settings, rules, workers, model())[0]
+        rules = config.tokeniser.rules
+        return write_segment(folder, documents, config.settings, rules, workers, model())[0]
 
 
 def _sections(

@@ -27,7 +27,7 @@ from retold.model.arrays import (
     partition,
 )
 from retold.runtime.kernel import kernel
-from retold.runtime.searching import first_from
+from retold.runtime.searching import lower_bound
 from retold.runtime.workers import Workers
 from retold.store.checksums import Guard, verify
 from retold.text.shingles import distinct, shingles
@@ -216,9 +216,9 @@ def _find_entries(guard: Guard, entries: UInt64s, shingles: UInt64s, ranges: Int
     """
     for n in range(len(shingles)):
         # No document has the highest number, so every entry of the shingle lies below that.
-        low = first_from(entries, shingles[n] & ~_DOCUMENT)
+        low = lower_bound(entries, shingles[n] & ~_DOCUMENT)
         high = low
         if low < len(entries) and entries[low] < shingles[n] | _DOCUMENT:
-            high += first_from(entries[low:], shingles[n] | _DOCUMENT)
+            high += lower_bound(entries[low:], shingles[n] | _DOCUMENT)
         verify(guard, entries, low - 1, high + 1)
         ranges[n, 0], ranges[n, 1] = low, high

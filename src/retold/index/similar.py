@@ -47,7 +47,7 @@ def find_similar(
     workers: Workers,
 ) -> tuple[list[SimilarPair], list[str]]:
     """Returns each query's matches, the most similar first, and the ids of wordless queries."""
-    rules, ids = snapshot.purpose.tokeniser.rules, list[str]()
+    rules, ids = snapshot.config.tokeniser.rules, list[str]()
 
     def texts() -> Iterator[str]:
         for query in queries:
@@ -56,7 +56,7 @@ def find_similar(
 
     split = partial(tokenise, rules=rules.with_signs() if signs else rules, rejoin_hyphens=True)
     tokens = concatenate(workers.map(split, batches(texts()), "Reading"))
-    length = snapshot.purpose.settings.similar_shingle
+    length = snapshot.config.settings.similar_shingle
     bounds, hashes = shingles(
         TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words]), length
     )
@@ -146,7 +146,7 @@ class _SegmentSearch:
         if self.signs:
             entries = sets.entries_of(query_set)
             sizes += entries[:, 1] - entries[:, 0]
-        prefix = prefix_size(len(query_set), self.measure.least_with_any(len(query_set)))
+        prefix = prefix_size(len(query_set), self.measure.min_overlap(len(query_set)))
         rarest = np.argsort(sizes)[:prefix]
         if not len(rarest := rarest[sizes[rarest] > 0]):
             return rarest

@@ -21,14 +21,14 @@ from retold.model.arrays import (
 )
 from retold.runtime.workers import Workers
 from retold.store.postings import (
-    TAG_SHARES,
-    Filing,
+    TAG_BITS_PER_SYMBOL,
     Haystack,
+    KeyScheme,
     Postings,
     Sizes,
+    build_postings,
     candidates,
     copies,
-    file_positions,
 )
 from retold.store.segment import Hits, Shingles
 from retold.store.symbols import Symbols
@@ -47,19 +47,19 @@ def symbol_sections(
     ids = np.argsort(order).astype(np.int32).take(symbols.numbers)
     tables = settings.tables
     sizes = Sizes(tables.num_shingle_buckets, tables.bloom_capacity, tables.bloom_error)
-    postings = file_positions(ids, unit, settings.gram(unit), sizes, workers)
+    postings = build_postings(ids, unit, settings.gram(unit), sizes, workers)
     arrays = {
         "hashes": symbols.hashes[order],
         "counts": np.bincount(ids, minlength=len(order)).astype(np.int32),
         "bounds": symbols.bounds,
         "ids": ids,
         "weights": symbols.freshness,
-        "bloom": postings.filing.bloom,
+        "bloom": postings.scheme.bloom,
         "buckets": postings.buckets,
         "tags": postings.tags,
         "positions": postings.positions,
     }
-    facts = {f"{unit}.gram": postings.filing.gram, f"{unit}.probes": postings.filing.probes}
+    facts = {f"{unit}.gram": postings.scheme.gram, f"{unit}.probes": postings.scheme.probes}
     return {f"{unit}.{name}": array for name, array in arrays.items()}, facts
 
 
@@ -86,8 +86,10 @@ class StoredSymbols:
     def _postings(self) -> Postings:
         tables, unit, names = self._tables, self._unit, ("bloom", "buckets", "tags", "positions")
         bloom, buckets, tags, positions = (tables.mapped(f"{unit}.{name}") for name in names)
-        filing = Filing(self.gram, TAG_SHARES[unit], tables.file.facts[f"{unit}.probes"], bloom)
-        return Postings(filing, buckets, tags, positions, tables.guard)
+        scheme = KeyScheme(
+            self.gram, TAG_BITS_PER_SYMBOL[unit], tables.file.facts[f"{unit}.probes"], bloom
+        )
+        return Postings(scheme, buckets, tags, positions, tables.guard)
 
     def candidates(self, shingles: Shingles) -> Int64s:
         ranges = candidates(self._postings, shingles)

@@ -101,7 +101,7 @@ def _copy_of(snapshot: Snapshot, writer: Writing) -> Folder:
     except OSError as error:
         raise OutputError(f"The index must be rebuilt, and there is no room: {error}.") from None
     with locked(folder):
-        unmade = Snapshot(snapshot.purpose, Manifest(0, 0, ()), {})
+        unmade = Snapshot(snapshot.config, Manifest(0, 0, ()), {})
         writer(folder, unmade).add(stored_documents(snapshot), replacing=False)
     return folder
 

@@ -224,13 +224,13 @@ class Writer:
         self._write((document for segment in segments for document in segment.documents()), change)
 
     def _write(self, documents: Iterable[Document], change: _Change) -> None:
-        purpose = self._snapshot.purpose
+        config = self._snapshot.config
         for group in _segments_of(documents):
             listed, rows = write_segment(
                 self._folder.path,
                 group,
-                purpose.settings,
-                purpose.tokeniser.rules,
+                config.settings,
+                config.tokeniser.rules,
                 self._workers,
                 self._model(),
             )
@@ -239,7 +239,7 @@ class Writer:
 
     def _rewrite_without_removed(self, change: _Change) -> None:
         """Writes each segment that loses documents again without them, unless it loses all."""
-        numbers, purpose = defaultdict(list), self._snapshot.purpose
+        numbers, config = defaultdict(list), self._snapshot.config
         for row in change.removed:
             numbers[row.segment].append(row.number)
         for name, gone in numbers.items():
@@ -248,7 +248,7 @@ class Writer:
             if len(gone) < opened.listed.documents:
                 report_progress("Removing")
                 path, workers = self._folder.path, self._workers
-                listed = write_without(path, opened.segment, gone, purpose, workers, self._model)
+                listed = write_without(path, opened.segment, gone, config, workers, self._model)
                 change.segments.append(listed)
                 change.moves.append(Move(name, listed.stamp.name, sorted(gone)))
 
@@ -273,12 +273,12 @@ class Writer:
         folder, old = self._folder.path, self._snapshot
         remaining = (listed for listed in old.manifest.segments if listed not in change.retired)
         segments = (*remaining, *change.segments)
-        manifest = Manifest(old.manifest.generation + 1, old.purpose.tokeniser.probe, segments)
+        manifest = Manifest(old.manifest.generation + 1, old.config.tokeniser.probe, segments)
         sync_folder(folder)
         target = folder / (f"{CATALOGUE}.part" if new_catalogue else CATALOGUE)
         with committing(target) as catalogue:
             if new_catalogue:
-                catalogue.set_fact("settings", old.purpose.settings)
+                catalogue.set_fact("settings", old.config.settings)
             elif change.replaces_all:
                 catalogue.renew(keeping_rows=False)
             catalogue.set_fact("manifest", manifest)

@@ -34,11 +34,11 @@ _SURROUNDINGS = (-2, -1, 1, 2)
 class Rule(NamedTuple):
     """The constants of the alignment, in cosines. The defaults were fitted on the set `meaning`."""
 
-    worth_a_look: float = 0.55
+    min_cosine: float = 0.55
     """From a pair with this cosine, exploration goes on to its neighbours."""
-    convincing: float = 0.75
+    strong_seed: float = 0.75
     """A seed needs this cosine for exploration to go on by two sentences, and not just one."""
-    least: float = 0.46
+    baseline: float = 0.46
     """A bead gains what its cosine has over this plus the next three penalties."""
     surroundings: float = 0.7
     """The penalty is this times the excess of the surrounding cosines over `usual_surroundings`."""
@@ -109,8 +109,8 @@ class _ExploredPairs:
             known.update(zip(frontier.tolist(), cosines.tolist(), strict=True))
             # Most seeds are chance, so a seed must be closer to be followed far. A similar pair
             # next to another is not chance.
-            far = cosines >= (rule.convincing if frontier is seeds else rule.worth_a_look)
-            near = cosines >= rule.worth_a_look
+            far = cosines >= (rule.strong_seed if frontier is seeds else rule.min_cosine)
+            near = cosines >= rule.min_cosine
             around = np.concatenate(
                 [self._neighbour_keys(a[near], b[near], 1), self._neighbour_keys(a[far], b[far], 2)]
             )
@@ -168,7 +168,7 @@ class _ExploredPairs:
         beads["weight"] = weight_of(lengths.min(axis=0))
         beads["gain"] = beads["weight"] * (
             beads["similarity"]
-            - rule.least
+            - rule.baseline
             - rule.surroundings * surroundings
             - rule.merging * (rows + columns - 2)
             - rule.unequal * np.maximum(doublings - 1, 0)

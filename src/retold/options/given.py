@@ -95,8 +95,8 @@ class Options:
     def refuse_unused_reading(self, *sets: "Documents | None") -> None:
         """Refuse a reading option that affects none of `sets`, such as `encoding` for strings."""
         for name in self.arguments.keys() & READING.keys():
-            # `heeds` gives None for an empty set, which counts neither way.
-            if {documents.heeds(name) for documents in sets if documents} - {None} == {False}:
+            # `uses_option` gives None for an empty set, which counts neither way.
+            if {documents.uses_option(name) for documents in sets if documents} - {None} == {False}:
                 self.refuse([name], _UNUSED_READING_OPTION)
 
     def _converted(self, name: str, kind: Any) -> Any:

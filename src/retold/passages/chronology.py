@@ -10,7 +10,7 @@ import numpy as np
 from retold.model.arrays import Floats, Int64s, Records
 from retold.passages.corpus import Corpus
 from retold.readers.date_columns import Evidence, evidence_in, is_ambiguous, possible
-from retold.readers.dates import DAY_FIRST, MONTH_FIRST, end_of_doubt, meanings_in, written_date
+from retold.readers.dates import DAY_FIRST, MONTH_FIRST, latest_start, meanings_in, written_date
 from retold.readers.fields import written_field
 
 
@@ -56,7 +56,7 @@ def times_of(corpus: Corpus, documents: Int64s, field: str = "date") -> Times:
             ambiguous[documents.item(place)] = meanings
         elif meanings:
             starts[place] = start = next(iter(meanings.values()))
-            ends[place] = end_of_doubt(written_date(metadata), start)
+            ends[place] = latest_start(written_date(metadata), start)
         elif re.search(r"[^\D0]", written_date(metadata)):
             unreadable.append(place)
     swapped = starts.copy()
@@ -65,7 +65,7 @@ def times_of(corpus: Corpus, documents: Int64s, field: str = "date") -> Times:
         conventions = possible(meanings, evidence)
         starts[place] = swapped[place] = start = meanings[conventions[0]]
         metadata = dated_by(corpus.document(number).metadata, field)
-        ends[place] = end_of_doubt(written_date(metadata), start)
+        ends[place] = latest_start(written_date(metadata), start)
         if set(conventions) == {DAY_FIRST, MONTH_FIRST}:
             swapped[place] = meanings[conventions[1]]
     return Times(starts, ends, swapped, unreadable)

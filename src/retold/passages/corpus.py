@@ -30,7 +30,7 @@ from retold.text.hashing import hash_words
 from retold.text.rules import WordRules
 from retold.text.tokeniser import Tokens, tokenise
 
-BYTES_A_CHARACTER = {"word": 6, "char": 20}
+BYTES_PER_CHARACTER = {"word": 6, "char": 20}
 """A low estimate of the size of a job's parts, for each character of input."""
 _BYTES_TO_BUILD = {"word": 20, "char": 40}
 _BATCH_CHARACTERS = 5_000_000

@@ -15,7 +15,7 @@ from retold.model.arrays import Flags, Int64s, Integers, Records, bounds_of, row
 from retold.passages.scopes import Scope
 from retold.runtime.job import Job
 from retold.runtime.kernel import inner_kernel, unsigned, wide
-from retold.runtime.searching import first_from
+from retold.runtime.searching import lower_bound
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Segment
 from retold.store.segment_list import SegmentList
@@ -132,7 +132,7 @@ def stretch_at(table: Table, position: int) -> int:
     """The stretch that holds `position`: a binary search between two entries of the skip index."""
     step = unsigned(position) // unsigned(table.bounds[-1] // (len(table.skip_index) - 1) + 1)
     first, last = table.skip_index[step], table.skip_index[step + unsigned(1)]
-    return wide(first + first_from(table.bounds[first + 1 : last + 1], position + 1))
+    return wide(first + lower_bound(table.bounds[first + 1 : last + 1], position + 1))
 
 
 def ranges_between(bounds: Int64s) -> list[range]:

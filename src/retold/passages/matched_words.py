@@ -45,11 +45,11 @@ class SideWords(NamedTuple):
     starts: Int32s
     ends: Int32s
     """`starts` and `ends` are each word's offsets in its document, in code points."""
-    has_twin: Flags
+    has_partner: Flags
     """Whether the word is aligned with the same word on the other side."""
     matched: Flags
     """Whether the word counts as reused, in shares."""
-    own: Flags
+    is_original: Flags
     """Whether the word lies in a stretch that the writer has added."""
 
     def runs(self, chosen: Flags) -> tuple[Int64s, Int64s, Int64s]:
@@ -67,15 +67,15 @@ def words_of(
 ) -> dict[str, SideWords]:
     """Classifies the words of the passages. Returns a `SideWords` for "a" and one for "b"."""
     offsets, sides = corpus.segments.offsets(sides_of(passages)), {}
-    for side, (bounds, has_twin) in zip(
+    for side, (bounds, has_partner) in zip(
         "ab", align_tokens(excerpt_of(corpus.segments, passages)), strict=True
     ):
         (starts, ends), offsets = offsets[: bounds[-1]].T.copy(), offsets[bounds[-1] :]
-        matched, is_original = has_twin | (matching == "range"), np.zeros(len(starts), np.bool_)
-        sides[side] = SideWords(bounds, starts, ends, has_twin, matched, is_original)
+        matched, is_original = has_partner | (matching == "range"), np.zeros(len(starts), np.bool_)
+        sides[side] = SideWords(bounds, starts, ends, has_partner, matched, is_original)
     letters = _aligned_letter_shares(corpus, passages, sides) if matching == "char" else {}
     for side, words in sides.items():
-        lengths, opens = words.ends - words.starts, np.empty_like(words.own)
+        lengths, opens = words.ends - words.starts, np.empty_like(words.is_original)
         sure = words.matched
         if letters:
             # Unrelated words often share half their letters, so that alone shows no reuse.
@@ -84,10 +84,12 @@ def words_of(
         if paired:
             # All of a paired sentence is reused. Where few words stay, marking the rest is noise.
             is_paired = paired.words_in(passages, side, words.bounds)
-            words.has_twin[is_paired & passages["by_meaning"].repeat(np.diff(words.bounds))] = True
+            words.has_partner[is_paired & passages["by_meaning"].repeat(np.diff(words.bounds))] = (
+                True
+            )
             words.matched[is_paired] = True
-        _find_original_stretches(words.bounds, lengths, sure, opens, words.own)
-        words.matched[words.own] = False
+        _find_original_stretches(words.bounds, lengths, sure, opens, words.is_original)
+        words.matched[words.is_original] = False
     return sides
 
 
@@ -108,8 +110,8 @@ def _aligned_letter_shares(
     )
     # Differences of the running count of such letters give the count in each word.
     return {
-        side: np.diff(bounds_of(has_twin)[bounds]) / np.diff(bounds)
-        for side, bounds, (_, has_twin) in zip(sides, word_bounds, paired, strict=True)
+        side: np.diff(bounds_of(has_partner)[bounds]) / np.diff(bounds)
+        for side, bounds, (_, has_partner) in zip(sides, word_bounds, paired, strict=True)
     }
 
 

@@ -109,7 +109,7 @@ def put_in_order(job: Job, corpus: Corpus, found: list[str]) -> Ordered:
         return shuffle.sent("passages", twice, np.append(a, b[a != b]), partitions.count)
 
     def receive(work: Workspace, partition: int) -> Contents:
-        shares = shuffle.received_apart(work, sent, "passages", range(partition, partition + 1))
+        shares = shuffle.received_by_sender(work, sent, "passages", range(partition, partition + 1))
         rows = concatenated([np.empty(0, PASSAGE), *shares])
         return {"passages": _in_order(corpus, rows, rows["score"], rank)}
 

@@ -96,7 +96,7 @@ def _add_up(segments: list[str], size: int, work: Workspace, buckets: range) -> 
     "sums" has the number of distinct symbols, and how many tokens would repeat one of the last
     `_NEAR` if the words were in random order.
     """
-    by_segment = shuffle.received_apart(work, segments, "vocabulary", buckets)
+    by_segment = shuffle.received_by_sender(work, segments, "vocabulary", buckets)
     rows = concatenated(by_segment).copy()
     numbers, firsts = intern(rows["hash"].copy(), len(rows))
     totals = np.bincount(numbers, rows["count"]).astype(np.int64)

@@ -26,7 +26,7 @@ class AlignedTokens(NamedTuple):
     """Which tokens of one side have a partner. Passage p has `bounds[p]` to `bounds[p + 1]`."""
 
     bounds: Int64s
-    has_twin: Flags
+    has_partner: Flags
 
 
 class Excerpt(NamedTuple):
@@ -62,9 +62,12 @@ def align_tokens(
     """Aligns the tokens of each passage greedily, and says which have partners on each side."""
     count = len(excerpt.bounds) // 2
     middle = excerpt.bounds[count]
-    partner_of, has_twin = np.full(middle, -1, np.int32), np.zeros(len(excerpt.symbols), np.bool_)
-    _pair_tokens(excerpt, rounds, partner_of, has_twin)
-    b = AlignedTokens(excerpt.bounds[count:] - middle, has_twin[middle:])
+    partner_of, has_partner = (
+        np.full(middle, -1, np.int32),
+        np.zeros(len(excerpt.symbols), np.bool_),
+    )
+    _pair_tokens(excerpt, rounds, partner_of, has_partner)
+    b = AlignedTokens(excerpt.bounds[count:] - middle, has_partner[middle:])
     return AlignedTokens(excerpt.bounds[: count + 1], partner_of >= 0), b
 
 

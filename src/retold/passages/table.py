@@ -101,7 +101,7 @@ class Passages:
         )
         return self.corpus.segments.in_tokens(spans) if self.matching == "char" else spans
 
-    def most_telling(self, count: int) -> Int64s:
+    def best_rows(self, count: int) -> Int64s:
         """The numbers of the `count` rows that a view with limited space should show, best first.
 
         First comes each pair's longest, then the rest by length, and boilerplate last.

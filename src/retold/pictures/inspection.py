@@ -13,11 +13,11 @@ import numpy as np
 
 from retold.model.arrays import Floats, UInt8s
 from retold.pictures import marks
-from retold.pictures.album import Picture
 from retold.pictures.comparing import compare
 from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import are_graphics, kind_of
 from retold.pictures.maps import including_borders
+from retold.pictures.picture_set import Picture
 from retold.pictures.settings import PictureSettings
 from retold.pictures.sources import Source
 from retold.readers.document import UnreadableError

@@ -13,12 +13,12 @@ from retold.duplicates import groups
 from retold.duplicates.groups import Keepers
 from retold.duplicates.join import Pairs
 from retold.model.arrays import Flags, Int64s, UInt64s
-from retold.pictures.album import Album
 from retold.pictures.comparing import CLOSE_COLOURS, CLOSE_SHAPES
 from retold.pictures.differences import is_original
 from retold.pictures.features import POINTS
 from retold.pictures.maps import zoom
 from retold.pictures.neighbours import Codes, votes
+from retold.pictures.picture_set import PictureSet
 from retold.pictures.settings import PictureSettings
 from retold.pictures.sketches import nearest_earlier
 from retold.pictures.verdicts import LOW, Verdicts, pair_of
@@ -39,7 +39,9 @@ _LEAST_ZOOM = 0.9
 class Search:
     """Builds the graph of copies. Pictures are numbered as in the `PictureSet`."""
 
-    def __init__(self, picture_set: Album, settings: PictureSettings, workers: Workers) -> None:
+    def __init__(
+        self, picture_set: PictureSet, settings: PictureSettings, workers: Workers
+    ) -> None:
         self._picture_set, self._rows, self._workers = picture_set, picture_set.rows, workers
         self.verdicts = Verdicts(picture_set, settings, workers)
         self._graph: list[set[int]] = [set() for _ in picture_set.pictures]

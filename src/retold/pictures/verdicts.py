@@ -12,10 +12,10 @@ from itertools import chain
 import numpy as np
 
 from retold.model.arrays import Floats, Int64s
-from retold.pictures.album import Album
 from retold.pictures.comparing import compare, share_inside
 from retold.pictures.inspection import Inspector, needs_inspection
 from retold.pictures.maps import inverse, zoom
+from retold.pictures.picture_set import PictureSet
 from retold.pictures.settings import PictureSettings
 from retold.runtime.components import components
 from retold.runtime.workers import Workers
@@ -29,7 +29,9 @@ _NEARLY_ALL = 0.9
 class Verdicts:
     """A pair is one integer: the numbers of two pictures, the lower in the high 32 bits."""
 
-    def __init__(self, picture_set: Album, settings: PictureSettings, workers: Workers) -> None:
+    def __init__(
+        self, picture_set: PictureSet, settings: PictureSettings, workers: Workers
+    ) -> None:
         self._picture_set, self._rows, self._workers = picture_set, picture_set.rows, workers
         self._threshold, self._inspector = (
             settings.threshold,

@@ -24,7 +24,7 @@ from retold.model.problems import Limit, Message
 from retold.readers.document import MEGABYTE, ReadSettings, Skipped, UnreadableError
 from retold.readers.paths import HIDDEN, InputFile, as_id
 from retold.readers.remote import RemoteFile
-from retold.readers.streams import COMPRESSIONS, chunks, decompressed, joined_ranges, pulled
+from retold.readers.streams import COMPRESSIONS, chunks, decompressed, joined_ranges, stream_from
 
 _MAX_NESTING = 3
 _EXTENSION = re.compile(r"\.(?:zip|tar(?P<long>\.\w+)?|t(?P<short>gz|xz|bz2|zst))$", re.IGNORECASE)
@@ -174,7 +174,7 @@ class _Zip:
         self.items = [_Item(_path_of(m), m.file_size, _problem_of(m)) for m in self._members]
 
     def open(self, number: int) -> io.BufferedReader:
-        return pulled(self._zip.open(self._members[number]).read, "damaged in its archive")
+        return stream_from(self._zip.open(self._members[number]).read, "damaged in its archive")
 
 
 class _Tar:

@@ -72,14 +72,14 @@ class Documents:
         self._folder = Path()
 
     def readings(
-        self, lean: bool = False, wanted: Container[str] | None = None
+        self, skip_metadata: bool = False, wanted: Container[str] | None = None
     ) -> Iterable[Reading]:
         """Return the documents, mixed with what was skipped, guessed or left out.
 
         Two arguments permit saving work. With `skip_metadata`, documents may lack their metadata.
         With `wanted`, documents with other ids may be missing.
         """
-        readings: Iterable[Reading] = flattened(self.parts(lean, wanted), lean)
+        readings: Iterable[Reading] = flattened(self.parts(skip_metadata, wanted), skip_metadata)
         for settings in self._sidecars:
             readings = with_metadata(readings, settings, self._folder)
         return readings
@@ -107,13 +107,13 @@ class Documents:
                     reading = msgspec.structs.replace(reading, id=identifier)
             yield reading
 
-    def parts(self, lean: bool, wanted: Container[str] | None = None) -> Iterator[Part]:
+    def parts(self, skip_metadata: bool, wanted: Container[str] | None = None) -> Iterator[Part]:
         """Like `readings`, but a table's rows stay in batches, and `--metadata` is not applied."""
         if isinstance(self._items, list):
             numbered = enumerate(self._items)
             for are_files, run in groupby(numbered, lambda item: isinstance(item[1], Files)):
                 if are_files:
-                    yield from parts_of([files for _, files in run], lean, wanted)
+                    yield from parts_of([files for _, files in run], skip_metadata, wanted)
                     continue
                 for number, item in run:
                     yield from item.read() if type(item) is Stored else [self._part(item, number)]
@@ -128,7 +128,7 @@ class Documents:
             else:
                 yield from map(self._part, chunk.to_pylist(), numbers)
 
-    def heeds(self, name: str) -> bool | None:
+    def uses_option(self, name: str) -> bool | None:
         """Return whether the reading option `name` applies to any item; None if there are none."""
         if not len(self._items):
             return None
@@ -179,7 +179,7 @@ class Documents:
     def ids_shared_with(self, other: "Documents") -> frozenset[str]:
         """Return the ids of the documents in the files that both read with the same settings."""
         shared = self.split_by(other)[1]
-        readings = flattened(shared.parts(lean=True), True) if shared else ()
+        readings = flattened(shared.parts(skip_metadata=True), True) if shared else ()
         return frozenset(each.id for each in readings if isinstance(each, Document))
 
     def split_by(self, other: "Documents") -> "tuple[Documents, Documents | None]":
@@ -253,7 +253,7 @@ class Documents:
     def named_paths(self) -> list[str]:
         return [as_id(p) for files in self._files() for p in files.paths if isinstance(p, Path)]
 
-    def forgiving(self) -> "Documents":
+    def skipping_unreadable(self) -> "Documents":
         """Return a copy that skips an unreadable file even if the user named that file."""
         return self._with_entries(
             lambda entries: (

@@ -151,7 +151,7 @@ def meanings_of(written: str) -> Meanings:
     return {convention: start + seconds for convention, start in _meanings_of_text(text).items()}
 
 
-def end_of_doubt(written: str, start: float) -> float:
+def latest_start(written: str, start: float) -> float:
     """Return the latest time at which a date that was parsed as `start` may really begin.
 
     That is usually `start`. But if only the year was understood and the date has other words, as in

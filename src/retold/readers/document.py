@@ -168,7 +168,7 @@ class Source(NamedTuple):
 
     name: str
     stream: io.BufferedReader
-    lean: bool = False
+    skip_metadata: bool = False
     """Only texts and ids are wanted, so metadata may be left unread."""
     processes: Processes = Processes(1)
     """The helper processes in which a reader can run a library that may crash."""

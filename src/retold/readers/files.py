@@ -40,7 +40,7 @@ from retold.readers.paths import STANDARD_INPUT, InputFile, expand
 from retold.readers.remote import RemoteFile, expand_url
 from retold.readers.rows import Part, flattened
 from retold.readers.sidecar import with_metadata
-from retold.readers.streams import Recording, limited, pulled
+from retold.readers.streams import Recording, limited, stream_from
 from retold.runtime.processes import ProcessDiedError, Processes
 from retold.runtime.workers import Workers, usable_cores
 
@@ -78,7 +78,9 @@ class Files:
 
         Without an `intake`, ids are not checked and nothing is reported, which suits a second pass.
         """
-        readings = with_metadata(flattened(parts_of([self], lean=False), False), self.settings)
+        readings = with_metadata(
+            flattened(parts_of([self], skip_metadata=False), False), self.settings
+        )
         return intake.admit(readings) if intake else (r for r in readings if type(r) is Document)
 
     def pinned(self, outside: Path | None = None) -> "Files":
@@ -142,7 +144,7 @@ class Files:
                 return file
             pipe = sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb")
             if self.read_once:
-                return nullcontext(pulled(pipe.read, "cannot be read"))
+                return nullcontext(stream_from(pipe.read, "cannot be read"))
             self._recordings[path] = Recording(pipe)
         return self._recordings[path].from_start()
 
@@ -203,7 +205,7 @@ class _File(NamedTuple):
         except ProcessDiedError:
             return [Skipped(self.entry.name, "the process that was reading it ended")]
 
-    def parts(self, processes: Processes, lean: bool) -> Iterator[Part]:
+    def parts(self, processes: Processes, skip_metadata: bool) -> Iterator[Part]:
         """Read the file in this process. An error ends it with a `Skipped`."""
         files, entry, _ = self
         if isinstance(entry, Skipped):
@@ -216,7 +218,7 @@ class _File(NamedTuple):
             byte_range = files.portion if self.format == "jsonl" else None
             with files.open(entry, byte_range.start if byte_range else 0) as file:
                 stream = limited(file, byte_range.stop - byte_range.start) if byte_range else file
-                source = Source(entry.name, stream, lean, processes, files.portion)
+                source = Source(entry.name, stream, skip_metadata, processes, files.portion)
                 yield from read_file(entry.file_name, source, settings)
         except UnreadableError as error:
             yield Skipped(entry.name, str(error))
@@ -225,11 +227,11 @@ class _File(NamedTuple):
 
 
 def _all_parts(file: _File) -> list[Part]:
-    return list(file.parts(Processes(1), lean=False))
+    return list(file.parts(Processes(1), skip_metadata=False))
 
 
 def parts_of(
-    sets: Sequence[Files], lean: bool, wanted: Container[str] | None = None
+    sets: Sequence[Files], skip_metadata: bool, wanted: Container[str] | None = None
 ) -> Iterator[Part]:
     """Read the files in order. PDFs and large amounts of markup are read ahead, in parallel.
 
@@ -256,7 +258,7 @@ def parts_of(
 
         def read(file: _File) -> list[Part]:
             return (
-                list(file.parts(processes, lean))
+                list(file.parts(processes, skip_metadata))
                 if file.format == "pdf"
                 else file.parts_from_helper(helpers)
             )
@@ -264,7 +266,7 @@ def parts_of(
         read_ahead = Workers(cores).stream(read, compress(listed, is_read_ahead))
         for file, is_ahead in zip(listed, is_read_ahead, strict=True):
             strict = file.strict
-            for part in next(read_ahead) if is_ahead else file.parts(processes, lean):
+            for part in next(read_ahead) if is_ahead else file.parts(processes, skip_metadata):
                 stops = file.files.settings.strict if type(part) is Malformed else strict
                 if stops and isinstance(part, Skipped):
                     raise refusal(part)

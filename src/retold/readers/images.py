@@ -75,7 +75,7 @@ class Frame(NamedTuple):
 
 
 @contextmanager
-def own_pixel_limit() -> Iterator[None]:
+def without_pillow_pixel_limit() -> Iterator[None]:
     """Switch Pillow's limit on pixels off for a while, so that only `max_megapixels` applies.
 
     Pillow's limit is global, and does not know that a JPEG can be decoded at a reduced size.

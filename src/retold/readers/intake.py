@@ -53,7 +53,7 @@ class Intake:
             self._note(remark)
         self._expect_documents(documents, skipped_before)
 
-    def sift(self, readings: Iterable[Any], kind: type[Item]) -> Iterator[Item]:
+    def admit_items(self, readings: Iterable[Any], kind: type[Item]) -> Iterator[Item]:
         """Like `admit`, for items of any type `kind`, and without checking their ids."""
         for reading in readings:
             if isinstance(reading, kind):

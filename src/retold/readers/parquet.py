@@ -35,7 +35,7 @@ def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings)
     size = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
     # The rows that make about `_BATCH_BYTES`. A damaged footer may give negative counts.
     rows = min(_BATCH_BYTES * abs(footer.num_rows) // (abs(size) + 1) + 1, _MAX_ROWS_PER_BATCH)
-    columns = needed_columns(schema.names, settings) if source.lean else None
+    columns = needed_columns(schema.names, settings) if source.skip_metadata else None
     partition = partition_of(source.name)
     # Even a table with no rows has columns to write back.
     yield Rows(pa.RecordBatch.from_pylist([], schema), [], [], settings, partition=partition)

@@ -16,7 +16,7 @@ from retold.model.problems import Option
 from retold.model.urls import WORK_FOLDER, Url, public_name, redacted
 from retold.readers.document import UnreadableError
 from retold.readers.paths import HIDDEN
-from retold.readers.streams import pulled
+from retold.readers.streams import stream_from
 
 _PROTOCOL = re.compile(r"(\w[\w+-]+::)*\w[\w+-]+://")
 _PROTOCOL_AS_FOLDER = re.compile(r"(\w[\w+-]+::)*[a-z][\w+-]+:")
@@ -64,7 +64,7 @@ class RemoteFile:
         except Exception as error:  # each store has errors of its own
             raise UnreadableError(_reason(error, self.argument)) from None
         with file:
-            yield pulled(file.read, "the transfer failed", self.argument.address)
+            yield stream_from(file.read, "the transfer failed", self.argument.address)
 
 
 def location(argument: str | os.PathLike[str]) -> Path | Url:

@@ -64,13 +64,13 @@ class Rows:
     partition: Mapping[str, str | None] = field(default_factory=dict)
     """The columns that the file's folders give to every row."""
 
-    def documents(self, lean: bool) -> list[Document | Skipped]:
+    def documents(self, skip_metadata: bool) -> list[Document | Skipped]:
         """Return one item for each row. With `skip_metadata`, documents may lack their metadata."""
         settings, data = self.settings, self.data
-        if lean and not isinstance(data, list):
+        if skip_metadata and not isinstance(data, list):
             data = data.select(fields.needed_columns(data.schema.names, settings))
         records = as_dictionaries(data)
-        if lean and (documents := self._documents_by_column(records)):
+        if skip_metadata and (documents := self._documents_by_column(records)):
             return documents
         rows = zip(records, self.places, self.default_ids, strict=True)
         documents = [self._document(*row) for row in rows]
@@ -127,13 +127,13 @@ Part = Reading | Rows
 """What a reader yields."""
 
 
-def flattened(parts: Iterable[Part], lean: bool) -> Iterator[Reading]:
+def flattened(parts: Iterable[Part], skip_metadata: bool) -> Iterator[Reading]:
     """Yield the readings, with each batch of rows replaced by its documents."""
     for part in parts:
         if not isinstance(part, Rows):
             yield part
             continue
-        for reading in part.documents(lean):
+        for reading in part.documents(skip_metadata):
             if isinstance(reading, Skipped) and part.settings.strict:
                 raise refusal(reading)
             yield reading

@@ -112,7 +112,7 @@ def _records(path: Path, settings: ReadSettings) -> list[Document]:
                 parts = read_file(path.name, Source(str(path), stream), keyed)
                 # The table's own folder says nothing about the documents.
                 parts = (replace(p, partition={}) if isinstance(p, Rows) else p for p in parts)
-                readings = list(flattened(parts, lean=False))
+                readings = list(flattened(parts, skip_metadata=False))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from None
         except (UnreadableError, InputError) as error:

@@ -37,7 +37,7 @@ class _FunctionStream(io.RawIOBase):
         return len(data)
 
 
-def pulled(read: Callable[[int], bytes], failure: str, url: str = "") -> io.BufferedReader:
+def stream_from(read: Callable[[int], bytes], failure: str, url: str = "") -> io.BufferedReader:
     """Return a buffered stream that gets its bytes by calling `read`.
 
     An error in `read` becomes an `UnreadableError` that starts with `failure`, and has the secrets
@@ -55,7 +55,7 @@ def limited(stream: IO[bytes], size: int) -> io.BufferedReader:
         size -= len(data)
         return data
 
-    return pulled(read, "cannot be read")
+    return stream_from(read, "cannot be read")
 
 
 def joined_ranges(file: IO[bytes], ranges: list[tuple[int, int]]) -> io.BufferedReader:
@@ -76,7 +76,7 @@ def joined_ranges(file: IO[bytes], ranges: list[tuple[int, int]]) -> io.Buffered
                 return data
         return b""
 
-    return pulled(read, "cannot be read")
+    return stream_from(read, "cannot be read")
 
 
 def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) -> Any:
@@ -110,7 +110,7 @@ def open_compressed(stream: Any, compression: str, mode: Literal["rb", "wb"]) ->
 
 def decompressed(stream: IO[bytes], compression: str) -> io.BufferedReader:
     failure = f"not {compression} data, or damaged or cut short"
-    return pulled(open_compressed(stream, compression, "rb").read, failure)
+    return stream_from(open_compressed(stream, compression, "rb").read, failure)
 
 
 def chunks(stream: IO[bytes], size_limit: ReadSettings | None) -> Iterator[bytes]:
@@ -151,7 +151,7 @@ class Recording:
 
     def from_start(self) -> io.BufferedReader:
         self._copy.seek(0)
-        return pulled(self._read, "cannot be read, or kept in the temporary folder")
+        return stream_from(self._read, "cannot be read, or kept in the temporary folder")
 
     def _read(self, size: int) -> bytes:
         if not (data := self._copy.read(size)):

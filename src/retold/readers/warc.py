@@ -18,7 +18,7 @@ from retold.model.urls import without_credentials
 from retold.readers.document import Notice, Reading, ReadSettings, Skipped, Source, UnreadableError
 from retold.readers.markup.html import page_of
 from retold.readers.plain import decode_page
-from retold.readers.streams import chunks, decompressed, joined_ranges, pulled
+from retold.readers.streams import chunks, decompressed, joined_ranges, stream_from
 
 _Headers = dict[str, str]
 
@@ -237,7 +237,7 @@ def _decoded_body(body: bytes, content: _Headers, settings: ReadSettings) -> byt
                 return data
         return b"" if decompressor.eof else decompressor.decompress(b"", size)
 
-    return b"".join(chunks(pulled(read, f"its body is not {compression} data"), settings))
+    return b"".join(chunks(stream_from(read, f"its body is not {compression} data"), settings))
 
 
 def _page(

@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from retold.pictures.album import Picture
+from retold.pictures.picture_set import Picture
 from retold.readers.document import UnreadableError
-from retold.readers.images import flattened, own_pixel_limit
+from retold.readers.images import flattened, without_pillow_pixel_limit
 from retold.render.pages import PLAIN, render
 from retold.results.groups import GroupSummary
 from retold.results.pictures import ImageDuplicates, listed
@@ -20,13 +20,18 @@ _SIDE, _QUALITY = 200, 70
 
 
 def gallery(result: ImageDuplicates, path: Path) -> str:
-    album, names, shown, budget = result.album, short_names(result.ids), [], _MOST_PICTURES
+    picture_set, names, shown, budget = (
+        result.picture_set,
+        short_names(result.ids),
+        [],
+        _MOST_PICTURES,
+    )
     for group in result.largest(_MOST_GROUPS, _MOST_MEMBERS):
         if (budget := budget - 1 - len(group.weakest)) >= 0:
             shown.append(group)
 
     def card(number: int, similarity: float, words: set[str]) -> dict[str, Any]:
-        picture = album.pictures[number]
+        picture = picture_set.pictures[number]
         return {
             "id": result.ids[number],
             "name": names[number],
@@ -46,7 +51,7 @@ def gallery(result: ImageDuplicates, path: Path) -> str:
             cards.append(card(member, similarity, of_member))
         return [card(group.keeper, 1.0, of_keeper), *cards]
 
-    with own_pixel_limit():
+    with without_pillow_pixel_limit():
         cards = Workers(usable_cores()).map(cards_of, shown, "Drawing")
     data = {
         "against": result.reference_count is not None,

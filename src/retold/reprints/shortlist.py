@@ -15,7 +15,7 @@ from retold.model.spans import Spans
 from retold.reprints.differences import bigram_hash
 from retold.reprints.periods import Periods
 from retold.runtime.kernel import inner_kernel, kernel
-from retold.runtime.searching import first_from
+from retold.runtime.searching import lower_bound
 from retold.store.segment_list import SegmentList
 
 MOST_CANDIDATES = 8
@@ -191,7 +191,7 @@ def _vote(
     votes[earliest], voted[0] = np.inf if count else 0.0, earliest
     for reading in readings:
         its_holders = holders.items[_range(holders, reading)]
-        held = first_from(its_holders, possible)
+        held = lower_bound(its_holders, possible)
         for rank in range(min(held, VOTES_PER_READING)):
             if its_holders[rank] != printing:
                 voted[count] = its_holders[rank]

@@ -17,7 +17,7 @@ from retold.results.wording import counted, some_of
 from retold.writers.tables import Columns
 
 if TYPE_CHECKING:
-    from retold.pictures.album import Album
+    from retold.pictures.picture_set import PictureSet
     from retold.pictures.search import Search
 
 
@@ -63,14 +63,14 @@ class ImageDuplicates(Grouping[ImageMember]):
 
     row_type = ImageMember
     noun = "picture"
-    album: "Album"
+    picture_set: "PictureSet"
     search: "Search"
     settings: PictureSettings
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         chosen = np.array(numbers, int)
         members, keepers = self.groups.members[chosen], self.groups.keepers[chosen]
-        sizes = [self.album.pictures[member].size for member in members]
+        sizes = [self.picture_set.pictures[member].size for member in members]
         words = map(self.differences, keepers.tolist(), members.tolist())
         return {
             **super().rows(numbers),
@@ -85,14 +85,14 @@ class ImageDuplicates(Grouping[ImageMember]):
 
         if a == b:
             return set(), set()
-        rows = self.album.pictures[a].row, self.album.pictures[b].row
-        return differences(self.album.features, *rows, self.search.verdicts.affine(a, b))
+        rows = self.picture_set.pictures[a].row, self.picture_set.pictures[b].row
+        return differences(self.picture_set.features, *rows, self.search.verdicts.affine(a, b))
 
     @property
     def keep_mask(self) -> Flags:
         """For each input picture that could be read, in order, whether it is kept."""
-        # The album has reordered the pictures. This puts the flags back in the order of reading.
-        return super().keep_mask[np.argsort(self.album.rows[: self.album.inputs])]
+        # The set has reordered the pictures. This puts the flags back in the order of reading.
+        return super().keep_mask[np.argsort(self.picture_set.rows[: self.picture_set.inputs])]
 
     @cached_property
     def pairs(self) -> ImagePairs:
@@ -103,7 +103,7 @@ class ImageDuplicates(Grouping[ImageMember]):
     @property
     def notes(self) -> list[str]:
         notes = reading_notes(self.intake)
-        if others := self.album.others:
+        if others := self.picture_set.others:
             notes.append(f"Passed over {counted(len(others), 'other file')}: {some_of(others)}.")
         return notes
 

@@ -75,7 +75,7 @@ class Sources:
     def texts(self, verdicts: Verdicts) -> Iterator[str]:
         """Yield the text of every input, with its cuts removed."""
         cursor = Cursor()
-        for reading in self.inputs.readings(lean=True):
+        for reading in self.inputs.readings(skip_metadata=True):
             if isinstance(reading, Document):
                 yield text_without(reading.text, verdicts.cuts(self._next(reading, cursor)))
         self.expect_end(cursor)
@@ -93,7 +93,7 @@ class Sources:
         that could not be read was never compared, and so is kept.
         """
         whole: list[dict[str, object]] = []
-        for part in documents.parts(lean=False):
+        for part in documents.parts(skip_metadata=False):
             if whole and (isinstance(part, Rows) or len(whole) == _DOCUMENTS_PER_BATCH):
                 yield records_of(whole)
                 whole = []
@@ -113,7 +113,7 @@ class Sources:
 
     def _kept_rows(self, rows: Rows, cursor: Cursor, verdicts: Verdicts) -> Records:
         chosen, cuts = [], {}
-        for row, reading in enumerate(rows.documents(lean=True)):
+        for row, reading in enumerate(rows.documents(skip_metadata=True)):
             if isinstance(reading, Skipped):
                 chosen.append(row)
             elif verdicts.keep[number := self._next(reading, cursor)]:

@@ -29,7 +29,7 @@ class Budget(NamedTuple):
     memory: int
 
     @property
-    def room(self) -> int:
+    def array_bytes(self) -> int:
         """The bytes left for arrays once the interpreter has its share; at least a quarter."""
         return max(self.memory - INTERPRETER_BYTES, self.memory // 4)
 

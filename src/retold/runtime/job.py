@@ -65,11 +65,13 @@ class Job:
         budget, resources = scale.budget, _Resources(scale, streams)
         self._resources, self._name_uses = resources, Counter[str]()
         self._finaliser = weakref.finalize(self, resources.release, keep=False)
-        threads = min(scale.workers.threads, max(budget.room // _MIN_BYTES_PER_THREAD, 2))
+        threads = min(scale.workers.threads, max(budget.array_bytes // _MIN_BYTES_PER_THREAD, 2))
         self.workers = Workers(threads)
         # Tasks that a caller has stopped waiting for still hold their memory.
         self._task_slots = threading.Semaphore(threads)
-        self.is_large = scale.cluster is not None or expected_bytes > _PARTS_SHARE * budget.room
+        self.is_large = (
+            scale.cluster is not None or expected_bytes > _PARTS_SHARE * budget.array_bytes
+        )
         """Whether the parts go to files from the start."""
         self.is_large |= streams and scale.work_dir is not None
         with self.resumable():
@@ -80,12 +82,16 @@ class Job:
                 threads = resources.cluster.threads
                 if resources.cluster.memory and not scale.memory:
                     budget = Budget(int(DEFAULT_MEMORY_SHARE * resources.cluster.memory))
-            part_bytes = 0 if self.is_large else _PARTS_SHARE * budget.room
+            part_bytes = 0 if self.is_large else _PARTS_SHARE * budget.array_bytes
             part_bytes = min(part_bytes, _STREAMED_BYTES) if streams else part_bytes
-            self.room = int((budget.room - part_bytes) * (1 - _DRIVER_SHARE)) // threads
+            self.task_bytes = (
+                int((budget.array_bytes - part_bytes) * (1 - _DRIVER_SHARE)) // threads
+            )
             """The bytes that one task may take."""
             open_folder = partial(
-                resources.open_folder, budget, identity and [identity, self.room, self.is_large]
+                resources.open_folder,
+                budget,
+                identity and [identity, self.task_bytes, self.is_large],
             )
             self.work: Workspace = (
                 open_folder() if self.is_large else Memory(part_bytes, open_folder)
@@ -115,7 +121,7 @@ class Job:
 
         It is at least `min_items`, since fewer are not worth a task, unless memory forces it lower.
         """
-        return min(math.ceil(self.room / bytes_each), max(total // _TARGET_TASKS, min_items))
+        return min(math.ceil(self.task_bytes / bytes_each), max(total // _TARGET_TASKS, min_items))
 
     def tasks(self, sizes: Integers, bytes_each: float, min_items: int) -> list[range]:
         """Cuts a list into consecutive ranges, one for each task, and at least one.
@@ -225,7 +231,7 @@ class _Resources:
                 budget,
                 self.claim.work,
             )
-        if budget.memory < (needed := Budget(INTERPRETER_BYTES + budget.room)).memory:
+        if budget.memory < (needed := Budget(INTERPRETER_BYTES + budget.array_bytes)).memory:
             _log.warning(
                 "Python itself takes %s, so the job may need %s.", Budget(INTERPRETER_BYTES), needed
             )

@@ -5,7 +5,7 @@ from retold.runtime.kernel import inner_kernel
 
 
 @inner_kernel
-def first_from(ascending: Integers, value: int) -> int:
+def lower_bound(ascending: Integers, value: int) -> int:
     """The index of the first item that is at least `value`, or the length if there is none."""
     low, high = 0, len(ascending)
     while low < high:

@@ -29,7 +29,7 @@ def in_order(name: str, rows: Records, bounds: Int64s) -> Contents:
     return {name: rows, f"{name} bounds": bounds}
 
 
-def received_apart(
+def received_by_sender(
     work: Workspace, senders: Sequence[str], name: str, destinations: range
 ) -> list[Records]:
     """The rows that were sent to a range of destinations, as one array for each sender."""
@@ -42,7 +42,9 @@ def received_apart(
 
 def received(work: Workspace, senders: Sequence[str], name: str, destination: int) -> Records:
     """The rows that were sent to one destination, in the order of the senders."""
-    return concatenated(received_apart(work, senders, name, range(destination, destination + 1)))
+    return concatenated(
+        received_by_sender(work, senders, name, range(destination, destination + 1))
+    )
 
 
 def row_counts(work: Workspace, senders: Sequence[str], name: str) -> Int64s:

@@ -42,7 +42,7 @@ class Guard(NamedTuple):
         seen, failed = np.zeros(len(sums), np.bool_), np.zeros(1, np.bool_)
         return Guard(np.frombuffer(data, np.uint64), sums, seen, failed)
 
-    def is_whole(self) -> bool:
+    def is_intact(self) -> bool:
         """Whether all blocks that have been verified so far matched their checksums."""
         return not self.failed[0]
 

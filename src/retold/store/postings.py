@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
 from retold.runtime.kernel import inner_kernel, kernel, wide
-from retold.runtime.searching import first_from
+from retold.runtime.searching import lower_bound
 from retold.runtime.workers import Workers
 from retold.store.checksums import UNGUARDED, Guard, verify
 from retold.store.segment import Hits, Shingles
@@ -27,7 +27,7 @@ from retold.text.hashing import scramble
 
 # These and the hashes below are part of the format.
 _TAG_BITS = 16
-TAG_SHARES = {"word": np.array([6, 5, 3, 2]), "char": np.full(8, 2)}
+TAG_BITS_PER_SYMBOL = {"word": np.array([6, 5, 3, 2]), "char": np.full(8, 2)}
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 _POSITIONS_PER_BUCKET = 8
@@ -42,7 +42,7 @@ class Sizes(NamedTuple):
     bloom_error: float
 
 
-class Filing(NamedTuple):
+class KeyScheme(NamedTuple):
     """How a position's bucket and tag are computed, and the Bloom filter of the grams."""
 
     gram: int
@@ -57,7 +57,7 @@ class Filing(NamedTuple):
 class Postings(NamedTuple):
     """Bucket n has the entries from `buckets[n]` to `buckets[n + 1]`."""
 
-    filing: Filing
+    scheme: KeyScheme
     buckets: UInt32s
     tags: NDArray[np.uint16]
     positions: UInt32s
@@ -74,7 +74,7 @@ class Haystack(NamedTuple):
     """For each document, whether hits in it are to be ignored."""
 
 
-def file_positions(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Workers) -> Postings:
+def build_postings(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Workers) -> Postings:
     """Builds the postings of the symbols `ids`, with an entry for each position that starts a
     gram."""
     count = max(len(ids) - gram + 1, 0)
@@ -85,22 +85,24 @@ def file_positions(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Wor
     # The textbook sizes of a Bloom filter with this rate of false positives.
     probes = max(round(-math.log2(sizes.bloom_error)), 1)
     bits = -(sizes.bloom_capacity or count) * math.log(sizes.bloom_error) / math.log(2) ** 2
-    filing = Filing(gram, TAG_SHARES[unit], probes, np.zeros(int(bits) // 8 + 1, np.uint8))
+    scheme = KeyScheme(
+        gram, TAG_BITS_PER_SYMBOL[unit], probes, np.zeros(int(bits) // 8 + 1, np.uint8)
+    )
 
     keys = np.empty(count, np.uint64)
 
     def fill(first: int) -> None:
-        _make_keys(ids, filing, buckets, position_bits, first, keys[first:][:_POSITIONS_PER_TASK])
+        _make_keys(ids, scheme, buckets, position_bits, first, keys[first:][:_POSITIONS_PER_TASK])
 
     workers.map(fill, range(0, count, _POSITIONS_PER_TASK))
-    workers.map(lambda step: step(), [keys.sort, lambda: _fill_bloom(ids, filing)])
+    workers.map(lambda step: step(), [keys.sort, lambda: _fill_bloom(ids, scheme)])
     # Take the sorted keys apart again, from the low bits up.
     positions = (keys & (1 << position_bits) - 1).astype(np.uint32)
     keys >>= position_bits
     tags = keys.astype(np.uint16)
     keys >>= _TAG_BITS
     bounds = bounds_of(np.bincount(keys.view(np.int64), minlength=buckets))
-    return Postings(filing, bounds.astype(np.uint32), tags, positions)
+    return Postings(scheme, bounds.astype(np.uint32), tags, positions)
 
 
 def candidates(postings: Postings, shingles: Shingles) -> Int64s:
@@ -133,7 +135,7 @@ def copies(
 
 @kernel
 def _make_keys(
-    ids: Int32s, filing: Filing, buckets: int, position_bits: int, first: int, keys: UInt64s
+    ids: Int32s, scheme: KeyScheme, buckets: int, position_bits: int, first: int, keys: UInt64s
 ) -> None:
     """Fills `keys` with the sort keys of the positions from `first` on.
 
@@ -141,19 +143,19 @@ def _make_keys(
     """
     for n in range(len(keys)):
         position = first + n
-        bucket = _bucket(_gram_hash(ids, position, filing), buckets)
-        tag, _ = _tag(ids, position, len(ids), filing)
+        bucket = _bucket(_gram_hash(ids, position, scheme), buckets)
+        tag, _ = _tag(ids, position, len(ids), scheme)
         keys[n] = (bucket << _TAG_BITS | tag) << position_bits | position
 
 
 @kernel
-def _fill_bloom(ids: Int32s, filing: Filing) -> None:
+def _fill_bloom(ids: Int32s, scheme: KeyScheme) -> None:
     """Adds the gram at each position of `ids` to the Bloom filter."""
-    for position in range(len(ids) - filing.gram + 1):
-        value = _gram_hash(ids, position, filing)
-        for probe in range(filing.probes):
-            bit = _bloom_bit(value, probe, filing)
-            filing.bloom[bit >> 3] |= 1 << (bit & 7)
+    for position in range(len(ids) - scheme.gram + 1):
+        value = _gram_hash(ids, position, scheme)
+        for probe in range(scheme.probes):
+            bit = _bloom_bit(value, probe, scheme)
+            scheme.bloom[bit >> 3] |= 1 << (bit & 7)
 
 
 @kernel
@@ -163,26 +165,26 @@ def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None
     A range stays empty if the segment lacks one of the shingle's symbols, or the Bloom filter lacks
     its gram. Otherwise it costs two binary searches in one bucket.
     """
-    filing, guard, ids = postings.filing, postings.guard, shingles.ids
+    scheme, guard, ids = postings.scheme, postings.guard, shingles.ids
     for n in range(len(ranges)):
         start, stop = wide(shingles.starts[n]), wide(shingles.starts[n] + shingles.lengths[n])
         possible = True
         for symbol in ids[start:stop]:
             possible &= symbol >= 0
-        value = _gram_hash(ids, start, filing)
-        for probe in range(filing.probes):
-            bit = _bloom_bit(value, probe, filing)
-            if possible and filing.bloom[bit >> 3] >> (bit & 7) & 1 == 0:
+        value = _gram_hash(ids, start, scheme)
+        for probe in range(scheme.probes):
+            bit = _bloom_bit(value, probe, scheme)
+            if possible and scheme.bloom[bit >> 3] >> (bit & 7) & 1 == 0:
                 possible = False  # only this answer is final, so only it is verified
-                verify(guard, filing.bloom, bit >> 3, (bit >> 3) + 1)
+                verify(guard, scheme.bloom, bit >> 3, (bit >> 3) + 1)
         if possible:
             bucket = _bucket(value, len(postings.buckets) - 1)
             verify(guard, postings.buckets, bucket, bucket + 2)
             first = min(wide(postings.buckets[bucket]), len(postings.tags))
             tags = postings.tags[first : postings.buckets[bucket + 1]]
             # Any value of the tag's open bits matches, so the candidates are a range of tags.
-            tag, open_bits = _tag(ids, start, stop, filing)
-            low, high = first_from(tags, tag), first_from(tags, tag + (1 << open_bits))
+            tag, open_bits = _tag(ids, start, stop, scheme)
+            low, high = lower_bound(tags, tag), lower_bound(tags, tag + (1 << open_bits))
             verify(guard, tags, min(low, high) - 1, max(low, high) + 1)
             ranges[n, 0], ranges[n, 1] = first + low, first + max(low, high)
 
@@ -213,7 +215,7 @@ def _collect_hits(
             verify(guard, haystack.ids, position, position + len(wanted))
             if not _starts_with(haystack.ids[position:], wanted):
                 continue
-            document = first_from(haystack.bounds, position + 1) - 1
+            document = lower_bound(haystack.bounds, position + 1) - 1
             inside = position + len(wanted) <= haystack.bounds[document + 1]
             if inside and not haystack.left_out[document]:
                 counts[n] += 1
@@ -232,23 +234,23 @@ def _starts_with(ids: Int32s, wanted: Int32s) -> bool:
 
 
 @inner_kernel
-def _gram_hash(ids: Int32s, start: int, filing: Filing) -> np.uint64:
+def _gram_hash(ids: Int32s, start: int, scheme: KeyScheme) -> np.uint64:
     """A polynomial hash of the gram at `start`."""
     value = np.uint64(1)
-    for symbol in ids[start : start + filing.gram]:
+    for symbol in ids[start : start + scheme.gram]:
         value = value * _HASH_STEP + np.uint64(symbol)
     return scramble(value)
 
 
 @inner_kernel
-def _tag(ids: Int32s, start: int, stop: int, filing: Filing) -> tuple[int, int]:
+def _tag(ids: Int32s, start: int, stop: int, scheme: KeyScheme) -> tuple[int, int]:
     """The tag of the gram at `start`, made from the symbols that follow it up to `stop`.
 
     Also returns the number of open bits: the low bits that belong to symbols from `stop` on, which
     are left zero.
     """
-    tag, open_bits, place = 0, 0, start + filing.gram
-    for bits in filing.tag_bits:
+    tag, open_bits, place = 0, 0, start + scheme.gram
+    for bits in scheme.tag_bits:
         tag <<= bits
         if place < stop:
             tag |= wide(np.uint64(ids[place] + 1) * _HASH_STEP >> np.uint64(64 - bits))
@@ -265,6 +267,6 @@ def _bucket(value: np.uint64, buckets: int) -> int:
 
 
 @inner_kernel
-def _bloom_bit(value: np.uint64, probe: int, filing: Filing) -> int:
+def _bloom_bit(value: np.uint64, probe: int, scheme: KeyScheme) -> int:
     """The bit of the Bloom filter that hash function number `probe` gives for a gram's hash."""
-    return wide(scramble(value + np.uint64(probe)) % np.uint64(8 * len(filing.bloom)))
+    return wide(scramble(value + np.uint64(probe)) % np.uint64(8 * len(scheme.bloom)))

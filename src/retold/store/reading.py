@@ -148,7 +148,7 @@ def _read_set(
     """
     if documents is None:
         return []
-    max_size = min(job.room // builder.bytes_per_character, _LARGEST_SEGMENT)
+    max_size = min(job.task_bytes // builder.bytes_per_character, _LARGEST_SEGMENT)
     usual_size = max(documents.estimated_size() // _SLICES, _SMALLEST_SEGMENT)
     slices, identity = [documents], job.is_large and documents.identity()
     if files := job.is_large and documents.portable_files():
@@ -188,7 +188,7 @@ def _read_slice(
     remarks: list[tuple[str, Any]] = []
 
     def documents() -> Iterator[Document]:
-        for reading in task[1].readings(lean=not builder.needs_metadata):
+        for reading in task[1].readings(skip_metadata=not builder.needs_metadata):
             if isinstance(reading, Document):
                 yield reading
             else:

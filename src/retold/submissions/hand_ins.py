@@ -41,7 +41,7 @@ def hand_ins_of(
     `roots` are the paths that the user named.
     """
     read, places = list(readings), dict[str, str]()
-    documents = list(intake.sift(read, Document))
+    documents = list(intake.admit_items(read, Document))
     for document in documents:
         if places.setdefault(document.id, document.place) is not document.place:
             raise repeated_id(document.id, places[document.id], document.place)

@@ -17,7 +17,7 @@ from retold.model.document import Document
 from retold.runtime.job import Job
 from retold.runtime.kernel import kernel, unsigned
 from retold.runtime.parts import Contents
-from retold.runtime.shuffle import in_order, received_apart, row_counts
+from retold.runtime.shuffle import in_order, received_by_sender, row_counts
 from retold.runtime.workspace import Workspace
 from retold.store.reading import SegmentBuilder
 from retold.text.rules import WordRules
@@ -27,7 +27,7 @@ from retold.text.tokeniser import locate_tokens
 from retold.text.units import units_of
 from retold.trimming.settings import TrimSettings
 
-LEAST_BYTES_A_CHARACTER = 2
+MIN_BYTES_PER_CHARACTER = 2
 _BUCKET_BITS = 10
 _BUCKET_SHIFT = np.uint64(64 - _BUCKET_BITS)
 _BYTES_TO_BUILD, _BYTES_TO_MATCH, _LEAST_RUNS = 25, 80, 100_000
@@ -81,7 +81,7 @@ class FirstCopies(NamedTuple):
     def of(self, work: Workspace, segment: str) -> Int64s:
         """Returns, for each run of the segment, the number of its first copy in the whole job."""
         number, part = self.names.index(segment), work[segment]
-        results = received_apart(work, self.results, "firsts", range(number, number + 1))
+        results = received_by_sender(work, self.results, "firsts", range(number, number + 1))
         firsts = np.empty(part.length("first here"), np.int64)
         # Only the runs that were sent have a result. Each other takes that of its first copy here.
         firsts[part["sent"]] = np.concatenate(results)
@@ -110,8 +110,8 @@ def _first_copies_in_buckets(
     names: list[str], origins: Sequence[int], work: Workspace, buckets: range
 ) -> Contents:
     """Finds the first copy of each hash in a range of buckets. The rows are ordered by segment."""
-    hashes = received_apart(work, list(map(_hashes_part, names)), "hashes", buckets)
-    by_segment = zip(received_apart(work, names, "sent", buckets), origins, strict=True)
+    hashes = received_by_sender(work, list(map(_hashes_part, names)), "hashes", buckets)
+    by_segment = zip(received_by_sender(work, names, "sent", buckets), origins, strict=True)
     numbers = np.concatenate([runs + np.int64(origin) for runs, origin in by_segment])
     firsts = numbers.take(first_copies(np.concatenate(hashes)))
     return in_order("firsts", firsts, bounds_of([*map(len, hashes)]))

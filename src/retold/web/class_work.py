@@ -37,7 +37,7 @@ def check_class(
     """Return JSON with the page's data or, `as_reports`, with a zip of the reports in Base64."""
     index = served.index
     options: dict[str, object] = {"ignore": ignored, "group_by": group_by, "threads": 1}
-    if index._snapshot().purpose.settings.model is not None:
+    if index._snapshot().config.settings.model is not None:
         options |= {"preset": "meaning", "model": served.model}
     references = compared_sets([], index, reading)[1] if len(index) else None
     result = check_readings(

@@ -48,7 +48,7 @@ class ServedIndex:
     def of(index: Index) -> "ServedIndex":
         options, path = index._defaults(index._snapshot()), index.path.resolve()
         copy = upgrading.copies.get(path)
-        model = options.get("model") or index._snapshot().purpose.settings.model or None
+        model = options.get("model") or index._snapshot().config.settings.model or None
         return ServedIndex(
             path, options, (copy.checksums, copy.folder.path) if copy else None, model
         )
@@ -157,7 +157,7 @@ def for_page(result: PassageResult[Any], notes: list[str]) -> bytes:
 
 def _rows(result: PassageResult[Any], notes: list[str]) -> tuple[list[Any], list[str]]:
     """Return as many rows as fit in a response, the most telling ones, and the notes."""
-    ranked = result.passages.most_telling(MOST_ROWS)
+    ranked = result.passages.best_rows(MOST_ROWS)
     rows = result.passages.take(ranked)
     # The characters in each row: both sides, and the context before and after each.
     sizes = (

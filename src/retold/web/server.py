@@ -61,7 +61,7 @@ def serve(path: str | os.PathLike[str] | None = None, **options: "Unpack[typed.S
         if not read_only and not index._folder.holds_index():
             index.add([])
         served = work.ServedIndex.of(index)
-        reading = index_options.read_settings(given, index._snapshot().purpose.settings)
+        reading = index_options.read_settings(given, index._snapshot().config.settings)
         service = Service(served, reading, read_only, listening.max_upload_mb, kept_in)
         with closing(service):
             logging.getLogger("retold").info("Starting, which takes longer the first time.")

@@ -25,7 +25,7 @@ from retold.readers.document import (
 from retold.readers.formats import read_file
 from retold.readers.intake import Intake
 from retold.readers.rows import flattened
-from retold.readers.streams import pulled
+from retold.readers.streams import stream_from
 from retold.results.notes import reading_notes
 from retold.runtime.processes import Processes
 
@@ -84,7 +84,7 @@ class _Reader:
 
     def read(self, name: str, data: bytes) -> list[Reading]:
         readings, remaining = [], self._remaining
-        stream = pulled(io.BytesIO(data).read, "cannot be read")
+        stream = stream_from(io.BytesIO(data).read, "cannot be read")
         for reading in _readings(Source(name, stream, False, self._processes), self._settings):
             readings.append(reading)
             if isinstance(reading, Document):
@@ -109,7 +109,7 @@ def keep(folder: Path, name: str, data: bytes) -> None:
 
 def _readings(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     try:
-        for reading in flattened(read_file(source.name, source, settings), lean=False):
+        for reading in flattened(read_file(source.name, source, settings), skip_metadata=False):
             if isinstance(reading, Skipped):
                 raise refusal(reading)
             yield reading

@@ -31,9 +31,9 @@ from retold.text.hashing import intern
 HIT = np.dtype([("document", "i4"), ("place", "i4"), ("length", "i4")])
 """One occurrence of a query's shingle in the index. `place` counts from the document's start."""
 # A query may have `max_copies` hits for each of its shingles, within these bounds.
-_LEAST_HITS_ALLOWED, _MAX_HITS_ALLOWED = 500_000, 10_000_000
-_LEAST_CANDIDATES_ALLOWED = 500_000_000
-_CANDIDATES_A_SHINGLE = 2000
+_MIN_HITS_ALLOWED, _MAX_HITS_ALLOWED = 500_000, 10_000_000
+_MIN_CANDIDATES_ALLOWED = 500_000_000
+_CANDIDATES_PER_SHINGLE = 2000
 
 
 def look_up(
@@ -157,13 +157,13 @@ def _copies(
     postings = [each.segment.postings(queries.layout.unit) for each in index]
     ranges = [each.candidates(sought) for each, sought in zip(postings, shingles, strict=True)]
     sizes, count = [int(np.diff(each).sum()) for each in ranges], len(ranges[0])
-    limit = max(_CANDIDATES_A_SHINGLE * count, _LEAST_CANDIDATES_ALLOWED)
+    limit = max(_CANDIDATES_PER_SHINGLE * count, _MIN_CANDIDATES_ALLOWED)
     if sum(sizes) > limit:
         raise LimitError(
             f"The query would check {sum(sizes):,} places, over the limit of {limit:,}. The texts "
             "are very repetitive, or num_shingle_buckets is too low. Split the query."
         )
-    allowed = min(max(queries.max_copies * count, _LEAST_HITS_ALLOWED), _MAX_HITS_ALLOWED)
+    allowed = min(max(queries.max_copies * count, _MIN_HITS_ALLOWED), _MAX_HITS_ALLOWED)
 
     def collect(max_each: int, max_total: int) -> tuple[list[Hits], Int64s]:
         hits, counts = [], []

@@ -142,7 +142,7 @@ def _send_to_cells(cells: _Cells, work: Workspace, block: int) -> Contents:
 
 def _gather(cells: _Cells, senders: list[str], work: Workspace, cell_range: range) -> Contents:
     """Collects the targets of a range of cells, with their vectors, sorted by cell."""
-    rows = np.concatenate(shuffle.received_apart(work, senders, "numbers", cell_range))
+    rows = np.concatenate(shuffle.received_by_sender(work, senders, "numbers", cell_range))
     numbers, series, cell = rows[np.argsort(rows[:, 2], kind="stable")].T.copy()
     return {
         "vectors": cells.sentences.take(work, "vectors", numbers),

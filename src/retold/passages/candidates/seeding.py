@@ -83,9 +83,9 @@ def find_seeds(job: Job, search: Search) -> Seeded:
     table = search.layout.table(job.work)
     sizes = np.diff(table.bounds) * (table.stretches["is_query"] | (search.hits is None))
     blocks, seeds = range(len(table.blocks) - 1), list[str]()
-    current, stage = _Round(search, bucket_bits(int(sizes.sum())), job.room), _hash_all
+    current, stage = _Round(search, bucket_bits(int(sizes.sum())), job.task_bytes), _hash_all
     for is_last in (False, True):
-        previous, current = current, _Round(search, current.bits, job.room, is_last)
+        previous, current = current, _Round(search, current.bits, job.task_bytes, is_last)
         name = job.unique("long" if is_last else "short")
         tasks = [(f"{name}-entries-{block}", block) for block in blocks]
         hashing = job.run("Seeding", f"{name}-blocks", partial(stage, previous, current), tasks)

@@ -86,7 +86,7 @@ def extend(seeds: Seeds, rule: Extension) -> Records:
     beam, shift_costs = np.zeros(2 * BEAM_WIDTH, _PATH), rule.shift_cost * _SHIFT_COSTS
     fragments = np.empty(len(seeds.runs), FRAGMENT)
     count = _extend_seeds(
-        seeds, rule, _Scratch(beam, shift_costs, seeds.room_for_claims()), fragments
+        seeds, rule, _Scratch(beam, shift_costs, seeds.coverage_scratch()), fragments
     )
     return fragments[:count].copy()
 

@@ -61,7 +61,7 @@ class _Candidates:
         `known` are the passages that the words have found. Each bead is also returned, as a PASSAGE
         record of paired sentences.
         """
-        seeds = concatenated(shuffle.received_apart(work, self.seeds, "seeds", batches))
+        seeds = concatenated(shuffle.received_by_sender(work, self.seeds, "seeds", batches))
         seeds, directory = seeds[seeds["score"] >= self.min_score], self.sentences.directory(work)
         if not len(seeds):
             return Further(np.empty(0, FRAGMENT), np.empty(0, PASSAGE))

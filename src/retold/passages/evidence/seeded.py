@@ -51,7 +51,7 @@ class Seeds(NamedTuple):
     bounds: Int64s
     runs: Records
 
-    def room_for_claims(self) -> Int32s:
+    def coverage_scratch(self) -> Int32s:
         """A scratch array with an entry for each symbol of side b's longest stretch.
 
         It is not cleared: only the places of seeds are read, and a stretch may be a whole book.
@@ -97,7 +97,9 @@ class SeededCandidates:
         them."""
         table, flagged = self.search.layout.table(work), np.empty(0, FLAGGED)
         seeds, frequent = (
-            concatenated([np.empty(0, kind), *shuffle.received_apart(work, senders, name, batches)])
+            concatenated(
+                [np.empty(0, kind), *shuffle.received_by_sender(work, senders, name, batches)]
+            )
             for kind, senders, name in [
                 (SEED, self.seeded.seeds, "seeds"),
                 (RUN, self.seeded.frequent_parts, "runs"),

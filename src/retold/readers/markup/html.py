@@ -114,7 +114,7 @@ def read_html(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     if not text and not settings.all_text:
         hint = advice("; ", Option("all_text", True), " reads the rest")
         yield Notice(source.name, Message("the page has no main text", hint))
-    quotations = () if source.lean else tuple(block_quotations(markup, text))
+    quotations = () if source.skip_metadata else tuple(block_quotations(markup, text))
     yield Document(source.name, text, metadata, source.name, block_quotations=quotations)
 
 

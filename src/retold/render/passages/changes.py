@@ -73,7 +73,7 @@ def excerpts(
 
 def _changed(words: SideWords) -> list[list[int]]:
     """Mark the runs of words that the other side lacks, apart from inserted stretches."""
-    passage, firsts, stops = words.runs(~words.has_twin & ~words.own)
+    passage, firsts, stops = words.runs(~words.has_partner & ~words.is_original)
     first = words.bounds[passage]
     origin = words.starts[first]
     starts, ends = words.starts[first + firsts], words.ends[first + stops - 1]
@@ -82,7 +82,7 @@ def _changed(words: SideWords) -> list[list[int]]:
 
 def _inserted(words: SideWords) -> list[list[int]]:
     """Mark the inserted stretches, together with the spaces and punctuation around them."""
-    passage, firsts, stops = words.runs(words.own)
+    passage, firsts, stops = words.runs(words.is_original)
     first, last = words.bounds[passage], words.bounds[passage + 1] - 1
     origin, after = words.starts[first], np.minimum(first + stops, last)
     # From the end of the word before to the start of the word after, or to the passage's edge.

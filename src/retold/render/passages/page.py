@@ -51,7 +51,7 @@ def align_page(result: PassageResult[Any], _: Path) -> str:
 def page_data(result: PassageResult[Any], text_bytes: int) -> tuple[dict[str, Any], list[str]]:
     """Return the data that `assets/passages/model.js` loads, and notes on what did not fit."""
     passages = result.passages
-    ranked = passages.most_telling(MOST_PASSAGES)
+    ranked = passages.best_rows(MOST_PASSAGES)
     texts = choose_texts(passages, ranked, text_bytes, result.settings.context)
     shown, with_text = passages.take(texts.rows), set(texts.documents)
     others = (n for n in map(int, passages.documents) if n not in with_text)
@@ -185,7 +185,7 @@ def _left_out(
 
 
 def notebook_view(result: PassageResult[Any]) -> str:
-    numbers = result.passages.most_telling(_NOTEBOOK_PASSAGES)
+    numbers = result.passages.best_rows(_NOTEBOOK_PASSAGES)
     rows = records_of(result.schema, result.rows(numbers.tolist()))
     sides = excerpts(result.passages, result.passages.take(numbers), _EXCERPT_CHARACTERS)
     return render(

@@ -21,7 +21,7 @@ from retold.readers.images import (
     NotAPictureError,
     flattened,
     frames,
-    own_pixel_limit,
+    without_pillow_pixel_limit,
 )
 from retold.readers.intake import Intake
 from retold.runtime.workers import Workers
@@ -57,7 +57,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Album:
+class PictureSet:
     """All the pictures of a job. A picture's number is its index in `pictures`."""
 
     pictures: list[Picture]
@@ -77,13 +77,13 @@ class Album:
         return np.array([picture.row for picture in self.pictures], np.int64)
 
 
-def load_album(
+def load_pictures(
     inputs: list[Source],
     references: list[Source] | None,
     settings: PictureSettings,
     intake: Intake,
     workers: Workers,
-) -> Album:
+) -> PictureSet:
     places = [source.place for source in inputs]
     shared = {source.place for source in references or []}.intersection(places) - {None}
     further = [source for source in references or [] if source.place not in shared]
@@ -103,17 +103,17 @@ def load_album(
             return Skipped(source.id, str(error))
         return Document(source.id, "", place=source.id)
 
-    with own_pixel_limit():
+    with without_pillow_pixel_limit():
         readings = workers.map(read, range(len(sources)), "Reading")
     in_both = {row for row, place in enumerate(places) if place in shared and row in found}
     _admit(readings[: len(inputs)], inputs, intake)
     if in_both:
-        list(intake.sift(filter(None, readings[len(inputs) :]), Document))
+        list(intake.admit_items(filter(None, readings[len(inputs) :]), Document))
     else:
         _admit(readings[len(inputs) :], references or [], intake)
     rows = sorted(found, key=lambda row: (row >= len(inputs), found[row].preference, row))
     is_reference = np.array([row >= len(inputs) or row in in_both for row in rows], np.bool_)
-    return Album(
+    return PictureSet(
         [found[row] for row in rows],
         features,
         sum(row < len(inputs) for row in rows),

@@ -30,7 +30,7 @@ from retold.text.tokeniser import hash_tokens
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 
-class Sought(NamedTuple):
+class SearchTerms(NamedTuple):
     """The conditions of a search. A message must meet all that are not None."""
 
     phrase: str | None
@@ -69,7 +69,7 @@ def all_pairs(
     return np.array(numbers), search.pairs(settings.max_pairs)
 
 
-def find(store: Transaction, sought: Sought, ngram: int) -> Iterator[tuple[int, Facts, str]]:
+def find(store: Transaction, sought: SearchTerms, ngram: int) -> Iterator[tuple[int, Facts, str]]:
     """Yields the number, facts and text of each message that meets the conditions.
 
     A phrase matches either as it was typed, or under the word rules by which messages are compared.
@@ -102,7 +102,7 @@ def _literal_parts(phrase: str) -> list[str]:
     return [p for p, size in zip(parts, np.diff(bounds), strict=True) if not size or LINK.match(p)]
 
 
-def _candidates(store: Transaction, sought: Sought, shingles: UInt64s) -> list[int]:
+def _candidates(store: Transaction, sought: SearchTerms, shingles: UInt64s) -> list[int]:
     """Returns the messages that might match: all of them, if the index cannot narrow the search."""
     is_one_address = sought.network and sought.network.num_addresses == 1
     ip = str(sought.network.network_address) if sought.network and is_one_address else None

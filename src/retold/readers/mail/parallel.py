@@ -63,7 +63,7 @@ def _read_and_finish(
 
 def _readings(entries: list[Entry], settings: ReadSettings) -> Iterator[Reading]:
     files = Files((), replace(settings, threads=1), read_once=True, _listing=entries)
-    return flattened(parts_of([files], lean=False), False)
+    return flattened(parts_of([files], skip_metadata=False), False)
 
 
 def _is_small(entry: Entry) -> bool:
