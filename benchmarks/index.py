@@ -116,6 +116,10 @@ def index_building(data, scratch):
     stored, text = (sum(p.stat().st_size for p in path.iterdir()) for path in (folder, books))
     yield "index books", f"{ours.seconds / yardstick.seconds:.2f} yardsticks ({ours})"
     yield "its size", f"{stored / text:.2f} times the text"
+    shutil.rmtree(folder)
+    cost = once([*RETOLD, "index", "add", folder, books, "--preset", "ocr"])
+    stored = sum(path.stat().st_size for path in folder.iterdir())
+    yield "index books, ocr", f"{cost}; {stored / text:.2f} times the text"
 
 
 def index_serving(data, scratch):

@@ -19,7 +19,7 @@ def random_search(seed):
     bounds = [0, *sorted(rng.choices(range(len(ids) + 1), k=4)), len(ids)]
     left_out = [rng.random() < 0.2 for _ in bounds[1:]]
     query = [rng.choice([-1, 0, 1]) if rng.random() < 0.1 else symbol for symbol in ids] + [0] * 20
-    gram = rng.choice([1, 2, 3, 6])
+    gram = rng.choice([1, 2, 3, 4, 6, 7])
     spans = [(rng.randrange(len(ids) + 1), gram + rng.randrange(12)) for _ in range(60)]
     sizes = Sizes(
         buckets=rng.choice([None, 1, 7, 5000]),
@@ -67,7 +67,7 @@ def test_the_bloom_filter_has_its_stated_error():
     postings = build_postings(ids, "word", 3, sizes, Workers(1))
     starts = np.arange(19_000, dtype=np.int32)
     ranges = candidates(postings, Shingles(others, starts, np.full_like(starts, 3)))
-    assert 0.015 < np.mean(ranges[:, 1] > 0) < 0.025
+    assert 0.015 < np.mean(ranges[:, 0, 1] > 0) < 0.025
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Records, bounds_of, concatenated_ranges
+from retold.model.arrays import Records, bounds_of, concatenated_ranges, sorted_distinct
 from retold.passages.records import FLAGGED
 
 
@@ -41,8 +41,8 @@ def set_aside(
         a_places, first_hits = np.unique(a_places[by_b], return_index=True)
         # All copies of a shingle in a have the same first hit in b, so this counts distinct
         # shingles.
-        shared = len(np.unique(b_places[by_b[first_hits]]))
-        shares = len(a_places) / a_size[n], len(np.unique(b_places)) / b_size[n]
+        shared = len(sorted_distinct(b_places[by_b[first_hits]]))
+        shares = len(a_places) / a_size[n], len(sorted_distinct(b_places)) / b_size[n]
         if shared > rule.shingles or max(shares) > rule.share:
             flagged.append((a[n], b[n], shared, *shares))
             kept[rows] = False

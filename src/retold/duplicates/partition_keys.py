@@ -20,7 +20,7 @@ import numpy as np
 
 from retold.duplicates.blocks import BlockSets
 from retold.duplicates.prefix_filter import CONTAINMENT, Measure
-from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, UInt64s
+from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, UInt64s, sorted_distinct
 from retold.runtime.bits import lowest_bit
 from retold.runtime.kernel import kernel, unsigned
 from retold.text.hashing import intern, scramble
@@ -113,7 +113,7 @@ class DenseSets(NamedTuple):
         # A level is a logarithm of the slack. A set of negative slack can match only one of
         # positive slack, so it joins the tiers of others and has none of its own.
         levels = np.where(slacks < 0, -1, np.log1p(2 * slacks.clip(0)) // np.log(_TIER_RATIO))
-        for level in np.unique(levels[levels >= 0]):
+        for level in sorted_distinct(levels[levels >= 0]):
             within = levels == level
             differences = np.floor(slacks + slacks[within].max()).astype(np.int64)
             fits = (repeated >= least[within].min()) & (least <= repeated[within].max())

@@ -12,7 +12,7 @@ from retold.duplicates.matching import Index, measure_pairs
 from retold.duplicates.postings import postings_of
 from retold.duplicates.prefix_filter import Measure
 from retold.duplicates.shards import Shards, load, sets_with_common_keys
-from retold.model.arrays import Flags, Floats, Int64s
+from retold.model.arrays import Flags, Floats, Int64s, sorted_distinct
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workers import Workers
@@ -196,7 +196,7 @@ def _join_shards(
 
 def _measure_task(shards: Shards, measure: Measure, work: Workspace, pairs: Int64s) -> Contents:
     """Loads the sets in `pairs`, which has the rows a and b, and returns their similarities."""
-    numbers = np.unique(pairs)
+    numbers = sorted_distinct(pairs)
     of_shard = np.split(numbers, numbers.searchsorted(shards.bounds[1:-1]))
     by_shard = zip(shards.parts, of_shard, shards.bounds, strict=False)
     sets = load([(work[name], rows - first) for name, rows, first in by_shard if len(rows)]).sets

@@ -12,7 +12,7 @@ from retold.editions.links import UnitLink, links_of
 from retold.editions.pairing import UNPAIRED, align_all, has_words
 from retold.editions.retrieval import Features, Shortlists, ranges_of
 from retold.editions.words import Editions, prepare
-from retold.model.arrays import Int32s, Int64s, Records
+from retold.model.arrays import Int32s, Int64s, Records, sorted_distinct
 from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 
@@ -51,7 +51,7 @@ class Finder:
         # numbers, so sorting each pair puts a's piece in x and b's in y.
         row, column = np.nonzero(others >= 0)
         x, y = np.sort([row + pieces.start, others[row, column]], axis=0)
-        ranges = ranges_of(self._a, self._b, np.unique(x << 32 | y - len(self._a.start)))
+        ranges = ranges_of(self._a, self._b, sorted_distinct(x << 32 | y - len(self._a.start)))
         overlaps = align_all(self._editions.words, self._scoring, ranges, _ONE_THREAD)
         overlaps = overlaps[np.argsort(-overlaps["evidence"], kind="stable")]
         overlaps = overlaps[has_words(overlaps)]

@@ -18,7 +18,7 @@ from retold.editions.claims import claim, free_stretches, split_at_long_gaps
 from retold.editions.pairing import EDGES, OVERLAP, UNPAIRED, align_all, has_words, positions_in
 from retold.editions.retrieval import Features, Shortlists, Stretches, pairs_beside, ranges_of
 from retold.editions.words import LONGEST_PIECE, Editions
-from retold.model.arrays import Floats, Int32s, Records
+from retold.model.arrays import Floats, Int32s, Records, sorted_distinct
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
 
@@ -85,7 +85,7 @@ class Linker:
             if not len(self._links):
                 self._calibrate_on(ranges_of(a, b, mutual))
             pairs, self._pool = np.concatenate([pairs, nearest]), self._pool[:0]
-        overlaps = self._aligned(ranges_of(a, b, np.unique(pairs)))
+        overlaps = self._aligned(ranges_of(a, b, sorted_distinct(pairs)))
         hopeful = (overlaps["evidence"] > _HOPELESS_EVIDENCE) & has_words(overlaps)
         self._pool = np.concatenate([self._pool, overlaps[hopeful]])
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from retold.index.arrays import checked_copy
 from retold.index.files import SectionFile
-from retold.model.arrays import Flags, Int64s, bounds_of
+from retold.model.arrays import Flags, Int64s, bounds_of, sorted_distinct
 from retold.model.errors import DamagedError
 from retold.runtime.workers import Workers
 
@@ -147,7 +147,7 @@ class _Blocks:
                 blocks.append(zlib.compress(rest(block, stays), _LEVEL))
             else:
                 blocks.append(self._stored(block))
-        return _sections(self._name, blocks, np.unique(items))
+        return _sections(self._name, blocks, sorted_distinct(items))
 
     def _stored(self, block: int) -> memoryview:
         return self._file.view(self._name)[self._bounds[block] : self._bounds[block + 1]]

@@ -61,7 +61,10 @@ def _sections(
         letters = old.postings("char").after_removal(kept)
         more_arrays, more_facts = symbol_sections("char", letters, settings, workers)
         lengths = np.diff(checked(old.file, FIRST_LETTERS))
-        arrays |= {**more_arrays, FIRST_LETTERS: bounds_of(lengths[tokens.flags()])}
+        arrays |= {
+            **more_arrays,
+            FIRST_LETTERS: bounds_of(lengths[tokens.flags()]).astype(np.int32),
+        }
         facts |= more_facts
     if settings.model is not None:
         arrays |= sentence_sections_after_removal(old.sentences, kept)

@@ -123,7 +123,7 @@ def _postings_sections(
     if settings.unit == "char":
         letters, first_letters = letters_of(tokens)
         more_arrays, more_facts = symbol_sections("char", letters, settings, workers)
-        arrays |= {**more_arrays, FIRST_LETTERS: first_letters}
+        arrays |= {**more_arrays, FIRST_LETTERS: first_letters.astype(np.int32)}
         facts |= more_facts
     return arrays, facts
 

@@ -25,6 +25,7 @@ from retold.model.arrays import (
     bounds_of,
     concatenated_ranges,
     partition,
+    sorted_distinct,
 )
 from retold.runtime.kernel import kernel
 from retold.runtime.searching import lower_bound
@@ -82,7 +83,7 @@ def set_sections(tokens: Tokens, signs: Signs, length: int, workers: Workers) ->
 def _sections(
     words: SetSummary, both: SetSummary, signs: Signs, entries: UInt64s
 ) -> dict[str, Any]:
-    hashes = np.unique(signs.hashes)
+    hashes = sorted_distinct(signs.hashes)
     return {
         **{f"{_OF_WORDS}.{name}": array for name, array in words._asdict().items()},
         **{f"{_WITH_SIGNS}.{name}": array for name, array in both._asdict().items()},

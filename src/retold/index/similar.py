@@ -20,6 +20,7 @@ from retold.model.arrays import (
     Int64s,
     UInt64s,
     partition,
+    sorted_distinct,
 )
 from retold.model.document import Document
 from retold.runtime.workers import Workers
@@ -142,19 +143,19 @@ class _SegmentSearch:
         words, sets = self.segment.words, self.segment.sets
         lengths = np.full(len(starts), self.length, np.int32)
         ranges = words.candidates(Shingles(ids, starts, lengths))
-        sizes, entries = ranges[:, 1] - ranges[:, 0], None
+        sizes, entries = np.diff(ranges).sum(axis=(1, 2)), None
         if self.signs:
             entries = sets.entries_of(query_set)
             sizes += entries[:, 1] - entries[:, 0]
         prefix = prefix_size(len(query_set), self.measure.min_overlap(len(query_set)))
-        rarest = np.argsort(sizes)[:prefix]
+        rarest: Int64s = np.argsort(sizes)[:prefix]
         if not len(rarest := rarest[sizes[rarest] > 0]):
             return rarest
-        documents = []
+        documents: list[Int64s] = []
         for part in partition(sizes[rarest], _AT_ONCE):
             some = rarest[part.start : part.stop]
             wanted, room = Shingles(ids, starts[some], lengths[some]), int(sizes[some].sum())
             found = words.copies(wanted, ranges[some], (), room, room)[0].document
             more = rarest[:0] if entries is None else sets.documents_in(entries[some])
-            documents.append(np.unique(np.concatenate([found, more])))
-        return documents[0] if len(documents) == 1 else np.unique(np.concatenate(documents))
+            documents.append(sorted_distinct(np.concatenate([found, more])))
+        return documents[0] if len(documents) == 1 else sorted_distinct(np.concatenate(documents))

@@ -31,7 +31,7 @@ from retold.store.postings import (
     copies,
 )
 from retold.store.segment import Hits, Shingles
-from retold.store.symbols import Symbols
+from retold.store.symbols import UNCAPPED, Symbols
 from retold.text.tokeniser import TokenHashes
 
 
@@ -52,15 +52,23 @@ def symbol_sections(
         "hashes": symbols.hashes[order],
         "counts": np.bincount(ids, minlength=len(order)).astype(np.int32),
         "bounds": symbols.bounds,
-        "ids": ids,
-        "weights": symbols.freshness,
+        **_sequence_sections(unit, ids, symbols),
         "bloom": postings.scheme.bloom,
         "buckets": postings.buckets,
         "tags": postings.tags,
         "positions": postings.positions,
     }
-    facts = {f"{unit}.gram": postings.scheme.gram, f"{unit}.probes": postings.scheme.probes}
+    facts = {
+        f"{unit}.{name}": getattr(postings.scheme, name) for name in ("gram", "stride", "probes")
+    }
     return {f"{unit}.{name}": array for name, array in arrays.items()}, facts
+
+
+def _sequence_sections(unit: str, ids: Int32s, symbols: Symbols) -> dict[str, Any]:
+    """Letters are most of an index, so they take one or two bytes each, and have no weights."""
+    if unit == "char":
+        return {"ids": ids.astype(np.min_scalar_type(len(symbols.hashes)))}
+    return {"ids": ids, "weights": symbols.freshness}
 
 
 class StoredSymbols:
@@ -74,9 +82,15 @@ class StoredSymbols:
         self.hashes: UInt64s = checked_copy(tables.file, f"{unit}.hashes")
         self.bounds: Int64s = checked_copy(tables.file, f"{unit}.bounds")
         self.ids: Int32s = tables.mapped(f"{unit}.ids")
-        self._weights: UInt8s = tables.mapped(f"{unit}.weights")
+        self._weights: UInt8s = (
+            tables.mapped("word.weights")
+            if unit == "word"
+            else np.broadcast_to(np.uint8(UNCAPPED), len(self.ids))
+        )
         self.lengths: Int64s = np.diff(self.bounds)
-        self.gram = tables.file.facts[f"{unit}.gram"]
+        self._gram = tables.file.facts[f"{unit}.gram"]
+        self._stride = tables.file.facts.get(f"{unit}.stride", 1)
+        self.shortest = self._gram + self._stride - 1
 
     @cached_property
     def counts(self) -> Int32s:
@@ -86,9 +100,8 @@ class StoredSymbols:
     def _postings(self) -> Postings:
         tables, unit, names = self._tables, self._unit, ("bloom", "buckets", "tags", "positions")
         bloom, buckets, tags, positions = (tables.mapped(f"{unit}.{name}") for name in names)
-        scheme = KeyScheme(
-            self.gram, TAG_BITS_PER_SYMBOL[unit], tables.file.facts[f"{unit}.probes"], bloom
-        )
+        probes = tables.file.facts[f"{unit}.probes"]
+        scheme = KeyScheme(self._gram, self._stride, TAG_BITS_PER_SYMBOL[unit], probes, bloom)
         return Postings(scheme, buckets, tags, positions, tables.guard)
 
     def candidates(self, shingles: Shingles) -> Int64s:
@@ -97,18 +110,24 @@ class StoredSymbols:
         return ranges
 
     def copies(
-        self, shingles: Shingles, ranges: Int64s, left_out: Sequence[int], most: int, room: int
+        self,
+        shingles: Shingles,
+        ranges: Int64s,
+        left_out: Sequence[int],
+        max_each: int,
+        max_total: int,
     ) -> tuple[Hits, Int64s]:
         haystack = Haystack(self.ids, self.bounds, np.zeros(len(self.lengths), np.bool_))
         haystack.left_out[list(left_out)] = True
-        found = copies(self._postings, haystack, shingles, ranges, most, room)
+        found = copies(self._postings, haystack, shingles, ranges, max_each, max_total)
         self._tables.refuse_damage()
         return found
 
     def verified(self, starts: Integers, stops: Integers) -> Symbols:
         """Verifies these ranges, and returns the whole arrays. Only those ranges may be read."""
-        for array in (self.ids, self._weights):
-            self._tables.verify(array, starts, stops)
+        self._tables.verify(self.ids, starts, stops)
+        if self._unit == "word":
+            self._tables.verify(self._weights, starts, stops)
         return Symbols(self.ids, self.hashes, self._weights, self.bounds)
 
     def ids_of(self, hashes: UInt64s) -> Int32s:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.leaks.templates import CONTEXT, SPECIFIC, TEMPLATE, roles_of
-from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s, bounds_of
+from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s, bounds_of, sorted_distinct
 from retold.text.rules import WordRules
 from retold.text.shingles import hash_runs
 from retold.text.tokeniser import locate_tokens
@@ -95,7 +95,7 @@ def _needed(counted: Int64s, min_share: float) -> Int64s:
 
 def seeds_of(items: Items) -> Seeds:
     item_of_word = np.arange(len(items.specific)).repeat(np.diff(items.bounds))
-    lengths = np.unique(items.shingles[items.specific > 0])
+    lengths = sorted_distinct(items.shingles[items.specific > 0])
     specific_before = bounds_of(items.roles == SPECIFIC)
     found = [(np.empty(0, np.uint64), np.empty(0, np.int64))]
     for length in lengths.tolist():

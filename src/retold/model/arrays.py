@@ -6,7 +6,7 @@ the items from `bounds[n]` to `bounds[n + 1]`, as in a CSR matrix.
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Records = NDArray[Any]
 """A structured array: one named field for each column."""
+
+Item = TypeVar("Item", bound=np.generic)
 
 _ROWS_WORTH_PER_SLICE = 200
 
@@ -56,10 +58,12 @@ def partition(lengths: Integers, size: int) -> list[range]:
     return [range(first, stop) for first, stop in pairwise(cuts)]
 
 
-def joined(pieces: Sequence[UInt64s]) -> UInt64s:
-    """Concatenates many short arrays. `np.concatenate` would release the GIL for each one, which is
-    slow in a thread."""
-    return np.frombuffer(bytearray().join([piece.data for piece in pieces]), np.uint64)
+def sorted_distinct(values: NDArray[Item]) -> NDArray[Item]:
+    """`np.unique` for a row of integers. That fills a hash table first, which is far slower."""
+    ordered = np.sort(values, axis=None)
+    is_first = np.ones(len(ordered), np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
 
 
 def concatenated(parts: Sequence[Records]) -> Records:

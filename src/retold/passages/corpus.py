@@ -128,6 +128,10 @@ def read_corpus(
     intake: Intake,
 ) -> Corpus:
     """Reads and tokenises `sets`: the inputs, the references or None, and the templates."""
+    from retold.passages.warm_up import start_warm_up  # its stages import this module
+
+    if job.workers.threads > 1:
+        start_warm_up()
     build = partial(_segment, rules, unit, series_field)
     read = read_segments(job, sets, SegmentBuilder(build, _BYTES_TO_BUILD[unit], True), intake)
     segments = [WorkSegment(job.work, name) for name in read.names]

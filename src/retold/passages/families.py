@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, bounds_of
+from retold.model.arrays import Int64s, Records, bounds_of, sorted_distinct
 from retold.model.spans import Spans
 from retold.passages.ordering import STAGE, Ordered
 from retold.passages.records import sides_of
@@ -63,7 +63,7 @@ class Families:
         """For each family, the number of documents that hold it."""
         sizes = np.zeros(self.count, np.int64)
         for spans, family in self.copies():
-            np.add.at(sizes, np.unique(family << 32 | spans.group) >> 32, 1)
+            np.add.at(sizes, sorted_distinct(family << 32 | spans.group) >> 32, 1)
         return sizes
 
 

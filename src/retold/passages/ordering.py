@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Flags, Floats, Int64s, Records, concatenated
+from retold.model.arrays import Flags, Floats, Int64s, Records, concatenated, sorted_distinct
 from retold.passages.chronology import Doubts, chronological_order
 from retold.passages.corpus import Corpus
 from retold.passages.records import FLAGGED, PASSAGE, swap_sides
@@ -91,7 +91,7 @@ def put_in_order(job: Job, corpus: Corpus, found: list[str]) -> Ordered:
     sides = np.zeros(len(corpus.ids), np.int64)
     for rows in (rows_of(part, "passages") for part in found):
         np.add.at(sides, np.concatenate([rows["a"], rows["b"]]), 1)
-    involved = np.union1d(np.flatnonzero(sides), np.concatenate([flagged["a"], flagged["b"]]))
+    involved = sorted_distinct(np.concatenate([np.flatnonzero(sides), flagged["a"], flagged["b"]]))
     order, doubts = chronological_order(
         corpus,
         involved,

@@ -81,6 +81,8 @@ class Extension(NamedTuple):
     """A run does not count as sure if it scores less than this for each symbol. It then consists of
     a few symbols that its documents use over and over."""
     whole: WholeText = NEVER_WHOLE
+    prefilters: bool = False
+    """Whether seeds pass `evidence/prefilter.py` first. That pays where most of them are chance."""
 
 
 class Joining(NamedTuple):

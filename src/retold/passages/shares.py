@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, concatenated
+from retold.model.arrays import Int64s, Records, concatenated, sorted_distinct
 from retold.model.spans import NO_SPANS, Spans, overlap, union, united
 from retold.passages.records import shorter_side, sides_of
 from retold.passages.similarity import batches_of
@@ -49,7 +49,7 @@ class Shares:
         edges, found = rows.searchsorted(self.passages.bounds), [np.empty(0, PAIR)]
         for partition in np.flatnonzero(np.diff(edges)).tolist():
             pairs, inside = self._pairs(partition), rows[edges[partition] : edges[partition + 1]]
-            found.append(pairs[np.unique(pairs["first"].searchsorted(inside, "right") - 1)])
+            found.append(pairs[sorted_distinct(pairs["first"].searchsorted(inside, "right") - 1)])
         pairs = concatenated(found)
         return pairs, pairs["first"].searchsorted(rows, "right") - 1
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, bounds_of, concatenated
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated, sorted_distinct
 from retold.model.document import Document
 from retold.model.spans import Spans
 from retold.passages.boilerplate import boilerplate_labels
@@ -83,7 +83,7 @@ class Passages:
     def take(self, rows: Int64s) -> Records:
         """The PASSAGE records with these row numbers."""
         taken, partition = np.empty(len(rows), PASSAGE), self.bounds.searchsorted(rows, "right") - 1
-        for each in np.unique(partition).tolist():
+        for each in sorted_distinct(partition).tolist():
             here = partition == each
             taken[here] = self._listed(each)[rows[here] - self.bounds[each]]
         return taken

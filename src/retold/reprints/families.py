@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from retold.model.arrays import Floats, Int64s, Records
+from retold.model.arrays import Floats, Int64s, Records, sorted_distinct
 from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
@@ -117,7 +117,7 @@ def _merge_inseparable_quotations(family: Int64s, printings: Spans, whole: Spans
     touches = (whole.group[near] == printings.group) & (gaps <= _LONGEST_GAP)
     # The distinct pairs of a printing and a family that it touches, packed into one integer. Then,
     # for each pair of families, how many printings of the first touch the second.
-    touching = np.unique((rows << 32 | family[near])[touches])
+    touching = sorted_distinct((rows << 32 | family[near])[touches])
     pairs, counts = np.unique(
         family[touching >> 32] << 32 | touching & LOW_HALF, return_counts=True
     )

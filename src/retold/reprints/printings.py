@@ -6,7 +6,7 @@ stand side by side on several pages, so a stretch is cut where enough chains kee
 
 import numpy as np
 
-from retold.model.arrays import Flags, Int64s, Records, bounds_of, concatenated
+from retold.model.arrays import Flags, Int64s, Records, bounds_of, concatenated, sorted_distinct
 from retold.model.spans import Spans, union
 from retold.passages.records import sides_of, swap_sides
 from retold.reprints.chains import (
@@ -73,7 +73,7 @@ def _best_cuts(lefts: Int64s, starts: Int64s, ends: Int64s) -> Int64s:
     # A cut is tried where each side ends. The sides before `ended`, in the order of their ends, lie
     # to its left. Those from `begun` on, in the order of their starts, lie to its right. So `begun
     # - ended` sides cross it.
-    places = np.unique(inner_ends)
+    places = sorted_distinct(inner_ends)
     stretch = lefts.searchsorted(places) - 1
     ended = inner_ends[by_end].searchsorted(places, "right")
     begun = inner_starts[by_start].searchsorted(places)

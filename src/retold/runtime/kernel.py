@@ -9,10 +9,12 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+
+from retold.runtime.compiler import Pipeline
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -44,6 +46,13 @@ def inner_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function, called_from_python=False)
 
 
+def awaits_compiling(function: Any) -> bool:
+    """Whether a kernel is in neither this process nor the cache, and could be saved there."""
+    if function.signatures or not isinstance(function._cache, _QuickCache):
+        return False
+    return not Path(function._cache._cache_file._index_path).exists()
+
+
 def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, R]:
     # Numba names a cache entry after the function and checks it against that function's file
     # alone. With the imported files in the name, an edit to any of them is a miss too.
@@ -56,6 +65,7 @@ def _compile(function: Callable[P, R], called_from_python: bool) -> Callable[P, 
         no_cfunc_wrapper=True,
         forceinline=not called_from_python,
         _nrt=False,
+        pipeline_class=Pipeline,
     )
     if called_from_python:
         with suppress(RuntimeError, OSError):  # no folder can be written to, so each run compiles

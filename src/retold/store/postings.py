@@ -6,6 +6,10 @@ more of the tag, and so has a narrower range of candidates:
 
     it was the | best of …    bucket of "it was the", tags that begin with "best" and "of"
 
+Letters are many, so only every third position of theirs gets an entry: the *stride* is 3. Any copy
+of a shingle has such a position among its first three letters. So three look-ups, of the shingle
+without its first zero, one and two letters, still find all its copies.
+
 Candidates are compared with the stored symbols, so no hash decides a match. A Bloom filter of the
 grams spares the look-up of those that are absent. The kernels verify what they read of the stored
 arrays, and stay within bounds even if those are damaged.
@@ -17,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
+from retold.model.arrays import Flags, Int32s, Int64s, Integers, UInt8s, UInt32s, UInt64s, bounds_of
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.runtime.searching import lower_bound
 from retold.runtime.workers import Workers
@@ -30,8 +34,11 @@ _TAG_BITS = 16
 TAG_BITS_PER_SYMBOL = {"word": np.array([6, 5, 3, 2]), "char": np.full(8, 2)}
 _HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
-_POSITIONS_PER_BUCKET = 8
-_POSITIONS_PER_TASK = 1 << 20
+_LETTER_STRIDE, _MIN_LETTER_GRAM = 3, 3
+# Grams of letters repeat more than grams of words, so they need smaller tables.
+_ENTRIES_PER_GRAM = {"word": 1, "char": 8}
+_GRAMS_PER_BUCKET = 8
+_ENTRIES_PER_TASK = 1 << 20
 
 
 class Sizes(NamedTuple):
@@ -47,6 +54,8 @@ class KeyScheme(NamedTuple):
 
     gram: int
     """How many symbols choose the bucket."""
+    stride: int
+    """The positions that have an entry are the multiples of this."""
     tag_bits: Int64s
     """How many bits of the tag each symbol after the gram gets."""
     probes: int
@@ -68,33 +77,36 @@ class Postings(NamedTuple):
 class Haystack(NamedTuple):
     """The text that is searched: a segment's symbol ids, and the bounds of its documents."""
 
-    ids: Int32s
+    ids: Integers
     bounds: Int64s
     left_out: Flags
     """For each document, whether hits in it are to be ignored."""
 
 
-def build_postings(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Workers) -> Postings:
-    """Builds the postings of the symbols `ids`, with an entry for each position that starts a
-    gram."""
-    count = max(len(ids) - gram + 1, 0)
+def build_postings(
+    ids: Int32s, unit: str, shortest: int, sizes: Sizes, workers: Workers
+) -> Postings:
+    """Builds the postings of the symbols `ids`, for shingles of at least `shortest` symbols."""
+    stride = min(max(shortest - _MIN_LETTER_GRAM + 1, 1), _LETTER_STRIDE) if unit == "char" else 1
+    gram = shortest - stride + 1
+    count = len(range(0, len(ids) - gram + 1, stride))
+    grams = count // _ENTRIES_PER_GRAM[unit]
     # One 64-bit key holds the bucket, the tag and the position, so that one sort orders them all.
-    position_bits = count.bit_length()
-    buckets = sizes.buckets or count // _POSITIONS_PER_BUCKET + 1
+    position_bits = len(ids).bit_length()
+    buckets = sizes.buckets or grams // _GRAMS_PER_BUCKET + 1
     buckets = min(buckets, 1 << 64 - _TAG_BITS - position_bits)
     # The textbook sizes of a Bloom filter with this rate of false positives.
     probes = max(round(-math.log2(sizes.bloom_error)), 1)
-    bits = -(sizes.bloom_capacity or count) * math.log(sizes.bloom_error) / math.log(2) ** 2
-    scheme = KeyScheme(
-        gram, TAG_BITS_PER_SYMBOL[unit], probes, np.zeros(int(bits) // 8 + 1, np.uint8)
-    )
+    bits = -(sizes.bloom_capacity or grams) * math.log(sizes.bloom_error) / math.log(2) ** 2
+    bloom = np.zeros(int(bits) // 8 + 1, np.uint8)
+    scheme = KeyScheme(gram, stride, TAG_BITS_PER_SYMBOL[unit], probes, bloom)
 
     keys = np.empty(count, np.uint64)
 
     def fill(first: int) -> None:
-        _make_keys(ids, scheme, buckets, position_bits, first, keys[first:][:_POSITIONS_PER_TASK])
+        _make_keys(ids, scheme, buckets, position_bits, first, keys[first:][:_ENTRIES_PER_TASK])
 
-    workers.map(fill, range(0, count, _POSITIONS_PER_TASK))
+    workers.map(fill, range(0, count, _ENTRIES_PER_TASK))
     workers.map(lambda step: step(), [keys.sort, lambda: _fill_bloom(ids, scheme)])
     # Take the sorted keys apart again, from the low bits up.
     positions = (keys & (1 << position_bits) - 1).astype(np.uint32)
@@ -106,8 +118,8 @@ def build_postings(ids: Int32s, unit: str, gram: int, sizes: Sizes, workers: Wor
 
 
 def candidates(postings: Postings, shingles: Shingles) -> Int64s:
-    """For each shingle, the range of entries that may be its copies."""
-    ranges = np.zeros((len(shingles.starts), 2), np.int64)
+    """The ranges of entries that may be copies: by shingle and look-up, a start and an end."""
+    ranges = np.zeros((len(shingles.starts), postings.scheme.stride, 2), np.int64)
     _find_ranges(postings, shingles, ranges)
     return ranges
 
@@ -137,12 +149,12 @@ def copies(
 def _make_keys(
     ids: Int32s, scheme: KeyScheme, buckets: int, position_bits: int, first: int, keys: UInt64s
 ) -> None:
-    """Fills `keys` with the sort keys of the positions from `first` on.
+    """Fills `keys` with the sort keys of the entries from number `first` on.
 
     From the high bits down, a key holds the bucket, the tag and the position.
     """
     for n in range(len(keys)):
-        position = first + n
+        position = (first + n) * scheme.stride
         bucket = _bucket(_gram_hash(ids, position, scheme), buckets)
         tag, _ = _tag(ids, position, len(ids), scheme)
         keys[n] = (bucket << _TAG_BITS | tag) << position_bits | position
@@ -150,8 +162,8 @@ def _make_keys(
 
 @kernel
 def _fill_bloom(ids: Int32s, scheme: KeyScheme) -> None:
-    """Adds the gram at each position of `ids` to the Bloom filter."""
-    for position in range(len(ids) - scheme.gram + 1):
+    """Adds the gram of each entry to the Bloom filter."""
+    for position in range(0, len(ids) - scheme.gram + 1, scheme.stride):
         value = _gram_hash(ids, position, scheme)
         for probe in range(scheme.probes):
             bit = _bloom_bit(value, probe, scheme)
@@ -166,8 +178,9 @@ def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None
     its gram. Otherwise it costs two binary searches in one bucket.
     """
     scheme, guard, ids = postings.scheme, postings.guard, shingles.ids
-    for n in range(len(ranges)):
-        start, stop = wide(shingles.starts[n]), wide(shingles.starts[n] + shingles.lengths[n])
+    for look_up in range(len(ranges) * scheme.stride):
+        n, skipped = look_up // scheme.stride, look_up % scheme.stride
+        start, stop = shingles.starts[n] + skipped, wide(shingles.starts[n] + shingles.lengths[n])
         possible = True
         for symbol in ids[start:stop]:
             possible &= symbol >= 0
@@ -186,7 +199,7 @@ def _find_ranges(postings: Postings, shingles: Shingles, ranges: Int64s) -> None
             tag, open_bits = _tag(ids, start, stop, scheme)
             low, high = lower_bound(tags, tag), lower_bound(tags, tag + (1 << open_bits))
             verify(guard, tags, min(low, high) - 1, max(low, high) + 1)
-            ranges[n, 0], ranges[n, 1] = first + low, first + max(low, high)
+            ranges[n, skipped, 0], ranges[n, skipped, 1] = first + low, first + max(low, high)
 
 
 @kernel
@@ -206,14 +219,15 @@ def _collect_hits(
     shingle, and `hits` those within the limits of `copies`. Returns the number of hits. The cost is
     at most the number of candidates times the shingle's length.
     """
-    kept = 0
-    for n in range(len(ranges)):
+    kept, stride = 0, ranges.shape[1]
+    for look_up in range(len(ranges) * stride):
+        n, skipped = look_up // stride, look_up % stride
         wanted = shingles.ids[shingles.starts[n] :][: shingles.lengths[n]]
-        verify(guard, positions, ranges[n, 0], ranges[n, 1])
-        for entry in range(ranges[n, 0], ranges[n, 1]):
-            position = wide(positions[entry])
+        verify(guard, positions, ranges[n, skipped, 0], ranges[n, skipped, 1])
+        for entry in range(ranges[n, skipped, 0], ranges[n, skipped, 1]):
+            position = wide(positions[entry]) - skipped
             verify(guard, haystack.ids, position, position + len(wanted))
-            if not _starts_with(haystack.ids[position:], wanted):
+            if position < 0 or not _starts_with(haystack.ids[position:], wanted):
                 continue
             document = lower_bound(haystack.bounds, position + 1) - 1
             inside = position + len(wanted) <= haystack.bounds[document + 1]
@@ -226,7 +240,7 @@ def _collect_hits(
 
 
 @inner_kernel
-def _starts_with(ids: Int32s, wanted: Int32s) -> bool:
+def _starts_with(ids: Integers, wanted: Int32s) -> bool:
     matched = 0
     while matched < min(len(ids), len(wanted)) and ids[matched] == wanted[matched]:
         matched += 1

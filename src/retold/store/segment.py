@@ -87,7 +87,7 @@ class ShingleFinder(Protocol):
     """Finds shingles in one segment."""
 
     @property
-    def gram(self) -> int:
+    def shortest(self) -> int:
         """The length of the shortest shingle that can be looked up."""
 
     @property
@@ -98,7 +98,7 @@ class ShingleFinder(Protocol):
         """The segment's id for each symbol's hash, or a negative id if it lacks the symbol."""
 
     def candidates(self, shingles: Shingles) -> Int64s:
-        """For each shingle, the range of entries that may be its copies."""
+        """For each shingle, the ranges of entries that may be its copies."""
 
     def copies(
         self,

@@ -59,14 +59,15 @@ def letters_of(tokens: Tokens) -> tuple[Symbols, Int64s]:
     return Symbols(numbers, hashes, uncapped, first_letters[tokens.bounds]), first_letters
 
 
-def to_tokens(first_letters: Int64s, letters: Integers) -> Int64s:
+def to_tokens(first_letters: Integers, letters: Integers) -> Int64s:
     """Converts positions in letters to the nearest boundaries between tokens.
 
     A range of letters so becomes the range of the words whose middles lie inside it.
     `first_letters` comes from `letters_of`.
     """
-    token = first_letters[1:-1].searchsorted(letters, "right")
-    past_middle = first_letters[token] + first_letters[token + 1] < 2 * letters.astype(np.int64)
+    # With another type, NumPy would first convert all of `first_letters`.
+    token = first_letters[1:-1].searchsorted(letters.astype(first_letters.dtype), "right")
+    past_middle = letters - first_letters[token] > first_letters[token + 1] - letters
     moved: Int64s = token + past_middle
     return moved
 

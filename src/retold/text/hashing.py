@@ -95,9 +95,10 @@ def hash_spans(data: UInt8s, starts: Int32s, ends: Int32s, width: int = 1) -> tu
     chunk_at: UInt64s = np.ndarray(max(len(data) - _CHUNK + 1, 0), "<u8", data, strides=1)
     chunk_at.flags.writeable = chunk_at.flags.aligned = False  # one type, so one compilation
     hashes, not_ascii = np.empty(len(starts), np.uint64), np.empty(len(starts), np.bool_)
-    _hash_spans(
-        chunk_at, starts, ends, width, np.empty(_SPANS_PER_ROUND, np.int64), hashes, not_ascii
-    )
+    if len(chunk_at) > 1 or len(starts):  # so short a view is another type, to be compiled too
+        _hash_spans(
+            chunk_at, starts, ends, width, np.empty(_SPANS_PER_ROUND, np.int64), hashes, not_ascii
+        )
     return hashes, not_ascii
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from retold.meaning.model import Model
 from retold.meaning.sentences import SENTENCE, is_sought
 from retold.meaning.vectors import Nearest, Numbered
-from retold.model.arrays import Int64s, Records, bounds_of, concatenated
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated, sorted_distinct
 from retold.model.errors import LimitError, SettingsError
 from retold.model.problems import Option
 from retold.passages.candidates.sentence_list import list_sentences
@@ -50,7 +50,7 @@ def look_up(
     `alike`, from `documents_alike`, count as hit.
     """
     unit, preset = queries.layout.unit, queries.preset
-    gram = max((each.segment.postings(unit).gram for each in index), default=1)
+    gram = max((each.segment.postings(unit).shortest for each in index), default=1)
     if preset.seeding.shortest < gram:
         raise SettingsError(
             f"min_words = {preset.min_words} is too short for this index, whose seeds have {gram} "
@@ -60,7 +60,7 @@ def look_up(
     names = job.run("Looking up", "hits", partial(_look_up, queries, index), blocks)
     members, hits, parts = [], [np.empty(0, HIT)], [job.work[name] for name in names]
     for number, (segment, _) in enumerate(index if parts else ()):
-        keys = np.unique(concatenated([part[f"hits {number}"] for part in parts]))
+        keys = sorted_distinct(concatenated([part[f"hits {number}"] for part in parts]))
         positions, bounds = keys >> 8, segment.bounds(unit)
         document = bounds.searchsorted(positions, "right") - 1
         documents = document[np.diff(document, prepend=-1) != 0]
@@ -92,7 +92,7 @@ def documents_alike(job: Job, queries: Search, index: Sequence[Indexed]) -> list
             # Sentences that must not be found get the queries' series, 0, which excludes them.
             series = (is_sought(sentences.records.view(SENTENCE)) & ~is_left_out).astype(np.int32)
             nearest.offer(Numbered(sentences.vectors, origin + np.arange(len(series)), series))
-        found.append(np.unique(nearest.found()[0]))
+        found.append(sorted_distinct(nearest.found()[0]))
     numbers = np.concatenate(found)
     return [
         np.unique(

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.model.arrays import Floats, Int32s, Records
+from retold.passages.evidence.prefilter import promising
 from retold.passages.evidence.seeded import Screening, SeededCandidates, Seeds
 from retold.passages.records import FRAGMENT, WHOLE_TEXT
 from retold.passages.rules import Candidates, Extension, Search
@@ -83,6 +84,7 @@ def extended_seeds(job: Job, search: Search, screen: Screening | None = None) ->
 
 def extend(seeds: Seeds, rule: Extension) -> Records:
     """The FRAGMENT records that grow from the seeds and are worth keeping."""
+    seeds = promising(seeds, rule) if rule.prefilters else seeds
     beam, shift_costs = np.zeros(2 * BEAM_WIDTH, _PATH), rule.shift_cost * _SHIFT_COSTS
     fragments = np.empty(len(seeds.runs), FRAGMENT)
     count = _extend_seeds(
@@ -144,10 +146,13 @@ def _grow(
         score += _match_score(sides, i + run, j + run, rule)
         run += 1
     a_axis, b_axis = _Axis(i + run - 1, a_high - i - run), _Axis(j + run - 1, b_high - j - run)
-    ahead = _walk(sides, a_axis, b_axis, wide(1), score, rule, scratch)
-    a_low = max(a_low, j + run + ahead.b - a_to_b) if is_same_stretch else a_low
-    a_axis, b_axis = _Axis(i, i - a_low), _Axis(j, j - b_low)
-    behind = _walk(sides, a_axis, b_axis, wide(-1), score + ahead.score, rule, scratch)
+    ahead = behind = _Gain(0, 0, 0, 0, 0.0)
+    # Forwards, and then backwards. Two calls in place of this loop would be compiled twice.
+    for direction in range(1, -2, -2):
+        ahead = behind
+        behind = _walk(sides, a_axis, b_axis, direction, score + ahead.score, rule, scratch)
+        a_low = max(a_low, j + run + behind.b - a_to_b) if is_same_stretch else a_low
+        a_axis, b_axis = _Axis(i, i - a_low), _Axis(j, j - b_low)
 
     i, j = i - a.origin[pair], j - b.origin[pair]
     fragment["a"], fragment["b"] = a.number[pair], b.number[pair]

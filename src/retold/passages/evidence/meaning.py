@@ -7,7 +7,15 @@ import numpy as np
 from retold.meaning.chains import Rule, Sentences, chains_from, has_sure_stretch
 from retold.meaning.model import Model
 from retold.meaning.sentences import texts_of
-from retold.model.arrays import Flags, Floats, Int64s, Records, concatenated, concatenated_ranges
+from retold.model.arrays import (
+    Flags,
+    Floats,
+    Int64s,
+    Records,
+    concatenated,
+    concatenated_ranges,
+    sorted_distinct,
+)
 from retold.passages.candidates.neighbours import SURE_SCORE, find_neighbours
 from retold.passages.candidates.sentence_list import WORDS_READ_WHOLE, SentenceList, list_sentences
 from retold.passages.records import BY_MEANING, FRAGMENT, PASSAGE, shorter_side
@@ -67,7 +75,7 @@ class _Candidates:
             return Further(np.empty(0, FRAGMENT), np.empty(0, PASSAGE))
         # From here on, a sentence is an index into `numbers`: all those of the stretches with
         # seeds.
-        involved = np.unique(directory.stretch_of(np.concatenate([seeds["a"], seeds["b"]])))
+        involved = sorted_distinct(directory.stretch_of(np.concatenate([seeds["a"], seeds["b"]])))
         numbers = np.sort(directory.numbers_in(involved))
         rows, stretch = (
             self.sentences.take(work, "sentences", numbers),
@@ -146,7 +154,7 @@ def _overlapping_sentences(passages: Records, stretch: Int64s, rows: Records) ->
     )
     stops = (stretch << 32 | rows["first"])[order].searchsorted(a_stretch | passages["a_end"])
     sentences = order[concatenated_ranges(firsts, stops - firsts)]
-    return np.unique(sentences << 32 | passages["b"].repeat(stops - firsts))
+    return sorted_distinct(sentences << 32 | passages["b"].repeat(stops - firsts))
 
 
 def _is_in(chain: Records, stretch: Int64s, sentences: Int64s) -> Flags:

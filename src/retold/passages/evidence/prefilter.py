@@ -1,0 +1,112 @@
+"""Tells quickly whether a seed is worth extending. In a large corpus, most seeds are chance.
+
+The prefilter is an optimistic walk over the next few symbols, with no beam and no branches. Each
+symbol of side a is looked for in one window of side b, and earns its weight if it is there. It pays
+nothing if it follows the last match, a break if it is on or beside the seed's diagonal, and a break
+with a short shift elsewhere:
+
+    a:  SEED over the lazy dog         over: a break; the: follows it; lazy: skipped; dog: a break
+    b:  SEED over the old dog
+
+A real walk pays at least about as much, so it seldom gains anything where this one does not.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from retold.model.arrays import Flags, bounds_of
+from retold.passages.evidence.seeded import Seeds
+from retold.passages.rules import Extension
+from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
+from retold.runtime.lanes import LANES, compare_lanes, prefetch
+from retold.store.symbols import WEIGHT_UNIT
+
+LOOKAHEAD = 12
+"""How many symbols are tried on each side. More were measured to save no further fragments."""
+USUAL_SHIFT = 4
+_PREFETCH_DISTANCE = 8
+
+
+class _Costs(NamedTuple):
+    """Those of an `Extension`, in the whole numbers that weights are stored as."""
+
+    skip_cost: int
+    break_cost: int
+    shift_cost: int
+    margin: int
+    min_score: int
+    reach: int
+    sure_run: int
+
+
+def promising(seeds: Seeds, rule: Extension) -> Seeds:
+    """The seeds without those that would all but surely give no fragment."""
+    shift_cost = rule.shift_cost * math.log1p(USUAL_SHIFT)
+    nats = rule.skip_cost, rule.break_cost, shift_cost, rule.margin, rule.min_score
+    weights = [int(cost / (rule.scale * WEIGHT_UNIT)) for cost in nats]
+    kept = np.empty(len(seeds.runs), np.bool_)
+    _flag_promising(seeds, _Costs._make([*weights, rule.reach, rule.sure_run]), kept)
+    return seeds._replace(bounds=bounds_of(kept)[seeds.bounds], runs=seeds.runs.compress(kept))
+
+
+@kernel
+def _flag_promising(seeds: Seeds, costs: _Costs, kept: Flags) -> None:
+    """Flags each run of seeds that is a fragment by itself, or from which a walk may gain.
+
+    A run near an end of its text is always kept, since the window does not fit there. The time for
+    a run is constant.
+    """
+    a, b, a_ids, b_ids = seeds.a_stretches, seeds.b_stretches, seeds.a.ids, seeds.b.ids
+    for pair in range(len(a.number)):
+        last = seeds.bounds[pair + 1] - 1
+        for n in range(seeds.bounds[pair], last + 1):
+            # Side b is read at random, and waiting for it would take longer than the rest.
+            later = b.origin[pair] + seeds.runs[min(n + _PREFETCH_DISTANCE, last)]["b_place"]
+            for offset in range(-LANES, 2 * LANES, 16):
+                prefetch(b_ids, later + offset)
+            i = a.origin[pair] + seeds.runs[unsigned(n)]["a_place"]
+            j = b.origin[pair] + seeds.runs[unsigned(n)]["b_place"]
+            room = min(
+                min(i - a.start[pair], j - b.start[pair]), min(a.stop[pair] - i, b.stop[pair] - j)
+            )
+            kept[unsigned(n)] = True
+            if room < LANES + costs.sure_run:
+                continue
+            length = score = 0
+            while length < costs.sure_run and a_ids[unsigned(i - 1)] == b_ids[unsigned(j - 1)]:
+                i, j, length = i - 1, j - 1, length + 1
+            length = 0
+            while length < costs.sure_run:
+                if a_ids[unsigned(i + length)] != b_ids[unsigned(j + length)]:
+                    break
+                score += seeds.a.weights[unsigned(i + length)]
+                length += 1
+            kept[unsigned(n)] = (
+                length >= costs.sure_run
+                or score >= costs.min_score
+                or _may_gain(seeds, i + length - 1, j + length - 1, wide(1), costs)
+                or _may_gain(seeds, i, j, wide(-1), costs)
+            )
+
+
+@inner_kernel
+def _may_gain(seeds: Seeds, i: int, j: int, direction: int, costs: _Costs) -> bool:
+    """Whether the optimistic walk from positions `i` and `j` gains the margin, or loses nothing.
+
+    Both sides must have LANES further symbols in that `direction`, which is 1 or -1.
+    """
+    window = j + 1 if direction > 0 else j - LANES
+    score = best = previous = 0
+    for step in range(LOOKAHEAD):
+        position = unsigned(i + (step + 1) * direction)
+        # Bit n is set if the symbol is at step n of side b, and that is within reach.
+        matches = compare_lanes(seeds.b.ids, window, seeds.a.ids[position], direction < 0)
+        matches &= (2 << 2 * costs.reach) - 1 << step >> costs.reach
+        is_beside, follows = matches & 7 << step >> 1 != 0, matches & previous << 1 != 0
+        cost = (costs.break_cost + costs.shift_cost * (not is_beside)) * (not follows)
+        gain = (wide(seeds.a.weights[position]) - cost + costs.skip_cost) * (matches != 0)
+        score += max(gain, 0) - costs.skip_cost
+        best, previous = max(best, score), matches
+    return best >= costs.margin or score >= 0
