@@ -3,9 +3,14 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
+import numba
 import pytest
 
+import retold
+from retold.passages import families, joining, selection, similarity, warm_up
+from retold.passages.evidence import extension
 from retold.runtime.kernel import fingerprint
 
 PROGRAM = """
@@ -55,3 +60,29 @@ def test_an_edit_to_a_module_imported_at_two_removes_changes_the_cache_key(tmp_p
     first = key_after_writing("text/callee.py", "STEP = 1")
     assert key_after_writing("unrelated.py", "STEP = 2") == first
     assert key_after_writing("text/callee.py", "STEP = 2") != first
+
+
+def test_the_warm_up_compiles_the_very_kernels_that_a_job_calls(monkeypatch, prose):
+    kernels = [
+        (extension, "_extend_seeds"),
+        (joining, "_sweep"),
+        (selection, "_keep_uncovered"),
+        (similarity, "_dice"),
+        (similarity, "_pair_tokens"),
+        (families, "_link_overlapping"),
+    ]
+    calls = set()
+
+    def noted(name, compiled, *arguments):
+        calls.add((name, *map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    text = prose(60)
+    retold.align([text, text])  # so that it has looked at the kernels before they are replaced
+    for module, name in kernels:
+        monkeypatch.setattr(module, name, partial(noted, name, getattr(module, name)))
+    warm_up.call_later_kernels()
+    warmed, calls = calls, set()
+    assert retold.align([text, f"{prose(20)} {text}"]).shares
+    assert warmed == calls
+    assert len(calls) == len(kernels)

@@ -14,7 +14,7 @@ from retold.model import spans
 from retold.model.arrays import bounds_of
 from retold.passages import families, joining, matched_words, selection, similarity
 from retold.passages.candidates.runs import RUN
-from retold.passages.evidence import extension
+from retold.passages.evidence import extension, prefilter
 from retold.passages.evidence.seeded import Seeds, Stretches
 from retold.passages.presets import DEFAULT, OCR, PARAPHRASE
 from retold.passages.records import FRAGMENT, sides_of
@@ -116,7 +116,7 @@ def walk_oracle(field, a, b, evidence, rule):
 @pytest.mark.parametrize("preset", [DEFAULT, PARAPHRASE, OCR], ids=["default", "paraphrase", "ocr"])
 @pytest.mark.parametrize("case", CASES)
 def test_extension(case, preset):
-    rng, rule = random.Random(case), preset.extension._replace(min_score=0.0)
+    rng, rule = random.Random(case), preset.extension._replace(min_score=0.0, prefilters=False)
     halves = [rng.choices(range(40), k=rng.randrange(90)) for _ in range(2)]
     run = [100, 101, 102, 103]
 
@@ -320,3 +320,55 @@ def test_lanes_are_compared_in_both_directions_up_to_the_ends_of_the_array(case)
 @numba.njit
 def _equal_lanes(values, first, direction, count, value):
     return equal_lanes(values, first, direction, count, value)
+
+
+def may_gain(a, b, weights, rule):
+    """`a`, `b` and `weights` run outwards from a seed."""
+
+    def units(nats):
+        return int(nats / (rule.scale * WEIGHT_UNIT))
+
+    scores, before = [0], set()
+    for step in range(prefilter.LOOKAHEAD):
+        found = {n for n in range(LANES) if b[n] == a[step] and abs(n - step) <= rule.reach}
+        cost = units(rule.break_cost) + units(rule.shift_cost * math.log1p(prefilter.USUAL_SHIFT))
+        cost = units(rule.break_cost) if found & {step - 1, step, step + 1} else cost
+        cost = 0 if any(n - 1 in before for n in found) else cost
+        gain = weights[step] - cost if found else -math.inf
+        scores.append(scores[-1] + max(gain, -units(rule.skip_cost)))
+        before = found
+    return max(scores) >= units(rule.margin) or scores[-1] >= 0
+
+
+@pytest.mark.parametrize(("preset", "b_type"), [(PARAPHRASE, np.int32), (OCR, np.uint8)])
+@pytest.mark.parametrize("case", range(5))
+def test_the_prefilter(case, preset, b_type):
+    rng, rule, size = random.Random(case), preset.extension, 3000
+    symbols = range(120 if preset is PARAPHRASE else 12)
+    a, b = (rng.choices(symbols, k=size) for _ in "ab")
+    weights = rng.choices(range(30, 110), k=size)
+    places = [(i, rng.randrange(size - 40)) for i in range(0, size - 40, 13)]
+    for i, j in places:
+        length = rng.choice([2, 2, 2, 3, 5, 9])
+        b[j : j + length] = a[i : i + length]
+
+    def is_kept(i, j):
+        if min(i, j, size - i, size - j) < LANES + rule.sure_run:
+            return True
+        while a[i - 1] == b[j - 1]:
+            i, j = i - 1, j - 1
+        run = next(n for n in itertools.count() if a[i + n] != b[j + n])
+        return (
+            sum(weights[i : i + run]) >= int(rule.min_score / (rule.scale * WEIGHT_UNIT))
+            or may_gain(a[i + run :], b[j + run :], weights[i + run :], rule)
+            or may_gain(a[i - 1 :: -1], b[j - 1 :: -1], weights[i - 1 :: -1], rule)
+        )
+
+    zero, whole = np.array([0]), np.array([size])
+    stretch = Stretches(zero.astype(np.int32), zero, zero, whole, whole.astype(np.int32))
+    sides = [Side(np.array(x, t), np.array(weights, np.uint8)) for x, t in ((a, "i4"), (b, b_type))]
+    runs = np.array([(1, 0, i, j, 0, 1, 0, False) for i, j in places], RUN)
+    seeds = Seeds(*sides, stretch, stretch, np.array([0, len(runs)]), runs)
+    kept = prefilter.promising(seeds, rule).runs[["a_place", "b_place"]].tolist()
+    assert kept == [place for place in places if is_kept(*place)]
+    assert 20 < len(kept) < len(places) - 20

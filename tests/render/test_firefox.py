@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+import threading
 
 import pytest
 from prose import between
@@ -66,6 +67,8 @@ def firefox(needs, tmp_path_factory):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             address = next(filter(None, (re.search(r"ws://\S+", line) for line in process.stderr)))
+            # Once the pipe is full, Firefox would wait for it to be read.
+            threading.Thread(target=process.stderr.read, daemon=True).start()
             with connect(f"{address[0]}/session", proxy=None) as socket:
                 yield (driven := Firefox(socket))
         finally:

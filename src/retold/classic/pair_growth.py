@@ -20,12 +20,11 @@ from retold.passages.evidence.seeded import Seeds
 from retold.passages.records import FRAGMENT
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.runtime.searching import lower_bound
-from retold.text.hashing import scramble
+from retold.text.hashing import GOLDEN_RATIO, scramble
 
 _A, _B = range(2)
 _NONE = -1
 _FIRST_TABLE = 1 << 12
-_HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 _POSITION = 0xFFFFFFFF
 
 # The indices in `_Sets.tally`. At `_A` and `_B` it counts each side's distinct shingles. Then come
@@ -285,7 +284,7 @@ def _shingle(pair: _Pair, side: int, place: int, rule: Growth) -> int:
     """Returns the hash of the shingle that starts at `place`."""
     value, start = np.uint64(0), pair.origins[side] + place
     for symbol in pair.ids[side][start : start + rule.shingle]:
-        value = value * _HASH_STEP + np.uint64(symbol)
+        value = value * GOLDEN_RATIO + np.uint64(symbol)
     return wide(scramble(value))
 
 

@@ -28,9 +28,10 @@ from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
 from retold.store.segment import Side, StoredSentences
-from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tokens, words_of
+from retold.store.symbols import Symbols, content_keys, letters_of, to_tokens, words_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
+from retold.text.settings import Unit
 from retold.text.tokeniser import Signs, Tokens, tokenise_apart
 
 FIRST_LETTERS = "char.first_of_token"

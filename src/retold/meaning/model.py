@@ -1,4 +1,7 @@
-"""Turns sentences into vectors: slowly and well with the model, or quickly with its piece table."""
+"""Turns sentences into vectors: slowly and well with the model, or quickly with its piece table.
+
+A model that is passed as a Python object has no table, so it is given every sentence.
+"""
 
 import os
 import threading

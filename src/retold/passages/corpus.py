@@ -23,11 +23,11 @@ from retold.runtime.workspace import Workspace
 from retold.store.reading import Ids, SegmentBuilder, read_segments
 from retold.store.segment import IndexedSegment
 from retold.store.segment_list import Member, SegmentList
-from retold.store.symbols import Unit
 from retold.store.work_segment import WorkSegment, segment_columns
 from retold.text.batches import batches, concatenate
 from retold.text.hashing import hash_words
 from retold.text.rules import WordRules
+from retold.text.settings import Unit
 from retold.text.tokeniser import Tokens, tokenise
 
 BYTES_PER_CHARACTER = {"word": 6, "char": 20}

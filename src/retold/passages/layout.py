@@ -19,7 +19,8 @@ from retold.runtime.searching import lower_bound
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Segment
 from retold.store.segment_list import SegmentList
-from retold.store.symbols import Symbols, Unit
+from retold.store.symbols import Symbols
+from retold.text.settings import Unit
 
 _BYTES_TO_SEED, _MIN_SYMBOLS, _MAX_SYMBOLS = 120, 200_000, 2**28
 _BATCHES_PER_BLOCK = 16

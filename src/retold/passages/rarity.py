@@ -15,8 +15,9 @@ from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
 from retold.store.segment import IndexedSegment
-from retold.store.symbols import MAX_WORD_WEIGHT, Unit, as_weights, weight_at_distance
+from retold.store.symbols import MAX_WORD_WEIGHT, as_weights, weight_at_distance
 from retold.text.hashing import hash_words, intern
+from retold.text.settings import Unit
 
 # A short corpus cannot tell common words from rare, but in every language short words are common.
 # That guess counts for as much as this many tokens.

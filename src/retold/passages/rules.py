@@ -16,7 +16,8 @@ from retold.passages.layout import Layout
 from retold.passages.rarity import Rarity
 from retold.runtime.job import Job
 from retold.runtime.workspace import Workspace
-from retold.store.symbols import Symbols, Unit
+from retold.store.symbols import Symbols
+from retold.text.settings import Unit
 
 if TYPE_CHECKING:
     from retold.meaning.model import Model
@@ -50,6 +51,8 @@ class WholeText(NamedTuple):
 
 NEVER_WHOLE = WholeText(0, 0, 2.0)
 WHOLE_WORDS = WholeText(inside_another=5, of_both=3, share=0.8)
+"""A short text counts as copied whole if four fifths of it match in at least five words, or in
+three if that is all of both texts."""
 
 
 class Extension(NamedTuple):

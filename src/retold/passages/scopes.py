@@ -8,8 +8,8 @@ import numpy as np
 
 from retold.model.arrays import Flags, Int64s, Integers, Records, concatenated_ranges
 from retold.passages.corpus import Corpus
-from retold.store.symbols import Unit
 from retold.text.hashing import intern
+from retold.text.settings import Unit
 
 STRETCH = np.dtype(
     [

@@ -6,12 +6,11 @@ import msgspec
 from msgspec import Meta
 
 from retold.model.option import OptionSpec
-from retold.text.settings import NGRAM, UNIT, ShingleLength, TextSettings
+from retold.text.settings import NGRAM, UNIT, ShingleLength, TextSettings, Unit
 
 if TYPE_CHECKING:
     from retold.text.rules import WordRules
 
-Unit = Literal["word", "char"]
 PresetName = Literal["default", "paraphrase", "ocr", "meaning", "pair"]
 
 Share = Annotated[float, Meta(ge=0, le=1)]

@@ -15,7 +15,7 @@ from retold.passages.settings import AlignSettings
 from retold.passages.similarity import PHRASE_ROUNDS, align_tokens, batches_of, excerpt_of, runs
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
-from retold.store.symbols import Unit
+from retold.text.settings import Unit
 
 
 def without_templates(

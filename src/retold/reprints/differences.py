@@ -17,6 +17,7 @@ import numpy as np
 from retold.model.arrays import Int32s, Int64s, Records, UInt64s
 from retold.reprints.versions import Versions
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
+from retold.text.hashing import GOLDEN_RATIO
 
 _RANGES = [(f"{side}_{end}", "i4") for side in "ab" for end in ("start", "end")]
 DIFFERENCE = np.dtype(
@@ -35,7 +36,6 @@ EDIT_COST = 8
 """The cost of editing a letter. Each place where both sides are between words takes 1 off."""
 LONGEST_STRAY = 4
 """A longer run of anchors is trusted wherever it lies."""
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _EMPTY, _REPEATED = -1, -2
 
 
@@ -68,7 +68,7 @@ def differences_of(versions: Versions, a: Int64s, b: Int64s) -> Records:
 @inner_kernel
 def bigram_hash(hashes: UInt64s, place: int) -> np.uint64:
     """Returns the hash of the word bigram that starts at `place`."""
-    key: np.uint64 = (hashes[place] * _MIX + hashes[place + 1]) * _MIX
+    key: np.uint64 = (hashes[place] * GOLDEN_RATIO + hashes[place + 1]) * GOLDEN_RATIO
     return key
 
 

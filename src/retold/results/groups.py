@@ -54,8 +54,12 @@ class Pairs(Result[Pair]):
 
 
 def pair_columns(ids: Sequence[str], pairs: PairNumbers) -> Columns:
-    (a, b, similarity), name = (column.tolist() for column in pairs), ids.__getitem__
-    return {"a": list(map(name, a)), "b": list(map(name, b)), "similarity": similarity}
+    a, b, similarity = pairs
+    # A document is in many pairs, and its id is slow to read, so each is read once.
+    documents, places = np.unique(np.concatenate([a, b]), return_inverse=True)
+    names = np.array([ids[number] for number in documents.tolist()], object)
+    a_ids, b_ids = names[places].reshape(2, -1).tolist()
+    return {"a": a_ids, "b": b_ids, "similarity": similarity.tolist()}
 
 
 class GroupSummary(NamedTuple):

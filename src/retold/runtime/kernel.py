@@ -136,7 +136,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if ours and not self.announced:
             self.announced = True
             if isinstance(compiling.data["dispatcher"]._cache, _QuickCache):
-                notice = "First run: compiling kernels for this computer. Later runs start at once."
+                notice = "First run of this job: compiling kernels. Later runs start at once."
             else:
                 notice = "Compiling kernels. To keep them, name a folder in NUMBA_CACHE_DIR."
             logging.getLogger("retold").info(notice)

@@ -3,7 +3,7 @@
 A run writes a lease file of its own into the folder, and only then looks for others. Of two runs
 that start together at least one therefore sees the other, and gives way. The holder keeps rewriting
 its lease, so one that stops changing was left by a run that died. On the holder's own machine, a
-lock tells that at once.
+lock tells that at once. The same job, started while another runs, gets a folder of its own.
 """
 
 import logging

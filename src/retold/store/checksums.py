@@ -18,11 +18,10 @@ from numpy.typing import NDArray
 
 from retold.model.arrays import Flags, Integers, UInt64s
 from retold.runtime.kernel import inner_kernel, kernel, wide
-from retold.text.hashing import scramble
+from retold.text.hashing import GOLDEN_RATIO, scramble
 
-# Both are part of the format.
+# It is part of the format.
 BLOCK_BYTES = 1024
-_STEP = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK_WORDS = BLOCK_BYTES // 8
 
 
@@ -109,8 +108,8 @@ def _add_to_blocks(words: UInt64s, first: int, checksums: UInt64s) -> None:
 @inner_kernel
 def _checksum(words: UInt64s, first: int) -> np.uint64:
     """The checksum of `words`, which start at word `first` of the file."""
-    total, salt = np.uint64(0), np.uint64(first) * _STEP
+    total, salt = np.uint64(0), np.uint64(first) * GOLDEN_RATIO
     for n in range(len(words)):
-        salt += _STEP
+        salt += GOLDEN_RATIO
         total += scramble(words[n] ^ salt)
     return total

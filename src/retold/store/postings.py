@@ -27,12 +27,11 @@ from retold.runtime.searching import lower_bound
 from retold.runtime.workers import Workers
 from retold.store.checksums import UNGUARDED, Guard, verify
 from retold.store.segment import Hits, Shingles
-from retold.text.hashing import scramble
+from retold.text.hashing import GOLDEN_RATIO, scramble
 
 # These and the hashes below are part of the format.
 _TAG_BITS = 16
 TAG_BITS_PER_SYMBOL = {"word": np.array([6, 5, 3, 2]), "char": np.full(8, 2)}
-_HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 
 _LETTER_STRIDE, _MIN_LETTER_GRAM = 3, 3
 # Grams of letters repeat more than grams of words, so they need smaller tables.
@@ -252,7 +251,7 @@ def _gram_hash(ids: Int32s, start: int, scheme: KeyScheme) -> np.uint64:
     """A polynomial hash of the gram at `start`."""
     value = np.uint64(1)
     for symbol in ids[start : start + scheme.gram]:
-        value = value * _HASH_STEP + np.uint64(symbol)
+        value = value * GOLDEN_RATIO + np.uint64(symbol)
     return scramble(value)
 
 
@@ -267,7 +266,7 @@ def _tag(ids: Int32s, start: int, stop: int, scheme: KeyScheme) -> tuple[int, in
     for bits in scheme.tag_bits:
         tag <<= bits
         if place < stop:
-            tag |= wide(np.uint64(ids[place] + 1) * _HASH_STEP >> np.uint64(64 - bits))
+            tag |= wide(np.uint64(ids[place] + 1) * GOLDEN_RATIO >> np.uint64(64 - bits))
         else:
             open_bits += bits
         place += 1

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 from retold.model.arrays import Int32s, Int64s, Integers, UInt8s, UInt64s
 from retold.model.document import Document
 from retold.readers.date_columns import Evidence, Record
-from retold.store.symbols import Symbols, Unit
+from retold.store.symbols import Symbols
+from retold.text.settings import Unit
 
 
 class Side(NamedTuple):

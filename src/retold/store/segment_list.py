@@ -22,7 +22,7 @@ from retold.model.document import Document
 from retold.model.spans import Spans
 from retold.readers.date_columns import Record
 from retold.store.segment import Segment
-from retold.store.symbols import Unit
+from retold.text.settings import Unit
 
 
 class Member(NamedTuple):

@@ -7,7 +7,7 @@ its weight, called its *freshness*, which does not depend on the corpus.
 
 import zlib
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 from retold.text.tokeniser import Tokens
 
-Unit = Literal["word", "char"]
 WEIGHT_UNIT = 1 / 16
 """One step of a weight, in nats. Indexes store weights, so this must not change."""
 UNCAPPED = 255

@@ -18,7 +18,8 @@ from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.parts import Contents, FilePart, Part
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Side, common_ids
-from retold.store.symbols import Symbols, Unit, content_keys, letters_of, to_tokens, words_of
+from retold.store.symbols import Symbols, content_keys, letters_of, to_tokens, words_of
+from retold.text.settings import Unit
 from retold.text.tokeniser import Tokens
 
 _ENCODINGS = {1: "latin-1", 2: "utf-16-le", 4: "utf-32-le"}

@@ -21,7 +21,7 @@ _UNSPACED_SCRIPTS = (
     *("TAI THAM ", "TAI LE ", "NEW TAI LUE ", "TAI VIET "),
 )
 # OCR and old print also break words with the not sign and the double oblique hyphen.
-_HYPHENS = "-\u2010\u2011\u00ac\u2e17"
+HYPHENS = "-\u2010\u2011\u00ac\u2e17"
 _REPEATED_CLASS = re.compile(r"(\[(?:[^]\\]|\\.)+\]|\\[wdS])\+")
 # Letters and marks by their category, but they show nothing: Unicode calls them ignorable.
 FILLERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
@@ -86,7 +86,7 @@ def classify(character: str) -> int:
         return SOFT_HYPHEN
     if is_invisible(character):
         return INVISIBLE
-    if character in _HYPHENS:
+    if character in HYPHENS:
         return HYPHEN
     if character in _LINE_BREAKS:
         return LINE_BREAK

@@ -1,8 +1,8 @@
 """Hashes words to 64 bits, and numbers distinct hashes.
 
 Stored files hold the hash of a word, so it must never change. It starts as the word's length in
-UTF-8 bytes times `_FACTOR`. Each chunk of eight bytes is XORed in as a little-endian number, and
-`scramble` follows. The last chunk is padded with zeros.
+UTF-8 bytes times `GOLDEN_RATIO`. Each chunk of eight bytes is XORed in as a little-endian number,
+and `scramble` follows. The last chunk is padded with zeros.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,8 @@ import numpy as np
 from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s, UInt64s, bounds_of
 from retold.runtime.kernel import inner_kernel, kernel, unsigned
 
-_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+"""2**64 over the golden ratio: the usual odd multiplier of a hash. Stored formats rely on it."""
 _USUAL_VOCABULARY = 1 << 16
 _HYPHEN, _NOT_ASCII, _SPAN_SEPARATOR = 0x2D, 0x80, 0x81
 _TOP_BITS = np.uint64(0x8080808080808080)
@@ -148,7 +149,7 @@ def _hash_spans(
             span = unsigned(place)
             size = (ends[span] - starts[span]) * width
             chunk = _first_bytes(chunk_at[unsigned(starts[span] * width)], size)
-            hashes[span] = scramble(np.uint64(size) * _FACTOR ^ chunk)
+            hashes[span] = scramble(np.uint64(size) * GOLDEN_RATIO ^ chunk)
             not_ascii[span] = chunk & _TOP_BITS != 0
             longer[unsigned(count)] = place
             count += size > _CHUNK

@@ -1,7 +1,7 @@
 """Hashes shingles, the runs of a fixed number of words or characters, and makes sets of them.
 
 A shingle's hash is `scramble` of the polynomial with its symbols' hashes as coefficients, at
-`_BASE` and modulo 2**64. Signatures and stored files hold it, so it must never change.
+`GOLDEN_RATIO` and modulo 2**64. Signatures and stored files hold it, so it must never change.
 """
 
 from collections.abc import Sequence
@@ -11,13 +11,11 @@ import numpy as np
 
 from retold.model.arrays import Int64s, UInt64s, bounds_of
 from retold.runtime.kernel import kernel, unsigned
-from retold.text.hashing import scramble
+from retold.text.hashing import GOLDEN_RATIO, scramble
 from retold.text.letters import letters_of
 from retold.text.rules import WordRules
 from retold.text.settings import ShingleSettings
 from retold.text.tokeniser import TokenHashes, Tokens, hash_tokens, tokenise
-
-_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class ShingleSets(NamedTuple):
@@ -90,7 +88,9 @@ def hash_runs(symbols: UInt64s, length: int) -> UInt64s:
 
 def _hashed(sequence: TokenHashes, length: int, bounds: Int64s) -> UInt64s:
     hashes = np.empty(bounds[-1], np.uint64)
-    _hash_shingles(sequence, length, np.uint64(pow(int(_BASE), length, 2**64)), bounds, hashes)
+    _hash_shingles(
+        sequence, length, np.uint64(pow(int(GOLDEN_RATIO), length, 2**64)), bounds, hashes
+    )
     return hashes
 
 
@@ -109,11 +109,11 @@ def _hash_shingles(
         in_document = hashes[bounds[document] : bounds[document + 1]]
         value = np.uint64(0)
         for symbol in symbols[:length]:
-            value = value * _BASE + symbol
+            value = value * GOLDEN_RATIO + symbol
         in_document[:1] = scramble(value)
         entering = symbols[length:]
         for step in range(len(entering)):
-            value = value * _BASE + (entering[step] - symbols[step] * oldest_weight)
+            value = value * GOLDEN_RATIO + (entering[step] - symbols[step] * oldest_weight)
             in_document[step + 1] = scramble(value)
 
 

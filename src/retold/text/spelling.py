@@ -8,10 +8,10 @@ import unicodedata
 from collections.abc import Callable
 from itertools import filterfalse
 
-from retold.text.characters import FILLERS, is_invisible, is_punctuation
+from retold.text.characters import FILLERS, HYPHENS, is_invisible, is_punctuation
 from retold.text.unspaced import is_unspaced
 
-_LINE_END_HYPHEN = re.compile("[-\u2010\u2011\u00ac\u2e17\u00ad]\\s+")
+_LINE_END_HYPHEN = re.compile(f"[{HYPHENS}\u00ad]\\s+")
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ“”„‟", "'''''\"\"\"\"")
 
 # What Persian, Urdu and Arabic keyboards type for one letter or digit. A tatweel only stretches.

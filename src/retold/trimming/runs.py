@@ -3,7 +3,7 @@
 A run is a shingle of `min_words` tokens, and runs are numbered through all the segments. Each
 segment partitions its runs' hashes into buckets, and a task finds the first copies in a range of
 buckets. A segment sends only the first of its own copies of a run, so a million copies of one
-footer load no bucket more than other text does.
+footer load no bucket more than other text does. Runs are compared by a 64-bit hash.
 """
 
 from collections.abc import Sequence

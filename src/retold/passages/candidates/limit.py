@@ -10,6 +10,9 @@ which is kept or dropped as a whole. A link is kept if it is
 - among the closest at most of its places, judged first by rare shingles and then by long ones;
 - the first link of side b's copy, which may have no other; or
 - a match for words of side a that no kept link has.
+
+`max_copies` counts only the pairs that `against` and `series` allow. Under the preset `pair`, and
+for repeats inside a document, only the representatives are linked.
 """
 
 from collections.abc import Callable

@@ -12,14 +12,13 @@ from retold.model.arrays import Floats, Int32s, Int64s, Records, UInt8s, UInt64s
 from retold.passages.rules import Seeding
 from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
 from retold.store.symbols import Symbols
-from retold.text.hashing import scramble
+from retold.text.hashing import GOLDEN_RATIO, scramble
 
 LEVELS = 5
 """A shingle of level n > 0 is 4**n times as long as the longest of level 0. The level is kept in
 the lowest bits of the hash."""
 LEVEL_MASK = 7
 MAX_LENGTH = 255
-_HASH_STEP = np.uint64(0x9E3779B97F4A7C15)
 # Surprise is summed in fixed point, so that a running sum does not depend on where it started.
 _UNITS_PER_NAT = 2.0**32
 _BEYOND_CHANCE = 4.0
@@ -183,5 +182,5 @@ def _hash_of(source: Source, start: int, length: int, salt: int, level: int) -> 
     """A polynomial hash of `length` symbols from `start`, with `level` in its lowest bits."""
     value = np.uint64(salt)
     for position in range(start, start + length):
-        value = value * _HASH_STEP + source.hashes[unsigned(source.numbers[unsigned(position)])]
+        value = value * GOLDEN_RATIO + source.hashes[unsigned(source.numbers[unsigned(position)])]
     return scramble(value) & ~np.uint64(LEVEL_MASK) | np.uint64(level)
