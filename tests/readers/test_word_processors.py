@@ -157,6 +157,15 @@ def test_rtf_gives_what_a_reader_sees(content, text):
     assert document("a.rtf", r"{\rtf1\ansi " + content + "}").text == text
 
 
+def test_an_indented_rtf_paragraph_is_a_block_quotation():
+    content = (
+        r"\pard\fi720 First line.\par\pard\li720\plain Quoted.\par\pard\li720\fi-720 Hanging.\par"
+        r"\pard\li720\ls1 Item.\par\pard Body."
+    )
+    read = document("a.rtf", r"{\rtf1\ansi " + content + "}")
+    assert [read.text[slice(*each)] for each in read.block_quotations] == ["Quoted."]
+
+
 def test_an_epub_is_read_in_the_order_of_its_spine():
     first = '<p>10<sup>2</sup> la<i class="gone">x</i><i class="gone"/>mps</p>'
     read = document("a.epub", epub(first, "<p><ruby>漢<rt>かん</rt></ruby>字</p>"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tinycss2.color4 import parse_color
 
-_MIN_CONTRAST = 20
+MIN_CONTRAST = 20
 """Text is visible if it differs from its background by this much, of 255, in red, green or blue."""
 
 
@@ -73,6 +73,6 @@ def painted(top: Colour, background: Colour) -> Colour:
 def blends_in(text_colour: Colour, background: Colour) -> bool:
     """Return whether text is too close in colour to its background to be read."""
     if text_colour.rgb is None or background.rgb is None:
-        return 255 * text_colour.alpha < _MIN_CONTRAST
+        return 255 * text_colour.alpha < MIN_CONTRAST
     pairs = zip(text_colour.rgb, background.rgb, strict=True)
-    return all(text_colour.alpha * abs(x - y) < _MIN_CONTRAST for x, y in pairs)
+    return all(text_colour.alpha * abs(x - y) < MIN_CONTRAST for x, y in pairs)

@@ -17,6 +17,7 @@ from retold.readers.office.package import Package, opened, resolve_link
 from retold.readers.office.paragraphs import (
     MIN_QUOTATION_INDENT,
     QUOTATION_STYLE,
+    TWIPS_PER_POINT,
     Changes,
     Formatting,
     Paragraphs,
@@ -44,7 +45,6 @@ _FORMATTING_ELEMENTS = frozenset(
 )
 _NESTED = frozenset({"p", "r", "tbl", "tc", "txbxContent"})
 """The elements whose formatting ends with them: paragraphs, runs, tables, cells and text boxes."""
-_TWIPS_PER_POINT = 20
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _HIGHLIGHTS = {"white": WHITE, "black": colour("000000")}
 _MIME = re.compile(rb"\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?(?i:mime-version|content-type):")
@@ -128,7 +128,7 @@ def _changes(name: str, attributes: dict[str, str]) -> Changes:
         case "position" if value.removeprefix("-").isdecimal():
             return {"height": int(value[:9])}
         case "ind" if (left := attributes.get("left", attributes.get("start", ""))).isdecimal():
-            is_indented = float(left) >= MIN_QUOTATION_INDENT * _TWIPS_PER_POINT
+            is_indented = float(left) >= MIN_QUOTATION_INDENT * TWIPS_PER_POINT
             return {
                 "is_quotation_style": is_indented and not attributes.get("hanging", "").strip("0")
             }

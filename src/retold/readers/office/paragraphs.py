@@ -14,7 +14,7 @@ from retold.readers.document import Notice, Reading
 from retold.readers.markup.colours import UNKNOWN, WHITE, Colour, blends_in
 from retold.readers.markup.superscripts import as_super_or_subscript
 
-_MAX_UNREADABLE_POINTS = 2
+MAX_UNREADABLE_POINTS = 2
 """A letter of up to this size cannot be read, and leaves no gap that looks like a space."""
 _HEX = re.compile(r"#?([0-9a-fA-F]{6})")
 _MAX_INHERITANCE_DEPTH = 50
@@ -23,6 +23,7 @@ _BETWEEN = "\n\n"
 QUOTATION_STYLE = re.compile(r"quot|block ?text", re.IGNORECASE)
 MIN_QUOTATION_INDENT = 20
 """The smallest left indent, in points, that makes a paragraph a block quotation."""
+TWIPS_PER_POINT = 20
 
 Changes = dict[str, Any]
 """New values for some fields of `Formatting`, by their names."""
@@ -46,6 +47,11 @@ def colour(code: str) -> Colour:
     """Parse a colour written as RRGGBB. Anything else, such as "auto", is `UNKNOWN`."""
     found = _HEX.fullmatch(code)
     return Colour(tuple(bytes.fromhex(found[1]))) if found else UNKNOWN
+
+
+def hidden_text_notice(name: str, characters: int) -> Notice:
+    amount = f"{characters:,} character{'s' * (characters > 1)}"
+    return Notice(name, f"left out {amount} of hidden, white or tiny text")
 
 
 _blends_in = lru_cache(256)(blends_in)
@@ -113,7 +119,7 @@ class Paragraphs:
         if not self._open:
             return
         paragraph = self._open[-1]
-        is_tiny = formatting.points <= _MAX_UNREADABLE_POINTS and not text.isspace()
+        is_tiny = formatting.points <= MAX_UNREADABLE_POINTS and not text.isspace()
         if formatting.is_hidden or is_tiny:
             self._hidden_characters += len(text.strip())
             return
@@ -148,8 +154,7 @@ class Paragraphs:
 
     def readings(self, name: str, metadata: dict[str, str]) -> Iterator[Reading]:
         if self._hidden_characters:
-            amount = f"{self._hidden_characters:,} character{'s' * (self._hidden_characters > 1)}"
-            yield Notice(name, f"left out {amount} of hidden, white or tiny text")
+            yield hidden_text_notice(name, self._hidden_characters)
         yield Document(name, self.text, metadata, name, block_quotations=tuple(self._quoted()))
 
     def _quoted(self) -> Iterator[tuple[int, int]]:

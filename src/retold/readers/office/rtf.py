@@ -13,7 +13,12 @@ from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, wrong_format
 from retold.readers.markup.colours import UNKNOWN, WHITE, Colour
 from retold.readers.markup.parsing import too_deep
-from retold.readers.office.paragraphs import Formatting, Paragraphs
+from retold.readers.office.paragraphs import (
+    MIN_QUOTATION_INDENT,
+    TWIPS_PER_POINT,
+    Formatting,
+    Paragraphs,
+)
 from retold.readers.plain import whole
 
 _TOKEN = re.compile(
@@ -116,6 +121,10 @@ class _Group:
     """How many fallback characters follow each Unicode escape, for programs that cannot read it."""
     is_deleted: bool = False
     is_in_table: bool = False
+    left_indent: int = 0
+    """The paragraph's left indent, in twips."""
+    is_hanging: bool = False
+    is_list_item: bool = False
     shading: Colour | None = None
     paragraph_shading: Colour | None = None
     surface: Colour | None = None
@@ -207,7 +216,13 @@ class _Reader:
         if group.destination == "body" and not group.is_deleted:
             cell = UNKNOWN if group.is_in_table and self._is_row_shaded else None
             background = group.shading or group.paragraph_shading or cell or group.surface or WHITE
-            self.text.write(text, group.formatting._replace(background=background))
+            is_indented = group.left_indent >= MIN_QUOTATION_INDENT * TWIPS_PER_POINT
+            formatting = group.formatting._replace(
+                background=background,
+                is_quotation_style=is_indented and not group.is_hanging,
+                is_list_item=group.is_list_item,
+            )
+            self.text.write(text, formatting)
         elif group.destination == "colortbl":
             for _ in range(text.count(";")):
                 channels, self._channels = self._channels, {}
@@ -321,6 +336,13 @@ class _Reader:
                 )
             case "pard":
                 group.paragraph_shading, group.is_in_table = None, False
+                group.left_indent, group.is_hanging, group.is_list_item = 0, False, False
+            case "li" | "lin":
+                group.left_indent = number
+            case "fi":
+                group.is_hanging = number < 0
+            case "ls":
+                group.is_list_item = number > 0
             case "intbl":
                 group.is_in_table = True
             case "f":

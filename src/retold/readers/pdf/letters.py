@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 
+from retold.readers.pdf.drawing import MAX_FORM_DEPTH
 from retold.readers.pdf.margins import HYPHEN
 
 raw = pdfium.raw
 _LINE = re.compile(f"[^\\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")
 WORD = re.compile(r"\S+")
 _NOT_TEXT = re.compile("[\x00\x03\x93\x94\x96-\x98]")
-_MAX_FORM_DEPTH = 15
 
 Span = tuple[int, int]
 """A range of character indices in a page's text."""
@@ -38,8 +38,8 @@ class Letters:
     Coordinates are given as if the page were rotated so that its longest line is upright.
     """
 
-    def __init__(self, page: Any) -> None:
-        self._page, self._text_page = page, page.get_textpage()
+    def __init__(self, page: Any, text_page: Any) -> None:
+        self._page, self._text_page = page, text_page
         self._handle = self._text_page.raw
         self._box, self._matrix = raw.FS_RECTF(), raw.FS_MATRIX()
         self._x, self._y = ctypes.c_double(), ctypes.c_double()
@@ -165,7 +165,7 @@ def _text_objects(
         kind = raw.FPDFPageObj_GetType(drawn := get(parent, index))
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             yield drawn, scale
-        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_FORM_DEPTH:
+        elif kind == raw.FPDF_PAGEOBJ_FORM and depth < MAX_FORM_DEPTH:
             raw.FPDFPageObj_GetMatrix(drawn, matrix := raw.FS_MATRIX())
             inner = raw.FPDFFormObj_CountObjects(drawn), scale * matrix.a, depth + 1
             yield from _text_objects(raw.FPDFFormObj_GetObject, drawn, *inner)

@@ -1,7 +1,7 @@
 """Removes running heads and page numbers from a PDF's pages.
 
 A line is removed if it is in the top or bottom margin, is set apart from the body by a gap, and a
-nearby page repeats it at the same height.
+nearby page repeats it at the same height. So a PDF of one page keeps them.
 """
 
 import re
@@ -32,12 +32,21 @@ class Line(NamedTuple):
     text: str
     baseline: float
     size: float
+    left: float
+    right: float
+    """Where it starts and ends. On a page that runs from right to left, both are mirrored."""
+    has_bullet: bool = False
+    """Whether a bullet is drawn before it as a shape."""
 
 
 class Page(NamedTuple):
-    lines: list[str]
+    lines: list[Line]
     marginal: dict[int, float]
     """The lines that may be running heads: the baseline of each, by its index in `lines`."""
+    entries: Sequence[str] = ()
+    """What is filled in or typed onto the page."""
+    hidden: int = 0
+    """How many characters of hidden text were left out."""
 
 
 def page_of(lines: Sequence[Line], bottom: float, top: float) -> Page:
@@ -55,7 +64,7 @@ def page_of(lines: Sequence[Line], bottom: float, top: float) -> Page:
             for index, line in enumerate(lines)
             if not low < line.baseline < high and line.size <= _HEADING_SIZE_RATIO * size
         }
-    return Page([line.text for line in lines], marginal if len(marginal) < len(lines) else {})
+    return Page(list(lines), marginal if len(marginal) < len(lines) else {})
 
 
 def _margin_edge(heights: list[float], limit: float, min_gap: float) -> float:
@@ -74,10 +83,10 @@ def _margin_edge(heights: list[float], limit: float, min_gap: float) -> float:
     return -float("inf")
 
 
-def without_running_heads(pages: Sequence[Page]) -> Iterator[str]:
-    """Yield each page's text without its running heads, and with hyphenated words rejoined."""
+def without_running_heads(pages: Sequence[Page]) -> Iterator[list[Line]]:
+    """Yield each page's lines without its running heads."""
     keys = [
-        {index: _match_keys(page.lines[index], number) for index in page.marginal}
+        {index: _match_keys(page.lines[index].text, number) for index in page.marginal}
         for number, page in enumerate(pages)
     ]
     baselines = [
@@ -94,8 +103,13 @@ def without_running_heads(pages: Sequence[Page]) -> Iterator[str]:
             for other in nearby
             if key in other and abs(other[key] - page.marginal[index]) <= _SAME_ROW
         }
-        text = "\n".join(line for index, line in enumerate(page.lines) if index not in heads)
-        yield text.replace(HYPHEN + "\n", "").replace(HYPHEN, "-").strip()
+        yield [line for index, line in enumerate(page.lines) if index not in heads]
+
+
+def page_text(lines: Sequence[Line], entries: Sequence[str]) -> str:
+    """Join a page's lines and entries, with hyphenated words rejoined."""
+    text = "\n".join([*(line.text for line in lines), *entries])
+    return text.replace(HYPHEN + "\n", "").replace(HYPHEN, "-").strip()
 
 
 def _match_keys(line: str, page: int) -> list[str]:

@@ -12,6 +12,8 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import Any
 
+from retold.readers.pdf.drawing import Drawing
+from retold.readers.pdf.hidden import visible_text
 from retold.readers.pdf.letters import Letters, Span, Word
 from retold.readers.pdf.margins import HYPHEN, Line, Page, page_of
 from retold.readers.pdf.scripts import (
@@ -42,22 +44,46 @@ _FILLED = 0.6
 """In prose, at least this share of the lines are filled to at least this share of the width."""
 _GUTTERS_TRIED = 4
 _MAX_DEPTH = 6
+_MAX_BULLETS = 100
 
 
 def read_page(page: Any) -> Page:
-    letters = Letters(page)
+    drawing = Drawing(page)
+    text_page, hidden = visible_text(page, drawing)
+    letters = Letters(page, text_page)
     text = letters.text
     starts = [(*letters.origin(start), letters.size(start)) for start, _ in letters.lines]
     lines = [
-        Line(text[start:stop], baseline, size)
-        for (start, stop), (_, baseline, size) in zip(letters.lines, starts, strict=True)
+        Line(text[start:stop], baseline, size, left, _right_end(letters, start, stop))
+        for (start, stop), (left, baseline, size) in zip(letters.lines, starts, strict=True)
     ]
     is_indic = bool(INDIC.search(text))
     if is_indic or RIGHT_TO_LEFT.search(text) or _may_be_interleaved(letters, starts):
         lines = _from_words(letters, lines)
-    read = page_of(lines, *letters.bottom_and_top)
-    texts = letters.cleaned("\n".join(read.lines)).split("\n")
-    return read._replace(lines=with_vowels_in_place(texts) if is_indic else texts)
+    texts = letters.cleaned("\n".join(line.text for line in lines)).split("\n")
+    texts = with_vowels_in_place(texts) if is_indic else texts
+    bullets = drawing.bullets()[:_MAX_BULLETS]
+    is_mirrored = _right_to_left_share(text) > 0.5
+    lines = [
+        _finished(line, cleaned, bullets, is_mirrored)
+        for line, cleaned in zip(lines, texts, strict=False)
+    ]
+    return page_of(lines, *letters.bottom_and_top)._replace(hidden=hidden)
+
+
+def _right_end(letters: Letters, start: int, stop: int) -> float:
+    """Return the right edge of a line's last character that is not a space."""
+    return letters.sides(start + len(letters.text[start:stop].rstrip()) - 1)[1]
+
+
+def _finished(line: Line, text: str, bullets: list[list[float]], is_mirrored: bool) -> Line:
+    """Return a line with its final text, mirrored if need be, and marked if it has a bullet."""
+    left, right = (-line.right, -line.left) if is_mirrored else (line.left, line.right)
+    has_bullet = any(
+        0 < y - line.baseline < line.size and 0 < left - (-x if is_mirrored else x) < 2 * line.size
+        for x, y in bullets
+    )
+    return Line(text, line.baseline, line.size, left, right, has_bullet)
 
 
 def _may_be_interleaved(letters: Letters, starts: list[tuple[float, float, float]]) -> bool:
@@ -139,7 +165,7 @@ def _line(row: _Row, right_first: bool) -> Line:
     text = " ".join(word.text for word in row)
     if rtl_share := _right_to_left_share(text):  # in a close case, the line runs as the page does
         text = as_typed(text, rtl_share > (0.4 if right_first else 0.6))
-    return Line(text, row[0].baseline, row[0].size)
+    return Line(text, row[0].baseline, row[0].size, row[0].left, row[-1].right)
 
 
 def _right_to_left_share(text: str) -> float:

@@ -24,7 +24,9 @@ from retold.readers.document import (
     Source,
     UnreadableError,
 )
-from retold.readers.pdf.margins import Page, without_running_heads
+from retold.readers.office.paragraphs import hidden_text_notice
+from retold.readers.pdf.block_quotations import block_quotations
+from retold.readers.pdf.margins import Page, page_text, without_running_heads
 from retold.readers.rows import well_formed
 from retold.readers.streams import seekable
 from retold.runtime.processes import ProcessDiedError, limit_process
@@ -64,18 +66,25 @@ def read_pdf(source: Source, settings: ReadSettings) -> Iterator[Reading]:
         for pages in _batches(os.path.abspath(file.name), source, settings):  # noqa: PTH100
             read += pages.pages
             scanned += pages.scanned
-            characters += sum(len(line) for page in pages.pages for line in page.lines)
+            characters += sum(len(page_text(page.lines, page.entries)) for page in pages.pages)
             if characters > settings.max_document_bytes:
                 raise UnreadableError("its text is ", settings.too_large)
-    texts = list(map(well_formed, without_running_heads(read)))
-    if not any(texts):
+    bodies = list(without_running_heads(read))
+    texts = [
+        well_formed(page_text(body, page.entries)) for body, page in zip(bodies, read, strict=True)
+    ]
+    if hidden := sum(page.hidden for page in read):
+        yield hidden_text_notice(source.name, hidden)
+    elif not any(texts):
         raise UnreadableError("a PDF without text, such as a scan; it needs OCR")
     if scanned:
         yield Notice(source.name, f"no text on {scanned:,} of {len(texts):,} pages; scans need OCR")
     starts = accumulate((len(text) + len(_BETWEEN_PAGES) for text in texts[:-1]), initial=0)
     locators = tuple((start, f"page {number}") for number, start in enumerate(starts, start=1))
     metadata = {field: well_formed(value) for field, value in pages.metadata.items()}
-    yield Document(source.name, _BETWEEN_PAGES.join(texts), metadata, source.name, locators)
+    text = _BETWEEN_PAGES.join(texts)
+    quotations = () if source.skip_metadata else tuple(block_quotations(bodies, text))
+    yield Document(source.name, text, metadata, source.name, locators, block_quotations=quotations)
 
 
 def _batches(path: str, source: Source, settings: ReadSettings) -> Iterator[_Pages]:
@@ -108,9 +117,11 @@ def _read_pages(path: str, memory: int, numbers: range) -> _Pages:
             for number in range(numbers.start, min(numbers.stop, len(pdf))):
                 limit_process(memory, _SECONDS_PER_PAGE)
                 page = pdf[number]
-                pages.append(read := read_page(page))
-                scanned += not any(read.lines) and any(True for _ in page.get_objects(max_depth=1))
-                read.lines.extend(form.entries(page) + ([] if number else form.xfa_entries()))
+                read = read_page(page)
+                has_text = read.hidden or any(line.text for line in read.lines)
+                scanned += not has_text and any(True for _ in page.get_objects(max_depth=1))
+                entries = form.entries(page) + ([] if number else form.xfa_entries())
+                pages.append(read._replace(entries=entries))
                 page.close()
             return _Pages(pages, scanned, len(pdf), _metadata(pdf.get_metadata_dict()))
     except pdfium.PdfiumError as error:
