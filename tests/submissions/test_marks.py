@@ -36,6 +36,7 @@ def test_marks_of_any_language_quote(marked):
         f"“{PROSE}”\n\n“{PROSE}”",
         f'He said "so. {PROSE}\n\n{PROSE} It is 6" wide.',
         f"The students' view isn't the teachers' view. {PROSE}",
+        f"On [Smith]'s theory and why the students' answers differ. {PROSE}",
         f"\t{PROSE}\n\n\t{PROSE}\n\nThe end",
     ],
 )

@@ -96,9 +96,7 @@ def _role(text: str, place: int, is_open: bool) -> str:
     )
     if mark in _ALWAYS_OPEN + _ALWAYS_CLOSE:
         return "opens" if mark in _ALWAYS_OPEN else "closes"
-    is_free_before = (
-        before.isspace() or before in "([{—–" or (before in _MARK.pattern and after.isalnum())
-    )
+    is_free_before = before.isspace() or before in "([{—–" or (before in _KINDS and after.isalnum())
     is_free_after = after.isspace() or after in ".,;:!?)]}—–"
     if is_free_before != is_free_after:
         return "opens" if is_free_before else "closes"
