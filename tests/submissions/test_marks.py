@@ -2,6 +2,7 @@
 
 import pytest
 
+from retold.readers.markup.block_quotations import block_quotations
 from retold.submissions.owners import owners_of
 from retold.submissions.quotations import quotations_in
 from retold.submissions.reference_lists import reference_lists_in
@@ -42,6 +43,13 @@ def test_marks_of_any_language_quote(marked):
 )
 def test_wrapped_unclosed_and_other_marks_quote_nothing(text):
     assert quoted(text) == []
+
+
+def test_every_block_quotation_of_a_long_page_is_located():
+    sayings = [f"Saying {n}, said he" for n in range(300)]
+    markup = "".join(f"<blockquote>{each}</blockquote>" for each in ["Left out", *sayings])
+    text = PROSE * 200 + ". So. ".join(sayings)
+    assert [text[slice(*each)] for each in block_quotations(markup, text)] == sayings
 
 
 def test_an_unclosed_mark_does_not_reach_the_next_quotation():
