@@ -107,6 +107,23 @@ def test_a_students_report_holds_nothing_of_a_classmate(download, tmp_path):
         retold.check(download).write_reports(tmp_path / "out")
 
 
+def test_a_students_report_names_only_published_sources(tmp_path):
+    half = len(BOOK) // 2 + BOOK[len(BOOK) // 2 :].index(" ")
+    signed = f"{BOOK[:half]} Jane Doe {BOOK[half:]}"
+    against = [
+        retold.Document("old/Jane Doe.docx", signed, {"title": "Essay by Jane Doe"}),
+        retold.Document(
+            "old/page.html", SECRET, {"title": "Tides", "url": "https://example.org/t"}
+        ),
+    ]
+    result = retold.check({"essay": f"{BOOK} {original('a', 60)} {SECRET}"}, against=against)
+    result.write_reports(tmp_path)
+    page = (tmp_path / "essay.html").read_text()
+    assert not [each for each in ("Jane", "Doe", "old/", "page.html") if each in page]
+    assert "Source 1" in page
+    assert "Tides (https://example.org/t)" in page
+
+
 def test_what_is_set_aside_survives_a_reload_and_is_exported(browser, download, tmp_path):
     result = retold.check(download, against=SOURCES)
     assert (result[0].id, result[0].words, result[0].reused) == ("Student Two", 120, 50 / 120)

@@ -13,6 +13,7 @@ from retold.results.base import Listing, Result
 from retold.results.wording import counted
 from retold.submissions.accounts import Account
 from retold.submissions.common import Common
+from retold.submissions.published import published_name
 from retold.writers.outputs import write_pages
 from retold.writers.tables import Columns
 
@@ -76,6 +77,20 @@ class CheckedClass(Result[Submission]):
 
     def is_classmate(self, partner: int) -> bool:
         return partner < len(self.accounts)
+
+    @cached_property
+    def names_for_students(self) -> dict[int, str]:
+        """What students' pages call each matched source, by number.
+
+        An id, or a file's title, may name an earlier student. So a source is "Source 2" unless its
+        metadata shows that it is published.
+        """
+        matched = {match.partner for account in self.accounts for match in account.matches}
+        sources = sorted(n for n in matched if not self.is_classmate(n))
+        return {
+            n: published_name(self.document(n).metadata) or f"Source {place}"
+            for place, n in enumerate(sources, 1)
+        }
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         return self._columns([self._row(self.ranked[number]) for number in numbers])

@@ -56,6 +56,7 @@ def _sources(result: CheckedClass) -> dict[int, Any]:
         n: {
             "id": each.id,
             "name": name,
+            "nameForStudents": result.names_for_students[n],
             "about": described(each.metadata),
             "length": len(each.text),
             "parts": parts[n],

@@ -1,6 +1,8 @@
 """An HTML page for each student, to send or print. It has no scripts and no hidden data.
 
 It shows neither a classmate's name nor their text, apart from the matches in the student's work.
+A source that is not published may be an earlier student's essay. It is known by a number, and its
+excerpts have only words that the student has too.
 """
 
 import re
@@ -11,11 +13,14 @@ from retold.render.pages import render
 from retold.results.submissions import CheckedClass, problems_of
 from retold.results.wording import percent, short_names, shortened
 from retold.submissions.accounts import Account
-from retold.submissions.owners import names_a_student
+from retold.submissions.published import published_name
 
 _LONGEST_NAME, _EXCERPT_CHARACTERS, _MOST_EXCERPTS = 60, 600, 12
 _NEARBY = 40
 """A match that resumes within this many characters is not labelled with its number again."""
+_WORD = re.compile(r"\w+")
+_PLAIN_LOCATOR = re.compile(r"(?:page|line) \d+")
+"""Matches the part of a locator that cannot be a file's name or an id."""
 
 
 class _Piece(NamedTuple):
@@ -64,20 +69,24 @@ def _page(result: CheckedClass, account: Account, name: str) -> str:
 
 
 def _source(result: CheckedClass, account: Account, partner: int, share: str) -> _Source:
-    document = result.document(partner)
-    if result.is_classmate(partner) or names_a_student(document.id):
+    if result.is_classmate(partner):
         return _Source("Another submission", share, [])
-    places = sorted(
-        {match.partner_offsets for match in account.matches if match.partner == partner}
-    )
-    excerpts = [
-        (
-            document.locate(start),
-            shortened(" ".join(document.text[start:end].split()), _EXCERPT_CHARACTERS),
-        )
-        for start, end in places[:_MOST_EXCERPTS]
-    ]
-    return _Source(re.split(r"[/\\]", document.id)[-1] or document.id, share, excerpts)
+    document, excerpts = result.document(partner), []
+    places = {m.partner_offsets: m.offsets for m in account.matches if m.partner == partner}
+    for start, end in sorted(places)[:_MOST_EXCERPTS]:
+        locator, text = document.locate(start), " ".join(document.text[start:end].split())
+        if not published_name(document.metadata):
+            locator = ", ".join(_PLAIN_LOCATOR.findall(locator))
+            text = _shared_words(text, account.hand_in.text[slice(*places[start, end])])
+        excerpts.append((locator, shortened(text, _EXCERPT_CHARACTERS)))
+    return _Source(result.names_for_students[partner], share, excerpts)
+
+
+def _shared_words(excerpt: str, own_text: str) -> str:
+    """Return an excerpt with an ellipsis for each run of words that the student's text lacks."""
+    own = set(_WORD.findall(own_text.casefold()))
+    shared = _WORD.sub(lambda word: word[0] if word[0].casefold() in own else "…", excerpt)
+    return re.sub(r"…(?:\W*…)+", "…", shared)
 
 
 def _pieces(account: Account, ranks: dict[int, int]) -> Iterator[_Piece]:

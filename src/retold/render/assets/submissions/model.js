@@ -10,7 +10,7 @@ function loadClass({ submissions, sources, common }) {
     doc.runs = doc.runs.map(([start, end, words, kind, partners, shared]) => ({ start, end, words, kind, partners: partners.map(partner), common: String(shared) }));
     doc.matches = doc.matches.map(([n, aStart, aEnd, bStart, bEnd]) => ({ partner: partner(n), aStart, aEnd, bStart, bEnd, bOwn: [], bChanges: [] }));
   }
-  return { documents, pairs: [], common: common.map(([text, count], n) => ({ text, count, key: String(n) })) };
+  return { documents, pairs: [], sources: Object.values(sources), common: common.map(([text, count], n) => ({ text, count, key: String(n) })) };
 }
 
 const partnerKey = ({ id, isInput }) => `${isInput ? "classmate" : "source"} ${id}`;

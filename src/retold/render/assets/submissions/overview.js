@@ -48,6 +48,21 @@ function groupsAmong(accounts) {
   return [...new Set(groupOf.values())].filter((group) => group.length > 1).sort((x, y) => y.length - x.length);
 }
 
+/** The key to what the students' pages call each source. */
+function sourceKey() {
+  const table = sortableTable({
+    name: "key",
+    columns: [
+      { title: "On students’ pages", value: ({ nameForStudents }) => nameForStudents },
+      { title: "Source", value: ({ name }) => name, saved: ({ id }) => id },
+    ],
+    noun: (count) => counted(count, "source"),
+    pageSize: 50,
+  });
+  table.show(model.sources);
+  return table.element;
+}
+
 async function drawClass(root) {
   const [table, hits, groups] = [submissionsTable(), hitsTable(), h("div")];
   const search = h("input", { type: "search", placeholder: "Find a phrase or a name", "aria-label": "Find a phrase or a name" });
@@ -76,6 +91,7 @@ async function drawClass(root) {
     section("Submissions", null, h("div", { class: "controls" }, search), table.element),
     hitsSection,
     section("Groups that share text", "Each has text in common that no source explains and that is not quoted. The figure is its share of that submission.", groups),
+    model.sources.length > 0 && section("Sources as students see them", "A file’s name may be an earlier student’s, so the students’ pages show none.", sourceKey()),
   ];
   await draw();
   root.replaceChildren(...sections.filter(Boolean));

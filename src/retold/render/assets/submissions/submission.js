@@ -77,7 +77,8 @@ class SubmissionView extends ReadingView {
     const pane = new Pane(partner, "b", { choose: ([each]) => this.panes[0].scrollTo(each.aStart), style: () => ({ style: this.colour(partner) }) });
     pane.update({ passages: matches });
     this.beside.hidden = false;
-    this.beside.replaceChildren(h("header", {}, h("h2", {}, h("bdi", {}, partner.name)), partner.about && h("p", { dir: "auto" }, partner.about)), pane.element);
+    this.beside.replaceChildren(h("header", {}, h("h2", {}, h("bdi", {}, partner.name)), partner.about && h("p", { dir: "auto" }, partner.about),
+      partner.nameForStudents && h("p", {}, "For students: ", h("bdi", {}, partner.nameForStudents))), pane.element);
     pane.select(match);
     pane.scrollTo(twinOffset({ ...match, pair: { a: this.doc, b: partner } }, "a", Math.max(offset, match.aStart)), 40);
     amendAddress({ beside: `${offset} ${partnerKey(partner)}` });
