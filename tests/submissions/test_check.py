@@ -144,6 +144,16 @@ def test_what_is_set_aside_survives_a_reload_and_is_exported(browser, download, 
     rows = list(csv.DictReader(saved.value.path().read_text("utf-8-sig").splitlines()))
     assert [row["Reused"] for row in rows] == ["0.3", "0.2", "0", "0", ""]
     assert "Student Two" in rows[1]["Set aside"]
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Save what is set aside").click()
+    settled = retold.check(download, against=SOURCES, set_aside=saved.value.path())
+    assert [row.reused for row in settled] == [0.3, 0.2, 0, 0, None]
+    settled.write_reports(tmp_path / "out")
+    report = (tmp_path / "out/Student One.html").read_text()
+    assert "<dd>20.0%</dd>" in report
+    assert "Another submission" not in report
+    with pytest.raises(retold.InputError, match="has not found"):
+        retold.check([BOOK], set_aside=saved.value.path())
     page.close()
 
 
@@ -161,11 +171,13 @@ def test_the_server_takes_a_download_and_gives_the_reports(browser, download, tm
         page.locator("#ranking tbody a").first.click()
         page.reload()
         expect(page.locator(".score")).to_contain_text("35% reused")
+        page.get_by_label("Count Student Two").uncheck()
         page.get_by_text("← Class").click()
         with page.expect_download() as saved:
             page.get_by_role("button", name="Save the reports").click()
         with zipfile.ZipFile(io.BytesIO(saved.value.path().read_bytes())) as reports:
             assert {"class.html", "students/Student Two.html"} < set(reports.namelist())
+            assert b"<dd>20.0%</dd>" in reports.read("students/Student One.html")
             assert b"retold-class-" not in reports.read("class.html")
 
 

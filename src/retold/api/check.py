@@ -30,6 +30,7 @@ from retold.runtime.job import Job
 from retold.submissions.accounts import accounts_of
 from retold.submissions.common import Common
 from retold.submissions.hand_ins import HandIn, hand_ins_of
+from retold.submissions.set_aside import SetAside, read_set_aside, without_set_aside
 from retold.text.settings import TextSettings
 
 if TYPE_CHECKING:
@@ -59,13 +60,18 @@ def check(submissions: Collection, **options: Unpack[typed.Check]) -> CheckedCla
     given.refuse_unused_reading(inputs, references)
     if references and shared:  # the class's folder may lie among the sources
         references = references.without(shared)
+    aside = read_set_aside(given["set_aside"]) if given["set_aside"] else SetAside()
     return check_readings(
-        inputs.skipping_unreadable().readings(), inputs.named_paths(), references, given
+        inputs.skipping_unreadable().readings(), inputs.named_paths(), references, given, aside
     )
 
 
 def check_readings(
-    readings: Iterable[Reading], roots: Sequence[str], references: Documents | None, given: Options
+    readings: Iterable[Reading],
+    roots: Sequence[str],
+    references: Documents | None,
+    given: Options,
+    aside: SetAside,
 ) -> CheckedClass:
     """Do the work of `check` on files that are being read. The server calls this for uploads.
 
@@ -88,6 +94,7 @@ def check_readings(
     in_class = passages(None, Intake() if references else intake)
     accounts, common = accounts_of(hand_ins, in_class, in_sources, preset.min_words)
     corpus = (in_class if in_sources is None else in_sources).corpus
+    accounts = without_set_aside(accounts, common, aside, lambda n: corpus.document(n).id)
     used: dict[str, Any] = {
         "preset": settings.preset,
         "min_words": preset.min_words,
@@ -95,10 +102,14 @@ def check_readings(
     }
     used |= {"against": counted(len(corpus.references), "document")} if corpus.references else {}
     used |= {"ignore": counted(len(corpus.templates), "document")} if corpus.templates else {}
-    remarks = [*map(_common_text_note, common[:_MOST_NOTED]), *_folder_notes(hand_ins, given)]
+    if count := len(aside.common) + len(aside.matches):
+        used["set_aside"] = counted(count, "item")
+    counting = [each for each in common if each.text not in aside.common]
+    remarks = [*map(_common_text_note, counting[:_MOST_NOTED]), *_folder_notes(hand_ins, given)]
     return CheckedClass(
         accounts,
         common,
+        aside,
         corpus.document,
         used,
         student_pages,

@@ -132,6 +132,11 @@ CHECK = (
         min_words=OptionSpec(
             "The fewest words in a match.", kind=Annotated[int, Meta(ge=1, le=10**9)], default=8
         ),
+        set_aside=OptionSpec(
+            "Do not count what was unticked on the class's page, which saves this file.",
+            form="path",
+            kind=str | None,
+        ),
         reports=OptionSpec(
             "Write an HTML report for each student into this folder.",
             "DIR",

@@ -154,6 +154,7 @@ class Check(_Reading, _Words, total=False):
     group_by: Literal['file', 'folder'] | None
     preset: Literal['default', 'paraphrase', 'ocr', 'meaning'] | None
     min_words: int | None
+    set_aside: str | PathLike[str] | None
     config: str | PathLike[str] | None
 
 class Compare(_Reading, _Words, _PairLimits, total=False):

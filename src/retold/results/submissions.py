@@ -14,6 +14,7 @@ from retold.results.wording import counted
 from retold.submissions.accounts import Account
 from retold.submissions.common import Common
 from retold.submissions.published import published_name
+from retold.submissions.set_aside import SetAside
 from retold.writers.outputs import write_pages
 from retold.writers.tables import Columns
 
@@ -55,6 +56,8 @@ class CheckedClass(Result[Submission]):
     row_type = Submission
     accounts: Sequence[Account]
     common: Sequence[Common]
+    set_aside: SetAside
+    """What the teacher has set aside. The accounts are already without it."""
     document: Callable[[int], Document]
     """Returns a submission or a source by number. The submissions are numbered first."""
     used: dict[str, Any]

@@ -20,6 +20,7 @@ from retold.options.given import Options
 from retold.readers.collection import Documents
 from retold.readers.document import MEGABYTE, Reading, ReadSettings
 from retold.render.submissions.page import class_data, class_page
+from retold.submissions.set_aside import SetAside
 from retold.web.messages import encoded_for_page
 from retold.web.search_work import ServedIndex
 from retold.web.uploads import Files, unpacked_mb
@@ -32,18 +33,25 @@ def check_class(
     group_by: str | None,
     reading: ReadSettings,
     most_mb: int,
-    as_reports: bool = False,
+    reports_without: SetAside | None = None,
 ) -> bytes:
-    """Return JSON with the page's data or, `as_reports`, with a zip of the reports in Base64."""
+    """Return JSON with the page's data, or with a zip of the reports in Base64.
+
+    The reports are made if `reports_without` says what is set aside in them.
+    """
     index = served.index
     options: dict[str, object] = {"ignore": ignored, "group_by": group_by, "threads": 1}
     if index._snapshot().config.settings.model is not None:
         options |= {"preset": "meaning", "model": served.model}
     references = compared_sets([], index, reading)[1] if len(index) else None
     result = check_readings(
-        _readings(files, reading, most_mb), [], references, Options(options, jobs.CHECK)
+        _readings(files, reading, most_mb),
+        [],
+        references,
+        Options(options, jobs.CHECK),
+        reports_without or SetAside(),
     )
-    if not as_reports:
+    if reports_without is None:
         return encoded_for_page({"data": class_data(result), "notes": result.notes})
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("class.html", class_page(result, Path()))

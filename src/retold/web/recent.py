@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from retold.model.errors import UnknownError
+from retold.submissions.set_aside import SetAside
 
 MOST_CHARACTERS = 100_000_000
 KEPT_SECONDS = 24 * 3600
@@ -20,8 +21,8 @@ class Search(NamedTuple):
 
     run: Callable[[], Awaitable[bytes]]
     characters: int
-    reports: Callable[[], Awaitable[bytes]] | None = None
-    """For the check of a class, runs it to get the zip of reports."""
+    reports: Callable[[SetAside], Awaitable[bytes]] | None = None
+    """For the check of a class, runs it to get the zip of reports, without what is set aside."""
 
 
 class RecentSearches:

@@ -23,6 +23,7 @@ from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.options.shared import Listening
 from retold.readers.remote import local_only
+from retold.submissions.set_aside import SetAside
 from retold.readers.rows import well_formed
 from retold.render.pages import render
 from retold.results.index import Addition
@@ -146,9 +147,14 @@ def _page_routes(service: Service) -> APIRouter:
         return answer(recent.keep(search))
 
     @routes.get("/result")
-    async def result(name: str, reports: bool = False) -> Response:
-        search = recent.find(name)
-        return answer(await (search.reports if reports and search.reports else search.run)())
+    async def result(name: str) -> Response:
+        return answer(await recent.find(name).run())
+
+    @routes.post("/reports/{name}")
+    async def class_reports(name: str, request: Request) -> Response:
+        if not (reports := recent.find(name).reports):
+            raise InputError("Only the check of a class has reports.")
+        return answer(await reports((await parsed(request, SetAside))[0]))
 
     @routes.post("/class")
     async def check_class(request: Request) -> Response:

@@ -92,7 +92,7 @@ class Service:
         ignored = (await self.documents(None, None, sheets))[0] if sheets else []
         call = self.served, files, ignored, asked.group_by, self.reading, self.max_upload_mb
         run = partial(self._heavy.run, check_class, *call)
-        return Search(run, sum(len(upload.data) for upload in uploads), partial(run, True))
+        return Search(run, sum(len(upload.data) for upload in uploads), run)
 
     async def readable(self, uploads: list[Upload]) -> Batch:
         """Read the uploaded files that can be read, and give a reason for each of the others."""

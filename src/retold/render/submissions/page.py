@@ -36,7 +36,12 @@ def class_data(result: CheckedClass) -> dict[str, Any]:
         }
         for account, name in zip(accounts, names, strict=True)
     ]
-    return {"submissions": submissions, "sources": _sources(result), "common": result.common}
+    return {
+        "submissions": submissions,
+        "sources": _sources(result),
+        "common": result.common,
+        "setAside": result.set_aside,
+    }
 
 
 def _sources(result: CheckedClass) -> dict[int, Any]:

@@ -34,6 +34,6 @@ byId("class").addEventListener("submit", attempting("class", async () => {
 }, byId("class").querySelector(".primary")));
 
 byId("class-reports").addEventListener("click", attempting("class", async () => {
-  const encoded = await call("GET", `page/result?${new URLSearchParams({ name: checkedClass.name, reports: true })}`);
+  const encoded = await call("POST", `page/reports/${encodeURIComponent(checkedClass.name)}`, allSetAside());
   saveFile("reports.zip", blobOf(encoded));
 }, byId("class-reports")));

@@ -1,7 +1,7 @@
 // Loads a class's data, and computes each submission's shares without the matches that the teacher has
 // set aside. The address lists those.
 
-function loadClass({ submissions, sources, common }) {
+function loadClass({ submissions, sources, common, setAside: earlier }) {
   const documents = submissions.map((each) =>
     ({ ...each, isInput: true, length: codePointsIn(each.text), text: new PartialText([[0, each.text]]) }));
   for (const source of Object.values(sources)) source.text = new PartialText(source.parts);
@@ -10,17 +10,28 @@ function loadClass({ submissions, sources, common }) {
     doc.runs = doc.runs.map(([start, end, words, kind, partners, shared]) => ({ start, end, words, kind, partners: partners.map(partner), common: String(shared) }));
     doc.matches = doc.matches.map(([n, aStart, aEnd, bStart, bEnd]) => ({ partner: partner(n), aStart, aEnd, bStart, bEnd, bOwn: [], bChanges: [] }));
   }
-  return { documents, pairs: [], sources: Object.values(sources), common: common.map(([text, count], n) => ({ text, count, key: String(n) })) };
+  const counting = common.map(([text, count], n) => ({ text, count, key: String(n) })).filter(({ text }) => !earlier.common.includes(text));
+  return { documents, pairs: [], sources: Object.values(sources), common: counting, earlier };
 }
 
 const partnerKey = ({ id, isInput }) => `${isInput ? "classmate" : "source"} ${id}`;
 const setAside = (key) => new Set(address().query.getAll(key));
+
+/** All that is set aside, on this page or before it was made, as `submissions/set_aside.py` takes it. */
+function allSetAside() {
+  const { query } = address();
+  const common = model.common.filter(({ key }) => query.has("aside", key)).map(({ text }) => text);
+  const matches = model.documents.flatMap((doc) => query.getAll(`without.${doc.id}`)
+    .filter((key) => doc.matches.some(({ partner }) => partnerKey(partner) === key)).map((key) => [doc.id, key]));
+  return { common: [...model.earlier.common, ...common], matches: [...model.earlier.matches, ...matches] };
+}
 
 /** A box that is ticked while `value` counts, and otherwise lists it under `key`. */
 function countingBox(key, value, label, changed) {
   return h("input", { type: "checkbox", checked: !setAside(key).has(value), "aria-label": label, onchange: ({ target }) => {
     amendAddress({ [key]: [...[...setAside(key)].filter((each) => each !== value), !target.checked && value] });
     changed();
+    dispatchEvent(new Event("setaside"));
   } });
 }
 
