@@ -114,9 +114,12 @@ def test_ignored_text_never_counts_even_next_to_a_real_find(prose, passage, pres
     assert [found.a_text for found in result] == [passage]
 
 
-def test_an_answer_written_into_a_template_still_counts(prose):
+@pytest.mark.parametrize("preset", ["default", "ocr"])
+def test_an_answer_written_into_a_template_still_counts(prose, preset):
     first, second, answer = prose(25), prose(25), "my very own clever answer given in nine words"
-    result = retold.align([f"{first} {answer} {second}"] * 2, ignore=f"{first} ____ {second}")
+    read = first.replace("e", "c") if preset == "ocr" else first
+    template = f"{first} ____ {second}"
+    result = retold.align([f"{read} {answer} {second}"] * 2, ignore=template, preset=preset)
     assert [found.a_text for found in result] == [answer]
 
 

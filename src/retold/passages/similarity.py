@@ -12,6 +12,7 @@ from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_o
 from retold.passages.records import sides_of
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.store.segment_list import SegmentList
+from retold.store.symbols import Unit
 from retold.text.hashing import intern
 
 # The rounds of `align_tokens`. Each is a shortest run, and how far from its expected place that may
@@ -44,9 +45,9 @@ def batches_of(passages: Records) -> Iterator[slice]:
     return (slice(batch.start, batch.stop) for batch in partition(lengths, _WORDS_PER_BATCH))
 
 
-def excerpt_of(segments: SegmentList, passages: Records) -> Excerpt:
+def excerpt_of(segments: SegmentList, passages: Records, unit: Unit = "word") -> Excerpt:
     sides = sides_of(passages)
-    return Excerpt(intern(segments.words(sides))[0], bounds_of(sides.end - sides.start))
+    return Excerpt(intern(segments.words(sides, unit))[0], bounds_of(sides.end - sides.start))
 
 
 def dice(excerpt: Excerpt) -> Floats:

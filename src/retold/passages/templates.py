@@ -2,20 +2,33 @@
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records
+from retold.model.arrays import Int64s, Records, concatenated_ranges
 from retold.model.spans import NO_SPANS, Spans, united
 from retold.passages.corpus import Corpus
 from retold.passages.layout import lay_out
 from retold.passages.presets import preset_for
 from retold.passages.records import set_sides, sides_of
-from retold.passages.rules import Further, Search
+from retold.passages.rules import Further, Preset, Search
 from retold.passages.scopes import Scope, select
 from retold.passages.search import run_search
 from retold.passages.settings import AlignSettings
-from retold.passages.similarity import PHRASE_ROUNDS, align_tokens, batches_of, excerpt_of, runs
+from retold.passages.similarity import (
+    PHRASE_ROUNDS,
+    Excerpt,
+    align_tokens,
+    batches_of,
+    excerpt_of,
+    runs,
+)
 from retold.runtime.job import Job
 from retold.runtime.parts import Contents
 from retold.store.symbols import Unit
+
+_Runs = tuple[Int64s, Int64s, Int64s]
+_LETTER_ROUNDS = np.array([(12, 2400), (6, 300), (3, 12), (2, 4)])
+"""The rounds of `align_tokens` for letters. The first reaches across a long answer."""
+_SHORTEST_RUN = 16
+"""Fewer letters than this differ from a template by misreading, or agree with it by chance."""
 
 
 def without_templates(
@@ -40,14 +53,12 @@ def _copied(search: Search, chosen: Further, stretches: Records) -> Contents:
     """The `Finishing` of that search: the spans of side a that were copied from a template."""
     sides, rows = sides_of(chosen.fragments), chosen.fragments.copy()
     set_sides(rows, sides._replace(group=stretches["document"][sides.group]))
-    if search.preset.unit == "char":
-        return {"copied": np.array([rows["a"], rows["a_start"], rows["a_end"]], np.int64)}
     # What was written into a template's gaps is the author's own, and still counts.
-    rounds = np.minimum(PHRASE_ROUNDS, [search.preset.min_words, PHRASE_ROUNDS.max()])
-    spans = [NO_SPANS]
+    unit, spans = search.preset.unit, [NO_SPANS]
     for batch_rows in (rows[batch] for batch in batches_of(rows)):
-        row, starts, ends = runs(
-            *align_tokens(excerpt_of(search.layout.segments, batch_rows), rounds)[0]
+        excerpt = excerpt_of(search.layout.segments, batch_rows, unit)
+        row, starts, ends = (
+            _copied_letters(excerpt) if unit == "char" else _copied_words(excerpt, search.preset)
         )
         spans.append(
             Spans(
@@ -57,6 +68,24 @@ def _copied(search: Search, chosen: Further, stretches: Records) -> Contents:
             )
         )
     return {"copied": np.array(united(spans))}
+
+
+def _copied_words(excerpt: Excerpt, preset: Preset) -> _Runs:
+    """The runs of side a's words that the template has too."""
+    rounds = np.minimum(PHRASE_ROUNDS, [preset.min_words, PHRASE_ROUNDS.max()])
+    return runs(*align_tokens(excerpt, rounds)[0])
+
+
+def _copied_letters(excerpt: Excerpt) -> _Runs:
+    """The runs of side a's letters that the template has too, with any misread ones in them."""
+    bounds, is_copied = align_tokens(excerpt, _LETTER_ROUNDS)[0]
+    row, starts, ends = runs(bounds, ~is_copied)
+    lengths = ends - starts
+    is_misread = lengths < _SHORTEST_RUN
+    is_copied[concatenated_ranges((bounds[row] + starts)[is_misread], lengths[is_misread])] = True
+    row, starts, ends = runs(bounds, is_copied)
+    is_sure = ends - starts >= np.minimum(_SHORTEST_RUN, np.diff(bounds)[row])
+    return row[is_sure], starts[is_sure], ends[is_sure]
 
 
 def _cut_out(documents: Records, copied: Spans) -> Records:

@@ -97,14 +97,14 @@ class SegmentList:
         numbers = self.members[member].numbers_at(documents - self.bounds[member])
         return self.members[member].segment.bounds(unit)[numbers]
 
-    def words(self, spans: Spans) -> UInt64s:
-        """The hash of each token in these spans, end to end. A span's group is its document."""
+    def words(self, spans: Spans, unit: Unit = "word") -> UInt64s:
+        """The hash of each token, or letter, in these spans, end to end. A span's group is its document."""
 
         def read(segment: Segment, starts: Int64s, stops: Int64s) -> UInt64s:
-            symbols = segment.symbols("word", starts, stops)
+            symbols = segment.symbols(unit, starts, stops)
             return symbols.hashes.take(rows_in_ranges(symbols.numbers, starts, stops - starts))
 
-        return self._gather(spans, read, np.empty(0, np.uint64))
+        return self._gather(spans, read, np.empty(0, np.uint64), unit)
 
     def offsets(self, spans: Spans) -> Int32s:
         """A row for each token in these spans, end to end: its start and end in code points."""
@@ -128,7 +128,11 @@ class SegmentList:
         return ((member, order[i:j]) for member, (i, j) in enumerate(edges) if i < j)
 
     def _gather(
-        self, spans: Spans, read: Callable[[Segment, Int64s, Int64s], Records], empty: Records
+        self,
+        spans: Spans,
+        read: Callable[[Segment, Int64s, Int64s], Records],
+        empty: Records,
+        unit: Unit = "word",
     ) -> Records:
         """Calls `read` for the spans, and returns its rows in the order of the spans.
 
@@ -137,7 +141,7 @@ class SegmentList:
         lengths, pieces, size = spans.end - spans.start, [empty], 0
         starts = np.empty(len(lengths), np.int64)
         for member, rows in self._by_member(spans.group):
-            first = self.origins(member, "word", spans.group[rows]) + spans.start[rows]
+            first = self.origins(member, unit, spans.group[rows]) + spans.start[rows]
             pieces.append(read(self.members[member].segment, first, first + lengths[rows]))
             # Note where each span's rows lie among the pieces, to put them back in order.
             starts[rows], size = size + bounds_of(lengths[rows])[:-1], size + len(pieces[-1])
