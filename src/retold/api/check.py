@@ -23,7 +23,7 @@ from retold.readers.document import Reading, ReadSettings
 from retold.readers.intake import Intake
 from retold.render.submissions.page import VIEWS
 from retold.render.submissions.student import student_pages
-from retold.results.notes import changed_settings
+from retold.results.notes import changed_settings, reading_notes
 from retold.results.submissions import CheckedClass
 from retold.results.wording import counted, shortened
 from retold.runtime.job import Job
@@ -81,7 +81,8 @@ def check_readings(
     settings = AlignSettings(preset=given["preset"], min_words=given["min_words"])
     text = given.settings(TextSettings, **text_defaults(settings))
     preset = preset_with_limits(settings, model_for(given, settings.preset))
-    hand_ins = hand_ins_of(readings, roots, given["group_by"], intake)
+    handed_in = Intake(warns_of_skips=False)
+    hand_ins = hand_ins_of(readings, roots, given["group_by"], handed_in)
     texts = Documents([Document(each.id, each.text) for each in hand_ins], "submissions", reading)
     ignored = Documents(given.values.get("ignore", []), "ignore", reading)
 
@@ -113,7 +114,12 @@ def check_readings(
         corpus.document,
         used,
         student_pages,
-        intake=intake,
+        reading_notes(Intake(intake.skipped, handed_in.decoded + intake.decoded, intake.notices)),
+        intake=Intake(
+            handed_in.skipped + intake.skipped,
+            handed_in.decoded + intake.decoded,
+            handed_in.notices + intake.notices,
+        ),
         remarks=remarks,
         views=VIEWS,
     )

@@ -75,7 +75,8 @@ def check(call: Invocation, paths: Sequence[str]) -> None:
         if folder:
             result.write_reports(folder)
     written = f" Wrote {counted(len(result), 'report')} into {folder}." if folder else ""
-    call.report(result, "submissions.terminal:show_class", ending=[call.written(), written])
+    notes = [] if call.on_terminal else result.problem_notes()
+    call.report(result, "submissions.terminal:show_class", notes, [call.written(), written])
 
 
 @command("DEDUP", writes=REPORT_FORMATS)

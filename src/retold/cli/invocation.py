@@ -85,7 +85,7 @@ class Invocation:
         """The output files that flags other than -o name, by option. Those of -o are `reports`."""
         self.reports = list({p.resolve(): p for p in named if p != _STANDARD_OUTPUT}.values())
         self._wants_rows = _STANDARD_OUTPUT in named
-        self._on_terminal = not named and sys.stdout.isatty()
+        self.on_terminal = not named and sys.stdout.isatty()
         self._check_outputs(formats)
         read = [flags.get("config"), *without(given.values, self.tables).values()]
         self._protect(value for value in read if isinstance(value, Path))
@@ -98,7 +98,7 @@ class Invocation:
     @property
     def shows_texts(self) -> bool:
         """Whether an output quotes the documents, so that they may have to be read again."""
-        return self._on_terminal or any(extension_of(p.name)[0] == ".html" for p in self.reports)
+        return self.on_terminal or any(extension_of(p.name)[0] == ".html" for p in self.reports)
 
     def inputs(self, paths: Sequence[str], read_once: bool) -> Files:
         """Return the files that `paths` name, and resolve options such as --against as well."""
@@ -138,7 +138,7 @@ class Invocation:
 
         `view` is the name of a function in `render`, so that Rich is imported only for a terminal.
         """
-        if self._on_terminal:
+        if self.on_terminal:
             resolve_name(f"retold.render.{view}")(table, **options)
         elif self._wants_rows or not self.reports:
             with standard_output() as file:

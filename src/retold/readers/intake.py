@@ -26,6 +26,8 @@ class Intake:
     notices: list[Notice] = field(default_factory=list)
     warns_of_notices: bool = False
     """Whether notices are also logged, for callers that get no summary at the end."""
+    warns_of_skips: bool = True
+    """Whether skipped inputs are logged. A result that has a row for each needs no warning."""
 
     def admit(self, readings: Iterable[Reading], may_be_empty: bool = False) -> Iterator[Document]:
         """Yield the documents of one set, and record the other readings.
@@ -68,6 +70,8 @@ class Intake:
     def _note(self, reading: Skipped | Decoded | Notice) -> None:
         if isinstance(reading, Skipped):
             self.skipped.append(reading)
+            if not self.warns_of_skips:
+                return
             if len(self.skipped) <= _MAX_WARNINGS:
                 _log.warning("Skipped %s", reading)
             elif len(self.skipped) == _MAX_WARNINGS + 1:

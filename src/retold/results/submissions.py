@@ -63,9 +63,24 @@ class CheckedClass(Result[Submission]):
     used: dict[str, Any]
     """The settings that the report lists."""
     student_pages: Callable[["CheckedClass"], dict[str, str]]
+    reading_notes: Sequence[str]
+    """The notes on reading the inputs, without the problems that the rows give."""
 
     def __len__(self) -> int:
         return len(self.accounts)
+
+    @property
+    def notes(self) -> list[str]:
+        """Remarks on the run. A submission's own problems are in its row."""
+        return [*self.reading_notes, *self.remarks]
+
+    def problem_notes(self) -> list[str]:
+        """Return a note for each problem of a submission, for where the rows are not shown."""
+        return [
+            Message(f"{account.hand_in.id}: ", problem, ".")
+            for account in self.accounts
+            for problem in account.hand_in.problems
+        ]
 
     @cached_property
     def ranked(self) -> list[Account]:
