@@ -101,13 +101,13 @@ class CheckedClass(Result[Submission]):
         """What students' pages call each matched source, by number.
 
         An id, or a file's title, may name an earlier student. So a source is "Source 2" unless its
-        metadata shows that it is published.
+        metadata shows that it is published. Its number does not depend on what is set aside.
         """
         matched = {match.partner for account in self.accounts for match in account.matches}
-        sources = sorted(n for n in matched if not self.is_classmate(n))
         return {
-            n: published_name(self.document(n).metadata) or f"Source {place}"
-            for place, n in enumerate(sources, 1)
+            n: published_name(self.document(n).metadata) or f"Source {n - len(self) + 1}"
+            for n in sorted(matched)
+            if not self.is_classmate(n)
         }
 
     def rows(self, numbers: Sequence[int]) -> Columns:

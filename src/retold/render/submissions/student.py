@@ -86,7 +86,8 @@ def _shared_words(excerpt: str, own_text: str) -> str:
     """Return an excerpt with an ellipsis for each run of words that the student's text lacks."""
     own = set(_WORD.findall(own_text.casefold()))
     shared = _WORD.sub(lambda word: word[0] if word[0].casefold() in own else "…", excerpt)
-    return re.sub(r"…(?:\W*…)+", "…", shared)
+    # Up to three words between two ellipses agree only by chance, and are hard to read.
+    return re.sub(r"…(?:[^\w…]*+(?:\w++[^\w…]*+){0,3}…)+", "…", shared)
 
 
 def _pieces(account: Account, ranks: dict[int, int]) -> Iterator[_Piece]:
