@@ -61,15 +61,13 @@ def test_other_indents_quote_nothing(lines):
     assert quotations(laid_out(lines)) == []
 
 
-PICTURE = b"q 300 0 0 40 10 690 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x20 EI Q "
-DARK = b"0 0 .3 rg 10 690 300 40 re f "
+SCAN = b"q 300 0 0 40 10 690 cm BI /W 1 /H 1 /BPC 8 /CS /G ID \x20 EI Q "
+DARK, COVER = b"0 0 .3 rg 10 690 300 40 re f ", b"1 g 10 690 300 40 re f"
 
 
 def checked(before, after=b""):
     """Return a PDF's text and any notice, with one word drawn between `before` and `after`."""
-    content = (
-        b"BT /F 9 Tf 20 760 Td (Plain) Tj ET q BT /F 9 Tf ET %b BT 20 700 Td (word) Tj ET Q %b"
-    )
+    content = b"BT /F 9 Tf 20 760 Td (Plain) Tj ET q %b BT 20 700 Td (word) Tj ET Q %b"
     (path := Path("a.pdf")).write_bytes(pdf(zlib.compress(content % (before, after))))
     *notices, read = Documents(path, "documents", ReadSettings()).readings()
     return read.text, notices[0].message if notices else None
@@ -77,7 +75,7 @@ def checked(before, after=b""):
 
 @pytest.mark.parametrize(
     "drawing",
-    [(b"1 g",), (b"3 Tr",), (b"/F 1 Tf",), (DARK,), (b"1 0 0 1 900 0 cm",), (b"", b"1 g" + DARK[9:])],
+    [(b"1 g",), (b"3 Tr",), (b"/F 1 Tf",), (DARK,), (b"1 0 0 1 900 0 cm",), (b"", COVER)],
     ids=["white", "invisible", "tiny", "dark on dark", "off the page", "covered"],
 )  # fmt: skip
 def test_hidden_text_is_left_out_and_reported(drawing):
@@ -86,7 +84,7 @@ def test_hidden_text_is_left_out_and_reported(drawing):
 
 @pytest.mark.parametrize(
     "drawing",
-    [(DARK + b"1 g",), (PICTURE + b"1 g",), (PICTURE + b"3 Tr",), (b"1 g", PICTURE), (b"1 g 1 Tr",)],
+    [(DARK + b"1 g",), (SCAN + b"1 g",), (SCAN + b"3 Tr",), (b"1 g", SCAN), (b"1 g 1 Tr",)],
     ids=["on dark", "on a picture", "OCR over a scan", "OCR under a scan", "outlined"],
 )  # fmt: skip
 def test_text_that_shows_or_belongs_to_a_scan_is_kept(drawing):

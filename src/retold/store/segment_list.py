@@ -98,7 +98,7 @@ class SegmentList:
         return self.members[member].segment.bounds(unit)[numbers]
 
     def words(self, spans: Spans, unit: Unit = "word") -> UInt64s:
-        """The hash of each token, or letter, in these spans, end to end. A span's group is its document."""
+        """The hash of each symbol in these spans, end to end. A span's group is its document."""
 
         def read(segment: Segment, starts: Int64s, stops: Int64s) -> UInt64s:
             symbols = segment.symbols(unit, starts, stops)

@@ -1,7 +1,7 @@
 """Finds lists of references, which do not count as a student's text.
 
 The lines must look like references. A heading alone is not enough, so that it cannot hide the prose
-below it.
+below it. Without a heading, at least three entries in a row make a list.
 """
 
 import re

@@ -23,11 +23,11 @@ from retold.options.given import Options
 from retold.options.keywords import takes
 from retold.options.shared import Listening
 from retold.readers.remote import local_only
-from retold.submissions.set_aside import SetAside
 from retold.readers.rows import well_formed
 from retold.render.pages import render
 from retold.results.index import Addition
 from retold.results.wording import counted
+from retold.submissions.set_aside import SetAside
 from retold.web import messages
 from retold.web import search_work as work
 from retold.web.application import answer, application, documented

@@ -1,4 +1,7 @@
-"""Reads EPUB 2 and 3: the chapters in reading order, each with its file's name as the locator."""
+"""Reads EPUB 2 and 3: the chapters in reading order, each with its file's name as the locator.
+
+What CSS hides is left out, but is not reported as hidden text.
+"""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,7 +1,8 @@
 """Joins a word processor's runs of text into the paragraphs that a reader sees.
 
 DOCX, ODT and RTF all use it. Text that is hidden, tiny, or in its background's colour is left out
-and counted, since it could be used to disguise a copy.
+and counted, since it could be used to disguise a copy. White letters count as text on dark shading,
+in a text box, and in an all-white paragraph after a picture or shape that lies behind the text.
 """
 
 import re

@@ -92,7 +92,7 @@ def _is_indented(paragraph: list[_Placed]) -> bool:
 
 
 def _belongs_to(before: _Placed, line: _Placed, widest_step: float) -> bool:
-    """Return whether an indented line only goes on from the last, beside a picture or in a table."""
+    """Return whether an indented line only continues the last, as beside a picture or cell."""
     if before.column == line.column and _step(before, line) < _SAME_EDGE:
         return True
     is_mid_sentence = not _SENTENCE_END.search(before.line.text)

@@ -1,4 +1,7 @@
-"""Reads what people have filled in or typed onto a PDF, which is not in its pages' own text."""
+"""Reads what people have filled in or typed onto a PDF, which is not in its pages' own text.
+
+A ticked box gives "name: value". Hidden fields and passwords are left out.
+"""
 
 import ctypes
 from collections.abc import Callable
