@@ -60,7 +60,7 @@ class Drawing:
         self.pictures: list[int] = np.flatnonzero(kinds == raw.FPDF_PAGEOBJ_IMAGE).tolist()
         self.colours = _four_each(_fill_colour, self._objects, _BLACK)
         """Each object's red, green, blue and alpha, from 0 to 255."""
-        self.boxes = np.nan_to_num(_four_each(_bounds, self._objects, _NO_BOX))
+        self.boxes = np.nan_to_num(_four_each(_bounds, self._objects, _NO_BOX), posinf=0, neginf=0)
         """Each object's left, bottom, right and top on the page."""
         self._scales = np.ones(len(modes))
         for numbers, form in self._forms:
