@@ -13,6 +13,8 @@ from retold.results.base import Listing, Result
 from retold.results.wording import counted
 from retold.submissions.accounts import Account
 from retold.submissions.common import Common
+from retold.submissions.published import published_name
+from retold.submissions.set_aside import SetAside
 from retold.writers.outputs import write_pages
 from retold.writers.tables import Columns
 
@@ -54,14 +56,31 @@ class CheckedClass(Result[Submission]):
     row_type = Submission
     accounts: Sequence[Account]
     common: Sequence[Common]
+    set_aside: SetAside
+    """What the teacher has set aside. The accounts are already without it."""
     document: Callable[[int], Document]
     """Returns a submission or a source by number. The submissions are numbered first."""
     used: dict[str, Any]
     """The settings that the report lists."""
     student_pages: Callable[["CheckedClass"], dict[str, str]]
+    reading_notes: Sequence[str]
+    """The notes on reading the inputs, without the problems that the rows give."""
 
     def __len__(self) -> int:
         return len(self.accounts)
+
+    @property
+    def notes(self) -> list[str]:
+        """Remarks on the run. A submission's own problems are in its row."""
+        return [*self.reading_notes, *self.remarks]
+
+    def problem_notes(self) -> list[str]:
+        """Return a note for each problem of a submission, for where the rows are not shown."""
+        return [
+            Message(f"{account.hand_in.id}: ", problem, ".")
+            for account in self.accounts
+            for problem in account.hand_in.problems
+        ]
 
     @cached_property
     def ranked(self) -> list[Account]:
@@ -76,6 +95,20 @@ class CheckedClass(Result[Submission]):
 
     def is_classmate(self, partner: int) -> bool:
         return partner < len(self.accounts)
+
+    @cached_property
+    def names_for_students(self) -> dict[int, str]:
+        """What students' pages call each matched source, by number.
+
+        An id, or a file's title, may name an earlier student. So a source is "Source 2" unless its
+        metadata shows that it is published. Its number does not depend on what is set aside.
+        """
+        matched = {match.partner for account in self.accounts for match in account.matches}
+        return {
+            n: published_name(self.document(n).metadata) or f"Source {n - len(self) + 1}"
+            for n in sorted(matched)
+            if not self.is_classmate(n)
+        }
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         return self._columns([self._row(self.ranked[number]) for number in numbers])

@@ -36,7 +36,12 @@ def class_data(result: CheckedClass) -> dict[str, Any]:
         }
         for account, name in zip(accounts, names, strict=True)
     ]
-    return {"submissions": submissions, "sources": _sources(result), "common": result.common}
+    return {
+        "submissions": submissions,
+        "sources": _sources(result),
+        "common": result.common,
+        "setAside": result.set_aside,
+    }
 
 
 def _sources(result: CheckedClass) -> dict[int, Any]:
@@ -56,6 +61,7 @@ def _sources(result: CheckedClass) -> dict[int, Any]:
         n: {
             "id": each.id,
             "name": name,
+            "nameForStudents": result.names_for_students[n],
             "about": described(each.metadata),
             "length": len(each.text),
             "parts": parts[n],
