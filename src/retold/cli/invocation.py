@@ -1,6 +1,5 @@
 """One run of a command: its options, inputs and outputs. No output may replace an input."""
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from retold.cli.console import progress_bar
-from retold.model.errors import OutputError, SettingsError
+from retold.model.errors import OutputError
 from retold.model.option import Table as OptionTable
 from retold.model.option import without
 from retold.model.urls import Url
@@ -26,8 +25,11 @@ from retold.writers.outputs import (
     check_kept,
     check_writable,
     expect_distinct,
+    file_identity,
     is_folder,
+    is_own_page,
     output_of,
+    protect,
     write_files,
 )
 from retold.writers.tables import Table
@@ -40,8 +42,7 @@ _STANDARD_OUTPUT = Path("-")
 _HEAD_BYTES = 4096
 # Matches the start of a report or table that retold has written. In a header, "." is the delimiter.
 _OPENING_OF_A_RESULT = re.compile(
-    rb'<!doctype html>.{,80}<meta name="generator" content="retold '
-    rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
+    rb'id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
     rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source)":'
     rb'|family.id.start.end.date.|(\[\n)?\{"family":\d+,"id":|source.copier.printings.'
     rb"|<\?xml.{,160}>Reprints traced by retold<"
@@ -88,7 +89,7 @@ class Invocation:
         self._on_terminal = not named and sys.stdout.isatty()
         self._check_outputs(formats)
         read = [flags.get("config"), *without(given.values, self.tables).values()]
-        self._protect(value for value in read if isinstance(value, Path))
+        protect((value for value in read if isinstance(value, Path)), self._existing_outputs)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -106,7 +107,7 @@ class Invocation:
         files = self.files(paths, read_once)
         keep = self.tables.get("keep")
         if keep and is_folder(keep) and not any(is_index(Path(path)) for path in paths):
-            from retold.results.keeping import places_in, protect
+            from retold.results.keeping import places_in
 
             # Refuse a clash between outputs and inputs before the job, and not at its end.
             read = (
@@ -208,26 +209,17 @@ class Invocation:
             [place for place in places if isinstance(place, Path)] if self._existing_outputs else []
         )
         found = [entry for path in local for entry in expand(path) if isinstance(entry, InputFile)]
+        outputs = set(map(file_identity, self._existing_outputs))
         earlier_results = frozenset(
             entry.path
             for entry in found
-            if self._is_output(entry.path) and not entry.named_directly and _is_result(entry.path)
+            if file_identity(entry.path) in outputs
+            and not entry.named_directly
+            and _is_result(entry.path)
         )
-        self._protect(entry.path for entry in found if entry.path not in earlier_results)
+        read = (entry.path for entry in found if entry.path not in earlier_results)
+        protect(read, self._existing_outputs)
         return Files(places, self.reading, earlier_results, read_once)
-
-    def _protect(self, inputs: Iterable[Path]) -> None:
-        for path in filter(self._is_output, inputs):
-            raise SettingsError(
-                f"{path} is an input, and an output would overwrite it. Name another."
-            )
-
-    def _is_output(self, path: Path) -> bool:
-        with suppress(OSError):
-            # Standard input may be redirected from the very file.
-            status = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
-            return any(os.path.samestat(status, output.stat()) for output in self._existing_outputs)
-        return False
 
 
 @contextmanager
@@ -245,5 +237,5 @@ def _is_result(path: Path) -> bool:
     """Whether the file is empty, or starts like one that retold has written."""
     with suppress(OSError), path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        return not head or bool(_OPENING_OF_A_RESULT.match(head))
+        return not head or is_own_page(head) or bool(_OPENING_OF_A_RESULT.match(head))
     return False

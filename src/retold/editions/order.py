@@ -5,7 +5,7 @@ import numpy as np
 from retold.model.arrays import Floats, Int64s, Records
 from retold.runtime.kernel import kernel
 
-_NEARBY_WORDS = 300
+NEARBY_WORDS = 300
 _MOST_NEIGHBOURS = 64
 _FADING = 0.8
 _SKIP_COST = 4.5
@@ -72,6 +72,6 @@ def _support_from_earlier(starts: Int64s, ends: Int64s, evidence: Floats, suppor
     for n in range(len(evidence)):
         for earlier in range(max(n - _MOST_NEIGHBOURS, 0), n):
             a_gap, b_gap = starts[n, 0] - ends[earlier, 0], starts[n, 1] - ends[earlier, 1]
-            if min(a_gap, b_gap) > -4 and a_gap + b_gap < _NEARBY_WORDS:
+            if min(a_gap, b_gap) > -4 and a_gap + b_gap < NEARBY_WORDS:
                 closeness = _FADING / (1 + (abs(a_gap) + abs(b_gap)) / 30)
                 support[n] = max(support[n], closeness * (support[earlier] + evidence[earlier]))

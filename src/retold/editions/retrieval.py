@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from retold.editions.order import NEARBY_WORDS
 from retold.editions.pairing import OVERLAP
 from retold.editions.words import Editions, Scores
 from retold.model.arrays import (
@@ -30,7 +31,7 @@ from retold.text.hashing import hash_words
 
 _AFFIX_LETTERS = 4
 _POSTINGS_PER_STRETCH = 1500
-_NEIGHBOURS, _TOUCHING_WORDS, _NEARBY_WORDS = 3, 12, 300
+_NEIGHBOURS, _TOUCHING_WORDS = 3, 12
 _STRETCHES_PER_TASK, _WORDS_PER_TASK = 4000, 50_000
 _RIVAL_SHARE = 0.5
 """The share of the best score that another stretch needs to be worth aligning."""
@@ -189,7 +190,7 @@ def pairs_beside(links: Records, a: Stretches, b: Stretches) -> Int64s:
         touching = np.minimum(x_distance[:, 0], y_distance[:, 0]) <= _TOUCHING_WORDS
         # Broadcasting makes, for each link, a square of all its neighbours in a by all those in b.
         distance = np.maximum(x_distance[touching, :, None], y_distance[touching, None, :])
-        pairs.append((x[touching, :, None] << 32 | y[touching, None, :])[distance < _NEARBY_WORDS])
+        pairs.append((x[touching, :, None] << 32 | y[touching, None, :])[distance < NEARBY_WORDS])
     return np.concatenate(pairs)
 
 

@@ -257,14 +257,25 @@ def _path_of(member: zipfile.ZipInfo) -> str:
     return path
 
 
+def is_encrypted(member: zipfile.ZipInfo) -> bool:
+    return bool(member.flag_bits & 1)
+
+
+def has_usual_compression(member: zipfile.ZipInfo) -> bool:
+    """Return whether a member is stored or deflated.
+
+    Only with these methods does `zipfile` stop unpacking at the member's stated size.
+    """
+    return member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
 def _problem_of(member: zipfile.ZipInfo) -> str:
     """Return why a ZIP member cannot be read, or "" if it can."""
-    if member.flag_bits & 1:
+    if is_encrypted(member):
         return "encrypted; unpack the archive first"
     if stat.S_ISLNK(member.external_attr >> 16):
         return "a link or a special file"
-    # Only with these methods does `zipfile` stop unpacking at a member's stated size.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    if not has_usual_compression(member):
         return "packed by a rare method; unpack the archive first"
     return ""
 

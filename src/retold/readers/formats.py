@@ -12,6 +12,7 @@ from typing import cast
 
 from retold.model.problems import Option, advice
 from retold.readers.document import FormatName, ReadSettings, Source, UnreadableError, wrong_format
+from retold.readers.mail.patterns import LEADING_FIELDS
 from retold.readers.rows import Part
 from retold.readers.streams import COMPRESSIONS, decompressed
 
@@ -71,8 +72,9 @@ _SIGNATURE = re.compile(
     rb"|(?P<office>\xd0\xcf\x11\xe0)|(?P<gzip>\x1f\x8b\x08)|(?P<rtf>\{\\rtf)"
     rb'|(?:\xef\xbb\xbf)?\s*(?:(?P<json>\[\s*\{\s*")|(?P<jsonl>\{\s*")'
     rb"|(?P<html>(?i:(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html\b)))|(?P<xml><\?xml\s|<TEI\b))"
-    rb"|(?P<mail>(?:From \S+ [^\n]*\n)?(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*+)*?"
-    rb"(?i:received|return-path|delivered-to|message-id|mime-version):)"
+    rb"|(?P<mail>(?:From \S+ [^\n]*\n)?"
+    + LEADING_FIELDS
+    + rb"(?i:received|return-path|delivered-to|message-id|mime-version):)"
 )
 """Recognises a format by a file's first bytes. The name of the group that matches is the format.
 

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +10,11 @@ from typing import Any
 
 from retold.editions.collation import Collation
 from retold.editions.links import UnitLink
-from retold.model.errors import SettingsError
 from retold.results.base import Result
 from retold.results.notes import changed_settings, reading_notes
 from retold.results.wording import counted, some_of
 from retold.text.settings import TextSettings
-from retold.writers.outputs import Output, output_of, write_files
+from retold.writers.outputs import Output, output_of, protect, write_files
 from retold.writers.tables import Columns
 
 KINDS = ("same", "revised", "split", "merged", "dropped", "added")
@@ -100,17 +98,8 @@ class EditionLinks(Result[Link]):
 
     def write_outputs(self, outputs: list[Output]) -> None:
         """Write these outputs, unless one would overwrite an edition or another output."""
-        paths = [output.path.resolve() for output in outputs]
-        for path in paths:
-            if paths.count(path) > 1:
-                raise SettingsError(f"{path} is named for two different outputs. Name another.")
-            for edition in self.collation.editions:
-                with suppress(OSError):
-                    if edition.path and edition.path.samefile(path):
-                        raise SettingsError(
-                            f"{path} is one of the editions, and would be overwritten. "
-                            "Name another."
-                        )
+        sources = (edition.path for edition in self.collation.editions if edition.path)
+        protect(sources, [output.path for output in outputs])
         write_files(outputs)
 
     def texts(self, link: Link | Proposal) -> tuple[str | None, str | None]:

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -21,7 +20,7 @@ from retold.readers.formats import extension_of, named_format
 from retold.readers.streams import decompressed
 from retold.results.sources import Cursor, Sources, Verdicts, would_lose
 from retold.writers.extensions import TABLE_FORMATS
-from retold.writers.outputs import Output, check_kept, is_folder, write_files
+from retold.writers.outputs import Output, check_kept, is_folder, protect, write_files
 from retold.writers.record_batches import Records
 from retold.writers.records import write_records
 
@@ -56,22 +55,6 @@ class KeptWriter:
         sets = filter(None, [sources.inputs, sources.references])
         protect(chain.from_iterable(each.local_files() for each in sets), [o.path for o in outputs])
         return outputs
-
-
-def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Raise `SettingsError` if an output is the same file as an input."""
-    existing = {key: path for path in outputs if (key := _identity(path))}
-    for key in map(_identity, inputs) if existing else ():
-        if key in existing:
-            raise SettingsError(
-                f"{existing[key]} is an input, and would be overwritten. Name another."
-            )
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        return (status := path.stat()).st_dev, status.st_ino
-    return None
 
 
 def places_in(folder: Path, entries: Iterable[Entry]) -> list[Path]:

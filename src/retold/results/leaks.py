@@ -23,8 +23,6 @@ from retold.writers.tables import Columns, Schema
 if TYPE_CHECKING:
     from retold.runtime.job import Job
 
-_READ_CHARACTERS = 30_000_000
-
 
 @dataclass(frozen=True, slots=True)
 class Leak:
@@ -146,7 +144,7 @@ class Leaks(Result[Leak], KeptWriter):
         best = self.found[rows]
         rows = rows[np.lexsort((best["share"], -self._records_per_item[best["item"]]))][:count]
         records, items = (self.found[name][rows].tolist() for name in ("record", "item"))
-        wanted = self.sources.within_budget(zip(records), _READ_CHARACTERS)
+        wanted = self.sources.within_budget(zip(records))
         read, leaks = (
             self.sources.documents(n for (n,) in wanted),
             self._typed(self.rows(rows.tolist())),

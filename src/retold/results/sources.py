@@ -17,9 +17,11 @@ from retold.readers.document import Skipped
 from retold.readers.editing import Stretches, text_without
 from retold.readers.rows import Rows
 from retold.writers.edited_records import rows_without
-from retold.writers.record_batches import Records, chosen_records, records_of
+from retold.writers.record_batches import Records, batch_from_dicts, chosen_records
 
 _DOCUMENTS_PER_BATCH = 100
+_READ_CHARACTERS = 30_000_000
+"""How much text is read again to give a result's examples."""
 
 
 class Verdicts(NamedTuple):
@@ -61,7 +63,7 @@ class Sources:
         return found
 
     def within_budget(
-        self, wanted: Iterable[tuple[int, ...]], budget: int
+        self, wanted: Iterable[tuple[int, ...]], budget: int = _READ_CHARACTERS
     ) -> list[tuple[int, ...]]:
         """Take distinct tuples of documents from `wanted` until `budget` characters are spent."""
         chosen = []
@@ -95,7 +97,7 @@ class Sources:
         whole: list[dict[str, object]] = []
         for part in documents.parts(skip_metadata=False):
             if whole and (isinstance(part, Rows) or len(whole) == _DOCUMENTS_PER_BATCH):
-                yield records_of(whole)
+                yield batch_from_dicts(whole)
                 whole = []
             if isinstance(part, Rows):
                 yield self._kept_rows(part, cursor, verdicts)
@@ -105,7 +107,7 @@ class Sources:
                 text = text_without(part.text, verdicts.cuts(number))
                 whole.append({"id": part.id, "text": text, **part.metadata})
         if whole:
-            yield records_of(whole)
+            yield batch_from_dicts(whole)
 
     def expect_end(self, cursor: Cursor) -> None:
         if cursor.number < len(self.corpus.inputs):

@@ -22,8 +22,6 @@ from retold.writers.tables import Columns
 if TYPE_CHECKING:
     from retold.runtime.job import Job
 
-_READ_CHARACTERS = 30_000_000
-
 
 @dataclass(frozen=True, slots=True)
 class Cut:
@@ -127,7 +125,7 @@ class Trimming(Result[Cut], KeptWriter):
         best = np.argsort(-copies * firsts["words"], kind="stable")[:count]
         wanted = ((number,) for number in firsts["document"][best].tolist())
         sources, ids = self.sources, self.sources.corpus.ids
-        read = sources.documents(n for (n,) in sources.within_budget(wanted, _READ_CHARACTERS))
+        read = sources.documents(n for (n,) in sources.within_budget(wanted))
         columns = firsts[best][["document", "source", "start", "end", "words"]].tolist()
         return [
             RepeatedSpan(times, words, ids[source], ids[number], read[number].text[start:end])

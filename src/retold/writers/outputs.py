@@ -4,10 +4,11 @@ Each file is written as a hidden draft beside its final path, and then renamed.
 """
 
 import os
+import re
 import secrets
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -22,8 +23,8 @@ from retold.runtime.progress import report_progress
 from retold.writers.extensions import TABLE_FORMATS
 from retold.writers.tables import Table
 
-_GENERATOR_TAG = b'<meta name="generator" content="retold '
-"""Stands near the start of every page that retold writes."""
+_PAGE_OPENING = re.compile(rb'<!doctype html>.{,80}<meta name="generator" content="retold ', re.S)
+_STANDARD_INPUT = Path("-")
 
 
 class Output(NamedTuple):
@@ -85,6 +86,32 @@ def expect_distinct(paths: Sequence[Path]) -> None:
         raise SettingsError(f"{path} is named for two different outputs. Name another.")
 
 
+def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Raise `SettingsError` if an output is the same file as an input."""
+    existing = {key: path for path in outputs if (key := file_identity(path))}
+    for key in map(file_identity, inputs) if existing else ():
+        if key in existing:
+            raise SettingsError(
+                f"{existing[key]} is an input, and would be overwritten. Name another."
+            )
+
+
+def file_identity(path: Path) -> tuple[int, int] | None:
+    """Return a value that all paths to one file share, or None if there is no such file.
+
+    The path `-` stands for the file that standard input is redirected from.
+    """
+    with suppress(OSError):
+        status = os.fstat(0) if path == _STANDARD_INPUT else path.stat()
+        return status.st_dev, status.st_ino
+    return None
+
+
+def is_own_page(opening: bytes) -> bool:
+    """Return whether a file that starts with these bytes is a page that retold has written."""
+    return bool(_PAGE_OPENING.match(opening))
+
+
 def write_files(outputs: Sequence[Output]) -> None:
     """Write the files. All are complete before any of them replaces its target."""
     expect_distinct([output.path for output in outputs])
@@ -119,7 +146,7 @@ def write_pages(folder: Path, pages: Mapping[str, str]) -> None:
     with _as_output_error(local_only(folder)):
         folder.mkdir(parents=True, exist_ok=True)
         for path in filter(Path.exists, map(folder.joinpath, pages)):
-            if _GENERATOR_TAG not in path.read_bytes()[:200]:
+            if not is_own_page(path.read_bytes()):
                 raise SettingsError(
                     f"{path} is no report, and would be overwritten. Name another folder."
                 )

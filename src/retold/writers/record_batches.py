@@ -26,7 +26,7 @@ class Records(NamedTuple):
     """The columns that the file's folders give to every row."""
 
 
-def records_of(rows: list[dict[str, Any]]) -> Records:
+def batch_from_dicts(rows: list[dict[str, Any]]) -> Records:
     return Records(rows, _columns_of(rows))
 
 

@@ -10,12 +10,12 @@ from email.message import Message
 from email.policy import compat32
 from typing import Any
 
+from retold.readers.mail.patterns import FIELD_NAME
 from retold.readers.plain import decode_page
 
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From [^\n]*\n)?")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_FIELD = re.compile(rb"[!-9;-~]+:")
-"""Matches a header field's name and its colon."""
+_FIELD = re.compile(FIELD_NAME)
 _ENCODED_WORDS = re.compile(
     r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=\s*(?==\?))*=\?[^?\s]+\?[bq]\?[^?]*\?=", re.I
 )

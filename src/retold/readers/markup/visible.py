@@ -30,7 +30,7 @@ from retold.readers.markup.styles import (
     is_tiny_picture,
 )
 from retold.readers.markup.superscripts import with_unicode_superscripts
-from retold.readers.markup.xhtml import as_html
+from retold.readers.markup.xhtml import VOID, as_html
 
 _COMMENT = re.compile(r"<!(?=--).*?-->", re.DOTALL)
 _STYLE = re.compile(r"<style\b([^<>]*)>((?:[^<]+|<(?!/style|style))*+)", re.IGNORECASE)
@@ -61,7 +61,6 @@ _SWALLOWING = re.compile(
 
 Mail programs disable these, and so they are replaced before parsing.
 """
-_EMPTY = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "wbr"}
 _ENDED_BY_THE_NEXT = {"p", "li", "dd", "dt", "td", "th", "tr"}
 _FORMATTING = re.compile(
     r"<(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)(?![a-z])"
@@ -190,7 +189,7 @@ def _elements(
                     arguments, _Element(*arguments)
                 )
                 elements[-1].children[source] = element
-            if name not in _EMPTY:
+            if name not in VOID:
                 elements.append(element)
                 names.append(name)
                 opened[name] += 1

@@ -9,6 +9,7 @@ from html import escape
 
 _VOID_NAMES = "area base br col embed hr img input link meta param source track wbr"
 VOID = frozenset(_VOID_NAMES.split())
+"""The HTML elements that have no content and no end tag."""
 _DECLARED = re.compile(r"<\?xml\s|w3\.org/1999/xhtml|//DTD XHTML")
 _DECLARATION_WITHIN = 2048
 # An HTML parser leaves these open when they close themselves, and they then take in the rest of the

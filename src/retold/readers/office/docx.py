@@ -11,6 +11,7 @@ from retold.readers.dates import FILE_CREATED
 from retold.readers.document import Reading, ReadSettings, Source, UnreadableError
 from retold.readers.mail.bodies import body_of
 from retold.readers.mail.mime import parsed
+from retold.readers.mail.patterns import LEADING_FIELDS
 from retold.readers.markup.colours import UNKNOWN, WHITE
 from retold.readers.markup.visible import shown_text
 from retold.readers.office.package import Package, opened, resolve_link
@@ -47,7 +48,7 @@ _NESTED = frozenset({"p", "r", "tbl", "tc", "txbxContent"})
 _TWIPS_PER_POINT = 20
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _HIGHLIGHTS = {"white": WHITE, "black": colour("000000")}
-_MIME = re.compile(rb"\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?(?i:mime-version|content-type):")
+_MIME = re.compile(rb"\s*" + LEADING_FIELDS + rb"(?i:mime-version|content-type):")
 _WORD_XML = re.compile(rb"wordprocessingml|/wordml")
 _PAGE = re.compile(r"\s*<(?:[!?]|html\b|body\b)", re.IGNORECASE)
 

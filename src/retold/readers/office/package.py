@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from typing import IO
 from urllib.parse import unquote
 
-from retold.readers.archives import ZIP_DAMAGE
+from retold.readers.archives import ZIP_DAMAGE, has_usual_compression, is_encrypted
 from retold.readers.document import ENCRYPTED, ReadSettings, Source, UnreadableError
 from retold.readers.markup.parsing import Parser, reporting_xml_errors, too_deep
 from retold.readers.streams import seekable
@@ -135,15 +135,12 @@ class Package:
         return self._members.get(part.lower()) or self._members.get(unquote(part).lower())
 
     def _open(self, part: str) -> IO[bytes]:
-        """Open a part, after checking its stated size against the limits.
-
-        That size can be trusted only for stored and deflated members, where `zipfile` enforces it.
-        """
+        """Open a part, after checking its stated size against the limits."""
         if (member := self._member(part)) is None:
             raise UnreadableError(f"damaged: its part {part!r} is missing")
-        if member.flag_bits & 1:
+        if is_encrypted(member):
             raise UnreadableError(ENCRYPTED)
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if not has_usual_compression(member):
             raise UnreadableError("a ZIP archive, but not packed as documents are")
         top = self._top
         top._unpacked += member.file_size

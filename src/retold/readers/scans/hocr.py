@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 from retold.readers.document import Reading, ReadSettings, Source, UnreadableError, wrong_format
 from retold.readers.markup.parsing import too_deep
 from retold.readers.markup.superscripts import as_super_or_subscript
+from retold.readers.markup.xhtml import VOID
 from retold.readers.plain import whole_text
 from retold.readers.scans.lines import Page, document_of, numbered, whole_number
 from retold.readers.tags import split_at_uncounted
@@ -26,7 +27,6 @@ _TAGS = {
     "sup": _RAISED,
     "sub": _LOWERED,
 }
-_EMPTY = ("br", "meta", "link", "img", "hr")
 # The ids under which Tesseract lists the letters that it considered.
 _REJECTED = ("lstm_choices_", "choice_", "timestep", "symbol_")
 _PAGE_NUMBER = re.compile(r"""\b([lp])pageno\s+["']?([^\s;"']+)""")
@@ -63,7 +63,7 @@ class _Parser(HTMLParser):
         self._line: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _EMPTY:
+        if tag in VOID:
             self._boundary(_LINE if tag == "br" else _OTHER)
             return
         attributes = {name: value or "" for name, value in attrs}
