@@ -86,7 +86,7 @@ def running() -> Iterator[Callable[..., None]]:
         say(Message("Error: ", error), "red")
         sys.exit(WRONG_USAGE if isinstance(error, SettingsError) else FAILED)
     except MemoryError:
-        say("Error: out of memory. For align and dedup, give a smaller --memory.", "red")
+        say("Error: out of memory. If the command takes --memory, give a smaller one.", "red")
         sys.exit(FAILED)
     except KeyboardInterrupt:
         say("Interrupted.")

@@ -91,7 +91,9 @@ class Project:
     def decide(self, subject: Subject, value: str, who: str, seen: Seen | None = None) -> None:
         """Logs a verdict or a note. Raises `ConflictError` if what was `seen` is out of date."""
         if len(value) > LONGEST_NOTE:
-            raise InputError(f"The note has {len(value):,} characters; {LONGEST_NOTE:,} may.")
+            raise InputError(
+                f"The note has {len(value):,} characters, and the limit is {LONGEST_NOTE:,}. Shorten it."
+            )
         with self._opened(writing=True) as (file, collation):
             if seen:
                 self._check_generation(seen.generation)

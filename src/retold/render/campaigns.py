@@ -151,8 +151,10 @@ def _pieces(summary: Summary) -> list[Piece]:
         for kind, start, end, first, stop in matcher.get_opcodes():
             if kind != "equal" and not (is_cut and stop == len(shown)):
                 if first == stop:  # an insertion is shown with the word beside it
-                    first, start = (first - 1, start - 1) if first else (0, 0)
-                    stop, end = first + 1, end + (not start and not first)
+                    if first:
+                        first, start = first - 1, start - 1
+                    else:
+                        stop, end = 1, end + 1
                 varies[first:stop] = [True] * (stop - first)
                 variants[first].append(" ".join("".join(other[start:end]).split()) or "nothing")
     pieces = []
