@@ -196,3 +196,12 @@ def test_entities_are_not_expanded():
 def test_wrong_arguments(arguments, options, error):
     with pytest.raises(error):
         retold.tile(*arguments, **options)
+
+
+def test_text_between_tags_stays_text():
+    text = "<b> & one two three"
+    assert retold.highlight(text, "one two three").startswith("&lt;b&gt; &amp; <span")
+    assert retold.highlight(text, "x", "<mark>", "</mark>") == "&lt;b&gt; &amp; one two three"
+    assert (
+        retold.highlight(text, "x", "[", "]") == retold.highlight(text, "x", escape=False) == text
+    )

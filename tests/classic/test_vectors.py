@@ -56,7 +56,7 @@ def test_tiling(cases, number):
         case["expected"],
         (case["haystack"], case["needle"]),
     )
-    highlighted = retold.highlight(*texts, **options)
+    highlighted = retold.highlight(*texts, **options, escape=False)
     delimiters = options.pop("open"), options.pop("close")
     check(retold.tile(*texts, **options), expected, skip=["highlight"])
     keys = expected["haystack_keys"], expected["needle_keys"]

@@ -116,7 +116,9 @@ CLOUD = (
 )
 TILE = declared(TileSettings) | TOKENS
 HIGHLIGHT = TILE | {
-    "escape": OptionSpec("Escape a plain text for an HTML page.", kind=bool, default=False)
+    "escape": OptionSpec(
+        "Escape a plain text for an HTML page. Default: if `open` is a tag.", kind=bool
+    )
 }
 REGIONS = declared(RegionSettings) | WORDS
 

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import html
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -80,6 +81,7 @@ class Tiling:
 
 
 _DEFAULTS = TileSettings()
+_START_TAG = re.compile(r"<[a-zA-Z][^<>]*>")
 
 
 @takes(TILE)
@@ -110,9 +112,10 @@ def highlight(
     xml: bool = _DEFAULTS.xml,
     **options: Unpack[typed.Highlight],
 ) -> str:
-    """The haystack with `open` and `close` around each tile, and nothing else changed.
+    """The haystack with `open` and `close` around each tile.
 
-    With `xml`, the result is well-formed however tiles cross tags.
+    If `open` is a tag, the result is markup, so a plain text is escaped. With `xml`, the result is
+    well-formed however tiles cross tags.
     """
     text = text_of(haystack)
     if not isinstance(text, str):
@@ -122,6 +125,8 @@ def highlight(
     tiling, markup = _tiled(text, text_of(needle), given)
     if escape and markup:
         raise SettingsError("XML is escaped already. Give xml or escape, not both.")
+    if escape is None:
+        escape = not markup and bool(_START_TAG.search(open))
     spans = (found.haystack_span for found in tiling if found.haystack_span)
     return _delimited(text, spans, markup.tags if markup else None, (open, close), escape)
 

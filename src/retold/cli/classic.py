@@ -51,7 +51,7 @@ def gst(call: Invocation) -> None:
     tiling = retold.tile(**arguments)
     arguments.update(open="<matchedTile>", close="</matchedTile>")
     outputs = {
-        "highlight": lambda: retold.highlight(**arguments),
+        "highlight": lambda: retold.highlight(**arguments, escape=False),
         "containmentneedle": lambda: tiling.containment_needle,
         "containmenthaystack": lambda: tiling.containment_haystack,
     }
