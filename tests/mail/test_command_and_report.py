@@ -1,9 +1,11 @@
 import json
 
+import pytest
 from mails import arf, mail
 from playwright.sync_api import expect
 
 import retold
+from retold.render.campaigns import anonymised
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -63,3 +65,38 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
     expect(page.locator(".about p")).to_contain_text(f"{HOSTILE} …@example[.]org shop[.]example/…")
     assert page.locator("img, a[href]").count() == 0
     assert page.locator("#rows .bars path").get_attribute("d")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Dear John Smith,\nPay now, John.", "Dear * *,\nPay now, *."),
+        ("Dear Mr. O'Neil: pay", "Dear Mr. *: pay"),
+        ("Dear [recipient] Smith, pay", "Dear * *, pay"),
+        ("Logo\nhi john!", "Logo\nhi *!"),
+        ("Hello Ann we have news", "Hello * we have news"),
+        ("Sehr geehrte Frau Müller,", "Sehr geehrte Frau *,"),
+        ("Ann, your parcel", "*, your parcel"),
+        ("Your parcel waits, Ann!", "Your parcel waits, *!"),
+        ("山田 太郎 様", "* * 様"),
+        ("Dear Valued Customer, pay", "Dear Valued Customer, pay"),
+        ("Hi, we have news for you.", "Hi, we have news for you."),
+    ],
+)
+def test_a_greeted_name_is_masked(text, shown):
+    assert anonymised(text) == shown.replace("*", "[recipient]")
+
+
+def test_the_report_has_no_name_that_the_headers_lack(tmp_path, prose):
+    text, store = prose(60), retold.mail.open_store(tmp_path / "store")
+    for name in ("John Smith", "Maria Lopez"):
+        store.add(mail(f"Dear {name},\n{text}", "redacted@example.com", Subject=f"For {name}"))
+    store.campaigns().write(report := tmp_path / "report.html")
+    assert not [name for name in ("John", "Smith", "Maria", "Lopez") if name in report.read_text()]
+
+
+def test_an_insertion_after_the_first_word_is_shown_with_that_word_alone(tmp_path, prose):
+    text, store = prose(60), retold.mail.open_store(tmp_path / "store")
+    store.add([mail(f"Buy {text}"), mail(f"Buy {text}"), mail(f"Buy quickly {text}")])
+    store.campaigns().write(report := tmp_path / "report.html")
+    assert '["Buy quickly"]' in report.read_text()

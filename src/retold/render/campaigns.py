@@ -5,8 +5,10 @@ People pass the report on, so it names no recipient and has no link that works.
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
+from functools import cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retold.complaints.campaigns import Summary
+from retold.complaints.greetings import greeted_names, without_names
 from retold.complaints.masking import MASK
 from retold.readers.mail.addresses import LINK, with_addresses_replaced
 from retold.render.pages import PLAIN, render
@@ -22,12 +25,16 @@ from retold.results.wording import printable, shortened
 
 _MOST_CAMPAIGNS, _MOST_VALUES, _MOST_VARIANTS = 2000, 6, 3
 _MOST_WORDS, _LONGEST_VARIANT = 350, 60
+_MOST_CHARACTERS = 30 * _MOST_WORDS
 _BINS = 90
 _MASK_AS_WORD = "_recipient_"
 _PATH = re.compile(r"(\w\.[a-zA-Z]{2,20})[/?][!-~]+")
 _CODE = re.compile(r"(?<![\w+/])(?=[\w+/]{0,40}\d)[A-Za-z0-9+/]{16,}=*")
 # Scripts without spaces differ character by character.
 _WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]{1,80})")
+
+_Cleaner = Callable[[str], str]
+"""`anonymised`, with the names that one campaign's messages greet."""
 
 
 class Piece(NamedTuple):
@@ -63,16 +70,20 @@ def campaigns_page(result: Campaigns, path: Path) -> str:
 
 
 def _card(summary: Summary) -> dict[str, Any]:
+    names = {
+        name for text in summary.texts.values() for name in greeted_names(text[:_MOST_CHARACTERS])
+    }
+    clean = cache(partial(anonymised, names=frozenset(names)))
     return {
         "number": summary.number,
         "size": len(summary.members),
-        "title": _title(summary),
+        "title": _title(summary, clean),
         "first": _formatted_time(summary.first.time),
         "last": _formatted_time(summary.last.time),
-        "lists": _lists(summary),
+        "lists": _lists(summary, clean),
         "typical": summary.typical,
         "compared": len(summary.texts) - 1,
-        "pieces": _pieces(summary),
+        "pieces": _pieces(summary, clean),
     }
 
 
@@ -80,16 +91,18 @@ def _formatted_time(time: int, style: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromtimestamp(time, UTC).strftime(style)
 
 
-def anonymised(text: str) -> str:
+def anonymised(text: str, names: frozenset[str] = frozenset()) -> str:
     """Remove what could identify a recipient: links' paths, addresses' names and long codes.
 
-    All addresses are treated so, whoever the headers say that the recipient is.
+    All addresses are treated so, whoever the headers say that the recipient is. Names in the text's
+    greetings are masked, and so are `names`.
     """
     text = LINK.sub(_cut_to_host, text.replace(MASK, _MASK_AS_WORD))
     text = with_addresses_replaced(
         text, lambda address: "…@" + _defanged(re.split("@|%40", address)[-1])
     )
-    return _CODE.sub("…", _PATH.sub(r"\1/…", text)).replace(_MASK_AS_WORD, MASK)
+    text = _CODE.sub("…", _PATH.sub(r"\1/…", text)).replace(_MASK_AS_WORD, MASK)
+    return without_names(text, names)
 
 
 def _cut_to_host(link: re.Match[str]) -> str:
@@ -104,12 +117,12 @@ def _times(summary: Summary) -> list[int]:
     return [facts.time for facts in summary.members.values()]
 
 
-def _title(summary: Summary) -> str:
+def _title(summary: Summary, clean: _Cleaner) -> str:
     subjects = summary.counts("subject").most_common(1)
-    return shortened(printable(anonymised(subjects[0][0])), 100) if subjects else "(no subject)"
+    return shortened(printable(clean(subjects[0][0])), 100) if subjects else "(no subject)"
 
 
-def _lists(summary: Summary) -> dict[str, tuple[list[tuple[str, int]], int]]:
+def _lists(summary: Summary, clean: _Cleaner) -> dict[str, tuple[list[tuple[str, int]], int]]:
     """For each heading, return the most common values with their counts, and how many are left."""
     members = summary.members.values()
     counts = {
@@ -118,7 +131,7 @@ def _lists(summary: Summary) -> dict[str, tuple[list[tuple[str, int]], int]]:
             MASK if f.sender_is_recipient else f.sender for f in members if f.sender
         ),
         "Link domains": Counter(map(_defanged, summary.counts("link_domains").elements())),
-        "Subjects": Counter(map(anonymised, summary.counts("subject").elements())),
+        "Subjects": Counter(map(clean, summary.counts("subject").elements())),
     }
     return {
         heading: (
@@ -133,14 +146,14 @@ def _lists(summary: Summary) -> dict[str, tuple[list[tuple[str, int]], int]]:
     }
 
 
-def _pieces(summary: Summary) -> list[Piece]:
+def _pieces(summary: Summary, clean: _Cleaner) -> list[Piece]:
     """Split the start of the typical message into pieces, where other messages differ from it.
 
     Each other message in the campaign's sample is compared with it word by word.
     """
     texts = (summary.texts[summary.typical], *summary.texts.values())
     shown, *others = (
-        _WORD.findall(anonymised(text[: 30 * _MOST_WORDS])) for text in dict.fromkeys(texts)
+        _WORD.findall(clean(text[:_MOST_CHARACTERS])) for text in dict.fromkeys(texts)
     )
     is_cut, shown = len(shown) > _MOST_WORDS, shown[:_MOST_WORDS]
     matcher = SequenceMatcher(None, b=[word.strip() for word in shown], autojunk=True)
