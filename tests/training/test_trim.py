@@ -151,7 +151,7 @@ def test_chats_and_several_columns_keep_their_shape(name):
     write_lines("chats.jsonl", records)
     parquet.write_table(pa.Table.from_pylist(records), "chats.parquet")
     retold.trim(Path(name), min_words=8, text_field=["title", "messages"]).write_kept("out.json")
-    expected = [records[0], chat("One. ", "", "Two.", "Three.", "")]
+    expected = [records[0], chat("One. ", "", "Two.", "Three.")]
     assert json.loads(Path("out.json").read_text()) == expected
 
 
@@ -169,3 +169,23 @@ def test_nothing_to_cut_is_no_error(texts):
     result = retold.trim(texts, against=["a reference"])
     result.write("report.html")
     assert (len(result), result.texts()) == (0, texts)
+
+
+def test_a_chat_has_no_empty_turns_and_still_alternates():
+    def said(role, content, **more):
+        return {"role": role, "content": content, **more}
+
+    picture, calls = {"type": "image"}, [{"function": {"name": "f", "arguments": "{}"}}]
+    tools = [said("assistant", None, tool_calls=calls), said("tool", FOOTER)]
+    chats = [
+        [said("system", FOOTER)],
+        [said("system", FOOTER), said("user", "A."), said("assistant", FOOTER), said("user", "B.")],
+        [said("user", [{"type": "text", "text": FOOTER}, picture]), *tools],
+    ]
+    write_lines("chats.jsonl", [{"messages": chat} for chat in chats])
+    retold.trim(Path("chats.jsonl"), min_words=8).write_kept("out.json")
+    assert [row["messages"] for row in json.loads(Path("out.json").read_text())] == [
+        chats[0],
+        [said("user", "A.\n\nB.")],
+        [said("user", [picture]), *tools],
+    ]

@@ -11,6 +11,10 @@ from typing import Any
 from retold.readers import fields
 from retold.readers.document import ReadSettings
 
+_LABEL_KEYS = ("role", "from", "type")
+"""The keys that say who speaks a message, or of what kind a part of one is."""
+_TOOL_LABELS = ("tool", "function", "observation", "tool_result")
+
 Stretches = Sequence[tuple[int, int]]
 """Half-open ranges of a text, in code points and in ascending order."""
 
@@ -50,7 +54,8 @@ class _EditableString(str):
 def columns_without(row: dict[str, Any], settings: ReadSettings, cuts: Stretches) -> dict[str, Any]:
     """Return the row's text columns with the cuts applied.
 
-    A chat keeps all its messages, though some may be left empty.
+    A chat loses the messages that are left without words. A tool's answer that would be left so
+    stays whole, because its call needs it.
     """
     names = fields.text_fields(row, settings)
     columns = [found[0] for name in names if (found := fields.outer_column(row, name))]
@@ -64,7 +69,63 @@ def columns_without(row: dict[str, Any], settings: ReadSettings, cuts: Stretches
         if piece_cuts and isinstance(piece, _EditableString):
             piece.edited = text_without(piece, piece_cuts)
         start = stop + len(fields.BETWEEN_TEXTS)
-    return {name: _map_strings(value, _edited_text) for name, value in marked.items()}
+    return {
+        name: _map_strings(_without_empty_turns(value), _edited_text)
+        for name, value in marked.items()
+    }
+
+
+def _without_empty_turns(value: Any) -> Any:
+    """Return a nested value without the messages, and parts of messages, that cuts have emptied.
+
+    Two plain messages of one speaker that then meet are joined, so that turns still alternate.
+    """
+    if isinstance(value, dict):
+        return {key: _without_empty_turns(inner) for key, inner in value.items()}
+    if not isinstance(value, list):
+        return value
+    kept: list[Any] = []
+    after_gap = False
+    for item in value:
+        if _is_tool_answer(item):
+            kept.append(_map_strings(item, _EditableString) if _is_emptied(item) else item)
+        elif _is_emptied(item):
+            after_gap = True
+            continue
+        elif after_gap and kept and (joined := _joined_messages(kept[-1], item)):
+            kept[-1] = joined
+        else:
+            kept.append(_without_empty_turns(item))
+        after_gap = False
+    return kept
+
+
+def _is_tool_answer(item: Any) -> bool:
+    return isinstance(item, dict) and any(item.get(key) in _TOOL_LABELS for key in _LABEL_KEYS)
+
+
+def _is_emptied(item: Any) -> bool:
+    """Return whether this is a message or a part of one that was cut, and has no content left."""
+    if not isinstance(item, dict) or not any(item.get(key) for key in _LABEL_KEYS):
+        return False
+    strings: list[_EditableString] = []
+    _map_strings([item.get(key) for key in fields.CONTENT_KEYS], strings.append)
+    # The labels of a message's parts are no content, unless they announce a picture or the like.
+    left = (_edited_text(each) for each in strings if each != "text" or each.edited is not None)
+    was_cut = any(each.edited is not None for each in strings)
+    return was_cut and not any(character.isalnum() for text in left for character in text)
+
+
+def _joined_messages(first: Any, second: Any) -> dict[str, Any] | None:
+    """Return two messages as one, if they differ in nothing but their plain text."""
+    if not (isinstance(first, dict) and isinstance(second, dict)):
+        return None
+    for key in ("content", "value", "text"):
+        texts = [first.get(key), second.get(key)]
+        if all(isinstance(text, str) for text in texts) and first | {key: ""} == second | {key: ""}:
+            joined = fields.BETWEEN_TEXTS.join(_map_strings(texts, _edited_text))
+            return first | {key: _EditableString(joined)}
+    return None
 
 
 def _pieces(value: Any, field: str) -> list[str]:

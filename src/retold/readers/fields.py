@@ -2,6 +2,9 @@
 
 A *field* is a column's name, or a dotted path into nested values, such as `meta.body` or
 `messages.0.content`.
+
+A chat message's text is its `content`, `value`, `text` or `parts`, its reasoning and its arguments
+to tools. Attachments are left out.
 """
 
 import re
@@ -20,6 +23,7 @@ _CHAT_COLUMNS = ("messages", "conversations", "conversation")
 # arguments of those calls.
 _TEXT_KEYS = ("reasoning_content", "thinking", "content", "value", "text", "parts", "refusal")
 _CALL_KEYS = ("tool_calls", "function_call", "function")
+CONTENT_KEYS = (*_TEXT_KEYS, *_CALL_KEYS)
 _ARGUMENT_KEYS = ("arguments", "input")
 _MAX_NESTING = 20
 _PARTITION = re.compile(r"(?:^|(?<=[/\\]))(\w[\w .%-]*)=([^/\\]*)(?=[/\\])")
@@ -143,7 +147,7 @@ def _texts_in(value: Any, field: str, depth: int) -> Iterator[str]:
         for item in value:
             yield from _texts_in(item, field, depth + 1)
     elif isinstance(value, dict) and depth < _MAX_NESTING:
-        keys = [key for key in (*_TEXT_KEYS, *_CALL_KEYS) if key in value]
+        keys = [key for key in CONTENT_KEYS if key in value]
         is_call = any(key in value for key in _ARGUMENT_KEYS)
         arguments = [
             str(value[key]) for key in ("name", *_ARGUMENT_KEYS) if is_call and value.get(key)
