@@ -171,16 +171,16 @@ def test_two_notes_on_one_thing_are_both_kept(page, project, about):
     assert project.history()[-1].note == "theirs\n\nmine"
 
 
-def test_the_name_outlasts_a_reload_so_undo_is_ones_own(page, project):
+def test_undo_is_the_browsers_own_after_a_reload_and_under_a_shared_name(page, project):
     page.locator("#who").fill("two")
     press(page, "c")
     expect(link(page, 1, 1)).to_contain_text("confirmedtwo")
-    retold.EditionProject(project.path, who="one").confirm("draft", "final")
+    retold.EditionProject(project.path, who="two").confirm("draft", "final")
     page.reload()
     expect(page.locator("#who")).to_have_value("two")
     page.get_by_role("button", name="Undo: confirmed").click()
     expect(page.get_by_role("alert")).to_contain_text("Undid")
-    assert [(k.a, k.confirmed_by) for k in project.links() if k.confirmed_by] == [("draft", "one")]
+    assert [(k.a, k.confirmed_by) for k in project.links() if k.confirmed_by] == [("draft", "two")]
 
 
 def test_undo_selects_its_link_wherever_that_is(page, project):
@@ -195,8 +195,8 @@ def test_undo_selects_its_link_wherever_that_is(page, project):
     expect(selection(page)).to_contain_text(re.compile(r"split.*A\s3–B\s3"))
     retold.EditionProject(project.path, who="one").confirm("draft", "kept")
     page.reload()
-    page.get_by_role("button", name="Undo: confirmed").click()
-    expect(selection(page)).to_contain_text(re.compile(r"not linked.*A\s7–B\s1"))
+    expect(page.locator("#progress")).to_contain_text("1 confirmed")
+    expect(page.locator("#undo")).to_be_disabled()
 
 
 def test_typing_is_never_taken_for_commands(page, project):

@@ -2,7 +2,7 @@
 
 import getpass
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -40,6 +40,11 @@ class Entry(msgspec.Struct, frozen=True):
         return Subject(self.a, self.b, self.field)
 
     @property
+    def receipt(self) -> str:
+        """A short name that tells it from an entry with the same number in another project."""
+        return f"{self.number}-{zlib.crc32(self.when.encode()):x}"
+
+    @property
     def action(self) -> str:
         return "undid" if self.undoes else "noted" if self.field == "note" else self.value
 
@@ -67,12 +72,15 @@ class Log:
         """Returns a number that changes with every entry on the subject, to detect conflicts."""
         return self.latest[subject].number if subject in self.latest else 0
 
-    def last_by(self, who: str) -> Entry | None:
+    def last_by(self, who: str, receipts: Container[str] | None = None) -> Entry | None:
         """Returns the entry that this person would undo: their last one that is still in force.
 
-        Others may have overruled their later ones.
+        Others may have overruled their later ones. Several people may use one name, so a browser
+        gives the `receipts` of its own decisions, and only those count.
         """
         theirs = (entry for entry in self.standing.values() if entry.who == who)
+        if receipts is not None:
+            theirs = (entry for entry in theirs if entry.receipt in receipts)
         return max(theirs, key=lambda entry: entry.number, default=None)
 
 

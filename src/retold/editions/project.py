@@ -1,7 +1,7 @@
 """A project: the links of two editions, and the rules by which people change them."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -88,8 +88,11 @@ class Project:
         texts = collation.a.units[pair[0]].text, collation.b.units[pair[1]].text
         return collation.known.get(pair) or manual_link(*pair, texts, WordRules(self.settings))
 
-    def decide(self, subject: Subject, value: str, who: str, seen: Seen | None = None) -> None:
-        """Logs a verdict or a note. Raises `ConflictError` if what was `seen` is out of date."""
+    def decide(self, subject: Subject, value: str, who: str, seen: Seen | None = None) -> Entry:
+        """Logs a verdict or a note, and returns its entry.
+
+        Raises `ConflictError` if what was `seen` is out of date.
+        """
         if len(value) > LONGEST_NOTE:
             raise InputError(
                 f"The note has {len(value):,} characters, and the limit is {LONGEST_NOTE:,}. Shorten it."
@@ -109,15 +112,18 @@ class Project:
             if is_link and (pair := (units[0], units[1])) not in collation.known:
                 file.add_links([self.link_between(collation, pair)])
             texts = collation.texts_of(subject.a, subject.b)
-            file.append(_entry(collation.log, subject, value, who, 0, checksum_of(texts)))
+            file.append(entry := _entry(collation.log, subject, value, who, 0, checksum_of(texts)))
+            return entry
 
-    def undo(self, who: str, seen: Seen | None = None) -> Entry:
-        """Takes back this person's last decision, and returns it.
+    def undo(
+        self, who: str, seen: Seen | None = None, receipts: Container[str] | None = None
+    ) -> Entry:
+        """Takes back this person's last decision, or the last among `receipts`, and returns it.
 
         If `seen` is given, its revision must be that decision's number.
         """
         with self._opened(writing=True) as (file, collation):
-            log, last = collation.log, collation.log.last_by(well_formed(who))
+            log, last = collation.log, collation.log.last_by(well_formed(who), receipts)
             if seen:
                 self._check_generation(seen.generation)
             if seen and seen.revision != (last.number if last else 0):

@@ -44,6 +44,7 @@ class _Change(msgspec.Struct, forbid_unknown_fields=True):
 class _Undoing(msgspec.Struct, forbid_unknown_fields=True):
     who: _Name
     seen: Seen
+    receipts: list[str]
 
 
 @takes(jobs.REVIEW)
@@ -86,13 +87,13 @@ def _application(project: Project, pages: Pages, reviewer: str) -> FastAPI:
         if change.field == "verdict" and change.value not in ("confirmed", "rejected"):
             raise InputError("A verdict is confirmed or rejected.")
         subject, value = Subject(change.a, change.b, change.field), change.value.strip()
-        await run_in_threadpool(project.decide, subject, value, change.who, change.seen)
-        return answer({})
+        entry = await run_in_threadpool(project.decide, subject, value, change.who, change.seen)
+        return answer({"receipt": entry.receipt})
 
     @app.post("/page/undo", include_in_schema=False)
     async def undo(request: Request) -> Response:
         undoing, _ = await parsed(request, _Undoing)
-        undone = await run_in_threadpool(project.undo, undoing.who, undoing.seen)
+        undone = await run_in_threadpool(project.undo, undoing.who, undoing.seen, undoing.receipts)
         return answer(await run_in_threadpool(pages.described, undone))
 
     return app

@@ -55,12 +55,13 @@ class Pages:
 
     _project: Project
 
-    def state(self, who: str) -> dict[str, Any]:
+    def state(self, who: str, receipts: str = "") -> dict[str, Any]:
+        """Return what every view shows. `receipts` are the browser's decisions, joined by dots."""
         collation = self._project.current()
         verdicts = Counter(entry.value for entry in collation.verdicts.values())
         progress = {name: verdicts[name] for name in (CONFIRMED, REJECTED)}
         progress["open"] = len(collation.queue)
-        last = collation.log.last_by(who)
+        last = collation.log.last_by(who, set(receipts.split(".")))
         return {
             "generation": self._project.generation,
             "overview": _overview(collation),

@@ -12,6 +12,11 @@ byId("who").addEventListener("input", ({ target }) => {
   for (const storage of [sessionStorage, localStorage]) storage.setItem(NAME_KEY, target.value);
 });
 
+// Reviewers may share a name, so the browser remembers which decisions are its own to undo.
+const RECEIPTS_KEY = `receipts ${location.pathname} ${byId("who").dataset.project}`;
+const MOST_RECEIPTS = 200;
+const receipts = () => localStorage.getItem(RECEIPTS_KEY)?.split(".") ?? [];
+
 const reviewer = () => byId("who").value.trim();
 const nameOf = ({ link, unit, side }) =>
   (link ? link.numbers.map((unitNumber, unitSide) => placeOf(unitSide, unitNumber)).join(" – ") : placeOf(side, unit.number));
@@ -21,6 +26,7 @@ async function send(path, body) {
   if (!reviewer()) throw new Error("Enter your name under Reviewer: each decision records who made it.");
   try {
     const answer = await call("POST", path, { ...body, who: reviewer() });
+    if (answer.receipt) localStorage.setItem(RECEIPTS_KEY, [...receipts(), answer.receipt].slice(-MOST_RECEIPTS).join("."));
     say("undo", "");
     return answer;
   } catch (error) {
@@ -82,7 +88,7 @@ async function writeNote(thing) {
 /** Undoes a decision, and selects its link or unit, in another view if this one lacks it. */
 async function undo(decision) {
   if (!decision) return;
-  const undone = await send("page/undo", { seen: [generation, decision.number] });
+  const undone = await send("page/undo", { seen: [generation, decision.number], receipts: receipts() });
   const { a, b, numbers, field, is_linked: isLinked } = undone;
   say("undo", `Undid your ${field === "note" ? "note on" : "decision about"} ${decisionName(undone, false).join("")}.`);
   await redraw();

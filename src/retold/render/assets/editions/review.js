@@ -77,7 +77,7 @@ function showField(label) {
 async function drawView() {
   const arrival = arrivals;
   // The state comes first, so that no decision about an old view goes with a newer generation.
-  const state = await get("state", { who: reviewer() });
+  const state = await get("state", { who: reviewer(), receipts: receipts().join(".") });
   const view = await VIEWS[viewName()](address()).catch((error) => {
     if (error.status !== 404) throw error;
     say("address", error.message, "warning");
