@@ -79,7 +79,9 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
         ("Ann, your parcel", "*, your parcel"),
         ("Your parcel waits, Ann!", "Your parcel waits, *!"),
         ("山田 太郎 様", "* * 様"),
-        ("Dear Valued Customer, pay", "Dear Valued Customer, pay"),
+        ("Dear Acme Customer, pay", "Dear Acme Customer, pay"),
+        ("Welcome to Acme!", "Welcome to Acme!"),
+        ("Hi, great news!", "Hi, great news!"),
         ("Hi, we have news for you.", "Hi, we have news for you."),
     ],
 )
