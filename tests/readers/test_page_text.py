@@ -118,3 +118,24 @@ def test_xhtml_is_read_as_xml_means_it():
     body = "<script>f('<script/>'); code()</script><nav/><p>a<br/><![CDATA[b <i> &]]></p>"
     markup = f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{"<div/>" * 3000}{body}</body>'
     assert document("a.xhtml", markup).text == "a\nb <i> &"
+
+
+@pytest.mark.parametrize("head", ["", DATED])
+@pytest.mark.parametrize("wrapper", ["div", "article"])
+@pytest.mark.parametrize(
+    ("block", "item"),
+    [
+        ("<div>{}</div>", "<figure><img src=a.png><figcaption>{}</figcaption></figure>"),
+        ("<div class=gallery>{}</div>", "<div><img src=a.png><p class=caption>{}</p></div>"),
+        ("<ul>{}</ul>", "<li><a href=/p>{}</a></li>"),
+        ("<h2>Links</h2><ol>{}</ol>", "<li><a href=/p>{}</a></li>"),
+        ("<div>{}</div>", "<a href=/p>{}</a><br>"),
+    ],
+)
+def test_galleries_and_link_lists_under_one_introduction_differ(block, item, wrapper, head):
+    for name, words in [("a", FIRST), ("b", SECOND)]:
+        items = "".join(item.format(f"{words} {n}") for n in range(5))
+        content = f"<{wrapper}><h1>Club</h1><p>{WELCOME}</p>{block.format(items)}</{wrapper}>"
+        text = document(f"{name}.html", f"<head>{head}</head><ul>{MENU}</ul>{content}").text
+        assert text.count(words) == 5
+        assert "Tides" not in text

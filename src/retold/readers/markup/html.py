@@ -4,6 +4,13 @@ There are three ways to get the text. `--all-text` takes everything. An article 
 Resiliparse's rules for main content. Those rules take a forum's posts and a shop's goods for
 clutter, so any other page loses only what is known to be *boilerplate*: the navigation, sidebars
 and footer that its site puts around every page.
+
+A page is an article if it gives a date of publication, has 400 characters of article, and is not
+marked as a forum, product or listing. Nor is a page an article if its captions and lists of links
+are a large part of it, as in a gallery. A menu is three or more links in a row outside the content.
+A page with under 200 characters besides keeps its menus and its `noscript` text.
+
+Ruby gives its base text. Buttons, form fields, drawings and pictures' `alt` are left out.
 """
 
 import json
@@ -64,6 +71,14 @@ _PAD, _LINK, _LINK_END, _CONTENT, _CONTENT_END = _MARKS = "\ufdd0\ufdd1\ufdd2\uf
 _MIN_ARTICLE_LENGTH = 400
 _LONG_ARTICLE = 2000
 _MIN_TEXT_LENGTH = 200
+_MIN_INTRODUCTION_LENGTH = 100
+
+_MAX_DROPPED_SHARE = 1 / 8
+"""The most that captions and lists of links may add to an article, and still be left out of it.
+
+Two texts that each add an eighth to a common part have a Jaccard similarity of 0.8, which is the
+default threshold for near-duplicates.
+"""
 
 _RUBY = ["rt", "rp", "rtc"]
 """Ruby annotations, which give the pronunciation above Chinese characters."""
@@ -75,6 +90,11 @@ _BESIDE_ARTICLE = "table, .comments, #comments, .comment"
 _OVERLOOKED = f"""{_BESIDE_ARTICLE}, figure:has(table, pre, blockquote, ul),
 ul:is(body > *, body > * > *, body > * > * > *)"""
 """Content that Resiliparse's rules for articles may drop."""
+_CAPTIONS = "figcaption, [class*=caption], [class*=gallery] :is(p, dd)"
+_PICTURE_LINK = re.compile(r"\.(?:jpe?g|png|gif|webp|avif)\b|^#", re.IGNORECASE)
+_LISTS = ("ul", "ol", "dl", "table")
+_BLOCKS = (*_LISTS, "div", "p", "section")
+_HEADINGS = ("h2", "h3", "h4")
 _CONTENT_AREAS = """main, article, [role=main], #main, #content, [class*=product], [class*=result],
 [class*=topic], [class*=thread], [class*=listing]"""
 _BOILERPLATE_NAMES = """nav navbar navigation breadcrumb breadcrumbs pagination sidebar footer
@@ -186,14 +206,70 @@ def _metadata(markup: str) -> dict[str, str]:
 def _text_of(markup: str, is_article: bool, all_text: bool) -> str:
     if all_text:
         return _unmarked(_extracted(_parsed(_with_captions(markup))))
-    if is_article and len(text := _article(markup)) >= _MIN_ARTICLE_LENGTH:
-        return text
+    if is_article:
+        tree = _parsed(markup)
+        extras = _captions_and_links(tree)
+        text = _article(tree)
+        if len(text) >= _MIN_ARTICLE_LENGTH and not _lacks_much_of(extras, text):
+            return text
     return _without_boilerplate(markup)
 
 
-def _article(markup: str) -> str:
+def _captions_and_links(tree: HTMLTree) -> set[str]:
+    """Return the texts of the captions and listed links in the content, without white space."""
+    parts = [part for part in _selected(tree, _CAPTIONS) if _is_own_caption(part)]
+    for block in _introduced_blocks(tree):
+        parts += block.query_selector_all("a")[:]
+    return {
+        "".join(part.text.split())
+        for part in parts
+        if part.query_selector("script, style, noscript") is None and not _is_in_boilerplate(part)
+    }
+
+
+def _is_own_caption(caption: Any) -> bool:
+    """Return whether this is an innermost caption, and not part of a teaser for another page."""
+    link = caption.closest("a[href]")
+    is_teaser = link is not None and not _PICTURE_LINK.search(link.get_attribute("href") or "")
+    return not is_teaser and caption.query_selector(_CAPTIONS) is None
+
+
+def _lacks_much_of(extras: set[str], article: str) -> bool:
+    """Return whether the article's text lacks so much of `extras` that it is not the whole page."""
+    joined = "".join(article.split())
+    missing = sum(len(extra) for extra in extras if extra not in joined)
+    return missing > _MAX_DROPPED_SHARE * len(joined)
+
+
+def _introduced_blocks(tree: HTMLTree) -> list[Any]:
+    """Return the blocks of three or more links that prose introduces, and that so are no menus.
+
+    These are the lists right after a paragraph, or after a paragraph and a heading. Once the page's
+    title and a paragraph have passed, they are all further blocks of the same element.
+    """
+    blocks = []
+    for parent in _selected(tree, ":has(> p)") + ((tree.body,) if tree.body else ()):
+        after_title = after_prose = in_content = False
+        child = parent.first_element_child
+        while child is not None:
+            is_introduced = child.tag in (_BLOCKS if in_content else _LISTS if after_prose else ())
+            if is_introduced and len(child.query_selector_all("a")) >= 3:
+                blocks.append(child)
+            if child.tag not in _HEADINGS:
+                after_prose = child.tag == "p" and len(child.text) >= _MIN_INTRODUCTION_LENGTH
+            after_title = after_title or child.tag == "h1"
+            in_content = in_content or (after_title and after_prose)
+            child = child.next_element_sibling
+    return blocks
+
+
+def _is_in_boilerplate(element: Any) -> bool:
+    frame = element.closest(f"{_BOILERPLATE}, {_HIDDEN}")
+    return frame is not None and frame.query_selector("main, [role=main], h1") is None
+
+
+def _article(tree: HTMLTree) -> str:
     """Extract an article's main content, after rearranging the parts that would be lost."""
-    tree = _parsed(markup)
     overlooked = _selected(tree, _OVERLOOKED)
     _move_into_body(tree, [part for part in overlooked if part.matches(_BESIDE_ARTICLE)])
     _keep_lists(tree, [part for part in overlooked if part.tag == "ul"], max_linked_share=0.2)
@@ -255,7 +331,7 @@ def _without_boilerplate(markup: str) -> str:
         )
         if not belongs_to_article and part.query_selector("main, [role=main], h1") is None:
             part.set_attribute("data-retold-frame", "")
-    for area in _selected(tree, _CONTENT_AREAS):
+    for area in (*_selected(tree, _CONTENT_AREAS), *_introduced_blocks(tree)):
         area.prepend(tree.create_text_node(_CONTENT))
         area.append(tree.create_text_node(_CONTENT_END))
     skipped = ["[data-retold-frame]", *_REPLY_FORMS]
