@@ -191,3 +191,17 @@ def test_an_index_with_records_of_version_1_is_ordered_rightly():
         index.check()
         index.rebuild()
     assert [entry.date for entry in index.list() if "saved" in entry.id] == [None, None]
+
+
+@pytest.mark.parametrize("early", ["20.03.98", "20 March 98", "980320", "3/20/98 14:00"])
+def test_full_years_settle_the_century_of_short_ones(early):
+    result = retold.align(table("t.jsonl", {"late": "21.03.1817", "early": early}))
+    assert (sides(result), date_notes(result)) == ([("early", "late")], [])
+
+
+def test_a_guessed_century_is_named():
+    dates = {"x": "20.03.17", "y": "20.03.45"}
+    guessed = retold.align(table("t.jsonl", dates))
+    assert "(20.03.17) is from 2017" in date_notes(guessed)[0]
+    settled = retold.align(table("t.jsonl", dates, unmatched=["1830-01-01"]))
+    assert (sides(settled), date_notes(settled)) == ([("x", "y")], [])

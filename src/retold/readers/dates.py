@@ -2,6 +2,7 @@
 
 One written date may have several *meanings*, each under its own *convention*: 3/4/1865 is in April
 if the day comes first, and in March if the month does. `date_columns.py` chooses among them.
+A year of two digits has a meaning in each of several centuries.
 """
 
 import math
@@ -44,6 +45,10 @@ _ZONES = {
 }  # fmt: skip
 """Each time zone's hours ahead of UTC."""
 _MAX_DATE_LENGTH = 200
+_SHORT_YEAR_FIRST = "short year first"
+_EARLIER_CENTURIES = 6
+_CENTURIES_BACK = "; centuries back: "
+"""Joins a convention and a number, to name a meaning of a two-digit year other than the latest."""
 
 _NUMBER = re.compile(r"[-+]?\d{1,20}(\.\d+)?(e\+?\d\d?)?")
 _TIME = re.compile(
@@ -54,7 +59,9 @@ _TIME = re.compile(
 )
 """Matches a time of day, such as 14:30, 14h30, 2 p.m. or 14:30:05.5, with any zone and offset."""
 _BC = re.compile(r"^-\d{3}|(?<![a-z])b\.?c(\.?e)?\b")
+_AD = re.compile(r"\b(a\.?d|c\.?e)\b")
 _YEAR_FIRST = re.compile(r"(?<!\d)(\d{3,4})\D{1,2}(\d\d?)(?!\d)(?:\D{1,2}(\d\d?)(?!\d))?")
+_STARTS_WITH_YEAR = re.compile(r"\d{4}")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)[-/. ]+(\d\d?)[-/., ']+(\d{2,4})(?!\d)")
 _MONTH_AND_YEAR = re.compile(r"(\d\d?)[-/. ]+(\d{4})")
 
@@ -122,9 +129,40 @@ def any_dated(documents: Iterable[Document]) -> bool:
 
 
 def meanings_in(metadata: Mapping[str, Any]) -> Meanings:
-    """Return the meanings of the metadata's date: only one, if its `CONVENTION` field says so."""
-    meanings, settled = meanings_of(written_date(metadata)), str(metadata.get(CONVENTION))
-    return {settled: meanings[settled]} if settled in meanings else meanings
+    """Return the meanings of the metadata's date, as far as its `CONVENTION` field allows them."""
+    meanings, settled = _in_each_century(written_date(metadata)), str(metadata.get(CONVENTION))
+    if settled not in meanings:
+        return meanings
+    return {key: start for key, start in meanings.items() if settled in (key, without_century(key))}
+
+
+def without_century(convention: str) -> str:
+    """Return the convention that differs only in taking the latest century."""
+    return convention.partition(_CENTURIES_BACK)[0]
+
+
+def has_short_year(meanings: Meanings) -> bool:
+    return any(_CENTURIES_BACK in convention for convention in meanings)
+
+
+@lru_cache(4096)
+def _in_each_century(written: str) -> Meanings:
+    """Return a date's meanings and, if its year has two digits, those in earlier centuries."""
+    latest = meanings_of(written)
+    short = [_SHORT_YEAR_FIRST] if _SHORT_YEAR_FIRST in latest else []
+    if latest and not _STARTS_WITH_YEAR.match(written):
+        text = _TIME.sub(" ", written[:_MAX_DATE_LENGTH].casefold(), 1)
+        numbers = re.findall(r"\d+", text)
+        has_era = _BC.search(text) or _AD.search(text)
+        if len(numbers) > 1 and max(map(len, numbers)) <= 2 and not has_era:
+            short = [] if _NUMBER.fullmatch(text) else list(latest)
+    meanings = dict(latest)
+    for convention in short:
+        year, month, day = map(int, iso_day(latest[convention]).rsplit("-", 2))
+        for back in range(1, _EARLIER_CENTURIES + 1):
+            start = (_start_of(year - 100 * back, month, day) or 0) + latest[convention] % DAY
+            meanings[f"{convention}{_CENTURIES_BACK}{back}"] = start
+    return meanings
 
 
 @lru_cache(4096)
@@ -233,7 +271,7 @@ def _meanings_of_text(text: str) -> dict[str, float]:
     years = years or [digits for digits in numbers if len(digits) == 3]
     short_numbers = [digits for digits in numbers if len(digits) <= 2]
     month, sign = _month_in(text), -1 if is_bc else 1
-    if not years and short_numbers and (is_bc or re.search(r"\b(a\.?d|c\.?e)\b", text)):
+    if not years and short_numbers and (is_bc or _AD.search(text)):
         years = [short_numbers.pop().zfill(4)]
     if month and (years or len(short_numbers) == 2):
         year = sign * _full_year(years[0] if years else short_numbers.pop())
@@ -295,7 +333,7 @@ def _meanings_of_digits(digits: str) -> dict[str, float]:
         if start is not None and hour < 24 and minute < 60 and second < 60:
             meanings["long year first"] = start + 3600 * hour + 60 * minute + second
     if len(digits) == 6:
-        meanings["short year first"] = _start_of(_full_year(digits[:2]), int(digits[2:4]), rest[0])
+        meanings[_SHORT_YEAR_FIRST] = _start_of(_full_year(digits[:2]), int(digits[2:4]), rest[0])
     if len(digits) in (7, 8) and not meanings and (year := int(digits[-4:])) in _YEARS:
         return _day_or_month_first(int(digits[:-6]), int(digits[-6:-4]), year)
     return _valid(meanings)

@@ -18,6 +18,7 @@ from retold.passages.settings import AlignSettings
 from retold.passages.shares import Shares, shares_of
 from retold.passages.table import Passages
 from retold.results.base import Listing, Result, Row
+from retold.results.centuries import century_notes
 from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
 from retold.results.passage_rows import PassageRows
 from retold.results.wording import counted, some_of
@@ -204,6 +205,9 @@ class PassageResult(Result[Row]):
         wordless = [corpus.ids[number] for number in empty]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         notes += date_notes(*self.passages.date_doubts)
+        if self.passages.has_dates:
+            matched = np.flatnonzero(self.passages.partitions.of_document >= 0)
+            notes += century_notes(corpus, matched)
         if disguised := self._ids_with_lookalikes():
             notes.append(
                 "Letters were swapped for look-alikes from another script in "

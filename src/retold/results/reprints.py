@@ -18,6 +18,7 @@ from retold.readers.fields import written_field
 from retold.reprints.pipeline import Printings, Trees
 from retold.reprints.settings import TraceSettings
 from retold.results.base import Listing, Result
+from retold.results.centuries import century_notes
 from retold.results.notes import changed_settings, date_notes, reading_notes, try_one_of
 from retold.results.wording import counted
 from retold.text.settings import TextSettings
@@ -178,6 +179,8 @@ class Reprints(Result[Printing]):
         wordless = [corpus.ids[number] for number in np.flatnonzero(corpus.lengths == 0).tolist()]
         notes = reading_notes(self.intake, wordless, self.text_settings)
         notes += date_notes(*self.printings.date_doubts)
+        dated = np.unique(self.printings.spans.group[np.isfinite(starts)])
+        notes += century_notes(corpus, dated, self.settings.date_field)
         child = np.flatnonzero(self.descent["parent"] >= 0)
         parent = self.descent["parent"][child]
         if len(self) and np.isinf(starts).all():
