@@ -78,8 +78,8 @@ def test_a_bad_file_in_a_folder_is_skipped_unless_strict(command, passage, tmp_p
         ("texts --preset fast", 2, "default, paraphrase, ocr"),
         ("texts --config typo.toml", 2, "typo.toml: unknown option 'min_wrds'"),
         ("texts --config broken.jsonl", 2, "not valid TOML"),
-        ("broken.jsonl -o broken.jsonl", 2, "would overwrite it"),
-        (". -o broken.jsonl", 2, "would overwrite it"),
+        ("broken.jsonl -o broken.jsonl", 2, "would be overwritten"),
+        (". -o broken.jsonl", 2, "would be overwritten"),
     ],
 )
 def test_bad_input_gets_one_line_and_no_output(

@@ -82,3 +82,21 @@ def test_bad_input_gets_one_line_and_changes_nothing(
     assert done.returncode == status
     assert message in done.stderr.splitlines()[-1]
     assert [path.read_text() for path in tmp_path.iterdir()] == ["".join(lines)]
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "content"),
+    [
+        ("-o", "own.jsonl", '{"id":"1","source":"web","text":"mine"}\n'),
+        ("-o", "own.csv", "id,group,duplicate_of,similarity,verdict\n1,1,,1.0,mine\n"),
+        ("--keep", "own.csv", "a,b,similarity,text\nx,y,1.0,mine\n"),
+    ],
+)
+def test_a_file_that_only_starts_like_a_result_is_not_replaced(
+    command, tmp_path, flag, name, content
+):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/a.txt").write_text("one two three")
+    (own := tmp_path / "in" / name).write_text(content)
+    assert command("dedup", "in", flag, f"in/{name}").returncode == 2
+    assert own.read_text() == content

@@ -22,6 +22,7 @@ from retold.readers.paths import InputFile, expand, is_index
 from retold.readers.remote import location
 from retold.writers.extensions import TABLE_FORMATS
 from retold.writers.outputs import (
+    Output,
     check_kept,
     check_writable,
     expect_distinct,
@@ -43,7 +44,7 @@ _HEAD_BYTES = 4096
 # Matches the start of a report or table that retold has written. In a header, "." is the delimiter.
 _OPENING_OF_A_RESULT = re.compile(
     rb'id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
-    rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source)":'
+    rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source":"[^\n]*?","kind)":'
     rb'|family.id.start.end.date.|(\[\n)?\{"family":\d+,"id":|source.copier.printings.'
     rb"|<\?xml.{,160}>Reprints traced by retold<"
     rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
@@ -87,6 +88,8 @@ class Invocation:
         self.reports = list({p.resolve(): p for p in named if p != _STANDARD_OUTPUT}.values())
         self._wants_rows = _STANDARD_OUTPUT in named
         self._on_terminal = not named and sys.stdout.isatty()
+        self._earlier_results = set[object]()
+        """The identities of the files in input folders that were taken for earlier results."""
         self._check_outputs(formats)
         read = [flags.get("config"), *without(given.values, self.tables).values()]
         protect((value for value in read if isinstance(value, Path)), self._existing_outputs)
@@ -126,13 +129,22 @@ class Invocation:
 
     def write_files(self, result: Any) -> None:
         """Write the files of -o, and the parts of the result that other flags ask for."""
-        outputs = [output_of(result, path) for path in self.reports]
+        outputs = [self._output_of(result, path) for path in self.reports]
         for name, path in self.tables.items():
             if name == "keep":
                 outputs += result.kept_outputs(path)
             else:
-                outputs.append(output_of(getattr(result, name), path))
+                outputs.append(self._output_of(getattr(result, name), path))
         write_files(outputs)
+
+    def _output_of(self, table: Table, path: Path) -> Output:
+        """Return an output, unless it would replace a user's table that only starts like it."""
+        if file_identity(path) in self._earlier_results and _columns_of(path) - set(table.schema):
+            raise SettingsError(
+                f"{path} is among the inputs, and has columns that this result lacks, so it is not "
+                "replaced. Name another, or move it."
+            )
+        return output_of(table, path)
 
     def write_standard_output(self, table: Table, view: str = "", **options: Any) -> None:
         """Show a view on a terminal, or write rows to a pipe.
@@ -209,7 +221,9 @@ class Invocation:
             [place for place in places if isinstance(place, Path)] if self._existing_outputs else []
         )
         found = [entry for path in local for entry in expand(path) if isinstance(entry, InputFile)]
-        outputs = set(map(file_identity, self._existing_outputs))
+        # What --keep writes are the user's own records, so they never count as a result.
+        kept = self.tables.get("keep")
+        outputs = {file_identity(path) for path in self._existing_outputs if path != kept}
         earlier_results = frozenset(
             entry.path
             for entry in found
@@ -217,6 +231,7 @@ class Invocation:
             and not entry.named_directly
             and _is_result(entry.path)
         )
+        self._earlier_results.update(map(file_identity, earlier_results))
         read = (entry.path for entry in found if entry.path not in earlier_results)
         protect(read, self._existing_outputs)
         return Files(places, self.reading, earlier_results, read_once)
@@ -239,3 +254,18 @@ def _is_result(path: Path) -> bool:
         head = file.read(_HEAD_BYTES)
         return not head or is_own_page(head) or bool(_OPENING_OF_A_RESULT.match(head))
     return False
+
+
+def _columns_of(path: Path) -> set[str]:
+    """Return the columns of a file that `_is_result` has accepted. A report has none."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        line = file.readline().strip()
+        line = file.readline().strip() if line == "[" else line
+    if not line or line.startswith("<"):
+        return set()
+    if not line.startswith("{"):
+        return set(re.split(r"[,\t]", line))
+    try:
+        return set(json.JSONDecoder().raw_decode(line)[0])
+    except ValueError:
+        return {line}
