@@ -159,3 +159,13 @@ def test_a_string_is_text_even_if_it_names_a_file(prose):
 def test_other_values_are_refused(collection):
     with pytest.raises(retold.InputError, match="of type"):
         retold.align(collection)
+
+
+def test_markdown_link_targets_are_not_compared_but_are_written_back(tmp_path):
+    source = 'See [the tides](http://a.org/x_(y) "Tides") now.\n\n[1]: http://b.org\n\n`f[i](x)`\n'
+    (path := tmp_path / "a.md").write_text(source)
+    [read] = retold.read(path)
+    assert read.text.split() == ["See", "[the", "tides](", ")", "now.", "`f[i](x)`"]
+    assert len(read.text) == len(source)
+    retold.dedup(path).write_kept(tmp_path / "kept.jsonl")
+    assert [each.text for each in retold.read(tmp_path / "kept.jsonl")] == [source]

@@ -282,9 +282,15 @@ class Documents:
 
     def with_text_field(self, names: tuple[str, ...]) -> "Documents":
         """Return a copy that takes its texts from these columns, overriding `retold.read`."""
+        return self._with_settings(text_field=names)
 
+    def with_link_targets(self) -> "Documents":
+        """Return a copy whose Markdown texts are as written, and of the same length as before."""
+        return self._with_settings(link_targets=True)
+
+    def _with_settings(self, **changes: object) -> "Documents":
         def changed(settings: ReadSettings) -> ReadSettings:
-            return msgspec.structs.replace(settings, text_field=names)
+            return msgspec.structs.replace(settings, **changes)
 
         other = copy(self)
         other._settings, other._strict_settings = (

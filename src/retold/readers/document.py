@@ -119,6 +119,8 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     threads: Annotated[
         _Threads | None, OptionSpec("Use at most this many threads. Default: all cores.")
     ] = None
+    link_targets: bool = False
+    """Whether Markdown keeps the targets of its links, as it must when it is written back."""
 
     def __post_init__(self) -> None:
         try:

@@ -13,7 +13,9 @@ from collections.abc import Generator, Iterator
 from retold.model.document import Document
 from retold.model.lines import line_counts
 from retold.model.problems import Option, advice
+from retold.readers import markdown
 from retold.readers.document import Decoded, Reading, ReadSettings, Source, UnreadableError
+from retold.readers.formats import extension_of
 from retold.readers.streams import chunks
 
 _SAMPLE_LENGTH = 8192
@@ -42,6 +44,9 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     text = yield from whole_text(source, settings, declared=False)
+    is_markdown = not settings.format and extension_of(source.name)[0] in markdown.EXTENSIONS
+    if is_markdown and not settings.link_targets:
+        text = markdown.without_link_targets(text)
     yield Document(source.name, text, place=source.name, line_counts=line_counts(text))
 
 

@@ -77,7 +77,7 @@ class Sources:
     def texts(self, verdicts: Verdicts) -> Iterator[str]:
         """Yield the text of every input, with its cuts removed."""
         cursor = Cursor()
-        for reading in self.inputs.readings(skip_metadata=True):
+        for reading in self.inputs.with_link_targets().readings(skip_metadata=True):
             if isinstance(reading, Document):
                 yield text_without(reading.text, verdicts.cuts(self._next(reading, cursor)))
         self.expect_end(cursor)
@@ -95,7 +95,7 @@ class Sources:
         that could not be read was never compared, and so is kept.
         """
         whole: list[dict[str, object]] = []
-        for part in documents.parts(skip_metadata=False):
+        for part in documents.with_link_targets().parts(skip_metadata=False):
             if whole and (isinstance(part, Rows) or len(whole) == _DOCUMENTS_PER_BATCH):
                 yield batch_from_dicts(whole)
                 whole = []
