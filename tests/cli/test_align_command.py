@@ -79,6 +79,7 @@ def test_a_bad_file_in_a_folder_is_skipped_unless_strict(command, passage, tmp_p
         ("texts --config typo.toml", 2, "typo.toml: unknown option 'min_wrds'"),
         ("texts --config broken.jsonl", 2, "not valid TOML"),
         ("broken.jsonl -o broken.jsonl", 2, "would be overwritten"),
+        ("broken.jsonl --min-similarity 90", 2, "Cannot use --min-similarity 90"),
         (". -o broken.jsonl", 2, "would be overwritten"),
     ],
 )

@@ -103,7 +103,7 @@ def test_numbers_print_as_in_java():
         ("compare a.txt b.txt --min-containment 80", 2, "from 0 to 1"),
         ("gst --needle=a.txt", 2, "Give --haystack=FILE"),
         ("gst --needle=a.txt --haystackdirect=<a> --xml", 1, "line 1, column"),
-        ("shinglecloud --needle=a.txt --haystack=b.txt --ngram=0", 2, "ngram = 0"),
+        ("shinglecloud --needle=a.txt --haystack=b.txt --ngram=0", 2, "--ngram 0"),
     ],
 )
 def test_errors(command, passage, arguments, status, message):

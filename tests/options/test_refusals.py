@@ -122,3 +122,12 @@ def test_help_waits_for_no_large_library(arguments, unwanted):
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "numba", unwanted}
+
+
+def test_options_without_effect_on_a_folder_store_or_xml_editions_are_refused(tmp_path):
+    with pytest.raises(retold.SettingsError, match="disposable applies only to a store in Redis"):
+        retold.mail.open_store(tmp_path / "store", disposable=True)
+    (edition := tmp_path / "a.xml").write_text("<text><p>One two three.</p></text>")
+    (table := tmp_path / "about.csv").write_text("file,title\na.xml,First\n")
+    with pytest.raises(retold.SettingsError, match="metadata does not apply to XML editions"):
+        retold.link_editions(edition, edition, metadata=table)

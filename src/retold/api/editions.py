@@ -62,6 +62,10 @@ def link_editions(
         a, b = (list(side) if isinstance(side, Iterator) else side for side in (a, b))
         given.refuse_unused_reading(Documents(a, "A", reading), Documents(b, "B", reading))
     first, second = read_editions(a, b, elements, reading, intake)
+    if first.markup is not None and second.markup is not None:
+        given.refuse(
+            ["metadata"], "does not apply to XML editions, whose headers give their titles"
+        )
     linker = partial(find_links, rules=WordRules(settings), workers=given.workers())
     if project:
         project.match_units(first, second, linker)

@@ -265,6 +265,8 @@ def _backend(store: str | os.PathLike[str], given: Options) -> Backend:
     if not scheme or len(scheme[1]) == 1:
         if "prefix" in given.values or store == "":
             raise SettingsError("A store is a folder or a redis:// URL. Only a URL takes a prefix.")
+        if given["disposable"]:
+            given.refuse(["disposable"], "applies only to a store in Redis, not to a folder")
         return Embedded(Path(store))
     if scheme[1] not in ("redis", "rediss", "unix") or not given["prefix"]:
         raise SettingsError(

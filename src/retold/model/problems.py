@@ -27,6 +27,8 @@ class Option(msgspec.Struct, frozen=True, tag=True):
 
     name: str
     value: str | bool | int | float | None = None
+    is_subject: bool = False
+    """Whether the message is about the option that was given, and not advice to give it."""
 
 
 class Command(msgspec.Struct, frozen=True, tag=True):
@@ -135,6 +137,8 @@ def in_python(named: Option | Command) -> str:
     """The `Terms` for Python callers."""
     if isinstance(named, Command):
         return f"{named.call}()"
+    if named.is_subject:
+        return named.name if named.value is None else f"{named.name} = {named.value!r}"
     if named.name in _MEMBERS:
         return _MEMBERS[named.name]
     return f"{named.name}={'' if named.value is None else repr(named.value)}"

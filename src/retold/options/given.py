@@ -15,6 +15,7 @@ import msgspec
 
 from retold.model.errors import SettingsError
 from retold.model.option import OptionSpec, Table, output_path, without
+from retold.model.problems import Message, Option
 from retold.model.urls import Url
 from retold.options.shared import PAIR_PARAMETERS, READING
 from retold.readers.lists import read_lemmas, read_stop_words, read_text
@@ -90,7 +91,7 @@ class Options:
         The same option in a settings file is allowed, since one file serves calls of many kinds.
         """
         if given := self.arguments.keys() & names:
-            raise SettingsError(f"{min(given)} ", reason, ".")
+            raise SettingsError(Option(min(given), is_subject=True), " ", reason, ".")
 
     def refuse_unused_reading(self, *sets: "Documents | None") -> None:
         """Refuse a reading option that affects none of `sets`, such as `encoding` for strings."""
@@ -105,7 +106,9 @@ class Options:
         try:
             return value if kind is Any else msgspec.convert(value, kind)
         except msgspec.ValidationError as error:
-            raise SettingsError(_explain(error, name, value, option)) from None
+            raise SettingsError(
+                _explain(error, name, value, option, name in self.arguments)
+            ) from None
 
 
 def _load(path: Path, table: Table) -> FileValues:
@@ -191,10 +194,17 @@ def _plain_value(name: str, value: Any, option: OptionSpec) -> Any:
     return value.item() if option.kind is not Any and getattr(value, "ndim", None) == 0 else value
 
 
-def _explain(error: msgspec.ValidationError, name: str, value: Any, option: OptionSpec) -> str:
-    """Reword msgspec's "Expected `str` - at `$[1]`" to start with the option and its value."""
+def _explain(
+    error: msgspec.ValidationError, name: str, value: Any, option: OptionSpec, is_argument: bool
+) -> str:
+    """Reword msgspec's "Expected `str` - at `$[1]`" to start with the option and its value.
+
+    An argument is named in its front end's terms, and a settings file's key as it is written.
+    """
     problem, _, inner = str(error).partition(" - at `$")
     if problem.startswith("Invalid enum value"):
         problem = f"Choose from: {', '.join(option.choices)}"
     shown = f"{name}{inner.removesuffix('`')}" if inner else f"{name} = {value!r}"
-    return f"Cannot use {shown}. {problem.replace('`', '')}."
+    is_plain = is_argument and not inner and isinstance(value, str | int | float)
+    named = Option(name, value, is_subject=True) if is_plain else shown
+    return Message("Cannot use ", named, f". {problem.replace('`', '')}.")
