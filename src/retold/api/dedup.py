@@ -21,7 +21,7 @@ from retold.readers.collection import Collection
 from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.render.duplicates.page import VIEWS
-from retold.results.duplicates import Duplicates
+from retold.results.duplicates import Duplicates, DuplicatesAfter
 from retold.results.sources import Sources
 from retold.text.settings import ShingleSettings, TextSettings
 
@@ -86,6 +86,6 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     sources = Sources(corpus, inputs, references)
     against = None if corpus.references is None else len(corpus.references)
     facts = search, sources, settings, text, shingling, banding, job
-    return Duplicates(
+    return (Duplicates if after is None else DuplicatesAfter)(
         groups, corpus.ids, len(corpus.inputs), against, *facts, intake=intake, views=VIEWS
     )

@@ -1,5 +1,6 @@
 """The result of `retold.dedup`: groups of near-duplicates, and which documents to keep."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,12 +12,13 @@ from retold.duplicates.minhash import Banding
 from retold.duplicates.search import Search
 from retold.duplicates.settings import DedupSettings
 from retold.model.problems import Option
-from retold.results.groups import Grouping, Member, Pairs
+from retold.results.groups import Grouping, Member, Pair, Pairs
 from retold.results.keeping import KeptWriter
 from retold.results.notes import changed_settings, reading_notes, try_one_of
 from retold.results.sources import Sources
 from retold.results.wording import counted
 from retold.text.settings import ShingleSettings, TextSettings
+from retold.writers.tables import Columns
 
 if TYPE_CHECKING:
     from retold.runtime.job import Job
@@ -104,3 +106,45 @@ class Duplicates(Grouping[Member], KeptWriter):
                 else {others: counted(references, "document") + " read" * self.is_after}
             ),
         }
+
+
+@dataclass(frozen=True, slots=True)
+class MemberAfter(Member):
+    """A `Member` under `after`, where an input and an earlier record may have the same id."""
+
+    keeper_is_earlier: bool
+    """Whether the group's kept document is an earlier record. A dropped one is always an input."""
+
+
+@dataclass(frozen=True, slots=True)
+class PairAfter(Pair):
+    """A `Pair` under `after`. `a` is always an input."""
+
+    b_is_earlier: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PairsAfter(Pairs):
+    row_type = PairAfter
+    input_count: int
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        is_earlier = self.numbers.b[np.array(numbers, int)] >= self.input_count
+        return super().rows(numbers) | {"b_is_earlier": is_earlier.tolist()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DuplicatesAfter(Duplicates):
+    """The result under `after`, whose rows also say which documents are earlier records."""
+
+    row_type = MemberAfter
+
+    def rows(self, numbers: Sequence[int]) -> Columns:
+        is_earlier = self.groups.keepers[np.array(numbers, int)] >= self.input_count
+        return super().rows(numbers) | {"keeper_is_earlier": is_earlier.tolist()}
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """Every pair that reaches the threshold. More than `max_pairs` raise `OutputError`."""
+        pairs = self._pairs(self.search.pairs, self.settings.max_pairs)
+        return PairsAfter(self.ids, pairs, self.input_count, views=self.views.plain)
