@@ -1,5 +1,6 @@
 """One run of a command: its options, inputs and outputs. No output may replace an input."""
 
+import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
