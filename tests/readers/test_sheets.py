@@ -70,3 +70,21 @@ def test_a_bad_workbook_names_the_cause():
     for name, cause in causes.items():
         with pytest.raises(retold.InputError, match=cause):
             list(retold.read(name, max_document_mb=1))
+
+
+def test_an_id_keeps_the_zeros_that_it_is_shown_with():
+    book = workbook(one=[[], [None, "text", None, "ID", "n"], [None, "a", None, 7, 7]])
+    book["one"]["D3"].number_format = book["one"]["E3"].number_format = "000"
+    book.save("a.xlsx")
+    assert [(d.id, d.metadata) for d in retold.read("a.xlsx")] == [("007", {"n": 7})]
+
+    cell = '<table:table-cell office:value-type="{}"{}><text:p>{}</text:p></table:table-cell>'
+    head = cell.format("string", "", "text") + cell.format("string", "", "id")
+    row = cell.format("string", "", "a") + cell.format("float", ' office:value="7"', "007")
+    gap = '<table:table-cell table:number-columns-repeated="2"/>'
+    table = "".join(f"<table:table-row>{gap}{r}</table:table-row>" for r in ("", head, row))
+    with zipfile.ZipFile("a.ods", "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="S">{table}</table:table>')
+    assert [d.id for d in retold.read("a.ods")] == ["007"]

@@ -1,14 +1,21 @@
-"""Reads XLSX and ODS spreadsheets. Each visible sheet that has the text column is a table."""
+"""Reads XLSX and ODS spreadsheets. Each visible sheet that has the text column is a table.
+
+A formula gives its saved result, and an error is empty. Cells give their stored values, except that
+an id keeps the leading zeros that it is shown with. `max_document_mb` limits the workbook's
+unpacked XML and its text.
+"""
 
 import os
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from retold.model.problems import Limit
+from retold.readers.archives import ZIP_DAMAGE
 from retold.readers.document import MEGABYTE, Notice, ReadSettings, Source, UnreadableError
-from retold.readers.fields import partition_of
+from retold.readers.fields import find_column, partition_of
 from retold.readers.headers import (
     MAX_HEADER_LINES,
     NoTextColumnError,
@@ -17,6 +24,8 @@ from retold.readers.headers import (
     find_header,
     holds_data,
 )
+from retold.readers.office.package import Package
+from retold.readers.padded_numbers import Widths, padded_cells
 from retold.readers.rows import Part, Rows
 from retold.readers.streams import seekable
 from retold.runtime.processes import ProcessDiedError, limit_process
@@ -34,6 +43,9 @@ class _Sheet(NamedTuple):
     hidden: bool
     rows: list[tuple[int, list[Any]]]
     """The rows that are not blank, each with its number from 0. Empty columns are left out."""
+    columns: list[int]
+    """For each cell of those rows, the number of its column in the sheet."""
+    padded: Widths
 
 
 def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
@@ -66,6 +78,8 @@ def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
             for line, cells in sheet.rows
             if line > header.line and holds_data(list(map(str, cells)), header)
         ]
+        if sheet.padded and (id_column := find_column(names, settings.id_field)):
+            _pad(below, names.index(id_column), sheet)
         for first in range(0, len(below), _ROWS_PER_BATCH):
             batch = below[first : first + _ROWS_PER_BATCH]
             yield Rows(
@@ -76,6 +90,13 @@ def read_sheets(source: Source, settings: ReadSettings) -> Iterator[Part]:
                 partition=partition_of(source.name),
             )
             done += len(batch)
+
+
+def _pad(rows: list[tuple[int, list[Any]]], place: int, sheet: _Sheet) -> None:
+    """Replace the numbers at this place in each row by their digits as shown, if zeros lead."""
+    for line, cells in rows:
+        if type(cells[place]) is int and (width := sheet.padded.get((line, sheet.columns[place]))):
+            cells[place] = f"{cells[place]:0{width}}"
 
 
 def _record(names: list[str], cells: list[Any]) -> dict[str, Any]:
@@ -118,8 +139,8 @@ def _read_cells(path: str, settings: ReadSettings, memory: int) -> list[_Sheet]:
             for sheet_info in book.sheets_metadata:
                 if sheet_info.typ != SheetTypeEnum.WorkSheet:
                     continue
-                rows = []
-                for line, cells in enumerate(book.get_sheet_by_name(sheet_info.name).iter_rows()):
+                rows, sheet = [], book.get_sheet_by_name(sheet_info.name)
+                for line, cells in enumerate(sheet.iter_rows()):
                     # Cells may share one string, so the file's size sets no bound.
                     size += sum(len(cell) for cell in cells if isinstance(cell, str))
                     if size > settings.max_document_bytes:
@@ -128,16 +149,36 @@ def _read_cells(path: str, settings: ReadSettings, memory: int) -> list[_Sheet]:
                         rows.append((line, cells))
                 if rows:
                     hidden = sheet_info.visible != SheetVisibleEnum.Visible
-                    sheets.append(_Sheet(sheet_info.name, hidden, _without_empty_columns(rows)))
+                    rows, used = _without_empty_columns(rows)
+                    columns = [n + (sheet.start or (0, 0))[1] for n in used]
+                    sheets.append(_Sheet(sheet_info.name, hidden, rows, columns, {}))
     except CalamineError as error:
         raise UnreadableError(f"not a readable spreadsheet ({error})") from None
+    if any(_may_have_numeric_ids(sheet, settings) for sheet in sheets):
+        # What Calamine could read is not refused for a fault in its formats.
+        with Path(path).open("rb") as file, suppress(UnreadableError, *ZIP_DAMAGE):
+            padded = padded_cells(Package(file, settings))
+            sheets = [each._replace(padded=padded.get(each.name, {})) for each in sheets]
     return sheets
 
 
-def _without_empty_columns(rows: list[tuple[int, list[Any]]]) -> list[tuple[int, list[Any]]]:
-    """Return the rows without the columns that are empty throughout, and with integers restored."""
+def _may_have_numeric_ids(sheet: _Sheet, settings: ReadSettings) -> bool:
+    """Return whether a column has both the id's name near its top and a whole number."""
+    places = {
+        place
+        for _, cells in sheet.rows[:MAX_HEADER_LINES]
+        for place, cell in enumerate(cells)
+        if find_column([str(cell)], settings.id_field)
+    }
+    return any(type(cells[place]) is int for place in places for _, cells in sheet.rows)
+
+
+def _without_empty_columns(
+    rows: list[tuple[int, list[Any]]],
+) -> tuple[list[tuple[int, list[Any]]], list[int]]:
+    """Return the rows without empty columns and with integers restored, and the columns left."""
     used = sorted({n for _, cells in rows for n, cell in enumerate(cells) if cell != ""})
-    return [(line, [_int_if_whole(cells[n]) for n in used]) for line, cells in rows]
+    return [(line, [_int_if_whole(cells[n]) for n in used]) for line, cells in rows], used
 
 
 def _int_if_whole(cell: Any) -> Any:
