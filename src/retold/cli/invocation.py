@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from retold.cli.console import progress_bar
-from retold.model.errors import OutputError
+from retold.model.errors import OutputError, SettingsError
 from retold.model.option import Table as OptionTable
 from retold.model.option import without
 from retold.model.urls import Url

@@ -1,4 +1,4 @@
-"""Finds the names by which a message addresses its reader, for when the headers do not give them."""
+"""Finds the names by which a message greets its reader, which its headers may not give."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +21,8 @@ _WORD = r"[^\W\d_]++(?:['’-][^\W\d_]++)*+"
 _WORDS = rf"{_WORD}(?:\.?[ \xa0]++{_WORD}){{0,4}}"
 _GREETING = "|".join(_GREETINGS.split()).replace(".", " ")
 _AFTER_GREETING = re.compile(
-    rf"(?:^|(?<=[.!?:] ))\W{{0,5}}(?:{_GREETING})\b([,:]?)[ \xa0]*+({_WORDS})(?=( ?[,:!\r\n]|\.?$))?",
+    rf"(?:^|(?<=[.!?:] ))\W{{0,5}}(?:{_GREETING})\b([,:]?)[ \xa0]*+"
+    rf"({_WORDS})(?=( ?[,:!\r\n]|\.?$))?",
     re.IGNORECASE | re.MULTILINE,
 )
 _SET_OFF = re.compile(rf"\s*+({_WORDS}),"), re.compile(rf"[^\n]*, ({_WORDS})[!?.]*\s*\Z")
@@ -33,7 +34,7 @@ _BEFORE_HONORIFIC = re.compile(
 
 
 def greeted_names(text: str) -> set[str]:
-    """Returns the words of the names in a text's greetings, as in "Dear Ann Lee," or "Ann, look"."""
+    """Returns the words of the names in greetings such as "Dear Ann Lee," or "Ann, look"."""
     text = text.replace(MASK, "Recipient")  # the headers may have given a part of the name
     words = [word for name in _BEFORE_HONORIFIC.findall(text) for word in name.split()]
     for comma, phrase, ending in _AFTER_GREETING.findall(text):

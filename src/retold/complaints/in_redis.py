@@ -2,6 +2,9 @@
 
 This class is both the backend and its transaction, since each write is one atomic script.
 `redis_scripts.py` describes the keys.
+
+Where CONFIG is forbidden, each run that adds first looks for the keys of 1,000 stored complaints,
+going round the store. With `disposable`, numbering goes on above the highest numbers known.
 """
 
 import os

@@ -2,6 +2,10 @@
 
 They tell apart messages that have too few words; see `wording.with_targets`. Stores hold hashes of
 the result, so a change to these rules is a change of their format.
+
+A link is known by its site and the words of its path, or by its whole path on a shortener or shared
+site. A picture is known by its address without the codes in its query, or by its bytes. Tracking
+pixels do not count.
 """
 
 import re

@@ -95,7 +95,7 @@ class Project:
         """
         if len(value) > LONGEST_NOTE:
             raise InputError(
-                f"The note has {len(value):,} characters, and the limit is {LONGEST_NOTE:,}. Shorten it."
+                f"The note has {len(value):,} characters, over the limit of {LONGEST_NOTE:,}."
             )
         with self._opened(writing=True) as (file, collation):
             if seen:

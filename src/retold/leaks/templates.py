@@ -2,6 +2,9 @@
 
 The template is what many items repeat, such as instructions and the labels of answer choices. A
 record that holds only that has leaked nothing.
+
+Words are a template's if five items of a file share them. In a file of under ten items, half of
+them suffice, but at least two.
 """
 
 import math

@@ -2,6 +2,9 @@
 
 The records are parsed here rather than by FastWARC, which takes a record that is cut short for a
 whole one.
+
+A page that the crawler truncated is a document, and is counted in the summary. One archive is read
+on one thread.
 """
 
 import io

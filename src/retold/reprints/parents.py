@@ -1,4 +1,9 @@
-"""Chooses each printing's parent: turns the evidence into probabilities, and those into trees."""
+"""Chooses each printing's parent: turns the evidence into probabilities, and those into trees.
+
+An undated printing is placed by its wording, and is never the source of the earliest dated one.
+Between equal or overlapping dates with no earlier printing, the confidence is about a half, or what
+the overlap allows.
+"""
 
 import numpy as np
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Duplicates(Grouping[Member], KeptWriter):
     """The documents that have near-duplicates, group by group, with the one to keep first."""
 
-    row_type = Member
+    row_type: ClassVar[type[Member]] = Member
     noun = "document"
     search: Search | SearchAfter
     sources: Sources
@@ -130,7 +130,7 @@ class PairsAfter(Pairs):
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         is_earlier = self.numbers.b[np.array(numbers, int)] >= self.input_count
-        return super().rows(numbers) | {"b_is_earlier": is_earlier.tolist()}
+        return {**super().rows(numbers), "b_is_earlier": is_earlier.tolist()}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,7 +141,7 @@ class DuplicatesAfter(Duplicates):
 
     def rows(self, numbers: Sequence[int]) -> Columns:
         is_earlier = self.groups.keepers[np.array(numbers, int)] >= self.input_count
-        return super().rows(numbers) | {"keeper_is_earlier": is_earlier.tolist()}
+        return {**super().rows(numbers), "keeper_is_earlier": is_earlier.tolist()}
 
     @cached_property
     def pairs(self) -> Pairs:

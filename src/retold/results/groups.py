@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Pair:
 class Pairs(Result[Pair]):
     """Every pair that reaches the threshold, in the order of the inputs."""
 
-    row_type = Pair
+    row_type: ClassVar[type[Pair]] = Pair
     noun = "pair"
     ids: Sequence[str]
     numbers: PairNumbers

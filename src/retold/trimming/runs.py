@@ -4,6 +4,8 @@ A run is a shingle of `min_words` tokens, and runs are numbered through all the 
 segment partitions its runs' hashes into buckets, and a task finds the first copies in a range of
 buckets. A segment sends only the first of its own copies of a run, so a million copies of one
 footer load no bucket more than other text does.
+
+Runs are compared by their 64-bit hashes alone.
 """
 
 from collections.abc import Sequence

@@ -5,6 +5,10 @@ Origin or, after DNS rebinding, its Host. It cannot carry the token.
 
 A proxy makes anybody's request come from this computer, and may rewrite its Host. Without a token,
 a request is therefore refused if anything shows that it was forwarded.
+
+The signs are a Forwarded, X-Forwarded-*, X-Real-IP, Via or similar header, a Host that is no
+loopback name, another site's Origin or Referer, and HTTP/1.0. A link from another site may still
+lead to the page.
 """
 
 import ipaddress

@@ -1,6 +1,10 @@
 """Writes the user's own records back: as they were written if the format allows, else converted.
 
 Nothing is escaped for spreadsheets here, because the data must not change.
+
+Partition columns are added to the records, except where JSON, CSV or TSV keeps its format and all
+inputs are in one partition. Between JSON and JSON Lines, or from files in different encodings, each
+JSON record is written as it was typed, in UTF-8.
 """
 
 import csv

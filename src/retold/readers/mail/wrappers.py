@@ -2,6 +2,9 @@
 
 A gateway wraps each link in one to its own site. The wrapper would spoil matching: it differs from
 one recipient to the next, names the recipient, and gives all links the same host.
+
+Links are restored from Safe Links, Proofpoint, Barracuda, Cisco, Check Point, FireEye, Symantec,
+Trend Micro and Google. Mimecast and Sophos keep only the host.
 """
 
 import base64

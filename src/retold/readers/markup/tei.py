@@ -5,6 +5,10 @@ sign sorts before the tab character, so comparing a piece with a tab or a space 
 
 `_RULES` lists the elements that need special handling. A rule runs at the start tag, and returns
 what is to happen at the end tag: add a sign, or call a function that edits the element's pieces.
+
+`listApp`, and an `app` with `from`, are left out, since the lemma is in the text. Spaces just
+inside `app` count, and indentation does not. Outside TEI, `desc`, `index`, and an `app` or `choice`
+without TEI's readings are ordinary text.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Reads XML of any kind. The root element shows whether it is OCR output, TEI or a TEI corpus."""
+"""Reads XML of any kind. The root element shows whether it is OCR output, TEI or a TEI corpus.
+
+With `split`, a document's title is from its header, a `title`, `headline` or TEI `head`, or a
+`title` attribute. Its date is from its header, a `date`, `docDate`, `pubDate` or `published`, or a
+`date` or `when` attribute. A file without the element is unreadable.
+"""
 
 from collections import Counter
 from collections.abc import Iterator

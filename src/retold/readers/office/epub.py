@@ -1,4 +1,7 @@
-"""Reads EPUB 2 and 3: the chapters in reading order, each with its file's name as the locator."""
+"""Reads EPUB 2 and 3: the chapters in reading order, each with its file's name as the locator.
+
+What CSS hides is left out, but is not counted as hidden text in the summary.
+"""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,6 +1,9 @@
 """Reads the parts of a document that is a ZIP archive, within limits on its unpacked size.
 
 XML parts are streamed through expat, because a tree of a long document takes many times its size.
+
+The parts that are read may unpack to `max_document_mb` together, and to 10 MB plus 200 times their
+packed size. Documents may nest 8 deep.
 """
 
 import io

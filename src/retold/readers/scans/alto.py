@@ -1,4 +1,8 @@
-"""Reads ALTO, in which each word is the attribute `CONTENT` of a `String` element."""
+"""Reads ALTO, in which each word is the attribute `CONTENT` of a `String` element.
+
+Blocks are read by `ReadingOrder`, else by `IDNEXT`, else in the file's order, with side and bottom
+margins last. A hyphenated word is its `SUBS_CONTENT`, once.
+"""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element

@@ -1,6 +1,7 @@
 """Joins the lines of scanned pages into a text, with a locator for each line.
 
-Every OCR format goes through this module, so all of them give the same words.
+Every OCR format goes through this module, so all of them give the same words. Lines with
+text are counted in reading order, from 1 on each page.
 """
 
 import re

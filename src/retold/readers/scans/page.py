@@ -1,4 +1,8 @@
-"""Reads PAGE XML, which may repeat its text for each glyph, word, line and region."""
+"""Reads PAGE XML, which may repeat its text for each glyph, word, line and region.
+
+Regions are read by `ReadingOrder`, and then those that it omits. A line's text is its main
+`TextEquiv`, else that of its words. A region's own text counts only if its lines have none.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,6 +1,11 @@
 """The HTML report of near-duplicates, which helps to choose a threshold.
 
 It shows what a run would give at each of several thresholds, called steps.
+
+Each step has its ten weakest matches and its largest 1,000 groups, as far as 4,000 dropped
+documents and 100 a group. The page holds 4 million characters of text. With `against`, the higher
+steps are known however many pairs there are. Under MinHash, a run at a higher threshold may miss
+other pairs.
 """
 
 import math

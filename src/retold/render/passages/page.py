@@ -1,4 +1,7 @@
-"""Draws an alignment in HTML: a report that is small enough to mail, and a notebook's table."""
+"""Draws an alignment in HTML: a report that is small enough to mail, and a notebook's table.
+
+Documents without a passage have no text in the report.
+"""
 
 from itertools import islice
 from pathlib import Path
