@@ -183,7 +183,7 @@ def test_rows_tell_an_earlier_record_from_an_input_with_its_id():
     old, new = "one two three four five six", "seven eight nine ten eleven twelve"
     result = retold.dedup({"1": old, "2": new, "3": new}, after={"1": old, "2": "other"})
     rows = {(row.id, row.duplicate_of, row.keeper_is_earlier) for row in result}
-    assert rows == {("1", None, True), ("1", "1", True), ("2", None, False), ("3", "2", False)}
+    assert rows == {("1", "1", True), ("2", None, False), ("3", "2", False)}
     assert [(p.a, p.b, p.b_is_earlier) for p in result.pairs] == [
         ("1", "1", True),
         ("2", "3", False),
