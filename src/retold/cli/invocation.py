@@ -1,6 +1,6 @@
 """One run of a command: its options, inputs and outputs. No output may replace an input."""
 
-import os
+import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,11 +23,15 @@ from retold.readers.paths import InputFile, expand, is_index
 from retold.readers.remote import location
 from retold.writers.extensions import TABLE_FORMATS
 from retold.writers.outputs import (
+    Output,
     check_kept,
     check_writable,
     expect_distinct,
+    file_identity,
     is_folder,
+    is_own_page,
     output_of,
+    protect,
     write_files,
 )
 from retold.writers.tables import Table
@@ -40,9 +44,8 @@ _STANDARD_OUTPUT = Path("-")
 _HEAD_BYTES = 4096
 # Matches the start of a report or table that retold has written. In a header, "." is the delimiter.
 _OPENING_OF_A_RESULT = re.compile(
-    rb'<!doctype html>.{,80}<meta name="generator" content="retold '
-    rb'|id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
-    rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source)":'
+    rb'id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
+    rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source":"[^\n]*?","kind)":'
     rb'|family.id.start.end.date.|(\[\n)?\{"family":\d+,"id":|source.copier.printings.'
     rb"|<\?xml.{,160}>Reprints traced by retold<"
     rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
@@ -86,9 +89,11 @@ class Invocation:
         self.reports = list({p.resolve(): p for p in named if p != _STANDARD_OUTPUT}.values())
         self._wants_rows = _STANDARD_OUTPUT in named
         self.on_terminal = not named and sys.stdout.isatty()
+        self._earlier_results = set[object]()
+        """The identities of the files in input folders that were taken for earlier results."""
         self._check_outputs(formats)
         read = [flags.get("config"), *without(given.values, self.tables).values()]
-        self._protect(value for value in read if isinstance(value, Path))
+        protect((value for value in read if isinstance(value, Path)), self._existing_outputs)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -106,7 +111,7 @@ class Invocation:
         files = self.files(paths, read_once)
         keep = self.tables.get("keep")
         if keep and is_folder(keep) and not any(is_index(Path(path)) for path in paths):
-            from retold.results.keeping import places_in, protect
+            from retold.results.keeping import places_in
 
             # Refuse a clash between outputs and inputs before the job, and not at its end.
             read = (
@@ -125,13 +130,22 @@ class Invocation:
 
     def write_files(self, result: Any) -> None:
         """Write the files of -o, and the parts of the result that other flags ask for."""
-        outputs = [output_of(result, path) for path in self.reports]
+        outputs = [self._output_of(result, path) for path in self.reports]
         for name, path in self.tables.items():
             if name == "keep":
                 outputs += result.kept_outputs(path)
             else:
-                outputs.append(output_of(getattr(result, name), path))
+                outputs.append(self._output_of(getattr(result, name), path))
         write_files(outputs)
+
+    def _output_of(self, table: Table, path: Path) -> Output:
+        """Return an output, unless it would replace a user's table that only starts like it."""
+        if file_identity(path) in self._earlier_results and _columns_of(path) - set(table.schema):
+            raise SettingsError(
+                f"{path} is among the inputs, and has columns that this result lacks, so it is not "
+                "replaced. Name another, or move it."
+            )
+        return output_of(table, path)
 
     def write_standard_output(self, table: Table, view: str = "", **options: Any) -> None:
         """Show a view on a terminal, or write rows to a pipe.
@@ -208,26 +222,20 @@ class Invocation:
             [place for place in places if isinstance(place, Path)] if self._existing_outputs else []
         )
         found = [entry for path in local for entry in expand(path) if isinstance(entry, InputFile)]
+        # What --keep writes are the user's own records, so they never count as a result.
+        kept = self.tables.get("keep")
+        outputs = {file_identity(path) for path in self._existing_outputs if path != kept}
         earlier_results = frozenset(
             entry.path
             for entry in found
-            if self._is_output(entry.path) and not entry.named_directly and _is_result(entry.path)
+            if file_identity(entry.path) in outputs
+            and not entry.named_directly
+            and _is_result(entry.path)
         )
-        self._protect(entry.path for entry in found if entry.path not in earlier_results)
+        self._earlier_results.update(map(file_identity, earlier_results))
+        read = (entry.path for entry in found if entry.path not in earlier_results)
+        protect(read, self._existing_outputs)
         return Files(places, self.reading, earlier_results, read_once)
-
-    def _protect(self, inputs: Iterable[Path]) -> None:
-        for path in filter(self._is_output, inputs):
-            raise SettingsError(
-                f"{path} is an input, and an output would overwrite it. Name another."
-            )
-
-    def _is_output(self, path: Path) -> bool:
-        with suppress(OSError):
-            # Standard input may be redirected from the very file.
-            status = os.fstat(0) if path == _STANDARD_OUTPUT else path.stat()
-            return any(os.path.samestat(status, output.stat()) for output in self._existing_outputs)
-        return False
 
 
 @contextmanager
@@ -245,5 +253,20 @@ def _is_result(path: Path) -> bool:
     """Whether the file is empty, or starts like one that retold has written."""
     with suppress(OSError), path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        return not head or bool(_OPENING_OF_A_RESULT.match(head))
+        return not head or is_own_page(head) or bool(_OPENING_OF_A_RESULT.match(head))
     return False
+
+
+def _columns_of(path: Path) -> set[str]:
+    """Return the columns of a file that `_is_result` has accepted. A report has none."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        line = file.readline().strip()
+        line = file.readline().strip() if line == "[" else line
+    if not line or line.startswith("<"):
+        return set()
+    if not line.startswith("{"):
+        return set(re.split(r"[,\t]", line))
+    try:
+        return set(json.JSONDecoder().raw_decode(line)[0])
+    except ValueError:
+        return {line}

@@ -66,7 +66,7 @@ def times_of(corpus: Corpus, documents: Int64s, field: str = "date") -> Times:
         starts[place] = swapped[place] = start = meanings[conventions[0]]
         metadata = dated_by(corpus.document(number).metadata, field)
         ends[place] = latest_start(written_date(metadata), start)
-        if set(conventions) == {DAY_FIRST, MONTH_FIRST}:
+        if len(conventions) == 2 and conventions[0].startswith((DAY_FIRST, MONTH_FIRST)):
             swapped[place] = meanings[conventions[1]]
     return Times(starts, ends, swapped, unreadable)
 
