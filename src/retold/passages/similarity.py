@@ -12,8 +12,8 @@ from retold.model.arrays import Flags, Floats, Int32s, Int64s, Records, bounds_o
 from retold.passages.records import sides_of
 from retold.runtime.kernel import inner_kernel, kernel
 from retold.store.segment_list import SegmentList
-from retold.store.symbols import Unit
 from retold.text.hashing import intern
+from retold.text.settings import Unit
 
 # The rounds of `align_tokens`. Each is a shortest run, and how far from its expected place that may
 # lie. Long runs are paired first, so that a moved clause finds its partner, while a lone "the" only
