@@ -73,9 +73,9 @@ def _complaints(data):
             mailings.append(mailing := 150 * len(mailings))
         else:
             mailing = mailings[int(len(mailings) * rng.random() ** 4)]
-        own = words[mailing : mailing + 150] + words[-40 * (mailing // 150 % 10 + 1) :][:40]
-        own[rng.randrange(150)] = rng.choice(words)
-        yield HEADER.format(number) + " ".join(own)
+        message = words[mailing : mailing + 150] + words[-40 * (mailing // 150 % 10 + 1) :][:40]
+        message[rng.randrange(150)] = rng.choice(words)
+        yield HEADER.format(number) + " ".join(message)
 
 
 def _arrivals(data, place):

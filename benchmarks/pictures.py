@@ -22,9 +22,11 @@ def _write(path, twist, folder):
     if twist:
         rng, (y, x) = np.random.default_rng(twist), np.indices(pixels.shape[:2])
         shifts = [
-            rng.uniform(0, 999) + 45 * np.sin(own / rng.uniform(35, 50) + twist) for own in (y, x)
+            rng.uniform(0, 999) + 45 * np.sin(axis / rng.uniform(35, 50) + twist) for axis in (y, x)
         ]
-        maps = ((own + shift).astype(np.float32) for own, shift in zip((x, y), shifts, strict=True))
+        maps = (
+            (axis + shift).astype(np.float32) for axis, shift in zip((x, y), shifts, strict=True)
+        )
         pixels = cv2.remap(pixels, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     write_edits(Image.fromarray(pixels), f"{path.stem}-{twist}", folder)
 

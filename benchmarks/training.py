@@ -94,8 +94,8 @@ def leaks(data, scratch):
 
 def by_13_grams(corpus, benchmark):
     def grams(text):
-        own = words(text.lower())
-        return {tuple(own[start : start + 13]) for start in range(len(own) - 12)}
+        tokens = words(text.lower())
+        return {tuple(tokens[start : start + 13]) for start in range(len(tokens) - 12)}
 
     items = {}
     for item in records(benchmark):

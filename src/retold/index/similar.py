@@ -150,7 +150,7 @@ class _SegmentSearch:
         prefix = prefix_size(len(query_set), self.measure.min_overlap(len(query_set)))
         rarest: Int64s = np.argsort(sizes)[:prefix]
         if not len(rarest := rarest[sizes[rarest] > 0]):
-            return rarest
+            return np.empty(0, np.int64)
         documents: list[Int64s] = []
         for part in partition(sizes[rarest], _AT_ONCE):
             some = rarest[part.start : part.stop]

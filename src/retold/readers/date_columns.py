@@ -90,10 +90,8 @@ def possible(meanings: Meanings, nearest_first: Sequence[Evidence]) -> list[str]
     decades = next(filter(None, map(decades_in, nearest_first)), {})
 
     def nearness(convention: str) -> float:
-        year_decade = meanings[convention] // _DECADE_SECONDS
-        return sum(
-            count / (1 + abs(decade - year_decade)) ** 2 for decade, count in decades.items()
-        )
+        guess = meanings[convention] // _DECADE_SECONDS
+        return sum(count / (1 + abs(decade - guess)) ** 2 for decade, count in decades.items())
 
     return [
         max((key for key in meanings if without_century(key) == convention), key=nearness)
