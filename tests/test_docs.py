@@ -24,6 +24,7 @@ def blocks(language):
 def _beside_the_examples(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(ROOT / "docs/complaints", tmp_path / "docs/complaints")
+    shutil.copytree(ROOT / "docs/samples", tmp_path / "docs/samples")
     for name, settings in re.findall(r"```toml\n# (\S+)\n(.*?)```", MANUAL, re.DOTALL):
         (tmp_path / name).write_text(settings)
     monkeypatch.chdir(tmp_path)
