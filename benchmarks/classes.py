@@ -28,8 +28,8 @@ def large_class(data, scratch):
     """Each essay is 1,500 words from `pan`, with three passages from `books`."""
     chosen, folder = random.Random(0), scratch / "class"
     books, others = (
-        [path.read_text("utf-8", "replace").split() for path in sorted(folders.iterdir())]
-        for folders in (data / "books", data / "pan" / "src")
+        [path.read_text("utf-8", "replace").split() for path in sorted(folder.iterdir())]
+        for folder in (data / "books", data / "pan" / "src")
     )
     folder.mkdir()
     for number in range(300):

@@ -39,10 +39,7 @@ def translated(units, details, verses):
         return [int(part) if part.isdigit() else part for part in reference.split(".")]
 
     return {
-        name: " ".join(
-            verses.get(each_references, "")
-            for each_references in sorted(references[name], key=place)
-        )
+        name: " ".join(verses.get(verse, "") for verse in sorted(references[name], key=place))
         or text
         for name, text in units.items()
     }

@@ -27,8 +27,8 @@ def main(method, folder, output):
     codes = np.packbits(np.array(bits, bool), axis=-1).view(np.uint64)
     with Path(output).open("w") as file:
         print("a", "b", sep="\t", file=file)
-        for n, hashess in enumerate(codes):
-            distances = np.bitwise_count(codes[:n] ^ hashess[0]).sum(axis=-1).min(axis=-1)
+        for n, hashes in enumerate(codes):
+            distances = np.bitwise_count(codes[:n] ^ hashes[0]).sum(axis=-1).min(axis=-1)
             for other in np.flatnonzero(distances <= most_distance):
                 print(paths[other], paths[n], sep="\t", file=file)
 

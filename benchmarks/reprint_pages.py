@@ -35,7 +35,7 @@ def edited(words, press, chance, stock):
         if chance.random() < press.small_edits:
             at = max(range(at, at + 3), key=lambda n: len(words[n]))
             stem = words[at].rstrip(".,;:!?")
-            ending = next((item for item in _ENDINGS if stem.endswith(item)), None)
+            ending = next((each for each in _ENDINGS if stem.endswith(each)), None)
             words[at] = stem.removesuffix(ending) if ending else stem + chance.choice(_ENDINGS[:2])
         elif roll < 0.1:
             words[at : at + 2] = words[at + 1], words[at]
@@ -75,10 +75,10 @@ def pages_of(words, articles, press, seed):
     pages, truth = [], []
     # Some articles run at the same time, and share their pages.
     for first in range(0, articles, 3 * press.articles_a_page):
-        item = range(first, min(first + 3 * press.articles_a_page, articles))
-        wanted = {article: chance.randint(*press.printings) for article in item}
+        current = range(first, min(first + 3 * press.articles_a_page, articles))
+        wanted = {article: chance.randint(*press.printings) for article in current}
         printed, contents, day = defaultdict(list), [], chance.randrange(5000)
-        while due := [article for article in item if len(printed[article]) < wanted[article]]:
+        while due := [article for article in current if len(printed[article]) < wanted[article]]:
             chosen = [
                 (article, None)
                 for article in chance.sample(due, min(len(due), press.articles_a_page))
@@ -150,8 +150,8 @@ class Score(NamedTuple):
     def calibration(self, edges=(0, 0.5, 0.8, 0.95, 1.01)):
         """For each band of confidence, the mean, the share that is right, and the count."""
         for low, high in pairwise(edges):
-            if item := [link for link in self.links if low <= link[0] < high]:
-                yield *map(fmean, zip(*item, strict=True)), len(item)
+            if links := [link for link in self.links if low <= link[0] < high]:
+                yield *map(fmean, zip(*links, strict=True)), len(links)
 
     def __str__(self):
         bands = ", ".join(f"{said:.2f}→{right:.2f} ({n})" for said, right, n in self.calibration())
@@ -174,5 +174,5 @@ def score(truth, rows):
             right.append(bool(row) and row.parent == parent)
         if row and row.parent:
             links.append((row.confidence, row.parent == parent))
-    merged = sum(len(item) > 1 for item in articles.values())
+    merged = sum(len(held) > 1 for held in articles.values())
     return Score(fmean(right), fmean(map(len, families.values())), merged, links)

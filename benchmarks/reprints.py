@@ -75,26 +75,26 @@ def licence_histories(data):
             found = re.fullmatch(r"(.*?)-(\d[\d.]*[a-z]?)(-only)?", record["id"])
             if found and found[1] in LICENCES.split():
                 versions[found[1]].append((found[2], record["text"]))
-    for name, versionss in versions.items():
-        versionss = sorted(dict(versionss).items())
-        ids = [f"{name}-{version}" for version, _ in versionss]
+    for name, history in versions.items():
+        history = sorted(dict(history).items())
+        ids = [f"{name}-{version}" for version, _ in history]
         pages = [
             {"id": ids[n], "date": str(1990 + n), "text": text}
-            for n, (_, text) in enumerate(versionss)
+            for n, (_, text) in enumerate(history)
         ]
         yield (
             pages,
             [
                 (ids[n], 0, len(text), name, ids[n - 1] if n else None)
-                for n, (_, text) in enumerate(versionss)
+                for n, (_, text) in enumerate(history)
             ],
         )
 
 
 def real_revisions(data, scratch):
     truth, rows = [], []
-    for number, (pages, versionss) in enumerate(licence_histories(data)):
-        truth += versionss
+    for number, (pages, parents) in enumerate(licence_histories(data)):
+        truth += parents
         rows += [replace(row, family=(number, row.family)) for row in traced(pages)]
     yield "licences' versions", score(truth, rows)
     for name in ("frankenstein", "geneva-kjv"):
