@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from retold.pictures import agreement, comparing, geometry, neighbours, sketches
+from retold.pictures import agreement, comparing, geometry, maps, neighbours, sketches
 from retold.pictures.comparing import share_inside
 from retold.pictures.features import Features, _oriented, _shape_hashes
 from retold.runtime.workers import Workers
@@ -116,3 +116,11 @@ def test_a_hash_in_each_orientation_is_that_of_the_turned_thumbnail(seed):
     thumbnail = np.random.default_rng(seed).integers(256, size=(64, 64), dtype=np.uint8)
     expected = [_shape_hashes(turned)[0].tolist() for turned in _oriented(thumbnail)]
     assert _shape_hashes(thumbnail).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_inverse_map_is_that_of_the_matrix(seed):
+    affine, back = np.random.default_rng(seed).normal(size=6), np.empty(6)
+    matrix = np.vstack([affine.reshape(2, 3), [0, 0, 1]])
+    assert maps.invert(affine, back) == pytest.approx(np.linalg.det(matrix))
+    assert back == pytest.approx(np.linalg.inv(matrix)[:2].ravel())

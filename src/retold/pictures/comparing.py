@@ -6,6 +6,7 @@ from retold.model.arrays import Floats, Int64s
 from retold.pictures.agreement import agreement, mapped
 from retold.pictures.features import ORIENTATIONS, Features
 from retold.pictures.geometry import Scratch, fit, match
+from retold.pictures.maps import invert
 from retold.pictures.neighbours import distance
 from retold.runtime.kernel import inner_kernel, kernel
 
@@ -144,10 +145,8 @@ def _agreement_of(features: Features, a: int, b: int, maps: Floats) -> float:
     The picture that shows more of the scene sets the grid of blocks, since the other has detail to
     spare. `maps[1]` is overwritten with the inverse map.
     """
-    p, q, x, r, s, y = maps[0, 0], maps[0, 1], maps[0, 2], maps[0, 3], maps[0, 4], maps[0, 5]
-    area, back = p * s - q * r, maps[1]
-    back[0], back[1], back[2] = s / area, -q / area, (q * y - s * x) / area
-    back[3], back[4], back[5] = -r / area, p / area, (r * x - p * y) / area
+    back = maps[1]
+    area = invert(maps[0], back)
     if max(share_inside(maps[0]), share_inside(back)) < _LEAST_OVERLAP:
         return 0.0
     return agreement(features, a, b, maps[0]) if abs(area) >= 1 else agreement(features, b, a, back)

@@ -11,12 +11,27 @@ import numpy as np
 
 from retold.model.arrays import Floats
 from retold.pictures.features import Features
+from retold.runtime.kernel import kernel
 
 
 def inverse(affine: Floats) -> Floats:
-    p, q, x, r, s, y = affine.tolist()
+    """Returns the map that undoes `affine`."""
+    back = np.empty(6)
+    invert(affine, back)
+    return back
+
+
+@kernel
+def invert(affine: Floats, back: Floats) -> float:
+    """Fills `back` with the map that undoes `affine`, by Cramer's rule.
+
+    Returns the determinant: the factor by which `affine` scales areas, negative if it mirrors.
+    """
+    p, q, x, r, s, y = affine[0], affine[1], affine[2], affine[3], affine[4], affine[5]
     area: float = p * s - q * r
-    return np.array([s, -q, q * y - s * x, -r, p, r * x - p * y], np.float64) / area
+    back[0], back[1], back[2] = s / area, -q / area, (q * y - s * x) / area
+    back[3], back[4], back[5] = -r / area, p / area, (r * x - p * y) / area
+    return area
 
 
 def including_borders(features: Features, a: int, b: int, affine: Floats) -> Floats:
