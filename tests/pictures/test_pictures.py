@@ -176,3 +176,10 @@ def test_the_command_skips_what_is_corrupt_and_changes_nothing(command, browser,
         200,
         200,
     ]
+
+
+def test_more_files_than_the_index_can_number_are_refused_unread(monkeypatch):
+    monkeypatch.setattr("retold.pictures.neighbours.MOST_CODES", 1000)
+    assert pairs([saved(PICTURE)] * 2)
+    with pytest.raises(retold.InputError, match=r"3 files, .* at most 2 pictures"):
+        retold.dedup_images([b"no picture"] * 2, against=[b"nor this"])

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt64s
+from retold.model.errors import LimitError
 from retold.runtime.bits import count_bits
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.runtime.workers import Workers
@@ -32,10 +33,20 @@ class Codes(NamedTuple):
     """
 
 
+def check_count(files: int, codes_each: int) -> None:
+    """Raises `LimitError` if the files may have more codes than a sort key has room to number."""
+    if files > (most := MOST_CODES // codes_each):
+        raise LimitError(
+            f"There are {files:,} files, and one job can compare at most {most:,} pictures. "
+            "Divide them among several jobs."
+        )
+
+
 def votes(codes: Codes, orders: int, most_distance: int, workers: Workers) -> tuple[Int64s, Int64s]:
     """Returns the pairs of pictures that have close codes, and how many pairs of codes each has.
 
     A pair has the lower picture in the high 32 bits. `orders` is how many sorts are tried.
+    There may be at most `MOST_CODES` codes, which `check_count` ensures before any file is read.
     """
     code_pairs, close_pairs = np.empty(0, np.int64), partial(_close_pairs, codes, most_distance)
     for found in workers.stream(close_pairs, range(orders), "Indexing"):

@@ -9,8 +9,9 @@ import numpy as np
 from retold.model.arrays import Flags, Int64s, UInt8s
 from retold.model.document import Document
 from retold.model.errors import InputError, refusal
-from retold.pictures.features import SIDE, Features, describe
+from retold.pictures.features import POINTS, SIDE, Features, describe
 from retold.pictures.graphics import PHOTOGRAPH, kind_of
+from retold.pictures.neighbours import check_count
 from retold.pictures.settings import PictureSettings
 from retold.pictures.sketches import sketch
 from retold.pictures.sources import Source
@@ -88,6 +89,8 @@ def load_pictures(
     shared = {source.place for source in references or []}.intersection(places) - {None}
     further = [source for source in references or [] if source.place not in shared]
     sources = inputs + further
+    # Each keypoint has a code as it is, and another in the mirror image.
+    check_count(len(sources), 2 * POINTS)
     features, found = Features.room_for(len(sources)), {}
 
     def read(row: int) -> Document | Skipped | None:
