@@ -148,3 +148,29 @@ def copies(image):
         size = round(image.width * scale), round(image.height * scale)
         image.resize(size).save(file := io.BytesIO(), kind, **options)
         yield name, file.getvalue()
+
+
+def card(number, photo, ink=None):
+    """A quotation of its own, in two centred lines straight on the photograph."""
+    image = photo.resize((900, 900))
+    words = f"{_phrase(2 * number, 3)}\n{_phrase(2 * number + 1, 2)}"
+    ink = ink or _legible_on(photo)
+    ImageDraw.Draw(image).text((450, 450), words, ink, font(56), anchor="mm", align="center")
+    return image
+
+
+def shot(photo, subject, place, seed):
+    """One shot of a burst, with a grain and a framing of its own.
+
+    `subject` stands at `place`, in shares of the width and the height, or is absent for None.
+    """
+    rng, image, size = np.random.default_rng(seed), photo.copy(), (70, 110)
+    if place:
+        ImageDraw.Draw(outline := Image.new("L", size)).ellipse((0, 0, *size), 255)
+        corner = round(place[0] * photo.width), round(place[1] * photo.height)
+        image.paste(subject.resize(size), corner, outline)
+    left, top = rng.uniform(0, 6, 2)
+    width, height = photo.width - 6, photo.height - 6
+    image = image.resize((width, height), box=(left, top, left + width, top + height))
+    pixels = np.asarray(image) * rng.uniform(0.97, 1.03) + rng.normal(0, 2, (height, width, 1))
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))

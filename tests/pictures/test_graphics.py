@@ -22,9 +22,7 @@ def grouped(files):
 
 
 @pytest.mark.parametrize("family", families(0, PHOTO))
-def test_each_of_a_family_matches_its_own_copies_alone(family, request):
-    if family == "slides on a photograph":
-        request.applymarker(pytest.mark.xfail(reason="Taken for the photograph.", strict=True))
+def test_each_of_a_family_matches_its_own_copies_alone(family):
     each = [
         {f"{number} {name}": data for name, data in copies(image)}
         for number, image in enumerate(families(6, PHOTO)[family])

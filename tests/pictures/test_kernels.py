@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from retold.pictures import agreement, comparing, geometry, maps, neighbours, sketches
+from retold.pictures import agreement, comparing, geometry, maps, neighbours, sketches, spots
 from retold.pictures.comparing import share_inside
 from retold.pictures.features import Features, _oriented, _shape_hashes
 from retold.runtime.workers import Workers
@@ -124,3 +124,27 @@ def test_the_inverse_map_is_that_of_the_matrix(seed):
     matrix = np.vstack([affine.reshape(2, 3), [0, 0, 1]])
     assert maps.invert(affine, back) == pytest.approx(np.linalg.det(matrix))
     assert back == pytest.approx(np.linalg.inv(matrix)[:2].ravel())
+
+
+@pytest.mark.parametrize("bar", [0, 8])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_spot_is_measured_against_the_median_error_at_its_slope(seed, bar):
+    rng = np.random.default_rng(seed)
+    a = 60 + rng.integers(50, size=(64, 64))
+    b = a + 9 + rng.integers(3, size=(64, 64))
+    b[30:33, 20:24] += 5 * seed
+    b[:bar] = 0
+    places = [(i, j) for i in range(bar + 2, 62) for j in range(2, 62)]
+    gain, offset = np.polyfit([b[p] for p in places], [a[p] for p in places], 1)
+    errors = {}
+    for i, j in places:
+        slope = sum(abs(a[p] - a[i, j]) for p in [(i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)])
+        errors.setdefault(min(slope // 16, 5), []).append(abs(a[i, j] - gain * b[i, j] - offset))
+    least = max(4, 0.2 * abs(offset), 0.2 * abs(255 * gain + offset - 255))
+    expected = max(
+        max(each) / (least + 2 * int(4 * sorted(each)[(len(each) - 1) // 2]))
+        for each in errors.values()
+    )
+    scratch = np.empty((64, 64)), np.zeros((6, 64), np.int32), np.zeros(6)
+    pictures, identity = np.array([a, b], np.uint8), np.array([1.0, 0, 0, 0, 1, 0])
+    assert spots._excess(*pictures, identity, *scratch) == pytest.approx(expected, rel=1e-3)

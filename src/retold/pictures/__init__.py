@@ -10,8 +10,9 @@
 3. Compare (`comparing.py`). Finds the map between two pictures (`geometry.py`, `maps.py`), and
    scores how much of their thumbnails then agrees (`agreement.py`). Constant for each pair.
 4. Inspect (`inspection.py`, `marks.py`). Reads the files again where thumbnails cannot decide: for
-   graphics, files of several frames, and RAW files. `verdicts.py` caches the results, and needs
-   about one inspection for each member of a group.
+   graphics, files of several frames, and RAW files, and for photographs whose thumbnails differ
+   in a spot (`spots.py`, `changes.py`). `verdicts.py` caches the results, and needs about one
+   inspection for each member of a group.
 5. Group (`search.py`). Follows the copies that were found to the rest of each group, and chooses
    the one to keep. `differences.py` says how each copy differs from it.
 

@@ -68,7 +68,7 @@ def _compare_block(
         for j in range(column * _BLOCK, (column + 1) * _BLOCK):
             x, y = mapped(affine, (j + 0.5) / THUMBNAIL, (i + 0.5) / THUMBNAIL)
             if 0 < x < 1 and 0 < y < 1:
-                p, q = float(a[i, j]), _sample(b, x * THUMBNAIL - 0.5, y * THUMBNAIL - 0.5)
+                p, q = float(a[i, j]), sample(b, x * THUMBNAIL - 0.5, y * THUMBNAIL - 0.5)
                 count, a_sum, b_sum, products = count + 1, a_sum + p, b_sum + q, products + p * q
                 a_squares, b_squares = a_squares + p * p, b_squares + q * q
     if 4 * count < 3 * _BLOCK * _BLOCK:
@@ -86,7 +86,7 @@ def mapped(affine: Floats, x: float, y: float) -> tuple[float, float]:
 
 
 @inner_kernel
-def _sample(pixels: UInt8s, x: float, y: float) -> float:
+def sample(pixels: UInt8s, x: float, y: float) -> float:
     """Returns the grey value at a point between pixels, by bilinear interpolation."""
     x, y = min(max(x, 0.0), THUMBNAIL - 1.001), min(max(y, 0.0), THUMBNAIL - 1.001)
     j, i = int(x), int(y)

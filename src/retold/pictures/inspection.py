@@ -1,6 +1,7 @@
 """Reads two files again, where their thumbnails agree but cannot prove that they are copies.
 
-That is so for graphics, for files of several frames, and for two RAW files.
+That is so for graphics, for files of several frames, for two RAW files, and for photographs whose
+thumbnails differ in a spot.
 """
 
 import math
@@ -12,7 +13,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from retold.model.arrays import Floats, UInt8s
-from retold.pictures import marks
+from retold.pictures import changes, marks
 from retold.pictures.comparing import compare
 from retold.pictures.features import SIDE, Features, describe
 from retold.pictures.graphics import are_graphics, kind_of
@@ -87,6 +88,17 @@ class Inspector:
         except UnreadableError:
             return False
 
+    def show_the_same(self, a: Picture, b: Picture, affine: Floats) -> bool:
+        """Whether two still photographs are one picture, apart from what was laid over one of them.
+
+        A file that can no longer be read is no copy.
+        """
+        whole = including_borders(self._features, a.row, b.row, affine)
+        try:
+            return not changes.differ(self._still(a)[0], self._still(b)[0], whole)
+        except UnreadableError:
+            return False
+
     def _read_still(self, picture: Picture) -> list[UInt8s]:
         with closing(self._views(picture)) as views:
             return next(views).greys
@@ -147,7 +159,9 @@ class _FrameComparer:
         whole, must_be_exact = including_borders(both, 0, 1, affine), are_graphics(kind, other_kind)
         if self._first is None:
             self._is_exact = _marks_agree(a.greys, b.greys, whole)
-            if must_be_exact and not self._is_exact:
+            if not self._is_exact and (
+                must_be_exact or changes.differ(a.greys[0], b.greys[0], whole)
+            ):
                 return False
             self._first = whole
             return True

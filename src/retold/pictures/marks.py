@@ -61,6 +61,15 @@ def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: flo
 
     `leeway` multiplies the limits for a difference.
     """
+    one, other, is_common = aligned(a, b, affine, may_move)
+    return bool(is_common.any()) and _has_mark(one, other, is_common, leeway)
+
+
+def aligned(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool) -> tuple[Pixels, Pixels, Flags]:
+    """Returns both pictures, slightly blurred, on the pixels of the coarser, which comes first.
+
+    The flags say which pixels both cover. The map is refined first if `may_move`.
+    """
     to_b = _scaling(b) @ np.vstack([affine.reshape(2, 3), [0, 0, 1]]) @ np.linalg.inv(_scaling(a))
     if abs(np.linalg.det(to_b)) < 1:
         a, b, to_b = b, a, np.linalg.inv(to_b)
@@ -73,9 +82,9 @@ def _differ_at(a: UInt8s, b: UInt8s, affine: Floats, may_move: bool, leeway: flo
     other, is_common = _warped(small, to_b, a), _covered(small, to_b, a)
     box = _without_margins(a, other, is_common)
     if not is_common[box].any():
-        return False
+        return a[box], other[box], is_common[box]
     one, other = (cv2.GaussianBlur(x[box], (5, 5), _BLUR) for x in (a, other))
-    return _has_mark(one, other, is_common[box], leeway)
+    return one, other, is_common[box]
 
 
 def _scaling(pixels: Pixels) -> Floats:
@@ -136,14 +145,12 @@ def _has_mark(a: Pixels, b: Pixels, is_common: Flags, leeway: float) -> bool:
     change = cv2.absdiff(a, b)
     if cv2.minMaxLoc(change, is_common.view(np.uint8))[1] <= leeway * _LEAST_DIFFERENCE:
         return False
-    is_common = is_common & ~_under_bars(change > _MOST_NOISE, is_common)
+    is_common = is_common & ~under_bars(change > _MOST_NOISE, is_common)
     steps = np.maximum(gradient_of(a), gradient_of(b))
-    edges, everywhere = _sample_of((steps > _EDGE) & is_common), _sample_of(is_common)
+    edges, everywhere = sample_of((steps > _EDGE) & is_common), sample_of(is_common)
     if not len(everywhere):
         return False
-    error = cv2.subtract(
-        a, _with_matched_tone(a, b, np.append(edges, everywhere)), dtype=cv2.CV_16S
-    )
+    error = cv2.subtract(a, with_matched_tone(a, b, np.append(edges, everywhere)), dtype=cv2.CV_16S)
     size = cv2.convertScaleAbs(error)
     noise = np.quantile(size.flat[edges], 0.75) if len(edges) else 0
     limit = leeway * min(max(_ABOVE_NOISE * noise, _LEAST_DIFFERENCE), _MOST_NOISE)
@@ -153,14 +160,14 @@ def _has_mark(a: Pixels, b: Pixels, is_common: Flags, leeway: float) -> bool:
     return bool(differs.any()) and not _is_watermark(error, differs, float(np.ptp(a)))
 
 
-def _sample_of(flags: Flags) -> Int64s:
+def sample_of(flags: Flags) -> Int64s:
     """Returns the flat indices of an even sample of the set flags, at most `_SAMPLES` of them."""
     step = 3 if flags.size > 50 * _SAMPLES else 1
     places = np.flatnonzero(flags.ravel()[::step]) * step
     return places[:: len(places) // _SAMPLES + 1]
 
 
-def _with_matched_tone(a: Pixels, b: Pixels, places: Int64s) -> Pixels:
+def with_matched_tone(a: Pixels, b: Pixels, places: Int64s) -> Pixels:
     """Returns b adjusted to a's brightness, contrast and sharpness.
 
     They are fitted by least squares at the pixels `places`, leaving out those that fit badly.
@@ -181,7 +188,7 @@ def _with_matched_tone(a: Pixels, b: Pixels, places: Int64s) -> Pixels:
     return cv2.addWeighted(b, 1 + gain, laplacian, sharpening, offset, dtype=cv2.CV_8U)
 
 
-def _under_bars(differs: Flags, is_common: Flags) -> Flags:
+def under_bars(differs: Flags, is_common: Flags) -> Flags:
     """Returns a column of flags for the rows under a caption's bar across the top or the bottom."""
     covered = np.zeros((len(differs), 1), np.bool_)
     widths, counts = (

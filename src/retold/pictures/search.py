@@ -66,6 +66,7 @@ class Search:
                 features.descriptors, firsts, _LOCAL_ORDERS, _CLOSE_FEATURES, _LEAST_VOTES
             )
         )
+        self._verify(self._with_near_thumbnails(self.verdicts.look_alikes()))
 
     @cached_property
     def keepers(self) -> Keepers:
@@ -116,7 +117,8 @@ class Search:
     def _least_edited(self, best: int, copies: list[int]) -> int:
         """Returns the picture to keep: `best`, or a copy of which it is an edited version.
 
-        A border or a caption can give a copy more pixels, or more bytes, than its original.
+        A border or a caption can give a copy more pixels, or more bytes, than its original. The
+        original is preferred unless it shows the picture at under nine tenths of that copy's width.
         """
         features, pictures = self._picture_set.features, self._picture_set.pictures
         for copy in copies:
@@ -151,6 +153,13 @@ class Search:
         }
         places = np.array(list(sketches), np.int64)
         a, b = nearest_earlier(list(sketches.values()), self._workers)
+        return places[a] << 32 | places[b]
+
+    def _with_near_thumbnails(self, pictures: list[int]) -> Int64s:
+        """Returns candidate pairs among photographs that are too alike for the index to rank."""
+        places = np.array(pictures, np.int64)
+        thumbnails = self._picture_set.features.thumbnail[self._rows[places]]
+        a, b = nearest_earlier(list(thumbnails), self._workers)
         return places[a] << 32 | places[b]
 
     def _with_close_codes(

@@ -30,13 +30,15 @@ def nearest_earlier(sketches: list[UInt8s], workers: Workers) -> tuple[Int64s, I
     """Pairs each sketch with the nearest ones before it. Returns the earlier and later indices.
 
     Looking only backwards connects all copies of a picture, where mutual neighbours would not.
+    Thumbnails may stand in for all the sketches.
     """
     nearest = np.full((len(sketches), _NEAREST), -1)
     if sketches:
-        sample = np.array(sketches[:: len(sketches) // _TASK_SIZE + 1]).reshape(-1, _SIDE**2)
+        size = sketches[0].size
+        sample = np.array(sketches[:: len(sketches) // _TASK_SIZE + 1]).reshape(-1, size)
         order = np.argsort(-sample.std(axis=0, dtype=np.float32), kind="stable")
         # Laid out by run of cells, then by sketch, so that all first runs are together in memory.
-        cells = np.empty((_SIDE**2 // _CELLS_AT_ONCE, len(sketches), _CELLS_AT_ONCE), np.uint8)
+        cells = np.empty((size // _CELLS_AT_ONCE, len(sketches), _CELLS_AT_ONCE), np.uint8)
         for place, each in enumerate(sketches):
             cells[:, place] = each.ravel()[order].reshape(-1, _CELLS_AT_ONCE)
         least = np.full_like(nearest, _MOST_DIFFERENCE + 1)

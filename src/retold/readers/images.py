@@ -88,7 +88,11 @@ def without_pillow_pixel_limit() -> Iterator[None]:
 
 
 def frames(file: IO[bytes], suffix: str, side: int, max_megapixels: int) -> Iterator[Frame]:
-    """Decode a file's frames one at a time, each reduced to a longer side of about `side`."""
+    """Decode a file's frames one at a time, each reduced to a longer side of about `side`.
+
+    A RAW file is read if it is a TIFF that begins with a preview, as DNG, NEF and CR2 files usually
+    are.
+    """
     try:
         opening, pixels = file.read(16), 0
         with Image.open(file, formats=_FORMATS) as image:
