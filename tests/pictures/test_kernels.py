@@ -140,7 +140,7 @@ def test_a_spot_is_measured_against_the_median_error_at_its_slope(seed, bar):
     for i, j in places:
         slope = sum(abs(a[p] - a[i, j]) for p in [(i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)])
         errors.setdefault(min(slope // 16, 5), []).append(abs(a[i, j] - gain * b[i, j] - offset))
-    least = max(4, 0.2 * abs(offset), 0.2 * abs(255 * gain + offset - 255))
+    least = max(4, abs(offset) / 2 - 8, abs(255 * gain + offset - 255) / 2 - 8)
     expected = max(
         max(each) / (least + 2 * int(4 * sorted(each)[(len(each) - 1) // 2]))
         for each in errors.values()

@@ -15,7 +15,7 @@ import numpy as np
 
 from retold.model.arrays import Flags, Floats, UInt8s
 from retold.pictures.features import Pixels, gradient_of, morphed
-from retold.pictures.marks import aligned, sample_of, under_bars, with_matched_tone
+from retold.pictures.marks import IDENTITY, aligned, sample_of, under_bars, with_matched_tone
 
 _FLAT, _EDGE = 4, 24
 """Differences of grey: the most in a flat area, and the least at an edge."""
@@ -46,10 +46,11 @@ _MOST_IN_FEW_GREYS, _MOST_STEEP, _SHOWS_THROUGH = 0.6, 0.3, 0.3
 
 def differ(a: UInt8s, b: UInt8s, affine: Floats) -> bool:
     """Whether two grey photographs are different pictures. `affine` maps the whole of a to b."""
-    one, other, is_common = aligned(a, b, affine, may_move=False)
-    if not _is_exact(one, other, is_common):
-        one, other, is_common = aligned(a, b, affine, may_move=True)
-    return _differ_in_place(one, other, is_common)
+    if np.allclose(affine, IDENTITY):
+        in_place = aligned(a, b, affine, may_move=False)
+        if _is_exact(*in_place):
+            return _differ_in_place(*in_place)
+    return _differ_in_place(*aligned(a, b, affine, may_move=True))
 
 
 def _is_exact(a: Pixels, b: Pixels, is_common: Flags) -> bool:
@@ -158,7 +159,7 @@ def _patches(steps: Pixels, is_unlike: Flags) -> Flags:
     sizes = np.bincount(some.ravel(), minlength=count)
     is_own = (np.bincount(some[unlike], minlength=count) > sizes / 2) & (sizes > _LEAST_PATCH)
     is_own[0] = False
-    return morphed(is_own[patches].view(np.uint8), cv2.MORPH_DILATE, 5, 5) > 0
+    return morphed(is_own[np.asarray(patches, np.int32)].view(np.uint8), cv2.MORPH_DILATE, 5, 5) > 0
 
 
 def _line_height(is_changed: Flags) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from retold.model.arrays import Flags, Floats, Int64s, UInt8s
 from retold.pictures.features import Pixels, gradient_of, morphed, resized
 
-_IDENTITY = np.array([1.0, 0, 0, 0, 1, 0])
+IDENTITY = np.array([1.0, 0, 0, 0, 1, 0])
 _SAME_PLACE, NEAR_PLACE = 0.01, 0.05
 _SKETCH_LEEWAY = 2.0
 _BLUR = 0.8
@@ -35,19 +35,19 @@ def differ(a: UInt8s, b: UInt8s, affine: Floats) -> bool:
     """
     is_turned = affine[0] <= abs(affine[1]) or affine[4] <= abs(affine[3])
     if is_turned and _is_symbol(a) and _is_symbol(b):
-        return _differ_at(a, b, _IDENTITY, may_move=False)
-    is_in_place = np.abs(affine - _IDENTITY).max() < NEAR_PLACE
-    if is_in_place and not _differ_at(a, b, _IDENTITY, may_move=False):
+        return _differ_at(a, b, IDENTITY, may_move=False)
+    is_in_place = np.abs(affine - IDENTITY).max() < NEAR_PLACE
+    if is_in_place and not _differ_at(a, b, IDENTITY, may_move=False):
         return False
     return _differ_at(a, b, affine, may_move=True)
 
 
 def surely_differ(a: UInt8s | None, b: UInt8s | None, affine: Floats) -> bool:
     """Whether two sketches differ. It is far quicker than `differ`, but sees only large marks."""
-    if a is None or b is None or np.abs(affine - _IDENTITY).max() > _SAME_PLACE:
+    if a is None or b is None or np.abs(affine - IDENTITY).max() > _SAME_PLACE:
         return False
     differ_at = partial(_differ_at, a, b, leeway=_SKETCH_LEEWAY)
-    return differ_at(_IDENTITY, may_move=False) and differ_at(affine, may_move=True)
+    return differ_at(IDENTITY, may_move=False) and differ_at(affine, may_move=True)
 
 
 def _is_symbol(grey: UInt8s) -> bool:

@@ -17,7 +17,9 @@ _CLASSES, _CLASS_WIDTH = 6, 16
 """Pixels are sorted into classes by their slope, since errors are larger along edges."""
 _STEPS, _BINS = 4, 64
 """Errors are counted in so many steps to a level of grey, and in so many bins."""
-_LEAST_ERROR, _ABOVE_MEDIAN, _OF_RETONING = 4.0, 8.0, 0.2
+_LEAST_ERROR, _ABOVE_MEDIAN = 4.0, 8.0
+_SLIGHT_RETONING = 16
+"""A change of tone that moves no grey further than this clips nothing."""
 _RIM = 2
 """So many pixels at each edge are not compared, since a border blurs into them."""
 _END = THUMBNAIL - _RIM
@@ -63,7 +65,7 @@ def _excess(
                 largest[kind] = max(largest[kind], error)
     # A strong change of tone clips some colours and not others.
     retoning = max(abs(offset), abs(255 * gain + offset - 255))
-    excess, least = 0.0, max(_LEAST_ERROR, _OF_RETONING * retoning)
+    excess, least = 0.0, max(_LEAST_ERROR, (retoning - _SLIGHT_RETONING) / 2)
     for kind in range(_CLASSES):
         total, below, median = counts[kind].sum(), wide(counts[kind, 0]), 0
         while 2 * below < total:
