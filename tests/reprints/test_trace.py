@@ -13,6 +13,8 @@ import retold
 from retold.readers.dates import DAY, end_of_period, meanings_of
 from retold.reprints import evidence, shortlist
 
+SAMPLES = Path(__file__).parents[2] / "docs/samples"
+
 
 def parents(result):
     return {row.id: row.parent for row in result}
@@ -302,3 +304,33 @@ def test_a_story_of_1815_goes_from_sydney_to_london(data):
     assert {each.parent for each in rest if each.row.date == "1817-01-02"} == {second.number}
     assert [row.parent for row in result if row.id.endswith(":95")] == [None]
     assert max(row.end - row.start for row in result if row.id.endswith(":167")) < 300
+
+
+def test_the_sample_printings_keep_their_headlines():
+    rows = {row.id: row for row in retold.trace(SAMPLES / "printings.jsonl")}
+    assert {row.start for row in rows.values()} == {0}
+    assert [rows[name].changes for name in ("thistlewick-03-15", "thistlewick-07-12")] == [4, 4]
+
+
+def test_a_change_near_an_edge_does_not_shorten_a_printing(prose):
+    body = prose(150)
+    first, later = (
+        f"A Sagacious Goose {opening} {body} {close} says our correspondent"
+        for opening, close in [
+            ("on Tuesday night last", "and so it ended happily"),
+            ("some few evenings since", "which nobody there would believe"),
+        ]
+    )
+    texts = {"a": first, "b": later, "c": later}
+    pages = {name: between(name * 9, text, prose, 40, 40) for name, text in texts.items()}
+    row = retold.trace(dated(pages))[0]
+    assert first in pages["a"][row.start : row.end]
+    two = retold.trace(dated({"a": first, "b": later}))
+    assert [(row.start, row.end) for row in two] == [(0, len(first)), (0, len(later))]
+
+
+def test_a_printing_is_not_widened_into_ignored_text(prose):
+    masthead, body = prose(10), prose(150)
+    text = f"{masthead} {body}"
+    rows = retold.trace(dated({"a": text, "b": text}), ignore=masthead)
+    assert [row.start for row in rows] == [len(masthead) + 1] * 2

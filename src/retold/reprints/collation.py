@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, partition
+from retold.model.arrays import Int64s, Records, concatenated, partition
 from retold.model.spans import Spans, overlap, union
-from retold.reprints.changes import changes_of, real
+from retold.reprints.changes import CHANGE, changes_of, real
 from retold.reprints.pipeline import Trees, pairs_of
 from retold.reprints.versions import Versions
 
@@ -58,11 +58,12 @@ def collate(trees: Trees, family: int, places: Int64s) -> Iterator[Collated]:
                 int(trees.descent[name][child]) for name in ("parent", "runner_up")
             )
             changes, rival = weighed.changes(parent, child), weighed.changes(runner_up, child)
+            differing = concatenated([changes, weighed.loose_ends(parent, child)])
             with_first = extra if child in lacking else weighed
             yield Collated(
                 weighed.readings(changes, parent, child),
                 weighed.readings(
-                    _apart(rival, changes) if parent >= 0 else changes, runner_up, child
+                    _apart(rival, differing) if parent >= 0 else changes, runner_up, child
                 ),
                 with_first.readings(with_first.changes(first, child), first, child),
                 with_first.places(places, first, child),
@@ -98,6 +99,22 @@ class _Compared:
         if (pair := self._pair.get((a, b))) is None:
             return self._changes[:0]
         return self._changes[slice(*self._change_bounds[pair : pair + 2])]
+
+    def loose_ends(self, a: int, b: int) -> Records:
+        """Returns the differences that reach beyond a printing's edge, as `CHANGE` records.
+
+        They may not count as changes, but the two printings do not agree there.
+        """
+        if (pair := self._pair.get((a, b))) is None:
+            return self._changes[:0]
+        rows = self._differences[slice(*self._difference_bounds[pair : pair + 2])]
+        is_loose = np.zeros(len(rows), np.bool_)
+        for side, version in (("a", self._version[a]), ("b", self._version[b])):
+            is_loose |= rows[f"{side}_start"] < self._versions.firsts[version]
+            is_loose |= rows[f"{side}_end"] > self._versions.stops[version]
+        ends = np.zeros(int(is_loose.sum()), CHANGE)
+        ends["b_start"], ends["b_end"] = rows["b_start"][is_loose], rows["b_end"][is_loose]
+        return ends
 
     def readings(self, changes: Records, a: int, b: int) -> Int64s:
         """Returns the changes between a and b as readings; see `Collated`."""

@@ -24,6 +24,7 @@ from retold.reprints.chains import (
     printing_at,
     printings_of,
 )
+from retold.reprints.edges import widened
 from retold.reprints.printings import printings_among
 from retold.runtime.components import components, flatten, link
 from retold.runtime.parts import Contents
@@ -100,7 +101,8 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
     family = _merge_inseparable_quotations(_families(links, lengths), printings, whole)
     printings, family = _merge_pieces(printings, family)
     is_shared = np.bincount(family)[family] > 1
-    return printings.only(is_shared), family[is_shared]
+    printings, family = printings.only(is_shared), family[is_shared]
+    return widened(printings, family, passages.searched_words(), segments), family
 
 
 def _merge_inseparable_quotations(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
