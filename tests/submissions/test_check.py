@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -199,3 +200,25 @@ def test_a_draft_counts_once_and_a_link_is_no_essay(tmp_path):
         (tmp_path / name).write_text(text)
     rows = [(row.id, row.words, row.reused) for row in retold.check(tmp_path, against=SOURCES)]
     assert rows == [("ab", 100, 0.4), ("cd", 0, None)]
+
+
+def test_a_lead_in_to_a_quotation_is_neither_reused_nor_highlighted():
+    samples = Path(__file__).parents[2] / "docs/samples"
+    result = retold.check(samples / "answers", against=samples / "reading")
+    [account] = [each for each in result.accounts if "student-03" in each.hand_in.id]
+    assert (account.reused, account.count("quoted")) == (0, 28)
+    for match in account.matches:
+        in_source = result.document(match.partner).text[slice(*match.partner_offsets)]
+        assert in_source.lower().split() == account.hand_in.text[slice(*match.offsets)].split()
+
+
+@pytest.mark.parametrize(
+    ("before", "quoted", "after", "reused"),
+    [(4, 12, 0, 0), (0, 12, 4, 0), (5, 12, 5, 0), (4, 6, 0, 0), (8, 12, 3, 8), (6, 1, 6, 12)],
+)
+def test_words_beside_a_quotation_must_be_a_match_by_themselves(before, quoted, after, reused):
+    words = original("s", before + quoted + after).split()
+    parts = words[:before], words[before : before + quoted], words[before + quoted :]
+    essay = '{} {} "{}" {} {}'.format(original("a", 30), *map(" ".join, parts), original("b", 30))
+    [account] = retold.check({"essay": essay}, against={"book": " ".join(words)}).accounts
+    assert (account.reused, account.count("quoted")) == (reused, quoted)

@@ -15,6 +15,7 @@ from retold.passages.similarity import batches_of
 from retold.passages.table import Passages
 from retold.submissions.common import Common, common_passages
 from retold.submissions.hand_ins import HandIn
+from retold.submissions.lead_ins import narrowed_offsets, without_lead_ins
 from retold.submissions.quotations import Ranges
 
 Kind = Literal["own", "ignored", "references", "quoted", "source", "classmate"]
@@ -86,11 +87,13 @@ def accounts_of(
 
     `in_class` has the passages between submissions, and `in_sources` those with sources.
     """
-    of_class = _matches(in_class, "ab")
-    of_sources = defaultdict(list) if in_sources is None else _matches(in_sources, "a")
     segments, lengths = in_class.corpus.segments, in_class.corpus.lengths
     whole = [Spans(np.array([n]), np.array([0]), lengths[n : n + 1]) for n in range(len(hand_ins))]
     searched, offsets = in_class.searched_words(), list(map(segments.offsets, whole))
+    in_marks = [_inside(offsets[n][:, 0], each.quotations) for n, each in enumerate(hand_ins)]
+    of_class, of_sources = _matches(in_class, "ab", in_marks, min_words), defaultdict(list)
+    if in_sources is not None:
+        of_sources = _matches(in_sources, "a", in_marks, min_words)
     ignored, words = [], []
     for n, hand_in in enumerate(hand_ins):
         _, starts, ends = searched.only(searched.group == n)
@@ -107,8 +110,13 @@ def accounts_of(
     ], passages
 
 
-def _matches(passages: Passages, sides: str) -> defaultdict[int, list[Match]]:
-    """Returns the matches of each document, on the `sides` ("a" or "ab") that are submissions."""
+def _matches(
+    passages: Passages, sides: str, in_marks: list[Flags], min_words: int
+) -> defaultdict[int, list[Match]]:
+    """Returns the matches of each document, on the `sides` ("a" or "ab") that are submissions.
+
+    `in_marks` flags the words of each submission that are marked as a quotation.
+    """
     found = defaultdict(list)
     for rows in (batch[some] for batch in passages.batches() for some in batches_of(batch)):
         by_side = passages.words_of(rows)
@@ -119,9 +127,12 @@ def _matches(passages: Passages, sides: str) -> defaultdict[int, list[Match]]:
                 offsets, partner_offsets = (
                     tuple(row[f"{each}_offsets"].tolist()) for each in (side, other)
                 )
-                found[int(row[side])].append(
-                    Match(int(row[other]), offsets, partner_offsets, places)
-                )
+                kept = without_lead_ins(places, in_marks[row[side]], min_words)
+                if len(kept) < len(places):
+                    offsets, partner_offsets = narrowed_offsets(
+                        passages.corpus.segments, row, side + other, places, kept
+                    )
+                found[int(row[side])].append(Match(int(row[other]), offsets, partner_offsets, kept))
     return found
 
 
