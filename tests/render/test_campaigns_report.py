@@ -53,3 +53,11 @@ def test_a_link_keeps_the_order_and_the_open_campaign(show, store):
     expect(page.locator(".fold").nth(1)).to_have_text("Single 0")
     expect(page.locator(".about:visible")).to_contain_text("bargain80")
     expect(page.locator(".about:visible")).to_be_in_viewport()
+
+
+def test_variants_that_are_not_listed_are_counted(show, tmp_path, prose):
+    store, text = retold.mail.open_store(tmp_path / "store"), prose(60)
+    days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday"]
+    store.add([mail(f"{text} by {day}", Subject="Lamps") for day in days])
+    page = show(store.campaigns())
+    expect(page.locator(".about small")).to_have_text("Tuesday | Wednesday | Thursday and 1 more")

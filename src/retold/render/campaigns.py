@@ -43,6 +43,8 @@ class Piece(NamedTuple):
     text: str
     variants: list[str]
     """What other messages have instead. Empty if they all agree."""
+    unlisted: int = 0
+    """How many further variants there are."""
 
 
 def campaigns_page(result: Campaigns, path: Path) -> str:
@@ -175,7 +177,8 @@ def _pieces(summary: Summary, clean: _Cleaner) -> list[Piece]:
         places = list(run)
         counts = Counter(shortened(v, _LONGEST_VARIANT) for n in places for v in variants[n])
         text = re.sub(r"\n\s*\n\s*", "\n\n", "".join(shown[n] for n in places))
-        pieces.append(Piece(text, [v for v, _ in counts.most_common(_MOST_VARIANTS * is_varied)]))
+        listed = [variant for variant, _ in counts.most_common(_MOST_VARIANTS)]
+        pieces.append(Piece(text, listed, len(counts) - len(listed)))
     return pieces + [Piece(" …", [])] * is_cut
 
 

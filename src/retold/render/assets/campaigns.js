@@ -17,16 +17,16 @@ function campaignOf(card) {
     ({ heading, others, values: values.map(([value, count]) => ({ count, place: place(value, heading, value) })) }));
   const [title, text] = [place(card.title, "title"), place(card.pieces.map(([content]) => content).join(""), "text")];
   let end = 0;
-  const pieces = card.pieces.map(([content, variants]) =>
-    ({ start: end, end: (end += content.length), variants: variants.length ? place(variants.join(" | "), "variants", end) : null }));
+  const pieces = card.pieces.map(([content, variants, unlisted]) =>
+    ({ start: end, end: (end += content.length), unlisted, variants: variants.length ? place(variants.join(" | "), "variants", end) : null }));
   const places = [title, ...lists.flatMap(({ values }) => values.map((value) => value.place)), text, ...pieces.map(({ variants }) => variants)];
   return { ...card, title, lists, text, pieces, places: places.filter(Boolean) };
 }
 
-function pieceNodes(text, { start, end, variants }) {
+function pieceNodes(text, { start, end, variants, unlisted }) {
   if (!variants) return marked(text, start, end);
   const word = end - text.text.slice(start, end).trimStart().length;
-  return [...marked(text, start, word), h("mark", {}, marked(text, word, end)), " ", h("small", {}, marked(variants))];
+  return [...marked(text, start, word), h("mark", {}, marked(text, word, end)), " ", h("small", {}, marked(variants), unlisted > 0 && ` and ${number(unlisted)} more`)];
 }
 
 const about = ({ first, last, lists, typical, compared, text, pieces }) => h("div", { class: "about" },
