@@ -38,7 +38,7 @@ def test_a_graph_has_the_rows(result, tmp_path, name, read):
     }
     assert graph.is_directed()
     assert edges.keys() == {("a", "b"), ("a", "c"), ("b", odd)}
-    assert [nodes["b"][key] for key in ("family", "year", "series")] == [0, 1850, odd]
+    assert [nodes["b"][key] for key in ("family", "year", "series")] == [1, 1850, odd]
     assert [edges["a", "b"][key] for key in ("changes", "delay", "order")] == [3, 10, "dated"]
     assert edges["b", odd]["confidence"] == result[-1].confidence
     assert ("date" in nodes[odd], "delay" in edges["a", "c"]) == (False, False)
@@ -51,7 +51,7 @@ def test_each_witness_can_be_read_from_the_apparatus(prose, tmp_path):
     result.write(tmp_path / "a.xml")
     blocks, wrong = list(ElementTree.parse(tmp_path / "a.xml").iter(f"{TEI}ab")), []
     for each in result.witnesses():
-        block = blocks[each.row.family]
+        block = blocks[each.row.family - 1]
         text = block.text or ""
         for entry in block:
             [reading] = [rdg for rdg in entry if f"#p{each.number}" in rdg.get("wit").split()]

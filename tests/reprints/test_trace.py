@@ -182,7 +182,7 @@ def test_the_order_of_equal_dates_comes_from_the_wording(prose):
         )
     )
     assert parents(result) == {"a": None, "z": "a", "y": "z"}
-    assert [each.order for each in result.family(0)] == ["", "same date", "dated"]
+    assert [each.order for each in result.family(1)] == ["", "same date", "dated"]
     assert "direction of 1 link" in result.notes[-1]
 
 
@@ -197,7 +197,7 @@ def test_the_order_of_equal_dates_comes_from_the_wording(prose):
 )
 def test_an_open_direction_is_no_surer_than_a_coin(prose, dates, order):
     text = prose(200)
-    first, second = retold.trace(dated({"a": text, "b": changed(text, 50)}, *dates)).family(0)
+    first, second = retold.trace(dated({"a": text, "b": changed(text, 50)}, *dates)).family(1)
     assert (first.row.parent, second.row.parent, second.order) == (None, "a", order)
     assert 0.4 < second.row.confidence <= 0.5
 
@@ -299,7 +299,7 @@ def test_one_letter_shows_that_the_bill_of_rights_follows_virginia(data):
 
 def test_a_story_of_1815_goes_from_sydney_to_london(data):
     result = retold.trace(Path(data("newspapers")), series="source")
-    first, second, *rest = result.family(0)
+    first, second, *rest = result.family(1)
     assert (first.series, second.series, len(rest)) == ("Sydney Gazette", "London Star", 6)
     assert {each.parent for each in rest if each.row.date == "1817-01-02"} == {second.number}
     assert [row.parent for row in result if row.id.endswith(":95")] == [None]

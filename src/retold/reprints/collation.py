@@ -35,7 +35,7 @@ class Collated(NamedTuple):
 
 
 def collate(trees: Trees, family: int, places: Int64s) -> Iterator[Collated]:
-    """Yields the collation of each printing of the family, in order.
+    """Yields the collation of each printing of the family with this index, in order.
 
     It compares the same pairs that were weighed, so that it shows the changes that were counted.
     """

@@ -111,8 +111,12 @@ class Reprints(Result[Printing]):
         return self._columns(list(self._values(chosen, self._documents(chosen))))
 
     def family(self, number: int) -> list[Witness]:
-        """Return the printings of one family. As in the rows, families are numbered from 0."""
-        return self._witnesses(np.arange(*self.printings.bounds[number : number + 2]))
+        """Return the printings of one family. As in the rows, families are numbered from 1."""
+        if not 1 <= number <= self.family_count:
+            raise IndexError(
+                f"There is no family {number} among {self.family_count}, numbered from 1."
+            )
+        return self._witnesses(np.arange(*self.printings.bounds[number - 1 : number + 1]))
 
     def witnesses(self) -> Iterator[Witness]:
         for first in range(0, len(self), _WITNESSES_PER_BATCH):
@@ -214,7 +218,7 @@ class Reprints(Result[Printing]):
 
     def _values(self, chosen: Int64s, documents: list[Document]) -> Iterator[tuple[Any, ...]]:
         printings = self.printings
-        families = printings.bounds.searchsorted(chosen, "right") - 1
+        families = printings.bounds.searchsorted(chosen, "right")
         columns = families, *printings.offsets(chosen)[1:], self.descent[chosen]
         for document, family, start, end, (parent, _, *link) in zip(
             documents, *(column.tolist() for column in columns), strict=True

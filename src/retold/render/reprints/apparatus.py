@@ -31,12 +31,14 @@ _ENCODING = """
 
 def apparatus(result: Reprints, _: Path) -> str:
     sources, texts = [], []
-    for family in range(result.family_count):
+    for family in range(1, result.family_count + 1):
         witnesses = result.family(family)
         sources.append(element("listWit", {"n": str(family)}, lines(map(_witness, witnesses))))
         if links := [_relation(each) for each in witnesses if each.parent >= 0]:
             sources.append(element("listRelation", {"n": str(family)}, lines(links)))
-        variants = [each.variants for each in collate(result.trees, family, np.empty(0, np.int64))]
+        variants = [
+            each.variants for each in collate(result.trees, family - 1, np.empty(0, np.int64))
+        ]
         text = element("ab", {}, "".join(_segments(witnesses, variants)))
         texts.append(element("div", {"type": "family", "n": str(family)}, text))
     nothing = ["<p>No reprints were found.</p>"]

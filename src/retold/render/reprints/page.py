@@ -35,7 +35,7 @@ def page(result: Reprints, _: Path) -> str:
 
 
 def _families_that_fit(result: Reprints) -> Iterator[tuple[int, int]]:
-    """Yield the families to show, each with how many of its printings fit.
+    """Yield the number of each family to show, and how many of its printings fit.
 
     A family may use three quarters of the words that are left, and needs at least two printings.
     """
@@ -45,13 +45,13 @@ def _families_that_fit(result: Reprints) -> Iterator[tuple[int, int]]:
         sums = np.cumsum(words[slice(*printings.bounds[family : family + 2])])
         if (count := int(sums.searchsorted(budget * 3 // 4, "right"))) > 1:
             budget -= sums.item(count - 1)
-            yield family, count
+            yield family + 1, count
 
 
 def _family(result: Reprints, number: int, count: int) -> dict[str, Any]:
     family, periods, settings = result.family(number), result.printings.periods, result.settings
     first, printings = family[0].number, []
-    collated = collate(result.trees, number, _line_starts(family[0].text))
+    collated = collate(result.trees, number - 1, _line_starts(family[0].text))
     for each, readings in zip(family[:count], collated, strict=False):
         row, runner_up = each.row, int(result.descent["runner_up"][each.number])
         period = [column.item(each.number) / DAY for column in periods]

@@ -14,7 +14,7 @@ _MOST_FAMILIES, _MOST_PRINTINGS, _MOST_PAIRS = 10, 12, 10
 
 def show_reprints(result: Reprints) -> None:
     console = Console(highlight=False)
-    for number in range(min(result.family_count, _MOST_FAMILIES)):
+    for number in range(1, min(result.family_count, _MOST_FAMILIES) + 1):
         family = result.family(number)
         shown = {each.number: each for each in family[:_MOST_PRINTINGS]}
         names = short_names([each.row.id for each in shown.values()])
