@@ -15,10 +15,11 @@ class SubmissionView extends ReadingView {
       style: ({ kind, partner, isNumbered }) =>
         ({ class: kind, style: partner ? this.colour(partner) : null, "data-source": isNumbered && this.ranks.get(partner), title: partner?.name ?? null }),
     }, Infinity)];
+    const files = doc.files.length === 1 && [doc.id, doc.name].includes(doc.files[0]) ? null : doc.files.join(", ");
     this.show(root, null, h("div", { class: "with-sources beside" },
       h("section", { class: "pane" },
         h("header", {}, h("h2", {}, h("bdi", {}, doc.name)),
-          h("p", { dir: "auto" }, doc.files.join(", ")), doc.problems.map((problem) => h("p", { class: "warning", dir: "auto" }, problem)),
+          files && h("p", { dir: "auto" }, files), doc.problems.map((problem) => h("p", { class: "warning", dir: "auto" }, problem)),
           h("p", {}, "Reused text is coloured, and quotations are underlined. What is grey does not count.")),
         this.panes[0].element),
       h("aside", { "aria-label": "Sources" }, h("div", {}, this.score, this.table(partners)), this.beside)));
