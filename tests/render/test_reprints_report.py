@@ -1,5 +1,7 @@
 """Goes through the report of reprints in a real browser."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from stories import changed, dated, lineage
@@ -87,3 +89,15 @@ def test_a_report_without_room_for_all_says_so(show, documents, monkeypatch):
     expect(page.locator(".notice")).to_contain_text("room for 5 of 6")
     page.click("#families td a >> nth=0")
     expect(page.locator(".lanes a")).to_have_count(3)
+
+
+def test_the_samples_tree_is_family_1_and_its_labels_fit(show):
+    samples = Path(__file__).parents[2] / "docs/samples/printings.jsonl"
+    page = show(retold.trace(samples, series="paper"))
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.click("#families td a >> nth=0")
+    expect(page.locator("#family .controls").first).to_contain_text("Family 1:")
+    labels = page.locator(".lanes a > *")
+    assert labels.evaluate_all("all => all.every(x => x.scrollWidth <= x.clientWidth)")
+    thistlewick = page.locator(".versions td").nth(2)
+    expect(thistlewick.locator("mark", has_text="Saved")).to_have_class("changed")

@@ -173,7 +173,7 @@ def _pieces(summary: Summary, clean: _Cleaner) -> list[Piece]:
                 varies[first:stop] = [True] * (stop - first)
                 variants[first].append(" ".join("".join(other[start:end]).split()) or "nothing")
     pieces = []
-    for is_varied, run in groupby(range(len(shown)), varies.__getitem__):
+    for _, run in groupby(range(len(shown)), varies.__getitem__):
         places = list(run)
         counts = Counter(shortened(v, _LONGEST_VARIANT) for n in places for v in variants[n])
         text = re.sub(r"\n\s*\n\s*", "\n\n", "".join(shown[n] for n in places))

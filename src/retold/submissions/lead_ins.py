@@ -23,7 +23,8 @@ def without_lead_ins(places: Int64s, in_marks: Flags, min_words: int) -> Int64s:
         return places
     run = np.cumsum(np.diff(is_marked, prepend=is_marked[0]))
     part = np.cumsum(is_marked & (np.bincount(run)[run] >= min_words))
-    return places[is_marked | (np.bincount(part, ~is_marked)[part] >= min_words)]
+    kept: Int64s = places[is_marked | (np.bincount(part, ~is_marked)[part] >= min_words)]
+    return kept
 
 
 def narrowed_offsets(

@@ -15,7 +15,7 @@ class SubmissionView extends ReadingView {
       style: ({ kind, partner, isNumbered }) =>
         ({ class: kind, style: partner ? this.colour(partner) : null, "data-source": isNumbered && this.ranks.get(partner), title: partner?.name ?? null }),
     }, Infinity)];
-    const files = doc.files.length === 1 && [doc.id, doc.name].includes(doc.files[0]) ? null : doc.files.join(", ");
+    const files = doc.files.length === 1 && doc.name.endsWith(doc.files[0]) ? null : doc.files.join(", ");
     this.show(root, null, h("div", { class: "with-sources beside" },
       h("section", { class: "pane" },
         h("header", {}, h("h2", {}, h("bdi", {}, doc.name)),
