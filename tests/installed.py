@@ -33,7 +33,15 @@ def run(*command, status=0):
 
 def install(*requirements):
     run("chmod", "-R", "u+w", "venv")
-    run("venv/bin/python", *PIP, "install", *requirements)
+    run(
+        sys.executable,
+        *PIP,
+        "--python",
+        "venv/bin/python",
+        "install",
+        "--no-compile",
+        *requirements,
+    )
     run("chmod", "-R", "a-w", "venv")
 
 
@@ -109,10 +117,12 @@ def main(source=None):
     if source is None:
         run(sys.executable, *PIP, "wheel", "--no-deps", ROOT)
         source = next(Path.cwd().glob("*.whl")).as_uri()
-    run(sys.executable, "-m", "venv", "venv")
+    run(sys.executable, "-m", "venv", "--without-pip", "venv")
     for name in ("PYTHONPATH", "NUMBA_CACHE_DIR"):
         os.environ.pop(name, None)
     os.environ["XDG_CACHE_HOME"] = str(Path("cache").absolute())
+    # Python cannot keep its bytecode in a read-only folder, and would compile it for every command.
+    os.environ["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").absolute())
     for extras, versions in (("", []), ("[all]", lowest_versions())):
         install(f"retold{extras} @ {source}", *versions)
         try_the_main_job()

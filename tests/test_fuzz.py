@@ -1,4 +1,4 @@
-"""Seeded random and damaged input. `FUZZ_ROUNDS=100 make test-bounds` tries 100 more seeds."""
+"""Seeded random and damaged input. `FUZZ_ROUNDS=100 make test-library` tries 100 more seeds."""
 
 import gzip
 import io

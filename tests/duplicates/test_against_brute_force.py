@@ -1,6 +1,7 @@
 """Every way through the join gives what comparing all pairs gives."""
 
 import random
+from functools import cache
 
 import pytest
 from oracles import matching_pairs, shingle_set, similarity
@@ -32,6 +33,7 @@ def either_join(request, monkeypatch, room_for):
         room_for(60_000)
 
 
+@cache
 def random_case(seed):
     """Edited copies, excerpts and joins of a few texts, in a vocabulary small enough to repeat."""
     rng = random.Random(seed)

@@ -1,6 +1,7 @@
 """Sketches and partition keys lose no pair, and partition keys are used where they pay."""
 
 import random
+from functools import cache
 
 import numpy as np
 import pytest
@@ -29,15 +30,17 @@ def variants(rng, count):
     return list(map(" ".join, rows)), {"unit": "word", "ngram": 3}
 
 
-def pairs_by_matrix(texts, options, threshold):
+@cache
+def similarities(kind, seed):
+    """Some texts, their options, and the Jaccard similarity of every two by a matrix product."""
+    texts, options = kind(random.Random(seed), 1000)
     sets = [shingle_set(text, options["ngram"], options["unit"]) for text in texts]
     columns = {shingle: n for n, shingle in enumerate(set().union(*sets))}
     matrix = np.zeros((len(sets), len(columns)), np.float32)
     for row, shingles in zip(matrix, sets, strict=True):
         row[[columns[shingle] for shingle in shingles]] = 1
     shared, sizes = (matrix @ matrix.T).astype(float), matrix.sum(axis=1)
-    jaccard = shared / (sizes + sizes[:, None] - shared)
-    return np.argwhere(np.triu(jaccard >= threshold, 1)).tolist()
+    return texts, options, shared / (sizes + sizes[:, None] - shared)
 
 
 @pytest.mark.parametrize("kind", [short_rows, variants])
@@ -47,8 +50,8 @@ def pairs_by_matrix(texts, options, threshold):
 def test_dense_sets_keep_all_their_pairs(kind, longest, threshold, cost, monkeypatch):
     monkeypatch.setattr(partition_keys, "_LIST_LENGTH_LIMITS", [longest])
     monkeypatch.setattr(partition_keys.DenseSets, "cost_of_keys", lambda *_: cost)
-    texts, options = kind(random.Random(longest), 1000)
-    expected = pairs_by_matrix(texts, options, threshold)
+    texts, options, jaccard = similarities(kind, longest)
+    expected = np.argwhere(np.triu(jaccard >= threshold, 1)).tolist()
     found = retold.dedup(texts, threshold=threshold, **options).pairs
     assert [[int(pair.a), int(pair.b)] for pair in found] == expected != []
     found = retold.dedup(texts[:400], against=texts[400:], threshold=threshold, **options).pairs

@@ -11,6 +11,8 @@ from retold.model.arrays import bounds_of
 from retold.runtime.job import Job
 from retold.runtime.workers import Workers
 
+pytestmark = pytest.mark.oracle
+
 
 @pytest.fixture(params=range(5))
 def rng(request):

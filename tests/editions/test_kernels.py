@@ -19,6 +19,8 @@ from retold.runtime.workers import Workers
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
+pytestmark = pytest.mark.oracle
+
 SEEDS = range(12)
 
 

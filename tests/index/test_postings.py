@@ -12,6 +12,8 @@ from retold.readers.stored import lazy_document
 from retold.runtime.workers import Workers
 from retold.store.postings import Haystack, Shingles, Sizes, build_postings, candidates, copies
 
+pytestmark = pytest.mark.oracle
+
 
 def random_search(seed):
     rng = random.Random(seed)

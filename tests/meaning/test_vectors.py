@@ -7,6 +7,8 @@ from retold.meaning import table, vectors
 from retold.meaning.vectors import NEIGHBOURS, NO_SERIES, SCALE, Nearest, Numbered
 from retold.text.sentences import sentence_starts
 
+pytestmark = pytest.mark.oracle
+
 
 @pytest.mark.parametrize("seed", range(6))
 def test_nearest_agrees_with_sorting_in_whatever_order_targets_come(seed, monkeypatch):

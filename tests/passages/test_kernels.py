@@ -26,6 +26,8 @@ from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import tokenise
 
+pytestmark = pytest.mark.oracle
+
 CASES = range(40)
 
 

@@ -27,6 +27,8 @@ from retold.store.symbols import Symbols
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 
+pytestmark = pytest.mark.oracle
+
 CASES = range(15)
 
 

@@ -9,6 +9,8 @@ from retold.pictures.comparing import share_inside
 from retold.pictures.features import Features, _oriented, _shape_hashes
 from retold.runtime.workers import Workers
 
+pytestmark = pytest.mark.oracle
+
 SEEDS = range(8)
 
 

@@ -16,6 +16,8 @@ from retold.reprints.versions import Versions, spelled
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 
+pytestmark = pytest.mark.oracle
+
 SEEDS = range(25)
 
 

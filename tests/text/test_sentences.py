@@ -5,6 +5,8 @@ import re
 
 from retold.text.sentences import sentence_starts
 
+pytestmark = pytest.mark.oracle
+
 _CLOSERS = r"""["'”’»«“)\]）」』】]*"""
 _BREAK = re.compile(
     rf"""
