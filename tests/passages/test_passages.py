@@ -115,6 +115,13 @@ def test_paraphrase_finds_a_summary_on_either_side(prose, order):
     assert max(len(found.a_text), len(found.b_text)) > 0.7 * len(source)
 
 
+def test_long_copies_from_an_enlarged_edition_are_no_summary(prose):
+    kept = [prose(200) for _ in range(4)]
+    enlarged = " ".join(f"{part} {prose(450)}" for part in kept)
+    found = retold.align([" ".join(kept), enlarged], preset="paraphrase")
+    assert [passage.words for passage in found] == pytest.approx([200] * 4, abs=5)
+
+
 def test_ocr_sees_through_wrong_letters_and_split_or_joined_words(prose):
     passage = prose(300)
     documents = [between(x, prose.misread(passage, 0.1), prose) for x in "ab"]

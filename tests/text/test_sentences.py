@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from retold.text.sentences import sentence_starts
 
 pytestmark = pytest.mark.oracle

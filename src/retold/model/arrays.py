@@ -66,6 +66,12 @@ def sorted_distinct(values: NDArray[Item]) -> NDArray[Item]:
     return ordered[is_first]
 
 
+def is_among(values: Integers, others: Integers) -> Flags:
+    """`np.isin` for long rows of integers. That calls `np.unique` on both."""
+    ordered = np.sort(others)
+    return ordered.searchsorted(values, "right") > ordered.searchsorted(values)
+
+
 def concatenated(parts: Sequence[Records]) -> Records:
     """Concatenates one or more arrays. A single array is returned without a copy.
 

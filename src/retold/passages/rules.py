@@ -110,6 +110,8 @@ class Summary(NamedTuple):
     """The source must be this many times as long."""
     max_part_share: float
     """The strongest single piece must have less than this share of the score."""
+    max_part_length: int
+    """A longer piece is a copy, and stays a passage by itself."""
 
 
 class Found(NamedTuple):

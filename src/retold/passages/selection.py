@@ -47,7 +47,7 @@ def min_words_of(fragments: Records, preset: Preset) -> Int64s:
 def _summaries(joined: Records, rule: Summary) -> Records:
     """Joins the fragments again across wide gaps on side b, and returns those that are
     summaries."""
-    parts = joined.copy()
+    parts = joined[joined["a_end"] - joined["a_start"] <= rule.max_part_length]
     parts["best_part"] = parts["score"]
     wide = join(parts, rule.joining)
     summaries: Records = wide[

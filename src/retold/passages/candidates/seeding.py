@@ -14,7 +14,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from retold.model.arrays import Int64s, Records, bounds_of, concatenated_ranges, partition
+from retold.model.arrays import Int64s, Records, bounds_of, concatenated_ranges, is_among, partition
 from retold.passages.candidates import pairing
 from retold.passages.candidates.grouping import (
     LEVEL_BITS,
@@ -146,7 +146,7 @@ def _hash_frequent(
     copies = np.concatenate([frequent[:, 0], hashing["held back"][:, 0]])
     places = np.sort(copies >> LEVEL_BITS) - table.bounds[table.blocks[block]]
     lengths = np.full(len(places), search.preset.seeding.longest, np.uint8)
-    longer = np.isin(hashing["lengthened places"], places)
+    longer = is_among(hashing["lengthened places"], places)
     rows = places.searchsorted(hashing["lengthened places"][longer])
     lengths[rows] = hashing["lengthened lengths"][longer]
     levels = LEVELS if search.links_closest else 1
@@ -209,7 +209,7 @@ def _hold_back_surplus(
         inside = entries[bounds[0, 0] : bounds[0, 1]].view(np.int64)
         # The bucket's entries in the form of `Groups.copies`, to find those that were held back.
         as_copies = (origin + (inside & 0xFFFFFFFF)) << LEVEL_BITS | inside >> 32 & LEVEL_MASK
-        kept = inside[~np.isin(as_copies, rows[:, 0])].view(np.uint64)
+        kept = inside[~is_among(as_copies, rows[:, 0])].view(np.uint64)
         pieces += [entries[reached : bounds[0, 0]], kept]
         sizes[bucket], reached = len(kept), bounds[0, 1]
     if oversized:
