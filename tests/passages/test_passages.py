@@ -115,6 +115,15 @@ def test_paraphrase_finds_a_summary_on_either_side(prose, order):
     assert max(len(found.a_text), len(found.b_text)) > 0.7 * len(source)
 
 
+def test_a_summary_hides_no_quotation_from_between_its_pieces(prose):
+    phrases, quotation = [prose(12) for _ in range(8)], prose(30)
+    gaps = [prose(150), f"{prose(80)} {quotation} {prose(80)}", *(prose(150) for _ in range(6))]
+    source = " ".join(f"{phrase} {gap}" for phrase, gap in zip(phrases, gaps, strict=True))
+    essay = f"{' and '.join(phrases)} {between('q', quotation, prose, 1000)}"
+    found = retold.align([essay], against=[source], preset="paraphrase")
+    assert [quotation in passage.a_text for passage in found] == [False, True]
+
+
 def test_long_copies_from_an_enlarged_edition_are_no_summary(prose):
     kept = [prose(200) for _ in range(4)]
     enlarged = " ".join(f"{part} {prose(450)}" for part in kept)

@@ -6,12 +6,13 @@ import numpy as np
 
 from retold.model.arrays import Flags, Int32s, Int64s, Records
 from retold.passages.joining import join
-from retold.passages.records import BY_MEANING, WHOLE_TEXT, swap_sides
+from retold.passages.records import BY_MEANING, WHOLE_TEXT, shorter_side, swap_sides
 from retold.passages.rules import Preset, Summary
 from retold.runtime.kernel import inner_kernel, kernel
 
 # A passage is redundant only beside one with this many times its score, so equal copies all stay.
 _CLEARLY_STRONGER = 1.2
+_MAX_SOLID_RATIO = 2.5
 
 
 class _Coverage(NamedTuple):
@@ -23,6 +24,8 @@ class _Coverage(NamedTuple):
 
     starts: Int32s
     ends: Int32s
+    is_solid: Flags
+    """Whether the range can cover others. A summary's source cannot, since it is mostly gaps."""
     owners: Int32s
     """For each place, the first kept passage to cover it. One of an earlier pair does not count."""
 
@@ -73,11 +76,14 @@ def drop_redundant(passages: Records, either_side: bool) -> Records:
     new_pair = (np.diff(passages["a"], prepend=-1) != 0) | (np.diff(passages["b"], prepend=-1) != 0)
     firsts, pair = np.flatnonzero(new_pair), np.cumsum(new_pair) - 1
     sides = []
+    longest_solid = _MAX_SOLID_RATIO * shorter_side(passages) if either_side else np.inf
     for side in "ab":
         starts, ends = passages[f"{side}_start"], passages[f"{side}_end"]
         origin = np.minimum.reduceat(starts, firsts)[pair]
         owners = np.full((ends - origin).max(), -1, np.int32)
-        sides.append(_Coverage(starts - origin, ends - origin, owners))
+        sides.append(
+            _Coverage(starts - origin, ends - origin, ends - starts <= longest_solid, owners)
+        )
     kept = np.zeros(len(passages), np.bool_)
     needed = 1 if either_side else 2
     _keep_uncovered(passages, firsts[pair], sides[0], sides[1], needed, kept)
@@ -106,8 +112,8 @@ def _keep_uncovered(
         )
         kept[n] = covered_sides < sides_needed
         if kept[n]:
-            for span in (a_span, b_span):
-                for place in range(len(span)):
+            for span, is_solid in ((a_span, a.is_solid[n]), (b_span, b.is_solid[n])):
+                for place in range(len(span) if is_solid else 0):
                     if span[place] < first:
                         span[place] = n
 

@@ -74,10 +74,11 @@ def _flag_promising(seeds: Seeds, costs: _Costs, kept: Flags) -> None:
             kept[unsigned(n)] = True
             if room < LANES + costs.sure_run:
                 continue
+            # Find the whole verbatim run around the seed, and what it earns at most.
+            earliest = i - costs.sure_run
+            while i > earliest and a_ids[unsigned(i - 1)] == b_ids[unsigned(j - 1)]:
+                i, j = i - 1, j - 1
             length = score = 0
-            while length < costs.sure_run and a_ids[unsigned(i - 1)] == b_ids[unsigned(j - 1)]:
-                i, j, length = i - 1, j - 1, length + 1
-            length = 0
             while length < costs.sure_run:
                 if a_ids[unsigned(i + length)] != b_ids[unsigned(j + length)]:
                     break
