@@ -6,7 +6,7 @@ import shutil
 import string
 
 import scores
-from timing import RETOLD, YARDSTICK, once, side_by_side
+from timing import REPEATS, RETOLD, YARDSTICK, once, side_by_side
 
 FEDERALIST = "books/pg1404-the-federalist-papers.txt"
 FRANKENSTEIN = "books/pg41445-frankenstein-or-the-modern-prometheus.txt"
@@ -29,7 +29,8 @@ def beside_yardstick(arguments, inputs):
 
 def start_up(data, scratch):
     command = [*RETOLD, "align", data / "declarations", "-o", scratch / "out.html"]
-    yield "declarations to HTML, first run", once(command, NUMBA_CACHE_DIR=str(scratch / "kernels"))
+    caches = (str(scratch / f"kernels {number}") for number in range(REPEATS))
+    yield "the first run", sorted(once(command, NUMBA_CACHE_DIR=each) for each in caches)[1]
     once(command)
     yield "declarations to HTML", side_by_side(command)[0]
 

@@ -15,6 +15,7 @@ import passages
 import pictures
 import readers
 import reprints
+import threads
 import training
 import two_texts
 
@@ -33,6 +34,7 @@ BENCHMARKS = {
         editions,
         mail,
         pictures,
+        threads,
         large,
     )
     for benchmark in module.BENCHMARKS

@@ -53,7 +53,7 @@ class BlockSets(NamedTuple):
         return int(self.blocks.max(initial=0)) + 1
 
 
-class _Runs(NamedTuple):
+class _Masks(NamedTuple):
     """Masks under construction. A run is a series of a document's codes that lie in one block."""
 
     keys: Int64s
@@ -119,11 +119,11 @@ def _packed(codes: Int64s, bounds: Int64s, least: Int64s) -> tuple[Int64s, Int64
     """
     repeated = np.empty(len(least), np.int64)
     capacity = bounds[-1] - bounds[0] + 1
-    runs = _Runs(
+    runs = _Masks(
         np.empty(capacity, np.int64), np.empty(capacity, np.uint64), np.zeros(_BANDS + 1, np.int64)
     )
     order = np.argsort(
-        runs.keys[: _gather_runs(codes, bounds, least, repeated, runs)], kind="stable"
+        runs.keys[: _gather_masks(codes, bounds, least, repeated, runs)], kind="stable"
     )
     keys, masks = runs.keys[order], runs.masks[order]
     # A document may return to a block. Sorting brings those runs together, and `reduceat` ORs each
@@ -149,15 +149,18 @@ def _measure_prefixes(starts: Int64s, masks: UInt64s, wanted: Int64s, lengths: I
 
 
 @kernel
-def _gather_runs(
-    codes: Int64s, bounds: Int64s, least: Int64s, repeated: Int64s, runs: _Runs
+def _gather_masks(
+    codes: Int64s, bounds: Int64s, least: Int64s, repeated: Int64s, runs: _Masks
 ) -> int:
-    """Turns each document's codes into masks in `runs`, and returns how many it wrote.
+    """Packs each document's repeated shingles into 64-bit masks, to be compared 64 at a time.
 
-    A code joins the latest mask of its frequency band if it is of the same block, and else starts a
-    new one. So codes 128, 129, 200, 130 of one band give masks for blocks 2, 3 and 2, which the
-    caller merges. One open mask for each band keeps a passage together where rare and common
-    shingles alternate.
+    It fills `runs`, and returns how many masks it wrote. A shingle comes as its code: a band of
+    frequency, and a number. A code joins the latest mask of its band if it is among the same 64,
+    and else starts a new one.
+
+    So codes 128, 129, 200, 130 of one band give masks for blocks 2, 3 and 2, which the caller
+    merges. One open mask for each band keeps a passage together where rare and common shingles
+    alternate.
 
     `repeated` gets each document's number of repeated shingles. If that is under `least`, it gets 0
     and the document has no masks. The cost is linear in the codes.

@@ -3,6 +3,9 @@
 These terms are used throughout:
 
 - A *symbol* is a word, or a letter if the unit is `char`.
+- Its *surprise* is −ln of its frequency, and its *weight* is that as one byte.
+- A *place* counts symbols from the start of a document, and a *position* from that of a segment or
+  scope.
 - A *stretch* is a range of a document that is searched: all of it, or a part between templates.
 - A *scope* is a set of stretches, with the rules for which of them are compared.
 - A *seed* is a pair of positions that start the same shingle.

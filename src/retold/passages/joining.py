@@ -33,6 +33,9 @@ def _sweep(fragments: Records, rule: Joining, open_passages: Int64s) -> int:
     `rule.a_gap` past its end. A fragment that joins none starts a passage. The passages overwrite
     the front of `fragments`, and their count is returned. Each fragment is tried against at most
     `len(open_passages)` of them.
+
+    For example, words 0–20 and 25–40 of side a become one passage, 0–40, if they are near each
+    other on side b too, and each scores more than the gaps cost.
     """
     count = opened = 0
     for n in range(len(fragments)):

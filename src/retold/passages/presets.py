@@ -7,7 +7,6 @@ from retold.passages.evidence.extension import extended_seeds
 from retold.passages.evidence.meaning import similar_sentences
 from retold.passages.rules import (
     NEVER_WHOLE,
-    WHOLE_WORDS,
     Extension,
     Joining,
     Preset,
@@ -87,14 +86,14 @@ def preset_for(settings: AlignSettings) -> Preset:
         named if settings.symbols == named.unit else OCR if settings.unit == "char" else DEFAULT
     )
     min_words = settings.min_words or named.min_words
-    symbols_a_word = _LETTERS_PER_WORD if preset.unit == "char" else 1
-    sure_run = min(preset.extension.sure_run, min_words * symbols_a_word)
+    symbols_per_word = _LETTERS_PER_WORD if preset.unit == "char" else 1
+    sure_run = min(preset.extension.sure_run, min_words * symbols_per_word)
     longest = max(min(preset.seeding.longest, sure_run), settings.ngram or 1)
     shortest = settings.ngram or min(preset.seeding.shortest, longest)
     # A minimum that the user gives holds for whole texts too.
-    inside, both, share = NEVER_WHOLE if settings.min_words else WHOLE_WORDS
+    inside, both, share = NEVER_WHOLE if settings.min_words else named.whole
     # Three words may have as few as six letters.
-    whole = WholeText(inside * symbols_a_word, both * min(symbols_a_word, 2), share)
+    whole = WholeText(inside * symbols_per_word, both * min(symbols_per_word, 2), share)
     seeding = preset.seeding._replace(
         shortest=shortest,
         longest=longest,

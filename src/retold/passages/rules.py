@@ -32,7 +32,7 @@ class Seeding(NamedTuple):
     selectivity: float
     """Rare enough means a surprise of ln(symbols searched) plus this."""
     whole: int = 0
-    """If not 0, a text of at least this length that ends before it is rare is a shingle too."""
+    """If not 0, a whole text of at least this length is a shingle, however common its symbols."""
     low_surprise: float = 0.0
     """A shingle of the longest length with less surprise than this is lengthened, until chance
     cannot explain a match."""
@@ -56,7 +56,11 @@ three if that is all of both texts."""
 
 
 class Extension(NamedTuple):
-    """The scores and limits with which `evidence/extension.py` grows a seed."""
+    """The scores and limits with which `evidence/extension.py` grows a seed.
+
+    Scores and costs are in nats. A match earns its symbol's surprise, which is stored as its
+    weight. A `break_cost` far above `x_drop` forbids all edits.
+    """
 
     scale: float
     """The share of its surprise that a match earns: neighbouring symbols are not independent."""
@@ -182,7 +186,10 @@ class Preset(NamedTuple):
     best_source_only: bool = False
     """Drop a passage when either side, not only both, lies inside stronger ones of its pair."""
     joins: bool = True
-    """If False, the evidence gets all its seeds, and its fragments are the passages as they are."""
+    """If False, each fragment is a passage as it is. None is joined or selected, so `min_score`
+    does not apply, and `candidates/limit.py` drops no seeds."""
+    whole: WholeText = WHOLE_WORDS
+    """In words. `preset_for` converts it for `extension`, unless the user gives `min_words`."""
     refine: Refining | None = None
     further_evidence: Callable[[Job, "Search"], FurtherCandidates] | None = None
     min_further_words: int = 0

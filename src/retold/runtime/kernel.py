@@ -136,9 +136,11 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         if ours and not self.announced:
             self.announced = True
             if isinstance(compiling.data["dispatcher"]._cache, _QuickCache):
-                notice = "First run of this job: compiling kernels. Later runs start at once."
+                notice = (
+                    "First run: compiling this job for your computer. Later runs start at once."
+                )
             else:
-                notice = "Compiling kernels. To keep them, name a folder in NUMBA_CACHE_DIR."
+                notice = "Compiling this job. To keep the result, name a folder in NUMBA_CACHE_DIR."
             logging.getLogger("retold").info(notice)
 
     def on_end(self, compiling: event.Event) -> None:
