@@ -174,6 +174,36 @@ def test_stock_phrases_do_not_add_up_to_a_reprint(prose):
     assert (len(result), families(retold.trace(texts, min_words=8))) == (0, ["ab"])
 
 
+@pytest.mark.parametrize(("words", "layout"), [(16, "{}"), (40, "{}"), (20, "\n\n{}.\n\n")])
+def test_a_formula_in_long_texts_is_a_reprint_only_on_request(prose, words, layout):
+    formula = layout.format(prose(words))
+    texts = dated({name: between(name * 9, formula, prose) for name in "abc"})
+    assert (len(retold.trace(texts)), families(retold.trace(texts, min_words=15))) == (0, ["abc"])
+
+
+def test_a_paragraph_that_recurs_on_one_page_is_a_formula(prose):
+    formula = f"\n\n{prose(30)}.\n\n"
+    texts = {"a": formula.join(prose(400) for _ in range(3)), "b": between("b", formula, prose)}
+    assert not retold.trace(dated(texts))
+
+
+@pytest.mark.parametrize(
+    ("words", "page"), [(20, "{1}"), (25, "{0}\n\n{1}\n\n{2}"), (40, "{0}.\n{1}.\n{2}")]
+)
+def test_a_short_item_is_a_reprint_alone_or_among_other_items(prose, words, page):
+    item = prose(words)
+    texts = {name: page.format(prose(300), item, prose(300)) for name in "ab"}
+    texts["c"] = between("c", item, prose)
+    assert parents(retold.trace(dated(texts))) == {"a": None, "b": "a", "c": "a"}
+
+
+def test_a_phrase_of_an_article_in_another_long_text_is_no_printing_of_it(prose):
+    phrase = prose(25)
+    article = between("a", phrase, prose, 40, 40)
+    texts = {"a": article, "b": article, "c": between("c", phrase, prose)}
+    assert families(retold.trace(dated(texts))) == ["ab"]
+
+
 def test_the_order_of_equal_dates_comes_from_the_wording(prose):
     texts = lineage(prose)
     result = retold.trace(
@@ -293,7 +323,7 @@ def test_nothing_to_trace_is_no_error(texts, tmp_path):
 def test_one_letter_shows_that_the_bill_of_rights_follows_virginia(data):
     paths = sorted(data("declarations").iterdir())
     texts = {path.name[:9]: path.read_text("utf-8") for path in paths[:4]}
-    bail = retold.trace(dated(texts, *(name[:4] for name in texts)))[:3]
+    bail = retold.trace(dated(texts, *(name[:4] for name in texts)), min_words=15)[:3]
     assert [row.parent for row in bail] == [None, "1689-engl", "1776-virg"]
 
 
@@ -302,8 +332,10 @@ def test_a_story_of_1815_goes_from_sydney_to_london(data):
     first, second, *rest = result.family(1)
     assert (first.series, second.series, len(rest)) == ("Sydney Gazette", "London Star", 6)
     assert {each.parent for each in rest if each.row.date == "1817-01-02"} == {second.number}
-    assert [row.parent for row in result if row.id.endswith(":95")] == [None]
-    assert max(row.end - row.start for row in result if row.id.endswith(":167")) < 300
+    # The shortest text is a notice of 47 words, and no sitting's formulas are among the rows.
+    assert result.family_count == 12
+    assert min(len(each.text.split()) for each in result.witnesses()) == 47
+    assert max(row.delay for row in result.copying) == 420
 
 
 def test_the_sample_printings_keep_their_headlines():

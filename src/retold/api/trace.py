@@ -19,7 +19,7 @@ from retold.readers.document import ReadSettings
 from retold.readers.intake import Intake
 from retold.render.reprints.page import VIEWS
 from retold.reprints.pipeline import trace_passages
-from retold.reprints.settings import TraceSettings
+from retold.reprints.settings import SHORTEST_PASSAGE, TraceSettings
 from retold.results.reprints import Reprints
 from retold.text.settings import TextSettings
 
@@ -43,10 +43,9 @@ def trace(documents: Collection, **options: Unpack[typed.Trace]) -> Reprints:
     settings, reading = given.settings(TraceSettings), given.settings(ReadSettings)
     # `min_words` may lower the aligner's minimum but never raises it, because shorter passages
     # still help to complete a printing.
-    is_lower = settings.min_words < PRESETS[settings.preset].min_words
-    aligning = AlignSettings(
-        preset=settings.preset, min_words=settings.min_words if is_lower else None
-    )
+    min_words = settings.min_words or SHORTEST_PASSAGE
+    is_lower = min_words < PRESETS[settings.preset].min_words
+    aligning = AlignSettings(preset=settings.preset, min_words=min_words if is_lower else None)
     text = given.settings(TextSettings, **text_defaults(aligning))
     inputs = compared_sets(documents, None, reading)[0]
     sets = [inputs, None, Documents(given.values.get("ignore", []), "ignore", reading)]

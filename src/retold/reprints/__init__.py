@@ -9,8 +9,9 @@ never on a cluster. Start at `pipeline.py`.
    keep to each side. A second round passes the cuts on to matching pages. One sort for each level
    of cuts.
 3. Gather (`families.py`). Unites printings that share most of both. Each extract then joins just
-   one longer group, so that nothing short merges two articles. `edges.py` then widens each
-   printing to where its family starts and ends. Linear, and a few sorts.
+   one longer group, so that nothing short merges two articles. `formulas.py` drops the stock
+   phrases of long texts, and `edges.py` widens each printing to where its family starts and ends.
+   Linear, and a few sorts.
 4. Shortlist (`shortlist.py`). Each word bigram votes for the first printings that hold it, and
    eight candidate parents are kept. One sort for each family, and a pass over the rare bigrams of
    each printing that has votes.

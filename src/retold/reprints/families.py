@@ -25,7 +25,9 @@ from retold.reprints.chains import (
     printings_of,
 )
 from retold.reprints.edges import widened
+from retold.reprints.formulas import are_reprints
 from retold.reprints.printings import printings_among
+from retold.reprints.settings import SHORTEST_PASSAGE
 from retold.runtime.components import components, flatten, link
 from retold.runtime.parts import Contents
 from retold.runtime.workspace import Workspace
@@ -49,8 +51,12 @@ Both arrays have a row for sides a and one for sides b.
 """
 
 
-def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
-    """Returns the printings as spans of tokens, and for each a label that its family shares."""
+def find_families(passages: Passages, asked_words: int | None) -> tuple[Spans, Int64s]:
+    """Returns the printings as spans of tokens, and for each a label that its family shares.
+
+    If the user has asked for passages of some length, all of those count. Otherwise formulas do not.
+    """
+    min_words, searched = asked_words or SHORTEST_PASSAGE, passages.searched_words()
     job, partitions = passages.job, range(passages.partitions.count)
     segments = passages.corpus.segments
 
@@ -82,9 +88,9 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
     printings = Spans(*map(np.concatenate, zip(whole, quoted, strict=True)))
     lengths = printings.end - printings.start
 
-    def links() -> Iterator[tuple[Int64s, Floats]]:
+    def placed_chains() -> Iterator[tuple[Records, Int64s]]:
         for chains in (job.work[name]["chains"] for name in parts):
-            printing, sides = printings_of(chains, whole), sides_of(chains)
+            printing = printings_of(chains, whole)
             # A side that the other only quotes belongs to a further printing, numbered after the
             # whole ones.
             printing = np.where(
@@ -92,6 +98,11 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
                 len(whole.group) + printings_of(chains, quoted),
                 printing,
             )
+            yield chains, printing
+
+    def links() -> Iterator[tuple[Int64s, Floats]]:
+        for chains, printing in placed_chains():
+            sides = sides_of(chains)
             extents = (sides.end - sides.start).reshape(2, -1)
             yield (
                 printing,
@@ -99,10 +110,16 @@ def find_families(passages: Passages, min_words: int) -> tuple[Spans, Int64s]:
             )
 
     family = _merge_inseparable_quotations(_families(links, lengths), printings, whole)
-    printings, family = _merge_pieces(printings, family)
+    matched = np.zeros(len(lengths), np.int64)
+    for chains, printing in placed_chains():
+        np.maximum.at(matched, printing.ravel(), np.tile(chains["words"].astype(np.int64), 2))
+    printings, family, matched = _merge_pieces(printings, family, matched)
+    if asked_words is None:
+        is_reprint = are_reprints(printings, family, matched, searched, segments)
+        printings, family = printings.only(is_reprint), family[is_reprint]
     is_shared = np.bincount(family)[family] > 1
     printings, family = printings.only(is_shared), family[is_shared]
-    return widened(printings, family, passages.searched_words(), segments), family
+    return widened(printings, family, searched, segments), family
 
 
 def _merge_inseparable_quotations(family: Int64s, printings: Spans, whole: Spans) -> Int64s:
@@ -130,11 +147,14 @@ def _merge_inseparable_quotations(family: Int64s, printings: Spans, whole: Spans
     return components(parts, pairs[first] & LOW_HALF, count)[family]
 
 
-def _merge_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
+def _merge_pieces(
+    printings: Spans, family: Int64s, matched: Int64s
+) -> tuple[Spans, Int64s, Int64s]:
     """Merges the printings of one family on one page, which are usually pieces of one copy.
 
     They stay apart if together they are too long for one copy. So do brief formulas that lie far
-    apart, or the other text between them would become a printing.
+    apart, or the other text between them would become a printing. A printing's `matched` words
+    are those of its best piece, so that formulas do not add up.
     """
     order = np.lexsort((printings.start, printings.group, family))
     documents, starts, ends, family = (column[order] for column in (*printings, family))
@@ -148,9 +168,8 @@ def _merge_pieces(printings: Spans, family: Int64s) -> tuple[Spans, Int64s]:
     is_sparse = LEAST_TEXT_TO_QUOTATION * words < np.maximum.reduceat(ends, firsts) - starts[firsts]
     is_new |= (is_brief & is_sparse)[page] | (words[page] > _LONGEST_COPY * longest[family])
     firsts = np.flatnonzero(is_new)
-    return Spans(documents[firsts], starts[firsts], np.maximum.reduceat(ends, firsts)), family[
-        firsts
-    ]
+    merged = Spans(documents[firsts], starts[firsts], np.maximum.reduceat(ends, firsts))
+    return merged, family[firsts], np.maximum.reduceat(matched[order], firsts)
 
 
 def _quoted(chains: Records, printings: Spans) -> Spans:

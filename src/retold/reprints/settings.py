@@ -7,6 +7,9 @@ from msgspec import Meta
 
 from retold.model.option import OptionSpec
 
+SHORTEST_PASSAGE = 15
+"""Unless `min_words` is given, every printing has a matching passage of this many words."""
+
 
 class TraceSettings(msgspec.Struct, frozen=True, kw_only=True):
     date_field: Annotated[
@@ -20,10 +23,12 @@ class TraceSettings(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = None
     min_words: Annotated[
-        int,
-        Meta(ge=1, le=10**9),
-        OptionSpec("Count a text as reprinted only if a passage of this many words matches."),
-    ] = 15
+        Annotated[int, Meta(ge=1, le=10**9)] | None,
+        OptionSpec(
+            "Count any matching passage of this many words as a reprint, and no shorter one. "
+            "Default: 50 words, or 15 of a short item that is reprinted nearly whole."
+        ),
+    ] = None
     preset: Annotated[
         Literal["ocr", "default", "paraphrase"],
         OptionSpec(

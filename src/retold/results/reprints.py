@@ -15,6 +15,7 @@ from retold.model.problems import Message, Option, advice
 from retold.passages.chronology import dated_by
 from retold.readers.dates import DAY, written_date
 from retold.readers.fields import written_field
+from retold.reprints.chains import LONGEST_QUOTATION
 from retold.reprints.pipeline import Printings, Trees
 from retold.reprints.settings import TraceSettings
 from retold.results.base import Listing, Result
@@ -173,7 +174,8 @@ class Reprints(Result[Printing]):
     def hint(self) -> str:
         if len(self):
             return ""
-        looser = [(Option("min_words"), f" below {self.settings.min_words} for shorter texts")]
+        least = self.settings.min_words or LONGEST_QUOTATION
+        looser = [(Option("min_words"), f" below {least} for shorter passages")]
         reworded = [(Option("preset", "paraphrase"), " for reworded text")]
         return try_one_of(looser + reworded * (self.settings.preset != "paraphrase"))
 
@@ -203,8 +205,9 @@ class Reprints(Result[Printing]):
         return notes
 
     def settings_used(self) -> dict[str, Any]:
-        used = {"preset": self.settings.preset, "min_words": self.settings.min_words}
-        return used | changed_settings(self.settings, self.text_settings)
+        return {"preset": self.settings.preset} | changed_settings(
+            self.settings, self.text_settings
+        )
 
     def _series_of(self, document: Document) -> str:
         field = self.settings.series
