@@ -270,12 +270,12 @@ def test_another_field_dates_the_documents_and_settles_day_and_month(prose):
             retold.trace(documents, **{option: "paper"})
 
 
-def test_a_paper_may_reprint_itself(prose):
+def test_a_paper_may_reprint_itself_and_that_is_listed_last(prose):
     result = retold.trace(
         dated(lineage(prose), papers=["Star", "Star", "Times", "Star"]), series="paper"
     )
     rows = [(row.source, row.copier, row.printings, row.delay) for row in result.copying]
-    assert rows == [("Star", "Star", 2, 15), ("Star", "Times", 1, 20)]
+    assert rows == [("Star", "Times", 1, 20), ("Star", "Star", 2, 15)]
 
 
 def test_a_tei_header_names_the_paper(tmp_path):

@@ -101,7 +101,11 @@ ALIGN = (
 TRACE = (
     panel(
         "Reprints",
-        declared(TraceSettings) | only(PASSAGES, "ignore"),
+        declared(TraceSettings),
+        ignore=replace(
+            PASSAGES["ignore"],
+            help="Never count the text of these documents as a match, such as a masthead.",
+        ),
         copying=_table_file(
             "Write a table of how often each series, such as a paper, copies from another.",
             "copying",

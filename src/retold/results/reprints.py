@@ -145,7 +145,10 @@ class Reprints(Result[Printing]):
 
     @cached_property
     def copying(self) -> Listing[Copying]:
-        """Who copies from whom, the most frequent first. It is empty without `series`."""
+        """Who copies from whom, the most frequent first. It is empty without `series`.
+
+        The rows in which a series reprints itself come after the others.
+        """
         links = defaultdict[tuple[str, str], list[tuple[float, float | None]]](list)
         for each in self.witnesses() if self.settings.series else ():
             if each.parent >= 0 and each.series:
@@ -155,7 +158,8 @@ class Reprints(Result[Printing]):
                 if source := self._series_of(parent):
                     links[source, each.series].append((each.row.confidence or 0, each.delay))
         rows = []
-        for names, found in sorted(links.items(), key=lambda item: (-len(item[1]), item[0])):
+        for names in sorted(links, key=lambda pair: (pair[0] == pair[1], -len(links[pair]), pair)):
+            found = links[names]
             delays = [delay for _, delay in found if delay is not None]
             expected = round(sum(confidence for confidence, _ in found), 3)
             rows.append((*names, len(found), expected, median(delays) if delays else None))
