@@ -67,6 +67,29 @@ def test_each_student_gets_a_fair_row(download):
     assert between == [("Student One", "Student Two"), ("Student Two", "Student One")]
 
 
+def padded(text):
+    return " ".join(f"{word} extra{n}" if n % 2 else word for n, word in enumerate(text.split()))
+
+
+@pytest.mark.parametrize(("words", "counts"), [(14, False), (60, True)])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_match_that_is_close_on_one_side_counts_for_both_or_neither(words, counts, names):
+    text = Prose(5)(words)
+    texts = [f"{original('x', 50)} {text}", f"{original('y', 50)} {padded(text)}"]
+    result = retold.check(dict(zip(names, texts, strict=True)))
+    assert [row.reused > 0 for row in result] == [counts, counts]
+
+
+def test_a_match_counts_only_for_the_student_who_does_not_quote_it():
+    texts = {"a": f"{original('x', 80)} {SAYING}", "b": f"{original('y', 80)} “{SAYING}”"}
+    assert [(row.reused, row.quoted) for row in retold.check(texts)] == [(0.2, 0), (0, 0.2)]
+
+
+def test_two_honest_answers_with_a_like_phrase_both_have_no_match(data):
+    paths = [data("essays") / "answers" / f"{name}_taska.txt" for name in ("g2pB", "g0pA")]
+    assert [(row.reused, row.top_source) for row in retold.check(paths)] == [(0, None)] * 2
+
+
 def test_named_files_that_give_no_text_get_rows_and_are_not_their_own_source(tmp_path):
     (tmp_path / "last year").mkdir()
     files = {

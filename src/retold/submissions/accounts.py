@@ -25,17 +25,24 @@ _LEAST_MATCHED, _WIDEST_GAP = 0.75, 5
 
 A gap of more words than the second number ends a stretch.
 """
+_SURE_WORDS = 25
+"""So many densely matched words on one side are no chance, however loose the other side is."""
 
 
 class Match(NamedTuple):
     """A passage, from the side of one submission."""
 
+    submission: int
     partner: int
     """The document on the other side. Submissions are numbered first, and sources after them."""
     offsets: tuple[int, int]
     partner_offsets: tuple[int, int]
     words: Int64s
     """The positions of its matched words in the submission."""
+
+    def within(self, allowed: Flags) -> "Match":
+        """Returns the match with only those words that the submission's flags allow."""
+        return self._replace(words=self.words[allowed[self.words]])
 
 
 class Run(NamedTuple):
@@ -91,10 +98,11 @@ def accounts_of(
     whole = [Spans(np.array([n]), np.array([0]), lengths[n : n + 1]) for n in range(len(hand_ins))]
     searched, offsets = in_class.searched_words(), list(map(segments.offsets, whole))
     in_marks = [_inside(offsets[n][:, 0], each.quotations) for n, each in enumerate(hand_ins)]
-    of_class, of_sources = _matches(in_class, "ab", in_marks, min_words), defaultdict(list)
+    of_sources, of_class, counting = (defaultdict[int, list[Match]](list) for _ in range(3))
     if in_sources is not None:
-        of_sources = _matches(in_sources, "a", in_marks, min_words)
-    ignored, words = [], []
+        for (match,) in _matches(in_sources, "a", in_marks, min_words):
+            of_sources[match.submission].append(match)
+    ignored, words, is_evidence = [], [], []
     for n, hand_in in enumerate(hand_ins):
         _, starts, ends = searched.only(searched.group == n)
         is_ignored = ~_inside(np.arange(lengths[n]), list(zip(starts, ends, strict=True)))
@@ -103,27 +111,38 @@ def accounts_of(
         # A word that is left out gets the submission's number as its hash, so that it matches no
         # other submission's.
         words.append(np.where(is_left_out, np.uint64(n), segments.words(whole[n])))
+        # What two students have both quoted, or taken from a source, is no sign that one copied the
+        # other.
+        is_evidence.append(~(is_left_out | in_marks[n] | _covered(lengths[n], of_sources[n])))
     passages, common = common_passages([each.text for each in hand_ins], words, offsets, min_words)
+    for pair in _matches(in_class, "ab", in_marks, min_words):
+        close = _close_parts(pair, common, min_words)
+        for match in close:
+            of_class[match.submission].append(match)
+        for match in _counting(close, is_evidence, min_words):
+            counting[match.submission].append(match)
     return [
-        _account(hand_in, offsets[n], ignored[n], of_sources[n], of_class[n], common[n], min_words)
+        _account(
+            hand_in, offsets[n], ignored[n], of_sources[n], of_class[n], counting[n], common[n]
+        )
         for n, hand_in in enumerate(hand_ins)
     ], passages
 
 
 def _matches(
     passages: Passages, sides: str, in_marks: list[Flags], min_words: int
-) -> defaultdict[int, list[Match]]:
-    """Returns the matches of each document, on the `sides` ("a" or "ab") that are submissions.
+) -> Iterator[tuple[Match, ...]]:
+    """Yields for each passage a match for each of the `sides` ("a" or "ab") that are submissions.
 
     `in_marks` flags the words of each submission that are marked as a quotation.
     """
-    found = defaultdict(list)
     for rows in (batch[some] for batch in passages.batches() for some in batches_of(batch)):
         by_side = passages.words_of(rows)
-        for side, other in zip(sides, "ba", strict=False):
-            words = by_side[side]
-            for row, (first, stop) in zip(rows, pairwise(words.bounds.tolist()), strict=True):
-                places = row[f"{side}_start"] + np.flatnonzero(words.matched[first:stop])
+        for number, row in enumerate(rows):
+            found = []
+            for side, other in zip(sides, "ba", strict=False):
+                first, stop = by_side[side].bounds[number : number + 2]
+                places = row[f"{side}_start"] + np.flatnonzero(by_side[side].matched[first:stop])
                 offsets, partner_offsets = (
                     tuple(row[f"{each}_offsets"].tolist()) for each in (side, other)
                 )
@@ -132,8 +151,8 @@ def _matches(
                     offsets, partner_offsets = narrowed_offsets(
                         passages.corpus.segments, row, side + other, places, kept
                     )
-                found[int(row[side])].append(Match(int(row[other]), offsets, partner_offsets, kept))
-    return found
+                found.append(Match(int(row[side]), int(row[other]), offsets, partner_offsets, kept))
+            yield tuple(found)
 
 
 def _account(
@@ -142,20 +161,16 @@ def _account(
     is_ignored: Flags,
     of_sources: list[Match],
     of_class: list[Match],
+    with_classmates: list[Match],
     common: Int64s,
-    min_words: int,
 ) -> Account:
+    """`of_class` has the close matches with classmates, and `with_classmates` those that count."""
     in_list, in_marks = (
         _inside(offsets[:, 0], ranges) for ranges in (hand_in.reference_lists, hand_in.quotations)
     )
-    is_counted = ~is_ignored & ~in_list
-    of_class = [_close_part(match, common, min_words) for match in of_class]
     in_source, in_class = (_covered(len(offsets), matches) for matches in (of_sources, of_class))
-    # What two students have both quoted, or taken from a source, is no sign that one copied the
-    # other.
-    is_evidence = is_counted & ~in_source & ~in_marks
-    with_classmates = _narrowed(of_class, is_evidence, min_words)
-    kept = _narrowed(of_sources, is_counted, 1) + with_classmates
+    counted = (match.within(~is_ignored & ~in_list) for match in of_sources)
+    kept = [match for match in counted if len(match.words)] + with_classmates
     tests = [
         is_ignored,
         in_list,
@@ -168,35 +183,59 @@ def _account(
     return Account(hand_in, list(_runs(offsets, kinds, common, kept)), kept)
 
 
-def _close_part(match: Match, common: Int64s, min_words: int) -> Match:
-    """Narrows a match with a classmate to its densely matched stretches, and any common text.
+def _close_parts(pair: Sequence[Match], common: list[Int64s], min_words: int) -> list[Match]:
+    """Narrows both sides of a match between classmates to its dense stretches and common text.
 
     Honest answers to one question are loosely alike, so classmates must be closer than sources.
     Text that most of the class has, such as the question, is no evidence for the words that follow
-    it.
+    it. Each of the two kinds is kept on both sides or on neither.
     """
-    is_common = common[match.words] >= 0
-    rest, least = match.words[~is_common], min(min_words, len(match.words))
-    stretches = np.split(rest, np.flatnonzero(np.diff(rest) > _WIDEST_GAP + 1) + 1)
-    close = [
-        x
-        for x in stretches
-        if len(x) >= max(least, 1) and len(x) >= _LEAST_MATCHED * (x[-1] + 1 - x[0])
-    ]
-    return match._replace(words=np.sort(np.concatenate([match.words[is_common], *close])))
-
-
-def _narrowed(matches: list[Match], allowed: Flags, least: int) -> list[Match]:
-    """Narrows the matches to their `allowed` words.
-
-    A match is kept if `least` of its words are left, or all of them.
-    """
-    rests = [(match, match.words[allowed[match.words]]) for match in matches]
+    shared, rests, dense = [], [], []
+    for match in pair:
+        is_common = common[match.submission][match.words] >= 0
+        shared.append(match.words[is_common])
+        rests.append(match.words[~is_common])
+        dense.append(_in_dense_stretches(rests[-1], min(min_words, len(match.words))))
+    for side, other in ((0, 1), (1, 0)):
+        # A copy with words put in is dense only in the original. The matched words of the two sides
+        # are in about the same order, so their ranks say which belong together.
+        if dense[side].sum() >= max(_SURE_WORDS, 2 * dense[other].sum()):
+            ranks = np.linspace(0, len(rests[side]) - 1, len(rests[other])).round().astype(np.int64)
+            dense[other] |= dense[side][ranks]
+    close = [rest[flags] for rest, flags in zip(rests, dense, strict=True)]
+    kinds = [kind for kind in (shared, close) if all(map(len, kind))]
     return [
-        match._replace(words=rest)
-        for match, rest in rests
-        if len(rest) >= max(min(least, len(match.words)), 1)
+        match._replace(words=np.sort(np.concatenate([kind[side] for kind in kinds])))
+        for side, match in enumerate(pair if kinds else ())
     ]
+
+
+def _in_dense_stretches(places: Int64s, least: int) -> Flags:
+    """Returns for each matched word whether it lies in a dense stretch of `least` such words."""
+    stretches = np.split(places, np.flatnonzero(np.diff(places) > _WIDEST_GAP + 1) + 1)
+    are_dense = [
+        len(x) >= max(least, 1) and len(x) >= _LEAST_MATCHED * (x[-1] + 1 - x[0]) for x in stretches
+    ]
+    return np.repeat(are_dense, list(map(len, stretches)))
+
+
+def _counting(pair: Sequence[Match], is_evidence: list[Flags], min_words: int) -> list[Match]:
+    """Returns the sides of a match between classmates that count, narrowed to their evidence.
+
+    A side needs `min_words` of evidence, or nothing but evidence. It counts alone only if the other
+    student has at least half as many words that are accounted for, as a quotation for example.
+    """
+    rests = [match.within(is_evidence[match.submission]) for match in pair]
+    counting = [
+        side
+        for side, rest in enumerate(rests)
+        if len(rest.words) >= min(min_words, len(pair[side].words))
+    ]
+    if len(counting) == 1:
+        side, other = counting[0], 1 - counting[0]
+        if 2 * (len(pair[other].words) - len(rests[other].words)) < len(rests[side].words):
+            return []
+    return [rests[side] for side in counting]
 
 
 def _runs(offsets: Int32s, kinds: Int64s, common: Int64s, matches: list[Match]) -> Iterator[Run]:
