@@ -3,8 +3,11 @@
 /** The shared words that it takes to form a group, so that a stock phrase or two does not. */
 const WORDS_FOR_A_GROUP = 25;
 
+/** Every share in a class has one decimal, as in the terminal and on the students' pages. */
+const classPercent = (share) => (share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
+
 function submissionsTable() {
-  const share = (title, kind, drawn = percent) => ({
+  const share = (title, kind, drawn = classPercent) => ({
     title,
     numeric: true,
     value: (account) => (account.words ? account[kind] / account.words : ""),
@@ -18,7 +21,7 @@ function submissionsTable() {
         doc.length ? h("a", { href: linkToDocument(doc) }, h("bdi", {}, doc.name)) : h("bdi", {}, doc.name),
         doc.problems.map((problem) => h("small", { class: "warning", dir: "auto" }, problem))] },
       { title: "Words", numeric: true, value: ({ words }) => words },
-      share("Reused", "reused", shareCell),
+      share("Reused", "reused", (part) => [classPercent(part), h("span", { class: "share", style: `--share: ${100 * part}%` })]),
       share("Quoted", "quoted"),
       share("From sources", "source"),
       share("From classmates", "classmate"),
@@ -76,7 +79,7 @@ async function drawClass(root) {
     hits.show(found.hits ?? []);
     hitsSection.hidden = !found.hits?.length;
     const items = groupsAmong(accounts).map((group) => h("li", {}, group.map(({ doc, classmate, words: all }, n) =>
-      [n > 0 && ", ", h("a", { href: linkToDocument(doc) }, h("bdi", {}, doc.name)), ` (${percent(classmate / all)})`])));
+      [n > 0 && ", ", h("a", { href: linkToDocument(doc) }, h("bdi", {}, doc.name)), ` (${classPercent(classmate / all)})`])));
     groups.replaceChildren(items.length ? h("ol", { class: "groups" }, items) : h("p", {}, "None."));
   }
 

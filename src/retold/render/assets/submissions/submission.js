@@ -44,7 +44,7 @@ class SubmissionView extends ReadingView {
         { title: "No.", numeric: true, value: ({ partner }) => this.ranks.get(partner), cell: tick },
         { title: "Match", value: ({ partner }) => partner.name, saved: ({ partner }) => partner.id, cell: open },
         { title: "Kind", value: ({ partner }) => (partner.isInput ? "classmate" : "source") },
-        { title: "Share", numeric: true, value: share, cell: (row) => percent(share(row)) },
+        { title: "Share", numeric: true, value: share, cell: (row) => classPercent(share(row)) },
         { title: "Counted", savedOnly: true, value: ({ partner }) => (setAside(`without.${this.doc.id}`).has(partnerKey(partner)) ? "no" : "yes") },
       ],
       noun: (count) => `${number(count)} ${count === 1 ? "match" : "matches"}`,
@@ -58,7 +58,7 @@ class SubmissionView extends ReadingView {
   rescore() {
     const { runs, words, reused, quoted } = accountOf(this.doc);
     this.words = words;
-    this.score.replaceChildren(...(words ? [h("b", {}, percent(reused / words)), " reused, ", h("b", {}, percent(quoted / words)), " quoted",
+    this.score.replaceChildren(...(words ? [h("b", {}, classPercent(reused / words)), " reused, ", h("b", {}, classPercent(quoted / words)), " quoted",
       h("small", {}, `Of ${counted(words, "word")}. Untick a match to set it aside.`)] : ["Nothing to check."]));
     const marks = [];
     for (const { start, end, kind, partners } of runs.filter((run) => run.kind !== "own")) {
