@@ -148,7 +148,7 @@ def test_printings_that_only_meet_in_a_third_are_not_parent_and_child(prose):
 def test_the_text_between_two_formulas_is_no_printing(prose):
     opening, close = prose(30), prose(25)
     texts = {"a": f"{opening} {close}", "b": f"{opening} {prose(400)} {close}"}
-    rows = [row for row in retold.trace(dated(texts)) if row.id == "b"]
+    rows = [row for row in retold.trace(dated(texts), min_words=15) if row.id == "b"]
     assert 0 < max(row.end - row.start for row in rows) < len(texts["a"])
 
 

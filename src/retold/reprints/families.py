@@ -54,7 +54,7 @@ Both arrays have a row for sides a and one for sides b.
 def find_families(passages: Passages, asked_words: int | None) -> tuple[Spans, Int64s]:
     """Returns the printings as spans of tokens, and for each a label that its family shares.
 
-    If the user has asked for passages of some length, all of those count. Otherwise formulas do not.
+    If the user has asked for passages of some length, all count. Otherwise formulas do not.
     """
     min_words, searched = asked_words or SHORTEST_PASSAGE, passages.searched_words()
     job, partitions = passages.job, range(passages.partitions.count)

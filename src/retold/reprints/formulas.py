@@ -28,7 +28,7 @@ def are_reprints(
     """Returns for each printing whether it is more than a formula.
 
     It is if its `matched` words are too many for a quotation, or if it stands by itself. So is one
-    that is nearly as long as such a printing of its family, like a joke that a long article retells.
+    that is nearly as long as such a printing of its family, like a joke inside a long article.
     `searched` has the spans of the documents without their ignored text.
     """
     lengths = printings.end - printings.start
