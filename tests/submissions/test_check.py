@@ -67,6 +67,29 @@ def test_each_student_gets_a_fair_row(download):
     assert between == [("Student One", "Student Two"), ("Student Two", "Student One")]
 
 
+def padded(text):
+    return " ".join(f"{word} extra{n}" if n % 2 else word for n, word in enumerate(text.split()))
+
+
+@pytest.mark.parametrize(("words", "counts"), [(14, False), (60, True)])
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_match_that_is_close_on_one_side_counts_for_both_or_neither(words, counts, names):
+    text = Prose(5)(words)
+    texts = [f"{original('x', 50)} {text}", f"{original('y', 50)} {padded(text)}"]
+    result = retold.check(dict(zip(names, texts, strict=True)))
+    assert [row.reused > 0 for row in result] == [counts, counts]
+
+
+def test_a_match_counts_only_for_the_student_who_does_not_quote_it():
+    texts = {"a": f"{original('x', 80)} {SAYING}", "b": f"{original('y', 80)} “{SAYING}”"}
+    assert [(row.reused, row.quoted) for row in retold.check(texts)] == [(0.2, 0), (0, 0.2)]
+
+
+def test_two_honest_answers_with_a_like_phrase_both_have_no_match(data):
+    paths = [data("essays") / "answers" / f"{name}_taska.txt" for name in ("g2pB", "g0pA")]
+    assert [(row.reused, row.top_source) for row in retold.check(paths)] == [(0, None)] * 2
+
+
 def test_named_files_that_give_no_text_get_rows_and_are_not_their_own_source(tmp_path):
     (tmp_path / "last year").mkdir()
     files = {
@@ -132,13 +155,13 @@ def test_what_is_set_aside_survives_a_reload_and_is_exported(browser, download, 
     page = browser.new_page()
     page.goto((tmp_path / "class.html").as_uri())
     page.locator(".common li", has_text=TASK).get_by_role("checkbox").uncheck()
-    expect(page.locator(".groups li")).to_have_text("Student One (15%), Student Two (30%)")
+    expect(page.locator(".groups li")).to_have_text("Student One (15.0%), Student Two (30.0%)")
     page.locator("tbody").get_by_role("link", name="Student One").click()
     page.locator(".passage.classmate").click()
     expect(page.locator("aside mark.selected")).to_have_text(PASSED_ON)
     page.get_by_label("Count Student Two").uncheck()
     page.reload()
-    expect(page.locator(".score")).to_contain_text("20% reused, 10% quoted")
+    expect(page.locator(".score")).to_contain_text("20.0% reused, 10.0% quoted")
     page.get_by_text("← Class").click()
     with page.expect_download() as saved:
         page.get_by_role("button", name="Save as CSV").first.click()
@@ -171,7 +194,7 @@ def test_the_server_takes_a_download_and_gives_the_reports(browser, download, tm
         page.get_by_role("button", name="Check", exact=True).click()
         page.locator("#ranking tbody a").first.click()
         page.reload()
-        expect(page.locator(".score")).to_contain_text("35% reused")
+        expect(page.locator(".score")).to_contain_text("35.0% reused")
         page.get_by_label("Count Student Two").uncheck()
         page.get_by_text("← Class").click()
         with page.expect_download() as saved:

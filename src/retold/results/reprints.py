@@ -15,6 +15,7 @@ from retold.model.problems import Message, Option, advice
 from retold.passages.chronology import dated_by
 from retold.readers.dates import DAY, written_date
 from retold.readers.fields import written_field
+from retold.reprints.chains import LONGEST_QUOTATION
 from retold.reprints.pipeline import Printings, Trees
 from retold.reprints.settings import TraceSettings
 from retold.results.base import Listing, Result
@@ -144,7 +145,10 @@ class Reprints(Result[Printing]):
 
     @cached_property
     def copying(self) -> Listing[Copying]:
-        """Who copies from whom, the most frequent first. It is empty without `series`."""
+        """Who copies from whom, the most frequent first. It is empty without `series`.
+
+        The rows in which a series reprints itself come after the others.
+        """
         links = defaultdict[tuple[str, str], list[tuple[float, float | None]]](list)
         for each in self.witnesses() if self.settings.series else ():
             if each.parent >= 0 and each.series:
@@ -154,7 +158,8 @@ class Reprints(Result[Printing]):
                 if source := self._series_of(parent):
                     links[source, each.series].append((each.row.confidence or 0, each.delay))
         rows = []
-        for names, found in sorted(links.items(), key=lambda item: (-len(item[1]), item[0])):
+        for names in sorted(links, key=lambda pair: (pair[0] == pair[1], -len(links[pair]), pair)):
+            found = links[names]
             delays = [delay for _, delay in found if delay is not None]
             expected = round(sum(confidence for confidence, _ in found), 3)
             rows.append((*names, len(found), expected, median(delays) if delays else None))
@@ -173,7 +178,8 @@ class Reprints(Result[Printing]):
     def hint(self) -> str:
         if len(self):
             return ""
-        looser = [(Option("min_words"), f" below {self.settings.min_words} for shorter texts")]
+        least = self.settings.min_words or LONGEST_QUOTATION
+        looser = [(Option("min_words"), f" below {least} for shorter passages")]
         reworded = [(Option("preset", "paraphrase"), " for reworded text")]
         return try_one_of(looser + reworded * (self.settings.preset != "paraphrase"))
 
@@ -203,8 +209,9 @@ class Reprints(Result[Printing]):
         return notes
 
     def settings_used(self) -> dict[str, Any]:
-        used = {"preset": self.settings.preset, "min_words": self.settings.min_words}
-        return used | changed_settings(self.settings, self.text_settings)
+        return {"preset": self.settings.preset} | changed_settings(
+            self.settings, self.text_settings
+        )
 
     def _series_of(self, document: Document) -> str:
         field = self.settings.series
