@@ -5,6 +5,7 @@ from mails import arf, mail
 from playwright.sync_api import expect
 
 import retold
+from retold.complaints.greetings import GreetedNames
 from retold.render.campaigns import anonymised
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -70,15 +71,27 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("Dear John Smith,\nPay now, John.", "Dear * *,\nPay now, *."),
+        ("Dear John Smith,\nPay now, John.", "Dear *,\nPay now, *."),
         ("Dear Mr. O'Neil: pay", "Dear Mr. *: pay"),
-        ("Dear [recipient] Smith, pay", "Dear * *, pay"),
+        ("Dear [recipient] Smith, pay", "Dear *, pay"),
         ("Logo\nhi john!", "Logo\nhi *!"),
         ("Hello Ann we have news", "Hello * we have news"),
         ("Sehr geehrte Frau Müller,", "Sehr geehrte Frau *,"),
         ("Ann, your parcel", "*, your parcel"),
         ("Your parcel waits, Ann!", "Your parcel waits, *!"),
-        ("山田 太郎 様", "* * 様"),
+        ("山田 太郎 様", "* 様"),
+        ("Dear Anna van den Berg,", "Dear *,"),
+        ("Dear Won So,", "Dear *,"),
+        ("Dear Customer Tunde Okafor, pay", "Dear Customer *, pay"),
+        ("Dear Tunde and team,", "Dear * and team,"),
+        ("Attn: Tunde Okafor", "Attn: *"),
+        ("Congratulations Tunde you have won", "Congratulations * you have won"),
+        ("Hi, Tunde!", "Hi, *!"),
+        ("Tunde, last chance", "*, last chance"),
+        ("Tunde, Your Parcel Waits", "*, Your Parcel Waits"),
+        ("Last chance, Tunde!", "Last chance, *!"),
+        ("Tunde,\nPay now.", "*,\nPay now."),
+        ("JOHN, SAVE NOW", "*, SAVE NOW"),
         ("Dear Acme Customer, pay", "Dear Acme Customer, pay"),
         ("Welcome to Acme!", "Welcome to Acme!"),
         ("Hi, great news!", "Hi, great news!"),
@@ -87,6 +100,41 @@ def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose)
 )
 def test_a_greeted_name_is_masked(text, shown):
     assert anonymised(text) == shown.replace("*", "[recipient]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "FORTUNE 500 COMPANY HIRING, AT HOME REPS.",
+        "Beautiful Custom Websites, $399 Complete!",
+        "Beautiful, high-end, custom websites",
+        "Real Doctors, Real Science, Real Results",
+        "Attn: PROTECT YOUR COMPUTER, NOW",
+        "Attn: Buying ink online is the way to go!",
+        "Hi, Low price inkjet cartridges",
+        "Hey look at this, it is cheap",
+        "Dear Homeowner,",
+        "Hi Job Seeker,",
+        "Actually, this is common.",
+    ],
+)
+def test_ordinary_words_are_not_masked(text):
+    assert anonymised(text) == text
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names", "shown"),
+    [
+        ("{}, Save Big", ["Tunde", "Ngozi"], "*, Save Big"),
+        ("Hi Lucky {}!", ["Tunde", "Ngozi", "Femi"], "Hi Lucky *!"),
+        ("Dear {} Okafor,", ["Tunde", "Ngozi"], "Dear *,"),
+        ("Dear {},", ["Tunde", "Tunde", "Tunde"], "Dear *,"),
+    ],
+)
+def test_a_campaign_shows_which_words_are_names(pattern, names, shown):
+    texts = [pattern.format(name) for name in names]
+    greeted = GreetedNames([text] for text in texts)
+    assert {anonymised(text, greeted) for text in texts} == {shown.replace("*", "[recipient]")}
 
 
 def test_the_report_has_no_name_that_the_headers_lack(tmp_path, prose):

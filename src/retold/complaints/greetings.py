@@ -1,83 +1,167 @@
-"""Finds the names by which a message greets its reader, which its headers may not give."""
+"""Finds the names by which a message greets its reader, which its headers may not give.
+
+"Dear Ann Lee," names somebody by its form alone. Words that a comma merely sets off are more often
+a slogan, as in "Real Doctors, Real Science", so they count only with further evidence.
+"""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, takewhile
+from typing import NamedTuple
 
+from retold.complaints.greeting_words import (
+    CALLS,
+    GIVEN_NAMES,
+    GREETINGS,
+    NOT_NAMES,
+    OPENERS,
+    ROLES,
+    TITLES,
+)
 from retold.complaints.masking import MASK
 
-_GREETINGS = """dear dearest hello hi hey greetings attn attention welcome congratulations
-good.morning good.afternoon good.evening good.day hallo liebe lieber sehr.geehrte sehr.geehrter
-guten.tag bonjour cher chère salut hola estimado estimada querido querida olá prezado prezada caro
-cara ciao gentile egregio beste geachte hej witaj szanowny szanowna merhaba sayın здравствуйте
-привет уважаемый уважаемая дорогой дорогая"""
-_TITLES = "mr mrs ms miss mx dr prof herr frau mme monsieur madame sr sra señor señora sig"
-_OTHER_WORDS = """sir sirs madam friend friends colleague
-colleagues valued beloved one all there everyone winner beneficiary account my our
-the and or to you your we i it this please hurry sorry thanks today now finally urgent yes no well
-however also again back dear re fw fwd kunde kundin cliente recipient redacted"""
-_ROLES = ("customer", "client", "user", "member", "subscriber", "holder", "owner", "team")
-_NOT_NAMES = frozenset(re.split(r"[\s.]+", f"{_GREETINGS} {_TITLES} {_OTHER_WORDS}")).union(_ROLES)
 _WORD = r"[^\W\d_]++(?:['’-][^\W\d_]++)*+"
 _WORDS = rf"{_WORD}(?:\.?[ \xa0]++{_WORD}){{0,4}}"
-_GREETING = "|".join(_GREETINGS.split()).replace(".", " ")
 _AFTER_GREETING = re.compile(
-    rf"(?:^|(?<=[.!?:] ))\W{{0,5}}(?:{_GREETING})\b([,:]?)[ \xa0]*+"
+    rf"(?:^|(?<=[.!?:] ))\W{{0,5}}({'|'.join((*GREETINGS, *CALLS))})\b([,:]?)[ \xa0]*+"
     rf"({_WORDS})(?=( ?[,:!\r\n]|\.?$))?",
     re.IGNORECASE | re.MULTILINE,
 )
-_SET_OFF = re.compile(rf"\s*+({_WORDS}),"), re.compile(rf"[^\n]*, ({_WORDS})[!?.]*\s*\Z")
-"""Match words that a comma sets off at the start of a text, or at the end of a single line."""
-_MOST_WORDS = 3
+_AT_START = re.compile(rf"\s*+(?P<name>{_WORDS}),[ \xa0]*+(?P<beside>[^\r\n]{{0,60}})")
+_AT_END = re.compile(rf"(?P<beside>[^\n]*), (?P<name>{_WORDS})[!?.]*\s*\Z")
 _BEFORE_HONORIFIC = re.compile(
     r"^(\w{1,8}(?:[ \u3000]\w{1,8})?)[ \u3000]?(?:様|さま|さん|先生|女士|님)", re.M
 )
+_ADJACENT_MASKS = re.compile(rf"{re.escape(MASK)}(?:[ \xa0\u3000]*{re.escape(MASK)})+")
+_MASK_AS_WORD = "Recipient"
+"""Stands for the part of a name that the headers have given."""
+_SECOND_PERSON = ("you", "you're", "you've")
+_MOST_WORDS = 3
+_FEWEST_RECIPIENTS = 3
+"""Two recipients may well share a name, so a shared word is trusted only among this many."""
 
 
-def greeted_names(text: str) -> set[str]:
-    """Returns the words of the names in greetings such as "Dear Ann Lee," or "Ann, look"."""
-    text = text.replace(MASK, "Recipient")  # the headers may have given a part of the name
-    words = [word for name in _BEFORE_HONORIFIC.findall(text) for word in name.split()]
-    for comma, phrase, ending in _AFTER_GREETING.findall(text):
-        found = re.findall(_WORD, phrase)
-        if ending and not comma and len(found) <= _MOST_WORDS:
-            words += _as_name(found)
-        else:  # the greeting may run on into the sentence
-            words += _as_name(
-                found if ending and _ends_a_name(found) else _capitalised_start(found)
-            )
-    for pattern in _SET_OFF:
-        found = re.findall(_WORD, set_off[1]) if (set_off := pattern.match(text)) else []
-        if len(found) <= _MOST_WORDS and found == _capitalised_start(found):
-            words += _as_name(found)
-    return {word for word in words if len(word) > 1 and word.lower() not in _NOT_NAMES}
+class _SetOff(NamedTuple):
+    """Capitalised words that a comma sets off at the start of a text, or at the end of a line."""
+
+    words: tuple[str, ...]
+    beside: str
+    """The text on the other side of the comma."""
+    is_name: bool
+    """Whether this text alone shows that they are a name."""
 
 
-def _as_name(words: list[str]) -> list[str]:
-    """Returns the words, or none if they are like "to Acme Bank" or "Acme Customer"."""
-    if not words or words[0].lower() in ("to", "from", "on") or words[-1].lower() in _ROLES:
+class GreetedNames:
+    """The names in a campaign, as learnt from the subject and text of some of its messages.
+
+    Words that are set off count as a name if other messages have other words in the same place.
+    A word that is in the greetings of all messages to different people does not count.
+    """
+
+    def __init__(self, messages: Iterable[Sequence[str]] = ()) -> None:
+        messages = list(messages)
+        fillings = defaultdict(set)
+        for each in (each for texts in messages for text in texts for each in _set_off(text)):
+            fillings[each.beside].add(frozenset(word.lower() for word in each.words))
+        self._varying_places = {
+            beside
+            for beside, found in fillings.items()
+            if beside and not frozenset.intersection(*found)
+        }
+        greeted = {frozenset().union(*map(self._names_in, texts)) for texts in messages}
+        greeted.discard(frozenset())
+        are_many = len(greeted) >= _FEWEST_RECIPIENTS
+        shared = frozenset.intersection(*greeted) if are_many else frozenset()
+        self._shared = {word for word in shared if word.lower() not in GIVEN_NAMES}
+        self._names = frozenset().union(*greeted)
+
+    def masked(self, text: str) -> str:
+        """Masks the campaign's names and the text's own. Adjacent masks become one."""
+        names = (self._names | self._names_in(text)) - self._shared
+        forms = {form for name in names for form in (name, name.title(), name.upper())}
+        patterns = [
+            re.escape(form) if form >= "\u2e80" else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
+            for form in sorted(forms, key=len, reverse=True)
+            if form in text
+        ]
+        text = re.sub("|".join(patterns), MASK, text) if patterns else text
+        return _ADJACENT_MASKS.sub(MASK, text)
+
+    def _names_in(self, text: str) -> set[str]:
+        """Returns the words of the names in greetings such as "Dear Ann Lee," or "Ann, look"."""
+        text = text.replace(MASK, _MASK_AS_WORD)
+        words = [word for name in _BEFORE_HONORIFIC.findall(text) for word in name.split()]
+        for match in _AFTER_GREETING.finditer(text):
+            greeting, comma, phrase, ending = match.groups()
+            is_direct = not comma and greeting.lower() not in CALLS
+            words += _name_after_greeting(re.findall(_WORD, phrase), is_direct, ending is not None)
+        for each in _set_off(text):
+            if each.is_name or each.beside in self._varying_places:
+                words += each.words
+        return {word for word in words if len(word) > 1 and _folded(word) not in NOT_NAMES}
+
+
+def _name_after_greeting(words: list[str], is_direct: bool, has_ending: bool) -> list[str]:
+    """Returns the name among the words that follow a greeting, or none.
+
+    A greeting is direct if it is like "Dear" or "Hi", and no comma or colon follows it. Without an
+    ending, such as a comma, the words run on into the sentence.
+    """
+    folded, is_known = list(map(_folded, words)), _starts_a_name(words)
+    is_before_mask = words[-1] == _MASK_AS_WORD and len(words) > 1
+    is_role = folded[-2 if is_before_mask else -1] in ROLES and not (is_known or "and" in folded)
+    if is_role or folded[0] in ("to", "from", "on"):
         return []
-    return words
+    ordinary = [word for word in words if _is_ordinary(word) and word != "and"]
+    if has_ending and not any(word.islower() for word in ordinary):
+        is_short = sum(not word.islower() for word in words) <= _MOST_WORDS
+        is_capitalised = not (words[0].islower() or words[-1].islower())
+        if is_direct and (len(words) <= _MOST_WORDS or (is_capitalised and not ordinary)):
+            return words
+        if is_capitalised and (is_known or (is_short and not ordinary)):
+            return words
+    words = list(dropwhile(lambda word: is_direct and _is_form_of_address(word), words))
+    name = list(takewhile(lambda word: not (word.islower() or _is_ordinary(word)), words))
+    is_addressed = len(name) < len(words) and _folded(words[len(name)]) in _SECOND_PERSON
+    if not (is_direct or is_known or is_addressed):
+        return []
+    return name[:_MOST_WORDS]
 
 
-def _ends_a_name(words: list[str]) -> bool:
-    """Whether they start and end with a capital, as "Anna van den Berg" does."""
-    return not (words[0].islower() or words[-1].islower())
+def _set_off(text: str) -> Iterator[_SetOff]:
+    """Yields the words that a comma sets off, if they could be a name."""
+    text = text.replace(MASK, _MASK_AS_WORD)
+    for pattern in (_AT_START, _AT_END):
+        if not (match := pattern.match(text)):
+            continue
+        words, beside = re.findall(_WORD, match["name"]), match["beside"]
+        if len(words) > _MOST_WORDS or any(w.islower() or _is_ordinary(w) for w in words):
+            continue
+        # A capital marks a name only where the neighbouring word has none, and not in a list.
+        neighbour = "".join(beside.split()[:1] if pattern is _AT_START else beside.split()[-1:])
+        stands_out = neighbour[:1].islower() and not neighbour.endswith(",")
+        is_addressed = pattern is _AT_START and (
+            not beside or _folded(neighbour) in (*_SECOND_PERSON, "your")
+        )
+        is_name = stands_out or is_addressed or _starts_a_name(words)
+        yield _SetOff(tuple(words), beside, is_name)
 
 
-def _capitalised_start(words: list[str]) -> list[str]:
-    return words[: next((n for n, word in enumerate(words) if word.islower()), len(words))]
+def _starts_a_name(words: list[str]) -> bool:
+    return _folded(words[0]) in GIVEN_NAMES or _folded(words[0]) in TITLES
 
 
-def without_names(text: str, names: Iterable[str]) -> str:
-    """Masks these names, as written or capitalised, and those in the text's own greetings."""
-    forms = {
-        form
-        for name in {*names, *greeted_names(text)}
-        for form in (name, name.title(), name.upper())
-    }
-    patterns = [
-        re.escape(form) if form >= "\u2e80" else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
-        for form in sorted(forms, key=len, reverse=True)
-        if form in text
-    ]
-    return re.sub("|".join(patterns), MASK, text) if patterns else text
+def _is_form_of_address(word: str) -> bool:
+    return _folded(word) in ROLES or _folded(word) in ("valued", "beloved", "my", "our", "dear")
+
+
+def _is_ordinary(word: str) -> bool:
+    """Whether the word is a common one that is no part of a name, unlike a title or initial."""
+    folded = _folded(word)
+    is_listed = len(word) > 1 and (folded in NOT_NAMES or folded in OPENERS)
+    return is_listed and not (folded in TITLES or word == _MASK_AS_WORD)
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("’", "'")

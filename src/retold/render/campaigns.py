@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retold.complaints.campaigns import Summary
-from retold.complaints.greetings import greeted_names, without_names
+from retold.complaints.greetings import GreetedNames
 from retold.complaints.masking import MASK
 from retold.readers.mail.addresses import LINK, with_addresses_replaced
 from retold.render.pages import PLAIN, render
@@ -72,10 +72,11 @@ def campaigns_page(result: Campaigns, path: Path) -> str:
 
 
 def _card(summary: Summary) -> dict[str, Any]:
-    names = {
-        name for text in summary.texts.values() for name in greeted_names(text[:_MOST_CHARACTERS])
-    }
-    clean = cache(partial(anonymised, names=frozenset(names)))
+    names = GreetedNames(
+        (summary.members[number].subject or "", text[:_MOST_CHARACTERS])
+        for number, text in summary.texts.items()
+    )
+    clean = cache(partial(anonymised, names=names))
     return {
         "number": summary.number,
         "size": len(summary.members),
@@ -93,7 +94,7 @@ def _formatted_time(time: int, style: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromtimestamp(time, UTC).strftime(style)
 
 
-def anonymised(text: str, names: frozenset[str] = frozenset()) -> str:
+def anonymised(text: str, names: GreetedNames | None = None) -> str:
     """Remove what could identify a recipient: links' paths, addresses' names and long codes.
 
     All addresses are treated so, whoever the headers say that the recipient is. Names in the text's
@@ -104,7 +105,7 @@ def anonymised(text: str, names: frozenset[str] = frozenset()) -> str:
         text, lambda address: "…@" + _defanged(re.split("@|%40", address)[-1])
     )
     text = _CODE.sub("…", _PATH.sub(r"\1/…", text)).replace(_MASK_AS_WORD, MASK)
-    return without_names(text, names)
+    return (names or GreetedNames()).masked(text)
 
 
 def _cut_to_host(link: re.Match[str]) -> str:
