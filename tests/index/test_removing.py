@@ -103,3 +103,15 @@ def test_a_document_can_be_removed_where_it_or_a_table_is_damaged(prose, section
     index.check()
     assert [passage.b_text for passage in index.query(texts["first"])] == [texts["first"]]
     assert index.get("last").text == texts["last"]
+
+
+def test_a_path_in_place_of_an_id_is_answered_with_the_id(tmp_path):
+    index = retold.Index(tmp_path / "index")
+    index.add({"books/a.txt": "one text", "a.txt": "another text"})
+    expected = r"Did you mean 'books/a\.txt'\? Index\.list\(\) shows the ids"
+    with pytest.raises(retold.InputError, match=expected):
+        index.remove("/data/books/a.txt")
+    with pytest.raises(retold.InputError, match=expected):
+        index.query("one text", exclude=["/data/books/a.txt"])
+    with pytest.raises(retold.InputError, match=r"'/data/ba\.txt'\. Index\.list"):
+        index.remove("/data/ba.txt")

@@ -21,7 +21,7 @@ from retold.index.catalogue import Catalogue, Manifest, Row
 from retold.index.folder import Folder, IndexConfig, Snapshot
 from retold.index.upgrading import up_to_date
 from retold.model.document import Document
-from retold.model.errors import DamagedError, InputError, SettingsError, UnknownDocumentError
+from retold.model.errors import DamagedError, InputError, SettingsError
 from retold.model.option import without
 from retold.model.problems import Command, advice
 from retold.options.given import FileValues, Options
@@ -352,8 +352,7 @@ def _id_list(ids: Ids | None) -> list[str]:
 
 def _row(catalogue: Catalogue, snapshot: Snapshot, identifier: str) -> Row:
     """Look a document up in the catalogue, and check that its segment agrees."""
-    if (row := catalogue.find(identifier)) is None:
-        raise UnknownDocumentError(identifier)
+    row = catalogue.get(identifier)
     opened = snapshot.opened.get(row.segment)
     is_inside = opened and 0 <= row.number < opened.listed.documents
     if not (opened and is_inside) or opened.segment.lazy_document(row.number).id != row.id:

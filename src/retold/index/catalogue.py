@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -17,7 +18,7 @@ import msgspec
 
 from retold.index.files import Stamp
 from retold.index.settings import IndexSettings
-from retold.model.errors import DamagedError, InputError, OutputError
+from retold.model.errors import DamagedError, InputError, OutputError, UnknownDocumentError
 from retold.readers.paths import CATALOGUE as CATALOGUE
 from retold.store.database import Format, connected
 
@@ -34,6 +35,7 @@ _SCHEMA = f"""
     CREATE TABLE facts (name TEXT PRIMARY KEY, checksum INTEGER, json BLOB);
     {_DOCUMENTS};
 """
+_MOST_PATH_STEPS = 50
 _MATCHING = """FROM documents WHERE ?1 = '' OR
     instr(casefold(id || ' ' || coalesce(title, '') || ' ' || coalesce(author, '')), ?1)"""
 
@@ -107,6 +109,17 @@ class Catalogue:
 
     def find(self, identifier: str) -> Row | None:
         return next(iter(self._rows("FROM documents WHERE id = ?", identifier)), None)
+
+    def get(self, identifier: str) -> Row:
+        """Returns the document's row, or raises `UnknownDocumentError`.
+
+        If a path was given in place of an id, the error names the longest id that it ends with.
+        """
+        if row := self.find(identifier):
+            return row
+        steps = identifier.replace("\\", "/").split("/")[-_MOST_PATH_STEPS:]
+        endings = ("/".join(steps[first:]) for first in range(len(steps)))
+        raise UnknownDocumentError(identifier, *islice(filter(self.find, endings), 1))
 
     def rows(self, search: str = "", offset: int = 0, limit: int = -1) -> list[Row]:
         """Returns the documents whose id, title or author holds `search`, ordered by id."""

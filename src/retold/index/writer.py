@@ -45,7 +45,6 @@ from retold.model.errors import (
     InputError,
     OutputError,
     RetoldError,
-    UnknownDocumentError,
 )
 from retold.model.problems import Option, advice
 from retold.readers.stored import ids_without_passwords, record_of
@@ -143,9 +142,7 @@ class Writer:
         self.upgrade()
         with self._changing() as change, reading(self._folder.path) as catalogue:
             for identifier in dict.fromkeys(identifiers):
-                if (row := catalogue.find(identifier)) is None:
-                    raise UnknownDocumentError(identifier)
-                change.removed.append(row)
+                change.removed.append(catalogue.get(identifier))
         self._merge()
 
     def upgrade(self) -> None:

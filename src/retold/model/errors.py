@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from retold.model.problems import Limit, Message, pieces_of
+from retold.model.problems import Command, Limit, Message, advice, pieces_of
 from retold.model.urls import redacted
 
 
@@ -39,10 +39,15 @@ class UnknownError(InputError):
 
 
 class UnknownDocumentError(UnknownError):
-    """An index has no document with this id, which is the error's only argument."""
+    """An index has no document with the id that is the first argument.
+
+    A second argument is the stored id that was probably meant.
+    """
 
     def __str__(self) -> Message:
-        return Message(f"The index has no document {self.args[0]!r}.")
+        meant = "".join(f" Did you mean {stored!r}?" for stored in self.args[1:])
+        step = advice(" ", Command("index list"), " shows the ids.")
+        return Message(f"The index has no document {self.args[0]!r}.{meant}", step)
 
 
 class ConflictError(InputError):

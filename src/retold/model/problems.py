@@ -13,6 +13,7 @@ import msgspec
 
 _CALLS = {
     "index add": "Index.add",
+    "index list": "Index.list",
     "index rebuild": "Index.rebuild",
     "mail add": "Store.add",
     "mail campaigns": "Store.campaigns",
