@@ -130,3 +130,15 @@ def test_no_part_of_an_error_keeps_a_secret():
     error = InputError(Message(url, advice(" ", url)), MissingColumn("text", (url,)))
     assert "example.org" in str(error)
     assert "hunter2secret" not in repr(error) + worded(error, in_flags) + str(str(error).parts)
+
+
+@pytest.mark.parametrize("job", [retold.decontaminate, retold.trim, retold.dedup, retold.align])
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.jsonl", '{"question": "Why?"}'), ("a.csv", "question\nWhy?")]
+)
+def test_a_missing_column_is_answered_with_the_option_of_its_side(job, name, content, tmp_path):
+    (table := tmp_path / name).write_text(content)
+    with pytest.raises(InputError, match=r"'question'\); against_field= names it"):
+        job(["some text"], against=table)
+    with pytest.raises(InputError, match=r"'question'\); text_field= names it"):
+        job(table, against=["some text"])

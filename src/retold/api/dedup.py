@@ -73,7 +73,7 @@ def dedup(documents: Collection, **options: Unpack[typed.Dedup]) -> Duplicates:
     )
     if after is not None:
         earlier = earlier_records(after, inputs, reading, rules, settings)
-        references = (earlier.with_text_field(columns) if columns else earlier).split_by(inputs)[0]
+        references = earlier.as_references(columns).split_by(inputs)[0]
     given.refuse_unused_reading(inputs, references)
 
     sets, intake = [inputs, references], Intake()

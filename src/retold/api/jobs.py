@@ -181,6 +181,10 @@ DECONTAMINATE = (
         against=replace(
             _AGAINST["against"], help="The benchmark whose items to look for. Required."
         ),
+        against_field=replace(
+            _AGAINST["against_field"],
+            help="The text column of the benchmark, if it differs from that of the inputs.",
+        ),
         items=_table_file(
             "Write a table of all benchmark items, with how many records contain each.", "items"
         ),

@@ -68,7 +68,7 @@ def named_sets(
         if against is documents
         else Documents(expand_indexes(against, chosen), "against", reading)
     )
-    return inputs, (references.with_text_field(columns) if columns else references).named_as(inputs)
+    return inputs, references.as_references(columns).named_as(inputs)
 
 
 def only_index(against: Any) -> Index | None:

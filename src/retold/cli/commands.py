@@ -116,7 +116,7 @@ def decontaminate(call: Invocation, paths: Sequence[str]) -> None:
 
     PATH is a file, folder, glob or URL, or - for standard input.
 
-    Example: retold decontaminate pages.jsonl --against test.jsonl --keep clean.jsonl
+    Example: retold decontaminate raw --against test.jsonl --against-field question --keep clean/
     """
     _run_cleaning_job(call, paths, retold.decontaminate, "training.terminal:show_leaks")
 

@@ -69,11 +69,13 @@ class MissingColumn(msgspec.Struct, frozen=True, tag=True):
 
     name: str
     found: tuple[str, ...]
+    option: str = "text_field"
+    """The option that names this table's text column."""
 
     @property
     def parts(self) -> "tuple[Piece, ...]":
         found = ", ".join(map(repr, self.found)) or "none"
-        step = advice("; ", Option("text_field"), " or ", Option("against_field"), " names it")
+        step = advice("; ", Option(self.option), " names it")
         return f"no column {self.name!r} (found {found})", step
 
 

@@ -192,7 +192,7 @@ class Documents:
             return self, None
 
         def only(files: Files, shared: bool) -> Files:
-            settings = repr(files.settings)
+            settings = _settings_key(files.settings)
             entries = files.entries()
             return files.with_entries(
                 e for e in entries if (_file_key(e, settings) in both) == shared
@@ -280,9 +280,13 @@ class Documents:
         sliced._items, sliced._folder = [files], files.folder
         return sliced
 
-    def with_text_field(self, names: tuple[str, ...]) -> "Documents":
-        """Return a copy that takes its texts from these columns, overriding `retold.read`."""
-        return self._with_settings(text_field=names)
+    def as_references(self, columns: tuple[str, ...] | None) -> "Documents":
+        """Return a copy whose text columns are those of `against_field`, if that gives any.
+
+        They override those of `retold.read`.
+        """
+        changes = {"text_field": columns} if columns else {}
+        return self._with_settings(text_option="against_field", **changes)
 
     def with_link_targets(self) -> "Documents":
         """Return a copy whose Markdown texts are as written, and of the same length as before."""
@@ -313,7 +317,7 @@ class Documents:
 
     def _file_keys(self) -> set[tuple[str, str] | None]:
         """Return the `_file_key` of every file that was not skipped."""
-        sets = ((files.entries(), repr(files.settings)) for files in self._files())
+        sets = ((files.entries(), _settings_key(files.settings)) for files in self._files())
         return {
             _file_key(e, settings)
             for entries, settings in sets
@@ -362,6 +366,11 @@ def only_document(
     collection: Collection, name: str, settings: ReadSettings, intake: Intake | None = None
 ) -> Document:
     return Documents(collection, name, settings).only(intake or Intake())
+
+
+def _settings_key(settings: ReadSettings) -> str:
+    """Return a key that is equal for settings that give the same documents."""
+    return repr(msgspec.structs.replace(settings, text_option=""))
 
 
 def _file_key(entry: Entry, settings: str) -> tuple[str, str] | None:

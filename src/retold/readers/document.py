@@ -121,6 +121,8 @@ class ReadSettings(msgspec.Struct, frozen=True, kw_only=True):
     ] = None
     link_targets: bool = False
     """Whether Markdown keeps the targets of its links, as it must when it is written back."""
+    text_option: str = "text_field"
+    """The option that an error suggests for naming the text column."""
 
     def __post_init__(self) -> None:
         try:

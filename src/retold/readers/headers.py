@@ -124,7 +124,8 @@ def _starts_block(row: Row, filled_rows: Sequence[Row]) -> bool:
 def _missing_column(header: Row, settings: ReadSettings, advice: str = "") -> NoTextColumnError:
     field = next(field for field in settings.text_field if not header.has_columns(field))
     return NoTextColumnError(
-        MissingColumn(field, tuple(cell[:40] for cell in header.cells)), advice
+        MissingColumn(field, tuple(cell[:40] for cell in header.cells), settings.text_option),
+        advice,
     )
 
 

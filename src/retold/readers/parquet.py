@@ -31,7 +31,7 @@ def _batches(table: parquet.ParquetFile, source: Source, settings: ReadSettings)
     schema, footer = table.schema_arrow, table.metadata
     for field in text_fields(schema.names, settings):
         if outer_column(schema.names, field) is None:
-            raise UnreadableError(MissingColumn(field, tuple(schema.names)))
+            raise UnreadableError(MissingColumn(field, tuple(schema.names), settings.text_option))
     size = sum(footer.row_group(group).total_byte_size for group in range(footer.num_row_groups))
     # The rows that make about `_BATCH_BYTES`. A damaged footer may give negative counts.
     rows = min(_BATCH_BYTES * abs(footer.num_rows) // (abs(size) + 1) + 1, _MAX_ROWS_PER_BATCH)

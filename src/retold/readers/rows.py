@@ -82,7 +82,10 @@ class Rows:
         settings, metadata, texts = self.settings, row, []
         for name in fields.text_fields(row, settings):
             if (value := value_at(row, name)) is ABSENT:
-                return Skipped(place, Message(MissingColumn(name, tuple(fields.dotted_names(row)))))
+                found = tuple(fields.dotted_names(row))
+                return Skipped(
+                    place, Message(MissingColumn(name, found, self.settings.text_option))
+                )
             try:
                 text = value if type(value) is str else fields.text_of(value, name)
             except UnreadableError as error:
