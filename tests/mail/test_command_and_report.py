@@ -36,6 +36,8 @@ def test_the_commands(command, place, prose, tmp_path):
     )
     command("mail", "campaigns", place, "-o", "campaigns.csv")
     assert (tmp_path / "campaigns.csv").read_text().splitlines()[1].endswith(",1; 2")
+    preview = command("mail", "expire", place, "--older-than", "0s", "--dry-run")
+    assert "3 complaints of 3 would be removed" in preview.stderr
     assert "3 complaints removed" in command("mail", "expire", place, "--older-than", "0s").stderr
 
 

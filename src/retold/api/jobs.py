@@ -386,6 +386,9 @@ MAIL_EXPIRE = panel(
         "Remove complaints older than this, such as 30d. The units are s, m, h, d and w. Required.",
         "AGE",
     ),
+    dry_run=OptionSpec(
+        "Count the complaints that would be removed, and remove none.", kind=bool, default=False
+    ),
 )
 MAIL = MAIL_READ | MAIL_SIMILAR | MAIL_STORE | MAIL_FIND | MAIL_CAMPAIGNS | MAIL_EXPIRE
 """What a settings file for the mail commands may hold. Each uses the options that it has flags for.

@@ -162,11 +162,16 @@ class Store:
             notes = _notes(store)
         return Campaigns(found, settings, min_size, smaller, remarks=notes, views=VIEWS)
 
-    def expire(self, older_than: str | timedelta) -> int:
-        """Remove the complaints older than an age such as "30d", and return how many there were."""
+    def expire(self, older_than: str | timedelta, *, dry_run: bool = False) -> int:
+        """Remove the complaints older than an age such as "30d", and return how many there were.
+
+        With `dry_run` they are only counted.
+        """
         before = math.ceil(time.time() - seconds_in(older_than))
         with self._backend.transaction() as store:
             self._settings(store)  # raises if there is no store, which writing would create
+            if dry_run:
+                return len(store.numbers(before))
         with self._backend.transaction(writing=True) as store:
             return changes.expire(store, before)
 

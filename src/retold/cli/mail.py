@@ -119,8 +119,12 @@ def expire(call: Invocation, store: str) -> None:
     if (age := call.given["older_than"]) is None:
         raise click.UsageError("Give --older-than, as in --older-than 30d.")
     opened = _open(store, call)
-    removed = opened.expire(age)
-    call.summarise([], f"{counted(removed, 'complaint')} removed", f"{len(opened):,} left.")
+    count = opened.expire(age, dry_run=call.given["dry_run"])
+    if call.given["dry_run"]:
+        headline = f"{counted(count, 'complaint')} of {len(opened):,} would be removed"
+        call.summarise([], headline, "Nothing was changed.")
+    else:
+        call.summarise([], f"{counted(count, 'complaint')} removed", f"{len(opened):,} left.")
 
 
 @click.group(cls=Commands, commands=[read, add, similar, find, campaigns, expire])
