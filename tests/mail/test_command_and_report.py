@@ -116,6 +116,8 @@ def test_a_greeted_name_is_masked(text, shown):
         "Hi, Low price inkjet cartridges",
         "Hey look at this, it is cheap",
         "Dear Homeowner,",
+        "Dear Computer User 42,",
+        "Dear Computer User ab12,",
         "Hi Job Seeker,",
         "Actually, this is common.",
     ],

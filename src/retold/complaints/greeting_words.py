@@ -25,10 +25,11 @@ catherine charles chris christine christopher cynthia dan daniel danny dave davi
 dennis diana diane donald donna edward elena elizabeth emily emma eric erin fatima gary george greg
 hannah hans heather helen henry ian ivan jack jacob james jane janet jason jean jeff jennifer jerry
 jessica jim joe john jon jonathan jose joseph joshua juan julia julie justin karen kate kathy keith
-kelly ken kevin kim larry laura linda lisa luis margaret maria marie martin mary matt matthew melissa
-michael michelle mike mohammed muhammad nancy nicole olga olivia pamela patricia patrick paul pedro
-peter pierre priya rachel rahul rebecca richard robert ronald ruth ryan sam samuel sandra sara sarah
-scott sharon sophie stephanie stephen steve steven susan thomas tim timothy tom tony william"""
+kelly ken kevin kim larry laura linda lisa luis margaret maria marie martin mary matt matthew
+melissa michael michelle mike mohammed muhammad nancy nicole olga olivia pamela patricia patrick
+paul pedro peter pierre priya rachel rahul rebecca richard robert ronald ruth ryan sam samuel sandra
+sara sarah scott sharon sophie stephanie stephen steve steven susan thomas tim timothy tom tony
+william"""
 
 GREETINGS = tuple(greeting.replace(".", " ") for greeting in _PERSONAL_GREETINGS.split())
 CALLS = ("attn", "attention", "welcome", "congratulations")

@@ -123,10 +123,9 @@ def _name_after_greeting(words: list[str], is_direct: bool, has_ending: bool) ->
             return words
     words = list(dropwhile(lambda word: is_direct and _is_form_of_address(word), words))
     name = list(takewhile(lambda word: not (word.islower() or _is_ordinary(word)), words))
-    is_addressed = len(name) < len(words) and _folded(words[len(name)]) in _SECOND_PERSON
-    if not (is_direct or is_known or is_addressed):
-        return []
-    return name[:_MOST_WORDS]
+    following = _folded(words[len(name)]) if len(name) < len(words) else ""
+    is_name = is_known or following in _SECOND_PERSON or (is_direct and following not in ROLES)
+    return name[:_MOST_WORDS] if is_name else []
 
 
 def _set_off(text: str) -> Iterator[_SetOff]:
