@@ -209,3 +209,11 @@ def test_addresses_beyond_ascii():
 def test_a_str_is_never_a_path():
     with pytest.raises(retold.InputError, match=r"pass Path\('spam'\)"):
         read("spam")
+
+
+def test_an_mbox_may_end_its_lines_with_carriage_returns(tmp_path):
+    data = (Path(__file__).parents[2] / "docs/samples/complaints.mbox").read_bytes()
+    (usual := tmp_path / "usual.mbox").write_bytes(data)
+    (old := tmp_path / "old.mbox").write_bytes(data.replace(b"\n", b"\r"))
+    expected = [(row.source_ip, row.text) for row in read(usual)]
+    assert [(row.source_ip, row.text) for row in read(old)] == expected

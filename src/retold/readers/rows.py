@@ -83,9 +83,7 @@ class Rows:
         for name in fields.text_fields(row, settings):
             if (value := value_at(row, name)) is ABSENT:
                 found = tuple(fields.dotted_names(row))
-                return Skipped(
-                    place, Message(MissingColumn(name, found, self.settings.text_option))
-                )
+                return Skipped(place, Message(MissingColumn(name, found, settings.text_option)))
             try:
                 text = value if type(value) is str else fields.text_of(value, name)
             except UnreadableError as error:

@@ -28,6 +28,8 @@ _ENCLOSES = re.compile(rb"^content-type:\s*(message|text)/rfc822", re.IGNORECASE
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _LAST_BLANK_LINE = re.compile(rb"(?<=\n)\r?\n\Z")
 _APPLE_LENGTH = re.compile(rb" *(\d{1,12}) *\r?\n")
+_OLD_MAC_START = re.compile(rb"From [^\r\n]*\r[^\r\n]")
+"""Matches the start of an mbox whose lines end in a bare carriage return."""
 _PART_HEADER_BYTES = 600
 _LONGEST_LINE = 1 << 20
 
@@ -62,7 +64,10 @@ def read_mbox(source: Source, settings: ReadSettings) -> Iterator[Reading]:
     if not source.stream.peek().lstrip(b"\xef\xbb\xbf\r\n").startswith(b"From "):
         yield from read_eml(source, settings)
         return
-    messages = _messages(source.stream, settings.max_document_bytes)
+    stream: IO[bytes] = source.stream
+    if _OLD_MAC_START.match(source.stream.peek()):
+        stream = BytesIO(re.sub(rb"\r\n?", b"\n", whole(source, settings)))
+    messages = _messages(stream, settings.max_document_bytes)
     first_two = list(islice(messages, 2))
     is_single = len(first_two) == 1 and not re.search(r"(?i)mbo?x(\.\w+)?$", source.name)
     for number, data in enumerate(chain(first_two, messages), 1):
