@@ -185,6 +185,10 @@ DECONTAMINATE = (
         against=replace(
             _AGAINST["against"], help="The benchmark whose items to look for. Required."
         ),
+        against_field=replace(
+            _AGAINST["against_field"],
+            help="The text column of the benchmark, if it differs from that of the inputs.",
+        ),
         items=_table_file(
             "Write a table of all benchmark items, with how many records contain each.", "items"
         ),
@@ -385,6 +389,9 @@ MAIL_EXPIRE = panel(
     older_than=OptionSpec(
         "Remove complaints older than this, such as 30d. The units are s, m, h, d and w. Required.",
         "AGE",
+    ),
+    dry_run=OptionSpec(
+        "Count the complaints that would be removed, and remove none.", kind=bool, default=False
     ),
 )
 MAIL = MAIL_READ | MAIL_SIMILAR | MAIL_STORE | MAIL_FIND | MAIL_CAMPAIGNS | MAIL_EXPIRE
