@@ -1,4 +1,4 @@
-"""Numba's compiler, without the steps that kernels do not need. They are half of a first run.
+"""Numba's compiler, without the steps that kernels do not need. That shortens a first run.
 
 Numba optimises every function three times and makes machine code for it, and then does so again
 in each caller that inlines it. Here a kernel is optimised once, together with its inner kernels.
@@ -10,7 +10,7 @@ from typing import Any
 from llvmlite import binding as llvm
 from numba.core import codegen, compiler, compiler_machinery
 
-# Kernels have no `with`, closures, generators of array expressions or unrolled tuples.
+# Kernels have no `with`, closures, array expressions or unrolled tuples.
 _UNUSED_PASSES = {
     "WithLifting",
     "InlineClosureLikes",
@@ -29,10 +29,6 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            # This only unpacks the arguments, but is often the larger half of the code.
-            if function.name.startswith("_ZN7cpython") and not function.is_declaration:
-                function.add_function_attribute("minsize")
 
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager()
