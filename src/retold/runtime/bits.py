@@ -1,6 +1,12 @@
 """Counts and finds set bits inside kernels."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from retold.model.arrays import Int32s, UInt64s
 from retold.runtime.kernel import inner_kernel, unsigned
@@ -10,21 +16,19 @@ _LOW_BITS = np.uint64(0x0101010101010101)
 _GATHER = np.uint64(0x0102040810204080)
 
 
-@inner_kernel
-def count_bits(bits: np.uint64) -> int:
-    """The number of set bits. LLVM recognises this loop, and compiles it to one instruction."""
-    count = 0
-    while bits:
-        bits &= bits - np.uint64(1)
-        count += 1
-    return count
+def _instruction(emit: Callable[[Any, Any], Any]) -> Callable[[int | np.uint64], int]:
+    """Makes a function of 64 bits from one instruction. LLVM does not always spot it in a loop."""
+
+    def typed(_: Any, bits: Any) -> Any:
+        return types.int64(types.uint64), lambda _, builder, __, values: emit(builder, values[0])
+
+    return cast("Callable[[int | np.uint64], int]", intrinsic(typed))
 
 
-@inner_kernel
-def lowest_bit(bits: int | np.uint64) -> int:
-    """The index of the lowest set bit: 0b10100 gives 2."""
-    # `~x & (x - 1)` has a one for each trailing zero of x.
-    return count_bits(~np.uint64(bits) & (np.uint64(bits) - np.uint64(1)))
+count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
+"""In a kernel, the number of set bits."""
+lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
+"""In a kernel, the index of the lowest set bit: 0b10100 gives 2."""
 
 
 @inner_kernel
