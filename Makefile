@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SCHEMA := build/tei/schemas/tei_all.rng
-PYTEST := $(BIN)/python -m pytest
+# Two test runs share the cores, and the idle threads of PyTorch and BLAS would spin on them.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
 # Python compiles the modules that are used, and most of PyTorch's never are.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 

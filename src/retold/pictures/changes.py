@@ -110,8 +110,8 @@ def _own_outlines(
     box = _box_of(changes[0] | changes[1])
     is_steep = gradient_of(error[box]) > _EDGE
     owned = [
-        is_steep & (own[box] > cv2.convertScaleAbs(other[box], alpha=_STRONGER, beta=_EDGE / 2))
-        for own, other in (steps, steps[::-1])
+        is_steep & (one[box] > cv2.convertScaleAbs(other[box], alpha=_STRONGER, beta=_EDGE / 2))
+        for one, other in (steps, steps[::-1])
     ]
     outlines = [_outlines(each[box]) for each in changes if each.any()]
     lengths = _lengths(outlines, owned)
@@ -142,7 +142,9 @@ def _lengths(outlines: list[tuple[Flags, Pixels]], owned: list[Flags]) -> list[i
     totals = np.zeros(2, np.int64)
     for is_outline, areas in outlines:
         count = areas.max() + 1
-        lengths = np.array([np.bincount(areas[is_outline & own], minlength=count) for own in owned])
+        lengths = np.array(
+            [np.bincount(areas[is_outline & each], minlength=count) for each in owned]
+        )
         is_mark = lengths >= np.maximum(_LEAST_OF_AREA * lengths.sum(0), _LEAST_OUTLINE)
         totals += (lengths * is_mark).sum(1)
     return [int(total) for total in totals]
@@ -208,7 +210,7 @@ def _is_scenery(marked: Pixels, plain: Pixels, is_changed: Flags) -> bool:
         return False
     in_few_greys = np.sort(np.bincount(marked[is_solid] // 2))[-4:].sum() / is_solid.sum()
     steep = np.mean(gradient_of(marked)[is_solid] > 3 * _EDGE)
-    own, under = (cv2.Laplacian(each, cv2.CV_32F, ksize=3)[is_solid] for each in (marked, plain))
+    over, under = (cv2.Laplacian(each, cv2.CV_32F, ksize=3)[is_solid] for each in (marked, plain))
     if in_few_greys > _MOST_IN_FEW_GREYS or steep > _MOST_STEEP:
         return False
-    return bool(own @ under < _SHOWS_THROUGH * np.sqrt((own @ own) * (under @ under)))
+    return bool(over @ under < _SHOWS_THROUGH * np.sqrt((over @ over) * (under @ under)))
