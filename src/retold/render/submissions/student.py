@@ -84,8 +84,10 @@ def _source(result: CheckedClass, account: Account, partner: int, share: str) ->
 
 def _shared_words(excerpt: str, own_text: str) -> str:
     """Return an excerpt with an ellipsis for each run of words that the student's text lacks."""
-    own = set(_WORD.findall(own_text.casefold()))
-    shared = _WORD.sub(lambda word: word[0] if word[0].casefold() in own else "…", excerpt)
+    students_words = set(_WORD.findall(own_text.casefold()))
+    shared = _WORD.sub(
+        lambda word: word[0] if word[0].casefold() in students_words else "…", excerpt
+    )
     # Up to three words between two ellipses agree only by chance, and are hard to read.
     return re.sub(r"…(?:[^\w…]*+(?:\w++[^\w…]*+){0,3}…)+", "…", shared)
 
