@@ -366,3 +366,9 @@ def test_a_printing_is_not_widened_into_ignored_text(prose):
     text = f"{masthead} {body}"
     rows = retold.trace(dated({"a": text, "b": text}), ignore=masthead)
     assert [row.start for row in rows] == [len(masthead) + 1] * 2
+
+
+def test_a_short_item_among_others_is_found_wherever_the_texts_are_kept(prose, anywhere):
+    item = prose(35)
+    pages = [f"{prose(200)}.\n\n{item}.\n\n{prose(200)}." for _ in range(3)]
+    assert [row.family for row in retold.trace(pages)] == [1, 1, 1]

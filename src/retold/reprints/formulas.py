@@ -58,7 +58,7 @@ def _fill_paragraphs(printings: Spans, segments: SegmentList) -> Flags:
         numbers, segments.documents(numbers), np.split(order, firsts)[1:], strict=True
     ):
         whole = Spans(np.array([number]), np.array([0]), lengths[number : number + 1])
-        breaks = [found.end() for found in _PARAGRAPH_END.finditer(document.text)]
+        breaks = [found.end() for found in _PARAGRAPH_END.finditer(document.text[:])]
         bounds = segments.offsets(whole)[:, 0].searchsorted([0, *breaks, len(document.text)])
         starts, ends = printings.start[rows], printings.end[rows]
         opening = bounds[bounds.searchsorted(starts + _OVERSHOOT, "right") - 1]
