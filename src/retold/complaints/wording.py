@@ -14,6 +14,7 @@ from retold.complaints.masking import LONGEST_WORD
 from retold.complaints.records import Prepared
 from retold.complaints.targets import Targets
 from retold.model.arrays import UInt64s
+from retold.text.hashing import GOLDEN_RATIO
 from retold.text.rules import DROPPED, WordRules
 from retold.text.settings import ShingleSettings, TextSettings
 from retold.text.shingles import shingle_sets
@@ -24,7 +25,6 @@ LINKS_FADE_AT, _PICTURES_FADE_AT = 6, 18
 _VARIANTS_FOR_LINKS, _VARIANTS_PER_PICTURE = 2, 4
 """How many variants of a shingle all links together add, and how many each picture adds."""
 _MOST_UNSHOWN = 200
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _GREEK_CAPITALS = str.maketrans("ΗΜΝΥ", "HMNY")
 _LOOK_ALIKES = str.maketrans(
     "авекмнорстухіјѕԁһӏԛԝαβεζικνορτυχıɡɑl01345", "abekmhopctyxijsdhiqwabezikvoptuxigaioieas"
@@ -91,7 +91,7 @@ def with_targets(shingles: UInt64s, targets: Targets) -> UInt64s:
     names += [f"links {n} {links}" for n in range(1 if names else _VARIANTS_FOR_LINKS) if links]
     # XORs each mixed value with the hash of each name. The odd factor spreads small counters over
     # the high bits, which are the ones that the index keeps.
-    return np.union1d(shingles, mixed[:, None] * _SPREAD ^ keys.hashed(names))
+    return np.union1d(shingles, mixed[:, None] * GOLDEN_RATIO ^ keys.hashed(names))
 
 
 def _with_latin_capitals(word: str) -> str:

@@ -27,7 +27,7 @@ from retold.model.arrays import (
 )
 from retold.runtime.kernel import kernel
 from retold.runtime.workers import Workers
-from retold.text.hashing import hash_words
+from retold.text.hashing import GOLDEN_RATIO, hash_words
 
 _AFFIX_LETTERS = 4
 _POSTINGS_PER_STRETCH = 1500
@@ -35,7 +35,6 @@ _NEIGHBOURS, _TOUCHING_WORDS = 3, 12
 _STRETCHES_PER_TASK, _WORDS_PER_TASK = 4000, 50_000
 _RIVAL_SHARE = 0.5
 """The share of the best score that another stretch needs to be worth aligning."""
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _STRETCH_MASK = np.uint64((1 << 26) - 1)
 """An entry has a feature's hash in its high bits, and the number of a stretch in these."""
 _SIZE_SMOOTHING = 20
@@ -98,7 +97,7 @@ class Features:
         second = np.roll(first, -1)
         # The last word of a stretch has no next word.
         second[lengths.cumsum() - 1] = 0
-        of_pairs = (first * _MIX + second) * _MIX & ~_STRETCH_MASK | stretches
+        of_pairs = (first * GOLDEN_RATIO + second) * GOLDEN_RATIO & ~_STRETCH_MASK | stretches
         entries = np.append(of_pairs, self._of_word[keys[rare]] | stretches[rare, None])
         entries.sort()
         return entries.compress(np.append(True, entries[1:] != entries[:-1]))

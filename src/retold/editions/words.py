@@ -13,7 +13,7 @@ from retold.runtime.workers import Workers
 from retold.store.symbols import WEIGHT_UNIT, freshness
 from retold.text.batches import batches, concatenate
 from retold.text.characters import code_points
-from retold.text.hashing import hash_words, intern
+from retold.text.hashing import GOLDEN_RATIO, hash_words, intern
 from retold.text.rules import WordRules
 from retold.text.spelling import skeletons
 from retold.text.tokeniser import Tokens, Vocabulary, tokenise
@@ -21,7 +21,6 @@ from retold.text.tokeniser import Tokens, Vocabulary, tokenise
 Scores = NDArray[np.float32]
 
 LONGEST_PIECE = 128
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 # What it costs for linked text to start or stop at a place, in nats.
 _AT_UNIT, _AT_SENTENCE, _AT_CLAUSE, _AT_COMMA, _ANYWHERE = 0.0, 1.5, 2.0, 3.5, 5.5
 _PUNCTUATION = {".!?。！？।؟": _AT_SENTENCE, ":;；：·": _AT_CLAUSE, ",/，、—(": _AT_COMMA}
@@ -107,7 +106,7 @@ def _surprise(tokens: Tokens, side: slice) -> Scores:
     counts = np.bincount(words, minlength=len(guess))
     chance = ((counts + _PRIOR_WORDS * guess) / (len(words) + _PRIOR_WORDS))[words]
     previous = np.roll(words, 1)
-    hashes = (previous.astype(np.uint64) << 32 | words.astype(np.uint64)) * _MIX
+    hashes = (previous.astype(np.uint64) << 32 | words.astype(np.uint64)) * GOLDEN_RATIO
     bigram, _ = intern(hashes ^ hashes >> 32, len(words) // 2)
     # How often the same bigram occurs elsewhere in the edition.
     repeats = np.bincount(bigram)[bigram] - 1
@@ -123,7 +122,9 @@ def _letter_bigrams(keys: list[str]) -> UInt64s:
     """Returns `Words.letters` for each key. The spaces around a key count as letters."""
     codes = code_points(" ".join(["", *keys, ""])).astype(np.uint64)
     # The top six bits of a bigram's hash choose its bit, and `reduceat` unites each key's bits.
-    bits = np.uint64(1) << ((codes[:-1] * np.uint64(31) + codes[1:]) * _MIX >> np.uint64(58))
+    bits = np.uint64(1) << (
+        (codes[:-1] * np.uint64(31) + codes[1:]) * GOLDEN_RATIO >> np.uint64(58)
+    )
     starts = bounds_of([len(key) + 1 for key in keys])[:-1]
     return np.bitwise_or.reduceat(bits, starts) if keys else bits[:0]
 

@@ -48,7 +48,7 @@ PARAPHRASE = Preset(
     snap=8,
     summary=Summary(
         Joining(a_gap=30, b_gap=500, max_move=2000, join_cost=10.0, gap_cost=0.0),
-        min_score=80.0, min_length_ratio=2.5, max_part_share=0.85, max_part_length=120,
+        min_score=80.0, max_part_share=0.85, max_part_length=120,
     ),
     best_source_only=True,
 )  # fmt: skip

@@ -105,13 +105,15 @@ class Joining(NamedTuple):
     """A join costs `join_cost`, and this for each symbol between the pieces."""
 
 
+SUMMARY_RATIO = 2.5
+"""A summary's source is over this many times as long as the summary."""
+
+
 class Summary(NamedTuple):
     """The rule for a summary: a short passage that draws on pieces spread over a long one."""
 
     joining: Joining
     min_score: float
-    min_length_ratio: float
-    """The source must be this many times as long."""
     max_part_share: float
     """The strongest single piece must have less than this share of the score."""
     max_part_length: int

@@ -7,12 +7,11 @@ import numpy as np
 from retold.model.arrays import Flags, Int32s, Int64s, Records
 from retold.passages.joining import join
 from retold.passages.records import BY_MEANING, WHOLE_TEXT, shorter_side, swap_sides
-from retold.passages.rules import Preset, Summary
+from retold.passages.rules import SUMMARY_RATIO, Preset, Summary
 from retold.runtime.kernel import inner_kernel, kernel
 
 # A passage is redundant only beside one with this many times its score, so equal copies all stay.
 _CLEARLY_STRONGER = 1.2
-_MAX_SOLID_RATIO = 2.5
 
 
 class _Coverage(NamedTuple):
@@ -56,10 +55,7 @@ def _summaries(joined: Records, rule: Summary) -> Records:
     summaries: Records = wide[
         (wide["score"] >= rule.min_score)
         & (wide["best_part"] < rule.max_part_share * wide["score"])
-        & (
-            wide["b_end"] - wide["b_start"]
-            > rule.min_length_ratio * (wide["a_end"] - wide["a_start"])
-        )
+        & (wide["b_end"] - wide["b_start"] > SUMMARY_RATIO * (wide["a_end"] - wide["a_start"]))
     ]
     return summaries
 
@@ -76,7 +72,7 @@ def drop_redundant(passages: Records, either_side: bool) -> Records:
     new_pair = (np.diff(passages["a"], prepend=-1) != 0) | (np.diff(passages["b"], prepend=-1) != 0)
     firsts, pair = np.flatnonzero(new_pair), np.cumsum(new_pair) - 1
     sides = []
-    longest_solid = _MAX_SOLID_RATIO * shorter_side(passages) if either_side else np.inf
+    longest_solid = SUMMARY_RATIO * shorter_side(passages) if either_side else np.inf
     for side in "ab":
         starts, ends = passages[f"{side}_start"], passages[f"{side}_end"]
         origin = np.minimum.reduceat(starts, firsts)[pair]
