@@ -3,8 +3,11 @@ BIN := .venv/bin
 SCHEMA := build/tei/schemas/tei_all.rng
 # Two test runs share the cores, and the idle threads of PyTorch and BLAS would spin on them.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest
-# Python compiles the modules that are used, and most of PyTorch's never are.
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Python compiles the modules that are used, and most of PyTorch's never are. It must keep the
+# bytecode, which many containers forbid, or each process of the tests would compile them again.
+INSTALL := $(PIP) --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-library test-commands test-wheel lint reference screenshots benchmarks
 
@@ -60,7 +63,7 @@ $(BIN)/python:
 	@$(PYTHON) -m venv .venv
 
 .venv/runs: pyproject.toml | $(BIN)/python
-	@$(INSTALL) --editable .
+	@$(PIP) --editable .
 	@$(BIN)/python -m compileall -q src
 	@touch $@
 
