@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from mails import arf, mail
+from mails import arf, mail, mbox
 from playwright.sync_api import expect
 
 import retold
@@ -39,6 +39,34 @@ def test_the_commands(command, place, prose, tmp_path):
     preview = command("mail", "expire", place, "--older-than", "0s", "--dry-run")
     assert "3 complaints of 3 would be removed" in preview.stderr
     assert "3 complaints removed" in command("mail", "expire", place, "--older-than", "0s").stderr
+
+
+@pytest.mark.parametrize("path", ["inbox/bad.mbox", "inbox", "-"])
+def test_adding_fails_if_no_message_can_be_read(command, tmp_path, path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/bad.mbox").write_bytes(data := mbox(b"junk\n", b"more junk\n"))
+    added = command("mail", "add", "store", path, input=data.decode())
+    assert (added.stdout, added.returncode) == ("", 1)
+    assert "No document could be read" in added.stderr
+    assert not (tmp_path / "store").exists()
+
+
+@pytest.mark.parametrize("job", [("add", "store"), ("read",)])
+def test_a_named_mbox_fails_only_if_all_its_messages_are_malformed(command, tmp_path, job):
+    (tmp_path / "bad.mbox").write_bytes(mbox(b"junk\n", b"more junk\n"))
+    (tmp_path / "mixed.mbox").write_bytes(mbox(b"junk\n", mail("text")))
+    assert command("mail", *job, "mixed.mbox").returncode == 0
+    both = command("mail", *job, "bad.mbox", "mixed.mbox")
+    assert both.returncode == 1
+    assert "mixed.mbox:2" in both.stdout
+    assert "Error: bad.mbox:1: not a mail message" in both.stderr
+
+
+def test_one_readable_message_is_enough_even_if_it_is_known(store):
+    with pytest.raises(retold.InputError, match="No document could be read"):
+        store.add([b"junk", b"more junk"])
+    assert len(store.add([])) == 0
+    assert [store.add([b"junk", mail("text")])[0].is_new for _ in range(2)] == [True, False]
 
 
 def test_the_report_shows_what_varies_and_no_recipient(browser, tmp_path, prose):

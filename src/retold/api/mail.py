@@ -90,6 +90,7 @@ class Store:
 
         Numbers are permanent. A message that was added before keeps its number and campaign, so
         after a failure the same call completes the job. `messages` is as for `read`.
+        If all of them are malformed, it raises `InputError`.
         """
         return self._add(messages, _read_settings(options), None)
 
@@ -212,6 +213,7 @@ class Store:
             if committed:
                 committed(rows)
             added += rows
+        intake.expect_documents(len(added))
         return Listing(Added, added, "message", intake=intake, views=PLAIN)
 
     @contextmanager

@@ -17,6 +17,7 @@ from retold.writers.extensions import REPORT_FORMATS, TABLE_FORMATS
 
 if TYPE_CHECKING:
     from retold.cli.invocation import Invocation
+    from retold.results.base import Listing
 
 _command = partial(command, "CONFIG", file="MAIL")
 _store = click.argument("store")
@@ -32,7 +33,7 @@ def read(call: Invocation, paths: Sequence[str]) -> None:
     with call.progress():
         complaints = retold.mail.read(call.inputs(paths, read_once=True), **call.options)
     call.report(complaints, only=("id", "kind", "source_ip", "subject"))
-    _fail_if_named(complaints.skipped, paths)
+    _fail_if_named(complaints, paths)
 
 
 @_command("MAIL_STORE", "MAIL_READ", writes=TABLE_FORMATS, otherwise="Give - to print JSON Lines.")
@@ -63,7 +64,7 @@ def add(call: Invocation, store: str, paths: Sequence[str]) -> None:
     headline = f"{counted(len(new), 'complaint')} added, {joined:,} to a known campaign"
     known = f"; {len(added) - len(new):,} already there" * (len(new) < len(added))
     call.summarise(added.notes, headline + known, call.written())
-    _fail_if_named(added.skipped, paths)
+    _fail_if_named(added, paths)
 
 
 @_command("MAIL_SIMILAR", "MAIL_PREFIX", writes=TABLE_FORMATS)
@@ -148,7 +149,17 @@ def _options(call: Invocation) -> dict[str, Any]:
     return without(call.options, ["prefix"])
 
 
-def _fail_if_named(skipped: dict[str, str], paths: Sequence[str]) -> None:
-    """Fail if a file that the user named was unreadable. Call this once the rest are done."""
-    for name in skipped.keys() & {str(Path(path)) for path in paths}:
-        raise retold.InputError(f"{name}: ", skipped[name], ".")
+def _fail_if_named(result: Listing[Any], paths: Sequence[str]) -> None:
+    """Fail if a file that the user named gave no message. Call this once the rest are done."""
+    if not result.skipped:
+        return
+    named = {str(Path(path)) for path in paths}
+
+    def file_of(place: str) -> str:
+        """A message in an mbox is called FILE:NUMBER."""
+        return place if place in named else place.rpartition(":")[0]
+
+    failed = named - {file_of(row.id) for row in result}
+    for place, reason in result.skipped.items():
+        if file_of(place) in failed:
+            raise retold.InputError(f"{place}: ", reason, ".")

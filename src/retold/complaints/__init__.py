@@ -15,6 +15,8 @@ large campaign costs no more than a small one. Adding a message takes these stag
 
 `queries.py` finds phrases and lists all similar pairs, the latter with the join of `duplicates`.
 `campaigns.py` summarises campaigns, and `upgrade.py` handles stores of format version 1.
+`greetings.py` and `subjects.py` find the names that the headers do not give, for the report.
+`ordinary_words.py` tells names from other words.
 
 All of that is written once, against the protocols of `backend.py`: blobs by number, and postings by
 key. They have two implementations:

@@ -1,4 +1,4 @@
-"""The word lists by which `greetings.py` tells a person's name from other words."""
+"""The word lists by which a person's name is told from other words."""
 
 _PERSONAL_GREETINGS = """dear dearest hello hi hey greetings good.morning good.afternoon
 good.evening good.day hallo liebe lieber sehr.geehrte sehr.geehrter guten.tag bonjour cher chère
@@ -42,3 +42,5 @@ OPENERS = frozenset(_OPENERS.split())
 """Words that often open a sentence or slogan. Some are names too, where a greeting says so."""
 GIVEN_NAMES = frozenset(_GIVEN_NAMES.split())
 """Common given names, which count even where the place and the capitals prove nothing."""
+FEWEST_RECIPIENTS = 3
+"""Two recipients may well share a name, so a shared word is trusted only among this many."""

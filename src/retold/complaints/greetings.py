@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from retold.complaints.greeting_words import (
     CALLS,
+    FEWEST_RECIPIENTS,
     GIVEN_NAMES,
     GREETINGS,
     NOT_NAMES,
@@ -19,7 +20,7 @@ from retold.complaints.greeting_words import (
     ROLES,
     TITLES,
 )
-from retold.complaints.masking import MASK
+from retold.complaints.masking import MASK, MASK_AS_WORD, UNSPACED, with_names_masked
 
 _WORD = r"[^\W\d_]++(?:['’-][^\W\d_]++)*+"
 _WORDS = rf"{_WORD}(?:\.?[ \xa0]++{_WORD}){{0,4}}"
@@ -34,12 +35,8 @@ _BEFORE_HONORIFIC = re.compile(
     r"^(\w{1,8}(?:[ \u3000]\w{1,8})?)[ \u3000]?(?:様|さま|さん|先生|女士|님)", re.M
 )
 _ADJACENT_MASKS = re.compile(rf"{re.escape(MASK)}(?:[ \xa0\u3000]*{re.escape(MASK)})+")
-_MASK_AS_WORD = "Recipient"
-"""Stands for the part of a name that the headers have given."""
 _SECOND_PERSON = ("you", "you're", "you've")
 _MOST_WORDS = 3
-_FEWEST_RECIPIENTS = 3
-"""Two recipients may well share a name, so a shared word is trusted only among this many."""
 
 
 class _SetOff(NamedTuple):
@@ -71,7 +68,7 @@ class GreetedNames:
         }
         greeted = {frozenset().union(*map(self._names_in, texts)) for texts in messages}
         greeted.discard(frozenset())
-        are_many = len(greeted) >= _FEWEST_RECIPIENTS
+        are_many = len(greeted) >= FEWEST_RECIPIENTS
         shared = frozenset.intersection(*greeted) if are_many else frozenset()
         self._shared = {word for word in shared if word.lower() not in GIVEN_NAMES}
         self._names = frozenset().union(*greeted)
@@ -81,16 +78,17 @@ class GreetedNames:
         names = (self._names | self._names_in(text)) - self._shared
         forms = {form for name in names for form in (name, name.title(), name.upper())}
         patterns = [
-            re.escape(form) if form >= "\u2e80" else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
+            re.escape(form) if form >= UNSPACED else rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
             for form in sorted(forms, key=len, reverse=True)
             if form in text
         ]
-        text = re.sub("|".join(patterns), MASK, text) if patterns else text
+        # What the headers have masked is a part of the name too.
+        text = with_names_masked(text, patterns, {name.lower() for name in (*names, MASK_AS_WORD)})
         return _ADJACENT_MASKS.sub(MASK, text)
 
     def _names_in(self, text: str) -> set[str]:
         """Returns the words of the names in greetings such as "Dear Ann Lee," or "Ann, look"."""
-        text = text.replace(MASK, _MASK_AS_WORD)
+        text = text.replace(MASK, MASK_AS_WORD)
         words = [word for name in _BEFORE_HONORIFIC.findall(text) for word in name.split()]
         for match in _AFTER_GREETING.finditer(text):
             greeting, comma, phrase, ending = match.groups()
@@ -109,7 +107,7 @@ def _name_after_greeting(words: list[str], is_direct: bool, has_ending: bool) ->
     ending, such as a comma, the words run on into the sentence.
     """
     folded, is_known = list(map(_folded, words)), _starts_a_name(words)
-    is_before_mask = words[-1] == _MASK_AS_WORD and len(words) > 1
+    is_before_mask = words[-1] == MASK_AS_WORD and len(words) > 1
     is_role = folded[-2 if is_before_mask else -1] in ROLES and not (is_known or "and" in folded)
     if is_role or folded[0] in ("to", "from", "on"):
         return []
@@ -130,7 +128,7 @@ def _name_after_greeting(words: list[str], is_direct: bool, has_ending: bool) ->
 
 def _set_off(text: str) -> Iterator[_SetOff]:
     """Yields the words that a comma sets off, if they could be a name."""
-    text = text.replace(MASK, _MASK_AS_WORD)
+    text = text.replace(MASK, MASK_AS_WORD)
     for pattern in (_AT_START, _AT_END):
         if not (match := pattern.match(text)):
             continue
@@ -159,7 +157,7 @@ def _is_ordinary(word: str) -> bool:
     """Whether the word is a common one that is no part of a name, unlike a title or initial."""
     folded = _folded(word)
     is_listed = len(word) > 1 and (folded in NOT_NAMES or folded in OPENERS)
-    return is_listed and not (folded in TITLES or word == _MASK_AS_WORD)
+    return is_listed and not (folded in TITLES or word == MASK_AS_WORD)
 
 
 def _folded(word: str) -> str:

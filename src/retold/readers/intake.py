@@ -46,14 +46,14 @@ class Intake:
                 places[reading.id] = reading.place
                 yield reading
         if not may_be_empty:
-            self._expect_documents(len(places), skipped_before)
+            self.expect_documents(len(places), skipped_before)
 
     def note_all(self, remarks: Iterable[Any], documents: int) -> None:
         """Record the remarks on a set that was read elsewhere, and gave this many `documents`."""
         skipped_before = len(self.skipped)
         for remark in remarks:
             self._note(remark)
-        self._expect_documents(documents, skipped_before)
+        self.expect_documents(documents, skipped_before)
 
     def admit_items(self, readings: Iterable[Any], kind: type[Item]) -> Iterator[Item]:
         """Like `admit`, for items of any type `kind`, and without checking their ids."""
@@ -63,7 +63,8 @@ class Intake:
             else:
                 self._note(reading)
 
-    def _expect_documents(self, documents: int, skipped_before: int) -> None:
+    def expect_documents(self, documents: int, skipped_before: int = 0) -> None:
+        """Raise if a set gave no `documents` because its inputs were skipped."""
         if not documents and len(self.skipped) > skipped_before:
             raise InputError("No document could be read. ", str(self.skipped[skipped_before]))
 

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
-from functools import cache, partial
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ import numpy as np
 from retold.complaints.campaigns import Summary
 from retold.complaints.greetings import GreetedNames
 from retold.complaints.masking import MASK
+from retold.complaints.subjects import SubjectNames
 from retold.readers.mail.addresses import LINK, with_addresses_replaced
 from retold.render.pages import PLAIN, render
 from retold.results.mail import Campaigns
@@ -34,7 +35,6 @@ _CODE = re.compile(r"(?<![\w+/])(?=[\w+/]{0,40}\d)[A-Za-z0-9+/]{16,}=*")
 _WORD = re.compile(r"\s*(?:[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]{1,80})")
 
 _Cleaner = Callable[[str], str]
-"""`anonymised`, with the names that one campaign's messages greet."""
 
 
 class Piece(NamedTuple):
@@ -71,12 +71,18 @@ def campaigns_page(result: Campaigns, path: Path) -> str:
     return render("campaigns.html", run=result, data=data, complaints=len(times))
 
 
-def _card(summary: Summary) -> dict[str, Any]:
-    names = GreetedNames(
+def cleaner_for(summary: Summary) -> _Cleaner:
+    """Return what makes a campaign's subjects and texts safe to show."""
+    greeted = GreetedNames(
         (summary.members[number].subject or "", text[:_MOST_CHARACTERS])
         for number, text in summary.texts.items()
     )
-    clean = cache(partial(anonymised, names=names))
+    in_subjects = SubjectNames(summary)
+    return cache(lambda text: in_subjects.masked(anonymised(text, greeted)))
+
+
+def _card(summary: Summary) -> dict[str, Any]:
+    clean = cleaner_for(summary)
     return {
         "number": summary.number,
         "size": len(summary.members),

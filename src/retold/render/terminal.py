@@ -82,8 +82,12 @@ class _CampaignLine:
 
 
 def show_campaigns(result: "Campaigns") -> None:
+    from retold.render.campaigns import cleaner_for
+
     lines = []
-    for each in result.summaries:
-        senders, subject = len(each.counts("sender")), each.members[each.typical].subject
+    for place, each in enumerate(result.summaries):
+        senders, subject = len(each.counts("sender")), each.members[each.typical].subject or ""
+        # The lines beyond those that are shown are only counted.
+        subject = cleaner_for(each)(subject) if place < _MOST_CAMPAIGNS else ""
         lines.append((each.number, len(each.members), each.last.date[:10], senders, subject))
     show_table(Listing(_CampaignLine, lines, "campaign", views=result.views), _MOST_CAMPAIGNS)
