@@ -79,6 +79,28 @@ def test_shingles_are_just_long_enough_and_equal_ones_hash_alike(case):
     assert list(map(hashes.index, hashes)) == list(map(keys.index, keys))
 
 
+@pytest.mark.parametrize("share", [0.002, 0.05, 0.99, 1])
+def test_a_hash_depends_on_its_shingle_alone_however_far_apart_the_starts_are(share):
+    rng = random.Random(share)
+    text = rng.choices(range(4), k=1500)
+    symbols, rule = symbols_of([text, text[:700], text]), Seeding(2, 4, 0.0)
+    bounds, lengths = symbols.bounds, rng.choices([2, 3, 40, shingles.MAX_LENGTH], k=3700)
+    stops = bounds[1:].repeat(np.diff(bounds))
+    chosen = [(p, n) for p, n in enumerate(lengths) if p + n <= stops[p] and rng.random() < share]
+    # Symbols outside the shingles may not have been loaded, and so must not be read.
+    numbers = np.full_like(symbols.numbers, 2**30)
+    for place, length in chosen:
+        numbers[place : place + length] = symbols.numbers[place : place + length]
+    source = shingles.Source(numbers, symbols.hashes, bounds, bounds[:-1], np.ones(3, np.int32))
+
+    def hashes(some):
+        places, sizes = zip(*some, strict=True)
+        starts = shingles.Starts(np.array(places, np.int32), np.array(sizes, np.uint8))
+        return shingles.hashed(source, starts, rule).hashes.tolist()
+
+    assert hashes(chosen) == [hashes([each])[0] for each in chosen]
+
+
 @pytest.mark.parametrize("case", range(5))
 def test_longer_shingles_are_sampled_alike_in_each_copy(case):
     rng = random.Random(case)

@@ -48,8 +48,8 @@ class SpamWordRules(WordRules):
     def keeps_ascii_words(self) -> bool:
         return False
 
-    def keys(self, words: Iterable[str]) -> list[str]:
-        return list(map(_undisguised, super().keys(map(_with_latin_capitals, words))))
+    def folded(self, words: Iterable[str]) -> list[str]:
+        return list(map(_undisguised, super().folded(map(_with_latin_capitals, words))))
 
 
 def shingles_of_messages(messages: Sequence[Prepared], ngram: int) -> Iterator[Shingles]:

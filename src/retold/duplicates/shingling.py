@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +46,13 @@ class Shingling(NamedTuple):
 
     def builder(self) -> SegmentBuilder:
         cost = _BYTES_TO_BUILD[self.shingles.unit]
-        return SegmentBuilder(self._build, cost, needs_metadata=bool(self.column))
+        build = partial(self._build, WordRules(self.text, self.signs))
+        return SegmentBuilder(build, cost, needs_metadata=bool(self.column))
 
-    def _build(self, work: Workspace, name: str, documents: list[Document]) -> Contents:
-        rules, texts = WordRules(self.text, self.signs), [document.text for document in documents]
+    def _build(
+        self, rules: WordRules, work: Workspace, name: str, documents: list[Document]
+    ) -> Contents:
+        texts = [document.text for document in documents]
         sets = (shingle_sets(batch, rules, self.shingles) for batch in self._batches(texts))
         ranked = values_of(documents, self.column, self.id_field) if self.column else {}
         return {**segment_of(work, name, sets, self.banding), **ranked}

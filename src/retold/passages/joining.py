@@ -8,12 +8,17 @@ from retold.runtime.kernel import inner_kernel, kernel
 
 # Bounds the work for each fragment where one place matches a great many others.
 _MAX_OPEN = 128
+_SORT_FIELDS = ("a", "b", "a_start", "b_start")
 
 
 def _in_order(fragments: Records) -> Records:
     """Sorted by pair, then along side a."""
-    keys = [fragments[f"a{x}"].astype(np.int64) << 32 | fragments[f"b{x}"] for x in ("_start", "")]
-    return fragments.take(np.lexsort(keys))
+    # Big-endian bytes sort as the numbers do. One such key lets the sort use the order that the
+    # fragments nearly have already, which `lexsort` would undo in its first pass.
+    keys = np.empty((len(fragments), len(_SORT_FIELDS)), ">u4")
+    for column, name in enumerate(_SORT_FIELDS):
+        keys[:, column] = fragments[name]
+    return fragments.take(keys.view(f"S{4 * len(_SORT_FIELDS)}").ravel().argsort(kind="stable"))
 
 
 def join(fragments: Records, rule: Joining) -> Records:

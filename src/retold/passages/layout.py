@@ -46,7 +46,14 @@ class Table(NamedTuple):
 
     def positions(self, stretch: Integers, places: Integers) -> Int64s:
         """The reverse of `locate`."""
-        positions: Int64s = self.bounds[stretch] + places - self.stretches["start"][stretch]
+        bounds, starts = self.bounds[:-1], self.stretches["start"]
+        # Subtract the columns first if they are the shorter, which halves the look-ups.
+        origins = (
+            (bounds - starts)[stretch]
+            if len(bounds) < len(stretch)
+            else bounds[stretch] - starts[stretch]
+        )
+        positions: Int64s = origins + places
         return positions
 
 

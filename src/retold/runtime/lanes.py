@@ -50,13 +50,15 @@ def compare_lanes(_: Any, values: Any, start: Any, value: Any, backwards: Any) -
         window = ir.VectorType(ir.IntType(32), LANES)
         address = builder.gep(context.make_array(values)(context, builder, array).data, [start])
         loaded = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
+        # Reversing the items, and not the mask, can be done once before a loop over one window.
+        reverse = builder.shuffle_vector(loaded, loaded, window(list(range(LANES))[::-1]))
+        loaded = builder.select(backwards, reverse, loaded)
         loaded = loaded if stored == window else builder.zext(loaded, window)
         zeros = window(None)
         # Broadcast `value` to all lanes.
         sought = builder.insert_element(zeros, value, ir.IntType(32)(0))
         sought = builder.shuffle_vector(sought, zeros, zeros)
         bits = builder.bitcast(builder.icmp_signed("==", loaded, sought), ir.IntType(LANES))
-        bits = builder.select(backwards, builder.bitreverse(bits), bits)
         return builder.zext(bits, ir.IntType(64))
 
     return types.int64(values, types.int64, types.int32, types.boolean), emit

@@ -17,6 +17,8 @@ from retold.text.settings import TextSettings
 
 DROPPED = ""
 """The key of a word that is left out, such as a stop word."""
+# Frequent words come early, so there is little to gain from a cache that forgets.
+_REMEMBERED_WORDS = 100_000
 
 
 class WordRules:
@@ -49,22 +51,30 @@ class WordRules:
         self._break_after = [re.compile(pattern) for pattern in settings.break_after_patterns]
         self.breaks_words = bool(self._break_before or self._break_after)
         self._folds = _folds(settings, by_script)
+        self._known_folds: dict[str, str] = {}
         # The lists are folded as the text is, so that their own case and spelling do not matter.
-        self._stop_words = set(map(self._respell, self._fold(settings.stop_words)))
-        forms = map(self._respell, self._fold(settings.lemmas))
-        self._lemmas = dict(zip(forms, self._fold(settings.lemmas.values()), strict=True))
+        self._stop_words = set(map(self._respell, self.folded(settings.stop_words)))
+        forms = map(self._respell, self.folded(settings.lemmas))
+        self._lemmas = dict(zip(forms, self.folded(settings.lemmas.values()), strict=True))
 
     @property
     def keeps_ascii_words(self) -> bool:
-        """Whether the key of an ASCII word is just that word, perhaps in lower case."""
+        """Whether an ASCII word is `folded` to just that word, perhaps in lower case."""
         settings = self.settings
         return not (
             self.breaks_words
             or settings.word_pattern is not None
             or settings.delete_punctuation
             or settings.replacement_patterns
-            or settings.normalize == "early-modern"
             or settings.omit_numerals
+        )
+
+    @property
+    def reduces_words(self) -> bool:
+        """Whether `reduced` changes or drops any word."""
+        settings = self.settings
+        return bool(
+            settings.normalize == "early-modern"
             or settings.stop_words
             or settings.min_word_length > 1
             or settings.lemmas
@@ -86,8 +96,11 @@ class WordRules:
 
     def keys(self, words: Iterable[str]) -> list[str]:
         """Returns the key of each word, or DROPPED."""
+        return self.reduced(self.folded(words))
+
+    def reduced(self, keys: list[str]) -> list[str]:
+        """Returns the keys of folded words, after stop words, lemmas, stems and old spelling."""
         settings = self.settings
-        keys = self._fold(words)
         if self._stop_words:
             keys = [DROPPED if self._respell(key) in self._stop_words else key for key in keys]
         if settings.min_word_length > 1:
@@ -101,7 +114,7 @@ class WordRules:
         # Last, because stemmers and length limits expect real spelling.
         return list(map(self._respell, keys)) if settings.normalize == "early-modern" else keys
 
-    def _fold(self, words: Iterable[str]) -> list[str]:
+    def folded(self, words: Iterable[str]) -> list[str]:
         """Applies the folds to each word.
 
         A plain ASCII word mostly needs no more than lower case.
@@ -115,9 +128,13 @@ class WordRules:
         ]
 
     def _fold_fully(self, word: str) -> str:
-        for fold in self._folds:
-            word = fold(word)
-        return word
+        if (folded := self._known_folds.get(word)) is None:
+            folded = word
+            for fold in self._folds:
+                folded = fold(folded)
+            if len(self._known_folds) < _REMEMBERED_WORDS:
+                self._known_folds[word] = folded
+        return folded
 
     def _respell(self, key: str) -> str:
         return spelling.fold_early_modern(key) if self.settings.normalize == "early-modern" else key

@@ -141,11 +141,17 @@ class _Batch:
         )
 
     def tokens(self) -> Tokens:
-        return self.by_hashes() if self._rules.keeps_ascii_words else self.by_vocabulary()
+        rules = self._rules
+        vocabulary, words = (
+            self._folded_by_hash() if rules.keeps_ascii_words else self._folded_forms()
+        )
+        if rules.reduces_words:
+            vocabulary, words = self._renumbered(rules.reduced(vocabulary.keys), words)
+        return self._tokens(vocabulary, words)
 
     def token_hashes(self) -> TokenHashes:
-        if not self._rules.keeps_ascii_words:
-            tokens = self.by_vocabulary()
+        if self._rules.reduces_words or not self._rules.keeps_ascii_words:
+            tokens = self.tokens()
             return TokenHashes(tokens.bounds, tokens.vocabulary.hashes[tokens.words])
         hashes, _ = self.hashes()
         if self._rules.finds_signs:
@@ -170,31 +176,35 @@ class _Batch:
         places -= words.bounds[:-1].repeat(np.diff(bounds))
         return words, Signs(bounds, places.astype(np.int32), vocabulary.hashes[numbers])
 
-    def by_vocabulary(self) -> Tokens:
-        """Returns the tokens under any rules, by applying those to each distinct form."""
+    def _folded_forms(self) -> tuple[Vocabulary, Int32s]:
+        """Numbers the folded words under any rules, by applying those to each distinct form."""
         forms, form_of_token = self._forms(slice(None))
         if self._rules.breaks_words and forms:
             forms, form_of_token = self._break_words(forms, form_of_token)
-        keys = self._rules.keys(forms)
-        vocabulary, word_of_form = Vocabulary.of(keys, hash_words(keys))
-        words = word_of_form.take(form_of_token)
-        if not all(keys):
-            words = self._keep(np.array(list(map(bool, keys)))[form_of_token], words)
-        return self._tokens(vocabulary, words)
+        return self._renumbered(self._rules.folded(forms), form_of_token)
 
-    def by_hashes(self) -> Tokens:
-        """Returns the tokens under rules that keep ASCII words, by numbering their hashes."""
+    def _folded_by_hash(self) -> tuple[Vocabulary, Int32s]:
+        """Numbers the folded words under rules that keep ASCII words, by their hashes."""
         hashes, narrow = self.hashes()
         words, firsts = intern(hashes)
-        keys = ascii_spans(narrow, self._starts[firsts], self._ends[firsts])
-        if others := [word for word, key in enumerate(keys) if not key.isascii()]:
-            folded = self._rules.keys(self._written(firsts[others]))
-            for word, key in zip(others, folded, strict=True):
-                keys[word] = key
-        return self._tokens(Vocabulary(keys, hashes[firsts]), words)
+        starts, ends = self._starts[firsts], self._ends[firsts]
+        keys = ascii_spans(narrow, starts, ends)
+        others = hash_spans(narrow, starts, ends)[1].nonzero()[0]
+        folded = self._rules.folded(self._written(firsts[others]))
+        for word, key in zip(others.tolist(), folded, strict=True):
+            keys[word] = key
+        return Vocabulary(keys, hashes[firsts]), words
+
+    def _renumbered(self, keys: list[str], numbers: Int32s) -> tuple[Vocabulary, Int32s]:
+        """Gives each word the key `keys[number]`, and drops the words whose key is empty."""
+        vocabulary, new_numbers = Vocabulary.of(keys, hash_words(keys))
+        words = new_numbers.take(numbers)
+        if not all(keys):
+            words = self._keep(np.array(list(map(bool, keys)))[numbers], words)
+        return vocabulary, words
 
     def hashes(self) -> tuple[UInt64s, UInt8s]:
-        """Returns the hash of each word's key, and the `narrowed` text.
+        """Returns the hash of each folded word, and the `narrowed` text.
 
         This is for rules that keep ASCII words. Those are hashed where they stand, and only the
         others pass through the rules, which is several times faster on English.
@@ -204,7 +214,7 @@ class _Batch:
         if not len(others := not_ascii.nonzero()[0]):
             return hashes, narrow
         forms, form_of_token = self._forms(others)
-        keys = self._rules.keys(forms)
+        keys = self._rules.folded(forms)
         hashes[others] = hash_words(keys)[form_of_token]
         if all(keys):
             return hashes, narrow

@@ -79,7 +79,9 @@ def _record_type(names: tuple[str, ...]) -> type[msgspec.Struct]:
 def json_lines(records: Sequence[object]) -> bytes:
     lines = msgspec.json.Encoder(enc_hook=str).encode_lines(records)
     for line_end, escaped in () if lines.isascii() else _OTHER_LINE_ENDS.items():
-        lines = lines.replace(line_end, escaped)
+        # Searching for a single byte is many times faster than `replace`, and mostly finds none.
+        if line_end[0] in lines and line_end[-1] in lines:
+            lines = lines.replace(line_end, escaped)
     return lines
 
 

@@ -22,6 +22,8 @@ MAX_LENGTH = 255
 # Surprise is summed in fixed point, so that a running sum does not depend on where it started.
 _UNITS_PER_NAT = 2.0**32
 _BEYOND_CHANCE = 4.0
+_POWERS = np.array([pow(int(GOLDEN_RATIO), n, 2**64) for n in range(MAX_LENGTH + 1)], np.uint64)
+_PREFIXES_AHEAD, _PREFIX_RING = 128, 512
 
 
 class Starts(NamedTuple):
@@ -72,7 +74,8 @@ def hashed(source: Source, starts: Starts, rule: Seeding, levels: int = 1) -> Ha
     """
     capacity = len(starts.places) * min(levels, 3) + (levels - 1) * len(source.origins)
     result = Hashed(np.empty(capacity, np.uint64), np.empty(capacity, np.int32))
-    count = _hash(source, starts, rule, np.zeros(levels, np.int64), result)
+    prefixes = np.zeros(_PREFIX_RING, np.uint64)
+    count = _hash(source, starts, rule, np.zeros(levels, np.int64), prefixes, _POWERS, result)
     return Hashed(result.hashes[:count], result.places[:count])
 
 
@@ -142,14 +145,25 @@ def _fits(place: int, length: int, size: int, rule: Seeding) -> bool:
 
 
 @kernel
-def _hash(source: Source, starts: Starts, rule: Seeding, next_places: Int64s, out: Hashed) -> int:
+def _hash(
+    source: Source,
+    starts: Starts,
+    rule: Seeding,
+    next_places: Int64s,
+    prefixes: UInt64s,
+    powers: UInt64s,
+    out: Hashed,
+) -> int:
     """Fills `out` with the hash and place of each shingle in `starts`, and returns how many.
+
+    `prefixes` is a ring with the polynomial hash of the text up to each recent place. A shingle's
+    hash is the difference of two of those, as in Rabin–Karp, so it costs the same at any length.
 
     About one place in 4**n, chosen by its hash, also gets a shingle of level n, and so does the
     first place of each stretch. `next_places` keeps each level's samples some way apart, which
     bounds the work on periodic text. The time is linear in the symbols hashed.
     """
-    count = stretch = 0
+    count = stretch = prefixed = 0
     for n in range(len(starts.places)):
         place, length = wide(starts.places[n]), wide(starts.lengths[n])
         while source.bounds[stretch + 1] <= place:
@@ -159,7 +173,22 @@ def _hash(source: Source, starts: Starts, rule: Seeding, next_places: Int64s, ou
         if not _fits(place - first, length, stop - first, rule):
             continue
         start, salt = source.origins[stretch] + place - first, source.groups[stretch]
-        value = _hash_of(source, start, min(length, stop - place), salt, 0)
+        end = min(place + length, stop)
+        if end > prefixed:
+            # Only symbols at which a shingle starts, or that lie inside one, are sure to be loaded.
+            later = min(n + _PREFIXES_AHEAD, len(starts.places) - 1)
+            is_dense = starts.places[later] - place == later - n
+            unhashed, prefixed = (
+                max(prefixed, place),
+                max(end, min(place + (later - n) * is_dense, stop)),
+            )
+            prefix = prefixes[unsigned(unhashed & _PREFIX_RING - 1)]
+            for each in range(unhashed, prefixed):
+                prefix = _with_symbol(prefix, source, start + each - place)
+                prefixes[unsigned(each + 1 & _PREFIX_RING - 1)] = prefix
+        before = prefixes[unsigned(place & _PREFIX_RING - 1)] - np.uint64(salt)
+        value = prefixes[unsigned(end & _PREFIX_RING - 1)] - before * powers[unsigned(end - place)]
+        value = _with_level(value, wide(0))
         out.hashes[unsigned(count)], out.places[unsigned(count)] = value, place
         count += 1
         for level in range(1, len(next_places)):
@@ -182,5 +211,19 @@ def _hash_of(source: Source, start: int, length: int, salt: int, level: int) -> 
     """A polynomial hash of `length` symbols from `start`, with `level` in its lowest bits."""
     value = np.uint64(salt)
     for position in range(start, start + length):
-        value = value * GOLDEN_RATIO + source.hashes[unsigned(source.numbers[unsigned(position)])]
+        value = _with_symbol(value, source, position)
+    return _with_level(value, level)
+
+
+@inner_kernel
+def _with_symbol(value: np.uint64, source: Source, position: int) -> np.uint64:
+    """One step of a polynomial hash: appends the symbol at `position`."""
+    return np.uint64(
+        value * GOLDEN_RATIO + source.hashes[unsigned(source.numbers[unsigned(position)])]
+    )
+
+
+@inner_kernel
+def _with_level(value: np.uint64, level: int) -> np.uint64:
+    """Finishes a hash: scrambles it, and puts `level` in its lowest bits."""
     return scramble(value) & ~np.uint64(LEVEL_MASK) | np.uint64(level)
