@@ -1,7 +1,5 @@
 """One run of a command: its options, inputs and outputs. No output may replace an input."""
 
-import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -11,6 +9,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from retold.cli.console import progress_bar
+from retold.cli.earlier_results import columns_of_result
 from retold.model.errors import OutputError, SettingsError
 from retold.model.option import Table as OptionTable
 from retold.model.option import without
@@ -29,7 +28,6 @@ from retold.writers.outputs import (
     expect_distinct,
     file_identity,
     is_folder,
-    is_own_page,
     output_of,
     protect,
     write_files,
@@ -41,21 +39,6 @@ if TYPE_CHECKING:
     from retold.runtime.job import Job
 
 _STANDARD_OUTPUT = Path("-")
-_HEAD_BYTES = 4096
-# Matches the start of a report or table that retold has written. In a header, "." is the delimiter.
-_OPENING_OF_A_RESULT = re.compile(
-    rb'id.words.characters.|(\[\n)?\{"id":"[^\n]*?","words":\d+,"characters":'
-    rb'|id.(words.reused|source.kind).|(\[\n)?\{"id":"[^\n]*?",("words":\d+,"reused|"source":"[^\n]*?","kind)":'
-    rb'|family.id.start.end.date.|(\[\n)?\{"family":\d+,"id":|source.copier.printings.'
-    rb"|<\?xml.{,160}>Reprints traced by retold<"
-    rb"|a.a_start.a_end.b.|id.group.duplicate_of.similarity\W|a.b.similarity\W|a.b.shingles."
-    rb"|id.start.end.words.source.|id.item.benchmark.share.|item.benchmark.records.share\W"
-    rb'|(\[\n)?\{"id":"[^\n]*?","start":\d+,"end":\d+,"words":\d+,"source":'
-    rb'|(\[\n)?\{("id":"[^\n]*?",)?"item":"[^\n]*?","benchmark":"[^\n]*?","(share|records)":'
-    rb'|(\[\n)?\{"(a":"[^\n]*?","a_start":|a":"[^\n]*?","b":"[^\n]*?","similarity":[\d.]+[,}]'
-    rb'|id":"[^\n]*?","group":\d+,"duplicate_of":)',
-    re.DOTALL,
-)
 
 
 class Invocation:
@@ -89,8 +72,9 @@ class Invocation:
         self.reports = list({p.resolve(): p for p in named if p != _STANDARD_OUTPUT}.values())
         self._wants_rows = _STANDARD_OUTPUT in named
         self.on_terminal = not named and sys.stdout.isatty()
-        self._earlier_results = set[object]()
-        """The identities of the files in input folders that were taken for earlier results."""
+        self._earlier_columns = dict[object, set[str]]()
+        """The columns of the files in input folders that were taken for earlier results, by each
+        file's identity."""
         self._check_outputs(formats)
         read = [flags.get("config"), *without(given.values, self.tables).values()]
         protect((value for value in read if isinstance(value, Path)), self._existing_outputs)
@@ -140,7 +124,9 @@ class Invocation:
 
     def _output_of(self, table: Table, path: Path) -> Output:
         """Return an output, unless it would replace a user's table that only starts like it."""
-        if file_identity(path) in self._earlier_results and _columns_of(path) - set(table.schema):
+        if (columns := self._earlier_columns.get(file_identity(path))) and columns - set(
+            table.schema
+        ):
             raise SettingsError(
                 f"{path} is among the inputs, and has columns that this result lacks, so it is not "
                 "replaced. Name another, or move it."
@@ -225,14 +211,15 @@ class Invocation:
         # What --keep writes are the user's own records, so they never count as a result.
         kept = self.tables.get("keep")
         outputs = {file_identity(path) for path in self._existing_outputs if path != kept}
-        earlier_results = frozenset(
-            entry.path
+        columns = {
+            entry.path: of_result
             for entry in found
             if file_identity(entry.path) in outputs
             and not entry.named_directly
-            and _is_result(entry.path)
-        )
-        self._earlier_results.update(map(file_identity, earlier_results))
+            and (of_result := columns_of_result(entry.path)) is not None
+        }
+        self._earlier_columns |= {file_identity(path): each for path, each in columns.items()}
+        earlier_results = frozenset(columns)
         read = (entry.path for entry in found if entry.path not in earlier_results)
         protect(read, self._existing_outputs)
         return Files(places, self.reading, earlier_results, read_once)
@@ -247,26 +234,3 @@ def standard_output() -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise OutputError(f"Cannot write to standard output: {error.strerror}.") from None
-
-
-def _is_result(path: Path) -> bool:
-    """Whether the file is empty, or starts like one that retold has written."""
-    with suppress(OSError), path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
-        return not head or is_own_page(head) or bool(_OPENING_OF_A_RESULT.match(head))
-    return False
-
-
-def _columns_of(path: Path) -> set[str]:
-    """Return the columns of a file that `_is_result` has accepted. A report has none."""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        line = file.readline().strip()
-        line = file.readline().strip() if line == "[" else line
-    if not line or line.startswith("<"):
-        return set()
-    if not line.startswith("{"):
-        return set(re.split(r"[,\t]", line))
-    try:
-        return set(json.JSONDecoder().raw_decode(line)[0])
-    except ValueError:
-        return {line}
