@@ -21,7 +21,7 @@ from retold.passages.records import FRAGMENT, sides_of
 from retold.runtime.components import components
 from retold.runtime.lanes import LANES, equal_lanes
 from retold.store.segment import Side
-from retold.store.symbols import UNCAPPED, WEIGHT_UNIT, freshness, letters_of
+from retold.store.symbols import UNCAPPED, WEIGHT_UNIT, freshness, letter_symbols
 from retold.text.rules import WordRules
 from retold.text.settings import TextSettings
 from retold.text.tokeniser import tokenise
@@ -66,7 +66,9 @@ def test_weights_and_letters(case):
     assert freshness(tokens).tolist() == expected
 
     spelled = "".join(tokens.vocabulary.keys[word] for word in tokens.words)
-    assert letters_of(tokens)[0].numbers.tolist() == list(map(sorted(set(spelled)).index, spelled))
+    assert letter_symbols(tokens)[0].numbers.tolist() == list(
+        map(sorted(set(spelled)).index, spelled)
+    )
 
 
 class Path(NamedTuple):

@@ -14,10 +14,10 @@ from retold.index.arrays import checked
 from retold.index.catalogue import ListedSegment
 from retold.index.folder import IndexConfig
 from retold.index.packed import Removal
-from retold.index.segment import FIRST_LETTERS, Segment, store_segment, write_segment
+from retold.index.segment import Segment, store_segment, write_segment
 from retold.index.sentences import sentence_sections_after_removal
 from retold.index.settings import IndexSettings
-from retold.index.symbols import symbol_sections
+from retold.index.symbols import FIRST_LETTERS, postings_sections
 from retold.meaning.model import Model
 from retold.model.arrays import Flags, bounds_of
 from retold.model.errors import DamagedError
@@ -56,16 +56,11 @@ def _sections(
     """
     text, records = Removal(old.text_bounds, kept), Removal(old.record_bounds, kept)
     tokens = Removal(old.words.bounds, kept)
-    arrays, facts = symbol_sections("word", old.words.after_removal(kept), settings, workers)
+    letters = None
     if settings.unit == "char":
-        letters = old.postings("char").after_removal(kept)
-        more_arrays, more_facts = symbol_sections("char", letters, settings, workers)
         lengths = np.diff(checked(old.file, FIRST_LETTERS))
-        arrays |= {
-            **more_arrays,
-            FIRST_LETTERS: bounds_of(lengths[tokens.flags()]).astype(np.int32),
-        }
-        facts |= more_facts
+        letters = old.postings("char").after_removal(kept), bounds_of(lengths[tokens.flags()])
+    arrays, facts = postings_sections(old.words.after_removal(kept), letters, settings, workers)
     if settings.model is not None:
         arrays |= sentence_sections_after_removal(old.sentences, kept)
     arrays |= {

@@ -18,7 +18,7 @@ from retold.index.packed import PackedOffsets, PackedText, pack_offsets, pack_te
 from retold.index.sentences import sentence_sections, stored_sentences
 from retold.index.sets import Sets, concatenate_signs, set_sections
 from retold.index.settings import IndexSettings
-from retold.index.symbols import StoredSymbols, symbol_sections
+from retold.index.symbols import FIRST_LETTERS, StoredSymbols, postings_sections
 from retold.meaning.model import Model
 from retold.model.arrays import Int32s, Int64s, Integers, UInt64s, bounds_of, concatenated_ranges
 from retold.model.document import Document
@@ -28,14 +28,12 @@ from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.progress import report_progress
 from retold.runtime.workers import Workers
 from retold.store.segment import Side, StoredSentences
-from retold.store.symbols import Symbols, content_keys, letters_of, to_tokens, words_of
+from retold.store.symbols import Symbols, content_keys, letter_symbols, to_tokens, words_of
 from retold.text.batches import batches, concatenate
 from retold.text.rules import WordRules
 from retold.text.settings import Unit
 from retold.text.tokeniser import Signs, Tokens, tokenise_apart
 
-FIRST_LETTERS = "char.first_of_token"
-"""The section that says where each token's letters start, if letters are indexed."""
 _CACHED_DOCUMENTS = 64
 
 
@@ -74,7 +72,7 @@ def write_segment(
 
     # The two halves run side by side, since each has steps that keep only one core busy.
     steps: list[Callable[[], Any]] = [
-        partial(_postings_sections, tokens, settings, workers),
+        partial(_postings_of, tokens, settings, workers),
         other_sections,
     ]
     (arrays, facts), others = workers.map(operator.call, steps)
@@ -112,21 +110,11 @@ def _tokenised(texts: list[str], rules: WordRules, workers: Workers) -> tuple[To
     return concatenate(tokens), concatenate_signs(signs)
 
 
-def _postings_sections(
+def _postings_of(
     tokens: Tokens, settings: IndexSettings, workers: Workers
 ) -> tuple[dict[str, Any], dict[str, int]]:
-    """Returns the arrays and facts of the words and their postings, and of letters if asked for.
-
-    No weights of rarity are stored. Those change as the index grows, so only the query's side is
-    weighed by them.
-    """
-    arrays, facts = symbol_sections("word", words_of(tokens), settings, workers)
-    if settings.unit == "char":
-        letters, first_letters = letters_of(tokens)
-        more_arrays, more_facts = symbol_sections("char", letters, settings, workers)
-        arrays |= {**more_arrays, FIRST_LETTERS: first_letters.astype(np.int32)}
-        facts |= more_facts
-    return arrays, facts
+    letters = letter_symbols(tokens) if settings.unit == "char" else None
+    return postings_sections(words_of(tokens), letters, settings, workers)
 
 
 def _lazy_document(

@@ -34,8 +34,31 @@ from retold.store.segment import Hits, Shingles
 from retold.store.symbols import UNCAPPED, Symbols
 from retold.text.tokeniser import TokenHashes
 
+FIRST_LETTERS = "char.first_of_token"
+"""The section that says where each token's letters start, if letters are indexed."""
 
-def symbol_sections(
+
+def postings_sections(
+    words: Symbols,
+    letters: tuple[Symbols, Int64s] | None,
+    settings: IndexSettings,
+    workers: Workers,
+) -> tuple[dict[str, Any], dict[str, int]]:
+    """Returns the arrays and facts of the words and their postings, and of the letters if given.
+
+    The letters come with the position at which each token's letters start. No weights of rarity
+    are stored. Those change as the index grows, so only the query's side is weighed by them.
+    """
+    arrays, facts = _symbol_sections("word", words, settings, workers)
+    if letters is not None:
+        symbols, first_letters = letters
+        more_arrays, more_facts = _symbol_sections("char", symbols, settings, workers)
+        arrays |= {**more_arrays, FIRST_LETTERS: first_letters.astype(np.int32)}
+        facts |= more_facts
+    return arrays, facts
+
+
+def _symbol_sections(
     unit: str, symbols: Symbols, settings: IndexSettings, workers: Workers
 ) -> tuple[dict[str, Any], dict[str, int]]:
     """Returns the arrays and the facts that store these symbols and their postings.

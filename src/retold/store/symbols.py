@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Floats, Int32s, Int64s, Integers, UInt8s, UInt64s, bounds_of
+from retold.model.arrays import Floats, Int32s, Int64s, Integers, UInt8s, UInt64s
 from retold.runtime.kernel import kernel
-from retold.text.characters import code_points
-from retold.text.hashing import hash_words
+from retold.text.letters import letters_of
 from retold.text.tokeniser import Tokens
 
 WEIGHT_UNIT = 1 / 16
@@ -42,27 +41,21 @@ def words_of(tokens: Tokens) -> Symbols:
     return Symbols(tokens.words, tokens.vocabulary.hashes, freshness(tokens), tokens.bounds)
 
 
-def letters_of(tokens: Tokens) -> tuple[Symbols, Int64s]:
+def letter_symbols(tokens: Tokens) -> tuple[Symbols, Int64s]:
     """The letters of the normalised words, without spaces, so that split and joined words match.
 
     Also returns the position at which each token's letters start.
     """
-    keys = tokens.vocabulary.keys
-    alphabet, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
-    key_bounds = bounds_of(list(map(len, keys)))
-    first_letters = bounds_of(np.diff(key_bounds)[tokens.words])
-    numbers = np.empty(first_letters[-1], np.int32)
-    _fill_letters(tokens.words, key_bounds, spelled.astype(np.int32), numbers)
-    hashes = hash_words(list(map(chr, alphabet.tolist())))
+    alphabet, first_letters, numbers = letters_of(tokens)
     uncapped = np.full(len(numbers), UNCAPPED, np.uint8)
-    return Symbols(numbers, hashes, uncapped, first_letters[tokens.bounds]), first_letters
+    return Symbols(numbers, alphabet.hashes, uncapped, first_letters[tokens.bounds]), first_letters
 
 
 def to_tokens(first_letters: Integers, letters: Integers) -> Int64s:
     """Converts positions in letters to the nearest boundaries between tokens.
 
     A range of letters so becomes the range of the words whose middles lie inside it.
-    `first_letters` comes from `letters_of`.
+    `first_letters` comes from `letter_symbols`.
     """
     # With another type, NumPy would first convert all of `first_letters`.
     token = first_letters[1:-1].searchsorted(letters.astype(first_letters.dtype), "right")
@@ -126,16 +119,3 @@ def _fill_freshness(
             is_recent = last >= bounds[document] and position - last <= len(at_distance)
             weights[position] = at_distance[position - last - 1] if is_recent else UNCAPPED
             last_seen[words[position]] = position
-
-
-@kernel
-def _fill_letters(words: Int32s, key_bounds: Int64s, spelled: Int32s, letters: Int32s) -> None:
-    """Fills `letters` with the letters of each token in turn.
-
-    Word w of the vocabulary has the letters `spelled[key_bounds[w] : key_bounds[w + 1]]`.
-    """
-    position = 0
-    for word in words:
-        for letter in range(key_bounds[word], key_bounds[word + 1]):
-            letters[position] = spelled[letter]
-            position += 1

@@ -18,7 +18,7 @@ from retold.readers.stored import lazy_document, metadata_in, record_of
 from retold.runtime.parts import Contents, FilePart, Part
 from retold.runtime.workspace import Workspace
 from retold.store.segment import Side, common_ids
-from retold.store.symbols import Symbols, content_keys, letters_of, to_tokens, words_of
+from retold.store.symbols import Symbols, content_keys, letter_symbols, to_tokens, words_of
 from retold.text.settings import Unit
 from retold.text.tokeniser import Tokens
 
@@ -34,7 +34,7 @@ def segment_columns(documents: list[Document], tokens: Tokens, unit: Unit) -> Co
     """The contents of the part that a `WorkSegment` reads. Letters are only for the unit `char`."""
     symbols, columns = {"word": words_of(tokens)}, {}
     if unit == "char":
-        symbols["char"], columns["first letters"] = letters_of(tokens)
+        symbols["char"], columns["first letters"] = letter_symbols(tokens)
     for name, row in symbols.items():
         columns |= {f"{name} {column}": array for column, array in row._asdict().items()}
     lengths = tokens.ends - tokens.starts

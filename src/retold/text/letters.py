@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from retold.model.arrays import Int32s, Int64s, bounds_of, concatenated_ranges
+from retold.model.arrays import Int32s, Int64s, bounds_of
+from retold.runtime.kernel import kernel
 from retold.text.characters import code_points
 from retold.text.hashing import hash_words
 from retold.text.tokeniser import Tokens, Vocabulary
@@ -19,9 +20,23 @@ def letters_of(tokens: Tokens, after_each: str = "") -> tuple[Vocabulary, Int64s
     # Each distinct key is spelled once, and every token then copies the range of its key.
     codes, spelled = np.unique(code_points("".join(keys)), return_inverse=True)
     alphabet = list(map(chr, codes.tolist()))
-    lengths = np.diff(key_bounds)[tokens.words]
-    numbers = spelled.astype(np.int32)[concatenated_ranges(key_bounds[tokens.words], lengths)]
-    return Vocabulary(alphabet, hash_words(alphabet)), bounds_of(lengths), numbers
+    bounds = bounds_of(np.diff(key_bounds)[tokens.words])
+    numbers = np.empty(bounds[-1], np.int32)
+    _fill_letters(tokens.words, key_bounds, spelled.astype(np.int32), numbers)
+    return Vocabulary(alphabet, hash_words(alphabet)), bounds, numbers
+
+
+@kernel
+def _fill_letters(words: Int32s, key_bounds: Int64s, spelled: Int32s, letters: Int32s) -> None:
+    """Fills `letters` with the letters of each token in turn.
+
+    Word w of the vocabulary has the letters `spelled[key_bounds[w] : key_bounds[w + 1]]`.
+    """
+    position = 0
+    for word in words:
+        for letter in range(key_bounds[word], key_bounds[word + 1]):
+            letters[position] = spelled[letter]
+            position += 1
 
 
 def spelled_out(tokens: Tokens, spaced: bool) -> Tokens:
