@@ -5,12 +5,13 @@ that holds most of it, so that nothing short can tie two articles together. A br
 text of its own: its place inside a long printing is a further printing.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Floats, Int64s, Records, sorted_distinct
+from retold.model.arrays import Floats, Int32s, Int64s, Records, sorted_distinct
 from retold.model.spans import NO_SPANS, Spans, union, united
 from retold.passages.records import sides_of
 from retold.passages.table import Passages
@@ -44,11 +45,15 @@ _LONGEST_GAP = 50
 _LONGEST_COPY = 1.5
 """One copy is at most this many times as long as the longest piece in its family."""
 
-_Links = Callable[[], Iterator[tuple[Int64s, Floats]]]
-"""Yields the chains in batches: the printing on each side, and the share of it that is covered.
 
-Both arrays have a row for sides a and one for sides b.
-"""
+class _Links(NamedTuple):
+    """A batch of chains. `printing` and `shares` have a row for sides a and one for sides b."""
+
+    printing: Int64s
+    shares: Floats
+    """How much of the printing the chain covers."""
+    words: Int32s
+    """How many words of each chain match."""
 
 
 def find_families(passages: Passages, asked_words: int | None) -> tuple[Spans, Int64s]:
@@ -88,7 +93,7 @@ def find_families(passages: Passages, asked_words: int | None) -> tuple[Spans, I
     printings = Spans(*map(np.concatenate, zip(whole, quoted, strict=True)))
     lengths = printings.end - printings.start
 
-    def placed_chains() -> Iterator[tuple[Records, Int64s]]:
+    def links() -> Iterator[_Links]:
         for chains in (job.work[name]["chains"] for name in parts):
             printing = printings_of(chains, whole)
             # A side that the other only quotes belongs to a further printing, numbered after the
@@ -98,21 +103,14 @@ def find_families(passages: Passages, asked_words: int | None) -> tuple[Spans, I
                 len(whole.group) + printings_of(chains, quoted),
                 printing,
             )
-            yield chains, printing
-
-    def links() -> Iterator[tuple[Int64s, Floats]]:
-        for chains, printing in placed_chains():
-            sides = sides_of(chains)
-            extents = (sides.end - sides.start).reshape(2, -1)
-            yield (
-                printing,
-                np.minimum(extents, _MOST_COVER_PER_WORD * chains["words"]) / lengths[printing],
+            sides, words = sides_of(chains), chains["words"]
+            covered = np.minimum(
+                (sides.end - sides.start).reshape(2, -1), _MOST_COVER_PER_WORD * words
             )
+            yield _Links(printing, covered / lengths[printing], words)
 
-    family = _merge_inseparable_quotations(_families(links, lengths), printings, whole)
-    matched = np.zeros(len(lengths), np.int64)
-    for chains, printing in placed_chains():
-        np.maximum.at(matched, printing.ravel(), np.tile(chains["words"].astype(np.int64), 2))
+    group, matched = _groups(links(), len(lengths))
+    family = _merge_inseparable_quotations(_families(links(), group, lengths), printings, whole)
     printings, family, matched = _merge_pieces(printings, family, matched)
     if asked_words is None:
         is_reprint = are_reprints(printings, family, matched, searched, segments)
@@ -179,19 +177,25 @@ def _quoted(chains: Records, printings: Spans) -> Spans:
     )
 
 
-def _families(links: _Links, lengths: Int64s) -> Int64s:
-    """Returns a family label for each printing, in the two steps that the module describes."""
-    count = len(lengths)
-    group = np.arange(count)
-    for printing, shares in links():
+def _groups(links: Iterable[_Links], count: int) -> tuple[Int64s, Int64s]:
+    """Returns each printing's group, and the words that match in its best chain."""
+    group, matched = np.arange(count), np.zeros(count, np.int64)
+    for printing, shares, words in links:
         a, b = printing.compress(shares.min(axis=0) >= _MOST_OF_BOTH, axis=1)
         link(a, b, group)
+        np.maximum.at(matched, printing.ravel(), np.tile(words.astype(np.int64), 2))
     flatten(group)
+    return group, matched
+
+
+def _families(links: Iterable[_Links], group: Int64s, lengths: Int64s) -> Int64s:
+    """Joins each group of extracts to a longer one, and returns each printing's family label."""
+    count = len(lengths)
     sizes = np.bincount(group, minlength=count)
     usual_length = np.bincount(group, lengths, count) / np.maximum(sizes, 1)
 
     best, target = np.zeros(count), np.arange(count)
-    for printing, shares in links():
+    for printing, shares, _ in links:
         a, b, share = group[printing].ravel(), group[printing[::-1]].ravel(), shares.ravel()
         is_extract = (share >= _MOST_OF_AN_EXTRACT) & (usual_length[a] < usual_length[b])
         # A lone printing joins whatever it is closest to, even if it is no extract of that.
