@@ -106,6 +106,17 @@ def test_paraphrase_finds_a_heavily_reworded_passage(prose):
     assert len(found.a_text) > 0.85 * len(passage)
 
 
+def test_a_reworded_passage_grows_to_its_sentences_and_a_title_ends_none(prose):
+    words = prose.words(120)
+    reworded = [f"zz{n}" if n % 6 == 3 else word for n, word in enumerate(words)]
+    sentences = [
+        f"{name} met Dr. {name}son {' '.join(body)} {name}ly Mr. {name}ton {name}ed"
+        for name, body in (("Ann", words), ("Bob", reworded))
+    ]
+    documents = [f"{prose(150)}. {each}. {prose(150).capitalize()}" for each in sentences]
+    assert texts_of(retold.align(documents, preset="paraphrase")) == [tuple(sentences)]
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_paraphrase_finds_a_summary_on_either_side(prose, order):
     phrases = [prose(9) for _ in range(8)]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from retold.text.sentences import sentence_starts
+from retold.text.sentences import paragraph_ends, sentence_starts
 
 pytestmark = pytest.mark.oracle
 
@@ -56,3 +56,20 @@ def test_sentences_start_where_the_patterns_say():
     for _ in range(20_000):
         text = "".join(chance.choices(pieces, k=chance.randrange(16)))
         assert sentence_starts(text).tolist() == plain_starts(text), text
+
+
+@pytest.mark.parametrize(
+    ("first", "is_ended"),
+    [
+        ("He came.\n", True),
+        ("“He came!” \r\n", True),
+        ("He came\n \n", True),
+        ("He came with the Dr.\n\n", True),
+        ("He came with\n", False),
+        ("He came with Dr.\n", False),
+        ("He came with J.\r\n", False),
+        ("He came. ", False),
+    ],
+)
+def test_a_wrapped_line_ends_no_paragraph(first, is_ended):
+    assert paragraph_ends(f"{first}Watson left") == [len(first)] * is_ended

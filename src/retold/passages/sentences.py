@@ -3,15 +3,14 @@
 People reword whole sentences, and the first and last words are as likely to change as any.
 """
 
-import re
-
 import numpy as np
 
-from retold.model.arrays import Flags, Records, bounds_of
+from retold.model.arrays import Flags, Int64s, Records, bounds_of
 from retold.model.spans import Spans
 from retold.store.segment_list import SegmentList
+from retold.text.characters import code_points
+from retold.text.sentences import LOOK_BACK, sentence_starts_in
 
-_SENTENCE_BREAK = re.compile(r"[.!?…؟।]\S{0,3}\s|[。！？]|\n[ \t\r]*\n")
 # An end that is verbatim for this many words was copied, not reworded, and is right as it is.
 _VERBATIM_END = 8
 
@@ -27,21 +26,41 @@ def snap(
         # Moving the ends of a repeat inside one document could make its sides overlap.
         moves = _is_reworded(segments, passages, end) & (passages["a"] != passages["b"])
         rows = np.flatnonzero(moves)
+        if not len(rows):
+            continue
         for side in "ab":
             edges, stretch = passages[f"{side}_{end}"], stretches[side][rows]
-            starts = np.maximum(edges[rows] - reach - 1, stretch["start"])
-            stops = np.minimum(edges[rows] + reach + 1, stretch["end"])
-            offsets = segments.offsets(Spans(passages[side][rows], starts, stops))
-            origins = bounds_of(stops - starts)[:-1] - starts
-            for row, origin, limit in zip(rows, origins, stretch[end].tolist(), strict=True):
-                text = segments.document(passages[side].item(row)).text
-                # Place p lies between tokens p - 1 and p. Without a break, the end stays.
-                for place in range(edges[row], edges[row] + step * (reach + 1), step):
-                    if place == limit or _SENTENCE_BREAK.search(
-                        text[offsets.item(origin + place - 1, 1) : offsets.item(origin + place, 0)]
-                    ):
-                        edges[row] = place
-                        break
+            near, far = edges[rows], edges[rows] + step * reach
+            # Place p lies between tokens p - 1 and p, so both are read.
+            starts = np.maximum(np.minimum(near, far) - 1, stretch["start"])
+            stops = np.minimum(np.maximum(near, far) + 1, stretch["end"])
+            span, places = _breaks(segments, Spans(passages[side][rows], starts, stops))
+            # The end of the stretch is a break too. Without a break in reach, the end stays.
+            distances = step * (stretch[end] - near).astype(np.int64)
+            np.minimum.at(distances, span, step * (places - near[span]))
+            edges[rows] = near + step * np.where(distances <= reach, distances, 0)
+
+
+def _breaks(segments: SegmentList, spans: Spans) -> tuple[Int64s, Int64s]:
+    """Returns the span and the number of each token that opens a sentence, but for a span's first.
+
+    Only the text of the spans is read, since their documents may be long.
+    """
+    sizes = spans.end - spans.start
+    offsets, bounds = segments.offsets(spans)[:, 0].astype(np.int64), bounds_of(sizes)
+    # A stop is judged by the few characters before it, and by the first one of the next word.
+    firsts, stops = np.maximum(offsets[bounds[:-1]] - LOOK_BACK, 0), offsets[bounds[1:] - 1] + 1
+    ranges = zip(spans.group.tolist(), firsts.tolist(), stops.tolist(), strict=True)
+    text = "".join(segments.document(number).text[first:stop] for number, first, stop in ranges)
+    origins = bounds_of(stops - firsts)
+    found = sentence_starts_in(code_points(text), origins[:-1], origins[1:])
+    # Marks the first token at or after each sentence's start, by its offset in the joined text.
+    opens = np.zeros(len(offsets) + 1, np.bool_)
+    opens[(offsets + (origins[:-1] - firsts).repeat(sizes)).searchsorted(found)] = True
+    opens[bounds] = False
+    tokens = np.flatnonzero(opens)
+    span = bounds.searchsorted(tokens, "right") - 1
+    return span, spans.start[span] + tokens - bounds[span]
 
 
 def _is_reworded(segments: SegmentList, passages: Records, end: str) -> Flags:

@@ -4,22 +4,19 @@ Length alone cannot do that, since a joke may be no longer than the close of a p
 But an item stands by itself somewhere, as a document or as a paragraph of a page.
 """
 
-import re
-
 import numpy as np
 
 from retold.model.arrays import Flags, Int64s
 from retold.model.spans import Spans
 from retold.reprints.chains import LONGEST_QUOTATION, printing_at
 from retold.store.segment_list import SegmentList
+from retold.text.sentences import paragraph_ends
 
 _NEARLY_WHOLE = 2 / 3
 _SHORTEST_PARAGRAPH = 25
 """In words. A shorter paragraph may well be a salutation, a dateline or a closing formula."""
 _OVERSHOOT = 3
 """A printing may run this many words into the next paragraph."""
-_PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n|[.!?…؟।۔።。！？][\"'”’»)\]」』]*[^\S\n]*\n")
-"""A blank line, or a line that ends with its sentence. Other lines may just have been wrapped."""
 
 
 def are_reprints(
@@ -58,7 +55,7 @@ def _fill_paragraphs(printings: Spans, segments: SegmentList) -> Flags:
         numbers, segments.documents(numbers), np.split(order, firsts)[1:], strict=True
     ):
         whole = Spans(np.array([number]), np.array([0]), lengths[number : number + 1])
-        breaks = [found.end() for found in _PARAGRAPH_END.finditer(document.text[:])]
+        breaks = paragraph_ends(document.text[:])
         bounds = segments.offsets(whole)[:, 0].searchsorted([0, *breaks, len(document.text)])
         starts, ends = printings.start[rows], printings.end[rows]
         opening = bounds[bounds.searchsorted(starts + _OVERSHOOT, "right") - 1]

@@ -5,6 +5,7 @@ space after them. A full stop does not end a sentence before a small letter, nor
 title or the number of a list item.
 """
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -27,8 +28,11 @@ _LISTED = {
     _NEW_LINE: "\n",
     _WORD: "_",
 }
+_STOPS, _CLOSERS = re.escape(_LISTED[_STOP] + _LISTED[_WIDE_STOP]), re.escape(_LISTED[_CLOSER])
+_PARAGRAPH_END = re.compile(rf"(?:\n|[{_STOPS}][{_CLOSERS}]*)(?:[^\S\n]*\n)+")
 _TITLES = "Mr Mrs Ms Dr Prof St Sr Sra Mme Nr No Fig Eq vs ca al Gen Sen Rev"
-_LONGEST_ABBREVIATION = 6
+LOOK_BACK = 6
+"""How many characters before a full stop are read, to see whether it closes an abbreviation."""
 _PAST_ALL_LETTERS = 0x34000
 _DOT, _ELLIPSIS, _BLANK, _TAB, _RETURN, _GUILLEMET = map(ord, ".… \t\r»")
 
@@ -52,6 +56,21 @@ def sentence_starts_in(codes: UInt32s, starts: Int64s, stops: Int64s) -> Int64s:
     """Does as `sentence_starts` for the texts in these ranges, and returns offsets in `codes`."""
     found = np.empty(len(codes), np.int32)
     return found[: _find_starts(codes, starts, stops, _tables(), found)].astype(np.int64)
+
+
+def paragraph_ends(text: str) -> list[int]:
+    """Returns the offset after blank lines, and after each line that ends with a stop.
+
+    Other lines may just have been wrapped, as may one that ends with an abbreviation.
+    """
+    codes, tables = code_points(text), _tables()
+    return [
+        found.end()
+        for found in _PARAGRAPH_END.finditer(text)
+        if found[0].rstrip() != "."
+        or found[0].count("\n") > 1
+        or not _follows_abbreviation(codes, found.start(), tables)
+    ]
 
 
 @cache
@@ -88,7 +107,7 @@ def _follows_abbreviation(text: UInt32s, dot: int, tables: _Tables) -> bool:
     digits that open a line, and after one of `_TITLES`. It looks only a few characters back.
     """
     traits, first, packed, digits = tables.traits, dot, 0, 0
-    least = dot - _LONGEST_ABBREVIATION
+    least = dot - LOOK_BACK
     while first > least and _has_trait(text, first - 1, traits, _WORD):
         first -= 1
         packed |= min(text[first], 255) << 8 * (dot - first - 1)
