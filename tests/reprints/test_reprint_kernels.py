@@ -167,8 +167,9 @@ def test_objections_are_summed_half_word_by_half_word(seed):
             default=0,
         )
 
-    expected = np.zeros((2, len(child)))
-    for pair, _, _, start, end, sure in rows:
+    expected = np.zeros((3, len(child)))
+    is_plain = np.array([chance.random() < 0.7 for _ in rows])
+    for (pair, _, _, start, end, sure), plain in zip(rows, is_plain, strict=True):
         rivals = np.flatnonzero(child == child[pair])
         weight = (1 + evidence.FURTHER_WORD_WEIGHT * max(end - start - 1, 0)) / len(
             halves(start, end)
@@ -178,11 +179,14 @@ def test_objections_are_summed_half_word_by_half_word(seed):
                 [chance_at(n, place) for n in rivals if times[n] < times[pair]], default=1
             )
             least = min(chance_at(n, place) for n in rivals)
-            expected[:, pair] += weight * np.array(
+            expected[:2, pair] += weight * np.array(
                 [max(sure - earlier, 0) ** 2, max(min(sure, earlier) - least, 0)]
             )
+        expected[2, pair] += plain and all(
+            any(chance_at(n, place) == 0 for n in rivals) for place in halves(start, end)
+        )
     pairs = evidence.Pairs(child, child + 2, times)
-    found = evidence.objections(np.array(rows, CHANGE), pairs, np.arange(5) * words)
+    found = evidence.objections(np.array(rows, CHANGE), is_plain, pairs, np.arange(5) * words)
     assert found == pytest.approx(expected, abs=1e-5)
 
 

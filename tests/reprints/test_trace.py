@@ -297,6 +297,14 @@ def test_scanned_pages_of_several_articles_are_traced_and_the_confidence_holds(p
     assert abs(said - right) < 0.06
 
 
+@pytest.mark.parametrize(("lost", "error"), [(0.0, 0.02), (0.4, 0.05)])
+def test_the_confidence_follows_the_share_of_printings_that_are_lost(prose, lost, error):
+    pages, truth = pages_of(prose.words(60_000), 120, Press(lost=lost), 0)
+    sure = [link for link in score(truth, traced(pages)).links if link[0] >= 0.8]
+    said, right = map(fmean, zip(*sure, strict=True))
+    assert said == pytest.approx(right, abs=error)
+
+
 def test_a_large_family_is_compared_with_few_and_alike_through_files(prose, monkeypatch, room_for):
     pages, truth = pages_of(
         prose.words(3000), 1, Press((0.0, 0.01), printings=(120, 120), extracts=0), 0

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from retold.model.arrays import Flags, Floats, Int64s, Records, bounds_of
-from retold.reprints.chains import LEAST_TEXT_TO_QUOTATION, LONGEST_QUOTATION
-from retold.reprints.changes import changes_of, real
+from retold.reprints.chains import LEAST_TEXT_TO_QUOTATION, LONGEST_QUOTATION, OVERSHOOT
+from retold.reprints.changes import REAL, changes_of, real
 from retold.reprints.versions import Versions
 from retold.runtime.kernel import inner_kernel, kernel
 
@@ -26,13 +26,21 @@ CANDIDATE = np.dtype(
         ("shared", "i4"),
         ("undone", "f4"),
         ("lacked", "f4"),
+        ("plain", "i4"),
+        ("conflicts", "i4"),
     ]
 )
-"""A possible parent: its real changes, the child's unchanged words, and the two objections."""
+"""A possible parent: its real changes, the child's unchanged words, and the two objections.
+
+`plain` counts the changes that no scanner would make, and `conflicts` those of them where another
+candidate agrees with the child.
+"""
 FURTHER_WORD_WEIGHT = 0.25
 """A change weighs 1 for its first word, and this for each further word."""
 BLUR = 2
 """Changes within so many half words coincide, since two alignments may place one differently."""
+_PLAIN_LETTERS = 6
+"""A change is plain if it adds or removes so many letters. An ending or a misreading has fewer."""
 _OF_A_BRIEF_TEXT, _OF_A_REVISION = 0.5, 0.15
 """The least share of the shorter printing that a parent and its child have in common."""
 
@@ -55,8 +63,23 @@ def weigh(versions: Versions, pairs: Pairs) -> Records:
     rows["changes"] = np.bincount(made["pair"], minlength=len(rows))
     changed = np.bincount(made["pair"], made["b_end"] - made["b_start"], len(rows))
     rows["shared"] = (versions.stops - versions.firsts)[pairs.child] - changed
-    rows["undone"], rows["lacked"] = objections(changes, pairs, versions.bounds)
+    is_plain = _are_plain(changes, versions, pairs)
+    rows["plain"] = np.bincount(changes["pair"][is_plain], minlength=len(rows))
+    totals = objections(changes, is_plain, pairs, versions.bounds)
+    rows["undone"], rows["lacked"], rows["conflicts"] = totals
     return rows
+
+
+def _are_plain(changes: Records, versions: Versions, pairs: Pairs) -> Flags:
+    """Flags the changes that neither a scanner nor a misplaced edge of a printing would explain."""
+    is_plain: Flags = changes["chance"] > REAL
+    letters = []
+    for side, version in (("a", pairs.parent), ("b", pairs.child)):
+        start, end, own = changes[f"{side}_start"], changes[f"{side}_end"], version[changes["pair"]]
+        is_plain &= np.minimum(start - versions.firsts[own], versions.stops[own] - end) >= OVERSHOOT
+        letters.append(versions.letter_bounds[end] - versions.letter_bounds[start])
+    is_plain &= np.abs(letters[0] - letters[1]) >= _PLAIN_LETTERS
+    return is_plain
 
 
 def share_enough(shared: Records, child_words: Int64s, parent_words: Int64s) -> Flags:
@@ -74,20 +97,21 @@ def share_enough(shared: Records, child_words: Int64s, parent_words: Int64s) -> 
     )
 
 
-def objections(changes: Records, pairs: Pairs, word_bounds: Int64s) -> Floats:
-    """Returns two rows: each pair's weight of changes undone, and of readings lacked."""
-    totals = np.zeros((2, len(pairs.child)))
+def objections(changes: Records, is_plain: Flags, pairs: Pairs, word_bounds: Int64s) -> Floats:
+    """Returns three rows: for each pair, its changes undone, readings lacked and conflicts."""
+    totals = np.zeros((3, len(pairs.child)))
     bounds = bounds_of(np.bincount(changes["pair"], minlength=len(pairs.child)))
     # Where each child's pairs start, and where the last child's end.
     children = np.flatnonzero(np.diff(pairs.child, prepend=-1, append=-1))
     scratch = np.empty((3, 2 * np.diff(word_bounds).max() + 2 * BLUR + 1), np.float32)
-    _sum_objections(changes, bounds, children, pairs, word_bounds, scratch, totals)
+    _sum_objections(changes, is_plain, bounds, children, pairs, word_bounds, scratch, totals)
     return totals
 
 
 @kernel
 def _sum_objections(
     changes: Records,
+    is_plain: Flags,
     bounds: Int64s,
     children: Int64s,
     pairs: Pairs,
@@ -99,7 +123,8 @@ def _sum_objections(
 
     Say the child reads "walked", and a candidate reads "ran". If an earlier candidate has "walked",
     that adds 1 to the changes undone. If only a later one has, it adds 1 to the readings lacked. If
-    none has, it adds nothing. Uncertain changes count in part.
+    none has, it adds nothing. Uncertain changes count in part. A plain change also adds 1 to the
+    conflicts in `totals[2]`, if other candidates agree with the child over all of it.
 
     For each half word of the child, `of_all` and `of_earlier` hold the least probability of a
     change there, among all its candidates and among those earlier than the current one. The cost is
@@ -119,7 +144,8 @@ def _sum_objections(
                     of_earlier, changes[bounds[earlier] : bounds[earlier + 1]], origin, chances
                 )
                 earlier += 1
-            for change in changes[bounds[pair] : bounds[pair + 1]]:
+            for row in range(bounds[pair], bounds[pair + 1]):
+                change, conflicts = changes[row], is_plain[row]
                 start, end = _half_words(change, origin)
                 further = max(change["b_end"] - change["b_start"] - 1, 0)
                 weight, chance = (
@@ -131,6 +157,8 @@ def _sum_objections(
                     totals[1, pair] += weight * max(
                         min(chance, of_earlier[place]) - of_all[place], 0
                     )
+                    conflicts &= of_all[place] == 0
+                totals[2, pair] += conflicts
 
 
 @inner_kernel

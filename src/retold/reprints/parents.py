@@ -8,6 +8,7 @@ the overlap allows.
 import numpy as np
 
 from retold.model.arrays import Flags, Floats, Int64s, Records
+from retold.reprints.loss import doubts
 from retold.reprints.periods import Periods, chance_earlier
 from retold.runtime.components import root, unite
 from retold.runtime.kernel import kernel
@@ -24,16 +25,20 @@ _RANK_EXPONENT = 0.35
 _USUAL_COST = 3.0
 """If even the best candidate costs more, as between long revisions, differences count for less."""
 _NO_CANDIDATE, _FIRST_IS_LOST = 0.01, 0.06
-"""The odds that no candidate is the parent; and what is added to those for the earliest one."""
+"""The odds that no candidate is the parent; and what is added to those for the earliest one.
+
+They serve the choice, so that one family's tree does not depend on the losses of the others.
+"""
 _STOCK_PHRASE = 12
 """So many shared words are as likely to be a formula that everyone used as to be copied."""
 _LEAST_CHANCE_EARLIER = 0.2
 
 
-def choose_parents(candidates: Records, periods: Periods) -> Records:
+def choose_parents(candidates: Records, periods: Periods, unexplained: float) -> Records:
     """Returns a `DESCENT` record for each printing of some whole families.
 
-    `candidates` are their `CANDIDATE` records, by child and then by date.
+    `candidates` are their `CANDIDATE` records, by child and then by date. `unexplained` is the
+    job's `share_unexplained`, on which only the confidence depends.
     """
     descent = np.zeros(len(periods.start), DESCENT)
     descent["parent"] = descent["runner_up"] = -1
@@ -45,7 +50,8 @@ def choose_parents(candidates: Records, periods: Periods) -> Records:
     firsts = np.flatnonzero(np.diff(child, prepend=-1))
     group = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(child)))
     earlier = chance_earlier(periods.of(parent), periods.of(child))
-    chances = _chances(candidates, earlier, firsts, group)
+    rank = np.arange(len(group)) - firsts[group]
+    shares = _shares(candidates, earlier, rank, firsts, group)
 
     # The text says which printings are close. Only a date says which way the copying went.
     ends, is_dated = periods.end[parent], np.isfinite(periods.start)
@@ -60,14 +66,20 @@ def choose_parents(candidates: Records, periods: Periods) -> Records:
         is_dated[parent] | has_dated_source,
         child > np.minimum.reduceat(parent, firsts)[group],
     )
-    chances = np.minimum(
-        _without_mutual_parents(child, parent, chances, is_allowed, group), has_earlier
-    )
 
+    def chances_with(doubt: Floats) -> Floats:
+        odds = 1 + doubt + (_STOCK_PHRASE / np.maximum(candidates["shared"], 1)) ** 2
+        chances = _without_mutual_parents(child, parent, shares / odds, is_allowed, group)
+        return chances.clip(max=has_earlier)
+
+    chances = chances_with(_NO_CANDIDATE + _FIRST_IS_LOST * (rank == 0))
+    rivals = np.bincount(group)[group] - 1
+    is_in_order = np.logical_and.reduceat(earlier == 1, firsts)[group]
+    confidence = chances_with(doubts(candidates, rank, rivals, is_in_order, unexplained))
     order = np.lexsort((parent, -child, -chances.round(6)))
     taken = grow_trees(child, parent, order[is_allowed[order]], len(descent))
     descent["parent"][child[taken]] = parent[taken]
-    descent["confidence"][child[taken]] = chances[taken].round(3)
+    descent["confidence"][child[taken]] = confidence[taken].round(3)
     descent["changes"][child[taken]] = candidates["changes"][taken]
     # The runner-up is the likeliest candidate not taken that is not the printing's own child.
     others = order[~taken[order] & (descent["parent"][parent[order]] != child[order])]
@@ -76,8 +88,10 @@ def choose_parents(candidates: Records, periods: Periods) -> Records:
     return descent
 
 
-def _chances(candidates: Records, earlier: Floats, firsts: Int64s, group: Int64s) -> Floats:
-    """Returns the probability that each candidate is the parent: a softmax of costs, less a doubt.
+def _shares(
+    candidates: Records, earlier: Floats, rank: Int64s, firsts: Int64s, group: Int64s
+) -> Floats:
+    """Returns the probability that each candidate is the parent, if any is: a softmax of costs.
 
     `earlier` is the probability that it appeared before the child.
     """
@@ -87,16 +101,13 @@ def _chances(candidates: Records, earlier: Floats, firsts: Int64s, group: Int64s
         + _LACKED_COST * candidates["lacked"]
     )
     least = np.minimum.reduceat(costs, firsts)[group]
-    rank = np.arange(len(group)) - firsts[group]
     odds = (
         earlier
         * np.exp((least - costs) / np.sqrt(1 + least / _USUAL_COST))
         / (1 + rank) ** _RANK_EXPONENT
     )
-    doubt = 1 + _NO_CANDIDATE + _FIRST_IS_LOST * (rank == 0)
-    doubt += (_STOCK_PHRASE / np.maximum(candidates["shared"], 1)) ** 2
-    chances: Floats = odds / np.add.reduceat(odds, firsts)[group] / doubt
-    return chances
+    shares: Floats = odds / np.add.reduceat(odds, firsts)[group]
+    return shares
 
 
 def _without_mutual_parents(

@@ -14,6 +14,7 @@ from retold.passages.corpus import Corpus
 from retold.passages.table import Passages
 from retold.reprints.evidence import CANDIDATE, Pairs, share_enough, weigh
 from retold.reprints.families import STAGE, find_families
+from retold.reprints.loss import count_unexplained, share_unexplained
 from retold.reprints.parents import DESCENT, choose_parents
 from retold.reprints.periods import Periods, periods_of
 from retold.reprints.settings import TraceSettings
@@ -87,13 +88,14 @@ def trace_passages(passages: Passages, settings: TraceSettings) -> Trees:
     weighed = job.run(
         STAGE, "candidates", compare, job.tasks(words, _BYTES_TO_COMPARE, _LEAST_WORDS), here=True
     )
+    unexplained = share_unexplained(np.sum([job.work[name]["unexplained"] for name in weighed], 0))
 
     def choose(work: Workspace, task: int) -> Contents:
         rows = np.arange(*task_bounds[task : task + 2])
         candidates = shuffle.received(work, weighed, "candidates", task).copy()
         candidates["child"] -= rows[0]
         candidates["parent"] -= rows[0]
-        descent = choose_parents(candidates, printings.periods.of(rows))
+        descent = choose_parents(candidates, printings.periods.of(rows), unexplained)
         for name in ("parent", "runner_up"):
             descent[name][descent[name] >= 0] += rows[0]
         return {"descent": descent}
@@ -152,7 +154,10 @@ def _compare(
     spans = printings.spans_of(rows)
     words = spans.end - spans.start
     kept = candidates[share_enough(candidates["shared"], words[pairs.child], words[pairs.parent])]
-    return shuffle.in_order("candidates", kept, kept["child"].searchsorted(task_bounds))
+    return {
+        **shuffle.in_order("candidates", kept, kept["child"].searchsorted(task_bounds)),
+        "unexplained": count_unexplained(kept, printings.periods),
+    }
 
 
 def pairs_of(printings: Printings, others: Int64s, children: range) -> tuple[Int64s, Pairs]:
