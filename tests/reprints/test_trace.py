@@ -113,6 +113,13 @@ def test_an_article_that_is_never_alone_shows_by_its_order(prose):
     ]
 
 
+def test_one_page_in_the_other_order_outweighs_several_in_the_same(prose):
+    x, y = prose(200), prose(300)
+    texts = dict.fromkeys("abcdef", f"{x} {y}") | {"g": f"{y} {x}"}
+    documents = [retold.Document(name, text) for name, text in texts.items()]
+    assert families(retold.trace(documents)) == ["abcdefg"] * 2
+
+
 def test_a_revision_that_is_partly_new_stays_one_printing(prose):
     kept, added = [prose(150) for _ in range(4)], [prose(250) for _ in range(3)]
     revised = " ".join([kept[0], added[0], kept[2], added[1], kept[1], added[2], kept[3]])

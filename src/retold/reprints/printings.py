@@ -23,6 +23,11 @@ _LEAST_BETWEEN = 50
 _CROSSINGS_PER_DEPTH = 3.0
 """How many chains across a cut are outweighed by one on each side of it."""
 _LEAST_DEPTH = 0.5
+_SWAPPED_WEIGHT = 2
+"""A side counts so many times if the other page has it and its neighbour in the other order.
+
+A text found alone may be an extract, but two that change places are most likely two articles.
+"""
 
 
 def printings_among(chains: Records, owned: Flags, by_page: bool) -> Spans:
@@ -34,35 +39,51 @@ def printings_among(chains: Records, owned: Flags, by_page: bool) -> Spans:
     sides = sides_of(chains).only(owned.ravel())
     stretches = union(*sides)
     stretch = printing_at(stretches, sides.group, sides.start)
+    weights = np.ones(len(stretch), np.int64)
     if by_page:
         chains = concatenated([chains[owned[0]], swap_sides(chains[owned[1]])])
         sides = sides_of(chains := joined(chains, np.array([stretch, chains["b"]])))
         sides = Spans(*(column[: len(chains)] for column in sides))
+        stretch = printing_at(stretches, sides.group, sides.start)
+        weights = np.where(_are_swapped(sides, stretch, chains["b"]), _SWAPPED_WEIGHT, 1)
     # From here on a position has its document in the high 32 bits, so that all documents are
     # handled as one line. `lefts` and `rights` are the edges of the stretches.
     starts, ends = (sides.group << 32 | x for x in sides[1:])
     lefts, rights = (stretches.group << 32 | x for x in stretches[1:])
-    while len(cuts := _best_cuts(lefts, starts, ends)):
+    while len(cuts := _best_cuts(lefts, starts, ends, weights)):
         lefts, rights = (np.sort(np.append(x, cuts)) for x in (lefts, rights))
         pieces = Spans(lefts >> 32, lefts & LOW_HALF, rights & LOW_HALF)
-        _, piece, starts, ends = pieces_of(
+        side, piece, starts, ends = pieces_of(
             Spans(starts >> 32, starts & LOW_HALF, ends & LOW_HALF), pieces
         )
         # Only the stretches that have just been cut need another look.
         is_new = np.isin(lefts, cuts) | np.isin(rights, cuts)
         starts, ends = ((pieces.group[piece] << 32 | x)[is_new[piece]] for x in (starts, ends))
+        weights = weights[side[is_new[piece]]]
     return Spans(lefts >> 32, lefts & LOW_HALF, rights & LOW_HALF)
 
 
-def _best_cuts(lefts: Int64s, starts: Int64s, ends: Int64s) -> Int64s:
+def _are_swapped(sides: Spans, stretch: Int64s, others: Int64s) -> Flags:
+    """Flags the sides as long as an article, where their other page has several in the stretch.
+
+    Once chains are joined by page, only a swap leaves several.
+    """
+    is_swapped: Flags = sides.end - sides.start >= SHORTEST_ARTICLE
+    keys = (stretch << 32 | others)[is_swapped]
+    _, pair, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_swapped[np.flatnonzero(is_swapped)] = counts[pair] > 1
+    return is_swapped
+
+
+def _best_cuts(lefts: Int64s, starts: Int64s, ends: Int64s, weights: Int64s) -> Int64s:
     """Returns the best cut in each stretch, if any; or two, around a text between two articles.
 
     `lefts` are where the stretches start, and `starts` and `ends` are the chains' sides. All have
     their document in the high bits.
 
     The sides that keep to the left or the right of a cut count by their *depth*: how many times
-    over they cover that part. So a few quotations do not divide a book, while reprints of each
-    article do divide a page. The sides that cross the cut count against it.
+    over they cover that part, each by its weight. So a few quotations do not divide a book,
+    while reprints of each article do divide a page. The sides that cross the cut count against it.
     """
     lengths = ends - starts
     # Sides are shortened at both ends, so that one that overshoots does not count as crossing.
@@ -86,7 +107,7 @@ def _best_cuts(lefts: Int64s, starts: Int64s, ends: Int64s) -> Int64s:
     opening = np.minimum.accumulate(starts[by_start][::-1])[::-1]
     left_end, right_start = reach[ended - 1], opening[begun]
     widths = np.array([left_end - opening[first], reach[stop - 1] - right_start])
-    before, after = bounds_of(lengths[by_end]), bounds_of(lengths[by_start])
+    before, after = (bounds_of((weights * lengths)[order]) for order in (by_end, by_start))
     words = np.array([before[ended] - before[first], after[stop] - after[begun]])
     left_depth, right_depth = words / np.maximum(widths, SHORTEST_ARTICLE)
     support = _CROSSINGS_PER_DEPTH * np.sqrt(left_depth * right_depth)
