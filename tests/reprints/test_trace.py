@@ -113,6 +113,13 @@ def test_an_article_that_is_never_alone_shows_by_its_order(prose):
     ]
 
 
+def test_one_page_in_the_other_order_outweighs_several_in_the_same(prose):
+    x, y = prose(200), prose(300)
+    texts = dict.fromkeys("abcdef", f"{x} {y}") | {"g": f"{y} {x}"}
+    documents = [retold.Document(name, text) for name, text in texts.items()]
+    assert families(retold.trace(documents)) == ["abcdefg"] * 2
+
+
 def test_a_revision_that_is_partly_new_stays_one_printing(prose):
     kept, added = [prose(150) for _ in range(4)], [prose(250) for _ in range(3)]
     revised = " ".join([kept[0], added[0], kept[2], added[1], kept[1], added[2], kept[3]])
@@ -295,6 +302,14 @@ def test_scanned_pages_of_several_articles_are_traced_and_the_confidence_holds(p
     assert (found.merged, found.families_an_article < 1.15, found.parents > 0.87) == (0, True, True)
     said, right = map(fmean, zip(*found.links, strict=True))
     assert abs(said - right) < 0.06
+
+
+@pytest.mark.parametrize(("lost", "error"), [(0.0, 0.02), (0.4, 0.05)])
+def test_the_confidence_follows_the_share_of_printings_that_are_lost(prose, lost, error):
+    pages, truth = pages_of(prose.words(60_000), 120, Press(lost=lost), 0)
+    sure = [link for link in score(truth, traced(pages)).links if link[0] >= 0.8]
+    said, right = map(fmean, zip(*sure, strict=True))
+    assert said == pytest.approx(right, abs=error)
 
 
 def test_a_large_family_is_compared_with_few_and_alike_through_files(prose, monkeypatch, room_for):
