@@ -6,6 +6,7 @@ from samples import document, save
 
 import retold
 from retold.model.lines import line_at, line_counts
+from retold.readers.plain import decode
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -54,3 +55,18 @@ def test_passages_of_plain_text_know_their_lines(anywhere, prose):
     (index := retold.Index("index")).add(b)
     for [passage] in (retold.align([a, b]), index.query(a)):
         assert (passage.a_locator, passage.b_locator) == ("line 701", "line 901")
+
+
+@pytest.mark.parametrize("lines", [1000, 20_000])
+@pytest.mark.parametrize("opening", ["", "§ 1\n"])
+@pytest.mark.parametrize(
+    ("encoding", "sentence"),
+    [
+        ("cp1251", "Утром смотритель маяка записал в журнал, что лампа дважды погасла ночью.\n"),
+        ("gbk", "灯塔看守人早上在日志里写道，昨天夜里灯熄灭了两次。\n"),
+        ("shift_jis", "灯台守は、夜の間に明かりが二度消えたと日誌に書きました。\n"),
+    ],
+)
+def test_a_long_opening_in_english_does_not_hide_the_encoding(encoding, sentence, opening, lines):
+    text = opening + "The keeper wrote in his log.\n" * lines + sentence * 20
+    assert decode(text.encode(encoding), None)[0] == text

@@ -3,12 +3,13 @@
 Bytes are taken for UTF-8 if their valid multi-byte sequences outweigh the damaged bytes. No
 detector can be asked that: chardet, uchardet, chardetng, charset-normalizer and ICU each take UTF-8
 with one stray byte for another encoding. All other bytes are decoded by their declared charset, or
-else by Beautiful Soup's detector.
+else as chardet guesses.
 """
 
 import codecs
-import logging
+import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 
 from retold.model.document import Document
 from retold.model.lines import line_counts
@@ -37,9 +38,9 @@ _BYTE_ORDER_MARK = "\ufeff"
 _IGNORED_CHARSETS = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-defined")
 # The detector finds these encodings in short texts, though nobody saves a text in them.
 _EBCDIC = ("cp037", "cp273", "cp424", "cp500", "cp875", "cp1026", "cp1140")
-
-# Silence Beautiful Soup's warning about undecodable bytes. It names no file, and our error does.
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
+# The detector scores only an opening of 16 kB, which may be all ASCII. So it is given the text with
+# each long run of ASCII cut to its two ends.
+_LONG_ASCII = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{64})[\x01-\x7f]+([\x01-\x7f]{64})")
 
 
 def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -126,10 +127,13 @@ def _detect_and_decode(data: bytes, label: str | None, is_markup: bool) -> tuple
         if continuation_bytes >= max(damaged, 1):
             return data.decode("utf-8-sig", "replace"), DAMAGED_UTF8, True
 
+    import chardet
     import webencodings
-    from bs4.dammit import EncodingDetector, UnicodeDammit  # slow to import
 
-    label = label or (EncodingDetector.find_declared_encoding(data, True) if is_markup else None)
+    if is_markup and not label:
+        from bs4.dammit import EncodingDetector  # slow to import
+
+        label = EncodingDetector.find_declared_encoding(data, True)
     known = webencodings.lookup(label or "")
     if (
         known
@@ -137,15 +141,16 @@ def _detect_and_decode(data: bytes, label: str | None, is_markup: bool) -> tuple
         and (not is_valid_utf8 or known.name == "iso-2022-jp")
     ):
         return webencodings.decode(data, known)[0], known.name, False
-    if data in WIDE_BOMS:
-        return "", "utf-16", False  # the library takes an empty result for a failure
-    likely = [label] if label and not is_valid_utf8 else []
-    decoded = UnicodeDammit(
-        data, user_encodings=likely, is_html=is_markup, exclude_encodings=_EBCDIC
-    )
-    used = "" if decoded.contains_replacement_characters else decoded.original_encoding or ""
-    is_guess = not used.startswith(("utf", "ascii")) and used != label
-    return decoded.unicode_markup or "", used, is_guess
+    if label and not is_valid_utf8 and not data.startswith(WIDE_BOMS):
+        with suppress(LookupError, ValueError):  # a charset that browsers lack, such as cp850
+            return data.decode(label), label, False
+    sample = data if is_valid_utf8 else _LONG_ASCII.sub(rb"\1\2", data)
+    found = chardet.detect(sample, max_bytes=len(sample), exclude_encodings=_EBCDIC)
+    used = (found["encoding"] or "windows-1252").lower()
+    try:
+        return data.decode(used), used, not used.startswith(("utf", "ascii"))
+    except UnicodeError:
+        return data.decode(used, "replace"), "", True
 
 
 def _refuse_binary(content: str | bytes, max_control_share: float) -> None:
