@@ -70,3 +70,8 @@ def test_passages_of_plain_text_know_their_lines(anywhere, prose):
 def test_a_long_opening_in_english_does_not_hide_the_encoding(encoding, sentence, opening, lines):
     text = opening + "The keeper wrote in his log.\n" * lines + sentence * 20
     assert decode(text.encode(encoding), None)[0] == text
+
+
+def test_scraped_ascii_with_escapes_and_other_controls_is_text():
+    text = "the keeper \x1b wrote \x00 in his \x04 log " * 50
+    assert decode(text.encode(), None) == (text, None)

@@ -39,8 +39,9 @@ _IGNORED_CHARSETS = ("utf-8", "utf-16le", "utf-16be", "replacement", "x-user-def
 # The detector finds these encodings in short texts, though nobody saves a text in them.
 _EBCDIC = ("cp037", "cp273", "cp424", "cp500", "cp875", "cp1026", "cp1140")
 # The detector scores only an opening of 16 kB, which may be all ASCII. So it is given the text with
-# each long run of ASCII cut to its two ends.
-_LONG_ASCII = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{64})[\x01-\x7f]+([\x01-\x7f]{64})")
+# each long run of ASCII cut to its two ends. With shorter ends, it misjudges a lone © in English.
+_END_BYTES = 256
+_LONG_ASCII = re.compile(rb"(?<![\x01-\x7f])[\x01-\x7f]{%d,}" % (2 * _END_BYTES))
 
 
 def read_plain(source: Source, settings: ReadSettings) -> Iterator[Reading]:
@@ -144,13 +145,19 @@ def _detect_and_decode(data: bytes, label: str | None, is_markup: bool) -> tuple
     if label and not is_valid_utf8 and not data.startswith(WIDE_BOMS):
         with suppress(LookupError, ValueError):  # a charset that browsers lack, such as cp850
             return data.decode(label), label, False
-    sample = data if is_valid_utf8 else _LONG_ASCII.sub(rb"\1\2", data)
+    sample = data if is_valid_utf8 else _LONG_ASCII.sub(_ends_of, data)
     found = chardet.detect(sample, max_bytes=len(sample), exclude_encodings=_EBCDIC)
     used = (found["encoding"] or "windows-1252").lower()
+    if is_valid_utf8 and "2022" not in used:
+        used = "utf-8"
     try:
-        return data.decode(used), used, not used.startswith(("utf", "ascii"))
+        return data.decode(used), used, not used.startswith("utf")
     except UnicodeError:
         return data.decode(used, "replace"), "", True
+
+
+def _ends_of(run: re.Match[bytes]) -> bytes:
+    return run[0][:_END_BYTES] + run[0][-_END_BYTES:]
 
 
 def _refuse_binary(content: str | bytes, max_control_share: float) -> None:
