@@ -326,8 +326,8 @@ def _equal_lanes(values, first, direction, count, value):
     return equal_lanes(values, first, direction, count, value)
 
 
-def may_gain(a, b, weights, rule):
-    """`a`, `b` and `weights` run outwards from a seed."""
+def optimistic_walk(a, b, weights, rule):
+    """Whether it may gain, and its best score. `a`, `b` and `weights` run outwards from a seed."""
 
     def units(nats):
         return int(nats / (rule.scale * WEIGHT_UNIT))
@@ -341,13 +341,14 @@ def may_gain(a, b, weights, rule):
         gain = weights[step] - cost if found else -math.inf
         scores.append(scores[-1] + max(gain, -units(rule.skip_cost)))
         before = found
-    return max(scores) >= units(rule.margin) or scores[-1] >= 0
+    return max(scores) >= units(rule.margin) or scores[-1] >= 0, max(scores)
 
 
 @pytest.mark.parametrize(("preset", "b_type"), [(PARAPHRASE, np.int32), (OCR, np.uint8)])
 @pytest.mark.parametrize("case", range(5))
 def test_the_prefilter(case, preset, b_type):
-    rng, rule, size = random.Random(case), preset.extension, 3000
+    rng, size = random.Random(case), 3000
+    rule = preset.extension._replace(near=(30, 200))
     symbols = range(120 if preset is PARAPHRASE else 12)
     a, b = (rng.choices(symbols, k=size) for _ in "ab")
     weights = rng.choices(range(30, 110), k=size)
@@ -356,17 +357,34 @@ def test_the_prefilter(case, preset, b_type):
         length = rng.choice([2, 2, 2, 3, 5, 9])
         b[j : j + length] = a[i : i + length]
 
-    def is_kept(i, j):
+    def hope(i, j):
         if min(i, j, size - i, size - j) < LANES + rule.sure_run:
-            return True
+            return math.inf
         while a[i - 1] == b[j - 1]:
             i, j = i - 1, j - 1
         run = next(n for n in itertools.count() if a[i + n] != b[j + n])
-        return (
-            sum(weights[i : i + run]) >= int(rule.min_score / (rule.scale * WEIGHT_UNIT))
-            or may_gain(a[i + run :], b[j + run :], weights[i + run :], rule)
-            or may_gain(a[i - 1 :: -1], b[j - 1 :: -1], weights[i - 1 :: -1], rule)
+        score = sum(weights[i : i + run])
+        may_gain, gains = zip(
+            optimistic_walk(a[i + run :], b[j + run :], weights[i + run :], rule),
+            optimistic_walk(a[i - 1 :: -1], b[j - 1 :: -1], weights[i - 1 :: -1], rule),
+            strict=True,
         )
+        is_fragment = score >= int(rule.min_score / (rule.scale * WEIGHT_UNIT))
+        return score + sum(gains) if is_fragment or any(may_gain) else None
+
+    def are_near(one, other):
+        return one != other and any(
+            abs(one[0] - other[0]) - 1 <= on_a
+            and any(
+                (one[1] + x) // on_b - (other[1] + y) // on_b in (-1, 0, 1)
+                for x in (0, 1)
+                for y in (0, 1)
+            )
+            for on_a, on_b in (rule.near, rule.near[::-1])
+        )
+
+    hopes = {place: each for place in places if (each := hope(*place)) is not None}
+    enough = int(rule.lone_score / (rule.scale * WEIGHT_UNIT))
 
     zero, whole = np.array([0]), np.array([size])
     stretch = Stretches(zero.astype(np.int32), zero, zero, whole, whole.astype(np.int32))
@@ -374,5 +392,5 @@ def test_the_prefilter(case, preset, b_type):
     runs = np.array([(1, 0, i, j, 0, 1, 0, False) for i, j in places], RUN)
     seeds = Seeds(*sides, stretch, stretch, np.array([0, len(runs)]), runs)
     kept = prefilter.promising(seeds, rule).runs[["a_place", "b_place"]].tolist()
-    assert kept == [place for place in places if is_kept(*place)]
-    assert 20 < len(kept) < len(places) - 20
+    assert kept == [p for p in hopes if hopes[p] >= enough or any(are_near(p, q) for q in hopes)]
+    assert 20 < len(kept) < len(hopes) < len(places) - 20

@@ -42,6 +42,7 @@ PARAPHRASE = Preset(
     extension=Extension(
         scale=0.9, break_cost=1.5, skip_cost=0.6, shift_cost=1.0, back_cost=0.5, reach=12,
         x_drop=16.0, x_drop_share=0.5, margin=2.0, min_score=16.0, sure_run=25, prefilters=True,
+        lone_score=28.0, near=(150, 640),
     ),
     joining=Joining(a_gap=40, b_gap=50, max_move=200, join_cost=20.0, gap_cost=0.2),
     min_score=44.0,
@@ -62,6 +63,7 @@ OCR = Preset(
     extension=Extension(
         scale=0.35, break_cost=0.7, skip_cost=0.8, shift_cost=3.0, back_cost=3.0, reach=10,
         x_drop=16.0, margin=4.0, min_score=18.0, x_drop_share=0.6, sure_run=30, prefilters=True,
+        lone_score=18.0, near=(1000, 1000),
     ),
     joining=Joining(a_gap=150, b_gap=150, max_move=180, join_cost=18.0, gap_cost=0.04),
     min_score=45.0,

@@ -90,6 +90,10 @@ class Extension(NamedTuple):
     whole: WholeText = NEVER_WHOLE
     prefilters: bool = False
     """Whether seeds pass `evidence/prefilter.py` first. That pays where most of them are chance."""
+    lone_score: float = 0.0
+    """The prefilter must hope for this much from a seed that has no other `near` it."""
+    near: tuple[int, int] = (0, 0)
+    """Distances on the two sides, in either order. They exceed the gaps that are joined."""
 
 
 class Joining(NamedTuple):

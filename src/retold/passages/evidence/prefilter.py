@@ -9,6 +9,9 @@ with a short shift elsewhere:
     b:  SEED over the old dog
 
 A real walk pays at least about as much, so it seldom gains anything where this one does not.
+
+A weak fragment is of use only if it joins another. So a seed with no other near it, on both sides,
+must promise more. This is the two-hit rule of BLAST.
 """
 
 import math
@@ -16,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Flags, bounds_of
+from retold.model.arrays import Flags, Int32s, Int64s, bounds_of
 from retold.passages.evidence.seeded import Seeds
 from retold.passages.rules import Extension
 from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
@@ -27,6 +30,7 @@ LOOKAHEAD = 12
 """How many symbols are tried on each side. More were measured to save no further fragments."""
 USUAL_SHIFT = 4
 _PREFETCH_DISTANCE = 8
+_HOPELESS, _SURE = -1, 2**31 - 1
 
 
 class _Costs(NamedTuple):
@@ -44,19 +48,23 @@ class _Costs(NamedTuple):
 def promising(seeds: Seeds, rule: Extension) -> Seeds:
     """The seeds without those that would all but surely give no fragment."""
     shift_cost = rule.shift_cost * math.log1p(USUAL_SHIFT)
-    nats = rule.skip_cost, rule.break_cost, shift_cost, rule.margin, rule.min_score
-    weights = [int(cost / (rule.scale * WEIGHT_UNIT)) for cost in nats]
-    kept = np.empty(len(seeds.runs), np.bool_)
-    _flag_promising(seeds, _Costs._make([*weights, rule.reach, rule.sure_run]), kept)
+    nats = rule.skip_cost, rule.break_cost, shift_cost, rule.margin, rule.min_score, rule.lone_score
+    *weights, lone_score = (int(cost / (rule.scale * WEIGHT_UNIT)) for cost in nats)
+    hopes = np.empty(len(seeds.runs), np.int32)
+    _score_runs(seeds, _Costs._make([*weights, rule.reach, rule.sure_run]), hopes)
+    kept = hopes >= lone_score
+    for a_distance, b_distance in {rule.near, rule.near[::-1]} if lone_score else ():
+        cells = np.full(seeds.b_stretches.document_size.max() // b_distance + 3, -1, np.int64)
+        _keep_neighbours(seeds, hopes, a_distance, b_distance, cells, kept)
     return seeds._replace(bounds=bounds_of(kept)[seeds.bounds], runs=seeds.runs.compress(kept))
 
 
 @kernel
-def _flag_promising(seeds: Seeds, costs: _Costs, kept: Flags) -> None:
-    """Flags each run of seeds that is a fragment by itself, or from which a walk may gain.
+def _score_runs(seeds: Seeds, costs: _Costs, hopes: Int32s) -> None:
+    """Fills `hopes` with each run's own score, plus the gains of the optimistic walks from it.
 
-    A run near an end of its text is always kept, since the window does not fit there. The time for
-    a run is constant.
+    A run is hopeless unless it is a fragment by itself, or a walk may gain. It is sure if it is
+    long enough, or too near an end of its text for the window. The time for a run is constant.
     """
     a, b, a_ids, b_ids = seeds.a_stretches, seeds.b_stretches, seeds.a.ids, seeds.b.ids
     for pair in range(len(a.number)):
@@ -71,7 +79,7 @@ def _flag_promising(seeds: Seeds, costs: _Costs, kept: Flags) -> None:
             room = min(
                 min(i - a.start[pair], j - b.start[pair]), min(a.stop[pair] - i, b.stop[pair] - j)
             )
-            kept[unsigned(n)] = True
+            hopes[unsigned(n)] = _SURE
             if room < LANES + costs.sure_run:
                 continue
             # Find the whole verbatim run around the seed, and what it earns at most.
@@ -84,17 +92,49 @@ def _flag_promising(seeds: Seeds, costs: _Costs, kept: Flags) -> None:
                     break
                 score += seeds.a.weights[unsigned(i + length)]
                 length += 1
-            kept[unsigned(n)] = (
-                length >= costs.sure_run
-                or score >= costs.min_score
-                or _may_gain(seeds, i + length - 1, j + length - 1, wide(1), costs)
-                or _may_gain(seeds, i, j, wide(-1), costs)
+            if length < costs.sure_run:
+                may_gain, ahead = _walk(seeds, i + length - 1, j + length - 1, wide(1), costs)
+                may_gain_behind, behind = _walk(seeds, i, j, wide(-1), costs)
+                may_gain |= may_gain_behind | (score >= costs.min_score)
+                hopes[unsigned(n)] = score + ahead + behind if may_gain else _HOPELESS
+
+
+@kernel
+def _keep_neighbours(
+    seeds: Seeds, hopes: Int32s, a_distance: int, b_distance: int, cells: Int64s, kept: Flags
+) -> None:
+    """Sets `kept` for the runs of a pair that are near each other, if neither is hopeless.
+
+    Near means within `a_distance` on side a, and in the same or the next cell on side b, which is
+    cut into cells of `b_distance`. The sweep goes along side a, and `cells` has the run that has
+    reached furthest in each. A frequent run is kept too, since its neighbours may have been paired
+    with other representatives. The time is linear in the runs and their lengths.
+    """
+    for pair in range(len(seeds.bounds) - 1):
+        for n in range(seeds.bounds[pair], seeds.bounds[pair + 1]):
+            if hopes[n] == _HOPELESS:
+                continue
+            run = seeds.runs[n]
+            first, last = (
+                run["b_place"] // b_distance + 1,
+                (run["b_place"] + run["length"]) // b_distance + 1,
             )
+            kept[n] |= run["is_frequent"]
+            for cell in range(first - 1, last + 2):
+                other, reached = cells[cell], -a_distance - 1
+                if other >= seeds.bounds[pair]:
+                    reached = seeds.runs[other]["a_place"] + seeds.runs[other]["length"]
+                if run["a_place"] - reached <= a_distance:
+                    kept[n] = kept[other] = True
+                if first <= cell <= last and run["a_place"] + run["length"] > reached:
+                    cells[cell] = n
 
 
 @inner_kernel
-def _may_gain(seeds: Seeds, i: int, j: int, direction: int, costs: _Costs) -> bool:
-    """Whether the optimistic walk from positions `i` and `j` gains the margin, or loses nothing.
+def _walk(seeds: Seeds, i: int, j: int, direction: int, costs: _Costs) -> tuple[bool, int]:
+    """The optimistic walk from positions `i` and `j`: whether it may gain, and its best score.
+
+    It may gain if it reaches the margin, or loses nothing.
 
     Both sides must have LANES further symbols in that `direction`, which is 1 or -1.
     """
@@ -110,4 +150,4 @@ def _may_gain(seeds: Seeds, i: int, j: int, direction: int, costs: _Costs) -> bo
         gain = (wide(seeds.a.weights[position]) - cost + costs.skip_cost) * (matches != 0)
         score += max(gain, 0) - costs.skip_cost
         best, previous = max(best, score), matches
-    return best >= costs.margin or score >= 0
+    return (best >= costs.margin) | (score >= 0), best
