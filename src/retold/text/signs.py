@@ -10,8 +10,9 @@ import unicodedata
 
 import numpy as np
 
-from retold.model.arrays import Flags, Int32s, Int64s, UInt8s, UInt32s
-from retold.runtime.kernel import inner_kernel, kernel
+from retold.model.arrays import Int32s, Int64s, UInt8s, UInt32s, UInt64s
+from retold.runtime.bits import list_flagged
+from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
 
 # A character's role chooses the rule that says whether it is a sign. The roles from ALWAYS on are
@@ -77,9 +78,10 @@ def find_signs(codes: UInt32s, kinds: UInt8s, bounds: Int64s) -> Int32s:
     `kinds` are those of `characters.py`. Text t has `bounds[t]` to `bounds[t + 1]`, and ends with
     code 0.
     """
-    roles, flags = _CLASSIFIER.kinds_of(codes), np.zeros(len(codes), np.bool_)
-    _flag_candidates(roles, kinds, flags)
-    positions = np.flatnonzero(flags).astype(np.int32)
+    # Padded to a multiple of 64, since `list_flagged` reads that many at a time.
+    roles, flags = _CLASSIFIER.kinds_of(codes), np.zeros(len(codes) + -len(codes) % 64, np.uint8)
+    positions = np.empty(len(codes), np.int32)
+    positions = positions[: _list_candidates(roles, kinds, flags, flags.view("<u8"), positions)]
     signs = np.empty_like(positions)
     return signs[: _keep_signs(codes, kinds, roles, bounds, positions, signs)]
 
@@ -94,15 +96,18 @@ def key_of(sign: str) -> str:
 
 
 @kernel
-def _flag_candidates(roles: UInt8s, kinds: UInt8s, flags: Flags) -> None:
-    """Flags each character that may be a sign, for `_keep_signs` to decide.
+def _list_candidates(
+    roles: UInt8s, kinds: UInt8s, flags: UInt8s, flag_words: UInt64s, positions: Int32s
+) -> int:
+    """Lists in `positions` the characters that may be signs, and returns how many.
 
     A full stop or colon is flagged only before a digit, so most are ruled out here, in a loop that
-    vectorises.
+    vectorises. `flag_words` is `flags` viewed as 64-bit numbers.
     """
     for position in range(len(roles) - 1):
         role, is_before_digit = roles[position], kinds[position + 1] == DIGIT
         flags[position] = (role > POINT) | ((role == POINT) & is_before_digit)
+    return list_flagged(flag_words, wide(0), positions)
 
 
 @kernel
