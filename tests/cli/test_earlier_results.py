@@ -13,7 +13,9 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 SOURCE = "--against source.txt"
 
 
-@pytest.mark.parametrize("extension", ["csv", "tsv", "json", "jsonl", "jsonl.gz", "parquet"])
+@pytest.mark.parametrize(
+    "extension", ["csv", "tsv", "json", "jsonl", "jsonl.gz", "parquet", "parquet.gz"]
+)
 @pytest.mark.parametrize(
     "arguments",
     [

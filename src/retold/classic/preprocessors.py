@@ -60,16 +60,16 @@ class ClassicRules(WordRules):
         by_character: bool = False,
     ) -> None:
         pattern = _WORDS_OF_WHOLE_TEXT.get(preprocess) if whole else None
-        super().__init__(TextSettings(word_pattern=pattern or _BETWEEN_SPACES))
         self.preprocess, self.whole, self._by_character = preprocess, whole, by_character
         if stop_words is None:
             stop_words = _ENGLISH_STOP_WORDS.split() if "stop" in preprocess else ()
-        self._stop_words = {word if preprocess == "none" else word.lower() for word in stop_words}
+        self._stop_list = {word if preprocess == "none" else word.lower() for word in stop_words}
+        super().__init__(TextSettings(word_pattern=pattern or _BETWEEN_SPACES))
 
-    def keys(self, words: Iterable[str]) -> list[str]:
-        if self.preprocess == "none" and not self._stop_words:
+    def folded(self, words: Iterable[str]) -> list[str]:
+        if self.preprocess == "none" and not self._stop_list:
             return list(words)
-        if self.whole and self.preprocess == "simple" and not self._stop_words:
+        if self.whole and self.preprocess == "simple" and not self._stop_list:
             # The splitter has already turned every other character into a space.
             return [word.lower().replace(".", "").replace(",", "") for word in words]
         if self.whole:
@@ -79,7 +79,7 @@ class ClassicRules(WordRules):
     def is_stop_word(self, token: object) -> bool:
         if self._by_character or not isinstance(token, str):
             return False
-        return (token if self.preprocess == "none" else token.lower()) in self._stop_words
+        return (token if self.preprocess == "none" else token.lower()) in self._stop_list
 
     def _stand_in(self, token: str) -> str:
         """Returns the key for a token of which the preprocessor leaves nothing."""
@@ -92,7 +92,7 @@ class ClassicRules(WordRules):
             text = _NOT_SIMPLE.sub(" ", text.replace(".", "").replace(",", ""))
         elif self.preprocess == "eebo":
             text = _eebo(text)
-        return " ".join(word for word in text.split() if word not in self._stop_words)
+        return " ".join(word for word in text.split() if word not in self._stop_list)
 
 
 def without_lone_letters(tokens: Tokens, extents: list[tuple[int, int]]) -> Tokens:

@@ -11,7 +11,7 @@ from typing import IO
 
 from retold.readers.document import UnreadableError
 from retold.readers.formats import extension_of
-from retold.readers.streams import decompressed
+from retold.readers.streams import decompressed, seekable
 from retold.writers.outputs import is_own_page
 
 _HEAD_BYTES = 4096
@@ -53,7 +53,8 @@ def columns_of_result(path: Path) -> set[str] | None:
 def _parquet_columns(stream: IO[bytes]) -> list[str]:
     from pyarrow import parquet  # slow to import
 
-    return list(parquet.read_schema(stream).names)
+    with seekable(stream) as file:
+        return list(parquet.read_schema(file).names)
 
 
 def _text_columns(stream: IO[bytes]) -> list[str]:

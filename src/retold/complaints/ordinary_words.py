@@ -20,7 +20,8 @@ _WORD = r"[^\W\d_]++"
 _MONTHS = """january february march april may june july august september october november
 december"""
 _UNLISTED = """monday tuesday wednesday thursday friday saturday sunday christmas easter halloween
-america american europe european english internet online offline website websites webcam webmaster
+america american europe european english british chinese japanese russian asian african canadian
+spanish italian internet online offline website websites webcam webmaster
 inbox login logon username voicemail spam unsubscribe fwd app apps bitcoin viagra cialis inkjet
 toner refinance refinancing homeowner homeowners adv info porn teen teens com net org www dont"""
 """Words of mail that the list lacks, being newer than it or capitalised."""

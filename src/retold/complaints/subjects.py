@@ -1,7 +1,8 @@
 """Finds the words in a campaign's subjects that may be somebody's name.
 
 Nothing marks the name in "Invoice for Tunde Okafor" but that it is no English word. A brand is none
-either, so such a word is shown only if it belongs to the mailing and not to one of its copies.
+either, so such a word is shown only if it belongs to the mailing and not to one of its copies,
+or stands where a name does not, as in "Your Zorblex account".
 """
 
 import re
@@ -21,6 +22,9 @@ _LETTERS = rf"[^\W\d_{UNSPACED}-\U0010ffff]++"
 _WORD = re.compile(rf"(?<![^\W_{UNSPACED}-\U0010ffff])(?:[OD]['’])?{_LETTERS}")
 _CONTRACTION = re.compile(rf"(?i){_LETTERS}(?<=n)['’]t\b|['’](?:s|ll|re|ve|d|m)\b")
 _ADJACENT_MASKS = re.compile(rf"{re.escape(POSSIBLE_NAME)}(?:[ \xa0-]+{re.escape(POSSIBLE_NAME)})+")
+_BEFORE_BRAND = re.compile(r"(?i)\b(?:your|our)[ \xa0]+\Z")
+_ABBREVIATION = re.compile("[b-df-hj-np-tv-xz]+")
+"""Small letters with no vowel, such as "lbs"."""
 _LONGEST_ACRONYM = 3
 
 
@@ -55,23 +59,35 @@ class SubjectNames:
         words = list(_WORD.finditer(subject))
         # In another language every word is unknown, so there only a capital counts.
         is_english = 3 * sum(is_ordinary(found[0]) for found in words) >= len(words)
-        unknown = [self._is_unknown(found[0], subject, is_english) for found in words]
-        for place, found in enumerate(words):
-            beside = [
-                (words[n][0], unknown[n])
+        unknown = [self._is_unknown(found, is_english) for found in words]
+        beside = [
+            [
+                n
                 for n in (place - 1, place + 1)
-                if 0 <= n < len(words) and _are_adjacent(words[n], found)
+                if 0 <= n < len(words) and _are_adjacent(words[n], w)
             ]
-            is_name = unknown[place] or _is_word_as_name(found, beside)
+            for place, w in enumerate(words)
+        ]
+        may_be_name = [
+            unknown[place]
+            or _is_word_as_name(found, [(words[n][0], unknown[n]) for n in beside[place]])
+            for place, found in enumerate(words)
+        ]
+        for place, found in enumerate(words):
+            # "Best" is no name in "Best Long Distance", since "Long" is none.
+            capitalised = [may_be_name[n] for n in beside[place] if words[n][0][0].isupper()]
+            is_name = unknown[place] or (may_be_name[place] and any(capitalised or [True]))
             if is_name and found[0] != MASK_AS_WORD and found[0].lower() not in self._of_mailing:
                 yield found[0].lower()
 
-    def _is_unknown(self, word: str, subject: str, is_english: bool) -> bool:
+    def _is_unknown(self, found: re.Match[str], is_english: bool) -> bool:
         """Whether nothing shows the word to be other than a name."""
-        lower = word.lower()
+        word, lower, subject = found[0], found[0].lower(), found.string
         if word == MASK_AS_WORD or lower in GIVEN_NAMES:
             return True
         if len(word) < 2 or is_ordinary(word) or lower in NOT_NAMES or lower in self._of_mailing:
+            return False
+        if _BEFORE_BRAND.search(subject, 0, found.start()) or _ABBREVIATION.fullmatch(word):
             return False
         if word.isupper():
             return len(word) > _LONGEST_ACRONYM or subject.isupper()

@@ -63,7 +63,7 @@ OCR = Preset(
     extension=Extension(
         scale=0.35, break_cost=0.7, skip_cost=0.8, shift_cost=3.0, back_cost=3.0, reach=10,
         x_drop=16.0, margin=4.0, min_score=18.0, x_drop_share=0.6, sure_run=30, prefilters=True,
-        lone_score=18.0, near=(1000, 1000),
+        lone_score=16.0, near=(1000, 1000),
     ),
     joining=Joining(a_gap=150, b_gap=150, max_move=180, join_cost=18.0, gap_cost=0.04),
     min_score=45.0,

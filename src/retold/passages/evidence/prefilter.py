@@ -52,9 +52,12 @@ def promising(seeds: Seeds, rule: Extension) -> Seeds:
     *weights, lone_score = (int(cost / (rule.scale * WEIGHT_UNIT)) for cost in nats)
     hopes = np.empty(len(seeds.runs), np.int32)
     _score_runs(seeds, _Costs._make([*weights, rule.reach, rule.sure_run]), hopes)
-    kept = hopes >= lone_score
+    kept, last_place = (
+        hopes >= lone_score,
+        (seeds.b_stretches.stop - seeds.b_stretches.origin).max(),
+    )
     for a_distance, b_distance in {rule.near, rule.near[::-1]} if lone_score else ():
-        cells = np.full(seeds.b_stretches.document_size.max() // b_distance + 3, -1, np.int64)
+        cells = np.full(last_place // b_distance + 3, -1, np.int64)
         _keep_neighbours(seeds, hopes, a_distance, b_distance, cells, kept)
     return seeds._replace(bounds=bounds_of(kept)[seeds.bounds], runs=seeds.runs.compress(kept))
 
