@@ -23,6 +23,7 @@ def aligned(scratch, *arguments):
 
 
 def beside_yardstick(arguments, inputs):
+    once([*RETOLD, "align", *arguments])  # compiles the kernels
     ours, yardstick = side_by_side([*RETOLD, "align", *arguments], [*YARDSTICK, *inputs])
     return f"{ours.seconds / yardstick.seconds:.2f} yardsticks ({ours})"
 

@@ -38,8 +38,8 @@ def equal_lanes(values: Int32s, first: int, direction: int, count: int, value: n
 def compare_lanes(_: Any, values: Any, start: Any, value: Any, backwards: Any) -> Any:
     """A bit mask of where `value` is among the LANES items from `start`, reversed if `backwards`.
 
-    The caller must make sure that all those items exist. `values` may be of a narrower type than
-    `value`, which then may be one that they cannot hold.
+    All those items must exist, and the kernel must not change them: a loop loads them only once.
+    `values` may be of a narrower type than `value`, which then may be one that they cannot hold.
     """
     if values.layout != "C":
         return None
@@ -50,6 +50,7 @@ def compare_lanes(_: Any, values: Any, start: Any, value: Any, backwards: Any) -
         window = ir.VectorType(ir.IntType(32), LANES)
         address = builder.gep(context.make_array(values)(context, builder, array).data, [start])
         loaded = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
+        loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
         # Reversing the items, and not the mask, can be done once before a loop over one window.
         reverse = builder.shuffle_vector(loaded, loaded, window(list(range(LANES))[::-1]))
         loaded = builder.select(backwards, reverse, loaded)

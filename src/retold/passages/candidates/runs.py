@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retold.model.arrays import Flags, Int32s, Int64s, Records, concatenated
+from retold.model.arrays import Flags, Int32s, Int64s, Records
 from retold.passages.layout import Table, stretch_at
 from retold.runtime.kernel import inner_kernel, kernel, unsigned, wide
+from retold.runtime.lanes import prefetch
 
 SEED = np.dtype(
     [
@@ -36,6 +37,7 @@ RUN = np.dtype(
     align=True,
 )
 _SPREAD = 0x9E3779B1
+_PREFETCH_DISTANCE = 16
 
 
 class _Scratch(NamedTuple):
@@ -60,14 +62,12 @@ def runs_of(seeds: Records, frequent: Records, table: Table, stretches: range) -
     ends, by_position = np.zeros(size + 1, np.int32), np.empty(len(seeds), np.int32)
     max_seeds = _sort_by_position(seeds, origin, ends, by_position)
     scratch = _Scratch(ends, by_position, np.full((2, 4 << max_seeds.bit_length()), -2 << 32))
-    runs = np.empty(len(seeds), RUN)
-    runs = runs[: _merge(seeds, table, stretches.start, stretches.stop, scratch, runs)]
-    order = np.arange(len(runs))
+    runs = np.empty(len(seeds) + len(frequent), RUN)
+    count = _merge(seeds, table, stretches.start, stretches.stop, scratch, runs)
+    runs, order = runs[: count + len(frequent)], np.arange(count)
     if len(frequent):
-        frequent = frequent.take(
-            np.argsort(_along_a(frequent, table, origin) << 32 | frequent["b_place"])
-        )
-        runs = concatenated([runs, frequent])
+        by_place = np.argsort(_along_a(frequent, table, origin) << 32 | frequent["b_place"])
+        runs[count:] = frequent.take(by_place)
         order = np.argsort(_along_a(runs, table, origin), kind="stable")
     # A stable argsort by side b's stretch, done as a plain sort with the index in the low bits.
     keys = runs["b"][order].astype(np.int64) << 32 | np.arange(len(order))
@@ -142,8 +142,13 @@ def _merge(
         for place in range(table.stretches[a]["start"], table.stretches[a]["end"]):
             position = place + shift
             here, before = scratch.slots[position & 1], scratch.slots[~position & 1]
-            for n in scratch.order[done : scratch.ends[unsigned(position)]]:
-                seed = seeds[unsigned(n)]
+            for n in range(done, scratch.ends[unsigned(position)]):
+                # The seeds are read at random, so the wait for a later one starts now.
+                prefetch(
+                    seeds,
+                    wide(scratch.order[unsigned(min(n + _PREFETCH_DISTANCE, len(seeds) - 1))]),
+                )
+                seed = seeds[unsigned(scratch.order[unsigned(n)])]
                 key = wide(a), wide(seed["b"]), seed["b_place"] - place
                 # A longer shingle may start at the very same places, and adds only its closeness.
                 slot, number = _find(here, position, runs, key)
