@@ -125,17 +125,19 @@ def _response_times(address):
         request = Request(f"{address}page/{path}", body and json.dumps(body).encode())
         request.add_header("Content-Type", "application/json")
         with urlopen(request) as response:
-            response.read()
+            return json.load(response)
+
+    seen = [ask("generation"), 0]
 
     def decide(n):
         subject = {"a": f"a{n}", "b": f"b{n}", "field": "verdict"}
-        ask("decide", {**subject, "value": "rejected", "who": "x", "seen": [1, 0]})
+        ask("decide", {**subject, "value": "rejected", "who": "x", "seen": seen})
         ask("state?who=x")
         ask("queue?page=0")
 
     works = {
-        "a unit with its proposals": lambda n: ask(f"unit?side={n % 2}&unit={n}"),
-        "parallel text": lambda n: ask(f"parallel?side=0&unit={n}"),
+        "a unit with its proposals": lambda n: ask(f"unit?side={n % 2}&unit={'ab'[n % 2]}{n}"),
+        "parallel text": lambda n: ask(f"parallel?side=0&unit=a{n}"),
         "queue": lambda n: ask(f"queue?page={n % 600}"),
         'search for "the"': lambda n: ask(f"search?text=the&among=all&page={n % 600}"),
         "a decision and the next page": decide,
