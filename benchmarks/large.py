@@ -47,7 +47,8 @@ def five_gigabytes(data, scratch):
     corpus, pairs = scratch / "corpus.jsonl", scratch / "pairs.tsv"
     for kind in (large_corpora.excerpts, large_corpora.mosaics):
         planted = apart(large_corpora.with_planted_duplicates, data / "books", kind, 5e9, corpus)
-        command = [*RETOLD, "dedup", corpus, "--pairs", pairs, "--memory", "2G"]
+        # The planted pairs reach the threshold by their words alone.
+        command = [*RETOLD, "dedup", corpus, "--pairs", pairs, "--memory", "2G", "--no-symbols"]
         with disk_watched(scratch) as sizes:
             cost = once([*command, "--work-dir", scratch])
         with pairs.open() as rows:
