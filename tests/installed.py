@@ -106,11 +106,11 @@ def try_the_other_jobs():
     run(*RETOLD, "read", "examples", "-o", "texts.jsonl.zst")
     spilled = "--preset", "paraphrase", "--memory", "1M"
     assert '"a_text"' in run(*RETOLD, "align", "texts.jsonl.zst", "kept.parquet", *spilled)
-    sources = "--against", "examples/1-keepers-log.txt"
-    assert '"reused"' in run(*RETOLD, "check", "examples", *sources)
+    copy = shutil.copy("examples/1-keepers-log.txt", "copy.txt")
+    assert '"reused"' in run(*RETOLD, "check", "examples", "--against", copy)
     assert '"family"' in run(*RETOLD, "trace", "examples")
-    assert '"source"' in run(*RETOLD, "trim", "examples", "texts.jsonl.zst")
-    assert '"share"' in run(*RETOLD, "decontaminate", "texts.jsonl.zst", *sources)
+    assert '"source"' in run(*RETOLD, "trim", "examples", copy)
+    assert '"share"' in run(*RETOLD, "decontaminate", "examples", "--against", copy)
     assert "=> 2" in run(*RETOLD, "mail", "add", "store", ROOT / "docs/complaints")
     run(*RETOLD, "editions", "link", *sorted(Path("examples").iterdir())[:2], "-o", "links.csv")
     pictures = [shutil.copy(ROOT / "tests/pictures/turned.heic", f"{n}.heic") for n in (1, 2)]
