@@ -124,9 +124,8 @@ class Invocation:
 
     def _output_of(self, table: Table, path: Path) -> Output:
         """Return an output, unless it would replace a user's table that only starts like it."""
-        if (columns := self._earlier_columns.get(file_identity(path))) and columns - set(
-            table.schema
-        ):
+        columns = self._earlier_columns.get(file_identity(path))
+        if columns and columns - set(table.schema):
             raise SettingsError(
                 f"{path} is among the inputs, and has columns that this result lacks, so it is not "
                 "replaced. Name another, or move it."

@@ -75,8 +75,11 @@ def _are_plain(changes: Records, versions: Versions, pairs: Pairs) -> Flags:
     is_plain: Flags = changes["chance"] > REAL
     letters = []
     for side, version in (("a", pairs.parent), ("b", pairs.child)):
-        start, end, own = changes[f"{side}_start"], changes[f"{side}_end"], version[changes["pair"]]
-        is_plain &= np.minimum(start - versions.firsts[own], versions.stops[own] - end) >= OVERSHOOT
+        start, end = changes[f"{side}_start"], changes[f"{side}_end"]
+        firsts, stops = (
+            edge[version[changes["pair"]]] for edge in (versions.firsts, versions.stops)
+        )
+        is_plain &= np.minimum(start - firsts, stops - end) >= OVERSHOOT
         letters.append(versions.letter_bounds[end] - versions.letter_bounds[start])
     is_plain &= np.abs(letters[0] - letters[1]) >= _PLAIN_LETTERS
     return is_plain

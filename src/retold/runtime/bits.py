@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from retold.model.arrays import Int32s, UInt64s
+from retold.model.arrays import Int32s, UInt8s, UInt64s
 from retold.runtime.kernel import inner_kernel, unsigned
 
 _LOW_BITS = np.uint64(0x0101010101010101)
@@ -29,6 +29,11 @@ count_bits = _instruction(lambda builder, bits: builder.ctpop(bits))
 """In a kernel, the number of set bits."""
 lowest_bit = _instruction(lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
 """In a kernel, the index of the lowest set bit: 0b10100 gives 2."""
+
+
+def cleared_flags(count: int) -> UInt8s:
+    """Bytes for `count` flags, padded to the multiple of 64 that `list_flagged` reads."""
+    return np.zeros(count + -count % 64, np.uint8)
 
 
 @inner_kernel

@@ -11,7 +11,7 @@ import unicodedata
 import numpy as np
 
 from retold.model.arrays import Int32s, Int64s, UInt8s, UInt32s, UInt64s
-from retold.runtime.bits import list_flagged
+from retold.runtime.bits import cleared_flags, list_flagged
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.text.characters import BLANK, DIGIT, LETTER, LINE_BREAK, MARK, OTHER, Classifier
 
@@ -78,8 +78,7 @@ def find_signs(codes: UInt32s, kinds: UInt8s, bounds: Int64s) -> Int32s:
     `kinds` are those of `characters.py`. Text t has `bounds[t]` to `bounds[t + 1]`, and ends with
     code 0.
     """
-    # Padded to a multiple of 64, since `list_flagged` reads that many at a time.
-    roles, flags = _CLASSIFIER.kinds_of(codes), np.zeros(len(codes) + -len(codes) % 64, np.uint8)
+    roles, flags = _CLASSIFIER.kinds_of(codes), cleared_flags(len(codes))
     positions = np.empty(len(codes), np.int32)
     positions = positions[: _list_candidates(roles, kinds, flags, flags.view("<u8"), positions)]
     signs = np.empty_like(positions)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from retold.model.arrays import Int32s, Int64s, UInt8s, UInt64s, concatenated_ranges
-from retold.runtime.bits import list_flagged
+from retold.runtime.bits import cleared_flags, list_flagged
 from retold.runtime.kernel import inner_kernel, kernel, wide
 from retold.text.characters import BLANK, DIGIT, HYPHEN, LETTER, LINE_BREAK, MARK, SOFT_HYPHEN, SOLO
 
@@ -26,8 +26,7 @@ def split_words(kinds: UInt8s, rejoin_hyphens: bool) -> tuple[Int32s, Int32s]:
     `rejoin_hyphens`, it also goes on after a hyphen at a line end. `kinds` must end with the
     separator.
     """
-    # Padded to a multiple of 64, since `list_flagged` reads that many at a time.
-    flags = np.zeros(len(kinds) + -len(kinds) % 64, np.uint8)
+    flags = cleared_flags(len(kinds))
     edges = np.empty((2, len(kinds)), np.int32)
     count = _find_words(kinds, rejoin_hyphens, flags, flags.view("<u8"), edges[0], edges[1])
     return edges[0, :count], edges[1, :count]

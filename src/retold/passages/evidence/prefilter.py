@@ -58,7 +58,7 @@ class _Walks(NamedTuple):
 
 
 def promising(seeds: Seeds, rule: Extension) -> Seeds:
-    """The seeds without those that would all but surely give no fragment."""
+    """The seeds without those that would all but surely give no fragment, or a weak lone one."""
     shift_cost = rule.shift_cost * math.log1p(USUAL_SHIFT)
     nats = rule.skip_cost, rule.break_cost, shift_cost, rule.margin, rule.min_score, rule.lone_score
     *weights, lone_score = (int(cost / (rule.scale * WEIGHT_UNIT)) for cost in nats)
@@ -66,10 +66,8 @@ def promising(seeds: Seeds, rule: Extension) -> Seeds:
     steps, (best, last) = LOOKAHEAD * _WALKS_AT_ONCE, np.zeros((2, _WALKS_AT_ONCE), np.int32)
     walks = _Walks(np.zeros(steps, np.uint32), np.zeros(steps, np.uint8), best, last)
     _score_runs(seeds, _Costs._make([*weights, rule.reach, rule.sure_run]), walks, hopes)
-    kept, last_place = (
-        hopes >= lone_score,
-        (seeds.b_stretches.stop - seeds.b_stretches.origin).max(),
-    )
+    kept = hopes >= lone_score
+    last_place = (seeds.b_stretches.stop - seeds.b_stretches.origin).max()
     for a_distance, b_distance in {rule.near, rule.near[::-1]} if lone_score else ():
         cells = np.full(last_place // b_distance + 3, -1, np.int64)
         _keep_neighbours(seeds, hopes, a_distance, b_distance, cells, kept)
